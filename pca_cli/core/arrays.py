@@ -1,0 +1,62 @@
+"""Array types, and the few vector operations that everything else is made of."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+Matrix = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+EPSILON = float(np.finfo(np.float64).eps)
+TINY = float(np.finfo(np.float64).tiny)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Mapper(Protocol):
+    """The built-in `map`, or one like it that uses threads."""
+
+    def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]: ...
+
+
+def length(vectors: Matrix) -> Vector:
+    """The norm of each column, without overflow or underflow in the squares."""
+    largest = np.abs(vectors).max(axis=0, initial=TINY)
+    norms: Vector = largest * np.linalg.norm(vectors / largest, axis=0)
+    return norms
+
+
+def direction(vectors: Matrix) -> Matrix:
+    """Each column as a unit vector: w / ‖w‖."""
+    return vectors / np.maximum(length(vectors), TINY)
+
+
+def dot_each(left: Matrix, right: Matrix) -> Vector:
+    """The dot product of each column of `left` with the same column of `right`."""
+    products: Vector = np.einsum("ij,ij->j", left, right)
+    return products
+
+
+def project_off(vectors: Matrix, basis: Matrix) -> Matrix:
+    """Remove from each column its part along the orthonormal columns of `basis`."""
+    if basis.size:
+        # The second pass removes the first one's rounding, which can dwarf a small component.
+        for _ in range(2):
+            vectors = vectors - basis @ (basis.T @ vectors)
+    return vectors
+
+
+def orthonormal(vectors: Matrix, against: Matrix) -> Matrix:
+    """An orthonormal basis of what `vectors` add to the span of `against`. It may have fewer columns."""
+    vectors = direction(vectors)
+    for _ in range(2):
+        vectors = vectors - against @ (against.T @ vectors)
+        squares, mixing = np.linalg.eigh(vectors.T @ vectors)
+        independent = squares > 1e-12
+        vectors = vectors @ (mixing[:, independent] / np.sqrt(squares[independent]))
+    return vectors

@@ -1,0 +1,57 @@
+"""How strongly another column goes with each component, gathered a block at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pca_cli.core.arrays import TINY, Matrix, Vector
+from pca_cli.core.moments import Moments
+
+
+class Correlation:
+    """Pearson's r between some numbers and each score."""
+
+    def __init__(self) -> None:
+        self.moments: Moments | None = None
+
+    def add(self, numbers: Vector, scores: Matrix) -> None:
+        if len(numbers):
+            more = Moments.of(np.column_stack([numbers, scores]))
+            self.moments = self.moments + more if self.moments else more
+
+    def result(self) -> Vector | None:
+        if self.moments is None or self.moments.scatter[0, 0] == 0:
+            return None
+        spread = np.sqrt(self.moments.scatter.diagonal())
+        r: Vector = self.moments.scatter[0, 1:] / np.maximum(spread[0] * spread[1:], TINY)
+        return r
+
+
+class CorrelationRatio:
+    """η², the share of each score's variance that lies between groups."""
+
+    def __init__(self, k: int) -> None:
+        self.groups: dict[str, int] = {}
+        self.counts, self.sums, self.squares = np.zeros(0), np.zeros((0, k)), np.zeros(k)
+        self.origin: Vector | None = None  # sums about a real row keep their digits
+
+    def add(self, labels: Sequence[str], scores: Matrix) -> None:
+        if not labels:
+            return
+        if self.origin is None:
+            self.origin = scores[0].copy()
+        scores = scores - self.origin
+        codes = np.array([self.groups.setdefault(label, len(self.groups)) for label in labels])
+        new = len(self.groups) - len(self.counts)
+        self.counts = np.pad(self.counts, (0, new)) + np.bincount(codes, minlength=len(self.groups))
+        self.sums = np.pad(self.sums, ((0, new), (0, 0)))
+        np.add.at(self.sums, codes, scores)
+        self.squares += (scores**2).sum(axis=0)
+
+    def result(self) -> Vector | None:
+        if len(self.groups) < 2:
+            return None
+        of_the_mean = self.sums.sum(axis=0) ** 2 / self.counts.sum()
+        between = (self.sums**2 / self.counts[:, None]).sum(axis=0) - of_the_mean
+        share: Vector = np.clip(between / np.maximum(self.squares - of_the_mean, TINY), 0, 1)
+        return share

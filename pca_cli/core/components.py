@@ -1,0 +1,129 @@
+"""The one driver of both ascents: it stops them, locks what they found and knows noise from signal."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, direction, length, project_off
+from pca_cli.core.ascent import Landscape, Position, accelerated_ascent, plain_ascent
+from pca_cli.core.covariance import Covariance
+from pca_cli.errors import NotConvergedError
+from pca_cli.settings import Solver
+
+LARGEST_BLOCK = 48
+# Variances this far below the block's largest are lost in its rounding, so they wait for a later climb.
+TIER = 1e-3
+PATIENCE = 20  # steps without a gain, after which a slope at the level of rounding counts as flat
+
+Observer = Callable[[int, Position], None]
+
+
+@dataclass(frozen=True)
+class Component:
+    weights: Vector
+    variance: float
+    steps: int
+    residual: float
+    uncertainty: float  # of the variance, relative to itself
+
+
+def find_components(
+    covariance: Covariance,
+    solver: Solver,
+    expected: int,
+    guess: Matrix | None = None,
+    observe: Observer = lambda found, position: None,
+) -> Iterator[Component]:
+    """The components, largest first, found as they are asked for, until only rounding noise is left.
+
+    `expected` is about how many will be asked for, and `guess` holds directions to start from.
+    `observe` sees each step, with the number of components found before it.
+    """
+    random = np.random.default_rng(solver.seed)
+    varying = covariance.variances > 0
+    found = np.empty((len(varying), 0))
+    while (done := found.shape[1]) < covariance.most_components:
+        wanted, size = _block_shape(solver, max(expected - done, done - expected, 1), int(varying.sum()) - done)
+        start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
+        if guess is not None and (known := guess[:, done : done + wanted]).size:
+            # A little of the random start stays, lest the guess be a saddle point.
+            start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
+        landscape = Landscape(covariance, found)
+        steps, summit = _climb(landscape, start, wanted, solver, observe)
+        top = _polished(landscape, summit)
+        noise = _noise(covariance, top.directions)
+        rounding = covariance.rounding(top.directions, top.variances)
+        for i in np.argsort(-top.variances, kind="stable"):
+            variance, residual = float(top.variances[i]), float(top.residuals[i])
+            if variance <= noise[i] or residual > max(1e-6, 100 * solver.tol):
+                return
+            uncertainty = rounding[i] / variance
+            yield Component(top.directions[:, i], variance, steps, residual, uncertainty)
+        found = np.hstack([found, top.directions])
+
+
+def _block_shape(solver: Solver, needed: int, dimensions: int) -> tuple[int, int]:
+    """How many directions to bring to the top, and how many to move: spare ones speed up the last wanted."""
+    if solver.name == "plain":
+        return 1, 1
+    size = min(needed + max(4, needed // 3), LARGEST_BLOCK, max(1, dimensions // 4))
+    return min(needed, size - size // 4), size
+
+
+def _climb(
+    landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer
+) -> tuple[int, Matrix]:
+    """Walk until each wanted direction's gradient is flat. Returns the steps taken and those directions."""
+    plain = solver.name == "plain"
+    walk = plain_ascent(landscape, start, solver.eta) if plain else accelerated_ascent(landscape, start)
+    floor = _rounding_floor(landscape)
+    flattest, last_gain = np.inf, 0
+    for step, here in zip(range(solver.step_limit + 1), walk, strict=False):
+        observe(landscape.found.shape[1], here)
+        tier = max(1, int(np.count_nonzero(here.variances[:wanted] > TIER * abs(here.variances[0]))))
+        residuals = here.residuals[:tier]
+        if residuals.max() < flattest:
+            flattest, last_gain = residuals.max(), step
+        flat = residuals <= solver.tol
+        if step - last_gain >= PATIENCE:
+            flat |= length(here.uphill[:, :tier]) <= floor
+        if flat.all():
+            return step, here.directions[:, :tier]
+    worst = int(residuals.argmax())
+    raise NotConvergedError(
+        f"PC{landscape.found.shape[1] + worst + 1} did not converge in {solver.step_limit:,} steps: its gradient "
+        f"residual is {residuals[worst]:.1e}, and --tol is {solver.tol:g}. Raise --max-iter"
+        + (" or --eta" if solver.eta else "")
+        + (", or use --solver accelerated." if plain else ".")
+    )
+
+
+def _rounding_floor(landscape: Landscape) -> float:
+    """The slope that rounding alone can show. It is set by the columns that are not yet fully explained."""
+    found = landscape.found
+    outside = 1 - (found**2).sum(axis=1)  # of each column's own axis, squared
+    nearly_inside = np.flatnonzero(outside < 1e-6)  # there the subtraction has lost its digits
+    axes = np.zeros((len(found), len(nearly_inside)))
+    axes[nearly_inside, np.arange(len(nearly_inside))] = 1
+    outside[nearly_inside] = (project_off(axes, found) ** 2).sum(axis=0)
+    return 20 * EPSILON * float(landscape.covariance.variances @ outside)
+
+
+def _polished(landscape: Landscape, directions: Matrix) -> Position:
+    """Two steps of w ← Cw. They make the tiny weights right too, which much smaller components rely on."""
+    here = landscape.at(directions)
+    for _ in range(2):
+        polished = direction(here.products)
+        for i in range(polished.shape[1]):
+            polished[:, i] = direction(project_off(polished[:, i], polished[:, :i]))
+        here = landscape.at(polished)
+    return here
+
+
+def _noise(covariance: Covariance, directions: Matrix) -> Vector:
+    """The variance that rounding alone can show along each direction: in our sums, and in the data itself."""
+    in_sums = 50 * EPSILON * (np.sqrt(covariance.variances) @ np.abs(directions)) ** 2
+    in_data = length(np.spacing(np.abs(covariance.mean))[:, None] * directions) ** 2
+    noise: Vector = in_sums + in_data + TINY
+    return noise

@@ -1,0 +1,45 @@
+"""Ways to fill the gaps (NaN) in rows."""
+
+import numpy as np
+
+from pca_cli.core.arrays import Matrix, Vector
+
+
+def observed_mean(rows: Matrix) -> Vector:
+    """The mean of each column's cells that are there: exact for a constant column, 0 for an empty one."""
+    seen = ~np.isnan(rows)
+    origin = np.nan_to_num(rows[seen.argmax(axis=0), np.arange(rows.shape[1])])
+    mean: Vector = origin + np.nansum(rows - origin, axis=0) / np.maximum(seen.sum(axis=0), 1)
+    return mean
+
+
+def fill_with(rows: Matrix, filling: Vector | Matrix | float) -> Matrix:
+    return np.where(np.isnan(rows), filling, rows)
+
+
+def fill_from_components(centred: Matrix, components: Matrix, variances: Vector, noise: float) -> Matrix:
+    """Fill each row's gaps with the values that its own shrunken reconstruction gives back unchanged.
+
+    Josse and Husson shrink the score on each component by (λ − noise) / λ, so that a weak component
+    cannot chase noise. With S for those factors and W for the weights, the shrunken scores t of a row z
+    solve (I − S·WgapsᵀWgaps)·t = S·Wseenᵀ·zseen.
+    """
+    k = len(variances)
+    shrink = np.clip(1 - noise / variances, 0, 1 - 1e-9)  # below 1, the system is never singular
+    gaps = np.isnan(centred)
+    filled = np.where(gaps, 0.0, centred)
+    gappy_rows = np.flatnonzero(gaps.any(axis=1))
+    batch = max(1, 2**20 // k**2)
+    for start in range(0, len(gappy_rows), batch):
+        rows = gappy_rows[start : start + batch]
+        unseen = gaps[rows].astype(np.float64)
+        overlap = np.stack([unseen @ (components * weights).T for weights in components], axis=1)
+        seen_part = shrink * (filled[rows] @ components.T)
+        scores = np.linalg.solve(np.eye(k) - shrink[:, None] * overlap, seen_part[..., None])[..., 0]
+        filled[rows] += unseen * (scores @ components)
+    return filled
+
+
+def noise_variance(residual_variance: float, directions_left: int) -> float:
+    """The mean variance of the directions that a model leaves out."""
+    return max(residual_variance, 0) / max(directions_left, 1)

@@ -1,0 +1,29 @@
+"""Failures that a user can act on. Each has its exit status, and a message that ends with a remedy."""
+
+
+class PcaError(Exception):
+    """Bad data, a bad model or an I/O failure."""
+
+    status = 1
+
+
+class UsageError(PcaError):
+    """Options that make no sense, alone or together."""
+
+    status = 2
+
+
+class NotConvergedError(PcaError):
+    """An iteration ran out of steps."""
+
+    status = 3
+
+
+class CheckFailedError(PcaError):
+    """The work was done and written, but a check on it failed."""
+
+    status = 4
+
+
+class ReaderGoneError(Exception):
+    """The reader of our output closed the pipe, as `head` does."""

@@ -1,0 +1,110 @@
+"""What a user can choose about reading, fitting and solving. Each class checks itself when it is made."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from pca_cli.errors import UsageError
+
+MissingPolicy = Literal["error", "drop", "mean", "iterative"]
+SolverName = Literal["accelerated", "plain"]
+DecimalMark = Literal[".", ","]
+PlotKind = Literal["scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers"]
+
+BLANKS = " "  # as a delimiter: runs of spaces and tabs
+DEFAULT_K = 10
+DEFAULT_ALPHA = 0.01
+DEFAULT_MAX_ITER = {"accelerated": 10_000, "plain": 200_000}
+
+
+def require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise UsageError(complaint)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read the files. None means: work it out from the head of each file."""
+
+    delimiter: str | None = None
+    decimal: DecimalMark | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    encoding: str = "utf-8"
+    na: tuple[str, ...] = ()
+    transpose: bool = False
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if (mark := self.delimiter) is not None:
+            require(
+                len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n\0.-+',
+                f"--delimiter {mark!r} cannot separate cells. Give one punctuation mark, 'tab' or 'space'.",
+            )
+        require(self.skip_rows is None or self.skip_rows >= 0, "--skip-rows must be 0 or more.")
+        require(self.jobs is None or self.jobs >= 1, "--jobs must be 1 or more.")
+        try:
+            "".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise UsageError(
+                f"--encoding {self.encoding} is unknown. Common ones are cp1252, latin-1, utf-16 and gbk."
+            ) from None
+        require(
+            not (self.transpose and self.scheduler),
+            "--transpose needs all rows in one place. Run it without --scheduler.",
+        )
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """What to analyse, how to prepare it and how many components to keep."""
+
+    k: int | Literal["auto"] | None = None
+    variance: float | None = None
+    scale: bool = False
+    columns: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    missing: MissingPolicy = "error"
+    log1p: bool = False
+    top: int | None = None
+
+    def __post_init__(self) -> None:
+        require(not isinstance(self.k, int) or self.k >= 1, f"-k must be 1 or more, not {self.k}.")
+        require(
+            self.variance is None or 0 < self.variance <= 1,
+            f"--variance is a share above 0 and at most 1, such as 0.9, not {self.variance}.",
+        )
+        require(self.k is None or self.variance is None, "-k and --variance both choose k. Give one of them.")
+        require(self.top is None or self.top >= 2, f"--top must be 2 or more, not {self.top}.")
+        if self.missing == "iterative":
+            self.require_k("--missing iterative")
+
+    def require_k(self, feature: str) -> None:
+        require(
+            self.k is not None or self.variance is not None,
+            f"{feature} means nothing when all components are kept. Choose some with -k or --variance.",
+        )
+
+
+@dataclass(frozen=True)
+class Solver:
+    """Which ascent to run and when to stop it."""
+
+    name: SolverName = "accelerated"
+    eta: float | None = None
+    max_iter: int | None = None
+    tol: float = 1e-11
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.eta is not None:
+            require(0 < self.eta < math.inf, f"--eta must be a number above 0, not {self.eta}.")
+            require(self.name == "plain", "--eta is the step of the plain ascent. Add --solver plain.")
+        require(self.max_iter is None or self.max_iter >= 1, "--max-iter must be 1 or more.")
+        require(0 < self.tol < 1, f"--tol must be above 0 and below 1, not {self.tol}.")
+        require(0 <= self.seed < 2**63, f"--seed must be from 0 to 2^63 - 1, not {self.seed}.")
+
+    @property
+    def step_limit(self) -> int:
+        return self.max_iter or DEFAULT_MAX_ITER[self.name]
