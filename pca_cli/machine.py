@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -55,6 +56,7 @@ def hold_blas_to_one_thread() -> threadpool_limits:
     return threadpool_limits(1, user_api="blas")
 
 
+@cache
 def memory_limit() -> int:
     """Bytes: the least of the machine's memory, a container's limit and `ulimit`."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
@@ -72,3 +74,11 @@ def require_memory(needed: float, task: str, remedy: str) -> None:
             f"{task} needs about {in_bytes(needed)} of memory, and the limit here is {in_bytes(limit)}. "
             f"{remedy}"
         )
+
+
+def reuse_freed_memory() -> None:
+    """Keep glibc from handing each parsed block's memory back to the system, only to fault it in again.
+
+    Freeing one large allocation raises its threshold for that (see mallopt(3)). Elsewhere it is harmless.
+    """
+    bytes(31 * 2**20)

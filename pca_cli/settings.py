@@ -108,3 +108,79 @@ class Solver:
     @property
     def step_limit(self) -> int:
         return self.max_iter or DEFAULT_MAX_ITER[self.name]
+
+
+@dataclass(frozen=True)
+class Projection:
+    """What to write for each row."""
+
+    keep: tuple[str, ...] = ()
+    whiten: bool = False
+    reconstruct: bool = False
+    diagnostics: bool = False
+    alpha: float | None = None
+    max_outliers: float | None = None
+
+    def __post_init__(self) -> None:
+        require(not (self.whiten and self.reconstruct), "--whiten changes the scores, which --reconstruct leaves out.")
+        check_alpha(self.alpha, self.diagnostics, "--diagnostics")
+        require(
+            self.max_outliers is None or 0 <= self.max_outliers <= 1,
+            f"--max-outliers is a share from 0 to 1, such as 0.05, not {self.max_outliers}.",
+        )
+
+
+@dataclass(frozen=True)
+class Picture:
+    """What to draw. `pcs` counts from 1; `size` is in inches."""
+
+    kind: PlotKind = "scores"
+    pcs: tuple[int, ...] = ()
+    color: str | None = None
+    label: str | None = None
+    ellipse: bool = False
+    alpha: float | None = None
+    title: str | None = None
+    size: tuple[float, float] | None = None
+    dpi: int = 300
+
+    def __post_init__(self) -> None:
+        kind = f"--kind {self.kind}"
+        require(len(set(self.pcs)) == len(self.pcs), "--pcs names a component twice.")
+        require(min(self.pcs, default=1) >= 1, "--pcs counts from 1.")
+        fewest, most = _PCS_TAKEN[self.kind]
+        require(
+            not self.pcs or fewest <= len(self.pcs) <= most,
+            f"{kind} takes {f'{fewest} to ' if fewest < most else ''}{most or 'no'} --pcs, not {len(self.pcs)}.",
+        )
+        require(self.shows_rows or not (self.color or self.label), f"{kind} has no rows for --color or --label.")
+        require(
+            not self.ellipse or (self.kind in ("scores", "biplot", "axes") and (len(self.pcs) != 1 or self.kind == "axes")),
+            "--ellipse goes with the plots of scores on two components, biplot and axes.",
+        )
+        check_alpha(self.alpha, self.kind == "outliers", "--kind outliers")
+        require(all(2 <= side <= 50 for side in self.size or ()), "--size must be from 2 to 50 inches each way.")
+        require(30 <= self.dpi <= 1200, f"--dpi must be from 30 to 1200, not {self.dpi}.")
+        require(max(self.size or (0,)) * self.dpi <= 15_000, "--size times --dpi must be at most 15,000 pixels a side.")
+
+    @property
+    def shows_rows(self) -> bool:
+        return self.kind in ("scores", "biplot", "axes", "outliers")
+
+
+_PCS_TAKEN = {
+    "scores": (1, 6),
+    "biplot": (2, 2),
+    "scree": (0, 0),
+    "variables": (2, 2),
+    "weights": (1, 6),
+    "axes": (1, 6),
+    "convergence": (1, 1),
+    "outliers": (0, 0),
+}
+
+
+def check_alpha(alpha: float | None, is_used: bool, user: str) -> None:
+    if alpha is not None:
+        require(0 < alpha < 1, f"--alpha must be above 0 and below 1, such as 0.01, not {alpha}.")
+        require(is_used, f"--alpha sets the limits for {user}. Add that, or leave it out.")

@@ -26,7 +26,7 @@ def kept_components(
     if fitting.k == "auto":
         chance = chance_variances(covariance.count, covariance.variances, solver.seed, mapper)
     with progress.task("Climbing") as advance:
-        found = find_components(covariance, solver, k, observe=lambda *_: advance(1))
+        found = find_components(covariance, solver, k, observe=lambda _: advance(1))
         if chance is not None:
             pairs = takewhile(lambda pair: pair[1].variance > pair[0], zip(chance, found, strict=False))
             kept = [component for _, component in pairs]

@@ -1,6 +1,7 @@
 """The one driver of both ascents: it stops them, locks what they found and knows noise from signal."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ LARGEST_BLOCK = 48
 TIER = 1e-3
 PATIENCE = 20  # steps without a gain, after which a slope at the level of rounding counts as flat
 
-Observer = Callable[[int, Position], None]
+Observer = Callable[[Position], None]
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,12 @@ def find_components(
     solver: Solver,
     expected: int,
     guess: Matrix | None = None,
-    observe: Observer = lambda found, position: None,
+    observe: Observer = lambda position: None,
 ) -> Iterator[Component]:
     """The components, largest first, found as they are asked for, until only rounding noise is left.
 
     `expected` is about how many will be asked for, and `guess` holds directions to start from.
-    `observe` sees each step, with the number of components found before it.
+    `observe` sees each step.
     """
     random = np.random.default_rng(solver.seed)
     varying = covariance.variances > 0
@@ -63,6 +64,18 @@ def find_components(
         found = np.hstack([found, top.directions])
 
 
+def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:
+    """f(w) and the residual at each step, as one direction climbs to the component after those `found`."""
+    varying = covariance.variances[:, None] > 0
+    start = np.random.default_rng(solver.seed).standard_normal(varying.shape) * varying
+    steps: list[tuple[float, float]] = []
+    with suppress(NotConvergedError):  # a climb that fails is worth seeing too
+        landscape = Landscape(covariance, found)
+        _climb(landscape, start, 1, solver, lambda here: steps.append((here.objective[0], here.residuals[0])))
+    objective, residuals = np.transpose(steps)
+    return objective, residuals
+
+
 def _block_shape(solver: Solver, needed: int, dimensions: int) -> tuple[int, int]:
     """How many directions to bring to the top, and how many to move: spare ones speed up the last wanted."""
     if solver.name == "plain":
@@ -80,7 +93,7 @@ def _climb(
     floor = _rounding_floor(landscape)
     flattest, last_gain = np.inf, 0
     for step, here in zip(range(solver.step_limit + 1), walk, strict=False):
-        observe(landscape.found.shape[1], here)
+        observe(here)
         tier = max(1, int(np.count_nonzero(here.variances[:wanted] > TIER * abs(here.variances[0]))))
         residuals = here.residuals[:tier]
         if residuals.max() < flattest:

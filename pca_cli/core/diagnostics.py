@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.core.model import Model
@@ -19,6 +18,8 @@ class Limits:
 
     @classmethod
     def of(cls, model: Model, alpha: float) -> "Limits":
+        from scipy import special  # slow to load, and only these limits need it
+
         n, k = model.n_samples, model.k
         # The upper quantile of F(k, n − k), by way of the beta distribution: 1 − alpha would round.
         beta = special.betainccinv(k / 2, (n - k) / 2, alpha)

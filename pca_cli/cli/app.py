@@ -1,0 +1,44 @@
+"""The `pca` command, and its list of subcommands."""
+
+from typing import Annotated
+
+import typer
+
+from pca_cli import __version__
+from pca_cli.cli import compare_sklearn, components, fit, plot, project
+from pca_cli.cli.options import with_shared_options
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: pca plot wine.csv --scale --color cultivar -o wine.png",
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"pca {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def pca(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Principal component analysis of CSV files, by gradient ascent.
+
+    Every command fits its DATA, unless -m gives a saved model.
+    """
+
+
+for command, example in (
+    (fit.fit, "pca fit wine.csv --scale -k 3 -o model.json"),
+    (components.components, "pca components -m model.json --show loadings"),
+    (project.project, "zcat today.csv.gz | pca project - -m model.json > scores.csv"),
+    (plot.plot, "pca plot wine.csv --scale --kind biplot --color cultivar -o biplot.png"),
+    (compare_sklearn.compare_sklearn, "pca compare-sklearn wine.csv --scale"),
+):
+    app.command(epilog=f"Example: {example}")(with_shared_options(command))

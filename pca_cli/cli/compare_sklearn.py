@@ -1,0 +1,53 @@
+"""pca compare-sklearn"""
+
+import math
+from typing import Annotated
+
+from typer import Option
+
+from pca_cli.cli.messages import log
+from pca_cli.cli.options import FormatOption, Shared
+from pca_cli.cli.start import refuse_scheduler, start
+from pca_cli.errors import CheckFailedError
+from pca_cli.settings import require
+from pca_cli.wording import listed
+
+
+def compare_sklearn(
+    shared: Shared,
+    tolerance: Annotated[
+        float, Option(metavar="SIZE", help="For a variance, relative to itself, and for an angle, in radians.")
+    ] = 1e-6,
+    form: FormatOption = None,
+) -> None:
+    """Check the components against scikit-learn's full SVD, and exit 4 if they disagree."""
+    require(0 <= tolerance < math.inf, f"--tolerance must be 0 or more, not {tolerance}.")
+    refuse_scheduler(shared, "compare-sklearn")
+    analysis = start(shared, needs_rows=True)
+
+    from pca_cli.cli.reports import comparison_report
+    from pca_cli.cli.tables import write_reports
+    from pca_cli.comparison import compare, preprocessed_rows
+
+    model, rows = analysis.model, preprocessed_rows(analysis)
+    comparisons = compare(model, rows, tolerance)
+    write_reports({"comparison": comparison_report(comparisons)}, form, shared.output)
+    if any(one.opposite_sign for one in comparisons):
+        log.info("An opposite sign is harmless: w and -w are the same component.")
+    if any(one.tied for one in comparisons):
+        log.info("Tied components have no directions of their own, so their angle is to the subspace they share.")
+    if rough := [one.component for one in comparisons if one.allowance > max(tolerance, 1e-9)]:
+        log.info(f"scikit-learn's own rounding exceeds the tolerance for {listed(rough)}, and is allowed for.")
+    if model.scale is not None:
+        n = model.n_samples
+        log.info(
+            f"StandardScaler divides by n, where --scale divides by n-1, so its users will see variances "
+            f"larger by n/(n-1) = {n / (n - 1):.6f}. Shares and weights are the same."
+        )
+    if failed := [one.component for one in comparisons if not one.agrees]:
+        other_rows = analysis.is_saved_model and "Check that this is the data that the model was fitted on."
+        raise CheckFailedError(
+            f"scikit-learn disagrees on {listed(failed)} by more than {tolerance:g}. "
+            + (other_rows or "Lower --tol, or raise --tolerance.")
+        )
+    log.info(f"scikit-learn agrees on every component, within {tolerance:g}.")

@@ -1,0 +1,83 @@
+"""Standard error: the account, warnings, errors and progress."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from pca_cli import progress
+from pca_cli.wording import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+log = logging.getLogger("pca_cli")
+
+PROGRESS_DELAY = 0.5  # seconds; shorter work shows no bar
+_bars: list["Progress"] = []
+
+
+def show_account(quiet: bool) -> None:
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.addHandler(_AccountHandler())
+    log.propagate = False
+    if not quiet and os.isatty(2):
+        progress.display = _progress_bar
+
+
+def show_error(message: str) -> None:
+    _say(message, "error: ", "bold red")
+
+
+class _AccountHandler(logging.Handler):
+    """Says each thing once, though a second pass finds it again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.said:
+            self.said.add(message)
+            _say(message, "warning: " if record.levelno >= logging.WARNING else "", "bold yellow")
+
+
+def _say(message: str, prefix: str, style: str) -> None:
+    """A message is one line however long, so that it can be searched for."""
+    with suppress(OSError, AttributeError):  # a closed standard error is no reason to stop
+        if not os.isatty(2):
+            sys.stderr.write(f"{prefix}{printable(message)}\n")
+            return
+        from rich.console import Console
+        from rich.text import Text
+
+        console = _bars[-1].console if _bars else Console(stderr=True)
+        console.print(Text.assemble((prefix, style), printable(message)), soft_wrap=True)
+
+
+@contextmanager
+def _progress_bar(description: str, total: int | None, unit: progress.Unit) -> Iterator[progress.Advance]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    counts = [bars.DownloadColumn(), bars.TransferSpeedColumn()] if unit == "bytes" else [bars.MofNCompleteColumn()]
+    clock = bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn()
+    bar = bars.Progress(
+        description, bars.BarColumn(), *counts, clock, console=Console(stderr=True), transient=True, redirect_stdout=False
+    )
+    task, due = bar.add_task(description, total=total), monotonic() + PROGRESS_DELAY
+
+    def advance(amount: int) -> None:
+        bar.advance(task, amount)
+        if not _bars and monotonic() > due:
+            _bars.append(bar)
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar in _bars:
+            _bars.pop().stop()

@@ -1,0 +1,49 @@
+"""pca project"""
+
+from typing import Annotated
+
+from typer import Option
+
+from pca_cli.cli.options import AlphaOption, MetaOption, Shared
+from pca_cli.cli.start import start
+from pca_cli.settings import Projection, require
+
+
+def project(
+    shared: Shared,
+    keep: Annotated[
+        list[str] | None, Option(metavar="SEL", help="The carried columns to write, or none (default: all).")
+    ] = None,
+    whiten: Annotated[bool, Option("--whiten", help="Give the scores variance 1.")] = False,
+    reconstruct: Annotated[
+        bool, Option("--reconstruct", help="In place of scores, write the data as k components give it back.")
+    ] = False,
+    diagnostics: Annotated[
+        bool, Option("--diagnostics", help="Add Hotelling's T2, the residual Q, and whether either is over its limit.")
+    ] = False,
+    alpha: AlphaOption = None,
+    max_outliers: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Write the diagnostics, then exit 4 if more than this share is flagged."),
+    ] = None,
+    meta: MetaOption = None,
+) -> None:
+    """Write each row's scores as CSV, after the columns that were not analysed."""
+    diagnostics = diagnostics or max_outliers is not None
+    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers)
+    folder = shared.output if shared.scheduler and shared.output != "-" else None
+    require(folder or not shared.scheduler, "With --scheduler, the workers write parts. Name their folder with -o.")
+    needs_k = "--reconstruct" if reconstruct else "--diagnostics" if diagnostics else None
+    analysis = start(shared, needs_rows=True, needs_k=needs_k, meta=meta)
+
+    from pca_cli.cli.tables import harmless
+    from pca_cli.files.output import writing
+    from pca_cli.projecting import Projector, conclude, write_parts, write_rows
+
+    projector = Projector.of(analysis, projection)
+    if folder:
+        counts = write_parts(analysis, projector, folder)
+    else:
+        with writing(shared.output) as write:
+            counts = write_rows(analysis, projector, harmless(write, shared.output))
+    conclude(analysis, projector, counts)

@@ -1,0 +1,1 @@
+"""Bytes in and bytes out: CSV tables and model files."""

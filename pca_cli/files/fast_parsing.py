@@ -1,0 +1,151 @@
+"""Parsing a tidy chunk with pandas.
+
+pandas pads short rows, shifts long ones and reads True as 1 without a word, so nothing that it returns
+is believed unchecked. At the first doubt the chunk goes to `careful_parsing`, which can name the place.
+"""
+
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pca_cli.core.arrays import Matrix
+from pca_cli.files.blocks import Block, Extraction
+from pca_cli.files.chunks import Chunk
+from pca_cli.files.numbers import MISSING_MARKERS
+
+WIDE = 128  # columns of numbers side by side, from which pandas' fixed cost per column is worth avoiding
+_SPELLINGS = sorted({spelling for m in MISSING_MARKERS for spelling in (m, m.lower(), m.upper())})
+
+
+class _UntidyError(Exception):
+    pass
+
+
+def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
+    """The chunk's rows, if each line is one whole row of plain numbers, gaps and text."""
+    data, dialect = chunk.data, extraction.layout.dialect
+    if not data or b"\0" in data or (dialect.merged and not dialect.is_blanks):
+        return None
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    run = extraction.run_of_numbers
+    for lifted in (run, range(0)) if len(run) >= WIDE else (range(0),):
+        try:
+            values, text = _parse(data, chunk.line_count, extraction, lifted)
+        except (_UntidyError, ValueError, OverflowError):  # pandas' errors are all ValueErrors
+            continue
+        numbers = extraction.layout.numbers
+        return Block(numbers.without_markers(values), text, numbers)
+    return None
+
+
+def _parse(data: bytes, rows: int, extraction: Extraction, run: range) -> tuple[Matrix, dict[str, list[str]]]:
+    """The fields in `run` are parsed as one long column, and the others column by column."""
+    fields, numeric = list(range(extraction.layout.fields)), extraction.numeric
+    values = np.empty((rows, len(numeric)))
+    in_run = (numeric >= run.start) & (numeric < run.stop)
+    if run:
+        data, numbers = _lift_out(data, run, extraction)
+        grid = _as_one_column(numbers, rows, len(run), extraction)
+        if len(run) == len(fields) and not extraction.text:
+            return grid.take(numeric, axis=1), {}
+        values[:, in_run] = grid.take(numeric[in_run] - run.start, axis=1)
+        del fields[run.start + 1 : run.stop]
+    frame = _by_column(data, rows, fields, extraction)
+    chosen = frame[numeric[~in_run].tolist()]
+    _require(all(dtype.kind in "if" for dtype in chosen.dtypes))
+    if run:
+        values[:, ~in_run] = chosen.to_numpy(np.float64)
+    else:
+        values = np.array(chosen.to_numpy(np.float64), order="C")
+    return values, {name: frame[field].tolist() for name, field in extraction.text.items()}
+
+
+def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction) -> pd.DataFrame:
+    layout, dialect = extraction.layout, extraction.layout.dialect
+    spare = [field for field in fields if field >= len(layout.names)]
+    as_text = {*extraction.text.values(), *spare}
+    markers = {i: _markers(extraction) for i, field in enumerate(fields) if field not in as_text}
+    frame = _read(
+        data,
+        extraction,
+        sep=r"\s+" if dialect.is_blanks else dialect.delimiter,
+        dtype={i: object for i, field in enumerate(fields) if field in as_text} or None,
+        na_filter=extraction.allows_gaps,
+        na_values=markers if extraction.allows_gaps else None,
+        low_memory=False,
+    )
+    _require(frame.shape == (rows, len(fields)))
+    frame.columns = pd.Index(fields)
+    _require(not any(frame[field].any() for field in spare))
+    last = frame[fields[-1]]
+    if last.isna().any() or (last.dtype.kind == "O" and not last.astype(object).all()):
+        # A short row would look like this. No row is long, so counting the delimiters tells.
+        _require(not dialect.is_blanks)
+        delimiters = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(dialect.delimiter))
+        if b'"' in data:
+            texts = (column.dropna().tolist() for _, column in frame.items() if column.dtype.kind == "O")
+            delimiters -= sum("".join(map(str, cells)).count(dialect.delimiter) for cells in texts)
+        _require(delimiters == rows * (len(fields) - 1))
+    return frame
+
+
+def _lift_out(data: bytes, run: range, extraction: Extraction) -> tuple[bytes, bytes]:
+    """The lines with a 0 in place of the run; and the runs end to end, with `inf` after each."""
+    delimiter = extraction.layout.dialect.delimiter.encode()
+    row_end = delimiter + b"inf" + delimiter
+    after = extraction.layout.fields - run.stop
+    data = data if data.endswith(b"\n") else data + b"\n"
+    if not run.start and not after:
+        return b"", data.replace(b"\n", row_end)
+    rest, runs = [], []
+    for line in data.split(b"\n")[:-1]:
+        *left, middle = line.split(delimiter, run.start)
+        middle, *right = middle.rsplit(delimiter, after)
+        rest.append(delimiter.join([*left, b"0", *right]))
+        runs.append(middle)
+    return b"\n".join(rest), row_end.join([*runs, b""])
+
+
+def _as_one_column(numbers: bytes, rows: int, width: int, extraction: Extraction) -> Matrix:
+    dialect = extraction.layout.dialect
+    column = _read(
+        numbers,
+        extraction,
+        sep="\x1f" if dialect.delimiter == "\x1e" else "\x1e",
+        lineterminator=dialect.delimiter,
+        skip_blank_lines=False,
+        dtype=np.float64,
+        na_filter=extraction.allows_gaps and not dialect.merged,
+        na_values=_markers(extraction),
+    )
+    _require(column.shape == (rows * (width + 1), 1))
+    grid = column.to_numpy().reshape(rows, width + 1)
+    # Each row is the right length if, and only if, every `inf` has come out last.
+    _require(np.isinf(grid[:, -1]).all() and np.count_nonzero(np.isinf(grid)) == rows)
+    return grid
+
+
+def _read(data: bytes, extraction: Extraction, **options: Any) -> pd.DataFrame:
+    frame: pd.DataFrame = pd.read_csv(
+        io.BytesIO(data if data.isascii() else data.decode().encode()),  # pandas decodes only some cells
+        header=None,
+        engine="c",
+        decimal=extraction.layout.numbers.decimal or ".",
+        skipinitialspace=extraction.layout.dialect.padded,
+        keep_default_na=False,
+        **options,
+    )
+    return frame
+
+
+def _markers(extraction: Extraction) -> list[str]:
+    """Markers that are numbers are matched afterwards, in the file's own format."""
+    return _SPELLINGS + [marker for marker in extraction.layout.numbers.na if not any(map(str.isdigit, marker))]
+
+
+def _require(tidy: object) -> None:
+    if not tidy:
+        raise _UntidyError

@@ -1,0 +1,168 @@
+"""How a file is laid out, worked out once from its head."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask, Vector
+from pca_cli.errors import PcaError
+from pca_cli.files.chunks import open_quote, record_too_long
+from pca_cli.files.decimals import best_borne_out, decimal_mark
+from pca_cli.files.delimiters import DELIMITERS, Sample, best_sample
+from pca_cli.files.header import HeaderSearch
+from pca_cli.files.names import distinct
+from pca_cli.files.numbers import NumberFormat
+from pca_cli.files.records import LONGEST_RECORD, MOST_COLUMNS, Dialect, Origin, Record, text_lines
+from pca_cli.files.sources import ENCODING_REMEDY, Source
+from pca_cli.settings import Reading
+from pca_cli.wording import counted, listed
+
+HEAD_SIZE = 2**18
+HEAD_LINES = 12  # read beyond that size too, so that a wide table shows some rows
+LARGEST_HEAD = 16 * 2**20  # past this, three lines will do
+
+_SEP_LINE = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*\s*', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    dialect: Dialect
+    numbers: NumberFormat
+    names: tuple[str, ...]
+    fields: int  # in a row: more than there are names if rows end with a delimiter
+    numeric: Mask  # the fields that hold numbers in the head
+    first_line: int = 1  # of the data
+    offset: int = 0  # of that line, in bytes
+    ends_filled: bool = False  # the last column has no blanks, so a stray trailing delimiter hides nothing
+    header_numbers: Vector | None = None  # a header of years or wavelengths would pass for data if repeated
+    description: str = ""
+    warnings: tuple[str, ...] = ()
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        width = len(self.names)
+        if len(cells) != self.fields and not (self.ends_filled and len(cells) >= width and cells[width - 1].strip()):
+            return False
+        return len(cells) == width or not "".join(cells[width:]).strip()
+
+
+@dataclass(frozen=True)
+class Head:
+    layout: Layout
+    rows: list[Record]  # the first data rows, less any of the wrong length
+    is_whole_file: bool
+
+
+def read_head(source: Source, reading: Reading, known: Collection[str] = (), text_only: bool = False) -> Head:
+    """`known` are names that the header should have. With `text_only`, numbers are not expected below it."""
+    origin, skipped = Origin(source.name), reading.skip_rows or 0
+    raw_lines, lines = _raw_lines(source), list[str]()
+    offset = sum(len(line) for _, line in zip(range(skipped), raw_lines, strict=False))
+    size = HEAD_SIZE
+    while True:
+        data, ended = _some_lines(raw_lines, size)
+        if data.count(0) > len(data) / 4:
+            raise PcaError(f"{source.name} is not {reading.encoding} text. {ENCODING_REMEDY}")
+        lines += text_lines(data, origin, skipped + len(lines) + 1)
+        sample = _sample(lines, skipped + 1, reading, origin)
+        text = "".join(lines).encode()
+        opening = open_quote(text, len(text), sample.dialect)
+        if opening is None or (len(sample.records) > HEAD_LINES and not ended):
+            break
+        line = skipped + len(text[: opening + 1].splitlines())
+        if ended:
+            raise origin.unclosed_quote(line)
+        if len(text) - opening > LONGEST_RECORD:
+            raise record_too_long(origin.place(line))
+        size = min(4 * len(text), LONGEST_RECORD)
+    if opening is not None:
+        sample = Sample(sample.dialect, sample.records[:-1], sample.values[:-1])
+    if not sample.records:
+        raise PcaError(f"{source.name} is empty" + (f" after --skip-rows {skipped}." if skipped else "."))
+    return _head(HeaderSearch(sample, reading, origin, text_only), known, lines, offset, ended)
+
+
+def _head(search: HeaderSearch, known: Collection[str], lines: list[str], offset: int, ended: bool) -> Head:
+    sample, reading, origin = search.sample, search.reading, search.origin
+    start = search.start(known)
+    records, width, skipped = sample.records, len(start.names), reading.skip_rows or 0
+    rows = [record for record in records[start.data :] if len(record.cells) >= width]
+    rows = [record for record in rows if not "".join(record.cells[width:]).strip()]
+    first_line = records[start.data].line if start.data < len(records) else records[-1].last_line + 1
+    has_header = start.header is not None
+    names = [name or ("" if j == 0 and has_header else f"x{j + 1}") for j, name in enumerate(start.names)]
+    unique, warnings = distinct(names), start.warnings
+    if renamed := [new for old, new in zip(names, unique, strict=True) if old != new]:
+        warnings = [*warnings, f"{origin.name} repeats some column names. The repeats are: {listed(renamed)}."]
+    numeric = [j for j in sample.numeric_columns(start.data).tolist() if j < width]
+    if search.text_only:  # such a file is never refused over its numbers, which may not be used
+        decimal = best_borne_out([cell for row in rows for cell in row.cells])
+    else:
+        decimal = reading.decimal or decimal_mark(rows, numeric, unique, sample.dialect, origin)
+    numbers = NumberFormat(decimal, reading.na)
+
+    top = records[min(start.data if start.header is None else start.header, len(records) - 1)]
+    header_numbers = numbers.read((start.names + [""] * sample.width)[: sample.width]) if has_header else None
+    description = [
+        f"separated by {sample.dialect}",
+        f"decimal {'comma' if decimal == ',' else 'point'}",
+        f"header on line {top.line}" if has_header else "no header",
+        *([f"{counted(top.line - 1, 'line')} above skipped"] if top.line > 1 else []),
+    ]
+    layout = Layout(
+        dialect=sample.dialect,
+        numbers=numbers,
+        names=tuple(unique),
+        fields=sample.width,
+        numeric=np.isin(np.arange(sample.width), numeric),
+        first_line=first_line,
+        offset=offset + len("".join(lines[: first_line - 1 - skipped]).encode()),
+        ends_filled=all(record.cells[width - 1].strip() for record in rows),
+        header_numbers=header_numbers,
+        description=", ".join(description),
+        warnings=tuple(warnings),
+    )
+    return Head(layout, rows, ended)
+
+
+def _sample(lines: list[str], first_line: int, reading: Reading, origin: Origin) -> Sample:
+    delimiter = reading.delimiter
+    if lines and (announced := _SEP_LINE.fullmatch(lines[0])) and announced[1].isascii():
+        delimiter, lines, first_line = delimiter or announced[1], lines[1:], first_line + 1
+    for number, line in enumerate(lines, first_line):
+        if len(line) >= MOST_COLUMNS:
+            marks = [delimiter] if delimiter else DELIMITERS[:-1]
+            unquoted = re.sub(r'"[^"]*"', "", line)
+            if (width := max(map(unquoted.count, marks)) + 1) > MOST_COLUMNS:
+                raise PcaError(
+                    f"{origin.place(number)} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. "
+                    "Look for missing line ends, or cut the table down."
+                )
+    return best_sample(lines, first_line, delimiter, reading.na)
+
+
+def _some_lines(lines: Iterator[bytes], size: int) -> tuple[bytes, bool]:
+    """Lines to fill `size`, a few more that are not comments, and whether the file ended there."""
+    taken, total, beyond = [], 0, 0
+    for line in lines:
+        taken.append(line)
+        total += len(line)
+        beyond += total > size and (total > LARGEST_HEAD or not line.startswith(b"#"))
+        if beyond >= (HEAD_LINES if total < LARGEST_HEAD else 3):
+            return b"".join(taken), False
+    return b"".join(taken), True
+
+
+def _raw_lines(source: Source) -> Iterator[bytes]:
+    unfinished: list[bytes] = []
+    count = 0
+    for piece in source.pieces():
+        unfinished.append(piece)
+        if b"\n" in piece or b"\r" in piece:
+            *lines, last = b"".join(unfinished).splitlines(keepends=True)
+            unfinished, count = [last], count + len(lines)
+            yield from lines
+        if sum(map(len, unfinished)) > LONGEST_RECORD:
+            raise record_too_long(Origin(source.name).place(count + 1))
+    yield from b"".join(unfinished).splitlines(keepends=True)

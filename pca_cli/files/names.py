@@ -1,0 +1,115 @@
+"""Column names: keeping them distinct, finding them, and choosing them with a SEL."""
+
+import difflib
+import fnmatch
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from pca_cli.errors import PcaError
+from pca_cli.wording import listed, quoted
+
+
+def tidy(label: str) -> str:
+    """Labels that look alike are alike: outer spaces and the way an accent is stored do not count."""
+    return unicodedata.normalize("NFC", label.strip())
+
+
+def loosely(name: str) -> str:
+    return tidy(name).casefold()
+
+
+def distinct(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names, with _2, _3, … added to each that is taken or has come before."""
+    used = set(taken)
+    reserved, last_number, result = used | set(names), dict[str, int](), []
+    for name in names:
+        unique = name
+        while unique in used or (unique != name and unique in reserved):
+            last_number[name] = last_number.get(name, 1) + 1
+            unique = f"{name}_{last_number[name]}"
+        used.add(unique)
+        result.append(unique)
+    return result
+
+
+class Names:
+    """Letter case and outer spaces do not matter, unless that makes two names alike."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._exact = {name: position for position, name in enumerate(names)}
+        self._loose: dict[str, int | None] = {}
+
+    def find(self, name: str) -> int | None:
+        if name in self._exact:
+            return self._exact[name]
+        if not self._loose:
+            for position, key in enumerate(map(loosely, self.names)):
+                self._loose[key] = None if key in self._loose else position
+        return self._loose.get(loosely(name))
+
+    def find_all(self, wanted: Sequence[str]) -> list[int | None]:
+        """No column stands in for two names."""
+        exact = {self._exact.get(name) for name in wanted}
+        positions = []
+        for name in wanted:
+            position = self.find(name)
+            if name not in self._exact:
+                position = None if position in exact else position
+                exact.add(position)
+            positions.append(position)
+        return positions
+
+    def items(self, selections: Iterable[str]) -> list[str]:
+        """SELs split at their commas, except where a comma is part of a name."""
+        items = []
+        for selection in selections:
+            parts = selection.split(",")
+            while parts:
+                count = next((n for n in range(min(len(parts), 8), 1, -1) if self.find(",".join(parts[:n])) is not None), 1)
+                items.append(",".join(parts[:count]))
+                del parts[:count]
+        return [item for item in items if item.strip()]
+
+    def select(self, selections: Iterable[str], option: str) -> list[str]:
+        """The columns that the SELs name, in the table's order."""
+        chosen: set[int] = set()
+        for item in self.items(selections):
+            if not (positions := self._matching(item)):
+                raise PcaError(f"{option}: no column matches {quoted(item)}. {self.offer(item)}")
+            chosen.update(positions)
+        return [self.names[position] for position in sorted(chosen)]
+
+    def select_one(self, item: str, option: str) -> str:
+        chosen = self.select([item], option)
+        if len(chosen) != 1:
+            raise PcaError(f"{option} takes one column, but {quoted(item)} matches {len(chosen)}.")
+        return chosen[0]
+
+    def offer(self, name: str) -> str:
+        by_key = {loosely(known): known for known in self.names[:50_000]}
+        if nearest := difflib.get_close_matches(loosely(name), by_key, cutoff=0.5):
+            return f"The nearest names are: {listed(by_key[key] for key in nearest)}."
+        return f"The columns are: {listed(self.names)}."
+
+    def _matching(self, item: str) -> Sequence[int]:
+        if (position := self._one(item)) is not None:
+            return [position]
+        if positions := re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item):
+            first, last = int(positions[1]), int(positions[2])
+            if 1 <= first <= last <= len(self.names):
+                return range(first - 1, last)
+        for separator in re.finditer("[:-]", item):
+            start, end = self._one(item[: separator.start()]), self._one(item[separator.end() :])
+            if start is not None and end is not None:
+                return range(min(start, end), max(start, end) + 1)
+        pattern = re.compile(fnmatch.translate(loosely(item)))
+        return [position for position, name in enumerate(self.names) if pattern.match(loosely(name))]
+
+    def _one(self, item: str) -> int | None:
+        """A name, or failing that a position."""
+        position = self.find(item) if item else None
+        if position is None and re.fullmatch(r"\s*[0-9]{1,9}\s*", item) and 1 <= int(item) <= len(self.names):
+            return int(item) - 1
+        return position

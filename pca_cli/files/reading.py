@@ -1,0 +1,66 @@
+"""The block function: one chunk to one checked block. Threads and Dask workers run it alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from pca_cli.core.arrays import Vector
+from pca_cli.files.blocks import Block, Extraction
+from pca_cli.files.careful_parsing import faulty, parse_carefully, repeats_header
+from pca_cli.files.chunks import Chunk
+from pca_cli.files.endings import Ending, split_ending
+from pca_cli.files.fast_parsing import parse_fast
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The running sums of one file, against which a totals row at its end is checked."""
+
+    count: int = 0
+    sums: Vector | float = 0.0
+    ending: Ending | None = None
+
+    def __add__(self, later: "Ledger") -> "Ledger":
+        return Ledger(self.count + later.count, self.sums + later.sums, later.ending or self.ending)
+
+    def rows_held_back(self, extraction: Extraction) -> Block | None:
+        """The ending, if it has turned out to be data."""
+        sums = np.broadcast_to(self.sums, extraction.numeric.shape)
+        if self.ending and self.ending.is_data(extraction.layout, extraction.numeric, sums, self.count):
+            return parse(self.ending.chunk, extraction)
+        return None
+
+
+@dataclass(frozen=True)
+class Worked(Generic[Result]):
+    result: Result
+    ledger: Ledger
+
+
+def work_on(chunk: Chunk, extraction: Extraction, work: Callable[[Block], Result]) -> Worked[Result]:
+    ending = footer = None
+    if chunk.is_last:
+        chunk, ending, footer = split_ending(chunk, extraction.layout)
+    block = parse(chunk, extraction)
+    if footer:
+        raise footer  # only now, so that a fault on an earlier line is the one reported
+    sums = (np.nansum if extraction.allows_gaps else np.sum)(block.values, axis=0)
+    return Worked(work(block), Ledger(len(block.values), sums, ending))
+
+
+def parse(chunk: Chunk, extraction: Extraction) -> Block:
+    block = parse_fast(chunk, extraction)
+    return block if block and _is_sound(block, extraction) else parse_carefully(chunk, extraction)
+
+
+def _is_sound(block: Block, extraction: Extraction) -> bool:
+    values = block.values
+    if not values.size or faulty(values, extraction).any() or repeats_header(values, extraction).any():
+        return False
+    # A row with no number and no text may be delimiters alone, which is no row at all.
+    bare = np.flatnonzero(np.isnan(values).all(axis=1)) if extraction.allows_gaps else ()
+    return all(any(cells[i].strip() for cells in block.text.values()) for i in bare)
