@@ -1,15 +1,17 @@
 """Telling the user what a fit read and did, and warning of what would mislead."""
 
 import logging
+from collections.abc import Sequence
 
 import numpy as np
 
 from pca_cli.core.components import Component
 from pca_cli.core.model import Model
+from pca_cli.files.census import Census
 from pca_cli.files.roles import Role, having
 from pca_cli.files.table import Table
 from pca_cli.settings import Fitting, MissingPolicy
-from pca_cli.survey import Survey, gappiest
+from pca_cli.survey import Survey
 from pca_cli.wording import counted, listed, quoted
 
 log = logging.getLogger(__name__)
@@ -18,25 +20,14 @@ DOMINANT_SHARE = 0.9
 PROMISED_ACCURACY = 1e-9
 
 
-def tell_reading(table: Table, rows: int) -> None:
-    log.info(f"Read {table.name}: {counted(rows, 'row')}, {table.head.layout.description}.")
-
-
-def tell_gaps(policy: MissingPolicy, rows: int, dropped: int, cells: int, at_fault: str) -> None:
-    if dropped > rows / 5:
-        log.warning(
-            f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {at_fault}. "
-            "To keep more, --exclude those columns or use --missing mean."
-        )
-    elif dropped:
-        log.info(f"Dropped {counted(dropped, 'row')} with missing cells, leaving {rows - dropped:,}.")
-    elif cells:
-        log.info(f"Filled {counted(cells, 'missing cell')} {'with the mean' if policy == 'mean' else 'from the components'}.")
+def tell_new_rows(table: Table, model: Model, census: Census) -> None:
+    _tell_reading(table, census)
+    _tell_gaps(model.preparation.missing, census, model.columns)
 
 
 def tell_survey(table: Table, survey: Survey, fitting: Fitting) -> None:
     census, analysed = survey.census, having(survey.roles, Role.ANALYSED)
-    tell_reading(table, census.rows)
+    _tell_reading(table, census)
     for role in Role:
         if role is not Role.ANALYSED and (names := having(survey.roles, role)):
             log.info(f"{'Left out' if role is Role.EMPTY else 'Carried'} {listed(names, 20)}: {role.value}.")
@@ -47,13 +38,15 @@ def tell_survey(table: Table, survey: Survey, fitting: Fitting) -> None:
                 f"Column {quoted(name)} is carried as text, though {tally.numbers:,} of its cells are numbers. "
                 "To analyse it, mark the others as missing with --na."
             )
-    tell_gaps(fitting.missing, census.rows, census.dropped, int(np.sum(census.gaps)), gappiest(census, analysed))
+    _tell_gaps(fitting.missing, census, analysed)
 
 
 def tell_fit(model: Model, kept: list[Component], fitting: Fitting) -> None:
     steps = [f"the top {len(model.columns):,} by variance"] if model.preparation.below_top else []
     steps = ["log1p"] * fitting.log1p + steps + ["demeaned"] + ["scaled"] * fitting.scale
-    log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {listed(model.columns, 6)}.")
+    log.info(
+        f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {listed(model.columns, 6)}."
+    )
     if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
     rule = " by parallel analysis" if fitting.k == "auto" else ""
@@ -62,12 +55,17 @@ def tell_fit(model: Model, kept: list[Component], fitting: Fitting) -> None:
         f"({model.convergence.solver.name} ascent, up to {counted(max(model.convergence.iterations), 'step')} each)."
     )
     largest = int(model.column_variance.argmax())
-    if not fitting.scale and (share := model.column_variance[largest] / model.total_variance) > DOMINANT_SHARE:
+    if (
+        not fitting.scale
+        and (share := model.column_variance[largest] / model.total_variance) > DOMINANT_SHARE
+    ):
         log.warning(
             f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so PC1 is little else. "
             "If the columns have different units, add --scale; if it is no measurement, --exclude it."
         )
-    if rough := [(f"PC{i + 1}", c.uncertainty) for i, c in enumerate(kept) if c.uncertainty > PROMISED_ACCURACY]:
+    if rough := [
+        (f"PC{i + 1}", c.uncertainty) for i, c in enumerate(kept) if c.uncertainty > PROMISED_ACCURACY
+    ]:
         log.warning(
             f"Some columns are so nearly collinear that rounding limits the variance of "
             f"{listed(name for name, _ in rough)} to about {int(-np.log10(max(error for _, error in rough)))} digits."
@@ -82,4 +80,24 @@ def tell_shortfall(model: Model, asked_for_more: bool) -> None:
             f"{listed(hidden)} unexplained. Add --scale, or --exclude columns that are sums of others."
         )
     elif asked_for_more:
-        log.warning(f"The data has rank {model.k}, so there are only {counted(model.k, 'component')}, not the -k asked for.")
+        log.warning(
+            f"The data has rank {model.k}, so there are only {counted(model.k, 'component')}, not the -k asked for."
+        )
+
+
+def _tell_reading(table: Table, census: Census) -> None:
+    log.info(f"Read {table.name}: {counted(census.rows, 'row')}, {table.head.layout.description}.")
+
+
+def _tell_gaps(policy: MissingPolicy, census: Census, columns: Sequence[str]) -> None:
+    rows, dropped = census.rows, census.dropped
+    if dropped > rows / 5:
+        log.warning(
+            f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {census.gappiest(columns)}. "
+            "To keep more, --exclude those columns or use --missing mean."
+        )
+    elif dropped:
+        log.info(f"Dropped {counted(dropped, 'row')} with missing cells, leaving {rows - dropped:,}.")
+    elif cells := int(np.sum(census.gaps)):
+        source = "with the mean" if policy == "mean" else "from the components"
+        log.info(f"Filled {counted(cells, 'missing cell')} {source}.")

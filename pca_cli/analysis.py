@@ -32,7 +32,9 @@ class Extras:
         """The columns to read as text."""
         if not self.join:
             return list(self.names)
-        return list(dict.fromkeys([self.join.key, *(name for name in self.names if name not in self.join.names)]))
+        return list(
+            dict.fromkeys([self.join.key, *(name for name in self.names if name not in self.join.names)])
+        )
 
     def cells(self, block: Block) -> tuple[dict[str, list[str]], Matches]:
         joined, matches = self.join.look_up(block.text[self.join.key]) if self.join else ({}, Matches())
@@ -54,13 +56,21 @@ class Analysis:
 
     @classmethod
     def fitted(
-        cls, paths: Sequence[str], reading: Reading, fitting: Fitting, solver: Solver, meta: str | None, keep: bool
+        cls,
+        paths: Sequence[str],
+        reading: Reading,
+        fitting: Fitting,
+        solver: Solver,
+        meta: str | None,
+        keep: bool,
     ) -> "Analysis":
         metadata = Metadata(meta, reading.encoding) if meta else None
         table = Table(paths, reading, exclude=fitting.exclude)
         fit = fit_table(table, fitting, solver, metadata.id_name if metadata else None, keep)
         carried = [name for name, role in fit.roles.items() if role not in (Role.ANALYSED, Role.EMPTY)]
-        return cls(fit.model, table, carried, metadata and Join(metadata, table.names, carried), fit.covariance)
+        return cls(
+            fit.model, table, carried, metadata and Join(metadata, table.names, carried), fit.covariance
+        )
 
     @classmethod
     def loaded(cls, path: str, k: int | None, missing: MissingPolicy | None) -> "Analysis":
@@ -81,9 +91,14 @@ class Analysis:
         """The same model, with new rows."""
         model, preparation = self.model, self.model.preparation
         reading = replace(reading, na=(*preparation.na, *reading.na))
-        table = Table(paths, reading, known=model.columns, may_transpose=preparation.transpose and not reading.scheduler)
+        table = Table(
+            paths, reading, known=model.columns, may_transpose=preparation.transpose and not reading.scheduler
+        )
         first = next(table.sheets())
-        used = {*locate(model.columns, first.layout, first.origin), *Names(table.names).find_all(preparation.below_top)}
+        used = {
+            *locate(model.columns, first.layout, first.origin),
+            *Names(table.names).find_all(preparation.below_top),
+        }
         carried = [name for position, name in enumerate(table.names) if position not in used]
         join = Join(Metadata(meta, reading.encoding), table.names, carried) if meta else None
         return Analysis(model, table, carried, join)
@@ -103,4 +118,6 @@ class Analysis:
 
     def request(self, extras: Extras) -> Request:
         preparation = self.model.preparation
-        return Request(self.model.columns, extras.from_data, preparation.missing != "error", preparation.log1p)
+        return Request(
+            self.model.columns, extras.from_data, preparation.missing != "error", preparation.log1p
+        )

@@ -44,10 +44,14 @@ class Summary:
         return Summary(self.census + later.census, reduce(add, moments) if moments else None)
 
 
-def survey_on_cluster(table: Table, request: Request, fitting: Fitting) -> tuple[Census, list[Matrix] | Folded]:
+def survey_on_cluster(
+    table: Table, request: Request, fitting: Fitting
+) -> tuple[Census, list[Matrix] | Folded]:
     ranges, d = _ranges(table, request), len(request.numeric)
     if d > max(WIDEST_WITH_FEW_ROWS, table.likely_rows) and all(part.span for part in ranges):
-        raise UsageError("A table with more columns than rows needs all rows in one place. Run it without --scheduler.")
+        raise UsageError(
+            "A table with more columns than rows needs all rows in one place. Run it without --scheduler."
+        )
     with _connected(table) as client:
         read = client.map(_summarise, ranges, fitting=fitting, pure=False)
         ledgers, parts = client.map(itemgetter(0), read), client.map(itemgetter(1), read)
@@ -69,7 +73,9 @@ def project_on_cluster(
 ) -> Iterator[list[Counts]]:
     """Write a part for each range, each with the header. The folder appears when the context is left."""
     ranges = _ranges(table, request)
-    inside = [part.name for part in ranges if Path(part.path).resolve().is_relative_to(Path(folder).resolve())]
+    inside = [
+        part.name for part in ranges if Path(part.path).resolve().is_relative_to(Path(folder).resolve())
+    ]
     require(not inside, f"{folder} is both an input and the output. Write the parts to another folder.")
     with writing_parts(folder) as draft:
         digits = max(5, len(str(len(ranges))))
@@ -113,7 +119,9 @@ def _write_part(
                 ledger += worked.ledger
                 counts.append(worked.result[1])
     except OSError as error:
-        raise PcaError(f"A worker cannot write in {path.parent.parent}: {error.strerror}. It must be shared storage.") from None
+        raise PcaError(
+            f"A worker cannot write in {path.parent.parent}: {error.strerror}. It must be shared storage."
+        ) from None
     return ledger, counts
 
 
@@ -132,9 +140,16 @@ def _held_back(ranges: Sequence[Range], ledgers: Sequence[Future]) -> Iterator[t
 
 def _ranges(table: Table, request: Request) -> list[Range]:
     for source in table.sources:
-        require(source.size is not None, f"Workers cannot read {source.name}, which is a pipe. With --scheduler, name files.")
+        require(
+            source.size is not None,
+            f"Workers cannot read {source.name}, which is a pipe. With --scheduler, name files.",
+        )
     sheets = zip(table.sources, table.sheets(), strict=True)
-    return [part for source, sheet in sheets for part in ranges_of(source, Extraction.of(request, sheet.layout, sheet.origin))]
+    return [
+        part
+        for source, sheet in sheets
+        for part in ranges_of(source, Extraction.of(request, sheet.layout, sheet.origin))
+    ]
 
 
 @contextmanager
@@ -142,13 +157,19 @@ def _connected(table: Table) -> Iterator[Client]:
     try:
         import distributed
     except ImportError:
-        raise PcaError("--scheduler needs the extra pca-cli[dask]. In a clone, run: pip install '.[dask]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs, with tracebacks, what it also raises
+        raise PcaError(
+            "--scheduler needs the extra pca-cli[dask]. In a clone, run: pip install '.[dask]'"
+        ) from None
+    logging.getLogger("distributed").setLevel(
+        logging.CRITICAL
+    )  # it logs, with tracebacks, what it also raises
     address = table.reading.scheduler
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
-        raise PcaError(f"Cannot reach a Dask scheduler at {address} ({error}). Start one with `dask scheduler`.") from None
+        raise PcaError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). Start one with `dask scheduler`."
+        ) from None
     with client:
         try:
             _check_workers(client, address)
@@ -156,7 +177,9 @@ def _connected(table: Table) -> Iterator[Client]:
         except (PcaError, MemoryError):
             raise
         except Exception as error:  # lost connections and dead workers come as many classes
-            raise PcaError(f"The cluster at {address} failed ({type(error).__name__}: {error}). See its logs.") from None
+            raise PcaError(
+                f"The cluster at {address} failed ({type(error).__name__}: {error}). See its logs."
+            ) from None
 
 
 def _check_workers(client: Client, address: str | None) -> None:
@@ -166,7 +189,9 @@ def _check_workers(client: Client, address: str | None) -> None:
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
-        raise PcaError(f"The scheduler at {address} has no workers. Start some with `dask worker {address}`.") from None
+        raise PcaError(
+            f"The scheduler at {address} has no workers. Start some with `dask worker {address}`."
+        ) from None
     versions = client.run(installed_version) | {"the scheduler": client.run_on_scheduler(installed_version)}
     for node, version in versions.items():
         if version != __version__:

@@ -18,7 +18,6 @@ from pca_cli.files.metadata import Matches
 from pca_cli.files.names import Names, distinct
 from pca_cli.files.output import Write
 from pca_cli.settings import DEFAULT_ALPHA, Projection
-from pca_cli.survey import gappiest
 from pca_cli.wording import counted, listed
 
 log = logging.getLogger(__name__)
@@ -52,7 +51,9 @@ class Projector:
             names = []
         elif projection.keep:
             names = Names(names).select(projection.keep, "--keep (which chooses among the carried columns)")
-        limits = Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
+        limits = (
+            Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
+        )
         return cls(analysis.model, projection, Extras(names, analysis.join), limits)
 
     def header(self) -> bytes:
@@ -61,7 +62,9 @@ class Projector:
         # What pca computes keeps its name, since scripts look for it.
         unique = distinct(numbers, taken=added)
         names = [*distinct(self.extras.names, taken=[*unique, *added]), *unique]
-        if renamed := [new for old, new in zip([*self.extras.names, *numbers], names, strict=True) if old != new]:
+        if renamed := [
+            new for old, new in zip([*self.extras.names, *numbers], names, strict=True) if old != new
+        ]:
             log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
         return csv_text.line([*names, *added])
 
@@ -81,7 +84,9 @@ class Projector:
                     flags = [np.where(np.isnan(t2), "", np.where(outlying, "true", "false")).tolist()]
                     flagged = int(outlying.sum())
             except FloatingPointError:
-                raise PcaError("Some rows are so far from the model that the results overflow. Check their units.") from None
+                raise PcaError(
+                    "Some rows are so far from the model that the results overflow. Check their units."
+                ) from None
         cells, matches = self.extras.cells(block)
         census = count_gaps(block.values, model.preparation.missing)
         return csv_text.lines(list(cells.values()), numbers, flags), Counts(census, flagged, matches)
@@ -90,7 +95,9 @@ class Projector:
 def write_rows(analysis: Analysis, projector: Projector, write: Write) -> Counts:
     """Each block goes out once the next has been read, so a small file that fails leaves no output."""
     total, waiting = Counts(), projector.header()
-    for number, (lines, counts) in enumerate(analysis.rows.map(analysis.request(projector.extras), projector)):
+    for number, (lines, counts) in enumerate(
+        analysis.rows.map(analysis.request(projector.extras), projector)
+    ):
         total.add(counts)
         if number:
             write(waiting)
@@ -117,19 +124,23 @@ def conclude(analysis: Analysis, projector: Projector, counts: Counts) -> None:
     """Give the account of what was written, and fail if too much of it was flagged."""
     census, model, limits = counts.census, analysis.model, projector.limits
     if analysis.is_saved_model:
-        account.tell_reading(analysis.rows, census.rows)
-        at_fault = gappiest(census, list(model.columns))
-        account.tell_gaps(model.preparation.missing, census.rows, census.dropped, int(np.sum(census.gaps)), at_fault)
+        account.tell_new_rows(analysis.rows, model, census)
     if not census.rows:
         log.warning(f"{analysis.rows.name} has no rows.")
     if not limits:
         return
     if math.isinf(limits.q):
-        log.warning("The components leave no residual, so Q has no limit and only T2 can flag a row. Lower -k to use Q.")
+        log.warning(
+            "The components leave no residual, so Q has no limit and only T2 can flag a row. Lower -k to use Q."
+        )
     scored = census.rows - census.dropped
     share = counts.flagged / max(scored, 1)
     outcome = f"{counts.flagged:,} of {counted(scored, 'row')} ({share:.1%})"
     q_limit = "" if math.isinf(limits.q) else f" or Q over {limits.q:.6g}"
-    log.info(f"Flagged {outcome}: T2 over {limits.t2:.6g}{q_limit} (alpha {projector.projection.alpha or DEFAULT_ALPHA:g}).")
+    log.info(
+        f"Flagged {outcome}: T2 over {limits.t2:.6g}{q_limit} (alpha {projector.projection.alpha or DEFAULT_ALPHA:g})."
+    )
     if (most := projector.projection.max_outliers) is not None and share > most:
-        raise CheckFailedError(f"{outcome} are outliers, more than --max-outliers {most:g}. See the column 'outlier'.")
+        raise CheckFailedError(
+            f"{outcome} are outliers, more than --max-outliers {most:g}. See the column 'outlier'."
+        )

@@ -34,7 +34,9 @@ class Relation:
 def relations(analysis: Analysis) -> list[Relation]:
     model, extras, matches = analysis.model, Extras(analysis.extra_names, analysis.join), Matches()
     columns = [_Column(name, model.k, is_first=name == analysis.rows.names[0]) for name in extras.names]
-    blocks = analysis.rows.map(analysis.request(extras), lambda b: (model.scores(b.values), b.numbers, *extras.cells(b)))
+    blocks = analysis.rows.map(
+        analysis.request(extras), lambda b: (model.scores(b.values), b.numbers, *extras.cells(b))
+    )
     for scores, numbers, cells, more_matches in blocks:
         matches.add(more_matches)
         scored = ~np.isnan(scores[:, 0])
@@ -66,11 +68,15 @@ class _Column:
             values = number_format.read(cells)
             there = np.isfinite(values)
             self.correlation.add(values[there], scores[there])
-            self.by_code = _grouped(self.by_code, list(map(str, values[there])) if self.by_code else [], scores[there])
+            self.by_code = _grouped(
+                self.by_code, list(map(str, values[there])) if self.by_code else [], scores[there]
+            )
         if self.by_label:
             # Only a blank is missing here: NA can be a region, and - a treatment.
             labels = list(map(tidy, cells))
-            self.by_label = _grouped(self.by_label, list(filter(None, labels)), scores[list(map(bool, labels))])
+            self.by_label = _grouped(
+                self.by_label, list(filter(None, labels)), scores[list(map(bool, labels))]
+            )
 
     def relation(self) -> Relation | None:
         tally, is_id = self.tally, not self.name or is_id_name(self.name)

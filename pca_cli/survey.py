@@ -41,18 +41,15 @@ def survey_table(table: Table, fitting: Fitting, key: str | None, keep: bool) ->
     tallies |= census.tallies
     roles = assign_roles(table.names, tallies, choice)
     if (analysed := having(roles, Role.ANALYSED)) != having(guessed, Role.ANALYSED):
-        _check_newcomers(table, {name: guessed[name] for name in analysed if guessed[name] is not Role.ANALYSED})
+        _check_newcomers(
+            table, {name: guessed[name] for name in analysed if guessed[name] is not Role.ANALYSED}
+        )
         del summary
         census, summary = _read(table, fitting, analysed, [], keep)
     if census.rows >= 2:
         _require_two_columns(table, roles)
     _require_two_rows(table, census, analysed)
     return Survey(roles, tallies, census, summary)
-
-
-def gappiest(census: Census, analysed: list[str]) -> str:
-    counts = sorted(zip(analysed, census.gaps_in(len(analysed)), strict=True), key=lambda pair: -pair[1])
-    return listed((f"{name} ({count:,})" for name, count in counts if count), most=5)
 
 
 def _choice(table: Table, fitting: Fitting, key: str | None) -> Choice:
@@ -75,7 +72,10 @@ def _read(
     if table.reading.scheduler:
         from pca_cli.cluster import survey_on_cluster
 
-        require(fitting.missing != "iterative", "--missing iterative needs all rows in one place. Run it without --scheduler.")
+        require(
+            fitting.missing != "iterative",
+            "--missing iterative needs all rows in one place. Run it without --scheduler.",
+        )
         return survey_on_cluster(table, request, fitting)
 
     def prepared() -> Iterator[Matrix]:
@@ -128,7 +128,9 @@ def _check_newcomers(table: Table, newcomers: dict[str, Role]) -> None:
 
 def _require_two_columns(table: Table, roles: dict[str, Role]) -> None:
     if len(analysed := having(roles, Role.ANALYSED)) < 2:
-        aside = listed(f"{name or '(unnamed)'} ({role.value})" for name, role in roles.items() if name not in analysed)
+        aside = listed(
+            f"{name or '(unnamed)'} ({role.value})" for name, role in roles.items() if name not in analysed
+        )
         raise PcaError(
             f"{table.name} has {counted(len(analysed), 'column')} to analyse, and PCA needs two. It was read as: "
             f"{table.head.layout.description}. {f'Set aside: {aside}. ' if aside else ''}"
@@ -142,7 +144,9 @@ def _require_two_rows(table: Table, census: Census, analysed: list[str]) -> None
     problem = f"{table.name} has {counted(rows, 'row')} of data, and PCA needs two."
     if census.dropped:
         raise PcaError(
-            f"{problem} {census.dropped:,} were dropped for missing cells in {gappiest(census, analysed)}. "
+            f"{problem} {census.dropped:,} were dropped for missing cells in {census.gappiest(analysed)}. "
             "Leave those columns out with --exclude, or use --missing mean."
         )
-    raise PcaError(f"{problem} It was read as: {table.head.layout.description}. Check --skip-rows and --no-header.")
+    raise PcaError(
+        f"{problem} It was read as: {table.head.layout.description}. Check --skip-rows and --no-header."
+    )

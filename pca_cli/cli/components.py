@@ -14,7 +14,9 @@ _NUMBER_STYLES = {"weights": ".4f", "loadings": "#.4g", "correlations": ".3f", "
 
 def components(
     shared: Shared,
-    show: Annotated[Show | None, Option(metavar="WHAT", help="One of the tables above.", show_default=False)] = None,
+    show: Annotated[
+        Show | None, Option(metavar="WHAT", help="One of the tables above.", show_default=False)
+    ] = None,
     form: FormatOption = None,
     meta: MetaOption = None,
 ) -> None:
@@ -40,7 +42,10 @@ def components(
 
     model = analysis.model
     if show is None:
-        chosen = {"variance": reports.variance_report(model), "weights": reports.heaviest_weights_report(model)}
+        chosen = {
+            "variance": reports.variance_report(model),
+            "weights": reports.heaviest_weights_report(model),
+        }
     elif show == "variance":
         chosen = {show: reports.variance_report(model)}
     elif show == "supplementary":

@@ -19,13 +19,16 @@ _reading, _fitting, _solver = map(_in_panel, ("Reading", "Fitting", "Solver"))
 
 Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[
-    Format | None, Option("--format", help="By default a table, or what the suffix of -o says.", show_default=False)
+    Format | None,
+    Option("--format", help="By default a table, or what the suffix of -o says.", show_default=False),
 ]
 MetaOption = Annotated[
-    str | None, Option("--meta", metavar="FILE", help="Sample information to join by the ids in its first column.")
+    str | None,
+    Option("--meta", metavar="FILE", help="Sample information to join by the ids in its first column."),
 ]
 AlphaOption = Annotated[
-    float | None, Option(metavar="P", help="The chance that an ordinary row is over each limit (default 0.01).")
+    float | None,
+    Option(metavar="P", help="The chance that an ordinary row is over each limit (default 0.01)."),
 ]
 
 
@@ -35,52 +38,97 @@ class Shared:
 
     data: Annotated[
         list[str] | None,
-        Argument(metavar="DATA...", help="CSV files with the same columns, or - for standard input.", show_default=False),
+        Argument(
+            metavar="DATA...",
+            help="CSV files with the same columns, or - for standard input.",
+            show_default=False,
+        ),
     ] = None
     model: Annotated[
-        str | None, Option("--model", "-m", metavar="FILE", help="Use a saved model in place of fitting; - for a pipe.")
+        str | None,
+        Option("--model", "-m", metavar="FILE", help="Use a saved model in place of fitting; - for a pipe."),
     ] = None
-    output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Write the result to this file.")] = None
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="Write the result to this file.")
+    ] = None
     quiet: Annotated[bool, Option("--quiet", "-q", help="Say nothing but warnings and errors.")] = False
 
     k: Annotated[
-        str | None, _fitting("-k", metavar="N|auto", help="Components to keep (default: up to 10). auto is parallel analysis.")
+        str | None,
+        _fitting(
+            "-k", metavar="N|auto", help="Components to keep (default: up to 10). auto is parallel analysis."
+        ),
     ] = None
     variance: Annotated[
-        float | None, _fitting(metavar="SHARE", help="Keep the fewest components that reach this share, such as 0.9.")
+        float | None,
+        _fitting(metavar="SHARE", help="Keep the fewest components that reach this share, such as 0.9."),
     ] = None
-    scale: Annotated[bool | None, _fitting("--scale", help="Give every column variance 1. Use it when units differ.")] = None
+    scale: Annotated[
+        bool | None, _fitting("--scale", help="Give every column variance 1. Use it when units differ.")
+    ] = None
     columns: Annotated[
         list[str] | None,
-        _fitting(metavar="SEL", help="Analyse these: names, positions, ranges and globs, such as a,3,5-9,1960:2015,gene_*"),
+        _fitting(
+            metavar="SEL",
+            help="Analyse these: names, positions, ranges and globs, such as a,3,5-9,1960:2015,gene_*",
+        ),
     ] = None
-    exclude: Annotated[list[str] | None, _fitting(metavar="SEL", help="Carry these along without analysing them.")] = None
+    exclude: Annotated[
+        list[str] | None, _fitting(metavar="SEL", help="Carry these along without analysing them.")
+    ] = None
     missing: Annotated[
         MissingPolicy | None,
-        _fitting(metavar="POLICY", help="For missing cells: error (default), drop the row, or fill by mean or iterative PCA."),
+        _fitting(
+            metavar="POLICY",
+            help="For missing cells: error (default), drop the row, or fill by mean or iterative PCA.",
+        ),
     ] = None
     log1p: Annotated[bool | None, _fitting("--log1p", help="Analyse log(1 + x), as for counts.")] = None
-    top: Annotated[int | None, _fitting(metavar="N", help="Analyse only the N columns of highest variance.")] = None
+    top: Annotated[
+        int | None, _fitting(metavar="N", help="Analyse only the N columns of highest variance.")
+    ] = None
 
-    delimiter: Annotated[str | None, _reading(metavar="CHAR", help="The mark between cells, or tab or space.")] = None
+    delimiter: Annotated[
+        str | None, _reading(metavar="CHAR", help="The mark between cells, or tab or space.")
+    ] = None
     decimal: Annotated[DecimalMark | None, _reading(metavar=".|,", help="The decimal mark.")] = None
-    header: Annotated[bool | None, _reading("--header/--no-header", help="Whether the first row holds the names.")] = None
+    header: Annotated[
+        bool | None, _reading("--header/--no-header", help="Whether the first row holds the names.")
+    ] = None
     skip_rows: Annotated[int | None, _reading(metavar="N", help="Lines to skip at the top.")] = None
-    encoding: Annotated[str, _reading(metavar="NAME", help="If not UTF-8: cp1252, utf-16, gbk, ...")] = "utf-8"
-    na: Annotated[list[str] | None, _reading(metavar="TEXT", help="Another marker of a missing cell. Can be repeated.")] = None
-    transpose: Annotated[bool, _reading("--transpose", help="The variables are in rows, as in a gene table.")] = False
-    jobs: Annotated[int | None, _reading(metavar="N", help="Threads to use (default: every core, up to 16).")] = None
-    scheduler: Annotated[str | None, _reading(metavar="ADDRESS", help="Have this Dask cluster read the files.")] = None
+    encoding: Annotated[str, _reading(metavar="NAME", help="If not UTF-8: cp1252, utf-16, gbk, ...")] = (
+        "utf-8"
+    )
+    na: Annotated[
+        list[str] | None, _reading(metavar="TEXT", help="Another marker of a missing cell. Can be repeated.")
+    ] = None
+    transpose: Annotated[
+        bool, _reading("--transpose", help="The variables are in rows, as in a gene table.")
+    ] = False
+    jobs: Annotated[
+        int | None, _reading(metavar="N", help="Threads to use (default: every core, up to 16).")
+    ] = None
+    scheduler: Annotated[
+        str | None, _reading(metavar="ADDRESS", help="Have this Dask cluster read the files.")
+    ] = None
 
     solver: Annotated[
-        SolverName | None, _solver(metavar="NAME", help="accelerated (default), or plain: w = w + eta * gradient.")
+        SolverName | None,
+        _solver(metavar="NAME", help="accelerated (default), or plain: w = w + eta * gradient."),
     ] = None
-    eta: Annotated[float | None, _solver(metavar="STEP", help="The plain ascent's step (default: from the data).")] = None
+    eta: Annotated[
+        float | None, _solver(metavar="STEP", help="The plain ascent's step (default: from the data).")
+    ] = None
     max_iter: Annotated[
-        int | None, _solver(metavar="N", help="Steps allowed for a component (default 10,000; plain 200,000).")
+        int | None,
+        _solver(metavar="N", help="Steps allowed for a component (default 10,000; plain 200,000)."),
     ] = None
-    tol: Annotated[float | None, _solver(metavar="SIZE", help="Stop at this relative gradient residual (default 1e-11).")] = None
-    seed: Annotated[int | None, _solver(metavar="N", help="For the start, -k auto and a plot's sample (default 0).")] = None
+    tol: Annotated[
+        float | None, _solver(metavar="SIZE", help="Stop at this relative gradient residual (default 1e-11).")
+    ] = None
+    seed: Annotated[
+        int | None, _solver(metavar="N", help="For the start, -k auto and a plot's sample (default 0).")
+    ] = None
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -23,7 +23,8 @@ def plot(
     ] = None,
     color: Annotated[str | None, Option(metavar="COL", help="Colour the rows by this column.")] = None,
     label: Annotated[
-        str | None, Option(metavar="COL", help="Label the rows by this column, or none (default: up to 60 names).")
+        str | None,
+        Option(metavar="COL", help="Label the rows by this column, or none (default: up to 60 names)."),
     ] = None,
     ellipse: Annotated[bool, Option("--ellipse", help="Draw each group's 95% data ellipse.")] = False,
     alpha: AlphaOption = None,
@@ -47,7 +48,10 @@ def plot(
     picture = Picture(kind, _pcs(pcs), color, label, ellipse, alpha, title, _size(size), dpi)
     form = _format(shared.output)
     require(picture.shows_rows or not meta, f"--kind {kind} has no rows for --meta.")
-    require(kind != "convergence" or not shared.model, "--kind convergence climbs afresh, so it needs DATA in place of -m.")
+    require(
+        kind != "convergence" or not shared.model,
+        "--kind convergence climbs afresh, so it needs DATA in place of -m.",
+    )
     if picture.shows_rows:
         refuse_scheduler(shared, f"--kind {kind}")
     if max(picture.pcs, default=0) > DEFAULT_K and not (shared.k or shared.variance or shared.model):
@@ -65,14 +69,21 @@ def plot(
 
 def _format(output: str | None) -> str:
     require(output, "A plot needs a file. Add -o plot.png (or .svg or .pdf), or -o - for a pipe.")
-    require(output != "-" or not os.isatty(1), "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file.")
+    require(
+        output != "-" or not os.isatty(1),
+        "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file.",
+    )
     form = Path(output or "").suffix[1:].lower() or "png"
     require(form in FORMATS, f"A plot cannot be written as .{form}. End its name with .png, .svg or .pdf.")
     return form
 
 
 def _pcs(text: str | None) -> tuple[int, ...]:
-    numbers = [re.fullmatch(r"\s*(?:PC)?([0-9]{1,6})\s*", item, re.IGNORECASE) for item in text.split(",")] if text else []
+    numbers = (
+        [re.fullmatch(r"\s*(?:PC)?([0-9]{1,6})\s*", item, re.IGNORECASE) for item in text.split(",")]
+        if text
+        else []
+    )
     require(all(numbers), f"--pcs takes numbers such as 1,2, not {text!r}.")
     return tuple(int(number[1]) for number in numbers if number)
 

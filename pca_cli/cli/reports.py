@@ -28,19 +28,35 @@ def variance_report(model: Model) -> Report:
         model.explained_variance,
         model.shares,
         model.shares.cumsum(),
-        above(model, kaiser_share(model)),
-        above(model, broken_stick_shares(model)),
+        above(model.shares, kaiser_share(model)),
+        above(model.shares, broken_stick_shares(model, model.k)),
     )
     rows = list(zip(model.component_names, *(column.tolist() for column in columns), strict=True))
 
     def for_people() -> list[RenderableType]:
         shown = [
-            (name, f"{variance:.6g}", f"{share:.1%}", f"{total:.1%}", "keep" * kaiser, "keep" * stick, _bar(share / model.shares[0]))
+            (
+                name,
+                f"{variance:.6g}",
+                f"{share:.1%}",
+                f"{total:.1%}",
+                "keep" * kaiser,
+                "keep" * stick,
+                _bar(share / model.shares[0]),
+            )
             for name, variance, share, total, kaiser, stick in rows
         ]
-        return [text_table(("component", "variance", "share", "cumulative", "Kaiser", "broken stick", ""), shown, (0, 4, 5, 6))]
+        return [
+            text_table(
+                ("component", "variance", "share", "cumulative", "Kaiser", "broken stick", ""),
+                shown,
+                (0, 4, 5, 6),
+            )
+        ]
 
-    return Report(("component", "variance", "share", "cumulative", "kaiser", "broken_stick"), rows, for_people)
+    return Report(
+        ("component", "variance", "share", "cumulative", "kaiser", "broken_stick"), rows, for_people
+    )
 
 
 def column_report(model: Model, values: Matrix, style: str) -> Report:
@@ -49,18 +65,31 @@ def column_report(model: Model, values: Matrix, style: str) -> Report:
 
     def for_people() -> list[RenderableType]:
         shown = most_variable((model.loadings**2).sum(axis=1), MOST_TABLE_ROWS)
-        table = text_table(header, [[model.columns[j], *(format(value, style) for value in values[j])] for j in shown])
+        table = text_table(
+            header, [[model.columns[j], *(format(value, style) for value in values[j])] for j in shown]
+        )
         if len(shown) == len(values):
             return [table]
-        return [table, f"These are the {len(shown):,} heaviest of {len(values):,} columns. --format csv gives all."]
+        return [
+            table,
+            f"These are the {len(shown):,} heaviest of {len(values):,} columns. --format csv gives all.",
+        ]
 
-    return Report(header, [(name, *row) for name, row in zip(model.columns, values.tolist(), strict=True)], for_people)
+    return Report(
+        header, [(name, *row) for name, row in zip(model.columns, values.tolist(), strict=True)], for_people
+    )
 
 
 def heaviest_weights_report(model: Model) -> Report:
     def for_people() -> list[RenderableType]:
         rows = [
-            (name, "  ".join(f"{weights[j]:+.2f} {model.columns[j]}" for j in np.argsort(-np.abs(weights), kind="stable")[:HEAVIEST]))
+            (
+                name,
+                "  ".join(
+                    f"{weights[j]:+.2f} {model.columns[j]}"
+                    for j in np.argsort(-np.abs(weights), kind="stable")[:HEAVIEST]
+                ),
+            )
             for name, weights in zip(model.component_names, model.components, strict=True)
         ]
         return [text_table(("component", "heaviest weights"), rows, (0, 1))]
@@ -72,7 +101,10 @@ def heaviest_weights_report(model: Model) -> Report:
 def supplementary_report(model: Model, relations: Sequence[Relation]) -> Report:
     header = ("column", "measure", "rows", *model.component_names)
     rows = [(one.column, one.measure, one.rows, *one.strengths.tolist()) for one in relations]
-    shown = [(one.column, one.measure, f"{one.rows:,}", *(f"{value:.3f}" for value in one.strengths)) for one in relations]
+    shown = [
+        (one.column, one.measure, f"{one.rows:,}", *(f"{value:.3f}" for value in one.strengths))
+        for one in relations
+    ]
     return Report(header, rows, lambda: [text_table(header, shown, (0, 1))])
 
 
@@ -91,7 +123,9 @@ def comparison_report(comparisons: Sequence["Comparison"]) -> Report:
     ]
     header = ("component", "pca", "scikit-learn", "difference", "angle", "sign", "agrees")
     names = [field.name for field in fields(comparisons[0])]
-    return Report(names, [astuple(one) for one in comparisons], lambda: [text_table(header, shown, (0, 5, 6))])
+    return Report(
+        names, [astuple(one) for one in comparisons], lambda: [text_table(header, shown, (0, 5, 6))]
+    )
 
 
 def _bar(fraction: float) -> Text:

@@ -9,22 +9,51 @@ from pca_cli.settings import BLANKS, Fitting, Reading, Solver, require
 if TYPE_CHECKING:
     from pca_cli.analysis import Analysis
 
-_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "whitespace": BLANKS, "comma": ",", "semicolon": ";"}
-_FIXED_BY_A_MODEL = ("variance", "scale", "columns", "exclude", "log1p", "top", "solver", "eta", "max_iter", "tol", "seed")
+_DELIMITER_WORDS = {
+    "tab": "\t",
+    "\\t": "\t",
+    "space": BLANKS,
+    "whitespace": BLANKS,
+    "comma": ",",
+    "semicolon": ";",
+}
+_FIXED_BY_A_MODEL = (
+    "variance",
+    "scale",
+    "columns",
+    "exclude",
+    "log1p",
+    "top",
+    "solver",
+    "eta",
+    "max_iter",
+    "tol",
+    "seed",
+)
 
 
-def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None) -> "Analysis":
+def start(
+    shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None
+) -> "Analysis":
     """Fit the data, or load the model. `needs_k` names a feature that means nothing at full rank."""
     paths, reading = shared.data or [], _reading(shared)
     inputs = [*paths, shared.model, meta]
     require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
-    require(paths or (shared.model and not needs_rows), "DATA is missing. Name a CSV file, or give - for standard input.")
+    require(
+        paths or (shared.model and not needs_rows),
+        "DATA is missing. Name a CSV file, or give - for standard input.",
+    )
     require(shared.output != "", "-o is empty. Name a file.")
     k = _k(shared.k)
     if shared.model:
-        given = [f"--{name.replace('_', '-')}" for name in _FIXED_BY_A_MODEL if getattr(shared, name) is not None]
+        given = [
+            f"--{name.replace('_', '-')}" for name in _FIXED_BY_A_MODEL if getattr(shared, name) is not None
+        ]
         given += ["-k auto"] * (k == "auto")
-        require(not given, f"{', '.join(given)} cannot go with -m: the model has settled that. Leave one of them out.")
+        require(
+            not given,
+            f"{', '.join(given)} cannot go with -m: the model has settled that. Leave one of them out.",
+        )
     else:
         fitting, solver = _fitting(shared, k), solver_of(shared)
         if needs_k:
@@ -51,7 +80,11 @@ def refuse_scheduler(shared: Shared, feature: str) -> None:
 
 
 def solver_of(shared: Shared) -> Solver:
-    return Solver(**_given(name=shared.solver, eta=shared.eta, max_iter=shared.max_iter, tol=shared.tol, seed=shared.seed))
+    return Solver(
+        **_given(
+            name=shared.solver, eta=shared.eta, max_iter=shared.max_iter, tol=shared.tol, seed=shared.seed
+        )
+    )
 
 
 def _reading(shared: Shared) -> Reading:
@@ -87,7 +120,9 @@ def _k(text: str | None) -> int | Literal["auto"] | None:
     if text == "auto":
         return "auto"
     is_count = text.isdecimal() and len(text) < 10 and int(text) > 0
-    require(is_count, f"-k must be a whole number from 1, or auto, not {text!r}. For a share, use --variance.")
+    require(
+        is_count, f"-k must be a whole number from 1, or auto, not {text!r}. For a share, use --variance."
+    )
     return int(text)
 
 

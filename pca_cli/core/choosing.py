@@ -79,12 +79,12 @@ def kaiser_share(model: Model) -> float:
     return 1 / int(np.count_nonzero(model.column_variance))
 
 
-def broken_stick_shares(model: Model) -> Vector:
-    """The expected lengths, longest first, of a unit stick broken at random, a piece for each component."""
+def broken_stick_shares(model: Model, count: int) -> Vector:
+    """The expected lengths of the longest pieces of a unit stick, broken at random into one for each component."""
     pieces = model.most_components
-    return (np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces)[: model.k]
+    return (np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces)[:count]
 
 
-def above(model: Model, shares: Vector | float) -> Mask:
-    """The leading components that beat a rule's shares."""
-    return np.logical_and.accumulate(model.shares > shares + VARIANCE_SLACK)
+def above(shares: Vector, limits: Vector | float) -> Mask:
+    """The leading components whose shares beat a rule's."""
+    return np.logical_and.accumulate(shares > limits + VARIANCE_SLACK)

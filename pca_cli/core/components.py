@@ -45,7 +45,9 @@ def find_components(
     varying = covariance.variances > 0
     found = np.empty((len(varying), 0))
     while (done := found.shape[1]) < covariance.most_components:
-        wanted, size = _block_shape(solver, max(expected - done, done - expected, 1), int(varying.sum()) - done)
+        wanted, size = _block_shape(
+            solver, max(expected - done, done - expected, 1), int(varying.sum()) - done
+        )
         start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
         if guess is not None and (known := guess[:, done : done + wanted]).size:
             # A little of the random start stays, lest the guess be a saddle point.

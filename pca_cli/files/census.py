@@ -1,5 +1,6 @@
 """Preparing blocks for the fit, and counting what they held."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.files.blocks import Block
 from pca_cli.files.roles import Tally
 from pca_cli.settings import Fitting, MissingPolicy
+from pca_cli.wording import listed
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,11 @@ class Census:
     gaps: Vector | float = 0.0  # in each analysed column
     tallies: dict[str, Tally] = field(default_factory=dict)  # of the columns that were read as text
 
-    def gaps_in(self, columns: int) -> list[int]:
-        return [int(count) for count in np.broadcast_to(self.gaps, columns)]
+    def gappiest(self, columns: Sequence[str]) -> str:
+        gaps = np.broadcast_to(self.gaps, len(columns))
+        return listed(
+            (f"{columns[j]} ({gaps[j]:,.0f})" for j in np.argsort(-gaps, kind="stable") if gaps[j]), most=5
+        )
 
     def __add__(self, other: "Census") -> "Census":
         names = self.tallies | other.tallies

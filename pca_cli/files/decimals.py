@@ -32,7 +32,9 @@ def decimal_mark(
         return mark
     for (row, j), cell, either in zip(places, cells, np.logical_and(*_readable(cells)), strict=True):
         # 1.234 is ordinary, unless 987 stands in its column and commas do not separate the cells.
-        if either and ("," in cell or (dialect.delimiter != "," and any(_HUNDREDS.fullmatch(r.cells[j]) for r in rows))):
+        if either and (
+            "," in cell or (dialect.delimiter != "," and any(_HUNDREDS.fullmatch(r.cells[j]) for r in rows))
+        ):
             raise PcaError(
                 f"{origin.place(row.line, names[j])}: {quoted(cell)} could have a decimal mark or a thousands "
                 "separator, and no other cell settles it. Give the decimal mark: --decimal . or --decimal ,"

@@ -143,7 +143,9 @@ def _read(data: bytes, extraction: Extraction, **options: Any) -> pd.DataFrame:
 
 def _markers(extraction: Extraction) -> list[str]:
     """Markers that are numbers are matched afterwards, in the file's own format."""
-    return _SPELLINGS + [marker for marker in extraction.layout.numbers.na if not any(map(str.isdigit, marker))]
+    return _SPELLINGS + [
+        marker for marker in extraction.layout.numbers.na if not any(map(str.isdigit, marker))
+    ]
 
 
 def _require(tidy: object) -> None:

@@ -42,7 +42,9 @@ class Layout:
 
     def fits(self, cells: Sequence[str]) -> bool:
         width = len(self.names)
-        if len(cells) != self.fields and not (self.ends_filled and len(cells) >= width and cells[width - 1].strip()):
+        if len(cells) != self.fields and not (
+            self.ends_filled and len(cells) >= width and cells[width - 1].strip()
+        ):
             return False
         return len(cells) == width or not "".join(cells[width:]).strip()
 
@@ -94,7 +96,10 @@ def _head(search: HeaderSearch, known: Collection[str], lines: list[str], offset
     names = [name or ("" if j == 0 and has_header else f"x{j + 1}") for j, name in enumerate(start.names)]
     unique, warnings = distinct(names), start.warnings
     if renamed := [new for old, new in zip(names, unique, strict=True) if old != new]:
-        warnings = [*warnings, f"{origin.name} repeats some column names. The repeats are: {listed(renamed)}."]
+        warnings = [
+            *warnings,
+            f"{origin.name} repeats some column names. The repeats are: {listed(renamed)}.",
+        ]
     numeric = [j for j in sample.numeric_columns(start.data).tolist() if j < width]
     if search.text_only:  # such a file is never refused over its numbers, which may not be used
         decimal = best_borne_out([cell for row in rows for cell in row.cells])

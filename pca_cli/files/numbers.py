@@ -44,7 +44,11 @@ def _digits_pattern(point: str, groupers: str) -> re.Pattern[str]:
     return re.compile(rf"(?:\d+|{grouped}{lakhs})(?:[{point}]\d*)?|[{point}]\d+")
 
 
-_DIGITS = {".": _digits_pattern(".", ",' "), ",": _digits_pattern(",", ".' "), None: _digits_pattern(".", "' ")}
+_DIGITS = {
+    ".": _digits_pattern(".", ",' "),
+    ",": _digits_pattern(",", ".' "),
+    None: _digits_pattern(".", "' "),
+}
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,11 @@ def _formatted(cell: str, decimal: str | None) -> float | None:
     if bracketed := _IN_BRACKETS.fullmatch(cell):
         cell = "-" + "".join(bracketed.groups("")).strip()
     parts = _DECORATED.fullmatch(cell)
-    if not parts or (parts["sign"] and parts["inner_sign"]) or not _DIGITS[decimal].fullmatch(parts["digits"]):
+    if (
+        not parts
+        or (parts["sign"] and parts["inner_sign"])
+        or not _DIGITS[decimal].fullmatch(parts["digits"])
+    ):
         return None
     digits = re.sub(rf"[^\d{decimal or '.'}]", "", parts["digits"]).replace(",", ".")
     exponent = int((parts["exponent"] or "e0")[1:]) - (2 if parts["percent"] else 0)

@@ -61,7 +61,9 @@ class Tally:
         return cls(*(int(np.count_nonzero(kind)) for kind in kinds_of_cell))
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Tally(
+            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
     @property
     def is_counter(self) -> bool:

@@ -53,7 +53,9 @@ def transposed(sheet: Sheet, head: Head, exclude: Collection[str]) -> tuple[Shee
         if ending and ending.is_data(layout, fields, gathered.sums[fields], len(gathered.lines)):
             gathered.add(checked_rows(ending.chunk, layout))
     if not 0 < len(gathered.lines) <= MOST_COLUMNS:
-        raise PcaError(f"{sheet.origin.name} has {len(gathered.lines):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}.")
+        raise PcaError(
+            f"{sheet.origin.name} has {len(gathered.lines):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}."
+        )
 
     has_names = _first_column_names_rows(gathered.first_cells, layout, sheet.origin)
     given = [cell.strip() if has_names else "" for cell in gathered.first_cells]
@@ -61,7 +63,10 @@ def transposed(sheet: Sheet, head: Head, exclude: Collection[str]) -> tuple[Shee
     variables = distinct(given)
     if repeats := [new for old, new in zip(given, variables, strict=True) if old != new]:
         log.warning(f"{sheet.origin.name} repeats some variable names. The repeats are: {listed(repeats)}.")
-    excluded, others = set(map(loosely, Names(layout.names).items(exclude))), range(has_names, len(layout.names))
+    excluded, others = (
+        set(map(loosely, Names(layout.names).items(exclude))),
+        range(has_names, len(layout.names)),
+    )
     kept = [j for j in others if gathered.is_numeric(j) and loosely(layout.names[j]) not in excluded]
     if left_out := [layout.names[j] for j in sorted(set(others) - set(kept))]:
         log.info(f"Not taken as samples, being text, empty or excluded: {listed(left_out)}.")
@@ -73,7 +78,9 @@ def transposed(sheet: Sheet, head: Head, exclude: Collection[str]) -> tuple[Shee
     turned = Layout(_COMMAS, layout.numbers, names, len(names), np.arange(len(names)) > 0)
     turned = replace(turned, description=f"{layout.description}, transposed", warnings=layout.warnings)
     first_rows = list(_COMMAS.records(text_lines(b"".join(rows[:HEAD_LINES]), origin)))
-    return Sheet(origin, turned, lambda keep, advance: iter(rows)), Head(turned, first_rows, len(rows) <= HEAD_LINES)
+    return Sheet(origin, turned, lambda keep, advance: iter(rows)), Head(
+        turned, first_rows, len(rows) <= HEAD_LINES
+    )
 
 
 class _Columns:
@@ -123,7 +130,10 @@ def _first_column_names_rows(cells: list[str], layout: Layout, origin: Origin) -
     named = bool((steps > 0).all() or (steps < 0).all() or (like_ids and layout.names[0] != "x1"))
     log.warning(
         f"{origin.name}: the first column, {quoted(layout.names[0])}, holds numbers, and is taken for "
-        + ("the variables' names. If it is a sample, add a column of names before it." if named else
-           "a sample. If it holds the variables' names, call it id.")
+        + (
+            "the variables' names. If it is a sample, add a column of names before it."
+            if named
+            else "a sample. If it holds the variables' names, call it id."
+        )
     )
     return named

@@ -1,0 +1,1 @@
+"""Figures that can go into a paper as they are."""
