@@ -44,9 +44,7 @@ def tell_survey(table: Table, survey: Survey, fitting: Fitting) -> None:
 def tell_fit(model: Model, kept: list[Component], fitting: Fitting) -> None:
     steps = [f"the top {len(model.columns):,} by variance"] if model.preparation.below_top else []
     steps = ["log1p"] * fitting.log1p + steps + ["demeaned"] + ["scaled"] * fitting.scale
-    log.info(
-        f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {listed(model.columns, 6)}."
-    )
+    log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {listed(model.columns, 6)}.")
     if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
     rule = " by parallel analysis" if fitting.k == "auto" else ""
@@ -55,17 +53,12 @@ def tell_fit(model: Model, kept: list[Component], fitting: Fitting) -> None:
         f"({model.convergence.solver.name} ascent, up to {counted(max(model.convergence.iterations), 'step')} each)."
     )
     largest = int(model.column_variance.argmax())
-    if (
-        not fitting.scale
-        and (share := model.column_variance[largest] / model.total_variance) > DOMINANT_SHARE
-    ):
+    if not fitting.scale and (share := model.column_variance[largest] / model.total_variance) > DOMINANT_SHARE:
         log.warning(
             f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so PC1 is little else. "
             "If the columns have different units, add --scale; if it is no measurement, --exclude it."
         )
-    if rough := [
-        (f"PC{i + 1}", c.uncertainty) for i, c in enumerate(kept) if c.uncertainty > PROMISED_ACCURACY
-    ]:
+    if rough := [(f"PC{i + 1}", c.uncertainty) for i, c in enumerate(kept) if c.uncertainty > PROMISED_ACCURACY]:
         log.warning(
             f"Some columns are so nearly collinear that rounding limits the variance of "
             f"{listed(name for name, _ in rough)} to about {int(-np.log10(max(error for _, error in rough)))} digits."

@@ -32,9 +32,7 @@ class Extras:
         """The columns to read as text."""
         if not self.join:
             return list(self.names)
-        return list(
-            dict.fromkeys([self.join.key, *(name for name in self.names if name not in self.join.names)])
-        )
+        return list(dict.fromkeys([self.join.key, *(name for name in self.names if name not in self.join.names)]))
 
     def cells(self, block: Block) -> tuple[dict[str, list[str]], Matches]:
         joined, matches = self.join.look_up(block.text[self.join.key]) if self.join else ({}, Matches())
@@ -68,9 +66,8 @@ class Analysis:
         table = Table(paths, reading, exclude=fitting.exclude)
         fit = fit_table(table, fitting, solver, metadata.id_name if metadata else None, keep)
         carried = [name for name, role in fit.roles.items() if role not in (Role.ANALYSED, Role.EMPTY)]
-        return cls(
-            fit.model, table, carried, metadata and Join(metadata, table.names, carried), fit.covariance
-        )
+        join = Join(metadata, table.names, carried) if metadata else None
+        return cls(fit.model, table, carried, join, fit.covariance)
 
     @classmethod
     def loaded(cls, path: str, k: int | None, missing: MissingPolicy | None) -> "Analysis":
@@ -118,6 +115,4 @@ class Analysis:
 
     def request(self, extras: Extras) -> Request:
         preparation = self.model.preparation
-        return Request(
-            self.model.columns, extras.from_data, preparation.missing != "error", preparation.log1p
-        )
+        return Request(self.model.columns, extras.from_data, preparation.missing != "error", preparation.log1p)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add, itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pca_cli import __version__, progress
 from pca_cli.core.arrays import Matrix
@@ -24,6 +24,9 @@ from pca_cli.machine import hold_blas_to_one_thread
 from pca_cli.settings import Fitting, require
 from pca_cli.wording import counted
 
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 5
@@ -31,7 +34,6 @@ WORKER_SECONDS = 60
 WIDEST_WITH_FEW_ROWS = 2048
 
 Counts = TypeVar("Counts")
-Client = Future = Any  # distributed is optional, and hardly typed
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,10 @@ class Summary:
         return Summary(self.census + later.census, reduce(add, moments) if moments else None)
 
 
-def survey_on_cluster(
-    table: Table, request: Request, fitting: Fitting
-) -> tuple[Census, list[Matrix] | Folded]:
+def survey_on_cluster(table: Table, request: Request, fitting: Fitting) -> tuple[Census, list[Matrix] | Folded]:
     ranges, d = _ranges(table, request), len(request.numeric)
     if d > max(WIDEST_WITH_FEW_ROWS, table.likely_rows) and all(part.span for part in ranges):
-        raise UsageError(
-            "A table with more columns than rows needs all rows in one place. Run it without --scheduler."
-        )
+        raise UsageError("A table with more columns than rows needs all rows in one place. Run it without --scheduler.")
     with _connected(table) as client:
         read = client.map(_summarise, ranges, fitting=fitting, pure=False)
         ledgers, parts = client.map(itemgetter(0), read), client.map(itemgetter(1), read)
@@ -73,9 +71,7 @@ def project_on_cluster(
 ) -> Iterator[list[Counts]]:
     """Write a part for each range, each with the header. The folder appears when the context is left."""
     ranges = _ranges(table, request)
-    inside = [
-        part.name for part in ranges if Path(part.path).resolve().is_relative_to(Path(folder).resolve())
-    ]
+    inside = [part.name for part in ranges if Path(part.path).resolve().is_relative_to(Path(folder).resolve())]
     require(not inside, f"{folder} is both an input and the output. Write the parts to another folder.")
     with writing_parts(folder) as draft:
         digits = max(5, len(str(len(ranges))))
@@ -125,7 +121,7 @@ def _write_part(
     return ledger, counts
 
 
-def _held_back(ranges: Sequence[Range], ledgers: Sequence[Future]) -> Iterator[tuple[int, Block]]:
+def _held_back(ranges: Sequence[Range], ledgers: Sequence["Future"]) -> Iterator[tuple[int, Block]]:
     """Wait for the ranges in file order, so that the first fault is the one reported."""
     total = Ledger()
     with progress.task("Reading", len(ranges)) as advance:
@@ -153,16 +149,12 @@ def _ranges(table: Table, request: Request) -> list[Range]:
 
 
 @contextmanager
-def _connected(table: Table) -> Iterator[Client]:
+def _connected(table: Table) -> Iterator["Client"]:
     try:
         import distributed
     except ImportError:
-        raise PcaError(
-            "--scheduler needs the extra pca-cli[dask]. In a clone, run: pip install '.[dask]'"
-        ) from None
-    logging.getLogger("distributed").setLevel(
-        logging.CRITICAL
-    )  # it logs, with tracebacks, what it also raises
+        raise PcaError("--scheduler needs the extra pca-cli[dask]. In a clone, run: pip install '.[dask]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs, with tracebacks, what it also raises
     address = table.reading.scheduler
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -182,16 +174,14 @@ def _connected(table: Table) -> Iterator[Client]:
             ) from None
 
 
-def _check_workers(client: Client, address: str | None) -> None:
+def _check_workers(client: "Client", address: str | None) -> None:
     def installed_version() -> str | None:  # a local function travels whole, so it runs without the package
-        return importlib.util.find_spec("pca_cli") and importlib.import_module("pca_cli").__version__
+        return importlib.import_module("pca_cli").__version__ if importlib.util.find_spec("pca_cli") else None
 
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
-        raise PcaError(
-            f"The scheduler at {address} has no workers. Start some with `dask worker {address}`."
-        ) from None
+        raise PcaError(f"The scheduler at {address} has no workers. Start some with `dask worker {address}`.") from None
     versions = client.run(installed_version) | {"the scheduler": client.run_on_scheduler(installed_version)}
     for node, version in versions.items():
         if version != __version__:

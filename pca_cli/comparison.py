@@ -30,27 +30,19 @@ class Comparison:
 
 
 def require_room(rows: int, columns: int) -> None:
-    cells = (
-        5 * rows * columns + 5 * min(rows, columns) ** 2
-    )  # our copy, scikit-learn's, and LAPACK's work space
+    cells = 5 * rows * columns + 5 * min(rows, columns) ** 2  # our copy, scikit-learn's, and LAPACK's work space
     remedy = "Compare on a part of the data, such as its first rows."
     require_memory(8 * cells, f"scikit-learn's SVD of {rows:,} rows of {columns:,} columns", remedy)
 
 
 def preprocessed_rows(analysis: Analysis) -> Matrix:
     model, blocks, count = analysis.model, [], 0
-    require_room(
-        analysis.rows.likely_rows if analysis.is_saved_model else model.n_samples, len(model.columns)
-    )
-    for block in analysis.rows.map(
-        analysis.request(Extras((), None)), lambda block: model.standardise(block.values)
-    ):
+    require_room(analysis.rows.likely_rows if analysis.is_saved_model else model.n_samples, len(model.columns))
+    for block in analysis.rows.map(analysis.request(Extras((), None)), lambda block: model.standardise(block.values)):
         blocks.append(block[~np.isnan(block).any(axis=1)])
         require_room(count := count + len(blocks[-1]), len(model.columns))
     if count <= model.k:
-        raise PcaError(
-            f"{count:,} rows are too few to check {model.k} components. Give the data that was fitted."
-        )
+        raise PcaError(f"{count:,} rows are too few to check {model.k} components. Give the data that was fitted.")
     return np.vstack(blocks)
 
 
@@ -67,14 +59,10 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     ):
         gaps = np.abs(spreads - spreads[i])
         tied = gaps <= TIE / 2 * spreads[i] + blur
-        angle = np.arcsin(
-            min(1.0, np.linalg.norm(weights - directions[tied].T @ (directions[tied] @ weights)))
-        )
+        angle = np.arcsin(np.minimum(1, np.linalg.norm(weights - directions[tied].T @ (directions[tied] @ weights))))
         difference = abs(variance - variances[i]) / variance
         allowance = (2 * spreads[i] + blur) * blur / variance
-        agrees = difference <= tolerance + allowance and angle <= tolerance + blur / gaps[~tied].min(
-            initial=np.inf
-        )
+        agrees = difference <= tolerance + allowance and angle <= tolerance + blur / gaps[~tied].min(initial=np.inf)
         comparisons.append(
             Comparison(
                 component=name,

@@ -50,9 +50,7 @@ def fit(
         return fit_table(table, fitting, solver or Solver()).model
 
 
-def fit_table(
-    table: Table, fitting: Fitting, solver: Solver, key: str | None = None, keep: bool = False
-) -> Fit:
+def fit_table(table: Table, fitting: Fitting, solver: Solver, key: str | None = None, keep: bool = False) -> Fit:
     """`key` names an id column to carry. Set `keep` if the table is to be read again."""
     survey = survey_table(table, fitting, key, keep)
     account.tell_survey(table, survey, fitting)
@@ -66,9 +64,7 @@ def fit_table(
 
     columns = tuple(names[j] for j in chosen)
     below_top = tuple(names[j] for j in np.setdiff1d(np.arange(len(names)), chosen, assume_unique=True))
-    preparation = Preparation(
-        fitting.missing, table.reading.na, fitting.log1p, table.reading.transpose, below_top
-    )
+    preparation = Preparation(fitting.missing, table.reading.na, fitting.log1p, table.reading.transpose, below_top)
     model = _model(covariance, kept, columns, mean, scale if fitting.scale else None, preparation, solver)
     account.tell_fit(model, kept, fitting)
     if fitting.variance is None and fitting.k != "auto" and model.k < (fitting.k or DEFAULT_K):
@@ -95,10 +91,7 @@ def _filled_iteratively(rows: Matrix, fitting: Fitting, solver: Solver, mapper: 
         if not isinstance(k, int):
             unscaled = covariance_of(hold_or_fold([filled.copy()], False, map), False)
             covariance = rescaled(unscaled, top, fitting.scale)[0]
-            k = (
-                min(len(kept_components(covariance, fitting, solver, mapper)), covariance.most_components - 1)
-                or 1
-            )
+            k = min(len(kept_components(covariance, fitting, solver, mapper)), covariance.most_components - 1) or 1
         if k in tried:
             break
         tried.add(k)
@@ -111,18 +104,14 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
     too_small = (variances < SMALLEST_SPREAD**2) & ((variances > 0) | ((size > 0) & (size < SMALLEST_SPREAD)))
     if too_small.any():
         raise PcaError(
-            f"Column {quoted(names[too_small.argmax()])} varies by less than the limit of {SMALLEST_SPREAD:g}. "
+            f"Column {quoted(names[int(too_small.argmax())])} varies by less than the limit of {SMALLEST_SPREAD:g}. "
             "Write it in larger units, or leave it out with --exclude."
         )
     if not variances.any():
-        raise PcaError(
-            "Every column is constant, so there is no variance to analyse. Check the data and --columns."
-        )
+        raise PcaError("Every column is constant, so there is no variance to analyse. Check the data and --columns.")
 
 
-def _at_least_one(
-    covariance: Covariance, fitting: Fitting, solver: Solver, mapper: Mapper
-) -> list[Component]:
+def _at_least_one(covariance: Covariance, fitting: Fitting, solver: Solver, mapper: Mapper) -> list[Component]:
     kept = kept_components(covariance, fitting, solver, mapper)
     if not kept and fitting.k == "auto":
         log.warning("No component has more variance than chance gives. PC1 is kept, but may be noise.")

@@ -28,6 +28,7 @@ class Threads:
     """A lazy `map` on several threads. Results come in input order, so no answer depends on the count."""
 
     count: int
+    most_ahead: int = MOST_THREADS + 2  # items in hand at one time
 
     @classmethod
     def for_jobs(cls, jobs: int | None) -> "Threads":
@@ -38,17 +39,23 @@ class Threads:
         if self.count == 1:
             yield from map(work, items)
             return
-        with ThreadPoolExecutor(self.count) as pool:
-            running: deque[Future[Result]] = deque()
-            try:
-                for item in items:
-                    running.append(pool.submit(work, item))
-                    if len(running) > self.count + 1:
-                        yield running.popleft().result()
-                while running:
+        running: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                running.append(_pool(self.count, os.getpid()).submit(work, item))
+                if len(running) >= min(self.count + 2, self.most_ahead):
                     yield running.popleft().result()
-            finally:
-                pool.shutdown(cancel_futures=True)
+            while running:
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()
+
+
+@cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """One pool for all stages, since each thread keeps memory of its own. A forked process needs a new one."""
+    return ThreadPoolExecutor(count)
 
 
 def hold_blas_to_one_thread() -> threadpool_limits:
@@ -71,8 +78,7 @@ def require_memory(needed: float, task: str, remedy: str) -> None:
     needed += 300e6  # Python, its libraries and the blocks being parsed
     if needed > (limit := memory_limit()):
         raise PcaError(
-            f"{task} needs about {in_bytes(needed)} of memory, and the limit here is {in_bytes(limit)}. "
-            f"{remedy}"
+            f"{task} needs about {in_bytes(needed)} of memory, and the limit here is {in_bytes(limit)}. {remedy}"
         )
 
 

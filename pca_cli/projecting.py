@@ -51,9 +51,7 @@ class Projector:
             names = []
         elif projection.keep:
             names = Names(names).select(projection.keep, "--keep (which chooses among the carried columns)")
-        limits = (
-            Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
-        )
+        limits = Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
         return cls(analysis.model, projection, Extras(names, analysis.join), limits)
 
     def header(self) -> bytes:
@@ -62,9 +60,7 @@ class Projector:
         # What pca computes keeps its name, since scripts look for it.
         unique = distinct(numbers, taken=added)
         names = [*distinct(self.extras.names, taken=[*unique, *added]), *unique]
-        if renamed := [
-            new for old, new in zip([*self.extras.names, *numbers], names, strict=True) if old != new
-        ]:
+        if renamed := [new for old, new in zip([*self.extras.names, *numbers], names, strict=True) if old != new]:
             log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
         return csv_text.line([*names, *added])
 
@@ -95,9 +91,7 @@ class Projector:
 def write_rows(analysis: Analysis, projector: Projector, write: Write) -> Counts:
     """Each block goes out once the next has been read, so a small file that fails leaves no output."""
     total, waiting = Counts(), projector.header()
-    for number, (lines, counts) in enumerate(
-        analysis.rows.map(analysis.request(projector.extras), projector)
-    ):
+    for number, (lines, counts) in enumerate(analysis.rows.map(analysis.request(projector.extras), projector)):
         total.add(counts)
         if number:
             write(waiting)
@@ -141,6 +135,4 @@ def conclude(analysis: Analysis, projector: Projector, counts: Counts) -> None:
         f"Flagged {outcome}: T2 over {limits.t2:.6g}{q_limit} (alpha {projector.projection.alpha or DEFAULT_ALPHA:g})."
     )
     if (most := projector.projection.max_outliers) is not None and share > most:
-        raise CheckFailedError(
-            f"{outcome} are outliers, more than --max-outliers {most:g}. See the column 'outlier'."
-        )
+        raise CheckFailedError(f"{outcome} are outliers, more than --max-outliers {most:g}. See the column 'outlier'.")

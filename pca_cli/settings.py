@@ -156,18 +156,14 @@ class Picture:
             not self.pcs or fewest <= len(self.pcs) <= most,
             f"{kind} takes {f'{fewest} to ' if fewest < most else ''}{most or 'no'} --pcs, not {len(self.pcs)}.",
         )
-        require(
-            self.shows_rows or not (self.color or self.label), f"{kind} has no rows for --color or --label."
-        )
+        require(self.shows_rows or not (self.color or self.label), f"{kind} has no rows for --color or --label.")
         require(
             not self.ellipse
             or (self.kind in ("scores", "biplot", "axes") and (len(self.pcs) != 1 or self.kind == "axes")),
             "--ellipse goes with the plots of scores on two components, biplot and axes.",
         )
         check_alpha(self.alpha, self.kind == "outliers", "--kind outliers")
-        require(
-            all(2 <= side <= 50 for side in self.size or ()), "--size must be from 2 to 50 inches each way."
-        )
+        require(all(2 <= side <= 50 for side in self.size or ()), "--size must be from 2 to 50 inches each way.")
         require(30 <= self.dpi <= 1200, f"--dpi must be from 30 to 1200, not {self.dpi}.")
         require(
             max(self.size or (0,)) * self.dpi <= 15_000,

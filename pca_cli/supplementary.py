@@ -68,20 +68,16 @@ class _Column:
             values = number_format.read(cells)
             there = np.isfinite(values)
             self.correlation.add(values[there], scores[there])
-            self.by_code = _grouped(
-                self.by_code, list(map(str, values[there])) if self.by_code else [], scores[there]
-            )
+            self.by_code = _grouped(self.by_code, list(map(str, values[there])) if self.by_code else [], scores[there])
         if self.by_label:
             # Only a blank is missing here: NA can be a region, and - a treatment.
             labels = list(map(tidy, cells))
-            self.by_label = _grouped(
-                self.by_label, list(filter(None, labels)), scores[list(map(bool, labels))]
-            )
+            self.by_label = _grouped(self.by_label, list(filter(None, labels)), scores[list(map(bool, labels))])
 
     def relation(self) -> Relation | None:
         tally, is_id = self.tally, not self.name or is_id_name(self.name)
         is_text = tally.texts > tally.numbers
-        if self.is_first and tally.is_counter:
+        if self.is_first and tally.is_counter():
             return None
         if not is_text and (tally.fractions or not (is_id or _GROUP_NAME.fullmatch(self.name))):
             return self._as_numbers()

@@ -1,7 +1,7 @@
 """The pass over the data: it settles which columns are analysed, and sums up their rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pca_cli.core.arrays import Matrix
@@ -14,7 +14,7 @@ from pca_cli.files.names import Names
 from pca_cli.files.numbers import TEXT
 from pca_cli.files.roles import PROVISIONAL, Choice, Role, Tally, assign_roles, having, head_tallies
 from pca_cli.files.table import Table
-from pca_cli.machine import Threads, require_memory
+from pca_cli.machine import require_memory
 from pca_cli.settings import DEFAULT_K, Fitting, require
 from pca_cli.wording import counted, listed, quoted
 
@@ -32,18 +32,16 @@ class Survey:
 def survey_table(table: Table, fitting: Fitting, key: str | None, keep: bool) -> Survey:
     """One pass, on the roles that the head suggests; and a second if the rest of the table overturns them."""
     choice, tallies = _choice(table, fitting, key), head_tallies(table.head)
-    guessed = assign_roles(table.names, tallies, choice)
+    guessed = assign_roles(table.names, tallies, choice, is_partial=not table.is_all_in_head)
     watched = [] if table.is_all_in_head else having(guessed, *PROVISIONAL)
     may_grow = any(guessed[name] in (Role.EMPTY, Role.COUNTER) for name in watched)
     if not may_grow and not table.is_all_in_head:
         _require_two_columns(table, guessed)
     census, summary = _read(table, fitting, having(guessed, Role.ANALYSED), watched, keep or may_grow)
     tallies |= census.tallies
-    roles = assign_roles(table.names, tallies, choice)
+    roles = assign_roles(table.names, tallies, choice, is_partial=False)
     if (analysed := having(roles, Role.ANALYSED)) != having(guessed, Role.ANALYSED):
-        _check_newcomers(
-            table, {name: guessed[name] for name in analysed if guessed[name] is not Role.ANALYSED}
-        )
+        _check_newcomers(table, {name: guessed[name] for name in analysed if guessed[name] is not Role.ANALYSED})
         del summary
         census, summary = _read(table, fitting, analysed, [], keep)
     if census.rows >= 2:
@@ -90,7 +88,7 @@ def _read(
     else:
         fill_gaps = fitting.missing == "mean"
         batch_memory = 8 * (width := max(d, 1) * (1 + fill_gaps)) * (3 * min(2 * d, LARGEST_BATCH) + width)
-        folders = Threads(max(1, min(table.threads.count, int(FOLDING_MEMORY / batch_memory) - 2)))
+        folders = replace(table.threads, most_ahead=min(table.threads.count, int(FOLDING_MEMORY / batch_memory)))
         summary = hold_or_fold(prepared(), fill_gaps, folders)
     return census, summary
 
@@ -128,9 +126,7 @@ def _check_newcomers(table: Table, newcomers: dict[str, Role]) -> None:
 
 def _require_two_columns(table: Table, roles: dict[str, Role]) -> None:
     if len(analysed := having(roles, Role.ANALYSED)) < 2:
-        aside = listed(
-            f"{name or '(unnamed)'} ({role.value})" for name, role in roles.items() if name not in analysed
-        )
+        aside = listed(f"{name or '(unnamed)'} ({role.value})" for name, role in roles.items() if name not in analysed)
         raise PcaError(
             f"{table.name} has {counted(len(analysed), 'column')} to analyse, and PCA needs two. It was read as: "
             f"{table.head.layout.description}. {f'Set aside: {aside}. ' if aside else ''}"
@@ -147,6 +143,4 @@ def _require_two_rows(table: Table, census: Census, analysed: list[str]) -> None
             f"{problem} {census.dropped:,} were dropped for missing cells in {census.gappiest(analysed)}. "
             "Leave those columns out with --exclude, or use --missing mean."
         )
-    raise PcaError(
-        f"{problem} It was read as: {table.head.layout.description}. Check --skip-rows and --no-header."
-    )
+    raise PcaError(f"{problem} It was read as: {table.head.layout.description}. Check --skip-rows and --no-header.")

@@ -36,13 +36,9 @@ def compare_sklearn(
     if any(one.opposite_sign for one in comparisons):
         log.info("An opposite sign is harmless: w and -w are the same component.")
     if any(one.tied for one in comparisons):
-        log.info(
-            "Tied components have no directions of their own, so their angle is to the subspace they share."
-        )
+        log.info("Tied components have no directions of their own, so their angle is to the subspace they share.")
     if rough := [one.component for one in comparisons if one.allowance > max(tolerance, 1e-9)]:
-        log.info(
-            f"scikit-learn's own rounding exceeds the tolerance for {listed(rough)}, and is allowed for."
-        )
+        log.info(f"scikit-learn's own rounding exceeds the tolerance for {listed(rough)}, and is allowed for.")
     if model.scale is not None:
         n = model.n_samples
         log.info(

@@ -14,9 +14,7 @@ _NUMBER_STYLES = {"weights": ".4f", "loadings": "#.4g", "correlations": ".3f", "
 
 def components(
     shared: Shared,
-    show: Annotated[
-        Show | None, Option(metavar="WHAT", help="One of the tables above.", show_default=False)
-    ] = None,
+    show: Annotated[Show | None, Option(metavar="WHAT", help="One of the tables above.", show_default=False)] = None,
     form: FormatOption = None,
     meta: MetaOption = None,
 ) -> None:

@@ -63,11 +63,7 @@ def _progress_bar(description: str, total: int | None, unit: progress.Unit) -> I
     from rich import progress as bars
     from rich.console import Console
 
-    counts = (
-        [bars.DownloadColumn(), bars.TransferSpeedColumn()]
-        if unit == "bytes"
-        else [bars.MofNCompleteColumn()]
-    )
+    counts = [bars.DownloadColumn(), bars.TransferSpeedColumn()] if unit == "bytes" else [bars.MofNCompleteColumn()]
     clock = bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn()
     bar = bars.Progress(
         description,

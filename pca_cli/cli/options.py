@@ -48,16 +48,14 @@ class Shared:
         str | None,
         Option("--model", "-m", metavar="FILE", help="Use a saved model in place of fitting; - for a pipe."),
     ] = None
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="FILE", help="Write the result to this file.")
-    ] = None
+    output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Write the result to this file.")] = (
+        None
+    )
     quiet: Annotated[bool, Option("--quiet", "-q", help="Say nothing but warnings and errors.")] = False
 
     k: Annotated[
         str | None,
-        _fitting(
-            "-k", metavar="N|auto", help="Components to keep (default: up to 10). auto is parallel analysis."
-        ),
+        _fitting("-k", metavar="N|auto", help="Components to keep (default: up to 10). auto is parallel analysis."),
     ] = None
     variance: Annotated[
         float | None,
@@ -73,9 +71,9 @@ class Shared:
             help="Analyse these: names, positions, ranges and globs, such as a,3,5-9,1960:2015,gene_*",
         ),
     ] = None
-    exclude: Annotated[
-        list[str] | None, _fitting(metavar="SEL", help="Carry these along without analysing them.")
-    ] = None
+    exclude: Annotated[list[str] | None, _fitting(metavar="SEL", help="Carry these along without analysing them.")] = (
+        None
+    )
     missing: Annotated[
         MissingPolicy | None,
         _fitting(
@@ -84,41 +82,29 @@ class Shared:
         ),
     ] = None
     log1p: Annotated[bool | None, _fitting("--log1p", help="Analyse log(1 + x), as for counts.")] = None
-    top: Annotated[
-        int | None, _fitting(metavar="N", help="Analyse only the N columns of highest variance.")
-    ] = None
+    top: Annotated[int | None, _fitting(metavar="N", help="Analyse only the N columns of highest variance.")] = None
 
-    delimiter: Annotated[
-        str | None, _reading(metavar="CHAR", help="The mark between cells, or tab or space.")
-    ] = None
+    delimiter: Annotated[str | None, _reading(metavar="CHAR", help="The mark between cells, or tab or space.")] = None
     decimal: Annotated[DecimalMark | None, _reading(metavar=".|,", help="The decimal mark.")] = None
-    header: Annotated[
-        bool | None, _reading("--header/--no-header", help="Whether the first row holds the names.")
-    ] = None
-    skip_rows: Annotated[int | None, _reading(metavar="N", help="Lines to skip at the top.")] = None
-    encoding: Annotated[str, _reading(metavar="NAME", help="If not UTF-8: cp1252, utf-16, gbk, ...")] = (
-        "utf-8"
+    header: Annotated[bool | None, _reading("--header/--no-header", help="Whether the first row holds the names.")] = (
+        None
     )
+    skip_rows: Annotated[int | None, _reading(metavar="N", help="Lines to skip at the top.")] = None
+    encoding: Annotated[str, _reading(metavar="NAME", help="If not UTF-8: cp1252, utf-16, gbk, ...")] = "utf-8"
     na: Annotated[
         list[str] | None, _reading(metavar="TEXT", help="Another marker of a missing cell. Can be repeated.")
     ] = None
-    transpose: Annotated[
-        bool, _reading("--transpose", help="The variables are in rows, as in a gene table.")
-    ] = False
-    jobs: Annotated[
-        int | None, _reading(metavar="N", help="Threads to use (default: every core, up to 16).")
-    ] = None
-    scheduler: Annotated[
-        str | None, _reading(metavar="ADDRESS", help="Have this Dask cluster read the files.")
-    ] = None
+    transpose: Annotated[bool, _reading("--transpose", help="The variables are in rows, as in a gene table.")] = False
+    jobs: Annotated[int | None, _reading(metavar="N", help="Threads to use (default: every core, up to 16).")] = None
+    scheduler: Annotated[str | None, _reading(metavar="ADDRESS", help="Have this Dask cluster read the files.")] = None
 
     solver: Annotated[
         SolverName | None,
         _solver(metavar="NAME", help="accelerated (default), or plain: w = w + eta * gradient."),
     ] = None
-    eta: Annotated[
-        float | None, _solver(metavar="STEP", help="The plain ascent's step (default: from the data).")
-    ] = None
+    eta: Annotated[float | None, _solver(metavar="STEP", help="The plain ascent's step (default: from the data).")] = (
+        None
+    )
     max_iter: Annotated[
         int | None,
         _solver(metavar="N", help="Steps allowed for a component (default 10,000; plain 200,000)."),

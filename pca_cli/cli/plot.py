@@ -80,9 +80,7 @@ def _format(output: str | None) -> str:
 
 def _pcs(text: str | None) -> tuple[int, ...]:
     numbers = (
-        [re.fullmatch(r"\s*(?:PC)?([0-9]{1,6})\s*", item, re.IGNORECASE) for item in text.split(",")]
-        if text
-        else []
+        [re.fullmatch(r"\s*(?:PC)?([0-9]{1,6})\s*", item, re.IGNORECASE) for item in text.split(",")] if text else []
     )
     require(all(numbers), f"--pcs takes numbers such as 1,2, not {text!r}.")
     return tuple(int(number[1]) for number in numbers if number)

@@ -20,16 +20,12 @@ def project(
     ] = False,
     diagnostics: Annotated[
         bool,
-        Option(
-            "--diagnostics", help="Add Hotelling's T2, the residual Q, and whether either is over its limit."
-        ),
+        Option("--diagnostics", help="Add Hotelling's T2, the residual Q, and whether either is over its limit."),
     ] = False,
     alpha: AlphaOption = None,
     max_outliers: Annotated[
         float | None,
-        Option(
-            metavar="SHARE", help="Write the diagnostics, then exit 4 if more than this share is flagged."
-        ),
+        Option(metavar="SHARE", help="Write the diagnostics, then exit 4 if more than this share is flagged."),
     ] = None,
     meta: MetaOption = None,
 ) -> None:

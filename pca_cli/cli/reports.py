@@ -8,7 +8,7 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
-from pca_cli.cli.tables import Report, text_table
+from pca_cli.cli.tables import Cell, Report, text_table
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.choosing import above, broken_stick_shares, kaiser_share
 from pca_cli.core.model import Model
@@ -54,9 +54,7 @@ def variance_report(model: Model) -> Report:
             )
         ]
 
-    return Report(
-        ("component", "variance", "share", "cumulative", "kaiser", "broken_stick"), rows, for_people
-    )
+    return Report(("component", "variance", "share", "cumulative", "kaiser", "broken_stick"), rows, for_people)
 
 
 def column_report(model: Model, values: Matrix, style: str) -> Report:
@@ -65,9 +63,7 @@ def column_report(model: Model, values: Matrix, style: str) -> Report:
 
     def for_people() -> list[RenderableType]:
         shown = most_variable((model.loadings**2).sum(axis=1), MOST_TABLE_ROWS)
-        table = text_table(
-            header, [[model.columns[j], *(format(value, style) for value in values[j])] for j in shown]
-        )
+        table = text_table(header, [[model.columns[j], *(format(value, style) for value in values[j])] for j in shown])
         if len(shown) == len(values):
             return [table]
         return [
@@ -75,9 +71,7 @@ def column_report(model: Model, values: Matrix, style: str) -> Report:
             f"These are the {len(shown):,} heaviest of {len(values):,} columns. --format csv gives all.",
         ]
 
-    return Report(
-        header, [(name, *row) for name, row in zip(model.columns, values.tolist(), strict=True)], for_people
-    )
+    return Report(header, [(name, *row) for name, row in zip(model.columns, values.tolist(), strict=True)], for_people)
 
 
 def heaviest_weights_report(model: Model) -> Report:
@@ -100,10 +94,9 @@ def heaviest_weights_report(model: Model) -> Report:
 
 def supplementary_report(model: Model, relations: Sequence[Relation]) -> Report:
     header = ("column", "measure", "rows", *model.component_names)
-    rows = [(one.column, one.measure, one.rows, *one.strengths.tolist()) for one in relations]
+    rows: list[Sequence[Cell]] = [(one.column, one.measure, one.rows, *one.strengths.tolist()) for one in relations]
     shown = [
-        (one.column, one.measure, f"{one.rows:,}", *(f"{value:.3f}" for value in one.strengths))
-        for one in relations
+        (one.column, one.measure, f"{one.rows:,}", *(f"{value:.3f}" for value in one.strengths)) for one in relations
     ]
     return Report(header, rows, lambda: [text_table(header, shown, (0, 1))])
 
@@ -123,9 +116,7 @@ def comparison_report(comparisons: Sequence["Comparison"]) -> Report:
     ]
     header = ("component", "pca", "scikit-learn", "difference", "angle", "sign", "agrees")
     names = [field.name for field in fields(comparisons[0])]
-    return Report(
-        names, [astuple(one) for one in comparisons], lambda: [text_table(header, shown, (0, 5, 6))]
-    )
+    return Report(names, [astuple(one) for one in comparisons], lambda: [text_table(header, shown, (0, 5, 6))])
 
 
 def _bar(fraction: float) -> Text:

@@ -32,9 +32,7 @@ _FIXED_BY_A_MODEL = (
 )
 
 
-def start(
-    shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None
-) -> "Analysis":
+def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None) -> "Analysis":
     """Fit the data, or load the model. `needs_k` names a feature that means nothing at full rank."""
     paths, reading = shared.data or [], _reading(shared)
     inputs = [*paths, shared.model, meta]
@@ -46,9 +44,7 @@ def start(
     require(shared.output != "", "-o is empty. Name a file.")
     k = _k(shared.k)
     if shared.model:
-        given = [
-            f"--{name.replace('_', '-')}" for name in _FIXED_BY_A_MODEL if getattr(shared, name) is not None
-        ]
+        given = [f"--{name.replace('_', '-')}" for name in _FIXED_BY_A_MODEL if getattr(shared, name) is not None]
         given += ["-k auto"] * (k == "auto")
         require(
             not given,
@@ -81,9 +77,7 @@ def refuse_scheduler(shared: Shared, feature: str) -> None:
 
 def solver_of(shared: Shared) -> Solver:
     return Solver(
-        **_given(
-            name=shared.solver, eta=shared.eta, max_iter=shared.max_iter, tol=shared.tol, seed=shared.seed
-        )
+        **_given(name=shared.solver, eta=shared.eta, max_iter=shared.max_iter, tol=shared.tol, seed=shared.seed)
     )
 
 
@@ -120,9 +114,7 @@ def _k(text: str | None) -> int | Literal["auto"] | None:
     if text == "auto":
         return "auto"
     is_count = text.isdecimal() and len(text) < 10 and int(text) > 0
-    require(
-        is_count, f"-k must be a whole number from 1, or auto, not {text!r}. For a share, use --variance."
-    )
+    require(is_count, f"-k must be a whole number from 1, or auto, not {text!r}. For a share, use --variance.")
     return int(text)
 
 

@@ -41,9 +41,7 @@ def write_reports(reports: Mapping[str, Report], chosen: Format | None, path: st
             lines = (csv_text.line([_as_text(cell) for cell in row]) for row in (first.header, *first.rows))
             harmless(write, path)(b"".join(lines))
         elif form == "json":
-            document = (
-                {name: report.records() for name, report in reports.items()} if others else first.records()
-            )
+            document = {name: report.records() for name, report in reports.items()} if others else first.records()
             write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
         else:
             write(_rendered([part for report in reports.values() for part in report.for_people()], path))
@@ -56,9 +54,7 @@ def harmless(write: Write, path: str | None) -> Write:
     return lambda data: write("\n".join(map(printable, data.decode().split("\n"))).encode())
 
 
-def text_table(
-    header: Sequence[str], rows: Sequence[Sequence[str | Text]], left: Sequence[int] = (0,)
-) -> Table:
+def text_table(header: Sequence[str], rows: Sequence[Sequence[str | Text]], left: Sequence[int] = (0,)) -> Table:
     """Cells are never markup. The columns in `left` hold words; the others hold numbers."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, name in enumerate(header):

@@ -17,9 +17,7 @@ FEWEST_DRAWS, MOST_DRAWS = 20, 1000
 DRAWING_BUDGET = 5e10  # multiplications; large null matrices vary so little that few draws will do
 
 
-def kept_components(
-    covariance: Covariance, fitting: Fitting, solver: Solver, mapper: Mapper = map
-) -> list[Component]:
+def kept_components(covariance: Covariance, fitting: Fitting, solver: Solver, mapper: Mapper = map) -> list[Component]:
     """The components that `-k` or `--variance` asks for. `-k auto` may find none."""
     k = fitting.k if isinstance(fitting.k, int) else DEFAULT_K
     chance = None

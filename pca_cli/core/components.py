@@ -45,9 +45,7 @@ def find_components(
     varying = covariance.variances > 0
     found = np.empty((len(varying), 0))
     while (done := found.shape[1]) < covariance.most_components:
-        wanted, size = _block_shape(
-            solver, max(expected - done, done - expected, 1), int(varying.sum()) - done
-        )
+        wanted, size = _block_shape(solver, max(expected - done, done - expected, 1), int(varying.sum()) - done)
         start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
         if guess is not None and (known := guess[:, done : done + wanted]).size:
             # A little of the random start stays, lest the guess be a saddle point.
@@ -86,9 +84,7 @@ def _block_shape(solver: Solver, needed: int, dimensions: int) -> tuple[int, int
     return min(needed, size - size // 4), size
 
 
-def _climb(
-    landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer
-) -> tuple[int, Matrix]:
+def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> tuple[int, Position]:
     """Walk until each wanted direction's gradient is flat. Returns the steps taken and those directions."""
     plain = solver.name == "plain"
     walk = plain_ascent(landscape, start, solver.eta) if plain else accelerated_ascent(landscape, start)
@@ -104,7 +100,7 @@ def _climb(
         if step - last_gain >= PATIENCE:
             flat |= length(here.uphill[:, :tier]) <= floor
         if flat.all():
-            return step, here.directions[:, :tier]
+            return step, Position(here.directions[:, :tier], here.products[:, :tier], here.count)
     worst = int(residuals.argmax())
     raise NotConvergedError(
         f"PC{landscape.found.shape[1] + worst + 1} did not converge in {solver.step_limit:,} steps: its gradient "
@@ -125,9 +121,8 @@ def _rounding_floor(landscape: Landscape) -> float:
     return 20 * EPSILON * float(landscape.covariance.variances @ outside)
 
 
-def _polished(landscape: Landscape, directions: Matrix) -> Position:
+def _polished(landscape: Landscape, here: Position) -> Position:
     """Two steps of w ← Cw. They make the tiny weights right too, which much smaller components rely on."""
-    here = landscape.at(directions)
     for _ in range(2):
         polished = direction(here.products)
         for i in range(polished.shape[1]):

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement
+from operator import iadd
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Vector, dot_each, length, project_off
+from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Vector, direction, dot_each, length, project_off
 from pca_cli.core.moments import Moments
 
 _TILE = 1024
+_MANY_PRODUCTS = 1e9
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Covariance(ABC):
 
     @abstractmethod
     def residual(self, directions: Matrix) -> tuple[float, float]:
-        """The trace and the Frobenius norm of the covariance that `directions` leave unexplained."""
+        """The trace and the Frobenius norm of the covariance that these components leave unexplained."""
 
     @abstractmethod
     def rounding(self, directions: Matrix, variances: Vector) -> Vector:
@@ -95,25 +97,30 @@ class FactoredCovariance(Covariance):
 
     def times(self, vectors: Matrix) -> Matrix:
         products = self.mapper(lambda X: (X @ vectors).T @ X, self.blocks)
-        return reduce(np.add, products).T / (self.count - 1)
+        return reduce(iadd, products).T / (self.count - 1)
 
     def restricted(self, columns: Indices, scale: Vector) -> "FactoredCovariance":
         blocks = list(self.mapper(lambda X: X[:, columns] / scale, self.blocks))
         return replace(self, mean=self.mean[columns] / scale, blocks=blocks)
 
     def residual(self, directions: Matrix) -> tuple[float, float]:
-        rest = np.empty((self.count, len(self.mean)))
+        n, d = self.count, len(self.mean)
+        # On a large table this norm is the costliest step of a fit. Single precision halves it, and its
+        # rounding averages out over the millions of terms: docs/method.md gives the error.
+        rest = np.empty((n, d), np.float32 if n * d * min(n, d) > _MANY_PRODUCTS else np.float64)
         pieces = np.split(rest, np.cumsum([len(X) for X in self.blocks[:-1]], dtype=np.intp))
 
         def deflate(pair: tuple[Matrix, Matrix]) -> float:
-            X, piece = pair
-            np.subtract(X, X @ directions @ directions.T, out=piece)
-            piece -= piece @ directions @ directions.T
-            return float(np.vdot(piece, piece))
+            rows = project_off(pair[0].T, directions).T
+            size = np.sqrt(np.einsum("ij,ij", rows, rows))
+            np.divide(rows, size or 1, out=pair[1], casting="same_kind")
+            return float(size)
 
-        squares = sum(self.mapper(deflate, zip(self.blocks, pieces, strict=True)))
-        rest /= np.sqrt(squares) or 1
-        trace = squares / (self.count - 1)
+        sizes = np.array(list(self.mapper(deflate, zip(self.blocks, pieces, strict=True))))
+        trace = float(sizes @ sizes) / (n - 1)
+        # The norm is taken relative to the trace, which keeps every number in range.
+        weights = np.repeat(direction(sizes), [len(X) for X in self.blocks])
+        np.multiply(rest, weights[:, None], out=rest, casting="same_kind")
         return trace, trace * _gram_norm(rest, self.mapper)
 
     def rounding(self, directions: Matrix, variances: Vector) -> Vector:
@@ -126,7 +133,7 @@ def _gram_norm(rows: Matrix, mapper: Mapper) -> float:
     strips = np.array_split(short, max(2, -(-len(short) // _TILE)))
 
     def tile_squares(pair: tuple[int, ...]) -> float:
-        tile = strips[pair[0]] @ strips[pair[1]].T
+        tile = (strips[pair[0]] @ strips[pair[1]].T).astype(np.float64)
         return float(np.vdot(tile, tile)) * (1 if pair[0] == pair[1] else 2)
 
     return float(np.sqrt(sum(mapper(tile_squares, combinations_with_replacement(range(len(strips)), 2)))))

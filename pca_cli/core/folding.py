@@ -41,6 +41,7 @@ def fold(blocks: Iterable[Matrix], fill_gaps: bool, mapper: Mapper = map) -> Fol
 
     def moments(batch: list[Matrix]) -> Folded:
         rows = batch[0] if len(batch) == 1 else np.vstack(batch)
+        batch.clear()  # or the rows are held twice
         return GappyMoments.of(rows) if fill_gaps else Moments.of(rows)
 
     parts = mapper(moments, _batches(filter(np.size, blocks)))

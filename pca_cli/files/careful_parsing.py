@@ -30,9 +30,7 @@ def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
         advice = f" {NOT_THE_TABLE}" if np.isfinite(values[i]).mean() <= 0.25 else ""
         raise PcaError(f"{place}: {_complaint(rows[i].cells[fields[j]], values[i, j], extraction)}{advice}")
     if (repeats := repeats_header(values, extraction)).any():
-        raise PcaError(
-            f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}"
-        )
+        raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
     if UNIT.search("".join(cells)):
         for field, column in zip(fields, values.T, strict=True):
             amounts = [rows[i] for i in np.flatnonzero(np.abs(column) > 0)]
@@ -72,11 +70,7 @@ def faulty(values: Matrix, extraction: Extraction) -> Mask:
 
 def repeats_header(values: Matrix, extraction: Extraction) -> Mask:
     numbers = extraction.layout.header_numbers
-    if (
-        numbers is None
-        or len(extraction.numeric) < 3
-        or not np.isfinite(header := numbers[extraction.numeric]).all()
-    ):
+    if numbers is None or len(extraction.numeric) < 3 or not np.isfinite(header := numbers[extraction.numeric]).all():
         return np.zeros(len(values), dtype=bool)
     repeats: Mask = (values == header).all(axis=1) & (header[0] > 1)  # 0, 1, 2 and 1, 2, 3 can well be data
     return repeats
@@ -92,9 +86,7 @@ def _complaint(cell: str, value: float, extraction: Extraction) -> str:
     if value == TEXT:
         return f"{shown} is not a number. {NOT_A_NUMBER}"
     if abs(value) < LARGEST_VALUE:
-        return (
-            f"{shown} is −1 or less, so --log1p cannot take its logarithm. Correct it, or leave out --log1p."
-        )
+        return f"{shown} is −1 or less, so --log1p cannot take its logarithm. Correct it, or leave out --log1p."
     if np.isfinite(value):
         return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {NOT_A_NUMBER}"
     if any(np.isfinite(NumberFormat(mark).read([cell])[0]) for mark in (".", ",")):

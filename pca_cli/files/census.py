@@ -21,9 +21,7 @@ class Census:
 
     def gappiest(self, columns: Sequence[str]) -> str:
         gaps = np.broadcast_to(self.gaps, len(columns))
-        return listed(
-            (f"{columns[j]} ({gaps[j]:,.0f})" for j in np.argsort(-gaps, kind="stable") if gaps[j]), most=5
-        )
+        return listed((f"{columns[j]} ({gaps[j]:,.0f})" for j in np.argsort(-gaps, kind="stable") if gaps[j]), most=5)
 
     def __add__(self, other: "Census") -> "Census":
         names = self.tallies | other.tallies

@@ -26,9 +26,7 @@ class Chunk:
         return Chunk(data, self.origin, self.first_line + count_lines(self.data[:start]), count_lines(data))
 
 
-def cut_into_chunks(
-    pieces: Iterable[bytes], dialect: Dialect, origin: Origin, first_line: int
-) -> Iterator[Chunk]:
+def cut_into_chunks(pieces: Iterable[bytes], dialect: Dialect, origin: Origin, first_line: int) -> Iterator[Chunk]:
     """The cuts depend on the bytes alone, so a file and a pipe give the same chunks."""
     blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
     previous = None

@@ -49,9 +49,7 @@ class Sample:
 
     def numeric_columns(self, start: int = 0) -> Indices:
         """The columns that hold mostly numbers from record `start` on, in rows that hold any."""
-        rows = np.array([row for row in self.values[start:] if len(row) == self.width]).reshape(
-            -1, self.width
-        )
+        rows = np.array([row for row in self.values[start:] if len(row) == self.width]).reshape(-1, self.width)
         rows = rows[meant_as_number(rows).any(axis=1)]
         numbers, texts = meant_as_number(rows).sum(axis=0), (rows == TEXT).sum(axis=0)
         return np.flatnonzero((numbers >= texts) & (numbers > 0))
@@ -92,8 +90,6 @@ def _dialects(mark: str, text: str, given: bool) -> list[Dialect]:
     """The ways to split at one mark. The first wins a tie."""
     if mark == BLANKS:
         return [Dialect(BLANKS, merged=True), Dialect(BLANKS)]
-    padded = text.count(mark + " ") > text.count(mark) / 2 or bool(
-        re.search(rf'{re.escape(mark)} +"[^\n"]+"', text)
-    )
+    padded = text.count(mark + " ") > text.count(mark) / 2 or bool(re.search(rf'{re.escape(mark)} +"[^\n"]+"', text))
     doubled_tabs = mark == "\t" and "\t\t" in text and not given
     return [Dialect(mark, merged, padded) for merged in ((False, True) if doubled_tabs else (False,))]

@@ -23,12 +23,8 @@ _TOTAL = re.compile(
     r"|[合总總][计計])\b(\W*\(.*\))?\W*|total\b.{0,30}",
     re.IGNORECASE,
 )
-_STATISTIC = re.compile(
-    r"\W*(mean|average|avg|median|sd|std\W?(dev)?|min(imum)?|max(imum)?|count)\W*", re.IGNORECASE
-)
-_NOTE = re.compile(
-    r"\s*([#*©(]|(sources?|notes?|copyright|generated|exported|end)\b|.*: |(\S+ +){5})", re.IGNORECASE
-)
+_STATISTIC = re.compile(r"\W*(mean|average|avg|median|sd|std\W?(dev)?|min(imum)?|max(imum)?|count)\W*", re.IGNORECASE)
+_NOTE = re.compile(r"\s*([#*©(]|(sources?|notes?|copyright|generated|exported|end)\b|.*: |(\S+ +){5})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,9 +46,7 @@ class Ending:
                 log.warning(f"{place} is the total of the rows above, and is left out.")
                 return False
             if agree.size and agree.mean() >= 0.5:
-                raise PcaError(
-                    f"{place} sums up the rows above, in some columns at least. Remove this footer."
-                )
+                raise PcaError(f"{place} sums up the rows above, in some columns at least. Remove this footer.")
         row = self.rows[0]
         log.warning(
             f"{self.chunk.origin.place(row.line)}: the row {quoted(_label(row.cells))} does not match the rows "
@@ -77,16 +71,12 @@ def split_ending(chunk: Chunk, layout: Layout) -> tuple[Chunk, Ending | None, Pc
             break
         start = last_record_end(chunk.data, content_end, layout.dialect)
         part = chunk.part(start, end)
-        row = next(
-            layout.dialect.records(text_lines(part.data, part.origin, part.first_line), part.first_line), None
-        )
+        row = next(layout.dialect.records(text_lines(part.data, part.origin, part.first_line), part.first_line), None)
         if row and _is_lone_text(row.cells, layout) and not summaries:
             gap = chunk.data[len(chunk.data[:start].rstrip(filler)) : start]
             if _NOTE.match(row.cells[0]) or len(gap.splitlines()) > 1 or len(row.cells) == 1:
                 footer_start = start
-                footer = PcaError(
-                    f"{chunk.origin.place(row.line)}: {quoted(row.cells[0])} is a footer. Remove it."
-                )
+                footer = PcaError(f"{chunk.origin.place(row.line)}: {quoted(row.cells[0])} is a footer. Remove it.")
         elif row and is_summary(row.cells):
             summaries.insert(0, row)
             summary_start = start
@@ -110,6 +100,4 @@ def _label(cells: Sequence[str]) -> str:
 
 
 def _is_lone_text(cells: Sequence[str], layout: Layout) -> bool:
-    return (
-        len(layout.names) > 2 and not "".join(cells[1:]).strip() and layout.numbers.read(cells[:1])[0] == TEXT
-    )
+    return len(layout.names) > 2 and not "".join(cells[1:]).strip() and layout.numbers.read(cells[:1])[0] == TEXT

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pca_cli.core.arrays import Matrix
+from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.files.blocks import Block, Extraction
 from pca_cli.files.chunks import Chunk
 from pca_cli.files.numbers import MISSING_MARKERS
@@ -44,23 +44,27 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
 def _parse(data: bytes, rows: int, extraction: Extraction, run: range) -> tuple[Matrix, dict[str, list[str]]]:
     """The fields in `run` are parsed as one long column, and the others column by column."""
     fields, numeric = list(range(extraction.layout.fields)), extraction.numeric
-    values = np.empty((rows, len(numeric)))
     in_run = (numeric >= run.start) & (numeric < run.stop)
     if run:
         data, numbers = _lift_out(data, run, extraction)
-        grid = _as_one_column(numbers, rows, len(run), extraction)
-        if len(run) == len(fields) and not extraction.text:
-            return grid.take(numeric, axis=1), {}
-        values[:, in_run] = grid.take(numeric[in_run] - run.start, axis=1)
+        lifted = _columns(_as_one_column(numbers, rows, len(run), extraction), numeric[in_run] - run.start)
+        if len(run) == len(fields):
+            return lifted, {}
         del fields[run.start + 1 : run.stop]
     frame = _by_column(data, rows, fields, extraction)
-    chosen = frame[numeric[~in_run].tolist()]
+    wanted = numeric[~in_run].tolist()
+    chosen = frame if wanted == fields else frame[wanted]
     _require(all(dtype.kind in "if" for dtype in chosen.dtypes))
+    values = chosen.to_numpy(np.float64)
     if run:
-        values[:, ~in_run] = chosen.to_numpy(np.float64)
-    else:
-        values = np.array(chosen.to_numpy(np.float64), order="C")
+        values, others = np.empty((rows, len(numeric))), values
+        values[:, in_run], values[:, ~in_run] = lifted, others
     return values, {name: frame[field].tolist() for name, field in extraction.text.items()}
+
+
+def _columns(grid: Matrix, columns: Indices) -> Matrix:
+    all_in_order = np.array_equal(columns, np.arange(grid.shape[1] - 1))
+    return grid[:, :-1] if all_in_order else grid.take(columns, axis=1)
 
 
 def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction) -> pd.DataFrame:
@@ -143,9 +147,7 @@ def _read(data: bytes, extraction: Extraction, **options: Any) -> pd.DataFrame:
 
 def _markers(extraction: Extraction) -> list[str]:
     """Markers that are numbers are matched afterwards, in the file's own format."""
-    return _SPELLINGS + [
-        marker for marker in extraction.layout.numbers.na if not any(map(str.isdigit, marker))
-    ]
+    return _SPELLINGS + [marker for marker in extraction.layout.numbers.na if not any(map(str.isdigit, marker))]
 
 
 def _require(tidy: object) -> None:

@@ -46,9 +46,7 @@ class HeaderSearch:
         self.warnings: list[str] = []
         count = len(self.records)
         self.first_data = next(filter(self._is_clearly_data, range(count)), count)
-        below = [
-            record.cells for record in self.records[self.first_data :] if len(record.cells) == self.width
-        ]
+        below = [record.cells for record in self.records[self.first_data :] if len(record.cells) == self.width]
         used = (j + 1 for j in reversed(range(self.width)) if any(cells[j].strip() for cells in below))
         self.filled_width = next(used, self.width)
 
@@ -83,9 +81,7 @@ class HeaderSearch:
         if self.reading.header and self.reading.skip_rows is not None:
             return next(fitting, None), False
         if not self.numeric.size:
-            return next(
-                (i for i in fitting if sum(map(bool, self._aligned(i))) >= self.width - 1), None
-            ), False
+            return next((i for i in fitting if sum(map(bool, self._aligned(i))) >= self.width - 1), None), False
         named = {i: count for i in range(self.first_data) if (count := self._count_names(i))}
         top = self.first_data
         if top < len(self.records) and len(self.numeric) not in named.values() and self._is_axis(top):
@@ -95,9 +91,7 @@ class HeaderSearch:
             return None, False
         # Of equally good rows the nearest to the data wins, unless the user has said where to start.
         nearness = -1 if self.reading.skip_rows is not None or self.reading.transpose else 1
-        best = max(
-            named, key=lambda i: (named[i], not self._is_comment(i), -self._measurements(i), nearness * i)
-        )
+        best = max(named, key=lambda i: (named[i], not self._is_comment(i), -self._measurements(i), nearness * i))
         if best - 1 in named and not self._is_comment(best - 1):
             if self._is_units(best):
                 best -= 1
@@ -107,7 +101,7 @@ class HeaderSearch:
                     f"If it is, give --skip-rows {self.records[best - 1].line - 1}."
                 )
         numbers = np.count_nonzero(meant_as_number(self._values(best)))
-        return best, len(self.numeric) / 2 <= numbers < LONG_RUN
+        return best, bool(len(self.numeric) / 2 <= numbers < LONG_RUN)
 
     def _count_names(self, i: int) -> int:
         """How many different names a row gives the numeric columns; 0 if it cannot be their header."""
@@ -137,21 +131,14 @@ class HeaderSearch:
         """Refuse to skip, as a title, what may be another table or this table's own header."""
         if self.reading.skip_rows is not None or top == 0 or top == len(self.records):
             return
-        remedy = (
-            f"To read from line {self.records[top].line} on, give --skip-rows {self.records[top].line - 1}."
-        )
+        remedy = f"To read from line {self.records[top].line} on, give --skip-rows {self.records[top].line - 1}."
         above = [self.sample.values[i] for i in range(top) if not self._is_comment(i)]
         for one, next_one in pairwise(above):
             if len(one) == len(next_one) and all(_is_mostly_numbers(row) for row in (one, next_one)):
                 raise PcaError(f"{self._place(top)}: a second table starts here. Keep one table. {remedy}")
         last = self.records[top - 1]
         fields = sum(bool(cell.strip()) for cell in last.cells)
-        if (
-            not has_header
-            and fields > 1
-            and not self._is_comment(top - 1)
-            and not self.sample.dialect.is_blanks
-        ):
+        if not has_header and fields > 1 and not self._is_comment(top - 1) and not self.sample.dialect.is_blanks:
             raise PcaError(
                 f"{self._place(top - 1)} has {counted(fields, 'name')}, but the rows have "
                 f"{counted(self.width, 'field')} between {self.sample.dialect}. "
@@ -198,9 +185,7 @@ class HeaderSearch:
 
     def _fits(self, i: int) -> bool:
         cells = self._cells(i)
-        return self._is_one_short(i) or (
-            len(cells) >= self.filled_width and not "".join(cells[self.width :]).strip()
-        )
+        return self._is_one_short(i) or (len(cells) >= self.filled_width and not "".join(cells[self.width :]).strip())
 
     def _aligned(self, i: int) -> list[str]:
         cells = [""] * self._is_one_short(i) + self._cells(i)
@@ -209,9 +194,7 @@ class HeaderSearch:
     def _values(self, i: int) -> Vector:
         """What a row that fits holds in the numeric columns."""
         values = self.sample.values[i][-len(self._cells(i)) :]
-        return np.concatenate([[np.nan] * self._is_one_short(i), values, np.full(self.width, np.nan)])[
-            self.numeric
-        ]
+        return np.concatenate([[np.nan] * self._is_one_short(i), values, np.full(self.width, np.nan)])[self.numeric]
 
     def _rows_below(self, i: int) -> Matrix:
         rows = [row for row in self.sample.values[max(i + 1, self.first_data) :] if len(row) == self.width]

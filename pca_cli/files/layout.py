@@ -21,7 +21,8 @@ from pca_cli.wording import counted, listed
 
 HEAD_SIZE = 2**18
 HEAD_LINES = 12  # read beyond that size too, so that a wide table shows some rows
-LARGEST_HEAD = 16 * 2**20  # past this, three lines will do
+LARGE_HEAD = 2**20  # past this, FEWEST_LINES will do
+FEWEST_LINES = 4
 
 _SEP_LINE = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*\s*', re.IGNORECASE)
 
@@ -42,9 +43,7 @@ class Layout:
 
     def fits(self, cells: Sequence[str]) -> bool:
         width = len(self.names)
-        if len(cells) != self.fields and not (
-            self.ends_filled and len(cells) >= width and cells[width - 1].strip()
-        ):
+        if len(cells) != self.fields and not (self.ends_filled and len(cells) >= width and cells[width - 1].strip()):
             return False
         return len(cells) == width or not "".join(cells[width:]).strip()
 
@@ -108,7 +107,7 @@ def _head(search: HeaderSearch, known: Collection[str], lines: list[str], offset
     numbers = NumberFormat(decimal, reading.na)
 
     top = records[min(start.data if start.header is None else start.header, len(records) - 1)]
-    header_numbers = numbers.read((start.names + [""] * sample.width)[: sample.width]) if has_header else None
+    is_axis = start.header is not None and np.isfinite(sample.values[start.header]).mean() > 0.5
     description = [
         f"separated by {sample.dialect}",
         f"decimal {'comma' if decimal == ',' else 'point'}",
@@ -124,7 +123,7 @@ def _head(search: HeaderSearch, known: Collection[str], lines: list[str], offset
         first_line=first_line,
         offset=offset + len("".join(lines[: first_line - 1 - skipped]).encode()),
         ends_filled=all(record.cells[width - 1].strip() for record in rows),
-        header_numbers=header_numbers,
+        header_numbers=numbers.read(start.names) if is_axis else None,
         description=", ".join(description),
         warnings=tuple(warnings),
     )
@@ -153,8 +152,8 @@ def _some_lines(lines: Iterator[bytes], size: int) -> tuple[bytes, bool]:
     for line in lines:
         taken.append(line)
         total += len(line)
-        beyond += total > size and (total > LARGEST_HEAD or not line.startswith(b"#"))
-        if beyond >= (HEAD_LINES if total < LARGEST_HEAD else 3):
+        beyond += total > size and (total > LONGEST_RECORD or not line.startswith(b"#"))
+        if beyond >= (HEAD_LINES if total < LARGE_HEAD else FEWEST_LINES):
             return b"".join(taken), False
     return b"".join(taken), True
 

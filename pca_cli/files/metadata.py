@@ -29,9 +29,7 @@ class Metadata:
         self.name, self.id_name, self.names = source.name, layout.names[0], layout.names[1:]
         self.numbers = layout.numbers
         if not self.names:
-            raise PcaError(
-                f"{self.name} has one column. --meta needs the ids, then the information about them."
-            )
+            raise PcaError(f"{self.name} has one column. --meta needs the ids, then the information about them.")
         sheet = Sheet(Origin(source.name), layout, source.pieces)
         self.rows: dict[str, list[str]] = {}
         for row in (row for chunk in sheet.chunks() for row in checked_rows(chunk, layout)):
@@ -92,9 +90,7 @@ class Join:
             )
         log.info(f"Joined {name} by {f'column {quoted(self.key)}' if self.key else 'the row names'}.")
         if matches.unmatched:
-            log.warning(
-                f"{name} lacks the ids of {counted(matches.unmatched, 'row')}, left blank: {examples}."
-            )
+            log.warning(f"{name} lacks the ids of {counted(matches.unmatched, 'row')}, left blank: {examples}.")
         if repeated := [key for key, count in matches.found.items() if count > 1]:
             log.warning(f"Duplicate ids in the data share one row of {name}: {listed(repeated)}.")
         if unused := [key for key in known if key not in matches.found]:

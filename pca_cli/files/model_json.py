@@ -120,9 +120,7 @@ def _model(document: Mapping[str, Any]) -> Model:
         "residual_variance",
         "does not go with its norm",
     )
-    unit_length = np.abs(weights).max() <= 1 + 1e-6 and np.allclose(
-        weights @ weights.T, np.eye(k), rtol=0, atol=1e-6
-    )
+    unit_length = np.abs(weights).max() <= 1 + 1e-6 and np.allclose(weights @ weights.T, np.eye(k), rtol=0, atol=1e-6)
     _check(unit_length, "components", "should be unit vectors at right angles")
     for key, derived in (
         ("total_variance", model.total_variance),

@@ -68,11 +68,7 @@ class Names:
             parts = selection.split(",")
             while parts:
                 count = next(
-                    (
-                        n
-                        for n in range(min(len(parts), 8), 1, -1)
-                        if self.find(",".join(parts[:n])) is not None
-                    ),
+                    (n for n in range(min(len(parts), 8), 1, -1) if self.find(",".join(parts[:n])) is not None),
                     1,
                 )
                 items.append(",".join(parts[:count]))

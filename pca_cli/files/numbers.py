@@ -32,6 +32,8 @@ _DECORATED = re.compile(
 _IN_BRACKETS = re.compile(rf"((?:{_CURRENCY})? ?)\((.*)\)( ?%| ?(?:{_CURRENCY}))?")
 _DISGUISED = re.compile(r"""'(.+)|="(.+)"|(.+)-""")  # marked as text for a spreadsheet, or a trailing minus
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+# A short cut for most names and labels: they start with a letter, as only these markers and amounts do.
+_PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE})[A-Za-z]")
 _LONGEST_NUMBER = 400
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–\u00a0\u202f\u2009’", "--   '", "\u200b\u200e\u200f\ufeff"
@@ -77,6 +79,10 @@ class NumberFormat:
         return [value for value in values if value is not None]
 
     @cached_property
+    def _gaps(self) -> set[str]:
+        return {*MISSING_MARKERS, *self.na}
+
+    @cached_property
     def _not_plain(self) -> re.Pattern[str]:
         return re.compile(rf"[^-+0-9eE \0{self.decimal or '.'}]")
 
@@ -91,6 +97,10 @@ class NumberFormat:
         return values if len(values) == len(cells) and math.isfinite(sum(values)) else None
 
     def _read_one(self, cell: str) -> float:
+        if cell in self._gaps:
+            return math.nan
+        if _PLAINLY_TEXT.match(cell) and cell.strip() not in self.na:
+            return TEXT
         if plain := self._read_plain([cell]):
             return plain[0]
         cell = cell.strip()
@@ -115,11 +125,7 @@ def _formatted(cell: str, decimal: str | None) -> float | None:
     if bracketed := _IN_BRACKETS.fullmatch(cell):
         cell = "-" + "".join(bracketed.groups("")).strip()
     parts = _DECORATED.fullmatch(cell)
-    if (
-        not parts
-        or (parts["sign"] and parts["inner_sign"])
-        or not _DIGITS[decimal].fullmatch(parts["digits"])
-    ):
+    if not parts or (parts["sign"] and parts["inner_sign"]) or not _DIGITS[decimal].fullmatch(parts["digits"]):
         return None
     digits = re.sub(rf"[^\d{decimal or '.'}]", "", parts["digits"]).replace(",", ".")
     exponent = int((parts["exponent"] or "e0")[1:]) - (2 if parts["percent"] else 0)

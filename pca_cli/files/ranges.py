@@ -58,17 +58,13 @@ class Range:
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Worked[Result]]:
         if not os.path.isfile(self.path) or os.path.getsize(self.path) != self.size:
-            raise PcaError(
-                f"A worker does not see the same {self.path}. Put it on storage that all workers share."
-            )
+            raise PcaError(f"A worker does not see the same {self.path}. Put it on storage that all workers share.")
         layout = self.extraction.layout
         if self.span is None:
             chunks = Sheet(Origin(self.name), layout, Source(self.path, self.encoding).pieces).chunks()
         else:
             origin = RangeOrigin(self.name, self.path, self.span.start, self.ends_file)
-            chunks = cut_into_chunks(
-                _pieces(self.path, self.span.start, self.span.stop), layout.dialect, origin, 1
-            )
+            chunks = cut_into_chunks(_pieces(self.path, self.span.start, self.span.stop), layout.dialect, origin, 1)
         for chunk in chunks:
             yield work_on(replace(chunk, is_last=chunk.is_last and self.ends_file), self.extraction, work)
 
@@ -95,9 +91,7 @@ def ranges_of(source: Source, extraction: Extraction) -> list[Range]:
             # The last range must hold the last row, which may be a total.
             if end and stored.read(window).strip(b" " + layout.dialect.separators):
                 borders.append(target - window + end)
-    return [
-        replace(whole, span=range(*ends), ends_file=ends[1] == size) for ends in pairwise([*borders, size])
-    ]
+    return [replace(whole, span=range(*ends), ends_file=ends[1] == size) for ends in pairwise([*borders, size])]
 
 
 def _pieces(path: str, start: int, end: int) -> Iterator[bytes]:

@@ -1,8 +1,8 @@
 """The block function: one chunk to one checked block. Threads and Dask workers run it alike."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from pca_cli.files.blocks import Block, Extraction
 from pca_cli.files.careful_parsing import faulty, parse_carefully, repeats_header
 from pca_cli.files.chunks import Chunk
 from pca_cli.files.endings import Ending, split_ending
-from pca_cli.files.fast_parsing import parse_fast
+from pca_cli.files.fast_parsing import WIDE, parse_fast
 
 Result = TypeVar("Result")
 
@@ -54,13 +54,22 @@ def work_on(chunk: Chunk, extraction: Extraction, work: Callable[[Block], Result
 
 def parse(chunk: Chunk, extraction: Extraction) -> Block:
     block = parse_fast(chunk, extraction)
-    return block if block and _is_sound(block, extraction) else parse_carefully(chunk, extraction)
+    if not block or not _is_sound(block, extraction):
+        block = parse_carefully(chunk, extraction)
+    # Sums round by the order in memory, so both parsers must give the same: the one pandas has anyway.
+    order: Literal["C", "F"] = "C" if len(extraction.numeric) >= WIDE else "F"
+    return replace(block, values=np.require(block.values, requirements=[order, "W"]))
 
 
 def _is_sound(block: Block, extraction: Extraction) -> bool:
     values = block.values
-    if not values.size or faulty(values, extraction).any() or repeats_header(values, extraction).any():
+    if not values.size or repeats_header(values, extraction).any():
+        return False
+    extremes = np.array([values.min(), values.max()])  # NaN if there is any gap
+    if not np.isnan(extremes).any():
+        return not faulty(extremes, extraction).any()
+    if faulty(values, extraction).any():
         return False
     # A row with no number and no text may be delimiters alone, which is no row at all.
-    bare = np.flatnonzero(np.isnan(values).all(axis=1)) if extraction.allows_gaps else ()
+    bare = np.flatnonzero(np.isnan(values).all(axis=1))
     return all(any(cells[i].strip() for cells in block.text.values()) for i in bare)

@@ -61,14 +61,12 @@ class Tally:
         return cls(*(int(np.count_nonzero(kind)) for kind in kinds_of_cell))
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return Tally(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
-    @property
-    def is_counter(self) -> bool:
+    def is_counter(self, is_partial: bool = False) -> bool:
+        """`is_partial` says that more rows will follow, so that a few are enough for a guess."""
         tidy = not (self.texts or self.fractions or self.falls)
-        return tidy and self.numbers >= 10 and self.leaps <= max(1, self.numbers / 10)
+        return tidy and self.numbers >= (3 if is_partial else 10) and self.leaps <= max(1, self.numbers / 10)
 
 
 @dataclass(frozen=True)
@@ -95,12 +93,12 @@ def head_tallies(head: Head) -> dict[str, Tally]:
     return {names[j]: Tally.of([row[j] for row in rows], numbers) for j in doubtful}
 
 
-def assign_roles(names: Sequence[str], tallies: Mapping[str, Tally], choice: Choice) -> dict[str, Role]:
+def assign_roles(names: Sequence[str], tallies: Mapping[str, Tally], choice: Choice, is_partial: bool) -> dict[str, Role]:
     """A column with no tally is taken to hold numbers."""
     roles = {name: _role(name, tallies.get(name), choice) for name in names}
     first = names[0]
     could_go = choice.chosen is None and list(roles.values()).count(Role.ANALYSED) > 2
-    if could_go and roles[first] is Role.ANALYSED and tallies.get(first, Tally()).is_counter:
+    if could_go and roles[first] is Role.ANALYSED and tallies.get(first, Tally()).is_counter(is_partial):
         roles[first] = Role.COUNTER
     return roles
 

@@ -78,9 +78,7 @@ def transposed(sheet: Sheet, head: Head, exclude: Collection[str]) -> tuple[Shee
     turned = Layout(_COMMAS, layout.numbers, names, len(names), np.arange(len(names)) > 0)
     turned = replace(turned, description=f"{layout.description}, transposed", warnings=layout.warnings)
     first_rows = list(_COMMAS.records(text_lines(b"".join(rows[:HEAD_LINES]), origin)))
-    return Sheet(origin, turned, lambda keep, advance: iter(rows)), Head(
-        turned, first_rows, len(rows) <= HEAD_LINES
-    )
+    return Sheet(origin, turned, lambda keep, advance: iter(rows)), Head(turned, first_rows, len(rows) <= HEAD_LINES)
 
 
 class _Columns:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -39,7 +40,7 @@ _CJK_FONTS = (
     *("PingFang SC", "Hiragino Sans", "Apple SD Gothic Neo", "Arial Unicode MS", "Microsoft YaHei"),
     *("Malgun Gothic", "IPAGothic", "NanumGothic", "Droid Sans Fallback"),
 )
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "axes.labelsize": 10,
     "axes.linewidth": 0.7,
@@ -76,9 +77,7 @@ class Canvas:
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
         """Add the caption and fix the layout, so that labels can be placed in it."""
         model, preparation = self.model, self.model.preparation
-        steps = ["log(1 + x)"] * preparation.log1p + [
-            "centred" if model.scale is None else "centred and scaled"
-        ]
+        steps = ["log(1 + x)"] * preparation.log1p + ["centred" if model.scale is None else "centred and scaled"]
         steps += {
             "error": [],
             "drop": ["incomplete rows dropped"],
@@ -88,13 +87,9 @@ class Canvas:
         n = f"n = {model.n_samples:,}"
         if rows not in (None, model.n_samples):
             n = f"n = {rows:,}, on a model of {model.n_samples:,}"
-        variables = (
-            f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
-        )
+        variables = f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
         caption = " ".join([f"{n}; {variables}, {', '.join(steps)}.", *filter(None, notes)])
-        figure.supxlabel(
-            _wrapped(caption, figure, 7.5), x=0.012, ha="left", size=7.5, color="#555555", gid="caption"
-        )
+        figure.supxlabel(_wrapped(caption, figure, 7.5), x=0.012, ha="left", size=7.5, color="#555555", gid="caption")
         for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
             figure.draw_without_rendering()
         figure.set_layout_engine("none")

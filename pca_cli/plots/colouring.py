@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -62,9 +63,7 @@ class Colouring:
             return 0
         if self.values is not None:
             return 0.6
-        longest = max(
-            len(as_drawn(name)) for name in [self.points.colour_name, *(one.name for one in self.series)]
-        )
+        longest = max(len(as_drawn(name)) for name in [self.points.colour_name, *(one.name for one in self.series)])
         return -(-len(self.series) // LEGEND_ROWS) * (0.45 + 0.07 * longest) - 0.3
 
     def draw(self, axes: Axes, xy: Matrix, shrink: float = 1) -> None:
@@ -79,7 +78,8 @@ class Colouring:
         if drawn.any():
             order = shuffled[drawn[shuffled]]
             axes.scatter(
-                *xy[order].T,
+                xy[order, 0],
+                xy[order, 1],
                 s=size,
                 c=colours[order],
                 alpha=self.alpha,
@@ -89,14 +89,13 @@ class Colouring:
             )
         for one in self.series:
             if not any(one is other for other in common):
-                edge = (
-                    {"linewidths": 0.8}
-                    if one.marker in "x+1234|"
-                    else {"linewidths": 0.3, "edgecolors": "white"}
+                edge: dict[str, Any] = (
+                    {"linewidths": 0.8} if one.marker in "x+1234|" else {"linewidths": 0.3, "edgecolors": "white"}
                 )
                 area = max(size, 16 * shrink) if crowded else size
                 axes.scatter(
-                    *xy[one.members].T,
+                    xy[one.members, 0],
+                    xy[one.members, 1],
                     s=area * (1.8 if one.marker == "*" else 0.8 if one.marker in "sDx" else 1.1),
                     c=one.colour,
                     marker=one.marker,
@@ -135,9 +134,7 @@ class Colouring:
             return
         title = as_drawn(self.points.colour_name)
         if self.values is not None:
-            figure.colorbar(
-                self.scale, ax=figure.axes, label=title, shrink=0.75, aspect=28
-            ).outline.set_linewidth(0.5)
+            figure.colorbar(self.scale, ax=figure.axes, label=title, shrink=0.75, aspect=28).outline.set_linewidth(0.5)
             return
         crowded = len(self.points.rows.xy) > CROWD
         handles = [
@@ -179,10 +176,8 @@ def _quantity(points: Points) -> Vector | None:
     if len(numbers) <= np.count_nonzero(values == TEXT):
         return None
     levels = len(np.unique(numbers))
-    few = (
-        levels <= min(MOST_CODES, max(2, points.count / 2))
-        or (points.colour_name.lower() in CLASS_NAMES
-        and levels <= MOST_IN_LEGEND)
+    few = levels <= min(MOST_CODES, max(2, points.count / 2)) or (
+        points.colour_name.lower() in CLASS_NAMES and levels <= MOST_IN_LEGEND
     )
     are_codes = few and not groups.overflowed and not (numbers % 1).any()
     return None if are_codes else np.where(np.isfinite(values), values, np.nan)
@@ -200,9 +195,7 @@ def _categories(points: Points) -> list[Series]:
         for i, name in enumerate(named)
     ]
     unknown = [name for name in sizes if name.lower() in _UNKNOWN]
-    series += [
-        Series(name or "(missing)", members[name], GREY, "x+1234|"[i % 7]) for i, name in enumerate(unknown)
-    ]
+    series += [Series(name or "(missing)", members[name], GREY, "x+1234|"[i % 7]) for i, name in enumerate(unknown)]
     others = f"{len(known) - len(named):,}{'+' * points.groups.overflowed} others"
     return [*series, Series(others, ~np.any([one.members for one in series], axis=0), GREY, ".")]
 

@@ -31,7 +31,8 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     axes.update_datalim([(-1.08, -1.08), (1.08, 1.08)])
     others = np.delete(correlations, columns, axis=0)
     axes.scatter(
-        *others.T,
+        others[:, 0],
+        others[:, 1],
         s=8 if len(others) < 500 else 2,
         color=GREY,
         alpha=0.5,
@@ -81,13 +82,11 @@ def strongest(vectors: Matrix, about: int, degrees_apart: float) -> Indices:
     if len(order) <= 5 * about:
         return order[:about]
     sectors = np.round(np.arctan2(vectors[order, 1], vectors[order, 0]) / np.radians(degrees_apart))
-    leaders = order[np.sort(np.unique(sectors, return_index=True)[1])]
-    return leaders[lengths[leaders] >= lengths.max() / 4][:about]
+    leaders: Indices = order[np.sort(np.unique(sectors, return_index=True)[1])]
+    return leaders[: min(about, np.count_nonzero(lengths[leaders] >= lengths.max() / 4))]
 
 
-def draw_arrows(
-    axes: Axes, tips: Matrix, names: Sequence[str], colour: str, weight: str = "normal"
-) -> list[Label]:
+def draw_arrows(axes: Axes, tips: Matrix, names: Sequence[str], colour: str, weight: str = "normal") -> list[Label]:
     """Arrows from the origin, and the labels that they need."""
     for x, y in tips:
         axes.add_patch(
@@ -105,9 +104,7 @@ def draw_arrows(
             )
         )
     # Room for each name beyond its tip: about this share of the data's width for each character.
-    widths = (
-        np.array([min(cell_len(name), 15) for name in names]) * 0.075 / axes.get_figure().bbox_inches.width
-    )
+    widths = np.array([min(cell_len(name), 15) for name in names]) * 0.075 / (axes.figure.bbox.width / axes.figure.dpi)
     axes.update_datalim(1.1 * tips)
     room = np.copysign(widths * axes.dataLim.width, tips[:, 0])
     axes.update_datalim(np.column_stack([tips[:, 0] + room, tips[:, 1]]))
@@ -128,15 +125,11 @@ def _axis(names: Sequence[str]) -> tuple[Vector, str] | None:
             positions,
             f"{'Wavelength' if unit.lower().endswith('m') and unit.lower() != 'ppm' else 'Variable'} ({unit})",
         )
-    are_years = ((positions >= 1850) & (positions <= 2100)).all() and (
-        np.abs(np.diff(positions)) == 1
-    ).mean() > 0.5
+    are_years = ((positions >= 1850) & (positions <= 2100)).all() and (np.abs(np.diff(positions)) == 1).mean() > 0.5
     return positions, "Year" if are_years else "Variable"
 
 
-def _weight_lines(
-    canvas: Canvas, pcs: Sequence[int], chosen: Matrix, positions: Vector, axis_name: str
-) -> Figure:
+def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, positions: Vector, axis_name: str) -> Figure:
     figure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs)))
     panels = figure.subplots(len(pcs), sharex=True, squeeze=False)[:, 0]
     for axes, pc, values, colour in zip(panels, pcs, chosen.T, PALETTE, strict=False):

@@ -38,6 +38,6 @@ def draw(analysis: Analysis, picture: Picture, by_chance: bool = False) -> Figur
     pcs = picture.pcs or range(1, shown + 1)
     if (last := max(pcs, default=0)) > k:
         raise PcaError(
-            f"This plot needs PC{last}, but there {'is' if k == 1 else 'are'} only {counted(k, 'component')}. Raise -k, or change --pcs."
+            f"This plot needs PC{last}, but the model has {counted(k, 'component')}. Raise -k, or change --pcs."
         )
     return plot(analysis, Canvas(analysis.model, picture), [pc - 1 for pc in pcs])

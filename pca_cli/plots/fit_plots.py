@@ -25,6 +25,7 @@ from pca_cli.plots.canvas import (
     open_frame,
 )
 from pca_cli.settings import DEFAULT_K, Solver
+from pca_cli.wording import counted
 
 QUICK_SIMULATION = 2e8  # multiplications in a draw, up to which parallel analysis is shown unasked
 
@@ -58,9 +59,7 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], by_chance: boo
     for name, limits, colour, dashes in rules:
         count = int(above(shares, limits).sum())
         keeps = f"{count} or more" if count == len(shares) < model.most_components else count or "none"
-        axes.plot(
-            numbers, limits, color=colour, linestyle=dashes, linewidth=1.3, label=f"{name} keeps {keeps}"
-        )
+        axes.plot(numbers, limits, color=colour, linestyle=dashes, linewidth=1.3, label=f"{name} keeps {keeps}")
     if few:
         axes.set_xticks(
             numbers,
@@ -93,7 +92,7 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     ):
         objective, residuals = trace_climb(analysis.covariance, model.weights[:, : pcs[0]], solver)
         steps, longest = len(objective) - 1, max(longest, len(objective))
-        label = f"{_solver_name(solver)}: {'stopped after ' * (steps == solver.step_limit)}{steps:,} step{'s' * (steps != 1)}"
+        label = f"{_solver_name(solver)}: {'stopped after ' * (steps == solver.step_limit)}{counted(steps, 'step')}"
         style = {
             "color": colour,
             "linestyle": dashes,
@@ -115,9 +114,7 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     height.legend(loc="lower right")
     open_frame(height)
     open_frame(slope)
-    canvas.finish(
-        figure, f"One direction climbs to PC{pcs[0] + 1}, from the same start. Dotted: the tolerance."
-    )
+    canvas.finish(figure, f"One direction climbs to PC{pcs[0] + 1}, from the same start. Dotted: the tolerance.")
     return figure
 
 
@@ -126,9 +123,7 @@ def _variances_past_k(analysis: Analysis) -> Vector:
     model, wanted = analysis.model, max(DEFAULT_K, analysis.model.k + 2)
     if analysis.covariance is None or model.k == DEFAULT_K or not model.residual_variance:
         return model.explained_variance
-    found = islice(
-        find_components(analysis.covariance, Solver(seed=model.convergence.solver.seed), wanted), wanted
-    )
+    found = islice(find_components(analysis.covariance, Solver(seed=model.convergence.solver.seed), wanted), wanted)
     return np.sort([component.variance for component in found])[::-1]
 
 

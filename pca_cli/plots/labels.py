@@ -40,9 +40,7 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
         return
     axes.set_autoscale_on(False)
     tips = np.empty((0, 2)) if arrows is None else arrows
-    points = np.vstack(
-        [[(label.x, label.y) for label in labels], points[:: len(points) // MOST_OBSTACLES + 1]]
-    )
+    points = np.vstack([[(label.x, label.y) for label in labels], points[:: len(points) // MOST_OBSTACLES + 1]])
     for attempt, (size, tidy_leaders) in enumerate(ATTEMPTS, 1):
         is_last = attempt == len(ATTEMPTS)
         with redirect_stdout(io.StringIO()):  # textalloc prints when nothing fits
@@ -53,7 +51,7 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
                 [as_drawn(label.text) for label in labels],
                 x_scatter=points[:, 0],
                 y_scatter=points[:, 1],
-                scatter_sizes=np.full(len(points), 1.2 * axes.get_figure().dpi / 72),
+                scatter_sizes=np.full(len(points), 1.2 * axes.figure.dpi / 72),
                 x_lines=[[0, x] for x, _ in tips] or None,
                 y_lines=[[0, y] for _, y in tips] or None,
                 textsize=size,

@@ -62,9 +62,7 @@ class Groups:
         codes, values = pd.factorize(cells, use_na_sentinel=False)
         position_of = {name: position for position, name in enumerate(self.sizes)}
         positions = np.full(len(values), -1)
-        for code, (value, count) in enumerate(
-            zip(values[: 2 * MOST_GROUPS], np.bincount(codes), strict=False)
-        ):
+        for code, (value, count) in enumerate(zip(values[: 2 * MOST_GROUPS], np.bincount(codes), strict=False)):
             if (name := as_text(value)) not in position_of and len(position_of) == MOST_GROUPS:
                 self.overflowed = True
                 continue
@@ -88,9 +86,7 @@ class Points:
     @property
     def sampling_note(self) -> str:
         shown = len(self.rows.xy)
-        return (
-            f"A random {shown:,} are drawn, extremes and rare groups included." if shown < self.count else ""
-        )
+        return f"A random {shown:,} are drawn, extremes and rare groups included." if shown < self.count else ""
 
 
 def as_text(cell: str | float) -> str:

@@ -72,9 +72,7 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     first = int(np.abs(model.components[pcs[0]]).argmax())
-    second = next(
-        int(j) for j in np.argsort(-np.abs(model.components[pcs[:2][-1]]), kind="stable") if j != first
-    )
+    second = next(int(j) for j in np.argsort(-np.abs(model.components[pcs[:2][-1]]), kind="stable") if j != first)
     pair = [first, second] if len(model.columns) > 2 else [0, 1]
     spread = np.sqrt(model.column_variance[pair])
     scene = _Scene(
@@ -125,14 +123,12 @@ def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         else:
             axes.set(**{f"{which}lim": (-0.02 * top, 1.1 * top)})
     excess = (xy / bounds).max(axis=1)
-    worst = [
-        i for i in np.argsort(-excess)[:WORST_LABELLED] if excess[i] > 1 and canvas.picture.label != "none"
-    ]
+    worst = [i for i in np.argsort(-excess)[:WORST_LABELLED] if excess[i] > 1 and canvas.picture.label != "none"]
     note = f"Dashed: the limits for k = {model.k} at α = {alpha:g} (T² {limits.t2:.3g}, Q {limits.q:.3g})."
     scene.finish(figure, note, labels_all=False)
     named = points.label_name is not None
     labels = [
-        Label(*xy[i], as_text(points.rows.labels[i]) if named else f"row {points.rows.numbers[i]}")
+        Label(xy[i, 0], xy[i, 1], as_text(points.rows.labels[i]) if named else f"row {points.rows.numbers[i]}")
         for i in worst
     ]
     place_labels(axes, labels, xy)
@@ -164,10 +160,8 @@ class _Scene:
         if not self.has_labels:
             return []
         distance: Vector = np.linalg.norm((xy - xy.mean(axis=0)) / (np.ptp(xy, axis=0) + 1e-300), axis=1)
-        chosen = np.argsort(distance, kind="stable")[
-            -(len(xy) if len(xy) <= MOST_LABELS else LABELLED_BY_DEFAULT) :
-        ]
-        return [Label(*xy[i], as_text(self.points.rows.labels[i])) for i in chosen]
+        chosen = np.argsort(distance, kind="stable")[-(len(xy) if len(xy) <= MOST_LABELS else LABELLED_BY_DEFAULT) :]
+        return [Label(xy[i, 0], xy[i, 1], as_text(self.points.rows.labels[i])) for i in chosen]
 
     def finish(self, figure: Figure, note: str = "", labels_all: bool = True) -> None:
         self.colouring.explain(figure)
@@ -187,9 +181,7 @@ def _scores_scene(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> _Sc
     model = analysis.model
     spread = np.sqrt(model.explained_variance[list(pcs)])
     # All the scores and then the chosen ones, so that they round exactly as those of `project` do.
-    return _Scene(
-        canvas, gather(analysis, canvas.picture, lambda rows: (rows @ model.weights)[:, pcs], spread)
-    )
+    return _Scene(canvas, gather(analysis, canvas.picture, lambda rows: (rows @ model.weights)[:, pcs], spread))
 
 
 def _grid(scene: _Scene, pcs: Sequence[int]) -> Figure:
