@@ -87,7 +87,12 @@ def against_itself(table: Table, folder: Path, rounds: int) -> None:
     fit, project = f"{PCA} fit -k 10 -q", f"{PCA} project -k 10 -q {tall} -o {shlex.quote(str(folder / 'ours.csv'))}"
     cases = [
         ("Ten times the rows", f"{fit} {table(10 * TALL[0], TALL[1])}", "tall", f"{fit} {tall}"),
-        ("The same from a pipe", f"cat {table(10 * TALL[0], TALL[1])} | {fit} -", "tall, piped", f"cat {tall} | {fit} -"),
+        (
+            "The same from a pipe",
+            f"cat {table(10 * TALL[0], TALL[1])} | {fit} -",
+            "tall, piped",
+            f"cat {tall} | {fit} -",
+        ),
         ("A quoted id and a label", f"{fit} {table(*TALL, 'labelled')}", "tall", f"{fit} {tall}"),
         ("Semicolons, decimal commas", f"{fit} {table(*TALL, 'european')}", "tall", f"{fit} {tall}"),
         ("`plot`, tall", f"{PCA} plot -q {tall} -o {picture}", "`project`", project),

@@ -43,6 +43,9 @@ def _run() -> int:
             context = getattr(error, "ctx", None)
             show_error(f"{message.rstrip('.')}. See: {context.command_path if context else 'pca'} --help")
         return error.exit_code
+    except OSError as error:  # our own reading and writing say more; this is for the help text and the like
+        show_error(f"{error.strerror or error}.")
+        return 1
     except MemoryError as error:
         show_error(f"Out of memory{f' ({error})' if str(error) else ''}. Try fewer --columns, or --jobs 1.")
         return 1

@@ -26,8 +26,7 @@ def tell_new_rows(table: Table, model: Model, census: Census) -> None:
 
 
 def tell_survey(table: Table, survey: Survey, fitting: Fitting) -> None:
-    census, analysed = survey.census, having(survey.roles, Role.ANALYSED)
-    _tell_reading(table, census)
+    _tell_reading(table, survey.census)
     for role in Role:
         if role is not Role.ANALYSED and (names := having(survey.roles, role)):
             log.info(f"{'Left out' if role is Role.EMPTY else 'Carried'} {listed(names, 20)}: {role.value}.")
@@ -38,7 +37,7 @@ def tell_survey(table: Table, survey: Survey, fitting: Fitting) -> None:
                 f"Column {quoted(name)} is carried as text, though {tally.numbers:,} of its cells are numbers. "
                 "To analyse it, mark the others as missing with --na."
             )
-    _tell_gaps(fitting.missing, census, analysed)
+    _tell_gaps(fitting.missing, survey.census, survey.analysed)
 
 
 def tell_fit(model: Model, kept: list[Component], fitting: Fitting) -> None:
@@ -67,7 +66,7 @@ def tell_fit(model: Model, kept: list[Component], fitting: Fitting) -> None:
 
 def tell_shortfall(model: Model, asked_for_more: bool) -> None:
     """The ascent ran into rounding noise, or out of dimensions, before it had as many as were wanted."""
-    if hidden := model.unexplained_columns(share=1e-6):
+    if hidden := model.unexplained_columns():
         log.warning(
             f"Components after PC{model.k} are lost in the rounding of much larger columns, which leaves part of "
             f"{listed(hidden)} unexplained. Add --scale, or --exclude columns that are sums of others."

@@ -113,6 +113,10 @@ class Analysis:
     def extra_names(self) -> list[str]:
         return [*self.carried, *(self.join.names if self.join else ())]
 
+    @property
+    def all_names(self) -> Names:
+        return Names([*self.rows.names, *(self.join.names if self.join else ())])
+
     def request(self, extras: Extras) -> Request:
         preparation = self.model.preparation
         return Request(self.model.columns, extras.from_data, preparation.missing != "error", preparation.log1p)

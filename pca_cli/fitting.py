@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def fit_table(table: Table, fitting: Fitting, solver: Solver, key: str | None = 
     """`key` names an id column to carry. Set `keep` if the table is to be read again."""
     survey = survey_table(table, fitting, key, keep)
     account.tell_survey(table, survey, fitting)
-    names = having(survey.roles, Role.ANALYSED)
+    names = survey.analysed
     covariance = _unscaled_covariance(survey, fitting, solver, table.threads)
     _check_spread(covariance, names)
     chosen = most_variable(covariance.variances, fitting.top)
@@ -63,7 +64,7 @@ def fit_table(table: Table, fitting: Fitting, solver: Solver, key: str | None = 
     kept = _at_least_one(covariance, fitting, solver, table.threads)
 
     columns = tuple(names[j] for j in chosen)
-    below_top = tuple(names[j] for j in np.setdiff1d(np.arange(len(names)), chosen, assume_unique=True))
+    below_top = tuple(filterfalse(set(columns).__contains__, having(survey.roles, Role.ANALYSED)))
     preparation = Preparation(fitting.missing, table.reading.na, fitting.log1p, table.reading.transpose, below_top)
     model = _model(covariance, kept, columns, mean, scale if fitting.scale else None, preparation, solver)
     account.tell_fit(model, kept, fitting)
@@ -146,7 +147,8 @@ def _model(
         preparation=preparation,
         convergence=Convergence(solver, tuple(c.steps for c in kept), tuple(c.residual for c in kept)),
     )
-    if model.k == covariance.most_components or not model.unexplained_columns(share=1e-12):
+    if model.k == covariance.most_components:
         return model
     trace, norm = covariance.residual(model.weights)
-    return replace(model, residual_variance=trace, residual_norm=norm) if trace > 0 else model
+    is_rounding = trace < 1e-14 * model.total_variance and not model.unexplained_columns()
+    return model if trace <= 0 or is_rounding else replace(model, residual_variance=trace, residual_norm=norm)

@@ -42,7 +42,10 @@ class Threads:
         running: deque[Future[Result]] = deque()
         try:
             for item in items:
-                running.append(_pool(self.count, os.getpid()).submit(work, item))
+                try:
+                    running.append(_pool(self.count, os.getpid()).submit(work, item))
+                except RuntimeError as error:  # no room for another thread's stack
+                    raise MemoryError(error) from None
                 if len(running) >= min(self.count + 2, self.most_ahead):
                     yield running.popleft().result()
             while running:

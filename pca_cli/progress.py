@@ -9,11 +9,11 @@ Advance = Callable[[int], None]
 
 
 @contextmanager
-def _unseen(description: str, total: int | None, unit: Unit) -> Iterator[Advance]:
+def unseen(description: str, total: int | None, unit: Unit) -> Iterator[Advance]:
     yield lambda amount: None
 
 
-display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = _unseen
+display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = unseen
 
 
 def task(description: str, total: int | None = None, unit: Unit = "steps") -> AbstractContextManager[Advance]:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,10 +16,10 @@ from pca_cli.files import csv_text
 from pca_cli.files.blocks import Block
 from pca_cli.files.census import Census, count_gaps
 from pca_cli.files.metadata import Matches
-from pca_cli.files.names import Names, distinct
+from pca_cli.files.names import distinct
 from pca_cli.files.output import Write
 from pca_cli.settings import DEFAULT_ALPHA, Projection
-from pca_cli.wording import counted, listed
+from pca_cli.wording import counted, listed, quoted
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +47,7 @@ class Projector:
 
     @classmethod
     def of(cls, analysis: Analysis, projection: Projection) -> "Projector":
-        names = analysis.extra_names
-        if projection.keep == ("none",) and "none" not in names:
-            names = []
-        elif projection.keep:
-            names = Names(names).select(projection.keep, "--keep (which chooses among the carried columns)")
+        names = _kept_columns(analysis, projection.keep) if projection.keep else analysis.extra_names
         limits = Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
         return cls(analysis.model, projection, Extras(names, analysis.join), limits)
 
@@ -86,6 +83,19 @@ class Projector:
         cells, matches = self.extras.cells(block)
         census = count_gaps(block.values, model.preparation.missing)
         return csv_text.lines(list(cells.values()), numbers, flags), Counts(census, flagged, matches)
+
+
+def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> list[str]:
+    if list(keep) == ["none"] and "none" not in analysis.extra_names:
+        return []
+    names, carried, kept = analysis.all_names, set(analysis.extra_names), set[str]()
+    for item in names.items(keep):
+        if not (matching := carried.intersection(names.select([item], "--keep"))):
+            raise PcaError(
+                f"--keep: {quoted(item)} is not carried. Carried are: {listed(analysis.extra_names) or 'none'}."
+            )
+        kept |= matching
+    return [name for name in analysis.extra_names if name in kept]
 
 
 def write_rows(analysis: Analysis, projector: Projector, write: Write) -> Counts:

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.folding import LARGEST_BATCH, Folded, hold_or_fold, rows_to_hold
+from pca_cli.core.folding import LARGEST_BATCH, Folded, covariance_of, hold_or_fold, rows_to_hold
+from pca_cli.core.scaling import most_variable
 from pca_cli.errors import PcaError
 from pca_cli.files.blocks import Request
 from pca_cli.files.careful_parsing import NOT_A_NUMBER
@@ -24,6 +27,7 @@ FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one ti
 @dataclass
 class Survey:
     roles: dict[str, Role]
+    analysed: list[str]  # the columns of the summary
     tallies: dict[str, Tally]
     census: Census
     summary: list[Matrix] | Folded
@@ -37,17 +41,24 @@ def survey_table(table: Table, fitting: Fitting, key: str | None, keep: bool) ->
     may_grow = any(guessed[name] in (Role.EMPTY, Role.COUNTER) for name in watched)
     if not may_grow and not table.is_all_in_head:
         _require_two_columns(table, guessed)
-    census, summary = _read(table, fitting, having(guessed, Role.ANALYSED), watched, keep or may_grow)
+    # Only the top columns may cost a row its place, so they must be known before any row is dropped.
+    ranks_first = fitting.top is not None and fitting.missing == "drop"
+    first, keep_first = (replace(fitting, missing="mean"), True) if ranks_first else (fitting, keep)
+    census, summary = _read(table, first, having(guessed, Role.ANALYSED), watched, keep_first or may_grow)
     tallies |= census.tallies
     roles = assign_roles(table.names, tallies, choice, is_partial=False)
     if (analysed := having(roles, Role.ANALYSED)) != having(guessed, Role.ANALYSED):
         _check_newcomers(table, {name: guessed[name] for name in analysed if guessed[name] is not Role.ANALYSED})
         del summary
-        census, summary = _read(table, fitting, analysed, [], keep)
+        census, summary = _read(table, first, analysed, [], keep_first)
     if census.rows >= 2:
         _require_two_columns(table, roles)
+        if ranks_first:
+            variances = covariance_of(summary, fill_gaps=True).variances / np.maximum(census.rows - census.gaps - 1, 1)
+            analysed = [analysed[j] for j in most_variable(variances, fitting.top)]
+            census, summary = _read(table, fitting, analysed, [], keep)
     _require_two_rows(table, census, analysed)
-    return Survey(roles, tallies, census, summary)
+    return Survey(roles, analysed, tallies, census, summary)
 
 
 def _choice(table: Table, fitting: Fitting, key: str | None) -> Choice:
@@ -58,7 +69,8 @@ def _choice(table: Table, fitting: Fitting, key: str | None) -> Choice:
     items = [item for item in names.items(fitting.exclude) if in_file.find(item) is None]
     excluded = names.select(items, "--exclude")
     position = None if key is None else names.find(key)
-    return Choice(chosen, set(excluded), None if position is None else table.names[position])
+    key = None if position is None else table.names[position]
+    return Choice(chosen, set(excluded), key, table.names[0] if table.untransposed_names else "")
 
 
 def _read(

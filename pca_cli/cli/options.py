@@ -39,7 +39,7 @@ class Shared:
     data: Annotated[
         list[str] | None,
         Argument(
-            metavar="DATA...",
+            metavar="DATA",
             help="CSV files with the same columns, or - for standard input.",
             show_default=False,
         ),

@@ -120,11 +120,11 @@ class Model:
         rows = (centred if self.scale is None else centred * self.scale) + self.mean
         return np.expm1(rows) if self.preparation.log1p else rows
 
-    def unexplained_columns(self, share: float) -> list[str]:
-        """The columns that keep more than this share of their variance outside the components."""
+    def unexplained_columns(self) -> list[str]:
+        """The columns that keep a real part of their variance outside the components."""
         rest = self.column_variance - (self.loadings**2).sum(axis=1)
         rounding = (EPSILON * self.mean / (1 if self.scale is None else self.scale)) ** 2
-        return [self.columns[j] for j in np.flatnonzero(rest > share * self.column_variance + rounding)]
+        return [self.columns[j] for j in np.flatnonzero(rest > 1e-6 * self.column_variance + rounding)]
 
 
 def signed(weights: Vector, columns: Sequence[str]) -> Vector:

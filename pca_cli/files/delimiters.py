@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -57,16 +58,25 @@ class Sample:
     @cached_property
     def header_bonus(self) -> float:
         """A line of names as wide as the rows is strong evidence; one a field off is some."""
-        off = [abs(len(values) - self.width) for values in self.values if not meant_as_number(values).any()]
+        above = takewhile(lambda values: len(values) != self.width or not meant_as_number(values).any(), self.values)
+        off = [abs(len(values) - self.width) for values in above if not meant_as_number(values).any()]
         return {0: 2.0, 1: 1.5}.get(min(off, default=2), 1.0)
 
     @property
+    def row_count(self) -> int:
+        return sum(len(values) == self.width for values in self.values)
+
+    @cached_property
     def score(self) -> float:
-        return self._weight_by_width.get(self.width, 0) * self.header_bonus if self.width > 1 else 0
+        if self.width < 2:
+            return 0
+        # Splitting at the wrong mark leaves the quotes in the cells.
+        with_quotes = np.mean(['"' in "".join(record.cells) for record in self.records])
+        return float(self._weight_by_width[self.width] * self.header_bonus * (1 - 0.75 * with_quotes))
 
     def rules_out(self, spaces: "Sample") -> bool:
         """Spaces also occur inside labels ("Sample 1"), so they count only where numbers would run together."""
-        if self.score == 0 or self.header_bonus < spaces.header_bonus:
+        if self.score == 0 or self.header_bonus < spaces.header_bonus or self.row_count < 0.8 * spaces.row_count:
             return False
         rows = zip(self.records, self.values, strict=True)
         texts = [record.cells[j] for record, values in rows for j in np.flatnonzero(values == TEXT)]
@@ -77,13 +87,25 @@ def best_sample(lines: Sequence[str], first_line: int, delimiter: str | None, na
     text = "".join(lines)
     present = [delimiter] if delimiter else [mark for mark in DELIMITERS if mark in text] or [","]
     samples = [
-        Sample.of(dialect, list(dialect.records(lines, first_line)), NumberFormat(".", na))
+        _split(dialect, lines, first_line, NumberFormat(".", na))
         for mark in present
         for dialect in _dialects(mark, text, given=bool(delimiter))
     ]
     marked = [sample for sample in samples if sample.dialect.delimiter != BLANKS]
     rivals = [one for one in samples if one in marked or not any(other.rules_out(one) for other in marked)]
     return max(rivals, key=lambda sample: sample.score)
+
+
+def _split(dialect: Dialect, lines: Sequence[str], first_line: int, numbers: NumberFormat) -> Sample:
+    sample = Sample.of(dialect, list(dialect.records(lines, first_line)), numbers)
+    if dialect.is_blanks:
+        # In aligned columns a name may hold single spaces, with wider gaps between the names.
+        for i, record in enumerate(sample.records[:20]):
+            names = re.split(r"\s{2,}|\t", lines[record.line - first_line].strip())
+            if len(names) == sample.width < len(record.cells) and (numbers.read(names) == TEXT).all():
+                records = [*sample.records[:i], record._replace(cells=names), *sample.records[i + 1 :]]
+                return Sample.of(dialect, records, numbers)
+    return sample
 
 
 def _dialects(mark: str, text: str, given: bool) -> list[Dialect]:

@@ -18,12 +18,10 @@ from pca_cli.wording import quoted
 log = logging.getLogger(__name__)
 
 MOST_ENDING_ROWS = 30
-_TOTAL = re.compile(
-    r"\W*((grand|column|overall) )?(total[es]?|totaux|totaal|sum|summe|suma|somme|gesamt|insgesamt|all|итого|всего"
-    r"|[合总總][计計])\b(\W*\(.*\))?\W*|total\b.{0,30}",
-    re.IGNORECASE,
-)
-_STATISTIC = re.compile(r"\W*(mean|average|avg|median|sd|std\W?(dev)?|min(imum)?|max(imum)?|count)\W*", re.IGNORECASE)
+_TOTAL_WORDS = "total[es]?|totaux|totaal|sum|summe|suma|somme|gesamt|insgesamt|итого|всего|[合总總][计計]|(?-i:All)"
+_TOTAL = re.compile(rf"\W*((grand|column|overall) )?({_TOTAL_WORDS})(\W*\(.*\))?\W*|total\b.{{0,30}}", re.IGNORECASE)
+_MEAN = re.compile(r"\W*(mean|average|avg)\W*", re.IGNORECASE)
+_STATISTIC = re.compile(r"\W*(median|sd|std\W?(dev)?|min(imum)?|max(imum)?|count)\W*", re.IGNORECASE)
 _NOTE = re.compile(r"\s*([#*©(]|(sources?|notes?|copyright|generated|exported|end)\b|.*: |(\S+ +){5})", re.IGNORECASE)
 
 
@@ -36,28 +34,29 @@ class Ending:
 
     def is_data(self, layout: Layout, fields: Indices, sums: Vector, count: int) -> bool:
         for row in self.rows:
+            label = _label(row.cells)
+            if not (is_total := _TOTAL.fullmatch(label)) and not _MEAN.fullmatch(label):
+                continue
             values = layout.numbers.read(row.cells + [""] * layout.fields)[fields]
-            label, given = _label(row.cells), np.isfinite(values)
-            is_total = _TOTAL.fullmatch(label)
             expected = sums if is_total else sums / max(count, 1)
-            agree = np.isclose(values, expected, rtol=1e-3, atol=0)[given]  # printed figures are rounded
-            place = f"{self.chunk.origin.place(row.line)}: the row {quoted(label)}"
+            telling = np.isfinite(values) & ((values != 0) | (expected != 0))
+            agree = np.isclose(values, expected, rtol=1e-3, atol=0)[telling]  # printed figures are rounded
+            subject = f"{self.chunk.origin.place(row.line)}: the row {quoted(label)}"
             if agree.size and agree.all() and is_total and len(self.rows) == 1:
-                log.warning(f"{place} is the total of the rows above, and is left out.")
+                log.warning(f"{subject} is the total of the rows above, and is left out.")
                 return False
             if agree.size and agree.mean() >= 0.5:
-                raise PcaError(f"{place} sums up the rows above, in some columns at least. Remove this footer.")
-        row = self.rows[0]
-        log.warning(
-            f"{self.chunk.origin.place(row.line)}: the row {quoted(_label(row.cells))} does not match the rows "
-            "above as a total or a mean would, so it is kept as data. Remove it if it is a summary."
-        )
+                raise PcaError(f"{subject} sums up the rows above, in some columns at least. Remove this footer.")
+            if is_total:
+                log.warning(
+                    f"{subject} does not equal the column sums, so it is kept as data. If it is not, remove it."
+                )
         return True
 
 
 def is_summary(cells: Sequence[str]) -> bool:
     label = _label(cells)
-    return len(label) < 60 and bool(_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label))
+    return len(label) < 60 and any(kind.fullmatch(label) for kind in (_TOTAL, _MEAN, _STATISTIC))
 
 
 def split_ending(chunk: Chunk, layout: Layout) -> tuple[Chunk, Ending | None, PcaError | None]:

@@ -56,11 +56,12 @@ class HeaderSearch:
         if header is None:
             header, guessed = self._header()
         data = self._top_of_data() if header is None else header
+        self._check_above(data, has_header=header is not None)
         if self.reading.header is False or (header is None and not self.reading.header):
-            self._check_above(data, has_header=False)
             return Start(None, data, [""] * self.filled_width, self._guess(data, "data", "--header"))
+        if data == len(self.records):
+            raise PcaError(f"{self.origin.name} has no header and no rows of numbers. Check --delimiter.")
         header, data = data, data + 1
-        self._check_above(header, has_header=True)
         warnings = self.warnings + (self._guess(header, "the header", "--no-header") if guessed else [])
         while data < self.first_data and (self._is_comment(data) or self._is_second_header(data, header)):
             if not self._is_comment(data):
@@ -138,7 +139,7 @@ class HeaderSearch:
                 raise PcaError(f"{self._place(top)}: a second table starts here. Keep one table. {remedy}")
         last = self.records[top - 1]
         fields = sum(bool(cell.strip()) for cell in last.cells)
-        if not has_header and fields > 1 and not self._is_comment(top - 1) and not self.sample.dialect.is_blanks:
+        if not has_header and fields > 1 and not self._is_comment(top - 1):
             raise PcaError(
                 f"{self._place(top - 1)} has {counted(fields, 'name')}, but the rows have "
                 f"{counted(self.width, 'field')} between {self.sample.dialect}. "
@@ -169,8 +170,9 @@ class HeaderSearch:
         return self.origin.place(self.records[i].line)
 
     def _is_comment(self, i: int) -> bool:
-        first = self.records[i].cells[0].lstrip()
-        return first.startswith("#") and self.sample.values[i][0] == TEXT and not first[1:].isalnum()
+        """A whole row of data is no comment, though its label be #1."""
+        marked = self.records[i].cells[0].lstrip().startswith("#") and self.sample.values[i][0] == TEXT
+        return marked and not self._is_clearly_data(i)
 
     def _cells(self, i: int) -> list[str]:
         """A row's cells without the # that NumPy and others put before a header."""
@@ -201,10 +203,10 @@ class HeaderSearch:
         return np.array(rows).reshape(-1, self.width)[:, self.numeric]
 
     def _is_clearly_data(self, i: int) -> bool:
-        if len(self.sample.values[i]) != self.width or self._is_comment(i):
+        if len(self.sample.values[i]) != self.width:
             return False
         values = self.sample.values[i][self.numeric]
-        return TEXT not in values and meant_as_number(values).sum() > len(values) / 2
+        return bool(TEXT not in values and meant_as_number(values).sum() > len(values) / 2)
 
     def _is_axis(self, i: int) -> bool:
         values = self._values(i)
@@ -225,7 +227,9 @@ class HeaderSearch:
             return False
         values = self._values(i)
         texts, numbers = np.count_nonzero(values == TEXT), meant_as_number(values).sum()
-        if self._is_units(i) and texts > numbers:
+        # Dashes alone are units too, if the row lacks the label that a row of data would have.
+        dashes = set(map(str.strip, self._aligned(i))) == {"-", ""} and len(self.numeric) < self.filled_width
+        if dashes or (self._is_units(i) and texts > numbers):
             return True
         return bool(texts > len(values) / 2 and not self._measurements(i))
 
@@ -237,13 +241,15 @@ def _is_mostly_numbers(values: Vector) -> bool:
 
 def _is_axis(row: Vector, below: Matrix) -> bool:
     """Whether a row of numbers names its columns: 0, 1, 2, …, or years or wavelengths unlike the rows below."""
-    if len(row) < 2 or not np.isfinite(row).all() or (below == row).all(axis=1).any():
+    if len(row) < 2 or not np.isfinite(row).all():
         return False
+    repeats = (below == row).all(axis=1)
     if (row == np.arange(len(row))).all():
-        return True
+        return not repeats.any()
+    below = below[~repeats]  # a repeated header is for the parser to report
     falling = len(row) >= LONG_RUN and row[0] > row[-1]  # wavenumbers are listed from the top
     order = -1 if falling else 1
-    if not (order * np.diff(row) > 0).all() or not len(below):
+    if not (order * np.diff(row) > 0).all() or len(below) <= 3 * repeats.sum():
         return False
     below = np.where(np.isfinite(below), below, np.nan)
     if len(row) >= LONG_RUN and (order * np.diff(below) <= 0).any(axis=1).mean() > 0.9:

@@ -16,7 +16,7 @@ LONGEST_RECORD = 64 * 2**20
 MOST_COLUMNS = 2_000_000
 
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", BLANKS: "spaces"}
-_TAB_OUTSIDE_QUOTES = re.compile(r'("[^"]*")|\t')
+_TAB_OUTSIDE_QUOTES = re.compile(r'((?<!\S)"(?:[^"]++|"")*+")|\t')
 
 csv.field_size_limit(2**31 - 1)
 
@@ -65,7 +65,9 @@ class Dialect:
     def records(self, lines: Sequence[str], first_line: int = 1, strict: bool = False) -> Iterator[Record]:
         """The records that hold something: blank and delimiter-only ones are not rows."""
         if self.is_blanks:
-            lines = [_TAB_OUTSIDE_QUOTES.sub(lambda match: match[1] or " ", line) for line in lines]
+            lines = list(
+                io.StringIO(_TAB_OUTSIDE_QUOTES.sub(lambda match: match[1] or " ", "".join(lines)), newline="")
+            )
         skip_spaces = self.padded or self.is_blanks
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=skip_spaces, strict=strict)
         start = first_line

@@ -76,6 +76,7 @@ class Choice:
     chosen: Collection[str] | None = None
     excluded: Collection[str] = ()
     key: str | None = None
+    row_names: str = ""  # the column that names the rows, whatever it holds
 
 
 def is_id_name(name: str) -> bool:
@@ -93,7 +94,9 @@ def head_tallies(head: Head) -> dict[str, Tally]:
     return {names[j]: Tally.of([row[j] for row in rows], numbers) for j in doubtful}
 
 
-def assign_roles(names: Sequence[str], tallies: Mapping[str, Tally], choice: Choice, is_partial: bool) -> dict[str, Role]:
+def assign_roles(
+    names: Sequence[str], tallies: Mapping[str, Tally], choice: Choice, is_partial: bool
+) -> dict[str, Role]:
     """A column with no tally is taken to hold numbers."""
     roles = {name: _role(name, tallies.get(name), choice) for name in names}
     first = names[0]
@@ -113,7 +116,7 @@ def _role(name: str, tally: Tally | None, choice: Choice) -> Role:
     if choice.chosen is not None and name not in choice.chosen:
         return Role.UNCHOSEN
     if choice.chosen is None:
-        if not name:
+        if name == choice.row_names:
             return Role.ROW_NAMES
         if name == choice.key:
             return Role.KEY

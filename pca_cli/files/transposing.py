@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.files import csv_text
 from pca_cli.files.careful_parsing import checked_rows
+from pca_cli.files.delimiters import Sample
 from pca_cli.files.endings import split_ending
 from pca_cli.files.layout import HEAD_LINES, Head, Layout
 from pca_cli.files.names import Names, distinct, loosely
@@ -75,9 +76,10 @@ def transposed(sheet: Sheet, head: Head, exclude: Collection[str]) -> tuple[Shee
     rows = [csv_text.line([_one_line(layout.names[j])])[:-1] + gathered.take(j) + b"\n" for j in kept]
     names = (*distinct([SAMPLE_COLUMN], taken=variables), *variables)
     origin = TransposedOrigin(sheet.origin.name, samples, dict(zip(variables, gathered.lines, strict=True)))
-    turned = Layout(_COMMAS, layout.numbers, names, len(names), np.arange(len(names)) > 0)
-    turned = replace(turned, description=f"{layout.description}, transposed", warnings=layout.warnings)
     first_rows = list(_COMMAS.records(text_lines(b"".join(rows[:HEAD_LINES]), origin)))
+    numeric = np.isin(np.arange(len(names)), Sample.of(_COMMAS, first_rows, layout.numbers).numeric_columns())
+    description = f"{layout.description}, transposed"
+    turned = Layout(_COMMAS, layout.numbers, names, len(names), numeric, description=description)
     return Sheet(origin, turned, lambda keep, advance: iter(rows)), Head(turned, first_rows, len(rows) <= HEAD_LINES)
 
 

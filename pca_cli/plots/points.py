@@ -97,7 +97,7 @@ def gather(analysis: Analysis, picture: Picture, place: Callable[[Matrix], Matri
     """`place` turns standardised rows into coordinates, and `spread` is the size of an ordinary one."""
     model, names = (
         analysis.model,
-        Names([*analysis.rows.names, *(analysis.join.names if analysis.join else ())]),
+        analysis.all_names,
     )
     colour = None if picture.color is None else names.select_one(picture.color, "--color")
     if picture.label is None:

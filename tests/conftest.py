@@ -1,0 +1,19 @@
+import logging
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from pca_cli.machine import hold_blas_to_one_thread
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+hold_blas_to_one_thread()
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch, caplog):
+    """Each test runs in an empty folder, with the account in `caplog`."""
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "pca_cli")

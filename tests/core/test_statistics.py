@@ -1,0 +1,89 @@
+"""The rules for k, the outlier limits, filling gaps, association and thinning."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from pca_cli.core.association import Correlation, CorrelationRatio
+from pca_cli.core.choosing import broken_stick_shares, chance_variances
+from pca_cli.core.diagnostics import Limits, distances
+from pca_cli.core.imputation import impute
+from pca_cli.core.missing import fill_from_components
+from pca_cli.core.thinning import MOST_POINTS, worth_drawing
+from pca_cli.settings import Solver
+from tests.helpers import analyse, assert_close, correlated, save, standardised, svd
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(60, 5), (10, 40)])
+def test_parallel_analysis_is_beaten_by_one_noise_table_in_twenty(rows, columns):
+    random, deviations = np.random.default_rng(1), np.linspace(1, 2, columns)
+    limits = chance_variances(rows, deviations**2, seed=0)
+    tables = (standardised(random.normal(size=(rows, columns))) * deviations for _ in range(2000))
+    rates = np.mean([svd(table)[0][:3] > limits[:3] for table in tables], axis=0)
+    assert_close(rates, [0.05] * 3, atol=0.025)
+
+
+def test_broken_stick_matches_sticks_really_broken():
+    pieces = np.sort(np.random.default_rng(0).dirichlet(np.ones(5), 100_000))[:, ::-1]
+    assert_close(broken_stick_shares(analyse(save(correlated(20, 5))).model, 5), pieces.mean(axis=0), atol=2e-3)
+
+
+def test_limits_are_the_textbook_ones():
+    matrix = correlated(50, 6)
+    limits, rest = Limits.of(analyse(save(matrix), k=2).model, 0.03), svd(matrix)[0][2:]
+    theta1, theta2 = rest.sum(), (rest**2).sum()
+    assert_close(limits.t2, 2 * (50**2 - 1) / (50 * 48) * stats.f.ppf(0.97, 2, 48))
+    assert_close(limits.q, theta2 / theta1 * stats.chi2.ppf(0.97, theta1**2 / theta2))
+
+
+@pytest.mark.parametrize("alpha", [0.01, 0.05])
+def test_gaussian_rows_pass_each_limit_at_about_the_stated_rate(alpha):
+    rows = np.random.default_rng(0).normal(size=(105_000, 8)) * [9, 6, 4, 1, 0.9, 0.8, 0.7, 0.6]
+    model = analyse(save(rows[:5000]), k=3).model
+    (t2, q), limits = distances(model, model.standardise(rows[5000:])), Limits.of(model, alpha)
+    assert_close([np.mean(t2 > limits.t2), np.mean(q > limits.q)], [alpha, alpha], rtol=0.25)
+
+
+def test_filling_a_row_is_the_conditional_mean_under_probabilistic_pca():
+    components, variances, noise = svd(correlated(30, 5))[1][:2], np.array([9.0, 4.0]), 0.5
+    covariance = components.T * (variances - noise) @ components + noise * np.eye(5)
+    row = np.array([1.0, np.nan, -2.0, np.nan, 0.5])
+    seen = ~np.isnan(row)
+    expected = covariance[np.ix_(~seen, seen)] @ np.linalg.solve(covariance[np.ix_(seen, seen)], row[seen])
+    filled = fill_from_components(row[None], components, variances, noise)[0]
+    assert_close(filled[~seen], expected)
+    assert (filled[seen] == row[seen]).all()
+
+
+def test_imputation_reaches_the_fixed_point_of_josse_and_husson():
+    random = np.random.default_rng(0)
+    rows = correlated(60, 6, rank=2) + random.normal(0, 0.3, (60, 6))
+    gaps = random.random(rows.shape) < 0.15
+    rows[gaps] = np.nan
+    expected = np.where(gaps, np.nanmean(rows, axis=0), rows)
+    for _ in range(2000):
+        (variances, directions), mean = svd(expected), expected.mean(axis=0)
+        shrunk = directions[:2].T * (1 - variances[2:].mean() / variances[:2]) @ directions[:2]
+        expected = np.where(gaps, (expected - mean) @ shrunk + mean, rows)
+    assert_close(impute(rows, 2, False, Solver()), expected, atol=1e-5)
+
+
+def test_association_in_blocks_matches_scipy():
+    scores, groups = correlated(90, 2), np.random.default_rng(0).integers(0, 4, 90)
+    scores[:, 0] += groups
+    correlation, ratio = Correlation(), CorrelationRatio(2)
+    for part in np.split(np.arange(90), [1, 40]):
+        correlation.add(groups[part], scores[part])
+        ratio.add(list(map(str, groups[part])), scores[part])
+    f = stats.f_oneway(*(scores[groups == group] for group in range(4))).statistic
+    assert_close(ratio.result(), 3 * f / (3 * f + 86))
+    assert_close(correlation.result(), [stats.pearsonr(groups, column).statistic for column in scores.T])
+
+
+def test_thinning_keeps_extremes_and_rare_groups():
+    random = np.random.default_rng(0)
+    points, groups = random.normal(size=(300_000, 2)), np.zeros(300_000, dtype=int)
+    groups[[5, 70_000, 299_999]] = 1
+    kept = set(worth_drawing(points, random.random(300_000), groups))
+    assert {5, 70_000, 299_999, *np.argsort(np.hypot(*points.T))[-50:]} <= kept
+    assert MOST_POINTS <= len(kept) < MOST_POINTS + 200

@@ -1,0 +1,105 @@
+"""Made-up data, answers from an SVD, and the command as a shell runs it."""
+
+import csv
+import io
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+from pca_cli.analysis import Analysis
+from pca_cli.files import chunks, layout, sources
+from pca_cli.settings import Fitting, Reading, Solver
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_data"
+IRIS, WINE = SAMPLES / "iris.csv", SAMPLES / "wine.csv"
+PCA = str(Path(sys.executable).with_name("pca"))
+# Unbuffered output would hide the trouble that a closed pipe causes.
+ENV = {name: value for name, value in os.environ.items() if name not in ("PYTHONUNBUFFERED", "NO_COLOR")}
+ENV["PATH"] = f"{Path(PCA).parent}{os.pathsep}{ENV['PATH']}"
+
+
+def correlated(rows, columns, seed=0, rank=None):
+    random = np.random.default_rng(seed)
+    return random.normal(size=(rows, rank or columns)) @ random.normal(size=(rank or columns, columns)) + 10
+
+
+def svd(matrix):
+    """Variances, and directions a row each."""
+    shifted = matrix - matrix[0]
+    _, singular, directions = np.linalg.svd(shifted - shifted.mean(axis=0), full_matrices=False)
+    return singular**2 / (len(matrix) - 1), directions
+
+
+def standardised(matrix):
+    return (matrix - matrix.mean(axis=0)) / matrix.std(axis=0, ddof=1)
+
+
+def assert_close(actual, expected, rtol=1e-9, atol=0.0):
+    assert np.shape(actual) == np.shape(expected)
+    np.testing.assert_allclose(actual, expected, rtol=rtol, atol=atol)
+
+
+def assert_same_directions(actual, expected, atol=1e-6):
+    """Rows match, each up to its sign."""
+    signs = np.sign((np.asarray(actual) * expected).sum(axis=1, keepdims=True))
+    assert_close(actual * signs, expected, rtol=0, atol=atol)
+
+
+def write(content, name="data.csv"):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def save(matrix, name="data.csv", names=None, **text_columns):
+    names = [f"v{j}" for j in range(matrix.shape[1])] if names is None else names
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*text_columns, *names])
+        writer.writerows(
+            [*(cells[i] for cells in text_columns.values()), *row] for i, row in enumerate(matrix.tolist())
+        )
+    return name
+
+
+def analyse(*paths, meta=None, solver=None, **options):
+    """Fit in this process. `options` are the fields of Reading and Fitting."""
+    reading = Reading(**{name: options.pop(name) for name in list(options) if name in vars(Reading())})
+    return Analysis.fitted(list(map(str, paths)), reading, Fitting(**options), solver or Solver(), meta, keep=True)
+
+
+@contextmanager
+def small_blocks(size, head=200):
+    """Make a small file behave as a big one: a short head, and many chunks."""
+    with (
+        mock.patch.object(sources, "PIECE", size),
+        mock.patch.object(chunks, "CHUNK_SIZE", size),
+        mock.patch.object(layout, "HEAD_SIZE", head),
+    ):
+        yield
+
+
+def pca(*arguments, stdin=b"", status=0, **options):
+    options = {"env": ENV} | options
+    done = subprocess.run([PCA, *map(str, arguments)], input=stdin, capture_output=True, timeout=120, **options)
+    done.stderr = done.stderr.decode()
+    assert "Traceback" not in done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def bash(script):
+    return subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=ENV, timeout=300)
+
+
+def records(output):
+    return list(csv.DictReader(io.StringIO(output.decode(), newline="")))
+
+
+def numbers(table, *names):
+    return np.array([[float(row[name] or "nan") for name in names] for row in table])
