@@ -13,7 +13,7 @@ from pca_cli.files.records import Dialect, Origin, Record
 from pca_cli.settings import DecimalMark
 from pca_cli.wording import quoted
 
-WITNESSES = 500  # cells of each kind to look at
+WITNESSES = 200  # cells of each kind to look at
 _HUNDREDS = re.compile(r"\s*-?[1-9]\d\d\s*")
 _DOLLARS = re.compile(r"(?<!R)[$£]\s*\d+,")
 

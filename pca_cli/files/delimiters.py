@@ -67,16 +67,20 @@ class Sample:
         return sum(len(values) == self.width for values in self.values)
 
     @cached_property
+    def share_with_quotes(self) -> float:
+        """Splitting at the wrong mark leaves the quotes in the cells."""
+        return sum('"' in "".join(record.cells) for record in self.records) / max(len(self.records), 1)
+
+    @property
     def score(self) -> float:
-        if self.width < 2:
-            return 0
-        # Splitting at the wrong mark leaves the quotes in the cells.
-        with_quotes = np.mean(['"' in "".join(record.cells) for record in self.records])
-        return float(self._weight_by_width[self.width] * self.header_bonus * (1 - 0.75 * with_quotes))
+        weight = self._weight_by_width[self.width] if self.width > 1 else 0
+        return weight * self.header_bonus * (1 - 0.75 * self.share_with_quotes)
 
     def rules_out(self, spaces: "Sample") -> bool:
         """Spaces also occur inside labels ("Sample 1"), so they count only where numbers would run together."""
         if self.score == 0 or self.header_bonus < spaces.header_bonus or self.row_count < 0.8 * spaces.row_count:
+            return False
+        if self.share_with_quotes > spaces.share_with_quotes:
             return False
         rows = zip(self.records, self.values, strict=True)
         texts = [record.cells[j] for record, values in rows for j in np.flatnonzero(values == TEXT)]
