@@ -4,8 +4,8 @@ import gc
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
-from types import FrameType
 from typing import NoReturn
 
 from pca_cli.errors import PcaError, ReaderGoneError
@@ -14,9 +14,7 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> NoReturn:
-    for number in _ENDING_SIGNALS:
-        if signal.getsignal(number) is not signal.SIG_IGN:  # nohup means it
-            signal.signal(number, _die_by)
+    _watch_for_signals()
     _tune_process()
     status = _run()
     for stream in (sys.stdout, sys.stderr):
@@ -34,6 +32,7 @@ def _run() -> int:
     try:
         return app(prog_name="pca", standalone_mode=False) or 0
     except ReaderGoneError:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         _die_by(signal.SIGPIPE)
     except PcaError as error:
         show_error(str(error))
@@ -57,15 +56,24 @@ def _tune_process() -> None:
     gc.set_threshold(100_000)  # imports make many objects and no garbage
 
 
-def _die_by(number: int, frame: FrameType | None = None) -> NoReturn:
+def _watch_for_signals() -> None:
+    """From a thread of its own: a handler would have to wait while the main thread is stuck on a silent pipe."""
+    watched = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]  # nohup
+    signal.pthread_sigmask(signal.SIG_BLOCK, watched)
+    for number in watched:
+        signal.signal(number, signal.SIG_DFL)
+    threading.Thread(target=lambda: _die_by(signal.sigwait(watched)), daemon=True).start()
+
+
+def _die_by(number: int) -> NoReturn:
     """Tidy up, then die by the signal itself: only that stops a shell loop around us."""
+    if messages := sys.modules.get("pca_cli.cli.messages"):
+        with suppress(AttributeError, OSError):  # a module may be half imported, with nothing to tidy yet
+            messages.restore_cursor()
     if output := sys.modules.get("pca_cli.files.output"):
-        with suppress(AttributeError):  # it may be half imported, with nothing to remove yet
+        with suppress(AttributeError):
             output.remove_unfinished()
-    if os.isatty(2):
-        with suppress(OSError):
-            os.write(2, b"\x1b[?25h")  # the cursor, which a progress bar hides
-    signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
     signal.raise_signal(number)
     os._exit(128 + number)
 

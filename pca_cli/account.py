@@ -1,6 +1,7 @@
 """Telling the user what a fit read and did, and warning of what would mislead."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 DOMINANT_SHARE = 0.9
 PROMISED_ACCURACY = 1e-9
+_AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
 
 def tell_new_rows(table: Table, model: Model, census: Census) -> None:
@@ -36,6 +38,12 @@ def tell_survey(table: Table, survey: Survey, fitting: Fitting) -> None:
             log.warning(
                 f"Column {quoted(name)} is carried as text, though {tally.numbers:,} of its cells are numbers. "
                 "To analyse it, mark the others as missing with --na."
+            )
+        cells = [row.cells[table.names.index(name)].strip() for row in table.head.rows[:100]]
+        if len(amounts := set(filter(_AMOUNT.fullmatch, cells))) > len(cells) / 2:
+            log.warning(
+                f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. "
+                "To analyse it, remove the units."
             )
     _tell_gaps(fitting.missing, survey.census, survey.analysed)
 

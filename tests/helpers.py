@@ -56,15 +56,15 @@ def write(content, name="data.csv"):
     return name
 
 
-def save(matrix, name="data.csv", names=None, **text_columns):
+def save(matrix, path="data.csv", names=None, **text_columns):
     names = [f"v{j}" for j in range(matrix.shape[1])] if names is None else names
-    with open(name, "w", newline="", encoding="utf-8") as file:
+    with open(path, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow([*text_columns, *names])
         writer.writerows(
             [*(cells[i] for cells in text_columns.values()), *row] for i, row in enumerate(matrix.tolist())
         )
-    return name
+    return path
 
 
 def analyse(*paths, meta=None, solver=None, **options):

@@ -32,6 +32,12 @@ def show_error(message: str) -> None:
     _say(message, "error: ", "bold red")
 
 
+def restore_cursor() -> None:
+    """For a process that is about to die with a bar showing."""
+    if _bars:
+        os.write(2, b"\x1b[?25h\n")
+
+
 class _AccountHandler(logging.Handler):
     """Says each thing once, though a second pass finds it again."""
 

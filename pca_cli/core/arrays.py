@@ -24,6 +24,11 @@ class Mapper(Protocol):
     def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]: ...
 
 
+def generator(*seed: int) -> np.random.Generator:
+    """Never `default_rng(0)` itself: simulated data often comes from that, and would echo our draws."""
+    return np.random.default_rng([0x5CA1AB1E, *seed])
+
+
 def length(vectors: Matrix) -> Vector:
     """The norm of each column, without overflow or underflow in the squares."""
     largest = np.abs(vectors).max(axis=0, initial=TINY)

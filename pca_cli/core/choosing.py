@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 import numpy as np
 
 from pca_cli import progress
-from pca_cli.core.arrays import Mapper, Mask, Vector, direction
+from pca_cli.core.arrays import Mapper, Mask, Vector, direction, generator
 from pca_cli.core.components import Component, find_components
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
@@ -53,7 +53,7 @@ def chance_variances(count: int, column_variances: Vector, seed: int, mapper: Ma
     side = min(freedom, d)
 
     def draw(number: int) -> Vector:
-        random = np.random.default_rng([seed, number])
+        random = generator(seed, number)
         noise = random.standard_normal((side, d))
         if freedom > d:
             # Bartlett: this d × d triangle has the cross-products of `freedom` normal rows.

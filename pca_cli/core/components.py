@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, direction, length, project_off
+from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, direction, generator, length, project_off
 from pca_cli.core.ascent import Landscape, Position, accelerated_ascent, plain_ascent
 from pca_cli.core.covariance import Covariance
 from pca_cli.errors import NotConvergedError
@@ -41,7 +41,7 @@ def find_components(
     `expected` is about how many will be asked for, and `guess` holds directions to start from.
     `observe` sees each step.
     """
-    random = np.random.default_rng(solver.seed)
+    random = generator(solver.seed)
     varying = covariance.variances > 0
     found = np.empty((len(varying), 0))
     while (done := found.shape[1]) < covariance.most_components:
@@ -67,7 +67,7 @@ def find_components(
 def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:
     """f(w) and the residual at each step, as one direction climbs to the component after those `found`."""
     varying = covariance.variances[:, None] > 0
-    start = np.random.default_rng(solver.seed).standard_normal(varying.shape) * varying
+    start = generator(solver.seed).standard_normal(varying.shape) * varying
     steps: list[tuple[float, float]] = []
     with suppress(NotConvergedError):  # a climb that fails is worth seeing too
         landscape = Landscape(covariance, found)

@@ -1,16 +1,18 @@
 """Choosing which of too many points to draw."""
 
+from itertools import combinations
+
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
 
 MOST_POINTS = 20_000
-EXTREMES = 100
+EXTREMES = 20
 FEWEST_IN_A_GROUP = 50
 
 
 def worth_drawing(points: Matrix, lots: Vector, groups: Indices) -> Indices:
-    """A fair sample, the points furthest from the origin, and some of every group.
+    """A fair sample, some of every group, and the outskirts. The points are in units of their spread.
 
     Each point has drawn a random lot, and the lowest lots win. A point that loses now would lose
     against more points too, so a stream can be thinned as it comes.
@@ -20,11 +22,15 @@ def worth_drawing(points: Matrix, lots: Vector, groups: Indices) -> Indices:
     by_lot = np.argsort(lots)
     by_group = by_lot[np.argsort(groups[by_lot], kind="stable")]
     rank_in_group = np.arange(len(points)) - np.searchsorted(groups[by_group], groups[by_group])
-    kept = (
+    kept = [
         by_lot[:MOST_POINTS],
         by_group[rank_in_group < FEWEST_IN_A_GROUP],
-        np.argpartition(-(points**2).sum(axis=1), EXTREMES)[:EXTREMES],
+        np.argpartition(-np.abs(points).max(axis=1), EXTREMES)[:EXTREMES],
         points.argmin(axis=0),
         points.argmax(axis=0),
-    )
+    ]
+    # One point from each cell of a grid that widens outwards. The extremes alone would look like a cluster.
+    cells = np.floor(np.arcsinh(points[by_lot] / 4) * 32 / points.shape[1]).astype(np.int64)
+    for i, j in combinations(range(points.shape[1]), 2):
+        kept.append(by_lot[np.unique(cells[:, i] * 2**20 + cells[:, j], return_index=True)[1]])
     return np.unique(np.concatenate(kept))

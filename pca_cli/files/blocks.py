@@ -31,6 +31,7 @@ class Request:
 class Extraction:
     """A request, with the names turned into the fields of one file."""
 
+    origin: Origin
     layout: Layout
     numeric: Indices
     text: dict[str, int]
@@ -42,7 +43,7 @@ class Extraction:
         fields = locate([*request.numeric, *request.text], layout, origin)
         count = len(request.numeric)
         text = dict(zip(request.text, fields[count:], strict=True))
-        return cls(layout, np.array(fields[:count], np.intp), text, request.allows_gaps, request.for_log1p)
+        return cls(origin, layout, np.array(fields[:count], np.intp), text, request.allows_gaps, request.for_log1p)
 
     @cached_property
     def run_of_numbers(self) -> range:

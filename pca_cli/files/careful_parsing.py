@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,10 @@ def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
         i, j = np.unravel_index(faults.argmax(), faults.shape)
         place = chunk.origin.place(rows[i].line, extraction.layout.names[fields[j]])
         advice = f" {NOT_THE_TABLE}" if np.isfinite(values[i]).mean() <= 0.25 else ""
+        if (values[i] == TEXT).all():
+            advice += " If this is the real header, give --skip-rows."
         raise PcaError(f"{place}: {_complaint(rows[i].cells[fields[j]], values[i, j], extraction)}{advice}")
+    _check_for_titles(rows, extraction.layout, chunk.origin)
     if (repeats := repeats_header(values, extraction)).any():
         raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
     if UNIT.search("".join(cells)):
@@ -93,6 +97,14 @@ def _complaint(cell: str, value: float, extraction: Extraction) -> str:
         mark = "comma" if extraction.layout.numbers.decimal == "," else "point"
         return f"{shown} does not go with the decimal {mark} of this file. Correct it, or give --decimal."
     return f"{shown} is not a finite number in a known format. {NOT_A_NUMBER}"
+
+
+def _check_for_titles(rows: Sequence[Record], layout: Layout, origin: Origin) -> None:
+    """Text alone below a blank line heads another table, though it would pass for a row of gaps."""
+    set_apart = [row for above, row in pairwise(rows) if row.line > above.last_line + 1]
+    for row in set_apart if len(set_apart) < len(rows) / 2 else ():
+        if layout.is_lone_text(row.cells):
+            raise PcaError(f"{origin.place(row.line)} holds only {quoted(row.cells[0])}. {NOT_THE_TABLE}")
 
 
 def _check_units(rows: Sequence[Record], field: int, layout: Layout, origin: Origin) -> None:

@@ -11,7 +11,6 @@ from pca_cli.core.arrays import Indices, Vector
 from pca_cli.errors import PcaError
 from pca_cli.files.chunks import Chunk, last_record_end
 from pca_cli.files.layout import Layout
-from pca_cli.files.numbers import TEXT
 from pca_cli.files.records import Record, text_lines
 from pca_cli.wording import quoted
 
@@ -71,7 +70,7 @@ def split_ending(chunk: Chunk, layout: Layout) -> tuple[Chunk, Ending | None, Pc
         start = last_record_end(chunk.data, content_end, layout.dialect)
         part = chunk.part(start, end)
         row = next(layout.dialect.records(text_lines(part.data, part.origin, part.first_line), part.first_line), None)
-        if row and _is_lone_text(row.cells, layout) and not summaries:
+        if row and layout.is_lone_text(row.cells) and not summaries:
             gap = chunk.data[len(chunk.data[:start].rstrip(filler)) : start]
             if _NOTE.match(row.cells[0]) or len(gap.splitlines()) > 1 or len(row.cells) == 1:
                 footer_start = start
@@ -96,7 +95,3 @@ def split_ending(chunk: Chunk, layout: Layout) -> tuple[Chunk, Ending | None, Pc
 def _label(cells: Sequence[str]) -> str:
     """The first cell that has letters in it."""
     return next((cell.strip() for cell in cells[:10] if any(map(str.isalpha, cell[:60]))), "")
-
-
-def _is_lone_text(cells: Sequence[str], layout: Layout) -> bool:
-    return len(layout.names) > 2 and not "".join(cells[1:]).strip() and layout.numbers.read(cells[:1])[0] == TEXT

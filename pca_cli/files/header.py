@@ -254,7 +254,8 @@ def _is_axis(row: Vector, below: Matrix) -> bool:
     below = np.where(np.isfinite(below), below, np.nan)
     if len(row) >= LONG_RUN and (order * np.diff(below) <= 0).any(axis=1).mean() > 0.9:
         return True
-    if _are_years(row).all() and _are_years(below).mean() < 0.25:
+    in_step = len(row) > 2 and not np.diff(row, 2).any() and np.diff(below, 2).any(axis=1).all()
+    if _are_years(row).all() and (in_step or _are_years(below).mean() < 0.25):
         return True
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     beyond = np.maximum(low - row, row - high)

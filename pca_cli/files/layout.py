@@ -13,7 +13,7 @@ from pca_cli.files.decimals import best_borne_out, decimal_mark
 from pca_cli.files.delimiters import DELIMITERS, Sample, best_sample
 from pca_cli.files.header import HeaderSearch
 from pca_cli.files.names import distinct
-from pca_cli.files.numbers import NumberFormat
+from pca_cli.files.numbers import TEXT, NumberFormat
 from pca_cli.files.records import LONGEST_RECORD, MOST_COLUMNS, Dialect, Origin, Record, text_lines
 from pca_cli.files.sources import ENCODING_REMEDY, Source
 from pca_cli.settings import Reading
@@ -40,6 +40,9 @@ class Layout:
     header_numbers: Vector | None = None  # a header of years or wavelengths would pass for data if repeated
     description: str = ""
     warnings: tuple[str, ...] = ()
+
+    def is_lone_text(self, cells: Sequence[str]) -> bool:
+        return len(self.names) > 2 and not "".join(cells[1:]).strip() and self.numbers.read(cells[:1])[0] == TEXT
 
     def fits(self, cells: Sequence[str]) -> bool:
         width = len(self.names)

@@ -25,11 +25,12 @@ _CURRENCY = r"(?:US|R|A|C|NZ|HK)?\$|[¢£¥₠-⃀]"
 _CURRENCY_CODE = r"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|kr|zł|Kč)"
 UNIT = re.compile(rf"%|{_CURRENCY}|{_CURRENCY_CODE}")
 _DECORATED = re.compile(
-    rf"(?P<sign>[-+]?) ?(?:(?:{_CURRENCY}|{_CURRENCY_CODE} ) ?)?(?P<inner_sign>[-+]?)"
+    rf"(?P<sign>[-+]?) *(?:(?:{_CURRENCY}|{_CURRENCY_CODE} ) *)?(?P<inner_sign>[-+]?)"
     rf"(?P<digits>[\d.,][\d.,' ]*?)(?P<exponent>(?:[eE][-+]?|[dD][-+])\d{{1,4}})?"
     rf" ?(?:(?P<percent>%)|{_CURRENCY}|{_CURRENCY_CODE})?"
 )
-_IN_BRACKETS = re.compile(rf"((?:{_CURRENCY})? ?)\((.*)\)( ?%| ?(?:{_CURRENCY}))?")
+_IN_BRACKETS = re.compile(rf"((?:{_CURRENCY})? *)\((.*)\)( ?%| ?(?:{_CURRENCY}))?")
+_ACCOUNTING_ZERO = re.compile(rf"(?:{_CURRENCY}) *-|- *(?:{_CURRENCY})")
 _DISGUISED = re.compile(r"""'(.+)|="(.+)"|(.+)-""")  # marked as text for a spreadsheet, or a trailing minus
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 # A short cut for most names and labels: they start with a letter, as only these markers and amounts do.
@@ -122,6 +123,8 @@ def _formatted(cell: str, decimal: str | None) -> float | None:
     """The value of 1,234.5, $5, 5% (which is 0.05) or (5) (which is −5); None for anything else."""
     if len(cell) > _LONGEST_NUMBER:
         return None
+    if _ACCOUNTING_ZERO.fullmatch(cell):
+        return 0.0
     if bracketed := _IN_BRACKETS.fullmatch(cell):
         cell = "-" + "".join(bracketed.groups("")).strip()
     parts = _DECORATED.fullmatch(cell)

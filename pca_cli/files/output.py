@@ -77,7 +77,7 @@ def writing_parts(path: str) -> Iterator[Path]:
 
 
 def remove_unfinished() -> None:
-    """For a signal handler: a process that dies by a signal runs no `finally`."""
+    """A process that dies by a signal runs no `finally`."""
     for draft in list(_unfinished):
         _remove(draft)
 

@@ -1,5 +1,6 @@
 """The block function: one chunk to one checked block. Threads and Dask workers run it alike."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
@@ -13,6 +14,8 @@ from pca_cli.files.chunks import Chunk
 from pca_cli.files.endings import Ending, split_ending
 from pca_cli.files.fast_parsing import WIDE, parse_fast
 
+log = logging.getLogger(__name__)
+
 Result = TypeVar("Result")
 
 
@@ -23,13 +26,19 @@ class Ledger:
     count: int = 0
     sums: Vector | float = 0.0
     ending: Ending | None = None
+    last_row: Vector | None = None
 
     def __add__(self, later: "Ledger") -> "Ledger":
-        return Ledger(self.count + later.count, self.sums + later.sums, later.ending or self.ending)
+        return Ledger(self.count + later.count, self.sums + later.sums, later.ending, later.last_row)
 
     def rows_held_back(self, extraction: Extraction) -> Block | None:
         """The ending, if it has turned out to be data."""
         sums = np.broadcast_to(self.sums, extraction.numeric.shape)
+        telling = not self.ending and self.count > 5 and np.count_nonzero(sums) > 1
+        if telling and self.last_row is not None and np.allclose(2 * self.last_row, sums, rtol=1e-4, atol=0):
+            log.warning(
+                f"The last row of {extraction.origin.name} is the sum of the others. If it is not data, label it Total."
+            )
         if self.ending and self.ending.is_data(extraction.layout, extraction.numeric, sums, self.count):
             return parse(self.ending.chunk, extraction)
         return None
@@ -49,7 +58,8 @@ def work_on(chunk: Chunk, extraction: Extraction, work: Callable[[Block], Result
     if footer:
         raise footer  # only now, so that a fault on an earlier line is the one reported
     sums = (np.nansum if extraction.allows_gaps else np.sum)(block.values, axis=0)
-    return Worked(work(block), Ledger(len(block.values), sums, ending))
+    last_row = block.values[-1].copy() if chunk.is_last and len(block.values) else None
+    return Worked(work(block), Ledger(len(block.values), sums, ending, last_row))
 
 
 def parse(chunk: Chunk, extraction: Extraction) -> Block:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse
 
-from pca_cli.core.arrays import Mask, Matrix, Vector
+from pca_cli.core.arrays import TINY, Mask, Matrix, Vector
 from pca_cli.core.moments import Moments
 from pca_cli.files.numbers import TEXT
 from pca_cli.files.roles import CLASS_NAMES
@@ -50,7 +50,7 @@ class Colouring:
         self.series = [series for series in self.series if series.members.any()]
         self.in_corner = False
         self.size = float(np.clip(450 / np.sqrt(len(rows.xy)), 3, 30))
-        self.alpha = float(np.clip(40 / np.sqrt(len(rows.xy)), 0.3, 0.9))
+        self.alpha = 0.9 if len(rows.xy) < 500 else 0.7
 
     def use_empty_corner(self) -> None:
         """A triangle of panels has room for a short legend at its top right."""
@@ -77,12 +77,12 @@ class Colouring:
             colours[one.members], drawn[one.members] = to_rgba_array(one.colour), True
         if drawn.any():
             order = shuffled[drawn[shuffled]]
+            colours[order, 3] = _opacity(xy[order]) if crowded else self.alpha
             axes.scatter(
                 xy[order, 0],
                 xy[order, 1],
                 s=size,
                 c=colours[order],
-                alpha=self.alpha,
                 linewidths=0,
                 rasterized=crowded,
                 gid="rows",
@@ -164,6 +164,13 @@ class Colouring:
     @property
     def note(self) -> str:
         return "Grey marks have no value to colour by." if self.values is not None and self.series else ""
+
+
+def _opacity(xy: Matrix) -> Vector:
+    """Fainter where it is crowded: a lone point shows, and the core does not become a blot."""
+    cells = np.floor(80 * (xy - xy.min(axis=0)) / (np.ptp(xy, axis=0) + TINY)) @ [1, 100]
+    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    return np.asarray(0.75 / counts[cell] ** 0.47, dtype=np.float64)
 
 
 def _quantity(points: Points) -> Vector | None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pca_cli import account
 from pca_cli.analysis import Analysis, Extras
-from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.core.arrays import Indices, Matrix, Vector, generator
 from pca_cli.core.moments import Moments
 from pca_cli.core.thinning import MOST_POINTS, worth_drawing
 from pca_cli.errors import PcaError
@@ -86,7 +86,9 @@ class Points:
     @property
     def sampling_note(self) -> str:
         shown = len(self.rows.xy)
-        return f"A random {shown:,} are drawn, extremes and rare groups included." if shown < self.count else ""
+        return (
+            f"A sample of {shown:,} is drawn, which keeps the extremes and rare groups." if shown < self.count else ""
+        )
 
 
 def as_text(cell: str | float) -> str:
@@ -123,7 +125,7 @@ def gather(analysis: Analysis, picture: Picture, place: Callable[[Matrix], Matri
             matches,
         )
 
-    random = np.random.default_rng(model.convergence.solver.seed)
+    random = generator(model.convergence.solver.seed)
     census, matches, groups, waiting = Census(), Matches(), Groups(), list[Rows]()
     for xy, (colours, labels), more, more_matches in analysis.rows.map(analysis.request(extras), read):
         there = np.flatnonzero(~np.isnan(xy).any(axis=1))
@@ -141,7 +143,7 @@ def gather(analysis: Analysis, picture: Picture, place: Callable[[Matrix], Matri
         census += more
         matches.add(more_matches)
         if sum(len(rows.xy) for rows in waiting) > 5 * MOST_POINTS:
-            waiting = [_thinned(waiting, spread)]
+            waiting = [_thinned(waiting, spread, groups)]
     extras.report(matches)
     if analysis.is_saved_model:
         account.tell_new_rows(analysis.rows, model, census)
@@ -149,12 +151,12 @@ def gather(analysis: Analysis, picture: Picture, place: Callable[[Matrix], Matri
         raise PcaError(f"{analysis.rows.name} has no complete rows to draw.")
     join = analysis.join
     numbers = join.metadata.numbers if join and colour in join.names else analysis.rows.head.layout.numbers
-    return Points(_thinned(waiting, spread), census.rows - census.dropped, groups, colour, numbers, label)
+    return Points(_thinned(waiting, spread, groups), census.rows - census.dropped, groups, colour, numbers, label)
 
 
-def _thinned(parts: list[Rows], spread: Vector) -> Rows:
+def _thinned(parts: list[Rows], spread: Vector, groups: Groups) -> Rows:
     rows = Rows.joined(parts)
-    return rows.take(worth_drawing(rows.xy / spread, rows.lots, rows.groups))
+    return rows.take(worth_drawing(rows.xy / spread, rows.lots, rows.groups * (not groups.overflowed)))
 
 
 def _naming_column(analysis: Analysis, ids_will_do: bool) -> str | None:

@@ -84,7 +84,7 @@ def test_a_signal_keeps_the_old_file_and_is_passed_on(ending):
         process.stdin.flush()
         wait_until(lambda: len(os.listdir()) == 3)
         process.send_signal(ending)
-        assert (process.wait(), process.stderr.read()) == (-ending, b"")  # only such a death stops a shell loop
+        assert (process.wait(60), process.stderr.read()) == (-ending, b"")  # only such a death stops a shell loop
     assert (sorted(os.listdir()), Path("out.csv").read_text()) == (["m.json", "out.csv"], "old")
 
 

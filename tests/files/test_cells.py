@@ -19,6 +19,8 @@ from pca_cli.files.numbers import TEXT, UNREADABLE, NumberFormat
         ("$-5", None, -5),
         ("($1,200.50)", ".", -1200.5),
         ("$ (5)", None, -5),
+        (" $   -  ", None, 0),
+        ("$   7.50 ", None, 7.5),
         ("(5%)", None, -0.05),
         ("3,50 €", ",", 3.5),
         ("USD 40", None, 40),

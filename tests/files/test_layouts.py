@@ -120,6 +120,7 @@ REFUSED = {
     "totals that are out of date": (NAMED + "Total,28.5,880,9\n", "line 8.*footer"),
     "second table": (CLEAN + "\n" + CLEAN, "line 9.*second table"),
     "second table under years": (("2019,2020,2021\n" + BODY) * 2, "line 8 repeats the header"),
+    "titled second table": (NAMED + ",,,\nLast year,,,\ns9,1,2,3\n", "line 9.*second table"),
     "larger second table": ("a,b\n1,2\n3,5\n\n" + CLEAN, "line 5: a second table.*--skip-rows 4"),
     "header of another width": ("p,q,r,s,t\n" + BODY, "line 1 has 5 names"),
     "header that lacks a name": ("p,q\n" + BODY, "line 1.*not a row name"),
@@ -195,6 +196,8 @@ def test_overrides():
         ("2019,2020,2021\n" + BODY, "line 1 holds numbers.*--no-header"),
         (TWINS["units"], "line 2 is taken for units"),
         (TWINS["totals"], "line 8.*total.*left out"),
+        (NAMED + ",28.5,880,7\n", "last row.*sum of the others"),
+        (each_row("{line},{i} kg", "p,q,r,mass"), "'mass'.*amounts"),
         (NAMED + "Total,1,2,3\n", "line 8.*kept as data"),
         ("a,b,c\n" + CLEAN, "line 2 is taken for the header.*--skip-rows 0"),
     ],
@@ -207,6 +210,10 @@ def test_a_guess_is_a_warning(text, warning, caplog):
 
 def test_a_rising_first_row_like_the_others_is_data():
     assert analyse(write("1,2,3\n4,5,6\n7,8,10\n")).model.n_samples == 3
+
+
+def test_years_in_step_are_a_header_even_over_numbers_of_their_size():
+    assert analyse(write("area,2019,2020,2021\nA,1500,2100,1900\nB,2050,1800,2300\n")).model.n_samples == 2
 
 
 def test_account_states_the_layout(caplog):

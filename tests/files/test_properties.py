@@ -28,6 +28,7 @@ def saved_tables(draw):
     rows = [[0.25 + j for j in range(width)][::-1]] * 3 + draw(
         st.lists(st.lists(values, min_size=width, max_size=width), max_size=25)
     )
+    rows = [row for row in rows if not np.isnan(row).all()]  # a label alone may be a footer
     notes = draw(st.lists(labels, min_size=len(rows), max_size=len(rows)))
     delimiter, decimal = draw(st.sampled_from(",;\t| ")), draw(st.sampled_from(".,"))
     gap = "NA" if delimiter == " " else draw(st.sampled_from(["", "NA", "?"]))

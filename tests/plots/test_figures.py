@@ -137,8 +137,14 @@ def test_many_rows_are_sampled_with_extremes_and_rare_groups():
     figure, scores = figure_of(analysis, color="kind"), analysis.model.scores(matrix)
     drawn = points(figure.axes[0])
     assert all(np.isclose(drawn, scores[row]).all(axis=1).any() for row in (77, 140_000))
-    assert f"n = 150,000; 2 variables, centred. A random {len(drawn):,} are drawn" in caption(figure)
-    assert len(drawn) < 21_000
+    assert f"n = 150,000; 2 variables, centred. A sample of {len(drawn):,} is drawn" in caption(figure)
+    assert len(drawn) < 22_000
+
+
+def test_the_sample_is_fair_to_data_simulated_from_the_same_seed():
+    on_the_right = np.random.default_rng(0).random(60_000) > 0.5
+    matrix = np.round(correlated(60_000, 2, seed=1) + np.c_[100 * on_the_right], 2)
+    assert_close(np.mean(points(figure_of(analyse(save(matrix))).axes[0])[:, 0] > 0), 0.5, atol=0.03)
 
 
 def test_three_components_give_a_grid_of_pairs():
