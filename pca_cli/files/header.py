@@ -12,11 +12,11 @@ from pca_cli.errors import PcaError
 from pca_cli.files.delimiters import Sample
 from pca_cli.files.names import loosely
 from pca_cli.files.numbers import TEXT, meant_as_number
+from pca_cli.files.numeric_header import LONG_RUN, is_axis
 from pca_cli.files.records import Origin
 from pca_cli.settings import Reading
 from pca_cli.wording import counted
 
-LONG_RUN = 8  # so many numbers in order are no accident
 _COMMENT_MARK = re.compile(r"^\s*#+\s*+(?!of\b)(?=.)")
 _MEASUREMENT = re.compile(r"\s*([<>≤≥~]|[-+]?[.,]?\d)")
 _UNIT = re.compile(
@@ -113,7 +113,7 @@ class HeaderSearch:
         texts, numbers = np.count_nonzero(values == TEXT), meant_as_number(values)
         if not texts or len(names) <= len(self.numeric) / 2:
             return 0
-        if texts < numbers.sum() and not _is_axis(values[numbers], self._rows_below(i)[:, numbers]):
+        if texts < numbers.sum() and not is_axis(values[numbers], self._rows_below(i)[:, numbers]):
             return 0
         return len(set(names))
 
@@ -211,7 +211,7 @@ class HeaderSearch:
     def _is_axis(self, i: int) -> bool:
         values = self._values(i)
         there = np.isfinite(values)
-        return bool(there[1:].all()) and _is_axis(values[there], self._rows_below(i)[:, there])
+        return bool(there[1:].all()) and is_axis(values[there], self._rows_below(i)[:, there])
 
     def _is_units(self, i: int) -> bool:
         units = [bool(_UNIT.fullmatch(cell)) for cell in map(str.strip, self._aligned(i)) if cell]
@@ -237,33 +237,3 @@ class HeaderSearch:
 def _is_mostly_numbers(values: Vector) -> bool:
     numbers = meant_as_number(values).sum()
     return bool(numbers >= 2 and numbers >= np.count_nonzero(values == TEXT))
-
-
-def _is_axis(row: Vector, below: Matrix) -> bool:
-    """Whether a row of numbers names its columns: 0, 1, 2, …, or years or wavelengths unlike the rows below."""
-    if len(row) < 2 or not np.isfinite(row).all():
-        return False
-    repeats = (below == row).all(axis=1)
-    if (row == np.arange(len(row))).all():
-        return not repeats.any()
-    below = below[~repeats]  # a repeated header is for the parser to report
-    falling = len(row) >= LONG_RUN and row[0] > row[-1]  # wavenumbers are listed from the top
-    order = -1 if falling else 1
-    if not (order * np.diff(row) > 0).all() or len(below) <= 3 * repeats.sum():
-        return False
-    below = np.where(np.isfinite(below), below, np.nan)
-    if len(row) >= LONG_RUN and (order * np.diff(below) <= 0).any(axis=1).mean() > 0.9:
-        return True
-    in_step = len(row) > 2 and not np.diff(row, 2).any() and np.diff(below, 2).any(axis=1).all()
-    if _are_years(row).all() and (in_step or _are_years(below).mean() < 0.25):
-        return True
-    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
-    beyond = np.maximum(low - row, row - high)
-    far = beyond > (high - low) * max(0.5, 4 / len(below))  # few rows say little about the range
-    return bool(len(below) > 1 and not (beyond <= 0).any() and far.mean() > 0.5) or bool(
-        (np.abs(row) > 10 * np.fmax.reduce(np.abs(below), axis=None)).all()
-    )
-
-
-def _are_years(values: Matrix) -> Matrix:
-    return np.isin(values, np.arange(1800, 2201)).astype(np.float64)

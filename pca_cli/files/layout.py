@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.errors import PcaError
-from pca_cli.files.chunks import open_quote, record_too_long
+from pca_cli.files.chunks import count_lines, open_quote, record_too_long
 from pca_cli.files.decimals import best_borne_out, decimal_mark
 from pca_cli.files.delimiters import DELIMITERS, Sample, best_sample
 from pca_cli.files.header import HeaderSearch
@@ -61,33 +62,29 @@ class Head:
 def read_head(source: Source, reading: Reading, known: Collection[str] = (), text_only: bool = False) -> Head:
     """`known` are names that the header should have. With `text_only`, numbers are not expected below it."""
     origin, skipped = Origin(source.name), reading.skip_rows or 0
-    raw_lines, lines = _raw_lines(source), list[str]()
-    offset = sum(len(line) for _, line in zip(range(skipped), raw_lines, strict=False))
-    size = HEAD_SIZE
-    while True:
-        data, ended = _some_lines(raw_lines, size)
-        if data.count(0) > len(data) / 4:
-            raise PcaError(f"{source.name} is not {reading.encoding} text. {ENCODING_REMEDY}")
-        lines += text_lines(data, origin, skipped + len(lines) + 1)
-        sample = _sample(lines, skipped + 1, reading, origin)
-        text = "".join(lines).encode()
-        opening = open_quote(text, len(text), sample.dialect)
-        if opening is None or (len(sample.records) > HEAD_LINES and not ended):
-            break
-        line = skipped + len(text[: opening + 1].splitlines())
-        if ended:
-            raise origin.unclosed_quote(line)
-        if len(text) - opening > LONGEST_RECORD:
-            raise record_too_long(origin.place(line))
-        size = min(4 * len(text), LONGEST_RECORD)
-    if opening is not None:
-        sample = Sample(sample.dialect, sample.records[:-1], sample.values[:-1])
+    raw_lines = _raw_lines(source)
+    offset = sum(map(len, islice(raw_lines, skipped)))
+    data, ended = _some_lines(raw_lines, HEAD_SIZE)
+    if data.count(0) > len(data) / 4:
+        raise PcaError(f"{source.name} is not {reading.encoding} text. {ENCODING_REMEDY}")
+    sample = _sample(data, reading, origin)
+    if (opening := open_quote(data, len(data), sample.dialect)) is not None:
+        line = skipped + count_lines(data[: opening + 1])
+        if ended or len(sample.records) <= HEAD_LINES:  # too few rows to go by: read to the end of this cell
+            while open_quote(data, len(data), sample.dialect) == opening:
+                if ended or len(data) - opening > LONGEST_RECORD:
+                    raise origin.unclosed_quote(line) if ended else record_too_long(origin.place(line))
+                more, ended = _some_lines(raw_lines, max(HEAD_SIZE, len(data) // 4))
+                data += more
+            sample = _sample(data, reading, origin)
+        if open_quote(data, len(data), sample.dialect) is not None:  # the last record goes on past the head
+            sample, ended = Sample(sample.dialect, sample.records[:-1], sample.values[:-1]), False
     if not sample.records:
         raise PcaError(f"{source.name} is empty" + (f" after --skip-rows {skipped}." if skipped else "."))
-    return _head(HeaderSearch(sample, reading, origin, text_only), known, lines, offset, ended)
+    return _head(HeaderSearch(sample, reading, origin, text_only), known, data, offset, ended)
 
 
-def _head(search: HeaderSearch, known: Collection[str], lines: list[str], offset: int, ended: bool) -> Head:
+def _head(search: HeaderSearch, known: Collection[str], data: bytes, offset: int, ended: bool) -> Head:
     sample, reading, origin = search.sample, search.reading, search.origin
     start = search.start(known)
     records, width, skipped = sample.records, len(start.names), reading.skip_rows or 0
@@ -124,7 +121,7 @@ def _head(search: HeaderSearch, known: Collection[str], lines: list[str], offset
         fields=sample.width,
         numeric=np.isin(np.arange(sample.width), numeric),
         first_line=first_line,
-        offset=offset + len("".join(lines[: first_line - 1 - skipped]).encode()),
+        offset=offset + sum(map(len, data.splitlines(keepends=True)[: first_line - 1 - skipped])),
         ends_filled=all(record.cells[width - 1].strip() for record in rows),
         header_numbers=numbers.read(start.names) if is_axis else None,
         description=", ".join(description),
@@ -133,8 +130,9 @@ def _head(search: HeaderSearch, known: Collection[str], lines: list[str], offset
     return Head(layout, rows, ended)
 
 
-def _sample(lines: list[str], first_line: int, reading: Reading, origin: Origin) -> Sample:
-    delimiter = reading.delimiter
+def _sample(data: bytes, reading: Reading, origin: Origin) -> Sample:
+    delimiter, first_line = reading.delimiter, (reading.skip_rows or 0) + 1
+    lines = text_lines(data, origin, first_line)
     if lines and (announced := _SEP_LINE.fullmatch(lines[0])) and announced[1].isascii():
         delimiter, lines, first_line = delimiter or announced[1], lines[1:], first_line + 1
     for number, line in enumerate(lines, first_line):
