@@ -23,7 +23,8 @@ MATRIX = correlated(3000, 4) + 1e6
 
 @contextmanager
 def started(workers=2):
-    with LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster:
         yield cluster
 
 

@@ -13,7 +13,8 @@ from pca_cli.files.numbers import TEXT, NumberFormat, meant_as_number
 
 CLASS_NAMES = ("target", "class", "label")
 _ID_NAME = re.compile(r"(?i:id|index|date|timestamp|unnamed: \d+|.*[\W_]id)|.*[a-z\d]I[dD]|.*[A-Z]Id")
-_GLANCE = 32  # cells of a text column to look at before reading them all
+# Where to look in a column before reading it all: golden-ratio steps, which no periodic pattern can dodge.
+_GLANCE = [step * 0.6180339887 % 1 for step in range(32)]
 
 
 class Role(Enum):
@@ -45,11 +46,11 @@ class Tally:
 
     @classmethod
     def of(cls, cells: Sequence[str], number_format: NumberFormat) -> "Tally":
-        glance = number_format.read(cells[:: len(cells) // _GLANCE + 1])
-        if (glance == TEXT).all():
-            return cls(texts=len(cells))
         if not any(cells):
             return cls()
+        glance = number_format.read([cells[int(share * len(cells))] for share in _GLANCE])
+        if (glance == TEXT).all():
+            return cls(texts=len(cells))
         if meant_as_number(glance).any() and not (glance == TEXT).any():
             values = number_format.read(cells)
         else:  # labels and markers repeat, so each is read once

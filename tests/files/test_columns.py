@@ -76,6 +76,12 @@ def test_mostly_numbers_never_turn_into_text():
         analysed("z", ["pending"] * 100 + list(WHOLE[100:]))
 
 
+def test_text_at_regular_steps_does_not_hide_the_numbers_between():
+    cells = np.where(np.arange(300) % 10 == 0, "blank", WHOLE)
+    with pytest.raises(PcaError, match="line 2, column 'z': 'blank'"):
+        analyse(save(MATRIX, z=cells))
+
+
 def test_text_with_many_numbers_is_a_warning(caplog):
     analysed("z", ["<LOD"] * 200 + list(WHOLE[200:]))
     assert "100 of its cells are numbers" in caplog.text
