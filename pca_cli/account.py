@@ -80,9 +80,7 @@ def tell_shortfall(model: Model, asked_for_more: bool) -> None:
             f"{listed(hidden)} unexplained. Add --scale, or --exclude columns that are sums of others."
         )
     elif asked_for_more:
-        log.warning(
-            f"The data has rank {model.k}, so there are only {counted(model.k, 'component')}, not the -k asked for."
-        )
+        log.warning(f"The data has rank {model.k}, so it has fewer components than were asked for.")
 
 
 def _tell_reading(table: Table, census: Census) -> None:

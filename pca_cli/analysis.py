@@ -54,13 +54,7 @@ class Analysis:
 
     @classmethod
     def fitted(
-        cls,
-        paths: Sequence[str],
-        reading: Reading,
-        fitting: Fitting,
-        solver: Solver,
-        meta: str | None,
-        keep: bool,
+        cls, paths: Sequence[str], reading: Reading, fitting: Fitting, solver: Solver, meta: str | None, keep: bool
     ) -> "Analysis":
         metadata = Metadata(meta, reading.encoding) if meta else None
         table = Table(paths, reading, exclude=fitting.exclude)
@@ -92,10 +86,7 @@ class Analysis:
             paths, reading, known=model.columns, may_transpose=preparation.transpose and not reading.scheduler
         )
         first = next(table.sheets())
-        used = {
-            *locate(model.columns, first.layout, first.origin),
-            *Names(table.names).find_all(preparation.below_top),
-        }
+        used = {*locate(model.columns, first.layout, first.origin), *Names(table.names).find_all(preparation.below_top)}
         carried = [name for position, name in enumerate(table.names) if position not in used]
         join = Join(Metadata(meta, reading.encoding), table.names, carried) if meta else None
         return Analysis(model, table, carried, join)

@@ -68,8 +68,12 @@ def fit_table(table: Table, fitting: Fitting, solver: Solver, key: str | None = 
     preparation = Preparation(fitting.missing, table.reading.na, fitting.log1p, table.reading.transpose, below_top)
     model = _model(covariance, kept, columns, mean, scale if fitting.scale else None, preparation, solver)
     account.tell_fit(model, kept, fitting)
-    if fitting.variance is None and fitting.k != "auto" and model.k < (fitting.k or DEFAULT_K):
-        account.tell_shortfall(model, asked_for_more=fitting.k is not None)
+    if fitting.variance is not None:
+        fell_short = model.shares.sum() < fitting.variance - 1e-9
+    else:
+        fell_short = fitting.k != "auto" and model.k < (fitting.k or DEFAULT_K)
+    if fell_short:
+        account.tell_shortfall(model, asked_for_more=(fitting.k or fitting.variance) is not None)
     return Fit(model, covariance, survey.roles)
 
 

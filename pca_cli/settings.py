@@ -122,10 +122,7 @@ class Projection:
     max_outliers: float | None = None
 
     def __post_init__(self) -> None:
-        require(
-            not (self.whiten and self.reconstruct),
-            "--whiten changes the scores, which --reconstruct leaves out.",
-        )
+        require(not (self.whiten and self.reconstruct), "--whiten changes the scores, which --reconstruct leaves out.")
         check_alpha(self.alpha, self.diagnostics, "--diagnostics")
         require(
             self.max_outliers is None or 0 <= self.max_outliers <= 1,
@@ -165,10 +162,7 @@ class Picture:
         check_alpha(self.alpha, self.kind == "outliers", "--kind outliers")
         require(all(2 <= side <= 50 for side in self.size or ()), "--size must be from 2 to 50 inches each way.")
         require(30 <= self.dpi <= 1200, f"--dpi must be from 30 to 1200, not {self.dpi}.")
-        require(
-            max(self.size or (0,)) * self.dpi <= 15_000,
-            "--size times --dpi must be at most 15,000 pixels a side.",
-        )
+        require(max(self.size or (0,)) * self.dpi <= 15_000, "--size times --dpi must be at most 15,000 pixels a side.")
 
     @property
     def shows_rows(self) -> bool:

@@ -25,8 +25,7 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def pca(
     version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Principal component analysis of CSV files, by gradient ascent.

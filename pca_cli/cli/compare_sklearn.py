@@ -16,8 +16,7 @@ from pca_cli.wording import listed
 def compare_sklearn(
     shared: Shared,
     tolerance: Annotated[
-        float,
-        Option(metavar="SIZE", help="For a variance, relative to itself, and for an angle, in radians."),
+        float, Option(metavar="SIZE", help="For a variance, relative to itself, and for an angle, in radians.")
     ] = 1e-6,
     form: FormatOption = None,
 ) -> None:

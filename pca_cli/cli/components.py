@@ -40,10 +40,7 @@ def components(
 
     model = analysis.model
     if show is None:
-        chosen = {
-            "variance": reports.variance_report(model),
-            "weights": reports.heaviest_weights_report(model),
-        }
+        chosen = {"variance": reports.variance_report(model), "weights": reports.heaviest_weights_report(model)}
     elif show == "variance":
         chosen = {show: reports.variance_report(model)}
     elif show == "supplementary":

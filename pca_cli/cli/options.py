@@ -19,16 +19,13 @@ _reading, _fitting, _solver = map(_in_panel, ("Reading", "Fitting", "Solver"))
 
 Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[
-    Format | None,
-    Option("--format", help="By default a table, or what the suffix of -o says.", show_default=False),
+    Format | None, Option("--format", help="By default a table, or what the suffix of -o says.", show_default=False)
 ]
 MetaOption = Annotated[
-    str | None,
-    Option("--meta", metavar="FILE", help="Sample information to join by the ids in its first column."),
+    str | None, Option("--meta", metavar="FILE", help="Sample information to join by the ids in its first column.")
 ]
 AlphaOption = Annotated[
-    float | None,
-    Option(metavar="P", help="The chance that an ordinary row is over each limit (default 0.01)."),
+    float | None, Option(metavar="P", help="The chance that an ordinary row is over each limit (default 0.01).")
 ]
 
 
@@ -38,15 +35,10 @@ class Shared:
 
     data: Annotated[
         list[str] | None,
-        Argument(
-            metavar="DATA",
-            help="CSV files with the same columns, or - for standard input.",
-            show_default=False,
-        ),
+        Argument(metavar="DATA", help="CSV files with the same columns, or - for standard input.", show_default=False),
     ] = None
     model: Annotated[
-        str | None,
-        Option("--model", "-m", metavar="FILE", help="Use a saved model in place of fitting; - for a pipe."),
+        str | None, Option("--model", "-m", metavar="FILE", help="Use a saved model in place of fitting; - for a pipe.")
     ] = None
     output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Write the result to this file.")] = (
         None
@@ -58,8 +50,7 @@ class Shared:
         _fitting("-k", metavar="N|auto", help="Components to keep (default: up to 10). auto is parallel analysis."),
     ] = None
     variance: Annotated[
-        float | None,
-        _fitting(metavar="SHARE", help="Keep the fewest components that reach this share, such as 0.9."),
+        float | None, _fitting(metavar="SHARE", help="Keep the fewest components that reach this share, such as 0.9.")
     ] = None
     scale: Annotated[
         bool | None, _fitting("--scale", help="Give every column variance 1. Use it when units differ.")
@@ -67,8 +58,7 @@ class Shared:
     columns: Annotated[
         list[str] | None,
         _fitting(
-            metavar="SEL",
-            help="Analyse these: names, positions, ranges and globs, such as a,3,5-9,1960:2015,gene_*",
+            metavar="SEL", help="Analyse these: names, positions, ranges and globs, such as a,3,5-9,1960:2015,gene_*"
         ),
     ] = None
     exclude: Annotated[list[str] | None, _fitting(metavar="SEL", help="Carry these along without analysing them.")] = (
@@ -77,8 +67,7 @@ class Shared:
     missing: Annotated[
         MissingPolicy | None,
         _fitting(
-            metavar="POLICY",
-            help="For missing cells: error (default), drop the row, or fill by mean or iterative PCA.",
+            metavar="POLICY", help="For missing cells: error (default), drop the row, or fill by mean or iterative PCA."
         ),
     ] = None
     log1p: Annotated[bool | None, _fitting("--log1p", help="Analyse log(1 + x), as for counts.")] = None
@@ -99,15 +88,13 @@ class Shared:
     scheduler: Annotated[str | None, _reading(metavar="ADDRESS", help="Have this Dask cluster read the files.")] = None
 
     solver: Annotated[
-        SolverName | None,
-        _solver(metavar="NAME", help="accelerated (default), or plain: w = w + eta * gradient."),
+        SolverName | None, _solver(metavar="NAME", help="accelerated (default), or plain: w = w + eta * gradient.")
     ] = None
     eta: Annotated[float | None, _solver(metavar="STEP", help="The plain ascent's step (default: from the data).")] = (
         None
     )
     max_iter: Annotated[
-        int | None,
-        _solver(metavar="N", help="Steps allowed for a component (default 10,000; plain 200,000)."),
+        int | None, _solver(metavar="N", help="Steps allowed for a component (default 10,000; plain 200,000).")
     ] = None
     tol: Annotated[
         float | None, _solver(metavar="SIZE", help="Stop at this relative gradient residual (default 1e-11).")

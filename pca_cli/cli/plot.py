@@ -23,8 +23,7 @@ def plot(
     ] = None,
     color: Annotated[str | None, Option(metavar="COL", help="Colour the rows by this column.")] = None,
     label: Annotated[
-        str | None,
-        Option(metavar="COL", help="Label the rows by this column, or none (default: up to 60 names)."),
+        str | None, Option(metavar="COL", help="Label the rows by this column, or none (default: up to 60 names).")
     ] = None,
     ellipse: Annotated[bool, Option("--ellipse", help="Draw each group's 95% data ellipse.")] = False,
     alpha: AlphaOption = None,
@@ -49,8 +48,7 @@ def plot(
     form = _format(shared.output)
     require(picture.shows_rows or not meta, f"--kind {kind} has no rows for --meta.")
     require(
-        kind != "convergence" or not shared.model,
-        "--kind convergence climbs afresh, so it needs DATA in place of -m.",
+        kind != "convergence" or not shared.model, "--kind convergence climbs afresh, so it needs DATA in place of -m."
     )
     if picture.shows_rows:
         refuse_scheduler(shared, f"--kind {kind}")
@@ -70,8 +68,7 @@ def plot(
 def _format(output: str | None) -> str:
     require(output, "A plot needs a file. Add -o plot.png (or .svg or .pdf), or -o - for a pipe.")
     require(
-        output != "-" or not os.isatty(1),
-        "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file.",
+        output != "-" or not os.isatty(1), "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file."
     )
     form = Path(output or "").suffix[1:].lower() or "png"
     require(form in FORMATS, f"A plot cannot be written as .{form}. End its name with .png, .svg or .pdf.")

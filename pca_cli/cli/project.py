@@ -20,8 +20,7 @@ def project(
         bool, Option("--reconstruct", help="In place of scores, write the data as k components give it back.")
     ] = False,
     diagnostics: Annotated[
-        bool,
-        Option("--diagnostics", help="Add Hotelling's T2, the residual Q, and whether either is over its limit."),
+        bool, Option("--diagnostics", help="Add Hotelling's T2, the residual Q, and whether either is over its limit.")
     ] = False,
     alpha: AlphaOption = None,
     max_outliers: Annotated[
@@ -34,10 +33,7 @@ def project(
     diagnostics = diagnostics or max_outliers is not None
     projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers)
     folder = shared.output if shared.scheduler and shared.output != "-" else None
-    require(
-        folder or not shared.scheduler,
-        "With --scheduler, the workers write parts. Name their folder with -o.",
-    )
+    require(folder or not shared.scheduler, "With --scheduler, the workers write parts. Name their folder with -o.")
     needs_k = "--reconstruct" if reconstruct else "--diagnostics" if diagnostics else None
     analysis = start(shared, needs_rows=True, needs_k=needs_k, meta=meta)
 

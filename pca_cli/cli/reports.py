@@ -48,9 +48,7 @@ def variance_report(model: Model) -> Report:
         ]
         return [
             text_table(
-                ("component", "variance", "share", "cumulative", "Kaiser", "broken stick", ""),
-                shown,
-                (0, 4, 5, 6),
+                ("component", "variance", "share", "cumulative", "Kaiser", "broken stick", ""), shown, (0, 4, 5, 6)
             )
         ]
 
@@ -66,10 +64,7 @@ def column_report(model: Model, values: Matrix, style: str) -> Report:
         table = text_table(header, [[model.columns[j], *(format(value, style) for value in values[j])] for j in shown])
         if len(shown) == len(values):
             return [table]
-        return [
-            table,
-            f"These are the {len(shown):,} heaviest of {len(values):,} columns. --format csv gives all.",
-        ]
+        return [table, f"These are the {len(shown):,} heaviest of {len(values):,} columns. --format csv gives all."]
 
     return Report(header, [(name, *row) for name, row in zip(model.columns, values.tolist(), strict=True)], for_people)
 

@@ -9,14 +9,7 @@ from pca_cli.settings import BLANKS, Fitting, Reading, Solver, require
 if TYPE_CHECKING:
     from pca_cli.analysis import Analysis
 
-_DELIMITER_WORDS = {
-    "tab": "\t",
-    "\\t": "\t",
-    "space": BLANKS,
-    "whitespace": BLANKS,
-    "comma": ",",
-    "semicolon": ";",
-}
+_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "whitespace": BLANKS, "comma": ",", "semicolon": ";"}
 _FIXED_BY_A_MODEL = (
     "variance",
     "scale",
@@ -38,18 +31,14 @@ def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta:
     inputs = [*paths, shared.model, meta]
     require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
     require(
-        paths or (shared.model and not needs_rows),
-        "DATA is missing. Name a CSV file, or give - for standard input.",
+        paths or (shared.model and not needs_rows), "DATA is missing. Name a CSV file, or give - for standard input."
     )
     require(shared.output != "", "-o is empty. Name a file.")
     k = _k(shared.k)
     if shared.model:
         given = [f"--{name.replace('_', '-')}" for name in _FIXED_BY_A_MODEL if getattr(shared, name) is not None]
         given += ["-k auto"] * (k == "auto")
-        require(
-            not given,
-            f"{', '.join(given)} cannot go with -m: the model has settled that. Leave one of them out.",
-        )
+        require(not given, f"{', '.join(given)} cannot go with -m: the model has settled that. Leave one of them out.")
     else:
         fitting, solver = _fitting(shared, k), solver_of(shared)
         if needs_k:

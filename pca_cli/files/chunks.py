@@ -92,14 +92,16 @@ def _whole_records(pieces: Iterable[bytes], dialect: Dialect, origin: Origin, li
     gathered: list[bytes] = []
     fresh = 0
     for piece in pieces:
-        gathered.append(piece)
         fresh += len(piece)
-        if fresh >= CHUNK_SIZE:
-            data = b"".join(gathered)
+        if fresh < CHUNK_SIZE:
+            gathered.append(piece)
+        else:
+            likely_end = piece.rfind(b"\n") + 1 or len(piece)  # cutting before joining spares a copy
+            data = b"".join([*gathered, piece[:likely_end]])
             end = last_record_end(data, len(data), dialect)
             if len(data) > LONGEST_RECORD and not last_record_end(data, LONGEST_RECORD + 1, dialect):
                 raise record_too_long(origin.place(line))
-            gathered, fresh, data = [data[end:]], 0, data[:end]
+            gathered, fresh, data = [data[end:], piece[likely_end:]], 0, data[:end]
             yield Chunk(data, origin, line, count := count_lines(data))
             line += count
     data = b"".join(gathered)

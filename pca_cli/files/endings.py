@@ -84,11 +84,7 @@ def split_ending(chunk: Chunk, layout: Layout) -> tuple[Chunk, Ending | None, Pc
     if footer:
         return chunk.part(0, min(footer_start, summary_start)), None, footer
     if summaries:
-        return (
-            chunk.part(0, summary_start),
-            Ending(chunk.part(summary_start, len(chunk.data)), summaries),
-            None,
-        )
+        return (chunk.part(0, summary_start), Ending(chunk.part(summary_start, len(chunk.data)), summaries), None)
     return chunk, None, None
 
 

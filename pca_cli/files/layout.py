@@ -95,10 +95,7 @@ def _head(search: HeaderSearch, known: Collection[str], data: bytes, offset: int
     names = [name or ("" if j == 0 and has_header else f"x{j + 1}") for j, name in enumerate(start.names)]
     unique, warnings = distinct(names), start.warnings
     if renamed := [new for old, new in zip(names, unique, strict=True) if old != new]:
-        warnings = [
-            *warnings,
-            f"{origin.name} repeats some column names. The repeats are: {listed(renamed)}.",
-        ]
+        warnings = [*warnings, f"{origin.name} repeats some column names. The repeats are: {listed(renamed)}."]
     numeric = [j for j in sample.numeric_columns(start.data).tolist() if j < width]
     if search.text_only:  # such a file is never refused over its numbers, which may not be used
         decimal = best_borne_out([cell for row in rows for cell in row.cells])

@@ -110,9 +110,7 @@ def _model(document: Mapping[str, Any]) -> Model:
     _check(model.scale is None or (model.scale > 0).all(), "scale", "should be above 0")
     _check((model.column_variance >= 0).all(), "column_variance", "should not be negative")
     _check(
-        (variances > 0).all() and (np.diff(variances) <= 0).all(),
-        "explained_variance",
-        "should be positive and fall",
+        (variances > 0).all() and (np.diff(variances) <= 0).all(), "explained_variance", "should be positive and fall"
     )
     _check(variances.sum() <= model.total_variance * (1 + 1e-6), "explained_variance", "exceeds the total")
     _check(
@@ -122,10 +120,7 @@ def _model(document: Mapping[str, Any]) -> Model:
     )
     unit_length = np.abs(weights).max() <= 1 + 1e-6 and np.allclose(weights @ weights.T, np.eye(k), rtol=0, atol=1e-6)
     _check(unit_length, "components", "should be unit vectors at right angles")
-    for key, derived in (
-        ("total_variance", model.total_variance),
-        ("explained_variance_ratio", model.shares),
-    ):
+    for key, derived in (("total_variance", model.total_variance), ("explained_variance_ratio", model.shares)):
         stored = _numbers(document, key, *np.shape(derived))
         _check(np.allclose(stored, derived, rtol=1e-6, atol=0), key, "disagrees with the variances")
     return model

@@ -5,6 +5,7 @@ import fnmatch
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from pca_cli.errors import PcaError
 from pca_cli.wording import listed, quoted
@@ -39,15 +40,18 @@ class Names:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self._exact = {name: position for position, name in enumerate(names)}
-        self._loose: dict[str, int | None] = {}
 
     def find(self, name: str) -> int | None:
         if name in self._exact:
             return self._exact[name]
-        if not self._loose:
-            for position, key in enumerate(map(loosely, self.names)):
-                self._loose[key] = None if key in self._loose else position
         return self._loose.get(loosely(name))
+
+    @cached_property
+    def _loose(self) -> dict[str, int | None]:
+        positions: dict[str, int | None] = {}
+        for position, key in enumerate(map(loosely, self.names)):
+            positions[key] = None if key in positions else position
+        return positions
 
     def find_all(self, wanted: Sequence[str]) -> list[int | None]:
         """No column stands in for two names."""
@@ -68,8 +72,7 @@ class Names:
             parts = selection.split(",")
             while parts:
                 count = next(
-                    (n for n in range(min(len(parts), 8), 1, -1) if self.find(",".join(parts[:n])) is not None),
-                    1,
+                    (n for n in range(min(len(parts), 8), 1, -1) if self.find(",".join(parts[:n])) is not None), 1
                 )
                 items.append(",".join(parts[:count]))
                 del parts[:count]

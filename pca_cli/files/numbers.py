@@ -47,11 +47,7 @@ def _digits_pattern(point: str, groupers: str) -> re.Pattern[str]:
     return re.compile(rf"(?:\d+|{grouped}{lakhs})(?:[{point}]\d*)?|[{point}]\d+")
 
 
-_DIGITS = {
-    ".": _digits_pattern(".", ",' "),
-    ",": _digits_pattern(",", ".' "),
-    None: _digits_pattern(".", "' "),
-}
+_DIGITS = {".": _digits_pattern(".", ",' "), ",": _digits_pattern(",", ".' "), None: _digits_pattern(".", "' ")}
 
 
 @dataclass(frozen=True)

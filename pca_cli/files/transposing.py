@@ -64,10 +64,7 @@ def transposed(sheet: Sheet, head: Head, exclude: Collection[str]) -> tuple[Shee
     variables = distinct(given)
     if repeats := [new for old, new in zip(given, variables, strict=True) if old != new]:
         log.warning(f"{sheet.origin.name} repeats some variable names. The repeats are: {listed(repeats)}.")
-    excluded, others = (
-        set(map(loosely, Names(layout.names).items(exclude))),
-        range(has_names, len(layout.names)),
-    )
+    excluded, others = (set(map(loosely, Names(layout.names).items(exclude))), range(has_names, len(layout.names)))
     kept = [j for j in others if gathered.is_numeric(j) and loosely(layout.names[j]) not in excluded]
     if left_out := [layout.names[j] for j in sorted(set(others) - set(kept))]:
         log.info(f"Not taken as samples, being text, empty or excluded: {listed(left_out)}.")

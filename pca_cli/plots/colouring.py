@@ -79,13 +79,7 @@ class Colouring:
             order = shuffled[drawn[shuffled]]
             colours[order, 3] = _opacity(xy[order]) if crowded else self.alpha
             axes.scatter(
-                xy[order, 0],
-                xy[order, 1],
-                s=size,
-                c=colours[order],
-                linewidths=0,
-                rasterized=crowded,
-                gid="rows",
+                xy[order, 0], xy[order, 1], s=size, c=colours[order], linewidths=0, rasterized=crowded, gid="rows"
             )
         for one in self.series:
             if not any(one is other for other in common):

@@ -12,18 +12,7 @@ from pca_cli.analysis import Analysis
 from pca_cli.core.arrays import EPSILON, Vector
 from pca_cli.core.choosing import above, broken_stick_shares, chance_variances, kaiser_share
 from pca_cli.core.components import find_components, trace_climb
-from pca_cli.plots.canvas import (
-    BLUE,
-    FAINT,
-    GREY,
-    INK,
-    ORANGE,
-    SKY,
-    VERMILION,
-    Canvas,
-    logarithmic,
-    open_frame,
-)
+from pca_cli.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, SKY, VERMILION, Canvas, logarithmic, open_frame
 from pca_cli.settings import DEFAULT_K, Solver
 from pca_cli.wording import counted
 
@@ -48,13 +37,7 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], by_chance: boo
     axes.bar(numbers, shares, width=0.7, color=[SKY if number <= model.k else FAINT for number in numbers])
     few = len(shares) <= 15
     axes.plot(
-        numbers,
-        shares.cumsum(),
-        color=INK,
-        marker="o" if few else "",
-        markersize=3.5,
-        linewidth=1,
-        label="Cumulative",
+        numbers, shares.cumsum(), color=INK, marker="o" if few else "", markersize=3.5, linewidth=1, label="Cumulative"
     )
     for name, limits, colour, dashes in rules:
         count = int(above(shares, limits).sum())

@@ -97,47 +97,36 @@ def as_text(cell: str | float) -> str:
 
 def gather(analysis: Analysis, picture: Picture, place: Callable[[Matrix], Matrix], spread: Vector) -> Points:
     """`place` turns standardised rows into coordinates, and `spread` is the size of an ordinary one."""
-    model, names = (
-        analysis.model,
-        analysis.all_names,
-    )
+    model, names = (analysis.model, analysis.all_names)
     colour = None if picture.color is None else names.select_one(picture.color, "--color")
     if picture.label is None:
         label = _naming_column(analysis, ids_will_do=picture.kind == "outliers")
     else:
         label = None if picture.label == "none" else names.select_one(picture.label, "--label")
-    analysed = {name: Names(model.columns).find(name) for name in (colour, label) if name is not None}
-    analysed = {name: None if name in analysis.extra_names else j for name, j in analysed.items()}
-    extras = Extras([name for name, j in analysed.items() if j is None], analysis.join)
+    # An analysed column is at hand as numbers. Any other is read as text.
+    wanted = [name for name in dict.fromkeys([colour, label]) if name is not None]
+    in_model = Names(model.columns).find
+    extras = Extras([name for name in wanted if name in analysis.extra_names or in_model(name) is None], analysis.join)
 
-    def read(block: Block) -> tuple[Matrix, list[Cells], Census, Matches]:
+    def read(block: Block) -> tuple[Matrix, Cells, Cells, Census, Matches]:
         text, matches = extras.cells(block)
-        columns = [
-            np.full(len(block.values), "", dtype=object) if name is None
-            else np.array(text[name], dtype=object) if name in text
-            else block.values[:, analysed[name]].copy()
-            for name in (colour, label)
-        ]  # fmt: skip
-        return (
-            place(model.standardise(block.values)),
-            columns,
-            count_gaps(block.values, model.preparation.missing),
-            matches,
-        )
+
+        def cells(name: str | None) -> Cells:
+            if name is None:
+                return np.full(len(block.values), "", dtype=object)
+            return np.array(text[name], dtype=object) if name in text else block.values[:, in_model(name)].copy()
+
+        gaps = count_gaps(block.values, model.preparation.missing)
+        return place(model.standardise(block.values)), cells(colour), cells(label), gaps, matches
 
     random = generator(model.convergence.solver.seed)
     census, matches, groups, waiting = Census(), Matches(), Groups(), list[Rows]()
-    for xy, (colours, labels), more, more_matches in analysis.rows.map(analysis.request(extras), read):
+    for xy, colours, labels, more, more_matches in analysis.rows.map(analysis.request(extras), read):
         there = np.flatnonzero(~np.isnan(xy).any(axis=1))
         positions = groups.add(colours[there], xy[there], picture.ellipse)
         waiting.append(
             Rows(
-                xy[there],
-                census.rows + there + 1,
-                random.random(len(there)),
-                positions,
-                colours[there],
-                labels[there],
+                xy[there], census.rows + there + 1, random.random(len(there)), positions, colours[there], labels[there]
             )
         )
         census += more

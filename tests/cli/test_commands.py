@@ -7,19 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.helpers import (
-    IRIS,
-    SAMPLES,
-    assert_close,
-    correlated,
-    numbers,
-    pca,
-    records,
-    save,
-    standardised,
-    svd,
-    write,
-)
+from tests.helpers import IRIS, SAMPLES, assert_close, correlated, numbers, pca, records, save, standardised, svd, write
 
 MATRIX = correlated(40, 4)
 CENTRED = MATRIX - MATRIX.mean(axis=0)
