@@ -81,7 +81,7 @@ class Analysis:
     def on(self, paths: Sequence[str], reading: Reading, meta: str | None) -> "Analysis":
         """The same model, with new rows."""
         model, preparation = self.model, self.model.preparation
-        reading = replace(reading, na=(*preparation.na, *reading.na))
+        reading = replace(reading, na=(*preparation.na, *reading.na), expects_decimal_comma=preparation.decimal_comma)
         table = Table(
             paths, reading, known=model.columns, may_transpose=preparation.transpose and not reading.scheduler
         )

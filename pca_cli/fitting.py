@@ -65,7 +65,8 @@ def fit_table(table: Table, fitting: Fitting, solver: Solver, key: str | None = 
 
     columns = tuple(names[j] for j in chosen)
     below_top = tuple(filterfalse(set(columns).__contains__, having(survey.roles, Role.ANALYSED)))
-    preparation = Preparation(fitting.missing, table.reading.na, fitting.log1p, table.reading.transpose, below_top)
+    reading, comma = table.reading, table.head.layout.numbers.decimal == ","
+    preparation = Preparation(fitting.missing, reading.na, fitting.log1p, reading.transpose, below_top, comma)
     model = _model(covariance, kept, columns, mean, scale if fitting.scale else None, preparation, solver)
     account.tell_fit(model, kept, fitting)
     if fitting.variance is not None:

@@ -35,6 +35,7 @@ class Reading:
     transpose: bool = False
     jobs: int | None = None
     scheduler: str | None = None
+    expects_decimal_comma: bool = False  # a model's file had one, so 1.234 may be thousands in this one
 
     def __post_init__(self) -> None:
         if (mark := self.delimiter) is not None:

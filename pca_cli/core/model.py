@@ -21,6 +21,7 @@ class Preparation:
     log1p: bool = False
     transpose: bool = False
     below_top: tuple[str, ...] = ()  # the columns that --top passed over
+    decimal_comma: bool = False
 
 
 @dataclass(frozen=True)

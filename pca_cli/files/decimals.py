@@ -19,7 +19,12 @@ _DOLLARS = re.compile(r"(?<!R)[$£]\s*\d+,")
 
 
 def decimal_mark(
-    rows: Sequence[Record], columns: Sequence[int], names: Sequence[str], dialect: Dialect, origin: Origin
+    rows: Sequence[Record],
+    columns: Sequence[int],
+    names: Sequence[str],
+    dialect: Dialect,
+    origin: Origin,
+    expects_comma: bool,
 ) -> DecimalMark | None:
     """The mark that the cells in `columns` bear out, or None if they say nothing."""
     places = [
@@ -31,9 +36,12 @@ def decimal_mark(
     if mark := best_borne_out(cells):
         return mark
     for (row, j), cell, either in zip(places, cells, np.logical_and(*_readable(cells)), strict=True):
-        # 1.234 is ordinary, unless 987 stands in its column and commas do not separate the cells.
+        # 1.234 is ordinary, unless a decimal comma is expected, or 987 stands in its column
+        # and commas do not separate the cells.
         if either and (
-            "," in cell or (dialect.delimiter != "," and any(_HUNDREDS.fullmatch(r.cells[j]) for r in rows))
+            "," in cell
+            or expects_comma
+            or (dialect.delimiter != "," and any(_HUNDREDS.fullmatch(r.cells[j]) for r in rows))
         ):
             raise PcaError(
                 f"{origin.place(row.line, names[j])}: {quoted(cell)} could have a decimal mark or a thousands "

@@ -100,7 +100,9 @@ def _head(search: HeaderSearch, known: Collection[str], data: bytes, offset: int
     if search.text_only:  # such a file is never refused over its numbers, which may not be used
         decimal = best_borne_out([cell for row in rows for cell in row.cells])
     else:
-        decimal = reading.decimal or decimal_mark(rows, numeric, unique, sample.dialect, origin)
+        decimal = reading.decimal or decimal_mark(
+            rows, numeric, unique, sample.dialect, origin, reading.expects_decimal_comma
+        )
     numbers = NumberFormat(decimal, reading.na)
 
     top = records[min(start.data if start.header is None else start.header, len(records) - 1)]

@@ -134,6 +134,7 @@ def _preparation(section: Mapping[str, Any]) -> Preparation:
         log1p=_typed(section, "log1p", bool),
         transpose=_typed(section, "transpose", bool),
         below_top=_texts(section, "below_top"),
+        decimal_comma=_typed(section, "decimal_comma", bool),
     )
 
 

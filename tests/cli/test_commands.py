@@ -89,6 +89,14 @@ def test_saved_model_finds_columns_by_name_and_remembers_markers():
     assert_close(numbers(rows, *PCS), [SCORES[0], [np.nan] * 2], atol=1e-8)
 
 
+def test_a_model_of_decimal_commas_never_guesses_at_a_point():
+    pca("fit", write("a;b\n1.250,5;3\n2.100;4,5\n980;9\n"), "-o", "m.json")
+    unclear = ("project", write("a;b\n1.234;5\n", "new.csv"), "-m", "m.json")
+    assert "--decimal" in pca(*unclear, status=1).stderr
+    clean = pca("project", write("a,b\n1234,5.0\n", "clean.csv"), "-m", "m.json")
+    assert pca(*unclear, "--decimal", ",").stdout == clean.stdout
+
+
 def test_a_dropped_row_keeps_its_place_even_alone_on_its_line():
     rows = table("project", write("a,b\n1,2\nNA,NA\n,\n3,7\n"), "-k", 1, "--missing", "drop")
     assert [row["PC1"] == "" for row in rows] == [False, True, False]
