@@ -16,21 +16,22 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def main() -> NoReturn:
     _watch_for_signals()
     _tune_process()
-    status = _run()
+    status = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
             stream.flush()
     os._exit(status)  # unloading pandas would take a tenth of a short run, and nothing is left to save
 
 
-def _run() -> int:
+def run(arguments: list[str]) -> int:
+    """Run a command, and give its exit status."""
     from typer import TyperException
 
     from pca_cli.cli.app import app
     from pca_cli.cli.messages import show_error
 
     try:
-        return app(prog_name="pca", standalone_mode=False) or 0
+        return app(arguments, prog_name="pca", standalone_mode=False) or 0
     except ReaderGoneError:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         _die_by(signal.SIGPIPE)
@@ -51,7 +52,9 @@ def _run() -> int:
 
 
 def _tune_process() -> None:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # pca has threads of its own
+    for library in ("OPENBLAS", "MKL", "BLIS"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"  # pca has threads of its own
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     os.environ.pop("MPLBACKEND", None)  # a notebook's backend would crash the import, and none is needed
     gc.set_threshold(100_000)  # imports make many objects and no garbage
 

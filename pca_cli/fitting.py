@@ -1,29 +1,27 @@
 """Data and settings in, a model out. `fit` is the function for Python callers."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import filterfalse
+from typing import Any
 
 import numpy as np
 
-from pca_cli import account
-from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector
 from pca_cli.core.choosing import kept_components
 from pca_cli.core.components import Component
-from pca_cli.core.covariance import Covariance
-from pca_cli.core.folding import covariance_of, hold_or_fold
-from pca_cli.core.imputation import impute
+from pca_cli.core.covariance import Covariance, most_variable
+from pca_cli.core.imputation import imputed
 from pca_cli.core.missing import fill_with, observed_mean
-from pca_cli.core.model import Convergence, Model, Preparation, signed
-from pca_cli.core.scaling import most_variable, rescaled
+from pca_cli.core.model import Convergence, Model, Target, signed
+from pca_cli.core.steps import Log1p
+from pca_cli.core.summary import Summary
 from pca_cli.errors import PcaError
-from pca_cli.files.roles import Role, having
-from pca_cli.files.table import Table
-from pca_cli.machine import hold_blas_to_one_thread
-from pca_cli.settings import DEFAULT_K, Fitting, Reading, Solver
-from pca_cli.survey import Survey, survey_table
+from pca_cli.passes import account
+from pca_cli.passes.columns import Columns
+from pca_cli.passes.summarising import Gathered, summarise
+from pca_cli.running.threads import one_blas_thread
+from pca_cli.settings import Conventions, Fitting, Reading, Solver, require
+from pca_cli.tables.opening import Expected, open_table
 from pca_cli.wording import quoted
 
 log = logging.getLogger(__name__)
@@ -35,74 +33,64 @@ SMALLEST_SPREAD = 1e-140  # the squares of anything smaller lose their digits
 class Fit:
     model: Model
     covariance: Covariance  # as the ascent saw it
-    roles: dict[str, Role]
+    columns: Columns
 
 
 def fit(
-    *paths: str | os.PathLike[str],
-    fitting: Fitting | None = None,
-    reading: Reading | None = None,
-    solver: Solver | None = None,
+    *data: Any, fitting: Fitting | None = None, reading: Reading | None = None, solver: Solver | None = None
 ) -> Model:
-    """Fit CSV files as `pca fit` does. The account goes to the logger `pca_cli`; failures are `PcaError`s."""
-    fitting = fitting or Fitting()
-    table = Table([os.fspath(path) for path in paths], reading or Reading(), exclude=fitting.exclude)
-    with hold_blas_to_one_thread():
-        return fit_table(table, fitting, solver or Solver()).model
+    """Fit files, a DataFrame or an array as `pca fit` does. The account goes to the logger `pca_cli`."""
+    with one_blas_thread:
+        return fit_data(data, reading or Reading(), fitting or Fitting(), solver or Solver()).model
 
 
-def fit_table(table: Table, fitting: Fitting, solver: Solver, key: str | None = None, keep: bool = False) -> Fit:
+def fit_data(
+    data: Sequence[Any], reading: Reading, fitting: Fitting, solver: Solver, key: str | None = None, keep: bool = False
+) -> Fit:
     """`key` names an id column to carry. Set `keep` if the table is to be read again."""
-    survey = survey_table(table, fitting, key, keep)
-    account.tell_survey(table, survey, fitting)
-    names = survey.analysed
-    covariance = _unscaled_covariance(survey, fitting, solver, table.threads)
-    _check_spread(covariance, names)
-    chosen = most_variable(covariance.variances, fitting.top)
-    mean = covariance.mean[chosen]
-    covariance, scale = rescaled(covariance, chosen, fitting.scale)
-    kept = _at_least_one(covariance, fitting, solver, table.threads)
+    in_one_place = not (fitting.holds_rows and reading.scheduler)
+    require(in_one_place, "--missing iterative needs all rows in one place. Run it without --scheduler.")
+    table = open_table(data, reading, Expected(exclude=fitting.exclude))
+    read, gathered = summarise(table, fitting, [Log1p()] if fitting.log1p else [], key, keep)
+    account.tell_table(read)
 
-    columns = tuple(names[j] for j in chosen)
-    below_top = tuple(filterfalse(set(columns).__contains__, having(survey.roles, Role.ANALYSED)))
-    reading, comma = table.reading, table.head.layout.numbers.decimal == ","
-    preparation = Preparation(fitting.missing, reading.na, fitting.log1p, reading.transpose, below_top, comma)
-    model = _model(covariance, kept, columns, mean, scale if fitting.scale else None, preparation, solver)
-    account.tell_fit(model, kept, fitting)
-    if fitting.variance is not None:
-        fell_short = model.shares.sum() < fitting.variance - 1e-9
-    else:
-        fell_short = fitting.k != "auto" and model.k < (fitting.k or DEFAULT_K)
-    if fell_short:
-        account.tell_shortfall(model, asked_for_more=(fitting.k or fitting.variance) is not None)
-    return Fit(model, covariance, survey.roles)
+    covariance = _summary(gathered, fitting, solver).covariance(table.threads)
+    del gathered  # so that held rows are freed once they are rescaled
+    _check_spread(covariance, read.preparation.inputs)
+    top = most_variable(covariance.variances, fitting.top)
+    preparation, covariance = read.preparation.with_top(top), covariance.of_columns(top)
+    mean, scale = covariance.mean, covariance.deviations if fitting.scale else None
+    covariance = covariance.rescaled(fitting.scale)
+
+    kept = _at_least_one(covariance, fitting, solver)
+    model = Model(
+        columns=preparation.inputs,
+        n_samples=covariance.n_samples,
+        mean=mean,
+        scale=scale,
+        column_variance=covariance.variances,
+        components=np.array([signed(component.weights, preparation.inputs) for component in kept]),
+        explained_variance=np.array([component.variance for component in kept]),
+        residual_variance=0.0,
+        residual_norm=0.0,
+        preparation=preparation,
+        conventions=Conventions(reading.na, reading.transpose, table.first.numbers.decimal == ",", read.units),
+        target=Target(fitting.k, fitting.variance),
+        convergence=Convergence(solver, tuple(c.steps for c in kept), tuple(c.residual for c in kept)),
+    )
+    model = _with_residual(model, covariance)
+    account.tell_fit(model)
+    return Fit(model, covariance, read.columns)
 
 
-def _unscaled_covariance(survey: Survey, fitting: Fitting, solver: Solver, mapper: Mapper) -> Covariance:
-    summary, survey.summary = survey.summary, []  # so that held rows are freed once they are rescaled
-    if fitting.missing == "iterative" and isinstance(summary, list):
-        rows = np.vstack(summary)
-        summary.clear()
-        summary = hold_or_fold([_filled_iteratively(rows, fitting, solver, mapper)], False, map)
-    return covariance_of(summary, fitting.missing == "mean", mapper)
-
-
-def _filled_iteratively(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) -> Matrix:
-    """Where a rule chooses k, it depends on the filling in turn, so both are repeated until k recurs."""
+def _summary(gathered: Gathered, fitting: Fitting, solver: Solver) -> Summary:
+    if isinstance(gathered, Summary):
+        return gathered
+    rows = np.vstack([block.values for block in gathered])
     filled = fill_with(rows, observed_mean(rows))
-    top: Indices = most_variable(filled.var(axis=0), fitting.top)
-    tried = set[int]()
-    while np.isnan(rows[:, top]).any():
-        k = fitting.k
-        if not isinstance(k, int):
-            unscaled = covariance_of(hold_or_fold([filled.copy()], False, map), False)
-            covariance = rescaled(unscaled, top, fitting.scale)[0]
-            k = min(len(kept_components(covariance, fitting, solver, mapper)), covariance.most_components - 1) or 1
-        if k in tried:
-            break
-        tried.add(k)
-        filled[:, top] = impute(rows[:, top], k, fitting.scale, solver)
-    return filled
+    top = most_variable(filled.var(axis=0), fitting.top)
+    filled[:, top] = imputed(rows[:, top], fitting, solver)
+    return Summary.of(filled)
 
 
 def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
@@ -117,8 +105,8 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
         raise PcaError("Every column is constant, so there is no variance to analyse. Check the data and --columns.")
 
 
-def _at_least_one(covariance: Covariance, fitting: Fitting, solver: Solver, mapper: Mapper) -> list[Component]:
-    kept = kept_components(covariance, fitting, solver, mapper)
+def _at_least_one(covariance: Covariance, fitting: Fitting, solver: Solver) -> list[Component]:
+    kept = kept_components(covariance, fitting, solver)
     if not kept and fitting.k == "auto":
         log.warning("No component has more variance than chance gives. PC1 is kept, but may be noise.")
         kept = kept_components(covariance, replace(fitting, k=1), solver)
@@ -129,31 +117,8 @@ def _at_least_one(covariance: Covariance, fitting: Fitting, solver: Solver, mapp
     return kept
 
 
-def _model(
-    covariance: Covariance,
-    kept: list[Component],
-    columns: tuple[str, ...],
-    mean: Vector,
-    scale: Vector | None,
-    preparation: Preparation,
-    solver: Solver,
-) -> Model:
-    components = np.array([signed(component.weights, columns) for component in kept])
-    model = Model(
-        columns=columns,
-        n_samples=covariance.count,
-        mean=mean,
-        scale=scale,
-        column_variance=covariance.variances,
-        components=components,
-        explained_variance=np.array([component.variance for component in kept]),
-        residual_variance=0.0,
-        residual_norm=0.0,
-        preparation=preparation,
-        convergence=Convergence(solver, tuple(c.steps for c in kept), tuple(c.residual for c in kept)),
-    )
+def _with_residual(model: Model, covariance: Covariance) -> Model:
     if model.k == covariance.most_components:
         return model
     trace, norm = covariance.residual(model.weights)
-    is_rounding = trace < 1e-14 * model.total_variance and not model.unexplained_columns()
-    return model if trace <= 0 or is_rounding else replace(model, residual_variance=trace, residual_norm=norm)
+    return model if trace <= covariance.noise else replace(model, residual_variance=trace, residual_norm=norm)

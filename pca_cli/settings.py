@@ -1,25 +1,68 @@
 """What a user can choose about reading, fitting and solving. Each class checks itself when it is made."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 from pca_cli.errors import UsageError
 
 MissingPolicy = Literal["error", "drop", "mean", "iterative"]
 SolverName = Literal["accelerated", "plain"]
 DecimalMark = Literal[".", ","]
+Format = Literal["table", "csv", "json"]
 PlotKind = Literal["scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers"]
 
 BLANKS = " "  # as a delimiter: runs of spaces and tabs
 DEFAULT_K = 10
 DEFAULT_ALPHA = 0.01
 DEFAULT_MAX_ITER = {"accelerated": 10_000, "plain": 200_000}
+_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "whitespace": BLANKS, "comma": ",", "semicolon": ";"}
+_TYPE_WORDS = {NoneType: "None", bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
 
 def require(holds: object, complaint: str) -> None:
     if not holds:
         raise UsageError(complaint)
+
+
+def _conform(settings: Any) -> None:
+    """Give each field its declared type: a NumPy integer becomes an int, and one name a tuple of one."""
+    for field in fields(settings):
+        value = getattr(settings, field.name)
+        kinds = get_args(field.type) if get_origin(field.type) in (Union, UnionType) else (field.type,)
+        for kind in kinds:
+            with suppress(TypeError):
+                object.__setattr__(settings, field.name, _as_type(kind, value))
+                break
+        else:
+            allowed = (_TYPE_WORDS.get(kind) or _in_words(kind) for kind in kinds)
+            raise UsageError(f"{field.name} must be {' or '.join(allowed)}, not {value!r}.")
+
+
+def _as_type(kind: Any, value: Any) -> Any:
+    if get_origin(kind) is tuple:
+        item_kind = get_args(kind)[0]
+        items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return tuple(
+            _as_type(item_kind, str(item) if item_kind is str and isinstance(item, Real) else item) for item in items
+        )
+    if get_origin(kind) is Literal or kind is bool:
+        choices = get_args(kind) or (False, True)
+        if isinstance(value, Hashable) and value in choices:
+            return choices[choices.index(value)]
+    elif isinstance(value, {int: Integral, float: Real}.get(kind, kind)) and not isinstance(value, bool):
+        return value if value is None else kind(value)
+    raise TypeError
+
+
+def _in_words(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return " or ".join(map(repr, get_args(kind)))
+    return f"a list of {_TYPE_WORDS.get(get_args(kind)[0]) or _in_words(get_args(kind)[0])}"
 
 
 @dataclass(frozen=True)
@@ -35,10 +78,12 @@ class Reading:
     transpose: bool = False
     jobs: int | None = None
     scheduler: str | None = None
-    expects_decimal_comma: bool = False  # a model's file had one, so 1.234 may be thousands in this one
 
     def __post_init__(self) -> None:
-        if (mark := self.delimiter) is not None:
+        _conform(self)
+        object.__setattr__(self, "na", tuple(marker.strip() for marker in self.na))
+        if self.delimiter is not None:
+            object.__setattr__(self, "delimiter", mark := _DELIMITER_WORDS.get(self.delimiter, self.delimiter))
             require(
                 len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n\0.-+',
                 f"--delimiter {mark!r} cannot separate cells. Give one punctuation mark, 'tab' or 'space'.",
@@ -58,6 +103,16 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Conventions:
+    """How the fitted table was written, so that new rows are read the same way."""
+
+    na: tuple[str, ...] = ()
+    transpose: bool = False
+    decimal_comma: bool = False  # then 1.234 in a new file may be thousands
+    units: dict[str, str] | None = None  # of the columns that have one; None if that is not known
+
+
+@dataclass(frozen=True)
 class Fitting:
     """What to analyse, how to prepare it and how many components to keep."""
 
@@ -71,6 +126,7 @@ class Fitting:
     top: int | None = None
 
     def __post_init__(self) -> None:
+        _conform(self)
         require(not isinstance(self.k, int) or self.k >= 1, f"-k must be 1 or more, not {self.k}.")
         require(
             self.variance is None or 0 < self.variance <= 1,
@@ -81,10 +137,15 @@ class Fitting:
         if self.missing == "iterative":
             self.require_k("--missing iterative")
 
+    @property
+    def holds_rows(self) -> bool:
+        """Whether a summary of the rows will not do."""
+        return self.missing == "iterative"
+
     def require_k(self, feature: str) -> None:
         require(
             self.k is not None or self.variance is not None,
-            f"{feature} means nothing when all components are kept. Choose some with -k or --variance.",
+            f"{feature} depends on how many components are kept. Choose that with -k or --variance.",
         )
 
 
@@ -99,6 +160,7 @@ class Solver:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        _conform(self)
         if self.eta is not None:
             require(0 < self.eta < math.inf, f"--eta must be a number above 0, not {self.eta}.")
             require(self.name == "plain", "--eta is the step of the plain ascent. Add --solver plain.")

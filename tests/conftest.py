@@ -2,14 +2,13 @@ import logging
 
 import pytest
 from hypothesis import HealthCheck, settings
-
-from pca_cli.machine import hold_blas_to_one_thread
+from threadpoolctl import threadpool_limits
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-hold_blas_to_one_thread()
+threadpool_limits(1, user_api="blas")
 
 
 @pytest.fixture(autouse=True)

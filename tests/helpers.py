@@ -2,18 +2,22 @@
 
 import csv
 import io
+import logging
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
-from pca_cli.analysis import Analysis
-from pca_cli.files import chunks, layout, sources
+from pca_cli.__main__ import run
+from pca_cli.files import sources
+from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Fitting, Reading, Solver
+from pca_cli.tables.csv import chunks, layout
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -85,11 +89,36 @@ def small_blocks(size, head=200):
 
 
 def pca(*arguments, stdin=b"", status=0, **options):
-    options = {"env": ENV} | options
-    done = subprocess.run([PCA, *map(str, arguments)], input=stdin, capture_output=True, timeout=120, **options)
-    done.stderr = done.stderr.decode()
+    """The command, in a process of its own only if it is given one's input or options."""
+    arguments = list(map(str, arguments))
+    if stdin or options:
+        done = subprocess.run(
+            [PCA, *arguments], input=stdin, capture_output=True, timeout=120, **{"env": ENV} | options
+        )
+        done.stderr = done.stderr.decode()
+    else:
+        done = _in_this_process(arguments)
     assert "Traceback" not in done.stderr
     assert done.returncode == status, done.stderr
+    return done
+
+
+def _in_this_process(arguments):
+    log, stdout = logging.getLogger("pca_cli"), os.dup(1)
+    with (
+        tempfile.TemporaryFile() as output,
+        redirect_stderr(io.StringIO()) as errors,
+        mock.patch.multiple(log, handlers=[], propagate=True, level=log.level),
+    ):
+        os.dup2(output.fileno(), 1)
+        try:
+            status = run(arguments)
+        finally:
+            os.dup2(stdout, 1)
+            os.close(stdout)
+        output.seek(0)
+        done = subprocess.CompletedProcess(arguments, status, output.read(), errors.getvalue())
+    log.setLevel(log.level)  # which clears what it has cached
     return done
 
 

@@ -1,22 +1,14 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
-from pca_cli.fitting import fit
-from pca_cli.settings import Fitting
-from tests.helpers import (
-    analyse,
-    assert_close,
-    assert_same_directions,
-    correlated,
-    save,
-    small_blocks,
-    standardised,
-    svd,
-    write,
-)
+from pca_cli.tables.scan import add_up
+from tests.helpers import analyse, assert_close, correlated, save, small_blocks, standardised, svd, write
 
 seeds = st.integers(0, 10_000)
 tables = st.builds(correlated, st.integers(8, 30), st.integers(2, 6), seeds)
@@ -66,11 +58,6 @@ def test_fewer_components_from_a_model_equal_a_fit_of_fewer():
     assert_close([cut.residual_variance, cut.residual_norm], [fitted.residual_variance, fitted.residual_norm])
 
 
-def test_python_callers_get_the_model():
-    matrix = correlated(30, 4)
-    assert_same_directions(fit(save(matrix), fitting=Fitting(k=2)).components, svd(matrix)[1][:2])
-
-
 @pytest.mark.parametrize(("share", "k"), [(0.8, 1), (0.81, 2), (1, 2)])
 def test_variance_keeps_the_fewest_that_reach_it(share, k):
     assert analyse(write("a,b\n2,1\n2,-1\n-2,1\n-2,-1\n"), variance=share).model.k == k
@@ -101,10 +88,22 @@ def test_components_lost_in_rounding_are_reported(caplog):
     assert "leaves part of v3 unexplained" in caplog.text
 
 
-def test_nearly_collinear_tall_data_states_its_accuracy(caplog):
-    x, noise = np.random.default_rng(0).normal(size=(2, 140_000))
-    model_of(np.column_stack([x, x + 1e-5 * noise]))
-    assert "variance of PC2 to about" in caplog.text
+@pytest.mark.parametrize("missing", ["error", "mean"])
+def test_length_hides_no_component(missing, caplog):
+    random = np.random.default_rng(0)
+    start = 1.7e9 + np.sort(random.integers(0, 3e7, 60_000))
+    matrix = np.c_[start, start + random.integers(1, 5, 60_000), random.normal(size=(60_000, 2)).round(3) * [2, 0.25]]
+    with small_blocks(100_000):
+        assert_close(model_of(matrix, missing=missing).explained_variance, svd(matrix)[0], rtol=1e-7)
+    assert "rank" not in caplog.text
+
+
+@pytest.mark.parametrize("change", [lambda text: text[: len(text) // 2], lambda text: text.replace("1", "2")])
+def test_a_file_that_changes_between_the_passes_is_noticed(change):
+    analysis = analyse(save(correlated(50, 3)))
+    os.replace(write(change(Path("data.csv").read_text()), "new.csv"), "data.csv")
+    with pytest.raises(PcaError, match="changed while it was being read"):
+        analysis.scan((), lambda block, rows: len(rows.scores), add_up)
 
 
 def test_account_names_constant_and_dominant_columns(caplog):

@@ -25,9 +25,9 @@ def compare_sklearn(
     refuse_scheduler(shared, "compare-sklearn")
     analysis = start(shared, needs_rows=True)
 
-    from pca_cli.cli.reports import comparison_report
-    from pca_cli.cli.tables import write_reports
-    from pca_cli.comparison import compare, preprocessed_rows
+    from pca_cli.results.comparison import compare, preprocessed_rows
+    from pca_cli.results.model_tables import comparison_report
+    from pca_cli.results.rendering import write_reports
 
     model, rows = analysis.model, preprocessed_rows(analysis)
     comparisons = compare(model, rows, tolerance)
@@ -36,18 +36,26 @@ def compare_sklearn(
         log.info("An opposite sign is harmless: w and -w are the same component.")
     if any(one.tied for one in comparisons):
         log.info("Tied components have no directions of their own, so their angle is to the subspace they share.")
-    if rough := [one.component for one in comparisons if one.allowance > max(tolerance, 1e-9)]:
-        log.info(f"scikit-learn's own rounding exceeds the tolerance for {listed(rough)}, and is allowed for.")
     if model.scale is not None:
         n = model.n_samples
         log.info(
             f"StandardScaler divides by n, where --scale divides by n-1, so its users will see variances "
             f"larger by n/(n-1) = {n / (n - 1):.6f}. Shares and weights are the same."
         )
-    if failed := [one.component for one in comparisons if not one.agrees]:
+    if len(comparisons) > model.k:
+        raise CheckFailedError(
+            f"scikit-learn finds PC{model.k + 1}, which was asked for and is missing. Raise -k, or add --scale."
+        )
+    if failed := [one.component for one in comparisons if one.agrees is False]:
         other_rows = analysis.is_saved_model and "Check that this is the data that the model was fitted on."
         raise CheckFailedError(
             f"scikit-learn disagrees on {listed(failed)} by more than {tolerance:g}. "
             + (other_rows or "Lower --tol, or raise --tolerance.")
         )
-    log.info(f"scikit-learn agrees on every component, within {tolerance:g}.")
+    if unchecked := [one.component for one in comparisons if one.agrees is None]:
+        log.warning(
+            f"scikit-learn cannot check {listed(unchecked)}: its own rounding there is more than {tolerance:g}. "
+            f"It agrees on {model.k - len(unchecked)} of {model.k}. With --scale it can usually check all."
+        )
+    else:
+        log.info(f"scikit-learn agrees on every component, within {tolerance:g}.")

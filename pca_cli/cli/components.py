@@ -34,17 +34,20 @@ def components(
         refuse_scheduler(shared, "--show supplementary")
     analysis = start(shared, needs_rows=needs_rows, meta=meta)
 
-    from pca_cli.cli import reports
-    from pca_cli.cli.tables import write_reports
-    from pca_cli.supplementary import relations
+    from pca_cli.results import model_tables
+    from pca_cli.results.rendering import write_reports
+    from pca_cli.results.supplementary import relations
 
     model = analysis.model
     if show is None:
-        chosen = {"variance": reports.variance_report(model), "weights": reports.heaviest_weights_report(model)}
+        chosen = {
+            "variance": model_tables.variance_report(model),
+            "weights": model_tables.heaviest_weights_report(model),
+        }
     elif show == "variance":
-        chosen = {show: reports.variance_report(model)}
+        chosen = {show: model_tables.variance_report(model)}
     elif show == "supplementary":
-        chosen = {show: reports.supplementary_report(model, relations(analysis))}
+        chosen = {show: model_tables.supplementary_report(model, relations(analysis))}
     else:
-        chosen = {show: reports.column_report(model, getattr(model, show), _NUMBER_STYLES[show])}
+        chosen = {show: model_tables.column_report(model, getattr(model, show), _NUMBER_STYLES[show])}
     write_reports(chosen, form, shared.output)

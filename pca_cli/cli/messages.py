@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from pca_cli import progress
+from pca_cli.running import progress
 from pca_cli.wording import printable
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pca_cli.settings import DecimalMark, MissingPolicy, SolverName
+from pca_cli.settings import DecimalMark, Format, MissingPolicy, SolverName
 
 
 def _in_panel(panel: str) -> Callable[..., Any]:
@@ -17,7 +17,6 @@ def _in_panel(panel: str) -> Callable[..., Any]:
 
 _reading, _fitting, _solver = map(_in_panel, ("Reading", "Fitting", "Solver"))
 
-Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[
     Format | None, Option("--format", help="By default a table, or what the suffix of -o says.", show_default=False)
 ]

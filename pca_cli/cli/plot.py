@@ -58,7 +58,7 @@ def plot(
     analysis = start(shared, needs_rows=picture.shows_rows, needs_k=needs_k, meta=meta)
 
     from pca_cli.files.output import writing
-    from pca_cli.plots.drawing import rendered
+    from pca_cli.results.plots.drawing import rendered
 
     image = rendered(analysis, picture, form, by_chance=shared.k == "auto")
     with writing(shared.output) as write:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
-from pca_cli import progress
 from pca_cli.cli.options import AlphaOption, MetaOption, Shared
 from pca_cli.cli.start import start
+from pca_cli.running import progress
 from pca_cli.settings import Projection, require
 
 
@@ -37,16 +37,16 @@ def project(
     needs_k = "--reconstruct" if reconstruct else "--diagnostics" if diagnostics else None
     analysis = start(shared, needs_rows=True, needs_k=needs_k, meta=meta)
 
-    from pca_cli.cli.tables import harmless
     from pca_cli.files.output import is_terminal, writing
-    from pca_cli.projecting import Projector, conclude, write_parts, write_rows
+    from pca_cli.results.rendering import harmless
+    from pca_cli.results.scores import Projector, conclude, write_parts, write_rows
 
     projector = Projector.of(analysis, projection)
     if folder:
-        counts = write_parts(analysis, projector, folder)
+        written = write_parts(analysis, projector, folder)
     else:
         if is_terminal(shared.output):
             progress.display = progress.unseen  # the rows scrolling by would tear a bar
         with writing(shared.output) as write:
-            counts = write_rows(analysis, projector, harmless(write, shared.output))
-    conclude(analysis, projector, counts)
+            written = write_rows(analysis, projector, harmless(write, shared.output))
+    conclude(analysis, projector, written)

@@ -24,7 +24,7 @@ class Position:
 
     directions: Matrix
     products: Matrix
-    count: int
+    count: float
 
     @cached_property
     def variances(self) -> Vector:

@@ -17,13 +17,13 @@ class Correlation:
     def add(self, numbers: Vector, scores: Matrix) -> None:
         if len(numbers):
             more = Moments.of(np.column_stack([numbers, scores]))
-            self.moments = self.moments + more if self.moments else more
+            self.moments = Moments.merged([self.moments, more]) if self.moments else more
 
     def result(self) -> Vector | None:
-        if self.moments is None or self.moments.scatter[0, 0] == 0:
+        if self.moments is None or (scatter := self.moments.scatter.matrix)[0, 0] == 0:
             return None
-        spread = np.sqrt(self.moments.scatter.diagonal())
-        r: Vector = self.moments.scatter[0, 1:] / np.maximum(spread[0] * spread[1:], TINY)
+        spread = np.sqrt(scatter.diagonal())
+        r: Vector = scatter[0, 1:] / np.maximum(spread[0] * spread[1:], TINY)
         return r
 
 

@@ -5,11 +5,11 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from pca_cli import progress
 from pca_cli.core.arrays import Mapper, Mask, Vector, direction, generator
 from pca_cli.core.components import Component, find_components
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
+from pca_cli.running import progress
 from pca_cli.settings import DEFAULT_K, Fitting, Solver
 
 VARIANCE_SLACK = 1e-12
@@ -17,12 +17,12 @@ FEWEST_DRAWS, MOST_DRAWS = 20, 1000
 DRAWING_BUDGET = 5e10  # multiplications; large null matrices vary so little that few draws will do
 
 
-def kept_components(covariance: Covariance, fitting: Fitting, solver: Solver, mapper: Mapper = map) -> list[Component]:
+def kept_components(covariance: Covariance, fitting: Fitting, solver: Solver) -> list[Component]:
     """The components that `-k` or `--variance` asks for. `-k auto` may find none."""
     k = fitting.k if isinstance(fitting.k, int) else DEFAULT_K
     chance = None
     if fitting.k == "auto":
-        chance = chance_variances(covariance.count, covariance.variances, solver.seed, mapper)
+        chance = chance_variances(round(covariance.count), covariance.variances, solver.seed, covariance.mapper)
     with progress.task("Climbing") as advance:
         found = find_components(covariance, solver, k, observe=lambda _: advance(1))
         if chance is not None:

@@ -15,6 +15,7 @@ from pca_cli.settings import Solver
 LARGEST_BLOCK = 48
 # Variances this far below the block's largest are lost in its rounding, so they wait for a later climb.
 TIER = 1e-3
+DROWNED = 0.05  # a residual this large at the top is the noise of other columns, and not a component
 PATIENCE = 20  # steps without a gain, after which a slope at the level of rounding counts as flat
 
 Observer = Callable[[Position], None]
@@ -26,7 +27,6 @@ class Component:
     variance: float
     steps: int
     residual: float
-    uncertainty: float  # of the variance, relative to itself
 
 
 def find_components(
@@ -54,13 +54,10 @@ def find_components(
         steps, summit = _climb(landscape, start, wanted, solver, observe)
         top = _polished(landscape, summit)
         noise = _noise(covariance, top.directions)
-        rounding = covariance.rounding(top.directions, top.variances)
         for i in np.argsort(-top.variances, kind="stable"):
-            variance, residual = float(top.variances[i]), float(top.residuals[i])
-            if variance <= noise[i] or residual > max(1e-6, 100 * solver.tol):
+            if top.variances[i] <= noise[i] or top.residuals[i] > max(DROWNED, 100 * solver.tol):
                 return
-            uncertainty = rounding[i] / variance
-            yield Component(top.directions[:, i], variance, steps, residual, uncertainty)
+            yield Component(top.directions[:, i], float(top.variances[i]), steps, float(top.residuals[i]))
         found = np.hstack([found, top.directions])
 
 
@@ -88,7 +85,7 @@ def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, obs
     """Walk until each wanted direction's gradient is flat. Returns the steps taken and those directions."""
     plain = solver.name == "plain"
     walk = plain_ascent(landscape, start, solver.eta) if plain else accelerated_ascent(landscape, start)
-    floor = _rounding_floor(landscape)
+    rounding = _rounding(landscape)
     flattest, last_gain = np.inf, 0
     for step, here in zip(range(solver.step_limit + 1), walk, strict=False):
         observe(here)
@@ -98,7 +95,7 @@ def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, obs
             flattest, last_gain = residuals.max(), step
         flat = residuals <= solver.tol
         if step - last_gain >= PATIENCE:
-            flat |= length(here.uphill[:, :tier]) <= floor
+            flat |= length(here.uphill[:, :tier]) <= rounding * (np.sqrt(abs(here.variances[0])) + rounding)
         if flat.all():
             return step, Position(here.directions[:, :tier], here.products[:, :tier], here.count)
     worst = int(residuals.argmax())
@@ -110,15 +107,15 @@ def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, obs
     )
 
 
-def _rounding_floor(landscape: Landscape) -> float:
-    """The slope that rounding alone can show. It is set by the columns that are not yet fully explained."""
+def _rounding(landscape: Landscape) -> float:
+    """How far rounding can move the scores Xw. It is set by the columns that are not yet fully explained."""
     found = landscape.found
     outside = 1 - (found**2).sum(axis=1)  # of each column's own axis, squared
     nearly_inside = np.flatnonzero(outside < 1e-6)  # there the subtraction has lost its digits
     axes = np.zeros((len(found), len(nearly_inside)))
     axes[nearly_inside, np.arange(len(nearly_inside))] = 1
     outside[nearly_inside] = (project_off(axes, found) ** 2).sum(axis=0)
-    return 20 * EPSILON * float(landscape.covariance.variances @ outside)
+    return 20 * EPSILON * float(np.sqrt(landscape.covariance.variances @ outside))
 
 
 def _polished(landscape: Landscape, here: Position) -> Position:
@@ -133,7 +130,7 @@ def _polished(landscape: Landscape, here: Position) -> Position:
 
 def _noise(covariance: Covariance, directions: Matrix) -> Vector:
     """The variance that rounding alone can show along each direction: in our sums, and in the data itself."""
-    in_sums = 50 * EPSILON * (np.sqrt(covariance.variances) @ np.abs(directions)) ** 2
+    in_sums = (20 * EPSILON * np.sqrt(covariance.variances) @ np.abs(directions)) ** 2
     in_data = length(np.spacing(np.abs(covariance.mean))[:, None] * directions) ** 2
     noise: Vector = in_sums + in_data + TINY
     return noise

@@ -5,22 +5,37 @@ from itertools import islice
 
 import numpy as np
 
-from pca_cli import progress
 from pca_cli.core.arrays import Matrix
+from pca_cli.core.choosing import kept_components
 from pca_cli.core.components import find_components
-from pca_cli.core.covariance import Covariance
-from pca_cli.core.folding import covariance_of, hold_or_fold
-from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, observed_mean
-from pca_cli.core.scaling import rescaled
-from pca_cli.errors import NotConvergedError, PcaError
-from pca_cli.settings import Solver
+from pca_cli.core.missing import (
+    fill_from_components,
+    fill_with,
+    noise_variance,
+    observed_mean,
+    require_spare_components,
+)
+from pca_cli.core.summary import Summary
+from pca_cli.errors import NotConvergedError
+from pca_cli.running import progress
+from pca_cli.settings import Fitting, Solver
 
 SETTLED = 1e-7  # the most that a filled cell may still move in a round, in its column's deviations
 MOST_ROUNDS = 5000
 
 
-def covariance_of_rows(rows: Matrix) -> Covariance:
-    return covariance_of(hold_or_fold([rows.copy()], False, map), False)
+def imputed(rows: Matrix, fitting: Fitting, solver: Solver) -> Matrix:
+    """Where a rule chooses k, it depends on the filling in turn, so both are repeated until k recurs."""
+    filled, tried = fill_with(rows, observed_mean(rows)), set[int]()
+    while np.isnan(rows).any():
+        if not isinstance(k := fitting.k, int):
+            covariance = Summary.of(filled).covariance().rescaled(fitting.scale)
+            k = min(len(kept_components(covariance, fitting, solver)), covariance.most_components - 1) or 1
+        if k in tried:
+            break
+        tried.add(k)
+        filled = impute(rows, k, fitting.scale, solver)
+    return filled
 
 
 def impute(rows: Matrix, k: int, unit_variance: bool, solver: Solver) -> Matrix:
@@ -30,13 +45,9 @@ def impute(rows: Matrix, k: int, unit_variance: bool, solver: Solver) -> Matrix:
     rounds = solver.max_iter or MOST_ROUNDS
     with progress.task("Filling gaps") as advance:
         for _ in range(rounds):
-            raw = covariance_of_rows(filled)
-            if k >= raw.most_components:
-                raise PcaError(
-                    f"--missing iterative needs fewer components than the {raw.most_components} that this data "
-                    "can have, or the gaps could hold anything. Lower -k or --variance, or use --missing mean."
-                )
-            covariance, scale = rescaled(raw, np.arange(rows.shape[1]), unit_variance)
+            raw = Summary.of(filled).covariance()
+            require_spare_components(k, raw.most_components)
+            covariance, scale = raw.rescaled(unit_variance), raw.deviations if unit_variance else 1
             found = list(islice(find_components(covariance, solver, k, guess=weights), k))
             weights = np.column_stack([component.weights for component in found])
             variances = np.array([component.variance for component in found])

@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.arrays import TINY, Mask, Matrix, Vector
+from pca_cli.errors import PcaError
 
 
-def observed_mean(rows: Matrix) -> Vector:
+def observed_mean(rows: Matrix, row_weights: Vector | None = None) -> Vector:
     """The mean of each column's cells that are there: exact for a constant column, 0 for an empty one."""
-    seen = ~np.isnan(rows)
+    seen, weights = ~np.isnan(rows), np.ones(len(rows)) if row_weights is None else row_weights
     origin = np.nan_to_num(rows[seen.argmax(axis=0), np.arange(rows.shape[1])])
-    mean: Vector = origin + np.nansum(rows - origin, axis=0) / np.maximum(seen.sum(axis=0), 1)
-    return mean
+    return np.asarray(origin + weights @ fill_with(rows - origin, 0.0) / np.maximum(weights @ seen, TINY))
+
+
+def is_complete(rows: Matrix) -> Mask:
+    return np.asarray(~np.isnan(rows).any(axis=1))
 
 
 def fill_with(rows: Matrix, filling: Vector | Matrix | float) -> Matrix:
@@ -43,3 +47,11 @@ def fill_from_components(centred: Matrix, components: Matrix, variances: Vector,
 def noise_variance(residual_variance: float, directions_left: int) -> float:
     """The mean variance of the directions that a model leaves out."""
     return max(residual_variance, 0) / max(directions_left, 1)
+
+
+def require_spare_components(k: int, most: int) -> None:
+    if k >= most:
+        raise PcaError(
+            f"--missing iterative needs fewer components than the {most} that this data can have, "
+            "or the gaps could hold anything. Lower -k or --variance, or use --missing mean."
+        )

@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, length
-from pca_cli.core.missing import fill_from_components, fill_with, noise_variance
-from pca_cli.settings import MissingPolicy, Solver
+from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, require_spare_components
+from pca_cli.core.preparation import Preparation
+from pca_cli.errors import PcaError
+from pca_cli.settings import DEFAULT_K, Conventions, MissingPolicy, Solver
+from pca_cli.wording import listed
 
 SIGN_TIE = 1e-6
 
 
 @dataclass(frozen=True)
-class Preparation:
-    """What was done to the cells before they were demeaned."""
+class Target:
+    """How many components were asked for. With neither field, it was the default."""
 
-    missing: MissingPolicy = "error"
-    na: tuple[str, ...] = ()
-    log1p: bool = False
-    transpose: bool = False
-    below_top: tuple[str, ...] = ()  # the columns that --top passed over
-    decimal_comma: bool = False
+    k: int | Literal["auto"] | None = None
+    variance: float | None = None
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Convergence:
 
 @dataclass(frozen=True)
 class Model:
-    """`mean` and `scale` apply after any logarithm; the variances are in the units after scaling."""
+    """`mean` and `scale` apply after the preparation; the variances are in the units after scaling."""
 
     columns: tuple[str, ...]
     n_samples: int
@@ -47,6 +48,8 @@ class Model:
     residual_variance: float  # the trace of the covariance that the components leave
     residual_norm: float  # and its Frobenius norm
     preparation: Preparation
+    conventions: Conventions
+    target: Target
     convergence: Convergence
 
     @property
@@ -70,6 +73,13 @@ class Model:
         return min(self.n_samples - 1, int(np.count_nonzero(self.column_variance)))
 
     @property
+    def is_short(self) -> bool:
+        """Whether it has fewer components than were asked for."""
+        if self.target.variance is not None:
+            return bool(self.shares.sum() < self.target.variance - 1e-9)
+        return not isinstance(k := self.target.k or DEFAULT_K, str) and self.k < k
+
+    @property
     def weights(self) -> Matrix:
         return self.components.T
 
@@ -88,10 +98,11 @@ class Model:
         return 100 * self.weights**2
 
     def first(self, k: int) -> "Model":
-        """The model with only its first k components; the others join the residual."""
+        """The model with at most k components; the others join the residual."""
         dropped, steps = self.explained_variance[k:], self.convergence
         return replace(
             self,
+            target=Target(k),
             components=self.components[:k],
             explained_variance=self.explained_variance[:k],
             residual_variance=self.residual_variance + float(dropped.sum()),
@@ -99,33 +110,79 @@ class Model:
             convergence=replace(steps, iterations=steps.iterations[:k], residuals=steps.residuals[:k]),
         )
 
-    def standardise(self, rows: Matrix) -> Matrix:
-        """Rows in original units as the ascent saw them. Gaps stay NaN unless the policy fills them."""
-        centred = (np.log1p(rows) if self.preparation.log1p else rows) - self.mean
+    def with_policy(self, missing: MissingPolicy) -> "Model":
+        if missing == "iterative":
+            require_spare_components(self.k, self.most_components)
+        return replace(self, preparation=replace(self.preparation, missing=missing))
+
+    def project(self, prepared: Matrix) -> "Projected":
+        """The one place where a model meets rows. A row stays NaN unless the policy fills its gaps."""
+        centred = prepared - self.mean
         if self.scale is not None:
             centred /= self.scale
         if self.preparation.missing == "mean":
-            return fill_with(centred, 0.0)
-        if self.preparation.missing == "iterative":
+            centred = fill_with(centred, 0.0)
+        elif self.preparation.missing == "iterative":
             noise = noise_variance(self.residual_variance, self.most_components - self.k)
-            return fill_from_components(centred, self.components, self.explained_variance, noise)
-        return centred
+            centred = fill_from_components(centred, self.components, self.explained_variance, noise)
+        return Projected(self, centred)
 
-    def scores(self, rows: Matrix) -> Matrix:
-        """The scores of rows in original units."""
-        return self.standardise(rows) @ self.weights
+    def scores(self, rows: Any) -> Matrix:
+        """Of a DataFrame, whose columns are found by name, or of an array with `preparation.inputs` as columns."""
+        inputs = self.preparation.inputs
+        if hasattr(rows, "columns"):
+            labels = {str(label).strip(): label for label in rows.columns}
+            if absent := [name for name in inputs if name not in labels]:
+                raise PcaError(f"The frame has no column named {listed(absent)}. It has: {listed(labels)}.")
+            rows = rows[[labels[name] for name in inputs]]
+        try:
+            cells = rows.to_numpy(np.float64, na_value=np.nan) if hasattr(rows, "iloc") else rows
+            values = np.array(cells, dtype=np.float64, ndmin=2)
+        except (TypeError, ValueError) as error:
+            raise PcaError(f"The rows should hold numbers only: {error}.") from None
+        if values.shape[1:] != (len(inputs),) or np.isinf(values).any():
+            raise PcaError(f"Rows need a finite value for each of {listed(inputs)}. These have shape {values.shape}.")
+        if self.preparation.missing == "error" and np.isnan(values).any():
+            raise PcaError("Some rows have missing values. Fit with missing='drop', 'mean' or 'iterative'.")
+        prepared = self.preparation.apply(values, lambda row, column: f"Row {row + 1}, column {column}")
+        return self.project(prepared).scores.reshape(*np.shape(rows)[:-1], self.k)
 
     def reconstruct(self, scores: Matrix) -> Matrix:
         """The rows, in original units, that these scores stand for."""
         centred = scores @ self.components
-        rows = (centred if self.scale is None else centred * self.scale) + self.mean
-        return np.expm1(rows) if self.preparation.log1p else rows
+        return self.preparation.invert((centred if self.scale is None else centred * self.scale) + self.mean)
 
     def unexplained_columns(self) -> list[str]:
         """The columns that keep a real part of their variance outside the components."""
         rest = self.column_variance - (self.loadings**2).sum(axis=1)
         rounding = (EPSILON * self.mean / (1 if self.scale is None else self.scale)) ** 2
         return [self.columns[j] for j in np.flatnonzero(rest > 1e-6 * self.column_variance + rounding)]
+
+
+@dataclass(frozen=True)
+class Projected:
+    """Rows in a model's terms. T² is their distance from the centre within the components; Q is that from them."""
+
+    model: Model
+    centred: Matrix  # as the ascent saw the fitted rows
+
+    @cached_property
+    def scores(self) -> Matrix:
+        return self.centred @ self.model.weights
+
+    @property
+    def t2(self) -> Vector:
+        return np.asarray((self.scores**2 / self.model.explained_variance).sum(axis=1))
+
+    @property
+    def residuals(self) -> Matrix:
+        if self.model.k == len(self.model.columns):
+            return 0 * self.centred
+        return self.centred - self.scores @ self.model.components
+
+    @property
+    def q(self) -> Vector:
+        return np.asarray(np.square(self.residuals).sum(axis=1))
 
 
 def signed(weights: Vector, columns: Sequence[str]) -> Vector:

@@ -1,1 +1,1 @@
-"""Bytes in and bytes out: CSV tables and model files."""
+"""Bytes in and out: sources, the model file and results."""

@@ -1,68 +1,45 @@
 """The model file. docs/model.md describes the format."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar, get_args
+import os
+from dataclasses import fields, is_dataclass
+from typing import Any
 
 import numpy as np
 import orjson
 
-from pca_cli.core.arrays import Matrix
-from pca_cli.core.model import Convergence, Model, Preparation
+from pca_cli.core.model import Model
+from pca_cli.core.steps import Step
 from pca_cli.errors import PcaError, UsageError
+from pca_cli.files.json_values import check, value_of
 from pca_cli.files.output import writing
 from pca_cli.files.sources import display_name, open_bytes
-from pca_cli.settings import MissingPolicy, Solver, SolverName
 
 FORMAT = "pca-cli/model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-Value = TypeVar("Value")
+Document = dict[str, Any]
 
 
-def save_model(model: Model, path: str | None) -> None:
+def save_model(model: Model, path: str | os.PathLike[str] | None) -> None:
     """Write to `path`, or to standard output if it is None."""
-    with writing(path) as write:
+    with writing(None if path is None else os.fspath(path)) as write:
         write(to_json(model))
 
 
-def load_model(path: str) -> Model:
-    with open_bytes(path) as (_, content):
+def load_model(path: str | os.PathLike[str]) -> Model:
+    with open_bytes(os.fspath(path)) as (_, content):
         start = content.read(4096).removeprefix(b"\xef\xbb\xbf")
         text = start + content.read() if start.lstrip().startswith(b"{") else start
-    return from_json(text, display_name(path))
+    return from_json(text, display_name(os.fspath(path)))
 
 
 def to_json(model: Model) -> bytes:
-    solver, preparation = model.convergence.solver, model.preparation
-    document = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "n_samples": model.n_samples,
-        "columns": model.columns,
-        "mean": model.mean,
-        "scale": model.scale,
-        "components": np.ascontiguousarray(model.components),
-        "explained_variance": model.explained_variance,
-        "explained_variance_ratio": model.shares,
-        "total_variance": model.total_variance,
-        "column_variance": model.column_variance,
-        "residual_variance": model.residual_variance,
-        "residual_norm": model.residual_norm,
-        "preparation": preparation,
-        "solver": {
-            "name": solver.name,
-            "iterations": model.convergence.iterations,
-            "residuals": model.convergence.residuals,
-            "eta": solver.eta,
-            "tol": solver.tol,
-            "seed": solver.seed,
-        },
-    }
+    document = {"format": FORMAT, "format_version": FORMAT_VERSION} | _plain(model) | _derived(model)
+    climb = _plain(document.pop("convergence"))
+    document["solver"] = _plain(climb.pop("solver")) | climb
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS
     # A key to a line: short enough to read, and kind to diff.
-    lines = (
-        b'  "%b": %b' % (key.encode(), orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY))
-        for key, value in document.items()
-    )
+    lines = (b'  "%b": %b' % (key.encode(), orjson.dumps(value, _plain, options)) for key, value in document.items())
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
@@ -75,97 +52,83 @@ def from_json(text: bytes, name: str) -> Model:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise PcaError(f'{name} is not a model: its "format" is not "{FORMAT}". {remedy}')
     try:
-        version = _typed(document, "format_version", int)
+        version = value_of(document, "format_version", int)
         if version > FORMAT_VERSION:
             raise PcaError(
                 f"{name} has format version {version}, which is newer than this pca reads "
                 f"(version {FORMAT_VERSION}). Upgrade pca-cli."
             )
-        _check(version >= 1, "format_version", "is below 1")
-        return _model(document)
+        check(version >= 1, "format_version", "is below 1")
+        return _model(_from_format_1(document) if version == 1 else document)
     except (ValueError, UsageError) as error:
         raise PcaError(f"{name} is a damaged model: {str(error).rstrip('.')}. {remedy}") from None
 
 
-def _model(document: Mapping[str, Any]) -> Model:
-    columns = _texts(document, "columns")
-    d, k = len(columns), len(_typed(document, "explained_variance", list))
-    _check(d >= 2 and len(set(columns)) == d, "columns", "should be two or more different names")
-    _check(1 <= k <= d, "explained_variance", f"should hold 1 to {d} numbers")
-    model = Model(
-        columns=columns,
-        n_samples=_typed(document, "n_samples", int),
-        mean=_numbers(document, "mean", d),
-        scale=None if document.get("scale", ()) is None else _numbers(document, "scale", d),
-        column_variance=_numbers(document, "column_variance", d),
-        components=_numbers(document, "components", k, d),
-        explained_variance=_numbers(document, "explained_variance", k),
-        residual_variance=float(_numbers(document, "residual_variance")),
-        residual_norm=float(_numbers(document, "residual_norm")),
-        preparation=_preparation(_typed(document, "preparation", dict)),
-        convergence=_convergence(_typed(document, "solver", dict), k),
+def _plain(value: Any) -> Any:
+    if not is_dataclass(value):
+        return np.ascontiguousarray(value) if np.ndim(value) else value.item()
+    named = {"name": value.name} if isinstance(value, Step) else {}
+    return named | {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+def _derived(model: Model) -> Document:
+    return {"explained_variance_ratio": model.shares, "total_variance": model.total_variance}
+
+
+def _from_format_1(document: Document) -> Document:
+    old = value_of(document, "preparation", dict)
+    steps = [{"name": "log1p"}] if value_of(old, "log1p", bool) else []
+    return document | {
+        "preparation": old | {"inputs": document.get("columns"), "steps": steps},
+        "conventions": old | {"units": None},
+        "target": {"k": len(value_of(document, "explained_variance", list)), "variance": None},
+        "solver": value_of(document, "solver", dict) | {"max_iter": None},
+    }
+
+
+def _model(document: Document) -> Model:
+    solver = value_of(document, "solver", dict)
+    model: Model = value_of({"model": document | {"convergence": solver | {"solver": solver}}}, "model", Model)
+    d, k = len(model.columns), model.explained_variance.size
+    check(d >= 2 and len(set(model.columns)) == d, "columns", "should be two or more different names")
+    check(1 <= k <= d, "explained_variance", f"should hold 1 to {d} numbers")
+    shapes = dict.fromkeys(["mean", "scale", "column_variance"], (d,)) | {
+        "explained_variance": (k,),
+        "components": (k, d),
+    }
+    for key, shape in shapes.items():
+        array = getattr(model, key)
+        check(array is None or array.shape == shape, key, f"should be {' × '.join(map(str, shape))} numbers")
+    check(
+        len(model.convergence.iterations) == len(model.convergence.residuals) == k, "solver", f"should list {k} climbs"
     )
-    variances, weights, rest = model.explained_variance, model.components, model.residual_variance
-    _check(model.n_samples > k, "n_samples", "is too small for the components")
-    _check(model.scale is None or (model.scale > 0).all(), "scale", "should be above 0")
-    _check((model.column_variance >= 0).all(), "column_variance", "should not be negative")
-    _check(
-        (variances > 0).all() and (np.diff(variances) <= 0).all(), "explained_variance", "should be positive and fall"
-    )
-    _check(variances.sum() <= model.total_variance * (1 + 1e-6), "explained_variance", "exceeds the total")
-    _check(
-        min(rest, model.residual_norm) > 0 or rest == model.residual_norm == 0,
-        "residual_variance",
-        "does not go with its norm",
-    )
-    unit_length = np.abs(weights).max() <= 1 + 1e-6 and np.allclose(weights @ weights.T, np.eye(k), rtol=0, atol=1e-6)
-    _check(unit_length, "components", "should be unit vectors at right angles")
-    for key, derived in (("total_variance", model.total_variance), ("explained_variance_ratio", model.shares)):
-        stored = _numbers(document, key, *np.shape(derived))
-        _check(np.allclose(stored, derived, rtol=1e-6, atol=0), key, "disagrees with the variances")
+    check(model.preparation.inputs == model.columns, "inputs", "should lead to the columns")
+    _check_numbers(model)
+    for key, derived in _derived(model).items():
+        stored = value_of(document, key, np.ndarray)
+        agrees = stored.shape == np.shape(derived) and np.allclose(stored, derived, rtol=1e-6, atol=0)
+        check(agrees, key, "disagrees with the variances")
     return model
 
 
-def _preparation(section: Mapping[str, Any]) -> Preparation:
-    _check(section.get("missing") in get_args(MissingPolicy), "missing", "is not a known policy")
-    return Preparation(
-        missing=section["missing"],
-        na=_texts(section, "na"),
-        log1p=_typed(section, "log1p", bool),
-        transpose=_typed(section, "transpose", bool),
-        below_top=_texts(section, "below_top"),
-        decimal_comma=_typed(section, "decimal_comma", bool),
+def _check_numbers(model: Model) -> None:
+    variances, weights, rest, norm = (
+        model.explained_variance,
+        model.components,
+        model.residual_variance,
+        model.residual_norm,
     )
-
-
-def _convergence(section: Mapping[str, Any], k: int) -> Convergence:
-    _check(section.get("name") in get_args(SolverName), "name", "is not a known solver")
-    eta = None if section.get("eta") is None else float(_numbers(section, "eta"))
-    solver = Solver(section["name"], eta, None, float(_numbers(section, "tol")), _typed(section, "seed", int))
-    iterations = tuple(map(int, _numbers(section, "iterations", k)))
-    return Convergence(solver, iterations, tuple(_numbers(section, "residuals", k).tolist()))
-
-
-def _typed(section: Mapping[str, Any], key: str, kind: type[Value]) -> Value:
-    value = section.get(key)
-    if type(value) is not kind:
-        raise ValueError(f'"{key}" is missing or of the wrong type')
-    return value
-
-
-def _texts(section: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    texts = tuple(_typed(section, key, list))
-    _check(all(isinstance(text, str) for text in texts), key, "should hold text")
-    return texts
-
-
-def _numbers(section: Mapping[str, Any], key: str, *shape: int) -> Matrix:
-    cells = np.array(section.get(key), dtype=object)
-    sound = cells.shape == shape and set(map(type, cells.flat)) <= {int, float}
-    _check(sound, key, f"should be {' × '.join(map(str, shape))} numbers" if shape else "should be a number")
-    return cells.astype(np.float64)
-
-
-def _check(holds: object, key: str, complaint: str) -> None:
-    if not holds:
-        raise ValueError(f'"{key}" {complaint}')
+    check(model.n_samples > model.k, "n_samples", "is too small for the components")
+    check(model.scale is None or (model.scale > 0).all(), "scale", "should be above 0")
+    check(((model.column_variance >= 0) & (model.column_variance < 1e290)).all(), "column_variance", "is out of range")
+    check(
+        variances[-1] > 0 and (variances[1:] <= variances[:-1]).all(),
+        "explained_variance",
+        "should be positive and fall",
+    )
+    total = model.total_variance * (1 + 1e-6)
+    check(variances[0] <= total and variances.sum() <= total, "explained_variance", "exceeds the total")
+    check(0 <= rest <= total, "residual_variance", "should be from 0 to the total")
+    check(0 <= norm <= total and (norm > 0) == (rest > 0), "residual_norm", "does not go with the residual variance")
+    unit_length = np.abs(weights).max() <= 1 + 1e-6 and np.allclose(weights @ weights.T, np.eye(model.k), 0, 1e-6)
+    check(unit_length, "components", "should be unit vectors at right angles")

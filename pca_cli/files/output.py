@@ -69,11 +69,17 @@ def writing_parts(path: str) -> Iterator[Path]:
         with _scratch_beside(target) as draft, _scratch_beside(target) as replaced:
             draft.mkdir()
             yield draft
+            for stray in draft.glob(".pca-*"):  # of a worker that died
+                stray.unlink()
             if target.exists():
                 target.replace(replaced)
             draft.replace(target)
     except OSError as error:
         raise PcaError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def part_path(folder: Path, number: int) -> Path:
+    return folder / f"part-{number:05}.csv"
 
 
 def remove_unfinished() -> None:

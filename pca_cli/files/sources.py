@@ -12,7 +12,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.progress import Advance
+from pca_cli.running.progress import Advance
 
 PIECE = 2**20
 STANDARD_STREAM = "-"
@@ -43,18 +43,22 @@ def open_bytes(path: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         raise PcaError(f"Cannot read {display_name(path)}: {cause}.") from None
 
 
+def _version(path: str) -> tuple[int, int, int] | None:
+    """The size of a regular file, and what else changes when it is written or replaced. None for a pipe."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise PcaError(f"Cannot read {path}: {error.strerror}.") from None
+    return (status.st_size, status.st_mtime_ns, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
 class Source:
     """A regular file is opened again for each reading. A pipe replays the part of it that was kept."""
 
     def __init__(self, path: str, encoding: str) -> None:
         self.path, self.name, self.encoding = path, display_name(path), encoding
-        self.size: int | None = None
-        if path != STANDARD_STREAM:
-            try:
-                status = os.stat(path)
-            except OSError as error:
-                raise PcaError(f"Cannot read {path}: {error.strerror}.") from None
-            self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        self._version = None if path == STANDARD_STREAM else _version(path)
+        self.size = self._version and self._version[0]
         self.is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
         self.can_restart = True
         self._unread = self._decoded()
@@ -63,9 +67,15 @@ class Source:
 
     def pieces(self, keep: bool = True, advance: Advance = lambda amount: None) -> Iterator[bytes]:
         """The text from the start. Unless `keep` is set, a pipe cannot be read again afterwards."""
+        self.require_unchanged()
         for piece, stored_size in self._decoded() if self.size is not None else self._replayed(keep):
             advance(stored_size)
             yield piece
+        self.require_unchanged()
+
+    def require_unchanged(self) -> None:
+        if self._version and _version(self.path) != self._version:
+            raise PcaError(f"{self.name} changed while it was being read. Run again once it is whole.")
 
     def _replayed(self, keep: bool) -> Iterator[tuple[bytes, int]]:
         assert self.can_restart, "a pipe that was not kept is being read again"

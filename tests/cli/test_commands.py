@@ -1,4 +1,4 @@
-"""What each command writes, through real processes."""
+"""What each command writes."""
 
 import gzip
 import json
@@ -51,7 +51,8 @@ def test_components_tables(show, expected):
 def test_variance_table_marks_the_rules():
     pca("components", SAMPLES / "wine.csv", "--scale", "--show", "variance", "-o", "rules.json")
     rows = json.loads(Path("rules.json").read_text())
-    assert [row["kaiser"] for row in rows] == [row["variance"] > 1 for row in rows]
+    correlations = np.corrcoef(np.loadtxt(SAMPLES / "wine.csv", delimiter=",", skiprows=1, usecols=range(13)).T)
+    assert [row["kaiser"] for row in rows] == list(np.linalg.eigvalsh(correlations)[::-1][:10] > 1)
     assert [row["broken_stick"] for row in rows[:3]] == [True, True, False]  # the stick's third piece is 12.9%
 
 
@@ -182,20 +183,21 @@ def test_compare_explains_the_scaler_and_fails_on_other_data():
         ("fit d.csv -k 2 --variance 0.9", "one of them"),
         ("fit d.csv --variance nan", "--variance"),
         ("fit d.csv --eta 0.1", "--solver plain"),
-        ("fit d.csv --missing iterative", "-k"),
+        ("fit d.csv --missing iterative", "with -k or --variance"),
         ("fit d.csv --encoding klingon", "--encoding"),
         ("fit d.csv --delimiter ab", "--delimiter"),
         ("fit d.csv --sclae", "--scale"),
+        ("fit d.csv -m m.json", "--update"),
         ("project - -m -", "only once"),
         ("project d.csv -m m.json --seed 0", "--seed"),
-        ("project d.csv --reconstruct", "-k"),
-        ("project d.csv --diagnostics", "-k"),
+        ("project d.csv --reconstruct", "with -k or --variance"),
+        ("project d.csv --diagnostics", "with -k or --variance"),
         ("project d.csv -k 2 --reconstruct --whiten", "--whiten"),
         ("project d.csv --alpha 0.1", "--diagnostics"),
         ("components d.csv --meta m.csv", "supplementary"),
         ("plot d.csv", "-o plot.png"),
         ("plot d.csv -o p.gif", ".svg"),
-        ("plot d.csv -o p.png --kind outliers", "-k"),
+        ("plot d.csv -o p.png --kind outliers", "with -k or --variance"),
         ("plot d.csv -o p.png --kind scree --color x", "--color"),
         ("plot d.csv -o p.png --kind biplot --pcs 1,2,3", "--pcs"),
         ("plot d.csv -o p.png --scheduler unused", "one place"),
@@ -208,3 +210,25 @@ def test_usage_errors_come_before_any_reading(arguments, complaint):
 
 def test_not_converging_writes_nothing():
     assert not pca("fit", IRIS, "--solver", "plain", "--max-iter", 2, status=3).stdout
+
+
+def test_a_saved_model_carries_the_columns_that_a_fresh_fit_does():
+    pca("fit", save(MATRIX, spare=[""] * 40, tag=["x"] * 40), "-k", 2, "-o", "m.json")
+    fresh = pca("project", "data.csv", "-k", 2).stdout
+    assert fresh.startswith(b"spare,tag,PC1")
+    assert pca("project", "data.csv", "-m", "m.json").stdout == fresh
+
+
+def test_supplementary_tells_of_new_rows_that_were_dropped():
+    pca("fit", save(MATRIX), "-k", 2, "-o", "m.json")
+    path = save(np.where(np.eye(40, 4) > 0, np.nan, MATRIX), kind=["a", "b"] * 20)
+    assert (
+        "Dropped 4 rows"
+        in pca("components", path, "-m", "m.json", "--missing", "drop", "--show", "supplementary").stderr
+    )
+
+
+def test_a_model_of_full_rank_cannot_fill_gaps():
+    pca("fit", save(MATRIX), "-o", "m.json")
+    assert "Lower -k" in pca("project", "data.csv", "-m", "m.json", "--missing", "iterative", status=1).stderr
+    pca("project", "data.csv", "-m", "m.json", "--missing", "iterative", "-k", 2)

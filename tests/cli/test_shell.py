@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import signal
 import stat
@@ -139,7 +140,9 @@ def test_a_fit_too_big_for_memory_is_refused_with_the_figure():
     with open(write(",".join(f"g{j}" for j in range(20_000)) + "\n" + row * 100), "ab") as file:
         file.truncate(800 * 10**6)  # sparse: it is the size that must settle it, before the rest is read
     done = pca("fit", "data.csv", status=1, preexec_fn=limited(resource.RLIMIT_AS, 2 * 10**9))
-    assert "needs about 6.7 GB of memory, and the limit here is 2.0 GB" in done.stderr
+    needed = float(re.search(r"needs about (.*) GB of memory, and the limit here is 2.0 GB", done.stderr)[1])
+    cells = 800e6 / 2  # a digit and a comma each
+    assert 16 * cells < 1e9 * needed < 18 * cells  # the documented 16 bytes a cell, and the program itself
 
 
 @pytest.mark.parametrize(
@@ -157,7 +160,7 @@ def test_heavy_libraries_load_only_where_needed(arguments, unwanted):
 
 
 def test_version_help_and_completion():
-    assert pca("--version").stdout.decode() == f"pca {__version__}\n"
-    assert b"Example: pca fit" in pca("fit", "-h").stdout
+    assert pca("--version", env=ENV).stdout.decode() == f"pca {__version__}\n"
+    assert b"Example: pca fit" in pca("fit", "-h", env=ENV).stdout
     asking = {"_PCA_COMPLETE": "complete_bash", "COMP_WORDS": "pca plot --kind bi", "COMP_CWORD": "3"}
     assert pca(env=ENV | asking).stdout == b"biplot\n"

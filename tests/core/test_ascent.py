@@ -6,8 +6,7 @@ import pytest
 
 from pca_cli.core.ascent import Landscape, plain_ascent
 from pca_cli.core.components import find_components, trace_climb
-from pca_cli.core.covariance import DenseCovariance, FactoredCovariance
-from pca_cli.core.moments import Moments
+from pca_cli.core.summary import Summary
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings import Solver
 from tests.helpers import assert_close, assert_same_directions, correlated, svd
@@ -15,11 +14,13 @@ from tests.helpers import assert_close, assert_same_directions, correlated, svd
 both_solvers = pytest.mark.parametrize("solver", ["accelerated", "plain"])
 
 
-@pytest.fixture(params=["dense", "factored"])
+@pytest.fixture(params=["folded", "held"])
 def covariance_of(request):
-    if request.param == "dense":
-        return lambda rows: DenseCovariance.of(Moments.of(rows[:3]) + Moments.of(rows[3:]))
-    return lambda rows: FactoredCovariance.demeaning([rows[:3].copy(), rows[3:].copy()])
+    def of(rows):
+        summary = Summary.of(rows[:3]) + Summary.of(rows[3:])
+        return (summary.folded() if request.param == "folded" else summary).covariance()
+
+    return of
 
 
 def climb(covariance, k, solver="accelerated", **options):
@@ -68,6 +69,15 @@ def test_columns_spanning_fourteen_orders_of_magnitude(covariance_of, solver, se
 def test_any_units_and_offset(covariance_of, solver, units, offset):
     matrix = correlated(30, 4) * units + offset
     assert_close(climb(covariance_of(matrix), 4, solver)[0], at_high_precision(matrix)[0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("orders", [4, 8, 12])
+def test_collinear_columns_lose_no_more_than_an_svd_does(covariance_of, orders, seed):
+    matrix = with_variances(np.logspace(0, -2 * orders, 6), seed)
+    expected = at_high_precision(matrix)[0]
+    svd_rounding = 2 * np.finfo(float).eps * np.sqrt(expected[0] / expected)
+    assert (np.abs(climb(covariance_of(matrix), 6)[0] / expected - 1) < np.maximum(1e-9, 10 * svd_rounding)).all()
 
 
 @both_solvers

@@ -1,12 +1,12 @@
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pca_cli.core.covariance import DenseCovariance, FactoredCovariance
-from pca_cli.core.folding import covariance_of, hold_or_fold
-from pca_cli.core.moments import GappyMoments, Moments
+from pca_cli.core.moments import Moments
+from pca_cli.core.summary import Summary
 from tests.helpers import assert_close, correlated
 
 cuts = st.lists(st.integers(1, 39), unique=True, max_size=8).map(sorted)
@@ -16,23 +16,39 @@ offsets = st.sampled_from([0, 1e6, 1e12])
 @given(cuts, st.integers(0, 99), offsets)
 def test_merged_moments_equal_sequential_ones(cuts, seed, offset):
     rows = correlated(40, 3, seed) + offset
-    first, *others = map(Moments.of, np.split(rows, cuts))
-    merged = sum(others, first)
+    merged = Moments.merged(list(map(Moments.of, np.split(rows, cuts))))
     assert merged.count == 40
     assert_close(merged.mean, rows.mean(axis=0), rtol=1e-13)
-    assert_close(merged.scatter, 39 * np.cov((rows - offset).T), atol=1e-10)
+    assert_close(merged.scatter.matrix, 39 * np.cov((rows - offset).T), atol=1e-10)
 
 
-@given(cuts, st.integers(0, 99), st.sampled_from([0, 1e6]))
-def test_filling_with_the_mean_needs_one_pass(cuts, seed, offset):
+@given(cuts, st.integers(0, 99), st.sampled_from([0, 1e6]), st.booleans())
+def test_filling_with_the_mean_needs_one_pass(cuts, seed, offset, folds):
     rows = np.column_stack([correlated(40, 3, seed) + offset, np.full(40, 27.93)])
     rows[np.random.default_rng(seed).random(rows.shape) < 0.3] = np.nan
     rows[:15, 1] = np.nan
-    first, *others = map(GappyMoments.of, np.split(rows, cuts))
-    merged, filled = sum(others, first).filled(), np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
-    assert_close(merged.mean, filled.mean(axis=0), rtol=1e-13)
-    assert_close(merged.scatter, 39 * np.cov(filled.T), atol=1e-7)
-    assert merged.scatter[3, 3] == 0
+    parts = [Summary.of(part, fill_gaps=True) for part in np.split(rows, cuts)]
+    covariance = sum((part.folded() if folds else part for part in parts), Summary()).covariance()
+    filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
+    assert_close(covariance.mean, filled.mean(axis=0), rtol=1e-13)
+    assert_close(covariance.times(np.eye(4)), np.cov(filled.T), atol=1e-8)
+    assert covariance.variances[3] == 0
+
+
+@given(cuts, st.integers(0, 99))
+def test_weighted_rows(cuts, seed):
+    rows, weights = correlated(40, 3, seed), np.random.default_rng(seed).uniform(0.1, 9, 40)
+    covariance = sum(map(Summary.of, np.split(rows, cuts), np.split(weights, cuts)), Summary()).covariance()
+    assert_close(covariance.times(np.eye(3)), np.cov(rows.T, aweights=weights), atol=1e-12)
+
+
+def test_only_collinear_columns_pay_for_a_qr(monkeypatch):
+    monkeypatch.setattr(np.linalg, "qr", Mock(wraps=np.linalg.qr))
+    rows = np.random.default_rng(0).normal(size=(50_000, 3)) * [1e9, 1, 0]
+    Summary.of(rows).covariance()
+    assert not np.linalg.qr.called
+    Summary.of(rows + rows[:, :1]).covariance()
+    assert np.linalg.qr.called
 
 
 def peak_memory(work):
@@ -45,8 +61,7 @@ def peak_memory(work):
 
 def test_tall_data_is_folded_in_bounded_memory():
     blocks = (correlated(10_000, 10, seed) for seed in range(100))  # 80 MB in all
-    covariance, peak = peak_memory(lambda: covariance_of(hold_or_fold(blocks, False, map), False))
-    assert isinstance(covariance, DenseCovariance)
+    covariance, peak = peak_memory(lambda: sum(map(Summary.of, blocks), Summary()).covariance())
     assert covariance.count == 1_000_000
     assert peak < 10e6
 
@@ -55,10 +70,10 @@ def test_wide_data_never_builds_a_square_matrix():
     blocks = [np.random.default_rng(seed).normal(size=(10, 20_000)) for seed in range(3)]
 
     def work():
-        covariance = covariance_of(hold_or_fold(blocks, False, map), False)
+        covariance = sum(map(Summary.of, blocks), Summary()).covariance()
         covariance.residual(np.eye(20_000, 2))
         return covariance
 
     covariance, peak = peak_memory(work)
-    assert isinstance(covariance, FactoredCovariance)
+    assert covariance.n_samples == 30
     assert peak < 30e6  # the square would take 3,200 MB

@@ -6,8 +6,8 @@ from scipy import stats
 
 from pca_cli.core.association import Correlation, CorrelationRatio
 from pca_cli.core.choosing import broken_stick_shares, chance_variances
-from pca_cli.core.diagnostics import Limits, distances
 from pca_cli.core.imputation import impute
+from pca_cli.core.limits import Limits
 from pca_cli.core.missing import fill_from_components
 from pca_cli.core.thinning import MOST_POINTS, worth_drawing
 from pca_cli.settings import Solver
@@ -40,8 +40,8 @@ def test_limits_are_the_textbook_ones():
 def test_gaussian_rows_pass_each_limit_at_about_the_stated_rate(alpha):
     rows = np.random.default_rng(0).normal(size=(105_000, 8)) * [9, 6, 4, 1, 0.9, 0.8, 0.7, 0.6]
     model = analyse(save(rows[:5000]), k=3).model
-    (t2, q), limits = distances(model, model.standardise(rows[5000:])), Limits.of(model, alpha)
-    assert_close([np.mean(t2 > limits.t2), np.mean(q > limits.q)], [alpha, alpha], rtol=0.25)
+    new, limits = model.project(rows[5000:]), Limits.of(model, alpha)
+    assert_close([np.mean(new.t2 > limits.t2), np.mean(new.q > limits.q)], [alpha, alpha], rtol=0.25)
 
 
 def test_filling_a_row_is_the_conditional_mean_under_probabilistic_pca():

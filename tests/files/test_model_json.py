@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from pca_cli.core.model import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.files.model_json import from_json, load_model, to_json
-from tests.helpers import IRIS, ROOT, WINE, analyse, assert_close, standardised, svd, write
+from tests.helpers import IRIS, ROOT, WINE, analyse, assert_close, numbers, pca, records, standardised, svd, write
 
-FORMAT_1 = ROOT / "tests/fixtures/model-format-1.json"  # never to be rewritten: every release must open it
+FIXTURES = ROOT / "tests/fixtures"  # written by commit 625ca71, and never to be rewritten
+FORMAT_1 = FIXTURES / "model-format-1.json"
 DOCUMENT = json.loads(FORMAT_1.read_text())
 
 
@@ -16,9 +16,21 @@ def test_format_1_opens_whole():
     model = load_model(str(FORMAT_1))
     iris = np.loadtxt(IRIS, delimiter=",", skiprows=1, usecols=(0, 2, 3))
     scaled = standardised(np.log1p(iris))
-    assert model.preparation == Preparation("mean", ("-999",), True, False, ("sepal_width",))
     assert_close(np.abs(model.scores(iris)), np.abs(scaled @ svd(scaled)[1][:2].T), atol=1e-9)
-    assert DOCUMENT.items() <= json.loads(to_json(model)).items()
+    again = json.loads(to_json(model))
+    assert all(again[key] == DOCUMENT[key] for key in DOCUMENT.keys() - {"format_version", "preparation", "solver"})
+    assert DOCUMENT["solver"].items() <= again["solver"].items()
+    log1p = {"log1p": again["preparation"]["steps"] == [{"name": "log1p"}]}
+    assert DOCUMENT["preparation"].items() <= (again["preparation"] | again["conventions"] | log1p).items()
+
+
+@pytest.mark.parametrize("name", ["genes", "commas", "gaps"])
+def test_format_1_gives_the_scores_that_its_own_release_gave(name):
+    old = records((FIXTURES / f"scores-format-1-{name}.csv").read_bytes())
+    new = records(pca("project", FIXTURES / f"{name}.csv", "-m", FIXTURES / f"model-format-1-{name}.json").stdout)
+    label, *components = old[0]
+    assert [(list(row), row[label]) for row in new] == [(list(row), row[label]) for row in old]
+    assert_close(numbers(new, *components), numbers(old, *components), atol=1e-13)
 
 
 def test_a_model_reads_back_exactly():
@@ -39,10 +51,11 @@ def test_each_damaged_key_is_refused(key, value):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (json.dumps(DOCUMENT | {"format_version": 2}), "newer.*Upgrade"),
+        (json.dumps(DOCUMENT | {"format_version": 3}), "newer.*Upgrade"),
         (json.dumps(DOCUMENT | {"components": [[1, 0, 0], [1, 0, 0]]}), "right angles"),
         (json.dumps(DOCUMENT | {"explained_variance": [2.0, 0.1]}), "explained_variance_ratio"),
         (json.dumps(DOCUMENT | {"scale": [1, 0, 1]}), "scale"),
+        (json.dumps(DOCUMENT | {"residual_norm": 1e308}), "residual_norm"),
         (json.dumps(DOCUMENT)[:-30], "not valid JSON"),
         ("a,b\n1,2\n", "not a model"),
     ],

@@ -1,0 +1,63 @@
+"""The scatter Σ xxᵀ of some rows, in little memory and with all the digits that an SVD of them would give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices, Matrix, Vector
+
+# The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
+WELL_CONDITIONED = 2e-5
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Either rows R with RᵀR as the scatter, or that matrix itself where its rounding is harmless."""
+
+    held: Matrix
+    is_matrix: bool = False
+
+    @classmethod
+    def folded(cls, parts: Sequence["Scatter"]) -> "Scatter":
+        """The sum, in no more rows than it has columns. Only nearly collinear columns pay for a QR."""
+        rows = np.vstack([part.held for part in parts if not part.is_matrix])
+        matrices = [part for part in parts if part.is_matrix]
+        total = rows.T @ rows
+        for part in matrices:
+            total += part.held
+        if _is_well_conditioned(total):
+            return cls(total, is_matrix=True)
+        return cls(np.asarray(np.linalg.qr(np.vstack([*(part.rows for part in matrices), rows]), mode="r")))
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.held if self.is_matrix else self.held.T @ self.held
+
+    @property
+    def rows(self) -> Matrix:
+        if not self.is_matrix:
+            return self.held
+        correlations, varying, spread = _standardised(self.held)
+        rows = np.zeros((len(varying), len(self.held)))
+        rows[:, varying] = np.linalg.cholesky(correlations, upper=True) * spread
+        return rows
+
+
+def _is_well_conditioned(matrix: Matrix) -> bool:
+    correlations = _standardised(matrix)[0]
+    np.fill_diagonal(correlations, 1 - WELL_CONDITIONED)
+    try:
+        np.linalg.cholesky(correlations)  # it exists if, and only if, every eigenvalue is still positive
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _standardised(matrix: Matrix) -> tuple[Matrix, Indices, Vector]:
+    """The correlations of the columns that vary, which those are, and their spreads."""
+    varying = np.flatnonzero(matrix.diagonal())
+    spread = np.sqrt(matrix.diagonal()[varying])
+    correlations = (matrix if len(varying) == len(matrix) else matrix[np.ix_(varying, varying)]) / spread
+    correlations /= spread[:, None]
+    return correlations, varying, spread

@@ -1,0 +1,99 @@
+"""Telling the user what a fit read and did, and warning of what would mislead."""
+
+import logging
+import re
+
+import numpy as np
+
+from pca_cli.core.model import Model
+from pca_cli.core.preparation import Preparation
+from pca_cli.passes.summarising import Summarised
+from pca_cli.tables.facts import Facts
+from pca_cli.tables.roles import Role, having
+from pca_cli.tables.table import Table
+from pca_cli.wording import counted, listed, quoted
+
+log = logging.getLogger(__name__)
+
+DOMINANT_SHARE = 0.9
+_AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
+
+
+def tell_new_rows(table: Table, model: Model, facts: Facts) -> None:
+    _tell_reading(table, facts)
+    _tell_gaps(model.preparation, facts)
+
+
+def tell_table(read: Summarised) -> None:
+    table, roles = read.columns.table, read.columns.roles
+    _tell_reading(table, read.facts)
+    for role in Role:
+        if role is not Role.ANALYSED and (names := having(roles, role)):
+            log.info(f"Carried {listed(names, 20)}: {role.value}.")
+    for name in having(roles, Role.TEXT):
+        profile = read.columns.profiles[name]
+        if profile.numbers >= max(2, (profile.numbers + profile.texts) / 10):
+            log.warning(
+                f"Column {quoted(name)} is carried as text, though {profile.numbers:,} of its cells are numbers. "
+                "To analyse it, mark the others as missing with --na."
+            )
+        cells = [cell.strip() for cell in table.head(name)[:100]]
+        if len(amounts := set(filter(_AMOUNT.fullmatch, cells))) > len(cells) / 2:
+            log.warning(
+                f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. "
+                "To analyse it, remove the units."
+            )
+    _tell_gaps(read.preparation, read.facts)
+
+
+def tell_fit(model: Model) -> None:
+    steps = [f"the top {len(model.columns):,} by variance"] if model.preparation.below_top else []
+    steps = [
+        *(step.name for step in model.preparation.steps),
+        *steps,
+        "demeaned" if model.scale is None else "demeaned, scaled",
+    ]
+    log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {listed(model.columns, 6)}.")
+    if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
+        log.info(f"Constant, so given weight 0: {listed(constant)}.")
+    rule = " by parallel analysis" if model.target.k == "auto" else ""
+    log.info(
+        f"Kept {counted(model.k, 'component')}{rule}: {model.shares.sum():.1%} of the variance "
+        f"({model.convergence.solver.name} ascent, up to {counted(max(model.convergence.iterations), 'step')} each)."
+    )
+    largest = int(model.column_variance.argmax())
+    if model.scale is None and (share := model.column_variance[largest] / model.total_variance) > DOMINANT_SHARE:
+        log.warning(
+            f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so PC1 is little else. "
+            "If the columns have different units, add --scale; if it is no measurement, --exclude it."
+        )
+    if model.is_short:
+        _tell_shortfall(model)
+
+
+def _tell_shortfall(model: Model) -> None:
+    if hidden := model.unexplained_columns():
+        log.warning(
+            f"Components after PC{model.k} are below the last digit of much larger columns, which leaves part of "
+            f"{listed(hidden)} unexplained. Add --scale, or --exclude columns that are sums of others."
+        )
+    elif model.target.k or model.target.variance:
+        log.warning(f"The data has rank {model.k}, so it has fewer components than were asked for.")
+
+
+def _tell_reading(table: Table, facts: Facts) -> None:
+    log.info(f"Read {table.name}: {counted(facts.rows, 'row')}, {table.first.description}.")
+
+
+def _tell_gaps(preparation: Preparation, facts: Facts) -> None:
+    rows, dropped = facts.rows, facts.dropped
+    if dropped > rows / 5:
+        log.warning(
+            f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {facts.gappiest(preparation.inputs)}. "
+            "To keep more, --exclude those columns or use --missing mean."
+        )
+    elif dropped:
+        log.info(f"Dropped {counted(dropped, 'row')} with missing cells, leaving {rows - dropped:,}.")
+    elif cells := int(np.sum(facts.gaps)):
+        source = "with the mean" if preparation.missing == "mean" else "from the components"
+        log.info(f"Filled {counted(cells, 'missing cell')} {source}.")

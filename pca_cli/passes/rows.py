@@ -1,0 +1,88 @@
+"""A table's rows as every command meets them: screened, checked, prepared and counted, in one way."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Generic
+
+import numpy as np
+
+from pca_cli.core.preparation import Preparation
+from pca_cli.tables.blocks import Block, Request
+from pca_cli.tables.cells import check_cells
+from pca_cli.tables.facts import Facts
+from pca_cli.tables.kinds import Profile
+from pca_cli.tables.metadata import Join, Matches
+from pca_cli.tables.scan import Gather, Result, Total, scan
+from pca_cli.tables.summary_rows import Totals, without_summaries
+from pca_cli.tables.table import Table
+from pca_cli.tables.units import Units
+
+
+@dataclass(frozen=True)
+class Intake:
+    """What is done to each block before any work on it."""
+
+    preparation: Preparation
+    labels: Sequence[str] = ()  # the columns that may name a row
+    text: Sequence[str] = ()  # other columns wanted as text, joined ones too
+    profiled: Sequence[str] = ()
+    join: Join | None = None
+    is_new: bool = False  # to a model, which has settled the columns
+
+    @property
+    def request(self) -> Request:
+        joined, key = (self.join.names, [self.join.key]) if self.join else ((), [])
+        text = [name for name in dict.fromkeys([*self.labels, *self.text, *self.profiled, *key]) if name not in joined]
+        return Request(self.preparation.inputs, text, self.preparation.missing != "error")
+
+    def __call__(self, block: Block) -> tuple[Facts, Block]:
+        """The block comes back with the columns to analyse as its values, and with its gaps still in it."""
+        policy = self.preparation.missing
+        block, set_aside = without_summaries(block, self.labels)
+        check_cells(block, policy != "error", may_exclude=not self.is_new)
+        values = self.preparation.apply(block.values, block.place)
+        joined, matches = self.join.look_up(block.text[self.join.key]) if self.join else ({}, Matches())
+        facts = Facts(
+            rows=len(values),
+            dropped=int(np.isnan(values).any(axis=1).sum()) if policy == "drop" else 0,
+            gaps=np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp),
+            profiles={name: Profile.of(block.text[name], block.numbers) for name in self.profiled},
+            totals=Totals.of(block, set_aside),
+            units=Units.of(block),
+            matches=matches,
+        )
+        return facts, replace(block, values=values, text=block.text | joined, typed=None)
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Total]):
+    facts: Facts
+    total: Total
+
+    def __add__(self, later: "Outcome[Total]") -> "Outcome[Total]":
+        return Outcome(self.facts + later.facts, self.total + later.total)  # type: ignore[operator]
+
+
+def read_rows(
+    table: Table, intake: Intake, work: Callable[[Block], Result], gather: Gather[Result, Total], keep: bool = False
+) -> Outcome[Total]:
+    """As `scan`, with the intake before the work, and its facts beside the total."""
+    return scan(table, intake.request, partial(_work, intake, work), partial(_gather, gather), keep)
+
+
+def _work(intake: Intake, work: Callable[[Block], Result], block: Block) -> tuple[Facts, Result]:
+    facts, prepared = intake(block)
+    return facts, work(prepared)
+
+
+def _gather(gather: Gather[Result, Total], pairs: Iterator[tuple[Facts, Result]], share: int) -> Outcome[Total]:
+    so_far: list[Facts] = []
+
+    def results() -> Iterator[Result]:
+        for facts, result in pairs:
+            so_far.append(so_far.pop() + facts if so_far else facts)
+            yield result
+
+    total = gather(results(), share)
+    return Outcome(so_far[0], total)

@@ -1,0 +1,134 @@
+"""The passes of a fit: they settle which columns are analysed, and sum up their rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar, cast
+
+import numpy as np
+
+from pca_cli.core.covariance import most_variable
+from pca_cli.core.missing import is_complete
+from pca_cli.core.preparation import Preparation
+from pca_cli.core.steps import Step
+from pca_cli.core.summary import Summary, rows_to_hold
+from pca_cli.errors import PcaError
+from pca_cli.passes.columns import Columns
+from pca_cli.passes.rows import Intake, Outcome, read_rows
+from pca_cli.running.machine import require_memory
+from pca_cli.running.threads import Threads
+from pca_cli.settings import DEFAULT_K, Fitting
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.facts import Facts
+from pca_cli.tables.table import Table
+from pca_cli.wording import counted
+
+FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
+
+Gathered = Summary | list[Block]  # the rows themselves, where a method needs them
+Piece = TypeVar("Piece", Summary, Block)
+
+
+@dataclass(frozen=True)
+class Summarised:
+    columns: Columns
+    preparation: Preparation
+    facts: Facts
+    units: dict[str, str]
+
+
+def summarise(
+    table: Table, fitting: Fitting, steps: Sequence[Step], key: str | None, keep: bool
+) -> tuple[Summarised, Gathered]:
+    """One pass, unless the rest of the table overturns what its head suggested, or --top must come first."""
+    # Only the top columns may cost a row its place, so they must be known before any row is dropped.
+    ranks_first = fitting.top is not None and fitting.missing == "drop"
+    policy = "mean" if ranks_first else fitting.missing
+
+    guessed = Columns.from_head(table, fitting, key)
+    preparation = Preparation(guessed.analysed, tuple(steps), policy)
+    keep = keep or ranks_first or guessed.may_change
+    outcome = _read(table, Intake(preparation, guessed.labels, profiled=guessed.watched), fitting, keep)
+
+    columns = guessed.settled(outcome.facts.profiles)
+    if columns.analysed != guessed.analysed:
+        preparation = replace(preparation, inputs=columns.analysed)
+        outcome = _read(table, Intake(preparation, columns.labels), fitting, keep)
+    outcome.facts.totals.judge()
+    _require_two_rows(table, outcome.facts, preparation.inputs)
+    columns.require_two()
+
+    if ranks_first:
+        cells_seen = outcome.facts.rows - outcome.facts.gaps
+        variances = cast(Summary, outcome.total).covariance().variances / np.maximum(cells_seen - 1, 1)
+        preparation = replace(preparation.with_top(most_variable(variances, fitting.top)), missing=fitting.missing)
+        outcome = _read(table, Intake(preparation, columns.labels), fitting, keep)
+        _require_two_rows(table, outcome.facts, preparation.inputs)
+    return Summarised(
+        columns, preparation, outcome.facts, outcome.facts.units.settled(preparation.inputs)
+    ), outcome.total
+
+
+def _read(table: Table, intake: Intake, fitting: Fitting, keep: bool) -> Outcome[Gathered]:
+    d = len(intake.preparation.inputs)
+    _require_room(table.likely_rows, d, fitting)
+    if fitting.holds_rows:
+        return read_rows(table, intake, partial(_fitted_rows, fitting.missing), partial(_hold, d, fitting), keep)
+    folders = 1 if table.reading.scheduler else int(FOLDING_MEMORY / (8 * _folding_cells(d, fitting) + 1))
+    add_up = partial(_add_up, d, fitting, Threads(max(1, min(table.threads.count, folders))))
+    return read_rows(table, intake, partial(_summary, intake.preparation.missing), add_up, keep)
+
+
+def _fitted_rows(policy: str, block: Block) -> Block:
+    return block.take(is_complete(block.values)) if policy == "drop" else block
+
+
+def _summary(policy: str, block: Block) -> Summary:
+    block = _fitted_rows(policy, block)
+    return Summary.of(block.values, block.row_weights, fill_gaps=policy == "mean")
+
+
+def _add_up(d: int, fitting: Fitting, threads: Threads, summaries: Iterator[Summary], share: int) -> Gathered:
+    return Summary.total(_while_there_is_room(summaries, d, fitting), threads)
+
+
+def _hold(d: int, fitting: Fitting, blocks: Iterator[Block], share: int) -> Gathered:
+    return list(_while_there_is_room(blocks, d, fitting))
+
+
+def _while_there_is_room(pieces: Iterator[Piece], d: int, fitting: Fitting) -> Iterator[Piece]:
+    rows = 0
+    for piece in pieces:
+        _require_room(rows := rows + len(piece), d, fitting)
+        yield piece
+
+
+def _folding_cells(d: int, fitting: Fitting) -> int:
+    width = 2 * d if fitting.missing == "mean" else d
+    return (2 * rows_to_hold(width) + 3 * width) * width
+
+
+def _require_room(rows: int, d: int, fitting: Fitting) -> None:
+    """Count the arrays that are alive at the peak of a fit."""
+    width = 2 * d if fitting.missing == "mean" else d
+    if fitting.holds_rows:
+        cells, remedy = 7 * rows * d, "Use --missing mean or drop, which stream, or fewer columns."
+    elif rows <= rows_to_hold(width):
+        cells, remedy = 2 * rows * width, "Choose fewer --columns, or use a larger machine."
+    else:
+        cells, remedy = _folding_cells(d, fitting), "Choose fewer --columns."
+    k = min(fitting.k if isinstance(fitting.k, int) else DEFAULT_K, rows, d)
+    ascent = d * (15 * min(k + 4, 48) + 4 * k)
+    require_memory(8 * (cells + ascent), f"Fitting {rows:,} rows of {d:,} columns", remedy)
+
+
+def _require_two_rows(table: Table, facts: Facts, columns: Sequence[str]) -> None:
+    if (rows := facts.rows - facts.dropped) >= 2:
+        return
+    problem = f"{table.name} has {counted(rows, 'row')} of data, and PCA needs two."
+    if facts.dropped:
+        raise PcaError(
+            f"{problem} {facts.dropped:,} were dropped for missing cells in {facts.gappiest(columns)}. "
+            "Leave those columns out with --exclude, or use --missing mean."
+        )
+    raise PcaError(f"{problem} It was read as: {table.first.description}. Check --skip-rows and --no-header.")

@@ -1,0 +1,1 @@
+"""What is made of a model and rows: scores, tables, checks and figures."""

@@ -1,0 +1,116 @@
+"""A model and the rows to use it on, whether it was fitted just now or loaded. Every command starts here."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from pca_cli.core.covariance import Covariance
+from pca_cli.core.model import Model, Projected
+from pca_cli.errors import PcaError
+from pca_cli.files.model_json import load_model
+from pca_cli.files.sources import display_name
+from pca_cli.fitting import fit_data
+from pca_cli.passes import account
+from pca_cli.passes.rows import Intake, Outcome, read_rows
+from pca_cli.settings import Fitting, MissingPolicy, Reading, Solver
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.metadata import Join, Metadata
+from pca_cli.tables.names import Names
+from pca_cli.tables.numbers import NumberFormat
+from pca_cli.tables.opening import Expected, open_table
+from pca_cli.tables.scan import Gather, Result, Total
+from pca_cli.tables.table import Table
+from pca_cli.wording import counted
+
+log = logging.getLogger(__name__)
+
+Work = Callable[[Block, Projected], Result]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    model: Model
+    table: Table | None = None
+    carried: Sequence[str] = ()
+    join: Join | None = None
+    covariance: Covariance | None = None  # only if the model was fitted just now
+
+    @classmethod
+    def fitted(
+        cls, paths: Sequence[str], reading: Reading, fitting: Fitting, solver: Solver, meta: str | None, keep: bool
+    ) -> "Analysis":
+        metadata = Metadata(meta, reading.encoding) if meta else None
+        fit = fit_data(paths, reading, fitting, solver, metadata.id_name if metadata else None, keep)
+        table, carried = fit.columns.table, fit.columns.carried
+        return cls(
+            fit.model, table, carried, Join(metadata, table.names, carried) if metadata else None, fit.covariance
+        )
+
+    @classmethod
+    def loaded(cls, path: str, k: int | None, missing: MissingPolicy | None) -> "Analysis":
+        model = load_model(path)
+        if k and k > model.k:
+            log.warning(f"The model has only {counted(model.k, 'component')}, not {k}.")
+        model = model.first(k) if k else model
+        model = model.with_policy(missing) if missing else model
+        log.info(
+            f"Model from {display_name(path)}: {counted(model.k, 'component')} of {len(model.columns):,} columns, "
+            f"{model.shares.sum():.1%} of the variance of {model.n_samples:,} rows."
+        )
+        return cls(model)
+
+    def on(self, paths: Sequence[str], reading: Reading, meta: str | None) -> "Analysis":
+        """The same model, with new rows."""
+        preparation, conventions = self.model.preparation, self.model.conventions
+        reading = replace(reading, na=(*conventions.na, *reading.na))
+        table = open_table(paths, reading, Expected(preparation.inputs, conventions))
+        used = {*table.first.locate(preparation.inputs), *Names(table.names).find_all(preparation.below_top)}
+        carried = [name for position, name in enumerate(table.names) if position not in used]
+        join = Join(Metadata(meta, reading.encoding), table.names, carried) if meta else None
+        return Analysis(self.model, table, carried, join)
+
+    @property
+    def rows(self) -> Table:
+        assert self.table, "the command should have asked for rows"
+        return self.table
+
+    @property
+    def is_saved_model(self) -> bool:
+        return self.covariance is None
+
+    @property
+    def extra_names(self) -> list[str]:
+        return [*self.carried, *(self.join.names if self.join else ())]
+
+    @property
+    def all_names(self) -> Names:
+        return Names([*self.rows.names, *(self.join.names if self.join else ())])
+
+    def number_format(self, name: str | None) -> NumberFormat:
+        return self.join.metadata.numbers if self.join and name in self.join.names else self.rows.first.numbers
+
+    def scan(self, text: Sequence[str], work: Work[Result], gather: Gather[Result, Total]) -> Outcome[Total]:
+        """Apply the model to each block, which has these columns as text, and tell what the rows held."""
+        model = self.model
+        intake = Intake(model.preparation, self.carried[:1], text, join=self.join, is_new=self.is_saved_model)
+        outcome = read_rows(self.rows, intake, partial(_projecting, model, work), gather)
+        if self.is_saved_model:
+            outcome.facts.totals.judge()
+            outcome.facts.units.settled(model.preparation.inputs, model.conventions.units)
+            account.tell_new_rows(self.rows, model, outcome.facts)
+        if self.join:
+            self.join.report(outcome.facts.matches)
+        return outcome
+
+
+def _projecting(model: Model, work: Work[Result], block: Block) -> Result:
+    with np.errstate(over="raise"):
+        try:
+            return work(block, model.project(block.values))
+        except FloatingPointError:
+            raise PcaError(
+                "Some rows are so far from the model that the results overflow. Check their units."
+            ) from None

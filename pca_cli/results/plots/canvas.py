@@ -1,0 +1,157 @@
+"""The look that all figures share, and turning a figure into the same bytes each time."""
+
+import io
+import logging
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from pca_cli.core.model import Model
+from pca_cli.settings import Picture
+from pca_cli.wording import printable, shortened
+
+log = logging.getLogger(__name__)
+
+# Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK = PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000"),
+)
+INK, GREY, FAINT = "#222222", "#999999", "#CCCCCC"
+
+_CJK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("PingFang SC", "Hiragino Sans", "Apple SD Gothic Neo", "Arial Unicode MS", "Microsoft YaHei"),
+    *("Malgun Gothic", "IPAGothic", "NanumGothic", "Droid Sans Fallback"),
+)
+_SETTINGS: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.labelsize": 10,
+    "axes.linewidth": 0.7,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 8),
+    "legend.frameon": False,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
+    "text.parse_math": False,  # a $ in a name is a dollar; `logarithmic` makes up for the ticks
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.hashsalt": "pca",
+}
+_NO_DATES = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Canvas:
+    model: Model
+    picture: Picture
+
+    def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
+        figure = Figure(self.picture.size or (width, height), dpi=self.picture.dpi, layout="constrained")
+        FigureCanvasAgg(figure)
+        if self.picture.title:
+            figure.suptitle(_wrapped(printable(self.picture.title), figure, 12), size=12)
+        return figure
+
+    def axis_name(self, pc: int) -> str:
+        """`pc` counts from 0."""
+        share = self.model.shares[pc]
+        return f"PC{pc + 1} ({share:.1%})" if share >= 0.0005 else f"PC{pc + 1} (<0.1%)"
+
+    def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
+        """Add the caption and fix the layout, so that labels can be placed in it."""
+        model, preparation = self.model, self.model.preparation
+        steps = [step.caption for step in preparation.steps] + [
+            "centred" if model.scale is None else "centred and scaled"
+        ]
+        steps += {
+            "error": [],
+            "drop": ["incomplete rows dropped"],
+            "mean": ["gaps filled with the mean"],
+            "iterative": ["gaps filled by iterative PCA"],
+        }[preparation.missing]
+        n = f"n = {model.n_samples:,}"
+        if rows not in (None, model.n_samples):
+            n = f"n = {rows:,}, on a model of {model.n_samples:,}"
+        variables = f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
+        caption = " ".join([f"{n}; {variables}, {', '.join(steps)}.", *filter(None, notes)])
+        figure.supxlabel(_wrapped(caption, figure, 7.5), x=0.012, ha="left", size=7.5, color="#555555", gid="caption")
+        for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
+            figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+
+
+def as_drawn(name: str, most: int = 32) -> str:
+    return shortened(printable(" ".join(name.split())), most)
+
+
+def plane(axes: Axes) -> None:
+    """Equal aspect, so that distances and angles are true, and lines through the origin."""
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.08)
+    axes.axhline(0, color=FAINT, linewidth=0.7, zorder=0)
+    axes.axvline(0, color=FAINT, linewidth=0.7, zorder=0)
+
+
+def open_frame(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def logarithmic(axes: Axes, which: str) -> None:
+    def power_of_ten(value: float, position: int) -> str:
+        exponent = int(f"{value:e}".split("e")[1])
+        return f"{value:,g}" if -2 < exponent < 5 else "10" + str(exponent).translate(_SUPERSCRIPTS)
+
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_formatter(FuncFormatter(power_of_ten))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def saved(figure: Figure, form: str) -> bytes:
+    figure.savefig(image := io.BytesIO(), format=form, metadata=_NO_DATES[form])
+    return image.getvalue()
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Our settings in place of the user's, and matplotlib's many warnings as a few of ours."""
+    for chatty in ("matplotlib", "fontTools"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    with mpl.rc_context(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        mpl.rcdefaults()
+        mpl.rcParams.update(_SETTINGS | {"font.family": ["DejaVu Sans", *_installed_cjk_fonts()]})
+        yield
+    messages = " ".join(str(warning.message) for warning in caught)
+    if glyph := re.search(r"Glyph (\d+) .*? missing", messages):
+        log.warning(
+            f"No font here has characters such as {chr(int(glyph[1]))}, so they are drawn as boxes. "
+            "For Chinese, Japanese or Korean, install Noto Sans CJK (Debian: fonts-noto-cjk)."
+        )
+    if "collapsed to zero" in messages:
+        log.warning("The figure is too small for its parts. Give a larger --size.")
+
+
+def _installed_cjk_fonts() -> list[str]:
+    manager = font_manager.fontManager
+    # matplotlib's list is a cache, which lacks any font installed since it was made.
+    for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
+        if re.search("cjk|wqy|han|gothic|fallback", path, re.IGNORECASE):
+            manager.addfont(path)
+    installed = {font.name for font in manager.ttflist}
+    return [name for name in _CJK_FONTS if name in installed]
+
+
+def _wrapped(text: str, figure: Figure, points: float) -> str:
+    return textwrap.fill(text, int(figure.get_figwidth() * 72 / (0.56 * points)))

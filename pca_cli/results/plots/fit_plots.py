@@ -1,0 +1,114 @@
+"""The plots of the fit itself: how much each component holds, and how the ascent got there."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from pca_cli.core.arrays import EPSILON, Vector
+from pca_cli.core.choosing import above, broken_stick_shares, chance_variances, kaiser_share
+from pca_cli.core.components import find_components, trace_climb
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, SKY, VERMILION, Canvas, logarithmic, open_frame
+from pca_cli.settings import DEFAULT_K, Solver
+from pca_cli.wording import counted
+
+QUICK_SIMULATION = 2e8  # multiplications in a draw, up to which parallel analysis is shown unasked
+
+
+def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], by_chance: bool = False) -> Figure:
+    """Set `by_chance` if parallel analysis chose k."""
+    model = analysis.model
+    shares = _variances_past_k(analysis) / model.total_variance
+    numbers = np.arange(1, len(shares) + 1)
+    rules = [
+        ("Kaiser's rule", np.full(len(shares), kaiser_share(model)), INK, ":"),
+        ("Broken stick", broken_stick_shares(model, len(shares)), VERMILION, "--"),
+    ]
+    if by_chance or model.most_components**2 * len(model.columns) <= QUICK_SIMULATION:
+        chance = chance_variances(model.n_samples, model.column_variance, model.convergence.solver.seed)
+        rules.append(("Parallel analysis", chance[: len(shares)] / model.total_variance, BLUE, "-."))
+
+    figure = canvas.figure(6.5, 4.6)
+    axes = figure.add_subplot(xlabel="Component", ylabel="Share of variance", ylim=(0, 1.06))
+    axes.bar(numbers, shares, width=0.7, color=[SKY if number <= model.k else FAINT for number in numbers])
+    few = len(shares) <= 15
+    axes.plot(
+        numbers, shares.cumsum(), color=INK, marker="o" if few else "", markersize=3.5, linewidth=1, label="Cumulative"
+    )
+    for name, limits, colour, dashes in rules:
+        count = int(above(shares, limits).sum())
+        keeps = f"{count} or more" if count == len(shares) < model.most_components else count or "none"
+        axes.plot(numbers, limits, color=colour, linestyle=dashes, linewidth=1.3, label=f"{name} keeps {keeps}")
+    if few:
+        axes.set_xticks(
+            numbers,
+            [f"PC{number}\n{share:.1%}" for number, share in zip(numbers, shares, strict=True)],
+            size=8 if len(shares) <= 11 else 6.5,
+        )
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlim(0.4, len(shares) + 0.6)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
+    open_frame(axes)
+    canvas.finish(
+        figure,
+        "A rule keeps the leading bars above its line.",
+        "Grey bars are not kept in the model." * (len(shares) > model.k),
+    )
+    return figure
+
+
+def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
+    model, used = analysis.model, analysis.model.convergence.solver
+    assert analysis.covariance, "the command asks for DATA"
+    figure = canvas.figure(8, 3.9)
+    height, slope = figure.subplots(1, 2, sharex=True)
+    longest = 0
+    for solver, colour, dashes in (
+        (replace(used, name="plain"), ORANGE, "--"),
+        (replace(used, name="accelerated", eta=None), BLUE, "-"),
+    ):
+        objective, residuals = trace_climb(analysis.covariance, model.weights[:, : pcs[0]], solver)
+        steps, longest = len(objective) - 1, max(longest, len(objective))
+        label = f"{_solver_name(solver)}: {'stopped after ' * (steps == solver.step_limit)}{counted(steps, 'step')}"
+        style = {
+            "color": colour,
+            "linestyle": dashes,
+            "linewidth": 1.4,
+            "marker": "o" if steps <= 60 else "",
+            "markersize": 3,
+        }
+        height.plot(objective, label=label, **style)
+        slope.plot(np.maximum(residuals, EPSILON), **style)
+    slope.axhline(used.tol, color=GREY, linestyle=":", linewidth=1)
+    logarithmic(slope, "y")
+    height.set(xlabel="Step", ylabel="Projected variance f(w)")
+    slope.set(xlabel="Step", ylabel="Gradient residual ‖Cw − λw‖ / λ")
+    height.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if longest > 200:
+        height.set_xscale("symlog", linthresh=1, linscale=0.4)
+        height.xaxis.set_major_formatter("{x:,.0f}")
+        height.set_xlim(left=0)
+    height.legend(loc="lower right")
+    open_frame(height)
+    open_frame(slope)
+    canvas.finish(figure, f"One direction climbs to PC{pcs[0] + 1}, from the same start. Dotted: the tolerance.")
+    return figure
+
+
+def _variances_past_k(analysis: Analysis) -> Vector:
+    """The elbow shows only with some components beyond the kept ones, which a fresh fit can go on to find."""
+    model, wanted = analysis.model, max(DEFAULT_K, analysis.model.k + 2)
+    if analysis.covariance is None or model.k == DEFAULT_K or not model.residual_variance:
+        return model.explained_variance
+    found = islice(find_components(analysis.covariance, Solver(seed=model.convergence.solver.seed), wanted), wanted)
+    return np.sort([component.variance for component in found])[::-1]
+
+
+def _solver_name(solver: Solver) -> str:
+    return solver.name.capitalize() + (f", η = {solver.eta:g}" if solver.eta else "")

@@ -1,0 +1,79 @@
+"""Placing labels so that none overlaps another or leaves the frame."""
+
+import io
+import logging
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+
+import numpy as np
+import textalloc
+from matplotlib.axes import Axes
+
+from pca_cli.core.arrays import Matrix
+from pca_cli.results.plots.canvas import INK, as_drawn
+from pca_cli.wording import counted
+
+log = logging.getLogger(__name__)
+
+# Type size, and whether leader lines must keep clear of other labels: from the best look to the last resort.
+ATTEMPTS = ((7.5, True), (6.5, True), (6.5, False), (5.5, False))
+MOST_OBSTACLES = 1500
+
+
+@dataclass(frozen=True)
+class Label:
+    x: float
+    y: float
+    text: str
+    colour: str = INK
+    weight: str = "normal"
+
+
+def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Matrix | None = None) -> None:
+    """Earlier labels get the better places. `arrows` are the tips of lines from the origin.
+
+    The layout must be fixed by now. A label that finds no room, even in smaller type, is left out.
+    """
+    labels = [label for label in labels if label.text.strip()]
+    if not labels:
+        return
+    axes.set_autoscale_on(False)
+    tips = np.empty((0, 2)) if arrows is None else arrows
+    points = np.vstack([[(label.x, label.y) for label in labels], points[:: len(points) // MOST_OBSTACLES + 1]])
+    for attempt, (size, tidy_leaders) in enumerate(ATTEMPTS, 1):
+        is_last = attempt == len(ATTEMPTS)
+        with redirect_stdout(io.StringIO()):  # textalloc prints when nothing fits
+            _, _, texts, leaders = textalloc.allocate(
+                axes,
+                [label.x for label in labels],
+                [label.y for label in labels],
+                [as_drawn(label.text) for label in labels],
+                x_scatter=points[:, 0],
+                y_scatter=points[:, 1],
+                scatter_sizes=np.full(len(points), 1.2 * axes.figure.dpi / 72),
+                x_lines=[[0, x] for x, _ in tips] or None,
+                y_lines=[[0, y] for _, y in tips] or None,
+                textsize=size,
+                textcolor=[label.colour for label in labels],
+                linecolor=[label.colour for label in labels],
+                fontweight=[label.weight for label in labels],
+                avoid_label_lines_overlap=tidy_leaders,
+                avoid_crossing_label_lines=tidy_leaders,
+                plot_kwargs={"alpha": 0.55},
+                bbox={"facecolor": (1, 1, 1, 0.75), "linewidth": 0, "pad": 0},
+                linewidth=0.4,
+                margin=0.004,
+                min_distance=0.009,
+                max_distance=0.5 if is_last else 0.2,
+                nbr_candidates=600,
+                draw_all=False,
+                va="bottom",
+                gid="label",
+            )
+        if None not in texts or is_last:
+            break
+        for artist in filter(None, [*texts, *leaders]):
+            artist.remove()
+    if unplaced := texts.count(None):
+        log.warning(f"There is no room for {counted(unplaced, 'label')}. Give a larger --size.")

@@ -1,0 +1,142 @@
+"""Writing rows in the model's terms: scores or a reconstruction, and diagnostics."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pca_cli.core.limits import Limits
+from pca_cli.core.model import Model, Projected
+from pca_cli.errors import CheckFailedError, PcaError
+from pca_cli.files import csv_text
+from pca_cli.files.output import Write, part_path, writing, writing_parts
+from pca_cli.passes.rows import Outcome
+from pca_cli.results.analysis import Analysis
+from pca_cli.settings import DEFAULT_ALPHA, Projection, require
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.names import distinct
+from pca_cli.wording import counted, listed, quoted
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Projector:
+    """Turns a block into lines of CSV."""
+
+    model: Model
+    projection: Projection
+    extras: Sequence[str]
+    limits: Limits | None
+
+    @classmethod
+    def of(cls, analysis: Analysis, projection: Projection) -> "Projector":
+        names = _kept_columns(analysis, projection.keep) if projection.keep else analysis.extra_names
+        limits = Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
+        return cls(analysis.model, projection, names, limits)
+
+    def header(self) -> bytes:
+        added = ["T2", "Q", "outlier"] if self.limits else []
+        numbers = self.model.columns if self.projection.reconstruct else self.model.component_names
+        # What pca computes keeps its name, since scripts look for it.
+        unique = distinct(numbers, taken=added)
+        names = [*distinct(self.extras, taken=[*unique, *added]), *unique]
+        if renamed := [new for old, new in zip([*self.extras, *numbers], names, strict=True) if old != new]:
+            log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
+        return csv_text.line([*names, *added])
+
+    def __call__(self, block: Block, rows: Projected) -> tuple[bytes, int]:
+        """The lines, and how many of them are flagged."""
+        numbers, flags, flagged = rows.scores, [], 0
+        if self.projection.reconstruct:
+            numbers = self.model.reconstruct(numbers)
+        elif self.projection.whiten:
+            numbers = numbers / np.sqrt(self.model.explained_variance)
+        if self.limits:
+            t2, q = rows.t2, rows.q
+            numbers, outlying = np.column_stack([numbers, t2, q]), self.limits.exceeded(t2, q)
+            flags, flagged = (
+                [np.where(np.isnan(t2), "", np.where(outlying, "true", "false")).tolist()],
+                int(outlying.sum()),
+            )
+        return csv_text.lines([block.text[name] for name in self.extras], numbers, flags), flagged
+
+
+def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> list[str]:
+    if list(keep) == ["none"] and "none" not in analysis.extra_names:
+        return []
+    names, carried, kept = analysis.all_names, set(analysis.extra_names), set[str]()
+    for item in names.items(keep):
+        if not (matching := carried.intersection(names.select([item], "--keep"))):
+            raise PcaError(
+                f"--keep: {quoted(item)} is not carried. Carried are: {listed(analysis.extra_names) or 'none'}."
+            )
+        kept |= matching
+    return [name for name in analysis.extra_names if name in kept]
+
+
+def write_rows(analysis: Analysis, projector: Projector, write: Write) -> Outcome[int]:
+    """Each block goes out once the next has been read, so a small file that fails leaves no output."""
+    waiting = [projector.header()]
+
+    def gather(results: Iterator[tuple[bytes, int]], share: int) -> int:
+        flagged = 0
+        for number, (lines, more) in enumerate(results):
+            while number and waiting:
+                write(waiting.pop(0))
+            waiting.append(lines)
+            flagged += more
+        return flagged
+
+    outcome = analysis.scan(projector.extras, projector, gather)
+    write(b"".join(waiting))
+    return outcome
+
+
+def write_parts(analysis: Analysis, projector: Projector, folder: str) -> Outcome[int]:
+    """Have a cluster's workers write the rows, a part for each range of the input."""
+    inside = [
+        one.name for one in analysis.rows.sources if Path(one.path).resolve().is_relative_to(Path(folder).resolve())
+    ]
+    require(not inside, f"{folder} is both an input and the output. Write the parts to another folder.")
+    with writing_parts(folder) as draft:
+        return analysis.scan(projector.extras, projector, partial(_write_part, draft, projector.header()))
+
+
+def _write_part(folder: Path, header: bytes, results: Iterator[tuple[bytes, int]], share: int) -> int:
+    """A part appears whole, so a task that runs twice cannot cut one that is finished."""
+    if not folder.is_dir():
+        raise PcaError(f"A worker cannot write in {folder.parent}. It must be shared storage.")
+    flagged = 0
+    with writing(str(part_path(folder, share))) as write:
+        write(header)
+        for lines, more in results:
+            write(lines)
+            flagged += more
+    return flagged
+
+
+def conclude(analysis: Analysis, projector: Projector, written: Outcome[int]) -> None:
+    """Give the account of what was written, and fail if too much of it was flagged."""
+    facts, limits = written.facts, projector.limits
+    if not facts.rows:
+        log.warning(f"{analysis.rows.name} has no rows.")
+    if not limits:
+        return
+    if math.isinf(limits.q):
+        log.warning(
+            "The components leave no residual, so Q has no limit and only T2 can flag a row. Lower -k to use Q."
+        )
+    scored = facts.rows - facts.dropped
+    share = written.total / max(scored, 1)
+    outcome = f"{written.total:,} of {counted(scored, 'row')} ({share:.1%})"
+    q_limit = "" if math.isinf(limits.q) else f" or Q over {limits.q:.6g}"
+    log.info(
+        f"Flagged {outcome}: T2 over {limits.t2:.6g}{q_limit} (alpha {projector.projection.alpha or DEFAULT_ALPHA:g})."
+    )
+    if (most := projector.projection.max_outliers) is not None and share > most:
+        raise CheckFailedError(f"{outcome} are outliers, more than --max-outliers {most:g}. See the column 'outlier'.")

@@ -1,0 +1,86 @@
+"""Running tasks on a Dask cluster. Workers read the files; only their totals come back."""
+
+import importlib.util
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from operator import add
+from typing import TYPE_CHECKING, TypeVar
+
+from pca_cli import __version__
+from pca_cli.errors import PcaError
+from pca_cli.running import progress
+from pca_cli.running.threads import one_blas_thread
+from pca_cli.wording import counted
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 5
+WORKER_SECONDS = 60
+
+Total = TypeVar("Total")
+
+
+def add_up_on_cluster(tasks: Sequence[Callable[[], Total]], address: str) -> Total:
+    with _connected(address) as client, progress.task("Reading", len(tasks)) as advance:
+        totals = client.map(_run_task, tasks, pure=False)
+        receipts = client.map(lambda total: None, totals)
+        while len(totals) > 1:  # a fixed tree, so that the sums round alike whichever worker is first
+            pairs = len(totals) // 2 * 2
+            totals = client.map(add, totals[0:pairs:2], totals[1:pairs:2]) + totals[pairs:]
+        for receipt in receipts:  # in file order, so that the first fault is the one reported
+            receipt.result()
+            advance(1)
+        total: Total = totals[0].result()
+    return total
+
+
+def _run_task(task: Callable[[], Total]) -> Total:
+    with one_blas_thread:
+        return task()
+
+
+@contextmanager
+def _connected(address: str) -> Iterator["Client"]:
+    try:
+        import distributed
+    except ImportError:
+        raise PcaError("--scheduler needs the extra pca-cli[dask]. In a clone, run: pip install '.[dask]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs, with tracebacks, what it also raises
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise PcaError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). Start one with `dask scheduler`."
+        ) from None
+    with client:
+        try:
+            _check_workers(client, address)
+            yield client
+        except (PcaError, MemoryError):
+            raise
+        except Exception as error:  # lost connections and dead workers come as many classes
+            raise PcaError(
+                f"The cluster at {address} failed ({type(error).__name__}: {error}). See its logs."
+            ) from None
+
+
+def _check_workers(client: "Client", address: str) -> None:
+    def installed_version() -> str | None:  # a local function travels whole, so it runs without the package
+        return importlib.import_module("pca_cli").__version__ if importlib.util.find_spec("pca_cli") else None
+
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise PcaError(f"The scheduler at {address} has no workers. Start some with `dask worker {address}`.") from None
+    versions = client.run(installed_version) | {"the scheduler": client.run_on_scheduler(installed_version)}
+    for node, version in versions.items():
+        if version != __version__:
+            raise PcaError(
+                f"{node} has {f'pca-cli {version}' if version else 'no pca-cli'}. "
+                f"Install pca-cli {__version__} on the scheduler and on every worker."
+            )
+    log.info(f"Running on {counted(len(versions) - 1, 'worker')} at {address}.")

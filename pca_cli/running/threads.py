@@ -1,0 +1,79 @@
+"""Our own threads, and settings of the whole process that we borrow."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from pca_cli.running.machine import core_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 16  # each holds some 50 MB while it parses, so this bounds memory on any machine
+
+
+@dataclass(frozen=True)
+class Threads:
+    """A lazy `map` on several threads. Results come in input order, so no answer depends on the count."""
+
+    count: int
+
+    @classmethod
+    def for_jobs(cls, jobs: int | None) -> "Threads":
+        return cls(min(jobs or core_count(), MOST_THREADS))
+
+    def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
+        if self.count == 1:
+            yield from map(work, items)
+            return
+        running: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                try:
+                    running.append(_pool(self.count, os.getpid()).submit(work, item))
+                except RuntimeError as error:  # no room for another thread's stack
+                    raise MemoryError(error) from None
+                if len(running) >= self.count + 2:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()
+
+
+@cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """One pool for all stages, since each thread keeps memory of its own. A forked process needs a new one."""
+    return ThreadPoolExecutor(count)
+
+
+class Borrowed:
+    """A setting of the whole process. The first user changes it and the last puts it back, in any overlap."""
+
+    def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
+        self._change, self._undo, self._lock, self._users = change, ExitStack(), threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._undo.enter_context(self._change())
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+# BLAS's own threads would fight ours for the cores, and make rounding depend on the machine.
+one_blas_thread = Borrowed(lambda: threadpool_limits(1, user_api="blas"))

@@ -1,0 +1,1 @@
+"""Tables of any format as blocks of rows, and what their columns and rows are."""

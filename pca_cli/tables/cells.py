@@ -1,0 +1,43 @@
+"""The cells that cannot be analysed, whatever kind of file they are in."""
+
+import numpy as np
+
+from pca_cli.errors import PcaError
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.numbers import TEXT, NumberFormat
+from pca_cli.wording import quoted
+
+LARGEST_VALUE = 1e140  # the sum of the squares of any table of such values is still a float
+NOT_THE_TABLE = "If a footer or a second table starts here, remove it."
+
+
+def is_in_range(block: Block) -> bool:
+    return bool((block.lowest >= -LARGEST_VALUE).all() and (block.highest <= LARGEST_VALUE).all())
+
+
+def check_cells(block: Block, allows_gaps: bool, may_exclude: bool) -> None:
+    """Name the first fault. `may_exclude` is false where a model has settled the columns."""
+    if is_in_range(block) and (allows_gaps or not block.has_gaps):
+        return
+    values = block.values
+    i, j = np.argwhere((np.abs(values) > LARGEST_VALUE) | (np.isnan(values) & (not allows_gaps)))[0]
+    advice = f" {NOT_THE_TABLE}" if np.isfinite(values[i]).mean() <= 0.25 else ""
+    if (values[i] == TEXT).all():
+        advice += " If this is the real header, give --skip-rows."
+    fault = complaint(block.as_typed(i, j), values[i, j], block.numbers, may_exclude)
+    raise PcaError(f"{block.place(i, block.columns[j])}: {fault}{advice}")
+
+
+def complaint(cell: str, value: float, numbers: NumberFormat, may_exclude: bool = True) -> str:
+    shown, exclude = quoted(cell), " Or leave the column out with --exclude." if may_exclude else ""
+    remedy = f"Correct it, or mark it as missing with --na.{exclude}"
+    if np.isnan(value):
+        return (
+            f"the value is missing{f' ({shown})' if cell else ''}. Choose --missing drop, mean or iterative.{exclude}"
+        )
+    if np.isfinite(value):
+        return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {remedy}"
+    if any(np.isfinite(NumberFormat(mark).read([cell])[0]) for mark in (".", ",")):
+        mark = "comma" if numbers.decimal == "," else "point"
+        return f"{shown} does not go with the decimal {mark} of this file. Correct it, or give --decimal."
+    return f"{shown} is not a {'number' if value == TEXT else 'finite number in a known format'}. {remedy}"

@@ -1,0 +1,81 @@
+"""Parsing any chunk a record at a time. It reads what pandas cannot, and names the place of every fault."""
+
+import csv
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask, Matrix
+from pca_cli.errors import PcaError
+from pca_cli.tables.blocks import Block, Origin
+from pca_cli.tables.cells import NOT_THE_TABLE
+from pca_cli.tables.csv.chunks import Chunk
+from pca_cli.tables.csv.layout import Extraction, Layout
+from pca_cli.tables.csv.records import Record, text_lines, unclosed_quote
+from pca_cli.wording import counted, quoted
+
+
+def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
+    layout, fields = extraction.layout, extraction.numeric.tolist()
+    rows = _checked_rows(chunk, layout)
+    _check_for_titles(rows, layout, chunk.origin)
+    cells = [row.cells[field] for row in rows for field in fields]
+    values = layout.numbers.read(cells).reshape(len(rows), len(fields))
+    if (repeats := repeats_header(values, extraction)).any():
+        raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
+    text = {name: [row.cells[field] for row in rows] for name, field in extraction.text.items()}
+    lines, typed = np.array([row.line for row in rows], np.intp), np.array(cells, object).reshape(values.shape)
+    return Block(extraction.request.numeric, values, text, chunk.origin, lines, layout.numbers, typed)
+
+
+def _checked_rows(chunk: Chunk, layout: Layout) -> list[Record]:
+    """The chunk's records, each of the right length and with its quotes in order."""
+    lines = text_lines(chunk.data, chunk.origin, chunk.first_line)
+    rows = layout.dialect.records(lines, chunk.first_line)
+    for row in rows:
+        if row.last_line > row.line:
+            spanned = lines[row.line - chunk.first_line : row.last_line - chunk.first_line + 1]
+            if _swallows_rows(spanned, layout):
+                raise unclosed_quote(chunk.origin, row.line)
+        if not layout.fits(row.cells):
+            count = len(row.cells)
+            fault = (
+                "has a value beyond the last column"
+                if count == layout.fields
+                else (f"has {counted(count, 'field')}, where the table has {layout.fields}")
+            )
+            raise PcaError(
+                f"{chunk.origin.place(row.line)} {fault} (separated by {layout.dialect}): "
+                f"{quoted(lines[row.line - chunk.first_line].strip())}. Mend the row. {NOT_THE_TABLE}"
+            )
+    return rows
+
+
+def repeats_header(values: Matrix, extraction: Extraction) -> Mask:
+    numbers = extraction.layout.header_numbers
+    if numbers is None or len(extraction.numeric) < 3 or not np.isfinite(header := numbers[extraction.numeric]).all():
+        return np.zeros(len(values), dtype=bool)
+    repeats: Mask = (values == header).all(axis=1) & (header[0] > 1)  # 0, 1, 2 and 1, 2, 3 can well be data
+    return repeats
+
+
+def _check_for_titles(rows: Sequence[Record], layout: Layout, origin: Origin) -> None:
+    """Text alone below a blank line heads another table, though it would pass for a row of gaps."""
+    set_apart = [row for above, row in pairwise(rows) if row.line > above.last_line + 1]
+    for row in set_apart if len(set_apart) < len(rows) / 2 else ():
+        if layout.is_lone_text(row.cells):
+            raise PcaError(f"{origin.place(row.line)} holds only {quoted(row.cells[0])}. {NOT_THE_TABLE}")
+
+
+def _swallows_rows(lines: Sequence[str], layout: Layout) -> bool:
+    """Whether a cell that spans these lines is really a stray quote, closed by a later one."""
+    try:
+        layout.dialect.records(lines, strict=True)
+    except csv.Error:
+        return True
+    ends = layout.dialect.records([lines[0].replace('"', "'"), lines[-1].replace('"', "'")])
+    whole_rows = [row.cells for row in ends if len(row.cells) == layout.fields]
+    return len(whole_rows) == 2 and all(
+        np.isfinite(layout.numbers.read(cells)[layout.numeric]).any() for cells in whole_rows
+    )

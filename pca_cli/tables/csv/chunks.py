@@ -1,0 +1,127 @@
+"""Cutting a stream into chunks of whole records, which can then be parsed on their own."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pca_cli.errors import PcaError
+from pca_cli.tables.blocks import Origin
+from pca_cli.tables.csv.records import LONGEST_RECORD, Dialect, unclosed_quote
+
+CHUNK_SIZE = 4 * 2**20
+_QUOTE, _SPACE, _LF, _CR = b'" \n\r'
+
+
+@dataclass(frozen=True)
+class Chunk:
+    data: bytes
+    origin: Origin
+    first_line: int
+    line_count: int
+    is_last: bool = False
+
+    def part(self, start: int, end: int) -> "Chunk":
+        data = self.data[start:end]
+        return Chunk(data, self.origin, self.first_line + count_lines(self.data[:start]), count_lines(data))
+
+
+class OpenQuoteError(PcaError):
+    def __init__(self, origin: Origin, line: int) -> None:
+        super().__init__(*unclosed_quote(origin, line).args)
+        self.origin, self.line = origin, line
+
+    def __reduce__(self) -> tuple[type[PcaError], tuple[str]]:
+        return PcaError, (str(self),)
+
+
+def chunks_of(
+    pieces: Iterable[bytes], dialect: Dialect, origin: Origin, first_line: int, skip: int = 0
+) -> Iterator[Chunk]:
+    """At least one, after `skip` bytes. The cuts depend on the bytes alone, so a file and a pipe give the same."""
+    blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
+    previous = None
+    for chunk in _whole_records(_skipping(skip, pieces), dialect, origin, first_line):
+        if not blank.fullmatch(chunk.data):
+            if previous:
+                yield previous
+            previous = chunk
+    yield replace(previous or Chunk(b"", origin, first_line, 0), is_last=True)
+
+
+def _skipping(count: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        yield piece[count:]
+        count = max(count - len(piece), 0)
+
+
+def count_lines(data: bytes) -> int:
+    """A last line counts whether or not it has an end."""
+    codes = np.frombuffer(data, np.uint8)
+    ends = codes == _LF
+    if b"\r" in data:
+        ends[:-1] |= (codes[:-1] == _CR) & ~ends[1:]
+    return int(np.count_nonzero(ends[:-1])) + bool(data)
+
+
+def last_record_end(data: bytes, end: int, dialect: Dialect) -> int:
+    """Just past the last line end before `end` that is not inside quotes; 0 if there is none."""
+    while True:
+        line_feed = data.rfind(b"\n", 0, end)
+        # A CR at the very end may be half of a CRLF.
+        end = max(line_feed, data.rfind(b"\r", line_feed + 1, min(end, len(data) - 1))) + 1
+        if (opening := open_quote(data, end, dialect)) is None:
+            return end
+        end = opening
+
+
+def open_quote(data: bytes, end: int, dialect: Dialect) -> int | None:
+    """The position of the quote that is still open at `end`, if any.
+
+    Counting quotes would trip over 5" in an unquoted cell. But a lone quote that is not at the start
+    of a cell either closes a cell or is plain text. Nothing is open after it, so the search goes
+    back only that far, and each quote on the way opens and closes by turns.
+    """
+    turns = []
+    while (last := data.rfind(b'"', 0, end)) >= 0:
+        end = last
+        while end and data[end - 1] == _QUOTE:
+            end -= 1
+        if (last - end) % 2 == 0:  # an odd run: doubled quotes change nothing
+            before = end
+            while dialect.padded and before and data[before - 1] == _SPACE:
+                before -= 1
+            if before and data[before - 1] not in dialect.separators:
+                break
+            turns.append(end)
+    return turns[0] if len(turns) % 2 else None
+
+
+def record_too_long(place: str) -> PcaError:
+    return PcaError(
+        f"{place}: this record is longer than the limit of {LONGEST_RECORD >> 20} MiB. "
+        "Look for a quote that is not closed, or for missing line ends."
+    )
+
+
+def _whole_records(pieces: Iterable[bytes], dialect: Dialect, origin: Origin, line: int) -> Iterator[Chunk]:
+    gathered: list[bytes] = []
+    fresh = 0
+    for piece in pieces:
+        fresh += len(piece)
+        if fresh < CHUNK_SIZE:
+            gathered.append(piece)
+        else:
+            likely_end = piece.rfind(b"\n") + 1 or len(piece)  # cutting before joining spares a copy
+            data = b"".join([*gathered, piece[:likely_end]])
+            end = last_record_end(data, len(data), dialect)
+            if len(data) > LONGEST_RECORD and not last_record_end(data, LONGEST_RECORD + 1, dialect):
+                raise record_too_long(origin.place(line))
+            gathered, fresh, data = [data[end:], piece[likely_end:]], 0, data[:end]
+            yield Chunk(data, origin, line, count := count_lines(data))
+            line += count
+    data = b"".join(gathered)
+    if (opening := open_quote(data, len(data), dialect)) is not None:
+        raise OpenQuoteError(origin, line + count_lines(data[: opening + 1]) - 1)
+    yield Chunk(data, origin, line, count_lines(data))

@@ -1,0 +1,65 @@
+"""Settling whether a file's decimal mark is the point or the comma."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask
+from pca_cli.errors import PcaError
+from pca_cli.settings import DecimalMark
+from pca_cli.tables.blocks import Origin
+from pca_cli.tables.csv.records import Dialect, Record
+from pca_cli.tables.numbers import NumberFormat
+from pca_cli.wording import quoted
+
+WITNESSES = 200  # cells of each kind to look at
+_HUNDREDS = re.compile(r"\s*-?[1-9]\d\d\s*")
+_DOLLARS = re.compile(r"(?<!R)[$£]\s*\d+,")
+
+
+def decimal_mark(
+    rows: Sequence[Record],
+    columns: Sequence[int],
+    names: Sequence[str],
+    dialect: Dialect,
+    origin: Origin,
+    expects_comma: bool,
+) -> DecimalMark | None:
+    """The mark that the cells in `columns` bear out, or None if they say nothing."""
+    places = [
+        place
+        for mark in ",."
+        for place in islice(((row, j) for row in rows for j in columns if mark in row.cells[j]), WITNESSES)
+    ]
+    cells = [row.cells[j] for row, j in places]
+    if mark := best_borne_out(cells):
+        return mark
+    for (row, j), cell, either in zip(places, cells, np.logical_and(*_readable(cells)), strict=True):
+        # 1.234 is ordinary, unless a decimal comma is expected, or 987 stands in its column
+        # and commas do not separate the cells.
+        if either and (
+            "," in cell
+            or expects_comma
+            or (dialect.delimiter != "," and any(_HUNDREDS.fullmatch(r.cells[j]) for r in rows))
+        ):
+            raise PcaError(
+                f"{origin.place(row.line, names[j])}: {quoted(cell)} could have a decimal mark or a thousands "
+                "separator, and no other cell settles it. Give the decimal mark: --decimal . or --decimal ,"
+            )
+    return None
+
+
+def best_borne_out(cells: Sequence[str]) -> DecimalMark | None:
+    by_point, by_comma = _readable(cells)
+    dollars = np.array([bool(_DOLLARS.search(cell)) for cell in cells], dtype=bool)
+    for_point, for_comma = (by_point & (dollars | ~by_comma)).sum(), (by_comma & ~by_point).sum()
+    if not for_point and not for_comma:
+        return None
+    return "." if for_point >= for_comma else ","
+
+
+def _readable(cells: Sequence[str]) -> tuple[Mask, Mask]:
+    """Which cells are numbers with a decimal point, and which with a decimal comma."""
+    return np.isfinite(NumberFormat(".").read(cells)), np.isfinite(NumberFormat(",").read(cells))

@@ -1,0 +1,167 @@
+"""Parsing a tidy chunk with pandas.
+
+pandas pads short rows, shifts long ones and reads True as 1 without a word, so nothing that it returns
+is believed unchecked. At the first doubt the chunk goes to `careful_parsing`, which can name the place.
+"""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pca_cli.core.arrays import Indices, Matrix
+from pca_cli.tables.blocks import WIDE, Block
+from pca_cli.tables.csv.chunks import Chunk
+from pca_cli.tables.csv.layout import Extraction
+from pca_cli.tables.numbers import MISSING_MARKERS
+
+_SPELLINGS = sorted({spelling for m in MISSING_MARKERS for spelling in (m, m.lower(), m.upper())})
+
+
+class _UntidyError(Exception):
+    pass
+
+
+def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
+    """The chunk's rows, if each line is one whole row of plain numbers, gaps and text."""
+    data, dialect = chunk.data, extraction.layout.dialect
+    if not data or b"\0" in data or (dialect.merged and not dialect.is_blanks):
+        return None
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    run = extraction.run_of_numbers  # if it is long, pandas' fixed cost for each column is worth avoiding
+    for lifted in (run, range(0)) if len(run) >= WIDE else (range(0),):
+        try:
+            values, text, odd = _parse(data, chunk.line_count, extraction, lifted)
+        except (_UntidyError, ValueError, OverflowError):  # pandas' errors are all ValueErrors
+            continue
+        numbers, lines = extraction.layout.numbers, chunk.first_line + np.arange(len(values))
+        return Block(
+            extraction.request.numeric, numbers.without_markers(values), text, chunk.origin, lines, numbers
+        ).with_cells(odd)
+    return None
+
+
+def _parse(
+    data: bytes, rows: int, extraction: Extraction, run: range
+) -> tuple[Matrix, dict[str, list[str]], dict[int, Sequence[str]]]:
+    """The values, the text, and the cells of those columns of values that pandas could not read.
+
+    The fields in `run` are parsed as one long column, and the others column by column.
+    """
+    fields, numeric = list(range(extraction.layout.fields)), extraction.numeric
+    in_run = (numeric >= run.start) & (numeric < run.stop)
+    if run:
+        data, numbers = _lift_out(data, run, extraction)
+        lifted = _columns(_as_one_column(numbers, rows, len(run), extraction), numeric[in_run] - run.start)
+        if len(run) == len(fields):
+            return lifted, {}, {}
+        del fields[run.start + 1 : run.stop]
+    frame = _by_column(data, rows, fields, extraction)
+    text = {name: frame[field].tolist() for name, field in extraction.text.items()}
+    odd: dict[int, Sequence[str]] = {}
+    unread = [field for field, dtype in zip(fields, frame.dtypes, strict=True) if dtype.kind not in "if"]
+    for j in np.flatnonzero(np.isin(numeric, unread)).tolist():
+        _require(pd.api.types.infer_dtype(frame[numeric[j]]) == "string")
+        odd[j], frame[numeric[j]] = frame[numeric[j]].fillna("").tolist(), 0.0
+    wanted = numeric[~in_run].tolist()
+    values = (frame if wanted == fields else frame[wanted]).to_numpy(np.float64)
+    if run:
+        values, others = np.empty((rows, len(numeric))), values
+        values[:, in_run], values[:, ~in_run] = lifted, others
+    return values, text, odd
+
+
+def _columns(grid: Matrix, columns: Indices) -> Matrix:
+    all_in_order = np.array_equal(columns, np.arange(grid.shape[1] - 1))
+    return grid[:, :-1] if all_in_order else grid.take(columns, axis=1)
+
+
+def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction) -> pd.DataFrame:
+    layout, dialect = extraction.layout, extraction.layout.dialect
+    spare = [field for field in fields if field >= len(layout.names)]
+    as_text = {*extraction.text.values(), *spare}
+    markers = {i: _markers(extraction) for i, field in enumerate(fields) if field not in as_text}
+    frame = _read(
+        data,
+        extraction,
+        sep=r"\s+" if dialect.is_blanks else dialect.delimiter,
+        dtype={i: object for i, field in enumerate(fields) if field in as_text} or None,
+        na_filter=extraction.request.expects_gaps,
+        na_values=markers if extraction.request.expects_gaps else None,
+        low_memory=False,
+    )
+    _require(frame.shape == (rows, len(fields)))
+    frame.columns = pd.Index(fields)
+    _require(not any(frame[field].any() for field in spare))
+    last = frame[fields[-1]]
+    if last.isna().any() or (last.dtype.kind == "O" and not last.astype(object).all()):
+        # A short row would look like this. No row is long, so counting the delimiters tells.
+        _require(not dialect.is_blanks)
+        delimiters = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(dialect.delimiter))
+        if b'"' in data:
+            texts = (column.dropna().tolist() for _, column in frame.items() if column.dtype.kind == "O")
+            delimiters -= sum("".join(map(str, cells)).count(dialect.delimiter) for cells in texts)
+        _require(delimiters == rows * (len(fields) - 1))
+    return frame
+
+
+def _lift_out(data: bytes, run: range, extraction: Extraction) -> tuple[bytes, bytes]:
+    """The lines with a 0 in place of the run; and the runs end to end, with `inf` after each."""
+    delimiter = extraction.layout.dialect.delimiter.encode()
+    row_end = delimiter + b"inf" + delimiter
+    after = extraction.layout.fields - run.stop
+    data = data if data.endswith(b"\n") else data + b"\n"
+    if not run.start and not after:
+        return b"", data.replace(b"\n", row_end)
+    rest, runs = [], []
+    for line in data.split(b"\n")[:-1]:
+        *left, middle = line.split(delimiter, run.start)
+        middle, *right = middle.rsplit(delimiter, after)
+        rest.append(delimiter.join([*left, b"0", *right]))
+        runs.append(middle)
+    return b"\n".join(rest), row_end.join([*runs, b""])
+
+
+def _as_one_column(numbers: bytes, rows: int, width: int, extraction: Extraction) -> Matrix:
+    dialect = extraction.layout.dialect
+    column = _read(
+        numbers,
+        extraction,
+        sep="\x1f" if dialect.delimiter == "\x1e" else "\x1e",
+        lineterminator=dialect.delimiter,
+        skip_blank_lines=False,
+        dtype=np.float64,
+        na_filter=extraction.request.expects_gaps and not dialect.merged,
+        na_values=_markers(extraction),
+    )
+    _require(column.shape == (rows * (width + 1), 1))
+    grid = column.to_numpy().reshape(rows, width + 1)
+    # Each row is the right length if, and only if, every `inf` has come out last.
+    _require(np.isinf(grid[:, -1]).all() and np.count_nonzero(np.isinf(grid)) == rows)
+    return grid
+
+
+def _read(data: bytes, extraction: Extraction, **options: Any) -> pd.DataFrame:
+    frame: pd.DataFrame = pd.read_csv(
+        io.BytesIO(data if data.isascii() else data.decode().encode()),  # pandas decodes only some cells
+        header=None,
+        engine="c",
+        decimal=extraction.layout.numbers.decimal or ".",
+        skipinitialspace=extraction.layout.dialect.padded,
+        keep_default_na=False,
+        **options,
+    )
+    return frame
+
+
+def _markers(extraction: Extraction) -> list[str]:
+    """Markers that are numbers are matched afterwards, in the file's own format."""
+    return _SPELLINGS + [marker for marker in extraction.layout.numbers.na if not any(map(str.isdigit, marker))]
+
+
+def _require(tidy: object) -> None:
+    if not tidy:
+        raise _UntidyError

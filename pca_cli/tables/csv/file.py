@@ -1,0 +1,71 @@
+"""A delimited text file as a table."""
+
+import logging
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pca_cli.files.sources import Source
+from pca_cli.running.progress import Advance
+from pca_cli.settings import Reading, require
+from pca_cli.tables.blocks import Origin, Part, Request
+from pca_cli.tables.csv.chunks import chunks_of
+from pca_cli.tables.csv.layout import Extraction, read_head
+from pca_cli.tables.csv.parsing import parse
+from pca_cli.tables.csv.ranges import ranges_of
+from pca_cli.tables.table import TableFile
+
+log = logging.getLogger(__name__)
+
+
+class CsvFile(TableFile):
+    def __init__(
+        self,
+        source: Source,
+        origin: Origin,
+        reading: Reading,
+        known: Collection[str],
+        expects_comma: bool,
+        text_only: bool,
+    ) -> None:
+        head = read_head(source, origin, reading, known, expects_comma, text_only)
+        self._source, self._layout, self._rows, self.origin = source, head.layout, head.rows, origin
+        self.names, self.numbers, self.numeric = head.layout.names, head.layout.numbers, head.layout.numeric
+        self.description, self.has_header, self.is_all_in_head = head.description, head.has_header, head.is_whole_file
+        size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
+        self.likely_rows = (source.size or 0) * len(head.rows) // max(size, 1)
+        for warning in head.warnings:
+            log.warning(warning)
+
+    def head(self, field: int) -> list[str]:
+        return [row.cells[field] for row in self._rows]
+
+    def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
+        layout, extraction = self._layout, self._extraction(request)
+        for chunk in chunks_of(
+            self._source.pieces(keep, advance), layout.dialect, self.origin, layout.first_line, layout.offset
+        ):
+            yield partial(parse, chunk, extraction)
+
+    def remote_parts(self, request: Request) -> list[Part]:
+        is_file = self._source.size is not None
+        require(is_file, f"Workers cannot read {self.origin.name}, which is a pipe. With --scheduler, name files.")
+        return list(ranges_of(self._source, self.origin, self._extraction(request)))
+
+    def follow(self, first: TableFile) -> None:
+        self._rows = []
+        if (
+            isinstance(first, CsvFile)
+            and self.numbers.decimal is None
+            and self._layout.dialect == first._layout.dialect
+        ):
+            self.numbers = first.numbers
+        if self.names == first.names:
+            self.names = first.names  # one copy will do for thousands of files
+        self._layout = replace(self._layout, numbers=self.numbers, names=self.names)
+
+    def _extraction(self, request: Request) -> Extraction:
+        text = dict(zip(request.text, self.locate(request.text), strict=True))
+        return Extraction(request, self._layout, np.array(self.locate(request.numeric), np.intp), text)

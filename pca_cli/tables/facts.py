@@ -1,0 +1,36 @@
+"""What the pass finds out about a table, beside the result that it was run for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices
+from pca_cli.tables.kinds import Profile
+from pca_cli.tables.metadata import Matches
+from pca_cli.tables.summary_rows import Totals
+from pca_cli.tables.units import Units
+from pca_cli.wording import listed
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Each field is of one block at first, and adds up with +, or is a dict of such."""
+
+    rows: int
+    dropped: int
+    gaps: Indices  # in each column that is read
+    profiles: dict[str, Profile]
+    totals: Totals
+    units: Units
+    matches: Matches
+
+    def __add__(self, later: "Facts") -> "Facts":
+        pairs = ((getattr(self, field.name), getattr(later, field.name)) for field in fields(self))
+        added: list[Any] = [{key: a[key] + b[key] for key in a} if isinstance(a, dict) else a + b for a, b in pairs]
+        return Facts(*added)
+
+    def gappiest(self, columns: Sequence[str]) -> str:
+        worst = np.argsort(-self.gaps, kind="stable")[: np.count_nonzero(self.gaps)]
+        return listed((f"{columns[j]} ({self.gaps[j]:,})" for j in worst), most=5)

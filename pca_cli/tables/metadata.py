@@ -1,0 +1,99 @@
+"""Sample information from a second file, joined to the data by id."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pca_cli.errors import PcaError
+from pca_cli.files.sources import Source
+from pca_cli.settings import Reading
+from pca_cli.tables.blocks import Request
+from pca_cli.tables.names import Names, distinct, tidy
+from pca_cli.tables.opening import Expected, open_file
+from pca_cli.wording import counted, listed, quoted
+
+log = logging.getLogger(__name__)
+
+_EXAMPLES = 8
+
+
+class Metadata:
+    """A small table, held whole and as typed. Its first column is the id."""
+
+    def __init__(self, path: str, encoding: str) -> None:
+        file = open_file(Source(path, encoding), 0, Reading(encoding=encoding, header=True), Expected(), text_only=True)
+        self.name, self.id_name, self.names, self.numbers = (
+            file.origin.name,
+            file.names[0],
+            file.names[1:],
+            file.numbers,
+        )
+        if not self.names:
+            raise PcaError(f"{self.name} has one column. --meta needs the ids, then the information about them.")
+        self.rows: dict[str, list[str]] = {}
+        for block in (block for part in file.parts(Request((), file.names), False, lambda _: None) for block in part()):
+            for i, (given, *cells) in enumerate(zip(*block.text.values(), strict=True)):
+                if (key := tidy(given)) in self.rows:
+                    raise PcaError(f"{block.place(i)}: the id {quoted(key)} is a duplicate. Keep one row for it.")
+                self.rows[key] = cells
+
+    def key_among(self, names: Sequence[str]) -> str | None:
+        position = Names(names).find(self.id_name)
+        return None if position is None else names[position]
+
+
+@dataclass(frozen=True)
+class Matches:
+    """How the data's ids have fared so far."""
+
+    found: Counter[str] = field(default_factory=Counter)
+    unmatched: int = 0
+    examples: list[str] = field(default_factory=list)  # of unmatched ids
+
+    def __add__(self, later: "Matches") -> "Matches":
+        examples = list(dict.fromkeys(self.examples + later.examples))[: _EXAMPLES + 1]
+        return Matches(self.found + later.found, self.unmatched + later.unmatched, examples)
+
+
+class Join:
+    """Finds each data row's information by its id."""
+
+    def __init__(self, metadata: Metadata, columns: Sequence[str], carried: Sequence[str]) -> None:
+        self.metadata = metadata
+        key = metadata.key_among(columns)
+        key = next(iter(carried), None) if key is None else key
+        if key is None or key not in carried:
+            raise PcaError(
+                f"--meta joins by id, but the data carries no column to match {quoted(metadata.id_name)} of "
+                f"{metadata.name}. Add one, or --exclude it from the analysis."
+            )
+        self.key = key
+        self.names = distinct(metadata.names, taken=columns)
+
+    def look_up(self, ids: Sequence[str]) -> tuple[dict[str, list[str]], Matches]:
+        keys, known, blank = list(map(tidy, ids)), self.metadata.rows, [""] * len(self.names)
+        rows = [known.get(key, blank) for key in keys]
+        unmatched = [key for key in keys if key not in known]
+        matches = Matches(
+            Counter(key for key in keys if key in known),
+            len(unmatched),
+            list(dict.fromkeys(unmatched))[: _EXAMPLES + 1],
+        )
+        return {name: [row[j] for row in rows] for j, name in enumerate(self.names)}, matches
+
+    def report(self, matches: Matches) -> None:
+        name, known = self.metadata.name, self.metadata.rows
+        examples = ", ".join([*map(quoted, matches.examples[:_EXAMPLES]), "…"][: len(matches.examples)])
+        if matches.unmatched and not matches.found:
+            raise PcaError(
+                f"No id in column {quoted(self.key)} is in {name}. The data has {examples}, and {name} has "
+                f"{listed(known, _EXAMPLES)}. Give both id columns the same name and the same ids."
+            )
+        log.info(f"Joined {name} by {f'column {quoted(self.key)}' if self.key else 'the row names'}.")
+        if matches.unmatched:
+            log.warning(f"{name} lacks the ids of {counted(matches.unmatched, 'row')}, left blank: {examples}.")
+        if repeated := [key for key, count in matches.found.items() if count > 1]:
+            log.warning(f"Duplicate ids in the data share one row of {name}: {listed(repeated)}.")
+        if unused := [key for key in known if key not in matches.found]:
+            log.warning(f"Ids in {name} but not in the data: {listed(unused)}.")

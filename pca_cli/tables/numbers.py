@@ -1,0 +1,135 @@
+"""What a cell means: a number, as people and spreadsheets write them, a gap, or text."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask, Vector
+from pca_cli.settings import DecimalMark
+
+# Besides numbers, reading a cell gives NaN for a gap, or one of these.
+TEXT = math.inf
+UNREADABLE = -math.inf  # meant as a number, but infinite or in another format
+
+MISSING_MARKERS = (
+    *("", "NA", "N/A", "NaN", "-NaN", "null", "?", "-", "."),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
+)
+_MISSING = {marker.lower() for marker in MISSING_MARKERS} | {"–", "—", "−"}
+
+_CURRENCY = r"(?:US|R|A|C|NZ|HK)?\$|[¢£¥₠-⃀]"
+_CURRENCY_CODE = r"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|kr|zł|Kč)"
+UNIT = re.compile(rf"%|{_CURRENCY}|{_CURRENCY_CODE}")
+_DECORATED = re.compile(
+    rf"(?P<sign>[-+]?) *(?:(?:{_CURRENCY}|{_CURRENCY_CODE} ) *)?(?P<inner_sign>[-+]?)"
+    rf"(?P<digits>[\d.,][\d.,' ]*?)(?P<exponent>(?:[eE][-+]?|[dD][-+])\d{{1,4}})?"
+    rf" ?(?:(?P<percent>%)|{_CURRENCY}|{_CURRENCY_CODE})?"
+)
+_IN_BRACKETS = re.compile(rf"((?:{_CURRENCY})? *)\((.*)\)( ?%| ?(?:{_CURRENCY}))?")
+_ACCOUNTING_ZERO = re.compile(rf"(?:{_CURRENCY}) *-|- *(?:{_CURRENCY})")
+_DISGUISED = re.compile(r"""'(.+)|="(.+)"|(.+)-""")  # marked as text for a spreadsheet, or a trailing minus
+_INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+# A short cut for most names and labels: they start with a letter, as only these markers and amounts do.
+_PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE})[A-Za-z]")
+_LONGEST_NUMBER = 400
+_PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−–\u00a0\u202f\u2009’", "--   '", "\u200b\u200e\u200f\ufeff"
+)
+
+
+def _digits_pattern(point: str, groupers: str) -> re.Pattern[str]:
+    grouped = rf"(?!0)\d{{1,3}}([{groupers}])(?:\d{{3}}\1)*\d{{3}}"
+    lakhs = r"|(?!0)\d{1,2}(?:,\d\d)+,\d{3}" if "," in groupers else ""
+    return re.compile(rf"(?:\d+|{grouped}{lakhs})(?:[{point}]\d*)?|[{point}]\d+")
+
+
+_DIGITS = {".": _digits_pattern(".", ",' "), ",": _digits_pattern(",", ".' "), None: _digits_pattern(".", "' ")}
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    """With no decimal mark settled, a point is one and a comma is refused: 1,234 could mean either."""
+
+    decimal: DecimalMark | None = None
+    na: tuple[str, ...] = ()
+
+    def read(self, cells: Sequence[str]) -> Vector:
+        values = np.empty(len(cells))
+        for start in range(0, len(cells), 256):
+            some = cells[start : start + 256]
+            values[start : start + 256] = self._read_plain(some) or [self._read_one(cell) for cell in some]
+        return self.without_markers(values)
+
+    def without_markers(self, values: Vector) -> Vector:
+        """A marker such as -999 also matches -999.0."""
+        if self._marker_values:
+            values = np.where(np.isin(values, self._marker_values), np.nan, values)
+        return values
+
+    @cached_property
+    def _marker_values(self) -> list[float]:
+        values = (_formatted(marker.strip(), self.decimal) for marker in self.na)
+        return [value for value in values if value is not None]
+
+    @cached_property
+    def _gaps(self) -> set[str]:
+        return {*MISSING_MARKERS, *self.na}
+
+    @cached_property
+    def _not_plain(self) -> re.Pattern[str]:
+        return re.compile(rf"[^-+0-9eE \0{self.decimal or '.'}]")
+
+    def _read_plain(self, cells: Sequence[str]) -> list[float] | None:
+        joined = "\0".join(cells)
+        if self._not_plain.search(joined):
+            return None
+        try:
+            values = list(map(float, joined.replace(",", ".").split("\0")))
+        except ValueError:
+            return None
+        return values if len(values) == len(cells) and math.isfinite(sum(values)) else None
+
+    def _read_one(self, cell: str) -> float:
+        if cell in self._gaps:
+            return math.nan
+        if _PLAINLY_TEXT.match(cell) and cell.strip() not in self.na:
+            return TEXT
+        if plain := self._read_plain([cell]):
+            return plain[0]
+        cell = cell.strip()
+        if cell in self.na or (cell := cell.translate(_PLAIN_FORMS).strip()).lower() in _MISSING:
+            return math.nan
+        if (value := _formatted(cell, self.decimal)) is not None:
+            return value if math.isfinite(value) else UNREADABLE
+        if disguised := _DISGUISED.fullmatch(cell):
+            cell = disguised[disguised.lastindex or 0]
+        meant = _INFINITE.fullmatch(cell) or any(_formatted(cell, mark) is not None for mark in (".", ","))
+        return UNREADABLE if meant else TEXT
+
+
+def meant_as_number(values: Vector) -> Mask:
+    return values < TEXT
+
+
+def holds_numbers(values: Vector) -> bool:
+    return int(meant_as_number(values).sum()) >= max(int((values == TEXT).sum()), 1)
+
+
+def _formatted(cell: str, decimal: str | None) -> float | None:
+    """The value of 1,234.5, $5, 5% (which is 0.05) or (5) (which is −5); None for anything else."""
+    if len(cell) > _LONGEST_NUMBER:
+        return None
+    if _ACCOUNTING_ZERO.fullmatch(cell):
+        return 0.0
+    if bracketed := _IN_BRACKETS.fullmatch(cell):
+        cell = "-" + "".join(bracketed.groups("")).strip()
+    parts = _DECORATED.fullmatch(cell)
+    if not parts or (parts["sign"] and parts["inner_sign"]) or not _DIGITS[decimal].fullmatch(parts["digits"]):
+        return None
+    digits = re.sub(rf"[^\d{decimal or '.'}]", "", parts["digits"]).replace(",", ".")
+    exponent = int((parts["exponent"] or "e0")[1:]) - (2 if parts["percent"] else 0)
+    return float(f"{parts['sign']}{parts['inner_sign']}{digits}e{exponent}")

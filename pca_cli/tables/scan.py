@@ -1,0 +1,58 @@
+"""The one pass over a table, on threads or on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from itertools import chain
+from operator import add
+from typing import Any, TypeVar
+
+from pca_cli.running import progress
+from pca_cli.running.threads import Threads
+from pca_cli.tables.blocks import Block, Part, Request
+from pca_cli.tables.table import Table, TableFile
+
+Result = TypeVar("Result")
+Total = TypeVar("Total")
+
+Gather = Callable[[Iterator[Result], int], Total]
+
+
+def add_up(results: Iterator[Any], share: int) -> Any:
+    return reduce(add, results)
+
+
+def scan(
+    table: Table, request: Request, work: Callable[[Block], Result], gather: Gather[Result, Total], keep: bool = False
+) -> Total:
+    """Do `work` on each block, and have `gather` make a total of the results, which it gets in order.
+
+    On threads the whole table is share 0. On a cluster each part is a share, and their totals are added with +.
+    Set `keep` if the table is to be read again: a pipe is then copied to a temporary file.
+    """
+    if not table.reading.scheduler:
+        return gather(read_parts(table.files(), request, work, table.threads, keep, table.size), 0)
+    from pca_cli.running.cluster import add_up_on_cluster
+
+    parts = [part for file in table.files() for part in file.remote_parts(request)]
+    tasks = [partial(_read_share, part, share, work, gather) for share, part in enumerate(parts)]
+    total = add_up_on_cluster(tasks, table.reading.scheduler)
+    for source in table.sources:
+        source.require_unchanged()
+    return total
+
+
+def read_parts(
+    files: Iterable[TableFile],
+    request: Request,
+    work: Callable[[Block], Result],
+    threads: Threads,
+    keep: bool = False,
+    size: int | None = None,
+) -> Iterator[Result]:
+    with progress.task("Reading", size, "bytes") as advance:
+        parts = (part for file in files for part in file.parts(request, keep, advance))
+        yield from chain.from_iterable(threads(lambda part: list(map(work, part())), parts))
+
+
+def _read_share(part: Part, share: int, work: Callable[[Block], Result], gather: Gather[Result, Total]) -> Total:
+    return gather(map(work, part()), share)

@@ -1,0 +1,115 @@
+"""One file of any format, and several with the same columns as one table."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+
+from pca_cli.core.arrays import Mask
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.files.sources import Source
+from pca_cli.running.progress import Advance
+from pca_cli.running.threads import Threads
+from pca_cli.settings import Reading
+from pca_cli.tables.blocks import Origin, Part, Request
+from pca_cli.tables.names import Names
+from pca_cli.tables.numbers import NumberFormat
+from pca_cli.wording import listed
+
+log = logging.getLogger(__name__)
+
+
+class TableFile(ABC):
+    """All that a format must provide. Its head is the first rows, from which the columns' roles are guessed."""
+
+    origin: Origin
+    names: tuple[str, ...]
+    numeric: Mask  # the columns that hold numbers in the head
+    numbers: NumberFormat
+    description: str
+    likely_rows: int  # low for a compressed file, and 0 for a pipe
+    is_all_in_head: bool
+    has_header = True
+    is_transposed = False
+    annotations: tuple[str, ...] = ()  # the file's own columns, if it was transposed
+
+    @abstractmethod
+    def head(self, field: int) -> list[str]:
+        """The first cells of one column, as text."""
+
+    @abstractmethod
+    def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
+        """At least one block in all. Unless `keep` is set, a pipe cannot be read again afterwards."""
+
+    def remote_parts(self, request: Request) -> list[Part]:
+        """Parts for the workers of a cluster."""
+        raise UsageError(f"{self.origin.name} is read in one place. Run it without --scheduler.")
+
+    def follow(self, first: "TableFile") -> None:  # noqa: B027 (most formats have nothing to do)
+        """Told to each file after the first, whose head will not be asked for."""
+
+    def locate(self, wanted: Sequence[str]) -> list[int]:
+        if not wanted or wanted == self.names:
+            return list(range(len(wanted)))
+        names = Names(self.names)
+        fields = names.find_all(wanted)
+        if absent := [name for name, field in zip(wanted, fields, strict=True) if field is None]:
+            raise PcaError(
+                f"{self.origin.name} has no column named {listed(absent)}. {names.offer(absent[0])} "
+                f"It was read as: {self.description}."
+            )
+        return [field for field in fields if field is not None]
+
+
+class Table:
+    """The first file gives the columns their names and order."""
+
+    def __init__(
+        self, first: TableFile, reading: Reading, sources: Sequence[Source], open_file: Callable[[int], TableFile]
+    ) -> None:
+        self.first, self.names, self.reading, self.sources = first, first.names, reading, sources
+        self.threads = Threads.for_jobs(reading.jobs)
+        self._files, self._open_file = [first], open_file
+
+    @property
+    def name(self) -> str:
+        return self.first.origin.name + (f" and {len(self.sources) - 1:,} more" if len(self.sources) > 1 else "")
+
+    @property
+    def size(self) -> int | None:
+        """In bytes as stored, if that is known."""
+        sizes = [source.size for source in self.sources]
+        return None if None in sizes or self.first.is_transposed else sum(filter(None, sizes)) or None
+
+    @property
+    def likely_rows(self) -> int:
+        return self.first.likely_rows * (self.size or 1) // ((self.size and self.sources[0].size) or 1)
+
+    @property
+    def is_all_in_head(self) -> bool:
+        return self.first.is_all_in_head and len(self.sources) <= 1
+
+    @property
+    def can_restart(self) -> bool:
+        return self.first.is_transposed or all(source.can_restart for source in self.sources)
+
+    def head(self, name: str) -> list[str]:
+        return self.first.head(self.names.index(name))
+
+    def files(self) -> Iterator[TableFile]:
+        """Each file is opened only when its turn comes: a later one may be a FIFO that is not yet written."""
+        for number in range(max(len(self.sources), 1)):
+            if number == len(self._files):
+                self._files.append(self._checked(self._open_file(number)))
+            yield self._files[number]
+
+    def _checked(self, file: TableFile) -> TableFile:
+        fields = set(file.locate(self.names))
+        if extra := [name for field, name in enumerate(file.names) if field not in fields]:
+            raise PcaError(
+                f"{file.origin.name} has columns that {self.first.origin.name} lacks: {listed(extra)}. "
+                "Files are read as one table, so they need the same columns."
+            )
+        if file.description != self.first.description:
+            log.info(f"{file.origin.name}: {file.description}.")
+        file.follow(self.first)
+        return file

@@ -1,0 +1,69 @@
+"""A column keeps one unit. $5 beside 7 is plain enough, but $5 beside €7, or 5% beside 7, is not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask
+from pca_cli.errors import PcaError
+from pca_cli.tables.blocks import Block, Place
+from pca_cli.tables.numbers import UNIT
+from pca_cli.wording import quoted
+
+PLAIN = ""
+_UNIT_NAMES = {PLAIN: "plain numbers", "%": "percent"}
+
+
+@dataclass(frozen=True)
+class Units:
+    """Where each column was first seen in each unit. Zero is the same in all."""
+
+    marked: dict[str, dict[str, Place]]  # by column, then unit
+    plain: tuple[tuple[Mask, Place], ...]  # the columns with no mark in a block, and where that starts
+
+    @classmethod
+    def of(cls, block: Block) -> "Units":
+        marked: dict[str, dict[str, Place]] = {}
+        plain = (block.lowest < 0) | (block.highest > 0)
+        if block.typed is not None and UNIT.search("".join(filter(None, block.typed.ravel().tolist()))):
+            for j in np.flatnonzero(plain & (block.typed[0] != None)).tolist():  # noqa: E711 (cell by cell)
+                rows, name = np.flatnonzero(np.abs(block.values[:, j]) > 0), block.columns[j]
+                if first_rows := _first_rows(block.typed[rows, j].tolist()):
+                    marked[name] = {unit: block.place(rows[i], name) for unit, i in first_rows.items()}
+                    plain[j] = False
+        return cls(marked, ((plain, block.place(0)),) if plain.any() else ())
+
+    def __add__(self, later: "Units") -> "Units":
+        marked = {name: later.marked.get(name, {}) | self.marked.get(name, {}) for name in self.marked | later.marked}
+        seen = np.any([columns for columns, _ in self.plain], axis=0)
+        return Units(marked, self.plain + tuple(one for one in later.plain if (one[0] & ~seen).any()))
+
+    def settled(self, columns: Sequence[str], fitted: dict[str, str] | None = None) -> dict[str, str]:
+        """The unit of each column that has one. `fitted` is the same of a model's rows."""
+        units = {}
+        for j, name in enumerate(columns):
+            if name in self.marked or name in (fitted or ()):
+                starts = [replace(place, column=name) for plain, place in self.plain if plain[j]]
+                places = {PLAIN: starts[0]} if starts else {}
+                found = {unit: f"at {place}" for unit, place in (places | self.marked.get(name, {})).items()}
+                units[name] = _one_unit(
+                    name, found if fitted is None else found | {fitted.get(name, PLAIN): "in the model"}
+                )
+        return units
+
+
+def _first_rows(cells: list[str]) -> dict[str, int]:
+    """Empty if no cell has a unit."""
+    marks = UNIT.findall("\0".join(cells))
+    if len(set(marks)) <= 1 and len(marks) in (0, len(cells)):
+        return dict.fromkeys(marks, 0)
+    return {unit[0] if (unit := UNIT.search(cell)) else PLAIN: i for i, cell in reversed(list(enumerate(cells)))}
+
+
+def _one_unit(column: str, found: dict[str, str]) -> str:
+    units = [unit for unit in found if unit != PLAIN or "%" in found]
+    if len(units) > 1:
+        one, other = (f"in {_UNIT_NAMES.get(unit, unit)} {found[unit]}" for unit in units[:2])
+        raise PcaError(f"Column {quoted(column)} is {one}, but {other}. Write the whole column in one unit.")
+    return units[0]

@@ -1,0 +1,238 @@
+"""What the figures hold."""
+
+from itertools import combinations
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.patches import Ellipse
+
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.results.plots import canvas
+from pca_cli.results.plots.drawing import draw, rendered
+from pca_cli.settings import Picture
+from tests.helpers import (
+    ENV,
+    IRIS,
+    SAMPLES,
+    WINE,
+    analyse,
+    assert_close,
+    correlated,
+    numbers,
+    pca,
+    records,
+    save,
+    standardised,
+    svd,
+)
+
+WINE_ROWS = standardised(np.loadtxt(WINE, delimiter=",", skiprows=1, usecols=range(13)))
+
+
+@pytest.fixture(autouse=True)
+def house_style():
+    with canvas.house_style():
+        yield
+
+
+def figure_of(analysis, kind="scores", **options):
+    figure = draw(analysis, Picture(kind, dpi=100, **options))
+    figure.canvas.draw()
+    return figure
+
+
+def tagged(axes, gid):
+    return [artist for artist in axes.get_children() if artist.get_gid() == gid]
+
+
+def points(axes):
+    return np.vstack([layer.get_offsets() for layer in tagged(axes, "rows")])
+
+
+def labels(axes):
+    return [text.get_text() for text in tagged(axes, "label")]
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def caption(figure):
+    return " ".join(figure.get_supxlabel().split())
+
+
+def test_points_are_exactly_the_projected_numbers():
+    figure = figure_of(analyse(WINE, scale=True), pcs=(3, 1))
+    (axes,), shares = figure.axes, svd(WINE_ROWS)[0] / 13
+    assert (points(axes) == numbers(records(pca("project", WINE, "--scale").stdout), "PC3", "PC1")).all()
+    assert (axes.get_xlabel(), axes.get_ylabel()) == (f"PC3 ({shares[2]:.1%})", f"PC1 ({shares[0]:.1%})")
+    assert_close(*np.diff(axes.transData.transform([(0, 0), (1, 1)]), axis=0)[0], rtol=0.01)
+    assert caption(figure) == "n = 178; 13 variables, centred and scaled."
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("scores", 0), ("scores", 1), ("biplot", 2), ("biplot", 3)])
+def test_labels_never_overlap_or_leave_the_frame(kind, seed):
+    names = [f"Station {'north' * (i % 2)} {i}" for i in range(55)]
+    axes = figure_of(analyse(save(correlated(55, 4, seed), name=names), scale=True), kind).axes[0]
+    boxes, frame = [text.get_window_extent() for text in tagged(axes, "label")], axes.get_window_extent()
+    assert {" ".join(name.split()) for name in names} <= set(labels(axes))
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert all(frame.contains(*box.min) and frame.contains(*box.max) for box in boxes)
+
+
+def test_labels_by_default_only_for_few_rows_with_names():
+    many = analyse(save(correlated(70, 3), name=[f"n{i}" for i in range(70)]))
+    assert not labels(figure_of(many).axes[0])
+    assert len(labels(figure_of(many, label="name").axes[0])) == 70
+    assert not labels(figure_of(analyse(SAMPLES / "monday.csv"), label="none").axes[0])
+
+
+def test_categories_get_colours_shapes_and_a_legend_outside():
+    figure = figure_of(analyse(save(correlated(60, 3), label=[10, 2, ""] * 20)), color="label")
+    layers = tagged(figure.axes[0], "rows")
+    assert legend(figure) == ["2", "10", "(missing)"]
+    assert len({layer.get_paths()[0].vertices.tobytes() for layer in layers}) == 3
+    assert not figure.legends[0].get_window_extent().overlaps(figure.axes[0].get_window_extent())
+
+
+def test_dozens_of_categories_fit_on_the_page():
+    figure = figure_of(analyse(save(correlated(300, 3), site=[f"site {i % 60}" for i in range(300)])), color="site")
+    box = figure.legends[0].get_window_extent()
+    assert (len(legend(figure)), legend(figure)[-1], len(points(figure.axes[0]))) == (40, "21 others", 300)
+    assert figure.bbox.contains(*box.min)
+    assert figure.bbox.contains(*box.max)
+
+
+def test_a_quantity_gets_a_colour_bar_and_no_ellipses():
+    analysis = analyse(IRIS)
+    bar = figure_of(analysis, color="petal_length").axes[1]
+    assert (bar.get_ylabel(), bar.get_ylim()) == ("petal_length", (1.0, 6.9))
+    with pytest.raises(UsageError, match="quantity"):
+        figure_of(analysis, color="petal_length", ellipse=True)
+
+
+def test_colour_from_meta():
+    analysis = analyse(SAMPLES / "genes.csv", transpose=True, log1p=True, meta=str(SAMPLES / "samples.csv"))
+    figure = figure_of(analysis, color="treatment")
+    control, treated = (layer.get_offsets()[:, 0] for layer in tagged(figure.axes[0], "rows"))
+    assert legend(figure) == ["control", "treated"]
+    assert (np.outer(control, treated) < 0).all()  # the planted effect puts them on either side
+
+
+def test_an_ellipse_holds_95_percent_of_normal_rows():
+    figure = figure_of(analyse(save(correlated(15_000, 3))), ellipse=True)
+    (axes,) = figure.axes
+    (ellipse,) = (patch for patch in axes.patches if isinstance(patch, Ellipse))
+    on_unit_circle = ellipse.get_patch_transform().inverted().transform(points(axes))
+    assert_close(np.mean(np.hypot(*on_unit_circle.T) <= 1), 0.95, atol=0.006)
+    assert "95% data ellipses" in caption(figure)
+
+
+def test_many_rows_are_sampled_with_extremes_and_rare_groups():
+    matrix, kinds = np.round(correlated(150_000, 2), 3), ["common"] * 150_000
+    matrix[77], kinds[140_000] = (90, 90), "rare"
+    analysis = analyse(save(matrix, kind=kinds))
+    figure, scores = figure_of(analysis, color="kind"), analysis.model.scores(matrix)
+    drawn = points(figure.axes[0])
+    assert all(np.isclose(drawn, scores[row]).all(axis=1).any() for row in (77, 140_000))
+    assert f"n = 150,000; 2 variables, centred. A sample of {len(drawn):,} is drawn" in caption(figure)
+    assert len(drawn) < 22_000
+
+
+def test_the_sample_is_fair_to_data_simulated_from_the_same_seed():
+    on_the_right = np.random.default_rng(0).random(60_000) > 0.5
+    matrix = np.round(correlated(60_000, 2, seed=1) + np.c_[100 * on_the_right], 2)
+    assert_close(np.mean(points(figure_of(analyse(save(matrix))).axes[0])[:, 0] > 0), 0.5, atol=0.03)
+
+
+def test_three_components_give_a_grid_of_pairs():
+    names = [(axes.get_xlabel()[:3], axes.get_ylabel()[:3]) for axes in figure_of(analyse(IRIS), pcs=(1, 2, 4)).axes]
+    assert names == [("PC1", "PC2"), ("PC1", "PC4"), ("PC2", "PC4")]
+
+
+def tips(axes):
+    return np.array([arrow.get_path().vertices[-3] for arrow in tagged(axes, "arrow")])
+
+
+def test_arrows_are_correlations_and_the_biplot_states_their_scale():
+    analysis = analyse(WINE, scale=True)
+    correlations = np.corrcoef(WINE_ROWS.T, (WINE_ROWS @ analysis.model.weights[:, :2]).T)[:13, 13:]
+    expected = correlations[np.argsort(-np.hypot(*correlations.T))]
+    assert_close(tips(figure_of(analysis, "variables").axes[0]), expected, atol=0.02)
+    biplot = figure_of(analysis, "biplot")
+    factor = float(caption(biplot).split("× ")[1].rstrip("."))
+    assert_close(tips(biplot.axes[0]) / factor, expected, atol=0.02)
+
+
+def test_scree_goes_past_k_and_names_the_rules():
+    (axes,) = figure_of(analyse(WINE, scale=True, k=2), "scree").axes
+    assert_close([bar.get_height() for bar in axes.patches], svd(WINE_ROWS)[0][:10] / 13)
+    rules = [text.get_text() for text in axes.get_legend().get_texts()]
+    assert rules == ["Cumulative", "Kaiser's rule keeps 3", "Broken stick keeps 2", "Parallel analysis keeps 3"]
+
+
+def test_weights_are_bars_or_lines_over_wavelengths():
+    bars = figure_of(analyse(WINE, scale=True), "weights").axes[1].patches
+    assert_close(np.abs([bar.get_width() for bar in bars]), np.abs(svd(WINE_ROWS)[1][1]), atol=1e-9)
+    panels = figure_of(analyse(SAMPLES / "spectra.csv"), "weights").axes
+    assert list(tagged(panels[0], "weights")[0].get_xdata()) == list(range(400, 701, 3))
+    assert panels[-1].get_xlabel() == "Wavelength (nm)"
+
+
+def test_axes_draws_the_components_through_the_demeaned_columns():
+    line = np.loadtxt(SAMPLES / "line.csv", delimiter=",", skiprows=1)
+    (axes,) = figure_of(analyse(SAMPLES / "line.csv"), "axes").axes
+    slopes = [drawn.get_slope() for drawn in axes.lines if drawn.get_label().startswith("PC")]
+    assert_close(points(axes), line - line.mean(axis=0), atol=1e-12)
+    assert_close(slopes, svd(line)[1][:, 1] / svd(line)[1][:, 0])
+
+
+def test_both_ascents_climb_from_one_start_to_the_top():
+    height, _ = figure_of(analyse(WINE, scale=True), "convergence", pcs=(2,)).axes
+    plain, accelerated = (line.get_ydata() for line in height.lines)
+    assert_close(plain[0], accelerated[0])
+    assert_close([plain[-1], accelerated[-1]], [svd(WINE_ROWS)[0][1] * 177 / 178] * 2)
+
+
+def test_outliers_labels_the_rows_beyond_the_limits():
+    process = analyse(SAMPLES / "process.csv", scale=True, k=2)
+    (axes,) = figure_of(process.on([str(SAMPLES / "tuesday.csv")], process.rows.reading, None), "outliers").axes
+    t2_line, q_line = tagged(axes, "limit")
+    assert sorted(labels(axes)) == [f"T{run:03}" for run in range(33, 41)]
+    assert (points(axes) > [t2_line.get_xdata()[0], q_line.get_ydata()[0]]).any(axis=1).sum() == 8
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"), [({"pcs": (1, 5)}, "needs PC5"), ({"kind": "outliers"}, "no residual")]
+)
+def test_what_cannot_be_drawn_is_refused(options, complaint):
+    with pytest.raises(PcaError, match=complaint):
+        figure_of(analyse(IRIS, k=4), **options)
+
+
+def test_names_are_drawn_as_typed_in_valid_svg():
+    path = save(correlated(20, 3), names=["cost_$_per_$", "a<b", "c\x01--d"], group=["_ctl", "x"] * 10)
+    svg = rendered(analyse(path), Picture("biplot", color="group", title="$5 or $6"), "svg")
+    assert ElementTree.fromstring(svg).tag.endswith("svg")
+    assert all(name in svg.decode() for name in ("cost_$_per_$", "a&lt;b", "_ctl", "$5 or $6"))
+
+
+def test_one_warning_names_a_font_to_install(monkeypatch, caplog):
+    monkeypatch.setattr(canvas, "_CJK_FONTS", ())
+    rendered(analyse(save(correlated(9, 2), names=["温度", "湿度"]), scale=True), Picture("weights", dpi=50), "png")
+    (warning,) = (record.message for record in caplog.records if record.levelname == "WARNING")
+    assert "Noto Sans CJK" in warning
+
+
+@pytest.mark.parametrize(("name", "magic"), [("p.svg", b"<?xml"), ("p.pdf", b"%PDF"), ("-", b"\x89PNG")])
+def test_the_same_bytes_whatever_the_settings_around(name, magic):
+    def image(**variables):
+        done = pca("plot", SAMPLES / "monday.csv", "--kind", "biplot", "--dpi", 60, "-o", name, env=ENV | variables)
+        return done.stdout or Path(name).read_bytes()
+
+    first = image()
+    Path("matplotlibrc").write_text("font.size: 30\naxes.facecolor: red\n")
+    assert first.startswith(magic)
+    assert first == image(MPLBACKEND="module://absent", SOURCE_DATE_EPOCH="5")

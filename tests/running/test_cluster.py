@@ -1,0 +1,144 @@
+"""A real cluster of two worker processes on 127.0.0.1."""
+
+import gzip
+import json
+import os
+import signal
+import socket
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.running import cluster as pca_cluster
+from pca_cli.tables.csv import ranges
+from tests.helpers import IRIS, analyse, assert_close, correlated, numbers, pca, records, save, svd, write
+
+MATRIX = correlated(3000, 4) + 1e6
+
+
+@contextmanager
+def started(workers=2):
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def address():
+    with started() as cluster:
+        yield cluster.scheduler_address
+
+
+@pytest.fixture(autouse=True)
+def small_ranges(monkeypatch):
+    monkeypatch.setattr(ranges, "SMALLEST_RANGE", 20_000)
+
+
+@pytest.mark.parametrize("missing", ["drop", "mean"])
+def test_the_model_is_the_local_one(address, missing):
+    gappy = np.where(np.random.default_rng(0).random(MATRIX.shape) < 0.02, np.nan, MATRIX)
+    plain = write(b"\xef\xbb\xbf" + Path(save(gappy[:2000], note=['a\n"b",\n'] * 2000)).read_bytes(), "a.csv")
+    packed = write(gzip.compress(Path(save(gappy[2000:], note=["c"] * 1000)).read_bytes()), "b.csv.gz")
+    local, remote = (analyse(plain, packed, missing=missing, scheduler=where).model for where in (None, address))
+    assert remote.n_samples == local.n_samples
+    assert_close(remote.explained_variance, local.explained_variance)
+    assert_close(remote.components, local.components, atol=1e-8)
+
+
+def test_a_total_is_judged_on_the_whole_file(address):
+    rows = np.vstack([MATRIX, MATRIX.sum(axis=0)])
+    assert analyse(save(rows, site=["x"] * 3000 + ["Total"]), scheduler=address).model.n_samples == 3000
+
+
+def test_collinear_columns_keep_their_digits(address):
+    rows = MATRIX[:, :1] * 1e3 + np.random.default_rng(0).normal(size=(3000, 4)) * 1e-3
+    assert_close(analyse(save(rows), scheduler=address).model.explained_variance, svd(rows)[0], rtol=1e-8)
+
+
+def test_the_first_error_keeps_its_file_and_line(address):
+    lines = Path(save(MATRIX)).read_text().splitlines()
+    lines[2500] = lines[2900] = "1,2,oops,4"
+    with pytest.raises(PcaError, match=r"b\.csv, line 2501, column 'v2': 'oops'"):
+        analyse("data.csv", write("\r\n".join(lines), "b.csv"), scheduler=address)
+
+
+def test_a_cell_too_long_to_see_around_is_refused(address):
+    notes = ["x"] * 1000 + ["long\n" * 20_000] + ["x"] * 1999
+    with pytest.raises(PcaError, match="line 1002: a quote is still open where the file was split"):
+        analyse(save(MATRIX, note=notes), scheduler=address, header=True, skip_rows=0)
+
+
+def test_project_writes_parts_in_order_and_only_when_whole(address):
+    paths = [save(part, f"{i}.csv", n=[f"r{i}"] * 1000) for i, part in enumerate(np.split(MATRIX, 3))]
+    pca("fit", *paths, "--scheduler", address, "-o", "m.json")
+    assert_close(json.loads(Path("m.json").read_text())["explained_variance"], svd(MATRIX)[0])
+    project = ("project", "-m", "m.json", "--scheduler", address, "-o", "scores")
+    pca(*project, *paths, paths[0])
+    pca(*project, *paths)  # replaces the four earlier parts
+    pca(*project, paths[0], write("n,v0,v1,v2,v3\nr,1,2,x,4\n", "bad.csv"), status=1)
+    rows = [row for part in sorted(Path("scores").iterdir()) for row in records(part.read_bytes())]
+    local = records(pca("project", *paths, "-m", "m.json").stdout)
+    assert [row["n"] for row in rows] == [row["n"] for row in local]
+    assert_close(numbers(rows, "PC1", "PC4"), numbers(local, "PC1", "PC4"), atol=1e-12)
+    assert sorted(os.listdir()) == [*paths, "bad.csv", "m.json", "scores"]
+
+
+def test_a_folder_of_other_files_is_never_replaced(address):
+    os.mkdir("work")
+    write("mine", "work/notes.txt")
+    pca("project", IRIS, "--scheduler", address, "-o", "work", status=2)
+    assert os.listdir("work") == ["notes.txt"]
+
+
+class DieOnce(WorkerPlugin):
+    """The first worker to start on a range kills itself."""
+
+    def __init__(self, marker):
+        self.marker = marker
+
+    def transition(self, key, start, finish, **_):
+        if finish == "executing" and "run_task" in str(key):
+            try:
+                self.marker.touch(exist_ok=False)
+            except FileExistsError:
+                return
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_worker_may_die_in_mid_fit(tmp_path):
+    with started() as cluster, Client(cluster, set_as_default=False) as client:
+        client.register_plugin(DieOnce(tmp_path / "died"))
+        model = analyse(save(MATRIX), scheduler=cluster.scheduler_address).model
+    assert (tmp_path / "died").exists()
+    assert_close(model.explained_variance, svd(MATRIX)[0])
+
+
+def test_a_worker_without_the_package_is_named():
+    with started(workers=1) as cluster, Client(cluster, set_as_default=False) as client:
+        client.run(exec, "import sys; sys.modules['pca_cli'] = None", {})
+        assert "has no pca-cli" in pca("fit", IRIS, "--scheduler", cluster.scheduler_address, status=1).stderr
+
+
+def test_an_unreachable_scheduler(monkeypatch):
+    monkeypatch.setattr(pca_cluster, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(PcaError, match="Cannot reach a Dask scheduler"):
+            analyse(IRIS, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+
+
+def test_the_missing_extra_is_named(address, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(PcaError, match=r"pca-cli\[dask\]"):
+        analyse(IRIS, scheduler=address)
+
+
+@pytest.mark.parametrize("options", [{"transpose": True}, {"missing": "iterative", "k": 1}])
+def test_work_that_needs_all_rows_in_one_place_is_refused(address, options):
+    with pytest.raises(UsageError, match="one place"):
+        analyse(IRIS, scheduler=address, **options)
