@@ -36,7 +36,8 @@ def run(arguments: list[str]) -> int:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         _die_by(signal.SIGPIPE)
     except PcaError as error:
-        show_error(str(error))
+        for message in error.args:
+            show_error(message)
         return error.status
     except TyperException as error:
         if message := error.format_message():
@@ -47,7 +48,7 @@ def run(arguments: list[str]) -> int:
         show_error(f"{error.strerror or error}.")
         return 1
     except MemoryError as error:
-        show_error(f"Out of memory{f' ({error})' if str(error) else ''}. Try fewer --columns, or --jobs 1.")
+        show_error(f"Out of memory{f' ({error})' if str(error) else ''}. Try --jobs 1, or a smaller table.")
         return 1
 
 

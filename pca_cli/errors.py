@@ -13,6 +13,13 @@ class UsageError(PcaError):
     status = 2
 
 
+class DoubtError(PcaError):
+    """The table may not be what it seems. Each argument tells of one doubt."""
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
+
+
 class NotConvergedError(PcaError):
     """An iteration ran out of steps."""
 

@@ -20,7 +20,7 @@ from pca_cli.passes import account
 from pca_cli.passes.columns import Columns
 from pca_cli.passes.summarising import Gathered, summarise
 from pca_cli.running.threads import one_blas_thread
-from pca_cli.settings import Conventions, Fitting, Reading, Solver, require
+from pca_cli.settings import Fitting, Reading, Solver, require
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.wording import quoted
 
@@ -74,12 +74,13 @@ def fit_data(
         residual_variance=0.0,
         residual_norm=0.0,
         preparation=preparation,
-        conventions=Conventions(reading.na, reading.transpose, table.first.numbers.decimal == ",", read.units),
+        conventions=read.conventions,
         target=Target(fitting.k, fitting.variance),
         convergence=Convergence(solver, tuple(c.steps for c in kept), tuple(c.residual for c in kept)),
     )
     model = _with_residual(model, covariance)
     account.tell_fit(model)
+    account.tell_of_depth(model, covariance, read.facts)
     return Fit(model, covariance, read.columns)
 
 

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, cast, get_args, get_origin
 
 from pca_cli.errors import UsageError
 
 MissingPolicy = Literal["error", "drop", "mean", "iterative"]
 SolverName = Literal["accelerated", "plain"]
 DecimalMark = Literal[".", ","]
+DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix"]
+BelowLimit = Literal["half", "limit", "missing"]
 Format = Literal["table", "csv", "json"]
 PlotKind = Literal["scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers"]
 
@@ -75,7 +77,11 @@ class Reading:
     skip_rows: int | None = None
     encoding: str = "utf-8"
     na: tuple[str, ...] = ()
+    below_limit: BelowLimit | None = None
     transpose: bool = False
+    rows: tuple[str, ...] = ()
+    drop_rows: tuple[str, ...] = ()
+    accept: tuple[DoubtName, ...] = ()
     jobs: int | None = None
     scheduler: str | None = None
 
@@ -110,6 +116,13 @@ class Conventions:
     transpose: bool = False
     decimal_comma: bool = False  # then 1.234 in a new file may be thousands
     units: dict[str, str] | None = None  # of the columns that have one; None if that is not known
+    below_limit: BelowLimit | None = None
+    accepted: tuple[DoubtName, ...] = ()
+    nameless_width: int | None = None  # of a table without a header, whose columns only their places tell apart
+
+    def applied_to(self, reading: Reading) -> Reading:
+        na, accept = (tuple(dict.fromkeys(both)) for both in (self.na + reading.na, self.accepted + reading.accept))
+        return replace(reading, na=na, accept=cast(Any, accept), below_limit=reading.below_limit or self.below_limit)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Phrases that messages share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
+_DIGITS = re.compile(r"\d[\d.]*")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -27,6 +29,15 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     shown = [shortened(name, 60) or "(unnamed)" for name in names]
     if len(shown) > most + 1:
         return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
+    return ", ".join(shown)
+
+
+def by_pattern(names: Sequence[str], most: int = 80) -> str:
+    """All the names, with a numbered run as its ends, so that a stray one shows. Of very many, those at both ends."""
+    runs = [list(run) for _, run in groupby(names, lambda name: _DIGITS.sub("#", name))]
+    shown = [listed(run) if len(run) <= 4 else f"{listed(run[:1])} … {listed(run[-1:])} ({len(run):,})" for run in runs]
+    if len(shown) > most:
+        shown[12:-12] = [f"… {sum(map(len, runs[12:-12])):,} more …"]
     return ", ".join(shown)
 
 

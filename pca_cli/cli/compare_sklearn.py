@@ -39,12 +39,12 @@ def compare_sklearn(
     if model.scale is not None:
         n = model.n_samples
         log.info(
-            f"StandardScaler divides by n, where --scale divides by n-1, so its users will see variances "
+            f"StandardScaler divides by n, where pca divides by n-1, so its users will see variances "
             f"larger by n/(n-1) = {n / (n - 1):.6f}. Shares and weights are the same."
         )
     if len(comparisons) > model.k:
         raise CheckFailedError(
-            f"scikit-learn finds PC{model.k + 1}, which was asked for and is missing. Raise -k, or add --scale."
+            f"scikit-learn finds PC{model.k + 1}, which was asked for and is missing. Fit the model again."
         )
     if failed := [one.component for one in comparisons if one.agrees is False]:
         other_rows = analysis.is_saved_model and "Check that this is the data that the model was fitted on."
@@ -55,7 +55,7 @@ def compare_sklearn(
     if unchecked := [one.component for one in comparisons if one.agrees is None]:
         log.warning(
             f"scikit-learn cannot check {listed(unchecked)}: its own rounding there is more than {tolerance:g}. "
-            f"It agrees on {model.k - len(unchecked)} of {model.k}. With --scale it can usually check all."
+            f"It agrees on {model.k - len(unchecked)} of {model.k}. It can usually check all of a scaled model."
         )
     else:
         log.info(f"scikit-learn agrees on every component, within {tolerance:g}.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pca_cli.settings import DecimalMark, Format, MissingPolicy, SolverName
+from pca_cli.settings import BelowLimit, DecimalMark, Format, MissingPolicy, SolverName
 
 
 def _in_panel(panel: str) -> Callable[..., Any]:
@@ -83,6 +83,18 @@ class Shared:
         list[str] | None, _reading(metavar="TEXT", help="Another marker of a missing cell. Can be repeated.")
     ] = None
     transpose: Annotated[bool, _reading("--transpose", help="The variables are in rows, as in a gene table.")] = False
+    below_limit: Annotated[
+        BelowLimit | None, _reading(metavar="RULE", help="Read <0.05 as half, the limit, or missing.")
+    ] = None
+    rows: Annotated[list[str] | None, _reading(metavar="LABELS", help="Only the rows with these labels or globs.")] = (
+        None
+    )
+    drop_rows: Annotated[list[str] | None, _reading(metavar="LABELS", help="Leave out the rows with these labels.")] = (
+        None
+    )
+    accept: Annotated[
+        list[str] | None, _reading(metavar="DOUBT", help="Go on despite: orientation, nines, rows, gaps or matrix.")
+    ] = None
     jobs: Annotated[int | None, _reading(metavar="N", help="Threads to use (default: every core, up to 16).")] = None
     scheduler: Annotated[str | None, _reading(metavar="ADDRESS", help="Have this Dask cluster read the files.")] = None
 

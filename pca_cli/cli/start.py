@@ -19,7 +19,8 @@ _FIXED_BY_A_MODEL = [
 
 def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None) -> "Analysis":
     """Fit the data, or load the model. `needs_k` names a feature that means nothing at full rank."""
-    paths, reading = shared.data or [], _settings(Reading, shared)
+    accepted = [doubt.strip() for some in shared.accept or () for doubt in some.split(",")]
+    paths, reading = shared.data or [], _settings(Reading, shared, accept=accepted)
     inputs = [*paths, shared.model, meta]
     require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
     require(

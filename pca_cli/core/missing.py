@@ -53,5 +53,5 @@ def require_spare_components(k: int, most: int) -> None:
     if k >= most:
         raise PcaError(
             f"--missing iterative needs fewer components than the {most} that this data can have, "
-            "or the gaps could hold anything. Lower -k or --variance, or use --missing mean."
+            "or the gaps could hold anything. Lower -k, or use --missing mean."
         )

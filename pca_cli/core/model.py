@@ -97,6 +97,16 @@ class Model:
     def contributions(self) -> Matrix:
         return 100 * self.weights**2
 
+    @property
+    def usual_range(self) -> tuple[Vector, Vector] | None:
+        """Of the cells that were fitted: three deviations each way, if the steps allow a way back."""
+        if any(step.is_row_wise for step in self.preparation.steps):
+            return None
+        reach = 3 * np.sqrt(self.column_variance) * (1 if self.scale is None else self.scale)
+        with np.errstate(over="ignore"):
+            low, high = self.preparation.invert(np.array([self.mean - reach, self.mean + reach]))
+        return low, high
+
     def first(self, k: int) -> "Model":
         """The model with at most k components; the others join the residual."""
         dropped, steps = self.explained_variance[k:], self.convergence

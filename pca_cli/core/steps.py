@@ -16,6 +16,7 @@ class Step(ABC):
     name: ClassVar[str]
     caption: ClassVar[str]
     complaint: ClassVar[str] = ""  # about a refused value, with the remedy
+    is_row_wise: ClassVar[bool] = False  # so that it needs whole rows
 
     @abstractmethod
     def apply(self, rows: Matrix) -> Matrix: ...

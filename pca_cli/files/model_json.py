@@ -80,7 +80,7 @@ def _from_format_1(document: Document) -> Document:
     steps = [{"name": "log1p"}] if value_of(old, "log1p", bool) else []
     return document | {
         "preparation": old | {"inputs": document.get("columns"), "steps": steps},
-        "conventions": old | {"units": None},
+        "conventions": old | {"units": None, "below_limit": None, "accepted": [], "nameless_width": None},
         "target": {"k": len(value_of(document, "explained_variance", list)), "variance": None},
         "solver": value_of(document, "solver", dict) | {"max_iter": None},
     }

@@ -5,13 +5,13 @@ import io
 import os
 import stat
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from xopen import xopen
-
 from pca_cli.errors import PcaError, UsageError
+from pca_cli.files.compression import decompressed
 from pca_cli.running.progress import Advance
 
 PIECE = 2**20
@@ -34,7 +34,7 @@ def open_bytes(path: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     try:
         # Given a descriptor, xopen goes by the content, and not by a suffix that may be out of date.
         descriptor = os.dup(0) if path == STANDARD_STREAM else os.open(path, os.O_RDONLY)
-        with open(descriptor, "rb") as stored, xopen(stored, "rb", threads=0) as content:
+        with open(descriptor, "rb") as stored, decompressed(stored) as content:
             yield stored, content
     except (PcaError, MemoryError):
         raise
@@ -63,6 +63,7 @@ class Source:
         self.can_restart = True
         self._unread = self._decoded()
         self._kept = tempfile.SpooledTemporaryFile(max_size=16 * PIECE)  # noqa: SIM115 (lives as long as we do)
+        weakref.finalize(self, self._kept.close)
         self._kept_sizes: list[int] = []
 
     def pieces(self, keep: bool = True, advance: Advance = lambda amount: None) -> Iterator[bytes]:

@@ -5,23 +5,25 @@ import re
 
 import numpy as np
 
+from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
 from pca_cli.core.preparation import Preparation
 from pca_cli.passes.summarising import Summarised
 from pca_cli.tables.facts import Facts
-from pca_cli.tables.roles import Role, having
+from pca_cli.tables.roles import CODES, Role, having
 from pca_cli.tables.table import Table
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.wording import by_pattern, counted, listed, quoted
 
 log = logging.getLogger(__name__)
 
 DOMINANT_SHARE = 0.9
+FOLLOWS_DEPTH = 0.9
 _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
 
 def tell_new_rows(table: Table, model: Model, facts: Facts) -> None:
     _tell_reading(table, facts)
-    _tell_gaps(model.preparation, facts)
+    _tell_gaps(model.preparation, facts, "use --missing mean")
 
 
 def tell_table(read: Summarised) -> None:
@@ -29,7 +31,10 @@ def tell_table(read: Summarised) -> None:
     _tell_reading(table, read.facts)
     for role in Role:
         if role is not Role.ANALYSED and (names := having(roles, role)):
-            log.info(f"Carried {listed(names, 20)}: {role.value}.")
+            if role in CODES and any(names):
+                log.warning(f"Carried {listed(names, 20)}: {role.value}. To choose what is analysed, give --columns.")
+            else:
+                log.info(f"Carried {listed(names, 20)}: {role.value}.")
     for name in having(roles, Role.TEXT):
         profile = read.columns.profiles[name]
         if profile.numbers >= max(2, (profile.numbers + profile.texts) / 10):
@@ -43,7 +48,7 @@ def tell_table(read: Summarised) -> None:
                 f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. "
                 "To analyse it, remove the units."
             )
-    _tell_gaps(read.preparation, read.facts)
+    _tell_gaps(read.preparation, read.facts, "--exclude those columns or use --missing mean")
 
 
 def tell_fit(model: Model) -> None:
@@ -53,7 +58,7 @@ def tell_fit(model: Model) -> None:
         *steps,
         "demeaned" if model.scale is None else "demeaned, scaled",
     ]
-    log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {listed(model.columns, 6)}.")
+    log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {by_pattern(model.columns)}.")
     if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
     rule = " by parallel analysis" if model.target.k == "auto" else ""
@@ -71,6 +76,22 @@ def tell_fit(model: Model) -> None:
         _tell_shortfall(model)
 
 
+def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
+    """In a table of counts, a row's total is mostly how deeply it was sampled."""
+    extremes, d = facts.extremes, len(model.columns)
+    is_counts = d >= 10 and not facts.fractions and extremes.low.min() >= 0 and extremes.high.max() > 100
+    if not is_counts or any(step.is_row_wise for step in model.preparation.steps):
+        return
+    summing = (np.ones(d) if model.scale is None else model.scale)[:, None]
+    spread = np.sqrt(np.vdot(summing, covariance.times(summing)))
+    strengths = np.abs(model.components[:2] @ summing)[:, 0] * np.sqrt(model.explained_variance[:2])
+    if strengths.max() > FOLLOWS_DEPTH * spread > 0:
+        log.warning(
+            f"PC{strengths.argmax() + 1} follows the rows' totals (r = {strengths.max() / spread:.2f}). "
+            "If these are counts at unequal depths, correct for that with --transform vst, cpm,log1p or hellinger."
+        )
+
+
 def _tell_shortfall(model: Model) -> None:
     if hidden := model.unexplained_columns():
         log.warning(
@@ -85,12 +106,12 @@ def _tell_reading(table: Table, facts: Facts) -> None:
     log.info(f"Read {table.name}: {counted(facts.rows, 'row')}, {table.first.description}.")
 
 
-def _tell_gaps(preparation: Preparation, facts: Facts) -> None:
+def _tell_gaps(preparation: Preparation, facts: Facts, remedy: str) -> None:
     rows, dropped = facts.rows, facts.dropped
     if dropped > rows / 5:
         log.warning(
             f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {facts.gappiest(preparation.inputs)}. "
-            "To keep more, --exclude those columns or use --missing mean."
+            f"To keep more, {remedy}."
         )
     elif dropped:
         log.info(f"Dropped {counted(dropped, 'row')} with missing cells, leaving {rows - dropped:,}.")

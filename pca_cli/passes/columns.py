@@ -1,12 +1,17 @@
 """The roles of a table's columns: guessed from its head, and settled by the pass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from pca_cli.core.preparation import Preparation
 from pca_cli.errors import PcaError
+from pca_cli.passes.rows import Intake
 from pca_cli.settings import Fitting
+from pca_cli.tables import doubts
 from pca_cli.tables.kinds import Profile
 from pca_cli.tables.names import Names
-from pca_cli.tables.roles import PROVISIONAL, Choice, Role, assign_roles, having, head_profiles
+from pca_cli.tables.roles import PROVISIONAL, Choice, Role, assign_roles, having, head_profiles, implied_roles
+from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.wording import counted, listed, quoted
 
@@ -22,7 +27,10 @@ class Columns:
     def from_head(cls, table: Table, fitting: Fitting, key: str | None) -> "Columns":
         """`key` names an id column to carry."""
         choice, profiles = _choice(table, fitting, key), head_profiles(table.first)
-        columns = cls(table, choice, profiles, assign_roles(table.names, profiles, choice, not table.is_all_in_head))
+        rows_to_come = 0 if table.is_all_in_head else 20 * table.likely_rows or 1e9  # compression hides rows
+        columns = cls(table, choice, profiles, assign_roles(table.names, profiles, choice, rows_to_come))
+        if choice.chosen is None:
+            doubts.refuse_long_form(table, columns.analysed, columns.carried)
         if not columns.may_change and not table.is_all_in_head:
             columns.require_two()
         return columns
@@ -35,14 +43,15 @@ class Columns:
     def carried(self) -> list[str]:
         return [name for name, role in self.roles.items() if role is not Role.ANALYSED]
 
-    @property
-    def labels(self) -> list[str]:
-        return sorted(self.carried, key=bool)[:1]
+    def intake(self, preparation: Preparation, profiled: Sequence[str] = ()) -> Intake:
+        screen = Screen.of(self.table, self.carried)
+        return Intake(preparation, screen, profiled=profiled, reads_truth=self.choice.chosen is not None)
 
     @property
     def watched(self) -> list[str]:
         """The columns whose roles the rest of the table could overturn."""
-        return [] if self.table.is_all_in_head else having(self.roles, *PROVISIONAL)
+        provisional = [name for name in having(self.roles, *PROVISIONAL) if name in self.profiles]
+        return [] if self.table.is_all_in_head else provisional
 
     @property
     def may_change(self) -> bool:
@@ -50,13 +59,16 @@ class Columns:
         return any(self.roles[name] not in (Role.TEXT, Role.ID) for name in self.watched)
 
     def settled(self, of_all_rows: dict[str, Profile]) -> "Columns":
-        profiles = self.profiles | of_all_rows
-        settled = replace(self, profiles=profiles, roles=assign_roles(self.table.names, profiles, self.choice, False))
+        # Whether 007 marks an id was settled by the head, against the other columns.
+        profiles = self.profiles | {
+            name: replace(one, padded=self.profiles[name].padded) for name, one in of_all_rows.items()
+        }
+        settled = replace(self, profiles=profiles, roles=assign_roles(self.table.names, profiles, self.choice))
         for name in settled.analysed:
             if self.roles[name] is not Role.ANALYSED and not self.table.can_restart:
                 raise PcaError(
-                    f"Column {quoted(name)} began as {self.roles[name].value}, but holds measurements further down, "
-                    "and a pipe cannot be read again. Settle it with --columns or --exclude."
+                    f"Column {quoted(name)} was taken for {self.roles[name].value}, but holds measurements "
+                    "further down, and a pipe cannot be read again. Settle it with --columns or --exclude."
                 )
         return settled
 
@@ -71,11 +83,12 @@ class Columns:
 
 
 def _choice(table: Table, fitting: Fitting, key: str | None) -> Choice:
-    names = Names(table.names)
+    names = Names(table.names, table.first.is_transposed)
     chosen = set(names.select(fitting.columns, "--columns")) if fitting.columns else None
     # Under --transpose, an item that names a column of the file has already kept it from becoming a row.
     in_file = Names(table.first.annotations)
     excluded = names.select([item for item in names.items(fitting.exclude) if in_file.find(item) is None], "--exclude")
-    position = None if key is None else names.find(key)
-    key = None if position is None else table.names[position]
-    return Choice(chosen, set(excluded), key, table.names[0] if table.first.is_transposed else "")
+    implied = implied_roles(table.first)
+    if key is not None and (position := names.find(key)) is not None:
+        implied.setdefault(table.names[position], Role.KEY)
+    return Choice(chosen, dict.fromkeys(excluded, Role.EXCLUDED), implied)

@@ -9,12 +9,13 @@ import numpy as np
 
 from pca_cli.core.preparation import Preparation
 from pca_cli.tables.blocks import Block, Request
-from pca_cli.tables.cells import check_cells
+from pca_cli.tables.cells import check_cells, with_truth_values
 from pca_cli.tables.facts import Facts
 from pca_cli.tables.kinds import Profile
 from pca_cli.tables.metadata import Join, Matches
+from pca_cli.tables.nines import Extremes
 from pca_cli.tables.scan import Gather, Result, Total, scan
-from pca_cli.tables.summary_rows import Totals, without_summaries
+from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.tables.units import Units
 
@@ -24,22 +25,28 @@ class Intake:
     """What is done to each block before any work on it."""
 
     preparation: Preparation
-    labels: Sequence[str] = ()  # the columns that may name a row
+    screen: Screen
     text: Sequence[str] = ()  # other columns wanted as text, joined ones too
     profiled: Sequence[str] = ()
     join: Join | None = None
     is_new: bool = False  # to a model, which has settled the columns
+    reads_truth: bool = False  # in columns that were chosen by name
 
     @property
     def request(self) -> Request:
         joined, key = (self.join.names, [self.join.key]) if self.join else ((), [])
-        text = [name for name in dict.fromkeys([*self.labels, *self.text, *self.profiled, *key]) if name not in joined]
+        text = [
+            name
+            for name in dict.fromkeys([*self.screen.columns, *self.text, *self.profiled, *key])
+            if name not in joined
+        ]
         return Request(self.preparation.inputs, text, self.preparation.missing != "error")
 
     def __call__(self, block: Block) -> tuple[Facts, Block]:
         """The block comes back with the columns to analyse as its values, and with its gaps still in it."""
         policy = self.preparation.missing
-        block, set_aside = without_summaries(block, self.labels)
+        block, screened = self.screen(block)
+        block = with_truth_values(block) if self.reads_truth else block
         check_cells(block, policy != "error", may_exclude=not self.is_new)
         values = self.preparation.apply(block.values, block.place)
         joined, matches = self.join.look_up(block.text[self.join.key]) if self.join else ({}, Matches())
@@ -48,7 +55,9 @@ class Intake:
             dropped=int(np.isnan(values).any(axis=1).sum()) if policy == "drop" else 0,
             gaps=np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp),
             profiles={name: Profile.of(block.text[name], block.numbers) for name in self.profiled},
-            totals=Totals.of(block, set_aside),
+            fractions=int((np.nan_to_num(block.values[:4]) % 1 != 0).sum()),
+            screened=screened,
+            extremes=Extremes.of(block),
             units=Units.of(block),
             matches=matches,
         )

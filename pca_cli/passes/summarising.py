@@ -17,8 +17,10 @@ from pca_cli.passes.columns import Columns
 from pca_cli.passes.rows import Intake, Outcome, read_rows
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
-from pca_cli.settings import DEFAULT_K, Fitting
+from pca_cli.settings import DEFAULT_K, Conventions, Fitting
+from pca_cli.tables import doubts
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.doubt import stop_for
 from pca_cli.tables.facts import Facts
 from pca_cli.tables.table import Table
 from pca_cli.wording import counted
@@ -36,6 +38,19 @@ class Summarised:
     facts: Facts
     units: dict[str, str]
 
+    @property
+    def conventions(self) -> Conventions:
+        reading, file = self.columns.table.reading, self.columns.table.first
+        return Conventions(
+            na=reading.na,
+            transpose=reading.transpose,
+            decimal_comma=file.numbers.decimal == ",",
+            units=self.units,
+            below_limit=reading.below_limit,
+            accepted=reading.accept,
+            nameless_width=None if file.has_header else len(file.names),
+        )
+
 
 def summarise(
     table: Table, fitting: Fitting, steps: Sequence[Step], key: str | None, keep: bool
@@ -48,13 +63,22 @@ def summarise(
     guessed = Columns.from_head(table, fitting, key)
     preparation = Preparation(guessed.analysed, tuple(steps), policy)
     keep = keep or ranks_first or guessed.may_change
-    outcome = _read(table, Intake(preparation, guessed.labels, profiled=guessed.watched), fitting, keep)
-
-    columns = guessed.settled(outcome.facts.profiles)
-    if columns.analysed != guessed.analysed:
-        preparation = replace(preparation, inputs=columns.analysed)
-        outcome = _read(table, Intake(preparation, columns.labels), fitting, keep)
-    outcome.facts.totals.judge()
+    first_doubts = list(doubts.of_the_head(table, guessed.analysed, guessed.carried))
+    try:
+        outcome = _read(table, guessed.intake(preparation, guessed.watched), fitting, keep)
+        columns = guessed.settled(outcome.facts.profiles)
+        if columns.analysed != guessed.analysed:
+            preparation = replace(preparation, inputs=columns.analysed)
+            outcome = _read(table, columns.intake(preparation), fitting, keep)
+    except PcaError:
+        stop_for(first_doubts, table.reading.accept)  # a table that is not what it seems explains its faults
+        raise
+    columns.intake(preparation).screen.tell(outcome.facts.screened)
+    units = outcome.facts.units.settled(preparation.inputs)
+    stop_for(
+        [*first_doubts, *doubts.of_fitted_rows(table, outcome.facts, preparation.inputs, fitting.missing)],
+        table.reading.accept,
+    )
     _require_two_rows(table, outcome.facts, preparation.inputs)
     columns.require_two()
 
@@ -62,11 +86,9 @@ def summarise(
         cells_seen = outcome.facts.rows - outcome.facts.gaps
         variances = cast(Summary, outcome.total).covariance().variances / np.maximum(cells_seen - 1, 1)
         preparation = replace(preparation.with_top(most_variable(variances, fitting.top)), missing=fitting.missing)
-        outcome = _read(table, Intake(preparation, columns.labels), fitting, keep)
+        outcome = _read(table, columns.intake(preparation), fitting, keep)
         _require_two_rows(table, outcome.facts, preparation.inputs)
-    return Summarised(
-        columns, preparation, outcome.facts, outcome.facts.units.settled(preparation.inputs)
-    ), outcome.total
+    return Summarised(columns, preparation, outcome.facts, units), outcome.total
 
 
 def _read(table: Table, intake: Intake, fitting: Fitting, keep: bool) -> Outcome[Gathered]:

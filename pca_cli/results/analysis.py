@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,11 +17,13 @@ from pca_cli.passes import account
 from pca_cli.passes.rows import Intake, Outcome, read_rows
 from pca_cli.settings import Fitting, MissingPolicy, Reading, Solver
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.doubt import stop_for
 from pca_cli.tables.metadata import Join, Metadata
 from pca_cli.tables.names import Names
 from pca_cli.tables.numbers import NumberFormat
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.scan import Gather, Result, Total
+from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.wording import counted
 
@@ -65,7 +67,7 @@ class Analysis:
     def on(self, paths: Sequence[str], reading: Reading, meta: str | None) -> "Analysis":
         """The same model, with new rows."""
         preparation, conventions = self.model.preparation, self.model.conventions
-        reading = replace(reading, na=(*conventions.na, *reading.na))
+        reading = conventions.applied_to(reading)
         table = open_table(paths, reading, Expected(preparation.inputs, conventions))
         used = {*table.first.locate(preparation.inputs), *Names(table.names).find_all(preparation.below_top)}
         carried = [name for position, name in enumerate(table.names) if position not in used]
@@ -95,12 +97,16 @@ class Analysis:
     def scan(self, text: Sequence[str], work: Work[Result], gather: Gather[Result, Total]) -> Outcome[Total]:
         """Apply the model to each block, which has these columns as text, and tell what the rows held."""
         model = self.model
-        intake = Intake(model.preparation, self.carried[:1], text, join=self.join, is_new=self.is_saved_model)
+        screen = Screen.of(self.rows, self.carried)
+        intake = Intake(model.preparation, screen, text, join=self.join, is_new=self.is_saved_model, reads_truth=True)
         outcome = read_rows(self.rows, intake, partial(_projecting, model, work), gather)
         if self.is_saved_model:
-            outcome.facts.totals.judge()
-            outcome.facts.units.settled(model.preparation.inputs, model.conventions.units)
-            account.tell_new_rows(self.rows, model, outcome.facts)
+            facts, columns = outcome.facts, model.preparation.inputs
+            screen.tell(facts.screened)
+            facts.units.settled(columns, model.conventions.units)
+            nines = facts.extremes.doubts(columns, facts.rows, model.usual_range)
+            stop_for([*nines, *facts.screened.totals.doubts()], self.rows.reading.accept)
+            account.tell_new_rows(self.rows, model, facts)
         if self.join:
             self.join.report(outcome.facts.matches)
         return outcome

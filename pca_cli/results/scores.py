@@ -32,12 +32,16 @@ class Projector:
     projection: Projection
     extras: Sequence[str]
     limits: Limits | None
+    keeps_empty_rows: bool  # where only its position ties a score to its row
 
     @classmethod
     def of(cls, analysis: Analysis, projection: Projection) -> "Projector":
         names = _kept_columns(analysis, projection.keep) if projection.keep else analysis.extra_names
         limits = Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
-        return cls(analysis.model, projection, names, limits)
+        is_labelled = any(name not in analysis.carried or any(analysis.rows.head(name)) for name in names)
+        return cls(
+            analysis.model, projection, names, limits, analysis.model.preparation.missing != "error" and not is_labelled
+        )
 
     def header(self) -> bytes:
         added = ["T2", "Q", "outlier"] if self.limits else []
@@ -63,7 +67,14 @@ class Projector:
                 [np.where(np.isnan(t2), "", np.where(outlying, "true", "false")).tolist()],
                 int(outlying.sum()),
             )
-        return csv_text.lines([block.text[name] for name in self.extras], numbers, flags), flagged
+        before = [block.text[name] for name in self.extras]
+        if self.keeps_empty_rows and block.empty_rows:
+            places = block.lines.searchsorted(block.empty_rows)
+            numbers = np.insert(numbers, places, np.nan, axis=0)
+            before, flags = (
+                [np.insert(np.array(cells, object), places, "").tolist() for cells in side] for side in (before, flags)
+            )
+        return csv_text.lines(before, numbers, flags), flagged
 
 
 def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> list[str]:

@@ -45,7 +45,7 @@ def relations(analysis: Analysis) -> list[Relation]:
     if skipped := [name for name, relation in found.items() if not relation]:
         log.info(f"Skipped, as ids or for holding one value: {listed(skipped)}.")
     if not any(found.values()):
-        log.warning("No column is left to relate to the components. Carry one with --exclude, or add --meta.")
+        log.warning("No column is left to relate to the components. Add some with --meta.")
     return [relation for relation in found.values() if relation]
 
 
@@ -76,7 +76,7 @@ class _Column:
         is_text = kind is Kind.TEXT
         if self.is_first and profile.is_counter():
             return None
-        if kind is Kind.MEASUREMENT:
+        if kind in (Kind.MEASUREMENT, Kind.YEAR):
             return self._as_numbers()
         groups = self.by_label if is_text else self.by_code
         rows = int(groups.counts.sum()) if groups else 0

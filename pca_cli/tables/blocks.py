@@ -63,6 +63,8 @@ class Block:
     numbers: NumberFormat  # for reading the text
     typed: NDArray[Any] | None = None  # the cells behind `values`, where they were not plain numbers
     row_weights: Vector | None = None
+    blank_lines: Sequence[int] = ()  # between the rows
+    empty_rows: Sequence[int] = ()  # those of them that hold delimiters
 
     def __post_init__(self) -> None:
         # Sums round by the order in memory, so every reader must give the same: the one pandas has anyway.

@@ -9,7 +9,8 @@ import numpy as np
 from pca_cli.core.arrays import Indices
 from pca_cli.tables.kinds import Profile
 from pca_cli.tables.metadata import Matches
-from pca_cli.tables.summary_rows import Totals
+from pca_cli.tables.nines import Extremes
+from pca_cli.tables.screening import Screened
 from pca_cli.tables.units import Units
 from pca_cli.wording import listed
 
@@ -22,7 +23,9 @@ class Facts:
     dropped: int
     gaps: Indices  # in each column that is read
     profiles: dict[str, Profile]
-    totals: Totals
+    fractions: int  # among the first cells of each block
+    screened: Screened
+    extremes: Extremes
     units: Units
     matches: Matches
 

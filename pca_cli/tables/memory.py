@@ -77,7 +77,7 @@ class MemoryFile(TableFile):
 
 def in_memory(data: Any, reading: Reading, name: str = "the array") -> MemoryFile:
     """The caller's data is read and never written."""
-    numbers = NumberFormat(reading.decimal or ".", reading.na)
+    numbers = NumberFormat(reading.decimal or ".", reading.na, reading.below_limit)
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         names, columns = _frame_columns(data)
         return MemoryFile(columns, names, RowOrigin("the frame", 0), numbers, "in memory")

@@ -1,6 +1,7 @@
 """Sample information from a second file, joined to the data by id."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -49,11 +50,14 @@ class Matches:
 
     found: Counter[str] = field(default_factory=Counter)
     unmatched: int = 0
+    by_stem: dict[str, str] = field(default_factory=dict)  # some ids that matched only as file names
     examples: list[str] = field(default_factory=list)  # of unmatched ids
 
     def __add__(self, later: "Matches") -> "Matches":
         examples = list(dict.fromkeys(self.examples + later.examples))[: _EXAMPLES + 1]
-        return Matches(self.found + later.found, self.unmatched + later.unmatched, examples)
+        return Matches(
+            self.found + later.found, self.unmatched + later.unmatched, self.by_stem or later.by_stem, examples
+        )
 
 
 class Join:
@@ -66,21 +70,33 @@ class Join:
         if key is None or key not in carried:
             raise PcaError(
                 f"--meta joins by id, but the data carries no column to match {quoted(metadata.id_name)} of "
-                f"{metadata.name}. Add one, or --exclude it from the analysis."
+                f"{metadata.name}. Add one that is not analysed."
             )
         self.key = key
         self.names = distinct(metadata.names, taken=columns)
 
     def look_up(self, ids: Sequence[str]) -> tuple[dict[str, list[str]], Matches]:
         keys, known, blank = list(map(tidy, ids)), self.metadata.rows, [""] * len(self.names)
+        by_stem = {key: stem for key in set(keys) - known.keys() for stem in self._stems(key)[:1]}
+        keys = [by_stem.get(key, key) for key in keys]
         rows = [known.get(key, blank) for key in keys]
         unmatched = [key for key in keys if key not in known]
         matches = Matches(
             Counter(key for key in keys if key in known),
             len(unmatched),
+            dict(sorted(by_stem.items())[:1]),
             list(dict.fromkeys(unmatched))[: _EXAMPLES + 1],
         )
         return {name: [row[j] for row in rows] for j, name in enumerate(self.names)}, matches
+
+    def _stems(self, path: str) -> list[str]:
+        """The known ids that /data/HBR_1.sorted.bam may stand for, the longest first."""
+        name = re.split(r"[/\\]", path)[-1]
+        cuts = [
+            len(name),
+            *reversed([mark.start() for mark in re.finditer(r"[._]?(?=Aligned\.)|\.(?=[A-Za-z])", name)]),
+        ]
+        return [name[:cut] for cut in cuts if name[:cut] in self.metadata.rows]
 
     def report(self, matches: Matches) -> None:
         name, known = self.metadata.name, self.metadata.rows
@@ -91,6 +107,8 @@ class Join:
                 f"{listed(known, _EXAMPLES)}. Give both id columns the same name and the same ids."
             )
         log.info(f"Joined {name} by {f'column {quoted(self.key)}' if self.key else 'the row names'}.")
+        for path, stem in matches.by_stem.items():
+            log.warning(f"Some ids match only without their folder and suffix, as {quoted(path)} does {quoted(stem)}.")
         if matches.unmatched:
             log.warning(f"{name} lacks the ids of {counted(matches.unmatched, 'row')}, left blank: {examples}.")
         if repeated := [key for key, count in matches.found.items() if count > 1]:

@@ -7,8 +7,11 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from pca_cli.errors import PcaError
+from pca_cli.errors import PcaError, UsageError
 from pca_cli.wording import listed, quoted
+
+_HUMP = re.compile(r"(?<=[a-z\d])(?=I[dD]$)|(?<=[A-Z])(?=Id$)|(?<=[a-z])(?=(?:Year|No|Number|Code)$)")
+_WORD = re.compile(r"n[°º]|[^\W_]+|№|#$")
 
 
 def tidy(label: str) -> str:
@@ -18,6 +21,11 @@ def tidy(label: str) -> str:
 
 def loosely(name: str) -> str:
     return tidy(name).casefold()
+
+
+def in_words(name: str) -> str:
+    """Sample_ID, sampleId and "sample id" are all the last."""
+    return " ".join(_WORD.findall(_HUMP.sub(" ", name).casefold()))
 
 
 def distinct(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
@@ -37,8 +45,8 @@ def distinct(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
 class Names:
     """Letter case and outer spaces do not matter, unless that makes two names alike."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[str], is_transposed: bool = False) -> None:
+        self.names, self._is_transposed = names, is_transposed
         self._exact = {name: position for position, name in enumerate(names)}
 
     def find(self, name: str) -> int | None:
@@ -102,7 +110,7 @@ class Names:
     def _matching(self, item: str) -> Sequence[int]:
         if (position := self._one(item)) is not None:
             return [position]
-        if positions := re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item):
+        if not self._is_transposed and (positions := re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item)):
             first, last = int(positions[1]), int(positions[2])
             if 1 <= first <= last <= len(self.names):
                 return range(first - 1, last)
@@ -117,5 +125,10 @@ class Names:
         """A name, or failing that a position."""
         position = self.find(item) if item else None
         if position is None and re.fullmatch(r"\s*[0-9]{1,9}\s*", item) and 1 <= int(item) <= len(self.names):
+            if self._is_transposed:
+                raise UsageError(
+                    f"Under --transpose, the position {item} could mean a row or a column. Give the variables' names, "
+                    "and choose samples with --rows or --drop-rows."
+                )
             return int(item) - 1
         return position

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Vector
-from pca_cli.settings import DecimalMark
+from pca_cli.settings import BelowLimit, DecimalMark
 
 # Besides numbers, reading a cell gives NaN for a gap, or one of these.
 TEXT = math.inf
@@ -35,6 +35,8 @@ _DISGUISED = re.compile(r"""'(.+)|="(.+)"|(.+)-""")  # marked as text for a spre
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 # A short cut for most names and labels: they start with a letter, as only these markers and amounts do.
 _PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE})[A-Za-z]")
+BELOW_LIMIT = re.compile(r"(?:<=?|≤) *(?:([\d.,].*)|(?i:lo[dqr]|l?loq|m?dl|rl))")
+_SURELY_FLAGGED = re.compile(r"-?\d[\d.,]* [bep]{1,3}")  # a break, an estimate, provisional; never a unit
 _LONGEST_NUMBER = 400
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–\u00a0\u202f\u2009’", "--   '", "\u200b\u200e\u200f\ufeff"
@@ -56,6 +58,7 @@ class NumberFormat:
 
     decimal: DecimalMark | None = None
     na: tuple[str, ...] = ()
+    below_limit: BelowLimit | None = None
 
     def read(self, cells: Sequence[str]) -> Vector:
         values = np.empty(len(cells))
@@ -105,9 +108,17 @@ class NumberFormat:
             return math.nan
         if (value := _formatted(cell, self.decimal)) is not None:
             return value if math.isfinite(value) else UNREADABLE
+        if (below := BELOW_LIMIT.fullmatch(cell)) and (limit := self._read_one(below[1] or "inf")) != TEXT:
+            if self.below_limit is None:
+                return UNREADABLE
+            return {"half": limit / 2, "limit": limit, "missing": math.nan}[self.below_limit]
         if disguised := _DISGUISED.fullmatch(cell):
             cell = disguised[disguised.lastindex or 0]
-        meant = _INFINITE.fullmatch(cell) or any(_formatted(cell, mark) is not None for mark in (".", ","))
+        meant = (
+            _INFINITE.fullmatch(cell)
+            or _SURELY_FLAGGED.fullmatch(cell)
+            or any(_formatted(cell, mark) is not None for mark in (".", ","))
+        )
         return UNREADABLE if meant else TEXT
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pca_cli.errors import PcaError
 from pca_cli.files.sources import STANDARD_STREAM, Source
 from pca_cli.settings import Conventions, Reading, require
 from pca_cli.tables.blocks import Origin
@@ -34,8 +35,17 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Tab
 
     def opened(number: int, expected: Expected, reading: Reading = reading) -> TableFile:
         file = open_file(sources[number], number, reading, expected) if paths else in_memory(data[0], reading)
+        if (
+            not file.has_header
+            and not reading.transpose
+            and (width := expected.conventions.nameless_width) not in (None, len(file.names))
+        ):
+            raise PcaError(
+                f"{file.origin.name} has {len(file.names):,} columns and no header, where the model's table "
+                f"had {width:,}. Only their places tell such columns apart, so give the same ones."
+            )
         if reading.transpose:
-            return transposed(file, reading, expected.exclude)
+            return transposed(file, reading, expected.exclude, expected.names)
         if (
             expected.conventions.transpose
             and not reading.scheduler

@@ -1,56 +1,85 @@
 """Which columns are analysed, which are carried along, and why."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from pca_cli.tables import words
-from pca_cli.tables.kinds import Kind, Profile, is_id_name, kind_of
+from pca_cli.tables.kinds import Kind, Profile, has_padded_cells, kind_of, may_be_a_code
+from pca_cli.tables.names import in_words
 from pca_cli.tables.summary_rows import is_summary
 from pca_cli.tables.table import TableFile
+
+WIDEST_WITH_CODES = 200  # in a wider table, cells such as 007 are looked for in so many columns at each end
 
 
 class Role(Enum):
     ANALYSED = "analysed"
-    EMPTY = "no values"
-    TEXT = "text"
+    EMPTY = Kind.EMPTY.value
+    TEXT = Kind.TEXT.value
     ROW_NAMES = "row names"
-    ID = "named as an id or a date"
-    CLASS = "named as a class"
+    ID = Kind.ID.value
+    YEAR = Kind.YEAR.value
+    CLASS = Kind.CLASS.value
     COUNTER = "a row counter"
+    FIXED = "no data in a file of this kind"
     KEY = "the id for --meta"
     EXCLUDED = "--exclude"
     UNCHOSEN = "not in --columns"
 
 
-# These rest on the cells, so the head of a file can be wrong about them.
-PROVISIONAL = (Role.EMPTY, Role.TEXT, Role.ID, Role.COUNTER)
+CODES = (Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.FIXED)  # numbers that are carried without being asked
+PROVISIONAL = (Role.EMPTY, Role.TEXT, *CODES[:-1])  # these rest on the cells, so the head can be wrong about them
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The user's say. `chosen` is None without --columns."""
+    """What is settled whatever the cells hold. `chosen` is None without --columns."""
 
-    chosen: Collection[str] | None = None
-    excluded: Collection[str] = ()
-    key: str | None = None
-    row_names: str = ""  # the column that names the rows, whatever it holds
+    chosen: Collection[str] | None
+    given: Mapping[str, Role]  # by the user, whatever `chosen` says
+    implied: Mapping[str, Role]  # by the file, unless `chosen` says otherwise
+
+
+def implied_roles(file: TableFile) -> dict[str, Role]:
+    plain = {name: in_words(name) for name in file.names}
+    present = set(plain.values())
+    fixed = {word for signs, columns in words.FIXED_COLUMNS if signs <= present for word in columns}
+    roles = {name: Role.FIXED for name in plain if plain[name] in fixed or name.lower() in words.READ_COUNTERS}
+    roles |= {name: Role.CLASS for name in plain if name.lower() in words.TARGETS or name in file.classes}
+    if "month" in present:
+        roles |= {name: Role.ID for name in plain if plain[name] == "day"}
+    roles = {name: role for name, role in roles.items() if file.numeric[file.names.index(name)]}
+    return roles | ({file.names[0]: Role.ROW_NAMES} if file.is_transposed else {})
 
 
 def head_profiles(file: TableFile) -> dict[str, Profile]:
-    """Of the columns whose role is in any doubt. All others hold nothing but numbers."""
-    doubtful = [j for j, name in enumerate(file.names) if j == 0 or not file.numeric[j] or is_id_name(name)]
-    return {file.names[j]: Profile.of([c for c in file.head(j) if not is_summary(c)], file.numbers) for j in doubtful}
+    """Of the columns whose role is in any doubt. All others hold measurements."""
+    d, numeric = len(file.names), file.numeric.tolist()
+    ends = {j: file.head(j) for j in range(d) if min(j, d - j) < WIDEST_WITH_CODES and numeric[j]}
+    banded = {j for j, cells in ends.items() if "<" in "".join(cells)}  # <25 may be a limit, or a level
+    padded = {j for j, cells in ends.items() if has_padded_cells(cells)}
+    if len(padded) > sum(numeric) / 2:  # a file of fixed widths pads its measurements too
+        padded = set()
+    profiles = {}
+    for j, name in enumerate(file.names):
+        if j == 0 or not numeric[j] or j in padded or j in banded or may_be_a_code(name):
+            cells = file.head(j)
+            profile = Profile.of(
+                [cell for cell in cells if not is_summary(cell)] if numeric[j] else cells, file.numbers
+            )
+            profiles[name] = replace(profile, padded=int(j in padded))
+    return profiles
 
 
 def assign_roles(
-    names: Sequence[str], profiles: Mapping[str, Profile], choice: Choice, is_partial: bool
+    names: Sequence[str], profiles: Mapping[str, Profile], choice: Choice, rows_to_come: float = 0
 ) -> dict[str, Role]:
-    """A column with no profile is taken to hold numbers."""
-    roles = {name: _role(name, profiles.get(name), choice) for name in names}
+    """A column with no profile is taken to hold measurements."""
+    roles = {name: choice.given.get(name) or _role(name, profiles.get(name), choice) for name in names}
     first = names[0]
     could_go = choice.chosen is None and list(roles.values()).count(Role.ANALYSED) > 2
-    if could_go and roles[first] is Role.ANALYSED and profiles.get(first, Profile()).is_counter(is_partial):
+    if could_go and roles[first] is Role.ANALYSED and profiles[first].is_counter(rows_to_come):
         roles[first] = Role.COUNTER
     return roles
 
@@ -60,19 +89,11 @@ def having(roles: Mapping[str, Role], *wanted: Role) -> list[str]:
 
 
 def _role(name: str, profile: Profile | None, choice: Choice) -> Role:
-    if name in choice.excluded:
-        return Role.EXCLUDED
     if choice.chosen is not None and name not in choice.chosen:
         return Role.UNCHOSEN
-    if choice.chosen is None:
-        if name == choice.row_names:
-            return Role.ROW_NAMES
-        if name == choice.key:
-            return Role.KEY
-        if name.lower() in words.CLASSES:
-            return Role.CLASS
-    if profile is None:
+    if choice.chosen is None and name in choice.implied:
+        return choice.implied[name]
+    kind = Kind.MEASUREMENT if profile is None else kind_of(name, profile)
+    if kind is Kind.MEASUREMENT or (choice.chosen is not None and kind is not Kind.EMPTY):
         return Role.ANALYSED
-    if (kind := kind_of(name, profile)) is Kind.EMPTY:
-        return Role.EMPTY
-    return Role[kind.name] if choice.chosen is None and kind in (Kind.TEXT, Kind.ID) else Role.ANALYSED
+    return Role[kind.name]

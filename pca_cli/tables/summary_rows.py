@@ -1,20 +1,42 @@
-"""Rows that sum up the others. Only the sums of a whole file can tell whether one does."""
+"""Rows that are no data: totals, statistics, rows of codes and second tables.
 
-import logging
+A block's own rows decide what is set aside, so every pass decides alike. `totals.py` then judges by the whole file.
+"""
+
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pca_cli.core.arrays import Vector
-from pca_cli.errors import PcaError
+from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.tables import words
 from pca_cli.tables.blocks import Block, Place
-from pca_cli.wording import quoted
 
-log = logging.getLogger(__name__)
 
-_LABELS = {f"{before}{word}" for word in (*words.TOTALS, "mean", "average") for before in ("", "grand ", "overall ")}
+def _any_of(*lists: frozenset[str]) -> str:
+    return "|".join(sorted(word.replace(" ", r"[\W_]{0,2}") for some in lists for word in some))
+
+
+def _whole_label(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\W*(?:{pattern})(?:\W*\(.*\))?\W*", re.IGNORECASE)
+
+
+def _within_label(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:.{{0,40}}[\W_])?(?:{pattern})(?:[\W_].{{0,40}})?", re.IGNORECASE)
+
+
+_TOTAL = _whole_label(rf"(?:(?:grand|column|overall)\W)?(?:{_any_of(words.TOTALS, words.SUMS)})")
+_SUBTOTAL = _within_label(_any_of(words.SUBTOTALS))
+_STATISTIC = _whole_label(rf"(?:(?:grand|column|overall)\W)?(?:{_any_of(words.STATISTICS)})")
+_SHORT_STATISTIC = _whole_label(_any_of(words.SHORT_STATISTICS))
+_WITH_TOTAL = _within_label(_any_of(words.TOTALS, words.SUMS) + "|all")
+_WITH_MEAN = _within_label("mean|average")
+_ALL_LISTS = (words.TOTALS, words.SUMS, words.SUBTOTALS, words.STATISTICS, words.SHORT_STATISTICS)
+_LAST_WORDS = {entry.split()[-1] for some in _ALL_LISTS for entry in some}
+_PUNCTUATION = str.maketrans(dict.fromkeys("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~（）：", " "))
+_DATE = re.compile(r"\s*\d[\d\s/.:QMT-]{3,}")
 
 
 @dataclass(frozen=True)
@@ -22,60 +44,143 @@ class Row:
     place: Place
     label: str
     values: Vector
+    fault: str = ""  # what is wrong with it, unless it is the total of the others
+
+    @property
+    def is_named_total(self) -> bool:
+        return bool(_WITH_TOTAL.fullmatch(self.label))
 
 
 def is_summary(label: str) -> bool:
-    return label.strip(" :*").lower() in _LABELS
+    """Whether the label says so beyond doubt."""
+    return any(kind.fullmatch(label) for kind in (_TOTAL, _SUBTOTAL, _STATISTIC))
 
 
-def without_summaries(block: Block, label_columns: Sequence[str]) -> tuple[Block, tuple[Row, ...]]:
-    labels = [block.text[name] for name in label_columns[:1]]
-    if block.typed is not None and block.typed.size:
-        labels.append([cell or "" for cell in block.typed[:, 0]])
-    found = {i: cells[i] for cells in labels for i in range(len(cells))[-30:] if is_summary(cells[i])}
-    rows = tuple(Row(block.place(i), label.strip(), block.values[i]) for i, label in found.items())
-    return block.take(~np.isin(np.arange(len(block.lines)), list(found))), rows
+def may_be_a_summary(label: str) -> bool:
+    return is_summary(label) or any(kind.fullmatch(label) for kind in (_SHORT_STATISTIC, _WITH_TOTAL, _WITH_MEAN))
 
 
-@dataclass(frozen=True)
-class _File:
-    number: int
-    count: int
-    sums: Vector
-    set_aside: tuple[Row, ...]
-    last: Row | None
-
-
-@dataclass(frozen=True)
-class Totals:
-    files: tuple[_File, ...] = ()
-
-    @classmethod
-    def of(cls, block: Block, set_aside: tuple[Row, ...]) -> "Totals":
-        values = block.values if block.typed is None else np.where(np.isinf(block.values), np.nan, block.values)
-        last = Row(block.place(-1), "", values[-1].copy()) if len(values) else None
-        sums = (np.nansum if block.has_gaps or block.typed is not None else np.sum)(values, axis=0)
-        return cls((_File(block.origin.number, len(values), sums, set_aside, last),))
-
-    def __add__(self, later: "Totals") -> "Totals":
-        if not self.files or (a := self.files[-1]).number != (b := later.files[0]).number:
-            return Totals(self.files + later.files)
-        joined = _File(a.number, a.count + b.count, a.sums + b.sums, a.set_aside + b.set_aside, b.last or a.last)
-        return Totals((*self.files[:-1], joined, *later.files[1:]))
-
-    def judge(self) -> None:
-        for file in self.files:
-            for row in file.set_aside:
-                subject = f"{row.place}: the row {quoted(row.label)}"
-                if not _agree(row.values, file.sums):
-                    raise PcaError(f"{subject} is a summary, but not the total of the others. Remove this footer.")
-                log.warning(f"{subject} is the total of the others, and is left out.")
-            if file.last and file.count > 5 and _agree(2 * file.last.values, file.sums):
-                log.warning(
-                    f"{file.last.place}: the last row is the sum of the others. If it is not data, label it Total."
-                )
-
-
-def _agree(values: Vector, expected: Vector) -> bool:
+def agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
+    """For each row, whether it is as expected in all its telling cells. Printed figures are rounded."""
     telling = np.isfinite(values) & ((values != 0) | (expected != 0))
-    return bool(telling.any() and np.allclose(values[telling], expected[telling], rtol=1e-3, atol=0))  # as printed
+    close = np.abs(values - expected) <= rtol * np.abs(expected)
+    return np.asarray((close | ~telling).all(axis=-1) & telling.any(axis=-1))
+
+
+def summary_rows(block: Block, label_columns: Sequence[Sequence[str]], only_totals: bool) -> dict[int, Row]:
+    """By position. With `only_totals`, a row must be labelled as the total, and be it."""
+    labelled = [_labelled_rows(cells) for cells in label_columns]
+    found: dict[int, Row] = {}
+    if any(labelled):
+        values = np.where(np.isfinite(block.values), block.values, np.nan)
+        for column, labels in enumerate(labelled):
+            for i in _the_total(values, labels) if only_totals else _borne_out(values, labels, is_first=column == 0):
+                found.setdefault(i, Row(block.place(i), labels[i], values[i], "is labelled as a summary"))
+    if label_columns and not only_totals:
+        fault = "holds codes, where the others hold dates and measurements"
+        for i in _rows_of_codes(block.values, label_columns[0]):
+            found.setdefault(i, Row(block.place(i), label_columns[0][i].strip(), block.values[i].copy(), fault))
+    return found
+
+
+def second_table(block: Block, labels: Sequence[str]) -> Place | None:
+    """Blank lines often just group the rows, so those below must also differ from those above."""
+    breaks = np.flatnonzero(np.isin(block.lines - 1, block.blank_lines)).tolist() if len(block.blank_lines) else []
+    for start, i, end in zip([0, *breaks], breaks, [*breaks[1:], len(block)], strict=False):
+        if len(breaks) > 3 or i - start < 3 or end - i < 2:
+            continue
+        if _labels_differ(labels[start:i], labels[i:end]) or _values_differ(block.values[start:i], block.values[i:end]):
+            return block.place(i)
+    return None
+
+
+def _labelled_rows(cells: Sequence[str]) -> dict[int, str]:
+    """A look at the words of all cells at once spares most blocks any more work."""
+    if _LAST_WORDS.isdisjoint(" ".join(cells).lower().translate(_PUNCTUATION).split()):
+        return {}
+    labels = {cell for cell in set(cells) if may_be_a_summary(cell.strip())}
+    return {i: cell.strip() for i, cell in enumerate(cells) if cell in labels}
+
+
+def _the_total(values: Matrix, labels: dict[int, str]) -> list[int]:
+    sums = np.nansum(values, axis=0) if len(values) > 2 else np.nan
+    return [i for i, label in labels.items() if _WITH_TOTAL.fullmatch(label) and agree(values[i], sums - values[i])]
+
+
+def _borne_out(values: Matrix, labels: dict[int, str], is_first: bool) -> list[int]:
+    """Total can be a company and Average a grade, so all but the plainest labels need the numbers to agree."""
+    if not labels:
+        return []
+    rows, counts, others = np.array(list(labels)), Counter(labels.values()), np.delete(values, list(labels), axis=0)
+    sums_up = Counter(labels[i] for i in rows[_sums_up_neighbours(values, rows)].tolist())
+    verdicts: dict[str, bool] = {}
+    for i, label in labels.items():
+        if label in verdicts:
+            continue
+        if counts[label] > max(2, len(values) / 2):  # it names what the table holds
+            verdicts[label] = False
+        elif _SUBTOTAL.fullmatch(label) or label.lower() in words.TOTALS or sums_up[label] >= counts[label] / 2:
+            verdicts[label] = True
+        else:
+            is_rare = counts[label] <= 2
+            verdicts[label] = is_rare and ((is_first and is_summary(label)) or _stands_out(values[i], others, label))
+    return [i for i, label in labels.items() if verdicts[label]]
+
+
+def _sums_up_neighbours(values: Matrix, rows: Indices) -> Mask:
+    """Whether each of these rows is the sum or the mean of the run of other rows above or below it, or of all."""
+    running = np.vstack([np.zeros(values.shape[1]), np.nancumsum(values, axis=0)])
+    starts, ends = np.append(0, rows + 1), np.append(rows, len(values))
+    sums, counts = running[ends] - running[starts], (ends - starts)[:, None]
+    runs = [(sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (sums.sum(axis=0), counts.sum(keepdims=True))]
+    matches = [
+        (count[:, 0] > 1) & agree(values[rows], total / divisor)
+        for total, count in runs
+        for divisor in (1, np.maximum(count, 1))
+    ]
+    return np.asarray(np.any(matches, axis=0))
+
+
+def _stands_out(row: Vector, others: Matrix, label: str) -> bool:
+    """In most columns a total is past the others, and a statistic is at their extremes or is their deviation."""
+    if len(others) < 3:
+        return False
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    deviation = np.ma.masked_invalid(others).std(axis=0, ddof=1).filled(np.nan)
+    is_empty_too = (row == 0) & (low == 0)  # as most cells of a count table are
+    if _SHORT_STATISTIC.fullmatch(label):
+        odd = ((row <= low) & ~is_empty_too) | (row >= high) | (np.abs(row - deviation) <= 0.06 * deviation)
+    else:
+        odd = (np.abs(row) > np.maximum(high, -low)) & bool(_WITH_TOTAL.fullmatch(label))
+    telling = np.isfinite(row) & (low < high)
+    return bool(odd[telling].sum() > 0.6 * telling.sum())
+
+
+def _rows_of_codes(values: Matrix, labels: Sequence[str]) -> list[int]:
+    """Such as the transformation codes above a table of time series."""
+    top = [i for i, label in enumerate(labels[:3]) if label.strip() and not _DATE.match(label)]
+    below = slice(len(top), len(top) + 50)
+    if not top or len(labels) < len(top) + 3 or not all(map(_DATE.match, labels[below])):
+        return []
+    rest = np.where(np.isfinite(values[below]), values[below], 0)
+    measured = ((rest % 1 != 0) | (np.abs(rest) > 100)).any(axis=0)
+    codes = np.isin(values[top], np.arange(-1, 20)) | np.isnan(values[top])
+    return [i for i, row in zip(top, codes, strict=True) if row.all() and measured.mean() >= 0.5]
+
+
+def _labels_differ(above: Sequence[str], below: Sequence[str]) -> bool:
+    """They start again, or are dates of another form."""
+    if len(set(above)) == len(above) > 0 and above[:2] == below[:2]:
+        return True
+    forms = [
+        {re.sub(r"\d", "0", label.strip()) if _DATE.match(label) else "" for label in part} for part in (above, below)
+    ]
+    return "" not in forms[0] and len(forms[0]) == len(forms[1]) == 1 and forms[0] != forms[1]
+
+
+def _values_differ(above: Matrix, below: Matrix) -> bool:
+    """In most columns the ranges do not meet, or one is five times the size of the other."""
+    (low, high), (next_low, next_high) = ((np.fmin.reduce(part), np.fmax.reduce(part)) for part in (above, below))
+    size, next_size = np.maximum(-low, high), np.maximum(-next_low, next_high)
+    apart = ((next_low > high) | (next_high < low)) & (min(len(above), len(below)) >= 4)
+    return bool((apart | (np.maximum(size, next_size) > 5 * np.minimum(size, next_size))).mean() > 0.5)

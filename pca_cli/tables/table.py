@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError, UsageError
@@ -11,6 +11,7 @@ from pca_cli.running.progress import Advance
 from pca_cli.running.threads import Threads
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Origin, Part, Request
+from pca_cli.tables.doubt import Doubt
 from pca_cli.tables.names import Names
 from pca_cli.tables.numbers import NumberFormat
 from pca_cli.wording import listed
@@ -30,6 +31,8 @@ class TableFile(ABC):
     is_all_in_head: bool
     has_header = True
     is_transposed = False
+    classes: tuple[str, ...] = ()  # the columns that the file itself declares to hold categories
+    doubts: Mapping[str, Doubt] = {}  # about variables that were its rows, by name
     annotations: tuple[str, ...] = ()  # the file's own columns, if it was transposed
 
     @abstractmethod

@@ -12,14 +12,17 @@ from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings import Reading
+from pca_cli.tables import words
 from pca_cli.tables.blocks import Block, Origin, Request
 from pca_cli.tables.csv.records import MOST_COLUMNS
+from pca_cli.tables.doubt import Doubt
 from pca_cli.tables.kinds import is_id_name
 from pca_cli.tables.memory import Columns, MemoryFile
-from pca_cli.tables.names import Names, distinct, loosely
-from pca_cli.tables.numbers import TEXT, UNIT, holds_numbers
+from pca_cli.tables.names import distinct, in_words
+from pca_cli.tables.numbers import UNIT, holds_numbers
+from pca_cli.tables.samples import sample_columns
 from pca_cli.tables.scan import read_parts
-from pca_cli.tables.summary_rows import Totals, without_summaries
+from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import TableFile
 from pca_cli.wording import listed, quoted
 
@@ -43,59 +46,70 @@ class TransposedOrigin(Origin):
         return self.file.place(self.lines[self.variables.index(column)], self.samples[line - 1])
 
 
-def transposed(file: TableFile, reading: Reading, exclude: Sequence[str]) -> MemoryFile:
-    """The file's columns of numbers become rows, less those named in `exclude`."""
-    has_names, excluded = _first_column_names_rows(file), set(map(loosely, Names(file.names).items(exclude)))
-    others = list(enumerate(file.names))[has_names:]
-    samples = [name for j, name in others if loosely(name) not in excluded and _may_be_a_sample(file, j)]
-    blocks = _read(file, Request(samples, file.names[:has_names], expects_gaps=True), reading)
-    lines = np.concatenate([block.lines for block in blocks])
-    if not 0 < len(lines) <= MOST_COLUMNS:
-        raise PcaError(f"{file.origin.name} has {len(lines):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}.")
-    labels = chain.from_iterable(block.text[file.names[0]] for block in blocks) if has_names else [""] * len(lines)
-    given = [label.strip() or f"x{i + 1}" for i, label in enumerate(labels)]
-    variables = distinct(given)
-    if repeats := [new for old, new in zip(given, variables, strict=True) if old != new]:
-        log.warning(f"{file.origin.name} repeats some variable names. The repeats are: {listed(repeats)}.")
+def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known: Sequence[str]) -> MemoryFile:
+    """The file's columns of numbers become rows, less those in `exclude`. Variables that are `known` all stay."""
+    has_names = _first_column_names_rows(file)
+    samples = sample_columns(file, has_names, reading.rows, exclude)
+    whole, typed = _read(file, Request(samples, file.names[:has_names], expects_gaps=True), reading)
+    screen = Screen(file.names[:has_names], only_totals=True)
+    screened, seen = screen(whole)
+    taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines))
+    if not any(whole.text[file.names[0]][i].strip() in known for i in taken_out):
+        whole = screened
+        screen.tell(seen)
+    if not 0 < len(whole) <= MOST_COLUMNS:
+        raise PcaError(f"{file.origin.name} has {len(whole):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}.")
+    variables = _variables(whole.text[file.names[0]] if has_names else [""] * len(whole), file.origin)
 
-    typed = dict(chain.from_iterable(map(_rows_with_text, blocks)))
-    values = _stacked(blocks)
-    kept = np.array([holds_numbers(column) for column in values.T], dtype=bool)
+    values = whole.values.T
+    kept = np.array([holds_numbers(sample) for sample in values], dtype=bool)
+    if left_out := list(compress(samples, ~kept)):
+        log.info(f"Not taken as samples, being text or empty: {listed(left_out)}.")
     samples = list(compress(samples, kept))
-    if left_out := [name for _, name in others if name not in set(samples)]:
-        log.info(f"Not taken as samples, being text, empty or excluded: {listed(left_out)}.")
-    text: dict[int, Sequence[str]] = {0: samples}
-    text |= {int(lines.searchsorted(line)) + 1: list(compress(cells, kept)) for line, cells in typed.items()}
+    field_of = {line: i + 1 for i, line in enumerate(whole.lines.tolist())}
+    text = {field_of[line]: list(compress(cells, kept)) for line, cells in typed.items() if line in field_of}
     turned = MemoryFile(
-        Columns(values.T if kept.all() else values.T[kept], range(-1, len(variables)), text),
+        Columns(values if kept.all() else values[kept], range(-1, len(variables)), {0: samples, **text}),
         [*distinct([SAMPLE_COLUMN], taken=variables), *variables],
-        TransposedOrigin(file.origin.name, file.origin.number, file.origin, samples, variables, lines),
+        TransposedOrigin(file.origin.name, file.origin.number, file.origin, samples, variables, whole.lines),
         file.numbers,
         f"{file.description}, transposed",
     )
     turned.is_transposed, turned.annotations = True, file.names
+    if row := seen.totals.files[0].sum_of_the_others():
+        name = variables[field_of[row.place.line] - 1]
+        doubt = Doubt(
+            "rows", f"{row.place}: the row {quoted(name)} {row.fault}", f"Leave it out with --exclude {name!r}"
+        )
+        turned.doubts = {name: doubt}
     return turned
 
 
-def _read(file: TableFile, request: Request, reading: Reading) -> list[Block]:
-    def screened(block: Block) -> tuple[Block, Totals]:
-        block, set_aside = without_summaries(block, request.text)
-        return block, Totals.of(block, set_aside)
+def _variables(labels: Sequence[str], origin: Origin) -> list[str]:
+    given = [label.strip() or f"x{i + 1}" for i, label in enumerate(labels)]
+    variables = distinct(given)
+    if repeats := [new for old, new in zip(given, variables, strict=True) if old != new]:
+        log.warning(f"{origin.name} repeats some variable names. The repeats are: {listed(repeats)}.")
+    return variables
 
-    blocks, totals = [], Totals()
-    for block, more in read_parts([file], request, screened, Threads.for_jobs(reading.jobs)):
-        blocks.append(block if any(_rows_with_text(block)) else replace(block, typed=None))
-        totals += more
-        cells = max(file.likely_rows, sum(len(block.lines) for block in blocks)) * len(request.numeric)
+
+def _read(file: TableFile, request: Request, reading: Reading) -> tuple[Block, dict[int, list[str]]]:
+    """All rows as one block; and by line, the cells of those that are more than their values."""
+    blocks, typed = list[Block](), dict[int, list[str]]()
+    for block in read_parts([file], request, lambda block: block, Threads.for_jobs(reading.jobs)):
+        typed.update(_rows_with_text(block))
+        blocks.append(replace(block, typed=None))
+        cells = max(file.likely_rows, sum(map(len, blocks))) * len(request.numeric)
         require_memory(16 * cells, "--transpose", "Cut the table down, or use a larger machine.")
-    totals.judge()
-    return blocks
+    text = {name: list(chain.from_iterable(block.text[name] for block in blocks)) for name in request.text}
+    lines = np.concatenate([block.lines for block in blocks])
+    return Block(request.numeric, _stacked(blocks), text, file.origin, lines, file.numbers), typed
 
 
 def _stacked(blocks: list[Block]) -> Matrix:
     """Each block is let go once it is copied."""
     end = sum(len(block.lines) for block in blocks)
-    values = np.empty((end, len(blocks[0].columns)))
+    values = np.empty((end, len(blocks[0].columns)), order="F" if blocks[0].values.flags.f_contiguous else "C")
     while blocks:
         rows = blocks.pop().values
         values[end - len(rows) : end], end = rows, end - len(rows)
@@ -111,14 +125,10 @@ def _rows_with_text(block: Block) -> list[tuple[int, list[str]]]:
     return [(block.lines[i], [block.as_typed(int(i), j) for j in columns]) for i in np.flatnonzero(odd)]
 
 
-def _may_be_a_sample(file: TableFile, field: int) -> bool:
-    return bool(file.numeric[field]) or TEXT not in file.numbers.read(file.head(field))
-
-
 def _first_column_names_rows(file: TableFile) -> bool:
     """Names are text, ids or an axis such as wavelengths. Anything else is the first sample."""
     name, values = file.names[0], file.numbers.read(file.head(0))
-    if not name or is_id_name(name) or np.isfinite(values).sum() <= len(values) / 2:
+    if is_id_name(name) or in_words(name) in words.VARIABLES_IN_ROWS or np.isfinite(values).sum() <= len(values) / 2:
         return True
     numbers = values[np.isfinite(values)]
     steps = np.diff(numbers)

@@ -1,8 +1,91 @@
 """The words by which rows and columns give away what they are. All are in lower case."""
 
-TOTALS = (
-    *("total", "totals", "totale", "totaux", "totaal", "sum", "summe", "suma", "somme", "gesamt", "insgesamt"),
-    *("итого", "всего", "合计", "合計", "总计", "總計"),
+
+def _words(text: str) -> frozenset[str]:
+    """A + joins the parts of one entry."""
+    return frozenset(word.replace("+", " ") for word in text.split())
+
+
+# Labels of rows.
+TOTALS = _words("total totals totale totales totaux totaal gesamt insgesamt итого всего 合计 合計 总计 總計")
+SUMS = _words("sum summe suma somme")
+SUBTOTALS = _words("subtotal subtotals sub+total zwischensumme sous+total 小计 小計")
+STATISTICS = _words("""
+    mean means average avg median mittelwert moyenne promedio среднее 平均 平均值 variance minimum maximum
+    stdev stddev std+dev st+dev std+deviation standard+deviation std+error standard+error
+""")
+SHORT_STATISTICS = _words("sd s+d std se sem cv var min max count n all overall")  # SD is a state too, and Max a name
+READ_COUNTERS = _words("""
+    __no_feature __ambiguous __too_low_aqual __not_aligned __alignment_not_unique
+    no_feature too_low_aqual not_aligned alignment_not_unique n_unmapped n_multimapping n_nofeature n_ambiguous
+""")
+
+# Names of columns, with their punctuation as spaces.
+IDS = _words(
+    "id ids uid index idx key date timestamp № rowname rownames row+names row+name rowid zip zipcode postcode fips"
 )
-CLASSES = ("target", "class", "label")
-GROUPS = ("batch", "group", "cluster", "plate")
+SERIALS = _words(
+    "no nr num number n° nº # row obs serial sn s+n sno s+no sr+no sl+no"
+)  # only with values that all differ
+NUMBERED = _words("""
+    account animal batch case client customer employee experiment household image item line lot order participant
+    patient person plot reading record respondent row run sample scan serial site specimen station student subject
+    test trial user well
+""")
+NOT_IDS = (
+    "acid",
+    "oid",
+    "lipid",
+    "grid",
+    "solid",
+    "fluid",
+    "liquid",
+    "humid",
+    "paid",
+    "valid",
+    "rapid",
+    "bid",
+    "covid",
+)
+YEARS = _words("year yr season jahr année annee año ano anno год 年 年份")
+TARGETS = _words("target class label")  # whatever they hold
+CLASSES = TARGETS | _words("""
+    batch category channel classes cluster cohort condition country cultivar district ethnicity gender genotype group
+    labels month origin plate province race region season sex sexe sexo site species state station treatment type
+    variety weekday zone
+""")
+LONG_FORM_KEYS = _words("variable indicator measure parameter analyte metric attribute feature trait name key")
+LONG_FORM_VALUES = _words("value values obs+value result")
+
+# Columns that a program always writes beside the data. The first set gives the program away.
+FIXED_COLUMNS = (
+    (_words("fid iid"), _words("fid iid pat mat sex phenotype")),  # PLINK
+    (
+        _words("startdate response+id"),  # Qualtrics
+        _words("status progress duration+in+seconds finished locationlatitude locationlongitude q+recaptchascore"),
+    ),
+)
+
+# Tables with their variables in rows.
+VARIABLES_IN_ROWS = _words("""
+    gene genes geneid gene+id gene+ids gene+name genename gene+symbol genesymbol hugo+symbol ensembl ensembl+id ensgene
+    ensembl+gene+id entrez+id entrez+gene+id transcript transcript+id target+id tracking+id mirna id+ref probe probeid
+    probe+id probeset probe+set+id probeset+id ilmn+id protein protein+id protein+ids majority+protein+ids protein+group
+    uniprot otu otuid otu+id otus asv asv+id feature+id featureid taxon taxa taxonomy clade+name
+""")
+FEATURE_LABEL = (
+    r"ENS[A-Z]*[GTP]\d{6,}.*|FB(gn|tr)\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|Y[A-P][LR]\d{3}[WC].*|[NX][MRP]_\d+.*"  # genes
+    r"|.+_at|ILMN_\d+|A_\d\d_P\d+|cg\d{8}|hsa-.+"  # probes
+    r"|(sp|tr)\|.+|(?i:z?otu|asv)[_ ]?\d+|[dk]__.+|[ACGT]{50,}"  # proteins and taxa
+)
+GENE_SYMBOLS = _words(
+    "a1bg a1cf a2m a2ml1 aaas aacs actb gapdh tp53 ddx11l1 wash7p tspan6 tnmd dpm1 xkr4 sox17 gnai3 mrpl15"
+)
+ANNOTATIONS = _words("""
+    chr chrom chromosome seqnames start end stop strand length width pos position gene+length gene+start gene+end
+    transcript+length effective+length entrez entrezid entrezgene taxid gc gc+content basemean log2foldchange logfc
+    lfcse pvalue p+value padj fdr q+value
+""")
+SAMPLE_PREFIXES = ("lfq intensity ", "reporter intensity corrected ")  # beside these, MaxQuant's other columns annotate
+
+TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}

@@ -99,8 +99,8 @@ def test_a_model_of_decimal_commas_never_guesses_at_a_point():
 
 
 def test_a_dropped_row_keeps_its_place_even_alone_on_its_line():
-    rows = table("project", write("a,b\n1,2\nNA,NA\n,\n3,7\n"), "-k", 1, "--missing", "drop")
-    assert [row["PC1"] == "" for row in rows] == [False, True, False]
+    rows = table("project", write("a,b\n1,2\nNA,NA\n,\n3,7\n,\n"), "-k", 1, "--missing", "drop")
+    assert [row["PC1"] == "" for row in rows] == [False, True, True, False]
 
 
 def test_reconstruction_is_in_original_units():

@@ -31,9 +31,9 @@ def test_measurements_that_look_a_little_like_ids(name, cells):
 
 
 def test_a_counter_is_carried_if_two_columns_remain(caplog):
-    assert analysed("no", np.delete(np.arange(303), [5, 90, 200])).columns == ("v0", "v1")
-    assert "Carried no: a row counter" in caplog.text
-    assert analyse(save(MATRIX[:, :1], no=range(300))).model.columns == ("no", "v0")
+    assert analysed("t", np.delete(np.arange(303), [5, 90, 200])).columns == ("v0", "v1")
+    assert "Carried t: a row counter" in caplog.text
+    assert analyse(save(MATRIX[:, :1], t=range(300))).model.columns == ("t", "v0")
 
 
 def test_columns_overrides_the_rules_and_exclude_adds_to_them():
@@ -83,7 +83,7 @@ def test_text_at_regular_steps_does_not_hide_the_numbers_between():
 
 
 def test_text_with_many_numbers_is_a_warning(caplog):
-    analysed("z", ["<LOD"] * 200 + list(WHOLE[200:]))
+    analysed("z", ["pending"] * 200 + list(WHOLE[200:]))
     assert "100 of its cells are numbers" in caplog.text
 
 

@@ -77,6 +77,15 @@ TWINS = {
     "exponents": each_row("{:e},{:E},+{:g}", "p,q,r"),
     "gzip": gzip.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
+    "padded xz streams": b"".join(lzma.compress(line.encode()) + bytes(8) for line in CLEAN.splitlines(True)),
+    "Qualtrics": "p,q,r\nHow old?,2,3\n" + ",".join(['"{""ImportId"":""Q""}"'] * 3) + "\n" + BODY,
+    "GEO": '!Series_title,"x"\n\n!Sample_taxid,1,2\n!Sample_n,3,4\n!series_matrix_table_begin\n'
+    + CLEAN
+    + "!series_matrix_table_end\n",
+    "ARFF": "% soil\n@relation s\n@attribute p real\n@ATTRIBUTE 'q' real\n@attribute r real\n@attribute s {0,1}\n\n"
+    + each_row("{line},1", "@data")
+    + "%\n% end\n",
+    "age bands": each_row("{line},<25", "p,q,r,age").replace("1.75,<25", "1.75,25-34"),
     "bz2": bz2.compress(CLEAN.encode()),
 }
 OTHER_NAMES = {
@@ -118,6 +127,18 @@ REFUSED = {
     "padded footer": (NAMED + "Source: a survey,,,\nsee the report,,,\n", "line 8.*footer"),
     "totals and means": (NAMED + "Total,28.5,880,7\nMean,4.75,146.67,1.1667\n", "line 9.*'Mean'"),
     "totals that are out of date": (NAMED + "Total,28.5,880,9\n", "line 8.*'Total'"),
+    "unlabelled sums": (NAMED + ",28.5,880,7\n", "line 8.*sum of the others.*label it Total"),
+    "below a limit": (CLEAN.replace("150", "<5"), "line 4, column 'q': '<5'.*--below-limit"),
+    "all below a limit": (each_row("{line},≤0.05", "p,q,r,s"), "line 2, column 's'.*--below-limit"),
+    "below an unknown limit": (CLEAN.replace("150", "<LOD"), "line 4.*what the limit is"),
+    "mostly flagged numbers": (
+        each_row("{line},1{i} d", "p,q,r,s").replace("10 d", "10"),
+        "line 3, column 's': '11 d'.*flag",
+    ),
+    "only flagged numbers": (each_row("{line},1{i} b", "p,q,r,s"), "line 2, column 's': '10 b'.*flag"),
+    "damaged second xz stream": (lzma.compress(CLEAN.encode()) + b"?" + lzma.compress(BODY.encode())[1:], "damaged"),
+    "damaged second bz2 stream": (bz2.compress(CLEAN.encode()) + b"?" + bz2.compress(BODY.encode())[1:], "damaged"),
+    "cut xz": (lzma.compress(CLEAN.encode())[:-9], "cut short"),
     "second table": (CLEAN + "\n" + CLEAN, "line 9.*second table"),
     "second table under years": (("2019,2020,2021\n" + BODY) * 2, "line 8 repeats the header"),
     "titled second table": (NAMED + ",,,\nLast year,,,\ns9,1,2,3\n", "line 9.*second table"),
@@ -176,6 +197,20 @@ def test_zstd():
     with xopen("data.zst", "w", threads=0) as file:
         file.write(CLEAN)
     assert_reads_as_the_clean_table("data.zst")
+    with open("data.zst", "rb") as file:  # pzstd starts with a skippable frame
+        assert_reads_as_the_clean_table(write(b"\x50\x2a\x4d\x18\x04\0\0\0abcd" + file.read()))
+
+
+@pytest.mark.parametrize(("rule", "value"), [("half", 2.5), ("limit", 5), ("missing", 146)])
+def test_below_a_limit(rule, value):
+    model = analyse(write(CLEAN.replace("150", "< 5")), below_limit=rule, missing="mean").model
+    assert_close(model.mean[1], (730 + value) / 6)
+
+
+def test_a_doubtful_point_is_refused_past_the_head_too():
+    text = "p;q\n" + "750;3\n620;4\n" * 300 + "1.250;5\n"
+    with small_blocks(500), pytest.raises(PcaError, match=r"line 602, column 'p'.*--decimal"):
+        analyse(write(text))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
@@ -196,7 +231,6 @@ def test_overrides():
         ("2019,2020,2021\n" + BODY, "line 1 holds numbers.*--no-header"),
         (TWINS["units"], "line 2 is taken for units"),
         (TWINS["totals"], "line 8.*total.*left out"),
-        (NAMED + ",28.5,880,7\n", "last row.*sum of the others"),
         (each_row("{line},{i} kg", "p,q,r,mass"), "'mass'.*amounts"),
         ("a,b,c\n" + CLEAN, "line 2 is taken for the header.*--skip-rows 0"),
     ],

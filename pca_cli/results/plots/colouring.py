@@ -177,7 +177,7 @@ def _quantity(points: Points) -> Vector | None:
     if len(numbers) <= np.count_nonzero(values == TEXT):
         return None
     levels = len(np.unique(numbers))
-    is_class = kind_of(points.colour_name, Profile(numbers=len(numbers))) is Kind.CLASS
+    is_class = kind_of(points.colour_name, Profile.of(cells.tolist(), points.colour_format)) is Kind.CLASS
     few = levels <= (MOST_IN_LEGEND if is_class else min(MOST_CODES, max(2, points.count / 2)))
     are_codes = few and not groups.overflowed and not (numbers % 1).any()
     return None if are_codes else np.where(np.isfinite(values), values, np.nan)

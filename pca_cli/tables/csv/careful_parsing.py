@@ -11,6 +11,7 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.cells import NOT_THE_TABLE
 from pca_cli.tables.csv.chunks import Chunk
+from pca_cli.tables.csv.decimals import decimal_mark
 from pca_cli.tables.csv.layout import Extraction, Layout
 from pca_cli.tables.csv.records import Record, text_lines, unclosed_quote
 from pca_cli.wording import counted, quoted
@@ -18,20 +19,33 @@ from pca_cli.wording import counted, quoted
 
 def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
     layout, fields = extraction.layout, extraction.numeric.tolist()
-    rows = _checked_rows(chunk, layout)
+    lines = text_lines(chunk.data, chunk.origin, chunk.first_line)
+    rows = _checked_rows(chunk, lines, layout)
+    if layout.numbers.decimal is None and b"." in chunk.data:  # it stops at a point that the head could not settle
+        decimal_mark(rows, fields, layout.names, layout.dialect, chunk.origin, layout.doubtful_points)
     _check_for_titles(rows, layout, chunk.origin)
     cells = [row.cells[field] for row in rows for field in fields]
     values = layout.numbers.read(cells).reshape(len(rows), len(fields))
     if (repeats := repeats_header(values, extraction)).any():
         raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
     text = {name: [row.cells[field] for row in rows] for name, field in extraction.text.items()}
-    lines, typed = np.array([row.line for row in rows], np.intp), np.array(cells, object).reshape(values.shape)
-    return Block(extraction.request.numeric, values, text, chunk.origin, lines, layout.numbers, typed)
+    starts, typed = np.array([row.line for row in rows], np.intp), np.array(cells, object).reshape(values.shape)
+    blank = _blank_lines(chunk, rows)
+    empty = [n for n in blank if not layout.dialect.merged and layout.dialect.delimiter in lines[n - chunk.first_line]]
+    return Block(
+        extraction.request.numeric, values, text, chunk.origin, starts, layout.numbers, typed, None, blank, empty
+    )
 
 
-def _checked_rows(chunk: Chunk, layout: Layout) -> list[Record]:
+def _blank_lines(chunk: Chunk, rows: Sequence[Record]) -> list[int]:
+    """Those after a file's last row are between no rows."""
+    starts = [row.line for row in rows] + ([] if chunk.is_last else [chunk.first_line + chunk.line_count])
+    ends = [chunk.first_line - 1] + [row.last_line for row in rows]
+    return [line for end, start in zip(ends, starts, strict=False) for line in range(end + 1, start)]
+
+
+def _checked_rows(chunk: Chunk, lines: Sequence[str], layout: Layout) -> list[Record]:
     """The chunk's records, each of the right length and with its quotes in order."""
-    lines = text_lines(chunk.data, chunk.origin, chunk.first_line)
     rows = layout.dialect.records(lines, chunk.first_line)
     for row in rows:
         if row.last_line > row.line:

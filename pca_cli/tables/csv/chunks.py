@@ -41,13 +41,13 @@ def chunks_of(
 ) -> Iterator[Chunk]:
     """At least one, after `skip` bytes. The cuts depend on the bytes alone, so a file and a pipe give the same."""
     blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
-    previous = None
+    waiting: list[Chunk] = []  # the last with a row in it, and any blank ones since
     for chunk in _whole_records(_skipping(skip, pieces), dialect, origin, first_line):
         if not blank.fullmatch(chunk.data):
-            if previous:
-                yield previous
-            previous = chunk
-    yield replace(previous or Chunk(b"", origin, first_line, 0), is_last=True)
+            yield from waiting
+            waiting.clear()
+        waiting.append(chunk)
+    yield replace(waiting[0], is_last=True)
 
 
 def _skipping(count: int, pieces: Iterable[bytes]) -> Iterator[bytes]:

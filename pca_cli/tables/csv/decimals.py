@@ -25,9 +25,12 @@ def decimal_mark(
     names: Sequence[str],
     dialect: Dialect,
     origin: Origin,
-    expects_comma: bool,
+    doubtful: Sequence[int],
 ) -> DecimalMark | None:
-    """The mark that the cells in `columns` bear out, or None if they say nothing."""
+    """The mark that the cells in `columns` bear out, or None if they say nothing.
+
+    In the columns `doubtful`, rows elsewhere have shown that a point may separate thousands.
+    """
     places = [
         place
         for mark in ",."
@@ -37,18 +40,23 @@ def decimal_mark(
     if mark := best_borne_out(cells):
         return mark
     for (row, j), cell, either in zip(places, cells, np.logical_and(*_readable(cells)), strict=True):
-        # 1.234 is ordinary, unless a decimal comma is expected, or 987 stands in its column
-        # and commas do not separate the cells.
-        if either and (
-            "," in cell
-            or expects_comma
-            or (dialect.delimiter != "," and any(_HUNDREDS.fullmatch(r.cells[j]) for r in rows))
-        ):
+        if either and ("," in cell or j in doubtful or _has_hundreds(rows, j, dialect)):
             raise PcaError(
                 f"{origin.place(row.line, names[j])}: {quoted(cell)} could have a decimal mark or a thousands "
                 "separator, and no other cell settles it. Give the decimal mark: --decimal . or --decimal ,"
             )
     return None
+
+
+def doubtful_points(
+    rows: Sequence[Record], columns: Sequence[int], dialect: Dialect, expects_comma: bool
+) -> tuple[int, ...]:
+    return tuple(j for j in columns if expects_comma or _has_hundreds(rows, j, dialect))
+
+
+def _has_hundreds(rows: Sequence[Record], column: int, dialect: Dialect) -> bool:
+    """1.234 is ordinary, unless 987 stands in its column and commas do not separate the cells."""
+    return dialect.delimiter != "," and any(_HUNDREDS.fullmatch(row.cells[column]) for row in rows)
 
 
 def best_borne_out(cells: Sequence[str]) -> DecimalMark | None:

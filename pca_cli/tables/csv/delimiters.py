@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -87,11 +87,13 @@ class Sample:
         return sum(bool(_TWO_NUMBERS.search(text[:200])) for text in texts) <= len(self.records) / 2
 
 
-def best_sample(lines: Sequence[str], first_line: int, delimiter: str | None, na: tuple[str, ...]) -> Sample:
+def best_sample(
+    lines: Sequence[str], first_line: int, delimiter: str | None, na: tuple[str, ...], comment: str
+) -> Sample:
     text = "".join(lines)
     present = [delimiter] if delimiter else [mark for mark in DELIMITERS if mark in text] or [","]
     samples = [
-        _split(dialect, lines, first_line, NumberFormat(".", na))
+        _split(replace(dialect, comment=comment), lines, first_line, NumberFormat(".", na))
         for mark in present
         for dialect in _dialects(mark, text, given=bool(delimiter))
     ]

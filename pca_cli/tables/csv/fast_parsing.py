@@ -29,6 +29,8 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
     data, dialect = chunk.data, extraction.layout.dialect
     if not data or b"\0" in data or (dialect.merged and not dialect.is_blanks):
         return None
+    if dialect.comment and dialect.comment.encode() in data:
+        return None
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     run = extraction.run_of_numbers  # if it is long, pandas' fixed cost for each column is worth avoiding
@@ -64,8 +66,8 @@ def _parse(
     odd: dict[int, Sequence[str]] = {}
     unread = [field for field, dtype in zip(fields, frame.dtypes, strict=True) if dtype.kind not in "if"]
     for j in np.flatnonzero(np.isin(numeric, unread)).tolist():
-        _require(pd.api.types.infer_dtype(frame[numeric[j]]) == "string")
-        odd[j], frame[numeric[j]] = frame[numeric[j]].fillna("").tolist(), 0.0
+        _require(pd.api.types.infer_dtype(frame[numeric[j]]) in ("string", "boolean"))
+        odd[j], frame[numeric[j]] = frame[numeric[j]].astype(str).fillna("").tolist(), 0.0
     wanted = numeric[~in_run].tolist()
     values = (frame if wanted == fields else frame[wanted]).to_numpy(np.float64)
     if run:

@@ -34,6 +34,7 @@ class CsvFile(TableFile):
         self._source, self._layout, self._rows, self.origin = source, head.layout, head.rows, origin
         self.names, self.numbers, self.numeric = head.layout.names, head.layout.numbers, head.layout.numeric
         self.description, self.has_header, self.is_all_in_head = head.description, head.has_header, head.is_whole_file
+        self.classes = head.classes
         size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
         self.likely_rows = (source.size or 0) * len(head.rows) // max(size, 1)
         for warning in head.warnings:

@@ -1,6 +1,7 @@
 """The last lines of a file, where people put notes."""
 
 import re
+from dataclasses import replace
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.csv.chunks import Chunk, last_record_end
@@ -26,7 +27,7 @@ def split_footer(chunk: Chunk, layout: Layout) -> tuple[Chunk, PcaError | None]:
                 return body, footer
             gap = chunk.data[len(chunk.data[:start].rstrip(filler)) : start]
             if _NOTE.match(row.cells[0]) or len(gap.splitlines()) > 1 or len(row.cells) == 1:
-                body = chunk.part(0, start)
+                body = replace(chunk.part(0, start), is_last=True)
                 footer = PcaError(f"{chunk.origin.place(row.line)}: {quoted(row.cells[0])} is a footer. Remove it.")
         end = start
     return body, footer

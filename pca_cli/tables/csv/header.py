@@ -52,6 +52,9 @@ class HeaderSearch:
 
     def start(self, known: Collection[str]) -> Start:
         """`known` are names that the header should have, from a model or an earlier file."""
+        for i in range(2, min(len(self.records), 10)):
+            if self.records[i].cells[-1].startswith('{"ImportId"'):  # Qualtrics: names, questions, and these
+                return Start(i - 2, i + 1, self._names(i - 2), [])
         header, guessed = self._known_header(known), False
         if header is None:
             header, guessed = self._header()

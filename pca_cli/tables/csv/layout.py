@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -14,9 +14,10 @@ from pca_cli.files.sources import ENCODING_REMEDY, Source
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Origin, Request
 from pca_cli.tables.csv.chunks import count_lines, open_quote, record_too_long
-from pca_cli.tables.csv.decimals import best_borne_out, decimal_mark
+from pca_cli.tables.csv.decimals import best_borne_out, decimal_mark, doubtful_points
 from pca_cli.tables.csv.delimiters import DELIMITERS, Sample, best_sample
-from pca_cli.tables.csv.header import HeaderSearch
+from pca_cli.tables.csv.header import HeaderSearch, Start
+from pca_cli.tables.csv.preambles import Preamble, read_preamble
 from pca_cli.tables.csv.records import LONGEST_RECORD, MOST_COLUMNS, Dialect, Record, text_lines, unclosed_quote
 from pca_cli.tables.names import distinct
 from pca_cli.tables.numbers import TEXT, NumberFormat
@@ -41,6 +42,7 @@ class Layout:
     offset: int = 0  # of that line, in bytes
     ends_filled: bool = False  # the last column has no blanks, so a stray trailing delimiter hides nothing
     header_numbers: Vector | None = None  # a header of years or wavelengths would pass for data if repeated
+    doubtful_points: tuple[int, ...] = ()  # with no decimal mark settled, the fields in which 1.250 may be thousands
 
     def is_lone_text(self, cells: Sequence[str]) -> bool:
         return len(self.names) > 2 and not "".join(cells[1:]).strip() and self.numbers.read(cells[:1])[0] == TEXT
@@ -80,6 +82,7 @@ class Head:
     has_header: bool
     description: str
     warnings: list[str]
+    classes: tuple[str, ...]
 
 
 def read_head(
@@ -89,10 +92,14 @@ def read_head(
     skipped = reading.skip_rows or 0
     raw_lines = _raw_lines(source, origin)
     offset = sum(map(len, islice(raw_lines, skipped)))
+    preamble, raw_lines = read_preamble(raw_lines)
+    if preamble.lines:
+        offset, skipped = offset + preamble.size, skipped + preamble.lines
+        reading = replace(reading, skip_rows=skipped, header=not preamble.names)
     data, ended = _some_lines(raw_lines, HEAD_SIZE)
     if data.count(0) > len(data) / 4:
         raise PcaError(f"{source.name} is not {reading.encoding} text. {ENCODING_REMEDY}")
-    sample = _sample(data, reading, origin)
+    sample = _sample(data, reading, origin, preamble.comment)
     if (opening := open_quote(data, len(data), sample.dialect)) is not None:
         line = skipped + count_lines(data[: opening + 1])
         if ended or len(sample.records) <= HEAD_LINES:  # too few rows to go by: read to the end of this cell
@@ -101,19 +108,36 @@ def read_head(
                     raise unclosed_quote(origin, line) if ended else record_too_long(origin.place(line))
                 more, ended = _some_lines(raw_lines, max(HEAD_SIZE, len(data) // 4))
                 data += more
-            sample = _sample(data, reading, origin)
+            sample = _sample(data, reading, origin, preamble.comment)
         if open_quote(data, len(data), sample.dialect) is not None:  # the last record goes on past the head
             sample, ended = Sample(sample.dialect, sample.records[:-1], sample.values[:-1]), False
     if not sample.records:
         raise PcaError(f"{source.name} is empty" + (f" after --skip-rows {skipped}." if skipped else "."))
-    return _head(HeaderSearch(sample, reading, origin, text_only), known, expects_comma, data, offset, ended)
+    search = HeaderSearch(sample, reading, origin, text_only)
+    return _head(
+        search, _named(search.start(known), preamble, origin), expects_comma, data, offset, ended, preamble.classes
+    )
+
+
+def _named(start: Start, preamble: Preamble, origin: Origin) -> Start:
+    if preamble.names and len(preamble.names) != len(start.names):
+        raise PcaError(
+            f"{origin.name} declares {counted(len(preamble.names), 'attribute')}, but its rows have "
+            f"{counted(len(start.names), 'field')}. Sparse ARFF, and commas in single quotes, are not read."
+        )
+    return replace(start, names=list(preamble.names or start.names))
 
 
 def _head(
-    search: HeaderSearch, known: Collection[str], expects_comma: bool, data: bytes, offset: int, ended: bool
+    search: HeaderSearch,
+    start: Start,
+    expects_comma: bool,
+    data: bytes,
+    offset: int,
+    ended: bool,
+    classes: tuple[str, ...],
 ) -> Head:
     sample, reading, origin = search.sample, search.reading, search.origin
-    start = search.start(known)
     records, width, skipped = sample.records, len(start.names), reading.skip_rows or 0
     rows = [record for record in records[start.data :] if len(record.cells) >= width]
     rows = [record for record in rows if not "".join(record.cells[width:]).strip()]
@@ -127,15 +151,17 @@ def _head(
     if search.text_only:  # such a file is never refused over its numbers, which may not be used
         decimal = best_borne_out([cell for row in rows for cell in row.cells])
     else:
-        decimal = reading.decimal or decimal_mark(rows, numeric, unique, sample.dialect, origin, expects_comma)
-    numbers = NumberFormat(decimal, reading.na)
+        decimal = reading.decimal or decimal_mark(
+            rows, numeric, unique, sample.dialect, origin, numeric if expects_comma else ()
+        )
+    numbers = NumberFormat(decimal, reading.na, reading.below_limit)
 
     top = records[min(start.data if start.header is None else start.header, len(records) - 1)]
     is_axis = start.header is not None and np.isfinite(sample.values[start.header]).mean() > 0.5
     description = [
         f"separated by {sample.dialect}",
         f"decimal {'comma' if decimal == ',' else 'point'}",
-        f"header on line {top.line}" if has_header else "no header",
+        f"header on line {top.line}" if has_header else "names declared above" if any(start.names) else "no header",
         *([f"{counted(top.line - 1, 'line')} above skipped"] if top.line > 1 else []),
     ]
     layout = Layout(
@@ -148,11 +174,12 @@ def _head(
         offset=offset + sum(map(len, data.splitlines(keepends=True)[: first_line - 1 - skipped])),
         ends_filled=all(record.cells[width - 1].strip() for record in rows),
         header_numbers=numbers.read(start.names) if is_axis else None,
+        doubtful_points=() if decimal else doubtful_points(rows, numeric, sample.dialect, expects_comma),
     )
-    return Head(layout, rows, ended, has_header, ", ".join(description), warnings)
+    return Head(layout, rows, ended, any(start.names), ", ".join(description), warnings, classes)
 
 
-def _sample(data: bytes, reading: Reading, origin: Origin) -> Sample:
+def _sample(data: bytes, reading: Reading, origin: Origin, comment: str) -> Sample:
     delimiter, first_line = reading.delimiter, (reading.skip_rows or 0) + 1
     lines = text_lines(data, origin, first_line)
     if lines and (announced := _SEP_LINE.fullmatch(lines[0])) and announced[1].isascii():
@@ -166,7 +193,7 @@ def _sample(data: bytes, reading: Reading, origin: Origin) -> Sample:
                     f"{origin.place(number)} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. "
                     "Look for missing line ends, or cut the table down."
                 )
-    return best_sample(lines, first_line, delimiter, reading.na)
+    return best_sample(lines, first_line, delimiter, reading.na, comment)
 
 
 def _some_lines(lines: Iterator[bytes], size: int) -> tuple[bytes, bool]:

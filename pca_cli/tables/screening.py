@@ -1,0 +1,104 @@
+"""Taking out of each block the rows that were not asked for, and those that are no data."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask
+from pca_cli.tables import words
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.numbers import TEXT
+from pca_cli.tables.selection import Labels
+from pca_cli.tables.summary_rows import may_be_a_summary, second_table, summary_rows
+from pca_cli.tables.table import Table
+from pca_cli.tables.totals import FileTotals, Totals
+from pca_cli.wording import counted, listed
+
+log = logging.getLogger(__name__)
+
+MOST_LABEL_COLUMNS = 3
+
+
+@dataclass(frozen=True)
+class Screened:
+    """What a screen has seen."""
+
+    totals: Totals
+    chosen: Counter[str]  # rows, by the item of --rows that matched them
+    dropped: Counter[str]
+    unwanted: int
+    read_counters: tuple[str, ...]
+
+    def __add__(self, later: "Screened") -> "Screened":
+        counters = tuple(dict.fromkeys(self.read_counters + later.read_counters))
+        chosen, dropped = self.chosen + later.chosen, self.dropped + later.dropped
+        return Screened(self.totals + later.totals, chosen, dropped, self.unwanted + later.unwanted, counters)
+
+
+@dataclass(frozen=True)
+class Screen:
+    columns: Sequence[str]  # that may name a row. The first is its label
+    rows: Labels = Labels("--rows", (), ())  # noqa: RUF009 (it is frozen)
+    drop_rows: Labels = Labels("--drop-rows", (), ())  # noqa: RUF009
+    only_totals: bool = False
+
+    @classmethod
+    def of(cls, table: Table, carried: Sequence[str]) -> "Screen":
+        carried, reading = sorted(carried, key=bool), table.reading  # a frame's index has no name, and comes last
+        texts = (name for name in carried[1:50] if not table.first.numeric[table.names.index(name)])
+        labels = table.head(carried[0]) if carried else ()
+        rows, drop_rows = Labels.of("--rows", reading.rows, labels), Labels.of("--drop-rows", reading.drop_rows, labels)
+        return cls([*carried[:1], *texts][:MOST_LABEL_COLUMNS], rows, drop_rows, "rows" in reading.accept)
+
+    def __call__(self, block: Block) -> tuple[Block, Screened]:
+        wanted, chosen, dropped = self._wanted(block)
+        block = block.take(wanted)
+        label_columns = self._label_columns(block)
+        labels = label_columns[0] if label_columns else []
+        other_table = second_table(block, labels)
+        set_aside = summary_rows(block, label_columns, self.only_totals)
+        counters = _read_counters(labels)
+        if set_aside or counters:
+            block = block.take(~np.isin(np.arange(len(block)), [*set_aside, *counters]))
+            labels = (self._label_columns(block) or [[]])[0]
+        totals = Totals((FileTotals.of(block, labels, list(set_aside.values()), other_table),))
+        return block, Screened(totals, chosen, dropped, int((~wanted).sum()), tuple(counters.values()))
+
+    def tell(self, seen: Screened) -> None:
+        self.rows.require_matches(seen.chosen)
+        self.drop_rows.require_matches(seen.dropped)
+        if seen.unwanted:
+            log.info(f"Left out {counted(seen.unwanted, 'row')} by label.")
+        if seen.read_counters:
+            log.warning(
+                f"These rows count reads that belong to no gene, and are left out: {listed(seen.read_counters)}."
+            )
+        seen.totals.tell_left_out()
+
+    def _label_columns(self, block: Block) -> list[Sequence[str]]:
+        """A label may also stand in the first column of numbers."""
+        columns: list[Sequence[str]] = [block.text[name] for name in self.columns]
+        if block.typed is not None and block.values.size and (is_text := block.values[:, 0] == TEXT).any():
+            columns.append(np.where(is_text, block.typed[:, 0], "").tolist())
+        return columns
+
+    def _wanted(self, block: Block) -> tuple[Mask, Counter[str], Counter[str]]:
+        wanted, chosen, dropped = np.ones(len(block), dtype=bool), Counter[str](), Counter[str]()
+        for number, labels in enumerate(self._label_columns(block) or [[""] * len(block)]):
+            if self.rows.items and number == 0:
+                wanted, chosen = self.rows.match(labels)
+            if self.drop_rows.items:
+                # A summary's label need not be in the first column, and the doubt names it where it is.
+                named = {label for label in set(labels) if number == 0 or may_be_a_summary(label.strip())}
+                unwanted, more = self.drop_rows.match([label if label in named else "" for label in labels])
+                wanted, dropped = wanted & ~unwanted, dropped + more
+        return wanted, chosen, dropped
+
+
+def _read_counters(labels: Sequence[str]) -> dict[int, str]:
+    """HTSeq puts them last, and STAR first."""
+    ends = {*range(len(labels))[:6], *range(len(labels))[-6:]}
+    return {i: labels[i] for i in sorted(ends) if labels[i].strip().lower() in words.READ_COUNTERS}
