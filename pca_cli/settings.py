@@ -15,6 +15,7 @@ SolverName = Literal["accelerated", "plain"]
 DecimalMark = Literal[".", ","]
 DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix"]
 BelowLimit = Literal["half", "limit", "missing"]
+KRule = Literal["auto", "cv"]
 Format = Literal["table", "csv", "json"]
 PlotKind = Literal["scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers"]
 
@@ -125,11 +126,22 @@ class Conventions:
         return replace(reading, na=na, accept=cast(Any, accept), below_limit=reading.below_limit or self.below_limit)
 
 
+_NOT_EXACT = "it depends on all the rows at once, so it cannot be updated exactly"
+_CLASHES = (
+    *((option, "--updatable", _NOT_EXACT) for option in ("--top", "--robust", "--missing iterative")),
+    ("--top", "--robust", "bad rows would choose the columns. Name them with --columns"),
+    *(
+        (f"--missing {way}", "--robust", "bad rows would fill the gaps. Use --missing drop")
+        for way in ("mean", "iterative")
+    ),
+)
+
+
 @dataclass(frozen=True)
 class Fitting:
     """What to analyse, how to prepare it and how many components to keep."""
 
-    k: int | Literal["auto"] | None = None
+    k: int | KRule | None = None
     variance: float | None = None
     scale: bool = False
     columns: tuple[str, ...] = ()
@@ -137,6 +149,8 @@ class Fitting:
     missing: MissingPolicy = "error"
     log1p: bool = False
     top: int | None = None
+    robust: bool = False
+    updatable: bool = False
 
     def __post_init__(self) -> None:
         _conform(self)
@@ -149,11 +163,18 @@ class Fitting:
         require(self.top is None or self.top >= 2, f"--top must be 2 or more, not {self.top}.")
         if self.missing == "iterative":
             self.require_k("--missing iterative")
+        for one, other, reason in _CLASHES:
+            require(not {one, other} <= self._features, f"{one} cannot go with {other}: {reason}.")
+
+    @property
+    def _features(self) -> set[str]:
+        given = {f"--{field.name.replace('_', '-')}" for field in fields(self) if getattr(self, field.name)}
+        return given | {f"--missing {self.missing}"}
 
     @property
     def holds_rows(self) -> bool:
         """Whether a summary of the rows will not do."""
-        return self.missing == "iterative"
+        return self.missing == "iterative" or self.robust
 
     def require_k(self, feature: str) -> None:
         require(
@@ -196,9 +217,13 @@ class Projection:
     diagnostics: bool = False
     alpha: float | None = None
     max_outliers: float | None = None
+    explain: int | None = None
 
     def __post_init__(self) -> None:
         require(not (self.whiten and self.reconstruct), "--whiten changes the scores, which --reconstruct leaves out.")
+        require(
+            self.explain is None or self.explain >= 1, f"--explain takes a count of columns from 1, not {self.explain}."
+        )
         check_alpha(self.alpha, self.diagnostics, "--diagnostics")
         require(
             self.max_outliers is None or 0 <= self.max_outliers <= 1,

@@ -46,7 +46,11 @@ class Shared:
 
     k: Annotated[
         str | None,
-        _fitting("-k", metavar="N|auto", help="Components to keep (default: up to 10). auto is parallel analysis."),
+        _fitting(
+            "-k",
+            metavar="N|auto|cv",
+            help="Components to keep (default: up to 10), or parallel analysis, or cross-validation.",
+        ),
     ] = None
     variance: Annotated[
         float | None, _fitting(metavar="SHARE", help="Keep the fewest components that reach this share, such as 0.9.")
@@ -71,6 +75,9 @@ class Shared:
     ] = None
     log1p: Annotated[bool | None, _fitting("--log1p", help="Analyse log(1 + x), as for counts.")] = None
     top: Annotated[int | None, _fitting(metavar="N", help="Analyse only the N columns of highest variance.")] = None
+    robust: Annotated[
+        bool | None, _fitting("--robust", help="Fit the rows that belong together, and name the others.")
+    ] = None
 
     delimiter: Annotated[str | None, _reading(metavar="CHAR", help="The mark between cells, or tab or space.")] = None
     decimal: Annotated[DecimalMark | None, _reading(metavar=".|,", help="The decimal mark.")] = None

@@ -27,11 +27,12 @@ def project(
         float | None,
         Option(metavar="SHARE", help="Write the diagnostics, then exit 4 if more than this share is flagged."),
     ] = None,
+    explain: Annotated[int | None, Option(metavar="N", help="Add the N columns that most caused each alarm.")] = None,
     meta: MetaOption = None,
 ) -> None:
     """Write each row's scores as CSV, after the columns that were not analysed."""
-    diagnostics = diagnostics or max_outliers is not None
-    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers)
+    diagnostics = diagnostics or max_outliers is not None or explain is not None
+    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers, explain)
     folder = shared.output if shared.scheduler and shared.output != "-" else None
     require(folder or not shared.scheduler, "With --scheduler, the workers write parts. Name their folder with -o.")
     needs_k = "--reconstruct" if reconstruct else "--diagnostics" if diagnostics else None

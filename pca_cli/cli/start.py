@@ -1,59 +1,73 @@
 """From the shared options to an analysis: the one rule that all five commands follow."""
 
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pca_cli.cli import messages
 from pca_cli.cli.options import Shared
-from pca_cli.settings import Fitting, Reading, Solver, require
+from pca_cli.settings import Fitting, KRule, Reading, Solver, require
 
 if TYPE_CHECKING:
     from pca_cli.results.analysis import Analysis
 
 Settings = TypeVar("Settings", Reading, Fitting, Solver)
 
-_FIXED_BY_A_MODEL = [
-    field.name for field in (*fields(Fitting), *fields(Solver)) if field.name not in ("k", "missing", "name")
-]
 
-
-def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None) -> "Analysis":
-    """Fit the data, or load the model. `needs_k` names a feature that means nothing at full rank."""
-    accepted = [doubt.strip() for some in shared.accept or () for doubt in some.split(",")]
-    paths, reading = shared.data or [], _settings(Reading, shared, accept=accepted)
-    inputs = [*paths, shared.model, meta]
-    require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
+def start(
+    shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None, updatable: bool = False
+) -> "Analysis":
+    """Fit the data, or load the model. `needs_k` names a feature that depends on k."""
+    paths, reading, k = shared.data or [], reading_of(shared), _k(shared.k)
     require(
-        paths or (shared.model and not needs_rows), "DATA is missing. Name a CSV file, or give - for standard input."
+        paths or (shared.model and not needs_rows), "DATA is missing. Name a data file, or give - for standard input."
     )
-    require(shared.output != "", "-o is empty. Name a file.")
-    k = _k(shared.k)
     if shared.model:
-        given = [
-            f"--{name.replace('_', '-')}"
-            for name in [*_FIXED_BY_A_MODEL, "solver"]
-            if getattr(shared, name) is not None
-        ]
-        given += ["-k auto"] * (k == "auto")
-        require(not given, f"{', '.join(given)} cannot go with -m: the model has settled that. Leave one of them out.")
+        refuse_fitting_options(shared, "-m", allowed=("missing", "k") if isinstance(k, int) else ("missing",))
     else:
-        fitting, solver = _settings(Fitting, shared, k=k), _settings(Solver, shared, name=shared.solver)
+        fitting = _settings(Fitting, shared, k=k, updatable=updatable)
+        solver = _settings(Solver, shared, name=shared.solver)
         if needs_k:
             fitting.require_k(needs_k)
+    set_up(shared, [*paths, shared.model, meta])
 
-    from pca_cli.files.output import check_output
     from pca_cli.results.analysis import Analysis
-    from pca_cli.running.machine import reuse_freed_memory
 
-    check_output(shared.output, inputs)
-    messages.show_account(shared.quiet)
-    reuse_freed_memory()
     if not shared.model:
         return Analysis.fitted(paths, reading, fitting, solver, meta, keep=needs_rows)
     analysis = Analysis.loaded(shared.model, k if isinstance(k, int) else None, shared.missing)
     if paths and not needs_rows:
         messages.log.warning("DATA is not read: this needs only the model.")
     return analysis.on(paths, reading, meta) if needs_rows else analysis
+
+
+def set_up(shared: Shared, inputs: list[str | None]) -> None:
+    require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
+    require(shared.output != "", "-o is empty. Name a file.")
+
+    from pca_cli.files.output import check_output
+    from pca_cli.running.machine import reuse_freed_memory
+
+    check_output(shared.output, inputs)
+    messages.show_account(shared.quiet)
+    reuse_freed_memory()
+
+
+def reading_of(shared: Shared) -> Reading:
+    return _settings(
+        Reading, shared, accept=[doubt.strip() for some in shared.accept or () for doubt in some.split(",")]
+    )
+
+
+def refuse_fitting_options(shared: Shared, beside: str, allowed: tuple[str, ...] = ()) -> None:
+    names = [field.name for field in (*fields(Fitting), *fields(Solver)) if field.name not in allowed] + ["solver"]
+    given = [
+        f"--{name.replace('_', '-')}" if name != "k" else f"-k {shared.k}"
+        for name in names
+        if getattr(shared, name, None) is not None
+    ]
+    require(
+        not given, f"{', '.join(given)} cannot go with {beside}: the model has settled that. Leave one of them out."
+    )
 
 
 def refuse_scheduler(shared: Shared, feature: str) -> None:
@@ -66,11 +80,9 @@ def _settings(kind: type[Settings], shared: Shared, **renamed: Any) -> Settings:
     return kind(**{name: value for name, value in options.items() if value is not None})
 
 
-def _k(text: str | None) -> int | Literal["auto"] | None:
-    if text is None:
-        return None
-    if text == "auto":
-        return "auto"
+def _k(text: str | None) -> int | str | None:
+    if text is None or text in get_args(KRule):
+        return text
     is_count = text.isdecimal() and len(text) < 10 and int(text) > 0
-    require(is_count, f"-k must be a whole number from 1, or auto, not {text!r}. For a share, use --variance.")
+    require(is_count, f"-k must be a whole number from 1, auto or cv, not {text!r}. For a share, use --variance.")
     return int(text)

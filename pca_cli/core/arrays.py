@@ -29,6 +29,14 @@ def generator(*seed: int) -> np.random.Generator:
     return np.random.default_rng([0x5CA1AB1E, *seed])
 
 
+def wishart_root(random: np.random.Generator, rows: int, columns: int) -> Matrix:
+    """Standard normal rows, or Bartlett's triangle with the cross-products of so many if that is smaller."""
+    noise = random.standard_normal((min(rows, columns), columns))
+    if rows <= columns:
+        return noise
+    return np.asarray(np.triu(noise, 1) + np.diag(np.sqrt(random.chisquare(rows - np.arange(columns)))))
+
+
 def length(vectors: Matrix) -> Vector:
     """The norm of each column, without overflow or underflow in the squares."""
     largest = np.abs(vectors).max(axis=0, initial=TINY)

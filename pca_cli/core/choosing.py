@@ -1,38 +1,48 @@
 """How many components to keep."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, takewhile
 
 import numpy as np
 
-from pca_cli.core.arrays import Mapper, Mask, Vector, direction, generator
+from pca_cli.core.arrays import EPSILON, Mask, Vector, generator, wishart_root
 from pca_cli.core.components import Component, find_components
 from pca_cli.core.covariance import Covariance
-from pca_cli.core.model import Model
+from pca_cli.core.model import Model, Target
 from pca_cli.running import progress
-from pca_cli.settings import DEFAULT_K, Fitting, Solver
+from pca_cli.settings import DEFAULT_K, Solver
 
 VARIANCE_SLACK = 1e-12
-FEWEST_DRAWS, MOST_DRAWS = 20, 1000
-DRAWING_BUDGET = 5e10  # multiplications; large null matrices vary so little that few draws will do
+DRAWS = 1000
+LARGEST_DRAW = 2000  # cells
+LOOK_AHEAD = 3  # components past the lowest error, before cross-validation gives up
 
 
-def kept_components(covariance: Covariance, fitting: Fitting, solver: Solver) -> list[Component]:
-    """The components that `-k` or `--variance` asks for. `-k auto` may find none."""
-    k = fitting.k if isinstance(fitting.k, int) else DEFAULT_K
-    chance = None
-    if fitting.k == "auto":
-        chance = chance_variances(round(covariance.count), covariance.variances, solver.seed, covariance.mapper)
+def kept_components(
+    covariance: Covariance, target: Target, solver: Solver, is_scaled: bool
+) -> tuple[list[Component], Target]:
+    """The components that the target asks for, and the target with what its rule found."""
     with progress.task("Climbing") as advance:
-        found = find_components(covariance, solver, k, observe=lambda _: advance(1))
-        if chance is not None:
-            pairs = takewhile(lambda pair: pair[1].variance > pair[0], zip(chance, found, strict=False))
-            kept = [component for _, component in pairs]
-        elif fitting.variance is not None:
-            kept = list(_reaching((fitting.variance - VARIANCE_SLACK) * covariance.variances.sum(), found))
+
+        def climbing(covariance: Covariance, k: int) -> Iterator[Component]:
+            return find_components(covariance, solver, k, observe=lambda _: advance(1), share=target.variance)
+
+        if isinstance(target.k, str):
+            # A rule judges the correlations, so that no column's unit can hide a factor.
+            correlations = covariance.rescaled(not is_scaled)
+            rule = _beating_chance if target.k == "auto" else _predicting_best
+            kept, curve = rule(correlations, climbing(correlations, DEFAULT_K), solver)
+            target, k = replace(target, found=len(kept), curve=curve), max(len(kept), 1)
+            if not kept or not is_scaled:
+                kept = list(islice(climbing(covariance, k), k))
+        elif target.variance is not None:
+            wanted = (target.variance - VARIANCE_SLACK) * covariance.variances.sum()
+            kept = list(_reaching(wanted, climbing(covariance, DEFAULT_K)))
         else:
-            kept = list(islice(found, min(k, covariance.most_components)))
-    return sorted(kept, key=lambda component: -component.variance)  # ties can come in either order
+            k = min(target.k or DEFAULT_K, covariance.most_components)
+            kept = list(islice(climbing(covariance, k), k))
+    return sorted(kept, key=lambda component: -component.variance), target  # ties can come in either order
 
 
 def _reaching(target: float, components: Iterator[Component]) -> Iterator[Component]:
@@ -43,33 +53,61 @@ def _reaching(target: float, components: Iterator[Component]) -> Iterator[Compon
             return
 
 
-def chance_variances(count: int, column_variances: Vector, seed: int, mapper: Mapper = map) -> Vector:
-    """Horn's parallel analysis: the 95th percentile of each component's variance in unrelated columns.
+def _beating_chance(
+    covariance: Covariance, found: Iterator[Component], solver: Solver
+) -> tuple[list[Component], tuple[float, ...]]:
+    chance = chance_variances(round(covariance.count), int(np.count_nonzero(covariance.variances)), solver.seed)
+    pairs = takewhile(lambda pair: pair[1].variance > pair[0], zip(chance, found, strict=False))
+    return [component for _, component in pairs], ()
 
-    The simulated columns are normal, with the data's own row count and variances.
+
+def _predicting_best(
+    covariance: Covariance, found: Iterator[Component], solver: Solver
+) -> tuple[list[Component], tuple[float, ...]]:
+    """Josse and Husson's smoothing approximation to leaving out one cell at a time, and its errors from k = 0.
+
+    Leaving a cell out magnifies its residual by 1/(1 − leverage), for its column and for its row.
     """
-    deviations = np.sqrt(column_variances[column_variances > 0])
-    freedom, d = count - 1, len(deviations)
-    side = min(freedom, d)
+    n, total = covariance.count, covariance.variances.sum()
+    unexplained, leverage = covariance.variances.copy(), np.zeros(len(covariance.mean))
+    components, errors = list[Component](), [1.0]
+    for component in islice(found, max(min(covariance.most_components, int(n) - 1) - 1, 0)):
+        components.append(component)
+        unexplained -= component.variance * component.weights**2
+        leverage += component.weights**2
+        magnified = (
+            np.maximum(unexplained, 100 * EPSILON * covariance.variances) / np.maximum(1 - leverage, EPSILON) ** 2
+        )
+        errors.append(float(magnified.sum() / total * ((n - 1) / (n - 1 - len(components))) ** 2))
+        if len(components) >= np.argmin(errors) + LOOK_AHEAD:
+            break
+    as_good = min(errors) * (1 + 1 / np.sqrt(n * len(leverage)))  # within about its standard error
+    return components[: int(np.argmax(np.less_equal(errors, as_good)))], tuple(errors)
 
-    def draw(number: int) -> Vector:
-        random = generator(seed, number)
-        noise = random.standard_normal((side, d))
-        if freedom > d:
-            # Bartlett: this d × d triangle has the cross-products of `freedom` normal rows.
-            noise = np.triu(noise, 1) + np.diag(np.sqrt(random.chisquare(freedom - np.arange(d))))
-        noise = direction(noise) * deviations
-        return np.asarray(np.linalg.eigvalsh(noise @ noise.T)[::-1], dtype=np.float64)
 
-    total = int(np.clip(DRAWING_BUDGET / (side**2 * d), FEWEST_DRAWS, MOST_DRAWS))
-    draws = []
-    with progress.task("Simulating", total) as advance:
-        for variances in mapper(draw, range(total)):
-            draws.append(variances)
-            advance(1)
+def chance_variances(rows: int, columns: int, seed: int) -> Vector:
+    """Horn's parallel analysis: the 95th percentile of each component's variance in unrelated, scaled columns."""
+    freedom = max(rows - 1, 1)
+    if min(freedom, columns) * columns > LARGEST_DRAW:
+        return _limiting_variances(freedom, columns)
+    random = generator(seed)
+    noise = np.array([wishart_root(random, freedom, columns) for _ in range(DRAWS)])
+    noise /= np.linalg.norm(noise, axis=1, keepdims=True)
     # With Weibull's positions, 5% of further draws exceed the percentile however few were made.
-    percentile: Vector = np.quantile(draws, 0.95, axis=0, method="weibull")
-    return percentile
+    return np.asarray(np.quantile(np.linalg.eigvalsh(noise @ noise.mT)[:, ::-1], 0.95, axis=0, method="weibull"))
+
+
+def _limiting_variances(freedom: int, columns: int) -> Vector:
+    """Marchenko and Pastur's law places the variances, and Tracy and Widom's gives their scatter at its edge."""
+    side, long_side = sorted((freedom, columns))
+    angles = (np.arange(20 * side) + 0.5) * np.pi / (20 * side)
+    places = side + long_side - 1 + 2 * np.sqrt((side - 0.5) * (long_side - 0.5)) * np.cos(angles)
+    mass = np.cumsum(np.sin(angles) ** 2 / np.maximum(places, EPSILON))
+    ranks = np.arange(1, side + 1)
+    scatter = (np.sqrt(side) + np.sqrt(long_side)) * (side**-0.5 + long_side**-0.5) ** (1 / 3)
+    return np.asarray(
+        (np.interp((ranks - 0.75) / side, mass / mass[-1], places) + 2.1 * scatter / np.cbrt(ranks)) / freedom
+    )
 
 
 def kaiser_share(model: Model) -> float:

@@ -35,6 +35,7 @@ def find_components(
     expected: int,
     guess: Matrix | None = None,
     observe: Observer = lambda position: None,
+    share: float | None = None,
 ) -> Iterator[Component]:
     """The components, largest first, found as they are asked for, until only rounding noise is left.
 

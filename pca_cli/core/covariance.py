@@ -9,6 +9,7 @@ from operator import iadd
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, direction, dot_each, project_off
+from pca_cli.core.scatter import Scatter
 
 _TILE = 1024
 _MANY_PRODUCTS = 1e9
@@ -23,6 +24,7 @@ class Covariance:
     mean: Vector
     blocks: Sequence[Matrix]  # of X: the demeaned rows, or fewer with the same scatter
     mapper: Mapper = map
+    has_rows: bool = False  # then each block is demeaned by itself, and the last holds their means, each times √length
 
     @cached_property
     def variances(self) -> Vector:
@@ -47,7 +49,9 @@ class Covariance:
 
     def times(self, vectors: Matrix) -> Matrix:
         """C·w for each column w."""
-        return reduce(iadd, self._each(lambda X: (X @ vectors).T @ X)).T / self.divisor
+        return reduce(iadd, self._each(lambda X: (X @ vectors.astype(X.dtype, copy=False)).T @ X)).T / np.float64(
+            self.divisor
+        )
 
     def of_columns(self, columns: Indices) -> "Covariance":
         if len(columns) == len(self.mean):
@@ -55,10 +59,27 @@ class Covariance:
         return replace(self, mean=self.mean[columns], blocks=list(self._each(lambda X: X[:, columns])))
 
     def rescaled(self, unit_variance: bool) -> "Covariance":
-        if not unit_variance:
-            return self
-        scale = self.deviations
+        return self.divided_by(self.deviations) if unit_variance else self
+
+    def divided_by(self, scale: Vector) -> "Covariance":
         return replace(self, mean=self.mean / scale, blocks=list(self._each(lambda X: X / scale)))
+
+    def rows(self, order: Indices) -> Matrix:
+        """A copy of the demeaned rows, with row i at order[i]."""
+        *blocks, means = self.blocks
+        rows, start = np.empty((self.n_samples, len(self.mean))), 0
+        for block, mean in zip(blocks, means, strict=True):
+            rows[order[start : start + len(block)]] = block + mean / np.sqrt(len(block))
+            start += len(block)
+        return rows
+
+    def compact_rows(self, order: Indices) -> Matrix:
+        """The rows, turned into no more columns than they need if they are wide, and shifted."""
+        rows = self.rows(order)
+        if rows.shape[1] <= 2 * len(rows):
+            return rows
+        shift = np.full((1, len(rows)), np.sqrt(self.variances.sum() / len(rows)))  # demeaned rows are collinear
+        return np.ascontiguousarray(Scatter.folded([Scatter(rows.T), Scatter(shift)]).rows.T)
 
     def residual(self, directions: Matrix) -> tuple[float, float]:
         """The trace and the Frobenius norm of the covariance that these components leave unexplained."""

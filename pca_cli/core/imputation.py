@@ -15,6 +15,7 @@ from pca_cli.core.missing import (
     observed_mean,
     require_spare_components,
 )
+from pca_cli.core.model import Target
 from pca_cli.core.summary import Summary
 from pca_cli.errors import NotConvergedError
 from pca_cli.running import progress
@@ -30,7 +31,13 @@ def imputed(rows: Matrix, fitting: Fitting, solver: Solver) -> Matrix:
     while np.isnan(rows).any():
         if not isinstance(k := fitting.k, int):
             covariance = Summary.of(filled).covariance().rescaled(fitting.scale)
-            k = min(len(kept_components(covariance, fitting, solver)), covariance.most_components - 1) or 1
+            k = (
+                min(
+                    len(kept_components(covariance, Target(fitting.k, fitting.variance), solver, fitting.scale)[0]),
+                    covariance.most_components - 1,
+                )
+                or 1
+            )
         if k in tried:
             break
         tried.add(k)

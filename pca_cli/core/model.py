@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, length
+from pca_cli.core.calibration import Calibration
 from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, require_spare_components
 from pca_cli.core.preparation import Preparation
+from pca_cli.core.summary import Summary
 from pca_cli.errors import PcaError
-from pca_cli.settings import DEFAULT_K, Conventions, MissingPolicy, Solver
+from pca_cli.settings import DEFAULT_K, Conventions, Fitting, KRule, MissingPolicy, Solver
 from pca_cli.wording import listed
 
 SIGN_TIE = 1e-6
@@ -21,8 +23,10 @@ SIGN_TIE = 1e-6
 class Target:
     """How many components were asked for. With neither field, it was the default."""
 
-    k: int | Literal["auto"] | None = None
+    k: int | KRule | None = None
     variance: float | None = None
+    found: int | None = None  # by a rule; PC1 is kept even if that is 0
+    curve: tuple[float, ...] = ()  # the errors that cross-validation found, from k = 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Model:
 
     columns: tuple[str, ...]
     n_samples: int
+    effective_rows: float  # fewer than that if their weights differ
     mean: Vector
     scale: Vector | None
     column_variance: Vector
@@ -47,10 +52,13 @@ class Model:
     explained_variance: Vector
     residual_variance: float  # the trace of the covariance that the components leave
     residual_norm: float  # and its Frobenius norm
+    calibration: Calibration | None
     preparation: Preparation
     conventions: Conventions
     target: Target
     convergence: Convergence
+    outsiders: int | None = None  # how many rows a robust fit left out
+    summary: Summary | None = None  # if it can be updated
 
     @property
     def k(self) -> int:
@@ -71,6 +79,12 @@ class Model:
     @property
     def most_components(self) -> int:
         return min(self.n_samples - 1, int(np.count_nonzero(self.column_variance)))
+
+    @property
+    def fitting(self) -> Fitting:
+        """The settings that would fit it again, from a summary."""
+        k, variance, missing = self.target.k, self.target.variance, self.preparation.missing
+        return Fitting(k=k, variance=variance, scale=self.scale is not None, missing=missing, updatable=True)
 
     @property
     def is_short(self) -> bool:
@@ -113,6 +127,7 @@ class Model:
         return replace(
             self,
             target=Target(k),
+            calibration=self.calibration and self.calibration.first(k),
             components=self.components[:k],
             explained_variance=self.explained_variance[:k],
             residual_variance=self.residual_variance + float(dropped.sum()),
@@ -183,6 +198,11 @@ class Projected:
     @property
     def t2(self) -> Vector:
         return np.asarray((self.scores**2 / self.model.explained_variance).sum(axis=1))
+
+    @property
+    def t2_parts(self) -> Matrix:
+        """For each column, what its share of T² is the square of. Those of Q are the residuals."""
+        return (self.scores / np.sqrt(self.model.explained_variance)) @ self.model.components
 
     @property
     def residuals(self) -> Matrix:

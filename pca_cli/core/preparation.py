@@ -20,6 +20,10 @@ class Preparation:
     missing: MissingPolicy = "error"
     below_top: tuple[str, ...] = ()  # the columns that --top passed over
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.inputs
+
     def apply(self, rows: Matrix, place: Place) -> Matrix:
         """`rows` has the columns `inputs`. Gaps stay gaps."""
         for step in self.steps:

@@ -23,12 +23,14 @@ class Scatter:
         """The sum, in no more rows than it has columns. Only nearly collinear columns pay for a QR."""
         rows = np.vstack([part.held for part in parts if not part.is_matrix])
         matrices = [part for part in parts if part.is_matrix]
-        total = rows.T @ rows
-        for part in matrices:
-            total += part.held
-        if _is_well_conditioned(total):
-            return cls(total, is_matrix=True)
-        return cls(np.asarray(np.linalg.qr(np.vstack([*(part.rows for part in matrices), rows]), mode="r")))
+        if matrices or len(rows) > rows.shape[1]:
+            total = rows.T @ rows
+            for part in matrices:
+                total += part.held
+            if _is_well_conditioned(total):
+                return cls(total, is_matrix=True)
+        triangle = np.asarray(np.linalg.qr(np.vstack([*(part.rows for part in matrices), rows]), mode="r"))
+        return cls(triangle * np.where(triangle.diagonal() < 0, -1, 1)[:, None])  # as Cholesky's would be
 
     @property
     def matrix(self) -> Matrix:

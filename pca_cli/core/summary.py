@@ -74,7 +74,8 @@ class Summary:
             mean, blocks = whole.fillings[0] + mean[:d], [block[:, :d].copy() for block in blocks]
         count = between.weight**2 / between.squared_weight
         divisor = between.weight - between.squared_weight / between.weight
-        return Covariance(between.count, count, divisor, mean, blocks, mapper)
+        has_rows = self.is_held and between.weight == between.squared_weight == between.count
+        return Covariance(between.count, count, divisor, mean, blocks, mapper, has_rows)
 
     @property
     def _is_tall(self) -> bool:

@@ -81,7 +81,16 @@ def _from_format_1(document: Document) -> Document:
     return document | {
         "preparation": old | {"inputs": document.get("columns"), "steps": steps},
         "conventions": old | {"units": None, "below_limit": None, "accepted": [], "nameless_width": None},
-        "target": {"k": len(value_of(document, "explained_variance", list)), "variance": None},
+        "target": {
+            "k": len(value_of(document, "explained_variance", list)),
+            "variance": None,
+            "found": None,
+            "curve": [],
+        },
+        "effective_rows": document.get("n_samples"),
+        "calibration": None,
+        "outsiders": None,
+        "summary": None,
         "solver": value_of(document, "solver", dict) | {"max_iter": None},
     }
 
@@ -102,8 +111,10 @@ def _model(document: Document) -> Model:
     check(
         len(model.convergence.iterations) == len(model.convergence.residuals) == k, "solver", f"should list {k} climbs"
     )
-    check(model.preparation.inputs == model.columns, "inputs", "should lead to the columns")
+    check(model.preparation.columns == model.columns, "inputs", "should lead to the columns")
     _check_numbers(model)
+    _check_calibration(model)
+    _check_summary(model)
     for key, derived in _derived(model).items():
         stored = value_of(document, key, np.ndarray)
         agrees = stored.shape == np.shape(derived) and np.allclose(stored, derived, rtol=1e-6, atol=0)
@@ -132,3 +143,45 @@ def _check_numbers(model: Model) -> None:
     check(0 <= norm <= total and (norm > 0) == (rest > 0), "residual_norm", "does not go with the residual variance")
     unit_length = np.abs(weights).max() <= 1 + 1e-6 and np.allclose(weights @ weights.T, np.eye(model.k), 0, 1e-6)
     check(unit_length, "components", "should be unit vectors at right angles")
+
+
+def _check_calibration(model: Model) -> None:
+    check(
+        1 < model.effective_rows <= model.n_samples * (1 + 1e-9) < 1e18, "effective_rows", "should be up to n_samples"
+    )
+    if (calibration := model.calibration) is not None:
+        check(
+            calibration.mean.shape == calibration.deviation.shape == (model.k,), "calibration", "is of the wrong size"
+        )
+        sizes = np.array([calibration.mean, calibration.deviation])
+        check(
+            calibration.rows > 1 and (sizes >= 0).all() and sizes.max() / 1e15 < model.total_variance,
+            "calibration",
+            "is out of range",
+        )
+
+
+def _check_summary(model: Model) -> None:
+    if (summary := model.summary) is None:
+        return
+    d, fills = len(model.columns), model.preparation.missing == "mean"
+    check(
+        len(summary.parts) == 1 and [one.shape for one in summary.fillings] == [(d,)] * fills,
+        "summary",
+        "is of the wrong size",
+    )
+    (part,), width = summary.parts, d * (1 + fills)
+    shapes = part.origin.shape, part.offset.shape, part.scatter.held.shape[1:]
+    check(set(shapes) == {(width,)} and not summary.is_held, "summary", "is of the wrong size")
+    check(
+        part.count == model.n_samples and 0 < part.squared_weight < part.weight * part.weight,
+        "summary",
+        "is of other rows",
+    )
+    with np.errstate(all="ignore"):
+        covariance = summary.covariance()  # a LinAlgError is a ValueError
+        variances = covariance.variances / (1 if model.scale is None else model.scale**2)
+        agrees = np.allclose(variances, model.column_variance, 1e-6, 0) and np.allclose(
+            covariance.mean, model.mean, 1e-6, 0
+        )
+    check(agrees, "summary", "disagrees with the means and variances")

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 DOMINANT_SHARE = 0.9
 FOLLOWS_DEPTH = 0.9
+RULE_NAMES: dict[object, str] = {"auto": " by parallel analysis", "cv": " by cross-validation"}
 _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
 
@@ -61,7 +62,7 @@ def tell_fit(model: Model) -> None:
     log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {by_pattern(model.columns)}.")
     if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
-    rule = " by parallel analysis" if model.target.k == "auto" else ""
+    rule = RULE_NAMES.get(model.target.k, "")
     log.info(
         f"Kept {counted(model.k, 'component')}{rule}: {model.shares.sum():.1%} of the variance "
         f"({model.convergence.solver.name} ascent, up to {counted(max(model.convergence.iterations), 'step')} each)."
@@ -72,8 +73,15 @@ def tell_fit(model: Model) -> None:
             f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so PC1 is little else. "
             "If the columns have different units, add --scale; if it is no measurement, --exclude it."
         )
+    if model.target.found == 0:
+        log.warning("No component does better than chance. PC1 is kept, but may be noise.")
     if model.is_short:
         _tell_shortfall(model)
+
+
+def tell_update(old: Model, new: Model) -> None:
+    log.info(f"Added {counted(new.n_samples - old.n_samples, 'row')} to the model's {old.n_samples:,}.")
+    tell_fit(new)
 
 
 def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:

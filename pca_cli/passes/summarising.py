@@ -65,11 +65,11 @@ def summarise(
     keep = keep or ranks_first or guessed.may_change
     first_doubts = list(doubts.of_the_head(table, guessed.analysed, guessed.carried))
     try:
-        outcome = _read(table, guessed.intake(preparation, guessed.watched), fitting, keep)
+        outcome = sum_up(table, guessed.intake(preparation, guessed.watched), fitting, keep)
         columns = guessed.settled(outcome.facts.profiles)
         if columns.analysed != guessed.analysed:
             preparation = replace(preparation, inputs=columns.analysed)
-            outcome = _read(table, columns.intake(preparation), fitting, keep)
+            outcome = sum_up(table, columns.intake(preparation), fitting, keep)
     except PcaError:
         stop_for(first_doubts, table.reading.accept)  # a table that is not what it seems explains its faults
         raise
@@ -86,12 +86,12 @@ def summarise(
         cells_seen = outcome.facts.rows - outcome.facts.gaps
         variances = cast(Summary, outcome.total).covariance().variances / np.maximum(cells_seen - 1, 1)
         preparation = replace(preparation.with_top(most_variable(variances, fitting.top)), missing=fitting.missing)
-        outcome = _read(table, columns.intake(preparation), fitting, keep)
+        outcome = sum_up(table, columns.intake(preparation), fitting, keep)
         _require_two_rows(table, outcome.facts, preparation.inputs)
     return Summarised(columns, preparation, outcome.facts, units), outcome.total
 
 
-def _read(table: Table, intake: Intake, fitting: Fitting, keep: bool) -> Outcome[Gathered]:
+def sum_up(table: Table, intake: Intake, fitting: Fitting, keep: bool = False) -> Outcome[Gathered]:
     d = len(intake.preparation.inputs)
     _require_room(table.likely_rows, d, fitting)
     if fitting.holds_rows:
@@ -134,7 +134,10 @@ def _require_room(rows: int, d: int, fitting: Fitting) -> None:
     """Count the arrays that are alive at the peak of a fit."""
     width = 2 * d if fitting.missing == "mean" else d
     if fitting.holds_rows:
-        cells, remedy = 7 * rows * d, "Use --missing mean or drop, which stream, or fewer columns."
+        cells, remedy = (
+            7 * rows * d,
+            "--robust and --missing iterative hold all rows; do without, or use fewer columns.",
+        )
     elif rows <= rows_to_hold(width):
         cells, remedy = 2 * rows * width, "Choose fewer --columns, or use a larger machine."
     else:

@@ -14,14 +14,14 @@ from pca_cli.files.model_json import load_model
 from pca_cli.files.sources import display_name
 from pca_cli.fitting import fit_data
 from pca_cli.passes import account
+from pca_cli.passes.held_rows import Outsiders
+from pca_cli.passes.new_rows import check_new_rows, open_new_rows
 from pca_cli.passes.rows import Intake, Outcome, read_rows
 from pca_cli.settings import Fitting, MissingPolicy, Reading, Solver
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.doubt import stop_for
 from pca_cli.tables.metadata import Join, Metadata
 from pca_cli.tables.names import Names
 from pca_cli.tables.numbers import NumberFormat
-from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.scan import Gather, Result, Total
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
@@ -39,6 +39,7 @@ class Analysis:
     carried: Sequence[str] = ()
     join: Join | None = None
     covariance: Covariance | None = None  # only if the model was fitted just now
+    outsiders: Outsiders = Outsiders()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def fitted(
@@ -47,9 +48,8 @@ class Analysis:
         metadata = Metadata(meta, reading.encoding) if meta else None
         fit = fit_data(paths, reading, fitting, solver, metadata.id_name if metadata else None, keep)
         table, carried = fit.columns.table, fit.columns.carried
-        return cls(
-            fit.model, table, carried, Join(metadata, table.names, carried) if metadata else None, fit.covariance
-        )
+        join = Join(metadata, table.names, carried) if metadata else None
+        return cls(fit.model, table, carried, join, fit.covariance, fit.outsiders)
 
     @classmethod
     def loaded(cls, path: str, k: int | None, missing: MissingPolicy | None) -> "Analysis":
@@ -58,19 +58,16 @@ class Analysis:
             log.warning(f"The model has only {counted(model.k, 'component')}, not {k}.")
         model = model.first(k) if k else model
         model = model.with_policy(missing) if missing else model
+        rule = account.RULE_NAMES.get(model.target.k, "")
         log.info(
-            f"Model from {display_name(path)}: {counted(model.k, 'component')} of {len(model.columns):,} columns, "
+            f"Model from {display_name(path)}: {counted(model.k, 'component')}{rule}, of {len(model.columns):,} columns; "
             f"{model.shares.sum():.1%} of the variance of {model.n_samples:,} rows."
         )
         return cls(model)
 
     def on(self, paths: Sequence[str], reading: Reading, meta: str | None) -> "Analysis":
         """The same model, with new rows."""
-        preparation, conventions = self.model.preparation, self.model.conventions
-        reading = conventions.applied_to(reading)
-        table = open_table(paths, reading, Expected(preparation.inputs, conventions))
-        used = {*table.first.locate(preparation.inputs), *Names(table.names).find_all(preparation.below_top)}
-        carried = [name for position, name in enumerate(table.names) if position not in used]
+        table, carried = open_new_rows(self.model, paths, reading)
         join = Join(Metadata(meta, reading.encoding), table.names, carried) if meta else None
         return Analysis(self.model, table, carried, join)
 
@@ -101,12 +98,7 @@ class Analysis:
         intake = Intake(model.preparation, screen, text, join=self.join, is_new=self.is_saved_model, reads_truth=True)
         outcome = read_rows(self.rows, intake, partial(_projecting, model, work), gather)
         if self.is_saved_model:
-            facts, columns = outcome.facts, model.preparation.inputs
-            screen.tell(facts.screened)
-            facts.units.settled(columns, model.conventions.units)
-            nines = facts.extremes.doubts(columns, facts.rows, model.usual_range)
-            stop_for([*nines, *facts.screened.totals.doubts()], self.rows.reading.accept)
-            account.tell_new_rows(self.rows, model, facts)
+            check_new_rows(model, self.rows, screen, outcome.facts)
         if self.join:
             self.join.report(outcome.facts.matches)
         return outcome

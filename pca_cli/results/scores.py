@@ -1,7 +1,6 @@
 """Writing rows in the model's terms: scores or a reconstruction, and diagnostics."""
 
 import logging
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pca_cli.core.limits import Limits
 from pca_cli.core.model import Model, Projected
 from pca_cli.errors import CheckFailedError, PcaError
 from pca_cli.files import csv_text
 from pca_cli.files.output import Write, part_path, writing, writing_parts
 from pca_cli.passes.rows import Outcome
+from pca_cli.results.alarms import Alarms, causes
 from pca_cli.results.analysis import Analysis
-from pca_cli.settings import DEFAULT_ALPHA, Projection, require
+from pca_cli.settings import Projection, require
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.names import distinct
 from pca_cli.wording import counted, listed, quoted
@@ -31,20 +30,20 @@ class Projector:
     model: Model
     projection: Projection
     extras: Sequence[str]
-    limits: Limits | None
+    alarms: Alarms | None
     keeps_empty_rows: bool  # where only its position ties a score to its row
 
     @classmethod
     def of(cls, analysis: Analysis, projection: Projection) -> "Projector":
         names = _kept_columns(analysis, projection.keep) if projection.keep else analysis.extra_names
-        limits = Limits.of(analysis.model, projection.alpha or DEFAULT_ALPHA) if projection.diagnostics else None
+        alarms = Alarms.of(analysis, projection.alpha) if projection.diagnostics else None
         is_labelled = any(name not in analysis.carried or any(analysis.rows.head(name)) for name in names)
         return cls(
-            analysis.model, projection, names, limits, analysis.model.preparation.missing != "error" and not is_labelled
+            analysis.model, projection, names, alarms, analysis.model.preparation.missing != "error" and not is_labelled
         )
 
     def header(self) -> bytes:
-        added = ["T2", "Q", "outlier"] if self.limits else []
+        added = ["T2", "Q", "outlier", "causes"][: 4 if self.projection.explain else 3 if self.alarms else 0]
         numbers = self.model.columns if self.projection.reconstruct else self.model.component_names
         # What pca computes keeps its name, since scripts look for it.
         unique = distinct(numbers, taken=added)
@@ -60,13 +59,15 @@ class Projector:
             numbers = self.model.reconstruct(numbers)
         elif self.projection.whiten:
             numbers = numbers / np.sqrt(self.model.explained_variance)
-        if self.limits:
-            t2, q = rows.t2, rows.q
-            numbers, outlying = np.column_stack([numbers, t2, q]), self.limits.exceeded(t2, q)
+        if self.alarms:
+            numbers, excess = np.column_stack([numbers, rows.t2, rows.q]), self.alarms.excess(block, rows)
+            worst = excess.max(axis=1)
             flags, flagged = (
-                [np.where(np.isnan(t2), "", np.where(outlying, "true", "false")).tolist()],
-                int(outlying.sum()),
+                [np.where(np.isnan(worst), "", np.where(worst > 1, "true", "false")).tolist()],
+                int((worst > 1).sum()),
             )
+            if self.projection.explain:
+                flags.append(causes(rows, excess, self.projection.explain))
         before = [block.text[name] for name in self.extras]
         if self.keeps_empty_rows and block.empty_rows:
             places = block.lines.searchsorted(block.empty_rows)
@@ -133,21 +134,23 @@ def _write_part(folder: Path, header: bytes, results: Iterator[tuple[bytes, int]
 
 def conclude(analysis: Analysis, projector: Projector, written: Outcome[int]) -> None:
     """Give the account of what was written, and fail if too much of it was flagged."""
-    facts, limits = written.facts, projector.limits
+    facts, alarms, flagged, most = written.facts, projector.alarms, written.total, projector.projection.max_outliers
     if not facts.rows:
         log.warning(f"{analysis.rows.name} has no rows.")
-    if not limits:
-        return
-    if math.isinf(limits.q):
-        log.warning(
-            "The components leave no residual, so Q has no limit and only T2 can flag a row. Lower -k to use Q."
+    if alarms and alarms.can_judge:
+        scored = facts.rows - facts.dropped
+        log.info(
+            f"Flagged {flagged:,} of {counted(scored, 'row')} ({flagged / max(scored, 1):.1%}): {alarms.description}."
         )
-    scored = facts.rows - facts.dropped
-    share = written.total / max(scored, 1)
-    outcome = f"{written.total:,} of {counted(scored, 'row')} ({share:.1%})"
-    q_limit = "" if math.isinf(limits.q) else f" or Q over {limits.q:.6g}"
-    log.info(
-        f"Flagged {outcome}: T2 over {limits.t2:.6g}{q_limit} (alpha {projector.projection.alpha or DEFAULT_ALPHA:g})."
-    )
-    if (most := projector.projection.max_outliers) is not None and share > most:
-        raise CheckFailedError(f"{outcome} are outliers, more than --max-outliers {most:g}. See the column 'outlier'.")
+    if not alarms or most is None:
+        return
+    if not facts.rows or not alarms.can_judge:
+        raise CheckFailedError(
+            f"--max-outliers cannot pass, since there are no {'limits' if facts.rows else 'rows'} to check."
+        )
+    if (share := (flagged + facts.dropped) / facts.rows) > most:
+        unscored = f", counting {facts.dropped:,} that could not be scored" if facts.dropped else ""
+        raise CheckFailedError(
+            f"{flagged + facts.dropped:,} of {counted(facts.rows, 'row')} ({share:.1%}) are outliers{unscored}: "
+            f"more than --max-outliers {most:g}. See the column 'outlier'."
+        )

@@ -29,7 +29,7 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], by_chance: boo
         ("Broken stick", broken_stick_shares(model, len(shares)), VERMILION, "--"),
     ]
     if by_chance or model.most_components**2 * len(model.columns) <= QUICK_SIMULATION:
-        chance = chance_variances(model.n_samples, model.column_variance, model.convergence.solver.seed)
+        chance = chance_variances(model.n_samples, len(model.columns), model.convergence.solver.seed)
         rules.append(("Parallel analysis", chance[: len(shares)] / model.total_variance, BLUE, "-."))
 
     figure = canvas.figure(6.5, 4.6)

@@ -107,7 +107,7 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
 
 def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model, alpha = analysis.model, canvas.picture.alpha or DEFAULT_ALPHA
-    limits = Limits.of(model, alpha)
+    limits = Limits.for_new_rows(model, alpha)
     if np.isinf(limits.q):
         raise PcaError(f"These {model.k} components leave no residual, so there is no Q to draw. Lower -k.")
     bounds = np.array([limits.t2, limits.q])

@@ -1,0 +1,102 @@
+"""How far from the components a new row lies, measured on rows that a refit has not seen."""
+
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+
+import numpy as np
+
+from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
+from pca_cli.core.components import find_components
+from pca_cli.core.covariance import Covariance
+from pca_cli.settings import Solver
+
+FEWEST_ROWS = 6
+FOLDS = 10
+ENOUGH_ROWS, STAND_INS = 50, 300  # to leave out of a large table, and of one whose rows are gone
+SMALL = 3e7  # n·d·min(n, d), up to which a refit is one SVD, and every row has its turn
+# A rough climb will do: its polish cleans the strong components, and any direction in the noise is as good as another.
+_ROUGH = Solver(tol=0.05)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The mean and the deviation of a new row's Q with 1, 2, … k components, from so many rows."""
+
+    rows: int
+    mean: Vector
+    deviation: Vector
+
+    def first(self, k: int) -> "Calibration":
+        return replace(self, mean=self.mean[:k], deviation=self.deviation[:k])
+
+
+def calibrated(covariance: Covariance, k: int, is_scaled: bool, seed: int) -> Calibration | None:
+    """None if the rows are too few, or so many that a new one is like a fitted one."""
+    n, d, random = round(covariance.count), len(covariance.mean), generator(seed, 1)
+    if n < FEWEST_ROWS or (not covariance.has_rows and _overfit(n, d, k) < 0.1):
+        return None
+    fold = -(-n // FOLDS)
+    if covariance.has_rows:
+        order = random.permutation(n)
+        rows = covariance.rows(order) if is_scaled else covariance.compact_rows(order)
+        left_out = n if rows.size * min(rows.shape) <= SMALL else min(n, fold * -(-ENOUGH_ROWS // fold))
+    else:
+        left_out = min(n - 1, STAND_INS)
+        rows = _stand_ins(covariance, n, left_out, random)
+    borders = [*range(0, left_out, fold), left_out]
+    spread = np.sqrt(covariance.variances) if is_scaled else None
+    q = np.vstack([_unseen_q(rows, slice(*ends), covariance, k, spread) for ends in pairwise(borders)])
+    mean = q.mean(axis=0)
+    return Calibration(left_out, mean, length(q - mean) / np.sqrt(left_out - 1))
+
+
+def _overfit(n: int, d: int, k: int) -> float:
+    """At worst, by how many of its own deviations Q is larger in new rows. Components of pure noise do most."""
+    ks = np.arange(1, min(k, d - 1) + 1)
+    return float(np.max(np.sqrt(2 * d / n) * np.minimum(ks, d - ks) / np.sqrt(d - ks)))
+
+
+def _unseen_q(rows: Matrix, left_out: slice, whole: Covariance, k: int, spread: Vector | None) -> Matrix:
+    """Refit the mean, the scale and the directions without some rows. `rows` is moved and scaled in place."""
+    kept = [
+        piece
+        for part in (rows[: left_out.start], rows[left_out.stop :])
+        for piece in np.array_split(part, 2)
+        if len(piece)
+    ]
+    n = round(whole.count) - len(rows[left_out])
+    if whole.has_rows:
+        rows -= np.sum([part.sum(axis=0) for part in kept], axis=0) / n
+    if spread is not None:
+        deviations = np.sqrt(sum(dot_each(part, part) for part in kept) / (n - 1))
+        rows *= np.where(deviations > 1e-5 * spread, spread / np.maximum(deviations, TINY), 1).astype(rows.dtype)
+    directions = _directions(Covariance(n, n, n - 1, np.zeros(rows.shape[1]), kept, whole.mapper), k)
+    unseen = rows[left_out].astype(np.float64)
+    scores = np.pad(unseen @ directions, ((0, 0), (0, k - directions.shape[1])))
+    residuals = unseen - scores[:, : directions.shape[1]] @ directions.T
+    squares = np.column_stack([scores[:, 1:] ** 2, (residuals**2).sum(axis=1)])
+    return np.asarray(np.cumsum(squares[:, ::-1], axis=1)[:, ::-1] * (1 if whole.has_rows else (n + 1) / n))
+
+
+def _directions(covariance: Covariance, k: int) -> Matrix:
+    k, n, d = min(k, covariance.most_components), sum(map(len, covariance.blocks)), len(covariance.mean)
+    if n * d * min(n, d) <= SMALL:
+        return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
+    return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k), k)], (-1, d)).T
+
+
+def _stand_ins(covariance: Covariance, n: int, count: int, random: np.random.Generator) -> Matrix:
+    """`count` rows as normal data with this very scatter would have, and below them the rest of that scatter.
+
+    Such data is U·R, for any R with the scatter RᵀR and a uniformly random U with orthonormal columns.
+    """
+    root = np.vstack(covariance.blocks) * np.sqrt((n - 1) / covariance.divisor)
+    if len(root) > n - 1:
+        _, sizes, directions = np.linalg.svd(root, full_matrices=False)
+        root = (sizes[:, None] * directions * np.sign(directions.sum(axis=1, keepdims=True)))[: n - 1]
+    normal = np.vstack([random.standard_normal((len(root), count)), wishart_root(random, n - 1 - len(root), count)])
+    mixing = np.linalg.qr(normal)[0][: len(root)].T
+    rows = mixing @ root
+    taken, axes = np.linalg.eigh(mixing @ mixing.T)
+    shrink = (axes / (1 + np.sqrt(np.clip(1 - taken, 0, 1)))) @ axes.T  # which makes √(I − UᵀU) of I − Uᵀ·shrink·U
+    return np.vstack([rows, root - mixing.T @ (shrink @ rows)])

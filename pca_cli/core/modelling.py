@@ -1,0 +1,76 @@
+"""From a summary of the rows to a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pca_cli.core.arrays import Mapper
+from pca_cli.core.calibration import calibrated
+from pca_cli.core.choosing import kept_components
+from pca_cli.core.covariance import Covariance, most_variable
+from pca_cli.core.model import Convergence, Model, Target, signed
+from pca_cli.core.preparation import Preparation
+from pca_cli.core.summary import Summary
+from pca_cli.errors import PcaError
+from pca_cli.settings import Conventions, Fitting, Solver
+from pca_cli.wording import quoted
+
+SMALLEST_SPREAD = 1e-140  # the squares of anything smaller lose their digits
+
+
+def modelled(
+    summary: Summary, preparation: Preparation, fitting: Fitting, solver: Solver, mapper: Mapper
+) -> tuple[Model, Covariance]:
+    """The model, and the covariance that its ascent saw."""
+    saved = summary.folded() if fitting.updatable else None  # and fitted as saved, so that an update gives the same
+    covariance = (saved or summary).covariance(mapper)
+    _check_spread(covariance, preparation.columns)
+    top = most_variable(covariance.variances, fitting.top)
+    preparation, covariance = preparation.with_top(top), covariance.of_columns(top)
+    mean, scale = covariance.mean, covariance.deviations if fitting.scale else None
+    covariance = covariance if scale is None else covariance.divided_by(scale)
+
+    kept, target = kept_components(covariance, Target(fitting.k, fitting.variance), solver, fitting.scale)
+    if not kept:
+        raise PcaError(
+            "The columns vary only in their last digit, which is rounding noise. Subtract their offsets first."
+        )
+    model = Model(
+        columns=preparation.columns,
+        n_samples=covariance.n_samples,
+        effective_rows=covariance.count,
+        mean=mean,
+        scale=scale,
+        column_variance=covariance.variances,
+        components=np.array([signed(component.weights, preparation.columns) for component in kept]),
+        explained_variance=np.array([component.variance for component in kept]),
+        residual_variance=0.0,
+        residual_norm=0.0,
+        calibration=calibrated(covariance, len(kept), fitting.scale, solver.seed),
+        preparation=preparation,
+        conventions=Conventions(),
+        target=target,
+        convergence=Convergence(solver, tuple(c.steps for c in kept), tuple(c.residual for c in kept)),
+        summary=saved,
+    )
+    return _with_residual(model, covariance), covariance
+
+
+def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
+    variances, size = covariance.variances, np.abs(covariance.mean)
+    too_small = (variances < SMALLEST_SPREAD**2) & ((variances > 0) | ((size > 0) & (size < SMALLEST_SPREAD)))
+    if too_small.any():
+        raise PcaError(
+            f"Column {quoted(names[int(too_small.argmax())])} varies by less than the limit of {SMALLEST_SPREAD:g}. "
+            "Write it in larger units, or leave it out with --exclude."
+        )
+    if not variances.any():
+        raise PcaError("Every column is constant, so there is no variance to analyse. Check the data and --columns.")
+
+
+def _with_residual(model: Model, covariance: Covariance) -> Model:
+    if model.k == covariance.most_components:
+        return model
+    trace, norm = covariance.residual(model.weights)
+    return model if trace <= covariance.noise else replace(model, residual_variance=trace, residual_norm=norm)

@@ -1,0 +1,96 @@
+"""The methods that need the rows themselves: filling gaps from the components, and the robust fit."""
+
+import logging
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices, Mapper, Mask, Matrix
+from pca_cli.core.covariance import most_variable
+from pca_cli.core.imputation import imputed
+from pca_cli.core.missing import fill_with, observed_mean
+from pca_cli.core.model import Model
+from pca_cli.core.modelling import modelled
+from pca_cli.core.preparation import Preparation
+from pca_cli.core.robust import rows_that_belong
+from pca_cli.core.summary import Summary
+from pca_cli.passes.summarising import Gathered
+from pca_cli.settings import Fitting, Solver
+from pca_cli.tables.blocks import Block
+from pca_cli.wording import listed
+
+log = logging.getLogger(__name__)
+
+MOST_NAMED = 30
+
+
+@dataclass(frozen=True)
+class Outsiders:
+    """The rows of a table that took no part in its fit."""
+
+    lines: tuple[tuple[int, Indices], ...] = ()  # with the number of their file
+    lightest: float = 0  # a row that weighs less has too little say to count as fitted
+
+    def __len__(self) -> int:
+        return sum(len(lines) for _, lines in self.lines)
+
+    def among(self, block: Block) -> Mask:
+        lines = [line for number, lines in self.lines if number == block.origin.number for line in lines]
+        weightless = False if block.row_weights is None else block.row_weights < self.lightest
+        return np.isin(block.lines, lines) | weightless
+
+
+def summary_of(
+    gathered: Gathered, preparation: Preparation, fitting: Fitting, solver: Solver, mapper: Mapper
+) -> tuple[Summary, Outsiders]:
+    if isinstance(gathered, Summary):
+        weight, squares = (
+            sum(part.weight for part in gathered.parts),
+            sum(part.squared_weight for part in gathered.parts),
+        )
+        return gathered, Outsiders(lightest=squares / weight / 2 if weight else 0)
+    rows = np.vstack([block.values for block in gathered])
+    if not fitting.robust:
+        return Summary.of(_filled(rows, fitting, solver)), Outsiders()
+    belong = belonging(rows, fitting, solver, mapper)
+    marks = np.split(~belong, np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp))
+    _tell_outsiders(gathered, marks)
+    lines = tuple((block.origin.number, block.lines[mark]) for block, mark in zip(gathered, marks, strict=True))
+    return Summary.of(rows[belong]), Outsiders(lines)
+
+
+def _filled(rows: Matrix, fitting: Fitting, solver: Solver) -> Matrix:
+    filled = fill_with(rows, observed_mean(rows))
+    top = most_variable(filled.var(axis=0), fitting.top)
+    filled[:, top] = imputed(rows[:, top], fitting, solver)
+    return filled
+
+
+def belonging(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) -> Mask:
+    plain, rough = Fitting(k=fitting.k, variance=fitting.variance), replace(Solver(), tol=1e-4, seed=solver.seed)
+
+    def fit(summary: Summary) -> Model:
+        names = tuple(f"x{j + 1}" for j in range(len(summary.parts[0].origin)))
+        return modelled(summary, Preparation(names), plain, rough, mapper)[0]
+
+    return rows_that_belong(rows, fitting.scale, solver.seed, fit)
+
+
+def _tell_outsiders(blocks: list[Block], marks: list[Mask]) -> None:
+    names = []
+    for block, mark in zip(blocks, marks, strict=True):
+        labels = [label.strip() for label in compress(next(iter(block.text.values()), [""] * len(block)), mark)]
+        are_names = all(labels) and len(set(labels)) == len(labels)
+        place = block.origin.place if blocks[-1].origin.number else block.origin.line_name
+        names += labels if are_names else map(place, block.lines[mark])
+    count = sum(map(len, blocks))
+    if not names:
+        log.info(f"All {count:,} rows belong, so the robust fit is the ordinary one.")
+    else:
+        share = f"{len(names):,} of {count:,}"
+        log.info(f"Left out of the robust fit, and judged as new rows, {share}: {listed(names, MOST_NAMED)}.")
+    if len(names) > 0.3 * count:
+        log.warning(
+            "Over 30% of the rows do not belong with the rest. The table may hold two groups, or need a larger k."
+        )

@@ -1,0 +1,86 @@
+"""Judging rows against their limits, and naming the cause of an alarm."""
+
+import logging
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_cli.core.arrays import Matrix
+from pca_cli.core.limits import Limits
+from pca_cli.core.model import Projected
+from pca_cli.passes.held_rows import Outsiders
+from pca_cli.results.analysis import Analysis
+from pca_cli.settings import DEFAULT_ALPHA
+from pca_cli.tables.blocks import Block
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Alarms:
+    alpha: float
+    usual: Limits  # for fitted rows, or for new ones under a saved model
+    for_outsiders: Limits | None  # rows of a fitted table that took no part in the fit
+    outsiders: Outsiders
+
+    @classmethod
+    def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
+        model, alpha = analysis.model, alpha or DEFAULT_ALPHA
+        new = Limits.for_new_rows(model, alpha)
+        if analysis.is_saved_model:
+            alarms = cls(alpha, new, None, analysis.outsiders)
+        else:
+            alarms = cls(
+                alpha,
+                Limits.for_fitted_rows(model, alpha),
+                new if analysis.outsiders or model.preparation.row_weights else None,
+                analysis.outsiders,
+            )
+        rows = f"{model.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
+        if math.isinf(alarms.usual.t2):
+            log.warning(f"{rows} T2. Lower -k, or fit more rows.")
+        if math.isinf(alarms.usual.q):
+            why = (
+                f"{rows} Q"
+                if model.residual_variance
+                else "The components leave no residual, so there is no limit for Q"
+            )
+            log.warning(f"{why}, and it flags no row. Lower -k to use it.")
+        return alarms
+
+    @property
+    def can_judge(self) -> bool:
+        return min(self.usual.t2, self.usual.q) < math.inf
+
+    @property
+    def description(self) -> str:
+        def over(limits: Limits) -> str:
+            return " or ".join(
+                f"{name} over {limit:.6g}" for name, limit in (("T2", limits.t2), ("Q", limits.q)) if limit < math.inf
+            )
+
+        outside = f"; outside the fit, {over(self.for_outsiders)}" if self.for_outsiders else ""
+        return f"{over(self.usual)}{outside} (alpha {self.alpha:g})"
+
+    def limits(self, block: Block) -> Matrix:
+        """Of T² and Q, for each row."""
+        other = self.for_outsiders or self.usual
+        return np.where(self.outsiders.among(block)[:, None], [other.t2, other.q], [self.usual.t2, self.usual.q])
+
+    def excess(self, block: Block, rows: Projected) -> Matrix:
+        """T² and Q as shares of their limits; NaN for a row that cannot be judged."""
+        return np.column_stack([rows.t2, rows.q]) / (self.limits(block) if self.can_judge else np.nan)
+
+
+def causes(rows: Projected, excess: Matrix, count: int) -> list[str]:
+    """For each flagged row, the largest contributors to the measure that is furthest over its limit."""
+    texts, flagged = [""] * len(excess), np.flatnonzero(excess.max(axis=1) > 1)
+    some = Projected(rows.model, rows.centred[flagged])
+    parts = np.where((excess[flagged].argmax(axis=1) == 0)[:, None], some.t2_parts, some.residuals) ** 2
+    shares = parts / parts.sum(axis=1, keepdims=True)
+    for i, row, order in zip(
+        flagged.tolist(), shares, np.argsort(-shares, kind="stable")[:, :count].tolist(), strict=True
+    ):
+        texts[i] = "; ".join(f"{rows.model.columns[j]} {row[j]:.0%}" for j in order)
+    return texts
