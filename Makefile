@@ -46,7 +46,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e '.[dask,dev]'
+	$(BIN)/python -m pip install -q -e '.[dask,parquet,dev]'
 	touch $@
 
 .venv/installed-bench: pyproject.toml | $(BIN)/python

@@ -1,6 +1,7 @@
 """The one exit point: signals and errors become messages and statuses here."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -42,6 +43,7 @@ def run(arguments: list[str]) -> int:
     except TyperException as error:
         if message := error.format_message():
             context = getattr(error, "ctx", None)
+            message = message.replace("Value error, ", "").replace("\n", " ")
             show_error(f"{message.rstrip('.')}. See: {context.command_path if context else 'pca'} --help")
         return error.exit_code
     except OSError as error:  # our own reading and writing say more; this is for the help text and the like
@@ -57,6 +59,9 @@ def _tune_process() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"  # pca has threads of its own
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     os.environ.pop("MPLBACKEND", None)  # a notebook's backend would crash the import, and none is needed
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # for help and messages, in a locale that lacks ² or α
     gc.set_threshold(100_000)  # imports make many objects and no garbage
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
 from pca_cli.core.modelling import modelled
-from pca_cli.core.steps import Log1p
+from pca_cli.core.transforms import steps_of
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.columns import Columns
@@ -45,8 +45,8 @@ def fit_data(
     require(
         not (fitting.holds_rows and reading.scheduler), f"{holder} needs all rows in one place. Leave out --scheduler."
     )
-    steps = [Log1p()] if fitting.log1p else []
-    table = open_table(data, reading, Expected(exclude=fitting.exclude))
+    steps = steps_of(fitting)
+    table = open_table(data, reading, Expected(exclude=fitting.exclude, allows_others=bool(fitting.columns)))
     read, gathered = summarise(table, fitting, steps, key, keep)
     account.tell_table(read)
     summary, outsiders = summary_of(gathered, read.preparation, fitting, solver, table.threads)
@@ -63,8 +63,9 @@ def update(model: Model, *data: Any, reading: Reading | None = None) -> Model:
         raise PcaError("This model holds no summary of its rows to add to. Fit it once with --updatable.")
     with one_blas_thread:
         table, carried = open_new_rows(model, data, reading or Reading())
+        table.first.locate(list(filter(None, [model.preparation.row_weights])))
         fitting, screen = model.fitting, Screen.of(table, carried)
-        added = sum_up(table, Intake(model.preparation, screen, is_new=True, reads_truth=True), fitting)
+        added = sum_up(table, Intake(model.preparation, screen, is_new=True, reads_truth=True, weighs=True), fitting)
         check_new_rows(model, table, screen, added.facts)
         solver = model.convergence.solver
         summary = model.summary + summary_of(added.total, model.preparation, fitting, solver, table.threads)[0]

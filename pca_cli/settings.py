@@ -9,6 +9,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, cast, get_args, get_origin
 
 from pca_cli.errors import UsageError
+from pca_cli.wording import printable
 
 MissingPolicy = Literal["error", "drop", "mean", "iterative"]
 SolverName = Literal["accelerated", "plain"]
@@ -16,11 +17,15 @@ DecimalMark = Literal[".", ","]
 DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix"]
 BelowLimit = Literal["half", "limit", "missing"]
 KRule = Literal["auto", "cv"]
-Format = Literal["table", "csv", "json"]
-PlotKind = Literal["scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers"]
+RotationName = Literal["varimax", "promax"]
+Format = Literal["table", "csv", "json", "markdown"]
+PlotKind = Literal[
+    "scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers", "control", "causes"
+]
 
 BLANKS = " "  # as a delimiter: runs of spaces and tabs
 DEFAULT_K = 10
+MOST_DRAWN = 150  # columns in one plot
 DEFAULT_ALPHA = 0.01
 DEFAULT_MAX_ITER = {"accelerated": 10_000, "plain": 200_000}
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "whitespace": BLANKS, "comma": ",", "semicolon": ";"}
@@ -58,6 +63,8 @@ def _as_type(kind: Any, value: Any) -> Any:
         if isinstance(value, Hashable) and value in choices:
             return choices[choices.index(value)]
     elif isinstance(value, {int: Integral, float: Real}.get(kind, kind)) and not isinstance(value, bool):
+        if kind is str and any("\ud800" <= letter <= "\udfff" for letter in value):
+            raise UsageError(f"{printable(value)} is not valid text in this locale. Type it as UTF-8.")
         return value if value is None else kind(value)
     raise TypeError
 
@@ -79,7 +86,9 @@ class Reading:
     encoding: str = "utf-8"
     na: tuple[str, ...] = ()
     below_limit: BelowLimit | None = None
+    sheet: str | None = None
     transpose: bool = False
+    names: str | None = None
     rows: tuple[str, ...] = ()
     drop_rows: tuple[str, ...] = ()
     accept: tuple[DoubtName, ...] = ()
@@ -87,6 +96,7 @@ class Reading:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "sheet", None if self.sheet is None else str(self.sheet))
         _conform(self)
         object.__setattr__(self, "na", tuple(marker.strip() for marker in self.na))
         if self.delimiter is not None:
@@ -126,9 +136,14 @@ class Conventions:
         return replace(reading, na=na, accept=cast(Any, accept), below_limit=reading.below_limit or self.below_limit)
 
 
-_NOT_EXACT = "it depends on all the rows at once, so it cannot be updated exactly"
+NOT_EXACT = "it depends on all the rows at once, so it cannot be updated exactly"
 _CLASHES = (
-    *((option, "--updatable", _NOT_EXACT) for option in ("--top", "--robust", "--missing iterative")),
+    *((option, "--updatable", NOT_EXACT) for option in ("--top", "--robust", "--missing iterative", "--categorical")),
+    ("--log1p", "--transform", "their order would be unclear. Make log1p one of the steps"),
+    ("--top", "--categorical", "levels have no variance to rank by. Name the columns with --columns"),
+    ("--robust", "--categorical", "a rare level would pass for a fault"),
+    ("--robust", "--row-weights", "the robust fit counts rows"),
+    *(("--missing iterative", option, "use --missing mean or drop") for option in ("--categorical", "--row-weights")),
     ("--top", "--robust", "bad rows would choose the columns. Name them with --columns"),
     *(
         (f"--missing {way}", "--robust", "bad rows would fill the gaps. Use --missing drop")
@@ -151,6 +166,11 @@ class Fitting:
     top: int | None = None
     robust: bool = False
     updatable: bool = False
+    transform: tuple[str, ...] = ()
+    row_weights: str | None = None
+    categorical: tuple[str, ...] = ()
+    rotate: RotationName | None = None
+    min_k: int = 1  # whatever a rule for k finds
 
     def __post_init__(self) -> None:
         _conform(self)
@@ -163,6 +183,15 @@ class Fitting:
         require(self.top is None or self.top >= 2, f"--top must be 2 or more, not {self.top}.")
         if self.missing == "iterative":
             self.require_k("--missing iterative")
+        if self.rotate:
+            self.require_k("--rotate")
+            require(self.k != 1, "--rotate turns components against each other, so it needs -k 2 or more.")
+        require(
+            not (self.categorical and isinstance(self.k, str)),
+            f"-k {self.k} takes the levels of one category for factors. With --categorical, give a number.",
+        )
+        if self.categorical:
+            object.__setattr__(self, "scale", True)  # or the numbers' units would decide how much a category counts
         for one, other, reason in _CLASHES:
             require(not {one, other} <= self._features, f"{one} cannot go with {other}: {reason}.")
 
@@ -218,6 +247,7 @@ class Projection:
     alpha: float | None = None
     max_outliers: float | None = None
     explain: int | None = None
+    source: bool = False
 
     def __post_init__(self) -> None:
         require(not (self.whiten and self.reconstruct), "--whiten changes the scores, which --reconstruct leaves out.")
@@ -244,6 +274,10 @@ class Picture:
     title: str | None = None
     size: tuple[float, float] | None = None
     dpi: int = 300
+    shape: str | None = None
+    x: str | None = None
+    row: str | None = None
+    n: int | None = None
 
     def __post_init__(self) -> None:
         kind = f"--kind {self.kind}"
@@ -254,20 +288,39 @@ class Picture:
             not self.pcs or fewest <= len(self.pcs) <= most,
             f"{kind} takes {f'{fewest} to ' if fewest < most else ''}{most or 'no'} --pcs, not {len(self.pcs)}.",
         )
-        require(self.shows_rows or not (self.color or self.label), f"{kind} has no rows for --color or --label.")
+        has_points = self.shows_rows and self.kind != "causes"
+        require(has_points or not (self.color or self.shape), f"{kind} has no points for --color or --shape.")
+        require(self.shows_rows or not self.label, f"{kind} has no rows for --label.")
+        is_along = self.kind == "control" or (self.kind == "scores" and len(self.pcs) == 1)
+        require(self.x is None or is_along, "--x goes with --kind control, or the scores of one component (--pcs 1).")
+        require((self.row is None) == (self.kind != "causes"), "--kind causes and --row LABEL go together.")
+        require(
+            self.n is None or (self.names_columns and self.kind != "axes"), f"{kind} draws no choice of columns for -n."
+        )
+        require(self.n is None or 1 <= self.n <= MOST_DRAWN, f"-n must be from 1 to {MOST_DRAWN}, not {self.n}.")
         require(
             not self.ellipse
             or (self.kind in ("scores", "biplot", "axes") and (len(self.pcs) != 1 or self.kind == "axes")),
             "--ellipse goes with the plots of scores on two components, biplot and axes.",
         )
-        check_alpha(self.alpha, self.kind == "outliers", "--kind outliers")
+        check_alpha(
+            self.alpha, self.judges_rows or self.kind in ("scores", "biplot"), "--kind outliers, control or causes"
+        )
         require(all(2 <= side <= 50 for side in self.size or ()), "--size must be from 2 to 50 inches each way.")
         require(30 <= self.dpi <= 1200, f"--dpi must be from 30 to 1200, not {self.dpi}.")
         require(max(self.size or (0,)) * self.dpi <= 15_000, "--size times --dpi must be at most 15,000 pixels a side.")
 
     @property
     def shows_rows(self) -> bool:
-        return self.kind in ("scores", "biplot", "axes", "outliers")
+        return self.kind in ("scores", "biplot", "axes") or self.judges_rows
+
+    @property
+    def judges_rows(self) -> bool:
+        return self.kind in ("outliers", "control", "causes")
+
+    @property
+    def names_columns(self) -> bool:
+        return self.kind in ("biplot", "variables", "weights", "axes", "causes")
 
 
 _PCS_TAKEN = {
@@ -279,6 +332,8 @@ _PCS_TAKEN = {
     "axes": (1, 6),
     "convergence": (1, 1),
     "outliers": (0, 0),
+    "control": (0, 0),
+    "causes": (0, 0),
 }
 
 

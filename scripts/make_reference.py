@@ -4,15 +4,15 @@ import os
 import subprocess
 import sys
 
-COMMANDS = ["", "fit", "components", "project", "plot", "compare-sklearn"]
+COMMANDS = ["", "fit", "components", "project", "plot", "report", "compare-sklearn"]
 INTRODUCTION = """\
 # Commands
 
 <!-- Written by `make docs` from --help. -->
 
 Each command takes `DATA...` and fits it, unless `-m` gives a saved model. With a model, DATA can be left out
-where no rows are needed, `-k` keeps its first components, `--missing` overrides its policy, and any other fitting
-option is a usage error. Results go to standard output or `-o`; the account goes to standard error.
+where no rows are needed, `-k` keeps its first components, `--missing` overrides its policy, and any other option that
+shapes the fit is a usage error. Results go to standard output or `-o`; the account goes to standard error.
 [Shared options](#shared-options) are listed once, at the end.
 """
 

@@ -1,5 +1,6 @@
 """Write the files in sample_data/. Its README describes them."""
 
+import datetime
 from pathlib import Path
 
 import numpy as np
@@ -33,10 +34,12 @@ def genes_and_samples() -> tuple[pd.DataFrame, pd.DataFrame]:
     random = np.random.default_rng(2)
     treated, second_batch = np.arange(12) >= 6, np.arange(12) % 2 == 1
     effects = random.normal(0, 1, (2, 400)) * (random.random((2, 400)) < 0.2) * [[1.4], [0.8]]
-    level = random.normal(5, 1.2, 400) + np.c_[treated, second_batch] @ effects + random.normal(0, 0.2, (12, 400))
+    level = random.normal(4, 1.6, 400) + np.c_[treated, second_batch] @ effects + random.normal(0, 0.2, (12, 400))
     names = [f"S{i + 1:02}" for i in range(12)]
-    genes = pd.DataFrame(random.poisson(np.exp(level)).T, columns=names)
+    depth = np.c_[[0.4, 2.5, 3, 0.3, 1, 1.2, 2.8, 0.35, 0.45, 3.2, 1.1, 0.9]]
+    genes = pd.DataFrame(random.poisson(depth * np.exp(level)).T, columns=names)
     genes.insert(0, "gene", [f"gene_{i + 1:03}" for i in range(400)])
+    genes.insert(1, "symbol", [f"Sim{'abcdefghijklmnopqrst'[i % 20]}{i // 20 + 1}" for i in range(400)])
     samples = {
         "sample": names,
         "treatment": np.where(treated, "treated", "control"),
@@ -55,6 +58,56 @@ def spectra() -> pd.DataFrame:
     frame = pd.DataFrame(absorbance.round(4), columns=[f"{wavelength}nm" for wavelength in wavelengths])
     frame.insert(0, "mixture", [f"M{i + 1:02}" for i in range(40)])
     return frame
+
+
+def powders() -> pd.DataFrame:
+    """The light that a powder scatters shifts and stretches its whole spectrum, and hides the one peak that varies."""
+    random, wavelengths = np.random.default_rng(9), np.arange(1100, 1701, 5)
+    peaks = np.exp(-(((wavelengths - np.c_[[1210, 1450, 1580]]) / np.c_[[50, 45, 70]]) ** 2))
+    moisture = random.uniform(4, 12, 40).round(1)
+    clean = np.c_[np.full(40, 0.5), moisture / 25, np.full(40, 0.7)] @ peaks + (wavelengths - 1100) / 3000
+    absorbance = clean * random.normal(1, 0.2, (40, 1)) + random.normal(0.4, 0.12, (40, 1))
+    frame = pd.DataFrame(
+        (absorbance + random.normal(0, 0.002, clean.shape)).round(4), columns=[f"{nm}nm" for nm in wavelengths]
+    )
+    return pd.concat(
+        [pd.DataFrame({"powder": [f"P{i + 1:02}" for i in range(40)], "moisture": moisture}), frame], axis=1
+    )
+
+
+def questionnaire() -> pd.DataFrame:
+    """Twelve items on a scale of five, from three related traits. The fourth of each trait is worded in reverse."""
+    random = np.random.default_rng(10)
+    traits = random.multivariate_normal(np.zeros(3), 0.7 * np.eye(3) + 0.3, 300, method="cholesky")
+    loadings = np.tile([0.85, 0.75, 0.65, -0.7], 3)
+    answers = np.repeat(traits, 4, axis=1) * loadings + random.normal(size=(300, 12)) * np.sqrt(1 - loadings**2)
+    items = [f"{trait}_{i}" for trait in ("calm", "social", "tidy") for i in range(1, 5)]
+    frame = pd.DataFrame(np.clip(np.round(3 + 1.1 * answers), 1, 5).astype(int), columns=items)
+    frame.insert(0, "respondent", [f"Q{i + 1:03}" for i in range(300)])
+    return frame
+
+
+def sediments() -> pd.DataFrame:
+    """Percentages of six minerals, which add up to 100."""
+    random, source = np.random.default_rng(11), np.arange(45) % 3
+    typical = np.log([[55, 20, 12, 8, 4, 1], [50, 12, 25, 8, 2, 3], [52, 18, 14, 4, 10, 2]])
+    amounts = np.exp(typical[source] + random.normal(0, 0.18, (45, 6)))
+    minerals = ["quartz", "feldspar", "clay", "calcite", "mica", "oxides"]
+    frame = pd.DataFrame((100 * amounts / amounts.sum(axis=1, keepdims=True)).round(2), columns=minerals)
+    frame.insert(0, "core", [f"C{i + 1:02}" for i in range(45)])
+    return frame.assign(setting=np.array(["river", "lake", "dune"])[source])
+
+
+def write_workbook(table: pd.DataFrame, path: Path) -> None:
+    """As a person would keep it: with a title, dates, a total, and a sheet of notes."""
+    with pd.ExcelWriter(path, engine="xlsxwriter", date_format="yyyy-mm-dd") as book:
+        book.book.set_properties({"created": datetime.datetime(2000, 1, 1)})
+        dated = table.copy()
+        dated.insert(1, "day", pd.date_range("2024-03-01", periods=len(table)).date)
+        dated.to_excel(book, sheet_name="Runs", startrow=2, index=False)
+        book.sheets["Runs"].write(0, 0, "Simulated runs of line 2")
+        book.sheets["Runs"].write_row(len(table) + 3, 0, ["Total", "", *table[SENSORS].sum().round(2)])
+        book.book.add_worksheet("Notes").write(0, 0, "The pressure drifts over the last eight runs.")
 
 
 def process(rows: int, seed: int, prefix: str) -> pd.DataFrame:
@@ -89,8 +142,12 @@ if __name__ == "__main__":
         "spectra": spectra(),
         "process": process(200, 4, "R"),
         "process_gaps": with_gaps(process(200, 4, "R")),
+        "powders": powders(),
+        "questionnaire": questionnaire(),
+        "sediments": sediments(),
         "monday": process(40, 5, "M"),
         "tuesday": faulty_batch(),
     }
     for name, table in tables.items():
         table.to_csv(FOLDER / f"{name}.csv", index=False, lineterminator="\n", float_format="%.10g")
+    write_workbook(faulty_batch(), FOLDER / "runs.xlsx")

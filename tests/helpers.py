@@ -132,3 +132,9 @@ def records(output):
 
 def numbers(table, *names):
     return np.array([[float(row[name] or "nan") for name in names] for row in table])
+
+
+def factors(rows, columns, seed=0):
+    """Three strong factors in noise of deviation 0.3."""
+    random = np.random.default_rng(seed)
+    return random.normal(size=(rows, 3)) @ random.normal(size=(3, columns)) + random.normal(0, 0.3, (rows, columns))

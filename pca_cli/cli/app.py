@@ -1,14 +1,31 @@
 """The `pca` command, and its list of subcommands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from pca_cli import __version__
-from pca_cli.cli import compare_sklearn, components, fit, plot, project
+from pca_cli.cli import compare_sklearn, components, fit, plot, project, report
 from pca_cli.cli.options import with_shared_options
 
+
+class _PlainHelp(TyperCommand):
+    """A flag takes no value and DATA explains itself, so neither is shown with a Python type."""
+
+    def get_params(self, ctx: Any) -> Any:
+        for parameter in (parameters := super().get_params(ctx)):
+            if parameter.param_type_name == "argument" or getattr(parameter, "is_flag", False):
+                vars(parameter)["display_type_rich"] = lambda ctx: None
+        return parameters
+
+
+class _PlainGroup(TyperGroup, _PlainHelp):
+    pass
+
+
 app = typer.Typer(
+    cls=_PlainGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -28,7 +45,7 @@ def pca(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Principal component analysis of CSV files, by gradient ascent.
+    """Principal component analysis of a table, by gradient ascent.
 
     Every command fits its DATA, unless -m gives a saved model.
     """
@@ -39,6 +56,7 @@ for command, example in (
     (components.components, "pca components -m model.json --show loadings"),
     (project.project, "zcat today.csv.gz | pca project - -m model.json > scores.csv"),
     (plot.plot, "pca plot wine.csv --scale --kind biplot --color cultivar -o biplot.png"),
+    (report.report, "pca report wine.csv --scale -o report.html"),
     (compare_sklearn.compare_sklearn, "pca compare-sklearn wine.csv --scale"),
 ):
-    app.command(epilog=f"Example: {example}")(with_shared_options(command))
+    app.command(cls=_PlainHelp, epilog=f"Example: {example}")(with_shared_options(command))

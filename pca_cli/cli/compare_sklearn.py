@@ -7,7 +7,7 @@ from typer import Option
 
 from pca_cli.cli.messages import log
 from pca_cli.cli.options import FormatOption, Shared
-from pca_cli.cli.start import refuse_scheduler, start
+from pca_cli.cli.start import refuse_scheduler, start, table_format
 from pca_cli.errors import CheckFailedError
 from pca_cli.settings import require
 from pca_cli.wording import listed
@@ -22,6 +22,7 @@ def compare_sklearn(
 ) -> None:
     """Check the components against scikit-learn's full SVD, and exit 4 if they disagree."""
     require(0 <= tolerance < math.inf, f"--tolerance must be 0 or more, not {tolerance}.")
+    chosen = table_format(form, shared.output, "compare-sklearn")
     refuse_scheduler(shared, "compare-sklearn")
     analysis = start(shared, needs_rows=True)
 
@@ -31,12 +32,14 @@ def compare_sklearn(
 
     model, rows = analysis.model, preprocessed_rows(analysis)
     comparisons = compare(model, rows, tolerance)
-    write_reports({"comparison": comparison_report(comparisons)}, form, shared.output)
+    write_reports({"comparison": comparison_report(comparisons)}, chosen, shared.output)
     if any(one.opposite_sign for one in comparisons):
         log.info("An opposite sign is harmless: w and -w are the same component.")
     if any(one.tied for one in comparisons):
         log.info("Tied components have no directions of their own, so their angle is to the subspace they share.")
-    if model.scale is not None:
+    if model.rotation:
+        log.info("scikit-learn does not rotate, so these are the components before the rotation.")
+    if model.scale is not None and not model.preparation.categories and not model.preparation.row_weights:
         n = model.n_samples
         log.info(
             f"StandardScaler divides by n, where pca divides by n-1, so its users will see variances "

@@ -7,6 +7,7 @@ from typer import Option
 from pca_cli.cli.messages import log
 from pca_cli.cli.options import Shared
 from pca_cli.cli.start import reading_of, refuse_fitting_options, set_up, start
+from pca_cli.files.formats import format_of
 from pca_cli.settings import require
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ def fit(
 ) -> None:
     """Find the principal components, and write them as a JSON model."""
     require(not shared.model, "fit makes a new model, so it takes no -m. To add rows to a model, use --update.")
+    format_of(shared.output, "fit", "json")
     model = start(shared, needs_rows=False, updatable=updatable).model if update is None else _updated(shared, update)
 
     from pca_cli.files.model_json import save_model

@@ -21,11 +21,17 @@ _bars: list["Progress"] = []
 
 
 def show_account(quiet: bool) -> None:
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
-    log.addHandler(_AccountHandler())
+    log.setLevel(logging.INFO)
+    log.addHandler(_AccountHandler(quiet))
     log.propagate = False
     if not quiet and os.isatty(2):
         progress.display = _progress_bar
+
+
+def account_so_far() -> list[tuple[bool, str]]:
+    """Whether each line is a warning, and its text; also those that --quiet kept back."""
+    handlers = (handler for handler in log.handlers if isinstance(handler, _AccountHandler))
+    return [(warns, message) for handler in handlers for message, warns in handler.said.items()]
 
 
 def show_error(message: str) -> None:
@@ -41,14 +47,15 @@ def restore_cursor() -> None:
 class _AccountHandler(logging.Handler):
     """Says each thing once, though a second pass finds it again."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool) -> None:
         super().__init__()
-        self.said: set[str] = set()
+        self.quiet, self.said = quiet, dict[str, bool]()
 
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self.said:
-            self.said.add(message)
-            _say(message, "warning: " if record.levelno >= logging.WARNING else "", "bold yellow")
+            self.said[message] = warns = record.levelno >= logging.WARNING
+            if warns or not self.quiet:
+                _say(message, "warning: " if warns else "", "bold yellow")
 
 
 def _say(message: str, prefix: str, style: str) -> None:

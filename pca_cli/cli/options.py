@@ -8,21 +8,33 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pca_cli.settings import BelowLimit, DecimalMark, Format, MissingPolicy, SolverName
+from pca_cli.settings import BelowLimit, DecimalMark, Format, MissingPolicy, RotationName, SolverName
 
 
 def _in_panel(panel: str) -> Callable[..., Any]:
     return functools.partial(Option, rich_help_panel=panel, show_default=False)
 
 
-_reading, _fitting, _solver = map(_in_panel, ("Reading", "Fitting", "Solver"))
+_fitting, _choosing, _preparing, _reading, _solver = map(
+    _in_panel, ("Fitting", "Rows and columns", "Preparing", "Reading", "Solver and machine")
+)
 
 FormatOption = Annotated[
-    Format | None, Option("--format", help="By default a table, or what the suffix of -o says.", show_default=False)
+    Format | None,
+    Option(
+        "--format",
+        metavar="FORM",
+        help="table, csv, json or markdown (default: by the suffix of -o).",
+        show_default=False,
+    ),
 ]
 MetaOption = Annotated[
     str | None, Option("--meta", metavar="FILE", help="Sample information to join by the ids in its first column.")
 ]
+NamesOption = Annotated[str | None, Option(metavar="COL", help="Under --transpose, show variables by this column.")]
+VerbatimOption = Annotated[bool, Option("--verbatim", help="In CSV, put no ' before text that looks like a formula.")]
+ColorOption = Annotated[str | None, Option(metavar="COL", help="Colour the rows by this column.")]
+LabelOption = Annotated[str | None, Option(metavar="COL", help="Name the rows by this column, or none.")]
 AlphaOption = Annotated[
     float | None, Option(metavar="P", help="The chance that an ordinary row is over each limit (default 0.01).")
 ]
@@ -34,7 +46,9 @@ class Shared:
 
     data: Annotated[
         list[str] | None,
-        Argument(metavar="DATA", help="CSV files with the same columns, or - for standard input.", show_default=False),
+        Argument(
+            metavar="DATA", help="CSV, workbook, Parquet, npy or zip files; - for standard input.", show_default=False
+        ),
     ] = None
     model: Annotated[
         str | None, Option("--model", "-m", metavar="FILE", help="Use a saved model in place of fitting; - for a pipe.")
@@ -45,40 +59,53 @@ class Shared:
     quiet: Annotated[bool, Option("--quiet", "-q", help="Say nothing but warnings and errors.")] = False
 
     k: Annotated[
-        str | None,
-        _fitting(
-            "-k",
-            metavar="N|auto|cv",
-            help="Components to keep (default: up to 10), or parallel analysis, or cross-validation.",
-        ),
+        str | None, _fitting("-k", metavar="N|auto|cv", help="Components to keep (default: up to 10), or a rule.")
     ] = None
     variance: Annotated[
-        float | None, _fitting(metavar="SHARE", help="Keep the fewest components that reach this share, such as 0.9.")
+        float | None, _fitting(metavar="SHARE", help="Keep the fewest that reach this share, such as 0.9.")
     ] = None
     scale: Annotated[
         bool | None, _fitting("--scale", help="Give every column variance 1. Use it when units differ.")
     ] = None
+    rotate: Annotated[RotationName | None, _fitting(metavar="HOW", help="varimax or promax.")] = None
+    robust: Annotated[bool | None, _fitting("--robust", help="Fit the rows that belong, and name the others.")] = None
+
     columns: Annotated[
-        list[str] | None,
-        _fitting(
-            metavar="SEL", help="Analyse these: names, positions, ranges and globs, such as a,3,5-9,1960:2015,gene_*"
-        ),
+        list[str] | None, _choosing(metavar="SEL", help="Analyse these, such as a,3,5-9,1960:2015,gene_*")
     ] = None
-    exclude: Annotated[list[str] | None, _fitting(metavar="SEL", help="Carry these along without analysing them.")] = (
+    exclude: Annotated[list[str] | None, _choosing(metavar="SEL", help="Carry these along without analysing them.")] = (
         None
     )
-    missing: Annotated[
-        MissingPolicy | None,
-        _fitting(
-            metavar="POLICY", help="For missing cells: error (default), drop the row, or fill by mean or iterative PCA."
-        ),
+    top: Annotated[int | None, _choosing(metavar="N", help="Analyse only the N columns of highest variance.")] = None
+    transpose: Annotated[bool, _choosing("--transpose", help="The variables are in rows, as in a gene table.")] = False
+    rows: Annotated[list[str] | None, _choosing(metavar="LABELS", help="Only the rows with these labels or globs.")] = (
+        None
+    )
+    drop_rows: Annotated[
+        list[str] | None, _choosing(metavar="LABELS", help="Leave out the rows with these labels.")
     ] = None
-    log1p: Annotated[bool | None, _fitting("--log1p", help="Analyse log(1 + x), as for counts.")] = None
-    top: Annotated[int | None, _fitting(metavar="N", help="Analyse only the N columns of highest variance.")] = None
-    robust: Annotated[
-        bool | None, _fitting("--robust", help="Fit the rows that belong together, and name the others.")
+    accept: Annotated[
+        list[str] | None, _choosing(metavar="DOUBT", help="Go on despite orientation, nines, rows, gaps or matrix.")
     ] = None
 
+    missing: Annotated[
+        MissingPolicy | None, _preparing(metavar="POLICY", help="error (default), drop, mean or iterative.")
+    ] = None
+    transform: Annotated[
+        list[str] | None,
+        _preparing(
+            metavar="STEP,...", help="In order: log1p, log, cpm, vst, clr, hellinger, snv, savgol:W:P:D, pareto."
+        ),
+    ] = None
+    log1p: Annotated[bool | None, _preparing("--log1p", help="Short for --transform log1p.")] = None
+    row_weights: Annotated[str | None, _preparing(metavar="COL", help="Weigh the rows by this column.")] = None
+    categorical: Annotated[
+        list[str] | None, _preparing(metavar="SEL", help="Analyse these by level. It implies --scale.")
+    ] = None
+
+    sheet: Annotated[str | None, _reading(metavar="NAME|N", help="The sheet of a workbook, or the file in a zip.")] = (
+        None
+    )
     delimiter: Annotated[str | None, _reading(metavar="CHAR", help="The mark between cells, or tab or space.")] = None
     decimal: Annotated[DecimalMark | None, _reading(metavar=".|,", help="The decimal mark.")] = None
     header: Annotated[bool | None, _reading("--header/--no-header", help="Whether the first row holds the names.")] = (
@@ -86,40 +113,24 @@ class Shared:
     )
     skip_rows: Annotated[int | None, _reading(metavar="N", help="Lines to skip at the top.")] = None
     encoding: Annotated[str, _reading(metavar="NAME", help="If not UTF-8: cp1252, utf-16, gbk, ...")] = "utf-8"
-    na: Annotated[
-        list[str] | None, _reading(metavar="TEXT", help="Another marker of a missing cell. Can be repeated.")
-    ] = None
-    transpose: Annotated[bool, _reading("--transpose", help="The variables are in rows, as in a gene table.")] = False
+    na: Annotated[list[str] | None, _reading(metavar="TEXT", help="Another marker of a missing cell.")] = None
     below_limit: Annotated[
-        BelowLimit | None, _reading(metavar="RULE", help="Read <0.05 as half, the limit, or missing.")
+        BelowLimit | None, _reading(metavar="RULE", help="Read <0.05 as: half, limit or missing.")
     ] = None
-    rows: Annotated[list[str] | None, _reading(metavar="LABELS", help="Only the rows with these labels or globs.")] = (
-        None
-    )
-    drop_rows: Annotated[list[str] | None, _reading(metavar="LABELS", help="Leave out the rows with these labels.")] = (
-        None
-    )
-    accept: Annotated[
-        list[str] | None, _reading(metavar="DOUBT", help="Go on despite: orientation, nines, rows, gaps or matrix.")
-    ] = None
-    jobs: Annotated[int | None, _reading(metavar="N", help="Threads to use (default: every core, up to 16).")] = None
-    scheduler: Annotated[str | None, _reading(metavar="ADDRESS", help="Have this Dask cluster read the files.")] = None
 
     solver: Annotated[
-        SolverName | None, _solver(metavar="NAME", help="accelerated (default), or plain: w = w + eta * gradient.")
+        SolverName | None, _solver(metavar="NAME", help="accelerated (default), or plain: w + eta * gradient.")
     ] = None
     eta: Annotated[float | None, _solver(metavar="STEP", help="The plain ascent's step (default: from the data).")] = (
         None
     )
     max_iter: Annotated[
-        int | None, _solver(metavar="N", help="Steps allowed for a component (default 10,000; plain 200,000).")
+        int | None, _solver(metavar="N", help="Steps for a component (default 10,000; plain 200,000).")
     ] = None
-    tol: Annotated[
-        float | None, _solver(metavar="SIZE", help="Stop at this relative gradient residual (default 1e-11).")
-    ] = None
-    seed: Annotated[
-        int | None, _solver(metavar="N", help="For the start, -k auto and a plot's sample (default 0).")
-    ] = None
+    tol: Annotated[float | None, _solver(metavar="SIZE", help="Stop at this gradient residual (default 1e-11).")] = None
+    seed: Annotated[int | None, _solver(metavar="N", help="For all that is drawn at random (default 0).")] = None
+    jobs: Annotated[int | None, _solver(metavar="N", help="Threads to use (default: every core, up to 16).")] = None
+    scheduler: Annotated[str | None, _solver(metavar="ADDRESS", help="Have this Dask cluster read the files.")] = None
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
-from pca_cli.cli.options import AlphaOption, MetaOption, Shared
+from pca_cli.cli.options import AlphaOption, ColorOption, LabelOption, MetaOption, NamesOption, Shared
 from pca_cli.cli.start import refuse_scheduler, start
 from pca_cli.settings import DEFAULT_K, Picture, PlotKind, require
 
@@ -21,10 +21,15 @@ def plot(
     pcs: Annotated[
         str | None, Option(metavar="1,2", help="The components to show. Three or more scores give a grid.")
     ] = None,
-    color: Annotated[str | None, Option(metavar="COL", help="Colour the rows by this column.")] = None,
-    label: Annotated[
-        str | None, Option(metavar="COL", help="Label the rows by this column, or none (default: up to 60 names).")
+    color: ColorOption = None,
+    shape: Annotated[str | None, Option(metavar="COL", help="Give the rows shapes by this column.")] = None,
+    label: LabelOption = None,
+    x: Annotated[
+        str | None, Option("--x", metavar="COL", help="Draw along this column, in place of the row order.")
     ] = None,
+    row: Annotated[str | None, Option(metavar="LABEL", help="The row whose causes to draw.")] = None,
+    n: Annotated[int | None, Option("-n", metavar="N", help="How many columns get a bar or an arrow.")] = None,
+    names: NamesOption = None,
     ellipse: Annotated[bool, Option("--ellipse", help="Draw each group's 95% data ellipse.")] = False,
     alpha: AlphaOption = None,
     meta: MetaOption = None,
@@ -43,24 +48,34 @@ def plot(
     --kind axes         two demeaned columns, with the components through them
     --kind convergence  the plain ascent beside the accelerated one
     --kind outliers     Hotelling's T² against the residual Q
+    --kind control      T² and Q in row order, or along --x
+    --kind causes       the columns behind T² and Q of one --row
     """
-    picture = Picture(kind, _pcs(pcs), color, label, ellipse, alpha, title, _size(size), dpi)
+    picture = Picture(kind, parse_pcs(pcs), color, label, ellipse, alpha, title, _size(size), dpi, shape, x, row, n)
     form = _format(shared.output)
     require(picture.shows_rows or not meta, f"--kind {kind} has no rows for --meta.")
     require(
         kind != "convergence" or not shared.model, "--kind convergence climbs afresh, so it needs DATA in place of -m."
     )
+    require(
+        kind != "convergence" or not shared.rotate, "--kind convergence ends before the rotation. Leave out --rotate."
+    )
+    require(picture.names_columns or not names, f"--kind {kind} names no variables for --names.")
+    draws_limit = picture.judges_rows or (shared.model and len(picture.pcs) != 1)
+    require(
+        alpha is None or draws_limit, "On scores, --alpha sets the ellipse of a saved model. Add -m, or leave it out."
+    )
     if picture.shows_rows:
         refuse_scheduler(shared, f"--kind {kind}")
     if max(picture.pcs, default=0) > DEFAULT_K and not (shared.k or shared.variance or shared.model):
         shared = replace(shared, k=str(max(picture.pcs)))
-    needs_k = "--kind outliers" if kind == "outliers" else None
-    analysis = start(shared, needs_rows=picture.shows_rows, needs_k=needs_k, meta=meta)
+    needs_k = f"--kind {kind}" if picture.judges_rows else None
+    analysis = start(shared, needs_rows=picture.shows_rows, needs_k=needs_k, meta=meta, names=names)
 
     from pca_cli.files.output import writing
     from pca_cli.results.plots.drawing import rendered
 
-    image = rendered(analysis, picture, form, by_chance=shared.k == "auto")
+    image = rendered(analysis, picture, form)
     with writing(shared.output) as write:
         write(image)
 
@@ -75,7 +90,7 @@ def _format(output: str | None) -> str:
     return form
 
 
-def _pcs(text: str | None) -> tuple[int, ...]:
+def parse_pcs(text: str | None) -> tuple[int, ...]:
     numbers = (
         [re.fullmatch(r"\s*(?:PC)?([0-9]{1,6})\s*", item, re.IGNORECASE) for item in text.split(",")] if text else []
     )

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pca_cli.cli import messages
 from pca_cli.cli.options import Shared
-from pca_cli.settings import Fitting, KRule, Reading, Solver, require
+from pca_cli.files.formats import format_of
+from pca_cli.settings import Fitting, Format, KRule, Reading, Solver, require
 
 if TYPE_CHECKING:
     from pca_cli.results.analysis import Analysis
@@ -14,17 +15,28 @@ Settings = TypeVar("Settings", Reading, Fitting, Solver)
 
 
 def start(
-    shared: Shared, *, needs_rows: bool, needs_k: str | None = None, meta: str | None = None, updatable: bool = False
+    shared: Shared,
+    *,
+    needs_rows: bool,
+    needs_k: str | None = None,
+    rows_for_a_model: bool = False,
+    meta: str | None = None,
+    names: str | None = None,
+    **more_fitting: Any,
 ) -> "Analysis":
-    """Fit the data, or load the model. `needs_k` names a feature that depends on k."""
-    paths, reading, k = shared.data or [], reading_of(shared), _k(shared.k)
+    """Fit the data, or load the model. `needs_k` names a feature that depends on k.
+
+    With `rows_for_a_model`, the rows are needed only if they were not fitted just now.
+    """
+    needs_rows = needs_rows or bool(shared.model and (rows_for_a_model or names))
+    paths, reading, k = shared.data or [], reading_of(shared, names), _k(shared.k)
     require(
         paths or (shared.model and not needs_rows), "DATA is missing. Name a data file, or give - for standard input."
     )
     if shared.model:
         refuse_fitting_options(shared, "-m", allowed=("missing", "k") if isinstance(k, int) else ("missing",))
     else:
-        fitting = _settings(Fitting, shared, k=k, updatable=updatable)
+        fitting = _settings(Fitting, shared, k=k, **more_fitting)
         solver = _settings(Solver, shared, name=shared.solver)
         if needs_k:
             fitting.require_k(needs_k)
@@ -33,11 +45,22 @@ def start(
     from pca_cli.results.analysis import Analysis
 
     if not shared.model:
-        return Analysis.fitted(paths, reading, fitting, solver, meta, keep=needs_rows)
-    analysis = Analysis.loaded(shared.model, k if isinstance(k, int) else None, shared.missing)
-    if paths and not needs_rows:
-        messages.log.warning("DATA is not read: this needs only the model.")
-    return analysis.on(paths, reading, meta) if needs_rows else analysis
+        analysis = Analysis.fitted(paths, reading, fitting, solver, meta, keep=needs_rows)
+    else:
+        analysis = Analysis.loaded(shared.model, k if isinstance(k, int) else None, shared.missing)
+        if needs_rows:
+            analysis = analysis.on(paths, reading, meta)
+        elif paths:
+            messages.log.warning("DATA is not read: this needs only the model.")
+    return analysis.with_aliases() if names else analysis
+
+
+def table_format(chosen: Format | None, output: str | None, command: str) -> str:
+    by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown")
+    require(
+        not chosen or by_suffix not in ("xlsx", "parquet"), f"--format {chosen} cannot go into a .{by_suffix} file."
+    )
+    return "tsv" if (chosen, by_suffix) == ("csv", "tsv") else chosen or by_suffix or "table"
 
 
 def set_up(shared: Shared, inputs: list[str | None]) -> None:
@@ -52,9 +75,12 @@ def set_up(shared: Shared, inputs: list[str | None]) -> None:
     reuse_freed_memory()
 
 
-def reading_of(shared: Shared) -> Reading:
+def reading_of(shared: Shared, names: str | None = None) -> Reading:
     return _settings(
-        Reading, shared, accept=[doubt.strip() for some in shared.accept or () for doubt in some.split(",")]
+        Reading,
+        shared,
+        names=names,
+        accept=[doubt.strip() for some in shared.accept or () for doubt in some.split(",")],
     )
 
 

@@ -14,9 +14,9 @@ class Correlation:
     def __init__(self) -> None:
         self.moments: Moments | None = None
 
-    def add(self, numbers: Vector, scores: Matrix) -> None:
+    def add(self, numbers: Vector, scores: Matrix, weights: Vector) -> None:
         if len(numbers):
-            more = Moments.of(np.column_stack([numbers, scores]))
+            more = Moments.of(np.column_stack([numbers, scores]), weights)
             self.moments = Moments.merged([self.moments, more]) if self.moments else more
 
     def result(self) -> Vector | None:
@@ -33,9 +33,10 @@ class CorrelationRatio:
     def __init__(self, k: int) -> None:
         self.groups: dict[str, int] = {}
         self.counts, self.sums, self.squares = np.zeros(0), np.zeros((0, k)), np.zeros(k)
+        self.rows = 0
         self.origin: Vector | None = None  # sums about a real row keep their digits
 
-    def add(self, labels: Sequence[str], scores: Matrix) -> None:
+    def add(self, labels: Sequence[str], scores: Matrix, weights: Vector) -> None:
         if not labels:
             return
         if self.origin is None:
@@ -43,10 +44,11 @@ class CorrelationRatio:
         scores = scores - self.origin
         codes = np.array([self.groups.setdefault(label, len(self.groups)) for label in labels])
         new = len(self.groups) - len(self.counts)
-        self.counts = np.pad(self.counts, (0, new)) + np.bincount(codes, minlength=len(self.groups))
+        self.counts = np.pad(self.counts, (0, new)) + np.bincount(codes, weights, minlength=len(self.groups))
         self.sums = np.pad(self.sums, ((0, new), (0, 0)))
-        np.add.at(self.sums, codes, scores)
-        self.squares += (scores**2).sum(axis=0)
+        np.add.at(self.sums, codes, weights[:, None] * scores)
+        self.squares += weights @ scores**2
+        self.rows += len(labels)
 
     def result(self) -> Vector | None:
         if len(self.groups) < 2:

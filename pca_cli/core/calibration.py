@@ -93,7 +93,10 @@ def _stand_ins(covariance: Covariance, n: int, count: int, random: np.random.Gen
     root = np.vstack(covariance.blocks) * np.sqrt((n - 1) / covariance.divisor)
     if len(root) > n - 1:
         _, sizes, directions = np.linalg.svd(root, full_matrices=False)
-        root = (sizes[:, None] * directions * np.sign(directions.sum(axis=1, keepdims=True)))[: n - 1]
+        signs = np.sign(
+            directions[np.arange(len(sizes)), np.abs(directions).argmax(axis=1)]
+        )  # the same for one scatter
+        root = ((sizes * signs)[:, None] * directions)[: n - 1]
     normal = np.vstack([random.standard_normal((len(root), count)), wishart_root(random, n - 1 - len(root), count)])
     mixing = np.linalg.qr(normal)[0][: len(root)].T
     rows = mixing @ root

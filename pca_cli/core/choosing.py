@@ -20,7 +20,7 @@ LOOK_AHEAD = 3  # components past the lowest error, before cross-validation give
 
 
 def kept_components(
-    covariance: Covariance, target: Target, solver: Solver, is_scaled: bool
+    covariance: Covariance, target: Target, solver: Solver, is_scaled: bool, min_k: int = 1
 ) -> tuple[list[Component], Target]:
     """The components that the target asks for, and the target with what its rule found."""
     with progress.task("Climbing") as advance:
@@ -33,8 +33,8 @@ def kept_components(
             correlations = covariance.rescaled(not is_scaled)
             rule = _beating_chance if target.k == "auto" else _predicting_best
             kept, curve = rule(correlations, climbing(correlations, DEFAULT_K), solver)
-            target, k = replace(target, found=len(kept), curve=curve), max(len(kept), 1)
-            if not kept or not is_scaled:
+            target, k = replace(target, found=len(kept), curve=curve), max(len(kept), min_k)
+            if len(kept) < k or not is_scaled:
                 kept = list(islice(climbing(covariance, k), k))
         elif target.variance is not None:
             wanted = (target.variance - VARIANCE_SLACK) * covariance.variances.sum()
@@ -104,9 +104,10 @@ def _limiting_variances(freedom: int, columns: int) -> Vector:
     places = side + long_side - 1 + 2 * np.sqrt((side - 0.5) * (long_side - 0.5)) * np.cos(angles)
     mass = np.cumsum(np.sin(angles) ** 2 / np.maximum(places, EPSILON))
     ranks = np.arange(1, side + 1)
+    reach = 1.9 * (1 - 1.5 / side)  # of the 95th percentile, as simulated; a fixed total holds few variances closer
     scatter = (np.sqrt(side) + np.sqrt(long_side)) * (side**-0.5 + long_side**-0.5) ** (1 / 3)
     return np.asarray(
-        (np.interp((ranks - 0.75) / side, mass / mass[-1], places) + 2.1 * scatter / np.cbrt(ranks)) / freedom
+        (np.interp((ranks - 0.5) / side, mass / mass[-1], places) + reach * scatter / np.cbrt(ranks)) / freedom
     )
 
 

@@ -32,15 +32,13 @@ class Limits:
 
     @classmethod
     def for_new_rows(cls, model: Model, alpha: float) -> "Limits":
-        n, k = model.effective_rows, model.k
-        t2 = k * (n**2 - 1) / (n * (n - k)) * _f_tail(k, n - k, alpha) if n - k >= 1 else math.inf
+        t2 = _new_t2(model.effective_rows, model.k, alpha)
         return cls(t2, _calibrated_q(model, alpha) if model.calibration else _approximate_q(model, alpha))
 
 
-def t2_radius(model: Model, alpha: float, for_new_rows: bool) -> float:
-    """Of the ellipse that holds all but alpha of the rows on two components, in their deviations."""
-    two = model.first(2)
-    return math.sqrt((Limits.for_new_rows if for_new_rows else Limits.for_fitted_rows)(two, alpha).t2)
+def t2_radius(model: Model, alpha: float) -> float:
+    """Of the ellipse that holds all but alpha of new rows on two components, in their deviations."""
+    return math.sqrt(_new_t2(model.effective_rows, 2, alpha))
 
 
 def group_radius(rows: int, level: float) -> float:
@@ -50,6 +48,10 @@ def group_radius(rows: int, level: float) -> float:
 
 def chi2_p(statistic: float, freedom: float) -> float:
     return float(_special().chdtrc(freedom, statistic))
+
+
+def _new_t2(n: float, k: int, alpha: float) -> float:
+    return k * (n**2 - 1) / (n * (n - k)) * _f_tail(k, n - k, alpha) if n - k >= 1 else math.inf
 
 
 def _calibrated_q(model: Model, alpha: float) -> float:

@@ -11,9 +11,12 @@ from pca_cli.core.arrays import EPSILON, Matrix, Vector, length
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, require_spare_components
 from pca_cli.core.preparation import Preparation
+from pca_cli.core.rotation import Rotation
 from pca_cli.core.summary import Summary
+from pca_cli.core.transforms import require_policy
+from pca_cli.core.view import View
 from pca_cli.errors import PcaError
-from pca_cli.settings import DEFAULT_K, Conventions, Fitting, KRule, MissingPolicy, Solver
+from pca_cli.settings import DEFAULT_K, Conventions, Fitting, KRule, MissingPolicy, RotationName, Solver
 from pca_cli.wording import listed
 
 SIGN_TIE = 1e-6
@@ -58,15 +61,16 @@ class Model:
     target: Target
     convergence: Convergence
     outsiders: int | None = None  # how many rows a robust fit left out
+    rotation: Rotation | None = None
     summary: Summary | None = None  # if it can be updated
 
     @property
     def k(self) -> int:
         return len(self.explained_variance)
 
-    @property
-    def component_names(self) -> list[str]:
-        return [f"PC{i + 1}" for i in range(self.k)]
+    @cached_property
+    def view(self) -> View:
+        return View.of(self.weights, self.explained_variance, self.column_variance, self.rotation)
 
     @property
     def total_variance(self) -> float:
@@ -84,7 +88,14 @@ class Model:
     def fitting(self) -> Fitting:
         """The settings that would fit it again, from a summary."""
         k, variance, missing = self.target.k, self.target.variance, self.preparation.missing
-        return Fitting(k=k, variance=variance, scale=self.scale is not None, missing=missing, updatable=True)
+        return Fitting(
+            k=k,
+            variance=variance,
+            scale=self.scale is not None,
+            missing=missing,
+            updatable=True,
+            rotate=self.rotation.name if self.rotation else None,
+        )
 
     @property
     def is_short(self) -> bool:
@@ -98,33 +109,24 @@ class Model:
         return self.components.T
 
     @property
-    def loadings(self) -> Matrix:
-        return self.weights * np.sqrt(self.explained_variance)
-
-    @property
-    def correlations(self) -> Matrix:
-        """Of each column with each component's scores; 0 for a constant column."""
-        deviations = np.sqrt(np.where(self.column_variance > 0, self.column_variance, 1))
-        return np.clip(self.loadings / deviations[:, None], -1, 1)
-
-    @property
-    def contributions(self) -> Matrix:
-        return 100 * self.weights**2
+    def communalities(self) -> Vector:
+        """How much of each column's variance the components keep."""
+        return self.explained_variance @ self.components**2
 
     @property
     def usual_range(self) -> tuple[Vector, Vector] | None:
         """Of the cells that were fitted: three deviations each way, if the steps allow a way back."""
-        if any(step.is_row_wise for step in self.preparation.steps):
+        if self.preparation.is_row_wise:
             return None
         reach = 3 * np.sqrt(self.column_variance) * (1 if self.scale is None else self.scale)
         with np.errstate(over="ignore"):
             low, high = self.preparation.invert(np.array([self.mean - reach, self.mean + reach]))
-        return low, high
+        return low[: len(self.preparation.inputs)], high[: len(self.preparation.inputs)]
 
     def first(self, k: int) -> "Model":
         """The model with at most k components; the others join the residual."""
         dropped, steps = self.explained_variance[k:], self.convergence
-        return replace(
+        fewer = replace(
             self,
             target=Target(k),
             calibration=self.calibration and self.calibration.first(k),
@@ -135,7 +137,13 @@ class Model:
             convergence=replace(steps, iterations=steps.iterations[:k], residuals=steps.residuals[:k]),
         )
 
+        return fewer.rotated(self.rotation.name) if self.rotation and k < self.k else fewer
+
+    def rotated(self, name: RotationName) -> "Model":
+        return replace(self, rotation=Rotation.of(name, self.weights * np.sqrt(self.explained_variance)))
+
     def with_policy(self, missing: MissingPolicy) -> "Model":
+        require_policy(self.preparation.steps, missing)
         if missing == "iterative":
             require_spare_components(self.k, self.most_components)
         return replace(self, preparation=replace(self.preparation, missing=missing))
@@ -154,11 +162,17 @@ class Model:
 
     def scores(self, rows: Any) -> Matrix:
         """Of a DataFrame, whose columns are found by name, or of an array with `preparation.inputs` as columns."""
-        inputs = self.preparation.inputs
+        inputs, text = self.preparation.inputs, {}
+        if self.preparation.categories and not hasattr(rows, "columns"):
+            raise PcaError("This model has columns of categories, so it needs a DataFrame.")
         if hasattr(rows, "columns"):
             labels = {str(label).strip(): label for label in rows.columns}
-            if absent := [name for name in inputs if name not in labels]:
+            if absent := [name for name in self.preparation.sources if name not in labels]:
                 raise PcaError(f"The frame has no column named {listed(absent)}. It has: {listed(labels)}.")
+            text = {
+                one.column: rows[labels[one.column]].astype(str).fillna("").tolist()
+                for one in self.preparation.categories
+            }
             rows = rows[[labels[name] for name in inputs]]
         try:
             cells = rows.to_numpy(np.float64, na_value=np.nan) if hasattr(rows, "iloc") else rows
@@ -169,17 +183,19 @@ class Model:
             raise PcaError(f"Rows need a finite value for each of {listed(inputs)}. These have shape {values.shape}.")
         if self.preparation.missing == "error" and np.isnan(values).any():
             raise PcaError("Some rows have missing values. Fit with missing='drop', 'mean' or 'iterative'.")
-        prepared = self.preparation.apply(values, lambda row, column: f"Row {row + 1}, column {column}")
+        prepared = self.preparation.apply(
+            values, text, lambda row, name: f"Row {row + 1}" + (f", column {name}" if name else "")
+        )
         return self.project(prepared).scores.reshape(*np.shape(rows)[:-1], self.k)
 
     def reconstruct(self, scores: Matrix) -> Matrix:
-        """The rows, in original units, that these scores stand for."""
-        centred = scores @ self.components
+        """The rows that these scores stand for, in original units as far as the steps can be undone."""
+        centred = scores @ (self.view.loadings.T if self.rotation else self.components)
         return self.preparation.invert((centred if self.scale is None else centred * self.scale) + self.mean)
 
     def unexplained_columns(self) -> list[str]:
         """The columns that keep a real part of their variance outside the components."""
-        rest = self.column_variance - (self.loadings**2).sum(axis=1)
+        rest = self.column_variance - self.communalities
         rounding = (EPSILON * self.mean / (1 if self.scale is None else self.scale)) ** 2
         return [self.columns[j] for j in np.flatnonzero(rest > 1e-6 * self.column_variance + rounding)]
 
@@ -192,23 +208,28 @@ class Projected:
     centred: Matrix  # as the ascent saw the fitted rows
 
     @cached_property
-    def scores(self) -> Matrix:
+    def principal_scores(self) -> Matrix:
         return self.centred @ self.model.weights
 
     @property
+    def scores(self) -> Matrix:
+        """As they are shown, which may be rotated."""
+        return self.centred @ self.model.view.weights if self.model.rotation else self.principal_scores
+
+    @property
     def t2(self) -> Vector:
-        return np.asarray((self.scores**2 / self.model.explained_variance).sum(axis=1))
+        return np.asarray((self.principal_scores**2 / self.model.explained_variance).sum(axis=1))
 
     @property
     def t2_parts(self) -> Matrix:
         """For each column, what its share of T² is the square of. Those of Q are the residuals."""
-        return (self.scores / np.sqrt(self.model.explained_variance)) @ self.model.components
+        return (self.principal_scores / np.sqrt(self.model.explained_variance)) @ self.model.components
 
     @property
     def residuals(self) -> Matrix:
         if self.model.k == len(self.model.columns):
             return 0 * self.centred
-        return self.centred - self.scores @ self.model.components
+        return self.centred - self.principal_scores @ self.model.components
 
     @property
     def q(self) -> Vector:

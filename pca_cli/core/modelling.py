@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pca_cli.core.arrays import Mapper
+from pca_cli.core.arrays import Mapper, Vector
 from pca_cli.core.calibration import calibrated
+from pca_cli.core.categories import indicator_scale
 from pca_cli.core.choosing import kept_components
 from pca_cli.core.covariance import Covariance, most_variable
 from pca_cli.core.model import Convergence, Model, Target, signed
@@ -28,10 +29,12 @@ def modelled(
     _check_spread(covariance, preparation.columns)
     top = most_variable(covariance.variances, fitting.top)
     preparation, covariance = preparation.with_top(top), covariance.of_columns(top)
-    mean, scale = covariance.mean, covariance.deviations if fitting.scale else None
+    mean, scale = covariance.mean, _scale(covariance, preparation) if fitting.scale else None
     covariance = covariance if scale is None else covariance.divided_by(scale)
 
-    kept, target = kept_components(covariance, Target(fitting.k, fitting.variance), solver, fitting.scale)
+    kept, target = kept_components(
+        covariance, Target(fitting.k, fitting.variance), solver, fitting.scale, fitting.min_k
+    )
     if not kept:
         raise PcaError(
             "The columns vary only in their last digit, which is rounding noise. Subtract their offsets first."
@@ -54,7 +57,13 @@ def modelled(
         convergence=Convergence(solver, tuple(c.steps for c in kept), tuple(c.residual for c in kept)),
         summary=saved,
     )
-    return _with_residual(model, covariance), covariance
+    model = _with_residual(model, covariance)
+    return model.rotated(fitting.rotate) if fitting.rotate else model, covariance
+
+
+def _scale(covariance: Covariance, preparation: Preparation) -> Vector:
+    numbers = len(preparation.columns) - sum(len(category.levels) for category in preparation.categories)
+    return np.append(covariance.deviations[:numbers], indicator_scale(covariance.mean[numbers:], covariance.count))
 
 
 def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.arrays import TINY, Matrix, Vector
+from pca_cli.core.missing import fill_with, observed_mean
 from pca_cli.core.scatter import Scatter
 
 
@@ -51,3 +52,30 @@ class Moments:
     @property
     def mean(self) -> Vector:
         return self.origin + self.offset
+
+
+@dataclass(frozen=True)
+class ColumnMoments:
+    """The mean and the variance of each column on its own, over the cells that are there."""
+
+    weight: Vector
+    squared_weight: Vector
+    mean: Vector
+    squares: Vector
+
+    @classmethod
+    def of(cls, rows: Matrix, row_weights: Vector | None) -> "ColumnMoments":
+        seen, weights = ~np.isnan(rows), np.ones(len(rows)) if row_weights is None else row_weights
+        mean = observed_mean(rows, row_weights) if len(rows) else np.zeros(rows.shape[1])
+        return cls(weights @ seen, weights**2 @ seen, mean, weights @ fill_with(rows - mean, 0.0) ** 2)
+
+    def __add__(self, other: "ColumnMoments") -> "ColumnMoments":
+        weight, gap = self.weight + other.weight, other.mean - self.mean
+        share = other.weight / np.maximum(weight, TINY)
+        squares = self.squares + other.squares + gap**2 * self.weight * share
+        return ColumnMoments(weight, self.squared_weight + other.squared_weight, self.mean + gap * share, squares)
+
+    @property
+    def variances(self) -> Vector:
+        divisor = self.weight - self.squared_weight / np.maximum(self.weight, TINY)
+        return np.asarray(self.squares / np.where(divisor > 0, divisor, 1))

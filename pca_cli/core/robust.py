@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Indices, Mask, Matrix, Vector, direction, generator
+from pca_cli.core.arrays import EPSILON, TINY, Indices, Mask, Matrix, Vector, direction, dot_each, generator
 from pca_cli.core.limits import Limits
 from pca_cli.core.model import Model
 from pca_cli.core.summary import Summary
@@ -12,9 +12,11 @@ from pca_cli.errors import PcaError
 from pca_cli.running import progress
 
 FEWEST_ROWS = 12
-CORE_SHARE = 0.6  # of the rows to start from: well short of three quarters, so the ranking need not be perfect
+SOUND_SHARE = 0.73  # of the rows are taken to be sound: three quarters, less the luck of a sample
+CORE_SHARE = 0.6  # the first fit is of fewer still, so that their ranking need not be perfect
 ALPHA = 0.001  # so low that sound data loses few rows, and its limits stay true
 MOST_ROUNDS = 12
+CONCENTRATION_STEPS = 6
 PAIRS, AXES = 200, 30
 SAMPLE = 4000  # rows, for the medians
 
@@ -31,14 +33,17 @@ def rows_that_belong(rows: Matrix, is_scaled: bool, seed: int, fit: Callable[[Su
         rows /= _spread(rows[sample])
     if rows.shape[1] > n:
         rows = Summary.of(rows).covariance().compact_rows(np.arange(n))
-    core = np.zeros(n, dtype=bool)
-    core[np.argsort(_outlyingness(rows, sample, random), kind="stable")[: int(np.ceil(CORE_SHARE * n))]] = True
-    belong, tried = core, set[bytes]()
+    size = int(np.ceil(CORE_SHARE * n))
+    _, _, axes = np.linalg.svd(rows[sample] - rows[sample].mean(axis=0), full_matrices=False)
+    outlying = _outlyingness(rows, sample, axes[:AXES], random)
+    k = fit(Summary.of(rows[_lowest(outlying, size)])).k
+    belong = _lowest(_distances_from_the_core(rows, sample, axes[: k + AXES], outlying, k), size)
+    tried = set[bytes]()
     with progress.task("Finding the rows that belong") as advance:
         while belong.tobytes() not in tried and len(tried) < MOST_ROUNDS:
             tried.add(belong.tobytes())
             excess = _excess(fit(Summary.of(rows[belong])), rows, belong)
-            belong = excess <= max(1.0, float(np.sort(excess)[core.sum() - 1]))
+            belong = excess <= max(1.0, float(np.sort(excess)[size - 1]))
             advance(1)
     return belong
 
@@ -51,19 +56,53 @@ def _excess(model: Model, rows: Matrix, is_fitted: Mask) -> Vector:
     return np.asarray((np.column_stack([projected.t2, projected.q]) / limits).max(axis=1))
 
 
-def _outlyingness(rows: Matrix, sample: Indices, random: np.random.Generator) -> Vector:
+def _outlyingness(rows: Matrix, sample: Indices, axes: Matrix, random: np.random.Generator) -> Vector:
     """Stahel and Donoho's: the most that a row stands out along any of many directions.
 
     Those run through pairs of rows, and along the plain principal axes, where a cluster of bad rows shows.
     """
     some = rows[sample]
     pairs = some[random.integers(len(some), size=PAIRS)] - some[random.integers(len(some), size=PAIRS)]
-    axes = np.linalg.svd(some - some.mean(axis=0), full_matrices=False)[2][:AXES]
     directions = direction(np.vstack([pairs, axes]).T)
     centre = np.median(some @ directions, axis=0)
     spread = _spread(some @ directions - centre)
     pieces = np.array_split(rows, len(rows) // SAMPLE + 1)
     return np.concatenate([np.abs((piece @ directions - centre) / spread).max(axis=1) for piece in pieces])
+
+
+def _distances_from_the_core(rows: Matrix, sample: Indices, axes: Matrix, outlying: Vector, k: int) -> Vector:
+    """The core is the tightest set that concentration steps reach (Rousseeuw and Van Driessen), from several starts.
+
+    A tight cluster of bad rows can pass for the least outlying. But it lies to one side on some principal axis.
+    """
+    scores, d = rows @ axes.T, rows.shape[1]
+    rest = np.maximum(dot_each(rows.T, rows.T) - dot_each(scores.T, scores.T), 0) * (len(axes) < d)
+    size, floor = int(SOUND_SHARE * len(sample)), EPSILON * scores[sample].var(axis=0).sum() + TINY
+
+    def measured(core: Indices, among: Indices | slice) -> tuple[float, Vector]:
+        """The core's log-volume and each row's distance from it, under probabilistic PCA."""
+        centre = scores[core].mean(axis=0)
+        variances, turn = np.linalg.eigh(np.cov(scores[core].T))
+        variances, (beyond, within) = np.maximum(variances, 0) + floor, np.split(np.arange(len(axes)), [-k])
+        squares = np.square((scores[among] - centre) @ turn)
+        noise = (variances[beyond].sum() + rest[core].mean()) / max(d - k, 1) + floor
+        distances = (
+            squares[:, within] @ (1 / variances[within]) + (squares[:, beyond].sum(axis=1) + rest[among]) / noise
+        )
+        return float(np.log(variances[within]).sum() + (d - k) * np.log(noise)), distances
+
+    def concentrated(ranking: Vector) -> tuple[float, Indices]:
+        for _ in range(CONCENTRATION_STEPS):
+            volume, ranking = measured(core := sample[_lowest(ranking, size)], sample)
+        return volume, core
+
+    sides = [side * axis for axis in scores[sample, : min(k + 2, AXES)].T for side in (1, -1)]
+    _, core = min(map(concentrated, [outlying[sample], *sides]), key=lambda result: result[0])
+    return measured(core, slice(None))[1]
+
+
+def _lowest(values: Vector, count: int) -> Mask:
+    return np.isin(np.arange(len(values)), np.argsort(values, kind="stable")[:count])
 
 
 def _spread(centred: Matrix) -> Vector:

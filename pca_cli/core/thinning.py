@@ -7,15 +7,16 @@ import numpy as np
 from pca_cli.core.arrays import Indices, Matrix, Vector
 
 MOST_POINTS = 20_000
+MOST_OUTLIERS = 5000  # more would be a crowd of their own, and distort the sample
 EXTREMES = 20
 FEWEST_IN_A_GROUP = 50
 
 
-def worth_drawing(points: Matrix, lots: Vector, groups: Indices) -> Indices:
-    """A fair sample, some of every group, and the outskirts. The points are in units of their spread.
+def worth_drawing(points: Matrix, lots: Vector, groups: Indices, excess: Vector) -> Indices:
+    """A fair sample, some of every group, the outskirts and the worst outliers.
 
-    Each point has drawn a random lot, and the lowest lots win. A point that loses now would lose
-    against more points too, so a stream can be thinned as it comes.
+    The points are in units of their spread. Each point has drawn a random lot, and the lowest lots win.
+    A point that loses now would lose against more points too, so a stream can be thinned as it comes.
     """
     if len(points) <= MOST_POINTS:
         return np.arange(len(points))
@@ -26,6 +27,9 @@ def worth_drawing(points: Matrix, lots: Vector, groups: Indices) -> Indices:
         by_lot[:MOST_POINTS],
         by_group[rank_in_group < FEWEST_IN_A_GROUP],
         np.argpartition(-np.abs(points).max(axis=1), EXTREMES)[:EXTREMES],
+        np.argsort(-excess, kind="stable")[: min(int((excess > 1).sum()), MOST_OUTLIERS)]
+        if excess.any()
+        else by_lot[:0],
         points.argmin(axis=0),
         points.argmax(axis=0),
     ]

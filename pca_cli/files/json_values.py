@@ -8,7 +8,8 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
-from pca_cli.core.steps import STEPS, Step
+from pca_cli.core.steps import Step
+from pca_cli.core.transforms import STEPS
 
 
 def check(holds: object, key: str, complaint: str) -> None:

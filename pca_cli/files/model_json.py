@@ -9,6 +9,7 @@ import orjson
 
 from pca_cli.core.model import Model
 from pca_cli.core.steps import Step
+from pca_cli.core.transforms import require_policy
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.files.json_values import check, value_of
 from pca_cli.files.output import writing
@@ -79,7 +80,7 @@ def _from_format_1(document: Document) -> Document:
     old = value_of(document, "preparation", dict)
     steps = [{"name": "log1p"}] if value_of(old, "log1p", bool) else []
     return document | {
-        "preparation": old | {"inputs": document.get("columns"), "steps": steps},
+        "preparation": old | {"inputs": document.get("columns"), "steps": steps, "categories": [], "row_weights": None},
         "conventions": old | {"units": None, "below_limit": None, "accepted": [], "nameless_width": None},
         "target": {
             "k": len(value_of(document, "explained_variance", list)),
@@ -91,6 +92,7 @@ def _from_format_1(document: Document) -> Document:
         "calibration": None,
         "outsiders": None,
         "summary": None,
+        "rotation": None,
         "solver": value_of(document, "solver", dict) | {"max_iter": None},
     }
 
@@ -112,7 +114,20 @@ def _model(document: Document) -> Model:
         len(model.convergence.iterations) == len(model.convergence.residuals) == k, "solver", f"should list {k} climbs"
     )
     check(model.preparation.columns == model.columns, "inputs", "should lead to the columns")
+    check(
+        all(step.fits(len(model.preparation.inputs)) for step in model.preparation.steps),
+        "steps",
+        "do not fit the inputs",
+    )
+    require_policy(model.preparation.steps, model.preparation.missing)
     _check_numbers(model)
+    if (rotation := model.rotation) is not None:
+        is_sound = rotation.matrix.shape == (k, k) and np.abs(rotation.matrix).max() < 1e12
+        check(
+            is_sound and np.allclose(np.linalg.norm(rotation.scoring, axis=0), 1),
+            "rotation",
+            "should give scores of variance 1",
+        )
     _check_calibration(model)
     _check_summary(model)
     for key, derived in _derived(model).items():

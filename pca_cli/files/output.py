@@ -1,9 +1,11 @@
 """Where results go. A file or a folder appears whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 import stat
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,12 +14,12 @@ from typing import BinaryIO
 from xopen import xopen
 
 from pca_cli.errors import PcaError, ReaderGoneError, UsageError
+from pca_cli.files.formats import COMPRESSED_SUFFIXES
 from pca_cli.files.sources import STANDARD_STREAM
 
 Write = Callable[[bytes], object]
 
-COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst")
-PARTS = "part-[0-9]*.csv"
+PARTS = re.compile(r"part-\d+\.(csv|tsv|xlsx|parquet)")
 _unfinished: set[Path] = set()
 
 
@@ -49,7 +51,7 @@ def writing(path: str | None) -> Iterator[Write]:
                 stream = stack.enter_context(open(stack.enter_context(_draft_of(path)), "xb"))
                 with suppress(FileNotFoundError):
                     os.fchmod(stream.fileno(), stat.S_IMODE(os.stat(path).st_mode))
-            if path and (suffix := Path(path).suffix) in COMPRESSED_SUFFIXES:
+            if path and (suffix := Path(path).suffix.lower()) in COMPRESSED_SUFFIXES:
                 stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix[1:]))
             yield stream.write
     except BrokenPipeError:
@@ -64,7 +66,7 @@ def writing_parts(path: str) -> Iterator[Path]:
     """An empty folder to fill with parts. Once whole, it takes the place of `path` and any earlier parts."""
     target = Path(os.path.realpath(path))
     try:
-        if target.exists() and not (target.is_dir() and all(old.match(PARTS) for old in target.iterdir())):
+        if target.exists() and not (target.is_dir() and all(PARTS.fullmatch(old.name) for old in target.iterdir())):
             raise UsageError(f"{path} exists, and is not a folder of earlier parts. Name a new folder.")
         with _scratch_beside(target) as draft, _scratch_beside(target) as replaced:
             draft.mkdir()
@@ -78,8 +80,15 @@ def writing_parts(path: str) -> Iterator[Path]:
         raise PcaError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def part_path(folder: Path, number: int) -> Path:
-    return folder / f"part-{number:05}.csv"
+def part_path(folder: Path, number: int, form: str) -> Path:
+    return folder / f"part-{number:05}.{form}"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with _scratch_beside(Path(tempfile.gettempdir(), "pca")) as folder:
+        folder.mkdir(mode=0o700)
+        yield folder
 
 
 def remove_unfinished() -> None:

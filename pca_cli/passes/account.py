@@ -24,6 +24,8 @@ _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,
 
 def tell_new_rows(table: Table, model: Model, facts: Facts) -> None:
     _tell_reading(table, facts)
+    if facts.unseen:
+        log.warning(f"Levels that the fit did not see are taken as missing: {listed(facts.unseen)}.")
     _tell_gaps(model.preparation, facts, "use --missing mean")
 
 
@@ -55,7 +57,7 @@ def tell_table(read: Summarised) -> None:
 def tell_fit(model: Model) -> None:
     steps = [f"the top {len(model.columns):,} by variance"] if model.preparation.below_top else []
     steps = [
-        *(step.name for step in model.preparation.steps),
+        *(step.caption for step in model.preparation.steps),
         *steps,
         "demeaned" if model.scale is None else "demeaned, scaled",
     ]
@@ -63,10 +65,20 @@ def tell_fit(model: Model) -> None:
     if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
     rule = RULE_NAMES.get(model.target.k, "")
+    if model.target.found not in (None, model.k):
+        rule = f" ({model.target.found}{rule})"
     log.info(
         f"Kept {counted(model.k, 'component')}{rule}: {model.shares.sum():.1%} of the variance "
         f"({model.convergence.solver.name} ascent, up to {counted(max(model.convergence.iterations), 'step')} each)."
     )
+    if model.preparation.row_weights:
+        log.info(f"The weighted rows tell as much as {model.effective_rows:,.1f} equal ones.")
+    if model.rotation:
+        log.info(
+            f"Rotated them by {model.rotation.name}."
+            if model.k > 1
+            else "One component has no other to be rotated against."
+        )
     largest = int(model.column_variance.argmax())
     if model.scale is None and (share := model.column_variance[largest] / model.total_variance) > DOMINANT_SHARE:
         log.warning(
@@ -74,7 +86,7 @@ def tell_fit(model: Model) -> None:
             "If the columns have different units, add --scale; if it is no measurement, --exclude it."
         )
     if model.target.found == 0:
-        log.warning("No component does better than chance. PC1 is kept, but may be noise.")
+        log.warning("No component does better than chance, so those that are kept may be noise.")
     if model.is_short:
         _tell_shortfall(model)
 
@@ -87,8 +99,10 @@ def tell_update(old: Model, new: Model) -> None:
 def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
     """In a table of counts, a row's total is mostly how deeply it was sampled."""
     extremes, d = facts.extremes, len(model.columns)
-    is_counts = d >= 10 and not facts.fractions and extremes.low.min() >= 0 and extremes.high.max() > 100
-    if not is_counts or any(step.is_row_wise for step in model.preparation.steps):
+    is_counts = (
+        len(extremes.low) >= 10 and not facts.fractions and extremes.low.min() >= 0 and extremes.high.max() > 100
+    )
+    if not is_counts or model.preparation.is_row_wise:
         return
     summing = (np.ones(d) if model.scale is None else model.scale)[:, None]
     spread = np.sqrt(np.vdot(summing, covariance.times(summing)))
@@ -118,7 +132,7 @@ def _tell_gaps(preparation: Preparation, facts: Facts, remedy: str) -> None:
     rows, dropped = facts.rows, facts.dropped
     if dropped > rows / 5:
         log.warning(
-            f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {facts.gappiest(preparation.inputs)}. "
+            f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {facts.gappiest(preparation.sources)}. "
             f"To keep more, {remedy}."
         )
     elif dropped:

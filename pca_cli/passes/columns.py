@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pca_cli.core.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.passes.rows import Intake
-from pca_cli.settings import Fitting
+from pca_cli.settings import Fitting, require
 from pca_cli.tables import doubts
 from pca_cli.tables.kinds import Profile
 from pca_cli.tables.names import Names
@@ -29,7 +29,7 @@ class Columns:
         choice, profiles = _choice(table, fitting, key), head_profiles(table.first)
         rows_to_come = 0 if table.is_all_in_head else 20 * table.likely_rows or 1e9  # compression hides rows
         columns = cls(table, choice, profiles, assign_roles(table.names, profiles, choice, rows_to_come))
-        if choice.chosen is None:
+        if choice.chosen is None and not fitting.categorical:
             doubts.refuse_long_form(table, columns.analysed, columns.carried)
         if not columns.may_change and not table.is_all_in_head:
             columns.require_two()
@@ -43,9 +43,17 @@ class Columns:
     def carried(self) -> list[str]:
         return [name for name, role in self.roles.items() if role is not Role.ANALYSED]
 
+    @property
+    def categorical(self) -> list[str]:
+        return having(self.roles, Role.CATEGORY)
+
+    @property
+    def row_weights(self) -> str | None:
+        return next(iter(having(self.roles, Role.WEIGHTS)), None)
+
     def intake(self, preparation: Preparation, profiled: Sequence[str] = ()) -> Intake:
         screen = Screen.of(self.table, self.carried)
-        return Intake(preparation, screen, profiled=profiled, reads_truth=self.choice.chosen is not None)
+        return Intake(preparation, screen, profiled=profiled, reads_truth=self.choice.chosen is not None, weighs=True)
 
     @property
     def watched(self) -> list[str]:
@@ -73,7 +81,7 @@ class Columns:
         return settled
 
     def require_two(self) -> None:
-        if len(self.analysed) < 2:
+        if len(self.analysed) + len(self.categorical) < 2:
             aside = listed(f"{name or '(unnamed)'} ({self.roles[name].value})" for name in self.carried)
             raise PcaError(
                 f"{self.table.name} has {counted(len(self.analysed), 'column')} to analyse, and PCA needs two. It was "
@@ -91,4 +99,13 @@ def _choice(table: Table, fitting: Fitting, key: str | None) -> Choice:
     implied = implied_roles(table.first)
     if key is not None and (position := names.find(key)) is not None:
         implied.setdefault(table.names[position], Role.KEY)
-    return Choice(chosen, dict.fromkeys(excluded, Role.EXCLUDED), implied)
+    categorical = names.select(fitting.categorical, "--categorical")
+    weights = [] if fitting.row_weights is None else [names.select_one(fitting.row_weights, "--row-weights")]
+    twice = set(categorical).intersection([*excluded, *weights])
+    require(not twice, f"--categorical analyses {listed(sorted(twice))}, which --exclude or --row-weights sets aside.")
+    given = (
+        dict.fromkeys(excluded, Role.EXCLUDED)
+        | dict.fromkeys(categorical, Role.CATEGORY)
+        | dict.fromkeys(weights, Role.WEIGHTS)
+    )
+    return Choice(chosen, given, implied)

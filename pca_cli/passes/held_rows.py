@@ -78,7 +78,7 @@ def belonging(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) ->
 
 
 def _tell_outsiders(blocks: list[Block], marks: list[Mask]) -> None:
-    names = []
+    names: list[str] = []
     for block, mark in zip(blocks, marks, strict=True):
         labels = [label.strip() for label in compress(next(iter(block.text.values()), [""] * len(block)), mark)]
         are_names = all(labels) and len(set(labels)) == len(labels)

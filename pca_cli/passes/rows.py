@@ -1,5 +1,6 @@
 """A table's rows as every command meets them: screened, checked, prepared and counted, in one way."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,7 +8,11 @@ from typing import Generic
 
 import numpy as np
 
+from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.core.categories import level_of
+from pca_cli.core.missing import is_complete
 from pca_cli.core.preparation import Preparation
+from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Request
 from pca_cli.tables.cells import check_cells, with_truth_values
 from pca_cli.tables.facts import Facts
@@ -18,6 +23,7 @@ from pca_cli.tables.scan import Gather, Result, Total, scan
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.tables.units import Units
+from pca_cli.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,22 @@ class Intake:
     join: Join | None = None
     is_new: bool = False  # to a model, which has settled the columns
     reads_truth: bool = False  # in columns that were chosen by name
+    weighs: bool = False  # whether the rows' weights are wanted, if the preparation has any
 
     @property
     def request(self) -> Request:
         joined, key = (self.join.names, [self.join.key]) if self.join else ((), [])
+        own = [*(one.column for one in self.preparation.categories), *filter(None, [self._weights])]
         text = [
             name
-            for name in dict.fromkeys([*self.screen.columns, *self.text, *self.profiled, *key])
+            for name in dict.fromkeys([*self.screen.columns, *self.text, *self.profiled, *own, *key])
             if name not in joined
         ]
         return Request(self.preparation.inputs, text, self.preparation.missing != "error")
+
+    @property
+    def _weights(self) -> str | None:
+        return self.preparation.row_weights if self.weighs else None
 
     def __call__(self, block: Block) -> tuple[Facts, Block]:
         """The block comes back with the columns to analyse as its values, and with its gaps still in it."""
@@ -48,12 +60,13 @@ class Intake:
         block, screened = self.screen(block)
         block = with_truth_values(block) if self.reads_truth else block
         check_cells(block, policy != "error", may_exclude=not self.is_new)
-        values = self.preparation.apply(block.values, block.place)
+        values = self.preparation.apply(block.values, block.text, block.place)
         joined, matches = self.join.look_up(block.text[self.join.key]) if self.join else ({}, Matches())
         facts = Facts(
             rows=len(values),
             dropped=int(np.isnan(values).any(axis=1).sum()) if policy == "drop" else 0,
-            gaps=np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp),
+            gaps=self._gaps(block, values),
+            unseen=Counter(self._unseen_levels(block) if self.is_new and policy != "error" else ()),
             profiles={name: Profile.of(block.text[name], block.numbers) for name in self.profiled},
             fractions=int((np.nan_to_num(block.values[:4]) % 1 != 0).sum()),
             screened=screened,
@@ -61,7 +74,41 @@ class Intake:
             units=Units.of(block),
             matches=matches,
         )
-        return facts, replace(block, values=values, text=block.text | joined, typed=None)
+        return facts, replace(
+            block,
+            values=values,
+            text=block.text | joined,
+            typed=None,
+            row_weights=_row_weights(block, self._weights) if self._weights else None,
+        )
+
+    def _gaps(self, block: Block, prepared: Matrix) -> Indices:
+        in_numbers = np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp)
+        firsts = len(block.columns) + np.cumsum([0, *(len(one.levels) for one in self.preparation.categories)])[:-1]
+        return np.append(in_numbers, np.isnan(prepared[:, firsts]).sum(axis=0))
+
+    def _unseen_levels(self, block: Block) -> Iterator[str]:
+        for category in self.preparation.categories:
+            levels = {level_of(cell) for cell in set(block.text[category.column])} - {None, *category.levels}
+            yield from sorted(f"{category.column}={level}" for level in levels)[:10]
+
+
+def _row_weights(block: Block, column: str) -> Vector:
+    weights = block.numbers.read(block.text[column])
+    if not (is_sound := (weights == 0) | ((weights > 1e-20) & (weights < 1e20))).all():
+        cell = block.text[column][row := int(is_sound.argmin())].strip()
+        fault = "the weight is missing" if np.isnan(weights[row]) else f"{quoted(cell)} is no weight"
+        raise PcaError(
+            f"{block.place(row, column)}: {fault}. Give a number from 1e-20 to 1e20, or 0 to leave the row out."
+        )
+    return weights
+
+
+def fitted_rows(policy: str, block: Block) -> Block:
+    """Those that take part in a fit."""
+    if block.row_weights is not None:
+        block = block.take(block.row_weights > 0)
+    return block.take(is_complete(block.values)) if policy == "drop" else block
 
 
 @dataclass(frozen=True)

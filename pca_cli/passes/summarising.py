@@ -8,22 +8,23 @@ from typing import TypeVar, cast
 import numpy as np
 
 from pca_cli.core.covariance import most_variable
-from pca_cli.core.missing import is_complete
 from pca_cli.core.preparation import Preparation
 from pca_cli.core.steps import Step
 from pca_cli.core.summary import Summary, rows_to_hold
 from pca_cli.errors import PcaError
 from pca_cli.passes.columns import Columns
-from pca_cli.passes.rows import Intake, Outcome, read_rows
+from pca_cli.passes.learning import learned
+from pca_cli.passes.rows import Intake, Outcome, fitted_rows, read_rows
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
-from pca_cli.settings import DEFAULT_K, Conventions, Fitting
+from pca_cli.settings import DEFAULT_K, Conventions, Fitting, MissingPolicy
 from pca_cli.tables import doubts
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.doubt import stop_for
 from pca_cli.tables.facts import Facts
+from pca_cli.tables.scan import add_up
 from pca_cli.tables.table import Table
-from pca_cli.wording import counted
+from pca_cli.wording import counted, quoted
 
 FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
 
@@ -55,58 +56,83 @@ class Summarised:
 def summarise(
     table: Table, fitting: Fitting, steps: Sequence[Step], key: str | None, keep: bool
 ) -> tuple[Summarised, Gathered]:
-    """One pass, unless the rest of the table overturns what its head suggested, or --top must come first."""
-    # Only the top columns may cost a row its place, so they must be known before any row is dropped.
-    ranks_first = fitting.top is not None and fitting.missing == "drop"
-    policy = "mean" if ranks_first else fitting.missing
-
+    """One pass, unless something must be known of all the rows before any can be summed up."""
     guessed = Columns.from_head(table, fitting, key)
-    preparation = Preparation(guessed.analysed, tuple(steps), policy)
-    keep = keep or ranks_first or guessed.may_change
-    first_doubts = list(doubts.of_the_head(table, guessed.analysed, guessed.carried))
-    try:
-        outcome = sum_up(table, guessed.intake(preparation, guessed.watched), fitting, keep)
-        columns = guessed.settled(outcome.facts.profiles)
-        if columns.analysed != guessed.analysed:
-            preparation = replace(preparation, inputs=columns.analysed)
-            outcome = sum_up(table, columns.intake(preparation), fitting, keep)
-    except PcaError:
-        stop_for(first_doubts, table.reading.accept)  # a table that is not what it seems explains its faults
-        raise
-    columns.intake(preparation).screen.tell(outcome.facts.screened)
-    units = outcome.facts.units.settled(preparation.inputs)
-    stop_for(
-        [*first_doubts, *doubts.of_fitted_rows(table, outcome.facts, preparation.inputs, fitting.missing)],
-        table.reading.accept,
+    must_learn = bool(guessed.categorical) or any(step.is_learned for step in steps)
+    # Only the top columns may cost a row its place, so they must be known before any row is dropped.
+    ranks_first = fitting.top is not None and fitting.missing == "drop" and not any(step.is_row_wise for step in steps)
+    policy = "mean" if ranks_first else fitting.missing
+    preparation = Preparation(
+        guessed.analysed, () if must_learn else tuple(steps), policy, row_weights=guessed.row_weights
     )
-    _require_two_rows(table, outcome.facts, preparation.inputs)
-    columns.require_two()
+    keep = keep or must_learn or ranks_first or guessed.may_change
 
+    columns, preparation, outcome = _settle(
+        guessed, preparation, None if must_learn else fitting, fitting.missing, keep
+    )
+    units = outcome.facts.units.settled(preparation.inputs)
+    if must_learn:
+        preparation = learned(columns, preparation, steps)
+        outcome = sum_up(table, columns.intake(preparation), fitting, keep)
+        stop_for(doubts.of_gaps(table, outcome.facts, preparation.sources, fitting.missing), table.reading.accept)
     if ranks_first:
         cells_seen = outcome.facts.rows - outcome.facts.gaps
         variances = cast(Summary, outcome.total).covariance().variances / np.maximum(cells_seen - 1, 1)
         preparation = replace(preparation.with_top(most_variable(variances, fitting.top)), missing=fitting.missing)
         outcome = sum_up(table, columns.intake(preparation), fitting, keep)
-        _require_two_rows(table, outcome.facts, preparation.inputs)
+    _require_two_rows(table, outcome.facts, preparation.sources)
+    if isinstance(outcome.total, Summary) and len(outcome.total) < 2:
+        raise PcaError(
+            f"Fewer than two rows have a weight above 0 in {quoted(columns.row_weights or '')}. PCA needs two."
+        )
     return Summarised(columns, preparation, outcome.facts, units), outcome.total
 
 
+def _settle(
+    guessed: Columns, preparation: Preparation, fitting: Fitting | None, policy: MissingPolicy, keep: bool
+) -> tuple[Columns, Preparation, Outcome[Gathered]]:
+    """The pass that settles the columns and the doubts; again, if the head misled. With `fitting`, it sums up too."""
+    table, accepted = guessed.table, guessed.table.reading.accept
+
+    def read(intake: Intake) -> Outcome[Gathered]:
+        return sum_up(table, intake, fitting, keep) if fitting else read_rows(table, intake, _nothing, add_up, keep)
+
+    first_doubts = list(doubts.of_the_head(table, guessed.analysed, guessed.carried))
+    try:
+        outcome = read(guessed.intake(preparation, guessed.watched))
+        columns = guessed.settled(outcome.facts.profiles)
+        if columns.analysed != guessed.analysed:
+            preparation = replace(preparation, inputs=columns.analysed)
+            outcome = read(columns.intake(preparation))
+    except PcaError:
+        stop_for(first_doubts, accepted)  # a table that is not what it seems explains its faults
+        raise
+    facts, inputs = outcome.facts, preparation.inputs
+    columns.intake(preparation).screen.tell(facts.screened)
+    stop_for(
+        [*first_doubts, *doubts.of_rows(table, facts, inputs), *doubts.of_gaps(table, facts, inputs, policy)], accepted
+    )
+    _require_two_rows(table, facts, inputs)
+    columns.require_two()
+    return columns, preparation, outcome
+
+
+def _nothing(block: Block) -> Summary:
+    return Summary()
+
+
 def sum_up(table: Table, intake: Intake, fitting: Fitting, keep: bool = False) -> Outcome[Gathered]:
-    d = len(intake.preparation.inputs)
+    d = len(intake.preparation.columns)
     _require_room(table.likely_rows, d, fitting)
     if fitting.holds_rows:
-        return read_rows(table, intake, partial(_fitted_rows, fitting.missing), partial(_hold, d, fitting), keep)
+        return read_rows(table, intake, partial(fitted_rows, fitting.missing), partial(_hold, d, fitting), keep)
     folders = 1 if table.reading.scheduler else int(FOLDING_MEMORY / (8 * _folding_cells(d, fitting) + 1))
-    add_up = partial(_add_up, d, fitting, Threads(max(1, min(table.threads.count, folders))))
-    return read_rows(table, intake, partial(_summary, intake.preparation.missing), add_up, keep)
-
-
-def _fitted_rows(policy: str, block: Block) -> Block:
-    return block.take(is_complete(block.values)) if policy == "drop" else block
+    gather = partial(_add_up, d, fitting, Threads(max(1, min(table.threads.count, folders))))
+    return read_rows(table, intake, partial(_summary, intake.preparation.missing), gather, keep)
 
 
 def _summary(policy: str, block: Block) -> Summary:
-    block = _fitted_rows(policy, block)
+    block = fitted_rows(policy, block)
     return Summary.of(block.values, block.row_weights, fill_gaps=policy == "mean")
 
 

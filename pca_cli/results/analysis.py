@@ -1,14 +1,17 @@
 """A model and the rows to use it on, whether it was fitted just now or loaded. Every command starts here."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from pca_cli.core.categories import level_of
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model, Projected
+from pca_cli.core.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.files.model_json import load_model
 from pca_cli.files.sources import display_name
@@ -16,13 +19,13 @@ from pca_cli.fitting import fit_data
 from pca_cli.passes import account
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
-from pca_cli.passes.rows import Intake, Outcome, read_rows
+from pca_cli.passes.rows import Intake, Outcome, fitted_rows, read_rows
 from pca_cli.settings import Fitting, MissingPolicy, Reading, Solver
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.metadata import Join, Metadata
 from pca_cli.tables.names import Names
 from pca_cli.tables.numbers import NumberFormat
-from pca_cli.tables.scan import Gather, Result, Total
+from pca_cli.tables.scan import Gather, Result, Total, add_up
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.wording import counted
@@ -60,8 +63,8 @@ class Analysis:
         model = model.with_policy(missing) if missing else model
         rule = account.RULE_NAMES.get(model.target.k, "")
         log.info(
-            f"Model from {display_name(path)}: {counted(model.k, 'component')}{rule}, of {len(model.columns):,} columns; "
-            f"{model.shares.sum():.1%} of the variance of {model.n_samples:,} rows."
+            f"Model from {display_name(path)}: {counted(model.k, 'component')}{rule}, "
+            f"of {len(model.columns):,} columns; {model.shares.sum():.1%} of the variance of {model.n_samples:,} rows."
         )
         return cls(model)
 
@@ -88,20 +91,58 @@ class Analysis:
     def all_names(self) -> Names:
         return Names([*self.rows.names, *(self.join.names if self.join else ())])
 
+    def with_aliases(self) -> "Analysis":
+        """With the names from --names, for showing. A blank one keeps its id, and a repeated one gains it."""
+        aliases = [level_of(self.rows.first.aliases.get(name, "")) for name in self.model.columns]
+        counts = Counter(aliases)
+        pairs = zip(self.model.columns, aliases, strict=True)
+        shown = tuple(
+            name if not alias else alias if counts[alias] == 1 else f"{alias} ({name})" for name, alias in pairs
+        )
+        return replace(self, model=replace(self.model, columns=shown))
+
+    def covariance_of_rows(self) -> Covariance:
+        if self.covariance is not None:
+            return self.covariance
+        summary: Summary = self.scan((), _summary, add_up, weighs=True).total
+        if len(summary) < 2:
+            raise PcaError(f"{self.rows.name} has fewer than two whole rows.")
+        return summary.covariance()
+
     def number_format(self, name: str | None) -> NumberFormat:
         return self.join.metadata.numbers if self.join and name in self.join.names else self.rows.first.numbers
 
-    def scan(self, text: Sequence[str], work: Work[Result], gather: Gather[Result, Total]) -> Outcome[Total]:
-        """Apply the model to each block, which has these columns as text, and tell what the rows held."""
+    def scan(
+        self, text: Sequence[str], work: Work[Result], gather: Gather[Result, Total], weighs: bool = False
+    ) -> Outcome[Total]:
+        """Apply the model to each block, which has these columns as text, and tell what the rows held.
+
+        Fitted rows come with any weights. With `weighs`, new ones must have them too.
+        """
         model = self.model
+        if weighs and model.preparation.row_weights:
+            self.rows.first.locate([model.preparation.row_weights])
         screen = Screen.of(self.rows, self.carried)
-        intake = Intake(model.preparation, screen, text, join=self.join, is_new=self.is_saved_model, reads_truth=True)
+        intake = Intake(
+            model.preparation,
+            screen,
+            text,
+            join=self.join,
+            is_new=self.is_saved_model,
+            reads_truth=True,
+            weighs=weighs or not self.is_saved_model,
+        )
         outcome = read_rows(self.rows, intake, partial(_projecting, model, work), gather)
         if self.is_saved_model:
             check_new_rows(model, self.rows, screen, outcome.facts)
         if self.join:
             self.join.report(outcome.facts.matches)
         return outcome
+
+
+def _summary(block: Block, rows: Projected) -> Summary:
+    block = fitted_rows("drop", replace(block, values=rows.centred))
+    return Summary.of(block.values, block.row_weights)
 
 
 def _projecting(model: Model, work: Work[Result], block: Block) -> Result:

@@ -1,16 +1,19 @@
 """Checking a model against scikit-learn's full SVD of the same preprocessed rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.decomposition import PCA
 
-from pca_cli.core.arrays import EPSILON, Matrix
+from pca_cli.core.arrays import EPSILON, Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.errors import PcaError
+from pca_cli.passes.held_rows import belonging
+from pca_cli.passes.rows import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.running.machine import require_memory
+from pca_cli.tables.blocks import Block
 
 TIE = 1e-4  # variances this close, relative to themselves, have a subspace in common but no firm directions
 
@@ -40,17 +43,31 @@ def preprocessed_rows(analysis: Analysis) -> Matrix:
     model, d = analysis.model, len(analysis.model.columns)
     require_room(analysis.rows.likely_rows if analysis.is_saved_model else model.n_samples, d)
 
-    def gather(results: Iterator[Matrix], share: int) -> Matrix:
-        blocks = []
-        for rows in results:
-            blocks.append(rows[~np.isnan(rows).any(axis=1)])
-            require_room(sum(map(len, blocks)), d)
-        return np.vstack(blocks)
+    def gather(blocks: Iterator[Block], share: int) -> list[Block]:
+        held = []
+        for block in blocks:
+            held.append(block.take(~analysis.outsiders.among(block)) if analysis.outsiders else block)
+            require_room(sum(map(len, held)), d)
+        return held
 
-    rows = analysis.scan((), lambda block, rows: rows.centred, gather).total
+    blocks = analysis.scan(
+        (), lambda block, rows: fitted_rows("drop", replace(block, values=rows.centred)), gather, weighs=True
+    ).total
+    rows = np.vstack([block.values for block in blocks])
     if len(rows) <= model.k:
         raise PcaError(f"{len(rows):,} rows are too few to check {model.k} components. Give the data that was fitted.")
+    if model.outsiders and analysis.is_saved_model and len(rows) > model.n_samples:  # a model does not name its rows
+        rows = rows[belonging(rows, model.fitting, model.convergence.solver, analysis.rows.threads)]
+    if model.preparation.row_weights:
+        return _as_unweighted(rows, np.concatenate([np.asarray(block.row_weights) for block in blocks]))
     return rows
+
+
+def _as_unweighted(rows: Matrix, weights: Vector) -> Matrix:
+    """scikit-learn's PCA takes no weights. These rows and their mirror images have the weighted covariance."""
+    shares = weights / weights.sum()
+    stretched = (rows - shares @ rows) * np.sqrt(shares / (1 - shares @ shares) * (len(rows) - 0.5))[:, None]
+    return np.vstack([stretched, -stretched])
 
 
 def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:

@@ -1,81 +1,105 @@
 """Writing rows in the model's terms: scores or a reconstruction, and diagnostics."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pca_cli.core.model import Model, Projected
 from pca_cli.errors import CheckFailedError, PcaError
-from pca_cli.files import csv_text
+from pca_cli.files.columns import Column, Text, Writer
+from pca_cli.files.delimited import Delimited
 from pca_cli.files.output import Write, part_path, writing, writing_parts
+from pca_cli.files.writers import Parquet
 from pca_cli.passes.rows import Outcome
 from pca_cli.results.alarms import Alarms, causes
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Projection, require
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.names import distinct
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.wording import counted, listed, printable, quoted
 
 log = logging.getLogger(__name__)
+
+_NOTHING = np.array(None)
+Piece = tuple[Any, int]  # some rows as their writer has encoded them, and how many are flagged
 
 
 @dataclass(frozen=True)
 class Projector:
-    """Turns a block into lines of CSV."""
+    """Turns a block into a piece of the output."""
 
     model: Model
     projection: Projection
+    writer: Writer
     extras: Sequence[str]
+    typed_extras: Sequence[str]  # those that keep their types
+    sources: Sequence[str]
     alarms: Alarms | None
     keeps_empty_rows: bool  # where only its position ties a score to its row
 
     @classmethod
-    def of(cls, analysis: Analysis, projection: Projection) -> "Projector":
-        names = _kept_columns(analysis, projection.keep) if projection.keep else analysis.extra_names
-        alarms = Alarms.of(analysis, projection.alpha) if projection.diagnostics else None
-        is_labelled = any(name not in analysis.carried or any(analysis.rows.head(name)) for name in names)
+    def of(cls, analysis: Analysis, projection: Projection, writer: Writer) -> "Projector":
+        model, table = analysis.model, analysis.rows
+        require(not (projection.whiten and model.rotation), "--whiten changes nothing: rotated scores have variance 1.")
+        extras = _kept_columns(analysis, projection.keep) if projection.keep else analysis.extra_names
+        is_labelled = any(name not in analysis.carried or any(table.head(name)) for name in extras)
         return cls(
-            analysis.model, projection, names, alarms, analysis.model.preparation.missing != "error" and not is_labelled
+            model=model,
+            projection=projection,
+            writer=writer,
+            extras=extras,
+            typed_extras=[name for name in extras if isinstance(writer, Parquet) and table.has_one_type(name)],
+            sources=[printable(source.path) for source in table.sources],
+            alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
+            keeps_empty_rows=model.preparation.missing != "error" and not is_labelled,
         )
 
-    def header(self) -> bytes:
-        added = ["T2", "Q", "outlier", "causes"][: 4 if self.projection.explain else 3 if self.alarms else 0]
-        numbers = self.model.columns if self.projection.reconstruct else self.model.component_names
+    def header(self) -> list[str]:
+        first = ["source"] if self.projection.source else []
+        last = [*(["T2", "Q", "outlier"] if self.alarms else []), *(["causes"] if self.projection.explain else [])]
+        numbers = self.model.columns if self.projection.reconstruct else self.model.view.names
         # What pca computes keeps its name, since scripts look for it.
-        unique = distinct(numbers, taken=added)
-        names = [*distinct(self.extras, taken=[*unique, *added]), *unique]
+        unique = distinct(numbers, taken=first + last)
+        names = [*distinct(self.extras, taken=first + unique + last), *unique]
         if renamed := [new for old, new in zip([*self.extras, *numbers], names, strict=True) if old != new]:
             log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
-        return csv_text.line([*names, *added])
+        return first + names + last
 
-    def __call__(self, block: Block, rows: Projected) -> tuple[bytes, int]:
-        """The lines, and how many of them are flagged."""
-        numbers, flags, flagged = rows.scores, [], 0
+    def __call__(self, block: Block, rows: Projected) -> Piece:
+        numbers, last, flagged = rows.scores, list[Column](), 0
         if self.projection.reconstruct:
             numbers = self.model.reconstruct(numbers)
         elif self.projection.whiten:
-            numbers = numbers / np.sqrt(self.model.explained_variance)
+            numbers = numbers / self.model.view.score_deviations
         if self.alarms:
             numbers, excess = np.column_stack([numbers, rows.t2, rows.q]), self.alarms.excess(block, rows)
             worst = excess.max(axis=1)
-            flags, flagged = (
-                [np.where(np.isnan(worst), "", np.where(worst > 1, "true", "false")).tolist()],
-                int((worst > 1).sum()),
-            )
+            last, flagged = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()], int((worst > 1).sum())
             if self.projection.explain:
-                flags.append(causes(rows, excess, self.projection.explain))
-        before = [block.text[name] for name in self.extras]
+                last.append(Text(causes(rows, excess, self.projection.explain)))
+        carried = [
+            Text(block.text[name], block.native[name] if name in self.typed_extras else None) for name in self.extras
+        ]
+        columns = [*carried, numbers, *last]
         if self.keeps_empty_rows and block.empty_rows:
-            places = block.lines.searchsorted(block.empty_rows)
-            numbers = np.insert(numbers, places, np.nan, axis=0)
-            before, flags = (
-                [np.insert(np.array(cells, object), places, "").tolist() for cells in side] for side in (before, flags)
-            )
-        return csv_text.lines(before, numbers, flags), flagged
+            columns = [_with_gaps(column, block.lines.searchsorted(block.empty_rows)) for column in columns]
+        if self.projection.source:
+            count = len(block) + (len(block.empty_rows) if self.keeps_empty_rows else 0)
+            columns.insert(0, Text([self.sources[block.origin.number]] * count))
+        return self.writer.encode(columns), flagged
+
+
+def _with_gaps(column: Any, places: Any) -> Any:
+    if isinstance(column, np.ndarray):
+        return np.insert(column, places, np.nan, axis=0)
+    if isinstance(column, Text):
+        return Text(np.insert(np.array(column.cells, object), places, "").tolist())
+    return np.insert(np.array(column, object), places, _NOTHING).tolist()
 
 
 def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> list[str]:
@@ -92,44 +116,40 @@ def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> list[str]:
 
 
 def write_rows(analysis: Analysis, projector: Projector, write: Write) -> Outcome[int]:
-    """Each block goes out once the next has been read, so a small file that fails leaves no output."""
-    waiting = [projector.header()]
-
-    def gather(results: Iterator[tuple[bytes, int]], share: int) -> int:
-        flagged = 0
-        for number, (lines, more) in enumerate(results):
-            while number and waiting:
-                write(waiting.pop(0))
-            waiting.append(lines)
-            flagged += more
-        return flagged
-
-    outcome = analysis.scan(projector.extras, projector, gather)
-    write(b"".join(waiting))
-    return outcome
+    with projector.writer.open(write, projector.header()) as put:
+        return analysis.scan(projector.extras, projector, lambda pieces, share: _put_all(pieces, put))
 
 
-def write_parts(analysis: Analysis, projector: Projector, folder: str) -> Outcome[int]:
+def write_parts(analysis: Analysis, projector: Projector, folder: str, form: str) -> Outcome[int]:
     """Have a cluster's workers write the rows, a part for each range of the input."""
-    inside = [
-        one.name for one in analysis.rows.sources if Path(one.path).resolve().is_relative_to(Path(folder).resolve())
-    ]
+    inside = [path for path in projector.sources if Path(path).resolve().is_relative_to(Path(folder).resolve())]
     require(not inside, f"{folder} is both an input and the output. Write the parts to another folder.")
     with writing_parts(folder) as draft:
-        return analysis.scan(projector.extras, projector, partial(_write_part, draft, projector.header()))
+        write_part = partial(_write_part, draft, form, projector.writer, projector.header())
+        outcome = analysis.scan(projector.extras, projector, write_part)
+    flagged, marked = outcome.total.tolist()
+    Delimited.tell(marked)
+    return replace(outcome, total=flagged)
 
 
-def _write_part(folder: Path, header: bytes, results: Iterator[tuple[bytes, int]], share: int) -> int:
-    """A part appears whole, so a task that runs twice cannot cut one that is finished."""
+def _put_all(pieces: Iterator[Piece], put: Callable[[Any], None]) -> int:
+    flagged = 0
+    for encoded, more in pieces:
+        put(encoded)
+        flagged += more
+    return flagged
+
+
+def _write_part(folder: Path, form: str, writer: Writer, header: list[str], pieces: Iterator[Piece], share: int) -> Any:
+    """The rows flagged and the cells marked. A part appears whole, so a task that runs twice cannot cut it."""
     if not folder.is_dir():
         raise PcaError(f"A worker cannot write in {folder.parent}. It must be shared storage.")
-    flagged = 0
-    with writing(str(part_path(folder, share))) as write:
-        write(header)
-        for lines, more in results:
-            write(lines)
-            flagged += more
-    return flagged
+    counts = np.zeros(2, dtype=int)
+    with writing(str(part_path(folder, share, form))) as write, writer.open(write, header) as put:
+        for encoded, flagged in pieces:
+            put(encoded)
+            counts += flagged, encoded[1] if isinstance(writer, Delimited) else 0
+    return counts
 
 
 def conclude(analysis: Analysis, projector: Projector, written: Outcome[int]) -> None:

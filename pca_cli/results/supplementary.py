@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import compress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.association import Correlation, CorrelationRatio
+from pca_cli.passes.rows import fitted_rows
 from pca_cli.results.analysis import Analysis
+from pca_cli.tables.blocks import Block
 from pca_cli.tables.kinds import Kind, Profile, is_id_name, kind_of
 from pca_cli.tables.names import tidy
 from pca_cli.tables.numbers import NumberFormat
@@ -28,25 +29,37 @@ class Relation:
     strengths: Vector
 
 
+class Relating:
+    """Gathers, a block at a time, how each column beside the analysed ones goes with the components."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        k, first = analysis.model.k, analysis.rows.names[0]
+        self.columns = [_Column(name, k, analysis.number_format(name), name == first) for name in analysis.extra_names]
+
+    def add(self, block: Block, scores: Matrix) -> None:
+        block = fitted_rows("drop", replace(block, values=scores))
+        weights = np.ones(len(block)) if block.row_weights is None else block.row_weights
+        for column in self.columns:
+            column.add(block.text[column.name], block.values, weights)
+
+    def found(self) -> list[Relation]:
+        found = {column.name: column.relation() for column in self.columns}
+        if skipped := [name for name, relation in found.items() if not relation]:
+            log.info(f"Not related to the components, being ids or holding one value: {listed(skipped)}.")
+        return [relation for relation in found.values() if relation]
+
+
 def relations(analysis: Analysis) -> list[Relation]:
-    k, names = analysis.model.k, analysis.extra_names
-    columns = [
-        _Column(name, k, analysis.number_format(name), is_first=name == analysis.rows.names[0]) for name in names
-    ]
+    relating, weighs = Relating(analysis), analysis.model.preparation.row_weights in analysis.carried
 
-    def gather(results: Iterator[tuple[dict[str, list[str]], Matrix]], share: int) -> None:
-        for text, scores in results:
-            scored = ~np.isnan(scores[:, 0])
-            for column in columns:
-                column.add(list(compress(text[column.name], scored)), scores[scored])
+    def gather(results: Iterator[tuple[Block, Matrix]], share: int) -> None:
+        for block, scores in results:
+            relating.add(block, scores)
 
-    analysis.scan(names, lambda block, rows: (block.text, rows.scores), gather)
-    found = {column.name: column.relation() for column in columns}
-    if skipped := [name for name, relation in found.items() if not relation]:
-        log.info(f"Skipped, as ids or for holding one value: {listed(skipped)}.")
-    if not any(found.values()):
+    analysis.scan(analysis.extra_names, lambda block, rows: (block, rows.scores), gather, weighs)
+    if not (found := relating.found()):
         log.warning("No column is left to relate to the components. Add some with --meta.")
-    return [relation for relation in found.values() if relation]
+    return found
 
 
 class _Column:
@@ -58,18 +71,22 @@ class _Column:
         self.by_label: CorrelationRatio | None = CorrelationRatio(k)
         self.by_code: CorrelationRatio | None = CorrelationRatio(k)
 
-    def add(self, cells: list[str], scores: Matrix) -> None:
+    def add(self, cells: list[str], scores: Matrix, weights: Vector) -> None:
         profile = Profile.of(cells, self.numbers)
         self.profile += profile
         if profile.numbers:
             values = self.numbers.read(cells)
             there = np.isfinite(values)
-            self.correlation.add(values[there], scores[there])
-            self.by_code = _grouped(self.by_code, list(map(str, values[there])) if self.by_code else [], scores[there])
+            self.correlation.add(values[there], scores[there], weights[there])
+            self.by_code = _grouped(
+                self.by_code, list(map(str, values[there])) if self.by_code else [], scores[there], weights[there]
+            )
         if self.by_label:
             # Only a blank is missing here: NA can be a region, and - a treatment.
-            labels = list(map(tidy, cells))
-            self.by_label = _grouped(self.by_label, list(filter(None, labels)), scores[list(map(bool, labels))])
+            label_of = {cell: tidy(cell) for cell in set(cells)}
+            labels = list(map(label_of.__getitem__, cells))
+            there = np.fromiter(map(bool, labels), bool, len(labels))
+            self.by_label = _grouped(self.by_label, list(filter(None, labels)), scores[there], weights[there])
 
     def relation(self) -> Relation | None:
         profile, is_id, kind = self.profile, is_id_name(self.name), kind_of(self.name, self.profile)
@@ -79,7 +96,7 @@ class _Column:
         if kind in (Kind.MEASUREMENT, Kind.YEAR):
             return self._as_numbers()
         groups = self.by_label if is_text else self.by_code
-        rows = int(groups.counts.sum()) if groups else 0
+        rows = groups.rows if groups else 0
         # With a group for nearly every row, η² is near 1 whatever the scores are.
         if groups and len(groups.groups) <= rows * (0.5 if is_id or not is_text else 0.8):
             strengths = groups.result()
@@ -95,8 +112,10 @@ class _Column:
         return Relation(self.name, "r", moments.count, strengths)
 
 
-def _grouped(ratio: CorrelationRatio | None, labels: list[str], scores: Matrix) -> CorrelationRatio | None:
+def _grouped(
+    ratio: CorrelationRatio | None, labels: list[str], scores: Matrix, weights: Vector
+) -> CorrelationRatio | None:
     """The ratio with these rows added; None from when it has too many groups to hold."""
     if ratio:
-        ratio.add(labels, scores)
+        ratio.add(labels, scores, weights)
     return ratio if ratio and len(ratio.groups) <= MOST_GROUPS else None

@@ -1,7 +1,8 @@
 """What is wanted from a table, and the blocks of rows that answer it."""
 
+import datetime
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, Literal
@@ -65,6 +66,7 @@ class Block:
     row_weights: Vector | None = None
     blank_lines: Sequence[int] = ()  # between the rows
     empty_rows: Sequence[int] = ()  # those of them that hold delimiters
+    native: dict[str, Any] = field(default_factory=dict)  # `text` as Arrow arrays, if it came from Parquet
 
     def __post_init__(self) -> None:
         # Sums round by the order in memory, so every reader must give the same: the one pandas has anyway.
@@ -87,8 +89,15 @@ class Block:
         text = {name: list(compress(cells, rows)) for name, cells in self.text.items()}
         typed = None if self.typed is None else self.typed[rows]
         weights = None if self.row_weights is None else self.row_weights[rows]
+        native = {name: array.filter(rows) for name, array in self.native.items()}
         return replace(
-            self, values=self.values[rows], text=text, lines=self.lines[rows], typed=typed, row_weights=weights
+            self,
+            native=native,
+            values=self.values[rows],
+            text=text,
+            lines=self.lines[rows],
+            typed=typed,
+            row_weights=weights,
         )
 
     def with_cells(self, cells: dict[int, Sequence[str]]) -> "Block":
@@ -116,5 +125,10 @@ class Block:
 Part = Callable[[], Iterable[Block]]  # a piece of a table that a thread or a worker can read on its own
 
 
-def as_text(value: float) -> str:
-    return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
+def as_text(value: object) -> str:
+    """A typed cell as it would stand in CSV. Dates are in ISO form."""
+    if isinstance(value, float):
+        return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)

@@ -22,12 +22,10 @@ def of_the_head(table: Table, analysed: Sequence[str], carried: Sequence[str]) -
     yield from _matrix(table, analysed, carried)
 
 
-def of_fitted_rows(table: Table, facts: Facts, columns: Sequence[str], policy: MissingPolicy) -> Iterator[Doubt]:
+def of_rows(table: Table, facts: Facts, columns: Sequence[str]) -> Iterator[Doubt]:
     yield from facts.extremes.doubts(columns, facts.rows)
     yield from facts.screened.totals.doubts()
     yield from (doubt for file in table.files() for name, doubt in file.doubts.items() if name in columns)
-    if policy in ("mean", "iterative"):
-        yield from _gaps(table, facts, columns)
 
 
 def refuse_long_form(table: Table, analysed: Sequence[str], carried: Sequence[str]) -> None:
@@ -77,17 +75,18 @@ def _matrix(table: Table, analysed: Sequence[str], carried: Sequence[str]) -> It
     corner[np.isinf(corner)] = np.nan
     diagonal, both = corner.diagonal(), np.isfinite(corner + corner.T) & ~np.eye(side, dtype=bool)
     labels = [loosely(label) for name in carried[:1] for label in table.head(name)[:side]]
-    is_square = labels == list(map(loosely, analysed[:side])) or len(table.head(analysed[0])) == len(analysed)
+    spare_rows = len(table.head(analysed[0])) - len(analysed)  # means and deviations often follow a matrix
+    is_square = spare_rows == 0 or (spare_rows <= 3 and labels == list(map(loosely, analysed[:side])))
     bound = 1.001 * np.sqrt(np.abs(np.outer(diagonal, diagonal)))
     is_bounded = (diagonal > 0).all() and not (np.abs(corner) > bound).any()
-    if is_square and is_bounded and np.allclose(corner[both], corner.T[both], rtol=1e-3, atol=0):
+    if is_square and is_bounded and np.allclose(corner[both], corner.T[both], rtol=0, atol=1e-3 * np.nanstd(corner)):
         kind = "correlation" if np.allclose(diagonal, 1) else "covariance"
         seen = f"{table.name} is itself a {kind} matrix, and its rows are no observations"
         yield Doubt("matrix", seen, "Give the rows that it was computed from")
 
 
-def _gaps(table: Table, facts: Facts, columns: Sequence[str]) -> Iterator[Doubt]:
-    if sparse := np.flatnonzero(facts.gaps > facts.rows / 2).tolist():
+def of_gaps(table: Table, facts: Facts, columns: Sequence[str], policy: MissingPolicy) -> Iterator[Doubt]:
+    if policy in ("mean", "iterative") and (sparse := np.flatnonzero(facts.gaps > facts.rows / 2).tolist()):
         shares = listed(f"{quoted(columns[j])} ({facts.gaps[j] / facts.rows:.0%})" for j in sparse)
         names = ",".join(columns[j] for j in sparse[:8]) + ",…" * (len(sparse) > 8)
         seen = f"In {table.name}, over half of a column would be filled in: {shares}"

@@ -1,5 +1,6 @@
 """What the pass finds out about a table, beside the result that it was run for."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -22,6 +23,7 @@ class Facts:
     rows: int
     dropped: int
     gaps: Indices  # in each column that is read
+    unseen: Counter[str]  # some levels of categories that a model does not know
     profiles: dict[str, Profile]
     fractions: int  # among the first cells of each block
     screened: Screened
@@ -31,7 +33,7 @@ class Facts:
 
     def __add__(self, later: "Facts") -> "Facts":
         pairs = ((getattr(self, field.name), getattr(later, field.name)) for field in fields(self))
-        added: list[Any] = [{key: a[key] + b[key] for key in a} if isinstance(a, dict) else a + b for a, b in pairs]
+        added: list[Any] = [{key: a[key] + b[key] for key in a} if type(a) is dict else a + b for a, b in pairs]
         return Facts(*added)
 
     def gappiest(self, columns: Sequence[str]) -> str:

@@ -75,20 +75,24 @@ class MemoryFile(TableFile):
         return [self._columns.block(request, fields, rows, self.origin, self.numbers)]
 
 
-def in_memory(data: Any, reading: Reading, name: str = "the array") -> MemoryFile:
+def in_memory(data: Any, reading: Reading, origin: Origin | None = None) -> MemoryFile:
     """The caller's data is read and never written."""
     numbers = NumberFormat(reading.decimal or ".", reading.na, reading.below_limit)
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
+    is_frame = hasattr(data, "iloc") and hasattr(data, "columns")
+    origin = RowOrigin(origin.name, origin.number) if origin else RowOrigin("the frame" if is_frame else "the array", 0)
+    if is_frame:
         names, columns = _frame_columns(data)
-        return MemoryFile(columns, names, RowOrigin("the frame", 0), numbers, "in memory")
+        return MemoryFile(columns, names, origin, numbers, "in memory")
     try:
         array = np.ma.filled(data.astype(np.float64), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError:  # rows of unequal lengths
         array = np.empty(0)
     if array.ndim != 2 or array.dtype.kind not in "biuf" or not array.shape[1]:
-        raise PcaError(f"{name} has shape {array.shape} and type {array.dtype}. PCA needs rows and columns of numbers.")
+        raise PcaError(
+            f"{origin.name} has shape {array.shape} and type {array.dtype}. PCA needs rows and columns of numbers."
+        )
     names = [f"x{j + 1}" for j in range(array.shape[1])]
-    file = MemoryFile(Columns(array, range(len(names)), {}), names, RowOrigin(name, 0), numbers, "an array")
+    file = MemoryFile(Columns(array, range(len(names)), {}), names, origin, numbers, "an array")
     file.has_header = False
     return file
 

@@ -1,6 +1,7 @@
 """Sample information from a second file, joined to the data by id."""
 
 import logging
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +24,9 @@ class Metadata:
     """A small table, held whole and as typed. Its first column is the id."""
 
     def __init__(self, path: str, encoding: str) -> None:
-        file = open_file(Source(path, encoding), 0, Reading(encoding=encoding, header=True), Expected(), text_only=True)
+        path, _, sheet = path.rpartition("#") if "#" in path and not os.path.exists(path) else (path, "", "")
+        reading = Reading(encoding=encoding, header=True, sheet=sheet or None)
+        file = open_file(Source(path, encoding), 0, reading, Expected(), text_only=True)
         self.name, self.id_name, self.names, self.numbers = (
             file.origin.name,
             file.names[0],

@@ -24,6 +24,8 @@ class Role(Enum):
     COUNTER = "a row counter"
     FIXED = "no data in a file of this kind"
     KEY = "the id for --meta"
+    CATEGORY = "analysed by level"
+    WEIGHTS = "the weights of the rows"
     EXCLUDED = "--exclude"
     UNCHOSEN = "not in --columns"
 

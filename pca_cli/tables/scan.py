@@ -1,6 +1,7 @@
 """The one pass over a table, on threads or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
 from operator import add
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from pca_cli.running import progress
 from pca_cli.running.threads import Threads
 from pca_cli.tables.blocks import Block, Part, Request
+from pca_cli.tables.names import Names
 from pca_cli.tables.table import Table, TableFile
 
 Result = TypeVar("Result")
@@ -33,7 +35,7 @@ def scan(
         return gather(read_parts(table.files(), request, work, table.threads, keep, table.size), 0)
     from pca_cli.running.cluster import add_up_on_cluster
 
-    parts = [part for file in table.files() for part in file.remote_parts(request)]
+    parts = [part for file in table.files() for part in _asking(file, request, file.remote_parts)]
     tasks = [partial(_read_share, part, share, work, gather) for share, part in enumerate(parts)]
     total = add_up_on_cluster(tasks, table.reading.scheduler)
     for source in table.sources:
@@ -50,8 +52,23 @@ def read_parts(
     size: int | None = None,
 ) -> Iterator[Result]:
     with progress.task("Reading", size, "bytes") as advance:
-        parts = (part for file in files for part in file.parts(request, keep, advance))
+        parts = (
+            part for file in files for part in _asking(file, request, partial(file.parts, keep=keep, advance=advance))
+        )
         yield from chain.from_iterable(threads(lambda part: list(map(work, part())), parts))
+
+
+def _asking(file: TableFile, request: Request, parts: Callable[[Request], Iterable[Part]]) -> Iterable[Part]:
+    """A text column that a later file lacks is blank in its rows."""
+    fields = Names(file.names).find_all(request.text) if request.text else []
+    if not (absent := [name for name, field in zip(request.text, fields, strict=True) if field is None]):
+        return parts(request)
+    present = replace(request, text=[name for name in request.text if name not in absent])
+    return (partial(_with_blanks, part, absent) for part in parts(present))
+
+
+def _with_blanks(part: Part, names: list[str]) -> Iterator[Block]:
+    return (replace(block, text=block.text | {name: [""] * len(block) for name in names}) for block in part())
 
 
 def _read_share(part: Part, share: int, work: Callable[[Block], Result], gather: Gather[Result, Total]) -> Total:

@@ -20,7 +20,7 @@ def _any_of(*lists: frozenset[str]) -> str:
 
 
 def _whole_label(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\W*(?:{pattern})(?:\W*\(.*\))?\W*", re.IGNORECASE)
+    return re.compile(rf"[^\w=@+]*(?:{pattern})(?:\W+\(.*\))?\W*", re.IGNORECASE)
 
 
 def _within_label(pattern: str) -> re.Pattern[str]:

@@ -30,7 +30,10 @@ class TableFile(ABC):
     likely_rows: int  # low for a compressed file, and 0 for a pipe
     is_all_in_head: bool
     has_header = True
+    has_sheets = False
     is_transposed = False
+    types: Mapping[str, object] = {}  # of its columns, if the format has any that output can keep
+    aliases: Mapping[str, str] = {}  # for its columns, from --names
     classes: tuple[str, ...] = ()  # the columns that the file itself declares to hold categories
     doubts: Mapping[str, Doubt] = {}  # about variables that were its rows, by name
     annotations: tuple[str, ...] = ()  # the file's own columns, if it was transposed
@@ -67,11 +70,16 @@ class Table:
     """The first file gives the columns their names and order."""
 
     def __init__(
-        self, first: TableFile, reading: Reading, sources: Sequence[Source], open_file: Callable[[int], TableFile]
+        self,
+        first: TableFile,
+        reading: Reading,
+        sources: Sequence[Source],
+        open_file: Callable[[int], TableFile],
+        allows_others: bool,
     ) -> None:
         self.first, self.names, self.reading, self.sources = first, first.names, reading, sources
         self.threads = Threads.for_jobs(reading.jobs)
-        self._files, self._open_file = [first], open_file
+        self._files, self._open_file, self._allows_others = [first], open_file, allows_others
 
     @property
     def name(self) -> str:
@@ -98,6 +106,9 @@ class Table:
     def head(self, name: str) -> list[str]:
         return self.first.head(self.names.index(name))
 
+    def has_one_type(self, name: str) -> bool:
+        return name in self.first.types and all(file.types.get(name) == self.first.types[name] for file in self.files())
+
     def files(self) -> Iterator[TableFile]:
         """Each file is opened only when its turn comes: a later one may be a FIFO that is not yet written."""
         for number in range(max(len(self.sources), 1)):
@@ -106,13 +117,19 @@ class Table:
             yield self._files[number]
 
     def _checked(self, file: TableFile) -> TableFile:
-        fields = set(file.locate(self.names))
-        if extra := [name for field, name in enumerate(file.names) if field not in fields]:
-            raise PcaError(
-                f"{file.origin.name} has columns that {self.first.origin.name} lacks: {listed(extra)}. "
-                "Files are read as one table, so they need the same columns."
-            )
+        if file.names != self.names:
+            self._compare_columns(file)
         if file.description != self.first.description:
             log.info(f"{file.origin.name}: {file.description}.")
         file.follow(self.first)
         return file
+
+    def _compare_columns(self, file: TableFile) -> None:
+        # Without a header, a column more or less would shift the others.
+        is_lenient = self._allows_others and file.has_header and self.first.has_header
+        fields = set(Names(file.names).find_all(self.names) if is_lenient else file.locate(self.names))
+        if extra := [name for field, name in enumerate(file.names) if field not in fields]:
+            difference = f"{file.origin.name} has columns that {self.first.origin.name} lacks: {listed(extra)}."
+            if not is_lenient:
+                raise PcaError(f"{difference} Give files with the same columns, or choose those to analyse by name.")
+            log.warning(f"{difference} They are not read.")

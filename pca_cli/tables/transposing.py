@@ -18,7 +18,7 @@ from pca_cli.tables.csv.records import MOST_COLUMNS
 from pca_cli.tables.doubt import Doubt
 from pca_cli.tables.kinds import is_id_name
 from pca_cli.tables.memory import Columns, MemoryFile
-from pca_cli.tables.names import distinct, in_words
+from pca_cli.tables.names import Names, distinct, in_words
 from pca_cli.tables.numbers import UNIT, holds_numbers
 from pca_cli.tables.samples import sample_columns
 from pca_cli.tables.scan import read_parts
@@ -49,8 +49,11 @@ class TransposedOrigin(Origin):
 def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known: Sequence[str]) -> MemoryFile:
     """The file's columns of numbers become rows, less those in `exclude`. Variables that are `known` all stay."""
     has_names = _first_column_names_rows(file)
-    samples = sample_columns(file, has_names, reading.rows, exclude)
-    whole, typed = _read(file, Request(samples, file.names[:has_names], expects_gaps=True), reading)
+    aliases = [Names(file.names).select_one(reading.names, "--names")] if reading.names else []
+    samples = sample_columns(file, has_names, reading.rows, [*exclude, *aliases])
+    whole, typed = _read(
+        file, Request(samples, list(dict.fromkeys([*file.names[:has_names], *aliases])), expects_gaps=True), reading
+    )
     screen = Screen(file.names[:has_names], only_totals=True)
     screened, seen = screen(whole)
     taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines))
@@ -75,7 +78,8 @@ def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known:
         file.numbers,
         f"{file.description}, transposed",
     )
-    turned.is_transposed, turned.annotations = True, file.names
+    turned.is_transposed, turned.annotations, turned.has_sheets = True, file.names, file.has_sheets
+    turned.aliases = dict(zip(variables, whole.text[aliases[0]], strict=True)) if aliases else {}
     if row := seen.totals.files[0].sum_of_the_others():
         name = variables[field_of[row.place.line] - 1]
         doubt = Doubt(

@@ -164,3 +164,14 @@ def test_version_help_and_completion():
     assert b"Example: pca fit" in pca("fit", "-h", env=ENV).stdout
     asking = {"_PCA_COMPLETE": "complete_bash", "COMP_WORDS": "pca plot --kind bi", "COMP_CWORD": "3"}
     assert pca(env=ENV | asking).stdout == b"biplot\n"
+
+
+def test_help_shows_no_python_types_and_survives_a_plain_locale():
+    shown = pca("plot", "--help", env=ENV | {"PYTHONIOENCODING": "ascii"}).stdout.decode("ascii")
+    assert "--ellipse" in shown
+    assert not re.search("<(bool|list)", shown)
+
+
+def test_a_dumb_terminal_gets_whole_numbers():
+    shown = on_a_terminal(f"pca components {save(correlated(30, 12))} --show weights", TERM="dumb")
+    assert (len(re.findall(r"\d\.\d{4}\b", shown.split("PC10")[1])), "…" in shown.split("PC10")[1]) == (120, False)

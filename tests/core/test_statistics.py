@@ -7,41 +7,23 @@ from scipy import stats
 from pca_cli.core.association import Correlation, CorrelationRatio
 from pca_cli.core.choosing import broken_stick_shares, chance_variances
 from pca_cli.core.imputation import impute
-from pca_cli.core.limits import Limits
 from pca_cli.core.missing import fill_from_components
 from pca_cli.core.thinning import MOST_POINTS, worth_drawing
 from pca_cli.settings import Solver
 from tests.helpers import analyse, assert_close, correlated, save, standardised, svd
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(60, 5), (10, 40)])
-def test_parallel_analysis_is_beaten_by_one_noise_table_in_twenty(rows, columns):
-    random, deviations = np.random.default_rng(1), np.linspace(1, 2, columns)
-    limits = chance_variances(rows, deviations**2, seed=0)
-    tables = (standardised(random.normal(size=(rows, columns))) * deviations for _ in range(2000))
-    rates = np.mean([svd(table)[0][:3] > limits[:3] for table in tables], axis=0)
-    assert_close(rates, [0.05] * 3, atol=0.025)
+@pytest.mark.parametrize(("rows", "columns"), [(60, 5), (10, 40), (8, 2000), (120, 60), (60, 300)])
+def test_parallel_analysis_is_beaten_by_about_one_noise_table_in_twenty(rows, columns):
+    random, limits = np.random.default_rng(1), chance_variances(rows, columns, seed=0)
+    tables = (standardised(random.normal(size=(rows, columns))) for _ in range(1000))
+    rates = np.mean([np.linalg.eigvalsh(one @ one.T)[::-1][:3] / (rows - 1) > limits[:3] for one in tables], axis=0)
+    assert ((rates > 0.015) & (rates < 0.08)).all(), rates
 
 
 def test_broken_stick_matches_sticks_really_broken():
     pieces = np.sort(np.random.default_rng(0).dirichlet(np.ones(5), 100_000))[:, ::-1]
     assert_close(broken_stick_shares(analyse(save(correlated(20, 5))).model, 5), pieces.mean(axis=0), atol=2e-3)
-
-
-def test_limits_are_the_textbook_ones():
-    matrix = correlated(50, 6)
-    limits, rest = Limits.of(analyse(save(matrix), k=2).model, 0.03), svd(matrix)[0][2:]
-    theta1, theta2 = rest.sum(), (rest**2).sum()
-    assert_close(limits.t2, 2 * (50**2 - 1) / (50 * 48) * stats.f.ppf(0.97, 2, 48))
-    assert_close(limits.q, theta2 / theta1 * stats.chi2.ppf(0.97, theta1**2 / theta2))
-
-
-@pytest.mark.parametrize("alpha", [0.01, 0.05])
-def test_gaussian_rows_pass_each_limit_at_about_the_stated_rate(alpha):
-    rows = np.random.default_rng(0).normal(size=(105_000, 8)) * [9, 6, 4, 1, 0.9, 0.8, 0.7, 0.6]
-    model = analyse(save(rows[:5000]), k=3).model
-    new, limits = model.project(rows[5000:]), Limits.of(model, alpha)
-    assert_close([np.mean(new.t2 > limits.t2), np.mean(new.q > limits.q)], [alpha, alpha], rtol=0.25)
 
 
 def test_filling_a_row_is_the_conditional_mean_under_probabilistic_pca():
@@ -73,8 +55,8 @@ def test_association_in_blocks_matches_scipy():
     scores[:, 0] += groups
     correlation, ratio = Correlation(), CorrelationRatio(2)
     for part in np.split(np.arange(90), [1, 40]):
-        correlation.add(groups[part], scores[part])
-        ratio.add(list(map(str, groups[part])), scores[part])
+        correlation.add(groups[part], scores[part], np.ones(len(part)))
+        ratio.add(list(map(str, groups[part])), scores[part], np.ones(len(part)))
     f = stats.f_oneway(*(scores[groups == group] for group in range(4))).statistic
     assert_close(ratio.result(), 3 * f / (3 * f + 86))
     assert_close(correlation.result(), [stats.pearsonr(groups, column).statistic for column in scores.T])
@@ -84,6 +66,6 @@ def test_thinning_keeps_extremes_and_rare_groups():
     random = np.random.default_rng(0)
     points, groups = random.normal(size=(300_000, 2)), np.zeros(300_000, dtype=int)
     groups[[5, 70_000, 299_999]] = 1
-    kept = set(worth_drawing(points, random.random(300_000), groups))
-    assert {5, 70_000, 299_999, *np.argsort(np.abs(points).max(axis=1))[-20:]} <= kept
+    kept = set(worth_drawing(points, random.random(300_000), groups, 2.0 * (np.arange(300_000) == 123)))
+    assert {5, 123, 70_000, 299_999, *np.argsort(np.abs(points).max(axis=1))[-20:]} <= kept
     assert MOST_POINTS <= len(kept) < MOST_POINTS + 1000

@@ -5,8 +5,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.patches import Ellipse
+from scipy import stats
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.results.plots import canvas
@@ -26,6 +28,7 @@ from tests.helpers import (
     save,
     standardised,
     svd,
+    write,
 )
 
 WINE_ROWS = standardised(np.loadtxt(WINE, delimiter=",", skiprows=1, usecols=range(13)))
@@ -114,7 +117,7 @@ def test_a_quantity_gets_a_colour_bar_and_no_ellipses():
 
 
 def test_colour_from_meta():
-    analysis = analyse(SAMPLES / "genes.csv", transpose=True, log1p=True, meta=str(SAMPLES / "samples.csv"))
+    analysis = analyse(SAMPLES / "genes.csv", transpose=True, transform="vst", meta=str(SAMPLES / "samples.csv"))
     figure = figure_of(analysis, color="treatment")
     control, treated = (layer.get_offsets()[:, 0] for layer in tagged(figure.axes[0], "rows"))
     assert legend(figure) == ["control", "treated"]
@@ -128,6 +131,98 @@ def test_an_ellipse_holds_95_percent_of_normal_rows():
     on_unit_circle = ellipse.get_patch_transform().inverted().transform(points(axes))
     assert_close(np.mean(np.hypot(*on_unit_circle.T) <= 1), 0.95, atol=0.006)
     assert "95% data ellipses" in caption(figure)
+
+
+def ellipses(axes):
+    return [patch for patch in axes.patches if isinstance(patch, Ellipse)]
+
+
+def test_a_small_group_gets_a_wider_ellipse_or_none(caplog):
+    analysis = analyse(save(matrix := correlated(9, 2), group=["six"] * 6 + ["three"] * 3))
+    figure = figure_of(analysis, color="group", ellipse=True)
+    (ellipse,) = ellipses(figure.axes[0])
+    assert_close(np.square([ellipse.width, ellipse.height]) / 4, svd(matrix[:6])[0] * 2 * stats.f.ppf(0.95, 2, 5))
+    assert "Too few rows for one: three." in caption(figure)
+    assert "none for: three" in caplog.text
+
+
+def on_new_rows(path):
+    process = analyse(SAMPLES / "process.csv", scale=True, k=2)
+    return process.on([str(SAMPLES / path)], process.rows.reading, None)
+
+
+def test_new_rows_are_drawn_with_the_models_ellipse():
+    (ellipse,) = ellipses(figure_of(analysis := on_new_rows("monday.csv"), alpha=0.05).axes[0])
+    limit = 2 * (200**2 - 1) / (200 * 198) * stats.f.ppf(0.95, 2, 198)
+    assert_close(np.square([ellipse.width, ellipse.height]) / 4, limit * analysis.model.explained_variance)
+
+
+def test_control_runs_along_dates_and_rings_the_alarms():
+    t2, q = figure_of(on_new_rows("runs.xlsx"), "control", x="day").axes
+    assert list(points(q)[:, 0]) == list(np.arange("2024-03-01", "2024-04-10", dtype="datetime64[D]").astype(float))
+    assert [len(tagged(axes, "alarm")[0].get_offsets()) for axes in (t2, q)] == [0, 8]
+
+
+def test_causes_names_the_sensor_that_drifts():
+    _, q = figure_of(on_new_rows("tuesday.csv"), "causes", row="T040").axes
+    assert (q.get_yticklabels()[0].get_text(), "over its limit" in q.get_title()) == ("pressure", True)
+    assert_close(sum(bar.get_width() for bar in q.patches), 1.0)
+    with pytest.raises(PcaError, match="no row is labelled 'T041'"):
+        figure_of(on_new_rows("tuesday.csv"), "causes", row="T041")
+
+
+def test_shapes_are_apart_from_colours():
+    figure = figure_of(
+        analyse(save(correlated(60, 3), a=["x", "y"] * 30, b=["u", "v", "w"] * 20)), color="a", shape="b"
+    )
+    assert legend(figure) == ["x", "y", "", "b:", "u", "v", "w"]
+    layers = tagged(figure.axes[0], "rows")
+    assert [(len(layer.get_offsets()), len(np.unique(layer.get_facecolors(), axis=0))) for layer in layers] == [
+        (20, 2)
+    ] * 3
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d %b %Y"])
+def test_dates_are_a_colour_scale(form):
+    when = pd.date_range("2021-01-01", periods=250)
+    bar = figure_of(analyse(save(correlated(250, 3), when=when.strftime(form))), color="when").axes[1]
+    assert bar.get_ylim() == tuple(when[[0, -1]].to_numpy().astype("datetime64[D]").astype(float))
+
+
+def test_dates_that_could_be_read_two_ways_are_not_guessed():
+    analysis = analyse(save(correlated(9, 3), when=[f"0{i}/02/2024" for i in range(1, 10)]))
+    with pytest.raises(PcaError, match="the day or the month"):
+        figure_of(analysis, pcs=(1,), x="when")
+
+
+@pytest.mark.parametrize(("n", "count"), [(None, 25), (7, 7)])
+def test_a_questionnaire_keeps_all_its_bars_and_names(n, count):
+    analysis = analyse(save(correlated(60, 25)), scale=True)
+    assert len(figure_of(analysis, "weights", n=n).axes[0].patches) == count
+    assert len(labels(figure_of(analysis, "variables", n=n).axes[0])) == count
+
+
+def test_numbered_columns_are_lines_only_if_they_are_smooth():
+    spectra = pd.read_csv(SAMPLES / "spectra.csv").iloc[:, 1:].to_numpy()
+    for matrix, is_line in ((spectra, True), (correlated(40, 101), False)):
+        axes = figure_of(analyse(save(matrix, names=[f"x_{j:03}" for j in range(101)])), "weights").axes[0]
+        assert bool(tagged(axes, "weights")) == is_line
+
+
+def test_scree_fits_its_curve_and_shows_the_errors_of_cross_validation():
+    (axes,) = figure_of(analyse(save(matrix := np.random.default_rng(0).normal(size=(200, 150)))), "scree").axes
+    assert_close(axes.get_ylim()[1], 1.06 * svd(matrix)[0][:10].sum() / svd(matrix)[0].sum())
+    errors = tagged(figure_of(analyse(SAMPLES / "questionnaire.csv", k="cv"), "scree").axes[1], "errors")[0]
+    assert np.argmin(errors.get_ydata()) == 3  # its three traits
+
+
+def test_a_long_path_keeps_its_end():
+    assert canvas.as_drawn("/projects/rnaseq/2024/aligned/sorted/HBR_1.bam") == "…/2024/aligned/sorted/HBR_1.bam"
+
+
+def test_a_font_that_cannot_be_read_is_passed_over(monkeypatch):
+    monkeypatch.setattr(canvas.font_manager, "findSystemFonts", lambda: [write("no font", "NotoSansCJK.ttc")])
+    assert rendered(analyse(IRIS), Picture(dpi=50), "png").startswith(b"\x89PNG")
 
 
 def test_many_rows_are_sampled_with_extremes_and_rare_groups():

@@ -10,11 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.running import cluster as pca_cluster
+from pca_cli.tables import parquet
 from pca_cli.tables.csv import ranges
 from tests.helpers import IRIS, analyse, assert_close, correlated, numbers, pca, records, save, svd, write
 
@@ -53,6 +55,31 @@ def test_the_model_is_the_local_one(address, missing):
 def test_a_total_is_judged_on_the_whole_file(address):
     rows = np.vstack([MATRIX, MATRIX.sum(axis=0)])
     assert analyse(save(rows, site=["x"] * 3000 + ["Total"]), scheduler=address).model.n_samples == 3000
+
+
+@pytest.mark.parametrize(
+    "options", [{"transform": "snv,savgol:3:1:0,pareto"}, {"row_weights": "w", "categorical": "c"}]
+)
+def test_steps_weights_and_categories_run_on_workers(address, options):
+    path = save(MATRIX, w=np.arange(3000) % 7 / 2, c=["a", "b", "b"] * 1000)
+    local, remote = (analyse(path, k=2, scheduler=where, **options).model for where in (None, address))
+    assert_close(remote.explained_variance, local.explained_variance)
+
+
+def test_a_doubt_keeps_its_line(address):
+    rows = MATRIX.copy()
+    rows[2500, 1] = -9999
+    with pytest.raises(PcaError, match="line 2502, column 'v1': -9999"):
+        analyse(save(rows), scheduler=address)
+
+
+def test_parquet_is_read_and_written_in_parts(address, monkeypatch):
+    monkeypatch.setattr(parquet, "RANGE_BYTES", 30_000)
+    pd.DataFrame(MATRIX).rename(columns=str).assign(id=range(3000)).to_parquet("d.parquet", row_group_size=500)
+    pca("project", "d.parquet", "-k", 2, "--scheduler", address, "-o", "scores.parquet")
+    scores = pd.read_parquet("scores.parquet")
+    assert (len(os.listdir("scores.parquet")) > 2, scores.id.tolist()) == (True, list(range(3000)))
+    assert_close(scores[["PC1", "PC2"]].var(), svd(MATRIX)[0][:2])
 
 
 def test_collinear_columns_keep_their_digits(address):

@@ -45,7 +45,7 @@ def test_exclude_takes_samples_and_variables():
     assert_close(model.explained_variance, svd(COUNTS.T[[0, 2, 3], 1:])[0][:2])
 
 
-@pytest.mark.parametrize(("cell", "complaint"), [("", "missing"), ("-1", "--log1p")])
+@pytest.mark.parametrize(("cell", "complaint"), [("", "missing"), ("-1", "log1p")])
 def test_a_fault_has_its_place_in_the_file(cell, complaint):
     with pytest.raises(PcaError, match=f"line 42, column 'C'.*{complaint}"):
         analyse(write(GENES + f"last,1,2,{cell},4\n"), transpose=True, log1p=True)

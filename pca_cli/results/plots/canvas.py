@@ -2,24 +2,28 @@
 
 import io
 import logging
+import os
 import re
 import textwrap
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.settings import Picture
-from pca_cli.wording import printable, shortened
+from pca_cli.wording import printable
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +59,7 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 class Canvas:
     model: Model
     picture: Picture
+    has_new_rows: bool = False
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         figure = Figure(self.picture.size or (width, height), dpi=self.picture.dpi, layout="constrained")
@@ -65,8 +70,8 @@ class Canvas:
 
     def axis_name(self, pc: int) -> str:
         """`pc` counts from 0."""
-        share = self.model.shares[pc]
-        return f"PC{pc + 1} ({share:.1%})" if share >= 0.0005 else f"PC{pc + 1} (<0.1%)"
+        name, share = self.model.view.names[pc], self.model.view.shares[pc]
+        return f"{name} ({share:.1%})" if share >= 0.0005 else f"{name} (<0.1%)"
 
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
         """Add the caption and fix the layout, so that labels can be placed in it."""
@@ -80,6 +85,12 @@ class Canvas:
             "mean": ["gaps filled with the mean"],
             "iterative": ["gaps filled by iterative PCA"],
         }[preparation.missing]
+        if preparation.row_weights:
+            steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
+        if model.outsiders is not None:
+            steps.append("robust fit")
+        if model.rotation and self.picture.kind != "scree":
+            steps.append(f"{model.rotation.name} rotation")
         n = f"n = {model.n_samples:,}"
         if rows not in (None, model.n_samples):
             n = f"n = {rows:,}, on a model of {model.n_samples:,}"
@@ -92,7 +103,22 @@ class Canvas:
 
 
 def as_drawn(name: str, most: int = 32) -> str:
-    return shortened(printable(" ".join(name.split())), most)
+    """A long path keeps its end, and any other long name both of its ends."""
+    name = printable(" ".join(name.split()))
+    if len(name) <= most:
+        return name
+    if re.search(r"\S[/\\]\S.*[/\\]|^[/\\~]|/.*\.\w{2,5}$", name):
+        return "…" + re.sub(r"^[^/\\]*(?=[/\\])", "", name[1 - most :])
+    return f"{name[: most - 1 - most // 3]}…{name[-(most // 3) :]}"
+
+
+def draw_ellipse(axes: Axes, centre: Vector, shape: Matrix, **style: Any) -> None:
+    """The points x with (x − centre)ᵀ shape⁻¹ (x − centre) = 1."""
+    squares, directions = np.linalg.eigh(shape)
+    minor, major = 2 * np.sqrt(np.maximum(squares, 0))
+    angle = np.degrees(np.arctan2(directions[1, 1], directions[0, 1]))
+    axes.add_patch(Ellipse((centre[0], centre[1]), major, minor, angle=angle, linewidth=1, **style))
+    axes.autoscale_view()
 
 
 def plane(axes: Axes) -> None:
@@ -147,9 +173,10 @@ def _installed_cjk_fonts() -> list[str]:
     manager = font_manager.fontManager
     # matplotlib's list is a cache, which lacks any font installed since it was made.
     for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
-        if re.search("cjk|wqy|han|gothic|fallback", path, re.IGNORECASE):
-            manager.addfont(path)
-    installed = {font.name for font in manager.ttflist}
+        if re.search("cjk|wqy|sourcehan|gothic|fallback", os.path.basename(path), re.IGNORECASE):
+            with suppress(OSError, RuntimeError, ValueError):  # a font that cannot be read is no reason to stop
+                manager.addfont(path)
+    installed = {font.name for font in manager.ttflist if font.name in _CJK_FONTS and os.access(font.fname, os.R_OK)}
     return [name for name in _CJK_FONTS if name in installed]
 
 

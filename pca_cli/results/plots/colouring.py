@@ -1,32 +1,39 @@
-"""Drawing the points: one colour, a colour and shape for each category, or a colour bar for a quantity."""
+"""Drawing the points: one colour, a colour and shape for each category, or a colour bar for a quantity or a date."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Ellipse
 
 from pca_cli.core.arrays import TINY, Mask, Matrix, Vector
+from pca_cli.core.categories import NO_LEVEL
+from pca_cli.core.limits import group_radius
 from pca_cli.core.moments import Moments
-from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn
+from pca_cli.errors import PcaError
+from pca_cli.results.plots.canvas import BLUE, GREY, INK, PALETTE, as_drawn, draw_ellipse
 from pca_cli.results.plots.points import Points
+from pca_cli.tables.dates import days
 from pca_cli.tables.kinds import Kind, Profile, kind_of
-from pca_cli.tables.numbers import TEXT
+from pca_cli.tables.names import tidy
+from pca_cli.wording import listed, quoted
+
+log = logging.getLogger(__name__)
 
 MARKERS = "os^DvPX*"  # eight shapes and seven colours: 56 groups before a pair repeats
-MOST_CODES = 12  # whole numbers with more values than this are a quantity
+MOST_CODES = 12  # whole numbers or dates with more values than this are a quantity
 MOST_IN_LEGEND = 40
 LEGEND_ROWS = 21
 CROWD = 2000  # points, from which they are small, translucent and shuffled
-ELLIPSE_RADIUS = np.sqrt(-2 * np.log(0.05))  # of the 95% region of a standard normal in two dimensions
-_UNKNOWN = ("", "na", "n/a", "nan", "null", "?", "#n/a")
+ELLIPSE_LEVEL, FEWEST_IN_AN_ELLIPSE = 0.95, 4
 
 
 @dataclass(frozen=True)
@@ -40,113 +47,99 @@ class Series:
 
 class Colouring:
     def __init__(self, points: Points) -> None:
-        self.points, rows = points, points.rows
-        self.values = _quantity(points)
+        self.points, self.name, count = points, points.picture.color, len(points.rows.xy)
+        self.values, self.are_dates = (None, False) if self.name is None else _quantity(points, self.name)
         if self.values is None:
             self.series = _categories(points)
         else:
             self.series = [Series("(missing)", ~np.isfinite(self.values), GREY, "x")]
             self.scale = ScalarMappable(Normalize(np.nanmin(self.values), np.nanmax(self.values)), "viridis")
         self.series = [series for series in self.series if series.members.any()]
-        self.in_corner = False
-        self.size = float(np.clip(450 / np.sqrt(len(rows.xy)), 3, 30))
-        self.alpha = 0.9 if len(rows.xy) < 500 else 0.7
+        self.shapes = [] if points.picture.shape is None else _shapes(points, points.picture.shape)
+        self.in_corner, self.is_crowded = False, count > CROWD
+        self.size, self.alpha = float(np.clip(450 / np.sqrt(count), 3, 30)), 0.9 if count < 500 else 0.7
 
     def use_empty_corner(self) -> None:
         """A triangle of panels has room for a short legend at its top right."""
-        self.in_corner = self.values is None and len(self.series) <= 10
+        self.in_corner = self.values is None and len(self._entries()) <= 10
 
     @property
     def legend_width(self) -> float:
         """Inches to add to the figure, so that the data keeps its room."""
-        if self.points.colour_name is None or self.in_corner:
-            return 0
-        if self.values is not None:
-            return 0.6
-        longest = max(len(as_drawn(name)) for name in [self.points.colour_name, *(one.name for one in self.series)])
-        return -(-len(self.series) // LEGEND_ROWS) * (0.45 + 0.07 * longest) - 0.3
+        names, bar = [name for name, _ in self._entries()], 0 if self.values is None else 0.6
+        if not names or self.in_corner:
+            return bar
+        longest = max(len(as_drawn(name)) for name in [self.name or "", *names])
+        return bar + -(-len(names) // LEGEND_ROWS) * (0.45 + 0.07 * longest) - 0.3
+
+    @property
+    def colours(self) -> Matrix:
+        """Red, green, blue and opacity, for each point."""
+        colours = np.zeros((len(self.points.rows.xy), 4)) if self.values is None else self.scale.to_rgba(self.values)
+        for one in self.series:
+            colours[one.members] = to_rgba_array(one.colour)
+        return np.asarray(colours)
 
     def draw(self, axes: Axes, xy: Matrix, shrink: float = 1) -> None:
-        crowded, size = len(xy) > CROWD, self.size * shrink
-        shuffled = np.argsort(self.points.rows.lots) if crowded else np.arange(len(xy))
-        common = [one for one in self.series if crowded and one.members.sum() > CROWD / 10]
-        colours, drawn = np.zeros((len(xy), 4)), np.zeros(len(xy), dtype=bool)
-        if self.values is not None:
-            colours, drawn = self.scale.to_rgba(self.values), np.isfinite(self.values)
-        for one in common:  # in one shuffled layer, lest the last group hide the others
-            colours[one.members], drawn[one.members] = to_rgba_array(one.colour), True
-        if drawn.any():
-            order = shuffled[drawn[shuffled]]
-            colours[order, 3] = _opacity(xy[order]) if crowded else self.alpha
-            axes.scatter(
-                xy[order, 0], xy[order, 1], s=size, c=colours[order], linewidths=0, rasterized=crowded, gid="rows"
-            )
-        for one in self.series:
-            if not any(one is other for other in common):
-                edge: dict[str, Any] = (
-                    {"linewidths": 0.8} if one.marker in "x+1234|" else {"linewidths": 0.3, "edgecolors": "white"}
-                )
-                area = max(size, 16 * shrink) if crowded else size
+        size, colours = self.size * shrink, self.colours
+        colours[:, 3] = _opacity(xy) if self.is_crowded else self.alpha
+        apart = [one for one in self.series if not self._is_common(one) and not self.shapes]
+        rest = ~np.any([np.zeros(len(xy), dtype=bool), *(one.members for one in apart)], axis=0)
+        # Large groups share one shuffled layer, lest the last of them hide the others.
+        order = np.argsort(self.points.rows.lots) if self.is_crowded else np.arange(len(xy))
+        for layer in self.shapes or [Series("", rest, "", "o")]:
+            if len(drawn := order[layer.members[order]]):
+                area = size * _area(layer.marker) if self.shapes else size
+                (x, y), style = xy[drawn].T, colours[drawn]
                 axes.scatter(
-                    xy[one.members, 0],
-                    xy[one.members, 1],
-                    s=area * (1.8 if one.marker == "*" else 0.8 if one.marker in "sDx" else 1.1),
-                    c=one.colour,
-                    marker=one.marker,
-                    alpha=0.9 if crowded else self.alpha,
-                    zorder=1.1 if one.colour == GREY else 1.2,
-                    gid="rows",
-                    **edge,
+                    x, y, s=area, c=style, marker=layer.marker, linewidths=0, rasterized=self.is_crowded, gid="rows"
                 )
+        for one in apart:
+            edge: dict[str, Any] = (
+                {"linewidths": 0.8} if one.marker in "x+1234|" else {"linewidths": 0.3, "edgecolors": "white"}
+            )
+            axes.scatter(
+                xy[one.members, 0],
+                xy[one.members, 1],
+                s=(max(size, 16 * shrink) if self.is_crowded else size) * _area(one.marker),
+                c=one.colour,
+                marker=one.marker,
+                alpha=0.9 if self.is_crowded else self.alpha,
+                zorder=1.1 if one.colour == GREY else 1.2,
+                gid="rows",
+                **edge,
+            )
 
     def draw_ellipses(self, axes: Axes, pair: Sequence[int]) -> None:
-        """From all the rows of each group, drawn or not. Fewer than three have no ellipse."""
+        """From all the rows of each group, drawn or not."""
         for one in self.series:
-            if one.moments and one.moments.count >= 3:
-                variances, directions = np.linalg.eigh(
-                    one.moments.scatter.matrix[np.ix_(pair, pair)] / (one.moments.count - 1)
+            if one.moments and (count := one.moments.count) >= FEWEST_IN_AN_ELLIPSE:
+                shape = (
+                    one.moments.scatter.matrix[np.ix_(pair, pair)]
+                    / (count - 1)
+                    * group_radius(count, ELLIPSE_LEVEL) ** 2
                 )
-                minor, major = 2 * ELLIPSE_RADIUS * np.sqrt(np.maximum(variances, 0))
-                angle = np.degrees(np.arctan2(directions[1, 1], directions[0, 1]))
-                x, y = one.moments.mean[list(pair)]
-                axes.add_patch(
-                    Ellipse(
-                        (x, y),
-                        major,
-                        minor,
-                        angle=angle,
-                        edgecolor=one.colour,
-                        facecolor=(one.colour, 0.06),
-                        linewidth=1,
-                    )
+                draw_ellipse(
+                    axes, one.moments.mean[list(pair)], shape, edgecolor=one.colour, facecolor=(one.colour, 0.06)
                 )
-        axes.autoscale_view()
 
     def explain(self, figure: Figure) -> None:
         """A legend or a colour bar, outside the data."""
-        if self.points.colour_name is None:
-            return
-        title = as_drawn(self.points.colour_name)
         if self.values is not None:
-            figure.colorbar(self.scale, ax=figure.axes, label=title, shrink=0.75, aspect=28).outline.set_linewidth(0.5)
+            bar = figure.colorbar(self.scale, ax=figure.axes, label=as_drawn(self.name or ""), shrink=0.75, aspect=28)
+            bar.outline.set_linewidth(0.5)
+            if self.are_dates:
+                bar.locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+                bar.formatter = dates.ConciseDateFormatter(bar.locator, show_offset=True)  # type: ignore[no-untyped-call]
+        if not (entries := self._entries()):
             return
-        crowded = len(self.points.rows.xy) > CROWD
-        handles = [
-            Line2D(
-                [],
-                [],
-                linestyle="",
-                marker="o" if crowded and one.members.sum() > CROWD / 10 else one.marker,
-                color=one.colour,
-                markersize=5.5,
-            )
-            for one in self.series
-        ]
+        names, handles = zip(*entries, strict=True)
         rows = max(4, min(LEGEND_ROWS, int(4.2 * figure.get_figheight())))
+        title = self.name if self.name is not None and self.values is None else self.points.picture.shape
         figure.legend(
             handles,
-            [as_drawn(one.name) for one in self.series],
-            title=title,
+            list(map(as_drawn, names)),
+            title=as_drawn(title or ""),
             loc=(0.6, 0.62) if self.in_corner else "outside right center",
             ncols=-(-len(handles) // rows),
             fontsize=9 if len(handles) <= 12 else 7.5,
@@ -156,8 +149,43 @@ class Colouring:
         )
 
     @property
-    def note(self) -> str:
-        return "Grey marks have no value to colour by." if self.values is not None and self.series else ""
+    def notes(self) -> list[str]:
+        notes = ["Grey marks have no value to colour by."] if self.values is not None and self.series else []
+        if self.points.picture.ellipse:
+            notes.append("Ellipses: 95% data ellipses (normal theory).")
+        if small := [
+            one.name or "the rows" for one in self.series if one.moments and one.moments.count < FEWEST_IN_AN_ELLIPSE
+        ]:
+            notes.append(f"Too few rows for one: {listed(small)}.")
+            log.warning(f"An ellipse needs {FEWEST_IN_AN_ELLIPSE} rows, so there is none for: {listed(small)}.")
+        return notes
+
+    def _is_common(self, series: Series) -> bool:
+        return self.is_crowded and bool(series.members.sum() > CROWD / 10)
+
+    def _entries(self) -> list[tuple[str, Line2D]]:
+        def entry(name: str, marker: str, colour: str) -> tuple[str, Line2D]:
+            return name, Line2D([], [], linestyle="", marker=marker, color=colour, markersize=5.5)
+
+        named = self.series if self.name is not None and self.values is None else []
+        if self.shapes and self.points.picture.shape == self.name and named:
+            marker_of = {one.name: one.marker for one in self.shapes}
+            return [entry(one.name, marker_of[one.name], one.colour) for one in named]
+        colours = [
+            entry(one.name, "o" if self.shapes or self._is_common(one) else one.marker, one.colour) for one in named
+        ]
+        heading = (
+            [entry("", "", INK), entry(f"{self.points.picture.shape}:", "", INK)] if colours and self.shapes else []
+        )
+        return (
+            colours
+            + heading
+            + [entry(one.name, one.marker, BLUE if self.name is None else "#555555") for one in self.shapes]
+        )
+
+
+def _area(marker: str) -> float:
+    return 1.8 if marker == "*" else 0.8 if marker in "sDx" else 1.1
 
 
 def _opacity(xy: Matrix) -> Vector:
@@ -167,40 +195,49 @@ def _opacity(xy: Matrix) -> Vector:
     return np.asarray(0.75 / counts[cell] ** 0.47, dtype=np.float64)
 
 
-def _quantity(points: Points) -> Vector | None:
-    """The colour column's values, if they are measurements and not names or class codes."""
-    if points.colour_name is None:
-        return None
-    cells, groups = points.rows.colours, points.groups
-    values = points.colour_format.read(cells.tolist())
-    numbers = values[np.isfinite(values)]
-    if len(numbers) <= np.count_nonzero(values == TEXT):
-        return None
-    levels = len(np.unique(numbers))
-    is_class = kind_of(points.colour_name, Profile.of(cells.tolist(), points.colour_format)) is Kind.CLASS
-    few = levels <= (MOST_IN_LEGEND if is_class else min(MOST_CODES, max(2, points.count / 2)))
-    are_codes = few and not groups.overflowed and not (numbers % 1).any()
-    return None if are_codes else np.where(np.isfinite(values), values, np.nan)
+def _quantity(points: Points, name: str) -> tuple[Vector | None, bool]:
+    """The column's values, unless they are names or class codes; and whether they are dates."""
+    cells = points.cells(name)
+    profile = Profile.of(cells, points.formats[name])
+    if (kind := kind_of(name, profile)) in (Kind.TEXT, Kind.EMPTY):
+        try:
+            return (values := days(cells, name) if len(set(cells)) > MOST_CODES else None), values is not None
+        except PcaError as error:
+            log.warning(f"{error} They are coloured as categories.")
+            return None, False
+    most = MOST_IN_LEGEND if kind is Kind.CLASS else min(MOST_CODES, max(2, points.count / 2))
+    if not profile.fractions and len(profile.levels) <= most and not points.groups.overflowed:
+        return None, False
+    return np.where(np.isfinite(values := points.values(name)), values, np.nan), False
 
 
 def _categories(points: Points) -> list[Series]:
     rows, sizes, moments = points.rows, points.groups.sizes, points.groups.moments
-    if points.colour_name is None:
+    if points.picture.color is None:
         return [Series("", np.ones(len(rows.xy), dtype=bool), BLUE, "o", moments.get(""))]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
-    known = [name for name, _ in sizes.most_common() if name.lower() not in _UNKNOWN]
+    known = [name for name, _ in sizes.most_common() if name.lower() not in NO_LEVEL]
     named = sorted(known[: MOST_IN_LEGEND - (len(known) > MOST_IN_LEGEND)], key=_natural_order)
     series = [
         Series(name, members[name], PALETTE[i % len(PALETTE)], MARKERS[i % len(MARKERS)], moments.get(name))
         for i, name in enumerate(named)
     ]
-    unknown = [name for name in sizes if name.lower() in _UNKNOWN]
+    unknown = [name for name in sizes if name.lower() in NO_LEVEL]
     series += [Series(name or "(missing)", members[name], GREY, "x+1234|"[i % 7]) for i, name in enumerate(unknown)]
-    others = f"{len(known) - len(named):,}{'+' * points.groups.overflowed} others"
+    others = f"{len(known) - len(named):,}{'+' if points.groups.overflowed else ''} others"
     return [*series, Series(others, ~np.any([one.members for one in series], axis=0), GREY, ".")]
+
+
+def _shapes(points: Points, name: str) -> list[Series]:
+    cells = np.array([tidy(cell) or "(missing)" for cell in points.cells(name)], dtype=object)
+    if len(levels := sorted(set(cells), key=_natural_order)) > len(MARKERS):
+        raise PcaError(
+            f"--shape can tell {len(MARKERS)} values apart, and {quoted(name)} has {len(levels):,}. Use --color."
+        )
+    return [Series(level, cells == level, "", marker) for level, marker in zip(levels, "o^sDvPX*", strict=False)]
 
 
 def _natural_order(name: str) -> list[tuple[float, str]]:
     """day 2 before day 10."""
     parts = re.findall(r"(^-?[0-9]+|[0-9]+)|([^0-9]+)", name)
-    return [(float(number), "") if number else (np.inf, text.casefold()) for number, text in parts]
+    return [*((float(number), "") if number else (np.inf, text.casefold()) for number, text in parts), (-np.inf, name)]

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -16,24 +18,26 @@ from pca_cli.results.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, SKY, VE
 from pca_cli.settings import DEFAULT_K, Solver
 from pca_cli.wording import counted
 
-QUICK_SIMULATION = 2e8  # multiplications in a draw, up to which parallel analysis is shown unasked
 
-
-def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], by_chance: bool = False) -> Figure:
-    """Set `by_chance` if parallel analysis chose k."""
-    model = analysis.model
+def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
+    model, errors = analysis.model, analysis.model.target.curve
     shares = _variances_past_k(analysis) / model.total_variance
     numbers = np.arange(1, len(shares) + 1)
     rules = [
         ("Kaiser's rule", np.full(len(shares), kaiser_share(model)), INK, ":"),
         ("Broken stick", broken_stick_shares(model, len(shares)), VERMILION, "--"),
     ]
-    if by_chance or model.most_components**2 * len(model.columns) <= QUICK_SIMULATION:
-        chance = chance_variances(model.n_samples, len(model.columns), model.convergence.solver.seed)
-        rules.append(("Parallel analysis", chance[: len(shares)] / model.total_variance, BLUE, "-."))
+    if model.scale is not None and not model.preparation.categories:  # its limits are those of correlations
+        chance = chance_variances(
+            round(model.effective_rows), round(model.total_variance), model.convergence.solver.seed
+        )
+        rules.append(
+            ("Parallel analysis", np.pad(chance, (0, len(shares)))[: len(shares)] / model.total_variance, BLUE, "-.")
+        )
 
-    figure = canvas.figure(6.5, 4.6)
-    axes = figure.add_subplot(xlabel="Component", ylabel="Share of variance", ylim=(0, 1.06))
+    figure = canvas.figure(6.5, 6.2 if errors else 4.6)
+    axes, *below = figure.subplots(1 + bool(errors), height_ratios=[2.4, 1][: 1 + bool(errors)], squeeze=False)[:, 0]
+    axes.set(xlabel="Component", ylabel="Share of variance", xlim=(0.4, len(shares) + 0.6))
     axes.bar(numbers, shares, width=0.7, color=[SKY if number <= model.k else FAINT for number in numbers])
     few = len(shares) <= 15
     axes.plot(
@@ -44,23 +48,39 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], by_chance: boo
         keeps = f"{count} or more" if count == len(shares) < model.most_components else count or "none"
         axes.plot(numbers, limits, color=colour, linestyle=dashes, linewidth=1.3, label=f"{name} keeps {keeps}")
     if few:
-        axes.set_xticks(
-            numbers,
-            [f"PC{number}\n{share:.1%}" for number, share in zip(numbers, shares, strict=True)],
-            size=8 if len(shares) <= 11 else 6.5,
-        )
+        names = [f"PC{number}\n{share:.1%}" for number, share in zip(numbers, shares, strict=True)]
+        axes.set_xticks(numbers, names, size=8 if len(shares) <= 11 else 6.5)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_xlim(0.4, len(shares) + 0.6)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set_ylim(0, 1.06 * max(shares.sum(), *(limits[0] for _, limits, _, _ in rules)))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
     open_frame(axes)
+    if errors:
+        _draw_errors(below[0], errors, model.target.found or 0)
+    unseen_rule = model.target.k == "auto" and model.scale is None
     canvas.finish(
         figure,
         "A rule keeps the leading bars above its line.",
-        "Grey bars are not kept in the model." * (len(shares) > model.k),
+        f"Parallel analysis of the correlations keeps {model.target.found or 'none'}." if unseen_rule else "",
+        "Grey bars are not kept in the model." if len(shares) > model.k else "",
+        "The shares are those before the rotation." if model.rotation else "",
     )
     return figure
+
+
+def _draw_errors(axes: Axes, errors: Sequence[float], chosen: int) -> None:
+    axes.plot(errors, color=BLUE, marker="o", markersize=3.5, linewidth=1.2, gid="errors")
+    ring: dict[str, Any] = {"marker": "o", "markersize": 10, "fillstyle": "none", "linestyle": "", "color": VERMILION}
+    axes.plot(chosen, errors[chosen], label=f"Cross-validation keeps {chosen or 'none'}", **ring)
+    axes.set(xlabel="Components kept", ylabel="Prediction error")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if min(errors) < 0.02:
+        logarithmic(axes, "y")
+    else:
+        axes.set_ylim(0, min(1.1 * max(errors), 2))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    open_frame(axes)
 
 
 def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import threading
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -9,12 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 import textalloc
 from matplotlib.axes import Axes
+from tqdm import tqdm
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.results.plots.canvas import INK, as_drawn
 from pca_cli.wording import counted
 
 log = logging.getLogger(__name__)
+
+tqdm.set_lock(threading.RLock())  # or textalloc's would be a semaphore, which Python 3.14 reports as leaked
 
 # Type size, and whether leader lines must keep clear of other labels: from the best look to the last resort.
 ATTEMPTS = ((7.5, True), (6.5, True), (6.5, False), (5.5, False))

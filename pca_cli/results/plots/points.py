@@ -1,11 +1,10 @@
 """Gathering the rows to draw, in one pass and bounded memory."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Matrix, Vector, generator
@@ -13,6 +12,7 @@ from pca_cli.core.model import Projected
 from pca_cli.core.moments import Moments
 from pca_cli.core.thinning import MOST_POINTS, worth_drawing
 from pca_cli.errors import PcaError
+from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Picture
 from pca_cli.tables.blocks import Block
@@ -30,11 +30,11 @@ class Rows:
     """Arrays with an entry for each row."""
 
     xy: Matrix
+    excess: Vector  # how far it is over its limits, or 0 if those are not asked about
     numbers: Indices  # counting the table's rows from 1
     lots: Vector
     groups: Indices  # positions in `Groups.sizes`
-    colours: Cells
-    labels: Cells
+    cells: Cells  # with a column for each that was read as text
 
     def take(self, chosen: Indices) -> "Rows":
         return Rows(*(getattr(self, part.name)[chosen] for part in fields(self)))
@@ -52,21 +52,24 @@ class Groups:
     moments: dict[str, Moments] = field(default_factory=dict)
     overflowed: bool = False
 
-    def add(self, cells: Cells, xy: Matrix, with_moments: bool) -> Indices:
+    def add(self, cells: Sequence[str], xy: Matrix | None = None) -> Indices:
         """Count these rows, and give each its group's position; -1 for a group that is not counted."""
-        codes, values = pd.factorize(cells, use_na_sentinel=False)
+        if self.overflowed:
+            return np.full(len(cells), -1)
         position_of = {name: position for position, name in enumerate(self.sizes)}
-        positions = np.full(len(values), -1)
-        for code, (value, count) in enumerate(zip(values[: 2 * MOST_GROUPS], np.bincount(codes), strict=False)):
-            if (name := tidy(value)) not in position_of and len(position_of) == MOST_GROUPS:
-                self.overflowed = True
-                continue
-            positions[code] = position_of.setdefault(name, len(position_of))
-            self.sizes[name] += int(count)
-            if with_moments:
-                more = Moments.of(xy[codes == code])
+        by_cell = {}
+        for cell, count in Counter(cells).items():
+            if (name := tidy(cell)) not in position_of and len(position_of) == MOST_GROUPS:
+                self.overflowed, by_cell[cell] = True, -1
+            else:
+                by_cell[cell] = position_of.setdefault(name, len(position_of))
+                self.sizes[name] += count
+        positions = np.fromiter(map(by_cell.__getitem__, cells), np.intp, len(cells))
+        for name, position in position_of.items() if xy is not None else ():
+            if (members := positions == position).any():
+                more = Moments.of(np.asarray(xy)[members])
                 self.moments[name] = Moments.merged([self.moments[name], more]) if name in self.moments else more
-        return positions[codes]
+        return positions
 
 
 @dataclass(frozen=True)
@@ -74,56 +77,111 @@ class Points:
     rows: Rows  # those to draw
     count: int  # of all that could be drawn
     groups: Groups
-    colour_name: str | None
-    colour_format: NumberFormat
-    label_name: str | None
+    formats: dict[str, NumberFormat]  # of the columns in `rows.cells`
+    picture: Picture  # with its columns by their exact names, and the label that the table suggests
+
+    def cells(self, name: str) -> list[str]:
+        return list(self.rows.cells[:, list(self.formats).index(name)].tolist())
+
+    def values(self, name: str) -> Vector:
+        return self.formats[name].read(self.cells(name))
+
+    def row_names(self) -> list[str]:
+        label = self.picture.label
+        return (
+            [f"row {number}" for number in self.rows.numbers] if label is None else list(map(tidy, self.cells(label)))
+        )
+
+    def on_axes(self, axes: Sequence[int]) -> "Points":
+        return replace(self, rows=replace(self.rows, xy=self.rows.xy[:, axes]))
+
+    def coloured_by(self, name: str) -> "Points":
+        """By the rows that are drawn."""
+        groups = Groups()
+        rows = replace(self.rows, groups=groups.add(self.cells(name)))
+        return replace(self, rows=rows, groups=groups, picture=replace(self.picture, color=name))
 
     @property
     def sampling_note(self) -> str:
-        shown = len(self.rows.xy)
+        kept = "the worst outliers" if self.rows.excess.any() else "the extremes"
         return (
-            f"A sample of {shown:,} is drawn, which keeps the extremes and rare groups." if shown < self.count else ""
+            f"A sample of {len(self.rows.xy):,} is drawn, which keeps {kept} and rare groups."
+            if len(self.rows.xy) < self.count
+            else ""
         )
 
 
-def gather(analysis: Analysis, picture: Picture, place: Callable[[Projected], Matrix], spread: Vector) -> Points:
-    """`place` turns rows into coordinates, and `spread` is the size of an ordinary one."""
-    model, names = (analysis.model, analysis.all_names)
-    colour = None if picture.color is None else names.select_one(picture.color, "--color")
+class Gatherer:
+    """Takes the rows as they come, and thins them whenever they are too many."""
+
+    def __init__(self, analysis: Analysis, picture: Picture, spread: Vector, more_text: Sequence[str] = ()) -> None:
+        """`spread` is the size of an ordinary row's coordinates."""
+        self._analysis, self._spread, self.picture = analysis, spread, with_exact_names(analysis, picture)
+        asked = (self.picture.color, self.picture.shape, self.picture.label, self.picture.x, *more_text)
+        self.text = list(dict.fromkeys(name for name in asked if name is not None))
+        self._groups, self._random = Groups(), generator(analysis.model.convergence.solver.seed)
+        self._waiting, self._seen, self._count = list[Rows](), 0, 0
+
+    def add(self, block: Block, xy: Matrix, excess: Vector) -> None:
+        there, cells = np.flatnonzero(~np.isnan(xy).any(axis=1)), np.empty((len(block), len(self.text)), dtype=object)
+        for j, name in enumerate(self.text):
+            cells[:, j] = block.text[name]
+        colour, xy, cells = self.picture.color, xy[there], cells[there]
+        colours = [""] * len(there) if colour is None else cells[:, self.text.index(colour)].tolist()
+        groups, lots = self._groups.add(colours, xy if self.picture.ellipse else None), self._random.random(len(there))
+        self._waiting.append(Rows(xy, np.nan_to_num(excess[there]), self._seen + there + 1, lots, groups, cells))
+        self._seen, self._count = self._seen + len(block), self._count + len(there)
+        if sum(len(rows.xy) for rows in self._waiting) > 5 * MOST_POINTS:
+            self._waiting = [self._thinned()]
+
+    def points(self) -> Points:
+        if not self._count:
+            raise PcaError(f"{self._analysis.rows.name} has no complete rows to draw.")
+        formats = {name: self._analysis.number_format(name) for name in self.text}
+        return Points(self._thinned(), self._count, self._groups, formats, self.picture)
+
+    def _thinned(self) -> Rows:
+        rows = Rows.joined(self._waiting)
+        groups = rows.groups * (not self._groups.overflowed)
+        return rows.take(worth_drawing(rows.xy[:, : len(self._spread)] / self._spread, rows.lots, groups, rows.excess))
+
+
+def gather(
+    analysis: Analysis,
+    picture: Picture,
+    place: Callable[[Projected], Matrix],
+    spread: Vector,
+    alarms: Alarms | None = None,
+) -> Points:
+    """`place` turns rows into coordinates."""
+    gatherer = Gatherer(analysis, picture, spread)
+
+    def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector]:
+        return block, place(rows), alarms.excess(block, rows).max(axis=1) if alarms else np.zeros(len(block))
+
+    def add_all(results: Iterator[tuple[Block, Matrix, Vector]], share: int) -> None:
+        for result in results:
+            gatherer.add(*result)
+
+    analysis.scan(gatherer.text, work, add_all)
+    return gatherer.points()
+
+
+def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:
+    def exact(name: str | None, option: str) -> str | None:
+        return None if name is None else analysis.all_names.select_one(name, option)
+
     if picture.label is None:
-        label = _naming_column(analysis, ids_will_do=picture.kind == "outliers")
+        label = _naming_column(analysis, ids_will_do=picture.judges_rows)
     else:
-        label = None if picture.label == "none" else names.select_one(picture.label, "--label")
-    groups, random = Groups(), generator(model.convergence.solver.seed)
-
-    def read(block: Block, rows: Projected) -> tuple[Matrix, Cells, Cells]:
-        blank = [""] * len(block.lines)
-        colours, labels = (
-            np.array(blank if name is None else block.text[name], dtype=object) for name in (colour, label)
-        )
-        return place(rows), colours, labels
-
-    def thin(results: Iterator[tuple[Matrix, Cells, Cells]], share: int) -> Rows:
-        seen, waiting = 0, list[Rows]()
-        for xy, colours, labels in results:
-            there = np.flatnonzero(~np.isnan(xy).any(axis=1))
-            positions = groups.add(colours[there], xy[there], picture.ellipse)
-            lots = random.random(len(there))
-            waiting.append(Rows(xy[there], seen + there + 1, lots, positions, colours[there], labels[there]))
-            seen += len(xy)
-            if sum(len(rows.xy) for rows in waiting) > 5 * MOST_POINTS:
-                waiting = [_thinned(waiting, spread, groups)]
-        return _thinned(waiting, spread, groups)
-
-    outcome = analysis.scan([name for name in (colour, label) if name is not None], read, thin)
-    if not (count := outcome.facts.rows - outcome.facts.dropped):
-        raise PcaError(f"{analysis.rows.name} has no complete rows to draw.")
-    return Points(outcome.total, count, groups, colour, analysis.number_format(colour), label)
-
-
-def _thinned(parts: list[Rows], spread: Vector, groups: Groups) -> Rows:
-    rows = Rows.joined(parts)
-    return rows.take(worth_drawing(rows.xy / spread, rows.lots, rows.groups * (not groups.overflowed)))
+        label = None if picture.label == "none" else exact(picture.label, "--label")
+    return replace(
+        picture,
+        color=exact(picture.color, "--color"),
+        shape=exact(picture.shape, "--shape"),
+        x=exact(picture.x, "--x"),
+        label=label,
+    )
 
 
 def _naming_column(analysis: Analysis, ids_will_do: bool) -> str | None:
@@ -134,5 +192,6 @@ def _naming_column(analysis: Analysis, ids_will_do: bool) -> str | None:
         if len(set(cells)) >= 0.9 * len(cells) > 0:
             if (analysis.number_format(name).read(cells) == TEXT).mean() > 0.5:
                 return name
-            ids += [name] * is_id_name(name)
+            if is_id_name(name):
+                ids.append(name)
     return ids[0] if ids and ids_will_do else None

@@ -51,8 +51,12 @@ class CsvFile(TableFile):
             yield partial(parse, chunk, extraction)
 
     def remote_parts(self, request: Request) -> list[Part]:
-        is_file = self._source.size is not None
-        require(is_file, f"Workers cannot read {self.origin.name}, which is a pipe. With --scheduler, name files.")
+        is_file = self._source.is_file
+        require(
+            is_file,
+            f"Workers cannot read {self.origin.name}, which is a pipe, a workbook or in a zip. "
+            "With --scheduler, name CSV or Parquet files.",
+        )
         return list(ranges_of(self._source, self.origin, self._extraction(request)))
 
     def follow(self, first: TableFile) -> None:

@@ -1,0 +1,63 @@
+"""The components as tables, scores and plots show them: the principal ones, or rotated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_cli.core.arrays import Matrix, Vector, direction
+from pca_cli.core.rotation import Rotation
+
+
+@dataclass(frozen=True)
+class View:
+    """Each matrix but `phi` has a row for each analysed column, and a column for each component."""
+
+    is_rotated: bool
+    variances: Vector
+    column_variance: Vector
+    weights: Matrix  # which make scores of demeaned rows
+    loadings: Matrix
+    phi: Matrix  # the correlations of the scores
+
+    @classmethod
+    def of(cls, weights: Matrix, variances: Vector, column_variance: Vector, rotation: Rotation | None) -> "View":
+        loadings = weights * np.sqrt(variances)
+        if rotation is None:
+            return cls(False, variances, column_variance, weights, loadings, np.eye(len(variances)))
+        scoring, rotated = weights / np.sqrt(variances) @ rotation.scoring, loadings @ rotation.matrix
+        return cls(True, rotation.variances(loadings), column_variance, scoring, rotated, rotation.correlations)
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{'RC' if self.is_rotated else 'PC'}{i + 1}" for i in range(len(self.variances))]
+
+    @property
+    def shares(self) -> Vector:
+        return self.variances / float(self.column_variance.sum())
+
+    @property
+    def score_deviations(self) -> Vector:
+        return np.ones(len(self.variances)) if self.is_rotated else np.sqrt(self.variances)
+
+    @property
+    def pattern(self) -> Matrix:
+        """What a component is read by."""
+        return self.loadings if self.is_rotated else self.weights
+
+    @property
+    def pattern_name(self) -> str:
+        return "loading" if self.is_rotated else "weight"
+
+    @property
+    def structure(self) -> Matrix:
+        return self.loadings @ self.phi
+
+    @property
+    def correlations(self) -> Matrix:
+        """Of each column with each component's scores; 0 for a constant column."""
+        deviations = np.sqrt(np.where(self.column_variance > 0, self.column_variance, 1))
+        return np.clip(self.structure / deviations[:, None], -1, 1)
+
+    @property
+    def contributions(self) -> Matrix:
+        return 100 * direction(self.loadings) ** 2

@@ -1,0 +1,91 @@
+"""Writing CSV and TSV, in which no text may pass for a formula."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+
+from pca_cli.core.arrays import Matrix
+from pca_cli.files.columns import Column, Text
+from pca_cli.files.output import Write
+from pca_cli.wording import counted
+
+log = logging.getLogger(__name__)
+
+_MAY_BE_A_FORMULA = re.compile(r"\0[-=+@]")
+_FORMULA = re.compile(
+    r"(?![-+] ?[$€£]?[\d.,][\d.,' \u00a0\u202f]*([eE][-+]?\d+)? ?[%€]?\s*\Z)[-=+@].*?[^\W_]", re.DOTALL
+)
+
+Lines = tuple[bytes, int]  # and how many of their cells were marked as text
+
+
+@dataclass(frozen=True)
+class Delimited:
+    delimiter: str = ","
+    verbatim: bool = False
+
+    def encode(self, columns: Sequence[Column]) -> Lines:
+        if len(columns) == 1 and isinstance(columns[0], np.ndarray):  # readers skip a blank line, so a lone gap is ""
+            lines = self._numbers(columns[0], b'""' if columns[0].shape[1] == 1 else b"")
+            return lines.replace(b"]" + self.delimiter.encode() + b"[", b"\n") + b"\n" * bool(len(columns[0])), 0
+        cells, marked = list[Sequence[str]](), 0
+        for column in columns:
+            if isinstance(column, np.ndarray):
+                cells.append(self._numbers(column).decode().split(f"]{self.delimiter}[")[: len(column)])
+            elif isinstance(column, Text):
+                text, more = self._as_text(column.cells)
+                cells, marked = [*cells, text], marked + more
+            else:
+                spelled = {value: "" if value is None else str(value).lower() for value in set(column)}
+                cells.append(list(map(spelled.__getitem__, column)))
+        return "\n".join([*map(self.delimiter.join, zip(*cells, strict=True)), ""]).encode(), marked
+
+    @contextmanager
+    def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[Lines], None]]:
+        """Each piece goes out once the next has come, so a small table that fails leaves no output."""
+        waiting = [self.encode([Text([name]) for name in names])]
+        marked, pieces = waiting[0][1], 0
+
+        def put(lines: Lines) -> None:
+            nonlocal marked, pieces
+            while pieces and waiting:
+                write(waiting.pop(0)[0])
+            waiting.append(lines)
+            marked, pieces = marked + lines[1], pieces + 1
+
+        yield put
+        write(b"".join(text for text, _ in waiting))
+        self.tell(marked)
+
+    @staticmethod
+    def tell(marked: int) -> None:
+        if marked:
+            log.warning(
+                f"A spreadsheet would take {counted(marked, 'text cell')} for formulas, so each has a ' before it. "
+                "To write them as they are, give --verbatim."
+            )
+
+    def _numbers(self, numbers: Matrix, gap: bytes = b"") -> bytes:
+        """Rows between ] and [. They read back exactly; orjson writes floats twenty times as fast as pandas does."""
+        text = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+        if not np.isfinite(numbers).all():
+            text = text.replace(b"null", gap)
+        return text if self.delimiter == "," else text.replace(b",", self.delimiter.encode())
+
+    def _as_text(self, cells: Sequence[str]) -> tuple[Sequence[str], int]:
+        joined, marked = "\0".join(["", *cells]), 0
+        if not self.verbatim and _MAY_BE_A_FORMULA.search(joined):
+            are_formulas = [bool(_FORMULA.match(cell)) for cell in cells]
+            cells, marked = (
+                ["'" * is_one + cell for cell, is_one in zip(cells, are_formulas, strict=True)],
+                sum(are_formulas),
+            )
+        if any(mark in joined for mark in f'{self.delimiter}"\r\n'):
+            needs_quotes = re.compile(f'[{self.delimiter}"\r\n]').search
+            cells = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
+        return cells, marked

@@ -1,0 +1,81 @@
+"""What the plots with a point for each row have in common."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.errors import PcaError
+from pca_cli.results.plots.canvas import Canvas, as_drawn, plane
+from pca_cli.results.plots.colouring import Colouring
+from pca_cli.results.plots.labels import Label
+from pca_cli.results.plots.points import Points
+from pca_cli.settings import require
+from pca_cli.tables.dates import days
+from pca_cli.tables.numbers import holds_numbers
+from pca_cli.wording import quoted
+
+LABELLED_BY_DEFAULT = 60
+MOST_LABELS = 120
+
+
+class Scene:
+    def __init__(self, canvas: Canvas, points: Points) -> None:
+        self.canvas, self.points, self.colouring = canvas, points, Colouring(points)
+        require(
+            not canvas.picture.ellipse or self.colouring.values is None,
+            f"--ellipse needs groups, but --color {points.picture.color} is a quantity. Colour by a category.",
+        )
+        chosen = canvas.picture.label is not None or points.count <= LABELLED_BY_DEFAULT
+        self.has_labels = chosen and points.picture.label is not None
+
+    def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
+        return self.canvas.figure(width + self.colouring.legend_width, height)
+
+    def draw_plane(self, axes: Axes, pair: Sequence[int], shrink: float = 1) -> None:
+        plane(axes)
+        self.colouring.draw(axes, self.points.rows.xy[:, pair], shrink)
+        self.colouring.draw_ellipses(axes, pair)
+
+    def along(self, axes: Axes) -> Vector:
+        """Each row's place on the x axis, which this sets up: its number, or what it has in the column --x."""
+        name, numbers = self.points.picture.x, self.points.rows.numbers.astype(np.float64)
+        axes.set_xlabel("Row" if name is None else as_drawn(name))
+        if name is None:
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            return numbers
+        cells, values = self.points.cells(name), self.points.values(name)
+        if not holds_numbers(values):
+            if (times := days(cells, name)) is None:  # names have no distances, so they only label the row order
+                ticks = np.unique(np.linspace(0, len(cells) - 1, 12).round().astype(int))
+                axes.set_xticks(numbers[ticks], [as_drawn(cells[i], 16) for i in ticks], rotation=45, ha="right")
+                return numbers
+            values, locator = times, dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+            axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        if not np.isfinite(values).all():
+            i = int(np.isfinite(values).argmin())
+            raise PcaError(
+                f"--x: row {numbers[i]:,.0f} has {quoted(cells[i])} in {quoted(name)}, which has no place on the axis."
+            )
+        return values
+
+    def labels(self, xy: Matrix) -> list[Label]:
+        """The outermost rows if there are too many, those in the thick of it first: they have least choice."""
+        if not self.has_labels:
+            return []
+        distance: Vector = np.linalg.norm((xy - xy.mean(axis=0)) / (np.ptp(xy, axis=0) + 1e-300), axis=1)
+        chosen = np.argsort(distance, kind="stable")[-(len(xy) if len(xy) <= MOST_LABELS else LABELLED_BY_DEFAULT) :]
+        names = self.points.row_names()
+        return [Label(xy[i, 0], xy[i, 1], names[i]) for i in chosen]
+
+    def finish(self, figure: Figure, *notes: str, labels_all: bool = True) -> None:
+        self.colouring.explain(figure)
+        too_many = labels_all and self.has_labels and self.points.count > MOST_LABELS
+        outermost = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
+        self.canvas.finish(
+            figure, self.points.sampling_note, *notes, *self.colouring.notes, outermost, rows=self.points.count
+        )

@@ -1,0 +1,1 @@
+"""One self-contained page on a table, to send to a colleague."""

@@ -1,0 +1,77 @@
+"""All that the page needs of the rows, from one pass."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_cli.core.arrays import Matrix
+from pca_cli.core.model import Projected
+from pca_cli.results.alarms import Alarms, causes
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.points import Gatherer, Points
+from pca_cli.results.supplementary import Relating, Relation
+from pca_cli.settings import Picture
+from pca_cli.tables.blocks import Block
+
+MOST_AXES = 6  # components that the scores can be switched to
+WORST = 25
+MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
+
+
+@dataclass(frozen=True)
+class Outlier:
+    excess: float
+    number: int
+    t2: float
+    q: float
+    causes: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    points: Points  # on the first `axes` components, and then T² and Q
+    axes: int
+    alarms: Alarms
+    flagged: int
+    worst: list[Outlier]
+    relations: list[Relation]
+
+    @classmethod
+    def of(cls, analysis: Analysis, picture: Picture, fewest_axes: int) -> "Findings":
+        model, alarms, relating = analysis.model, Alarms.of(analysis, picture.alpha), Relating(analysis)
+        axes = min(model.k, max(MOST_AXES, fewest_axes))
+        gatherer = Gatherer(
+            analysis, picture, model.view.score_deviations[: min(axes, MOST_AXES)], analysis.extra_names[:MOST_COLUMNS]
+        )
+        worst: list[Outlier] = []
+
+        def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
+            return block, rows, np.column_stack([rows.scores[:, :axes], rows.t2, rows.q]), alarms.excess(block, rows)
+
+        def add_all(results: Iterator[tuple[Block, Projected, Matrix, Matrix]], share: int) -> int:
+            flagged, seen = 0, 0
+            for block, rows, xy, excess in results:
+                highest = np.nan_to_num(excess.max(axis=1))
+                gatherer.add(block, xy, highest)
+                relating.add(block, rows.scores)
+                top = np.argsort(-highest, kind="stable")[: min(WORST, int((highest > 1).sum()))]
+                texts = causes(Projected(model, rows.centred[top]), excess[top], 3)
+                worst.extend(
+                    Outlier(highest[i], seen + i + 1, xy[i, -2], xy[i, -1], text)
+                    for i, text in zip(top.tolist(), texts, strict=True)
+                )
+                worst[:] = sorted(worst, key=lambda one: -one.excess)[:WORST]
+                flagged, seen = flagged + int((highest > 1).sum()), seen + len(block)
+            return flagged
+
+        flagged = analysis.scan([*gatherer.text, *analysis.extra_names], work, add_all).total
+        return cls(gatherer.points(), axes, alarms, flagged, worst, relating.found())
+
+    def strongest_relations(self) -> list[tuple[Relation, int, float]]:
+        """Each with the component that it goes with most, and the share of that one's variance, largest first."""
+        shares = [one.strengths**2 if one.measure == "r" else one.strengths for one in self.relations]
+        found = [
+            (one, int(share.argmax()), float(share.max())) for one, share in zip(self.relations, shares, strict=True)
+        ]
+        return sorted(found, key=lambda one: -one[2])

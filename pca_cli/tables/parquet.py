@@ -1,0 +1,131 @@
+"""A Parquet file as a table: only the columns that are needed, a batch at a time."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pca_cli.files.sources import Source, reading_errors
+from pca_cli.files.writers import arrow
+from pca_cli.running.progress import Advance
+from pca_cli.settings import Reading
+from pca_cli.tables.blocks import Block, Origin, Part, Request, as_text
+from pca_cli.tables.memory import BLOCK_CELLS, Columns, RowOrigin
+from pca_cli.tables.names import distinct
+from pca_cli.tables.numbers import NumberFormat, holds_numbers
+from pca_cli.tables.table import TableFile
+
+HEAD_CELLS = 2**16
+RANGE_BYTES = 64 * 2**20  # for a worker of a cluster
+
+
+class ParquetFile(TableFile):
+    def __init__(self, source: Source, origin: Origin, reading: Reading) -> None:
+        self._source, self.origin, self.description = source, RowOrigin(origin.name, origin.number), "Parquet"
+        self.numbers = NumberFormat(reading.decimal, reading.na, reading.below_limit)
+        with source.seekable() as stream, reading_errors(origin.name):
+            file = _opened(stream)
+            self._metadata, self._schema = file.metadata, file.schema_arrow
+            first_rows = file.iter_batches(max(HEAD_CELLS // max(len(self._schema), 1), 20), use_threads=False)
+            self._head = next(first_rows, None) or self._schema.empty_table()
+        self.names = tuple(
+            distinct(["" if name == "__index_level_0__" else name.strip() for name in self._schema.names])
+        )
+        self.likely_rows, self.is_all_in_head = self._metadata.num_rows, self._metadata.num_rows == len(self._head)
+        self.numeric = np.array([self._holds_numbers(j) for j in range(len(self.names))], dtype=bool)
+        self.types = dict(zip(self.names, self._schema.types, strict=True))
+
+    def head(self, field: int) -> list[str]:
+        return _cells(self._head.column(field))
+
+    def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
+        reader = self._reader(request)
+        with self._source.seekable() as stream:
+            for batch, start in reader.batches(stream, range(self._metadata.num_row_groups), 0):
+                advance((self._source.size or 0) * len(batch) // max(self.likely_rows, 1))
+                yield partial(reader.blocks, batch, start)
+        self._source.require_unchanged()
+
+    def remote_parts(self, request: Request) -> list[Part]:
+        if not self._source.is_plain_file:
+            return super().remote_parts(request)
+        groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
+        starts = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
+        step = max(1, RANGE_BYTES * len(groups) // max(sum(group.total_byte_size for group in groups), 1))
+        read = partial(self._reader(request).read, os.path.abspath(self._source.path))
+        return [partial(read, range(len(groups))[i : i + step], starts[i]) for i in range(0, max(len(groups), 1), step)]
+
+    def follow(self, first: TableFile) -> None:
+        self._head = None
+
+    def _holds_numbers(self, field: int) -> bool:
+        column = self._head.column(field)
+        return (
+            column.null_count < len(column)
+            if _is_number(column.type)
+            else holds_numbers(self.numbers.read(self.head(field)))
+        )
+
+    def _reader(self, request: Request) -> "_Reader":
+        stored = [self._schema.names[field] for field in self.locate(request.numeric) + self.locate(request.text)]
+        return _Reader(request, stored, self.origin, self.numbers)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    request: Request
+    stored: Sequence[str]  # the file's own names for the request's columns
+    origin: Origin
+    numbers: NumberFormat
+
+    def read(self, path: str, groups: range, start: int) -> Iterator[Block]:
+        with Source(path, "utf-8").seekable() as stream:
+            for batch, first in self.batches(stream, groups, start):
+                yield from self.blocks(batch, first)
+
+    def batches(self, stream: Any, groups: range, start: int) -> Iterator[tuple[Any, int]]:
+        """At least one, each with the number of rows before it."""
+        with reading_errors(self.origin.name):
+            file, columns, first = _opened(stream), list(dict.fromkeys(self.stored)), start
+            size = max(BLOCK_CELLS // max(len(columns), 1), 64)
+            for group in groups:  # one at a time, since Arrow would read ahead without bound
+                for batch in file.iter_batches(size, [group], columns, use_threads=False):
+                    yield batch, start
+                    start += len(batch)
+            if start == first:
+                yield file.schema_arrow.empty_table().select(columns), start
+
+    def blocks(self, batch: Any, start: int) -> list[Block]:
+        pa, count, arrays = arrow(), len(self.request.numeric), [batch.column(name) for name in self.stored]
+        values = np.empty((len(batch), count), order="F")
+        text = {j: _cells(array) for j, array in enumerate(arrays) if j >= count or not _is_number(array.type)}
+        for j in (j for j in range(count) if j not in text):
+            values[:, j] = (
+                arrays[j].cast(pa.float64()) if pa.types.is_decimal(arrays[j].type) else arrays[j]
+            ).to_numpy(zero_copy_only=False)
+        fields = list(range(len(arrays)))
+        block = Columns(values, fields, dict(text)).block(
+            self.request, fields, slice(0, len(batch)), self.origin, self.numbers
+        )
+        return [
+            replace(block, lines=block.lines + start, native=dict(zip(self.request.text, arrays[count:], strict=True)))
+        ]
+
+
+def _opened(stream: Any) -> Any:
+    return arrow().parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**18)
+
+
+def _is_number(kind: Any) -> bool:
+    types = arrow().types
+    return bool(types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind))
+
+
+def _cells(array: Any) -> list[str]:
+    pa = arrow()
+    if _is_number(array.type) or pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+        return list(array.cast(pa.large_string()).fill_null("").to_pylist())
+    return list(map(as_text, array.to_pylist()))

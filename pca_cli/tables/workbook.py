@@ -1,0 +1,129 @@
+"""A sheet of a workbook. It is read as its CSV twin, so that titles, headers and totals are found by the same code."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices
+from pca_cli.errors import PcaError
+from pca_cli.files.sources import Source, reading_errors
+from pca_cli.running.machine import require_memory
+from pca_cli.settings import Reading
+from pca_cli.tables.blocks import Origin, as_text
+from pca_cli.tables.csv.file import CsvFile
+from pca_cli.tables.names import Names
+from pca_cli.wording import listed, quoted
+
+CELL_BYTES, XML_GROWTH = 100, 5  # the memory that a cell takes on its way in, and a byte of a sheet's XML
+_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
+_FILLED_ROW = re.compile(rb'.*<c r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class SheetOrigin(Origin):
+    sheet: str
+    first_lines: Indices  # of each row in the twin, where a cell may span lines
+    names: Sequence[str] = ()
+
+    def place(self, line: int, column: str | None = None) -> str:
+        if column is None or (field := Names(self.names).find(column)) is None:
+            return f"{self.name}, {self.line_name(line)}"
+        sheet = self.sheet if self.sheet.isalnum() else f"'{self.sheet}'"
+        return f"{self.name}, {sheet}!{_letters(field)}{self._row(line)} (column {quoted(column)})"
+
+    def line_name(self, line: int) -> str:
+        return f"sheet {quoted(self.sheet)}, row {self._row(line)}"
+
+    def _row(self, line: int) -> int:
+        return int(self.first_lines.searchsorted(line, side="right"))
+
+
+def open_sheet(source: Source, origin: Origin, reading: Reading, known: Sequence[str], text_only: bool) -> CsvFile:
+    name, rows = _chosen_sheet(source, reading.sheet, text_only)
+    text, starts, line = io.StringIO(), [], 1
+    writer = csv.writer(text, lineterminator="\n")
+    for row in rows:
+        cells = [
+            cell if type(cell) is float else as_text(cell).replace("\r\n", "\n").replace("\r", "\n") for cell in row
+        ]
+        writer.writerow(cells)
+        starts.append(line)
+        line += 1 + sum(cell.count("\n") for cell in cells if type(cell) is str)
+    twin = Source.of_bytes(source.name, text.getvalue().encode())
+    has_fractions = any(type(cell) is float for row in rows for cell in row)  # then text must follow their point
+    reading = replace(reading, delimiter=",", decimal="." if has_fractions else reading.decimal)
+    in_sheet = SheetOrigin(origin.name, origin.number, name, np.array(starts))
+    file = CsvFile(twin, in_sheet, reading, known, False, text_only)
+    file.origin = replace(in_sheet, names=file.names)
+    file.description = f"sheet {quoted(name)}, {file.description.split(', ', 2)[2].replace('line', 'row')}"
+    return file
+
+
+def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[str, list[list[Any]]]:
+    import pandas as pd
+
+    with source.seekable() as stream, reading_errors(source.name):
+        _require_room(stream, source.name)
+        book = pd.ExcelFile(stream, engine="calamine")
+        names = [str(name) for name in book.sheet_names]
+
+        def rows_of(name: str) -> list[list[Any]]:
+            return list(book.parse(name, header=None, dtype=object, na_filter=False).to_numpy().tolist())
+
+        if wanted is not None:
+            return (name := choose(wanted, names, source.name, "sheet")), rows_of(name)
+        sheets = {name: rows_of(name) for name in names}
+    tables = [name for name, rows in sheets.items() if _holds_a_table(rows, text_only)] or [
+        name for name in names if sheets[name]
+    ]
+    if len(tables) > 1:
+        how = f"Name one, as in --meta '{source.name}#{tables[0]}'" if text_only else "Choose one with --sheet"
+        raise PcaError(f"{source.name} has several sheets with tables: {listed(tables, 20)}. {how}.")
+    return (tables or names)[0], sheets[(tables or names)[0]]
+
+
+def choose(wanted: str, names: Sequence[str], file: str, noun: str) -> str:
+    """By name, or else by position from 1."""
+    position = Names(names).find(wanted)
+    if position is None and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        position = int(wanted) - 1
+    if position is None:
+        raise PcaError(f"--sheet: {file} has no {noun} {quoted(wanted)}. It has: {listed(names, 20)}.")
+    return names[position]
+
+
+def _holds_a_table(rows: list[list[Any]], text_only: bool) -> bool:
+    counted = (sum(cell != "" if text_only else type(cell) in (int, float) for cell in row) for row in rows)
+    return sum(count >= 2 for count in counted) >= 2
+
+
+def _require_room(stream: BinaryIO, name: str) -> None:
+    """A small file can stand for a vast sheet: by compression, or by one cell far from the others."""
+    task, remedy = f"Unpacking {name}", "Clear any stray cells far from the table, or save it as CSV."
+    if zipfile.is_zipfile(stream):
+        archive = zipfile.ZipFile(stream)
+        require_memory(
+            XML_GROWTH * sum(one.file_size for one in archive.infolist() if one.filename.endswith(".xml")), task, remedy
+        )
+        for xml in (
+            archive.read(part) for part in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)
+        ):
+            last_row, far = (
+                _FILLED_ROW.match(xml),
+                max(set(_FAR_CELL.findall(xml)), key=lambda ref: (len(ref), ref), default=b"Z"),
+            )
+            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(far)))
+            require_memory(
+                CELL_BYTES * (int(last_row[1]) if last_row else 0) * (columns if columns > 26 else 1), task, remedy
+            )
+    stream.seek(0)
+
+
+def _letters(field: int) -> str:
+    return (_letters(field // 26 - 1) if field >= 26 else "") + chr(ord("A") + field % 26)
