@@ -3,7 +3,7 @@ BIN := .venv/bin
 DEMO := build/demo
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint docs gallery samples bench clean
+.PHONY: demo test lint docs gallery samples bench bench-quick rates clean
 
 demo: .venv/installed
 	mkdir -p $(DEMO)
@@ -34,6 +34,12 @@ samples: .venv/installed
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/run.py
+
+bench-quick: .venv/installed-bench
+	$(BIN)/python benchmarks/run.py --quick
+
+rates: .venv/installed
+	$(BIN)/python benchmarks/rates.py
 
 clean:
 	rm -rf .venv build dist

@@ -1,4 +1,4 @@
-"""Seeded benchmark files: a decaying spectrum plus noise, written with five decimals."""
+"""Seeded benchmark files: a decaying spectrum plus noise. Usage: data.py FOLDER ROWS COLUMNS STYLE"""
 
 import sys
 from pathlib import Path
@@ -8,36 +8,61 @@ import polars as pl
 
 SIGNALS = 30
 CELLS_AT_A_TIME = 5_000_000
+FILES = 2000  # of the style "many"
 
 
-def table(folder: Path, rows: int, columns: int, style: str = "plain") -> Path:
-    """`style` is plain, labelled (a quoted id and a label on each row) or european (semicolons, decimal commas)."""
-    path = folder / f"{rows}x{columns}-{style}.csv"
+def table(folder: Path, rows: int, columns: int, style: str) -> Path:
+    """A file, or a folder of them. Numbers have five decimals, unless the style says otherwise."""
+    path = folder / f"{rows}x{columns}-{style}{'' if style == 'many' else '.parquet' if style == 'parquet' else '.csv'}"
     if path.exists():
         return path
+    draft = path.with_suffix(".tmp")
+    if style == "parquet":
+        pl.read_csv(table(folder, rows, columns, "plain")).write_parquet(draft, compression="snappy")
+    elif style == "many":
+        draft.mkdir(exist_ok=True)
+        for number, part in enumerate(pl.concat(pieces(rows, columns, style)).iter_slices(rows // FILES)):
+            part.write_csv(draft / f"{number:04}.csv", float_precision=5)
+    else:
+        options = {
+            "european": {"separator": ";", "decimal_comma": True},
+            "spaced": {"line_terminator": "\r\r\n"},
+            "thousands": {"quote_style": "necessary"},
+        }.get(style, {})
+        with draft.open("wb") as file:
+            for number, frame in enumerate(pieces(rows, columns, style)):
+                frame.write_csv(
+                    file, include_header=not number, float_precision=5, **{"quote_style": "never"} | options
+                )
+    return draft.replace(path)
+
+
+def pieces(rows: int, columns: int, style: str):
     random = np.random.default_rng(0)
     mixing = random.standard_normal((SIGNALS, columns)) * 10 * 0.8 ** np.arange(SIGNALS)[:, None]
-    batch, draft = CELLS_AT_A_TIME // columns, path.with_suffix(".tmp")
-    with draft.open("wb") as file:
-        for start in range(0, rows, batch):
-            count = min(batch, rows - start)
-            values = random.standard_normal((count, SIGNALS)) @ mixing + random.standard_normal((count, columns)) + 20
-            frame = pl.DataFrame(values, schema=[f"v{j}" for j in range(columns)], orient="row")
-            if style == "labelled":
-                numbers = pl.int_range(start, start + count)
-                frame = frame.select(
-                    pl.format('"row-{}"', numbers).alias("id"), pl.all(), pl.format("kind{}", numbers % 7).alias("kind")
-                )
-            european = style == "european"
-            frame.write_csv(
-                file,
-                include_header=start == 0,
-                float_precision=5,
-                quote_style="never",
-                separator=";" if european else ",",
-                decimal_comma=european,
-            )
-    return draft.replace(path)
+    for start in range(0, rows, batch := CELLS_AT_A_TIME // columns):
+        count = min(batch, rows - start)
+        values = random.standard_normal((count, SIGNALS)) @ mixing + random.standard_normal((count, columns)) + 20
+        if style in ("counts", "genes"):
+            values = random.poisson(np.exp(values / 40 + 2.5))
+        elif style == "gaps":
+            values[random.random(values.shape) < 0.05] = np.nan
+        frame = pl.DataFrame(values, schema=[f"v{j}" for j in range(columns)], orient="row", nan_to_null=True)
+        yield decorated(frame, style, pl.int_range(start, start + count))
+
+
+def decorated(frame: pl.DataFrame, style: str, numbers: pl.Expr) -> pl.DataFrame:
+    if style == "labelled":
+        return frame.select(
+            pl.format('"row-{}"', numbers).alias("id"), pl.all(), pl.format("kind{}", numbers % 7).alias("kind")
+        )
+    if style == "genes":
+        return frame.select(pl.format("g{}", numbers).alias("gene"), pl.all())
+    if style == "dollars":
+        return frame.with_columns(pl.format("${}", pl.col("v0").abs().round(2)).alias("v0"))
+    if style == "thousands":
+        return pl.DataFrame({name: [f"{100 * value:,.2f}" for value in frame[name]] for name in frame.columns})
+    return frame
 
 
 if __name__ == "__main__":

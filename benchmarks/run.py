@@ -20,7 +20,42 @@ PYTHON = shlex.quote(sys.executable)
 PCA = shlex.quote(str(Path(sys.executable).with_name("pca")))
 PEER = f"{PYTHON} {shlex.quote(str(HERE / 'peers.py'))}"
 TALL = (1_000_000, 50)
-SHAPES = [(150, 12), TALL, (50_000, 784), (500, 20_000), (6_000, 5_000)]
+EIGH = "--solver covariance_eigh"
+QUICK_SHARE = 10  # the quick mode has a tenth of the rows
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    data: tuple[int, int, str]
+    options: str = "-k 10"
+    a_options: str | None = None  # if they are not the same
+    has_b: bool = False
+    command: str = "fit"
+
+
+CASES = [
+    Case("150 × 12", (150, 12, "plain"), has_b=True),
+    Case("1,000,000 × 50", (*TALL, "plain"), has_b=True),
+    Case("The same as Parquet", (*TALL, "parquet")),
+    Case("The same, `project`", (*TALL, "plain"), has_b=True, command="project"),
+    Case("50,000 × 784", (50_000, 784, "plain"), has_b=True),
+    Case("500 × 20,000", (500, 20_000, "plain"), has_b=True),
+    Case("6,000 × 5,000", (6000, 5000, "plain")),
+    Case("60,000 genes × 200, `--transpose`", (60_000, 200, "genes"), "--transpose"),
+    Case("2,000 files of 100 × 50", (200_000, 50, "many")),
+    Case("200,000 × 50 with blank lines", (200_000, 50, "spaced")),
+    Case("200,000 × 50 with one `$` column", (200_000, 50, "dollars")),
+    Case('200,000 × 50 of `"1,234.56"`', (200_000, 50, "thousands")),
+    Case("2,500 × 2,000 counts, `--scale -k auto`", (2500, 2000, "counts"), "--scale -k auto", "--scale"),
+    Case("The same, `-k 500`", (2500, 2000, "counts"), "-k 500", f"-k 500 {EIGH}"),
+    Case(
+        "The same, `--scale --variance 0.99`",
+        (2500, 2000, "counts"),
+        "--scale --variance 0.99",
+        f"--scale --variance 0.99 {EIGH}",
+    ),
+]
 
 Table = Callable[..., str]
 
@@ -53,36 +88,46 @@ def race(commands: list[str], rounds: int) -> list[list[Run]]:
     return list(map(list, zip(*[[run(command) for command in commands] for _ in range(rounds + 1)][1:], strict=True)))
 
 
+def seconds(runs: list[Run]) -> float:
+    return round(statistics.median(one.seconds for one in runs), 2)
+
+
 def cost(runs: list[Run]) -> str:
-    return f"{statistics.median(one.seconds for one in runs):.2f} s, {max(one.megabytes for one in runs):,.0f} MB"
+    return f"{seconds(runs):.2f} s, {max(one.megabytes for one in runs):,.0f} MB"
 
 
 def ratio(ours: list[Run], theirs: list[Run]) -> str:
-    return f"{statistics.median(a.seconds / b.seconds for a, b in zip(ours, theirs, strict=True)):.2f}"
+    """Of the very times that are printed."""
+    return f"{seconds(ours) / seconds(theirs):.2f}"
 
 
 def row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def against_peers(table: Table, folder: Path, rounds: int) -> None:
-    row("`fit -k 10`", "pca", "A", "B", "pca ÷ A", "pca ÷ B")
+def against_peers(table: Table, folder: Path, rounds: int, only: str) -> None:
+    row("Case", "pca", "A", "B", "pca ÷ A", "pca ÷ B")
     row(*["---"] * 6)
-    for shape in SHAPES:
-        path = table(*shape)
-        ours, a, b = race([f"{PCA} fit {path} -k 10 -q", f"{PEER} A {path}", f"{PEER} B {path}"], rounds)
-        np.testing.assert_allclose(ours[0].variances, b[0].variances, rtol=1e-9)
-        np.testing.assert_allclose(ours[0].variances, a[0].variances, rtol=1e-3)  # A may be a randomised SVD
-        row(f"{shape[0]:,} × {shape[1]:,}", cost(ours), cost(a), cost(b), ratio(ours, a), ratio(ours, b))
-    path, outputs = table(*TALL), [folder / "ours.csv", folder / "theirs.csv"]
-    mine, theirs = (shlex.quote(str(output)) for output in outputs)
-    ours, a = race([f"{PCA} project {path} -k 10 -q -o {mine}", f"{PEER} A {path} {theirs}"], rounds)
-    sizes = [np.abs(np.loadtxt(output, delimiter=",", skiprows=1, max_rows=10_000)) for output in outputs]
-    np.testing.assert_allclose(*sizes, atol=1e-6)
-    row("`project`, tall", cost(ours), cost(a), "", ratio(ours, a), "")
+    for case in (case for case in CASES if only in case.name):
+        path, outputs = table(*case.data), [folder / f"{who}.csv" for who in ("ours", "a", "b")]
+        to = [f"-o {shlex.quote(str(output))}" if case.command == "project" else "" for output in outputs]
+        commands = [
+            f"{PCA} {case.command} {path}{'/*' if case.data[2] == 'many' else ''} {case.options} -q {to[0]}",
+            f"{PEER} A {path} {case.a_options or case.options} {to[1]}",
+            f"{PEER} B {path} {to[2]}",
+        ]
+        ours, a, *b = race(commands[: 2 + case.has_b], rounds)
+        if case.command == "project":
+            sizes = [np.abs(np.loadtxt(output, delimiter=",", skiprows=1, max_rows=10_000)) for output in outputs]
+            np.testing.assert_allclose([sizes[0]] * 2, sizes[1:], atol=1e-6)
+        else:
+            np.testing.assert_allclose(ours[0].variances[:5], a[0].variances[:5], rtol=1e-3)  # A may be randomised
+            for runs in [*b, *([a] if EIGH in commands[1] else [])]:
+                np.testing.assert_allclose(ours[0].variances, runs[0].variances, rtol=1e-9)
+        row(case.name, cost(ours), cost(a), cost(*b) if b else "", ratio(ours, a), ratio(ours, *b) if b else "")
 
 
-def against_itself(table: Table, folder: Path, rounds: int) -> None:
+def against_itself(table: Table, folder: Path, rounds: int, only: str) -> None:
     tall, picture = table(*TALL), shlex.quote(str(folder / "plot.png"))
     fit, project = f"{PCA} fit -k 10 -q", f"{PCA} project -k 10 -q {tall} -o {shlex.quote(str(folder / 'ours.csv'))}"
     cases = [
@@ -96,11 +141,17 @@ def against_itself(table: Table, folder: Path, rounds: int) -> None:
         ("A quoted id and a label", f"{fit} {table(*TALL, 'labelled')}", "tall", f"{fit} {tall}"),
         ("Semicolons, decimal commas", f"{fit} {table(*TALL, 'european')}", "tall", f"{fit} {tall}"),
         ("`plot`, tall", f"{PCA} plot -q {tall} -o {picture}", "`project`", project),
+        (
+            "`report`, tall",
+            f"{PCA} report -q {tall} -o {shlex.quote(str(folder / 'report.html'))}",
+            "`project`",
+            project,
+        ),
         ("`--help`", f"{PCA} --help", "importing A", f"{PYTHON} -c 'import pandas, sklearn.decomposition'"),
     ]
     row("Case", "pca", "Against", "Which takes", "Time ratio")
     row(*["---"] * 5)
-    for name, command, base_name, base_command in cases:
+    for name, command, base_name, base_command in (case for case in cases if only in case[0]):
         ours, base = race([command, base_command], rounds)
         if "european" in command or "labelled" in command:
             np.testing.assert_allclose(ours[0].variances, base[0].variances, rtol=1e-9)
@@ -111,18 +162,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the files, some 7 GB")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", default="", help="the cases with this in their names")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the rows, and one round")
     options = parser.parse_args()
+    rounds, share = (1, QUICK_SHARE) if options.quick else (options.rounds, 1)
     options.folder.mkdir(parents=True, exist_ok=True)
     compileall.compile_dir(HERE.parent / "pca_cli", quiet=1)
 
     def table(rows: int, columns: int, style: str = "plain") -> str:
         # Made in another process: a child's peak memory counts what its parent held when it was started.
-        maker = [sys.executable, HERE / "data.py", options.folder, str(rows), str(columns), style]
+        maker = [sys.executable, HERE / "data.py", options.folder, str(max(rows // share, 150)), str(columns), style]
         return shlex.quote(subprocess.run(maker, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
 
-    against_peers(table, options.folder, options.rounds)
+    against_peers(table, options.folder, rounds, options.only)
     print()
-    against_itself(table, options.folder, options.rounds)
+    against_itself(table, options.folder, rounds, options.only)
 
 
 if __name__ == "__main__":

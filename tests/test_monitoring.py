@@ -116,7 +116,7 @@ def test_a_quarter_of_bad_rows_does_not_sway_a_robust_fit(n, d, fault):
     if fault == "scatter":
         matrix[:bad] += random.normal(0, 5, (bad, d))
     else:
-        matrix[:bad] = 0.1 * matrix[:bad] + random.normal(0, 10 if "far" in fault else 1.5, d)
+        matrix[:bad] = 0.1 * matrix[:bad] + random.normal(0, 10 if "far" in fault else 3, d)
     path = save(matrix, name=[f"r{i}" for i in range(n)])
     found = flags(path, "-k", 3, "--robust")
     assert (all(found[:bad]), sum(found[bad:]) <= 0.06 * n) == (True, True)

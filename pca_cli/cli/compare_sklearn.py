@@ -9,6 +9,7 @@ from pca_cli.cli.messages import log
 from pca_cli.cli.options import FormatOption, Shared
 from pca_cli.cli.start import refuse_scheduler, start, table_format
 from pca_cli.errors import CheckFailedError
+from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings import require
 from pca_cli.wording import listed
 
@@ -25,6 +26,8 @@ def compare_sklearn(
     chosen = table_format(form, shared.output, "compare-sklearn")
     refuse_scheduler(shared, "compare-sklearn")
     analysis = start(shared, needs_rows=True)
+
+    require_room_for_scipy()
 
     from pca_cli.results.comparison import compare, preprocessed_rows
     from pca_cli.results.model_tables import comparison_report

@@ -7,13 +7,13 @@ import numpy as np
 
 from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
 from pca_cli.core.components import find_components
-from pca_cli.core.covariance import Covariance
+from pca_cli.core.covariance import CLEAR_SHARE, Covariance
 from pca_cli.settings import Solver
 
 FEWEST_ROWS = 6
 FOLDS = 10
 ENOUGH_ROWS, STAND_INS = 50, 300  # to leave out of a large table, and of one whose rows are gone
-SMALL = 3e7  # n·d·min(n, d), up to which a refit is one SVD, and every row has its turn
+SMALL = 4e6  # n·d·min(n, d), up to which a refit is one SVD, and every row has its turn
 # A rough climb will do: its polish cleans the strong components, and any direction in the noise is as good as another.
 _ROUGH = Solver(tol=0.05)
 
@@ -30,15 +30,19 @@ class Calibration:
         return replace(self, mean=self.mean[:k], deviation=self.deviation[:k])
 
 
-def calibrated(covariance: Covariance, k: int, is_scaled: bool, seed: int) -> Calibration | None:
+def calibrated(covariance: Covariance, k: int, is_scaled: bool, residual_share: float, seed: int) -> Calibration | None:
     """None if the rows are too few, or so many that a new one is like a fitted one."""
     n, d, random = round(covariance.count), len(covariance.mean), generator(seed, 1)
     if n < FEWEST_ROWS or (not covariance.has_rows and _overfit(n, d, k) < 0.1):
         return None
     fold = -(-n // FOLDS)
     if covariance.has_rows:
-        order = random.permutation(n)
-        rows = covariance.rows(order) if is_scaled else covariance.compact_rows(order)
+        # Both savings round by a share of the whole variance, which a faint residual would not survive.
+        is_clear = residual_share > CLEAR_SHARE and 1e-20 < covariance.variances.max() < 1e20
+        if is_clear and covariance.is_wide and not is_scaled:
+            covariance = covariance.compact()
+        is_large = is_clear and n * len(covariance.mean) > 2**20
+        rows = covariance.rows(random.permutation(n), np.float32 if is_large else np.float64)
         left_out = n if rows.size * min(rows.shape) <= SMALL else min(n, fold * -(-ENOUGH_ROWS // fold))
     else:
         left_out = min(n - 1, STAND_INS)
@@ -66,7 +70,7 @@ def _unseen_q(rows: Matrix, left_out: slice, whole: Covariance, k: int, spread: 
     ]
     n = round(whole.count) - len(rows[left_out])
     if whole.has_rows:
-        rows -= np.sum([part.sum(axis=0) for part in kept], axis=0) / n
+        rows -= (np.sum([part.sum(axis=0) for part in kept], axis=0) / n).astype(rows.dtype)
     if spread is not None:
         deviations = np.sqrt(sum(dot_each(part, part) for part in kept) / (n - 1))
         rows *= np.where(deviations > 1e-5 * spread, spread / np.maximum(deviations, TINY), 1).astype(rows.dtype)

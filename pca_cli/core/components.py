@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, direction, generator, length, project_off
 from pca_cli.core.ascent import Landscape, Position, accelerated_ascent, plain_ascent
 from pca_cli.core.covariance import Covariance
+from pca_cli.core.shortcuts import MANY, Climb, Shortcuts
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings import Solver
 
@@ -16,6 +17,7 @@ LARGEST_BLOCK = 48
 # Variances this far below the block's largest are lost in its rounding, so they wait for a later climb.
 TIER = 1e-3
 DROWNED = 0.05  # a residual this large at the top is the noise of other columns, and not a component
+GRADED = 1e-10  # with columns' variances this far apart, later components rely on the tiniest weights
 PATIENCE = 20  # steps without a gain, after which a slope at the level of rounding counts as flat
 
 Observer = Callable[[Position], None]
@@ -40,26 +42,67 @@ def find_components(
     """The components, largest first, found as they are asked for, until only rounding noise is left.
 
     `expected` is about how many will be asked for, and `guess` holds directions to start from.
-    `observe` sees each step.
+    `observe` sees each step. `share` is how much of the variance will be asked for, if that is known.
     """
-    random = generator(solver.seed)
-    varying = covariance.variances > 0
-    found = np.empty((len(varying), 0))
+    random, varying = generator(solver.seed), covariance.variances > 0
+    found, shortcuts = (
+        np.empty((len(varying), 0)),
+        None if guess is not None else _shortcuts(covariance, solver, expected, observe, share),
+    )
+    missing, smallest = (share or 0) * covariance.variances.sum(), np.inf  # of the variance, and of those found
     while (done := found.shape[1]) < covariance.most_components:
-        wanted, size = _block_shape(solver, max(expected - done, done - expected, 1), int(varying.sum()) - done)
-        start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
-        if guess is not None and (known := guess[:, done : done + wanted]).size:
-            # A little of the random start stays, lest the guess be a saddle point.
-            start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
-        landscape = Landscape(covariance, found)
-        steps, summit = _climb(landscape, start, wanted, solver, observe)
-        top = _polished(landscape, summit)
+        needed = max(expected - done, done - expected, int(missing / smallest), 1)
+        needed, landscape = min(needed, covariance.most_components - done), Landscape(covariance, found)
+        if not (reached := shortcuts and _tested(landscape, shortcuts.candidates(found, needed, share), solver)):
+            shortcuts = (
+                None if covariance.is_wide or needed > MANY else shortcuts
+            )  # it was tried, and has run into rounding
+            wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
+            start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
+            if guess is not None and (known := guess[:, done : done + wanted]).size:
+                # A little of the random start stays, lest the guess be a saddle point.
+                start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
+            steps, summit = _climb(landscape, start, wanted, solver, observe)
+            reached = steps, _polished(landscape, summit)
+        steps, top = reached
         noise = _noise(covariance, top.directions)
         for i in np.argsort(-top.variances, kind="stable"):
             if top.variances[i] <= noise[i] or top.residuals[i] > max(DROWNED, 100 * solver.tol):
                 return
             yield Component(top.directions[:, i], float(top.variances[i]), steps, float(top.residuals[i]))
-        found = np.hstack([found, top.directions])
+        found, missing, smallest = (
+            np.hstack([found, top.directions]),
+            missing - top.variances.sum(),
+            top.variances.min(),
+        )
+
+
+def _shortcuts(
+    covariance: Covariance, solver: Solver, expected: int, observe: Observer, share: float | None
+) -> Shortcuts | None:
+    def climb(transposed: Covariance) -> Climb:
+        stricter = replace(solver, tol=solver.tol / 10)
+        with suppress(NotConvergedError):  # the climb on the data itself will say so
+            yield from (
+                (one.weights, one.steps)
+                for one in find_components(transposed, stricter, expected, None, observe, share)
+            )
+
+    return Shortcuts(covariance, climb) if solver.name == "accelerated" else None
+
+
+def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver: Solver) -> tuple[int, Position] | None:
+    """The leading candidates whose gradients are flat, with their steps."""
+    if candidates is None:
+        return None
+    variances = landscape.covariance.variances
+    here = landscape.at(candidates[0] * (variances > 0)[:, None])
+    if not (count := int(np.logical_and.accumulate((here.residuals <= solver.tol) & (here.variances > 0)).sum())):
+        return None
+    flat = Position(here.directions[:, :count], here.products[:, :count], here.count)
+    return candidates[1], _polished(landscape, flat) if variances[
+        variances > 0
+    ].min() < GRADED * variances.max() else flat
 
 
 def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement
 from operator import iadd
+from typing import Any, cast
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, direction, dot_each, project_off
-from pca_cli.core.scatter import Scatter
+from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, dot_each, project_off
 
-_TILE = 1024
+CLEAR_SHARE = 1e-4  # what is left after a subtraction keeps its digits if it is this much of the whole
+_TILE, _STRIP, _LARGEST_GRAM = 1024, 2048, 4000
 _MANY_PRODUCTS = 1e9
 _WORTH_THREADS = 2**18  # cells
 
@@ -53,6 +54,51 @@ class Covariance:
             self.divisor
         )
 
+    def rows_times(self, vectors: Matrix) -> Matrix:
+        """Xᵀ·u for each column u."""
+        pieces = zip(self.blocks, np.split(vectors, self._borders), strict=True)
+        return np.asarray(reduce(iadd, self.mapper(lambda pair: pair[1].T @ pair[0], pieces)).T)
+
+    @property
+    def is_wide(self) -> bool:
+        """So that XXᵀ is worth its cost: a few steps of the ascent."""
+        return 2 * self._height <= len(self.mean) and self._height <= _LARGEST_GRAM and self._is_large
+
+    @cached_property
+    def cross_products(self) -> Matrix:
+        """XXᵀ if it is wide, and otherwise XᵀX."""
+
+        def of_strip(start: int) -> Matrix:
+            strip = np.vstack([X[:, start : start + _STRIP] for X in self.blocks])
+            return strip @ strip.T
+
+        def of_rows(blocks: Sequence[Matrix]) -> Matrix:
+            rows = np.vstack(blocks)
+            return rows.T @ rows
+
+        if self.is_wide:
+            return reduce(iadd, self.mapper(of_strip, range(0, len(self.mean), _STRIP)))
+        half = int(np.searchsorted(self._borders, self._height / 2)) + 1
+        return reduce(iadd, self.mapper(of_rows, filter(len, (self.blocks[:half], self.blocks[half:]))))
+
+    @cached_property
+    def transposed(self) -> "Covariance":
+        """A stand-in for Xᵀ, with no more rows than columns. It is exact only to the rounding of the whole variance."""
+        products = self.cross_products.astype(np.float64)
+        products[np.diag_indices_from(products)] += 32 * np.finfo(self.blocks[0].dtype).eps * np.trace(products)
+        return Covariance(
+            self._height + 1,
+            self.count,
+            self.divisor,
+            np.zeros(self._height),
+            [np.asarray(np.linalg.cholesky(products, upper=True))],
+        )
+
+    def compact(self) -> "Covariance":
+        """Wide rows in as few columns as they need, with the same distances."""
+        blocks = np.split(np.ascontiguousarray(self.transposed.blocks[0].T), self._borders)
+        return replace(self, mean=np.zeros(self._height), blocks=blocks)
+
     def of_columns(self, columns: Indices) -> "Covariance":
         if len(columns) == len(self.mean):
             return self
@@ -64,47 +110,58 @@ class Covariance:
     def divided_by(self, scale: Vector) -> "Covariance":
         return replace(self, mean=self.mean / scale, blocks=list(self._each(lambda X: X / scale)))
 
-    def rows(self, order: Indices) -> Matrix:
+    def rows(self, order: Indices, kind: type[np.floating[Any]]) -> Matrix:
         """A copy of the demeaned rows, with row i at order[i]."""
-        *blocks, means = self.blocks
-        rows, start = np.empty((self.n_samples, len(self.mean))), 0
-        for block, mean in zip(blocks, means, strict=True):
-            rows[order[start : start + len(block)]] = block + mean / np.sqrt(len(block))
-            start += len(block)
-        return rows
+        rows = np.empty((self.n_samples, len(self.mean)), kind)
 
-    def compact_rows(self, order: Indices) -> Matrix:
-        """The rows, turned into no more columns than they need if they are wide, and shifted."""
-        rows = self.rows(order)
-        if rows.shape[1] <= 2 * len(rows):
-            return rows
-        shift = np.full((1, len(rows)), np.sqrt(self.variances.sum() / len(rows)))  # demeaned rows are collinear
-        return np.ascontiguousarray(Scatter.folded([Scatter(rows.T), Scatter(shift)]).rows.T)
+        def copy(block: Matrix, mean: Vector, places: Indices) -> None:
+            rows[places] = block + mean / np.sqrt(len(block))
 
-    def residual(self, directions: Matrix) -> tuple[float, float]:
-        """The trace and the Frobenius norm of the covariance that these components leave unexplained."""
-        heights = [len(X) for X in self.blocks]
-        n, d = sum(heights), len(self.mean)
-        # On a large table this norm is the costliest step of a fit. Single precision halves it, and its
-        # rounding averages out over the millions of terms: docs/method.md gives the error.
-        rest = np.empty((n, d), np.float32 if n * d * min(n, d) > _MANY_PRODUCTS else np.float64)
+        list(
+            self.mapper(
+                lambda trio: copy(*trio),
+                zip(self.blocks[:-1], self.blocks[-1], np.split(order, self._borders[:-1]), strict=True),
+            )
+        )
+        return cast(Matrix, rows)
 
-        def deflate(pair: tuple[Matrix, Matrix]) -> float:
-            rows = project_off(pair[0].T, directions).T
-            size = np.sqrt(np.einsum("ij,ij", rows, rows))
-            np.divide(rows, size or 1, out=pair[1], casting="same_kind")
-            return float(size)
+    def residual_variance(self, directions: Matrix, variances: Vector) -> float:
+        """The trace of the covariance that these components leave unexplained."""
+        if (rest := self.variances.sum() - variances.sum()) > CLEAR_SHARE * self.variances.sum():
+            return float(rest)
+        return float(sum(self._each(lambda X: np.square(project_off(X.T, directions)).sum()))) / self.divisor
 
-        pieces = np.split(rest, np.cumsum(heights[:-1], dtype=np.intp))
-        sizes = np.array(list(self.mapper(deflate, zip(self.blocks, pieces, strict=True))))
-        trace = float(sizes @ sizes) / self.divisor
-        # The norm is taken relative to the trace, which keeps every number in range.
-        np.multiply(rest, np.repeat(direction(sizes), heights)[:, None], out=rest, casting="same_kind")
-        return trace, trace * _gram_norm(rest, self.mapper)
+    @property
+    def has_quick_norm(self) -> bool:
+        d = len(self.mean)
+        return "cross_products" in vars(self) or self._height * d * min(self._height, d) <= _MANY_PRODUCTS
+
+    def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
+        """Its Frobenius norm. All is taken relative to the trace, which keeps every number in range."""
+        if "cross_products" in vars(self) and trace > CLEAR_SHARE * variances[0]:
+            whole, kept = (
+                np.square(self.cross_products / (self.divisor * trace)).sum(),
+                np.square(variances / trace).sum(),
+            )
+            if whole - kept > CLEAR_SHARE**2 * whole:
+                return trace * float(np.sqrt(whole - kept))
+        rest = np.vstack(list(self._each(lambda X: project_off(X.T, directions).T / np.sqrt(self.divisor * trace))))
+        return trace * _gram_norm(rest, self.mapper)
+
+    @cached_property
+    def _borders(self) -> Indices:
+        return np.cumsum([len(X) for X in self.blocks[:-1]], dtype=np.intp)
+
+    @cached_property
+    def _height(self) -> int:
+        return sum(map(len, self.blocks))
+
+    @property
+    def _is_large(self) -> bool:
+        return self._height * len(self.mean) > _WORTH_THREADS
 
     def _each(self, work: Callable[[Matrix], Result]) -> Iterator[Result]:
-        is_large = len(self.blocks) > 2 and sum(X.size for X in self.blocks) > _WORTH_THREADS
-        return self.mapper(work, self.blocks) if is_large else map(work, self.blocks)
+        return self.mapper(work, self.blocks) if len(self.blocks) > 2 and self._is_large else map(work, self.blocks)
 
 
 def most_variable(variances: Vector, count: int | None) -> Indices:
@@ -118,7 +175,7 @@ def _gram_norm(rows: Matrix, mapper: Mapper) -> float:
     strips = np.array_split(short, max(2, -(-len(short) // _TILE)))
 
     def tile_squares(pair: tuple[int, ...]) -> float:
-        tile = (strips[pair[0]] @ strips[pair[1]].T).astype(np.float64)
+        tile = strips[pair[0]] @ strips[pair[1]].T
         return float(np.vdot(tile, tile)) * (1 if pair[0] == pair[1] else 2)
 
     return float(np.sqrt(sum(mapper(tile_squares, combinations_with_replacement(range(len(strips)), 2)))))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pca_cli.core.model import Model
+from pca_cli.running.machine import require_room_for_scipy
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ def _approximate_q(model: Model, alpha: float) -> float:
 def _residual_dimensions(model: Model) -> float:
     """How many equal directions the residual amounts to, less what the sampling of few rows makes it seem."""
     free, most = model.effective_rows - 1 - model.k, _directions_left(model)
+    assert model.residual_norm is not None, "see with_residual_norm"
     excess = min(model.residual_norm / model.residual_variance, 1) ** 2 - 1 / free
     return min(most, (free - 1) * (free + 2) / (free**2 * excess)) if excess > 0 else most
 
@@ -106,6 +108,7 @@ def _f_tail(above: float, below: float, alpha: float) -> float:
 
 
 def _special() -> Any:
+    require_room_for_scipy()
     from scipy import special  # slow to load, and a fit has no need of it
 
     return special

@@ -32,15 +32,17 @@ def fill_from_components(centred: Matrix, components: Matrix, variances: Vector,
     shrink = np.clip(1 - noise / variances, 0, 1 - 1e-9)  # below 1, the system is never singular
     gaps = np.isnan(centred)
     filled = np.where(gaps, 0.0, centred)
-    gappy_rows = np.flatnonzero(gaps.any(axis=1))
-    batch = max(1, 2**20 // k**2)
-    for start in range(0, len(gappy_rows), batch):
-        rows = gappy_rows[start : start + batch]
-        unseen = gaps[rows].astype(np.float64)
-        overlap = np.stack([unseen @ (components * weights).T for weights in components], axis=1)
-        seen_part = shrink * (filled[rows] @ components.T)
-        scores = np.linalg.solve(np.eye(k) - shrink[:, None] * overlap, seen_part[..., None])[..., 0]
-        filled[rows] += unseen * (scores @ components)
+    counts = gaps.sum(axis=1)
+    for count in np.unique(counts[counts > 0]).tolist():
+        alike = np.flatnonzero(counts == count)
+        for rows in np.array_split(alike, min(len(alike), len(alike) * count * k // 2**20 + 1)):
+            columns = np.nonzero(gaps[rows])[1].reshape(len(rows), count)
+            unseen, seen_part = components.T[columns], (shrink * (filled[rows] @ components.T))[..., None]
+            if count < k:  # the same system, for the few gaps in place of the scores
+                values = np.linalg.solve(np.eye(count) - (unseen * shrink) @ unseen.mT, unseen @ seen_part)
+            else:
+                values = unseen @ np.linalg.solve(np.eye(k) - shrink[:, None] * (unseen.mT @ unseen), seen_part)
+            filled[rows[:, None], columns] = values[..., 0]
     return filled
 
 

@@ -54,7 +54,7 @@ class Model:
     components: Matrix  # a unit vector in each row
     explained_variance: Vector
     residual_variance: float  # the trace of the covariance that the components leave
-    residual_norm: float  # and its Frobenius norm
+    residual_norm: float | None  # and its Frobenius norm, unless the calibration makes that needless
     calibration: Calibration | None
     preparation: Preparation
     conventions: Conventions
@@ -133,7 +133,7 @@ class Model:
             components=self.components[:k],
             explained_variance=self.explained_variance[:k],
             residual_variance=self.residual_variance + float(dropped.sum()),
-            residual_norm=float(length(np.append(dropped, self.residual_norm))),
+            residual_norm=None if self.residual_norm is None else float(length(np.append(dropped, self.residual_norm))),
             convergence=replace(steps, iterations=steps.iterations[:k], residuals=steps.residuals[:k]),
         )
 

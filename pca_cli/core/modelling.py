@@ -50,7 +50,7 @@ def modelled(
         explained_variance=np.array([component.variance for component in kept]),
         residual_variance=0.0,
         residual_norm=0.0,
-        calibration=calibrated(covariance, len(kept), fitting.scale, solver.seed),
+        calibration=None,
         preparation=preparation,
         conventions=Conventions(),
         target=target,
@@ -58,6 +58,10 @@ def modelled(
         summary=saved,
     )
     model = _with_residual(model, covariance)
+    left = model.residual_variance / model.total_variance
+    model = replace(model, calibration=calibrated(covariance, model.k, fitting.scale, left, solver.seed))
+    if model.calibration is None or covariance.has_quick_norm:
+        model = with_residual_norm(model, covariance)
     return model.rotated(fitting.rotate) if fitting.rotate else model, covariance
 
 
@@ -81,5 +85,13 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
 def _with_residual(model: Model, covariance: Covariance) -> Model:
     if model.k == covariance.most_components:
         return model
-    trace, norm = covariance.residual(model.weights)
-    return model if trace <= covariance.noise else replace(model, residual_variance=trace, residual_norm=norm)
+    trace = covariance.residual_variance(model.weights, model.explained_variance)
+    return model if trace <= covariance.noise else replace(model, residual_variance=trace, residual_norm=None)
+
+
+def with_residual_norm(model: Model, covariance: Covariance) -> Model:
+    """On a large table it costs more than the fit, and only the limit for fitted rows cannot do without it."""
+    if model.residual_norm is not None:
+        return model
+    norm = covariance.residual_norm(model.weights, model.explained_variance, model.residual_variance)
+    return replace(model, residual_norm=norm)

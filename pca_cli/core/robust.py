@@ -32,7 +32,7 @@ def rows_that_belong(rows: Matrix, is_scaled: bool, seed: int, fit: Callable[[Su
     if is_scaled:
         rows /= _spread(rows[sample])
     if rows.shape[1] > n:
-        rows = Summary.of(rows).covariance().compact_rows(np.arange(n))
+        rows = np.asarray(np.linalg.qr(rows.T, mode="r")).T  # the same distances, in n columns
     size = int(np.ceil(CORE_SHARE * n))
     _, _, axes = np.linalg.svd(rows[sample] - rows[sample].mean(axis=0), full_matrices=False)
     outlying = _outlyingness(rows, sample, axes[:AXES], random)

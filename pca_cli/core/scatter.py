@@ -21,15 +21,15 @@ class Scatter:
     @classmethod
     def folded(cls, parts: Sequence["Scatter"]) -> "Scatter":
         """The sum, in no more rows than it has columns. Only nearly collinear columns pay for a QR."""
-        rows = np.vstack([part.held for part in parts if not part.is_matrix])
-        matrices = [part for part in parts if part.is_matrix]
-        if matrices or len(rows) > rows.shape[1]:
-            total = rows.T @ rows
-            for part in matrices:
-                total += part.held
+        loose, matrices = ([part for part in parts if part.is_matrix == wanted] for wanted in (False, True))
+        if matrices or sum(len(part.held) for part in loose) > parts[0].held.shape[1]:
+            short = np.vstack([part.held[: 0 if _is_tall(part) else None] for part in loose])  # quicker as one product
+            total = short.T @ short
+            for part in (*filter(_is_tall, loose), *matrices):
+                total += part.matrix
             if _is_well_conditioned(total):
                 return cls(total, is_matrix=True)
-        triangle = np.asarray(np.linalg.qr(np.vstack([*(part.rows for part in matrices), rows]), mode="r"))
+        triangle = np.asarray(np.linalg.qr(np.vstack([part.rows for part in (*matrices, *loose)]), mode="r"))
         return cls(triangle * np.where(triangle.diagonal() < 0, -1, 1)[:, None])  # as Cholesky's would be
 
     @property
@@ -44,6 +44,10 @@ class Scatter:
         rows = np.zeros((len(varying), len(self.held)))
         rows[:, varying] = np.linalg.cholesky(correlations, upper=True) * spread
         return rows
+
+
+def _is_tall(part: Scatter) -> bool:
+    return bool(len(part.held) >= 2 * part.held.shape[1])
 
 
 def _is_well_conditioned(matrix: Matrix) -> bool:

@@ -11,6 +11,7 @@ from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.core.missing import is_complete
 from pca_cli.core.moments import ColumnMoments
 from pca_cli.errors import PcaError
+from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings import require
 
 # A pass over the rows that a step takes, through a function of them.
@@ -168,6 +169,7 @@ class SavitzkyGolay(Step):
         return f"savgol:{self.window}:{self.degree}:{self.derivative}"
 
     def apply(self, rows: Matrix) -> Matrix:
+        require_room_for_scipy()
         from scipy.signal import savgol_filter  # slow to load
 
         if not self.fits(rows.shape[1]):

@@ -155,7 +155,11 @@ def _check_numbers(model: Model) -> None:
     total = model.total_variance * (1 + 1e-6)
     check(variances[0] <= total and variances.sum() <= total, "explained_variance", "exceeds the total")
     check(0 <= rest <= total, "residual_variance", "should be from 0 to the total")
-    check(0 <= norm <= total and (norm > 0) == (rest > 0), "residual_norm", "does not go with the residual variance")
+    check(
+        model.calibration if norm is None else 0 <= norm <= total and (norm > 0) == (rest > 0),
+        "residual_norm",
+        "does not go with the residual variance",
+    )
     unit_length = np.abs(weights).max() <= 1 + 1e-6 and np.allclose(weights @ weights.T, np.eye(model.k), 0, 1e-6)
     check(unit_length, "components", "should be unit vectors at right angles")
 

@@ -31,6 +31,8 @@ def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
     """Before any long work. Links, `./` and redirected standard streams are all seen through."""
     if output and not os.path.isdir(folder := os.path.dirname(os.path.abspath(output))):
         raise PcaError(f"Cannot write {output}: there is no folder {folder}. Make it first.")
+    if output and os.path.isfile(output) and not os.access(output, os.W_OK):
+        raise PcaError(f"Cannot write {output}: it is read-only. Name another file, or make it writable.")
     target = _identity(output or STANDARD_STREAM, stream=1)
     for path in inputs:
         if path and target and _identity(path, stream=0) == target:
@@ -48,9 +50,7 @@ def writing(path: str | None) -> Iterator[Write]:
             elif _is_device_or_pipe(path):
                 stream = stack.enter_context(open(path, "ab"))
             else:
-                stream = stack.enter_context(open(stack.enter_context(_draft_of(path)), "xb"))
-                with suppress(FileNotFoundError):
-                    os.fchmod(stream.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+                stream = stack.enter_context(_draft_of(path))
             if path and (suffix := Path(path).suffix.lower()) in COMPRESSED_SUFFIXES:
                 stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix[1:]))
             yield stream.write
@@ -98,10 +98,15 @@ def remove_unfinished() -> None:
 
 
 @contextmanager
-def _draft_of(path: str) -> Iterator[Path]:
+def _draft_of(path: str) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     with _scratch_beside(target) as draft:
-        yield draft
+        with open(draft, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+            with open(file.fileno(), "wb", closefd=False) as stream:
+                yield stream
+            os.fsync(file.fileno())  # or a crash could leave the new name on an empty file
         draft.replace(target)
 
 

@@ -32,8 +32,8 @@ def tell_new_rows(table: Table, model: Model, facts: Facts) -> None:
 def tell_table(read: Summarised) -> None:
     table, roles = read.columns.table, read.columns.roles
     _tell_reading(table, read.facts)
-    for role in Role:
-        if role is not Role.ANALYSED and (names := having(roles, role)):
+    for role in sorted(set(roles.values()) - {Role.ANALYSED}, key=list(Role).index):
+        if names := having(roles, role):
             if role in CODES and any(names):
                 log.warning(f"Carried {listed(names, 20)}: {role.value}. To choose what is analysed, give --columns.")
             else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pca_cli.core.preparation import Preparation
 from pca_cli.errors import PcaError
@@ -35,15 +36,15 @@ class Columns:
             columns.require_two()
         return columns
 
-    @property
+    @cached_property
     def analysed(self) -> tuple[str, ...]:
         return tuple(having(self.roles, Role.ANALYSED))
 
-    @property
+    @cached_property
     def carried(self) -> list[str]:
         return [name for name, role in self.roles.items() if role is not Role.ANALYSED]
 
-    @property
+    @cached_property
     def categorical(self) -> list[str]:
         return having(self.roles, Role.CATEGORY)
 
@@ -55,7 +56,7 @@ class Columns:
         screen = Screen.of(self.table, self.carried)
         return Intake(preparation, screen, profiled=profiled, reads_truth=self.choice.chosen is not None, weighs=True)
 
-    @property
+    @cached_property
     def watched(self) -> list[str]:
         """The columns whose roles the rest of the table could overturn."""
         provisional = [name for name in having(self.roles, *PROVISIONAL) if name in self.profiles]
@@ -67,6 +68,8 @@ class Columns:
         return any(self.roles[name] not in (Role.TEXT, Role.ID) for name in self.watched)
 
     def settled(self, of_all_rows: dict[str, Profile]) -> "Columns":
+        if not of_all_rows and self.table.is_all_in_head:
+            return self
         # Whether 007 marks an id was settled by the head, against the other columns.
         profiles = self.profiles | {
             name: replace(one, padded=self.profiles[name].padded) for name, one in of_all_rows.items()

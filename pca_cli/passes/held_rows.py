@@ -11,7 +11,7 @@ from pca_cli.core.covariance import most_variable
 from pca_cli.core.imputation import imputed
 from pca_cli.core.missing import fill_with, observed_mean
 from pca_cli.core.model import Model
-from pca_cli.core.modelling import modelled
+from pca_cli.core.modelling import modelled, with_residual_norm
 from pca_cli.core.preparation import Preparation
 from pca_cli.core.robust import rows_that_belong
 from pca_cli.core.summary import Summary
@@ -52,7 +52,7 @@ def summary_of(
         return gathered, Outsiders(lightest=squares / weight / 2 if weight else 0)
     rows = np.vstack([block.values for block in gathered])
     if not fitting.robust:
-        return Summary.of(_filled(rows, fitting, solver)), Outsiders()
+        return Summary.of(_filled(rows, fitting, solver, mapper)), Outsiders()
     belong = belonging(rows, fitting, solver, mapper)
     marks = np.split(~belong, np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp))
     _tell_outsiders(gathered, marks)
@@ -60,10 +60,12 @@ def summary_of(
     return Summary.of(rows[belong]), Outsiders(lines)
 
 
-def _filled(rows: Matrix, fitting: Fitting, solver: Solver) -> Matrix:
+def _filled(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) -> Matrix:
+    if fitting.top is None:
+        return imputed(rows, fitting, solver, mapper)
     filled = fill_with(rows, observed_mean(rows))
     top = most_variable(filled.var(axis=0), fitting.top)
-    filled[:, top] = imputed(rows[:, top], fitting, solver)
+    filled[:, top] = imputed(rows[:, top], fitting, solver, mapper)
     return filled
 
 
@@ -72,7 +74,7 @@ def belonging(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) ->
 
     def fit(summary: Summary) -> Model:
         names = tuple(f"x{j + 1}" for j in range(len(summary.parts[0].origin)))
-        return modelled(summary, Preparation(names), plain, rough, mapper)[0]
+        return with_residual_norm(*modelled(summary, Preparation(names), plain, rough, mapper))
 
     return rows_that_belong(rows, fitting.scale, solver.seed, fit)
 

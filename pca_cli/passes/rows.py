@@ -68,7 +68,7 @@ class Intake:
             gaps=self._gaps(block, values),
             unseen=Counter(self._unseen_levels(block) if self.is_new and policy != "error" else ()),
             profiles={name: Profile.of(block.text[name], block.numbers) for name in self.profiled},
-            fractions=int((np.nan_to_num(block.values[:4]) % 1 != 0).sum()),
+            fractions=int((np.floor(block.values[:4]) < block.values[:4]).sum()),
             screened=screened,
             extremes=Extremes.of(block),
             units=Units.of(block),

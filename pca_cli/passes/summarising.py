@@ -65,7 +65,8 @@ def summarise(
     preparation = Preparation(
         guessed.analysed, () if must_learn else tuple(steps), policy, row_weights=guessed.row_weights
     )
-    keep = keep or must_learn or ranks_first or guessed.may_change
+    # A guess about the columns is seldom overturned, so for that only a pipe is worth keeping.
+    keep = keep or must_learn or ranks_first or (guessed.may_change and table.size is None)
 
     columns, preparation, outcome = _settle(
         guessed, preparation, None if must_learn else fitting, fitting.missing, keep

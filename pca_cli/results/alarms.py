@@ -9,6 +9,7 @@ import numpy as np
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.limits import Limits
 from pca_cli.core.model import Projected
+from pca_cli.core.modelling import with_residual_norm
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import DEFAULT_ALPHA
@@ -28,9 +29,10 @@ class Alarms:
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
         model, alpha = analysis.model, alpha or DEFAULT_ALPHA
         new = Limits.for_new_rows(model, alpha)
-        if analysis.is_saved_model:
+        if analysis.covariance is None:
             alarms = cls(alpha, new, None, analysis.outsiders)
         else:
+            model = with_residual_norm(model, analysis.covariance)
             alarms = cls(
                 alpha,
                 Limits.for_fitted_rows(model, alpha),

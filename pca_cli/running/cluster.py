@@ -2,10 +2,13 @@
 
 import importlib.util
 import logging
+import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import add
-from typing import TYPE_CHECKING, TypeVar
+from time import monotonic
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pca_cli import __version__
 from pca_cli.errors import PcaError
@@ -14,7 +17,7 @@ from pca_cli.running.threads import one_blas_thread
 from pca_cli.wording import counted
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +35,28 @@ def add_up_on_cluster(tasks: Sequence[Callable[[], Total]], address: str) -> Tot
             pairs = len(totals) // 2 * 2
             totals = client.map(add, totals[0:pairs:2], totals[1:pairs:2]) + totals[pairs:]
         for receipt in receipts:  # in file order, so that the first fault is the one reported
-            receipt.result()
+            _result(client, receipt, address)
             advance(1)
-        total: Total = totals[0].result()
+        total: Total = _result(client, totals[0], address)
     return total
+
+
+def _result(client: "Client", future: "Future", address: str) -> Any:
+    """With no worker left, Dask would wait for ever."""
+    alone_since = None
+    while True:
+        try:
+            return future.result(timeout=min(1, WORKER_SECONDS))
+        except TimeoutError:
+            if future.done():
+                return future.result()
+        if client.nthreads():
+            alone_since = None
+        elif alone_since is None:
+            alone_since = monotonic()
+            log.warning(f"The scheduler at {address} has lost all its workers. Waiting {WORKER_SECONDS} s for another.")
+        elif monotonic() - alone_since > WORKER_SECONDS:
+            raise PcaError(f"The scheduler at {address} has no workers left. See their logs, and start them again.")
 
 
 def _run_task(task: Callable[[], Total]) -> Total:
@@ -49,9 +70,11 @@ def _connected(address: str) -> Iterator["Client"]:
         import distributed
     except ImportError:
         raise PcaError("--scheduler needs the extra pca-cli[dask]. In a clone, run: pip install '.[dask]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs, with tracebacks, what it also raises
+    for name in ("distributed", "distributed.client", "tornado.application", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # they log, with tracebacks, what is also raised
     try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        with warnings.catch_warnings(action="ignore"):  # of versions that differ; those that matter are checked below
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise PcaError(
             f"Cannot reach a Dask scheduler at {address} ({error}). Start one with `dask scheduler`."
@@ -68,6 +91,13 @@ def _connected(address: str) -> Iterator["Client"]:
             ) from None
 
 
+def _check_pythons(client: "Client") -> None:
+    reports, ours = client.get_versions(check=False), "{}.{}".format(*sys.version_info)
+    for node, report in {"The scheduler": reports["scheduler"], **reports["workers"]}.items():
+        if (theirs := ".".join(report["host"]["python"].split(".")[:2])) != ours:
+            raise PcaError(f"{node} runs Python {theirs}, and this is Python {ours}. Use one version everywhere.")
+
+
 def _check_workers(client: "Client", address: str) -> None:
     def installed_version() -> str | None:  # a local function travels whole, so it runs without the package
         return importlib.import_module("pca_cli").__version__ if importlib.util.find_spec("pca_cli") else None
@@ -76,6 +106,7 @@ def _check_workers(client: "Client", address: str) -> None:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         raise PcaError(f"The scheduler at {address} has no workers. Start some with `dask worker {address}`.") from None
+    _check_pythons(client)  # first, since a function cannot travel between versions
     versions = client.run(installed_version) | {"the scheduler": client.run_on_scheduler(installed_version)}
     for node, version in versions.items():
         if version != __version__:

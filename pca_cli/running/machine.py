@@ -1,7 +1,9 @@
 """The cores and the memory that this process may use."""
 
+import math
 import os
 import resource
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,21 +11,48 @@ from pathlib import Path
 from pca_cli.errors import PcaError
 from pca_cli.wording import in_bytes
 
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+LIBRARY_SPACE = 200e6  # the addresses that SciPy and its own BLAS take up
 
 
 def core_count() -> int:
-    return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+    """The least of the cores that we may run on, and of any CPU quota."""
+    counts = [(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1]
+    for folder in _cgroup_folders("cpu"):
+        quota = _numbers(folder / "cpu.max") or _numbers(folder / "cpu.cfs_quota_us") + _numbers(
+            folder / "cpu.cfs_period_us"
+        )
+        if len(quota) == 2 and min(quota) > 0:
+            counts.append(math.ceil(quota[0] / quota[1]))
+    return min(counts)
+
+
+def _cgroup_folders(controller: str) -> list[Path]:
+    """Our own cgroup and all above it, of either version: Slurm and systemd set their limits far below the root."""
+    folders = []
+    with suppress(OSError):
+        for _, controllers, path in (line.split(":", 2) for line in OWN_CGROUPS.read_text().splitlines()):
+            if not controllers or controller in controllers.split(","):
+                own = Path(path.lstrip("/"))
+                folders += [CGROUPS / (controller if controllers else "") / level for level in (own, *own.parents)]
+    return folders
+
+
+def _numbers(path: Path) -> list[int]:
+    """Empty if there is no such file, or it says "max"."""
+    try:
+        return list(map(int, path.read_text().split()))
+    except (OSError, ValueError):
+        return []
 
 
 @cache
 def memory_limit() -> int:
-    """Bytes: the least of the machine's memory, a container's limit and `ulimit`."""
+    """Bytes: the least of the machine's memory, our cgroups' limits and `ulimit`."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    for path in _CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # no such file, or "max"
-            limits.append(int(Path(path).read_text()))
+    for folder in _cgroup_folders("memory"):
+        limits += _numbers(folder / "memory.max") + _numbers(folder / "memory.limit_in_bytes")
     return min(limit for limit in limits if limit > 0)
 
 
@@ -33,6 +62,14 @@ def require_memory(needed: float, task: str, remedy: str) -> None:
         raise PcaError(
             f"{task} needs about {in_bytes(needed)} of memory, and the limit here is {in_bytes(limit)}. {remedy}"
         )
+
+
+def require_room_for_scipy() -> None:
+    """Under `ulimit -v`, a BLAS that cannot map its buffers tries again for ever, and is deaf to signals."""
+    limit, used = resource.getrlimit(resource.RLIMIT_AS)[0], _numbers(Path("/proc/self/statm"))
+    needed = sum(used[:1]) * os.sysconf("SC_PAGE_SIZE") + LIBRARY_SPACE
+    if 0 < limit < needed and "scipy.special" not in sys.modules:
+        raise PcaError(f"Loading SciPy needs about {in_bytes(needed)} of addresses, past `ulimit -v`. Raise that.")
 
 
 def reuse_freed_memory() -> None:

@@ -127,6 +127,8 @@ def is_id_name(name: str) -> bool:
 
 def may_be_a_code(name: str) -> bool:
     """Whether the cells are worth a look."""
+    if name[-1:].isdigit() and not name.lower().startswith("unnamed"):  # as most names of a wide table do
+        return False
     text = in_words(name)
     last = text.rpartition(" ")[2]
     return is_id_name(name) or _may_be_an_id(text) or last in words.YEARS or _is_class_name(text)

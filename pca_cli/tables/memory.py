@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix
+from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.errors import PcaError
 from pca_cli.running.progress import Advance
 from pca_cli.settings import Reading
@@ -30,7 +30,7 @@ class Columns:
     """By field: either a column of `values`, or text."""
 
     values: Matrix
-    positions: Sequence[int]  # in `values`, of each field that is not text
+    positions: Indices  # in `values`, of each field that is not text
     text: dict[int, Sequence[str]]
 
     def cells(self, field: int, rows: slice) -> list[str]:
@@ -38,16 +38,17 @@ class Columns:
             return list(self.text[field][rows])
         return list(map(as_text, self.values[rows, self.positions[field]].tolist()))
 
-    def block(self, request: Request, fields: list[int], rows: slice, origin: Origin, numbers: NumberFormat) -> Block:
+    def block(self, request: Request, fields: Indices, rows: slice, origin: Origin, numbers: NumberFormat) -> Block:
         """`fields` are those of the request's columns, numeric and then text."""
         numeric, count = fields[: len(request.numeric)], len(self.values[rows])
         values = self.values[rows] if self.values.shape[1] else np.empty((count, 1))
-        if (positions := [self.positions[field] for field in numeric]) != list(range(values.shape[1])):
+        if not np.array_equal(positions := self.positions[numeric], np.arange(values.shape[1])):
             values = values[:, positions]
         values = numbers.without_markers(values.astype(np.float64, copy=False))
         text = {name: self.cells(field, rows) for name, field in zip(request.text, fields[len(numeric) :], strict=True)}
         block = Block(request.numeric, values, text, origin, rows.start + 1 + np.arange(count), numbers)
-        return block.with_cells({j: self.text[field][rows] for j, field in enumerate(numeric) if field in self.text})
+        written = np.flatnonzero(np.isin(numeric, list(self.text))).tolist()
+        return block.with_cells({j: self.text[numeric[j]][rows] for j in written})
 
 
 class MemoryFile(TableFile):
@@ -65,13 +66,16 @@ class MemoryFile(TableFile):
     def head(self, field: int) -> list[str]:
         return self._columns.cells(field, slice(HEAD_ROWS))
 
+    def is_written(self, field: int) -> bool:
+        return field in self._columns.text
+
     def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
-        fields = self.locate(request.numeric) + self.locate(request.text)
-        step = max(BLOCK_CELLS // len(self.names), 64)
+        fields = np.array(self.locate(request.numeric) + self.locate(request.text), np.intp)
+        step = max(BLOCK_CELLS // len(self.names), 16)
         for start in range(0, max(self.likely_rows, 1), step):
             yield partial(self._blocks, request, fields, slice(start, start + step))
 
-    def _blocks(self, request: Request, fields: list[int], rows: slice) -> list[Block]:
+    def _blocks(self, request: Request, fields: Indices, rows: slice) -> list[Block]:
         return [self._columns.block(request, fields, rows, self.origin, self.numbers)]
 
 
@@ -92,7 +96,7 @@ def in_memory(data: Any, reading: Reading, origin: Origin | None = None) -> Memo
             f"{origin.name} has shape {array.shape} and type {array.dtype}. PCA needs rows and columns of numbers."
         )
     names = [f"x{j + 1}" for j in range(array.shape[1])]
-    file = MemoryFile(Columns(array, range(len(names)), {}), names, origin, numbers, "an array")
+    file = MemoryFile(Columns(array, np.arange(len(names)), {}), names, origin, numbers, "an array")
     file.has_header = False
     return file
 
@@ -107,5 +111,7 @@ def _frame_columns(frame: Any) -> tuple[list[str], Columns]:
         names, positions = [*names, str(frame.index.name or "")], [*positions, -1]
     values = frame.iloc[:, is_number].to_numpy(np.float64, na_value=np.nan)
     return names, Columns(
-        values, positions, {j: column.astype(str).fillna("").tolist() for j, column in others.items()}
+        values,
+        np.array(positions, np.intp),
+        {j: column.astype(str).fillna("").tolist() for j, column in others.items()},
     )

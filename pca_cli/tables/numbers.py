@@ -37,6 +37,7 @@ _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE})[A-Za-z]")
 BELOW_LIMIT = re.compile(r"(?:<=?|≤) *(?:([\d.,].*)|(?i:lo[dqr]|l?loq|m?dl|rl))")
 _SURELY_FLAGGED = re.compile(r"-?\d[\d.,]* [bep]{1,3}")  # a break, an estimate, provisional; never a unit
+THOUSANDS: dict[str | None, str] = {".": ",", ",": "."}  # by the decimal mark
 _LONGEST_NUMBER = 400
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–\u00a0\u202f\u2009’", "--   '", "\u200b\u200e\u200f\ufeff"
@@ -64,7 +65,9 @@ class NumberFormat:
         values = np.empty(len(cells))
         for start in range(0, len(cells), 256):
             some = cells[start : start + 256]
-            values[start : start + 256] = self._read_plain(some) or [self._read_one(cell) for cell in some]
+            values[start : start + 256] = (
+                self._read_plain(some) or self._read_amounts(some) or [self._read_one(cell) for cell in some]
+            )
         return self.without_markers(values)
 
     def without_markers(self, values: Vector) -> Vector:
@@ -95,6 +98,24 @@ class NumberFormat:
         except ValueError:
             return None
         return values if len(values) == len(cells) and math.isfinite(sum(values)) else None
+
+    @cached_property
+    def _amounts(self) -> re.Pattern[str]:
+        point, grouped = (
+            self.decimal or ".",
+            rf"[1-9]\d{{0,2}}(?:[{THOUSANDS[self.decimal]}]\d{{3}})+|" if self.decimal else "",
+        )
+        return re.compile(rf"(?:-?[$€£]?(?:{grouped}\d{{1,99}})(?:[{point}]\d{{1,99}})?(?: ?[%€])?\0)++", re.ASCII)
+
+    def _read_amounts(self, cells: Sequence[str]) -> list[float] | None:
+        """The commonest forms of money and percentages, many at a time."""
+        joined = "\0".join([*cells, ""])
+        if not self._amounts.fullmatch(joined):
+            return None
+        for mark in ("$", "€", "£", " ", THOUSANDS.get(self.decimal, " ")):
+            joined = joined.replace(mark, "")
+        values = list(map(float, joined.replace(",", ".").replace("%", "e-2").split("\0")[:-1]))
+        return values if len(values) == len(cells) else None
 
     def _read_one(self, cell: str) -> float:
         if cell in self._gaps:

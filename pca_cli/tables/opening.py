@@ -50,6 +50,13 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Tab
     sources = [Source(path, reading.encoding) for path in paths]
 
     def opened(number: int, expected: Expected, reading: Reading = reading) -> TableFile:
+        if (
+            number
+            and type(first) is CsvFile
+            and not first.has_sheets
+            and (twin := first.twin(sources[number], Origin(sources[number].name, number)))
+        ):
+            return twin
         file = open_file(sources[number], number, reading, expected) if paths else in_memory(data[0], reading)
         if reading.transpose:
             return transposed(file, reading, expected.exclude, expected.names)

@@ -41,6 +41,9 @@ class ParquetFile(TableFile):
     def head(self, field: int) -> list[str]:
         return _cells(self._head.column(field))
 
+    def is_written(self, field: int) -> bool:
+        return not _is_number(self._schema.types[field])
+
     def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
         reader = self._reader(request)
         with self._source.seekable() as stream:
@@ -106,7 +109,7 @@ class _Reader:
             values[:, j] = (
                 arrays[j].cast(pa.float64()) if pa.types.is_decimal(arrays[j].type) else arrays[j]
             ).to_numpy(zero_copy_only=False)
-        fields = list(range(len(arrays)))
+        fields = np.arange(len(arrays))
         block = Columns(values, fields, dict(text)).block(
             self.request, fields, slice(0, len(batch)), self.origin, self.numbers
         )

@@ -44,7 +44,7 @@ class Choice:
 
 
 def implied_roles(file: TableFile) -> dict[str, Role]:
-    plain = {name: in_words(name) for name in file.names}
+    plain = {name: in_words(name) for name in file.names if not name[-1:].isdigit()}
     present = set(plain.values())
     fixed = {word for signs, columns in words.FIXED_COLUMNS if signs <= present for word in columns}
     roles = {name: Role.FIXED for name in plain if plain[name] in fixed or name.lower() in words.READ_COUNTERS}
@@ -58,7 +58,9 @@ def implied_roles(file: TableFile) -> dict[str, Role]:
 def head_profiles(file: TableFile) -> dict[str, Profile]:
     """Of the columns whose role is in any doubt. All others hold measurements."""
     d, numeric = len(file.names), file.numeric.tolist()
-    ends = {j: file.head(j) for j in range(d) if min(j, d - j) < WIDEST_WITH_CODES and numeric[j]}
+    ends = {
+        j: file.head(j) for j in range(d) if min(j, d - j) < WIDEST_WITH_CODES and numeric[j] and file.is_written(j)
+    }
     banded = {j for j, cells in ends.items() if "<" in "".join(cells)}  # <25 may be a limit, or a level
     padded = {j for j, cells in ends.items() if has_padded_cells(cells)}
     if len(padded) > sum(numeric) / 2:  # a file of fixed widths pads its measurements too

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pca_cli.running import progress
 from pca_cli.running.threads import Threads
 from pca_cli.tables.blocks import Block, Part, Request
+from pca_cli.tables.cache import MOST_BYTES, BlockCache
 from pca_cli.tables.names import Names
 from pca_cli.tables.table import Table, TableFile
 
@@ -32,30 +33,35 @@ def scan(
     Set `keep` if the table is to be read again: a pipe is then copied to a temporary file.
     """
     if not table.reading.scheduler:
-        return gather(read_parts(table.files(), request, work, table.threads, keep, table.size), 0)
+        with progress.task("Reading", table.size, "bytes") as advance:
+            return gather(work_on(_parts(table, request, keep, advance), work, table.threads), 0)
     from pca_cli.running.cluster import add_up_on_cluster
 
     parts = [part for file in table.files() for part in _asking(file, request, file.remote_parts)]
     tasks = [partial(_read_share, part, share, work, gather) for share, part in enumerate(parts)]
     total = add_up_on_cluster(tasks, table.reading.scheduler)
-    for source in table.sources:
-        source.require_unchanged()
+    table.require_unchanged()
     return total
 
 
-def read_parts(
-    files: Iterable[TableFile],
-    request: Request,
-    work: Callable[[Block], Result],
-    threads: Threads,
-    keep: bool = False,
-    size: int | None = None,
-) -> Iterator[Result]:
-    with progress.task("Reading", size, "bytes") as advance:
-        parts = (
-            part for file in files for part in _asking(file, request, partial(file.parts, keep=keep, advance=advance))
-        )
-        yield from chain.from_iterable(threads(lambda part: list(map(work, part())), parts))
+def work_on(parts: Iterable[Part], work: Callable[[Block], Result], threads: Threads) -> Iterator[Result]:
+    return chain.from_iterable(threads(lambda part: list(map(work, part())), parts))
+
+
+def _parts(table: Table, request: Request, keep: bool, advance: progress.Advance) -> Iterator[Part]:
+    if table.cache and table.cache.serves(request):
+        table.require_unchanged()
+        return table.cache.parts()
+    parts = (
+        part
+        for file in table.files()
+        for part in _asking(file, request, partial(file.parts, keep=keep, advance=advance))
+    )
+    is_worth_keeping = (
+        keep and table.first.is_slow_to_read and not table.is_all_in_head and (table.size or 0) < MOST_BYTES
+    )
+    table.cache = BlockCache(request) if is_worth_keeping else None
+    return table.cache.filled_from(parts) if table.cache else parts
 
 
 def _asking(file: TableFile, request: Request, parts: Callable[[Request], Iterable[Part]]) -> Iterable[Part]:

@@ -11,6 +11,7 @@ from pca_cli.running.progress import Advance
 from pca_cli.running.threads import Threads
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Origin, Part, Request
+from pca_cli.tables.cache import BlockCache
 from pca_cli.tables.doubt import Doubt
 from pca_cli.tables.names import Names
 from pca_cli.tables.numbers import NumberFormat
@@ -31,6 +32,7 @@ class TableFile(ABC):
     is_all_in_head: bool
     has_header = True
     has_sheets = False
+    is_slow_to_read = False
     is_transposed = False
     types: Mapping[str, object] = {}  # of its columns, if the format has any that output can keep
     aliases: Mapping[str, str] = {}  # for its columns, from --names
@@ -45,6 +47,10 @@ class TableFile(ABC):
     @abstractmethod
     def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
         """At least one block in all. Unless `keep` is set, a pipe cannot be read again afterwards."""
+
+    def is_written(self, field: int) -> bool:
+        """Whether the column is stored as text, so that it can hold cells such as 007."""
+        return True
 
     def remote_parts(self, request: Request) -> list[Part]:
         """Parts for the workers of a cluster."""
@@ -78,8 +84,13 @@ class Table:
         allows_others: bool,
     ) -> None:
         self.first, self.names, self.reading, self.sources = first, first.names, reading, sources
+        self.cache: BlockCache | None = None
         self.threads = Threads.for_jobs(reading.jobs)
         self._files, self._open_file, self._allows_others = [first], open_file, allows_others
+
+    def require_unchanged(self) -> None:
+        for source in self.sources:
+            source.require_unchanged()
 
     @property
     def name(self) -> str:

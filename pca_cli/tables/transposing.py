@@ -9,6 +9,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.errors import PcaError
+from pca_cli.running import progress
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings import Reading
@@ -21,7 +22,7 @@ from pca_cli.tables.memory import Columns, MemoryFile
 from pca_cli.tables.names import Names, distinct, in_words
 from pca_cli.tables.numbers import UNIT, holds_numbers
 from pca_cli.tables.samples import sample_columns
-from pca_cli.tables.scan import read_parts
+from pca_cli.tables.scan import work_on
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import TableFile
 from pca_cli.wording import listed, quoted
@@ -72,7 +73,7 @@ def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known:
     field_of = {line: i + 1 for i, line in enumerate(whole.lines.tolist())}
     text = {field_of[line]: list(compress(cells, kept)) for line, cells in typed.items() if line in field_of}
     turned = MemoryFile(
-        Columns(values if kept.all() else values[kept], range(-1, len(variables)), {0: samples, **text}),
+        Columns(values if kept.all() else values[kept], np.arange(-1, len(variables)), {0: samples, **text}),
         [*distinct([SAMPLE_COLUMN], taken=variables), *variables],
         TransposedOrigin(file.origin.name, file.origin.number, file.origin, samples, variables, whole.lines),
         file.numbers,
@@ -100,11 +101,12 @@ def _variables(labels: Sequence[str], origin: Origin) -> list[str]:
 def _read(file: TableFile, request: Request, reading: Reading) -> tuple[Block, dict[int, list[str]]]:
     """All rows as one block; and by line, the cells of those that are more than their values."""
     blocks, typed = list[Block](), dict[int, list[str]]()
-    for block in read_parts([file], request, lambda block: block, Threads.for_jobs(reading.jobs)):
-        typed.update(_rows_with_text(block))
-        blocks.append(replace(block, typed=None))
-        cells = max(file.likely_rows, sum(map(len, blocks))) * len(request.numeric)
-        require_memory(16 * cells, "--transpose", "Cut the table down, or use a larger machine.")
+    with progress.task("Reading", None, "bytes") as advance:
+        for block in work_on(file.parts(request, False, advance), lambda block: block, Threads.for_jobs(reading.jobs)):
+            typed.update(_rows_with_text(block))
+            blocks.append(replace(block, typed=None))
+            cells = max(file.likely_rows, sum(map(len, blocks))) * len(request.numeric)
+            require_memory(16 * cells, "--transpose", "Cut the table down, or use a larger machine.")
     text = {name: list(chain.from_iterable(block.text[name] for block in blocks)) for name in request.text}
     lines = np.concatenate([block.lines for block in blocks])
     return Block(request.numeric, _stacked(blocks), text, file.origin, lines, file.numbers), typed

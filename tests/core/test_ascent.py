@@ -156,6 +156,7 @@ def test_objective_never_falls_and_momentum_saves_steps(covariance_of):
 def test_residual_is_what_the_other_components_hold(covariance_of, shape):
     matrix = correlated(*shape)
     variances, directions = svd(matrix)
-    trace, norm = covariance_of(matrix).residual(directions[:2].T)
+    trace = (covariance := covariance_of(matrix)).residual_variance(directions[:2].T, variances[:2])
+    norm = covariance.residual_norm(directions[:2].T, variances[:2], trace)
     assert_close(trace, variances[2:].sum())
-    assert_close(norm, np.linalg.norm(variances[2:]), rtol=1e-7)
+    assert_close(norm, np.linalg.norm(variances[2:]))

@@ -71,7 +71,7 @@ def test_wide_data_never_builds_a_square_matrix():
 
     def work():
         covariance = sum(map(Summary.of, blocks), Summary()).covariance()
-        covariance.residual(np.eye(20_000, 2))
+        covariance.residual_norm(np.eye(20_000, 2), np.ones(2), 1.0)
         return covariance
 
     covariance, peak = peak_memory(work)

@@ -6,10 +6,10 @@ from scipy import stats
 
 from pca_cli.core.association import Correlation, CorrelationRatio
 from pca_cli.core.choosing import broken_stick_shares, chance_variances
-from pca_cli.core.imputation import impute
+from pca_cli.core.imputation import imputed
 from pca_cli.core.missing import fill_from_components
 from pca_cli.core.thinning import MOST_POINTS, worth_drawing
-from pca_cli.settings import Solver
+from pca_cli.settings import Fitting, Solver
 from tests.helpers import analyse, assert_close, correlated, save, standardised, svd
 
 
@@ -47,7 +47,7 @@ def test_imputation_reaches_the_fixed_point_of_josse_and_husson():
         (variances, directions), mean = svd(expected), expected.mean(axis=0)
         shrunk = directions[:2].T * (1 - variances[2:].mean() / variances[:2]) @ directions[:2]
         expected = np.where(gaps, (expected - mean) @ shrunk + mean, rows)
-    assert_close(impute(rows, 2, False, Solver()), expected, atol=1e-5)
+    assert_close(imputed(rows, Fitting(k=2), Solver()), expected, atol=1e-5)
 
 
 def test_association_in_blocks_matches_scipy():

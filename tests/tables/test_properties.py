@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.cells import check_cells
-from pca_cli.tables.csv import fast_parsing, parsing
+from pca_cli.tables.csv import fast_parsing
 from pca_cli.tables.csv.chunks import last_record_end
 from pca_cli.tables.csv.records import Dialect
 from pca_cli.tables.opening import Expected, open_table
@@ -92,7 +92,7 @@ def test_pandas_is_believed_only_where_the_careful_parser_agrees(tail, wide, wit
 
     with mock.patch.object(fast_parsing, "WIDE", wide):
         with_pandas = outcome()
-    with mock.patch.object(parsing, "parse_fast", return_value=None):
+    with mock.patch.object(fast_parsing, "parse_fast", return_value=None):
         assert with_pandas == outcome()
 
 

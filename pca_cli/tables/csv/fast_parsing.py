@@ -5,7 +5,8 @@ is believed unchecked. At the first doubt the chunk goes to `careful_parsing`, w
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.tables.blocks import WIDE, Block
 from pca_cli.tables.csv.chunks import Chunk
 from pca_cli.tables.csv.layout import Extraction
-from pca_cli.tables.numbers import MISSING_MARKERS
+from pca_cli.tables.csv.thousands import are_in_order
+from pca_cli.tables.numbers import MISSING_MARKERS, THOUSANDS
 
+SHORT = 1000  # lines
 _SPELLINGS = sorted({spelling for m in MISSING_MARKERS for spelling in (m, m.lower(), m.upper())})
 
 
@@ -25,25 +28,46 @@ class _UntidyError(Exception):
 
 
 def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
-    """The chunk's rows, if each line is one whole row of plain numbers, gaps and text."""
-    data, dialect = chunk.data, extraction.layout.dialect
+    """The chunk's rows, if each line is blank or one whole row of numbers, gaps and text."""
+    data, layout = chunk.data, extraction.layout
+    dialect, numbers = layout.dialect, layout.numbers
     if not data or b"\0" in data or (dialect.merged and not dialect.is_blanks):
         return None
     if dialect.comment and dialect.comment.encode() in data:
         return None
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    run = extraction.run_of_numbers  # if it is long, pandas' fixed cost for each column is worth avoiding
-    for lifted in (run, range(0)) if len(run) >= WIDE else (range(0),):
-        try:
-            values, text, odd = _parse(data, chunk.line_count, extraction, lifted)
-        except (_UntidyError, ValueError, OverflowError):  # pandas' errors are all ValueErrors
-            continue
-        numbers, lines = extraction.layout.numbers, chunk.first_line + np.arange(len(values))
-        return Block(
-            extraction.request.numeric, numbers.without_markers(values), text, chunk.origin, lines, numbers
-        ).with_cells(odd)
+    if layout.has_thousands and not are_in_order(
+        data, THOUSANDS[numbers.decimal], numbers.decimal or ".", dialect.delimiter
+    ):
+        extraction = replace(extraction, layout=replace(layout, has_thousands=False))
+    # pandas has a fixed cost for each column, which is worth avoiding where they are many or short.
+    run = extraction.run_of_numbers
+    lifts = (len(run) >= WIDE or (len(run) >= 8 and chunk.line_count <= SHORT)) and not (
+        layout.has_thousands and b'"' in data
+    )
+    for text, lines, blank in _attempts(data, chunk, layout.has_blank_lines):
+        for lifted in (run, range(0)) if lifts else (range(0),):
+            try:
+                values, cells, odd = _parse(text, len(lines), extraction, lifted)
+            except (_UntidyError, ValueError, OverflowError):  # pandas' errors are all ValueErrors
+                continue
+            values = numbers.without_markers(values)
+            return Block(
+                extraction.request.numeric, values, cells, chunk.origin, lines, numbers, blank_lines=blank
+            ).with_cells(odd)
     return None
+
+
+def _attempts(data: bytes, chunk: Chunk, expects_blanks: bool) -> Iterator[tuple[bytes, Indices, list[int]]]:
+    """The text to parse, its lines' numbers, and those of the blank lines taken out of it, which are slow to find."""
+    numbers = chunk.first_line + np.arange(chunk.line_count)
+    if not expects_blanks:
+        yield data, numbers, []
+    lines = data.split(b"\n")[: chunk.line_count]
+    is_filled = np.fromiter(map(bool, lines), bool, len(lines))
+    if expects_blanks or not is_filled.all():
+        yield b"\n".join(filter(None, lines)), numbers[is_filled], numbers[~is_filled].tolist()
 
 
 def _parse(
@@ -152,6 +176,7 @@ def _read(data: bytes, extraction: Extraction, **options: Any) -> pd.DataFrame:
         header=None,
         engine="c",
         decimal=extraction.layout.numbers.decimal or ".",
+        thousands=THOUSANDS[extraction.layout.numbers.decimal] if extraction.layout.has_thousands else None,
         skipinitialspace=extraction.layout.dialect.padded,
         keep_default_na=False,
         **options,

@@ -1,5 +1,6 @@
 """A delimited text file as a table."""
 
+import copy
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -12,6 +13,7 @@ from pca_cli.running.progress import Advance
 from pca_cli.settings import Reading, require
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.csv.chunks import chunks_of
+from pca_cli.tables.csv.decimals import best_borne_out
 from pca_cli.tables.csv.layout import Extraction, read_head
 from pca_cli.tables.csv.parsing import parse
 from pca_cli.tables.csv.ranges import ranges_of
@@ -21,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class CsvFile(TableFile):
+    is_slow_to_read = True
+
     def __init__(
         self,
         source: Source,
@@ -34,7 +38,7 @@ class CsvFile(TableFile):
         self._source, self._layout, self._rows, self.origin = source, head.layout, head.rows, origin
         self.names, self.numbers, self.numeric = head.layout.names, head.layout.numbers, head.layout.numeric
         self.description, self.has_header, self.is_all_in_head = head.description, head.has_header, head.is_whole_file
-        self.classes = head.classes
+        self.classes, self._top = head.classes, head.top
         size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
         self.likely_rows = (source.size or 0) * len(head.rows) // max(size, 1)
         for warning in head.warnings:
@@ -49,6 +53,27 @@ class CsvFile(TableFile):
             self._source.pieces(keep, advance), layout.dialect, self.origin, layout.first_line, layout.offset
         ):
             yield partial(parse, chunk, extraction)
+
+    def twin(self, source: Source, origin: Origin) -> "CsvFile | None":
+        """A later file that starts with the same lines, and then a row like ours, needs no layout of its own."""
+        layout, start = self._layout, next(source.pieces(), b"")
+        row = start[layout.offset :].partition(b"\n")[0]
+        if (
+            not self.has_header
+            or layout.numbers.decimal is None
+            or start[: layout.offset] != self._top
+            or not row.isascii()
+        ):
+            return None
+        records = layout.dialect.records([row.decode().replace("\r", "")]) if row.count(b"\r") <= 2 else []
+        if not records or len(cells := records[0].cells) != layout.fields:
+            return None
+        numbers = [cells[j] for j in np.flatnonzero(layout.numeric)]
+        if not np.isfinite(layout.numbers.read(numbers)).all() or best_borne_out(numbers[:8]) != layout.numbers.decimal:
+            return None
+        twin = copy.copy(self)
+        twin._source, twin.origin = source, origin
+        return twin
 
     def remote_parts(self, request: Request) -> list[Part]:
         is_file = self._source.is_file

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from pca_cli.tables.csv.header import HeaderSearch, Start
 from pca_cli.tables.csv.preambles import Preamble, read_preamble
 from pca_cli.tables.csv.records import LONGEST_RECORD, MOST_COLUMNS, Dialect, Record, text_lines, unclosed_quote
 from pca_cli.tables.names import distinct
-from pca_cli.tables.numbers import TEXT, NumberFormat
+from pca_cli.tables.numbers import TEXT, THOUSANDS, NumberFormat
 from pca_cli.wording import counted, listed
 
 HEAD_SIZE = 2**18
@@ -43,6 +43,8 @@ class Layout:
     ends_filled: bool = False  # the last column has no blanks, so a stray trailing delimiter hides nothing
     header_numbers: Vector | None = None  # a header of years or wavelengths would pass for data if repeated
     doubtful_points: tuple[int, ...] = ()  # with no decimal mark settled, the fields in which 1.250 may be thousands
+    has_thousands: bool = False  # in the head, as has the next
+    has_blank_lines: bool = False
 
     def is_lone_text(self, cells: Sequence[str]) -> bool:
         return len(self.names) > 2 and not "".join(cells[1:]).strip() and self.numbers.read(cells[:1])[0] == TEXT
@@ -83,6 +85,7 @@ class Head:
     description: str
     warnings: list[str]
     classes: tuple[str, ...]
+    top: bytes  # all that is above the data, unless some was skipped unread
 
 
 def read_head(
@@ -174,9 +177,14 @@ def _head(
         offset=offset + sum(map(len, data.splitlines(keepends=True)[: first_line - 1 - skipped])),
         ends_filled=all(record.cells[width - 1].strip() for record in rows),
         header_numbers=numbers.read(start.names) if is_axis else None,
+        has_thousands=decimal is not None
+        and any(THOUSANDS[decimal] in row.cells[j] for row in rows[:200] for j in numeric[:200]),
+        has_blank_lines=any(row.line > above.last_line + 1 for above, row in pairwise(rows)),
         doubtful_points=() if decimal else doubtful_points(rows, numeric, sample.dialect, expects_comma),
     )
-    return Head(layout, rows, ended, any(start.names), ", ".join(description), warnings, classes)
+    return Head(
+        layout, rows, ended, any(start.names), ", ".join(description), warnings, classes, data[: layout.offset - offset]
+    )
 
 
 def _sample(data: bytes, reading: Reading, origin: Origin, comment: str) -> Sample:

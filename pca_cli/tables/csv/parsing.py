@@ -8,12 +8,13 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells import LARGEST_VALUE, is_in_range
 from pca_cli.tables.csv.careful_parsing import parse_carefully, repeats_header
 from pca_cli.tables.csv.chunks import Chunk
-from pca_cli.tables.csv.fast_parsing import parse_fast
 from pca_cli.tables.csv.footers import split_footer
 from pca_cli.tables.csv.layout import Extraction
 
 
 def parse(chunk: Chunk, extraction: Extraction) -> Iterator[Block]:
+    from pca_cli.tables.csv.fast_parsing import parse_fast  # and with it pandas, which other formats do not need
+
     chunk, footer = split_footer(chunk, extraction.layout) if chunk.is_last else (chunk, None)
     block = parse_fast(chunk, extraction)
     yield block if block is not None and _is_sound(block, chunk, extraction) else parse_carefully(chunk, extraction)
@@ -30,6 +31,8 @@ def _is_sound(block: Block, chunk: Chunk, extraction: Extraction) -> bool:
         return False
     # A row with no number and no text may be delimiters alone, which is no row at all.
     bare = np.flatnonzero(np.isnan(block.values).all(axis=1)) if block.has_gaps else ()
+    if len(bare) and block.blank_lines:  # or the title of another table
+        return False
     return all(any(cells[i].strip() for cells in block.text.values()) for i in bare)
 
 

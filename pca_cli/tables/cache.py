@@ -1,0 +1,67 @@
+"""Parsed blocks, kept in an unnamed temporary file so that a second pass need not parse them again."""
+
+import os
+import pickle
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from pca_cli.tables.blocks import Block, Part, Request
+
+MOST_BYTES = 2e9
+
+
+class BlockCache:
+    """It is only a short cut: past its room, or on any failure to write, it gives up and the table is read again."""
+
+    def __init__(self, request: Request) -> None:
+        self._request, self._lock, self._size = request, threading.Lock(), 0
+        self._places: list[list[tuple[int, int]]] = []  # of each part's blocks
+        self._is_whole, self._room = False, 0.0
+        try:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as we do)
+            weakref.finalize(self, self._file.close)
+            self._room = min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free / 4)
+        except OSError:
+            pass
+
+    def serves(self, request: Request) -> bool:
+        has_columns = tuple(request.numeric) == tuple(self._request.numeric) and set(request.text) <= set(
+            self._request.text
+        )
+        return self._is_whole and self._size <= self._room and has_columns
+
+    def filled_from(self, parts: Iterable[Part]) -> Iterator[Part]:
+        for part in parts:
+            self._places.append([])
+            yield partial(self._keeping, part, self._places[-1])
+        self._is_whole = True
+
+    def parts(self) -> Iterator[Part]:
+        return (partial(self._kept, places) for places in self._places)
+
+    def _keeping(self, part: Part, places: list[tuple[int, int]]) -> Iterator[Block]:
+        for block in part():
+            if self._size < self._room:
+                data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
+                with self._lock:
+                    start, self._size = self._size, self._size + len(data)
+                places.append((len(data), start))
+                self._write(data, start)
+            else:
+                self._room = -1
+            yield block
+
+    def _write(self, data: bytes, start: int) -> None:
+        try:
+            if os.pwrite(self._file.fileno(), data, start) == len(data):
+                return
+        except OSError:
+            pass
+        self._room = -1
+
+    def _kept(self, places: list[tuple[int, int]]) -> Iterator[Block]:
+        return (pickle.loads(os.pread(self._file.fileno(), *place)) for place in places)  # which only we have written
