@@ -12,7 +12,8 @@ demo: .venv/installed
 	$(BIN)/pca project sample_data/wine.csv -m $(DEMO)/model.json -o $(DEMO)/scores.csv
 	$(BIN)/pca plot sample_data/wine.csv -m $(DEMO)/model.json --kind biplot --color cultivar -o $(DEMO)/biplot.png
 	$(BIN)/pca compare-sklearn sample_data/wine.csv -m $(DEMO)/model.json
-	@echo "The model, the scores and the plot are in $(DEMO)/."
+	$(BIN)/pca report sample_data/wine.csv --scale --color cultivar -o $(DEMO)/report.html
+	@echo "The model, the scores, the plot and the report are in $(DEMO)/."
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile

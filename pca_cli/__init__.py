@@ -1,3 +1,3 @@
 """Principal component analysis of CSV files, by gradient ascent."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -10,13 +10,14 @@ from contextlib import suppress
 from typing import NoReturn
 
 from pca_cli.errors import PcaError, ReaderGoneError
+from pca_cli.running.machine import address_limit, spare_addresses
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> NoReturn:
-    _watch_for_signals()
     _tune_process()
+    _watch_for_signals()
     status = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
@@ -49,6 +50,11 @@ def run(arguments: list[str]) -> int:
     except OSError as error:  # our own reading and writing say more; this is for the help text and the like
         show_error(f"{error.strerror or error}.")
         return 1
+    except ImportError as error:
+        if not address_limit():
+            raise
+        show_error(f"There is no room to load {error.name or 'a library'} under `ulimit -v`. Raise that.")
+        return 1
     except MemoryError as error:
         show_error(f"Out of memory{f' ({error})' if str(error) else ''}. Try --jobs 1, or a smaller table.")
         return 1
@@ -62,6 +68,7 @@ def _tune_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # for help and messages, in a locale that lacks ² or α
+    spare_addresses()
     gc.set_threshold(100_000)  # imports make many objects and no garbage
 
 

@@ -182,3 +182,11 @@ def test_update_from_the_shell_may_replace_its_model():
     pca("fit", "data.csv", "-o", "plain.json")
     assert json.loads(Path("plain.json").read_text())["summary"] is None
     assert "--updatable" in pca("fit", "data.csv", "--update", "plain.json", status=1).stderr
+
+
+@pytest.mark.parametrize("missing", ["error", "mean"])
+def test_an_updatable_model_holds_no_cell_of_the_data(missing):
+    matrix = np.random.default_rng(5).uniform(1, 2, (30, 4)).round(7)
+    first, later = save(matrix[:1], "first.csv"), save(matrix[1:], "later.csv")
+    saved = pca("fit", first, later, "-k", 2, "--updatable", "--missing", missing).stdout.decode()
+    assert [cell for cell in matrix.flat if f"{cell:.7f}"[:8] in saved] == []

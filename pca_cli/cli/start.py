@@ -1,4 +1,4 @@
-"""From the shared options to an analysis: the one rule that all five commands follow."""
+"""From the shared options to an analysis: the one rule that all commands follow."""
 
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar, get_args

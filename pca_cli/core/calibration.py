@@ -8,6 +8,7 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
 from pca_cli.core.components import find_components
 from pca_cli.core.covariance import CLEAR_SHARE, Covariance
+from pca_cli.core.shortcuts import are_many
 from pca_cli.settings import Solver
 
 FEWEST_ROWS = 6
@@ -86,6 +87,8 @@ def _directions(covariance: Covariance, k: int) -> Matrix:
     k, n, d = min(k, covariance.most_components), sum(map(len, covariance.blocks)), len(covariance.mean)
     if n * d * min(n, d) <= SMALL:
         return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
+    if are_many(k, d) and not covariance.is_wide:  # a refit can do without the gradient test
+        return np.ascontiguousarray(np.linalg.eigh(covariance.cross_products)[1][:, : -k - 1 : -1], np.float64)
     return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k), k)], (-1, d)).T
 
 
@@ -97,9 +100,8 @@ def _stand_ins(covariance: Covariance, n: int, count: int, random: np.random.Gen
     root = np.vstack(covariance.blocks) * np.sqrt((n - 1) / covariance.divisor)
     if len(root) > n - 1:
         _, sizes, directions = np.linalg.svd(root, full_matrices=False)
-        signs = np.sign(
-            directions[np.arange(len(sizes)), np.abs(directions).argmax(axis=1)]
-        )  # the same for one scatter
+        heaviest = directions[np.arange(len(sizes)), np.abs(directions).argmax(axis=1)]
+        signs = np.sign(heaviest)  # the same for one scatter, however it was summed
         root = ((sizes * signs)[:, None] * directions)[: n - 1]
     normal = np.vstack([random.standard_normal((len(root), count)), wishart_root(random, n - 1 - len(root), count)])
     mixing = np.linalg.qr(normal)[0][: len(root)].T

@@ -45,18 +45,15 @@ def find_components(
     `observe` sees each step. `share` is how much of the variance will be asked for, if that is known.
     """
     random, varying = generator(solver.seed), covariance.variances > 0
-    found, shortcuts = (
-        np.empty((len(varying), 0)),
-        None if guess is not None else _shortcuts(covariance, solver, expected, observe, share),
-    )
+    found = np.empty((len(varying), 0))
+    shortcuts = None if guess is not None else _shortcuts(covariance, solver, expected, observe, share)
     missing, smallest = (share or 0) * covariance.variances.sum(), np.inf  # of the variance, and of those found
     while (done := found.shape[1]) < covariance.most_components:
         needed = max(expected - done, done - expected, int(missing / smallest), 1)
         needed, landscape = min(needed, covariance.most_components - done), Landscape(covariance, found)
         if not (reached := shortcuts and _tested(landscape, shortcuts.candidates(found, needed, share), solver)):
-            shortcuts = (
-                None if covariance.is_wide or needed > MANY else shortcuts
-            )  # it was tried, and has run into rounding
+            if covariance.is_wide or needed > MANY:
+                shortcuts = None  # they were tried, and have run into rounding
             wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
             start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
             if guess is not None and (known := guess[:, done : done + wanted]).size:
@@ -70,11 +67,8 @@ def find_components(
             if top.variances[i] <= noise[i] or top.residuals[i] > max(DROWNED, 100 * solver.tol):
                 return
             yield Component(top.directions[:, i], float(top.variances[i]), steps, float(top.residuals[i]))
-        found, missing, smallest = (
-            np.hstack([found, top.directions]),
-            missing - top.variances.sum(),
-            top.variances.min(),
-        )
+        found = np.hstack([found, top.directions])
+        missing, smallest = missing - top.variances.sum(), top.variances.min()
 
 
 def _shortcuts(
@@ -100,9 +94,8 @@ def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver:
     if not (count := int(np.logical_and.accumulate((here.residuals <= solver.tol) & (here.variances > 0)).sum())):
         return None
     flat = Position(here.directions[:, :count], here.products[:, :count], here.count)
-    return candidates[1], _polished(landscape, flat) if variances[
-        variances > 0
-    ].min() < GRADED * variances.max() else flat
+    is_graded = variances[variances > 0].min() < GRADED * variances.max()
+    return candidates[1], _polished(landscape, flat) if is_graded else flat
 
 
 def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:

@@ -12,7 +12,7 @@ from pca_cli.core.scatter import Scatter
 
 @dataclass(frozen=True)
 class Moments:
-    """The mean is in two parts: a real row, and the offset from it.
+    """The mean is in two parts: an origin, which starts as a real row, and the offset from it.
 
     Differences from a real row are exact where a sum of large values is not. They also make
     a constant column exactly zero, so no threshold has to decide what is constant.
@@ -47,7 +47,9 @@ class Moments:
     @classmethod
     def merged(cls, parts: Sequence["Moments"]) -> "Moments":
         between = cls.between(parts)
-        return replace(between, scatter=Scatter.folded([*(part.scatter for part in parts), between.scatter]))
+        scatter = Scatter.folded([*(part.scatter for part in parts), between.scatter])
+        rest = (between.origin - between.mean) + between.offset  # the sum may be saved, so it keeps no real row
+        return replace(between, origin=between.mean, offset=rest, scatter=scatter)
 
     @property
     def mean(self) -> Vector:

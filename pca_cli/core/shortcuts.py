@@ -12,6 +12,11 @@ MANY = 48  # components, which is more than one block of the ascent holds
 Climb = Iterator[tuple[Vector, int]]  # directions, each with the steps that it took
 
 
+def are_many(components: int, columns: int) -> bool:
+    """So that one step in the whole space is quicker than a climb."""
+    return components > MANY and 24 * components >= columns
+
+
 class Shortcuts:
     def __init__(self, covariance: Covariance, climb: Callable[[Covariance], Climb]) -> None:
         self._covariance = covariance
@@ -27,7 +32,7 @@ class Shortcuts:
                 return None
             directions, steps = zip(*climbed, strict=True)
             return direction(project_off(covariance.rows_times(np.transpose(directions)), found)), max(steps)
-        if self._best is None and (needed <= MANY or 24 * needed < len(covariance.mean)):
+        if self._best is None and not are_many(needed, len(covariance.mean)):
             return None
         if self._best is None:  # the span of so many directions and their gradients is all of the space
             variances, self._best = (values[..., ::-1] for values in np.linalg.eigh(covariance.cross_products))

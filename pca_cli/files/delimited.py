@@ -66,8 +66,8 @@ class Delimited:
     def tell(marked: int) -> None:
         if marked:
             log.warning(
-                f"A spreadsheet would take {counted(marked, 'text cell')} for formulas, so each has a ' before it. "
-                "To write them as they are, give --verbatim."
+                f"Put a ' before {counted(marked, 'text cell')} that a spreadsheet would take for a formula. "
+                "To write text as it is, give --verbatim."
             )
 
     def _numbers(self, numbers: Matrix, gap: bytes = b"") -> bytes:

@@ -12,6 +12,7 @@ from pca_cli.errors import PcaError
 from pca_cli.wording import in_bytes
 
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+M_ARENA_MAX = -8
 LIBRARY_SPACE = 200e6  # the addresses that SciPy and its own BLAS take up
 
 
@@ -64,11 +65,26 @@ def require_memory(needed: float, task: str, remedy: str) -> None:
         )
 
 
+def address_limit() -> int | None:
+    """What `ulimit -v` allows, in bytes."""
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return limit if limit > 0 else None
+
+
+def spare_addresses() -> None:
+    """glibc reserves 64 MB of them for each thread, unless all are told to share one arena (see mallopt(3))."""
+    if address_limit() and sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
 def require_room_for_scipy() -> None:
     """Under `ulimit -v`, a BLAS that cannot map its buffers tries again for ever, and is deaf to signals."""
-    limit, used = resource.getrlimit(resource.RLIMIT_AS)[0], _numbers(Path("/proc/self/statm"))
+    limit, used = address_limit(), _numbers(Path("/proc/self/statm"))
     needed = sum(used[:1]) * os.sysconf("SC_PAGE_SIZE") + LIBRARY_SPACE
-    if 0 < limit < needed and "scipy.special" not in sys.modules:
+    if limit and limit < needed and "scipy.special" not in sys.modules:
         raise PcaError(f"Loading SciPy needs about {in_bytes(needed)} of addresses, past `ulimit -v`. Raise that.")
 
 

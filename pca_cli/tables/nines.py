@@ -38,6 +38,8 @@ class Extremes:
         low, high = block.lowest.copy(), block.highest.copy()
         ends = np.where(np.isin(high, CODES), high, low)
         columns = np.flatnonzero(np.isin(ends, CODES))
+        if not len(columns):
+            return cls(low, high, {})
         # A code with other values close by is an ordinary value, whatever the other blocks hold.
         distances = np.abs(block.values[:, columns] - ends[columns])
         is_ordinary = ((distances > 2) & (distances < np.abs(ends[columns]) / 10)).any(axis=0)

@@ -175,3 +175,18 @@ def test_help_shows_no_python_types_and_survives_a_plain_locale():
 def test_a_dumb_terminal_gets_whole_numbers():
     shown = on_a_terminal(f"pca components {save(correlated(30, 12))} --show weights", TERM="dumb")
     assert (len(re.findall(r"\d\.\d{4}\b", shown.split("PC10")[1])), "…" in shown.split("PC10")[1]) == (120, False)
+
+
+def test_a_read_only_output_is_refused(monkeypatch):
+    os.chmod(write("mine", "m.json"), 0o444)
+    if os.geteuid() == 0:  # to whom all is writable, in the shell too
+        monkeypatch.setattr(os, "access", lambda path, _: os.stat(path).st_mode & 0o200)
+    assert "read-only" in pca("fit", IRIS, "-o", "m.json", status=1).stderr
+    assert Path("m.json").read_text() == "mine"
+
+
+def test_an_output_is_whole_on_disk_before_it_takes_its_name(monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda file: synced.append((os.fstat(file).st_size, os.path.exists("m.json"))))
+    pca("fit", IRIS, "-o", "m.json")
+    assert synced == [(os.path.getsize("m.json"), False)]

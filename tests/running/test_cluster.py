@@ -5,9 +5,11 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +20,7 @@ from pca_cli.errors import PcaError, UsageError
 from pca_cli.running import cluster as pca_cluster
 from pca_cli.tables import parquet
 from pca_cli.tables.csv import ranges
-from tests.helpers import IRIS, analyse, assert_close, correlated, numbers, pca, records, save, svd, write
+from tests.helpers import ENV, IRIS, ROOT, analyse, assert_close, correlated, numbers, pca, records, save, svd, write
 
 MATRIX = correlated(3000, 4) + 1e6
 
@@ -143,6 +145,65 @@ def test_a_worker_may_die_in_mid_fit(tmp_path):
         model = analyse(save(MATRIX), scheduler=cluster.scheduler_address).model
     assert (tmp_path / "died").exists()
     assert_close(model.explained_variance, svd(MATRIX)[0])
+
+
+class KillAtWork(WorkerPlugin):
+    """Kills a process, or the worker itself, when a range is started."""
+
+    def __init__(self, pid=None):
+        self.pid = pid
+
+    def transition(self, key, start, finish, **_):
+        if finish == "executing" and "run_task" in str(key):
+            os.kill(self.pid or os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+@pytest.fixture
+def bare_cluster():
+    """A scheduler and a worker that nothing restarts. Gives the address and the scheduler's process id."""
+    quiet = {"env": ENV | {"PYTHONPATH": str(ROOT)}, "stderr": subprocess.DEVNULL}
+    common = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "s.json",
+    ]
+    scheduler = subprocess.Popen(["dask", "scheduler", "--port", "0", *common], **quiet)
+    worker = subprocess.Popen(["dask", "worker", "--no-nanny", "--nthreads", "1", *common], **quiet)
+    try:
+        with Client(scheduler_file="s.json", set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=60)
+            yield client, scheduler.pid
+    finally:
+        for process in (scheduler, worker):
+            process.kill()
+            process.wait()
+
+
+def test_the_death_of_all_workers_ends_the_wait(bare_cluster, monkeypatch):
+    client, _ = bare_cluster
+    client.register_plugin(KillAtWork())
+    monkeypatch.setattr(pca_cluster, "WORKER_SECONDS", 1)
+    assert "no workers left" in pca("fit", IRIS, "--scheduler", client.scheduler.address, status=1).stderr
+
+
+def test_a_dead_scheduler_gets_one_message(bare_cluster):
+    client, scheduler = bare_cluster
+    address = client.scheduler.address
+    client.register_plugin(KillAtWork(scheduler))
+    client.close()
+    lines = pca("fit", IRIS, "-q", "--scheduler", address, status=1, env=ENV).stderr.splitlines()
+    assert [line.partition(" failed")[0] for line in lines] == [f"error: The cluster at {address}"]
+
+
+def test_another_python_is_named(address, monkeypatch):
+    monkeypatch.setattr(pca_cluster, "sys", SimpleNamespace(version_info=(3, 99)))
+    with pytest.raises(PcaError, match=r"The scheduler runs Python 3\.\d+, and this is Python 3\.99"):
+        analyse(IRIS, scheduler=address)
 
 
 def test_a_worker_without_the_package_is_named():

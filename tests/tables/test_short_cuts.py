@@ -1,0 +1,87 @@
+"""The quick ways to read odd styles, many files and a second pass give what the slow ways do."""
+
+import errno
+import os
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pca_cli.errors import PcaError
+from pca_cli.tables import cache
+from pca_cli.tables.csv import fast_parsing, file, parsing
+from tests.helpers import analyse, assert_close, correlated, pca, save, small_blocks, svd, write
+from tests.tables.test_properties import read_back
+
+AMOUNTS = np.abs(correlated(400, 3) * 1e4).round(2)
+STYLES = {
+    "thousands": lambda a, b, c: f'"{a:,.2f}","{b:,.2f}","{c:,.2f}"\n',
+    "one column of dollars": lambda a, b, c: f'"${a:,.2f}",{b},{c}\n',
+    "blank lines": lambda a, b, c: f"{a},{b},{c}\r\r\n",
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_an_odd_style_is_read_exactly_and_by_pandas(style):
+    path = write("a,b,c\n" + "".join(STYLES[style](*row) for row in AMOUNTS.tolist()))
+    with small_blocks(2000, head=1000), mock.patch.object(parsing, "parse_carefully", side_effect=AssertionError):
+        np.testing.assert_array_equal(read_back(path, ["a", "b", "c"], [])[0], AMOUNTS)
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.sampled_from([*"1209,,..e-+ $%", "000", ",123", ",456"]), min_size=1, max_size=6).map("".join),
+    st.sampled_from([",", ";", "european"]),
+    st.sampled_from(["", "$"]),
+)
+def test_any_cell_among_thousands_is_read_as_the_careful_parser_reads_it(cell, delimiter, currency):
+    rows = "a,b\n".replace(",", "\t") + f'"{currency}1,234.5"\t"22,333.25"\n' * 30 + f'"{cell}"\t"{cell}"\n'
+    if delimiter == "european":
+        rows, delimiter = rows.translate(str.maketrans(",.", ".,")), ";"
+    path = write(rows.replace("\t", delimiter))
+
+    def outcome():
+        try:
+            with small_blocks(5000, head=10):
+                return np.nan_to_num(read_back(path, ["a", "b"], [])[0], nan=-1).tolist()
+        except PcaError as error:
+            return str(error)
+
+    quick = outcome()
+    with mock.patch.object(fast_parsing, "parse_fast", return_value=None):
+        assert quick == outcome()
+
+
+def test_a_fault_after_blank_lines_keeps_its_line():
+    with small_blocks(300), pytest.raises(PcaError, match="line 203, column 'b'"):
+        analyse(write("a,b\n\n" + "1.5,2\n\n3,4.5\n\n" * 50 + "5,x\n\n" + "1.5,2\n\n" * 9))
+
+
+def test_files_that_start_alike_share_one_layout():
+    paths = [save(part, f"{i}.csv") for i, part in enumerate(np.split(AMOUNTS, 8))]
+    with mock.patch.object(file, "read_head", wraps=file.read_head) as read_head:
+        assert_close(analyse(*paths).model.explained_variance, svd(AMOUNTS)[0])
+    assert read_head.call_count == 1
+
+
+@pytest.mark.parametrize("rows", ["kg;m\n7.5;8\n9;1.5\n", "7,5;8\n9;1,5\n", "\n7.5;8\n9;1.5\n"])
+def test_a_file_that_only_starts_alike_gets_its_own_layout(rows):
+    model = analyse(write("a;b\n1.5;2\n3;4.5\n5;7\n", "1.csv"), write("a;b\n" + rows, "2.csv")).model
+    assert_close(model.mean, [5.2, 4.6])
+
+
+@pytest.mark.parametrize("trouble", ["none", "no room", "full disk"])
+def test_scores_are_the_same_whether_or_not_the_parsed_blocks_were_kept(trouble, monkeypatch):
+    path = save(AMOUNTS, name=[f"r{i}" for i in range(400)])
+    with small_blocks(2000):
+        pca("fit", path, "-o", "m.json")
+        expected = pca("project", path, "-m", "m.json").stdout
+        if trouble == "no room":
+            monkeypatch.setattr(cache, "MOST_BYTES", 5000)
+        if trouble == "full disk":
+            monkeypatch.setattr(os, "pwrite", mock.Mock(side_effect=OSError(errno.ENOSPC, "full")))
+        with mock.patch.object(file, "chunks_of", wraps=file.chunks_of) as chunks_of:
+            assert pca("project", path).stdout == expected
+    assert chunks_of.call_count == (1 if trouble == "none" else 2)
