@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from pca_cli.errors import PcaError, ReaderGoneError
-from pca_cli.running.machine import address_limit, spare_addresses
+from pca_cli.running.machine import address_limit, tune_allocator
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -68,7 +68,7 @@ def _tune_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # for help and messages, in a locale that lacks ² or α
-    spare_addresses()
+    tune_allocator()
     gc.set_threshold(100_000)  # imports make many objects and no garbage
 
 

@@ -230,3 +230,10 @@ def test_meta_takes_any_format():
         assert [row["group"] for row in records(pca("project", "d.xlsx", "--meta", meta).stdout)] == [
             f"g{i}" for i in IDS
         ]
+
+
+def test_a_sheet_of_numbers_typed_as_text_is_told_from_a_note():
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"Read me": ["Exported as text"]}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame({"a": ["1.5", "2", "4"], "b": ["3", "7.5", "0"]}).to_excel(book, sheet_name="Data", index=False)
+    assert_close(analyse("book.xlsx").model.mean, [2.5, 3.5])

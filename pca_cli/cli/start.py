@@ -68,11 +68,9 @@ def set_up(shared: Shared, inputs: list[str | None]) -> None:
     require(shared.output != "", "-o is empty. Name a file.")
 
     from pca_cli.files.output import check_output
-    from pca_cli.running.machine import reuse_freed_memory
 
     check_output(shared.output, inputs)
     messages.show_account(shared.quiet)
-    reuse_freed_memory()
 
 
 def reading_of(shared: Shared, names: str | None = None) -> Reading:

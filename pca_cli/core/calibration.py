@@ -9,6 +9,7 @@ from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, lengt
 from pca_cli.core.components import find_components
 from pca_cli.core.covariance import CLEAR_SHARE, Covariance
 from pca_cli.core.shortcuts import are_many
+from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings import Solver
 
 FEWEST_ROWS = 6
@@ -76,11 +77,16 @@ def _unseen_q(rows: Matrix, left_out: slice, whole: Covariance, k: int, spread: 
         deviations = np.sqrt(sum(dot_each(part, part) for part in kept) / (n - 1))
         rows *= np.where(deviations > 1e-5 * spread, spread / np.maximum(deviations, TINY), 1).astype(rows.dtype)
     directions = _directions(Covariance(n, n, n - 1, np.zeros(rows.shape[1]), kept, whole.mapper), k)
-    unseen = rows[left_out].astype(np.float64)
-    scores = np.pad(unseen @ directions, ((0, 0), (0, k - directions.shape[1])))
-    residuals = unseen - scores[:, : directions.shape[1]] @ directions.T
+    q = np.vstack([_q(piece, directions, k) for piece in np.array_split(rows[left_out], len(rows) // 1000 + 1)])
+    return np.asarray(q * (1 if whole.has_rows else (n + 1) / n))
+
+
+def _q(rows: Matrix, directions: Matrix, k: int) -> Matrix:
+    """With 1, 2, … k components."""
+    scores = rows @ directions
+    residuals, scores = rows - scores @ directions.T, np.pad(scores, ((0, 0), (0, k - directions.shape[1])))
     squares = np.column_stack([scores[:, 1:] ** 2, (residuals**2).sum(axis=1)])
-    return np.asarray(np.cumsum(squares[:, ::-1], axis=1)[:, ::-1] * (1 if whole.has_rows else (n + 1) / n))
+    return np.cumsum(squares[:, ::-1], axis=1)[:, ::-1]
 
 
 def _directions(covariance: Covariance, k: int) -> Matrix:
@@ -88,7 +94,10 @@ def _directions(covariance: Covariance, k: int) -> Matrix:
     if n * d * min(n, d) <= SMALL:
         return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
     if are_many(k, d) and not covariance.is_wide:  # a refit can do without the gradient test
-        return np.ascontiguousarray(np.linalg.eigh(covariance.cross_products)[1][:, : -k - 1 : -1], np.float64)
+        require_room_for_scipy()
+        from scipy.linalg import eigh  # NumPy's has no single precision, and takes twice as long
+
+        return np.ascontiguousarray(eigh(covariance.cross_products, driver="evd")[1][:, : -k - 1 : -1], np.float64)
     return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k), k)], (-1, d)).T
 
 

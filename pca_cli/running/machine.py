@@ -1,5 +1,6 @@
 """The cores and the memory that this process may use."""
 
+import ctypes
 import math
 import os
 import resource
@@ -12,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.wording import in_bytes
 
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
-M_ARENA_MAX = -8
+_MALLOC_SETTINGS = {-8: 1, -3: 32 * 2**20, -1: 64 * 2**20}  # M_ARENA_MAX, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD
 LIBRARY_SPACE = 200e6  # the addresses that SciPy and its own BLAS take up
 
 
@@ -71,26 +72,19 @@ def address_limit() -> int | None:
     return limit if limit > 0 else None
 
 
-def spare_addresses() -> None:
-    """glibc reserves 64 MB of them for each thread, unless all are told to share one arena (see mallopt(3))."""
-    if address_limit() and sys.platform == "linux":
-        import ctypes
+def tune_allocator() -> None:
+    """Have glibc's threads share their freed memory, and keep it for the next block (see mallopt(3)).
 
-        with suppress(AttributeError):
-            ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+    Otherwise each reserves 64 MB of addresses, and blocks go back to the system only to be faulted in again.
+    """
+    with suppress(AttributeError):  # another C library
+        for setting, value in _MALLOC_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 def require_room_for_scipy() -> None:
     """Under `ulimit -v`, a BLAS that cannot map its buffers tries again for ever, and is deaf to signals."""
     limit, used = address_limit(), _numbers(Path("/proc/self/statm"))
     needed = sum(used[:1]) * os.sysconf("SC_PAGE_SIZE") + LIBRARY_SPACE
-    if limit and limit < needed and "scipy.special" not in sys.modules:
+    if limit and limit < needed and sys.modules.keys().isdisjoint(["scipy.special", "scipy.linalg"]):
         raise PcaError(f"Loading SciPy needs about {in_bytes(needed)} of addresses, past `ulimit -v`. Raise that.")
-
-
-def reuse_freed_memory() -> None:
-    """Keep glibc from handing each parsed block's memory back to the system, only to fault it in again.
-
-    Freeing one large allocation raises its threshold for that (see mallopt(3)). Elsewhere it is harmless.
-    """
-    bytes(31 * 2**20)

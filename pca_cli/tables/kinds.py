@@ -14,6 +14,7 @@ from pca_cli.tables.names import in_words
 from pca_cli.tables.numbers import TEXT, UNREADABLE, NumberFormat, meant_as_number
 
 MOST_LEVELS = 60
+DATE_NUMBERS = ((18_264, 73_050), (1900_01_01, 2199_12_31))  # a spreadsheet's days from 1950 to 2100, and 20240131
 FLAGGED = re.compile(r"\s*-?\d[\d.,]*( [a-z]{1,3}| ?\*{1,3}| ?[†‡]| ?\([a-z]\))\s*")
 _ZERO_PADDED = re.compile(r"(?:^|\n)\s*0\d+\s*(?:\n|$)")
 # Where to look in a column before reading it all: golden-ratio steps, which no periodic pattern can dodge.
@@ -131,7 +132,7 @@ def may_be_a_code(name: str) -> bool:
         return False
     text = in_words(name)
     last = text.rpartition(" ")[2]
-    return is_id_name(name) or _may_be_an_id(text) or last in words.YEARS or _is_class_name(text)
+    return is_id_name(name) or _may_be_an_id(text) or last in words.YEARS or _is_class_name(text) or _is_date_name(text)
 
 
 def kind_of(name: str, profile: Profile) -> Kind:
@@ -139,9 +140,11 @@ def kind_of(name: str, profile: Profile) -> Kind:
         return Kind.EMPTY
     if profile.is_text:
         return Kind.TEXT
+    text = in_words(name)
+    if _is_date_name(text) and any(first <= profile.low <= profile.high <= last for first, last in DATE_NUMBERS):
+        return Kind.ID
     if not profile.is_whole:
         return Kind.MEASUREMENT
-    text = in_words(name)
     # NO is also a gas, so there the values must count the rows.
     all_differ = profile.is_counter() if name == "NO" else not profile.repeats
     if is_id_name(name) or profile.padded or (_may_be_an_id(text) and all_differ):
@@ -155,6 +158,10 @@ def kind_of(name: str, profile: Profile) -> Kind:
 def _may_be_an_id(text: str) -> bool:
     is_glued = len(text) > 4 and text.endswith("id") and not text.endswith(words.NOT_IDS)
     return is_glued or text in words.SERIALS or text in words.NUMBERED or text.endswith((" no", " nr"))
+
+
+def _is_date_name(text: str) -> bool:
+    return text == "day" or ("to date" not in text and not words.DATES.isdisjoint(text.split()))
 
 
 def _is_class_name(text: str) -> bool:

@@ -13,6 +13,7 @@ from pca_cli.wording import counted, listed, quoted
 _NINES = [float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(6)]
 CODES = np.array([*_NINES, *np.negative(_NINES), -9, -9.9, -9.99, -9.999, -999.25, -32768, -32767])
 # Surveys put "refused" and "don't know" just beside 99.
+_CODE_SET = frozenset(CODES)
 _COMPANIONS = np.array([sign * (10.0**digits - less) for sign in (1, -1) for digits in range(2, 7) for less in (2, 3)])
 
 
@@ -36,10 +37,10 @@ class Extremes:
     @classmethod
     def of(cls, block: Block) -> "Extremes":
         low, high = block.lowest.copy(), block.highest.copy()
+        if _CODE_SET.isdisjoint([*low.tolist(), *high.tolist()]):
+            return cls(low, high, {})
         ends = np.where(np.isin(high, CODES), high, low)
         columns = np.flatnonzero(np.isin(ends, CODES))
-        if not len(columns):
-            return cls(low, high, {})
         # A code with other values close by is an ordinary value, whatever the other blocks hold.
         distances = np.abs(block.values[:, columns] - ends[columns])
         is_ordinary = ((distances > 2) & (distances < np.abs(ends[columns]) / 10)).any(axis=0)

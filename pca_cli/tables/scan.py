@@ -14,6 +14,8 @@ from pca_cli.tables.cache import MOST_BYTES, BlockCache
 from pca_cli.tables.names import Names
 from pca_cli.tables.table import Table, TableFile
 
+SMALL_FILE = 2**17  # bytes; the work on such files is mostly Python's own, which threads only slow down
+
 Result = TypeVar("Result")
 Total = TypeVar("Total")
 
@@ -34,7 +36,9 @@ def scan(
     """
     if not table.reading.scheduler:
         with progress.task("Reading", table.size, "bytes") as advance:
-            return gather(work_on(_parts(table, request, keep, advance), work, table.threads), 0)
+            has_small_files = 0 < (table.size or 0) < SMALL_FILE * len(table.sources)
+            threads = Threads(1) if has_small_files else table.threads
+            return gather(work_on(_parts(table, request, keep, advance), work, threads), 0)
     from pca_cli.running.cluster import add_up_on_cluster
 
     parts = [part for file in table.files() for part in _asking(file, request, file.remote_parts)]

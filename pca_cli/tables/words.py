@@ -48,6 +48,7 @@ NOT_IDS = (
     "covid",
 )
 YEARS = _words("year yr season jahr année annee año ano anno год 年 年份")
+DATES = _words("date datetime datum fecha дата 日期")
 TARGETS = _words("target class label")  # whatever they hold
 CLASSES = TARGETS | _words("""
     batch category channel classes cluster cohort condition country cultivar district ethnicity gender genotype group

@@ -79,9 +79,11 @@ def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[
         if wanted is not None:
             return (name := choose(wanted, names, source.name, "sheet")), rows_of(name)
         sheets = {name: rows_of(name) for name in names}
-    tables = [name for name, rows in sheets.items() if _holds_a_table(rows, text_only)] or [
-        name for name in names if sheets[name]
-    ]
+    tables = (
+        [name for name, rows in sheets.items() if _holds_a_table(rows, text_only)]
+        or [name for name, rows in sheets.items() if _holds_a_table(rows, text_only=True)]  # of numbers typed as text
+        or [name for name in names if sheets[name]]
+    )
     if len(tables) > 1:
         how = f"Name one, as in --meta '{source.name}#{tables[0]}'" if text_only else "Choose one with --sheet"
         raise PcaError(f"{source.name} has several sheets with tables: {listed(tables, 20)}. {how}.")

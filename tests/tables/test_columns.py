@@ -123,3 +123,19 @@ def test_case_matters_only_where_it_tells_names_apart():
 
 def test_distinct_names():
     assert distinct(["a", "a", "a_2", "b"], taken=["b"]) == ["a", "a_3", "a_2", "b_2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "is_carried"),
+    [
+        ("day", 45352, True),
+        ("Visit date", 45352.25, True),
+        ("date_of_birth", 19800101, True),
+        ("day", 3.5, False),
+        ("steps per day", 25000, False),
+        ("sales to date", 25000, False),
+    ],
+)
+def test_dates_that_lost_their_format_are_carried(name, first, is_carried):
+    path = write(f"a,{name},b\n" + "".join(f"{i % 5}.5,{first + 2 * i},{i % 3}.25\n" for i in range(12)))
+    assert (name not in analyse(path).model.columns) == is_carried

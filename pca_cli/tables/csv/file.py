@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,6 @@ from pca_cli.running.progress import Advance
 from pca_cli.settings import Reading, require
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.csv.chunks import chunks_of
-from pca_cli.tables.csv.decimals import best_borne_out
 from pca_cli.tables.csv.layout import Extraction, read_head
 from pca_cli.tables.csv.parsing import parse
 from pca_cli.tables.csv.ranges import ranges_of
@@ -69,7 +69,8 @@ class CsvFile(TableFile):
         if not records or len(cells := records[0].cells) != layout.fields:
             return None
         numbers = [cells[j] for j in np.flatnonzero(layout.numeric)]
-        if not np.isfinite(layout.numbers.read(numbers)).all() or best_borne_out(numbers[:8]) != layout.numbers.decimal:
+        shows_the_mark = re.compile(rf"-?\d+[{layout.numbers.decimal}](\d\d?|\d{{4,}})").fullmatch  # as 1.250 does not
+        if not np.isfinite(layout.numbers.read(numbers)).all() or not any(map(shows_the_mark, numbers)):
             return None
         twin = copy.copy(self)
         twin._source, twin.origin = source, origin
