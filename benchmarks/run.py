@@ -21,7 +21,7 @@ PCA = shlex.quote(str(Path(sys.executable).with_name("pca")))
 PEER = f"{PYTHON} {shlex.quote(str(HERE / 'peers.py'))}"
 TALL = (1_000_000, 50)
 EIGH = "--solver covariance_eigh"
-QUICK_SHARE = 10  # the quick mode has a tenth of the rows
+QUICK_SHARE, FEWEST_ROWS = 10, 2500  # the quick mode has a tenth of the rows of the longer tables
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,14 @@ def main() -> None:
 
     def table(rows: int, columns: int, style: str = "plain") -> str:
         # Made in another process: a child's peak memory counts what its parent held when it was started.
-        maker = [sys.executable, HERE / "data.py", options.folder, str(max(rows // share, 150)), str(columns), style]
+        maker = [
+            sys.executable,
+            HERE / "data.py",
+            options.folder,
+            str(max(rows // share, min(rows, FEWEST_ROWS))),
+            str(columns),
+            style,
+        ]
         return shlex.quote(subprocess.run(maker, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
 
     against_peers(table, options.folder, rounds, options.only)

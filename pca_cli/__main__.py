@@ -29,11 +29,11 @@ def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
     from typer import TyperException
 
-    from pca_cli.cli.app import app
+    from pca_cli.cli.app import app_for
     from pca_cli.cli.messages import show_error
 
     try:
-        return app(arguments, prog_name="pca", standalone_mode=False) or 0
+        return app_for(arguments)(arguments, prog_name="pca", standalone_mode=False) or 0
     except ReaderGoneError:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         _die_by(signal.SIGPIPE)

@@ -1,5 +1,6 @@
 """The `pca` command, and its list of subcommands."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +9,15 @@ from typer.core import TyperCommand, TyperGroup
 from pca_cli import __version__
 from pca_cli.cli import compare_sklearn, components, fit, plot, project, report
 from pca_cli.cli.options import with_shared_options
+
+COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
+    "fit": (fit.fit, "pca fit wine.csv --scale -k 3 -o model.json"),
+    "components": (components.components, "pca components -m model.json --show loadings"),
+    "project": (project.project, "zcat today.csv.gz | pca project - -m model.json > scores.csv"),
+    "plot": (plot.plot, "pca plot wine.csv --scale --kind biplot --color cultivar -o biplot.png"),
+    "report": (report.report, "pca report wine.csv --scale -o report.html"),
+    "compare-sklearn": (compare_sklearn.compare_sklearn, "pca compare-sklearn wine.csv --scale"),
+}
 
 
 class _PlainHelp(TyperCommand):
@@ -24,22 +34,12 @@ class _PlainGroup(TyperGroup, _PlainHelp):
     pass
 
 
-app = typer.Typer(
-    cls=_PlainGroup,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Example: pca plot wine.csv --scale --color cultivar -o wine.png",
-)
-
-
 def _show_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"pca {__version__}")
         raise typer.Exit
 
 
-@app.callback()
 def pca(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
@@ -51,12 +51,17 @@ def pca(
     """
 
 
-for command, example in (
-    (fit.fit, "pca fit wine.csv --scale -k 3 -o model.json"),
-    (components.components, "pca components -m model.json --show loadings"),
-    (project.project, "zcat today.csv.gz | pca project - -m model.json > scores.csv"),
-    (plot.plot, "pca plot wine.csv --scale --kind biplot --color cultivar -o biplot.png"),
-    (report.report, "pca report wine.csv --scale -o report.html"),
-    (compare_sklearn.compare_sklearn, "pca compare-sklearn wine.csv --scale"),
-):
-    app.command(cls=_PlainHelp, epilog=f"Example: {example}")(with_shared_options(command))
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """With only the command that they name, if any: Typer takes a tenth of a short run to set them all up."""
+    app = typer.Typer(
+        cls=_PlainGroup,
+        callback=pca,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        epilog="Example: pca plot wine.csv --scale --color cultivar -o wine.png",
+    )
+    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:
+        command, example = COMMANDS[name]
+        app.command(name, cls=_PlainHelp, epilog=f"Example: {example}")(with_shared_options(command))
+    return app
