@@ -8,6 +8,7 @@ import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -64,23 +65,22 @@ Table = Callable[..., str]
 class Run:
     seconds: float
     megabytes: float
-    output: bytes
-
-    @property
-    def variances(self) -> list[float]:
-        return json.loads(self.output)["explained_variance"]
+    variances: list[float] | None
 
 
 def run(command: str) -> Run:
+    """The output is never held here, since a child's peak memory counts that of its parent."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    started = time.perf_counter()
-    with subprocess.Popen(command, shell=True, stdout=subprocess.PIPE, env=environment) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+    with tempfile.NamedTemporaryFile() as output:
+        started = time.perf_counter()
+        with subprocess.Popen(command, shell=True, stdout=output, env=environment) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        elapsed = time.perf_counter() - started
+        found = subprocess.run(["grep", "-o", '"explained_variance": [^]]*]', output.name], capture_output=True).stdout
     if status:
         sys.exit(f"Failed: {command}")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(time.perf_counter() - started, peak / 1e6, output)
+    return Run(elapsed, peak / 1e6, json.loads(found.partition(b":")[2] or "null"))
 
 
 def race(commands: list[str], rounds: int) -> list[list[Run]]:

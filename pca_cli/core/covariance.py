@@ -50,9 +50,8 @@ class Covariance:
 
     def times(self, vectors: Matrix) -> Matrix:
         """C·w for each column w."""
-        return reduce(iadd, self._each(lambda X: (X @ vectors.astype(X.dtype, copy=False)).T @ X)).T / np.float64(
-            self.divisor
-        )
+        total = reduce(iadd, self._each(lambda X: (X @ vectors.astype(X.dtype, copy=False)).T @ X))
+        return np.asarray(total.T / np.float64(self.divisor))
 
     def rows_times(self, vectors: Matrix) -> Matrix:
         """Xᵀ·u for each column u."""
@@ -86,13 +85,8 @@ class Covariance:
         """A stand-in for Xᵀ, with no more rows than columns. It is exact only to the rounding of the whole variance."""
         products = self.cross_products.astype(np.float64)
         products[np.diag_indices_from(products)] += 32 * np.finfo(self.blocks[0].dtype).eps * np.trace(products)
-        return Covariance(
-            self._height + 1,
-            self.count,
-            self.divisor,
-            np.zeros(self._height),
-            [np.asarray(np.linalg.cholesky(products, upper=True))],
-        )
+        root = np.asarray(np.linalg.cholesky(products, upper=True))
+        return Covariance(self._height + 1, self.count, self.divisor, np.zeros(self._height), [root])
 
     def compact(self) -> "Covariance":
         """Wide rows in as few columns as they need, with the same distances."""
@@ -114,14 +108,12 @@ class Covariance:
         """A copy of the demeaned rows, with row i at order[i]."""
         rows = np.empty((self.n_samples, len(self.mean)), kind)
 
-        def copy(block: Matrix, mean: Vector, places: Indices) -> None:
+        def copy(part: tuple[Matrix, Vector, Indices]) -> None:
+            block, mean, places = part
             rows[places] = block + mean / np.sqrt(len(block))
 
         list(
-            self.mapper(
-                lambda trio: copy(*trio),
-                zip(self.blocks[:-1], self.blocks[-1], np.split(order, self._borders[:-1]), strict=True),
-            )
+            self.mapper(copy, zip(self.blocks[:-1], self.blocks[-1], np.split(order, self._borders[:-1]), strict=True))
         )
         return cast(Matrix, rows)
 
@@ -139,10 +131,8 @@ class Covariance:
     def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
         """Its Frobenius norm. All is taken relative to the trace, which keeps every number in range."""
         if "cross_products" in vars(self) and trace > CLEAR_SHARE * variances[0]:
-            whole, kept = (
-                np.square(self.cross_products / (self.divisor * trace)).sum(),
-                np.square(variances / trace).sum(),
-            )
+            whole = np.square(self.cross_products / (self.divisor * trace)).sum()
+            kept = np.square(variances / trace).sum()
             if whole - kept > CLEAR_SHARE**2 * whole:
                 return trace * float(np.sqrt(whole - kept))
         rest = np.vstack(list(self._each(lambda X: project_off(X.T, directions).T / np.sqrt(self.divisor * trace))))

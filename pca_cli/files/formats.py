@@ -13,28 +13,8 @@ _FORMATS = {
     "markdown": "markdown",
     "htm": "html",
 }
-_NEVER_WRITTEN = (
-    "xls",
-    "xlsm",
-    "xlsb",
-    "ods",
-    "npy",
-    "npz",
-    "zip",
-    "feather",
-    "arrow",
-    "h5",
-    "hdf5",
-    "pkl",
-    "rds",
-    "sav",
-    "dta",
-    "jpg",
-    "jpeg",
-    "docx",
-    "jsonl",
-    "xml",
-)
+_NEVER_WRITTEN = {"xls", "xlsm", "xlsb", "ods", "npy", "npz", "zip", "feather", "arrow", "h5", "hdf5", "pkl", "rds"}
+_NEVER_WRITTEN |= {"sav", "dta", "jpg", "jpeg", "docx", "jsonl", "xml"}
 
 
 def format_of(path: str | None, command: str, *writable: str) -> str | None:

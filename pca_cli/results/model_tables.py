@@ -48,10 +48,8 @@ def variance_report(model: Model) -> Report:
     )
     style, width = aligned(view.variances, 6, each_counts=True), 4 if model.rotation else 6
     shown = [
-        (name, format(variance, style), f"{share:.1%}", f"{total:.1%}", *("keep" if kept else "" for kept in verdicts))[
-            :width
-        ]
-        for name, variance, share, total, *verdicts in rows
+        (name, format(variance, style), f"{share:.1%}", f"{total:.1%}", *("keep" if it else "" for it in kept))[:width]
+        for name, variance, share, total, *kept in rows
     ]
     header = ("component", "variance", "share", "cumulative")
     display = Display(
@@ -159,6 +157,5 @@ def _heaviest(model: Model, count: int) -> list[tuple[str, list[tuple[str, float
 
 def _shown_columns(model: Model) -> tuple[Indices, str]:
     shown, d = most_variable(model.communalities, MOST_TABLE_ROWS), len(model.columns)
-    return shown, f"These are the {len(shown):,} heaviest of {d:,} columns. --format csv gives all." if len(
-        shown
-    ) < d else ""
+    note = f"These are the {len(shown):,} heaviest of {d:,} columns. --format csv gives all."
+    return shown, note if len(shown) < d else ""

@@ -21,9 +21,8 @@ def core_count() -> int:
     """The least of the cores that we may run on, and of any CPU quota."""
     counts = [(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1]
     for folder in _cgroup_folders("cpu"):
-        quota = _numbers(folder / "cpu.max") or _numbers(folder / "cpu.cfs_quota_us") + _numbers(
-            folder / "cpu.cfs_period_us"
-        )
+        old_style = _numbers(folder / "cpu.cfs_quota_us") + _numbers(folder / "cpu.cfs_period_us")
+        quota = _numbers(folder / "cpu.max") or old_style
         if len(quota) == 2 and min(quota) > 0:
             counts.append(math.ceil(quota[0] / quota[1]))
     return min(counts)

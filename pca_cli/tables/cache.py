@@ -29,9 +29,8 @@ class BlockCache:
             pass
 
     def serves(self, request: Request) -> bool:
-        has_columns = tuple(request.numeric) == tuple(self._request.numeric) and set(request.text) <= set(
-            self._request.text
-        )
+        kept = self._request
+        has_columns = tuple(request.numeric) == tuple(kept.numeric) and set(request.text) <= set(kept.text)
         return self._is_whole and self._size <= self._room and has_columns
 
     def filled_from(self, parts: Iterable[Part]) -> Iterator[Part]:

@@ -106,9 +106,8 @@ class _Reader:
         values = np.empty((len(batch), count), order="F")
         text = {j: _cells(array) for j, array in enumerate(arrays) if j >= count or not _is_number(array.type)}
         for j in (j for j in range(count) if j not in text):
-            values[:, j] = (
-                arrays[j].cast(pa.float64()) if pa.types.is_decimal(arrays[j].type) else arrays[j]
-            ).to_numpy(zero_copy_only=False)
+            array = arrays[j].cast(pa.float64()) if pa.types.is_decimal(arrays[j].type) else arrays[j]
+            values[:, j] = array.to_numpy(zero_copy_only=False)
         fields = np.arange(len(arrays))
         block = Columns(values, fields, dict(text)).block(
             self.request, fields, slice(0, len(batch)), self.origin, self.numbers

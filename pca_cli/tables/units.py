@@ -26,8 +26,10 @@ class Units:
     def of(cls, block: Block) -> "Units":
         marked: dict[str, dict[str, Place]] = {}
         plain = (block.lowest < 0) | (block.highest > 0)
-        if block.typed is not None and UNIT.search("".join(filter(None, block.typed.ravel().tolist()))):
-            for j in np.flatnonzero(plain & (block.typed[0] != None)).tolist():  # noqa: E711 (cell by cell)
+        if block.typed is not None and len(block):
+            written = np.flatnonzero(plain & (block.typed[0] != None))  # noqa: E711 (cell by cell)
+            has_units = UNIT.search("".join(filter(None, block.typed[:, written].ravel().tolist())))
+            for j in written.tolist() if has_units else ():
                 rows, name = np.flatnonzero(np.abs(block.values[:, j]) > 0), block.columns[j]
                 if first_rows := _first_rows(block.typed[rows, j].tolist()):
                     marked[name] = {unit: block.place(rows[i], name) for unit, i in first_rows.items()}
@@ -55,6 +57,8 @@ class Units:
 
 def _first_rows(cells: list[str]) -> dict[str, int]:
     """Empty if no cell has a unit."""
+    if cells and cells[0][0] == "$" and "\0".join(["", *cells]).count("\0$") == len(cells):  # the commonest, quickly
+        return {"$": 0}
     marks = UNIT.findall("\0".join(cells))
     if len(set(marks)) <= 1 and len(marks) in (0, len(cells)):
         return dict.fromkeys(marks, 0)

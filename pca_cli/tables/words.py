@@ -24,29 +24,14 @@ READ_COUNTERS = _words("""
 IDS = _words(
     "id ids uid index idx key date timestamp № rowname rownames row+names row+name rowid zip zipcode postcode fips"
 )
-SERIALS = _words(
-    "no nr num number n° nº # row obs serial sn s+n sno s+no sr+no sl+no"
-)  # only with values that all differ
+# These are ids only if their values all differ.
+SERIALS = _words("no nr num number n° nº # row obs serial sn s+n sno s+no sr+no sl+no")
 NUMBERED = _words("""
     account animal batch case client customer employee experiment household image item line lot order participant
     patient person plot reading record respondent row run sample scan serial site specimen station student subject
     test trial user well
 """)
-NOT_IDS = (
-    "acid",
-    "oid",
-    "lipid",
-    "grid",
-    "solid",
-    "fluid",
-    "liquid",
-    "humid",
-    "paid",
-    "valid",
-    "rapid",
-    "bid",
-    "covid",
-)
+NOT_IDS = tuple(_words("acid oid lipid grid solid fluid liquid humid paid valid rapid bid covid"))
 YEARS = _words("year yr season jahr année annee año ano anno год 年 年份")
 DATES = _words("date datetime datum fecha дата 日期")
 TARGETS = _words("target class label")  # whatever they hold

@@ -14,7 +14,7 @@ import pandas as pd
 
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.tables.blocks import WIDE, Block
-from pca_cli.tables.csv.chunks import Chunk
+from pca_cli.tables.csv.chunks import Chunk, count_lines
 from pca_cli.tables.csv.layout import Extraction
 from pca_cli.tables.csv.thousands import are_in_order
 from pca_cli.tables.numbers import MISSING_MARKERS, THOUSANDS
@@ -35,8 +35,6 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
         return None
     if dialect.comment and dialect.comment.encode() in data:
         return None
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if layout.has_thousands and not are_in_order(
         data, THOUSANDS[numbers.decimal], numbers.decimal or ".", dialect.delimiter
     ):
@@ -46,27 +44,28 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
     lifts = (len(run) >= WIDE or (len(run) >= 8 and chunk.line_count <= SHORT)) and not (
         layout.has_thousands and b'"' in data
     )
-    for text, lines, blank in _attempts(data, chunk, layout.has_blank_lines):
+    for text, lines, blank in _attempts(chunk, layout.has_blank_lines):
         for lifted in (run, range(0)) if lifts else (range(0),):
             try:
                 values, cells, odd = _parse(text, len(lines), extraction, lifted)
             except (_UntidyError, ValueError, OverflowError):  # pandas' errors are all ValueErrors
                 continue
             values = numbers.without_markers(values)
-            return Block(
-                extraction.request.numeric, values, cells, chunk.origin, lines, numbers, blank_lines=blank
-            ).with_cells(odd)
+            block = Block(extraction.request.numeric, values, cells, chunk.origin, lines, numbers, blank_lines=blank)
+            return block.with_cells(odd)
     return None
 
 
-def _attempts(data: bytes, chunk: Chunk, expects_blanks: bool) -> Iterator[tuple[bytes, Indices, list[int]]]:
+def _attempts(chunk: Chunk, expects_blanks: bool) -> Iterator[tuple[bytes, Indices, list[int]]]:
     """The text to parse, its lines' numbers, and those of the blank lines taken out of it, which are slow to find."""
     numbers = chunk.first_line + np.arange(chunk.line_count)
-    if not expects_blanks:
+    data = chunk.data.replace(b"\r", b"")
+    # The same count of lines shows that each CR was part of a CRLF.
+    if is_plain := not expects_blanks and (len(data) == len(chunk.data) or count_lines(data) == chunk.line_count):
         yield data, numbers, []
-    lines = data.split(b"\n")[: chunk.line_count]
+    lines = chunk.data.splitlines()
     is_filled = np.fromiter(map(bool, lines), bool, len(lines))
-    if expects_blanks or not is_filled.all():
+    if not (is_plain and is_filled.all()):
         yield b"\n".join(filter(None, lines)), numbers[is_filled], numbers[~is_filled].tolist()
 
 
