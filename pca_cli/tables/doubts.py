@@ -69,14 +69,15 @@ def _orientation(table: Table, carried: Sequence[str]) -> Iterator[Doubt]:
 
 def _matrix(table: Table, analysed: Sequence[str], carried: Sequence[str]) -> Iterator[Doubt]:
     """A symmetric corner, or one triangle of it, with a diagonal that could hold variances."""
-    if not analysed or not (side := min(len(table.head(analysed[0])), len(analysed), CORNER)) >= 3:
+    rows = len(table.head(analysed[0])) if analysed else 0
+    side, spare_rows = min(rows, len(analysed), CORNER), rows - len(analysed)
+    if side < 3 or spare_rows > 3:  # means and deviations often follow a matrix
         return
     corner = np.array([table.first.numbers.read(table.head(name)[:side]) for name in analysed[:side]])
     corner[np.isinf(corner)] = np.nan
     diagonal, both = corner.diagonal(), np.isfinite(corner + corner.T) & ~np.eye(side, dtype=bool)
     labels = [loosely(label) for name in carried[:1] for label in table.head(name)[:side]]
-    spare_rows = len(table.head(analysed[0])) - len(analysed)  # means and deviations often follow a matrix
-    is_square = spare_rows == 0 or (spare_rows <= 3 and labels == list(map(loosely, analysed[:side])))
+    is_square = spare_rows == 0 or labels == list(map(loosely, analysed[:side]))
     bound = 1.001 * np.sqrt(np.abs(np.outer(diagonal, diagonal)))
     is_bounded = (diagonal > 0).all() and not (np.abs(corner) > bound).any()
     if is_square and is_bounded and np.allclose(corner[both], corner.T[both], rtol=0, atol=1e-3 * np.nanstd(corner)):
