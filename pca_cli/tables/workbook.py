@@ -74,7 +74,7 @@ def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[
         names = [str(name) for name in book.sheet_names]
 
         def rows_of(name: str) -> list[list[Any]]:
-            return list(book.parse(name, header=None, dtype=object, na_filter=False).to_numpy().tolist())
+            return list(pd.read_excel(book, name, header=None, dtype=object, na_filter=False).to_numpy().tolist())
 
         if wanted is not None:
             return (name := choose(wanted, names, source.name, "sheet")), rows_of(name)
