@@ -96,9 +96,12 @@ def second_table(block: Block, labels: Sequence[str]) -> Place | None:
 
 def _labelled_rows(cells: Sequence[str]) -> dict[int, str]:
     """A look at the words of all cells at once spares most blocks any more work."""
-    if _LAST_WORDS.isdisjoint(" ".join(cells).lower().translate(_PUNCTUATION).split()):
+    kinds = set(cells) if len(set(cells[:100])) < 100 else cells
+    text = " ".join(kinds).lower()
+    possible = {word for word in _LAST_WORDS if all(letter in text for letter in word)}  # few, among numbered ids
+    if not possible or possible.isdisjoint(text.translate(_PUNCTUATION).split()):
         return {}
-    labels = {cell for cell in set(cells) if may_be_a_summary(cell.strip())}
+    labels = {cell for cell in kinds if may_be_a_summary(cell.strip())}
     return {i: cell.strip() for i, cell in enumerate(cells) if cell in labels}
 
 
