@@ -6,7 +6,7 @@ import io
 from unittest import mock
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
@@ -66,6 +66,7 @@ def read_back(path, numeric, text):
 
 @settings(max_examples=300)
 @given(saved_tables(), st.integers(7, 2000), st.sampled_from([2, 128]))
+@example((b'v0,note,v1\n1.5,w,2\n3,"w,\n,",4.5\n', np.array([[1.5, 2], [3, 4.5]]), ["w", "w,\n,"]), 7, 2)
 def test_any_table_in_any_layout_reads_back_equal(table, block_size, wide):
     content, rows, notes = table
     with small_blocks(block_size), mock.patch.object(fast_parsing, "WIDE", wide):

@@ -85,11 +85,15 @@ def _check_for_titles(rows: Sequence[Record], layout: Layout, origin: Origin) ->
 def _swallows_rows(lines: Sequence[str], layout: Layout) -> bool:
     """Whether a cell that spans these lines is really a stray quote, closed by a later one."""
     try:
-        layout.dialect.records(lines, strict=True)
+        as_one_row = layout.dialect.records(lines, strict=True)
     except csv.Error:
         return True
     ends = layout.dialect.records([lines[0].replace('"', "'"), lines[-1].replace('"', "'")])
     whole_rows = [row.cells for row in ends if len(row.cells) == layout.fields]
-    return len(whole_rows) == 2 and all(
-        np.isfinite(layout.numbers.read(cells)[layout.numeric]).any() for cells in whole_rows
-    )
+    counts = [_count_numbers(cells, layout) for cells in whole_rows]
+    kept = sum(_count_numbers(row.cells, layout) for row in as_one_row if layout.fits(row.cells))
+    return len(counts) == 2 and all(counts) and sum(counts) > kept  # the cell hides a number
+
+
+def _count_numbers(cells: Sequence[str], layout: Layout) -> int:
+    return int(np.isfinite(layout.numbers.read(cells)[layout.numeric]).sum())
