@@ -91,9 +91,9 @@ def _swallows_rows(lines: Sequence[str], layout: Layout) -> bool:
     ends = layout.dialect.records([lines[0].replace('"', "'"), lines[-1].replace('"', "'")])
     whole_rows = [row.cells for row in ends if len(row.cells) == layout.fields]
     counts = [_count_numbers(cells, layout) for cells in whole_rows]
-    kept = sum(_count_numbers(row.cells, layout) for row in as_one_row if layout.fits(row.cells))
+    kept = sum(_count_numbers(row.cells, layout) for row in as_one_row if len(row.cells) >= layout.fields)
     return len(counts) == 2 and all(counts) and sum(counts) > kept  # the cell hides a number
 
 
 def _count_numbers(cells: Sequence[str], layout: Layout) -> int:
-    return int(np.isfinite(layout.numbers.read(cells)[layout.numeric]).sum())
+    return int(np.isfinite(layout.numbers.read(cells[: layout.fields])[layout.numeric]).sum())
