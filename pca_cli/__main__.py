@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from traceback import walk_stack
 from typing import NoReturn
 
 from pca_cli.errors import PcaError, ReaderGoneError
@@ -68,8 +69,17 @@ def _tune_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # for help and messages, in a locale that lacks ² or α
+    sys.meta_path.insert(0, _NoArrowForPandas())
     tune_allocator()
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+
+
+class _NoArrowForPandas:
+    """pandas loads pyarrow if it is installed. That takes an eighth of a short run, and only Parquet needs it."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pyarrow" and any(frame.f_globals.get("__name__") == "pandas" for frame, _ in walk_stack(None)):
+            raise ModuleNotFoundError(name=name)
 
 
 def _watch_for_signals() -> None:

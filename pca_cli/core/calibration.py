@@ -8,8 +8,7 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
 from pca_cli.core.components import find_components
 from pca_cli.core.covariance import CLEAR_SHARE, Covariance
-from pca_cli.core.shortcuts import are_many
-from pca_cli.running.machine import require_room_for_scipy
+from pca_cli.core.shortcuts import are_many, best_in_whole_space
 from pca_cli.settings import Solver
 
 FEWEST_ROWS = 6
@@ -93,11 +92,8 @@ def _directions(covariance: Covariance, k: int) -> Matrix:
     k, n, d = min(k, covariance.most_components), sum(map(len, covariance.blocks)), len(covariance.mean)
     if n * d * min(n, d) <= SMALL:
         return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
-    if are_many(k, d) and not covariance.is_wide:  # a refit can do without the gradient test
-        require_room_for_scipy()
-        from scipy.linalg import eigh  # NumPy's has no single precision, and takes twice as long
-
-        return np.ascontiguousarray(eigh(covariance.cross_products, driver="evd")[1][:, : -k - 1 : -1], np.float64)
+    if are_many(k, covariance):  # a refit can do without the gradient test
+        return np.ascontiguousarray(best_in_whole_space(covariance)[1][:, :k], np.float64)
     return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k), k)], (-1, d)).T
 
 

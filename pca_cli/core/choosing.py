@@ -20,9 +20,12 @@ LOOK_AHEAD = 3  # components past the lowest error, before cross-validation give
 
 
 def kept_components(
-    covariance: Covariance, target: Target, solver: Solver, is_scaled: bool, min_k: int = 1
+    covariance: Covariance, target: Target, solver: Solver, is_scaled: bool, min_k: int = 1, likely: int = 0
 ) -> tuple[list[Component], Target]:
-    """The components that the target asks for, and the target with what its rule found."""
+    """The components that the target asks for, and the target with what its rule found.
+
+    `likely` is how many a share of the variance will take at least, if that is known.
+    """
     with progress.task("Climbing") as advance:
 
         def climbing(covariance: Covariance, k: int) -> Iterator[Component]:
@@ -38,7 +41,7 @@ def kept_components(
                 kept = list(islice(climbing(covariance, k), k))
         elif target.variance is not None:
             wanted = (target.variance - VARIANCE_SLACK) * covariance.variances.sum()
-            kept = list(_reaching(wanted, climbing(covariance, DEFAULT_K)))
+            kept = list(_reaching(wanted, climbing(covariance, max(likely, DEFAULT_K))))
         else:
             k = min(target.k or DEFAULT_K, covariance.most_components)
             kept = list(islice(climbing(covariance, k), k))

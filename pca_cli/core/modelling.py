@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from pca_cli.core.choosing import kept_components
 from pca_cli.core.covariance import Covariance, most_variable
 from pca_cli.core.model import Convergence, Model, Target, signed
 from pca_cli.core.preparation import Preparation
+from pca_cli.core.shortcuts import are_many, fewest_for
 from pca_cli.core.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.settings import Conventions, Fitting, Solver
@@ -32,8 +34,16 @@ def modelled(
     mean, scale = covariance.mean, _scale(covariance, preparation) if fitting.scale else None
     covariance = covariance if scale is None else covariance.divided_by(scale)
 
+    k = fitting.k if isinstance(fitting.k, int) else None
+    likely = fewest_for(fitting.variance, covariance, solver.seed) if fitting.variance else k or 0
+    early = None
+    if are_many(likely, covariance):  # the fit and its refit then take one core each
+        calibrate = partial(
+            calibrated, k=min(k or len(mean), len(mean)), is_scaled=fitting.scale, residual_share=0, seed=solver.seed
+        )
+        early = mapper(calibrate, [replace(covariance, mapper=map)])
     kept, target = kept_components(
-        covariance, Target(fitting.k, fitting.variance), solver, fitting.scale, fitting.min_k
+        covariance, Target(fitting.k, fitting.variance), solver, fitting.scale, fitting.min_k, likely
     )
     if not kept:
         raise PcaError(
@@ -59,7 +69,8 @@ def modelled(
     )
     model = _with_residual(model, covariance)
     left = model.residual_variance / model.total_variance
-    model = replace(model, calibration=calibrated(covariance, model.k, fitting.scale, left, solver.seed))
+    calibration = next(early) if early else calibrated(covariance, model.k, fitting.scale, left, solver.seed)
+    model = replace(model, calibration=calibration and calibration.first(model.k))
     if model.calibration is None or covariance.has_quick_norm:
         model = with_residual_norm(model, covariance)
     return model.rotated(fitting.rotate) if fitting.rotate else model, covariance

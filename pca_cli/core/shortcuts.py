@@ -5,16 +5,43 @@ from itertools import islice
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector, direction, project_off
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, project_off
 from pca_cli.core.covariance import Covariance
+from pca_cli.running.machine import require_memory
 
 MANY = 48  # components, which is more than one block of the ascent holds
+SKETCH, PROBES = 24, 4  # random directions
 Climb = Iterator[tuple[Vector, int]]  # directions, each with the steps that it took
 
 
-def are_many(components: int, columns: int) -> bool:
+def are_many(components: int, covariance: Covariance) -> bool:
     """So that one step in the whole space is quicker than a climb."""
-    return components > MANY and 24 * components >= columns
+    return components > MANY and 24 * components >= len(covariance.mean) and not covariance.is_wide
+
+
+def best_in_whole_space(covariance: Covariance) -> tuple[Vector, Matrix]:
+    """The step problem, where the span is all of the space: sums of squares and directions, the best first."""
+    d = len(covariance.mean)
+    # Five matrices, and as many for the refit that runs beside it.
+    require_memory(8 * 10 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
+    squares, directions = np.linalg.eigh(covariance.cross_products)
+    return squares[::-1], directions[:, ::-1]
+
+
+def fewest_for(share: float, covariance: Covariance, seed: int) -> int:
+    """About the least number of components that could reach this share; 0 where it matters little.
+
+    A sketch takes in the strong ones. Of the rest, m can hold no more than √m times its Frobenius norm.
+    """
+    d = len(covariance.mean)
+    if d <= 4 * MANY or covariance.is_wide:
+        return 0
+    trace, noise = covariance.variances.sum(), generator(seed, 3).standard_normal((d, SKETCH + PROBES))
+    strong = np.asarray(np.linalg.qr(covariance.times(noise[:, :SKETCH]) / trace)[0])
+    products = covariance.times(np.hstack([strong, project_off(noise[:, SKETCH:], strong)])) / trace
+    missing = max(share - np.vdot(strong, products[:, :SKETCH]), 0)
+    squared_norm = np.square(project_off(products[:, SKETCH:], strong)).sum() / PROBES
+    return int(min(missing**2 / (squared_norm + EPSILON), d))
 
 
 class Shortcuts:
@@ -32,10 +59,10 @@ class Shortcuts:
                 return None
             directions, steps = zip(*climbed, strict=True)
             return direction(project_off(covariance.rows_times(np.transpose(directions)), found)), max(steps)
-        if self._best is None and not are_many(needed, len(covariance.mean)):
+        if self._best is None and not are_many(needed, covariance):
             return None
         if self._best is None:  # the span of so many directions and their gradients is all of the space
-            variances, self._best = (values[..., ::-1] for values in np.linalg.eigh(covariance.cross_products))
+            variances, self._best = best_in_whole_space(covariance)
             if share is not None:
                 needed = int(np.searchsorted(variances.cumsum(), share * variances.sum())) + 1 - done
-        return np.ascontiguousarray(self._best[:, done : done + max(needed, 1)]), 1
+        return np.asfortranarray(self._best[:, done : done + max(needed, 1)]), 1

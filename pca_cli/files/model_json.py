@@ -40,8 +40,10 @@ def to_json(model: Model) -> bytes:
     document["solver"] = _plain(climb.pop("solver")) | climb
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS
     # A key to a line: short enough to read, and kind to diff.
-    lines = (b'  "%b": %b' % (key.encode(), orjson.dumps(value, _plain, options)) for key, value in document.items())
-    return b"{\n" + b",\n".join(lines) + b"\n}\n"
+    pieces = [b"{\n"]
+    for key, value in document.items():
+        pieces += [b'  "%b": ' % key.encode(), orjson.dumps(value, _plain, options), b",\n"]
+    return b"".join([*pieces[:-1], b"\n}\n"])
 
 
 def from_json(text: bytes, name: str) -> Model:

@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -22,7 +23,7 @@ MOST_THREADS = 16  # each holds some 50 MB while it parses, so this bounds memor
 
 @dataclass(frozen=True)
 class Threads:
-    """A lazy `map` on several threads. Results come in input order, so no answer depends on the count."""
+    """A `map` on several threads. Results come in input order, so no answer depends on the count."""
 
     count: int
 
@@ -31,23 +32,27 @@ class Threads:
         return cls(min(jobs or core_count(), MOST_THREADS))
 
     def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
+        """The first few start at once, so the caller may do other work before it asks for them."""
         if self.count == 1:
-            yield from map(work, items)
-            return
-        running: deque[Future[Result]] = deque()
+            return map(work, items)
+        later = (self._started(work, item) for item in items)
+        return _in_order(deque(islice(later, self.count + 1)), later)
+
+    def _started(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         try:
-            for item in items:
-                try:
-                    running.append(_pool(self.count, os.getpid()).submit(work, item))
-                except RuntimeError as error:  # no room for another thread's stack
-                    raise MemoryError(error) from None
-                if len(running) >= self.count + 2:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            for future in running:
-                future.cancel()
+            return _pool(self.count, os.getpid()).submit(work, item)
+        except RuntimeError as error:  # no room for another thread's stack
+            raise MemoryError(error) from None
+
+
+def _in_order(running: deque[Future[Result]], later: Iterator[Future[Result]]) -> Iterator[Result]:
+    try:
+        while running:
+            running.extend(islice(later, 1))
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
 
 
 @cache
