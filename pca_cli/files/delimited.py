@@ -31,12 +31,11 @@ class Delimited:
 
     def encode(self, columns: Sequence[Column]) -> Lines:
         if len(columns) == 1 and isinstance(columns[0], np.ndarray):  # readers skip a blank line, so a lone gap is ""
-            lines = self._numbers(columns[0], b'""' if columns[0].shape[1] == 1 else b"")
-            return lines.replace(b"]" + self.delimiter.encode() + b"[", b"\n") + b"\n" * bool(len(columns[0])), 0
+            return self._numbers(columns[0], b'""' if columns[0].shape[1] == 1 else b""), 0
         cells, marked = list[Sequence[str]](), 0
         for column in columns:
             if isinstance(column, np.ndarray):
-                cells.append(self._numbers(column).decode().split(f"]{self.delimiter}[")[: len(column)])
+                cells.append(self._numbers(column).decode().split("\n")[:-1])
             elif isinstance(column, Text):
                 text, more = self._as_text(column.cells)
                 cells, marked = [*cells, text], marked + more
@@ -71,11 +70,14 @@ class Delimited:
             )
 
     def _numbers(self, numbers: Matrix, gap: bytes = b"") -> bytes:
-        """Rows between ] and [. They read back exactly; orjson writes floats twenty times as fast as pandas does."""
-        text = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
-        if not np.isfinite(numbers).all():
-            text = text.replace(b"null", gap)
-        return text if self.delimiter == "," else text.replace(b",", self.delimiter.encode())
+        """A line for each row. They read back exactly; orjson writes floats twenty times as fast as pandas does."""
+        if not numbers.size:
+            return b""
+        listed = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+        codes = np.frombuffer(listed, np.uint8)[1:].copy()
+        ends = np.append(np.flatnonzero(codes == ord(",")), -1).reshape(numbers.shape)
+        codes[ends[:, :-1]], codes[ends[:, -1]] = ord(self.delimiter), ord("\n")
+        return codes.tobytes() if np.isfinite(numbers).all() else codes.tobytes().replace(b"null", gap)
 
     def _as_text(self, cells: Sequence[str]) -> tuple[Sequence[str], int]:
         joined, marked = "\0".join(["", *cells]), 0

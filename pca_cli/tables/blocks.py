@@ -109,17 +109,24 @@ class Block:
             values[:, column], typed[:, column] = self.numbers.read(some), some
         return replace(self, values=values, typed=typed)
 
-    @cached_property
+    @property
     def lowest(self) -> Vector:
-        return np.asarray(np.fmin.reduce(self.values, initial=np.inf))
+        return self._extremes[0]
 
-    @cached_property
+    @property
     def highest(self) -> Vector:
-        return np.asarray(np.fmax.reduce(self.values, initial=-np.inf))
+        return self._extremes[1]
+
+    @property
+    def has_gaps(self) -> bool:
+        return self._extremes[2]
 
     @cached_property
-    def has_gaps(self) -> bool:
-        return bool(np.isnan(self.values.min(initial=0)))
+    def _extremes(self) -> tuple[Vector, Vector, bool]:
+        lowest = self.values.min(axis=0, initial=np.inf)
+        if has_gaps := bool(np.isnan(lowest).any()):
+            lowest = np.fmin.reduce(self.values, initial=np.inf)
+        return lowest, np.fmax.reduce(self.values, initial=-np.inf), has_gaps
 
 
 Part = Callable[[], Iterable[Block]]  # a piece of a table that a thread or a worker can read on its own

@@ -31,6 +31,8 @@ def in_words(name: str) -> str:
 def distinct(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
     """The names, with _2, _3, … added to each that is taken or has come before."""
     used = set(taken)
+    if len(used.union(names)) == len(used) + len(names):
+        return list(names)
     reserved, last_number, result = used | set(names), dict[str, int](), []
     for name in names:
         unique = name
@@ -47,12 +49,15 @@ class Names:
 
     def __init__(self, names: Sequence[str], is_transposed: bool = False) -> None:
         self.names, self._is_transposed = names, is_transposed
-        self._exact = {name: position for position, name in enumerate(names)}
 
     def find(self, name: str) -> int | None:
         if name in self._exact:
             return self._exact[name]
         return self._loose.get(loosely(name))
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
 
     @cached_property
     def _loose(self) -> dict[str, int | None]:

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_cli.core.arrays import Vector
+from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.tables.blocks import Block, Place, as_text
 from pca_cli.tables.doubt import Doubt
 from pca_cli.wording import counted, listed, quoted
 
 _NINES = [float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(6)]
-CODES = np.array([*_NINES, *np.negative(_NINES), -9, -9.9, -9.99, -9.999, -999.25, -32768, -32767])
+CODES = np.sort([*_NINES, *np.negative(_NINES), -9, -9.9, -9.99, -9.999, -999.25, -32768, -32767])
 # Surveys put "refused" and "don't know" just beside 99.
-_CODE_SET = frozenset(CODES)
 _COMPANIONS = np.array([sign * (10.0**digits - less) for sign in (1, -1) for digits in range(2, 7) for less in (2, 3)])
 
 
@@ -37,16 +36,16 @@ class Extremes:
     @classmethod
     def of(cls, block: Block) -> "Extremes":
         low, high = block.lowest.copy(), block.highest.copy()
-        if _CODE_SET.isdisjoint([*low.tolist(), *high.tolist()]):
+        starts_with_code, ends_with_code = _is_code(low), _is_code(high)
+        if not len(columns := np.flatnonzero(starts_with_code | ends_with_code)):
             return cls(low, high, {})
-        ends = np.where(np.isin(high, CODES), high, low)
-        columns = np.flatnonzero(np.isin(ends, CODES))
+        ends = np.where(ends_with_code, high, low)
         # A code with other values close by is an ordinary value, whatever the other blocks hold.
         distances = np.abs(block.values[:, columns] - ends[columns])
         is_ordinary = ((distances > 2) & (distances < np.abs(ends[columns]) / 10)).any(axis=0)
-        columns = columns[~is_ordinary | (np.isin(low[columns], CODES) & (low[columns] != ends[columns]))]
+        columns = columns[~is_ordinary | (starts_with_code[columns] & (low[columns] != ends[columns]))]
         values = block.values[:, columns]
-        is_code = np.isin(values, CODES)
+        is_code = _is_code(values)
         others = np.where(is_code | np.isin(values, _COMPANIONS), np.nan, values)
         low[columns], high[columns] = np.fmin.reduce(others, initial=np.inf), np.fmax.reduce(others, initial=-np.inf)
         codes = {}
@@ -82,6 +81,10 @@ class Extremes:
                 seen = f"{sighting.first}: {as_text(code)} looks like a code for a missing value{rest}"
                 remedy = f"Mark it as missing with --na={as_text(code)}"
                 yield Doubt("nines", f"{seen}. It is in {counted(cells, 'cell')}{also}", remedy)
+
+
+def _is_code(values: Matrix) -> Mask:
+    return np.asarray(CODES.take(CODES.searchsorted(values), mode="clip") == values)
 
 
 def _is_far(code: float, low: float, high: float, others: int) -> bool:

@@ -117,9 +117,15 @@ class NumberFormat:
         values = list(map(float, joined.replace(",", ".").replace("%", "e-2").split("\0")[:-1]))
         return values if len(values) == len(cells) else None
 
+    @cached_property
+    def _simplest(self) -> re.Pattern[str]:
+        return re.compile(rf"-?[0-9]{{1,99}}(?:[{self.decimal or '.'}][0-9]*)?")
+
     def _read_one(self, cell: str) -> float:
         if cell in self._gaps:
             return math.nan
+        if self._simplest.fullmatch(cell):  # most cells that come here only stand beside an odd one
+            return float(cell.replace(",", "."))
         if _PLAINLY_TEXT.match(cell) and cell.strip() not in self.na:
             return TEXT
         if plain := self._read_plain([cell]):
@@ -147,8 +153,9 @@ def meant_as_number(values: Vector) -> Mask:
     return values < TEXT
 
 
-def holds_numbers(values: Vector) -> bool:
-    return int(meant_as_number(values).sum()) >= max(int((values == TEXT).sum()), 1)
+def holds_numbers(values: Vector) -> Mask:
+    """Of a column, or of each column."""
+    return np.asarray(meant_as_number(values).sum(axis=0) >= np.maximum((values == TEXT).sum(axis=0), 1))
 
 
 def _formatted(cell: str, decimal: str | None) -> float | None:

@@ -69,7 +69,7 @@ class ParquetFile(TableFile):
         return (
             column.null_count < len(column)
             if _is_number(column.type)
-            else holds_numbers(self.numbers.read(self.head(field)))
+            else bool(holds_numbers(self.numbers.read(self.head(field))))
         )
 
     def _reader(self, request: Request) -> "_Reader":
@@ -107,7 +107,9 @@ class _Reader:
         text = {j: _cells(array) for j, array in enumerate(arrays) if j >= count or not _is_number(array.type)}
         for j in (j for j in range(count) if j not in text):
             array = arrays[j].cast(pa.float64()) if pa.types.is_decimal(arrays[j].type) else arrays[j]
-            values[:, j] = array.to_numpy(zero_copy_only=False)
+            # to_numpy loads pandas, which takes an eighth of the time of a million rows.
+            is_plain = len(array) and not array.null_count
+            values[:, j] = np.from_dlpack(array) if is_plain else array.to_numpy(zero_copy_only=False)
         fields = np.arange(len(arrays))
         block = Columns(values, fields, dict(text)).block(
             self.request, fields, slice(0, len(batch)), self.origin, self.numbers
@@ -129,5 +131,6 @@ def _is_number(kind: Any) -> bool:
 def _cells(array: Any) -> list[str]:
     pa = arrow()
     if _is_number(array.type) or pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
-        return list(array.cast(pa.large_string()).fill_null("").to_pylist())
+        cells = array.cast(pa.large_string())
+        return list((cells.fill_null("") if cells.null_count else cells).to_pylist())
     return list(map(as_text, array.to_pylist()))

@@ -14,8 +14,6 @@ from pca_cli.tables.cache import MOST_BYTES, BlockCache
 from pca_cli.tables.names import Names
 from pca_cli.tables.table import Table, TableFile
 
-SMALL_FILE = 2**17  # bytes; the work on such files is mostly Python's own, which threads only slow down
-
 Result = TypeVar("Result")
 Total = TypeVar("Total")
 
@@ -36,9 +34,7 @@ def scan(
     """
     if not table.reading.scheduler:
         with progress.task("Reading", table.size, "bytes") as advance:
-            has_small_files = 0 < (table.size or 0) < SMALL_FILE * len(table.sources)
-            threads = Threads(1) if has_small_files else table.threads
-            return gather(work_on(_parts(table, request, keep, advance), work, threads), 0)
+            return gather(work_on(_parts(table, request, keep, advance), work, table.threads), 0)
     from pca_cli.running.cluster import add_up_on_cluster
 
     parts = [part for file in table.files() for part in _asking(file, request, file.remote_parts)]
@@ -52,11 +48,11 @@ def work_on(parts: Iterable[Part], work: Callable[[Block], Result], threads: Thr
     return chain.from_iterable(threads(lambda part: list(map(work, part())), parts))
 
 
-def _parts(table: Table, request: Request, keep: bool, advance: progress.Advance) -> Iterator[Part]:
+def _parts(table: Table, request: Request, keep: bool, advance: progress.Advance) -> Iterable[Part]:
     if table.cache and table.cache.serves(request):
         table.require_unchanged()
         return table.cache.parts()
-    parts = (
+    parts = table.first.grouped(
         part
         for file in table.files()
         for part in _asking(file, request, partial(file.parts, keep=keep, advance=advance))

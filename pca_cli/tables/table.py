@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError, UsageError
@@ -48,6 +48,10 @@ class TableFile(ABC):
     def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
         """At least one block in all. Unless `keep` is set, a pipe cannot be read again afterwards."""
 
+    def grouped(self, parts: Iterable[Part]) -> Iterable[Part]:
+        """The parts of all the files, joined where that makes them quicker to read."""
+        return parts
+
     def is_written(self, field: int) -> bool:
         """Whether the column is stored as text, so that it can hold cells such as 007."""
         return True
@@ -60,8 +64,11 @@ class TableFile(ABC):
         """Told to each file after the first, whose head will not be asked for."""
 
     def locate(self, wanted: Sequence[str]) -> list[int]:
-        if not wanted or wanted == self.names:
-            return list(range(len(wanted)))
+        start = self.names.index(wanted[0]) if wanted and wanted[0] in self.names else 0
+        if (
+            tuple(wanted) == self.names[start : start + len(wanted)]
+        ):  # as most are, and a search is slow if they are many
+            return list(range(start, start + len(wanted)))
         names = Names(self.names)
         fields = names.find_all(wanted)
         if absent := [name for name, field in zip(wanted, fields, strict=True) if field is None]:

@@ -66,7 +66,7 @@ def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known:
     variables = _variables(whole.text[file.names[0]] if has_names else [""] * len(whole), file.origin)
 
     values = whole.values.T
-    kept = np.array([holds_numbers(sample) for sample in values], dtype=bool)
+    kept = holds_numbers(whole.values)
     if left_out := list(compress(samples, ~kept)):
         log.info(f"Not taken as samples, being text or empty: {listed(left_out)}.")
     samples = list(compress(samples, kept))

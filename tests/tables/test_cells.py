@@ -26,6 +26,7 @@ from pca_cli.tables.numbers import TEXT, UNREADABLE, NumberFormat
         ("USD 40", None, 40),
         ("１２.５", None, 12.5),
         ("1.5D+03", None, 1500),
+        ("1.5E 03", None, 1500),
         (" 3504. ", None, 3504),
         (".28", None, 0.28),
         *((cell, None, math.nan) for cell in ("", " na ", "N/a", "NULL", "nan", "?", "-", ".", "#VALUE!")),

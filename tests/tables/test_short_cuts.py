@@ -10,8 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
+from pca_cli.settings import Reading
 from pca_cli.tables import cache
+from pca_cli.tables.blocks import Request
 from pca_cli.tables.csv import fast_parsing, file, parsing
+from pca_cli.tables.opening import Expected, open_table
+from pca_cli.tables.scan import scan
 from tests.helpers import analyse, assert_close, correlated, pca, save, small_blocks, svd, write
 from tests.tables.test_properties import read_back
 
@@ -85,3 +89,46 @@ def test_scores_are_the_same_whether_or_not_the_parsed_blocks_were_kept(trouble,
         with mock.patch.object(file, "chunks_of", wraps=file.chunks_of) as chunks_of:
             assert pca("project", path).stdout == expected
     assert chunks_of.call_count == (1 if trouble == "none" else 2)
+
+
+lines_of_a_file = st.lists(
+    st.sampled_from(["3.5,4,w", "6,7.25,True", "8,,w", "9,$2,w", "1,x,w", "1,2", "", ",,", '5,1,"a\nb"', "Source: us"]),
+    max_size=4,
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.tuples(lines_of_a_file, st.sampled_from(["", "\n", "\r\n"])), min_size=2, max_size=5))
+def test_small_files_parsed_together_read_as_they_do_apart(files):
+    texts = ["\n".join(["a,b,note", "1.5,2,w", "2.5,3,w", *lines]) + end for lines, end in files]
+    paths = [write(text, f"{i}.csv") for i, text in enumerate(texts)]
+
+    def described(block):
+        cells = np.nan_to_num(block.values, nan=-1).tolist()
+        return block.origin.name, block.lines.tolist(), cells, block.text, list(block.empty_rows)
+
+    def outcome():
+        try:
+            table = open_table(paths, Reading(), Expected())
+            return scan(table, Request(("a", "b"), ["note"], True), described, lambda blocks, _: list(blocks))
+        except PcaError as error:
+            return str(error)
+
+    together = outcome()
+    with mock.patch.object(parsing, "BATCH_SIZE", 0):
+        assert together == outcome()
+
+
+def test_small_files_share_a_call_of_pandas():
+    paths = [save(part, f"{i}.csv") for i, part in enumerate(np.split(AMOUNTS, 8))]
+    with mock.patch.object(fast_parsing, "parse_fast", wraps=fast_parsing.parse_fast) as parse_fast:
+        assert_close(analyse(*paths).model.explained_variance, svd(AMOUNTS)[0])
+    assert parse_fast.call_count == 1
+
+
+@pytest.mark.parametrize("first", ["w", "True", "1e5", "inf", "NA", "007"])
+def test_labels_stay_as_typed_whatever_the_first_is(first):
+    labels = [first, "010", "1.50", "TRUE", "1e3"]
+    path = write("a,b,note\n" + "".join(f"{i}.5,2,{label}\n" for i, label in enumerate(labels)))
+    with mock.patch.object(parsing, "parse_carefully", side_effect=AssertionError):
+        assert read_back(path, ["a", "b"], ["note"])[1] == labels

@@ -5,7 +5,8 @@ is believed unchecked. At the first doubt the chunk goes to `careful_parsing`, w
 """
 
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,11 +16,12 @@ import pandas as pd
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.tables.blocks import WIDE, Block
 from pca_cli.tables.csv.chunks import Chunk, count_lines
-from pca_cli.tables.csv.layout import Extraction
+from pca_cli.tables.csv.layout import Extraction, Layout
 from pca_cli.tables.csv.thousands import are_in_order
 from pca_cli.tables.numbers import MISSING_MARKERS, THOUSANDS
 
 SHORT = 1000  # lines
+_WORD = re.compile(r"(?i)(?!\s*[-+]?(true|false|inf|nan)).*?[a-df-z]")
 _SPELLINGS = sorted({spelling for m in MISSING_MARKERS for spelling in (m, m.lower(), m.upper())})
 
 
@@ -85,14 +87,16 @@ def _parse(
             return lifted, {}, {}
         del fields[run.start + 1 : run.stop]
     frame = _by_column(data, rows, fields, extraction)
-    text = {name: frame[field].tolist() for name, field in extraction.text.items()}
+    text = {name: np.asarray(frame[field]).tolist() for name, field in extraction.text.items()}
     odd: dict[int, Sequence[str]] = {}
     unread = [field for field, dtype in zip(fields, frame.dtypes, strict=True) if dtype.kind not in "if"]
     for j in np.flatnonzero(np.isin(numeric, unread)).tolist():
         _require(pd.api.types.infer_dtype(frame[numeric[j]]) in ("string", "boolean"))
         odd[j], frame[numeric[j]] = frame[numeric[j]].astype(str).fillna("").tolist(), 0.0
     wanted = numeric[~in_run].tolist()
-    values = (frame if wanted == fields else frame[wanted]).to_numpy(np.float64)
+    for field in set(extraction.text.values()).difference(wanted):  # quicker than choosing the others
+        del frame[field]
+    values = (frame if wanted == frame.columns.tolist() else frame[wanted]).to_numpy(np.float64)
     if run:
         values, others = np.empty((rows, len(numeric))), values
         values[:, in_run], values[:, ~in_run] = lifted, others
@@ -109,20 +113,23 @@ def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction
     spare = [field for field in fields if field >= len(layout.names)]
     as_text = {*extraction.text.values(), *spare}
     markers = {i: _markers(extraction) for i, field in enumerate(fields) if field not in as_text}
+    # Naming any column's type costs pandas as much as 500 cells for each of the others.
+    is_inferred = len(fields) == layout.fields and _starts_with_words(data, as_text, layout)
     frame = _read(
         data,
         extraction,
         sep=r"\s+" if dialect.is_blanks else dialect.delimiter,
-        dtype={i: object for i, field in enumerate(fields) if field in as_text} or None,
+        dtype=None if is_inferred else {i: object for i, field in enumerate(fields) if field in as_text} or None,
         na_filter=extraction.request.expects_gaps,
         na_values=markers if extraction.request.expects_gaps else None,
         low_memory=False,
     )
     _require(frame.shape == (rows, len(fields)))
     frame.columns = pd.Index(fields)
+    _require(all(frame[field].dtype.kind == "O" for field in as_text))
     _require(not any(frame[field].any() for field in spare))
-    last = frame[fields[-1]]
-    if last.isna().any() or (last.dtype.kind == "O" and not last.astype(object).all()):
+    last = np.asarray(frame[fields[-1]])
+    if pd.isna(last).any() or (last.dtype.kind == "O" and not last.all()):
         # A short row would look like this. No row is long, so counting the delimiters tells.
         _require(not dialect.is_blanks)
         delimiters = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(dialect.delimiter))
@@ -131,6 +138,15 @@ def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction
             delimiters -= sum("".join(map(str, cells)).count(dialect.delimiter) for cells in texts)
         _require(delimiters == rows * (len(fields) - 1))
     return frame
+
+
+def _starts_with_words(data: bytes, fields: Collection[int], layout: Layout) -> bool:
+    """Whether pandas is bound to take these fields for text, by their first cells."""
+    if not fields:
+        return True
+    first = layout.dialect.records([data[: data.find(b"\n")].decode()])
+    cells = first[0].cells if first else []
+    return len(cells) == layout.fields and all(_WORD.match(cells[field]) for field in fields)
 
 
 def _lift_out(data: bytes, run: range, extraction: Extraction) -> tuple[bytes, bytes]:

@@ -3,9 +3,8 @@
 import copy
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from pca_cli.settings import Reading, require
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.csv.chunks import chunks_of
 from pca_cli.tables.csv.layout import Extraction, read_head
-from pca_cli.tables.csv.parsing import parse
+from pca_cli.tables.csv.parsing import Batch, batched
 from pca_cli.tables.csv.ranges import ranges_of
 from pca_cli.tables.table import TableFile
 
@@ -39,6 +38,7 @@ class CsvFile(TableFile):
         self.names, self.numbers, self.numeric = head.layout.names, head.layout.numbers, head.layout.numeric
         self.description, self.has_header, self.is_all_in_head = head.description, head.has_header, head.is_whole_file
         self.classes, self._top = head.classes, head.top
+        self._latest: list[Extraction] = []  # shared with the twins, which is how `batched` knows them
         size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
         self.likely_rows = (source.size or 0) * len(head.rows) // max(size, 1)
         for warning in head.warnings:
@@ -52,7 +52,10 @@ class CsvFile(TableFile):
         for chunk in chunks_of(
             self._source.pieces(keep, advance), layout.dialect, self.origin, layout.first_line, layout.offset
         ):
-            yield partial(parse, chunk, extraction)
+            yield Batch([chunk], extraction)
+
+    def grouped(self, parts: Iterable[Part]) -> Iterable[Part]:
+        return batched(parts)
 
     def twin(self, source: Source, origin: Origin) -> "CsvFile | None":
         """A later file that starts with the same lines, and then a row like ours, needs no layout of its own."""
@@ -98,5 +101,7 @@ class CsvFile(TableFile):
         self._layout = replace(self._layout, numbers=self.numbers, names=self.names)
 
     def _extraction(self, request: Request) -> Extraction:
-        text = dict(zip(request.text, self.locate(request.text), strict=True))
-        return Extraction(request, self._layout, np.array(self.locate(request.numeric), np.intp), text)
+        if not self._latest or self._latest[0].request != request:
+            text = dict(zip(request.text, self.locate(request.text), strict=True))
+            self._latest[:] = [Extraction(request, self._layout, np.array(self.locate(request.numeric), np.intp), text)]
+        return self._latest[0]

@@ -1,25 +1,87 @@
 """One chunk to one block: by pandas where that can be believed, and otherwise a record at a time."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pca_cli.tables.blocks import Block
+from pca_cli.tables.blocks import Block, Part
 from pca_cli.tables.cells import LARGEST_VALUE, is_in_range
 from pca_cli.tables.csv.careful_parsing import parse_carefully, repeats_header
 from pca_cli.tables.csv.chunks import Chunk
 from pca_cli.tables.csv.footers import split_footer
 from pca_cli.tables.csv.layout import Extraction
 
+BATCH_SIZE = 2**20  # bytes
 
-def parse(chunk: Chunk, extraction: Extraction) -> Iterator[Block]:
+
+@dataclass(frozen=True)
+class Batch:
+    """A part: one chunk, or those of several small files that are laid out alike."""
+
+    chunks: list[Chunk]
+    extraction: Extraction
+
+    def __call__(self) -> Iterator[Block]:
+        extraction = self.extraction
+        split = [split_footer(chunk, extraction.layout) if chunk.is_last else (chunk, None) for chunk in self.chunks]
+        blocks = _by_pandas([chunk for chunk, _ in split], extraction)
+        for (chunk, footer), block in zip(split, blocks, strict=True):
+            if block is None or not _is_sound(block, chunk, extraction):
+                block = parse_carefully(chunk, extraction)
+            yield block
+            if footer:
+                raise footer  # only now, so that a fault on an earlier line is the one reported
+
+
+def batched(parts: Iterable[Part]) -> Iterator[Part]:
+    """A call of pandas costs as much as 200 kB of text, so small files share one."""
+    waiting: list[Batch] = []
+    size = 0
+    for part in parts:
+        if waiting and not (isinstance(part, Batch) and part.extraction is waiting[0].extraction):
+            yield _joined(waiting)
+            waiting, size = [], 0
+        if not isinstance(part, Batch):
+            yield part
+            continue
+        waiting.append(part)
+        if (size := size + len(part.chunks[0].data)) >= BATCH_SIZE or not part.chunks[0].is_last:
+            yield _joined(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(batches: Sequence[Batch]) -> Batch:
+    return Batch([chunk for batch in batches for chunk in batch.chunks], batches[0].extraction)
+
+
+def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | None]:
     from pca_cli.tables.csv.fast_parsing import parse_fast  # and with it pandas, which other formats do not need
 
-    chunk, footer = split_footer(chunk, extraction.layout) if chunk.is_last else (chunk, None)
-    block = parse_fast(chunk, extraction)
-    yield block if block is not None and _is_sound(block, chunk, extraction) else parse_carefully(chunk, extraction)
-    if footer:
-        raise footer  # only now, so that a fault on an earlier line is the one reported
+    if len(chunks) > 1:
+        *starts, count = np.cumsum([0, *(chunk.line_count for chunk in chunks)]).tolist()
+        data = b"".join(chunk.data + b"\n" * (chunk.data[-1:] not in b"\n") for chunk in chunks)
+        if (whole := parse_fast(Chunk(data, chunks[0].origin, 0, count), extraction)) is not None:
+            return [_share(whole, chunk, start) for chunk, start in zip(chunks, starts, strict=True)]
+    return [parse_fast(chunk, extraction) for chunk in chunks]
+
+
+def _share(whole: Block, chunk: Chunk, start: int) -> Block:
+    """The rows of the chunk that starts so many lines into the whole."""
+    ends, shift = (start, start + chunk.line_count), chunk.first_line - start
+    rows, blank = (slice(*(bisect_left(lines, end) for end in ends)) for lines in (whole.lines, whole.blank_lines))
+    return replace(
+        whole,
+        values=whole.values[rows],
+        text={name: cells[rows] for name, cells in whole.text.items()},
+        typed=None if whole.typed is None else whole.typed[rows],
+        origin=chunk.origin,
+        lines=whole.lines[rows] + shift,
+        blank_lines=[line + shift for line in whole.blank_lines[blank]],
+    )
 
 
 def _is_sound(block: Block, chunk: Chunk, extraction: Extraction) -> bool:

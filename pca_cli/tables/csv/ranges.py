@@ -10,7 +10,7 @@ from pca_cli.files.sources import PIECE, Source, open_bytes
 from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.csv.chunks import OpenQuoteError, chunks_of, count_lines, last_record_end
 from pca_cli.tables.csv.layout import Extraction
-from pca_cli.tables.csv.parsing import parse
+from pca_cli.tables.csv.parsing import Batch
 
 SMALLEST_RANGE, LARGEST_RANGE = 8 * 2**20, 256 * 2**20
 
@@ -55,7 +55,7 @@ class Range:
             chunks = chunks_of(_pieces(self.path, self.span.start, self.span.stop), layout.dialect, origin, 1)
         try:
             for chunk in chunks:
-                yield from parse(replace(chunk, is_last=chunk.is_last and self.ends_file), self.extraction)
+                yield from Batch([replace(chunk, is_last=chunk.is_last and self.ends_file)], self.extraction)()
         except OpenQuoteError as error:
             if self.ends_file:
                 raise
