@@ -13,6 +13,7 @@ Mask = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
 TINY = float(np.finfo(np.float64).tiny)
+PIECE_CELLS = 2**17
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,6 +36,11 @@ def wishart_root(random: np.random.Generator, rows: int, columns: int) -> Matrix
     if rows <= columns:
         return noise
     return np.asarray(np.triu(noise, 1) + np.diag(np.sqrt(random.chisquare(rows - np.arange(columns)))))
+
+
+def in_pieces(rows: Matrix) -> list[Matrix]:
+    """Runs of rows that fit in a processor's cache, so that no step of the work makes a copy of them all."""
+    return np.array_split(rows, min(len(rows) // 16, rows.size // PIECE_CELLS) + 1)
 
 
 def length(vectors: Matrix) -> Vector:

@@ -1,16 +1,13 @@
 """Regularised iterative PCA (Josse and Husson): fill the gaps, fit, fill them from the fit, and repeat."""
 
 from dataclasses import replace
-from functools import reduce
 from itertools import islice
-from operator import add
 
 import numpy as np
 
 from pca_cli.core.arrays import Mapper, Matrix
 from pca_cli.core.choosing import kept_components
 from pca_cli.core.components import find_components
-from pca_cli.core.covariance import Covariance
 from pca_cli.core.missing import (
     fill_from_components,
     fill_with,
@@ -26,28 +23,22 @@ from pca_cli.settings import Fitting, Solver
 
 SETTLED = 1e-7  # the most that a filled cell may still move in a round, in its column's deviations
 MOST_ROUNDS = 5000
-PIECE_CELLS = 2**18
 
 
-def imputed(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper = map) -> Matrix:
-    """Where a rule chooses k, it depends on the filling in turn, so both are repeated until k recurs."""
-    pieces = np.array_split(rows, min(len(rows), rows.size // PIECE_CELLS + 1))
-    means = reduce(add, (ColumnMoments.of(piece, None) for piece in pieces)).mean
+def imputed(pieces: list[Matrix], fitting: Fitting, solver: Solver, mapper: Mapper = map) -> list[Matrix]:
+    """The same runs of rows, filled. Where a rule chooses k, both are repeated until k recurs."""
+    means = ColumnMoments.of_pieces(pieces).mean
     filled, tried = [fill_with(piece, means) for piece in pieces], set[int]()
     while any(np.isnan(piece).any() for piece in pieces):
         if not isinstance(k := fitting.k, int):
-            covariance = _covariance(filled, mapper).rescaled(fitting.scale)
+            covariance = Summary.of_pieces(filled, mapper).covariance(mapper).rescaled(fitting.scale)
             kept, _ = kept_components(covariance, Target(fitting.k, fitting.variance), solver, fitting.scale)
             k = min(len(kept), covariance.most_components - 1) or 1
         if k in tried:
             break
         tried.add(k)
         _refill(pieces, filled, k, fitting.scale, solver, mapper)
-    return np.vstack(filled)
-
-
-def _covariance(pieces: list[Matrix], mapper: Mapper) -> Covariance:
-    return sum(mapper(Summary.of, pieces), Summary()).covariance(mapper)
+    return filled
 
 
 def _refill(
@@ -55,20 +46,21 @@ def _refill(
 ) -> None:
     """Bring `filled` to where k components would fill the gaps of `pieces` with what is there already."""
     solver, weights = replace(solver, tol=max(solver.tol, SETTLED / 100)), None
-    rounds = solver.max_iter or MOST_ROUNDS
+    rounds, gaps = solver.max_iter or MOST_ROUNDS, [np.nonzero(np.isnan(piece)) for piece in pieces]
 
     def is_settled(i: int) -> bool:
         centred = fill_from_components((pieces[i] - raw.mean) / scale, components, variances, noise)
-        before, filled[i] = filled[i], fill_with(pieces[i], centred * scale + raw.mean)
-        return bool(
-            (np.abs(filled[i] - before) <= SETTLED * np.sqrt(raw.variances) + 4 * np.spacing(np.abs(raw.mean))).all()
-        )
+        rows, columns = gaps[i]
+        before, now = filled[i][rows, columns], centred[rows, columns] * scale[columns] + raw.mean[columns]
+        filled[i][rows, columns] = now
+        return bool((np.abs(now - before) <= still[columns]).all())
 
     with progress.task("Filling gaps") as advance:
         for _ in range(rounds):
-            raw = _covariance(filled, mapper)
+            raw = Summary.of_pieces(filled, mapper).covariance(mapper)
             require_spare_components(k, raw.most_components)
-            covariance, scale = raw.rescaled(unit_variance), raw.deviations if unit_variance else 1
+            covariance, scale = raw.rescaled(unit_variance), raw.deviations if unit_variance else np.ones(len(raw.mean))
+            still = SETTLED * np.sqrt(raw.variances) + 4 * np.spacing(np.abs(raw.mean))
             found = list(islice(find_components(covariance, solver, k, guess=weights), k))
             components, variances = np.array([one.weights for one in found]), np.array([one.variance for one in found])
             weights = components.T

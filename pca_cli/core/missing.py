@@ -32,12 +32,12 @@ def fill_from_components(centred: Matrix, components: Matrix, variances: Vector,
     shrink = np.clip(1 - noise / variances, 0, 1 - 1e-9)  # below 1, the system is never singular
     gaps = np.isnan(centred)
     filled = np.where(gaps, 0.0, centred)
-    counts = gaps.sum(axis=1)
+    counts, seen_parts, weights = gaps.sum(axis=1), shrink * (filled @ components.T), components.T.copy()
     for count in np.unique(counts[counts > 0]).tolist():
         alike = np.flatnonzero(counts == count)
         for rows in np.array_split(alike, min(len(alike), len(alike) * count * k // 2**20 + 1)):
-            columns = np.nonzero(gaps[rows])[1].reshape(len(rows), count)
-            unseen, seen_part = components.T[columns], (shrink * (filled[rows] @ components.T))[..., None]
+            columns = (np.flatnonzero(gaps[rows]) % len(weights)).reshape(len(rows), count)
+            unseen, seen_part = weights.take(columns, axis=0), seen_parts[rows, :, None]
             if count < k:  # the same system, for the few gaps in place of the scores
                 values = np.linalg.solve(np.eye(count) - (unseen * shrink) @ unseen.mT, unseen @ seen_part)
             else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Matrix, Vector, length
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, in_pieces, length
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, require_spare_components
 from pca_cli.core.preparation import Preparation
@@ -173,20 +173,23 @@ class Model:
                 one.column: rows[labels[one.column]].astype(str).fillna("").tolist()
                 for one in self.preparation.categories
             }
-            rows = rows[[labels[name] for name in inputs]]
+            wanted = [labels[name] for name in inputs]
+            rows = rows if wanted == list(rows.columns) else rows[wanted]
         try:
             cells = rows.to_numpy(np.float64, na_value=np.nan) if hasattr(rows, "iloc") else rows
-            values = np.array(cells, dtype=np.float64, ndmin=2)
+            values = np.array(cells, dtype=np.float64, ndmin=2, copy=None)
         except (TypeError, ValueError) as error:
             raise PcaError(f"The rows should hold numbers only: {error}.") from None
-        if values.shape[1:] != (len(inputs),) or np.isinf(values).any():
+        is_finite = np.isfinite(values).all()
+        if values.shape[1:] != (len(inputs),) or (not is_finite and np.isinf(values).any()):
             raise PcaError(f"Rows need a finite value for each of {listed(inputs)}. These have shape {values.shape}.")
-        if self.preparation.missing == "error" and np.isnan(values).any():
+        if self.preparation.missing == "error" and not is_finite:
             raise PcaError("Some rows have missing values. Fit with missing='drop', 'mean' or 'iterative'.")
         prepared = self.preparation.apply(
             values, text, lambda row, name: f"Row {row + 1}" + (f", column {name}" if name else "")
         )
-        return self.project(prepared).scores.reshape(*np.shape(rows)[:-1], self.k)
+        scores = np.vstack([self.project(piece).scores for piece in in_pieces(prepared)])
+        return scores.reshape(*np.shape(rows)[:-1], self.k)
 
     def reconstruct(self, scores: Matrix) -> Matrix:
         """The rows that these scores stand for, in original units as far as the steps can be undone."""

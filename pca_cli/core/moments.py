@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -70,6 +72,10 @@ class ColumnMoments:
         seen, weights = ~np.isnan(rows), np.ones(len(rows)) if row_weights is None else row_weights
         mean = observed_mean(rows, row_weights) if len(rows) else np.zeros(rows.shape[1])
         return cls(weights @ seen, weights**2 @ seen, mean, weights @ fill_with(rows - mean, 0.0) ** 2)
+
+    @classmethod
+    def of_pieces(cls, pieces: Sequence[Matrix]) -> "ColumnMoments":
+        return reduce(add, (cls.of(piece, None) for piece in pieces))
 
     def __add__(self, other: "ColumnMoments") -> "ColumnMoments":
         weight, gap = self.weight + other.weight, other.mean - self.mean

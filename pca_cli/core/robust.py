@@ -1,13 +1,24 @@
 """Finding the rows that belong together, after Hubert, Rousseeuw and Vanden Branden's ROBPCA."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, TINY, Indices, Mask, Matrix, Vector, direction, dot_each, generator
+from pca_cli.core.arrays import (
+    EPSILON,
+    TINY,
+    Indices,
+    Mapper,
+    Mask,
+    Matrix,
+    Vector,
+    direction,
+    dot_each,
+    generator,
+    in_pieces,
+)
 from pca_cli.core.limits import Limits
 from pca_cli.core.model import Model
-from pca_cli.core.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.running import progress
 
@@ -21,7 +32,9 @@ PAIRS, AXES = 200, 30
 SAMPLE = 4000  # rows, for the medians
 
 
-def rows_that_belong(rows: Matrix, is_scaled: bool, seed: int, fit: Callable[[Summary], Model]) -> Mask:
+def rows_that_belong(
+    rows: Matrix, is_scaled: bool, seed: int, fit: Callable[[Iterable[Matrix]], Model], mapper: Mapper
+) -> Mask:
     """Start from the least outlying rows, and take in all that their model finds ordinary, until that settles."""
     n = len(rows)
     if n < FEWEST_ROWS:
@@ -35,28 +48,37 @@ def rows_that_belong(rows: Matrix, is_scaled: bool, seed: int, fit: Callable[[Su
         rows = np.asarray(np.linalg.qr(rows.T, mode="r")).T  # the same distances, in n columns
     size = int(np.ceil(CORE_SHARE * n))
     _, _, axes = np.linalg.svd(rows[sample] - rows[sample].mean(axis=0), full_matrices=False)
-    outlying = _outlyingness(rows, sample, axes[:AXES], random)
-    k = fit(Summary.of(rows[_lowest(outlying, size)])).k
+    outlying = _outlyingness(rows, sample, axes[:AXES], random, mapper)
+    k = fit(_chosen(rows, _lowest(outlying, size))).k
     belong = _lowest(_distances_from_the_core(rows, sample, axes[: k + AXES], outlying, k), size)
     tried = set[bytes]()
     with progress.task("Finding the rows that belong") as advance:
         while belong.tobytes() not in tried and len(tried) < MOST_ROUNDS:
             tried.add(belong.tobytes())
-            excess = _excess(fit(Summary.of(rows[belong])), rows, belong)
-            belong = excess <= max(1.0, float(np.sort(excess)[size - 1]))
+            excess = _excess(fit(_chosen(rows, belong)), rows, belong, mapper)
+            belong = excess <= max(1.0, float(np.partition(excess, size - 1)[size - 1]))
             advance(1)
     return belong
 
 
-def _excess(model: Model, rows: Matrix, is_fitted: Mask) -> Vector:
+def _chosen(rows: Matrix, wanted: Mask) -> Iterator[Matrix]:
+    pieces = in_pieces(rows)
+    return (piece[mask] for piece, mask in zip(pieces, np.array_split(wanted, len(pieces)), strict=True))
+
+
+def _excess(model: Model, rows: Matrix, is_fitted: Mask, mapper: Mapper) -> Vector:
     """The larger of T² and Q, each as a share of its limit."""
-    projected = model.project(rows)
+
+    def distances(piece: Matrix) -> Matrix:
+        projected = model.project(piece)
+        return np.column_stack([projected.t2, projected.q])
+
     fitted, new = Limits.for_fitted_rows(model, ALPHA), Limits.for_new_rows(model, ALPHA)
     limits = np.where(is_fitted[:, None], [fitted.t2, fitted.q], [new.t2, new.q])
-    return np.asarray((np.column_stack([projected.t2, projected.q]) / limits).max(axis=1))
+    return np.asarray((np.vstack(list(mapper(distances, in_pieces(rows)))) / limits).max(axis=1))
 
 
-def _outlyingness(rows: Matrix, sample: Indices, axes: Matrix, random: np.random.Generator) -> Vector:
+def _outlyingness(rows: Matrix, sample: Indices, axes: Matrix, random: np.random.Generator, mapper: Mapper) -> Vector:
     """Stahel and Donoho's: the most that a row stands out along any of many directions.
 
     Those run through pairs of rows, and along the plain principal axes, where a cluster of bad rows shows.
@@ -66,8 +88,9 @@ def _outlyingness(rows: Matrix, sample: Indices, axes: Matrix, random: np.random
     directions = direction(np.vstack([pairs, axes]).T)
     centre = np.median(some @ directions, axis=0)
     spread = _spread(some @ directions - centre)
-    pieces = np.array_split(rows, len(rows) // SAMPLE + 1)
-    return np.concatenate([np.abs((piece @ directions - centre) / spread).max(axis=1) for piece in pieces])
+    directions, centre = directions / spread, centre / spread
+    pieces = np.array_split(rows, len(rows) // 500 + 1)
+    return np.concatenate(list(mapper(lambda piece: np.abs(piece @ directions - centre).max(axis=1), pieces)))
 
 
 def _distances_from_the_core(rows: Matrix, sample: Indices, axes: Matrix, outlying: Vector, k: int) -> Vector:
@@ -84,11 +107,10 @@ def _distances_from_the_core(rows: Matrix, sample: Indices, axes: Matrix, outlyi
         centre = scores[core].mean(axis=0)
         variances, turn = np.linalg.eigh(np.cov(scores[core].T))
         variances, (beyond, within) = np.maximum(variances, 0) + floor, np.split(np.arange(len(axes)), [-k])
-        squares = np.square((scores[among] - centre) @ turn)
         noise = (variances[beyond].sum() + rest[core].mean()) / max(d - k, 1) + floor
-        distances = (
-            squares[:, within] @ (1 / variances[within]) + (squares[:, beyond].sum(axis=1) + rest[among]) / noise
-        )
+        weights = np.append(np.full(len(beyond), 1 / noise), 1 / variances[within])
+        pieces = [np.square((piece - centre) @ turn) @ weights for piece in in_pieces(scores[among])]
+        distances = np.concatenate(pieces) + rest[among] / noise
         return float(np.log(variances[within]).sum() + (d - k) * np.log(noise)), distances
 
     def concentrated(ranking: Vector) -> tuple[float, Indices]:
@@ -102,7 +124,10 @@ def _distances_from_the_core(rows: Matrix, sample: Indices, axes: Matrix, outlyi
 
 
 def _lowest(values: Vector, count: int) -> Mask:
-    return np.isin(np.arange(len(values)), np.argsort(values, kind="stable")[:count])
+    """Of equal values, the first."""
+    border = np.partition(values, count - 1)[count - 1]
+    below, level = values < border, values == border
+    return np.asarray(below | (level & (level.cumsum() <= count - below.sum())))
 
 
 def _spread(centred: Matrix) -> Vector:

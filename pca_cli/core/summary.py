@@ -42,6 +42,10 @@ class Summary:
         return cls((Moments.of(np.hstack([np.where(seen, rows - mean, 0.0), seen]), row_weights),), (mean,))._bounded()
 
     @classmethod
+    def of_pieces(cls, pieces: Iterable[Matrix], mapper: Mapper) -> "Summary":
+        return cls.total(mapper(cls.of, pieces), mapper)
+
+    @classmethod
     def total(cls, summaries: Iterable["Summary"], mapper: Mapper) -> "Summary":
         """Their sum, with the folding spread over threads."""
 

@@ -38,7 +38,8 @@ class Delimited:
                 cells.append(self._numbers(column).decode().split("\n")[:-1])
             elif isinstance(column, Text):
                 text, more = self._as_text(column.cells)
-                cells, marked = [*cells, text], marked + more
+                cells.append(text)
+                marked += more
             else:
                 spelled = {value: "" if value is None else str(value).lower() for value in set(column)}
                 cells.append(list(map(spelled.__getitem__, column)))
@@ -47,18 +48,18 @@ class Delimited:
     @contextmanager
     def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[Lines], None]]:
         """Each piece goes out once the next has come, so a small table that fails leaves no output."""
-        waiting = [self.encode([Text([name]) for name in names])]
-        marked, pieces = waiting[0][1], 0
+        header, marked = self._as_text(names)
+        waiting, pieces = [f"{self.delimiter.join(header)}\n".encode()], 0
 
         def put(lines: Lines) -> None:
             nonlocal marked, pieces
             while pieces and waiting:
-                write(waiting.pop(0)[0])
-            waiting.append(lines)
+                write(waiting.pop(0))
+            waiting.append(lines[0])
             marked, pieces = marked + lines[1], pieces + 1
 
         yield put
-        write(b"".join(text for text, _ in waiting))
+        write(b"".join(waiting))
         self.tell(marked)
 
     @staticmethod

@@ -54,7 +54,8 @@ class Columns:
 
     def intake(self, preparation: Preparation, profiled: Sequence[str] = ()) -> Intake:
         screen = Screen.of(self.table, self.carried)
-        return Intake(preparation, screen, profiled=profiled, reads_truth=self.choice.chosen is not None, weighs=True)
+        is_chosen = self.choice.chosen is not None
+        return Intake(preparation, screen, self.categorical, profiled, reads_truth=is_chosen, weighs=True)
 
     @cached_property
     def watched(self) -> list[str]:

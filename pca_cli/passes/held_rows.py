@@ -1,6 +1,7 @@
 """The methods that need the rows themselves: filling gaps from the components, and the robust fit."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -9,9 +10,10 @@ import numpy as np
 from pca_cli.core.arrays import Indices, Mapper, Mask, Matrix
 from pca_cli.core.covariance import most_variable
 from pca_cli.core.imputation import imputed
-from pca_cli.core.missing import fill_with, observed_mean
+from pca_cli.core.missing import fill_with
 from pca_cli.core.model import Model
 from pca_cli.core.modelling import modelled, with_residual_norm
+from pca_cli.core.moments import ColumnMoments
 from pca_cli.core.preparation import Preparation
 from pca_cli.core.robust import rows_that_belong
 from pca_cli.core.summary import Summary
@@ -50,33 +52,37 @@ def summary_of(
             sum(part.squared_weight for part in gathered.parts),
         )
         return gathered, Outsiders(lightest=squares / weight / 2 if weight else 0)
-    rows = np.vstack([block.values for block in gathered])
+    pieces = [block.values for block in gathered]
     if not fitting.robust:
-        return Summary.of(_filled(rows, fitting, solver, mapper)), Outsiders()
-    belong = belonging(rows, fitting, solver, mapper)
+        return Summary.of_pieces(_filled(list(filter(len, pieces)), fitting, solver, mapper), mapper), Outsiders()
+    belong = belonging(np.vstack(pieces), fitting, solver, mapper)
     marks = np.split(~belong, np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp))
     _tell_outsiders(gathered, marks)
     lines = tuple((block.origin.number, block.lines[mark]) for block, mark in zip(gathered, marks, strict=True))
-    return Summary.of(rows[belong]), Outsiders(lines)
+    return Summary.of_pieces((piece[~mark] for piece, mark in zip(pieces, marks, strict=True)), mapper), Outsiders(
+        lines
+    )
 
 
-def _filled(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) -> Matrix:
+def _filled(pieces: list[Matrix], fitting: Fitting, solver: Solver, mapper: Mapper) -> list[Matrix]:
     if fitting.top is None:
-        return imputed(rows, fitting, solver, mapper)
-    filled = fill_with(rows, observed_mean(rows))
-    top = most_variable(filled.var(axis=0), fitting.top)
-    filled[:, top] = imputed(rows[:, top], fitting, solver, mapper)
+        return imputed(pieces, fitting, solver, mapper)
+    moments = ColumnMoments.of_pieces(pieces)
+    filled, top = [fill_with(piece, moments.mean) for piece in pieces], most_variable(moments.squares, fitting.top)
+    for whole, part in zip(filled, imputed([piece[:, top] for piece in pieces], fitting, solver, mapper), strict=True):
+        whole[:, top] = part
     return filled
 
 
 def belonging(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) -> Mask:
     plain, rough = Fitting(k=fitting.k, variance=fitting.variance), replace(Solver(), tol=1e-4, seed=solver.seed)
 
-    def fit(summary: Summary) -> Model:
+    def fit(pieces: Iterable[Matrix]) -> Model:
+        summary = Summary.of_pieces(pieces, mapper)
         names = tuple(f"x{j + 1}" for j in range(len(summary.parts[0].origin)))
         return with_residual_norm(*modelled(summary, Preparation(names), plain, rough, mapper))
 
-    return rows_that_belong(rows, fitting.scale, solver.seed, fit)
+    return rows_that_belong(rows, fitting.scale, solver.seed, fit, mapper)
 
 
 def _tell_outsiders(blocks: list[Block], marks: list[Mask]) -> None:

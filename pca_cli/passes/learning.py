@@ -48,9 +48,8 @@ def _moments(preparation: Preparation, step: Step, function: Callable[[Matrix], 
 
 
 def _categories(columns: Columns, bare: Preparation) -> tuple[Category, ...]:
-    intake = replace(columns.intake(bare), text=columns.categorical)
     work = partial(_levels, columns.categorical, bare, columns.table.reading.na)
-    counts: Counter[tuple[str, str]] = read_rows(columns.table, intake, work, add_up, keep=True).total
+    counts: Counter[tuple[str, str]] = read_rows(columns.table, columns.intake(bare), work, add_up, keep=True).total
     categories = []
     for name in columns.categorical:
         levels = {level: count for (column, level), count in counts.items() if column == name}

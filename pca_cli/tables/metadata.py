@@ -3,10 +3,13 @@
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress
 
+import numpy as np
+
+from pca_cli.core.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.files.sources import Source
 from pca_cli.settings import Reading
@@ -35,12 +38,15 @@ class Metadata:
         )
         if not self.names:
             raise PcaError(f"{self.name} has one column. --meta needs the ids, then the information about them.")
-        self.rows: dict[str, list[str]] = {}
-        for block in (block for part in file.parts(Request((), file.names), False, lambda _: None) for block in part()):
-            for i, (given, *cells) in enumerate(zip(*block.text.values(), strict=True)):
-                if (key := tidy(given)) in self.rows:
+        blocks = [block for part in file.parts(Request((), file.names), False, lambda _: None) for block in part()]
+        self.rows: dict[str, int] = {}  # by id
+        for block in blocks:
+            for i, key in enumerate(map(tidy, block.text[self.id_name])):
+                if key in self.rows:
                     raise PcaError(f"{block.place(i)}: the id {quoted(key)} is a duplicate. Keep one row for it.")
-                self.rows[key] = cells
+                self.rows[key] = len(self.rows)
+        # A last row of blanks is for the ids that match none.
+        self.columns = [[*chain.from_iterable(block.text[name] for block in blocks), ""] for name in self.names]
 
     def key_among(self, names: Sequence[str]) -> str | None:
         position = Names(names).find(self.id_name)
@@ -51,7 +57,7 @@ class Metadata:
 class Matches:
     """How the data's ids have fared so far."""
 
-    found: Counter[str] = field(default_factory=Counter)
+    found: Indices | int = 0  # how often each row of the sample information was matched
     unmatched: int = 0
     by_stem: dict[str, str] = field(default_factory=dict)  # some ids that matched only as file names
     examples: list[str] = field(default_factory=list)  # of unmatched ids
@@ -79,18 +85,18 @@ class Join:
         self.names = distinct(metadata.names, taken=columns)
 
     def look_up(self, ids: Sequence[str]) -> tuple[dict[str, list[str]], Matches]:
-        keys, known, blank = list(map(tidy, ids)), self.metadata.rows, [""] * len(self.names)
-        by_stem = {key: stem for key in set(keys) - known.keys() for stem in self._stems(key)[:1]}
-        keys = [by_stem.get(key, key) for key in keys]
-        rows = [known.get(key, blank) for key in keys]
-        unmatched = [key for key in keys if key not in known]
+        keys, known = list(map(tidy, ids)), self.metadata.rows
+        by_stem = {key: stem for key in set(keys).difference(known) for stem in self._stems(key)[:1]}
+        rows = [known.get(by_stem.get(key, key), len(known)) for key in keys]
+        unmatched = [key for key, row in zip(keys, rows, strict=True) if row == len(known)]
         matches = Matches(
-            Counter(key for key in keys if key in known),
+            np.bincount(np.array(rows, np.intp), minlength=len(known) + 1)[:-1],
             len(unmatched),
             dict(sorted(by_stem.items())[:1]),
             list(dict.fromkeys(unmatched))[: _EXAMPLES + 1],
         )
-        return {name: [row[j] for row in rows] for j, name in enumerate(self.names)}, matches
+        columns = zip(self.names, self.metadata.columns, strict=True)
+        return {name: [cells[row] for row in rows] for name, cells in columns}, matches
 
     def _stems(self, path: str) -> list[str]:
         """The known ids that /data/HBR_1.sorted.bam may stand for, the longest first."""
@@ -102,9 +108,9 @@ class Join:
         return [name[:cut] for cut in cuts if name[:cut] in self.metadata.rows]
 
     def report(self, matches: Matches) -> None:
-        name, known = self.metadata.name, self.metadata.rows
+        name, known, found = self.metadata.name, self.metadata.rows, np.asarray(matches.found)
         examples = ", ".join([*map(quoted, matches.examples[:_EXAMPLES]), "…"][: len(matches.examples)])
-        if matches.unmatched and not matches.found:
+        if matches.unmatched and not found.any():
             raise PcaError(
                 f"No id in column {quoted(self.key)} is in {name}. The data has {examples}, and {name} has "
                 f"{listed(known, _EXAMPLES)}. Give both id columns the same name and the same ids."
@@ -114,7 +120,7 @@ class Join:
             log.warning(f"Some ids match only without their folder and suffix, as {quoted(path)} does {quoted(stem)}.")
         if matches.unmatched:
             log.warning(f"{name} lacks the ids of {counted(matches.unmatched, 'row')}, left blank: {examples}.")
-        if repeated := [key for key, count in matches.found.items() if count > 1]:
+        if repeated := list(compress(known, found > 1)):
             log.warning(f"Duplicate ids in the data share one row of {name}: {listed(repeated)}.")
-        if unused := [key for key in known if key not in matches.found]:
+        if unused := list(compress(known, found == 0)):
             log.warning(f"Ids in {name} but not in the data: {listed(unused)}.")

@@ -12,7 +12,7 @@ from pca_cli.tables import words
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.numbers import TEXT
 from pca_cli.tables.selection import Labels
-from pca_cli.tables.summary_rows import may_be_a_summary, second_table, summary_rows
+from pca_cli.tables.summary_rows import labelled_rows, second_table, summary_rows
 from pca_cli.tables.table import Table
 from pca_cli.tables.totals import FileTotals, Totals
 from pca_cli.wording import counted, listed
@@ -92,8 +92,10 @@ class Screen:
                 wanted, chosen = self.rows.match(labels)
             if self.drop_rows.items:
                 # A summary's label need not be in the first column, and the doubt names it where it is.
-                named = {label for label in set(labels) if number == 0 or may_be_a_summary(label.strip())}
-                unwanted, more = self.drop_rows.match([label if label in named else "" for label in labels])
+                if number:
+                    named = labelled_rows(labels)
+                    labels = [named.get(i, "") for i in range(len(labels))]
+                unwanted, more = self.drop_rows.match(labels)
                 wanted, dropped = wanted & ~unwanted, dropped + more
         return wanted, chosen, dropped
 

@@ -56,7 +56,7 @@ def is_summary(label: str) -> bool:
     return any(kind.fullmatch(label) for kind in (_TOTAL, _SUBTOTAL, _STATISTIC))
 
 
-def may_be_a_summary(label: str) -> bool:
+def _may_be_a_summary(label: str) -> bool:
     return is_summary(label) or any(kind.fullmatch(label) for kind in (_SHORT_STATISTIC, _WITH_TOTAL, _WITH_MEAN))
 
 
@@ -69,7 +69,7 @@ def agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
 
 def summary_rows(block: Block, label_columns: Sequence[Sequence[str]], only_totals: bool) -> dict[int, Row]:
     """By position. With `only_totals`, a row must be labelled as the total, and be it."""
-    labelled = [_labelled_rows(cells) for cells in label_columns]
+    labelled = [labelled_rows(cells) for cells in label_columns]
     found: dict[int, Row] = {}
     if any(labelled):
         values = np.where(np.isfinite(block.values), block.values, np.nan)
@@ -94,14 +94,14 @@ def second_table(block: Block, labels: Sequence[str]) -> Place | None:
     return None
 
 
-def _labelled_rows(cells: Sequence[str]) -> dict[int, str]:
+def labelled_rows(cells: Sequence[str]) -> dict[int, str]:
     """A look at the words of all cells at once spares most blocks any more work."""
     kinds = set(cells) if len(set(cells[:100])) < 100 else cells
     text = " ".join(kinds).lower()
     possible = {word for word in _LAST_WORDS if all(letter in text for letter in word)}  # few, among numbered ids
     if not possible or possible.isdisjoint(text.translate(_PUNCTUATION).split()):
         return {}
-    labels = {cell for cell in kinds if may_be_a_summary(cell.strip())}
+    labels = {cell for cell in kinds if _may_be_a_summary(cell.strip())}
     return {i: cell.strip() for i, cell in enumerate(cells) if cell in labels}
 
 

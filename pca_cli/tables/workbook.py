@@ -1,17 +1,20 @@
 """A sheet of a workbook. It is read as its CSV twin, so that titles, headers and totals are found by the same code."""
 
-import csv
-import io
 import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, BinaryIO
 
 import numpy as np
+import orjson
+from numpy.typing import NDArray
 
-from pca_cli.core.arrays import Indices
+from pca_cli.core.arrays import Indices, in_pieces
 from pca_cli.errors import PcaError
+from pca_cli.files.columns import Text
+from pca_cli.files.delimited import Delimited
 from pca_cli.files.sources import Source, reading_errors
 from pca_cli.running.machine import require_memory
 from pca_cli.settings import Reading
@@ -23,6 +26,8 @@ from pca_cli.wording import listed, quoted
 CELL_BYTES, XML_GROWTH = 100, 5  # the memory that a cell takes on its way in, and a byte of a sheet's XML
 _FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 _FILLED_ROW = re.compile(rb'.*<c r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
+
+Cells = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -45,27 +50,38 @@ class SheetOrigin(Origin):
 
 
 def open_sheet(source: Source, origin: Origin, reading: Reading, known: Sequence[str], text_only: bool) -> CsvFile:
-    name, rows = _chosen_sheet(source, reading.sheet, text_only)
-    text, starts, line = io.StringIO(), [], 1
-    writer = csv.writer(text, lineterminator="\n")
-    for row in rows:
-        cells = [
-            cell if type(cell) is float else as_text(cell).replace("\r\n", "\n").replace("\r", "\n") for cell in row
-        ]
-        writer.writerow(cells)
-        starts.append(line)
-        line += 1 + sum(cell.count("\n") for cell in cells if type(cell) is str)
-    twin = Source.of_bytes(source.name, text.getvalue().encode())
-    has_fractions = any(type(cell) is float for row in rows for cell in row)  # then text must follow their point
+    name, cells = _chosen_sheet(source, reading.sheet, text_only)
+    pieces = list(map(_as_csv, in_pieces(cells)))
+    twin = Source.of_bytes(source.name, b"".join(text for text, _ in pieces))
+    spans = np.concatenate([spans for _, spans in pieces])
+    has_fractions = float in map(type, cells.flat)  # then text must follow their point
     reading = replace(reading, delimiter=",", decimal="." if has_fractions else reading.decimal)
-    in_sheet = SheetOrigin(origin.name, origin.number, name, np.array(starts))
+    in_sheet = SheetOrigin(origin.name, origin.number, name, 1 + spans.cumsum() - spans)
     file = CsvFile(twin, in_sheet, reading, known, False, text_only)
     file.origin = replace(in_sheet, names=file.names)
     file.description = f"sheet {quoted(name)}, {file.description.split(', ', 2)[2].replace('line', 'row')}"
     return file
 
 
-def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[str, list[list[Any]]]:
+def _as_csv(cells: Cells) -> tuple[bytes, Indices]:
+    """The text, and how many lines each row takes in it."""
+    columns, spans = list(map(_as_written, cells.T.tolist())), np.ones(len(cells), np.intp)
+    for column in columns:
+        if "\n" in "".join(column):
+            spans += [cell.count("\n") for cell in column]
+    return Delimited(verbatim=True).encode(list(map(Text, columns)))[0], spans
+
+
+def _as_written(column: list[Any]) -> list[str]:
+    """orjson writes floats exactly, and several times as fast as repr does."""
+    fractions = orjson.dumps([cell if type(cell) is float else None for cell in column]).decode()[1:-1].split(",")
+    return [
+        as_text(cell).replace("\r\n", "\n").replace("\r", "\n") if text == "null" else text
+        for cell, text in zip(column, fractions, strict=True)
+    ]
+
+
+def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[str, Cells]:
     import pandas as pd
 
     with source.seekable() as stream, reading_errors(source.name):
@@ -73,8 +89,8 @@ def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[
         book = pd.ExcelFile(stream, engine="calamine")
         names = [str(name) for name in book.sheet_names]
 
-        def rows_of(name: str) -> list[list[Any]]:
-            return list(pd.read_excel(book, name, header=None, dtype=object, na_filter=False).to_numpy().tolist())
+        def rows_of(name: str) -> Cells:
+            return np.asarray(pd.read_excel(book, name, header=None, dtype=object, na_filter=False))
 
         if wanted is not None:
             return (name := choose(wanted, names, source.name, "sheet")), rows_of(name)
@@ -82,7 +98,7 @@ def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[
     tables = (
         [name for name, rows in sheets.items() if _holds_a_table(rows, text_only)]
         or [name for name, rows in sheets.items() if _holds_a_table(rows, text_only=True)]  # of numbers typed as text
-        or [name for name in names if sheets[name]]
+        or [name for name in names if sheets[name].size]
     )
     if len(tables) > 1:
         how = f"Name one, as in --meta '{source.name}#{tables[0]}'" if text_only else "Choose one with --sheet"
@@ -100,9 +116,9 @@ def choose(wanted: str, names: Sequence[str], file: str, noun: str) -> str:
     return names[position]
 
 
-def _holds_a_table(rows: list[list[Any]], text_only: bool) -> bool:
+def _holds_a_table(rows: Cells, text_only: bool) -> bool:
     counted = (sum(cell != "" if text_only else type(cell) in (int, float) for cell in row) for row in rows)
-    return sum(count >= 2 for count in counted) >= 2
+    return any(so_far >= 2 for so_far in accumulate(count >= 2 for count in counted))
 
 
 def _require_room(stream: BinaryIO, name: str) -> None:

@@ -147,7 +147,10 @@ def test_a_fit_too_big_for_memory_is_refused_with_the_figure():
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"numpy"}), (["fit", str(IRIS), "-k", "auto"], {"matplotlib", "scipy", "sklearn", "distributed"})],
+    [
+        (["--help"], {"numpy"}),
+        (["fit", str(IRIS), "-k", "auto"], {"matplotlib", "scipy", "sklearn", "distributed", "pyarrow.lib"}),
+    ],
 )
 def test_heavy_libraries_load_only_where_needed(arguments, unwanted):
     done = subprocess.run(

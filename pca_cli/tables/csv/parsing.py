@@ -85,17 +85,19 @@ def _share(whole: Block, chunk: Chunk, start: int) -> Block:
 
 
 def _is_sound(block: Block, chunk: Chunk, extraction: Extraction) -> bool:
-    if not block.values.size or repeats_header(block.values, extraction).any():
+    if not len(block) or repeats_header(block.values, extraction).any():
         return False
     if not is_in_range(block) and not _is_text_as_typed(block):
         return False
     if extraction.layout.numbers.decimal is None and b"." in chunk.data and _may_hold_thousands(block, extraction):
         return False
     # A row with no number and no text may be delimiters alone, which is no row at all.
-    bare = np.flatnonzero(np.isnan(block.values).all(axis=1)) if block.has_gaps else ()
-    if len(bare) and block.blank_lines:  # or the title of another table
+    bare = np.flatnonzero(np.isnan(block.values).all(axis=1)).tolist() if block.has_gaps or not block.columns else []
+    if bare and block.blank_lines:  # or the title of another table
         return False
-    return all(any(cells[i].strip() for cells in block.text.values()) for i in bare)
+    for cells in block.text.values():
+        bare = [i for i in bare if not cells[i].strip()]
+    return not bare
 
 
 def _is_text_as_typed(block: Block) -> bool:
