@@ -1,5 +1,6 @@
 """Seeded benchmark files: a decaying spectrum plus noise. Usage: data.py FOLDER ROWS COLUMNS STYLE"""
 
+import gzip
 import sys
 from pathlib import Path
 
@@ -9,16 +10,21 @@ import polars as pl
 SIGNALS = 30
 CELLS_AT_A_TIME = 5_000_000
 FILES = 2000  # of the style "many"
+SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz"}
 
 
 def table(folder: Path, rows: int, columns: int, style: str) -> Path:
     """A file, or a folder of them. Numbers have five decimals, unless the style says otherwise."""
-    path = folder / f"{rows}x{columns}-{style}{'' if style == 'many' else '.parquet' if style == 'parquet' else '.csv'}"
+    path = folder / f"{rows}x{columns}-{style}{SUFFIXES.get(style, '.csv')}"
     if path.exists():
         return path
     draft = path.with_suffix(".tmp")
     if style == "parquet":
         pl.read_csv(table(folder, rows, columns, "plain")).write_parquet(draft, compression="snappy")
+    elif style == "workbook":
+        pl.read_csv(table(folder, rows, columns, "plain")).write_excel(draft)
+    elif style == "gzip":
+        draft.write_bytes(gzip.compress(table(folder, rows, columns, "study").read_bytes(), compresslevel=1))
     elif style == "many":
         draft.mkdir(exist_ok=True)
         for number, part in enumerate(pl.concat(pieces(rows, columns, style)).iter_slices(rows // FILES)):
@@ -56,6 +62,11 @@ def decorated(frame: pl.DataFrame, style: str, numbers: pl.Expr) -> pl.DataFrame
         return frame.select(
             pl.format('"row-{}"', numbers).alias("id"), pl.all(), pl.format("kind{}", numbers % 7).alias("kind")
         )
+    if style == "study":
+        site, weight = pl.format("site{}", numbers % 7), 1 + numbers % 5 / 4
+        return frame.select(pl.format("s{}", numbers).alias("id"), site.alias("site"), weight.alias("w"), pl.all())
+    if style == "samples":  # to join to a study
+        return frame.select(pl.format("s{}", numbers).alias("id"), pl.format("arm{}", numbers % 3).alias("arm"))
     if style == "genes":
         return frame.select(pl.format("g{}", numbers).alias("gene"), pl.all())
     if style == "dollars":

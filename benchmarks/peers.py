@@ -9,25 +9,54 @@ def pandas_and_sklearn(options: argparse.Namespace) -> list[float]:
     import pandas as pd
     from sklearn.decomposition import PCA
 
-    path = options.path
-    if path.is_dir():
-        frame = pd.concat(map(pd.read_csv, sorted(path.iterdir())))
-    elif path.suffix == ".parquet":
-        frame = pd.read_parquet(path)
-    elif options.transpose:
-        frame = pd.read_csv(path, index_col=0).T
-    else:
-        frame = pd.read_csv(path, thousands="," if "thousands" in path.name else None)
-    if "dollars" in path.name:
-        frame["v0"] = frame["v0"].str.removeprefix("$").astype(float)
+    frame = read(options.path, options.transpose)
+    if options.missing:
+        frame = frame.fillna(frame.mean()) if options.missing == "mean" else refilled(frame, options.k)
     if options.scale:
         frame = (frame - frame.mean()) / frame.std()
     model = PCA(options.variance or options.k, svd_solver=options.solver)
-    if options.o:
-        pd.DataFrame(model.fit_transform(frame)).to_csv(options.o, index=False)
-    else:
+    if not options.o:
         model.fit(frame)
+    elif options.o.suffix == ".png":
+        import matplotlib.pyplot as plt
+
+        plt.scatter(*model.fit_transform(frame)[:, :2].T, s=4)
+        plt.savefig(options.o, dpi=300)
+    else:
+        scores = pd.DataFrame(model.fit_transform(frame))
+        (scores.to_excel if options.o.suffix == ".xlsx" else scores.to_csv)(options.o, index=False)
     return model.explained_variance_.tolist()
+
+
+def read(path: Path, transpose: bool):
+    import pandas as pd
+
+    if path.is_dir():
+        return pd.concat(map(pd.read_csv, sorted(path.iterdir())))
+    if path.suffix == ".parquet":
+        return pd.read_parquet(path)
+    if path.suffix == ".xlsx":
+        return pd.read_excel(path, engine="calamine")
+    if transpose:
+        return pd.read_csv(path, index_col=0).T
+    frame = pd.read_csv(path, thousands="," if "thousands" in path.name else None)
+    if "dollars" in path.name:
+        frame["v0"] = frame["v0"].str.removeprefix("$").astype(float)
+    return frame
+
+
+def refilled(frame, k: int):
+    """Regularised iterative PCA, until no cell moves by 1e-7 of its column's deviation."""
+    import numpy as np
+    from sklearn.decomposition import PCA
+
+    gaps, rows, still = frame.isna().to_numpy(), frame.fillna(frame.mean()).to_numpy(), 1e-7 * frame.std().to_numpy()
+    while True:
+        model = PCA(k).fit(rows)
+        shrunken = model.transform(rows) * (1 - model.noise_variance_ / model.explained_variance_)
+        before, rows = rows, np.where(gaps, model.inverse_transform(shrunken), rows)
+        if (np.abs(rows - before) <= still).all():
+            return rows
 
 
 def polars_and_numpy(options: argparse.Namespace) -> list[float]:
@@ -47,7 +76,8 @@ if __name__ == "__main__":
     parser.add_argument("peer", choices="AB")
     parser.add_argument("path", type=Path)
     parser.add_argument("-k", type=int, default=10)
-    parser.add_argument("-o")
+    parser.add_argument("-o", type=Path)
+    parser.add_argument("--missing")
     parser.add_argument("--variance", type=float)
     parser.add_argument("--solver", default="auto")
     parser.add_argument("--scale", action="store_true")

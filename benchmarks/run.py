@@ -15,48 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from cases import AGAINST_PEERS, EIGH, IN_MEMORY, OPTIONS, TALL, USUAL_SHAPES
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 PYTHON = shlex.quote(sys.executable)
 PCA = shlex.quote(str(Path(sys.executable).with_name("pca")))
 PEER = f"{PYTHON} {shlex.quote(str(HERE / 'peers.py'))}"
-TALL = (1_000_000, 50)
-EIGH = "--solver covariance_eigh"
 QUICK_SHARE, FEWEST_ROWS = 10, 2500  # the quick mode has a tenth of the rows of the longer tables
 
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    data: tuple[int, int, str]
-    options: str = "-k 10"
-    a_options: str | None = None  # if they are not the same
-    has_b: bool = False
-    command: str = "fit"
-
-
-CASES = [
-    Case("150 × 12", (150, 12, "plain"), has_b=True),
-    Case("1,000,000 × 50", (*TALL, "plain"), has_b=True),
-    Case("The same as Parquet", (*TALL, "parquet")),
-    Case("The same, `project`", (*TALL, "plain"), has_b=True, command="project"),
-    Case("50,000 × 784", (50_000, 784, "plain"), has_b=True),
-    Case("500 × 20,000", (500, 20_000, "plain"), has_b=True),
-    Case("6,000 × 5,000", (6000, 5000, "plain")),
-    Case("60,000 genes × 200, `--transpose`", (60_000, 200, "genes"), "--transpose"),
-    Case("2,000 files of 100 × 50", (200_000, 50, "many")),
-    Case("200,000 × 50 with blank lines", (200_000, 50, "spaced")),
-    Case("200,000 × 50 with one `$` column", (200_000, 50, "dollars")),
-    Case('200,000 × 50 of `"1,234.56"`', (200_000, 50, "thousands")),
-    Case("2,500 × 2,000 counts, `--scale -k auto`", (2500, 2000, "counts"), "--scale -k auto", "--scale"),
-    Case("The same, `-k 500`", (2500, 2000, "counts"), "-k 500", f"-k 500 {EIGH}"),
-    Case(
-        "The same, `--scale --variance 0.99`",
-        (2500, 2000, "counts"),
-        "--scale --variance 0.99",
-        f"--scale --variance 0.99 {EIGH}",
-    ),
-]
 
 Table = Callable[..., str]
 
@@ -105,31 +71,31 @@ def row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def against_peers(table: Table, folder: Path, rounds: int, only: str) -> None:
+def against_peers(table: Table, rounds: int, only: str) -> None:
     row("Case", "pca", "A", "B", "pca ÷ A", "pca ÷ B")
     row(*["---"] * 6)
-    for case in (case for case in CASES if only in case.name):
-        path, outputs = table(*case.data), [folder / f"{who}.csv" for who in ("ours", "a", "b")]
-        to = [f"-o {shlex.quote(str(output))}" if case.command == "project" else "" for output in outputs]
+    for case in (case for case in AGAINST_PEERS if only in case.name):
+        path, outputs = table(*case.data), [f"{who}{case.output}" for who in ("ours", "a", "b")]
+        to = [f"-o {output}" if case.output else "" for output in outputs]
         commands = [
             f"{PCA} {case.command} {path}{'/*' if case.data[2] == 'many' else ''} {case.options} -q {to[0]}",
             f"{PEER} A {path} {case.a_options or case.options} {to[1]}",
             f"{PEER} B {path} {to[2]}",
         ]
         ours, a, *b = race(commands[: 2 + case.has_b], rounds)
-        if case.command == "project":
+        if case.output == ".csv":
             sizes = [np.abs(np.loadtxt(output, delimiter=",", skiprows=1, max_rows=10_000)) for output in outputs]
             np.testing.assert_allclose([sizes[0]] * 2, sizes[1:], atol=1e-6)
-        else:
+        elif case.command == "fit":
             np.testing.assert_allclose(ours[0].variances[:5], a[0].variances[:5], rtol=1e-3)  # A may be randomised
             for runs in [*b, *([a] if EIGH in commands[1] else [])]:
                 np.testing.assert_allclose(ours[0].variances, runs[0].variances, rtol=1e-9)
         row(case.name, cost(ours), cost(a), cost(*b) if b else "", ratio(ours, a), ratio(ours, *b) if b else "")
 
 
-def against_itself(table: Table, folder: Path, rounds: int, only: str) -> None:
-    tall, picture = table(*TALL), shlex.quote(str(folder / "plot.png"))
-    fit, project = f"{PCA} fit -k 10 -q", f"{PCA} project -k 10 -q {tall} -o {shlex.quote(str(folder / 'ours.csv'))}"
+def against_itself(table: Table, rounds: int, only: str) -> None:
+    tall = table(*TALL)
+    fit, project = f"{PCA} fit -k 10 -q", f"{PCA} project -k 10 -q {tall} -o ours.csv"
     cases = [
         ("Ten times the rows", f"{fit} {table(10 * TALL[0], TALL[1])}", "tall", f"{fit} {tall}"),
         (
@@ -140,10 +106,10 @@ def against_itself(table: Table, folder: Path, rounds: int, only: str) -> None:
         ),
         ("A quoted id and a label", f"{fit} {table(*TALL, 'labelled')}", "tall", f"{fit} {tall}"),
         ("Semicolons, decimal commas", f"{fit} {table(*TALL, 'european')}", "tall", f"{fit} {tall}"),
-        ("`plot`, tall", f"{PCA} plot -q {tall} -o {picture}", "`project`", project),
+        ("`plot`, tall", f"{PCA} plot -q {tall} -o plot.png", "`project`", project),
         (
             "`report`, tall",
-            f"{PCA} report -q {tall} -o {shlex.quote(str(folder / 'report.html'))}",
+            f"{PCA} report -q {tall} -o report.html",
             "`project`",
             project,
         ),
@@ -158,6 +124,31 @@ def against_itself(table: Table, folder: Path, rounds: int, only: str) -> None:
         row(name, cost(ours), base_name, cost(base), ratio(ours, base))
 
 
+def options_at_two_sizes(table: Table, rounds: int, only: str) -> None:
+    def command(option: str, times: int) -> str:
+        files = {
+            style.upper(): table(times * rows, columns, style)
+            for style, (rows, columns) in USUAL_SHAPES.items()
+            if style.upper() in option
+        }
+        return " ".join([PCA, *(files.get(word, word) for word in option.split()), "-q"])
+
+    row("Command", "Usual size", "Ten times it")
+    row(*["---"] * 3)
+    run(command(OPTIONS[0], 1))  # for the model that others use
+    for option in (option for option in OPTIONS if only in option):
+        row(f"`{option}`", *map(cost, race([command(option, 1), command(option, 10)], rounds)))
+
+
+def from_python(table: Table, rounds: int, only: str) -> None:
+    row("DataFrame", "`fit`", "scikit-learn's", "`scores`", "scikit-learn's")
+    row(*["---"] * 5)
+    for shape in IN_MEMORY:
+        if only in (name := "{:,} × {:,}".format(*shape)):
+            command = f"{PYTHON} {shlex.quote(str(HERE / 'in_memory.py'))} {table(*shape)} {rounds}"
+            row(name, *(f"{time} ms" for time in subprocess.check_output(command, shell=True, text=True).split()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the files, some 7 GB")
@@ -167,6 +158,7 @@ def main() -> None:
     options = parser.parse_args()
     rounds, share = (1, QUICK_SHARE) if options.quick else (options.rounds, 1)
     options.folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(options.folder)
     compileall.compile_dir(HERE.parent / "pca_cli", quiet=1)
 
     def table(rows: int, columns: int, style: str = "plain") -> str:
@@ -174,16 +166,16 @@ def main() -> None:
         maker = [
             sys.executable,
             HERE / "data.py",
-            options.folder,
+            ".",
             str(max(rows // share, min(rows, FEWEST_ROWS))),
             str(columns),
             style,
         ]
         return shlex.quote(subprocess.run(maker, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
 
-    against_peers(table, options.folder, rounds, options.only)
-    print()
-    against_itself(table, options.folder, rounds, options.only)
+    for section in (against_peers, against_itself, options_at_two_sizes, from_python):
+        section(table, rounds, options.only)
+        print()
 
 
 if __name__ == "__main__":

@@ -289,3 +289,8 @@ def test_top_shows_genes_by_their_symbols():
         ("PC1", "2", "g2"),
         ("PC1", "3", "TUB (g3)"),
     ]
+
+
+def test_a_gap_before_a_row_wise_step_offers_only_the_policy_that_works():
+    with pytest.raises(PcaError, match=r"line 3, column 'b': .* Choose --missing drop\. "):
+        analyse(write("a,b,c\n1,2,3\n4,,6\n7,8,2\n"), transform=["snv"])

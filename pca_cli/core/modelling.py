@@ -1,13 +1,13 @@
 """From a summary of the rows to a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from pca_cli.core.arrays import Mapper, Vector
-from pca_cli.core.calibration import calibrated
+from pca_cli.core.calibration import Calibration, calibrated
 from pca_cli.core.categories import indicator_scale
 from pca_cli.core.choosing import kept_components
 from pca_cli.core.covariance import Covariance, most_variable
@@ -34,14 +34,8 @@ def modelled(
     mean, scale = covariance.mean, _scale(covariance, preparation) if fitting.scale else None
     covariance = covariance if scale is None else covariance.divided_by(scale)
 
-    k = fitting.k if isinstance(fitting.k, int) else None
-    likely = fewest_for(fitting.variance, covariance, solver.seed) if fitting.variance else k or 0
-    early = None
-    if are_many(likely, covariance):  # the fit and its refit then take one core each
-        calibrate = partial(
-            calibrated, k=min(k or len(mean), len(mean)), is_scaled=fitting.scale, residual_share=0, seed=solver.seed
-        )
-        early = mapper(calibrate, [replace(covariance, mapper=map)])
+    likely = _likely_k(covariance, fitting, solver)
+    early = _calibrating(covariance, fitting, solver) if are_many(likely, covariance) else None
     kept, target = kept_components(
         covariance, Target(fitting.k, fitting.variance), solver, fitting.scale, fitting.min_k, likely
     )
@@ -74,6 +68,19 @@ def modelled(
     if model.calibration is None or covariance.has_quick_norm:
         model = with_residual_norm(model, covariance)
     return model.rotated(fitting.rotate) if fitting.rotate else model, covariance
+
+
+def _likely_k(covariance: Covariance, fitting: Fitting, solver: Solver) -> int:
+    if fitting.variance:
+        return fewest_for(fitting.variance, covariance, solver.seed)
+    return fitting.k if isinstance(fitting.k, int) else 0
+
+
+def _calibrating(covariance: Covariance, fitting: Fitting, solver: Solver) -> Iterator[Calibration | None]:
+    """For any k that the fit may keep. With many components a fit takes only one core, so its refit takes another."""
+    k = min(fitting.k if isinstance(fitting.k, int) else len(covariance.mean), covariance.most_components)
+    calibrate = partial(calibrated, k=k, is_scaled=fitting.scale, residual_share=0, seed=solver.seed)
+    return covariance.mapper(calibrate, [replace(covariance, mapper=map)])
 
 
 def _scale(covariance: Covariance, preparation: Preparation) -> Vector:

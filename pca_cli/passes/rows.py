@@ -59,7 +59,7 @@ class Intake:
         policy = self.preparation.missing
         block, screened = self.screen(block)
         block = with_truth_values(block) if self.reads_truth else block
-        check_cells(block, policy != "error", may_exclude=not self.is_new)
+        check_cells(block, policy != "error", may_exclude=not self.is_new, may_fill=not self.preparation.is_row_wise)
         values = self.preparation.apply(block.values, block.text, block.place)
         joined, matches = self.join.look_up(block.text[self.join.key]) if self.join else ({}, Matches())
         facts = Facts(

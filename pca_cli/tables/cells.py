@@ -33,8 +33,11 @@ def with_truth_values(block: Block) -> Block:
     return replace(block, values=values)
 
 
-def check_cells(block: Block, allows_gaps: bool, may_exclude: bool) -> None:
-    """Name the first fault. `may_exclude` is false where a model has settled the columns."""
+def check_cells(block: Block, allows_gaps: bool, may_exclude: bool, may_fill: bool = True) -> None:
+    """Name the first fault.
+
+    `may_exclude` is false where a model has settled the columns, and `may_fill` where a step needs whole rows.
+    """
     if is_in_range(block) and (allows_gaps or not block.has_gaps):
         return
     values = block.values
@@ -42,17 +45,16 @@ def check_cells(block: Block, allows_gaps: bool, may_exclude: bool) -> None:
     advice = f" {NOT_THE_TABLE}" if np.isfinite(values[i]).mean() <= 0.25 else ""
     if (values[i] == TEXT).all():
         advice += " If this is the real header, give --skip-rows."
-    fault = complaint(block.as_typed(i, j), values[i, j], block.numbers, may_exclude)
+    fault = _complaint(block.as_typed(i, j), values[i, j], block.numbers, may_exclude, may_fill)
     raise PcaError(f"{block.place(i, block.columns[j])}: {fault}{advice}")
 
 
-def complaint(cell: str, value: float, numbers: NumberFormat, may_exclude: bool = True) -> str:
+def _complaint(cell: str, value: float, numbers: NumberFormat, may_exclude: bool, may_fill: bool) -> str:
     shown, exclude = quoted(cell), " Or leave the column out with --exclude." if may_exclude else ""
     remedy = f"Correct it, or mark it as missing with --na.{exclude}"
     if np.isnan(value):
-        return (
-            f"the value is missing{f' ({shown})' if cell else ''}. Choose --missing drop, mean or iterative.{exclude}"
-        )
+        policies = "drop, mean or iterative" if may_fill else "drop"
+        return f"the value is missing{f' ({shown})' if cell else ''}. Choose --missing {policies}.{exclude}"
     if np.isfinite(value):
         return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {remedy}"
     if (below := BELOW_LIMIT.fullmatch(cell)) and not (below[1] and numbers.below_limit):

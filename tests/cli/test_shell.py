@@ -1,5 +1,6 @@
 """Pipes, signals, terminals and limits."""
 
+import json
 import os
 import pty
 import re
@@ -13,10 +14,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pca_cli import __version__
-from tests.helpers import ENV, IRIS, PCA, bash, correlated, pca, save, write
+from tests.helpers import ENV, IRIS, PCA, assert_close, bash, correlated, pca, save, svd, write
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +195,10 @@ def test_an_output_is_whole_on_disk_before_it_takes_its_name(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda file: synced.append((os.fstat(file).st_size, os.path.exists("m.json"))))
     pca("fit", IRIS, "-o", "m.json")
     assert synced == [(os.path.getsize("m.json"), False)]
+
+
+def test_parquet_is_read_after_a_csv_file_has_loaded_pandas():
+    rows = correlated(3000, 3)
+    pd.DataFrame(rows[2000:], columns=["v0", "v1", "v2"]).astype("Float64").shift().to_parquet("b.parquet")
+    done = pca("fit", save(rows[:2000]), "b.parquet", "--missing", "drop", "--jobs", "1", env=ENV)
+    assert_close(json.loads(done.stdout)["explained_variance"], svd(rows[:-1])[0])

@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 
+from pca_cli.core.shortcuts import best_in_whole_space, fewest_for
 from pca_cli.core.summary import Summary
+from pca_cli.errors import PcaError
+from pca_cli.files.model_json import to_json
 from pca_cli.fitting import fit
-from pca_cli.settings import Fitting
+from pca_cli.running import machine
+from pca_cli.settings import Fitting, Reading
 from tests.helpers import assert_close, assert_same_directions, svd
 
 
@@ -32,15 +36,37 @@ def test_many_components_take_one_step():
     assert set(fit(rows, fitting=Fitting(k=100)).convergence.iterations) == {1}
 
 
-@pytest.mark.parametrize("shape", [(60, 20_000), (400, 200)])
-def test_a_share_keeps_the_fewest_that_reach_it(shape):
-    rows = falling(*shape, 1)
+@pytest.mark.parametrize(("shape", "orders"), [((60, 20_000), 1), ((400, 260), 0.1), ((400, 260), 3)])
+@pytest.mark.parametrize("share", [0.3, 0.97])
+def test_a_share_keeps_the_fewest_that_reach_it(shape, orders, share):
+    rows = falling(*shape, orders)
     variances = svd(rows)[0]
-    expected = variances[: np.searchsorted(variances.cumsum() / variances.sum(), 0.97) + 1]
-    assert_close(fit(rows, fitting=Fitting(variance=0.97)).explained_variance, expected)
+    expected = variances[: np.searchsorted(variances.cumsum() / variances.sum(), share) + 1]
+    assert_close(fit(rows, fitting=Fitting(variance=share)).explained_variance, expected)
+    assert fewest_for(share, Summary.of(rows).covariance(), seed=0) <= len(expected)
 
 
 def test_a_wide_table_of_low_rank_gives_no_noise():
     random = np.random.default_rng(1)
     rows = random.normal(size=(60, 4)) @ random.normal(size=(4, 20_000))
     assert_close(fit(rows).explained_variance, svd(rows)[0][:4])
+
+
+def test_a_share_that_needs_many_components_takes_one_step():
+    assert set(fit(falling(400, 260, 0.5), fitting=Fitting(variance=0.99)).convergence.iterations) == {1}
+
+
+def test_a_refit_beside_the_fit_measures_new_rows_and_gives_the_same_bytes_on_one_thread():
+    rows, new = np.split(np.random.default_rng(5).normal(size=(1600, 260)) * np.logspace(0, -1, 260), [600])
+    model, alone = (fit(rows, fitting=Fitting(variance=0.9), reading=Reading(jobs=jobs)) for jobs in (2, 1))
+    assert to_json(model) == to_json(alone)
+    directions, centred = svd(rows)[1][: model.k], new - rows.mean(axis=0)
+    q = np.square(centred - centred @ directions.T @ directions).sum(axis=1)
+    assert len(model.calibration.mean) == model.k > 100
+    assert_close(model.calibration.mean[-1], q.mean(), rtol=0.1)
+
+
+def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(machine, "memory_limit", lambda: 300e6 + 10**6)
+    with pytest.raises(PcaError, match=r"so many components of 260 columns .* Lower -k"):
+        best_in_whole_space(Summary.of(np.eye(260)).covariance())

@@ -45,7 +45,7 @@ class HeaderSearch:
         self.numeric = sample.numeric_columns()[: 0 if text_only else None]
         self.warnings: list[str] = []
         count = len(self.records)
-        self.first_data = next(filter(self._is_clearly_data, range(count)), count)
+        self.first_data = next(filter(self._is_clearly_data, range(count if self.numeric.size else 0)), count)
         below = [record.cells for record in self.records[self.first_data :] if len(record.cells) == self.width]
         used = (j + 1 for j in reversed(range(self.width)) if any(cells[j].strip() for cells in below))
         self.filled_width = next(used, self.width)

@@ -152,7 +152,7 @@ def _head(
         warnings = [*warnings, f"{origin.name} repeats some column names. The repeats are: {listed(renamed)}."]
     numeric = [j for j in sample.numeric_columns(start.data).tolist() if j < width]
     if search.text_only:  # such a file is never refused over its numbers, which may not be used
-        decimal = best_borne_out([cell for row in rows for cell in row.cells])
+        decimal = best_borne_out([cell for row in rows for cell in row.cells if "." in cell or "," in cell][:5000])
     else:
         decimal = reading.decimal or decimal_mark(
             rows, numeric, unique, sample.dialect, origin, numeric if expects_comma else ()

@@ -1,0 +1,71 @@
+"""What is timed."""
+
+from dataclasses import dataclass
+
+TALL, WIDE, MEDIUM, COUNTS = (1_000_000, 50), (500, 20_000), (200_000, 50), (2500, 2000, "counts")
+GENES = (60_000, 200, "genes")
+EIGH = "--solver covariance_eigh"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    data: tuple[int, int, str]
+    options: str = "-k 10"
+    a_options: str | None = None  # if they are not the same
+    has_b: bool = False
+    command: str = "fit"
+    output: str = ""  # its suffix
+
+
+AGAINST_PEERS = [
+    Case("150 × 12", (150, 12, "plain"), has_b=True),
+    Case("1,000,000 × 50", (*TALL, "plain"), has_b=True),
+    Case("The same as Parquet", (*TALL, "parquet")),
+    Case("The same, `project`", (*TALL, "plain"), has_b=True, command="project", output=".csv"),
+    Case("50,000 × 784", (50_000, 784, "plain"), has_b=True),
+    Case("500 × 20,000", (*WIDE, "plain"), has_b=True),
+    Case("6,000 × 5,000", (6000, 5000, "plain")),
+    Case("60,000 genes × 200, `--transpose`", GENES, "--transpose"),
+    Case("The same, `compare-sklearn`", GENES, "--transpose", "--transpose --solver full", command="compare-sklearn"),
+    Case("2,000 files of 100 × 50", (*MEDIUM, "many")),
+    Case("200,000 × 50 with blank lines", (*MEDIUM, "spaced")),
+    Case("200,000 × 50 with one `$` column", (*MEDIUM, "dollars")),
+    Case('200,000 × 50 of `"1,234.56"`', (*MEDIUM, "thousands")),
+    Case("200,000 × 50 with 5% gaps, `--missing mean`", (*MEDIUM, "gaps"), "--missing mean"),
+    Case("The same, `--missing iterative`", (*MEDIUM, "gaps"), "-k 10 --missing iterative"),
+    Case("20,000 × 50, `plot`", (20_000, 50, "plain"), command="plot", output=".png"),
+    Case("The same, `project` to xlsx", (20_000, 50, "plain"), command="project", output=".xlsx"),
+    Case("The same, from xlsx", (20_000, 50, "workbook")),
+    Case("2,500 × 2,000 counts, `--scale -k auto`", COUNTS, "--scale -k auto", "--scale"),
+    Case("The same, `-k 500`", COUNTS, "-k 500", f"-k 500 {EIGH}"),
+    Case("The same, `--scale --variance 0.99`", COUNTS, "--scale --variance 0.99", f"--scale --variance 0.99 {EIGH}"),
+]
+
+IN_MEMORY = [(150, 12), (20_000, 50), TALL, WIDE]
+
+# Each is run at a usual size and at ten times it. A word in capitals is a file of that style.
+USUAL_SHAPES = {"study": (30_000, 40), "gzip": (30_000, 40), "samples": (30_000, 40), "genes": (6000, 96)}
+OPTIONS = [
+    "fit STUDY -k 6 --updatable -o model.json",
+    "fit STUDY --update model.json",
+    "fit GZIP",
+    "fit STUDY --scale -k cv --rotate promax",
+    "fit STUDY --row-weights w",
+    "fit STUDY --categorical site",
+    "fit STUDY --transform snv,savgol:7:2:1",
+    "fit STUDY --drop-rows 's1*'",
+    "fit STUDY -k 6 --robust",
+    "project STUDY -m model.json --explain 3 -o out.csv",
+    "project STUDY -m model.json --reconstruct -o out.parquet",
+    "project STUDY -m model.json --meta SAMPLES -o out.csv.gz",
+    "components STUDY --show supplementary",
+    "plot STUDY --kind biplot --color site -o out.png",
+    "plot STUDY -m model.json --kind control -o out.png",
+    "report STUDY -o out.html",
+    "compare-sklearn STUDY",
+    "fit GENES --transpose --transform vst --top 500",
+    "components GENES --transpose --show loadings -o out.csv",
+    "project GENES --transpose -k 3 --reconstruct -o out.csv",
+    "report GENES --transpose -o out.html",
+]
