@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.core.arrays import Matrix
 
 # The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
 WELL_CONDITIONED = 2e-5
@@ -40,9 +40,9 @@ class Scatter:
     def rows(self) -> Matrix:
         if not self.is_matrix:
             return self.held
-        correlations, varying, spread = _standardised(self.held)
+        varying = np.flatnonzero(self.held.diagonal())
         rows = np.zeros((len(varying), len(self.held)))
-        rows[:, varying] = np.linalg.cholesky(correlations, upper=True) * spread
+        rows[:, varying] = np.linalg.cholesky(self.held[np.ix_(varying, varying)], upper=True)
         return rows
 
 
@@ -51,19 +51,13 @@ def _is_tall(part: Scatter) -> bool:
 
 
 def _is_well_conditioned(matrix: Matrix) -> bool:
-    correlations = _standardised(matrix)[0]
-    np.fill_diagonal(correlations, 1 - WELL_CONDITIONED)
+    """Cholesky's factor exists if, and only if, every eigenvalue is positive. Units make no difference to it."""
+    diagonal = matrix.diagonal().copy()
+    np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal * (1 - WELL_CONDITIONED), 1))
     try:
-        np.linalg.cholesky(correlations)  # it exists if, and only if, every eigenvalue is still positive
+        np.linalg.cholesky(matrix.T)
     except np.linalg.LinAlgError:
         return False
+    finally:
+        np.fill_diagonal(matrix, diagonal)
     return True
-
-
-def _standardised(matrix: Matrix) -> tuple[Matrix, Indices, Vector]:
-    """The correlations of the columns that vary, which those are, and their spreads."""
-    varying = np.flatnonzero(matrix.diagonal())
-    spread = np.sqrt(matrix.diagonal()[varying])
-    correlations = (matrix if len(varying) == len(matrix) else matrix[np.ix_(varying, varying)]) / spread
-    correlations /= spread[:, None]
-    return correlations, varying, spread

@@ -10,7 +10,8 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.csv.records import LONGEST_RECORD, Dialect, unclosed_quote
 
-CHUNK_SIZE = 4 * 2**20
+CHUNK_SIZE = 6 * 2**20
+USUAL_CELL = 8  # bytes. The parser's memory goes by cells, so shorter ones get smaller chunks
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 
 
@@ -37,12 +38,13 @@ class OpenQuoteError(PcaError):
 
 
 def chunks_of(
-    pieces: Iterable[bytes], dialect: Dialect, origin: Origin, first_line: int, skip: int = 0
+    pieces: Iterable[bytes], dialect: Dialect, cell_size: float, origin: Origin, first_line: int, skip: int = 0
 ) -> Iterator[Chunk]:
     """At least one, after `skip` bytes. The cuts depend on the bytes alone, so a file and a pipe give the same."""
     blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
     waiting: list[Chunk] = []  # the last with a row in it, and any blank ones since
-    for chunk in _whole_records(_skipping(skip, pieces), dialect, origin, first_line):
+    size = CHUNK_SIZE * min(cell_size / USUAL_CELL, 1)
+    for chunk in _whole_records(_skipping(skip, pieces), dialect, size, origin, first_line):
         if not blank.fullmatch(chunk.data):
             yield from waiting
             waiting.clear()
@@ -105,12 +107,14 @@ def record_too_long(place: str) -> PcaError:
     )
 
 
-def _whole_records(pieces: Iterable[bytes], dialect: Dialect, origin: Origin, line: int) -> Iterator[Chunk]:
+def _whole_records(
+    pieces: Iterable[bytes], dialect: Dialect, size: float, origin: Origin, line: int
+) -> Iterator[Chunk]:
     gathered: list[bytes] = []
     fresh = 0
     for piece in pieces:
         fresh += len(piece)
-        if fresh < CHUNK_SIZE:
+        if fresh < size:
             gathered.append(piece)
         else:
             likely_end = piece.rfind(b"\n") + 1 or len(piece)  # cutting before joining spares a copy

@@ -50,7 +50,12 @@ class CsvFile(TableFile):
     def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
         layout, extraction = self._layout, self._extraction(request)
         for chunk in chunks_of(
-            self._source.pieces(keep, advance), layout.dialect, self.origin, layout.first_line, layout.offset
+            self._source.pieces(keep, advance),
+            layout.dialect,
+            layout.cell_size,
+            self.origin,
+            layout.first_line,
+            layout.offset,
         ):
             yield Batch([chunk], extraction)
 

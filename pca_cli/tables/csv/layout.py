@@ -38,6 +38,7 @@ class Layout:
     names: tuple[str, ...]
     fields: int  # in a row: more than there are names if rows end with a delimiter
     numeric: Mask  # the fields that hold numbers in the head
+    cell_size: float  # the mean in the head, in bytes
     first_line: int = 1  # of the data
     offset: int = 0  # of that line, in bytes
     ends_filled: bool = False  # the last column has no blanks, so a stray trailing delimiter hides nothing
@@ -173,6 +174,7 @@ def _head(
         names=tuple(unique),
         fields=sample.width,
         numeric=np.isin(np.arange(sample.width), numeric),
+        cell_size=len(data) / sum(len(record.cells) for record in records),
         first_line=first_line,
         offset=offset + sum(map(len, data.splitlines(keepends=True)[: first_line - 1 - skipped])),
         ends_filled=all(record.cells[width - 1].strip() for record in rows),

@@ -49,10 +49,12 @@ class Range:
         layout = self.extraction.layout
         if self.span is None:
             pieces = Source(self.path, self.encoding).pieces()
-            chunks = chunks_of(pieces, layout.dialect, self.origin, layout.first_line, layout.offset)
+            chunks = chunks_of(pieces, layout.dialect, layout.cell_size, self.origin, layout.first_line, layout.offset)
         else:
             origin = RangeOrigin(self.origin.name, self.origin.number, self.path, self.span.start)
-            chunks = chunks_of(_pieces(self.path, self.span.start, self.span.stop), layout.dialect, origin, 1)
+            chunks = chunks_of(
+                _pieces(self.path, self.span.start, self.span.stop), layout.dialect, layout.cell_size, origin, 1
+            )
         try:
             for chunk in chunks:
                 yield from Batch([replace(chunk, is_last=chunk.is_last and self.ends_file)], self.extraction)()
