@@ -71,7 +71,7 @@ def _tune_process() -> None:
             stream.reconfigure(errors="replace")  # for help and messages, in a locale that lacks ² or α
     sys.meta_path.insert(0, _NoArrowForPandas())
     tune_allocator()
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
 
 
 class _NoArrowForPandas:

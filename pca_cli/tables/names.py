@@ -137,3 +137,13 @@ class Names:
                 )
             return int(item) - 1
         return position
+
+
+def choose(wanted: str, names: Sequence[str], file: str, noun: str) -> str:
+    """For --sheet: by name, or else by position from 1."""
+    position = Names(names).find(wanted)
+    if position is None and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        position = int(wanted) - 1
+    if position is None:
+        raise PcaError(f"--sheet: {file} has no {noun} {quoted(wanted)}. It has: {listed(names, 20)}.")
+    return names[position]

@@ -1,4 +1,7 @@
-"""From what the user named to a table: the one place that tells the formats apart, which it does by content."""
+"""From what the user named to a table: the one place that tells the formats apart, which it does by content.
+
+The less usual kinds of table are imported where they are needed, since most runs are short.
+"""
 
 import os
 import re
@@ -16,11 +19,8 @@ from pca_cli.settings import Conventions, Reading, require
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.csv.file import CsvFile
 from pca_cli.tables.memory import in_memory
-from pca_cli.tables.names import Names
-from pca_cli.tables.parquet import ParquetFile
+from pca_cli.tables.names import Names, choose
 from pca_cli.tables.table import Table, TableFile
-from pca_cli.tables.transposing import transposed
-from pca_cli.tables.workbook import choose, open_sheet
 from pca_cli.wording import listed
 
 _OLD_WORKBOOK, _ZIP, _NPY = b"\xd0\xcf\x11\xe0", (b"PK\x03\x04", b"PK\x05\x06"), b"\x93NUMPY"
@@ -50,15 +50,10 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Tab
     sources = [Source(path, reading.encoding) for path in paths]
 
     def opened(number: int, expected: Expected, reading: Reading = reading) -> TableFile:
-        if (
-            number
-            and type(first) is CsvFile
-            and not first.has_sheets
-            and (twin := first.twin(sources[number], Origin(sources[number].name, number)))
-        ):
-            return twin
         file = open_file(sources[number], number, reading, expected) if paths else in_memory(data[0], reading)
         if reading.transpose:
+            from pca_cli.tables.transposing import transposed
+
             return transposed(file, reading, expected.exclude, expected.names)
         if (
             expected.conventions.transpose
@@ -79,7 +74,11 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Tab
         "--names takes the variables' names from a column, so it needs --transpose.",
     )
     later = replace(expected, names=expected.names or first.names)
-    return Table(first, reading, sources, lambda number: opened(number, later), expected.allows_others)
+
+    def opened_later(number: int) -> TableFile:
+        return first.twin(sources[number], number) or opened(number, later)
+
+    return Table(first, reading, sources, opened_later, expected.allows_others)
 
 
 def open_file(source: Source, number: int, reading: Reading, expected: Expected, text_only: bool = False) -> TableFile:
@@ -87,6 +86,8 @@ def open_file(source: Source, number: int, reading: Reading, expected: Expected,
     origin, known, start = Origin(source.name, number), () if reading.transpose else expected.names, source.start
     file: TableFile
     if _PARQUET.match(start):
+        from pca_cli.tables.parquet import ParquetFile
+
         return ParquetFile(source, origin, reading)
     if start.startswith(_NPY):
         return in_memory(_array(source), reading, origin)
@@ -96,6 +97,8 @@ def open_file(source: Source, number: int, reading: Reading, expected: Expected,
         inner, has_chosen = member
         file = open_file(inner, number, replace(reading, sheet=None) if has_chosen else reading, expected, text_only)
     else:
+        from pca_cli.tables.workbook import open_sheet
+
         file = open_sheet(source, origin, reading, known, text_only)
     file.has_sheets = True
     return file

@@ -48,6 +48,10 @@ class TableFile(ABC):
     def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
         """At least one block in all. Unless `keep` is set, a pipe cannot be read again afterwards."""
 
+    def twin(self, source: Source, number: int) -> "TableFile | None":
+        """A later file of the table, if it is so like this one that it need not be examined."""
+        return None
+
     def grouped(self, parts: Iterable[Part]) -> Iterable[Part]:
         """The parts of all the files, joined where that makes them quicker to read."""
         return parts

@@ -20,7 +20,7 @@ from pca_cli.running.machine import require_memory
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Origin, as_text
 from pca_cli.tables.csv.file import CsvFile
-from pca_cli.tables.names import Names
+from pca_cli.tables.names import Names, choose
 from pca_cli.wording import listed, quoted
 
 CELL_BYTES, XML_GROWTH = 100, 5  # the memory that a cell takes on its way in, and a byte of a sheet's XML
@@ -104,16 +104,6 @@ def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[
         how = f"Name one, as in --meta '{source.name}#{tables[0]}'" if text_only else "Choose one with --sheet"
         raise PcaError(f"{source.name} has several sheets with tables: {listed(tables, 20)}. {how}.")
     return (tables or names)[0], sheets[(tables or names)[0]]
-
-
-def choose(wanted: str, names: Sequence[str], file: str, noun: str) -> str:
-    """By name, or else by position from 1."""
-    position = Names(names).find(wanted)
-    if position is None and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        position = int(wanted) - 1
-    if position is None:
-        raise PcaError(f"--sheet: {file} has no {noun} {quoted(wanted)}. It has: {listed(names, 20)}.")
-    return names[position]
 
 
 def _holds_a_table(rows: Cells, text_only: bool) -> bool:

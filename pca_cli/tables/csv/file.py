@@ -62,16 +62,13 @@ class CsvFile(TableFile):
     def grouped(self, parts: Iterable[Part]) -> Iterable[Part]:
         return batched(parts)
 
-    def twin(self, source: Source, origin: Origin) -> "CsvFile | None":
-        """A later file that starts with the same lines, and then a row like ours, needs no layout of its own."""
+    def twin(self, source: Source, number: int) -> "CsvFile | None":
+        """It must start with the same lines, and then a row like ours."""
+        if self.has_sheets or not self.has_header or self._layout.numbers.decimal is None:
+            return None
         layout, start = self._layout, next(source.pieces(), b"")
         row = start[layout.offset :].partition(b"\n")[0]
-        if (
-            not self.has_header
-            or layout.numbers.decimal is None
-            or start[: layout.offset] != self._top
-            or not row.isascii()
-        ):
+        if start[: layout.offset] != self._top or not row.isascii():
             return None
         records = layout.dialect.records([row.decode().replace("\r", "")]) if row.count(b"\r") <= 2 else []
         if not records or len(cells := records[0].cells) != layout.fields:
@@ -81,7 +78,7 @@ class CsvFile(TableFile):
         if not np.isfinite(layout.numbers.read(numbers)).all() or not any(map(shows_the_mark, numbers)):
             return None
         twin = copy.copy(self)
-        twin._source, twin.origin = source, origin
+        twin._source, twin.origin = source, Origin(source.name, number)
         return twin
 
     def remote_parts(self, request: Request) -> list[Part]:
