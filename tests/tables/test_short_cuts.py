@@ -1,5 +1,6 @@
 """The quick ways to read odd styles, many files and a second pass give what the slow ways do."""
 
+import csv
 import errno
 import os
 from unittest import mock
@@ -13,6 +14,7 @@ from pca_cli.errors import PcaError
 from pca_cli.settings import Reading
 from pca_cli.tables import cache
 from pca_cli.tables.blocks import Request
+from pca_cli.tables.cells import check_cells
 from pca_cli.tables.csv import fast_parsing, file, parsing
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.scan import scan
@@ -25,6 +27,21 @@ STYLES = {
     "one column of dollars": lambda a, b, c: f'"${a:,.2f}",{b},{c}\n',
     "blank lines": lambda a, b, c: f"{a},{b},{c}\r\r\n",
 }
+
+
+def read_together(paths, numeric, text):
+    """All that the blocks hold, or the message."""
+
+    def described(block):
+        check_cells(block, True, True)
+        cells = np.nan_to_num(block.values, nan=-1).tolist()
+        return block.origin.name, block.lines.tolist(), cells, block.text, list(block.empty_rows)
+
+    try:
+        table = open_table(paths, Reading(), Expected())
+        return scan(table, Request(numeric, text, True), described, lambda blocks, _: list(blocks))
+    except PcaError as error:
+        return str(error)
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -49,7 +66,8 @@ def test_any_cell_among_thousands_is_read_as_the_careful_parser_reads_it(cell, d
     def outcome():
         try:
             with small_blocks(5000, head=10):
-                return np.nan_to_num(read_back(path, ["a", "b"], [])[0], nan=-1).tolist()
+                # Among thousands, pandas may miss the last bit of a number such as 11e91.
+                return [f"{value:.14e}" for value in read_back(path, ["a", "b"], [])[0].flat]
         except PcaError as error:
             return str(error)
 
@@ -63,11 +81,36 @@ def test_a_fault_after_blank_lines_keeps_its_line():
         analyse(write("a,b\n\n" + "1.5,2\n\n3,4.5\n\n" * 50 + "5,x\n\n" + "1.5,2\n\n" * 9))
 
 
-def test_files_that_start_alike_share_one_layout():
-    paths = [save(part, f"{i}.csv") for i, part in enumerate(np.split(AMOUNTS, 8))]
+@pytest.mark.parametrize("form", ["%.0f", "%.2f", "%.3f"])
+@pytest.mark.parametrize("top", ["", "a,b,c", "Run {}\na,b,c"])
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_files_that_start_alike_share_one_layout(form, top, delimiter):
+    rows, paths = AMOUNTS.round() % 1000 + [3000, 9000, 1000], [f"{i}.csv" for i in range(8)]
+    for i, part in enumerate(np.split(rows, 8)):
+        np.savetxt(paths[i], part, form, delimiter, header=top.format(5**i).replace(",", delimiter), comments="")
     with mock.patch.object(file, "read_head", wraps=file.read_head) as read_head:
-        assert_close(analyse(*paths).model.explained_variance, svd(AMOUNTS)[0])
+        assert_close(analyse(*paths).model.explained_variance, svd(rows)[0])
     assert read_head.call_count == 1
+
+
+amounts = st.sampled_from(["7", "750", "1.250", "1,250", "0.125", "2.5", "2,5", "1,234.5", "", "kg"])
+rows_of_a_file = st.lists(st.lists(amounts, min_size=3, max_size=3), min_size=1, max_size=3)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(["7", "2.5", "2,5", "1.250"]), rows_of_a_file, st.sampled_from(",;\t"))
+def test_a_twin_reads_as_it_would_with_a_layout_of_its_own(first_cell, later_rows, delimiter):
+    for name, rows in (("1.csv", [[first_cell, "3", "1"]] * 4), ("2.csv", later_rows)):
+        with open(name, "w", newline="") as stream:
+            csv.writer(stream, delimiter=delimiter).writerows([["a", "b", "c"], *rows])
+
+    def outcome():
+        blocks = read_together(["1.csv", "2.csv"], ("a", "b", "c"), [])
+        return "refused" if isinstance(blocks, str) else blocks
+
+    as_twin = outcome()
+    with mock.patch.object(file, "twin_offset", return_value=None):
+        assert as_twin == outcome()
 
 
 @pytest.mark.parametrize("rows", ["kg;m\n7.5;8\n9;1.5\n", "7,5;8\n9;1,5\n", "\n7.5;8\n9;1.5\n"])
@@ -103,20 +146,9 @@ def test_small_files_parsed_together_read_as_they_do_apart(files):
     texts = ["\n".join(["a,b,note", "1.5,2,w", "2.5,3,w", *lines]) + end for lines, end in files]
     paths = [write(text, f"{i}.csv") for i, text in enumerate(texts)]
 
-    def described(block):
-        cells = np.nan_to_num(block.values, nan=-1).tolist()
-        return block.origin.name, block.lines.tolist(), cells, block.text, list(block.empty_rows)
-
-    def outcome():
-        try:
-            table = open_table(paths, Reading(), Expected())
-            return scan(table, Request(("a", "b"), ["note"], True), described, lambda blocks, _: list(blocks))
-        except PcaError as error:
-            return str(error)
-
-    together = outcome()
+    together = read_together(paths, ("a", "b"), ["note"])
     with mock.patch.object(parsing, "BATCH_SIZE", 0):
-        assert together == outcome()
+        assert together == read_together(paths, ("a", "b"), ["note"])
 
 
 def test_small_files_share_a_call_of_pandas():

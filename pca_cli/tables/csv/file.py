@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from pca_cli.tables.csv.chunks import chunks_of
 from pca_cli.tables.csv.layout import Extraction, read_head
 from pca_cli.tables.csv.parsing import Batch, batched
 from pca_cli.tables.csv.ranges import ranges_of
+from pca_cli.tables.csv.twins import twin_offset
 from pca_cli.tables.table import TableFile
 
 log = logging.getLogger(__name__)
@@ -34,10 +34,10 @@ class CsvFile(TableFile):
         text_only: bool,
     ) -> None:
         head = read_head(source, origin, reading, known, expects_comma, text_only)
-        self._source, self._layout, self._rows, self.origin = source, head.layout, head.rows, origin
+        self._source, self._head, self._layout, self._offset = source, head, head.layout, head.offset
+        self.origin, self.classes = origin, head.classes
         self.names, self.numbers, self.numeric = head.layout.names, head.layout.numbers, head.layout.numeric
         self.description, self.has_header, self.is_all_in_head = head.description, head.has_header, head.is_whole_file
-        self.classes, self._top = head.classes, head.top
         self._latest: list[Extraction] = []  # shared with the twins, which is how `batched` knows them
         size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
         self.likely_rows = (source.size or 0) * len(head.rows) // max(size, 1)
@@ -45,40 +45,21 @@ class CsvFile(TableFile):
             log.warning(warning)
 
     def head(self, field: int) -> list[str]:
-        return [row.cells[field] for row in self._rows]
+        return [row.cells[field] for row in self._head.rows]
 
     def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
-        layout, extraction = self._layout, self._extraction(request)
-        for chunk in chunks_of(
-            self._source.pieces(keep, advance),
-            layout.dialect,
-            layout.cell_size,
-            self.origin,
-            layout.first_line,
-            layout.offset,
-        ):
+        layout, extraction, pieces = self._layout, self._extraction(request), self._source.pieces(keep, advance)
+        for chunk in chunks_of(pieces, layout.dialect, layout.cell_size, self.origin, layout.first_line, self._offset):
             yield Batch([chunk], extraction)
 
     def grouped(self, parts: Iterable[Part]) -> Iterable[Part]:
         return batched(parts)
 
     def twin(self, source: Source, number: int) -> "CsvFile | None":
-        """It must start with the same lines, and then a row like ours."""
-        if self.has_sheets or not self.has_header or self._layout.numbers.decimal is None:
-            return None
-        layout, start = self._layout, next(source.pieces(), b"")
-        row = start[layout.offset :].partition(b"\n")[0]
-        if start[: layout.offset] != self._top or not row.isascii():
-            return None
-        records = layout.dialect.records([row.decode().replace("\r", "")]) if row.count(b"\r") <= 2 else []
-        if not records or len(cells := records[0].cells) != layout.fields:
-            return None
-        numbers = [cells[j] for j in np.flatnonzero(layout.numeric)]
-        shows_the_mark = re.compile(rf"-?\d+[{layout.numbers.decimal}](\d\d?|\d{{4,}})").fullmatch  # as 1.250 does not
-        if not np.isfinite(layout.numbers.read(numbers)).all() or not any(map(shows_the_mark, numbers)):
+        if self.has_sheets or (offset := twin_offset(self._head, next(source.pieces(), b""))) is None:
             return None
         twin = copy.copy(self)
-        twin._source, twin.origin = source, Origin(source.name, number)
+        twin._source, twin._offset, twin.origin = source, offset, Origin(source.name, number)
         return twin
 
     def remote_parts(self, request: Request) -> list[Part]:
@@ -88,10 +69,10 @@ class CsvFile(TableFile):
             f"Workers cannot read {self.origin.name}, which is a pipe, a workbook or in a zip. "
             "With --scheduler, name CSV or Parquet files.",
         )
-        return list(ranges_of(self._source, self.origin, self._extraction(request)))
+        return list(ranges_of(self._source, self.origin, self._extraction(request), self._offset))
 
     def follow(self, first: TableFile) -> None:
-        self._rows = []
+        del self._head  # its rows take much memory
         if (
             isinstance(first, CsvFile)
             and self.numbers.decimal is None

@@ -40,7 +40,6 @@ class Layout:
     numeric: Mask  # the fields that hold numbers in the head
     cell_size: float  # the mean in the head, in bytes
     first_line: int = 1  # of the data
-    offset: int = 0  # of that line, in bytes
     ends_filled: bool = False  # the last column has no blanks, so a stray trailing delimiter hides nothing
     header_numbers: Vector | None = None  # a header of years or wavelengths would pass for data if repeated
     doubtful_points: tuple[int, ...] = ()  # with no decimal mark settled, the fields in which 1.250 may be thousands
@@ -80,13 +79,15 @@ class Extraction:
 @dataclass(frozen=True)
 class Head:
     layout: Layout
+    offset: int  # of the data, in bytes
     rows: list[Record]  # the first data rows, less any of the wrong length
     is_whole_file: bool
     has_header: bool
     description: str
     warnings: list[str]
-    classes: tuple[str, ...]
-    top: bytes  # all that is above the data, unless some was skipped unread
+    titles: list[bytes]  # the lines above the header, less those of --skip-rows
+    header: list[bytes] | None  # the lines from there to the data; None where a preamble describes the file
+    classes: tuple[str, ...] = ()
 
 
 def read_head(
@@ -118,9 +119,8 @@ def read_head(
     if not sample.records:
         raise PcaError(f"{source.name} is empty" + (f" after --skip-rows {skipped}." if skipped else "."))
     search = HeaderSearch(sample, reading, origin, text_only)
-    return _head(
-        search, _named(search.start(known), preamble, origin), expects_comma, data, offset, ended, preamble.classes
-    )
+    head = _head(search, _named(search.start(known), preamble, origin), expects_comma, data, offset, ended)
+    return replace(head, classes=preamble.classes, header=None) if preamble.lines else head
 
 
 def _named(start: Start, preamble: Preamble, origin: Origin) -> Start:
@@ -132,15 +132,7 @@ def _named(start: Start, preamble: Preamble, origin: Origin) -> Start:
     return replace(start, names=list(preamble.names or start.names))
 
 
-def _head(
-    search: HeaderSearch,
-    start: Start,
-    expects_comma: bool,
-    data: bytes,
-    offset: int,
-    ended: bool,
-    classes: tuple[str, ...],
-) -> Head:
+def _head(search: HeaderSearch, start: Start, expects_comma: bool, data: bytes, offset: int, ended: bool) -> Head:
     sample, reading, origin = search.sample, search.reading, search.origin
     records, width, skipped = sample.records, len(start.names), reading.skip_rows or 0
     rows = [record for record in records[start.data :] if len(record.cells) >= width]
@@ -168,6 +160,8 @@ def _head(
         f"header on line {top.line}" if has_header else "names declared above" if any(start.names) else "no header",
         *([f"{counted(top.line - 1, 'line')} above skipped"] if top.line > 1 else []),
     ]
+    above = data.splitlines(keepends=True)[: first_line - 1 - skipped]
+    titles, header = above[: top.line - 1 - skipped], above[top.line - 1 - skipped :]
     layout = Layout(
         dialect=sample.dialect,
         numbers=numbers,
@@ -176,17 +170,15 @@ def _head(
         numeric=np.isin(np.arange(sample.width), numeric),
         cell_size=len(data) / sum(len(record.cells) for record in records),
         first_line=first_line,
-        offset=offset + sum(map(len, data.splitlines(keepends=True)[: first_line - 1 - skipped])),
         ends_filled=all(record.cells[width - 1].strip() for record in rows),
         header_numbers=numbers.read(start.names) if is_axis else None,
         has_thousands=decimal is not None
         and any(THOUSANDS[decimal] in row.cells[j] for row in rows[:200] for j in numeric[:200]),
-        has_blank_lines=any(row.line > above.last_line + 1 for above, row in pairwise(rows)),
+        has_blank_lines=any(row.line > before.last_line + 1 for before, row in pairwise(rows)),
         doubtful_points=() if decimal else doubtful_points(rows, numeric, sample.dialect, expects_comma),
     )
-    return Head(
-        layout, rows, ended, any(start.names), ", ".join(description), warnings, classes, data[: layout.offset - offset]
-    )
+    offset += sum(map(len, above))
+    return Head(layout, offset, rows, ended, any(start.names), ", ".join(description), warnings, titles, header)
 
 
 def _sample(data: bytes, reading: Reading, origin: Origin, comment: str) -> Sample:

@@ -40,6 +40,7 @@ class Range:
     size: int
     encoding: str
     extraction: Extraction
+    offset: int  # of the file's data
     span: range | None
     ends_file: bool
 
@@ -49,7 +50,7 @@ class Range:
         layout = self.extraction.layout
         if self.span is None:
             pieces = Source(self.path, self.encoding).pieces()
-            chunks = chunks_of(pieces, layout.dialect, layout.cell_size, self.origin, layout.first_line, layout.offset)
+            chunks = chunks_of(pieces, layout.dialect, layout.cell_size, self.origin, layout.first_line, self.offset)
         else:
             origin = RangeOrigin(self.origin.name, self.origin.number, self.path, self.span.start)
             chunks = chunks_of(
@@ -67,18 +68,18 @@ class Range:
             ) from None
 
 
-def ranges_of(source: Source, origin: Origin, extraction: Extraction) -> list[Range]:
+def ranges_of(source: Source, origin: Origin, extraction: Extraction, offset: int) -> list[Range]:
     """The borders depend on the file alone, so the result does not depend on the number of workers.
 
     A border is a guess, since a quote may have opened long before it. The range that ends there
     knows for sure, and refuses if the guess was wrong.
     """
     size, layout = source.size or 0, extraction.layout
-    whole = Range(origin, os.path.abspath(source.path), size, source.encoding, extraction, None, True)
+    whole = Range(origin, os.path.abspath(source.path), size, source.encoding, extraction, offset, None, True)
     with open_bytes(source.path) as (stored, content):
         if content is not stored or not source.is_utf8:
             return [whole]
-        first = layout.offset + 3 * (stored.read(3) == b"\xef\xbb\xbf")
+        first = offset + 3 * (stored.read(3) == b"\xef\xbb\xbf")
         step = min(max(size // 64, SMALLEST_RANGE), LARGEST_RANGE)
         window, borders = min(PIECE // 4, step), [first]
         for target in range(first + step, size - step // 2, step):
