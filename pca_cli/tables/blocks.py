@@ -104,7 +104,7 @@ class Block:
         """Some columns of `values`, read from text."""
         if not cells:
             return self
-        values, typed = self.values.copy(order="K"), np.empty(self.values.shape, dtype=object)
+        values, typed = self.values.copy(order="K"), np.empty(self.values.shape, object, order="F")
         for column, some in cells.items():
             values[:, column], typed[:, column] = self.numbers.read(some), some
         return replace(self, values=values, typed=typed)

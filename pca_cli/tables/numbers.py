@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.settings import BelowLimit, DecimalMark
+from pca_cli.tables.shapes import Meaning, meaning_of, read_by_shape, shapes_of
 
 # Besides numbers, reading a cell gives NaN for a gap, or one of these.
 TEXT = math.inf
@@ -19,7 +20,8 @@ MISSING_MARKERS = (
     *("", "NA", "N/A", "NaN", "-NaN", "null", "?", "-", "."),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
 )
-_MISSING = {marker.lower() for marker in MISSING_MARKERS} | {"–", "—", "−"}
+DASHES = ("–", "—", "−")
+_MISSING = {marker.lower() for marker in (*MISSING_MARKERS, *DASHES)}
 
 _CURRENCY = r"(?:US|R|A|C|NZ|HK)?\$|[¢£¥₠-⃀]"
 _CURRENCY_CODE = r"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|kr|zł|Kč)"
@@ -39,6 +41,8 @@ BELOW_LIMIT = re.compile(r"(?:<=?|≤) *(?:([\d.,].*)|(?i:lo[dqr]|l?loq|m?dl|rl)
 _SURELY_FLAGGED = re.compile(r"-?\d[\d.,]* [bep]{1,3}")  # a break, an estimate, provisional; never a unit
 THOUSANDS: dict[str | None, str] = {".": ",", ",": "."}  # by the decimal mark
 _LONGEST_NUMBER = 400
+FEW_CELLS = 40
+_PLAIN_MARKS = {b",": b".", b"D+": b"e+", b"D-": b"e-", b"d+": b"e+", b"d-": b"e-"}
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–\u00a0\u202f\u2009’", "--   '", "\u200b\u200e\u200f\ufeff"
 )
@@ -62,12 +66,11 @@ class NumberFormat:
     below_limit: BelowLimit | None = None
 
     def read(self, cells: Sequence[str]) -> Vector:
-        values = np.empty(len(cells))
-        for start in range(0, len(cells), 256):
-            some = cells[start : start + 256]
-            values[start : start + 256] = (
-                self._read_plain(some) or self._read_amounts(some) or [self._read_one(cell) for cell in some]
-            )
+        if (values := self._read_plain(cells)) is None:
+            if len(cells) > FEW_CELLS:
+                values = read_by_shape(cells, self._meaning, self._read_one)
+            else:
+                values = np.array(list(map(self._read_one, cells)), np.float64)
         return self.without_markers(values)
 
     def without_markers(self, values: Vector) -> Vector:
@@ -85,37 +88,25 @@ class NumberFormat:
     def _gaps(self) -> set[str]:
         return {*MISSING_MARKERS, *self.na}
 
-    @cached_property
-    def _not_plain(self) -> re.Pattern[str]:
-        return re.compile(rf"[^-+0-9eE \0{self.decimal or '.'}]")
-
-    def _read_plain(self, cells: Sequence[str]) -> list[float] | None:
-        joined = "\0".join(cells)
-        if self._not_plain.search(joined):
+    def _read_plain(self, cells: Sequence[str]) -> Vector | None:
+        joined = "\0".join(cells).encode(errors="replace")
+        if joined.count(0) != len(cells) - 1 or joined.translate(
+            None, b"-+0123456789eEdD \0" + (self.decimal or ".").encode()
+        ):
             return None
+        for mark, plain in _PLAIN_MARKS.items():
+            if mark[:1] in joined:
+                joined, cells = joined.replace(mark, plain), ()
         try:
-            values = list(map(float, joined.replace(",", ".").split("\0")))
+            values = np.array(list(map(float, cells or joined.split(b"\0"))))
         except ValueError:
             return None
-        return values if len(values) == len(cells) and math.isfinite(sum(values)) else None
+        return values if np.isfinite(values).all() else None
 
-    @cached_property
-    def _amounts(self) -> re.Pattern[str]:
-        point, grouped = (
-            self.decimal or ".",
-            rf"[1-9]\d{{0,2}}(?:[{THOUSANDS[self.decimal]}]\d{{3}})+|" if self.decimal else "",
-        )
-        return re.compile(rf"(?:-?[$€£]?(?:{grouped}\d{{1,99}})(?:[{point}]\d{{1,99}})?(?: ?[%€])?\0)++", re.ASCII)
-
-    def _read_amounts(self, cells: Sequence[str]) -> list[float] | None:
-        """The commonest forms of money and percentages, many at a time."""
-        joined = "\0".join([*cells, ""])
-        if not self._amounts.fullmatch(joined):
-            return None
-        for mark in ("$", "€", "£", " ", THOUSANDS.get(self.decimal, " ")):
-            joined = joined.replace(mark, "")
-        values = list(map(float, joined.replace(",", ".").replace("%", "e-2").split("\0")[:-1]))
-        return values if len(values) == len(cells) else None
+    @lru_cache(4096)  # noqa: B019 (a format is small, and a run has few)
+    def _meaning(self, shape: bytes) -> Meaning:
+        text, markers = shape.decode(), "\0".join(self.na).encode(errors="replace")
+        return (0, 0) if text.strip().encode() in shapes_of(markers) else meaning_of(text, self._read_one(text))
 
     @cached_property
     def _simplest(self) -> re.Pattern[str]:
@@ -124,12 +115,12 @@ class NumberFormat:
     def _read_one(self, cell: str) -> float:
         if cell in self._gaps:
             return math.nan
-        if self._simplest.fullmatch(cell):  # most cells that come here only stand beside an odd one
+        if self._simplest.fullmatch(cell):  # a short cut, as is the next
             return float(cell.replace(",", "."))
         if _PLAINLY_TEXT.match(cell) and cell.strip() not in self.na:
             return TEXT
-        if plain := self._read_plain([cell]):
-            return plain[0]
+        if (plain := self._read_plain([cell])) is not None:
+            return float(plain[0])
         cell = cell.strip()
         if cell in self.na or (cell := cell.translate(_PLAIN_FORMS).strip()).lower() in _MISSING:
             return math.nan

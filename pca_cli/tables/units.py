@@ -9,6 +9,7 @@ from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.numbers import UNIT
+from pca_cli.tables.shapes import shapes_of
 from pca_cli.wording import quoted
 
 PLAIN = ""
@@ -27,9 +28,7 @@ class Units:
         marked: dict[str, dict[str, Place]] = {}
         plain = (block.lowest < 0) | (block.highest > 0)
         if block.typed is not None and len(block):
-            written = np.flatnonzero(plain & (block.typed[0] != None))  # noqa: E711 (cell by cell)
-            has_units = UNIT.search("".join(filter(None, block.typed[:, written].ravel().tolist())))
-            for j in written.tolist() if has_units else ():
+            for j in np.flatnonzero(plain & (block.typed[0] != None)).tolist():  # noqa: E711 (cell by cell)
                 rows, name = np.flatnonzero(np.abs(block.values[:, j]) > 0), block.columns[j]
                 if first_rows := _first_rows(block.typed[rows, j].tolist()):
                     marked[name] = {unit: block.place(rows[i], name) for unit, i in first_rows.items()}
@@ -57,12 +56,13 @@ class Units:
 
 def _first_rows(cells: list[str]) -> dict[str, int]:
     """Empty if no cell has a unit."""
-    if cells and cells[0][0] == "$" and "\0".join(["", *cells]).count("\0$") == len(cells):  # the commonest, quickly
-        return {"$": 0}
-    marks = UNIT.findall("\0".join(cells))
-    if len(set(marks)) <= 1 and len(marks) in (0, len(cells)):
-        return dict.fromkeys(marks, 0)
-    return {unit[0] if (unit := UNIT.search(cell)) else PLAIN: i for i, cell in reversed(list(enumerate(cells)))}
+    joined = "\0".join(cells).encode(errors="replace")
+    if not joined.translate(None, b"0123456789+-.,eEdD \0"):
+        return {}
+    shapes = shapes_of(joined)
+    units = {shape: unit[0] if (unit := UNIT.search(shape.decode())) else PLAIN for shape in dict.fromkeys(shapes)}
+    first_shapes = {unit: shape for shape, unit in reversed(units.items())}
+    return {} if first_shapes.keys() == {PLAIN} else {unit: shapes.index(shape) for unit, shape in first_shapes.items()}
 
 
 def _one_unit(column: str, found: dict[str, str]) -> str:

@@ -16,6 +16,7 @@ from pca_cli.tables import cache
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.cells import check_cells
 from pca_cli.tables.csv import fast_parsing, file, parsing
+from pca_cli.tables.numbers import FEW_CELLS, NumberFormat
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.scan import scan
 from tests.helpers import analyse, assert_close, correlated, pca, save, small_blocks, svd, write
@@ -26,6 +27,8 @@ STYLES = {
     "thousands": lambda a, b, c: f'"{a:,.2f}","{b:,.2f}","{c:,.2f}"\n',
     "one column of dollars": lambda a, b, c: f'"${a:,.2f}",{b},{c}\n',
     "blank lines": lambda a, b, c: f"{a},{b},{c}\r\r\n",
+    "lines of spaces and of commas": lambda a, b, c: f"{a},{b},{c}\n  \n,,\n",
+    "accounting": lambda a, b, c: f'" ${a:,.2f} ","{b:_.2f}",{c * 100:.0f}%\n'.replace("_", "'"),
 }
 
 
@@ -74,6 +77,32 @@ def test_any_cell_among_thousands_is_read_as_the_careful_parser_reads_it(cell, d
     quick = outcome()
     with mock.patch.object(fast_parsing, "parse_fast", return_value=None):
         assert quick == outcome()
+
+
+fragments = [*"00123789,,..'  -−()$€%<eD\0５", "000", ",000", "NA", "kr", "D+0", "999999999"]
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.lists(st.sampled_from(fragments), max_size=7).map("".join), min_size=1, max_size=20),
+    st.sampled_from([None, ".", ","]),
+    st.sampled_from([(), ("-9", "<1", "e7")]),
+    st.sampled_from([None, "half", "missing"]),
+)
+def test_cells_read_by_their_shapes_are_as_they_are_one_by_one(cells, decimal, na, below_limit):
+    numbers = NumberFormat(decimal, na, below_limit)
+    np.testing.assert_array_equal(
+        numbers.read(cells + ["x"] * FEW_CELLS)[: len(cells)], [numbers.read([cell, "x"])[0] for cell in cells]
+    )
+
+
+@pytest.mark.parametrize("form", ["({})", "$({})", "−{} €", "-US${}", "-{}%"])
+@pytest.mark.parametrize("grouper", ["", ",", "'", "\u202f"])
+def test_amounts_of_any_length_are_read_to_the_last_bit(form, grouper):
+    random = np.random.default_rng(0)
+    plain = [f"{size:,.{places}f}" for size in 10 ** random.uniform(-3, 14, 100) for places in (0, 2, 7)]
+    expected = [-float(text.replace(",", "") + "e-2" * ("%" in form)) for text in plain]
+    assert NumberFormat(".").read([form.format(text.replace(",", grouper)) for text in plain]).tolist() == expected
 
 
 def test_a_fault_after_blank_lines_keeps_its_line():
@@ -135,7 +164,9 @@ def test_scores_are_the_same_whether_or_not_the_parsed_blocks_were_kept(trouble,
 
 
 lines_of_a_file = st.lists(
-    st.sampled_from(["3.5,4,w", "6,7.25,True", "8,,w", "9,$2,w", "1,x,w", "1,2", "", ",,", '5,1,"a\nb"', "Source: us"]),
+    st.sampled_from(
+        ["3.5,4,w", "6,7.25,True", "8,,w", "9,$2,w", "1,x,w", "1,2", "", ",,", "  ", '5,1,"a\nb"', "Source: us"]
+    ),
     max_size=4,
 )
 
@@ -148,6 +179,8 @@ def test_small_files_parsed_together_read_as_they_do_apart(files):
 
     together = read_together(paths, ("a", "b"), ["note"])
     with mock.patch.object(parsing, "BATCH_SIZE", 0):
+        assert together == read_together(paths, ("a", "b"), ["note"])
+    with mock.patch.object(fast_parsing, "parse_fast", return_value=None):
         assert together == read_together(paths, ("a", "b"), ["note"])
 
 

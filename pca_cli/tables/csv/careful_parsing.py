@@ -3,10 +3,11 @@
 import csv
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from pca_cli.core.arrays import Mask, Matrix
+from pca_cli.core.arrays import Mask, Matrix, in_pieces
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.cells import NOT_THE_TABLE
@@ -24,12 +25,14 @@ def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
     if layout.numbers.decimal is None and b"." in chunk.data:  # it stops at a point that the head could not settle
         decimal_mark(rows, fields, layout.names, layout.dialect, chunk.origin, layout.doubtful_points)
     _check_for_titles(rows, layout, chunk.origin)
-    cells = [row.cells[field] for row in rows for field in fields]
-    values = layout.numbers.read(cells).reshape(len(rows), len(fields))
+    grid = np.array([row.cells[: len(layout.names)] for row in rows], object).reshape(len(rows), len(layout.names))
+    typed = grid[:, fields]
+    pieces: list[Any] = in_pieces(typed)
+    values = np.concatenate([layout.numbers.read(piece.ravel().tolist()) for piece in pieces]).reshape(typed.shape)
     if (repeats := repeats_header(values, extraction)).any():
         raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
-    text = {name: [row.cells[field] for row in rows] for name, field in extraction.text.items()}
-    starts, typed = np.array([row.line for row in rows], np.intp), np.array(cells, object).reshape(values.shape)
+    text = {name: grid[:, field].tolist() for name, field in extraction.text.items()}
+    starts = np.array([row.line for row in rows], np.intp)
     blank = _blank_lines(chunk, rows)
     empty = [n for n in blank if not layout.dialect.merged and layout.dialect.delimiter in lines[n - chunk.first_line]]
     return Block(

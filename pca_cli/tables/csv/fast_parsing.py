@@ -8,7 +8,8 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import compress
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,11 @@ from pca_cli.tables.blocks import WIDE, Block
 from pca_cli.tables.csv.chunks import Chunk, count_lines
 from pca_cli.tables.csv.layout import Extraction, Layout
 from pca_cli.tables.csv.thousands import are_in_order
-from pca_cli.tables.numbers import MISSING_MARKERS, THOUSANDS
+from pca_cli.tables.numbers import DASHES, MISSING_MARKERS, THOUSANDS
 
 SHORT = 1000  # lines
 _WORD = re.compile(r"(?i)(?!\s*[-+]?(true|false|inf|nan)).*?[a-df-z]")
-_SPELLINGS = sorted({spelling for m in MISSING_MARKERS for spelling in (m, m.lower(), m.upper())})
+_SPELLINGS = sorted({spelling for m in (*MISSING_MARKERS, *DASHES) for spelling in (m, m.lower(), m.upper())})
 
 
 class _UntidyError(Exception):
@@ -46,7 +47,7 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
     lifts = (len(run) >= WIDE or (len(run) >= 8 and chunk.line_count <= SHORT)) and not (
         layout.has_thousands and b'"' in data
     )
-    for text, lines, blank in _attempts(chunk, layout.has_blank_lines):
+    for text, lines, blank, empty in _attempts(chunk, layout):
         for lifted in (run, range(0)) if lifts else (range(0),):
             try:
                 values, cells, odd = _parse(text, len(lines), extraction, lifted)
@@ -54,21 +55,27 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
                 continue
             values = numbers.without_markers(values)
             block = Block(extraction.request.numeric, values, cells, chunk.origin, lines, numbers, blank_lines=blank)
-            return block.with_cells(odd)
+            return replace(block, empty_rows=empty).with_cells(odd)
     return None
 
 
-def _attempts(chunk: Chunk, expects_blanks: bool) -> Iterator[tuple[bytes, Indices, list[int]]]:
-    """The text to parse, its lines' numbers, and those of the blank lines taken out of it, which are slow to find."""
-    numbers = chunk.first_line + np.arange(chunk.line_count)
+def _attempts(chunk: Chunk, layout: Layout) -> Iterator[tuple[bytes, Indices, list[int], list[int]]]:
+    """The text to parse, and its lines' numbers; then those of its blank lines, and of the ones with delimiters.
+
+    Blank lines are slow to find, so the text is first tried as it is.
+    """
+    numbers, delimiter = chunk.first_line + np.arange(chunk.line_count), layout.dialect.delimiter.encode()
     data = chunk.data.replace(b"\r", b"")
+    expects_blanks = layout.has_blank_lines or (layout.fields > 8 and delimiter * (layout.fields - 1) in data)
     # The same count of lines shows that each CR was part of a CRLF.
     if is_plain := not expects_blanks and (len(data) == len(chunk.data) or count_lines(data) == chunk.line_count):
-        yield data, numbers, []
-    lines = chunk.data.splitlines()
-    is_filled = np.fromiter(map(bool, lines), bool, len(lines))
-    if not (is_plain and is_filled.all()):
-        yield b"\n".join(filter(None, lines)), numbers[is_filled], numbers[~is_filled].tolist()
+        yield data, numbers, [], []
+    lines, filler = chunk.data.splitlines(), b" \t" + delimiter
+    filled = [bool(line.lstrip(filler)) for line in lines]
+    blank = numbers[np.logical_not(filled)].tolist()
+    if blank or not is_plain:
+        empty = [n for n in blank if not layout.dialect.merged and delimiter in lines[n - chunk.first_line]]
+        yield b"\n".join(compress(lines, filled)), numbers[filled], blank, empty
 
 
 def _parse(
@@ -91,16 +98,23 @@ def _parse(
     odd: dict[int, Sequence[str]] = {}
     unread = [field for field, dtype in zip(fields, frame.dtypes, strict=True) if dtype.kind not in "if"]
     for j in np.flatnonzero(np.isin(numeric, unread)).tolist():
-        _require(pd.api.types.infer_dtype(frame[numeric[j]]) in ("string", "boolean"))
-        odd[j], frame[numeric[j]] = frame[numeric[j]].astype(str).fillna("").tolist(), 0.0
-    wanted = numeric[~in_run].tolist()
+        odd[j] = _as_typed(frame[numeric[j]])
+    is_read = ~in_run & ~np.isin(numeric, unread)
+    wanted = numeric[is_read].tolist()
     for field in set(extraction.text.values()).difference(wanted):  # quicker than choosing the others
         del frame[field]
     values = (frame if wanted == frame.columns.tolist() else frame[wanted]).to_numpy(np.float64)
-    if run:
-        values, others = np.empty((rows, len(numeric))), values
-        values[:, in_run], values[:, ~in_run] = lifted, others
+    if not is_read.all():
+        values, read = np.empty((rows, len(numeric)), order="C" if run else "F"), values
+        values[:, is_read] = read
+        if run:
+            values[:, in_run] = lifted
     return values, text, odd
+
+
+def _as_typed(column: "pd.Series[Any]") -> list[str]:
+    _require(pd.api.types.infer_dtype(column) in ("string", "boolean"))
+    return cast(list[str], column.astype(str).to_numpy(object, na_value="").tolist())
 
 
 def _columns(grid: Matrix, columns: Indices) -> Matrix:

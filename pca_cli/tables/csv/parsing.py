@@ -1,6 +1,5 @@
 """One chunk to one block: by pandas where that can be believed, and otherwise a record at a time."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -30,6 +29,8 @@ class Batch:
         for (chunk, footer), block in zip(split, blocks, strict=True):
             if block is None or not _is_sound(block, chunk, extraction):
                 block = parse_carefully(chunk, extraction)
+            elif chunk.is_last and block.empty_rows:  # those after the last row hold no row's place
+                block = replace(block, empty_rows=[line for line in block.empty_rows if line < block.lines[-1]])
             yield block
             if footer:
                 raise footer  # only now, so that a fault on an earlier line is the one reported
@@ -71,8 +72,8 @@ def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | 
 
 def _share(whole: Block, chunk: Chunk, start: int) -> Block:
     """The rows of the chunk that starts so many lines into the whole."""
-    ends, shift = (start, start + chunk.line_count), chunk.first_line - start
-    rows, blank = (slice(*(bisect_left(lines, end) for end in ends)) for lines in (whole.lines, whole.blank_lines))
+    end, shift = start + chunk.line_count, chunk.first_line - start
+    rows = slice(*whole.lines.searchsorted([start, end]))
     return replace(
         whole,
         values=whole.values[rows],
@@ -80,7 +81,8 @@ def _share(whole: Block, chunk: Chunk, start: int) -> Block:
         typed=None if whole.typed is None else whole.typed[rows],
         origin=chunk.origin,
         lines=whole.lines[rows] + shift,
-        blank_lines=[line + shift for line in whole.blank_lines[blank]],
+        blank_lines=[line + shift for line in whole.blank_lines if start <= line < end],
+        empty_rows=[line + shift for line in whole.empty_rows if start <= line < end],
     )
 
 
