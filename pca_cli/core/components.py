@@ -91,7 +91,9 @@ def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver:
         return None
     variances = landscape.covariance.variances
     here = landscape.at(candidates[0] * (variances > 0)[:, None])
-    if not (count := int(np.logical_and.accumulate((here.residuals <= solver.tol) & (here.variances > 0)).sum())):
+    # In the rounding of the short cuts' cross-products, the faintest components could change places.
+    passes = (here.residuals <= solver.tol) & (here.variances > GRADED * variances.sum())
+    if not (count := int(np.logical_and.accumulate(passes).sum())):
         return None
     flat = Position(here.directions[:, :count], here.products[:, :count], here.count)
     is_graded = variances[variances > 0].min() < GRADED * variances.max()

@@ -86,11 +86,12 @@ class Covariance:
         products = self.cross_products.astype(np.float64)
         products[np.diag_indices_from(products)] += 32 * np.finfo(self.blocks[0].dtype).eps * np.trace(products)
         root = np.asarray(np.linalg.cholesky(products, upper=True))
-        return Covariance(self._height + 1, self.count, self.divisor, np.zeros(self._height), [root])
+        blocks = np.array_split(root, 4 if self._height > _TILE else 1)
+        return Covariance(self._height + 1, self.count, self.divisor, np.zeros(self._height), blocks, self.mapper)
 
     def compact(self) -> "Covariance":
         """Wide rows in as few columns as they need, with the same distances."""
-        blocks = np.split(np.ascontiguousarray(self.transposed.blocks[0].T), self._borders)
+        blocks = np.split(np.ascontiguousarray(np.vstack(self.transposed.blocks).T), self._borders)
         return replace(self, mean=np.zeros(self._height), blocks=blocks)
 
     def of_columns(self, columns: Indices) -> "Covariance":

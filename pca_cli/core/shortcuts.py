@@ -49,13 +49,19 @@ class Shortcuts:
         self._covariance = covariance
         # For wide X, the components of Xᵀ are those of a small matrix, and Xᵀ turns them into ours.
         self._in_rows = climb(covariance.transposed) if covariance.is_wide else None
+        self._climbed: list[tuple[Vector, int]] = []
         self._best: Matrix | None = None
 
     def candidates(self, found: Matrix, needed: int, share: float | None) -> tuple[Matrix, int] | None:
-        """Directions for the components after those `found`, and the steps that they took."""
+        """Directions for the components after those `found`, and the steps that they took.
+
+        The gradient is flat at every component, so the test cannot tell that one was passed over. One that
+        failed it must come again here, or never be followed.
+        """
         covariance, done = self._covariance, found.shape[1]
         if self._in_rows is not None:
-            if not (climbed := list(islice(self._in_rows, needed))):
+            self._climbed += islice(self._in_rows, max(done + needed - len(self._climbed), 0))
+            if not (climbed := self._climbed[done : done + needed]):
                 return None
             directions, steps = zip(*climbed, strict=True)
             return direction(project_off(covariance.rows_times(np.transpose(directions)), found)), max(steps)

@@ -70,3 +70,13 @@ def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):
     monkeypatch.setattr(machine, "memory_limit", lambda: 300e6 + 10**6)
     with pytest.raises(PcaError, match=r"so many components of 260 columns .* Lower -k"):
         best_in_whole_space(Summary.of(np.eye(260)).covariance())
+
+
+@pytest.mark.parametrize("shape", [(120, 4000), (300, 260)])
+@pytest.mark.parametrize("strongest", [10, 1e3, 1e6])
+@pytest.mark.parametrize("k", [8, 30, 60])
+def test_no_component_is_passed_over_where_strong_factors_give_way_to_noise(shape, strongest, k):
+    random = np.random.default_rng(2)
+    factors = random.normal(size=(shape[0], 5)) * np.geomspace(strongest, 1, 5)
+    rows = factors @ random.normal(size=(5, shape[1])) + random.normal(size=shape)
+    assert_close(fit(rows, fitting=Fitting(k=k)).explained_variance, svd(rows)[0][:k])
