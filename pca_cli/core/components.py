@@ -48,10 +48,19 @@ def find_components(
     found = np.empty((len(varying), 0))
     shortcuts = None if guess is not None else _shortcuts(covariance, solver, expected, observe, share)
     missing, smallest = (share or 0) * covariance.variances.sum(), np.inf  # of the variance, and of those found
+    took_shortcut = False
     while (done := found.shape[1]) < covariance.most_components:
-        needed = max(expected - done, done - expected, int(missing / smallest), 1)
-        needed, landscape = min(needed, covariance.most_components - done), Landscape(covariance, found)
-        if not (reached := shortcuts and _tested(landscape, shortcuts.candidates(found, needed, share), solver)):
+        needed = min(
+            max(expected - done, done - expected, int(missing / smallest), 1), covariance.most_components - done
+        )
+        reached = shortcuts and _tested(
+            Landscape(covariance, found), shortcuts.candidates(found, needed, share), solver
+        )
+        if reached:
+            took_shortcut = True
+        else:
+            if took_shortcut:
+                found, took_shortcut = _cleaned(found, covariance), False
             if covariance.is_wide or needed > MANY:
                 shortcuts = None  # they were tried, and have run into rounding
             wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
@@ -59,7 +68,7 @@ def find_components(
             if guess is not None and (known := guess[:, done : done + wanted]).size:
                 # A little of the random start stays, lest the guess be a saddle point.
                 start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
-            steps, summit = _climb(landscape, start, wanted, solver, observe)
+            steps, summit = _climb(landscape := Landscape(covariance, found), start, wanted, solver, observe)
             reached = steps, _polished(landscape, summit)
         steps, top = reached
         noise = _noise(covariance, top.directions)
@@ -98,6 +107,12 @@ def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver:
     flat = Position(here.directions[:, :count], here.products[:, :count], here.count)
     is_graded = variances[variances > 0].min() < GRADED * variances.max()
     return candidates[1], _polished(landscape, flat) if is_graded else flat
+
+
+def _cleaned(found: Matrix, covariance: Covariance) -> Matrix:
+    """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
+    stepped = direction(covariance.times(found))
+    return np.linalg.solve(np.linalg.cholesky(stepped.T @ stepped), stepped.T).T
 
 
 def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:

@@ -80,3 +80,10 @@ def test_no_component_is_passed_over_where_strong_factors_give_way_to_noise(shap
     factors = random.normal(size=(shape[0], 5)) * np.geomspace(strongest, 1, 5)
     rows = factors @ random.normal(size=(5, shape[1])) + random.normal(size=shape)
     assert_close(fit(rows, fitting=Fitting(k=k)).explained_variance, svd(rows)[0][:k])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_asking_for_many_more_components_than_the_rank_gives_no_noise(seed):
+    random = np.random.default_rng(seed)
+    rows = falling(300, 40, 3) @ np.linalg.qr(random.normal(size=(200, 40)))[0].T
+    assert_close(fit(rows, fitting=Fitting(k=150)).explained_variance, svd(rows)[0][:40])
