@@ -34,6 +34,7 @@ def table(folder: Path, rows: int, columns: int, style: str) -> Path:
             "european": {"separator": ";", "decimal_comma": True},
             "spaced": {"line_terminator": "\r\r\n"},
             "thousands": {"quote_style": "necessary"},
+            "accounts": {"quote_style": "necessary"},
         }.get(style, {})
         with draft.open("wb") as file:
             for number, frame in enumerate(pieces(rows, columns, style)):
@@ -71,9 +72,14 @@ def decorated(frame: pl.DataFrame, style: str, numbers: pl.Expr) -> pl.DataFrame
         return frame.select(pl.format("g{}", numbers).alias("gene"), pl.all())
     if style == "dollars":
         return frame.with_columns(pl.format("${}", pl.col("v0").abs().round(2)).alias("v0"))
-    if style == "thousands":
-        return pl.DataFrame({name: [f"{100 * value:,.2f}" for value in frame[name]] for name in frame.columns})
+    if style in ("thousands", "accounts"):
+        written = "{:,.2f}".format if style == "thousands" else in_accounts
+        return pl.DataFrame({name: [written(100 * value) for value in frame[name]] for name in frame.columns})
     return frame
+
+
+def in_accounts(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0 else f"$({-amount:,.2f})"
 
 
 if __name__ == "__main__":

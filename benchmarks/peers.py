@@ -42,6 +42,10 @@ def read(path: Path, transpose: bool):
     frame = pd.read_csv(path, thousands="," if "thousands" in path.name else None)
     if "dollars" in path.name:
         frame["v0"] = frame["v0"].str.removeprefix("$").astype(float)
+    if "accounts" in path.name:
+        frame = frame.apply(lambda cells: cells.str.replace("[$,)]", "", regex=True).str.replace("(", "-")).astype(
+            float
+        )
     return frame
 
 

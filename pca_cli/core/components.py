@@ -44,40 +44,51 @@ def find_components(
     `expected` is about how many will be asked for, and `guess` holds directions to start from.
     `observe` sees each step. `share` is how much of the variance will be asked for, if that is known.
     """
-    random, varying = generator(solver.seed), covariance.variances > 0
-    found = np.empty((len(varying), 0))
     shortcuts = None if guess is not None else _shortcuts(covariance, solver, expected, observe, share)
-    missing, smallest = (share or 0) * covariance.variances.sum(), np.inf  # of the variance, and of those found
+    random, found, variances = generator(solver.seed), np.empty((len(covariance.mean), 0)), list[float]()
     took_shortcut = False
-    while (done := found.shape[1]) < covariance.most_components:
-        needed = min(
-            max(expected - done, done - expected, int(missing / smallest), 1), covariance.most_components - done
-        )
-        reached = shortcuts and _tested(
-            Landscape(covariance, found), shortcuts.candidates(found, needed, share), solver
-        )
-        if reached:
+    while len(variances) < covariance.most_components:
+        landscape, needed = Landscape(covariance, found), _needed(covariance, variances, expected, share)
+        if reached := shortcuts and _tested(landscape, shortcuts.candidates(found, needed, share), solver):
             took_shortcut = True
         else:
             if took_shortcut:
-                found, took_shortcut = _cleaned(found, covariance), False
+                landscape, took_shortcut = _cleaned(landscape), False
             if covariance.is_wide or needed > MANY:
                 shortcuts = None  # they were tried, and have run into rounding
-            wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
-            start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
-            if guess is not None and (known := guess[:, done : done + wanted]).size:
-                # A little of the random start stays, lest the guess be a saddle point.
-                start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
-            steps, summit = _climb(landscape := Landscape(covariance, found), start, wanted, solver, observe)
+            start, wanted = _start(landscape, needed, guess, solver, random)
+            steps, summit = _climb(landscape, start, wanted, solver, observe)
             reached = steps, _polished(landscape, summit)
         steps, top = reached
         noise = _noise(covariance, top.directions)
         for i in np.argsort(-top.variances, kind="stable"):
             if top.variances[i] <= noise[i] or top.residuals[i] > max(DROWNED, 100 * solver.tol):
                 return
-            yield Component(top.directions[:, i], float(top.variances[i]), steps, float(top.residuals[i]))
-        found = np.hstack([found, top.directions])
-        missing, smallest = missing - top.variances.sum(), top.variances.min()
+            variances.append(float(top.variances[i]))
+            yield Component(top.directions[:, i], variances[-1], steps, float(top.residuals[i]))
+        found = np.hstack([landscape.found, top.directions])
+
+
+def _needed(covariance: Covariance, found: list[float], expected: int, share: float | None) -> int:
+    """How many components to look for next, after those with the variances `found`."""
+    total, smallest = covariance.variances.sum(), found[-1] if found else np.inf
+    if total - sum(found) < GRADED * total < smallest:  # the rest may be all rounding, where a large block is slow
+        return 1
+    for_the_share = int((share * total - sum(found)) / smallest) if share else 0
+    return min(max(abs(expected - len(found)), for_the_share, 1), covariance.most_components - len(found))
+
+
+def _start(
+    landscape: Landscape, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
+) -> tuple[Matrix, int]:
+    """A block of directions to move, and how many of them to bring to the top."""
+    varying, done = landscape.covariance.variances > 0, landscape.found.shape[1]
+    wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
+    start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
+    if guess is not None and (known := guess[:, done : done + wanted]).size:
+        # A little of the random start stays, lest the guess be a saddle point.
+        start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
+    return start, wanted
 
 
 def _shortcuts(
@@ -109,10 +120,10 @@ def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver:
     return candidates[1], _polished(landscape, flat) if is_graded else flat
 
 
-def _cleaned(found: Matrix, covariance: Covariance) -> Matrix:
+def _cleaned(landscape: Landscape) -> Landscape:
     """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
-    stepped = direction(covariance.times(found))
-    return np.linalg.solve(np.linalg.cholesky(stepped.T @ stepped), stepped.T).T
+    stepped = direction(landscape.covariance.times(landscape.found))
+    return replace(landscape, found=np.linalg.solve(np.linalg.cholesky(stepped.T @ stepped), stepped.T).T)
 
 
 def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:
