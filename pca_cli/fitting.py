@@ -15,6 +15,7 @@ from pca_cli.passes.held_rows import Outsiders, summary_of
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
 from pca_cli.passes.rows import Intake
 from pca_cli.passes.summarising import sum_up, summarise
+from pca_cli.running.machine import prime_allocator
 from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings import Fitting, Reading, Solver, require
 from pca_cli.tables.opening import Expected, open_table
@@ -33,6 +34,7 @@ def fit(
     *data: Any, fitting: Fitting | None = None, reading: Reading | None = None, solver: Solver | None = None
 ) -> Model:
     """Fit files, a DataFrame or an array as `pca fit` does. The account goes to the logger `pca_cli`."""
+    prime_allocator()
     with one_blas_thread:
         return fit_data(data, reading or Reading(), fitting or Fitting(), solver or Solver()).model
 

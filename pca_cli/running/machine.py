@@ -81,6 +81,11 @@ def tune_allocator() -> None:
             ctypes.CDLL(None).mallopt(setting, value)
 
 
+def prime_allocator() -> None:
+    """The mild form of that, for a caller's process: glibc keeps freed blocks up to the largest that it has seen."""
+    bytes(31 * 2**20)
+
+
 def require_room_for_scipy() -> None:
     """Under `ulimit -v`, a BLAS that cannot map its buffers tries again for ever, and is deaf to signals."""
     limit, used = address_limit(), _numbers(Path("/proc/self/statm"))

@@ -10,7 +10,7 @@ from pca_cli.core.arrays import Vector
 
 MOST_DIGITS = 15  # so few are exact as a whole number, and then one division rounds as reading the cell would
 _NOT_DIGITS = bytes(set(range(1, 256)).difference(b"0123456789"))
-_EXPONENT_OR_OTHER_DIGIT = re.compile(r"\d[^\w]*[eEdD]\W*\d|[^\x00-\x7f\D]")
+_EXPONENT_OR_OTHER_DIGIT = re.compile(r"\d\W*[^\W\d]\W*\d|[^\x00-\x7f\D]")  # a letter between digits, or a ５
 
 Meaning = tuple[float, float]  # what to divide a cell's digits by, and what to add. A divisor of 0 means "read it"
 
@@ -25,7 +25,7 @@ def shapes_of(joined: bytes) -> list[bytes]:
 
 def meaning_of(shape: str, value: float) -> Meaning:
     """`value` is what the shape itself reads as."""
-    digits = re.sub(r"\D", "", shape)
+    digits = re.sub(r"[^0-9]", "", shape)
     if len(digits) > MOST_DIGITS or _EXPONENT_OR_OTHER_DIGIT.search(shape):
         return 0, 0
     if not value or not math.isfinite(value):

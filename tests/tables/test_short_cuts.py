@@ -6,6 +6,7 @@ import os
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -79,7 +80,7 @@ def test_any_cell_among_thousands_is_read_as_the_careful_parser_reads_it(cell, d
         assert quick == outcome()
 
 
-fragments = [*"00123789,,..'  -−()$€%<eD\0５", "000", ",000", "NA", "kr", "D+0", "999999999"]
+fragments = [*"00123789,,..'  -−()$€%<eｅD\0５０", "000", ",000", "NA", "kr", "D+0", "999999999"]
 
 
 @settings(max_examples=300)
@@ -161,6 +162,13 @@ def test_scores_are_the_same_whether_or_not_the_parsed_blocks_were_kept(trouble,
         with mock.patch.object(file, "chunks_of", wraps=file.chunks_of) as chunks_of:
             assert pca("project", path).stdout == expected
     assert chunks_of.call_count == (1 if trouble == "none" else 2)
+
+
+def test_a_workbook_may_follow_a_file_in_another_encoding():
+    pd.DataFrame(AMOUNTS[2:], columns=["é", "b", "c"]).to_excel("2.xlsx", index=False)
+    text = pd.DataFrame(AMOUNTS[:2], columns=["é", "b", "c"]).to_csv(index=False)
+    model = analyse(write(text.encode("cp1252")), "2.xlsx", encoding="cp1252").model
+    assert_close(model.explained_variance, svd(AMOUNTS)[0])
 
 
 lines_of_a_file = st.lists(

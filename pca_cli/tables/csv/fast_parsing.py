@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, cast
 
 import numpy as np
@@ -70,12 +70,13 @@ def _attempts(chunk: Chunk, layout: Layout) -> Iterator[tuple[bytes, Indices, li
     # The same count of lines shows that each CR was part of a CRLF.
     if is_plain := not expects_blanks and (len(data) == len(chunk.data) or count_lines(data) == chunk.line_count):
         yield data, numbers, [], []
-    lines, filler = chunk.data.splitlines(), b" \t" + delimiter
-    filled = [bool(line.lstrip(filler)) for line in lines]
-    blank = numbers[np.logical_not(filled)].tolist()
-    if blank or not is_plain:
-        empty = [n for n in blank if not layout.dialect.merged and delimiter in lines[n - chunk.first_line]]
-        yield b"\n".join(compress(lines, filled)), numbers[filled], blank, empty
+    lines = chunk.data.splitlines()
+    has_bytes = np.fromiter(map(bool, lines), bool, len(lines))
+    is_filled = np.fromiter(map(bool, map(bytes.lstrip, lines, repeat(b" \t" + delimiter))), bool, len(lines))
+    if not (is_plain and is_filled.all()):
+        others = [] if layout.dialect.merged else np.flatnonzero(has_bytes & ~is_filled).tolist()
+        empty = [chunk.first_line + i for i in others if delimiter in lines[i]]
+        yield b"\n".join(compress(lines, is_filled.tolist())), numbers[is_filled], numbers[~is_filled].tolist(), empty
 
 
 def _parse(
@@ -127,7 +128,7 @@ def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction
     spare = [field for field in fields if field >= len(layout.names)]
     as_text = {*extraction.text.values(), *spare}
     markers = {i: _markers(extraction) for i, field in enumerate(fields) if field not in as_text}
-    # Naming any column's type costs pandas as much as 500 cells for each of the others.
+    # Naming any column's type makes pandas spend time on every column, with the GIL held.
     is_inferred = len(fields) == layout.fields and _starts_with_words(data, as_text, layout)
     frame = _read(
         data,

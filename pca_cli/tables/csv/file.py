@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pca_cli.errors import PcaError
 from pca_cli.files.sources import Source
 from pca_cli.running.progress import Advance
 from pca_cli.settings import Reading, require
@@ -56,7 +57,11 @@ class CsvFile(TableFile):
         return batched(parts)
 
     def twin(self, source: Source, number: int) -> "CsvFile | None":
-        if self.has_sheets or (offset := twin_offset(self._head, next(source.pieces(), b""))) is None:
+        try:
+            offset = None if self.has_sheets else twin_offset(self._head, next(source.pieces(), b""))
+        except PcaError:  # it may be a workbook, which is in no encoding
+            return None
+        if offset is None:
             return None
         twin = copy.copy(self)
         twin._source, twin._offset, twin.origin = source, offset, Origin(source.name, number)
