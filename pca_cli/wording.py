@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby
 
 _DIGITS = re.compile(r"\d[\d.]*")
@@ -34,7 +35,7 @@ def listed(names: Iterable[str], most: int = 8) -> str:
 
 def by_pattern(names: Sequence[str], most: int = 80) -> str:
     """All the names, with a numbered run as its ends, so that a stray one shows. Of very many, those at both ends."""
-    runs = [list(run) for _, run in groupby(names, lambda name: _DIGITS.sub("#", name))]
+    runs = [list(run) for _, run in groupby(names, partial(_DIGITS.sub, "#"))]
     shown = [listed(run) if len(run) <= 4 else f"{listed(run[:1])} … {listed(run[-1:])} ({len(run):,})" for run in runs]
     if len(shown) > most:
         shown[12:-12] = [f"… {sum(map(len, runs[12:-12])):,} more …"]

@@ -80,7 +80,9 @@ def assign_roles(
     names: Sequence[str], profiles: Mapping[str, Profile], choice: Choice, rows_to_come: float = 0
 ) -> dict[str, Role]:
     """A column with no profile is taken to hold measurements."""
-    roles = {name: choice.given.get(name) or _role(name, profiles.get(name), choice) for name in names}
+    roles = dict.fromkeys(names, Role.ANALYSED if choice.chosen is None else Role.UNCHOSEN)
+    for name in {*profiles, *choice.given, *choice.implied, *(choice.chosen or ())}:  # few, in a wide table
+        roles[name] = choice.given.get(name) or _role(name, profiles.get(name), choice)
     first = names[0]
     could_go = choice.chosen is None and list(roles.values()).count(Role.ANALYSED) > 2
     if could_go and roles[first] is Role.ANALYSED and profiles[first].is_counter(rows_to_come):
