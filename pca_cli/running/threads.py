@@ -18,7 +18,7 @@ from pca_cli.running.machine import core_count
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_THREADS = 16  # each holds some 50 MB while it parses, so this bounds memory on any machine
+MOST_THREADS = 16  # each holds up to 70 MB while it parses, so this bounds memory on any machine
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One chunk to one block: by pandas where that can be believed, and otherwise a record at a time."""
+"""Chunks to blocks: by pandas where that can be believed, and otherwise a record at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
