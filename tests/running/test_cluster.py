@@ -54,6 +54,12 @@ def test_the_model_is_the_local_one(address, missing):
     assert_close(remote.components, local.components, atol=1e-8)
 
 
+def test_files_whose_titles_differ_in_length_are_cut_at_their_own_rows(address):
+    texts = [f"Run {10 ** (3 * i)}\n" + Path(save(part)).read_text() for i, part in enumerate(np.split(MATRIX, 3))]
+    paths = [write(text, f"{i}.csv") for i, text in enumerate(texts)]
+    assert_close(analyse(*paths, scheduler=address).model.explained_variance, svd(MATRIX)[0])
+
+
 def test_a_total_is_judged_on_the_whole_file(address):
     rows = np.vstack([MATRIX, MATRIX.sum(axis=0)])
     assert analyse(save(rows, site=["x"] * 3000 + ["Total"]), scheduler=address).model.n_samples == 3000

@@ -71,7 +71,7 @@ def test_any_cell_among_thousands_is_read_as_the_careful_parser_reads_it(cell, d
         try:
             with small_blocks(5000, head=10):
                 # Among thousands, pandas may miss the last bit of a number such as 11e91.
-                return [f"{value:.14e}" for value in read_back(path, ["a", "b"], [])[0].flat]
+                return [f"{value:z.14e}" for value in read_back(path, ["a", "b"], [])[0].flat]
         except PcaError as error:
             return str(error)
 
