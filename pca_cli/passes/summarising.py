@@ -162,7 +162,7 @@ def _require_room(rows: int, d: int, fitting: Fitting) -> None:
     width = 2 * d if fitting.missing == "mean" else d
     if fitting.holds_rows:
         cells, remedy = (
-            (5 if fitting.robust else 4) * rows * d,
+            7 * rows * d,
             "--robust and --missing iterative hold all rows; do without, or use fewer columns.",
         )
     elif rows <= rows_to_hold(width):
