@@ -8,7 +8,7 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
 from pca_cli.core.components import find_components
 from pca_cli.core.covariance import CLEAR_SHARE, Covariance
-from pca_cli.core.shortcuts import MANY, are_many, best_in_whole_space
+from pca_cli.core.shortcuts import are_many, best_in_whole_space
 from pca_cli.settings import Solver
 
 FEWEST_ROWS = 6
@@ -94,9 +94,7 @@ def _directions(covariance: Covariance, k: int) -> Matrix:
         return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
     if are_many(k, covariance):  # a refit can do without the gradient test
         return np.ascontiguousarray(best_in_whole_space(covariance)[1][:, :k], np.float64)
-    # With so many rows, a rough climb is over before the short cut through XXᵀ could start. A guess rules that out.
-    guess = np.empty((d, 0)) if n > 1000 and k <= MANY else None
-    return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k, guess), k)], (-1, d)).T
+    return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k), k)], (-1, d)).T
 
 
 def _stand_ins(covariance: Covariance, n: int, count: int, random: np.random.Generator) -> Matrix:

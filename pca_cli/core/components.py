@@ -102,7 +102,9 @@ def _shortcuts(
                 for one in find_components(transposed, stricter, expected, None, observe, share)
             )
 
-    return Shortcuts(covariance, climb) if solver.name == "accelerated" else None
+    # With many rows, a rough climb is over before XXᵀ could be formed.
+    is_brief = solver.tol > 0.01 and expected <= MANY and covariance.n_samples > 1000
+    return Shortcuts(covariance, climb) if solver.name == "accelerated" and not is_brief else None
 
 
 def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver: Solver) -> tuple[int, Position] | None:

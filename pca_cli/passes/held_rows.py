@@ -59,9 +59,8 @@ def summary_of(
     marks = np.split(~belong, np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp))
     _tell_outsiders(gathered, marks)
     lines = tuple((block.origin.number, block.lines[mark]) for block, mark in zip(gathered, marks, strict=True))
-    return Summary.of_pieces((piece[~mark] for piece, mark in zip(pieces, marks, strict=True)), mapper), Outsiders(
-        lines
-    )
+    kept = (piece[~mark] for piece, mark in zip(pieces, marks, strict=True))
+    return Summary.of_pieces(kept, mapper), Outsiders(lines)
 
 
 def _filled(pieces: list[Matrix], fitting: Fitting, solver: Solver, mapper: Mapper) -> list[Matrix]:
