@@ -1,7 +1,6 @@
 """Simulate how often good rows are flagged and bad ones caught, and print the table of docs/method.md."""
 
 import logging
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from pca_cli.core.limits import Limits
 from pca_cli.core.model import Model
 from pca_cli.fitting import fit
 from pca_cli.settings import Fitting
+from pca_cli.values import replace
 
 ALPHA, FACTORS, NOISE, NEW_ROWS, SEEDS = 0.01, 3, 0.3, 1000, 100
 SHAPES = [

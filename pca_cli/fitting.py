@@ -1,7 +1,6 @@
 """Data and settings in, a model out. `fit` and `update` are the functions for Python callers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from pca_cli.core.covariance import Covariance
@@ -20,10 +19,10 @@ from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings import Fitting, Reading, Solver, require
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.screening import Screen
+from pca_cli.values import Value, replace
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Value):
     model: Model
     covariance: Covariance  # as the ascent saw it
     columns: Columns

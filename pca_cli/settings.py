@@ -1,15 +1,16 @@
 """What a user can choose about reading, fitting and solving. Each class checks itself when it is made."""
 
 import math
-from collections.abc import Hashable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, cast, get_args, get_origin
+from collections.abc import Iterable
+from numbers import Real
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
+
+from msgspec import ValidationError, convert
 
 from pca_cli.errors import UsageError
-from pca_cli.wording import printable
+from pca_cli.values import Value, asdict, fields, force_setattr, replace
+from pca_cli.wording import as_option, printable
 
 MissingPolicy = Literal["error", "drop", "mean", "iterative"]
 SolverName = Literal["accelerated", "plain"]
@@ -37,46 +38,33 @@ def require(holds: object, complaint: str) -> None:
         raise UsageError(complaint)
 
 
-def _conform(settings: Any) -> None:
-    """Give each field its declared type: a NumPy integer becomes an int, and one name a tuple of one."""
-    for field in fields(settings):
-        value = getattr(settings, field.name)
-        kinds = get_args(field.type) if get_origin(field.type) in (Union, UnionType) else (field.type,)
-        for kind in kinds:
-            with suppress(TypeError):
-                object.__setattr__(settings, field.name, _as_type(kind, value))
-                break
-        else:
-            allowed = (_TYPE_WORDS.get(kind) or _in_words(kind) for kind in kinds)
-            raise UsageError(f"{field.name} must be {' or '.join(allowed)}, not {value!r}.")
+class Checked(Value):
+    def __post_init__(self) -> None:
+        """Give each field its declared type: a NumPy integer becomes an int, and one name a tuple of one."""
+        for field in fields(self):
+            value = getattr(self, field.name)
+            try:
+                force_setattr(self, field.name, convert(_plain(value, get_origin(field.type) is tuple), field.type))
+            except ValidationError:
+                raise UsageError(f"{field.name} must be {_in_words(field.type)}, not {value!r}.") from None
 
 
-def _as_type(kind: Any, value: Any) -> Any:
-    if get_origin(kind) is tuple:
-        item_kind = get_args(kind)[0]
+def _plain(value: Any, is_list: bool = False) -> Any:
+    if is_list:
         items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        return tuple(
-            _as_type(item_kind, str(item) if item_kind is str and isinstance(item, Real) else item) for item in items
-        )
-    if get_origin(kind) is Literal or kind is bool:
-        choices = get_args(kind) or (False, True)
-        if isinstance(value, Hashable) and value in choices:
-            return choices[choices.index(value)]
-    elif isinstance(value, {int: Integral, float: Real}.get(kind, kind)) and not isinstance(value, bool):
-        if kind is str and any("\ud800" <= letter <= "\udfff" for letter in value):
-            raise UsageError(f"{printable(value)} is not valid text in this locale. Type it as UTF-8.")
-        return value if value is None else kind(value)
-    raise TypeError
+        return [_plain(str(item) if isinstance(item, Real) else item) for item in items]
+    if isinstance(value, str) and any("\ud800" <= letter <= "\udfff" for letter in value):
+        raise UsageError(f"{printable(value)} is not valid text in this locale. Type it as UTF-8.")
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _in_words(kind: Any) -> str:
-    if get_origin(kind) is Literal:
-        return " or ".join(map(repr, get_args(kind)))
-    return f"a list of {_TYPE_WORDS.get(get_args(kind)[0]) or _in_words(get_args(kind)[0])}"
+    if get_origin(kind) is tuple:
+        return f"a list of {_in_words(get_args(kind)[0])}"
+    return " or ".join(map(_in_words, get_args(kind))) or _TYPE_WORDS.get(kind, repr(kind))
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Checked):
     """How to read the files. None means: work it out from the head of each file."""
 
     delimiter: str | None = None
@@ -96,11 +84,11 @@ class Reading:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sheet", None if self.sheet is None else str(self.sheet))
-        _conform(self)
-        object.__setattr__(self, "na", tuple(marker.strip() for marker in self.na))
+        force_setattr(self, "sheet", None if self.sheet is None else str(self.sheet))
+        super().__post_init__()
+        force_setattr(self, "na", tuple(marker.strip() for marker in self.na))
         if self.delimiter is not None:
-            object.__setattr__(self, "delimiter", mark := _DELIMITER_WORDS.get(self.delimiter, self.delimiter))
+            force_setattr(self, "delimiter", mark := _DELIMITER_WORDS.get(self.delimiter, self.delimiter))
             require(
                 len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n\0.-+',
                 f"--delimiter {mark!r} cannot separate cells. Give one punctuation mark, 'tab' or 'space'.",
@@ -119,8 +107,7 @@ class Reading:
         )
 
 
-@dataclass(frozen=True)
-class Conventions:
+class Conventions(Value):
     """How the fitted table was written, so that new rows are read the same way."""
 
     na: tuple[str, ...] = ()
@@ -133,7 +120,7 @@ class Conventions:
 
     def applied_to(self, reading: Reading) -> Reading:
         na, accept = (tuple(dict.fromkeys(both)) for both in (self.na + reading.na, self.accepted + reading.accept))
-        return replace(reading, na=na, accept=cast(Any, accept), below_limit=reading.below_limit or self.below_limit)
+        return replace(reading, na=na, accept=accept, below_limit=reading.below_limit or self.below_limit)
 
 
 NOT_EXACT = "it depends on all the rows at once, so it cannot be updated exactly"
@@ -152,8 +139,7 @@ _CLASHES = (
 )
 
 
-@dataclass(frozen=True)
-class Fitting:
+class Fitting(Checked):
     """What to analyse, how to prepare it and how many components to keep."""
 
     k: int | KRule | None = None
@@ -173,7 +159,7 @@ class Fitting:
     min_k: int = 1  # whatever a rule for k finds
 
     def __post_init__(self) -> None:
-        _conform(self)
+        super().__post_init__()
         require(not isinstance(self.k, int) or self.k >= 1, f"-k must be 1 or more, not {self.k}.")
         require(
             self.variance is None or 0 < self.variance <= 1,
@@ -191,13 +177,13 @@ class Fitting:
             f"-k {self.k} takes the levels of one category for factors. With --categorical, give a number.",
         )
         if self.categorical:
-            object.__setattr__(self, "scale", True)  # or the numbers' units would decide how much a category counts
+            force_setattr(self, "scale", True)  # or the numbers' units would decide how much a category counts
         for one, other, reason in _CLASHES:
             require(not {one, other} <= self._features, f"{one} cannot go with {other}: {reason}.")
 
     @property
     def _features(self) -> set[str]:
-        given = {f"--{field.name.replace('_', '-')}" for field in fields(self) if getattr(self, field.name)}
+        given = {as_option(name) for name, value in asdict(self).items() if value}
         return given | {f"--missing {self.missing}"}
 
     @property
@@ -212,8 +198,7 @@ class Fitting:
         )
 
 
-@dataclass(frozen=True)
-class Solver:
+class Solver(Checked):
     """Which ascent to run and when to stop it."""
 
     name: SolverName = "accelerated"
@@ -223,7 +208,7 @@ class Solver:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _conform(self)
+        super().__post_init__()
         if self.eta is not None:
             require(0 < self.eta < math.inf, f"--eta must be a number above 0, not {self.eta}.")
             require(self.name == "plain", "--eta is the step of the plain ascent. Add --solver plain.")
@@ -236,8 +221,7 @@ class Solver:
         return self.max_iter or DEFAULT_MAX_ITER[self.name]
 
 
-@dataclass(frozen=True)
-class Projection:
+class Projection(Value):
     """What to write for each row."""
 
     keep: tuple[str, ...] = ()
@@ -261,8 +245,7 @@ class Projection:
         )
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(Value):
     """What to draw. `pcs` counts from 1; `size` is in inches."""
 
     kind: PlotKind = "scores"

@@ -44,3 +44,7 @@ def by_pattern(names: Sequence[str], most: int = 80) -> str:
 
 def in_bytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
+
+
+def as_option(field: str) -> str:
+    return f"-{field}" if field in ("k", "n") else f"--{field.replace('_', '-')}"

@@ -73,7 +73,7 @@ def save(matrix, path="data.csv", names=None, **text_columns):
 
 def analyse(*paths, meta=None, solver=None, **options):
     """Fit in this process. `options` are the fields of Reading and Fitting."""
-    reading = Reading(**{name: options.pop(name) for name in list(options) if name in vars(Reading())})
+    reading = Reading(**{name: options.pop(name) for name in list(options) if name in Reading.__annotations__})
     return Analysis.fitted(list(map(str, paths)), reading, Fitting(**options), solver or Solver(), meta, keep=True)
 
 

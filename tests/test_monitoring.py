@@ -1,7 +1,6 @@
 """An alarm keeps its promise and names its cause; a fit resists bad rows, and takes new ones."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from pca_cli.errors import PcaError
 from pca_cli.files.model_json import from_json, to_json
 from pca_cli.fitting import fit, update
 from pca_cli.settings import Fitting
+from pca_cli.values import replace
 from tests.helpers import (
     assert_close,
     assert_same_directions,

@@ -61,6 +61,7 @@ def test_reading_takes_the_words_of_the_options():
         (Fitting, "scale", "no"),
         (Fitting, "top", 2.5),
         (Reading, "decimal", ";"),
+        (Reading, "header", 0),  # which to pandas means the first row
         (Solver, "name", "svd"),
     ],
 )

@@ -3,12 +3,12 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from pca_cli.settings import BelowLimit, DecimalMark, Format, MissingPolicy, RotationName, SolverName
+from pca_cli.values import Value
 
 
 def _in_panel(panel: str) -> Callable[..., Any]:
@@ -40,8 +40,7 @@ AlphaOption = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class Shared:
+class Shared(Value):
     """None means that an option was not given, which matters beside a saved model."""
 
     data: Annotated[
@@ -140,7 +139,7 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def expanded(**options: Any) -> None:
-        command(Shared(**{field.name: options.pop(field.name) for field in fields(Shared)}), **options)
+        command(Shared(**{one.name: options.pop(one.name) for one in shared}), **options)
 
     parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in (*own, *shared)]
     vars(expanded)["__signature__"] = inspect.Signature(parameters)

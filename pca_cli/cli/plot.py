@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from typer import Option
 from pca_cli.cli.options import AlphaOption, ColorOption, LabelOption, MetaOption, NamesOption, Shared
 from pca_cli.cli.start import refuse_scheduler, start
 from pca_cli.settings import DEFAULT_K, Picture, PlotKind, require
+from pca_cli.values import replace
 
 FORMATS = ("png", "svg", "pdf")
 

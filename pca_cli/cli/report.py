@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from dataclasses import fields, replace
 from typing import Annotated, Any
 
 from typer import Option
@@ -13,6 +12,8 @@ from pca_cli.cli.plot import parse_pcs
 from pca_cli.cli.start import refuse_scheduler, start
 from pca_cli.files.formats import format_of
 from pca_cli.settings import Picture, require
+from pca_cli.values import asdict, replace
+from pca_cli.wording import as_option
 
 _PATHS = ("model", "meta")
 _NO_PART_OF_THE_METHOD = ("data", "output", "quiet", "jobs")
@@ -84,14 +85,10 @@ def report(
 
 def _command(shared: Shared, own: dict[str, Any]) -> str:
     """The same for the same input and options, wherever the files are."""
-    given = {
-        field.name: getattr(shared, field.name)
-        for field in fields(shared)
-        if getattr(shared, field.name) != field.default
-    } | own
+    given = {name: value for name, value in asdict(shared).items() if value != getattr(Shared(), name)} | own
     words = ["pca", "report", *map(os.path.basename, shared.data or ())]
     for name, value in given.items():
-        option = f"-{name}" if name in ("k", "n") else f"--{name.replace('_', '-')}"
+        option = as_option(name)
         for one in (
             () if value is None or name in _NO_PART_OF_THE_METHOD else value if isinstance(value, list) else [value]
         ):

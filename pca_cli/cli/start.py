@@ -1,12 +1,12 @@
 """From the shared options to an analysis: the one rule that all commands follow."""
 
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pca_cli.cli import messages
 from pca_cli.cli.options import Shared
 from pca_cli.files.formats import format_of
 from pca_cli.settings import Fitting, Format, KRule, Reading, Solver, require
+from pca_cli.wording import as_option
 
 if TYPE_CHECKING:
     from pca_cli.results.analysis import Analysis
@@ -83,9 +83,9 @@ def reading_of(shared: Shared, names: str | None = None) -> Reading:
 
 
 def refuse_fitting_options(shared: Shared, beside: str, allowed: tuple[str, ...] = ()) -> None:
-    names = [field.name for field in (*fields(Fitting), *fields(Solver)) if field.name not in allowed] + ["solver"]
+    names = [name for name in (*Fitting.__struct_fields__, *Solver.__struct_fields__, "solver") if name not in allowed]
     given = [
-        f"--{name.replace('_', '-')}" if name != "k" else f"-k {shared.k}"
+        as_option(name) if name != "k" else f"-k {shared.k}"
         for name in names
         if getattr(shared, name, None) is not None
     ]
@@ -100,7 +100,7 @@ def refuse_scheduler(shared: Shared, feature: str) -> None:
 
 def _settings(kind: type[Settings], shared: Shared, **renamed: Any) -> Settings:
     """Each field is the option of its name. The class checks the values, as it does for Python callers."""
-    options = {field.name: getattr(shared, field.name, None) for field in fields(kind)} | renamed
+    options = {name: getattr(shared, name, None) for name in kind.__struct_fields__} | renamed
     return kind(**{name: value for name, value in options.items() if value is not None})
 
 

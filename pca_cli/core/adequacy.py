@@ -1,17 +1,15 @@
 """Whether the columns are related enough for a PCA: the Kaiser-Meyer-Olkin measure, and Bartlett's test."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pca_cli.core.arrays import Vector
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.limits import chi2_p
 from pca_cli.errors import PcaError
+from pca_cli.values import Value
 
 
-@dataclass(frozen=True)
-class Adequacy:
+class Adequacy(Value):
     kmo: float
     column_kmo: Vector
     chi2: float

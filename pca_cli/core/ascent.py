@@ -5,7 +5,6 @@ among the directions at right angles to the components already found.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
@@ -13,13 +12,13 @@ import numpy as np
 
 from pca_cli.core.arrays import TINY, Matrix, Vector, direction, dot_each, length, orthonormal, project_off
 from pca_cli.core.covariance import Covariance
+from pca_cli.values import Value
 
 # A slow climb means that near-ties straddle the edge of the block. At these steps it grows to take them in.
 WIDEN_AT = (100, 200, 400, 800)
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(Value):
     """Unit directions w, a column each and the best first, with the products C·w."""
 
     directions: Matrix
@@ -53,8 +52,7 @@ class Position:
         return slope / np.maximum(np.abs(self.variances), 1e-30 * slope + TINY)
 
 
-@dataclass(frozen=True)
-class Landscape:
+class Landscape(Value):
     """The projected variance, with the components already found projected out (deflation)."""
 
     covariance: Covariance

@@ -1,6 +1,5 @@
 """How far from the components a new row lies, measured on rows that a refit has not seen."""
 
-from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 import numpy as np
@@ -10,6 +9,7 @@ from pca_cli.core.components import find_components
 from pca_cli.core.covariance import CLEAR_SHARE, Covariance
 from pca_cli.core.shortcuts import are_many, best_in_whole_space
 from pca_cli.settings import Solver
+from pca_cli.values import Value, replace
 
 FEWEST_ROWS = 6
 FOLDS = 10
@@ -19,8 +19,7 @@ SMALL = 4e6  # n·d·min(n, d), up to which a refit is one SVD, and every row ha
 _ROUGH = Solver(tol=0.05)
 
 
-@dataclass(frozen=True)
-class Calibration:
+class Calibration(Value):
     """The mean and the deviation of a new row's Q with 1, 2, … k components, from so many rows."""
 
     rows: int

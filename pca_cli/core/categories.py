@@ -2,19 +2,18 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.errors import PcaError
+from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
 
 NO_LEVEL = ("", "na", "n/a", "nan", "null", "?", "#n/a")
 
 
-@dataclass(frozen=True)
-class Category:
+class Category(Value):
     column: str
     levels: tuple[str, ...]
 

@@ -1,7 +1,6 @@
 """How many components to keep."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, takewhile
 
 import numpy as np
@@ -12,6 +11,7 @@ from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model, Target
 from pca_cli.running import progress
 from pca_cli.settings import DEFAULT_K, Solver
+from pca_cli.values import replace
 
 VARIANCE_SLACK = 1e-12
 DRAWS = 1000

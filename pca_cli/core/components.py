@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from pca_cli.core.covariance import Covariance
 from pca_cli.core.shortcuts import MANY, Climb, Shortcuts
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings import Solver
+from pca_cli.values import Value, replace
 
 LARGEST_BLOCK = 48
 # Variances this far below the block's largest are lost in its rounding, so they wait for a later climb.
@@ -23,8 +23,7 @@ PATIENCE = 20  # steps without a gain, after which a slope at the level of round
 Observer = Callable[[Position], None]
 
 
-@dataclass(frozen=True)
-class Component:
+class Component(Value):
     weights: Vector
     variance: float
     steps: int

@@ -1,7 +1,6 @@
 """The covariance C = XᵀX / (n − 1). It multiplies as Xᵀ(Xw), which keeps the digits that C itself would lose."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement
 from operator import iadd
@@ -10,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, dot_each, project_off
+from pca_cli.values import Value, replace
 
 CLEAR_SHARE = 1e-4  # what is left after a subtraction keeps its digits if it is this much of the whole
 _TILE, _STRIP, _LARGEST_GRAM = 1024, 2048, 4000
@@ -17,8 +17,7 @@ _MANY_PRODUCTS = 1e9
 _WORTH_THREADS = 2**18  # cells
 
 
-@dataclass(frozen=True)
-class Covariance:
+class Covariance(Value):
     n_samples: int
     count: float  # of rows; with row weights, of equal rows that would tell as much
     divisor: float  # n − 1, or its like for weighted rows

@@ -1,6 +1,5 @@
 """Regularised iterative PCA (Josse and Husson): fill the gaps, fit, fill them from the fit, and repeat."""
 
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -20,6 +19,7 @@ from pca_cli.core.summary import Summary
 from pca_cli.errors import NotConvergedError
 from pca_cli.running import progress
 from pca_cli.settings import Fitting, Solver
+from pca_cli.values import replace
 
 SETTLED = 1e-7  # the most that a filled cell may still move in a round, in its column's deviations
 MOST_ROUNDS = 5000

@@ -1,17 +1,16 @@
 """What T² and Q of an ordinary row exceed with probability alpha. docs/method.md has the formulas."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pca_cli.core.model import Model
 from pca_cli.running.machine import require_room_for_scipy
+from pca_cli.values import Value
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Value):
     """A limit is infinite where none can be set."""
 
     t2: float

@@ -1,7 +1,6 @@
 """A fitted PCA: all that is needed to treat new rows as the fitted ones were treated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,13 +16,13 @@ from pca_cli.core.transforms import require_policy
 from pca_cli.core.view import View
 from pca_cli.errors import PcaError
 from pca_cli.settings import DEFAULT_K, Conventions, Fitting, KRule, MissingPolicy, RotationName, Solver
+from pca_cli.values import Value, replace
 from pca_cli.wording import listed
 
 SIGN_TIE = 1e-6
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Value):
     """How many components were asked for. With neither field, it was the default."""
 
     k: int | KRule | None = None
@@ -32,8 +31,7 @@ class Target:
     curve: tuple[float, ...] = ()  # the errors that cross-validation found, from k = 0
 
 
-@dataclass(frozen=True)
-class Convergence:
+class Convergence(Value):
     """How the ascent went, for each component."""
 
     solver: Solver
@@ -41,8 +39,7 @@ class Convergence:
     residuals: tuple[float, ...]
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Value):
     """`mean` and `scale` apply after the preparation; the variances are in the units after scaling."""
 
     columns: tuple[str, ...]
@@ -203,8 +200,7 @@ class Model:
         return [self.columns[j] for j in np.flatnonzero(rest > 1e-6 * self.column_variance + rounding)]
 
 
-@dataclass(frozen=True)
-class Projected:
+class Projected(Value):
     """Rows in a model's terms. T² is their distance from the centre within the components; Q is that from them."""
 
     model: Model

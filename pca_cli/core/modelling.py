@@ -1,7 +1,6 @@
 """From a summary of the rows to a model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from pca_cli.core.shortcuts import are_many, fewest_for
 from pca_cli.core.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.settings import Conventions, Fitting, Solver
+from pca_cli.values import replace
 from pca_cli.wording import quoted
 
 SMALLEST_SPREAD = 1e-140  # the squares of anything smaller lose their digits

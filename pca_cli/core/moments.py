@@ -1,7 +1,6 @@
 """The count, mean and scatter of some rows. They merge, so tall data takes one pass in bounded memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
@@ -10,10 +9,10 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.missing import fill_with, observed_mean
 from pca_cli.core.scatter import Scatter
+from pca_cli.values import Value, replace
 
 
-@dataclass(frozen=True)
-class Moments:
+class Moments(Value):
     """The mean is in two parts: an origin, which starts as a real row, and the offset from it.
 
     Differences from a real row are exact where a sum of large values is not. They also make
@@ -58,8 +57,7 @@ class Moments:
         return self.origin + self.offset
 
 
-@dataclass(frozen=True)
-class ColumnMoments:
+class ColumnMoments(Value):
     """The mean and the variance of each column on its own, over the cells that are there."""
 
     weight: Vector

@@ -1,7 +1,6 @@
 """From the cells of a table to the columns that are analysed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +10,12 @@ from pca_cli.core.categories import Category
 from pca_cli.core.steps import Step
 from pca_cli.errors import PcaError
 from pca_cli.settings import MissingPolicy
+from pca_cli.values import Value, replace
 
 Place = Callable[[int, str | None], object]  # where a row or one of its cells is, for a message
 
 
-@dataclass(frozen=True)
-class Preparation:
+class Preparation(Value):
     inputs: tuple[str, ...]  # the columns of numbers that are read
     steps: tuple[Step, ...] = ()
     missing: MissingPolicy = "error"

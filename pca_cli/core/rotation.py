@@ -1,6 +1,5 @@
 """Turning the components within their span, so that each column loads on few of them."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -8,13 +7,13 @@ import numpy as np
 from pca_cli.core.arrays import Matrix, Vector, direction, length
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings import RotationName
+from pca_cli.values import Value
 
 STILL = 1e-12  # radians
 MOST_SWEEPS = 10_000
 
 
-@dataclass(frozen=True)
-class Rotation:
+class Rotation(Value):
     """The rotated loadings are the principal ones times `matrix`."""
 
     name: RotationName

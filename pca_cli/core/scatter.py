@@ -1,18 +1,17 @@
 """The scatter Σ xxᵀ of some rows, in little memory and with all the digits that an SVD of them would give."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
+from pca_cli.values import Value
 
 # The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
 WELL_CONDITIONED = 2e-5
 
 
-@dataclass(frozen=True)
-class Scatter:
+class Scatter(Value):
     """Either rows R with RᵀR as the scatter, or that matrix itself where its rounding is harmless."""
 
     held: Matrix

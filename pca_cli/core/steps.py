@@ -1,8 +1,6 @@
 """What can be done to the rows before they are demeaned. Each step is one class."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -13,13 +11,13 @@ from pca_cli.core.moments import ColumnMoments
 from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings import require
+from pca_cli.values import Value
 
 # A pass over the rows that a step takes, through a function of them.
 Measure = Callable[["Step", Callable[[Matrix], Matrix]], ColumnMoments]
 
 
-@dataclass(frozen=True)
-class Step(ABC):
+class Step(Value):
     """Its fields are what the model file keeps of it."""
 
     name: ClassVar[str]
@@ -40,8 +38,8 @@ class Step(ABC):
     def learn(self, measure: Measure) -> Self:
         return self
 
-    @abstractmethod
-    def apply(self, rows: Matrix) -> Matrix: ...
+    def apply(self, rows: Matrix) -> Matrix:
+        raise NotImplementedError
 
     def invert(self, rows: Matrix) -> Matrix:
         """Asked only of a step that is not row-wise: those lose a row's size, or its level, for good."""
@@ -62,7 +60,6 @@ class Step(ABC):
         return True
 
 
-@dataclass(frozen=True)
 class Log1p(Step):
     name = "log1p"
     cell_complaint = "is −1 or less, so log1p cannot take it. Correct it, or mark it as missing with --na."
@@ -81,7 +78,6 @@ class Log1p(Step):
         return rows <= -1
 
 
-@dataclass(frozen=True)
 class Log(Step):
     name = "log"
     cell_complaint = "is not above 0, so log cannot take it. Correct it, or fit with log1p if 0 is a real value."
@@ -96,7 +92,6 @@ class Log(Step):
         return rows <= 0
 
 
-@dataclass(frozen=True)
 class OfCounts(Step):
     is_row_wise = True
     cell_complaint = "is negative, so it is no count or amount. Correct it, or mark it as missing with --na."
@@ -109,7 +104,6 @@ class OfCounts(Step):
         return np.asarray(~rows.any(axis=1))
 
 
-@dataclass(frozen=True)
 class CountsPerMillion(OfCounts):
     name = "cpm"
 
@@ -117,7 +111,6 @@ class CountsPerMillion(OfCounts):
         return np.asarray(1e6 * rows / rows.sum(axis=1, keepdims=True))
 
 
-@dataclass(frozen=True)
 class Hellinger(OfCounts):
     name = "hellinger"
 
@@ -125,7 +118,6 @@ class Hellinger(OfCounts):
         return np.asarray(np.sqrt(rows / rows.sum(axis=1, keepdims=True)))
 
 
-@dataclass(frozen=True)
 class CentredLogRatio(Step):
     name, is_row_wise = "clr", True
     cell_complaint = "is not above 0, so clr cannot take it. Replace zeros by a detection limit, or fit with hellinger."
@@ -137,7 +129,6 @@ class CentredLogRatio(Step):
         return rows <= 0
 
 
-@dataclass(frozen=True)
 class StandardNormalVariate(Step):
     name, is_row_wise = "snv", True
     row_complaint = "the row is constant, so snv cannot scale it. Leave it out with --drop-rows."
@@ -149,7 +140,6 @@ class StandardNormalVariate(Step):
         return np.asarray(np.ptp(rows, axis=1) < 1e-150)
 
 
-@dataclass(frozen=True)
 class SavitzkyGolay(Step):
     name, is_row_wise = "savgol", True
     window: int
@@ -183,7 +173,6 @@ class SavitzkyGolay(Step):
         return self.window % 2 == 1 and 0 <= self.derivative <= self.degree < self.window <= width
 
 
-@dataclass(frozen=True)
 class Pareto(Step):
     name, is_learned = "pareto", True
     divisors: Vector | None = None

@@ -1,7 +1,6 @@
 """All that a fit needs of its rows. It is the one place where tall and wide data differ."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from pca_cli.core.covariance import Covariance
 from pca_cli.core.missing import observed_mean
 from pca_cli.core.moments import Moments
 from pca_cli.core.scatter import Scatter
+from pca_cli.values import Value, replace
 
 SMALL_TABLE = 2**16  # cells; so few are held whatever their shape
 
@@ -19,8 +19,7 @@ def rows_to_hold(columns: int) -> int:
     return max(3 * columns, SMALL_TABLE // max(columns, 1))
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Value):
     """Blocks of demeaned rows are held until they far outnumber the columns, and then folded into one.
 
     Gaps are to hold their column's mean, which is known only at the end. So with `fillings`, each part describes

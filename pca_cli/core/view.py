@@ -1,15 +1,13 @@
 """The components as tables, scores and plots show them: the principal ones, or rotated."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pca_cli.core.arrays import Matrix, Vector, direction
 from pca_cli.core.rotation import Rotation
+from pca_cli.values import Value
 
 
-@dataclass(frozen=True)
-class View:
+class View(Value):
     """Each matrix but `phi` has a row for each analysed column, and a column for each component."""
 
     is_rotated: bool

@@ -1,6 +1,5 @@
 """The variance-stabilising transformation of counts, after DESeq2's blind `vst` (Anders and Huber)."""
 
-from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,13 +7,13 @@ import numpy as np
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.core.steps import Measure, OfCounts
 from pca_cli.errors import PcaError
+from pca_cli.values import replace
 
 LOWEST_MEAN = 5  # of the genes that the trend is fitted to
 FEWEST_GENES = 10
 LEAST_DISPERSION = 1e-6
 
 
-@dataclass(frozen=True)
 class VarianceStabilising(OfCounts):
     name, is_learned = "vst", True
     row_complaint = "the row has no counts in the genes that set its depth. Leave it out with --drop-rows."

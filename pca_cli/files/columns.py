@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.files.output import Write
+from pca_cli.values import Value
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Value):
     cells: Sequence[str]
     native: Any = None  # the same as an Arrow array, if they came from Parquet
 

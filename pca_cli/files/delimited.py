@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 import orjson
@@ -12,6 +11,7 @@ import orjson
 from pca_cli.core.arrays import Matrix
 from pca_cli.files.columns import Column, Text
 from pca_cli.files.output import Write
+from pca_cli.values import Value
 from pca_cli.wording import counted
 
 log = logging.getLogger(__name__)
@@ -24,8 +24,7 @@ _FORMULA = re.compile(
 Lines = tuple[bytes, int]  # and how many of their cells were marked as text
 
 
-@dataclass(frozen=True)
-class Delimited:
+class Delimited(Value):
     delimiter: str = ","
     verbatim: bool = False
 

@@ -1,8 +1,7 @@
-"""Parsed JSON as the types that a dataclass declares, or a ValueError that names the key at fault."""
+"""Parsed JSON as the types that a class declares, or a ValueError that names the key at fault."""
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from pca_cli.core.steps import Step
 from pca_cli.core.transforms import STEPS
+from pca_cli.values import Value, fields
 
 
 def check(holds: object, key: str, complaint: str) -> None:
@@ -40,7 +40,7 @@ def _as_type(kind: Any, value: Any) -> Any:
         return {key: _as_type(inner[1], item) for key, item in value.items()}
     elif base is Step and type(value) is dict:
         return _as_type(STEPS.get(value_of(value, "name", str), "an unknown step"), value)
-    elif isinstance(base, type) and is_dataclass(base) and type(value) is dict:
+    elif isinstance(base, type) and issubclass(base, Value) and type(value) is dict:
         return base(**{field.name: value_of(value, field.name, field.type) for field in fields(base)})
     elif (base is Literal and value in inner) or type(value) is base or (base is float and type(value) is int):
         return value

@@ -1,7 +1,6 @@
 """The model file. docs/model.md describes the format."""
 
 import os
-from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from pca_cli.errors import PcaError, UsageError
 from pca_cli.files.json_values import check, value_of
 from pca_cli.files.output import writing
 from pca_cli.files.sources import display_name, open_bytes
+from pca_cli.values import Value, asdict
 
 FORMAT = "pca-cli/model"
 FORMAT_VERSION = 2
@@ -38,11 +38,10 @@ def to_json(model: Model) -> bytes:
     document = {"format": FORMAT, "format_version": FORMAT_VERSION} | _plain(model) | _derived(model)
     climb = _plain(document.pop("convergence"))
     document["solver"] = _plain(climb.pop("solver")) | climb
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS
     # A key to a line: short enough to read, and kind to diff.
     pieces = [b"{\n"]
     for key, value in document.items():
-        pieces += [b'  "%b": ' % key.encode(), orjson.dumps(value, _plain, options), b",\n"]
+        pieces += [b'  "%b": ' % key.encode(), orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY), b",\n"]
     return b"".join([*pieces[:-1], b"\n}\n"])
 
 
@@ -68,10 +67,10 @@ def from_json(text: bytes, name: str) -> Model:
 
 
 def _plain(value: Any) -> Any:
-    if not is_dataclass(value):
+    if not isinstance(value, Value):
         return np.ascontiguousarray(value) if np.ndim(value) else value.item()
     named = {"name": value.name} if isinstance(value, Step) else {}
-    return named | {field.name: getattr(value, field.name) for field in fields(value)}
+    return named | asdict(value)
 
 
 def _derived(model: Model) -> Document:

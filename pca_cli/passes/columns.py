@@ -1,7 +1,6 @@
 """The roles of a table's columns: guessed from its head, and settled by the pass."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pca_cli.core.preparation import Preparation
@@ -14,11 +13,11 @@ from pca_cli.tables.names import Names
 from pca_cli.tables.roles import PROVISIONAL, Choice, Role, assign_roles, having, head_profiles, implied_roles
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
+from pca_cli.values import Value, replace
 from pca_cli.wording import counted, listed, quoted
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(Value):
     table: Table
     choice: Choice
     profiles: dict[str, Profile]

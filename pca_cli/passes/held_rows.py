@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -20,6 +19,7 @@ from pca_cli.core.summary import Summary
 from pca_cli.passes.summarising import Gathered
 from pca_cli.settings import Fitting, Solver
 from pca_cli.tables.blocks import Block
+from pca_cli.values import Value, replace
 from pca_cli.wording import listed
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,7 @@ log = logging.getLogger(__name__)
 MOST_NAMED = 30
 
 
-@dataclass(frozen=True)
-class Outsiders:
+class Outsiders(Value):
     """The rows of a table that took no part in its fit."""
 
     lines: tuple[tuple[int, Indices], ...] = ()  # with the number of their file

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from pca_cli.passes.columns import Columns
 from pca_cli.passes.rows import fitted_rows, read_rows
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.scan import add_up
+from pca_cli.values import replace
 from pca_cli.wording import quoted
 
 MOST_LEVELS = 2000

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic
 
@@ -23,11 +22,11 @@ from pca_cli.tables.scan import Gather, Result, Total, scan
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.tables.units import Units
+from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import quoted
 
 
-@dataclass(frozen=True)
-class Intake:
+class Intake(Value):
     """What is done to each block before any work on it."""
 
     preparation: Preparation
@@ -111,13 +110,9 @@ def fitted_rows(policy: str, block: Block) -> Block:
     return block.take(is_complete(block.values)) if policy == "drop" else block
 
 
-@dataclass(frozen=True)
-class Outcome(Generic[Total]):
+class Outcome(Sum, Generic[Total]):
     facts: Facts
     total: Total
-
-    def __add__(self, later: "Outcome[Total]") -> "Outcome[Total]":
-        return Outcome(self.facts + later.facts, self.total + later.total)  # type: ignore[operator]
 
 
 def read_rows(

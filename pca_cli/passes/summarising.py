@@ -1,7 +1,6 @@
 """The passes of a fit: they settle which columns are analysed, and sum up their rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar, cast
 
@@ -24,6 +23,7 @@ from pca_cli.tables.doubt import stop_for
 from pca_cli.tables.facts import Facts
 from pca_cli.tables.scan import add_up
 from pca_cli.tables.table import Table
+from pca_cli.values import Value, replace
 from pca_cli.wording import counted, quoted
 
 FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
@@ -32,8 +32,7 @@ Gathered = Summary | list[Block]  # the rows themselves, where a method needs th
 Piece = TypeVar("Piece", Summary, Block)
 
 
-@dataclass(frozen=True)
-class Summarised:
+class Summarised(Value):
     columns: Columns
     preparation: Preparation
     facts: Facts

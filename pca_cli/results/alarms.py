@@ -2,7 +2,6 @@
 
 import logging
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,12 +13,12 @@ from pca_cli.passes.held_rows import Outsiders
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
+from pca_cli.values import Value
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Alarms:
+class Alarms(Value):
     alpha: float
     usual: Limits  # for fitted rows, or for new ones under a saved model
     for_outsiders: Limits | None  # rows of a fitted table that took no part in the fit

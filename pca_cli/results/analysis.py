@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -28,6 +27,7 @@ from pca_cli.tables.numbers import NumberFormat
 from pca_cli.tables.scan import Gather, Result, Total, add_up
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
+from pca_cli.values import Value, replace
 from pca_cli.wording import counted
 
 log = logging.getLogger(__name__)
@@ -35,14 +35,13 @@ log = logging.getLogger(__name__)
 Work = Callable[[Block, Projected], Result]
 
 
-@dataclass(frozen=True)
-class Analysis:
+class Analysis(Value):
     model: Model
     table: Table | None = None
     carried: Sequence[str] = ()
     join: Join | None = None
     covariance: Covariance | None = None  # only if the model was fitted just now
-    outsiders: Outsiders = Outsiders()  # noqa: RUF009 (it is frozen)
+    outsiders: Outsiders = Outsiders()
 
     @classmethod
     def fitted(

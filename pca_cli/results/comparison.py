@@ -1,7 +1,6 @@
 """Checking a model against scikit-learn's full SVD of the same preprocessed rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -14,12 +13,12 @@ from pca_cli.passes.rows import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.running.machine import require_memory
 from pca_cli.tables.blocks import Block
+from pca_cli.values import Value, replace
 
 TIE = 1e-4  # variances this close, relative to themselves, have a subspace in common but no firm directions
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Value):
     """One component. Differences are relative, angles are in radians."""
 
     component: str

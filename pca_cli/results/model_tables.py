@@ -1,7 +1,6 @@
 """What `components`, `compare-sklearn` and `report` show, as plain data."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +12,7 @@ from pca_cli.core.covariance import most_variable
 from pca_cli.core.model import Model
 from pca_cli.results.rendering import Cell, Display, Report, aligned
 from pca_cli.results.supplementary import Relation
+from pca_cli.values import Value, astuple, replace
 
 if TYPE_CHECKING:
     from pca_cli.results.comparison import Comparison
@@ -23,8 +23,7 @@ _STYLES = {"correlations": "z.3f", "contributions": ".2f"}
 _VERDICTS = {True: "yes", False: "NO", None: "cannot check"}
 
 
-@dataclass(frozen=True)
-class Arrangement:
+class Arrangement(Value):
     """How a table of columns is set out for people."""
 
     sort: bool = False
@@ -144,8 +143,9 @@ def comparison_report(comparisons: Sequence["Comparison"]) -> Report:
         for one in comparisons
     ]
     header = ("component", "pca", "scikit-learn", "difference", "angle", "sign", "agrees")
-    names = [field.name for field in fields(comparisons[0])]
-    return Report(names, [astuple(one) for one in comparisons], Display(header, shown, (0, 5, 6)))
+    return Report(
+        comparisons[0].__struct_fields__, [astuple(one) for one in comparisons], Display(header, shown, (0, 5, 6))
+    )
 
 
 def _heaviest(model: Model, count: int) -> list[tuple[str, list[tuple[str, float]]]]:

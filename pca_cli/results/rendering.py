@@ -5,7 +5,6 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import orjson
@@ -13,6 +12,7 @@ import orjson
 from pca_cli.files.columns import Column, Text
 from pca_cli.files.output import Write, is_terminal, writing
 from pca_cli.files.writers import writer_for
+from pca_cli.values import Value
 from pca_cli.wording import printable
 
 Cell = str | int | float | bool | None
@@ -21,8 +21,7 @@ _STYLES = {"yes": "green", "NO": "bold red", "cannot check": "yellow"}
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 
-@dataclass(frozen=True)
-class Display:
+class Display(Value):
     """A table for people. The columns in `words` are set to the left; the others hold numbers."""
 
     header: Sequence[str]
@@ -32,8 +31,7 @@ class Display:
     bars: Sequence[float] = ()  # for each row, from 0 to 1
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Value):
     """Exact values for programs, and the same for people."""
 
     header: Sequence[str]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Projection, require
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.names import distinct
+from pca_cli.values import Value, replace
 from pca_cli.wording import counted, listed, printable, quoted
 
 log = logging.getLogger(__name__)
@@ -29,8 +29,7 @@ _NOTHING = np.array(None)
 Piece = tuple[Any, int]  # some rows as their writer has encoded them, and how many are flagged
 
 
-@dataclass(frozen=True)
-class Projector:
+class Projector(Value):
     """Turns a block into a piece of the output."""
 
     model: Model

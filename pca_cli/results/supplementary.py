@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.kinds import Kind, Profile, is_id_name, kind_of
 from pca_cli.tables.names import tidy
 from pca_cli.tables.numbers import NumberFormat
+from pca_cli.values import Value, replace
 from pca_cli.wording import listed
 
 log = logging.getLogger(__name__)
@@ -21,8 +21,7 @@ log = logging.getLogger(__name__)
 MOST_GROUPS = 10_000
 
 
-@dataclass(frozen=True)
-class Relation:
+class Relation(Value):
     column: str
     measure: str
     rows: int

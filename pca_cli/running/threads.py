@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from typing import TypeVar
@@ -14,6 +13,7 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from pca_cli.running.machine import core_count
+from pca_cli.values import Value
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,8 +21,7 @@ Result = TypeVar("Result")
 MOST_THREADS = 16  # each holds up to 70 MB while it parses, so this bounds memory on any machine
 
 
-@dataclass(frozen=True)
-class Threads:
+class Threads(Value):
     """A `map` on several threads. Results come in input order, so no answer depends on the count."""
 
     count: int

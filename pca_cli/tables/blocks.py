@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, Literal
@@ -12,13 +11,13 @@ from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.tables.numbers import NumberFormat
+from pca_cli.values import Value, force_setattr, replace
 from pca_cli.wording import quoted
 
 WIDE = 128  # columns, from which a block is stored row by row
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Value):
     """Where some rows came from. `number` counts the table's files from 0."""
 
     name: str
@@ -31,8 +30,7 @@ class Origin:
         return f"line {line}"
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Value):
     """It is put into words only if a message needs it, since that can mean counting lines."""
 
     origin: Origin
@@ -43,8 +41,7 @@ class Place:
         return self.origin.place(self.line, self.column)
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Value):
     """The columns to read as numbers and as text, by name."""
 
     numeric: Sequence[str]
@@ -52,8 +49,7 @@ class Request:
     expects_gaps: bool = False  # looking for them slows the parser
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(Value):
     """Some rows, not yet checked: `values` is as `NumberFormat.read` gives it, with NaN for a gap."""
 
     columns: Sequence[str]
@@ -66,12 +62,12 @@ class Block:
     row_weights: Vector | None = None
     blank_lines: Sequence[int] = ()  # between the rows
     empty_rows: Sequence[int] = ()  # those of them that hold delimiters
-    native: dict[str, Any] = field(default_factory=dict)  # `text` as Arrow arrays, if it came from Parquet
+    native: dict[str, Any] = {}  # `text` as Arrow arrays, if it came from Parquet
 
     def __post_init__(self) -> None:
         # Sums round by the order in memory, so every reader must give the same: the one pandas has anyway.
         order: Literal["C", "F"] = "C" if self.values.shape[1] >= WIDE else "F"
-        object.__setattr__(self, "values", np.asarray(self.values, order=order))
+        force_setattr(self, "values", np.asarray(self.values, order=order))
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -1,7 +1,5 @@
 """The cells that cannot be analysed, whatever kind of file they are in."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pca_cli.errors import PcaError
@@ -9,6 +7,7 @@ from pca_cli.tables import words
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.kinds import FLAGGED
 from pca_cli.tables.numbers import BELOW_LIMIT, TEXT, NumberFormat
+from pca_cli.values import replace
 from pca_cli.wording import quoted
 
 LARGEST_VALUE = 1e140  # the sum of the squares of any table of such values is still a float

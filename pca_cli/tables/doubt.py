@@ -1,14 +1,13 @@
 """A reason to think that the table is not what it seems."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from pca_cli.errors import DoubtError
 from pca_cli.settings import DoubtName
+from pca_cli.values import Value
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(Value):
     name: DoubtName
     seen: str  # what, and where
     remedy: str

@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +11,12 @@ from pca_cli.tables.metadata import Matches
 from pca_cli.tables.nines import Extremes
 from pca_cli.tables.screening import Screened
 from pca_cli.tables.units import Units
+from pca_cli.values import Sum
 from pca_cli.wording import listed
 
 
-@dataclass(frozen=True)
-class Facts:
-    """Each field is of one block at first, and adds up with +, or is a dict of such."""
+class Facts(Sum):
+    """Of one block at first."""
 
     rows: int
     dropped: int
@@ -30,11 +28,6 @@ class Facts:
     extremes: Extremes
     units: Units
     matches: Matches
-
-    def __add__(self, later: "Facts") -> "Facts":
-        pairs = ((getattr(self, field.name), getattr(later, field.name)) for field in fields(self))
-        added: list[Any] = [{key: a[key] + b[key] for key in a} if type(a) is dict else a + b for a, b in pairs]
-        return Facts(*added)
 
     def gappiest(self, columns: Sequence[str]) -> str:
         worst = np.argsort(-self.gaps, kind="stable")[: np.count_nonzero(self.gaps)]

@@ -3,15 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any
 
 import numpy as np
 
 from pca_cli.tables import words
 from pca_cli.tables.names import in_words
 from pca_cli.tables.numbers import TEXT, UNREADABLE, NumberFormat, meant_as_number
+from pca_cli.values import Value, asdict, replace
 
 MOST_LEVELS = 60
 DATE_NUMBERS = ((18_264, 73_050), (1900_01_01, 2199_12_31))  # a spreadsheet's days from 1950 to 2100, and 20240131
@@ -30,8 +29,7 @@ class Kind(Enum):
     CLASS = "codes of classes"
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Value):
     """What some cells of a column hold."""
 
     numbers: int = 0
@@ -79,9 +77,7 @@ class Profile:
         )
 
     def __add__(self, other: "Profile") -> "Profile":
-        counts: dict[str, Any] = {
-            name: count + vars(other)[name] for name, count in vars(self).items() if isinstance(count, int)
-        }
+        counts = {name: count + getattr(other, name) for name, count in asdict(self).items() if isinstance(count, int)}
         levels = frozenset(sorted(self.levels | other.levels)[: MOST_LEVELS + 1])
         return replace(Profile(**counts), low=min(self.low, other.low), high=max(self.high, other.high), levels=levels)
 

@@ -1,7 +1,6 @@
 """A table whose columns have types and are at hand: a DataFrame, an array, or a file that was turned over."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,6 +14,7 @@ from pca_cli.tables.blocks import Block, Origin, Part, Request, as_text
 from pca_cli.tables.names import distinct
 from pca_cli.tables.numbers import NumberFormat, holds_numbers
 from pca_cli.tables.table import TableFile
+from pca_cli.values import Value
 
 BLOCK_CELLS = 2**19
 HEAD_ROWS = 1000
@@ -25,8 +25,7 @@ class RowOrigin(Origin):
         return f"row {line}"
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(Value):
     """By field: either a column of `values`, or text."""
 
     values: Matrix

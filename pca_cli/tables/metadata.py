@@ -4,7 +4,6 @@ import logging
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import chain, compress
 
 import numpy as np
@@ -16,6 +15,7 @@ from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.names import Names, distinct, tidy
 from pca_cli.tables.opening import Expected, open_file
+from pca_cli.values import Value
 from pca_cli.wording import counted, listed, quoted
 
 log = logging.getLogger(__name__)
@@ -53,14 +53,13 @@ class Metadata:
         return None if position is None else names[position]
 
 
-@dataclass(frozen=True)
-class Matches:
+class Matches(Value):
     """How the data's ids have fared so far."""
 
     found: Indices | int = 0  # how often each row of the sample information was matched
     unmatched: int = 0
-    by_stem: dict[str, str] = field(default_factory=dict)  # some ids that matched only as file names
-    examples: list[str] = field(default_factory=list)  # of unmatched ids
+    by_stem: dict[str, str] = {}  # some ids that matched only as file names
+    examples: list[str] = []  # of unmatched ids
 
     def __add__(self, later: "Matches") -> "Matches":
         examples = list(dict.fromkeys(self.examples + later.examples))[: _EXAMPLES + 1]

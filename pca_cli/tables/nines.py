@@ -1,13 +1,13 @@
 """Codes for a missing value, such as -999, standing among the numbers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.tables.blocks import Block, Place, as_text
 from pca_cli.tables.doubt import Doubt
+from pca_cli.values import Value
 from pca_cli.wording import counted, listed, quoted
 
 _NINES = [float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(6)]
@@ -16,8 +16,7 @@ CODES = np.sort([*_NINES, *np.negative(_NINES), -9, -9.9, -9.99, -9.999, -999.25
 _COMPANIONS = np.array([sign * (10.0**digits - less) for sign in (1, -1) for digits in range(2, 7) for less in (2, 3)])
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(Value):
     first: Place
     count: int
 
@@ -25,8 +24,7 @@ class Sighting:
         return Sighting(self.first, self.count + later.count)
 
 
-@dataclass(frozen=True)
-class Extremes:
+class Extremes(Value):
     """Each column's range without the codes at its ends, and those codes by column and value."""
 
     low: Vector

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.settings import BelowLimit, DecimalMark
 from pca_cli.tables.shapes import Meaning, meaning_of, read_by_shape, shapes_of
+from pca_cli.values import Value
 
 # Besides numbers, reading a cell gives NaN for a gap, or one of these.
 TEXT = math.inf
@@ -57,8 +57,7 @@ def _digits_pattern(point: str, groupers: str) -> re.Pattern[str]:
 _DIGITS = {".": _digits_pattern(".", ",' "), ",": _digits_pattern(",", ".' "), None: _digits_pattern(".", "' ")}
 
 
-@dataclass(frozen=True)
-class NumberFormat:
+class NumberFormat(Value):
     """With no decimal mark settled, a point is one and a comma is refused: 1,234 could mean either."""
 
     decimal: DecimalMark | None = None

@@ -7,7 +7,6 @@ import os
 import re
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from pca_cli.tables.csv.file import CsvFile
 from pca_cli.tables.memory import in_memory
 from pca_cli.tables.names import Names, choose
 from pca_cli.tables.table import Table, TableFile
+from pca_cli.values import Value, replace
 from pca_cli.wording import listed
 
 _OLD_WORKBOOK, _ZIP, _NPY = b"\xd0\xcf\x11\xe0", (b"PK\x03\x04", b"PK\x05\x06"), b"\x93NUMPY"
@@ -31,12 +31,11 @@ _NO_TABLE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Expected:
+class Expected(Value):
     """What is known of a file before it is opened, from a model or from the first file."""
 
     names: Sequence[str] = ()
-    conventions: Conventions = Conventions()  # noqa: RUF009 (it is frozen)
+    conventions: Conventions = Conventions()
     exclude: Sequence[str] = ()  # columns of the file that are not to become rows when it is transposed
     allows_others: bool = False  # whether the files may differ in the columns that are not analysed
 

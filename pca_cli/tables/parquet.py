@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from pca_cli.tables.memory import BLOCK_CELLS, Columns, RowOrigin
 from pca_cli.tables.names import distinct
 from pca_cli.tables.numbers import NumberFormat, holds_numbers
 from pca_cli.tables.table import TableFile
+from pca_cli.values import Value, replace
 
 HEAD_CELLS = 2**16
 RANGE_BYTES = 64 * 2**20  # for a worker of a cluster
@@ -77,8 +77,7 @@ class ParquetFile(TableFile):
         return _Reader(request, stored, self.origin, self.numbers)
 
 
-@dataclass(frozen=True)
-class _Reader:
+class _Reader(Value):
     request: Request
     stored: Sequence[str]  # the file's own names for the request's columns
     origin: Origin

@@ -1,7 +1,6 @@
 """Which columns are analysed, which are carried along, and why."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import Enum
 
 from pca_cli.tables import words
@@ -9,6 +8,7 @@ from pca_cli.tables.kinds import Kind, Profile, has_padded_cells, kind_of, may_b
 from pca_cli.tables.names import in_words
 from pca_cli.tables.summary_rows import is_summary
 from pca_cli.tables.table import TableFile
+from pca_cli.values import Value, replace
 
 WIDEST_WITH_CODES = 200  # in a wider table, cells such as 007 are looked for in so many columns at each end
 
@@ -34,8 +34,7 @@ CODES = (Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.FIXED)  # numbers th
 PROVISIONAL = (Role.EMPTY, Role.TEXT, *CODES[:-1])  # these rest on the cells, so the head can be wrong about them
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Value):
     """What is settled whatever the cells hold. `chosen` is None without --columns."""
 
     chosen: Collection[str] | None

@@ -1,7 +1,6 @@
 """The one pass over a table, on threads or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
 from operator import add
@@ -13,6 +12,7 @@ from pca_cli.tables.blocks import Block, Part, Request
 from pca_cli.tables.cache import MOST_BYTES, BlockCache
 from pca_cli.tables.names import Names
 from pca_cli.tables.table import Table, TableFile
+from pca_cli.values import replace
 
 Result = TypeVar("Result")
 Total = TypeVar("Total")

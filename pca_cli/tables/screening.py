@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from pca_cli.tables.selection import Labels
 from pca_cli.tables.summary_rows import labelled_rows, second_table, summary_rows
 from pca_cli.tables.table import Table
 from pca_cli.tables.totals import FileTotals, Totals
+from pca_cli.values import Value
 from pca_cli.wording import counted, listed
 
 log = logging.getLogger(__name__)
@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 MOST_LABEL_COLUMNS = 3
 
 
-@dataclass(frozen=True)
-class Screened:
+class Screened(Value):
     """What a screen has seen."""
 
     totals: Totals
@@ -38,11 +37,10 @@ class Screened:
         return Screened(self.totals + later.totals, chosen, dropped, self.unwanted + later.unwanted, counters)
 
 
-@dataclass(frozen=True)
-class Screen:
+class Screen(Value):
     columns: Sequence[str]  # that may name a row. The first is its label
-    rows: Labels = Labels("--rows", (), ())  # noqa: RUF009 (it is frozen)
-    drop_rows: Labels = Labels("--drop-rows", (), ())  # noqa: RUF009
+    rows: Labels = Labels("--rows", (), ())
+    drop_rows: Labels = Labels("--drop-rows", (), ())
     only_totals: bool = False
 
     @classmethod

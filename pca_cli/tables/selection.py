@@ -4,18 +4,17 @@ import fnmatch
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
 from pca_cli.tables.names import Names, loosely
+from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(Value):
     """Names and globs. Letter case does not matter, unless an item is exactly one of the first labels."""
 
     option: str

@@ -6,13 +6,13 @@ A block's own rows decide what is set aside, so every pass decides alike. `total
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.tables import words
 from pca_cli.tables.blocks import Block, Place
+from pca_cli.values import Value
 
 
 def _any_of(*lists: frozenset[str]) -> str:
@@ -39,8 +39,7 @@ _PUNCTUATION = str.maketrans(dict.fromkeys("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ï¼
 _DATE = re.compile(r"\s*\d[\d\s/.:QMT-]{3,}")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Value):
     place: Place
     label: str
     values: Vector

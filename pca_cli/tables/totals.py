@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.cells import is_in_range
 from pca_cli.tables.doubt import Doubt
 from pca_cli.tables.summary_rows import Row, agree
+from pca_cli.values import Value, replace
 from pca_cli.wording import listed, quoted
 
 log = logging.getLogger(__name__)
@@ -18,8 +18,7 @@ log = logging.getLogger(__name__)
 MOST_ROWS = 50  # that are remembered of a file
 
 
-@dataclass(frozen=True)
-class FileTotals:
+class FileTotals(Value):
     number: int
     count: int
     sums: Vector
@@ -78,8 +77,7 @@ class FileTotals:
         return None
 
 
-@dataclass(frozen=True)
-class Totals:
+class Totals(Value):
     files: tuple[FileTotals, ...]
 
     def __add__(self, later: "Totals") -> "Totals":

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import chain, compress
 
 import numpy as np
@@ -25,6 +24,7 @@ from pca_cli.tables.samples import sample_columns
 from pca_cli.tables.scan import work_on
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import TableFile
+from pca_cli.values import replace
 from pca_cli.wording import listed, quoted
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,6 @@ log = logging.getLogger(__name__)
 SAMPLE_COLUMN = "sample"
 
 
-@dataclass(frozen=True)
 class TransposedOrigin(Origin):
     """Gives places as they are in the file, and not in its transpose."""
 

@@ -1,7 +1,6 @@
 """A column keeps one unit. $5 beside 7 is plain enough, but $5 beside €7, or 5% beside 7, is not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,14 +9,14 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.numbers import UNIT
 from pca_cli.tables.shapes import shapes_of
+from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
 PLAIN = ""
 _UNIT_NAMES = {PLAIN: "plain numbers", "%": "percent"}
 
 
-@dataclass(frozen=True)
-class Units:
+class Units(Value):
     """Where each column was first seen in each unit. Zero is the same in all."""
 
     marked: dict[str, dict[str, Place]]  # by column, then unit

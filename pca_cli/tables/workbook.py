@@ -3,7 +3,6 @@
 import re
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, BinaryIO
 
@@ -21,6 +20,7 @@ from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Origin, as_text
 from pca_cli.tables.csv.file import CsvFile
 from pca_cli.tables.names import Names, choose
+from pca_cli.values import replace
 from pca_cli.wording import listed, quoted
 
 CELL_BYTES, XML_GROWTH = 100, 5  # the memory that a cell takes on its way in, and a byte of a sheet's XML
@@ -30,7 +30,6 @@ _FILLED_ROW = re.compile(rb'.*<c r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
 Cells = NDArray[Any]
 
 
-@dataclass(frozen=True)
 class SheetOrigin(Origin):
     sheet: str
     first_lines: Indices  # of each row in the twin, where a cell may span lines

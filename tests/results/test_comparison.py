@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ import pytest
 from pca_cli.errors import PcaError
 from pca_cli.results.comparison import compare, preprocessed_rows
 from pca_cli.running import machine
+from pca_cli.values import replace
 from tests.helpers import analyse, assert_close, correlated, pca, save, standardised, svd, write
 
 

@@ -8,7 +8,6 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
@@ -23,6 +22,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.settings import Picture
+from pca_cli.values import Value
 from pca_cli.wording import printable
 
 log = logging.getLogger(__name__)
@@ -55,8 +55,7 @@ _NO_DATES = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"Creation
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-@dataclass(frozen=True)
-class Canvas:
+class Canvas(Value):
     model: Model
     picture: Picture
     has_new_rows: bool = False

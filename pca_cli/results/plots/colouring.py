@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from pca_cli.results.plots.points import Points
 from pca_cli.tables.dates import days
 from pca_cli.tables.kinds import Kind, Profile, kind_of
 from pca_cli.tables.names import tidy
+from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
 
 log = logging.getLogger(__name__)
@@ -36,8 +36,7 @@ CROWD = 2000  # points, from which they are small, translucent and shuffled
 ELLIPSE_LEVEL, FEWEST_IN_AN_ELLIPSE = 0.95, 4
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Value):
     name: str
     members: Mask
     colour: str

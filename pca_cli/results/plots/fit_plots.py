@@ -1,7 +1,6 @@
 """The plots of the fit itself: how much each component holds, and how the ascent got there."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -16,6 +15,7 @@ from pca_cli.core.components import find_components, trace_climb
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, SKY, VERMILION, Canvas, logarithmic, open_frame
 from pca_cli.settings import DEFAULT_K, Solver
+from pca_cli.values import replace
 from pca_cli.wording import counted
 
 

@@ -5,7 +5,6 @@ import logging
 import threading
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 
 import numpy as np
 import textalloc
@@ -14,6 +13,7 @@ from tqdm import tqdm
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.results.plots.canvas import INK, as_drawn
+from pca_cli.values import Value
 from pca_cli.wording import counted
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,7 @@ ATTEMPTS = ((7.5, True), (6.5, True), (6.5, False), (5.5, False))
 MOST_OBSTACLES = 1500
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(Value):
     x: float
     y: float
     text: str

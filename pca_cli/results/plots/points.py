@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +18,14 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.kinds import is_id_name
 from pca_cli.tables.names import tidy
 from pca_cli.tables.numbers import TEXT, NumberFormat
+from pca_cli.values import Value, astuple, replace
 
 MOST_GROUPS = 1000  # that are counted; a column with more has no groups worth the name
 
 Cells = NDArray[np.object_]  # of text
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(Value):
     """Arrays with an entry for each row."""
 
     xy: Matrix
@@ -37,20 +36,18 @@ class Rows:
     cells: Cells  # with a column for each that was read as text
 
     def take(self, chosen: Indices) -> "Rows":
-        return Rows(*(getattr(self, part.name)[chosen] for part in fields(self)))
+        return Rows(*(part[chosen] for part in astuple(self)))
 
     @staticmethod
     def joined(parts: list["Rows"]) -> "Rows":
-        return Rows(*(np.concatenate([getattr(rows, part.name) for rows in parts]) for part in fields(Rows)))
+        return Rows(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
 
 
-@dataclass
 class Groups:
     """The values of the colour column over all rows, in order of first sight."""
 
-    sizes: Counter[str] = field(default_factory=Counter)
-    moments: dict[str, Moments] = field(default_factory=dict)
-    overflowed: bool = False
+    def __init__(self) -> None:
+        self.sizes, self.moments, self.overflowed = Counter[str](), dict[str, Moments](), False
 
     def add(self, cells: Sequence[str], xy: Matrix | None = None) -> Indices:
         """Count these rows, and give each its group's position; -1 for a group that is not counted."""
@@ -72,8 +69,7 @@ class Groups:
         return positions
 
 
-@dataclass(frozen=True)
-class Points:
+class Points(Value):
     rows: Rows  # those to draw
     count: int  # of all that could be drawn
     groups: Groups

@@ -1,7 +1,6 @@
 """All that the page needs of the rows, from one pass."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,14 +12,14 @@ from pca_cli.results.plots.points import Gatherer, Points
 from pca_cli.results.supplementary import Relating, Relation
 from pca_cli.settings import Picture
 from pca_cli.tables.blocks import Block
+from pca_cli.values import Value
 
 MOST_AXES = 6  # components that the scores can be switched to
 WORST = 25
 MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
 
 
-@dataclass(frozen=True)
-class Outlier:
+class Outlier(Value):
     excess: float
     number: int
     t2: float
@@ -28,8 +27,7 @@ class Outlier:
     causes: str
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(Value):
     points: Points  # on the first `axes` components, and then T² and Q
     axes: int
     alarms: Alarms

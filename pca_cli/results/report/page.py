@@ -3,7 +3,6 @@
 import base64
 import html
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from importlib.resources import files
 
 import numpy as np
@@ -21,14 +20,14 @@ from pca_cli.results.report import prose
 from pca_cli.results.report.explorer import explorer_data
 from pca_cli.results.report.findings import Findings
 from pca_cli.settings import Picture
+from pca_cli.values import Value, replace
 from pca_cli.wording import printable, shortened
 
 MOST_COMPONENTS = 12  # in a table
 DPI = 130  # of the crowds of points, which alone are pixels
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Value):
     """What the page tells of how it was made."""
 
     title: str

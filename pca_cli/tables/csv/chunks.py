@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.csv.records import LONGEST_RECORD, Dialect, unclosed_quote
+from pca_cli.values import Value, replace
 
 CHUNK_SIZE = 6 * 2**20
 USUAL_CELL = 8  # bytes. The parser's memory goes by cells, so shorter ones get smaller chunks
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(Value):
     data: bytes
     origin: Origin
     first_line: int

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -13,13 +12,13 @@ from pca_cli.core.arrays import Indices, Vector
 from pca_cli.settings import BLANKS
 from pca_cli.tables.csv.records import Dialect, Record
 from pca_cli.tables.numbers import TEXT, NumberFormat, meant_as_number
+from pca_cli.values import Value, replace
 
 DELIMITERS = (",", ";", "\t", "|", BLANKS)
 _TWO_NUMBERS = re.compile(r"(?<!\S)[-+]?[\d.,]*\d\.?\s+[-+]?[\d.,]*\d\.?(?!\S)")
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Value):
     """The head of a file, split one way. `values` is each record as `NumberFormat.read` sees it."""
 
     dialect: Dialect
@@ -98,7 +97,9 @@ def best_sample(
         for dialect in _dialects(mark, text, given=bool(delimiter))
     ]
     marked = [sample for sample in samples if sample.dialect.delimiter != BLANKS]
-    rivals = [one for one in samples if one in marked or not any(other.rules_out(one) for other in marked)]
+    rivals = [
+        one for one in samples if one.dialect.delimiter != BLANKS or not any(other.rules_out(one) for other in marked)
+    ]
     return max(rivals, key=lambda sample: sample.score)
 
 

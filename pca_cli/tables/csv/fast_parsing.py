@@ -7,7 +7,6 @@ is believed unchecked. At the first doubt the chunk goes to `careful_parsing`, w
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from itertools import compress, repeat
 from typing import Any, cast
 
@@ -20,6 +19,7 @@ from pca_cli.tables.csv.chunks import Chunk, count_lines
 from pca_cli.tables.csv.layout import Extraction, Layout
 from pca_cli.tables.csv.thousands import are_in_order
 from pca_cli.tables.numbers import DASHES, MISSING_MARKERS, THOUSANDS
+from pca_cli.values import replace
 
 SHORT = 1000  # lines
 _WORD = re.compile(r"(?i)(?!\s*[-+]?(true|false|inf|nan)).*?[a-df-z]")

@@ -3,7 +3,6 @@
 import copy
 import logging
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from pca_cli.tables.csv.parsing import Batch, batched
 from pca_cli.tables.csv.ranges import ranges_of
 from pca_cli.tables.csv.twins import twin_offset
 from pca_cli.tables.table import TableFile
+from pca_cli.values import replace
 
 log = logging.getLogger(__name__)
 

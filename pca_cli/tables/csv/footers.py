@@ -1,12 +1,12 @@
 """The last lines of a file, where people put notes."""
 
 import re
-from dataclasses import replace
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.csv.chunks import Chunk, last_record_end
 from pca_cli.tables.csv.layout import Layout
 from pca_cli.tables.csv.records import text_lines
+from pca_cli.values import replace
 from pca_cli.wording import quoted
 
 MOST_FOOTER_LINES = 30

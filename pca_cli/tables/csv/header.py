@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +14,7 @@ from pca_cli.tables.csv.delimiters import Sample
 from pca_cli.tables.csv.numeric_header import LONG_RUN, is_axis
 from pca_cli.tables.names import loosely
 from pca_cli.tables.numbers import TEXT, meant_as_number
+from pca_cli.values import Value
 from pca_cli.wording import counted
 
 _COMMENT_MARK = re.compile(r"^\s*#+\s*+(?!of\b)(?=.)")
@@ -26,8 +26,7 @@ _UNIT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(Value):
     """`header` and `data` are positions among the sample's records."""
 
     header: int | None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
 
@@ -21,6 +20,7 @@ from pca_cli.tables.csv.preambles import Preamble, read_preamble
 from pca_cli.tables.csv.records import LONGEST_RECORD, MOST_COLUMNS, Dialect, Record, text_lines, unclosed_quote
 from pca_cli.tables.names import distinct
 from pca_cli.tables.numbers import TEXT, THOUSANDS, NumberFormat
+from pca_cli.values import Value, replace
 from pca_cli.wording import counted, listed
 
 HEAD_SIZE = 2**18
@@ -31,8 +31,7 @@ FEWEST_LINES = 4
 _SEP_LINE = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*\s*', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Value):
     dialect: Dialect
     numbers: NumberFormat
     names: tuple[str, ...]
@@ -56,8 +55,7 @@ class Layout:
         return len(cells) == width or not "".join(cells[width:]).strip()
 
 
-@dataclass(frozen=True)
-class Extraction:
+class Extraction(Value):
     """A request, with the names turned into the fields of one file."""
 
     request: Request
@@ -76,8 +74,7 @@ class Extraction:
         return range(breaks[longest] + 1, breaks[longest + 1])
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Value):
     layout: Layout
     offset: int  # of the data, in bytes
     rows: list[Record]  # the first data rows, less any of the wrong length

@@ -1,7 +1,6 @@
 """Chunks to blocks: by pandas where that can be believed, and otherwise a record at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +10,12 @@ from pca_cli.tables.csv.careful_parsing import parse_carefully, repeats_header
 from pca_cli.tables.csv.chunks import Chunk
 from pca_cli.tables.csv.footers import split_footer
 from pca_cli.tables.csv.layout import Extraction
+from pca_cli.values import Value, replace
 
 BATCH_SIZE = 2**20  # bytes
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Value):
     """A part: one chunk, or those of several small files that are laid out alike."""
 
     chunks: list[Chunk]

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
+
+from pca_cli.values import Value
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))\s*(\{)?""", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Preamble:
+class Preamble(Value):
     lines: int = 0
     size: int = 0  # in bytes
     comment: str = ""  # what a line that is no row starts with, further down

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from pca_cli.errors import PcaError
@@ -11,11 +10,11 @@ from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.csv.chunks import OpenQuoteError, chunks_of, count_lines, last_record_end
 from pca_cli.tables.csv.layout import Extraction
 from pca_cli.tables.csv.parsing import Batch
+from pca_cli.values import Value, replace
 
 SMALLEST_RANGE, LARGEST_RANGE = 8 * 2**20, 256 * 2**20
 
 
-@dataclass(frozen=True)
 class RangeOrigin(Origin):
     """Lines count from the start of the range. Those before it are counted only if a message needs them."""
 
@@ -31,8 +30,7 @@ class RangeOrigin(Origin):
         return super().line_name(earlier + line)
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(Value):
     """Whole records of one file. With no `span`, the file is compressed or not UTF-8, and is read whole."""
 
     origin: Origin

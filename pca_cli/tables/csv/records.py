@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from pca_cli.errors import PcaError
@@ -13,6 +12,7 @@ from pca_cli.files.sources import ENCODING_REMEDY
 from pca_cli.running.threads import Borrowed
 from pca_cli.settings import BLANKS
 from pca_cli.tables.blocks import Origin
+from pca_cli.values import Value
 
 LONGEST_RECORD = 64 * 2**20
 MOST_COLUMNS = 2_000_000
@@ -44,8 +44,7 @@ class Record(NamedTuple):
     cells: list[str]
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Value):
     delimiter: str
     merged: bool = False  # a run of delimiters is one delimiter
     padded: bool = False  # spaces after a delimiter are not part of the cell

@@ -1,0 +1,21 @@
+"""The base of the classes that hold values. Defining them as dataclasses would take an eighth of a short run."""
+
+from typing import Self, dataclass_transform
+
+from msgspec import Struct
+from msgspec.structs import asdict, astuple, fields, force_setattr, replace
+
+__all__ = ["Sum", "Value", "asdict", "astuple", "fields", "force_setattr", "replace"]
+
+
+@dataclass_transform(frozen_default=True)
+class Value(Struct, frozen=True, dict=True):
+    """As a frozen dataclass: the annotations are the fields, and `replace` gives a copy with some changed."""
+
+
+class Sum(Value):
+    """Two add up field by field, and a dict key by key."""
+
+    def __add__(self, later: Self) -> Self:
+        pairs = zip(astuple(self), astuple(later), strict=True)
+        return type(self)(*({key: a[key] + b[key] for key in a} if type(a) is dict else a + b for a, b in pairs))
