@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pca_cli import log
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
 from pca_cli.core.modelling import modelled
@@ -16,10 +17,11 @@ from pca_cli.passes.rows import Intake
 from pca_cli.passes.summarising import sum_up, summarise
 from pca_cli.running.machine import prime_allocator
 from pca_cli.running.threads import one_blas_thread
-from pca_cli.settings import Fitting, Reading, Solver, require
+from pca_cli.settings import Fitting, Reading, Solver, require_one_place
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.screening import Screen
 from pca_cli.values import Value, replace
+from pca_cli.wording import counted
 
 
 class Fit(Value):
@@ -42,10 +44,8 @@ def fit_data(
     data: Sequence[Any], reading: Reading, fitting: Fitting, solver: Solver, key: str | None = None, keep: bool = False
 ) -> Fit:
     """`key` names an id column to carry. Set `keep` if the table is to be read again."""
-    holder = "--robust" if fitting.robust else "--missing iterative"
-    require(
-        not (fitting.holds_rows and reading.scheduler), f"{holder} needs all rows in one place. Leave out --scheduler."
-    )
+    if fitting.holds_rows:
+        require_one_place(reading.scheduler, "--robust" if fitting.robust else "--missing iterative")
     steps = steps_of(fitting)
     table = open_table(data, reading, Expected(exclude=fitting.exclude, allows_others=bool(fitting.columns)))
     read, gathered = summarise(table, fitting, steps, key, keep)
@@ -66,10 +66,11 @@ def update(model: Model, *data: Any, reading: Reading | None = None) -> Model:
         table, carried = open_new_rows(model, data, reading or Reading())
         table.first.locate(list(filter(None, [model.preparation.row_weights])))
         fitting, screen = model.fitting, Screen.of(table, carried)
-        added = sum_up(table, Intake(model.preparation, screen, is_new=True, reads_truth=True, weighs=True), fitting)
+        added = sum_up(table, Intake(model.preparation, screen, is_new=True, weighs=True), fitting)
         check_new_rows(model, table, screen, added.facts)
         solver = model.convergence.solver
         summary = model.summary + summary_of(added.total, model.preparation, fitting, solver, table.threads)[0]
         updated = modelled(summary, model.preparation, fitting, solver, table.threads)[0]
-    account.tell_update(model, updated)
+    log.info(f"Added {counted(updated.n_samples - model.n_samples, 'row')} to the model's {model.n_samples:,}.")
+    account.tell_fit(updated)
     return replace(updated, conventions=model.conventions)

@@ -38,6 +38,10 @@ def require(holds: object, complaint: str) -> None:
         raise UsageError(complaint)
 
 
+def require_one_place(scheduler: str | None, feature: str) -> None:
+    require(not scheduler, f"{feature} needs all rows in one place. Run it without --scheduler.")
+
+
 class Checked(Value):
     def __post_init__(self) -> None:
         """Give each field its declared type: a NumPy integer becomes an int, and one name a tuple of one."""
@@ -98,13 +102,10 @@ class Reading(Checked):
         try:
             "".encode(self.encoding)
         except (LookupError, ValueError):
-            raise UsageError(
-                f"--encoding {self.encoding} is unknown. Common ones are cp1252, latin-1, utf-16 and gbk."
-            ) from None
-        require(
-            not (self.transpose and self.scheduler),
-            "--transpose needs all rows in one place. Run it without --scheduler.",
-        )
+            common = "Common ones are cp1252, latin-1, utf-16 and gbk."
+            raise UsageError(f"--encoding {self.encoding} is unknown. {common}") from None
+        if self.transpose:
+            require_one_place(self.scheduler, "--transpose")
 
 
 class Conventions(Value):
@@ -124,6 +125,7 @@ class Conventions(Value):
 
 
 NOT_EXACT = "it depends on all the rows at once, so it cannot be updated exactly"
+_BAD_FILLING = "bad rows would fill the gaps. Use --missing drop"
 _CLASHES = (
     *((option, "--updatable", NOT_EXACT) for option in ("--top", "--robust", "--missing iterative", "--categorical")),
     ("--log1p", "--transform", "their order would be unclear. Make log1p one of the steps"),
@@ -132,10 +134,7 @@ _CLASHES = (
     ("--robust", "--row-weights", "the robust fit counts rows"),
     *(("--missing iterative", option, "use --missing mean or drop") for option in ("--categorical", "--row-weights")),
     ("--top", "--robust", "bad rows would choose the columns. Name them with --columns"),
-    *(
-        (f"--missing {way}", "--robust", "bad rows would fill the gaps. Use --missing drop")
-        for way in ("mean", "iterative")
-    ),
+    *((f"--missing {way}", "--robust", _BAD_FILLING) for way in ("mean", "iterative")),
 )
 
 
@@ -161,10 +160,8 @@ class Fitting(Checked):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(not isinstance(self.k, int) or self.k >= 1, f"-k must be 1 or more, not {self.k}.")
-        require(
-            self.variance is None or 0 < self.variance <= 1,
-            f"--variance is a share above 0 and at most 1, such as 0.9, not {self.variance}.",
-        )
+        if (share := self.variance) is not None:
+            require(0 < share <= 1, f"--variance is a share above 0 and at most 1, such as 0.9, not {share}.")
         require(self.k is None or self.variance is None, "-k and --variance both choose k. Give one of them.")
         require(self.top is None or self.top >= 2, f"--top must be 2 or more, not {self.top}.")
         if self.missing == "iterative":
@@ -172,19 +169,13 @@ class Fitting(Checked):
         if self.rotate:
             self.require_k("--rotate")
             require(self.k != 1, "--rotate turns components against each other, so it needs -k 2 or more.")
-        require(
-            not (self.categorical and isinstance(self.k, str)),
-            f"-k {self.k} takes the levels of one category for factors. With --categorical, give a number.",
-        )
         if self.categorical:
+            why = f"-k {self.k} takes the levels of one category for factors"
+            require(not isinstance(self.k, str), f"{why}. With --categorical, give a number.")
             force_setattr(self, "scale", True)  # or the numbers' units would decide how much a category counts
+        given = {as_option(name) for name, value in asdict(self).items() if value} | {f"--missing {self.missing}"}
         for one, other, reason in _CLASHES:
-            require(not {one, other} <= self._features, f"{one} cannot go with {other}: {reason}.")
-
-    @property
-    def _features(self) -> set[str]:
-        given = {as_option(name) for name, value in asdict(self).items() if value}
-        return given | {f"--missing {self.missing}"}
+            require(not {one, other} <= given, f"{one} cannot go with {other}: {reason}.")
 
     @property
     def holds_rows(self) -> bool:
@@ -192,10 +183,8 @@ class Fitting(Checked):
         return self.missing == "iterative" or self.robust
 
     def require_k(self, feature: str) -> None:
-        require(
-            self.k is not None or self.variance is not None,
-            f"{feature} depends on how many components are kept. Choose that with -k or --variance.",
-        )
+        why = f"{feature} depends on how many components are kept"
+        require(self.k or self.variance, f"{why}. Choose that with -k or --variance.")
 
 
 class Solver(Checked):
@@ -235,14 +224,16 @@ class Projection(Value):
 
     def __post_init__(self) -> None:
         require(not (self.whiten and self.reconstruct), "--whiten changes the scores, which --reconstruct leaves out.")
-        require(
-            self.explain is None or self.explain >= 1, f"--explain takes a count of columns from 1, not {self.explain}."
-        )
+        if self.explain is not None:
+            require(self.explain >= 1, f"--explain takes a count of columns from 1, not {self.explain}.")
         check_alpha(self.alpha, self.diagnostics, "--diagnostics")
-        require(
-            self.max_outliers is None or 0 <= self.max_outliers <= 1,
-            f"--max-outliers is a share from 0 to 1, such as 0.05, not {self.max_outliers}.",
-        )
+        if (share := self.max_outliers) is not None:
+            require(0 <= share <= 1, f"--max-outliers is a share from 0 to 1, such as 0.05, not {share}.")
+
+
+# The fewest, the usual number and the most.
+COMPONENTS_SHOWN = {"scores": (1, 2, 6), "axes": (1, 2, 6), "weights": (1, 3, 6), "convergence": (1, 1, 1)}
+COMPONENTS_SHOWN |= dict.fromkeys(["biplot", "variables"], (2, 2, 2))
 
 
 class Picture(Value):
@@ -266,29 +257,22 @@ class Picture(Value):
         kind = f"--kind {self.kind}"
         require(len(set(self.pcs)) == len(self.pcs), "--pcs names a component twice.")
         require(min(self.pcs, default=1) >= 1, "--pcs counts from 1.")
-        fewest, most = _PCS_TAKEN[self.kind]
-        require(
-            not self.pcs or fewest <= len(self.pcs) <= most,
-            f"{kind} takes {f'{fewest} to ' if fewest < most else ''}{most or 'no'} --pcs, not {len(self.pcs)}.",
-        )
+        fewest, _, most = COMPONENTS_SHOWN.get(self.kind, (0, 0, 0))
+        allowed = f"{fewest} to {most}" if fewest < most else most or "no"
+        require(not self.pcs or fewest <= len(self.pcs) <= most, f"{kind} takes {allowed} --pcs, not {len(self.pcs)}.")
         has_points = self.shows_rows and self.kind != "causes"
         require(has_points or not (self.color or self.shape), f"{kind} has no points for --color or --shape.")
         require(self.shows_rows or not self.label, f"{kind} has no rows for --label.")
         is_along = self.kind == "control" or (self.kind == "scores" and len(self.pcs) == 1)
         require(self.x is None or is_along, "--x goes with --kind control, or the scores of one component (--pcs 1).")
         require((self.row is None) == (self.kind != "causes"), "--kind causes and --row LABEL go together.")
-        require(
-            self.n is None or (self.names_columns and self.kind != "axes"), f"{kind} draws no choice of columns for -n."
-        )
-        require(self.n is None or 1 <= self.n <= MOST_DRAWN, f"-n must be from 1 to {MOST_DRAWN}, not {self.n}.")
-        require(
-            not self.ellipse
-            or (self.kind in ("scores", "biplot", "axes") and (len(self.pcs) != 1 or self.kind == "axes")),
-            "--ellipse goes with the plots of scores on two components, biplot and axes.",
-        )
-        check_alpha(
-            self.alpha, self.judges_rows or self.kind in ("scores", "biplot"), "--kind outliers, control or causes"
-        )
+        if self.n is not None:
+            require(self.names_columns and self.kind != "axes", f"{kind} draws no choice of columns for -n.")
+            require(1 <= self.n <= MOST_DRAWN, f"-n must be from 1 to {MOST_DRAWN}, not {self.n}.")
+        shows_scores = self.kind in ("scores", "biplot")
+        if not (self.kind == "axes" or (shows_scores and len(self.pcs) != 1)):
+            require(not self.ellipse, "--ellipse goes with the plots of scores on two components, biplot and axes.")
+        check_alpha(self.alpha, self.judges_rows or shows_scores, "--kind outliers, control or causes")
         require(all(2 <= side <= 50 for side in self.size or ()), "--size must be from 2 to 50 inches each way.")
         require(30 <= self.dpi <= 1200, f"--dpi must be from 30 to 1200, not {self.dpi}.")
         require(max(self.size or (0,)) * self.dpi <= 15_000, "--size times --dpi must be at most 15,000 pixels a side.")
@@ -304,20 +288,6 @@ class Picture(Value):
     @property
     def names_columns(self) -> bool:
         return self.kind in ("biplot", "variables", "weights", "axes", "causes")
-
-
-_PCS_TAKEN = {
-    "scores": (1, 6),
-    "biplot": (2, 2),
-    "scree": (0, 0),
-    "variables": (2, 2),
-    "weights": (1, 6),
-    "axes": (1, 6),
-    "convergence": (1, 1),
-    "outliers": (0, 0),
-    "control": (0, 0),
-    "causes": (0, 0),
-}
 
 
 def check_alpha(alpha: float | None, is_used: bool, user: str) -> None:

@@ -1,11 +1,11 @@
 """The base of the classes that hold values. Defining them as dataclasses would take an eighth of a short run."""
 
-from typing import Self, dataclass_transform
+from typing import Any, Self, dataclass_transform
 
 from msgspec import Struct
 from msgspec.structs import asdict, astuple, fields, force_setattr, replace
 
-__all__ = ["Sum", "Value", "asdict", "astuple", "fields", "force_setattr", "replace"]
+__all__ = ["Sum", "Value", "added", "asdict", "astuple", "fields", "force_setattr", "replace"]
 
 
 @dataclass_transform(frozen_default=True)
@@ -18,4 +18,8 @@ class Sum(Value):
 
     def __add__(self, later: Self) -> Self:
         pairs = zip(astuple(self), astuple(later), strict=True)
-        return type(self)(*({key: a[key] + b[key] for key in a} if type(a) is dict else a + b for a, b in pairs))
+        return type(self)(*(added(a, b) if type(a) is dict else a + b for a, b in pairs))
+
+
+def added(earlier: dict[Any, Any], later: dict[Any, Any]) -> dict[Any, Any]:
+    return earlier | {key: earlier[key] + value if key in earlier else value for key, value in later.items()}

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
-from pca_cli.cli.messages import log
+from pca_cli import log
 from pca_cli.cli.options import FormatOption, Shared
-from pca_cli.cli.start import refuse_scheduler, start, table_format
+from pca_cli.cli.start import start, table_format
 from pca_cli.errors import CheckFailedError
 from pca_cli.running.machine import require_room_for_scipy
-from pca_cli.settings import require
+from pca_cli.settings import require, require_one_place
 from pca_cli.wording import listed
 
 
@@ -24,13 +24,12 @@ def compare_sklearn(
     """Check the components against scikit-learn's full SVD, and exit 4 if they disagree."""
     require(0 <= tolerance < math.inf, f"--tolerance must be 0 or more, not {tolerance}.")
     chosen = table_format(form, shared.output, "compare-sklearn")
-    refuse_scheduler(shared, "compare-sklearn")
+    require_one_place(shared.scheduler, "compare-sklearn")
     analysis = start(shared, needs_rows=True)
 
     require_room_for_scipy()
 
-    from pca_cli.results.comparison import compare, preprocessed_rows
-    from pca_cli.results.model_tables import comparison_report
+    from pca_cli.results.comparison import compare, comparison_report, preprocessed_rows
     from pca_cli.results.rendering import write_reports
 
     model, rows = analysis.model, preprocessed_rows(analysis)
@@ -49,15 +48,13 @@ def compare_sklearn(
             f"larger by n/(n-1) = {n / (n - 1):.6f}. Shares and weights are the same."
         )
     if len(comparisons) > model.k:
-        raise CheckFailedError(
-            f"scikit-learn finds PC{model.k + 1}, which was asked for and is missing. Fit the model again."
-        )
+        missing = f"PC{model.k + 1}, which was asked for and is missing"
+        raise CheckFailedError(f"scikit-learn finds {missing}. Fit the model again.")
     if failed := [one.component for one in comparisons if one.agrees is False]:
-        other_rows = analysis.is_saved_model and "Check that this is the data that the model was fitted on."
-        raise CheckFailedError(
-            f"scikit-learn disagrees on {listed(failed)} by more than {tolerance:g}. "
-            + (other_rows or "Lower --tol, or raise --tolerance.")
-        )
+        remedy = "Lower --tol, or raise --tolerance."
+        if analysis.is_saved_model:
+            remedy = "Check that this is the data that the model was fitted on."
+        raise CheckFailedError(f"scikit-learn disagrees on {listed(failed)} by more than {tolerance:g}. {remedy}")
     if unchecked := [one.component for one in comparisons if one.agrees is None]:
         log.warning(
             f"scikit-learn cannot check {listed(unchecked)}: its own rounding there is more than {tolerance:g}. "

@@ -1,19 +1,14 @@
 """pca components"""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
-from pca_cli.cli.messages import log
-from pca_cli.cli.options import FormatOption, MetaOption, NamesOption, Shared, VerbatimOption
-from pca_cli.cli.start import refuse_scheduler, start, table_format
-from pca_cli.settings import require
-
-if TYPE_CHECKING:
-    from pca_cli.results.analysis import Analysis
-    from pca_cli.results.model_tables import Arrangement
-    from pca_cli.results.rendering import Report
+from pca_cli import log
+from pca_cli.cli.options import Count, FormatOption, MetaOption, NamesOption, Shared, VerbatimOption
+from pca_cli.cli.start import start, table_format
+from pca_cli.settings import require, require_one_place
 
 Show = Literal[
     "variance", "top", "weights", "loadings", "structure", "correlations", "contributions", "communalities",
@@ -24,8 +19,8 @@ _OF_COLUMNS = ("weights", "loadings", "structure", "correlations", "contribution
 
 def components(
     shared: Shared,
-    show: Annotated[Show | None, Option(metavar="WHAT", help="One of the tables above.", show_default=False)] = None,
-    n: Annotated[int | None, Option("-n", metavar="N", help="How many columns --show top lists (default 10).")] = None,
+    show: Annotated[Show | None, Option(metavar="WHAT", help="One of the tables above.")] = None,
+    n: Annotated[Count, Option("-n", metavar="N", help="How many columns --show top lists (default 10).")] = None,
     sort: Annotated[bool, Option("--sort", help="Group the columns by the component they load on most.")] = False,
     cut: Annotated[float | None, Option(metavar="X", help="Leave values smaller than this blank.")] = None,
     names: NamesOption = None,
@@ -49,57 +44,24 @@ def components(
     --show supplementary           carried columns: Pearson's r, or eta² for groups
     """
     chosen = table_format(form, shared.output, "components")
-    require(
-        show == "supplementary" or not meta, "--meta adds columns to --show supplementary. Add that, or leave it out."
-    )
+    if show == "supplementary":
+        require_one_place(shared.scheduler, "--show supplementary")
+    else:
+        require(not meta, "--meta adds columns to --show supplementary. Add that, or leave it out.")
     require(n is None or (show == "top" and n >= 1), "-n is how many columns --show top lists, from 1. Add that.")
     require(cut is None or 0 <= cut < math.inf, f"--cut must be 0 or more, not {cut}.")
     require(cut is None or show in _OF_COLUMNS, "--cut goes with a table of columns, such as --show loadings.")
     require(not sort or show in (*_OF_COLUMNS, "communalities"), "--sort goes with a table such as --show loadings.")
-    require(
-        not names or show not in ("variance", "component-correlations", "supplementary"),
-        f"--show {show} names no variables for --names.",
-    )
+    if show in ("variance", "component-correlations", "supplementary"):
+        require(not names, f"--show {show} names no variables for --names.")
     require(not verbatim or chosen in ("csv", "tsv"), "--verbatim is for CSV and TSV. Add --format csv.")
     require(not (show == "adequacy" and shared.categorical), "--show adequacy is for numbers. Leave out --categorical.")
-    if show == "supplementary":
-        refuse_scheduler(shared, "--show supplementary")
-    analysis = start(
-        shared, needs_rows=show == "supplementary", rows_for_a_model=show == "adequacy", meta=meta, names=names
-    )
+    needs_rows = show == "supplementary" or (show == "adequacy" and bool(shared.model))
+    analysis = start(shared, needs_rows=needs_rows, meta=meta, names=names)
     if (sort or cut) and chosen not in ("table", "markdown"):
         log.warning(f"--sort and --cut are for tables and Markdown. As {chosen}, every number is kept in its place.")
 
-    from pca_cli.results import model_tables
+    from pca_cli.results.model_tables import reports_on
     from pca_cli.results.rendering import write_reports
 
-    if show is None:
-        reports = {
-            "variance": model_tables.variance_report(analysis.model),
-            "weights": model_tables.heaviest_report(analysis.model),
-        }
-    else:
-        reports = {show: _report(analysis, show, n or 10, model_tables.Arrangement(sort, cut or 0))}
-    write_reports(reports, chosen, shared.output, verbatim)
-
-
-def _report(analysis: "Analysis", show: Show, count: int, arrangement: "Arrangement") -> "Report":
-    from pca_cli.core.adequacy import Adequacy
-    from pca_cli.results import model_tables as tables
-    from pca_cli.results.supplementary import relations
-
-    model = analysis.model
-    match show:
-        case "variance":
-            return tables.variance_report(model)
-        case "top":
-            return tables.top_report(model, count)
-        case "communalities":
-            return tables.communalities_report(model, arrangement)
-        case "component-correlations":
-            return tables.component_correlations_report(model)
-        case "adequacy":
-            return tables.adequacy_report(model, Adequacy.of(analysis.covariance_of_rows()))
-        case "supplementary":
-            return tables.supplementary_report(model, relations(analysis))
-    return tables.column_report(model, show, arrangement)
+    write_reports(reports_on(analysis, show, n or 10, sort, cut or 0), chosen, shared.output, verbatim)

@@ -3,18 +3,18 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from pca_cli import log
 from pca_cli.running import progress
 from pca_cli.wording import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-log = logging.getLogger("pca_cli")
 
 PROGRESS_DELAY = 0.5  # seconds; shorter work shows no bar
 _bars: list["Progress"] = []
@@ -28,10 +28,10 @@ def show_account(quiet: bool) -> None:
         progress.display = _progress_bar
 
 
-def account_so_far() -> list[tuple[bool, str]]:
+def account_so_far(reworded: Callable[[str], str]) -> list[tuple[bool, str]]:
     """Whether each line is a warning, and its text; also those that --quiet kept back."""
     handlers = (handler for handler in log.handlers if isinstance(handler, _AccountHandler))
-    return [(warns, message) for handler in handlers for message, warns in handler.said.items()]
+    return [(warns, reworded(message)) for handler in handlers for message, warns in handler.said.items()]
 
 
 def show_error(message: str) -> None:
@@ -78,15 +78,8 @@ def _progress_bar(description: str, total: int | None, unit: progress.Unit) -> I
 
     counts = [bars.DownloadColumn(), bars.TransferSpeedColumn()] if unit == "bytes" else [bars.MofNCompleteColumn()]
     clock = bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn()
-    bar = bars.Progress(
-        description,
-        bars.BarColumn(),
-        *counts,
-        clock,
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
+    columns = (description, bars.BarColumn(), *counts, clock)
+    bar = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task, due = bar.add_task(description, total=total), monotonic() + PROGRESS_DELAY
 
     def advance(amount: int) -> None:

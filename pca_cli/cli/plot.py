@@ -7,34 +7,42 @@ from typing import Annotated
 
 from typer import Option
 
-from pca_cli.cli.options import AlphaOption, ColorOption, LabelOption, MetaOption, NamesOption, Shared
-from pca_cli.cli.start import refuse_scheduler, start
-from pca_cli.settings import DEFAULT_K, Picture, PlotKind, require
+from pca_cli.cli.options import (
+    AlphaOption,
+    ColorOption,
+    Count,
+    LabelOption,
+    MetaOption,
+    NamesOption,
+    Shared,
+    Text,
+)
+from pca_cli.cli.start import start
+from pca_cli.settings import DEFAULT_K, Picture, PlotKind, require, require_one_place
 from pca_cli.values import replace
 
 FORMATS = ("png", "svg", "pdf")
+_COMPONENT = re.compile(r"\s*(?:PC)?([0-9]{1,6})\s*", re.IGNORECASE)
 
 
 def plot(
     shared: Shared,
     kind: Annotated[PlotKind, Option("--kind", metavar="KIND", help="One of the plots above.")] = "scores",
     pcs: Annotated[
-        str | None, Option(metavar="1,2", help="The components to show. Three or more scores give a grid.")
+        Text, Option(metavar="1,2", help="The components to show. Three or more scores give a grid.")
     ] = None,
     color: ColorOption = None,
-    shape: Annotated[str | None, Option(metavar="COL", help="Give the rows shapes by this column.")] = None,
+    shape: Annotated[Text, Option(metavar="COL", help="Give the rows shapes by this column.")] = None,
     label: LabelOption = None,
-    x: Annotated[
-        str | None, Option("--x", metavar="COL", help="Draw along this column, in place of the row order.")
-    ] = None,
-    row: Annotated[str | None, Option(metavar="LABEL", help="The row whose causes to draw.")] = None,
-    n: Annotated[int | None, Option("-n", metavar="N", help="How many columns get a bar or an arrow.")] = None,
+    x: Annotated[Text, Option("--x", metavar="COL", help="Draw along this column, in place of the row order.")] = None,
+    row: Annotated[Text, Option(metavar="LABEL", help="The row whose causes to draw.")] = None,
+    n: Annotated[Count, Option("-n", metavar="N", help="How many columns get a bar or an arrow.")] = None,
     names: NamesOption = None,
     ellipse: Annotated[bool, Option("--ellipse", help="Draw each group's 95% data ellipse.")] = False,
     alpha: AlphaOption = None,
     meta: MetaOption = None,
-    title: Annotated[str | None, Option(metavar="TEXT", help="A title above the plot.")] = None,
-    size: Annotated[str | None, Option(metavar="WxH", help="In inches, such as 7x5.")] = None,
+    title: Annotated[Text, Option(metavar="TEXT", help="A title above the plot.")] = None,
+    size: Annotated[Text, Option(metavar="WxH", help="In inches, such as 7x5.")] = None,
     dpi: Annotated[int, Option(metavar="N", help="Pixels to the inch.")] = 300,
 ) -> None:
     """Draw a figure: PNG, or SVG or PDF by the suffix of -o.
@@ -54,19 +62,14 @@ def plot(
     picture = Picture(kind, parse_pcs(pcs), color, label, ellipse, alpha, title, _size(size), dpi, shape, x, row, n)
     form = _format(shared.output)
     require(picture.shows_rows or not meta, f"--kind {kind} has no rows for --meta.")
-    require(
-        kind != "convergence" or not shared.model, "--kind convergence climbs afresh, so it needs DATA in place of -m."
-    )
-    require(
-        kind != "convergence" or not shared.rotate, "--kind convergence ends before the rotation. Leave out --rotate."
-    )
+    if kind == "convergence":
+        require(not shared.model, "--kind convergence climbs afresh, so it needs DATA in place of -m.")
+        require(not shared.rotate, "--kind convergence ends before the rotation. Leave out --rotate.")
     require(picture.names_columns or not names, f"--kind {kind} names no variables for --names.")
-    draws_limit = picture.judges_rows or (shared.model and len(picture.pcs) != 1)
-    require(
-        alpha is None or draws_limit, "On scores, --alpha sets the ellipse of a saved model. Add -m, or leave it out."
-    )
+    if not (picture.judges_rows or (shared.model and len(picture.pcs) != 1)):
+        require(alpha is None, "On scores, --alpha sets the ellipse of a saved model. Add -m, or leave it out.")
     if picture.shows_rows:
-        refuse_scheduler(shared, f"--kind {kind}")
+        require_one_place(shared.scheduler, f"--kind {kind}")
     if max(picture.pcs, default=0) > DEFAULT_K and not (shared.k or shared.variance or shared.model):
         shared = replace(shared, k=str(max(picture.pcs)))
     needs_k = f"--kind {kind}" if picture.judges_rows else None
@@ -82,18 +85,15 @@ def plot(
 
 def _format(output: str | None) -> str:
     require(output, "A plot needs a file. Add -o plot.png (or .svg or .pdf), or -o - for a pipe.")
-    require(
-        output != "-" or not os.isatty(1), "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file."
-    )
+    if output == "-":
+        require(not os.isatty(1), "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file.")
     form = Path(output or "").suffix[1:].lower() or "png"
     require(form in FORMATS, f"A plot cannot be written as .{form}. End its name with .png, .svg or .pdf.")
     return form
 
 
 def parse_pcs(text: str | None) -> tuple[int, ...]:
-    numbers = (
-        [re.fullmatch(r"\s*(?:PC)?([0-9]{1,6})\s*", item, re.IGNORECASE) for item in text.split(",")] if text else []
-    )
+    numbers = list(map(_COMPONENT.fullmatch, text.split(",") if text else ()))
     require(all(numbers), f"--pcs takes numbers such as 1,2, not {text!r}.")
     return tuple(int(number[1]) for number in numbers if number)
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from pca_cli.cli.messages import log
-from pca_cli.cli.options import AlphaOption, MetaOption, Shared, VerbatimOption
+from pca_cli import log
+from pca_cli.cli.options import AlphaOption, Count, MetaOption, Shared, Texts, VerbatimOption
 from pca_cli.cli.start import start
 from pca_cli.files.formats import format_of
 from pca_cli.running import progress
@@ -14,9 +14,7 @@ from pca_cli.settings import Projection, require
 
 def project(
     shared: Shared,
-    keep: Annotated[
-        list[str] | None, Option(metavar="SEL", help="The carried columns to write, or none (default: all).")
-    ] = None,
+    keep: Annotated[Texts, Option(metavar="SEL", help="The carried columns to write, or none (default: all).")] = None,
     whiten: Annotated[bool, Option("--whiten", help="Give the scores variance 1.")] = False,
     reconstruct: Annotated[
         bool, Option("--reconstruct", help="In place of scores, write the data as k components give it back.")
@@ -29,7 +27,7 @@ def project(
         float | None,
         Option(metavar="SHARE", help="Write the diagnostics, then exit 4 if more than this share is flagged."),
     ] = None,
-    explain: Annotated[int | None, Option(metavar="N", help="Add the N columns that most caused each alarm.")] = None,
+    explain: Annotated[Count, Option(metavar="N", help="Add the N columns that most caused each alarm.")] = None,
     source: Annotated[bool, Option("--source", help="Add a first column that names each row's file.")] = False,
     verbatim: VerbatimOption = False,
     meta: MetaOption = None,

@@ -7,11 +7,20 @@ from typing import Annotated, Any
 from typer import Option
 
 from pca_cli.cli.messages import account_so_far
-from pca_cli.cli.options import AlphaOption, ColorOption, LabelOption, MetaOption, NamesOption, Shared
+from pca_cli.cli.options import (
+    AlphaOption,
+    ColorOption,
+    Count,
+    LabelOption,
+    MetaOption,
+    NamesOption,
+    Shared,
+    Text,
+)
 from pca_cli.cli.plot import parse_pcs
-from pca_cli.cli.start import refuse_scheduler, start
+from pca_cli.cli.start import start
 from pca_cli.files.formats import format_of
-from pca_cli.settings import Picture, require
+from pca_cli.settings import Picture, require, require_one_place
 from pca_cli.values import asdict, replace
 from pca_cli.wording import as_option
 
@@ -23,41 +32,30 @@ def report(
     shared: Shared,
     color: ColorOption = None,
     label: LabelOption = None,
-    pcs: Annotated[str | None, Option(metavar="1,2", help="The pair of components to show first.")] = None,
-    x: Annotated[str | None, Option("--x", metavar="COL", help="Draw T² and Q along this column.")] = None,
-    n: Annotated[int | None, Option("-n", metavar="N", help="How many columns to draw for each component.")] = None,
+    pcs: Annotated[Text, Option(metavar="1,2", help="The pair of components to show first.")] = None,
+    x: Annotated[Text, Option("--x", metavar="COL", help="Draw T² and Q along this column.")] = None,
+    n: Annotated[Count, Option("-n", metavar="N", help="How many columns to draw for each component.")] = None,
     names: NamesOption = None,
     alpha: AlphaOption = None,
     meta: MetaOption = None,
-    title: Annotated[str | None, Option(metavar="TEXT", help="The page's title.")] = None,
+    title: Annotated[Text, Option(metavar="TEXT", help="The page's title.")] = None,
 ) -> None:
     """Write one HTML page: what was found, the scores, the columns and the outliers.
 
     Without -k or --variance, parallel analysis chooses k, and at least two are kept.
     """
-    own = {
-        "color": color,
-        "label": label,
-        "pcs": pcs,
-        "x": x,
-        "n": n,
-        "names": names,
-        "alpha": alpha,
-        "meta": meta,
-        "title": title,
-    }
+    command = _command(**locals())
     shown = parse_pcs(pcs)
     require(len(shown) in (0, 2), "A report takes two --pcs.")
     Picture("biplot", shown, n=n)  # which checks them
     require(shared.output and (shared.output != "-" or not os.isatty(1)), "A report needs a file. Add -o report.html.")
     format_of(shared.output, "report", "html")
-    refuse_scheduler(shared, "report")
-    picture, command = Picture("control", color=color, label=label, x=x, alpha=alpha), _command(shared, own)
+    require_one_place(shared.scheduler, "report")
+    picture = Picture("control", color=color, label=label, x=x, alpha=alpha)
     chooses_k = not (shared.k or shared.variance or shared.model or shared.categorical)
     fewest = max(shown, default=2) if chooses_k else 1
-    analysis = start(
-        replace(shared, k="auto") if chooses_k else shared, needs_rows=True, meta=meta, names=names, min_k=fewest
-    )
+    shared = replace(shared, k="auto") if chooses_k else shared
+    analysis = start(shared, needs_rows=True, meta=meta, names=names, min_k=fewest)
 
     from pca_cli.files.output import writing
     from pca_cli.results.report.page import Run, page
@@ -69,30 +67,21 @@ def report(
             text = text.replace(path, os.path.basename(path))
         return text
 
-    heading = title or without_folders(
-        f"{analysis.rows.name} against {shared.model}" if shared.model else f"PCA of {analysis.rows.name}"
-    )
-    content = page(
-        analysis,
-        picture,
-        shown,
-        n,
-        Run(heading, command, lambda: [(warns, without_folders(line)) for warns, line in account_so_far()]),
-    )
+    heading = f"{analysis.rows.name} against {shared.model}" if shared.model else f"PCA of {analysis.rows.name}"
+    run = Run(title or without_folders(heading), command, lambda: account_so_far(without_folders))
+    content = page(analysis, picture, shown, n, run)
     with writing(shared.output) as write:
         write(content)
 
 
-def _command(shared: Shared, own: dict[str, Any]) -> str:
+def _command(shared: Shared, **own: Any) -> str:
     """The same for the same input and options, wherever the files are."""
-    given = {name: value for name, value in asdict(shared).items() if value != getattr(Shared(), name)} | own
     words = ["pca", "report", *map(os.path.basename, shared.data or ())]
-    for name, value in given.items():
-        option = as_option(name)
-        for one in (
-            () if value is None or name in _NO_PART_OF_THE_METHOD else value if isinstance(value, list) else [value]
-        ):
-            text = os.path.basename(one) if name in _PATHS else str(one)
+    for name, value in (asdict(shared) | own).items():
+        if name in _NO_PART_OF_THE_METHOD or value == getattr(Shared(), name, None):
+            continue
+        for one in value if isinstance(value, list) else [value]:
+            option, text = as_option(name), os.path.basename(one) if name in _PATHS else str(one)
             if isinstance(one, bool):
                 words.append(option if one else f"--no-{name}")
             else:

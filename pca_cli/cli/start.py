@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
-from pca_cli.cli import messages
+from pca_cli import log
+from pca_cli.cli.messages import show_account
 from pca_cli.cli.options import Shared
 from pca_cli.files.formats import format_of
 from pca_cli.settings import Fitting, Format, KRule, Reading, Solver, require
@@ -19,20 +20,15 @@ def start(
     *,
     needs_rows: bool,
     needs_k: str | None = None,
-    rows_for_a_model: bool = False,
     meta: str | None = None,
     names: str | None = None,
     **more_fitting: Any,
 ) -> "Analysis":
-    """Fit the data, or load the model. `needs_k` names a feature that depends on k.
-
-    With `rows_for_a_model`, the rows are needed only if they were not fitted just now.
-    """
-    needs_rows = needs_rows or bool(shared.model and (rows_for_a_model or names))
+    """Fit the data, or load the model. `needs_k` names a feature that depends on k."""
+    needs_rows = needs_rows or bool(shared.model and names)
     paths, reading, k = shared.data or [], reading_of(shared, names), _k(shared.k)
-    require(
-        paths or (shared.model and not needs_rows), "DATA is missing. Name a data file, or give - for standard input."
-    )
+    if needs_rows or not shared.model:
+        require(paths, "DATA is missing. Name a data file, or give - for standard input.")
     if shared.model:
         refuse_fitting_options(shared, "-m", allowed=("missing", "k") if isinstance(k, int) else ("missing",))
     else:
@@ -51,15 +47,14 @@ def start(
         if needs_rows:
             analysis = analysis.on(paths, reading, meta)
         elif paths:
-            messages.log.warning("DATA is not read: this needs only the model.")
+            log.warning("DATA is not read: this needs only the model.")
     return analysis.with_aliases() if names else analysis
 
 
 def table_format(chosen: Format | None, output: str | None, command: str) -> str:
     by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown")
-    require(
-        not chosen or by_suffix not in ("xlsx", "parquet"), f"--format {chosen} cannot go into a .{by_suffix} file."
-    )
+    if by_suffix in ("xlsx", "parquet"):
+        require(not chosen, f"--format {chosen} cannot go into a .{by_suffix} file.")
     return "tsv" if (chosen, by_suffix) == ("csv", "tsv") else chosen or by_suffix or "table"
 
 
@@ -70,32 +65,19 @@ def set_up(shared: Shared, inputs: list[str | None]) -> None:
     from pca_cli.files.output import check_output
 
     check_output(shared.output, inputs)
-    messages.show_account(shared.quiet)
+    show_account(shared.quiet)
 
 
 def reading_of(shared: Shared, names: str | None = None) -> Reading:
-    return _settings(
-        Reading,
-        shared,
-        names=names,
-        accept=[doubt.strip() for some in shared.accept or () for doubt in some.split(",")],
-    )
+    accept = [doubt.strip() for some in shared.accept or () for doubt in some.split(",")]
+    return _settings(Reading, shared, names=names, accept=accept)
 
 
 def refuse_fitting_options(shared: Shared, beside: str, allowed: tuple[str, ...] = ()) -> None:
-    names = [name for name in (*Fitting.__struct_fields__, *Solver.__struct_fields__, "solver") if name not in allowed]
-    given = [
-        as_option(name) if name != "k" else f"-k {shared.k}"
-        for name in names
-        if getattr(shared, name, None) is not None
-    ]
-    require(
-        not given, f"{', '.join(given)} cannot go with {beside}: the model has settled that. Leave one of them out."
-    )
-
-
-def refuse_scheduler(shared: Shared, feature: str) -> None:
-    require(not shared.scheduler, f"{feature} needs all rows in one place. Run it without --scheduler.")
+    names = (*Fitting.__struct_fields__, *Solver.__struct_fields__, "solver")
+    given = [name for name in names if getattr(shared, name, None) is not None and name not in allowed]
+    shown = ", ".join(f"-k {shared.k}" if name == "k" else as_option(name) for name in given)
+    require(not given, f"{shown} cannot go with {beside}: the model has settled that. Leave one of them out.")
 
 
 def _settings(kind: type[Settings], shared: Shared, **renamed: Any) -> Settings:

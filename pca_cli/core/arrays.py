@@ -46,8 +46,7 @@ def in_pieces(rows: Matrix) -> list[Matrix]:
 def length(vectors: Matrix) -> Vector:
     """The norm of each column, without overflow or underflow in the squares."""
     largest = np.abs(vectors).max(axis=0, initial=TINY)
-    norms: Vector = largest * np.linalg.norm(vectors / largest, axis=0)
-    return norms
+    return np.asarray(largest * np.linalg.norm(vectors / largest, axis=0))
 
 
 def direction(vectors: Matrix) -> Matrix:
@@ -57,8 +56,7 @@ def direction(vectors: Matrix) -> Matrix:
 
 def dot_each(left: Matrix, right: Matrix) -> Vector:
     """The dot product of each column of `left` with the same column of `right`."""
-    products: Vector = np.einsum("ij,ij->j", left, right)
-    return products
+    return np.asarray(np.einsum("ij,ij->j", left, right))
 
 
 def project_off(vectors: Matrix, basis: Matrix) -> Matrix:

@@ -25,6 +25,9 @@ class Position(Value):
     products: Matrix
     count: float
 
+    def first(self, count: int) -> "Position":
+        return Position(self.directions[:, :count], self.products[:, :count], self.count)
+
     @cached_property
     def variances(self) -> Vector:
         """λ = wᵀCw, the variance of the rows along w. It divides by m − 1, where f divides by m."""

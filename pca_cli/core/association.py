@@ -1,11 +1,13 @@
 """How strongly another column goes with each component, gathered a block at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.moments import Moments
+
+MOST_GROUPS = 10_000  # past which no more rows are taken
 
 
 class Correlation:
@@ -23,21 +25,24 @@ class Correlation:
         if self.moments is None or (scatter := self.moments.scatter.matrix)[0, 0] == 0:
             return None
         spread = np.sqrt(scatter.diagonal())
-        r: Vector = scatter[0, 1:] / np.maximum(spread[0] * spread[1:], TINY)
-        return r
+        return np.asarray(scatter[0, 1:] / np.maximum(spread[0] * spread[1:], TINY))
 
 
 class CorrelationRatio:
     """η², the share of each score's variance that lies between groups."""
 
     def __init__(self, k: int) -> None:
-        self.groups: dict[str, int] = {}
+        self.groups: dict[Hashable, int] = {}
         self.counts, self.sums, self.squares = np.zeros(0), np.zeros((0, k)), np.zeros(k)
         self.rows = 0
         self.origin: Vector | None = None  # sums about a real row keep their digits
 
-    def add(self, labels: Sequence[str], scores: Matrix, weights: Vector) -> None:
-        if not labels:
+    @property
+    def has_room(self) -> bool:
+        return len(self.groups) <= MOST_GROUPS
+
+    def add(self, labels: Sequence[Hashable], scores: Matrix, weights: Vector) -> None:
+        if not labels or not self.has_room:
             return
         if self.origin is None:
             self.origin = scores[0].copy()
@@ -55,5 +60,4 @@ class CorrelationRatio:
             return None
         of_the_mean = self.sums.sum(axis=0) ** 2 / self.counts.sum()
         between = (self.sums**2 / self.counts[:, None]).sum(axis=0) - of_the_mean
-        share: Vector = np.clip(between / np.maximum(self.squares - of_the_mean, TINY), 0, 1)
-        return share
+        return np.asarray(np.clip(between / np.maximum(self.squares - of_the_mean, TINY), 0, 1))

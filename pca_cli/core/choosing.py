@@ -18,6 +18,8 @@ DRAWS = 1000
 LARGEST_DRAW = 2000  # cells
 LOOK_AHEAD = 3  # components past the lowest error, before cross-validation gives up
 
+Verdict = tuple[list[Component], tuple[float, ...]]  # what a rule keeps, and any errors that it went by
+
 
 def kept_components(
     covariance: Covariance, target: Target, solver: Solver, is_scaled: bool, min_k: int = 1, likely: int = 0
@@ -56,17 +58,13 @@ def _reaching(target: float, components: Iterator[Component]) -> Iterator[Compon
             return
 
 
-def _beating_chance(
-    covariance: Covariance, found: Iterator[Component], solver: Solver
-) -> tuple[list[Component], tuple[float, ...]]:
+def _beating_chance(covariance: Covariance, found: Iterator[Component], solver: Solver) -> Verdict:
     chance = chance_variances(round(covariance.count), int(np.count_nonzero(covariance.variances)), solver.seed)
     pairs = takewhile(lambda pair: pair[1].variance > pair[0], zip(chance, found, strict=False))
     return [component for _, component in pairs], ()
 
 
-def _predicting_best(
-    covariance: Covariance, found: Iterator[Component], solver: Solver
-) -> tuple[list[Component], tuple[float, ...]]:
+def _predicting_best(covariance: Covariance, found: Iterator[Component], solver: Solver) -> Verdict:
     """Josse and Husson's smoothing approximation to leaving out one cell at a time, and its errors from k = 0.
 
     Leaving a cell out magnifies its residual by 1/(1 − leverage), for its column and for its row.
@@ -78,9 +76,8 @@ def _predicting_best(
         components.append(component)
         unexplained -= component.variance * component.weights**2
         leverage += component.weights**2
-        magnified = (
-            np.maximum(unexplained, 100 * EPSILON * covariance.variances) / np.maximum(1 - leverage, EPSILON) ** 2
-        )
+        residuals = np.maximum(unexplained, 100 * EPSILON * covariance.variances)
+        magnified = residuals / np.maximum(1 - leverage, EPSILON) ** 2
         errors.append(float(magnified.sum() / total * ((n - 1) / (n - 1 - len(components))) ** 2))
         if len(components) >= np.argmin(errors) + LOOK_AHEAD:
             break
@@ -109,9 +106,8 @@ def _limiting_variances(freedom: int, columns: int) -> Vector:
     ranks = np.arange(1, side + 1)
     reach = 1.9 * (1 - 1.5 / side)  # of the 95th percentile, as simulated; a fixed total holds few variances closer
     scatter = (np.sqrt(side) + np.sqrt(long_side)) * (side**-0.5 + long_side**-0.5) ** (1 / 3)
-    return np.asarray(
-        (np.interp((ranks - 0.5) / side, mass / mass[-1], places) + reach * scatter / np.cbrt(ranks)) / freedom
-    )
+    middles = np.interp((ranks - 0.5) / side, mass / mass[-1], places)
+    return np.asarray((middles + reach * scatter / np.cbrt(ranks)) / freedom)
 
 
 def kaiser_share(model: Model) -> float:

@@ -96,10 +96,8 @@ def _shortcuts(
     def climb(transposed: Covariance) -> Climb:
         stricter = replace(solver, tol=solver.tol / 10)
         with suppress(NotConvergedError):  # the climb on the data itself will say so
-            yield from (
-                (one.weights, one.steps)
-                for one in find_components(transposed, stricter, expected, None, observe, share)
-            )
+            for one in find_components(transposed, stricter, expected, None, observe, share):
+                yield one.weights, one.steps
 
     # With many rows, a rough climb is over before XXᵀ could be formed.
     is_brief = solver.tol > 0.01 and expected <= MANY and covariance.n_samples > 1000
@@ -116,9 +114,8 @@ def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver:
     passes = (here.residuals <= solver.tol) & (here.variances > GRADED * variances.sum())
     if not (count := int(np.logical_and.accumulate(passes).sum())):
         return None
-    flat = Position(here.directions[:, :count], here.products[:, :count], here.count)
     is_graded = variances[variances > 0].min() < GRADED * variances.max()
-    return candidates[1], _polished(landscape, flat) if is_graded else flat
+    return candidates[1], _polished(landscape, here.first(count)) if is_graded else here.first(count)
 
 
 def _cleaned(landscape: Landscape) -> Landscape:
@@ -163,13 +160,12 @@ def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, obs
         if step - last_gain >= PATIENCE:
             flat |= length(here.uphill[:, :tier]) <= rounding * (np.sqrt(abs(here.variances[0])) + rounding)
         if flat.all():
-            return step, Position(here.directions[:, :tier], here.products[:, :tier], here.count)
+            return step, here.first(tier)
     worst = int(residuals.argmax())
+    remedy = f"{' or --eta' if solver.eta else ''}, or use --solver accelerated" if plain else ""
     raise NotConvergedError(
         f"PC{landscape.found.shape[1] + worst + 1} did not converge in {solver.step_limit:,} steps: its gradient "
-        f"residual is {residuals[worst]:.1e}, and --tol is {solver.tol:g}. Raise --max-iter"
-        + (" or --eta" if solver.eta else "")
-        + (", or use --solver accelerated." if plain else ".")
+        f"residual is {residuals[worst]:.1e}, and --tol is {solver.tol:g}. Raise --max-iter{remedy}."
     )
 
 
@@ -198,5 +194,4 @@ def _noise(covariance: Covariance, directions: Matrix) -> Vector:
     """The variance that rounding alone can show along each direction: in our sums, and in the data itself."""
     in_sums = (20 * EPSILON * np.sqrt(covariance.variances) @ np.abs(directions)) ** 2
     in_data = length(np.spacing(np.abs(covariance.mean))[:, None] * directions) ** 2
-    noise: Vector = in_sums + in_data + TINY
-    return noise
+    return np.asarray(in_sums + in_data + TINY)

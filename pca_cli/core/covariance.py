@@ -43,9 +43,8 @@ class Covariance(Value):
     @property
     def noise(self) -> float:
         """The most variance that rounding alone can leave, in our sums and in the data itself."""
-        return float(
-            (20 * EPSILON) ** 2 * self.variances.sum() + np.square(np.spacing(self.mean[self.variances > 0])).sum()
-        )
+        in_data = np.square(np.spacing(self.mean[self.variances > 0])).sum()
+        return float((20 * EPSILON) ** 2 * self.variances.sum() + in_data)
 
     def times(self, vectors: Matrix) -> Matrix:
         """C·w for each column w."""
@@ -112,9 +111,8 @@ class Covariance(Value):
             block, mean, places = part
             rows[places] = block + mean / np.sqrt(len(block))
 
-        list(
-            self.mapper(copy, zip(self.blocks[:-1], self.blocks[-1], np.split(order, self._borders[:-1]), strict=True))
-        )
+        parts = zip(self.blocks[:-1], self.blocks[-1], np.split(order, self._borders[:-1]), strict=True)
+        list(self.mapper(copy, parts))
         return cast(Matrix, rows)
 
     def residual_variance(self, directions: Matrix, variances: Vector) -> float:

@@ -7,12 +7,7 @@ import numpy as np
 from pca_cli.core.arrays import Mapper, Matrix
 from pca_cli.core.choosing import kept_components
 from pca_cli.core.components import find_components
-from pca_cli.core.missing import (
-    fill_from_components,
-    fill_with,
-    noise_variance,
-    require_spare_components,
-)
+from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, require_spare_components
 from pca_cli.core.model import Target
 from pca_cli.core.moments import ColumnMoments
 from pca_cli.core.summary import Summary
@@ -64,9 +59,8 @@ def _refill(
             found = list(islice(find_components(covariance, solver, k, guess=weights), k))
             components, variances = np.array([one.weights for one in found]), np.array([one.variance for one in found])
             weights = components.T
-            noise = noise_variance(
-                covariance.variances.sum() - variances.sum(), covariance.most_components - len(found)
-            )
+            rest = covariance.variances.sum() - variances.sum()
+            noise = noise_variance(rest, covariance.most_components - len(found))
             if all(list(mapper(is_settled, range(len(pieces))))):
                 return
             advance(1)

@@ -1,16 +1,16 @@
 """What T² and Q of an ordinary row exceed with probability alpha. docs/method.md has the formulas."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pca_cli.core.calibration import Calibration
 from pca_cli.core.model import Model
 from pca_cli.running.machine import require_room_for_scipy
-from pca_cli.values import Value
 
 
-class Limits(Value):
+class Limits(NamedTuple):
     """A limit is infinite where none can be set."""
 
     t2: float
@@ -32,8 +32,8 @@ class Limits(Value):
 
     @classmethod
     def for_new_rows(cls, model: Model, alpha: float) -> "Limits":
-        t2 = _new_t2(model.effective_rows, model.k, alpha)
-        return cls(t2, _calibrated_q(model, alpha) if model.calibration else _approximate_q(model, alpha))
+        q = _calibrated_q(model, model.calibration, alpha) if model.calibration else _approximate_q(model, alpha)
+        return cls(_new_t2(model.effective_rows, model.k, alpha), q)
 
 
 def t2_radius(model: Model, alpha: float) -> float:
@@ -54,14 +54,9 @@ def _new_t2(n: float, k: int, alpha: float) -> float:
     return k * (n**2 - 1) / (n * (n - k)) * _f_tail(k, n - k, alpha) if n - k >= 1 else math.inf
 
 
-def _calibrated_q(model: Model, alpha: float) -> float:
+def _calibrated_q(model: Model, held_out: Calibration, alpha: float) -> float:
     """A scaled χ² with the mean and the variance of held-out rows."""
-    assert model.calibration
-    rows, mean, deviation = (
-        model.calibration.rows,
-        float(model.calibration.mean[-1]),
-        float(model.calibration.deviation[-1]),
-    )
+    rows, mean, deviation = held_out.rows, float(held_out.mean[-1]), float(held_out.deviation[-1])
     if not model.residual_variance and not model.k == model.n_samples - 1 < np.count_nonzero(model.column_variance):
         return math.inf
     if not mean or not deviation:

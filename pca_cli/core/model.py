@@ -8,16 +8,15 @@ import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, in_pieces, length
 from pca_cli.core.calibration import Calibration
+from pca_cli.core.frames import prepared_in_memory
 from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, require_spare_components
 from pca_cli.core.preparation import Preparation
 from pca_cli.core.rotation import Rotation
 from pca_cli.core.summary import Summary
 from pca_cli.core.transforms import require_policy
 from pca_cli.core.view import View
-from pca_cli.errors import PcaError
 from pca_cli.settings import DEFAULT_K, Conventions, Fitting, KRule, MissingPolicy, RotationName, Solver
 from pca_cli.values import Value, replace
-from pca_cli.wording import listed
 
 SIGN_TIE = 1e-6
 
@@ -84,14 +83,9 @@ class Model(Value):
     @property
     def fitting(self) -> Fitting:
         """The settings that would fit it again, from a summary."""
-        k, variance, missing = self.target.k, self.target.variance, self.preparation.missing
+        k, variance, rotate = self.target.k, self.target.variance, self.rotation.name if self.rotation else None
         return Fitting(
-            k=k,
-            variance=variance,
-            scale=self.scale is not None,
-            missing=missing,
-            updatable=True,
-            rotate=self.rotation.name if self.rotation else None,
+            k, variance, self.scale is not None, missing=self.preparation.missing, updatable=True, rotate=rotate
         )
 
     @property
@@ -133,7 +127,6 @@ class Model(Value):
             residual_norm=None if self.residual_norm is None else float(length(np.append(dropped, self.residual_norm))),
             convergence=replace(steps, iterations=steps.iterations[:k], residuals=steps.residuals[:k]),
         )
-
         return fewer.rotated(self.rotation.name) if self.rotation and k < self.k else fewer
 
     def rotated(self, name: RotationName) -> "Model":
@@ -159,32 +152,7 @@ class Model(Value):
 
     def scores(self, rows: Any) -> Matrix:
         """Of a DataFrame, whose columns are found by name, or of an array with `preparation.inputs` as columns."""
-        inputs, text = self.preparation.inputs, {}
-        if self.preparation.categories and not hasattr(rows, "columns"):
-            raise PcaError("This model has columns of categories, so it needs a DataFrame.")
-        if hasattr(rows, "columns"):
-            labels = {str(label).strip(): label for label in rows.columns}
-            if absent := [name for name in self.preparation.sources if name not in labels]:
-                raise PcaError(f"The frame has no column named {listed(absent)}. It has: {listed(labels)}.")
-            text = {
-                one.column: rows[labels[one.column]].astype(str).fillna("").tolist()
-                for one in self.preparation.categories
-            }
-            wanted = [labels[name] for name in inputs]
-            rows = rows if wanted == list(rows.columns) else rows[wanted]
-        try:
-            cells = rows.to_numpy(np.float64, na_value=np.nan) if hasattr(rows, "iloc") else rows
-            values = np.array(cells, dtype=np.float64, ndmin=2, copy=None)
-        except (TypeError, ValueError) as error:
-            raise PcaError(f"The rows should hold numbers only: {error}.") from None
-        is_finite = np.isfinite(values).all()
-        if values.shape[1:] != (len(inputs),) or (not is_finite and np.isinf(values).any()):
-            raise PcaError(f"Rows need a finite value for each of {listed(inputs)}. These have shape {values.shape}.")
-        if self.preparation.missing == "error" and not is_finite:
-            raise PcaError("Some rows have missing values. Fit with missing='drop', 'mean' or 'iterative'.")
-        prepared = self.preparation.apply(
-            values, text, lambda row, name: f"Row {row + 1}" + (f", column {name}" if name else "")
-        )
+        prepared = prepared_in_memory(self.preparation, rows)
         scores = np.vstack([self.project(piece).scores for piece in in_pieces(prepared)])
         return scores.reshape(*np.shape(rows)[:-1], self.k)
 
@@ -239,5 +207,4 @@ def signed(weights: Vector, columns: Sequence[str]) -> Vector:
     """Make the largest weight positive. Ties go by name, so neither row nor column order matters."""
     sizes = np.abs(weights)
     leader = min(np.flatnonzero(sizes >= sizes.max() - SIGN_TIE).tolist(), key=columns.__getitem__)
-    flipped: Vector = weights * np.sign(weights[leader]) + 0.0  # adding zero turns -0.0 into 0.0
-    return flipped
+    return np.asarray(weights * np.sign(weights[leader]) + 0.0)  # adding zero turns -0.0 into 0.0

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from pca_cli.core.arrays import Mapper, Vector
+from pca_cli.core.arrays import Mapper, Matrix, Vector
 from pca_cli.core.calibration import Calibration, calibrated
 from pca_cli.core.categories import indicator_scale
 from pca_cli.core.choosing import kept_components
@@ -36,13 +36,17 @@ def modelled(
 
     likely = _likely_k(covariance, fitting, solver)
     early = _calibrating(covariance, fitting, solver) if are_many(likely, covariance) else None
-    kept, target = kept_components(
-        covariance, Target(fitting.k, fitting.variance), solver, fitting.scale, fitting.min_k, likely
-    )
+    asked = Target(fitting.k, fitting.variance)
+    kept, target = kept_components(covariance, asked, solver, fitting.scale, fitting.min_k, likely)
     if not kept:
         raise PcaError(
             "The columns vary only in their last digit, which is rounding noise. Subtract their offsets first."
         )
+    weights = np.array([signed(component.weights, preparation.columns) for component in kept])
+    variances = np.array([component.variance for component in kept])
+    rest = _residual_variance(covariance, weights, variances)
+    left = rest / covariance.variances.sum()
+    calibration = next(early) if early else calibrated(covariance, len(kept), fitting.scale, left, solver.seed)
     model = Model(
         columns=preparation.columns,
         n_samples=covariance.n_samples,
@@ -50,21 +54,17 @@ def modelled(
         mean=mean,
         scale=scale,
         column_variance=covariance.variances,
-        components=np.array([signed(component.weights, preparation.columns) for component in kept]),
-        explained_variance=np.array([component.variance for component in kept]),
-        residual_variance=0.0,
-        residual_norm=0.0,
-        calibration=None,
+        components=weights,
+        explained_variance=variances,
+        residual_variance=rest,
+        residual_norm=None if rest else 0.0,
+        calibration=calibration and calibration.first(len(kept)),
         preparation=preparation,
         conventions=Conventions(),
         target=target,
         convergence=Convergence(solver, tuple(c.steps for c in kept), tuple(c.residual for c in kept)),
         summary=saved,
     )
-    model = _with_residual(model, covariance)
-    left = model.residual_variance / model.total_variance
-    calibration = next(early) if early else calibrated(covariance, model.k, fitting.scale, left, solver.seed)
-    model = replace(model, calibration=calibration and calibration.first(model.k))
     if model.calibration is None or covariance.has_quick_norm:
         model = with_residual_norm(model, covariance)
     return model.rotated(fitting.rotate) if fitting.rotate else model, covariance
@@ -100,11 +100,9 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
         raise PcaError("Every column is constant, so there is no variance to analyse. Check the data and --columns.")
 
 
-def _with_residual(model: Model, covariance: Covariance) -> Model:
-    if model.k == covariance.most_components:
-        return model
-    trace = covariance.residual_variance(model.weights, model.explained_variance)
-    return model if trace <= covariance.noise else replace(model, residual_variance=trace, residual_norm=None)
+def _residual_variance(covariance: Covariance, weights: Matrix, variances: Vector) -> float:
+    rest = covariance.residual_variance(weights.T, variances) if len(variances) < covariance.most_components else 0
+    return rest if rest > covariance.noise else 0.0
 
 
 def with_residual_norm(model: Model, covariance: Covariance) -> Model:

@@ -82,9 +82,6 @@ class Preparation(Value):
 
     @cached_property
     def _top(self) -> Indices | None:
-        passed_over = set(self.below_top)
-        return (
-            np.flatnonzero([name not in passed_over for name in self.inputs])
-            if passed_over and self.is_row_wise
-            else None
-        )
+        if not (passed_over := set(self.below_top)) or not self.is_row_wise:
+            return None
+        return np.flatnonzero([name not in passed_over for name in self.inputs])

@@ -74,7 +74,7 @@ def _excess(model: Model, rows: Matrix, is_fitted: Mask, mapper: Mapper) -> Vect
         return np.column_stack([projected.t2, projected.q])
 
     fitted, new = Limits.for_fitted_rows(model, ALPHA), Limits.for_new_rows(model, ALPHA)
-    limits = np.where(is_fitted[:, None], [fitted.t2, fitted.q], [new.t2, new.q])
+    limits = np.where(is_fitted[:, None], fitted, new)
     return np.asarray((np.vstack(list(mapper(distances, in_pieces(rows)))) / limits).max(axis=1))
 
 

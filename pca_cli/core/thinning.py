@@ -23,16 +23,10 @@ def worth_drawing(points: Matrix, lots: Vector, groups: Indices, excess: Vector)
     by_lot = np.argsort(lots)
     by_group = by_lot[np.argsort(groups[by_lot], kind="stable")]
     rank_in_group = np.arange(len(points)) - np.searchsorted(groups[by_group], groups[by_group])
-    kept = [
-        by_lot[:MOST_POINTS],
-        by_group[rank_in_group < FEWEST_IN_A_GROUP],
-        np.argpartition(-np.abs(points).max(axis=1), EXTREMES)[:EXTREMES],
-        np.argsort(-excess, kind="stable")[: min(int((excess > 1).sum()), MOST_OUTLIERS)]
-        if excess.any()
-        else by_lot[:0],
-        points.argmin(axis=0),
-        points.argmax(axis=0),
-    ]
+    kept = [by_lot[:MOST_POINTS], by_group[rank_in_group < FEWEST_IN_A_GROUP]]
+    kept += [np.argpartition(-np.abs(points).max(axis=1), EXTREMES)[:EXTREMES], points.argmin(0), points.argmax(0)]
+    if outliers := int((excess > 1).sum()):
+        kept.append(np.argsort(-excess, kind="stable")[: min(outliers, MOST_OUTLIERS)])
     # One point from each cell of a grid that widens outwards. The extremes alone would look like a cluster.
     cells = np.floor(np.arcsinh(points[by_lot] / 4) * 32 / points.shape[1]).astype(np.int64)
     for i, j in combinations(range(points.shape[1]), 2):

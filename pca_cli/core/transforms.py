@@ -14,19 +14,17 @@ STEPS = {step.name: step for step in _ALL}
 
 
 def steps_of(fitting: Fitting) -> tuple[Step, ...]:
-    texts = (
-        ["log1p"] if fitting.log1p else [text.strip().lower() for some in fitting.transform for text in some.split(",")]
-    )
+    texts = ["log1p"] if fitting.log1p else [text for some in fitting.transform for text in some.split(",")]
     chosen = []
-    for name, *arguments in (text.split(":") for text in texts):
+    for name, *arguments in (text.strip().lower().split(":") for text in texts):
         require(name in STEPS, f"--transform has no step {name!r}. The steps are: {', '.join(STEPS)}.")
         chosen.append(STEPS[name].parse(arguments))
     names = [step.name for step in chosen]
     require("vst" not in names[1:], "--transform vst needs raw counts, so it must come first.")
-    require(
-        "pareto" not in names or not (fitting.scale or fitting.categorical),
-        "--transform pareto cannot go with --scale or --categorical, which would undo it.",
-    )
+    if fitting.scale:  # as it is with categories
+        require(
+            "pareto" not in names, "--transform pareto cannot go with --scale or --categorical, which would undo it."
+        )
     for name in (step.name for step in chosen if step.is_learned):
         require(not fitting.updatable, f"--transform {name} cannot go with --updatable: {NOT_EXACT}.")
         require(not fitting.robust, f"--transform {name} cannot go with --robust: it would learn from the bad rows.")
@@ -36,7 +34,5 @@ def steps_of(fitting: Fitting) -> tuple[Step, ...]:
 
 def require_policy(chosen: Sequence[Step], missing: MissingPolicy) -> None:
     for name in (step.name for step in chosen if step.is_row_wise):
-        require(
-            missing in ("error", "drop"),
-            f"--missing {missing} cannot go with the step {name}, which needs whole rows. Use --missing drop.",
-        )
+        clash = f"--missing {missing} cannot go with the step {name}, which needs whole rows"
+        require(missing in ("error", "drop"), f"{clash}. Use --missing drop.")

@@ -1,6 +1,5 @@
 """Writing CSV and TSV, in which no text may pass for a formula."""
 
-import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,13 +7,12 @@ from contextlib import contextmanager
 import numpy as np
 import orjson
 
+from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.files.columns import Column, Text
 from pca_cli.files.output import Write
 from pca_cli.values import Value
 from pca_cli.wording import counted
-
-log = logging.getLogger(__name__)
 
 _MAY_BE_A_FORMULA = re.compile(r"\0[-=+@]")
 _FORMULA = re.compile(
@@ -83,10 +81,8 @@ class Delimited(Value):
         joined, marked = "\0".join(["", *cells]), 0
         if not self.verbatim and _MAY_BE_A_FORMULA.search(joined):
             are_formulas = [bool(_FORMULA.match(cell)) for cell in cells]
-            cells, marked = (
-                ["'" * is_one + cell for cell, is_one in zip(cells, are_formulas, strict=True)],
-                sum(are_formulas),
-            )
+            cells = [f"'{cell}" if is_one else cell for cell, is_one in zip(cells, are_formulas, strict=True)]
+            marked = sum(are_formulas)
         if any(mark in joined for mark in f'{self.delimiter}"\r\n'):
             needs_quotes = re.compile(f'[{self.delimiter}"\r\n]').search
             cells = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]

@@ -80,10 +80,6 @@ def writing_parts(path: str) -> Iterator[Path]:
         raise PcaError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def part_path(folder: Path, number: int, form: str) -> Path:
-    return folder / f"part-{number:05}.{form}"
-
-
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     with _scratch_beside(Path(tempfile.gettempdir(), "pca")) as folder:

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -80,9 +81,8 @@ def _fill(sheet: Any, pieces: Sequence[Sequence[Column]]) -> None:
     for i, row in enumerate(row for columns in by_column for row in zip(*columns, strict=True)):
         for j, cell in enumerate(row):
             if cell is not None and cell == cell and cell != "" and writers[type(cell)](i, j, cell):
-                raise PcaError(
-                    f"A sheet's cell holds {CELL_LENGTH:,} characters, and row {i + 1} has more. Write .csv."
-                )
+                limit = f"A sheet's cell holds {CELL_LENGTH:,} characters"
+                raise PcaError(f"{limit}, and row {i + 1} has more. Write .csv.")
 
 
 class Parquet:
@@ -103,14 +103,14 @@ class Parquet:
     @contextmanager
     def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[list[Any]], None]]:
         pa, waiting, files = arrow(), list[Any](), list[Any]()
+        sink = SimpleNamespace(write=write, closed=False)  # as much of a file as Arrow needs
 
         def flush() -> None:
             table = pa.concat_tables(waiting)
             if not files:
                 texts = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-                files.append(
-                    stack.enter_context(pa.parquet.ParquetWriter(_Sink(write), table.schema, use_dictionary=texts))
-                )
+                file = pa.parquet.ParquetWriter(sink, table.schema, use_dictionary=texts)
+                files.append(stack.enter_context(file))
             files[0].write_table(table)
             waiting.clear()
 
@@ -122,12 +122,3 @@ class Parquet:
         with ExitStack() as stack:
             yield put
             flush()
-
-
-class _Sink:
-    """As much of a file as Arrow needs."""
-
-    closed = False
-
-    def __init__(self, write: Write) -> None:
-        self.write = write

@@ -1,10 +1,10 @@
 """Telling the user what a fit read and did, and warning of what would mislead."""
 
-import logging
 import re
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
 from pca_cli.core.preparation import Preparation
@@ -13,8 +13,6 @@ from pca_cli.tables.facts import Facts
 from pca_cli.tables.roles import CODES, Role, having
 from pca_cli.tables.table import Table
 from pca_cli.wording import by_pattern, counted, listed, quoted
-
-log = logging.getLogger(__name__)
 
 DOMINANT_SHARE = 0.9
 FOLLOWS_DEPTH = 0.9
@@ -55,12 +53,10 @@ def tell_table(read: Summarised) -> None:
 
 
 def tell_fit(model: Model) -> None:
-    steps = [f"the top {len(model.columns):,} by variance"] if model.preparation.below_top else []
-    steps = [
-        *(step.caption for step in model.preparation.steps),
-        *steps,
-        "demeaned" if model.scale is None else "demeaned, scaled",
-    ]
+    steps = [step.caption for step in model.preparation.steps]
+    if model.preparation.below_top:
+        steps.append(f"the top {len(model.columns):,} by variance")
+    steps.append("demeaned" if model.scale is None else "demeaned, scaled")
     log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {by_pattern(model.columns)}.")
     if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
@@ -74,11 +70,8 @@ def tell_fit(model: Model) -> None:
     if model.preparation.row_weights:
         log.info(f"The weighted rows tell as much as {model.effective_rows:,.1f} equal ones.")
     if model.rotation:
-        log.info(
-            f"Rotated them by {model.rotation.name}."
-            if model.k > 1
-            else "One component has no other to be rotated against."
-        )
+        alone = "One component has no other to be rotated against."
+        log.info(f"Rotated them by {model.rotation.name}." if model.k > 1 else alone)
     largest = int(model.column_variance.argmax())
     if model.scale is None and (share := model.column_variance[largest] / model.total_variance) > DOMINANT_SHARE:
         log.warning(
@@ -91,17 +84,10 @@ def tell_fit(model: Model) -> None:
         _tell_shortfall(model)
 
 
-def tell_update(old: Model, new: Model) -> None:
-    log.info(f"Added {counted(new.n_samples - old.n_samples, 'row')} to the model's {old.n_samples:,}.")
-    tell_fit(new)
-
-
 def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
     """In a table of counts, a row's total is mostly how deeply it was sampled."""
-    extremes, d = facts.extremes, len(model.columns)
-    is_counts = (
-        len(extremes.low) >= 10 and not facts.fractions and extremes.low.min() >= 0 and extremes.high.max() > 100
-    )
+    low, high, d = facts.extremes.low, facts.extremes.high, len(model.columns)
+    is_counts = len(low) >= 10 and not facts.fractions and low.min() >= 0 and high.max() > 100
     if not is_counts or model.preparation.is_row_wise:
         return
     summing = (np.ones(d) if model.scale is None else model.scale)[:, None]

@@ -71,9 +71,8 @@ class Columns(Value):
         if not of_all_rows and self.table.is_all_in_head:
             return self
         # Whether 007 marks an id was settled by the head, against the other columns.
-        profiles = self.profiles | {
-            name: replace(one, padded=self.profiles[name].padded) for name, one in of_all_rows.items()
-        }
+        seen = {name: replace(one, padded=self.profiles[name].padded) for name, one in of_all_rows.items()}
+        profiles = self.profiles | seen
         settled = replace(self, profiles=profiles, roles=assign_roles(self.table.names, profiles, self.choice))
         for name in settled.analysed:
             if self.roles[name] is not Role.ANALYSED and not self.table.can_restart:
@@ -106,9 +105,6 @@ def _choice(table: Table, fitting: Fitting, key: str | None) -> Choice:
     weights = [] if fitting.row_weights is None else [names.select_one(fitting.row_weights, "--row-weights")]
     twice = set(categorical).intersection([*excluded, *weights])
     require(not twice, f"--categorical analyses {listed(sorted(twice))}, which --exclude or --row-weights sets aside.")
-    given = (
-        dict.fromkeys(excluded, Role.EXCLUDED)
-        | dict.fromkeys(categorical, Role.CATEGORY)
-        | dict.fromkeys(weights, Role.WEIGHTS)
-    )
+    by_role = {Role.EXCLUDED: excluded, Role.CATEGORY: categorical, Role.WEIGHTS: weights}
+    given = {name: role for role, some in by_role.items() for name in some}
     return Choice(chosen, given, implied)

@@ -1,11 +1,11 @@
 """The methods that need the rows themselves: filling gaps from the components, and the robust fit."""
 
-import logging
 from collections.abc import Iterable
 from itertools import compress
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.arrays import Indices, Mapper, Mask, Matrix
 from pca_cli.core.covariance import most_variable
 from pca_cli.core.imputation import imputed
@@ -19,10 +19,8 @@ from pca_cli.core.summary import Summary
 from pca_cli.passes.summarising import Gathered
 from pca_cli.settings import Fitting, Solver
 from pca_cli.tables.blocks import Block
-from pca_cli.values import Value, replace
+from pca_cli.values import Value
 from pca_cli.wording import listed
-
-log = logging.getLogger(__name__)
 
 MOST_NAMED = 30
 
@@ -46,10 +44,8 @@ def summary_of(
     gathered: Gathered, preparation: Preparation, fitting: Fitting, solver: Solver, mapper: Mapper
 ) -> tuple[Summary, Outsiders]:
     if isinstance(gathered, Summary):
-        weight, squares = (
-            sum(part.weight for part in gathered.parts),
-            sum(part.squared_weight for part in gathered.parts),
-        )
+        weight = sum(part.weight for part in gathered.parts)
+        squares = sum(part.squared_weight for part in gathered.parts)
         return gathered, Outsiders(lightest=squares / weight / 2 if weight else 0)
     pieces = [block.values for block in gathered]
     if not fitting.robust:
@@ -73,7 +69,7 @@ def _filled(pieces: list[Matrix], fitting: Fitting, solver: Solver, mapper: Mapp
 
 
 def belonging(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) -> Mask:
-    plain, rough = Fitting(k=fitting.k, variance=fitting.variance), replace(Solver(), tol=1e-4, seed=solver.seed)
+    plain, rough = Fitting(k=fitting.k, variance=fitting.variance), Solver(tol=1e-4, seed=solver.seed)
 
     def fit(pieces: Iterable[Matrix]) -> Model:
         summary = Summary.of_pieces(pieces, mapper)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -32,12 +33,9 @@ def learned(columns: Columns, bare: Preparation, steps: Sequence[Step]) -> Prepa
     return preparation
 
 
-def _measure(
-    columns: Columns, preparation: Preparation, step: Step, function: Callable[[Matrix], Matrix]
-) -> ColumnMoments:
+def _measure(columns: Columns, preparation: Preparation, step: Step, function: Callable[[Matrix], Matrix]) -> Any:
     work = partial(_moments, preparation, step, function)
-    moments: ColumnMoments = read_rows(columns.table, columns.intake(preparation), work, add_up, keep=True).total
-    return moments
+    return read_rows(columns.table, columns.intake(preparation), work, add_up, keep=True).total
 
 
 def _moments(preparation: Preparation, step: Step, function: Callable[[Matrix], Matrix], block: Block) -> ColumnMoments:
@@ -67,9 +65,8 @@ def _levels(names: Sequence[str], bare: Preparation, markers: Sequence[str], blo
             raise _too_many_levels(name, len(level), len(block))
         levels[name] = np.array(list(map(level.__getitem__, block.text[name])), dtype=object)
     is_fitted = np.all([cells.astype(bool) for cells in levels.values()], axis=0) | (bare.missing != "drop")
-    return Counter(
-        {(name, one): count for name in names for one, count in Counter(levels[name][is_fitted]).items() if one}
-    )
+    counts = {name: Counter(levels[name][is_fitted]) for name in names}
+    return Counter({(name, one): count for name in names for one, count in counts[name].items() if one})
 
 
 def _too_many_levels(name: str, levels: int, rows: int) -> PcaError:

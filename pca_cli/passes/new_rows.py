@@ -17,9 +17,8 @@ from pca_cli.tables.table import Table
 def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[Table, list[str]]:
     """The table, and the columns of it that are carried."""
     preparation, conventions = model.preparation, model.conventions
-    table = open_table(
-        data, conventions.applied_to(reading), Expected(preparation.inputs, conventions, allows_others=True)
-    )
+    expected = Expected(preparation.inputs, conventions, allows_others=True)
+    table = open_table(data, conventions.applied_to(reading), expected)
     table.first.locate(preparation.sources[len(preparation.inputs) :])
     used = {*table.first.locate(preparation.inputs), *Names(table.names).find_all(preparation.below_top)}
     return table, [name for position, name in enumerate(table.names) if position not in used]

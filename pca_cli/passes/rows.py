@@ -35,18 +35,15 @@ class Intake(Value):
     profiled: Sequence[str] = ()
     join: Join | None = None
     is_new: bool = False  # to a model, which has settled the columns
-    reads_truth: bool = False  # in columns that were chosen by name
+    reads_truth: bool = True  # as 1 and 0, in columns that were chosen by name
     weighs: bool = False  # whether the rows' weights are wanted, if the preparation has any
 
     @property
     def request(self) -> Request:
         joined, key = (self.join.names, [self.join.key]) if self.join else ((), [])
         own = [*(one.column for one in self.preparation.categories), *filter(None, [self._weights])]
-        text = [
-            name
-            for name in dict.fromkeys([*self.screen.columns, *self.text, *self.profiled, *own, *key])
-            if name not in joined
-        ]
+        wanted = dict.fromkeys([*self.screen.columns, *self.text, *self.profiled, *own, *key])
+        text = [name for name in wanted if name not in joined]
         return Request(self.preparation.inputs, text, self.preparation.missing != "error")
 
     @property
@@ -73,13 +70,8 @@ class Intake(Value):
             units=Units.of(block),
             matches=matches,
         )
-        return facts, replace(
-            block,
-            values=values,
-            text=block.text | joined,
-            typed=None,
-            row_weights=_row_weights(block, self._weights) if self._weights else None,
-        )
+        weights = _row_weights(block, self._weights) if self._weights else None
+        return facts, replace(block, values=values, text=block.text | joined, typed=None, row_weights=weights)
 
     def _gaps(self, block: Block, prepared: Matrix) -> Indices:
         in_numbers = np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp)
@@ -97,9 +89,8 @@ def _row_weights(block: Block, column: str) -> Vector:
     if not (is_sound := (weights == 0) | ((weights > 1e-20) & (weights < 1e20))).all():
         cell = block.text[column][row := int(is_sound.argmin())].strip()
         fault = "the weight is missing" if np.isnan(weights[row]) else f"{quoted(cell)} is no weight"
-        raise PcaError(
-            f"{block.place(row, column)}: {fault}. Give a number from 1e-20 to 1e20, or 0 to leave the row out."
-        )
+        remedy = "Give a number from 1e-20 to 1e20, or 0 to leave the row out."
+        raise PcaError(f"{block.place(row, column)}: {fault}. {remedy}")
     return weights
 
 

@@ -16,7 +16,7 @@ from pca_cli.passes.learning import learned
 from pca_cli.passes.rows import Intake, Outcome, fitted_rows, read_rows
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
-from pca_cli.settings import DEFAULT_K, Conventions, Fitting, MissingPolicy
+from pca_cli.settings import DEFAULT_K, Conventions, Fitting
 from pca_cli.tables import doubts
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.doubt import stop_for
@@ -61,15 +61,11 @@ def summarise(
     # Only the top columns may cost a row its place, so they must be known before any row is dropped.
     ranks_first = fitting.top is not None and fitting.missing == "drop" and not any(step.is_row_wise for step in steps)
     policy = "mean" if ranks_first else fitting.missing
-    preparation = Preparation(
-        guessed.analysed, () if must_learn else tuple(steps), policy, row_weights=guessed.row_weights
-    )
+    ready = () if must_learn else tuple(steps)
+    preparation = Preparation(guessed.analysed, ready, policy, row_weights=guessed.row_weights)
     # A guess about the columns is seldom overturned, so for that only a pipe is worth keeping.
     keep = keep or must_learn or ranks_first or (guessed.may_change and table.size is None)
-
-    columns, preparation, outcome = _settle(
-        guessed, preparation, None if must_learn else fitting, fitting.missing, keep
-    )
+    columns, preparation, outcome = _settle(guessed, preparation, fitting, keep, sums_up=not must_learn)
     units = outcome.facts.units.settled(preparation.inputs)
     if must_learn:
         preparation = learned(columns, preparation, steps)
@@ -82,20 +78,19 @@ def summarise(
         outcome = sum_up(table, columns.intake(preparation), fitting, keep)
     _require_two_rows(table, outcome.facts, preparation.sources)
     if isinstance(outcome.total, Summary) and len(outcome.total) < 2:
-        raise PcaError(
-            f"Fewer than two rows have a weight above 0 in {quoted(columns.row_weights or '')}. PCA needs two."
-        )
+        weights = quoted(columns.row_weights or "")
+        raise PcaError(f"Fewer than two rows have a weight above 0 in {weights}. PCA needs two.")
     return Summarised(columns, preparation, outcome.facts, units), outcome.total
 
 
 def _settle(
-    guessed: Columns, preparation: Preparation, fitting: Fitting | None, policy: MissingPolicy, keep: bool
+    guessed: Columns, preparation: Preparation, fitting: Fitting, keep: bool, sums_up: bool
 ) -> tuple[Columns, Preparation, Outcome[Gathered]]:
-    """The pass that settles the columns and the doubts; again, if the head misled. With `fitting`, it sums up too."""
+    """The pass that settles the columns and the doubts; again, if the head misled."""
     table, accepted = guessed.table, guessed.table.reading.accept
 
     def read(intake: Intake) -> Outcome[Gathered]:
-        return sum_up(table, intake, fitting, keep) if fitting else read_rows(table, intake, _nothing, add_up, keep)
+        return sum_up(table, intake, fitting, keep) if sums_up else read_rows(table, intake, _nothing, add_up, keep)
 
     first_doubts = list(doubts.of_the_head(table, guessed.analysed, guessed.carried))
     try:
@@ -109,9 +104,8 @@ def _settle(
         raise
     facts, inputs = outcome.facts, preparation.inputs
     columns.intake(preparation).screen.tell(facts.screened)
-    stop_for(
-        [*first_doubts, *doubts.of_rows(table, facts, inputs), *doubts.of_gaps(table, facts, inputs, policy)], accepted
-    )
+    gap_doubts = doubts.of_gaps(table, facts, inputs, fitting.missing)
+    stop_for([*first_doubts, *doubts.of_rows(table, facts, inputs), *gap_doubts], accepted)
     _require_two_rows(table, facts, inputs)
     columns.require_two()
     return columns, preparation, outcome
@@ -160,14 +154,11 @@ def _require_room(rows: int, d: int, fitting: Fitting) -> None:
     """Count the arrays that are alive at the peak of a fit."""
     width = 2 * d if fitting.missing == "mean" else d
     if fitting.holds_rows:
-        cells, remedy = (
-            7 * rows * d,
-            "--robust and --missing iterative hold all rows; do without, or use fewer columns.",
-        )
-    elif rows <= rows_to_hold(width):
-        cells, remedy = 2 * rows * width, "Choose fewer --columns, or use a larger machine."
+        cells = 7 * rows * d
+        remedy = "--robust and --missing iterative hold all rows; do without, or use fewer columns."
     else:
-        cells, remedy = _folding_cells(d, fitting), "Choose fewer --columns."
+        cells = 2 * rows * width if rows <= rows_to_hold(width) else _folding_cells(d, fitting)
+        remedy = "Choose fewer --columns, or use a larger machine."
     k = min(fitting.k if isinstance(fitting.k, int) else DEFAULT_K, rows, d)
     ascent = d * (15 * min(k + 4, 48) + 4 * k)
     require_memory(8 * (cells + ascent), f"Fitting {rows:,} rows of {d:,} columns", remedy)

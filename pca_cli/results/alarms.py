@@ -1,10 +1,10 @@
 """Judging rows against their limits, and naming the cause of an alarm."""
 
-import logging
 import math
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.limits import Limits
 from pca_cli.core.model import Projected
@@ -14,8 +14,6 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.settings import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value
-
-log = logging.getLogger(__name__)
 
 
 class Alarms(Value):
@@ -27,47 +25,38 @@ class Alarms(Value):
     @classmethod
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
         model, alpha = analysis.model, alpha or DEFAULT_ALPHA
-        new = Limits.for_new_rows(model, alpha)
-        if analysis.covariance is None:
-            alarms = cls(alpha, new, None, analysis.outsiders)
-        else:
-            model = with_residual_norm(model, analysis.covariance)
-            alarms = cls(
-                alpha,
-                Limits.for_fitted_rows(model, alpha),
-                new if analysis.outsiders or model.preparation.row_weights else None,
-                analysis.outsiders,
-            )
+        usual, other = Limits.for_new_rows(model, alpha), None
+        if analysis.covariance is not None:
+            other = usual if analysis.outsiders or model.preparation.row_weights else None
+            usual = Limits.for_fitted_rows(with_residual_norm(model, analysis.covariance), alpha)
         rows = f"{model.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
-        if math.isinf(alarms.usual.t2):
+        if math.isinf(usual.t2):
             log.warning(f"{rows} T2. Lower -k, or fit more rows.")
-        if math.isinf(alarms.usual.q):
+        if math.isinf(usual.q):
             why = (
                 f"{rows} Q"
                 if model.residual_variance
                 else "The components leave no residual, so there is no limit for Q"
             )
             log.warning(f"{why}, and it flags no row. Lower -k to use it.")
-        return alarms
+        return cls(alpha, usual, other, analysis.outsiders)
 
     @property
     def can_judge(self) -> bool:
-        return min(self.usual.t2, self.usual.q) < math.inf
+        return min(self.usual) < math.inf
 
     @property
     def description(self) -> str:
         def over(limits: Limits) -> str:
-            return " or ".join(
-                f"{name} over {limit:.6g}" for name, limit in (("T2", limits.t2), ("Q", limits.q)) if limit < math.inf
-            )
+            named = {"T2": limits.t2, "Q": limits.q}
+            return " or ".join(f"{name} over {limit:.6g}" for name, limit in named.items() if limit < math.inf)
 
         outside = f"; outside the fit, {over(self.for_outsiders)}" if self.for_outsiders else ""
         return f"{over(self.usual)}{outside} (alpha {self.alpha:g})"
 
     def limits(self, block: Block) -> Matrix:
         """Of T² and Q, for each row."""
-        other = self.for_outsiders or self.usual
-        return np.where(self.outsiders.among(block)[:, None], [other.t2, other.q], [self.usual.t2, self.usual.q])
+        return np.where(self.outsiders.among(block)[:, None], self.for_outsiders or self.usual, self.usual)
 
     def excess(self, block: Block, rows: Projected) -> Matrix:
         """T² and Q as shares of their limits; NaN for a row that cannot be judged."""
@@ -80,8 +69,7 @@ def causes(rows: Projected, excess: Matrix, count: int) -> list[str]:
     some = Projected(rows.model, rows.centred[flagged])
     parts = np.where((excess[flagged].argmax(axis=1) == 0)[:, None], some.t2_parts, some.residuals) ** 2
     shares = parts / parts.sum(axis=1, keepdims=True)
-    for i, row, order in zip(
-        flagged.tolist(), shares, np.argsort(-shares, kind="stable")[:, :count].tolist(), strict=True
-    ):
+    orders = np.argsort(-shares, kind="stable")[:, :count].tolist()
+    for i, row, order in zip(flagged.tolist(), shares, orders, strict=True):
         texts[i] = "; ".join(f"{rows.model.columns[j]} {row[j]:.0%}" for j in order)
     return texts

@@ -1,12 +1,13 @@
 """A model and the rows to use it on, whether it was fitted just now or loaded. Every command starts here."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.categories import level_of
 from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model, Projected
@@ -29,8 +30,6 @@ from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.values import Value, replace
 from pca_cli.wording import counted
-
-log = logging.getLogger(__name__)
 
 Work = Callable[[Block, Projected], Result]
 
@@ -95,10 +94,8 @@ class Analysis(Value):
         aliases = [level_of(self.rows.first.aliases.get(name, "")) for name in self.model.columns]
         counts = Counter(aliases)
         pairs = zip(self.model.columns, aliases, strict=True)
-        shown = tuple(
-            name if not alias else alias if counts[alias] == 1 else f"{alias} ({name})" for name, alias in pairs
-        )
-        return replace(self, model=replace(self.model, columns=shown))
+        shown = [name if not alias else alias if counts[alias] == 1 else f"{alias} ({name})" for name, alias in pairs]
+        return replace(self, model=replace(self.model, columns=tuple(shown)))
 
     def covariance_of_rows(self) -> Covariance:
         if self.covariance is not None:
@@ -122,21 +119,20 @@ class Analysis(Value):
         if weighs and model.preparation.row_weights:
             self.rows.first.locate([model.preparation.row_weights])
         screen = Screen.of(self.rows, self.carried)
-        intake = Intake(
-            model.preparation,
-            screen,
-            text,
-            join=self.join,
-            is_new=self.is_saved_model,
-            reads_truth=True,
-            weighs=weighs or not self.is_saved_model,
-        )
+        is_new, weighs = self.is_saved_model, weighs or not self.is_saved_model
+        intake = Intake(model.preparation, screen, text, join=self.join, is_new=is_new, weighs=weighs)
         outcome = read_rows(self.rows, intake, partial(_projecting, model, work), gather)
-        if self.is_saved_model:
+        if is_new:
             check_new_rows(model, self.rows, screen, outcome.facts)
         if self.join:
             self.join.report(outcome.facts.matches)
         return outcome
+
+    def visit(
+        self, text: Sequence[str], take: Callable[..., Any], work: Work[Any] = lambda *both: both, weighs: bool = False
+    ) -> None:
+        """As `scan`, in one place: `take` gets the blocks' results in order, as its arguments."""
+        self.scan(text, work, lambda results, share: [take(*result) for result in results], weighs)
 
 
 def _summary(block: Block, rows: Projected) -> Summary:
@@ -149,6 +145,5 @@ def _projecting(model: Model, work: Work[Result], block: Block) -> Result:
         try:
             return work(block, model.project(block.values))
         except FloatingPointError:
-            raise PcaError(
-                "Some rows are so far from the model that the results overflow. Check their units."
-            ) from None
+            overflow = "Some rows are so far from the model that the results overflow."
+            raise PcaError(f"{overflow} Check their units.") from None

@@ -1,21 +1,21 @@
 """Checking a model against scikit-learn's full SVD of the same preprocessed rows."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from sklearn.decomposition import PCA
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector
-from pca_cli.core.model import Model
+from pca_cli.core.model import Model, Projected
 from pca_cli.errors import PcaError
 from pca_cli.passes.held_rows import belonging
 from pca_cli.passes.rows import fitted_rows
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.rendering import Display, Report
 from pca_cli.running.machine import require_memory
 from pca_cli.tables.blocks import Block
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, astuple, replace
 
 TIE = 1e-4  # variances this close, relative to themselves, have a subspace in common but no firm directions
+_VERDICTS = {True: "yes", False: "NO", None: "cannot check"}
 
 
 class Comparison(Value):
@@ -31,6 +31,18 @@ class Comparison(Value):
     allowance: float  # for the rounding in scikit-learn's own variance
     agrees: bool | None  # None where that rounding is too coarse to tell
 
+    @property
+    def shown(self) -> tuple[str, ...]:
+        variances = f"{self.variance:.10g}" if self.variance else "missing", f"{self.sklearn_variance:.10g}"
+        sign = "tied" if self.tied else "opposite" if self.opposite_sign else "same"
+        return self.component, *variances, f"{self.difference:.1e}", f"{self.angle:.1e}", sign, _VERDICTS[self.agrees]
+
+
+def comparison_report(comparisons: list[Comparison]) -> Report:
+    header = ("component", "pca", "scikit-learn", "difference", "angle", "sign", "agrees")
+    display = Display(header, [one.shown for one in comparisons], (0, 5, 6))
+    return Report(Comparison.__struct_fields__, list(map(astuple, comparisons)), display)
+
 
 def require_room(rows: int, columns: int) -> None:
     cells = 5 * rows * columns + 5 * min(rows, columns) ** 2  # our copy, scikit-learn's, and LAPACK's work space
@@ -39,19 +51,15 @@ def require_room(rows: int, columns: int) -> None:
 
 
 def preprocessed_rows(analysis: Analysis) -> Matrix:
-    model, d = analysis.model, len(analysis.model.columns)
+    model, d, blocks = analysis.model, len(analysis.model.columns), list[Block]()
     require_room(analysis.rows.likely_rows if analysis.is_saved_model else model.n_samples, d)
 
-    def gather(blocks: Iterator[Block], share: int) -> list[Block]:
-        held = []
-        for block in blocks:
-            held.append(block.take(~analysis.outsiders.among(block)) if analysis.outsiders else block)
-            require_room(sum(map(len, held)), d)
-        return held
+    def hold(block: Block, rows: Projected) -> None:
+        block = fitted_rows("drop", replace(block, values=rows.centred))
+        blocks.append(block.take(~analysis.outsiders.among(block)) if analysis.outsiders else block)
+        require_room(sum(map(len, blocks)), d)
 
-    blocks = analysis.scan(
-        (), lambda block, rows: fitted_rows("drop", replace(block, values=rows.centred)), gather, weighs=True
-    ).total
+    analysis.visit((), hold, weighs=True)
     rows = np.vstack([block.values for block in blocks])
     if len(rows) <= model.k:
         raise PcaError(f"{len(rows):,} rows are too few to check {model.k} components. Give the data that was fitted.")
@@ -96,9 +104,8 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     comparisons = list(map(compared, range(model.k), model.explained_variance, model.components))
     last_digits = np.linalg.norm(np.spacing(model.mean) / (1 if model.scale is None else model.scale))
     if model.is_short and model.k < len(spreads) and spreads[model.k] > 10 * (blur + last_digits):
-        comparisons.append(
-            Comparison(f"PC{model.k + 1}", 0, float(variances[model.k]), 1, np.pi / 2, False, False, 0, False)
-        )
+        missing = float(variances[model.k])
+        comparisons.append(Comparison(f"PC{model.k + 1}", 0, missing, 1, np.pi / 2, False, False, 0, False))
     return comparisons
 
 

@@ -1,33 +1,37 @@
 """What `components`, `compare-sklearn` and `report` show, as plain data."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from pca_cli.core.adequacy import Adequacy
-from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.core.choosing import above, broken_stick_shares, kaiser_share
 from pca_cli.core.covariance import most_variable
 from pca_cli.core.model import Model
-from pca_cli.results.rendering import Cell, Display, Report, aligned
-from pca_cli.results.supplementary import Relation
-from pca_cli.values import Value, astuple, replace
-
-if TYPE_CHECKING:
-    from pca_cli.results.comparison import Comparison
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.rendering import Display, Report, aligned
+from pca_cli.results.supplementary import Relation, relations
+from pca_cli.values import replace
 
 HEAVIEST = 3
 MOST_TABLE_ROWS = 1000
 _STYLES = {"correlations": "z.3f", "contributions": ".2f"}
-_VERDICTS = {True: "yes", False: "NO", None: "cannot check"}
 
 
-class Arrangement(Value):
-    """How a table of columns is set out for people."""
-
-    sort: bool = False
-    cut: float = 0.0
+def reports_on(analysis: Analysis, show: str | None, count: int, sort: bool, cut: float) -> dict[str, Report]:
+    """`count` is for the top columns. `sort` and `cut` set a table of all columns out for people."""
+    model = analysis.model
+    if show is None:
+        return {"variance": variance_report(model), "weights": heaviest_report(model)}
+    special: dict[str, Callable[[], Report]] = {
+        "variance": lambda: variance_report(model),
+        "top": lambda: _top_report(model, count),
+        "component-correlations": lambda: _component_correlations_report(model),
+        "adequacy": lambda: _adequacy_report(model, Adequacy.of(analysis.covariance_of_rows())),
+        "supplementary": lambda: supplementary_report(model, relations(analysis)),
+    }
+    return {show: special[show]() if show in special else _column_report(model, show, sort, cut)}
 
 
 def variance_report(model: Model) -> Report:
@@ -35,56 +39,38 @@ def variance_report(model: Model) -> Report:
     # The rules choose k before any rotation, so they have nothing to say about a rotated component.
     limits = (kaiser_share(model), broken_stick_shares(model, model.k))
     rules = [[None] * model.k if model.rotation else above(model.shares, limit).tolist() for limit in limits]
-    rows = list(
-        zip(
-            view.names,
-            view.variances.tolist(),
-            view.shares.tolist(),
-            view.shares.cumsum().tolist(),
-            *rules,
-            strict=True,
-        )
-    )
+    numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
+    rows = list(zip(view.names, *numbers, *rules, strict=True))
     style, width = aligned(view.variances, 6, each_counts=True), 4 if model.rotation else 6
     shown = [
         (name, format(variance, style), f"{share:.1%}", f"{total:.1%}", *("keep" if it else "" for it in kept))[:width]
         for name, variance, share, total, *kept in rows
     ]
-    header = ("component", "variance", "share", "cumulative")
-    display = Display(
-        (*header, "Kaiser", "broken stick")[:width], shown, (0, 4, 5), bars=(view.shares / view.shares[0]).tolist()
-    )
+    header, bars = ("component", "variance", "share", "cumulative"), (view.shares / view.shares[0]).tolist()
+    display = Display((*header, "Kaiser", "broken stick")[:width], shown, (0, 4, 5), bars=bars)
     return Report((*header, "kaiser", "broken_stick"), rows, display)
 
 
-def column_report(model: Model, what: str, arrangement: Arrangement) -> Report:
-    """A row for each column of the data, and a column for each component."""
-    values: Matrix = getattr(model.view, what)
-    header, style = ("column", *model.view.names), _STYLES.get(what) or aligned([np.abs(values).max()])
-    shown, note = _shown_columns(model)
-    if arrangement.sort:
-        sizes = np.abs(values[shown])
-        shown = shown[np.lexsort((-sizes.max(axis=1), sizes.argmax(axis=1)))]
-    cells = [
-        [model.columns[j], *(format(value, style) if abs(value) >= arrangement.cut else "" for value in values[j])]
-        for j in shown
-    ]
-    if arrangement.cut:
-        note = f"{note} Values within ±{arrangement.cut:g} are left blank.".strip()
+def _column_report(model: Model, what: str, sort: bool = False, cut: float = 0) -> Report:
+    """A row for each column of the data."""
+    if what == "communalities":
+        header, values = ["column", "communality"], model.communalities[:, None]
+    else:
+        header, values = ["column", *model.view.names], getattr(model.view, what)
+    style, sizes = _STYLES.get(what) or aligned([np.abs(values).max()]), np.abs(values)
+    shown, d, notes = most_variable(model.communalities, MOST_TABLE_ROWS), len(model.columns), []
+    if sort:
+        shown = shown[np.lexsort((-sizes[shown].max(axis=1), sizes[shown].argmax(axis=1)))]
+    if len(shown) < d:
+        notes.append(f"These are the {len(shown):,} heaviest of {d:,} columns. --format csv gives all.")
+    if cut:
+        notes.append(f"Values within ±{cut:g} are left blank.")
+    cells = [[model.columns[j], *(format(one, style) if abs(one) >= cut else "" for one in values[j])] for j in shown]
     rows = [(name, *row) for name, row in zip(model.columns, values.tolist(), strict=True)]
-    return Report(header, rows, Display(header, cells, note=note))
+    return Report(header, rows, Display(header, cells, note=" ".join(notes)))
 
 
-def communalities_report(model: Model, arrangement: Arrangement) -> Report:
-    values, (shown, note) = model.communalities, _shown_columns(model)
-    if arrangement.sort:
-        shown = shown[np.argsort(-values[shown], kind="stable")]
-    header, style = ("column", "communality"), aligned([values.max()])
-    display = Display(header, [(model.columns[j], format(values[j], style)) for j in shown], note=note)
-    return Report(header, list(zip(model.columns, values.tolist(), strict=True)), display)
-
-
-def top_report(model: Model, count: int) -> Report:
+def _top_report(model: Model, count: int) -> Report:
     rows = [
         (name, rank, column, weight)
         for name, heaviest in _heaviest(model, count)
@@ -101,16 +87,16 @@ def heaviest_report(model: Model, count: int = HEAVIEST) -> Report:
         for name, heaviest in _heaviest(model, count)
     ]
     display = Display(("component", f"heaviest {model.view.pattern_name}s"), rows, (0, 1))
-    return replace(column_report(model, "weights", Arrangement()), display=display)
+    return replace(_column_report(model, "weights"), display=display)
 
 
-def component_correlations_report(model: Model) -> Report:
+def _component_correlations_report(model: Model) -> Report:
     header, pairs = ("component", *model.view.names), list(zip(model.view.names, model.view.phi.tolist(), strict=True))
     shown = [(name, *(f"{value:z.3f}" for value in row)) for name, row in pairs]
     return Report(header, [(name, *row) for name, row in pairs], Display(header, shown))
 
 
-def adequacy_report(model: Model, adequacy: Adequacy) -> Report:
+def _adequacy_report(model: Model, adequacy: Adequacy) -> Report:
     kmo = zip(("", *model.columns), (adequacy.kmo, *adequacy.column_kmo.tolist()), strict=True)
     tests = {"bartlett_chi2": adequacy.chi2, "bartlett_df": float(adequacy.freedom), "bartlett_p": adequacy.p}
     rows = [*(("kmo", column, value) for column, value in kmo), *((name, "", value) for name, value in tests.items())]
@@ -122,30 +108,9 @@ def adequacy_report(model: Model, adequacy: Adequacy) -> Report:
 
 def supplementary_report(model: Model, relations: Sequence[Relation]) -> Report:
     header = ("column", "measure", "rows", *model.view.names)
-    rows: list[Sequence[Cell]] = [(one.column, one.measure, one.rows, *one.strengths.tolist()) for one in relations]
-    shown = [
-        (one.column, one.measure, f"{one.rows:,}", *(f"{value:z.3f}" for value in one.strengths)) for one in relations
-    ]
+    rows: list[Any] = [(one.column, one.measure, one.rows, *one.strengths.tolist()) for one in relations]
+    shown = [(name, measure, f"{n:,}", *(f"{one:z.3f}" for one in strengths)) for name, measure, n, *strengths in rows]
     return Report(header, rows, Display(header, shown, (0, 1)))
-
-
-def comparison_report(comparisons: Sequence["Comparison"]) -> Report:
-    shown = [
-        (
-            one.component,
-            f"{one.variance:.10g}" if one.variance else "missing",
-            f"{one.sklearn_variance:.10g}",
-            f"{one.difference:.1e}",
-            f"{one.angle:.1e}",
-            "tied" if one.tied else "opposite" if one.opposite_sign else "same",
-            _VERDICTS[one.agrees],
-        )
-        for one in comparisons
-    ]
-    header = ("component", "pca", "scikit-learn", "difference", "angle", "sign", "agrees")
-    return Report(
-        comparisons[0].__struct_fields__, [astuple(one) for one in comparisons], Display(header, shown, (0, 5, 6))
-    )
 
 
 def _heaviest(model: Model, count: int) -> list[tuple[str, list[tuple[str, float]]]]:
@@ -153,9 +118,3 @@ def _heaviest(model: Model, count: int) -> list[tuple[str, list[tuple[str, float
         (name, [(model.columns[j], float(values[j])) for j in np.argsort(-np.abs(values), kind="stable")[:count]])
         for name, values in zip(model.view.names, model.view.pattern.T, strict=True)
     ]
-
-
-def _shown_columns(model: Model) -> tuple[Indices, str]:
-    shown, d = most_variable(model.communalities, MOST_TABLE_ROWS), len(model.columns)
-    note = f"These are the {len(shown):,} heaviest of {d:,} columns. --format csv gives all."
-    return shown, note if len(shown) < d else ""

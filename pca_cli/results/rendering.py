@@ -55,10 +55,8 @@ def write_reports(reports: Mapping[str, Report], form: str, path: str | None, ve
         elif form == "markdown":
             write("\n".join(_as_markdown(report.display) for report in reports.values()).encode())
         elif form == "json":
-            records = {
-                name: [dict(zip(one.header, row, strict=True)) for row in one.rows] for name, one in reports.items()
-            }
-            document = records if others else next(iter(records.values()))
+            records = [[dict(zip(one.header, row, strict=True)) for row in one.rows] for one in reports.values()]
+            document = dict(zip(reports, records, strict=True)) if others else records[0]
             write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
         else:
             writer = writer_for(form, verbatim)
@@ -83,11 +81,10 @@ def _column(cells: list[Cell]) -> Column:
 def _as_markdown(display: Display) -> str:
     rule = [":--" if j in display.words else "--:" for j in range(len(display.header))]
     header, *rows = (
-        [_MARKUP.sub(r"\\\g<0>", printable(cell)) for cell in row] for row in (display.header, *display.rows)
+        [_MARKUP.sub(r"\\\g<0>", printable(one)) for one in row] for row in (display.header, *display.rows)
     )
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows)) + (
-        f"\n{display.note}\n" if display.note else ""
-    )
+    note = f"\n{display.note}\n" if display.note else ""
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows)) + note
 
 
 def _as_text(displays: Sequence[Display], to_terminal: bool) -> bytes:

@@ -1,6 +1,5 @@
 """Writing rows in the model's terms: scores or a reconstruction, and diagnostics."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.model import Model, Projected
 from pca_cli.errors import CheckFailedError, PcaError
 from pca_cli.files.columns import Column, Text, Writer
 from pca_cli.files.delimited import Delimited
-from pca_cli.files.output import Write, part_path, writing, writing_parts
+from pca_cli.files.output import Write, writing, writing_parts
 from pca_cli.files.writers import Parquet
 from pca_cli.passes.rows import Outcome
 from pca_cli.results.alarms import Alarms, causes
@@ -22,8 +22,6 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.names import distinct
 from pca_cli.values import Value, replace
 from pca_cli.wording import counted, listed, printable, quoted
-
-log = logging.getLogger(__name__)
 
 _NOTHING = np.array(None)
 Piece = tuple[Any, int]  # some rows as their writer has encoded them, and how many are flagged
@@ -81,10 +79,8 @@ class Projector(Value):
             last, flagged = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()], int((worst > 1).sum())
             if self.projection.explain:
                 last.append(Text(causes(rows, excess, self.projection.explain)))
-        carried = [
-            Text(block.text[name], block.native[name] if name in self.typed_extras else None) for name in self.extras
-        ]
-        columns = [*carried, numbers, *last]
+        natives = {name: block.native[name] for name in self.typed_extras}
+        columns = [*(Text(block.text[name], natives.get(name)) for name in self.extras), numbers, *last]
         if self.keeps_empty_rows and block.empty_rows:
             columns = [_with_gaps(column, block.lines.searchsorted(block.empty_rows)) for column in columns]
         if self.projection.source:
@@ -104,12 +100,11 @@ def _with_gaps(column: Any, places: Any) -> Any:
 def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> list[str]:
     if list(keep) == ["none"] and "none" not in analysis.extra_names:
         return []
-    names, carried, kept = analysis.all_names, set(analysis.extra_names), set[str]()
+    names, kept = analysis.all_names, set[str]()
     for item in names.items(keep):
-        if not (matching := carried.intersection(names.select([item], "--keep"))):
-            raise PcaError(
-                f"--keep: {quoted(item)} is not carried. Carried are: {listed(analysis.extra_names) or 'none'}."
-            )
+        if not (matching := set(analysis.extra_names).intersection(names.select([item], "--keep"))):
+            carried = listed(analysis.extra_names) or "none"
+            raise PcaError(f"--keep: {quoted(item)} is not carried. Carried are: {carried}.")
         kept |= matching
     return [name for name in analysis.extra_names if name in kept]
 
@@ -144,7 +139,7 @@ def _write_part(folder: Path, form: str, writer: Writer, header: list[str], piec
     if not folder.is_dir():
         raise PcaError(f"A worker cannot write in {folder.parent}. It must be shared storage.")
     counts = np.zeros(2, dtype=int)
-    with writing(str(part_path(folder, share, form))) as write, writer.open(write, header) as put:
+    with writing(f"{folder}/part-{share:05}.{form}") as write, writer.open(write, header) as put:
         for encoded, flagged in pieces:
             put(encoded)
             counts += flagged, encoded[1] if isinstance(writer, Delimited) else 0
@@ -158,15 +153,13 @@ def conclude(analysis: Analysis, projector: Projector, written: Outcome[int]) ->
         log.warning(f"{analysis.rows.name} has no rows.")
     if alarms and alarms.can_judge:
         scored = facts.rows - facts.dropped
-        log.info(
-            f"Flagged {flagged:,} of {counted(scored, 'row')} ({flagged / max(scored, 1):.1%}): {alarms.description}."
-        )
+        share = flagged / max(scored, 1)
+        log.info(f"Flagged {flagged:,} of {counted(scored, 'row')} ({share:.1%}): {alarms.description}.")
     if not alarms or most is None:
         return
     if not facts.rows or not alarms.can_judge:
-        raise CheckFailedError(
-            f"--max-outliers cannot pass, since there are no {'limits' if facts.rows else 'rows'} to check."
-        )
+        absent = "limits" if facts.rows else "rows"
+        raise CheckFailedError(f"--max-outliers cannot pass, since there are no {absent} to check.")
     if (share := (flagged + facts.dropped) / facts.rows) > most:
         unscored = f", counting {facts.dropped:,} that could not be scored" if facts.dropped else ""
         raise CheckFailedError(

@@ -1,10 +1,8 @@
 """Relating the columns that were not analysed to each component: is PC1 my treatment or my batch?"""
 
-import logging
-from collections.abc import Iterator
-
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.association import Correlation, CorrelationRatio
 from pca_cli.passes.rows import fitted_rows
@@ -15,10 +13,6 @@ from pca_cli.tables.names import tidy
 from pca_cli.tables.numbers import NumberFormat
 from pca_cli.values import Value, replace
 from pca_cli.wording import listed
-
-log = logging.getLogger(__name__)
-
-MOST_GROUPS = 10_000
 
 
 class Relation(Value):
@@ -50,12 +44,7 @@ class Relating:
 
 def relations(analysis: Analysis) -> list[Relation]:
     relating, weighs = Relating(analysis), analysis.model.preparation.row_weights in analysis.carried
-
-    def gather(results: Iterator[tuple[Block, Matrix]], share: int) -> None:
-        for block, scores in results:
-            relating.add(block, scores)
-
-    analysis.scan(analysis.extra_names, lambda block, rows: (block, rows.scores), gather, weighs)
+    analysis.visit(analysis.extra_names, relating.add, lambda block, rows: (block, rows.scores), weighs)
     if not (found := relating.found()):
         log.warning("No column is left to relate to the components. Add some with --meta.")
     return found
@@ -67,8 +56,7 @@ class _Column:
     def __init__(self, name: str, k: int, numbers: NumberFormat, is_first: bool) -> None:
         self.numbers = numbers
         self.name, self.is_first, self.profile, self.correlation = name, is_first, Profile(), Correlation()
-        self.by_label: CorrelationRatio | None = CorrelationRatio(k)
-        self.by_code: CorrelationRatio | None = CorrelationRatio(k)
+        self.by_label, self.by_code = CorrelationRatio(k), CorrelationRatio(k)
 
     def add(self, cells: list[str], scores: Matrix, weights: Vector) -> None:
         profile = Profile.of(cells, self.numbers)
@@ -77,15 +65,13 @@ class _Column:
             values = self.numbers.read(cells)
             there = np.isfinite(values)
             self.correlation.add(values[there], scores[there], weights[there])
-            self.by_code = _grouped(
-                self.by_code, list(map(str, values[there])) if self.by_code else [], scores[there], weights[there]
-            )
-        if self.by_label:
+            self.by_code.add(values[there].tolist(), scores[there], weights[there])
+        if self.by_label.has_room:
             # Only a blank is missing here: NA can be a region, and - a treatment.
             label_of = {cell: tidy(cell) for cell in set(cells)}
             labels = list(map(label_of.__getitem__, cells))
             there = np.fromiter(map(bool, labels), bool, len(labels))
-            self.by_label = _grouped(self.by_label, list(filter(None, labels)), scores[there], weights[there])
+            self.by_label.add(list(filter(None, labels)), scores[there], weights[there])
 
     def relation(self) -> Relation | None:
         profile, is_id, kind = self.profile, is_id_name(self.name), kind_of(self.name, self.profile)
@@ -95,11 +81,10 @@ class _Column:
         if kind in (Kind.MEASUREMENT, Kind.YEAR):
             return self._as_numbers()
         groups = self.by_label if is_text else self.by_code
-        rows = groups.rows if groups else 0
         # With a group for nearly every row, η² is near 1 whatever the scores are.
-        if groups and len(groups.groups) <= rows * (0.5 if is_id or not is_text else 0.8):
+        if groups.has_room and len(groups.groups) <= groups.rows * (0.5 if is_id or not is_text else 0.8):
             strengths = groups.result()
-            return None if strengths is None else Relation(self.name, "eta2", rows, strengths)
+            return None if strengths is None else Relation(self.name, "eta2", groups.rows, strengths)
         return None if is_text or is_id else self._as_numbers()
 
     def _as_numbers(self) -> Relation | None:
@@ -109,12 +94,3 @@ class _Column:
         if others := self.profile.numbers + self.profile.texts - moments.count:
             log.warning(f"{others:,} cells of {self.name} are not numbers, and take no part in its r.")
         return Relation(self.name, "r", moments.count, strengths)
-
-
-def _grouped(
-    ratio: CorrelationRatio | None, labels: list[str], scores: Matrix, weights: Vector
-) -> CorrelationRatio | None:
-    """The ratio with these rows added; None from when it has too many groups to hold."""
-    if ratio:
-        ratio.add(labels, scores, weights)
-    return ratio if ratio and len(ratio.groups) <= MOST_GROUPS else None

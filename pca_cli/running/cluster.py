@@ -10,7 +10,7 @@ from operator import add
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pca_cli import __version__
+from pca_cli import __version__, log
 from pca_cli.errors import PcaError
 from pca_cli.running import progress
 from pca_cli.running.threads import one_blas_thread
@@ -19,7 +19,6 @@ from pca_cli.wording import counted
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 60
@@ -76,9 +75,8 @@ def _connected(address: str) -> Iterator["Client"]:
         with warnings.catch_warnings(action="ignore"):  # of versions that differ; those that matter are checked below
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
-        raise PcaError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). Start one with `dask scheduler`."
-        ) from None
+        remedy = "Start one with `dask scheduler`."
+        raise PcaError(f"Cannot reach a Dask scheduler at {address} ({error}). {remedy}") from None
     with client:
         try:
             _check_workers(client, address)
@@ -86,9 +84,8 @@ def _connected(address: str) -> Iterator["Client"]:
         except (PcaError, MemoryError):
             raise
         except Exception as error:  # lost connections and dead workers come as many classes
-            raise PcaError(
-                f"The cluster at {address} failed ({type(error).__name__}: {error}). See its logs."
-            ) from None
+            cause = f"{type(error).__name__}: {error}"
+            raise PcaError(f"The cluster at {address} failed ({cause}). See its logs.") from None
 
 
 def _check_pythons(client: "Client") -> None:
@@ -110,8 +107,6 @@ def _check_workers(client: "Client", address: str) -> None:
     versions = client.run(installed_version) | {"the scheduler": client.run_on_scheduler(installed_version)}
     for node, version in versions.items():
         if version != __version__:
-            raise PcaError(
-                f"{node} has {f'pca-cli {version}' if version else 'no pca-cli'}. "
-                f"Install pca-cli {__version__} on the scheduler and on every worker."
-            )
+            has = f"pca-cli {version}" if version else "no pca-cli"
+            raise PcaError(f"{node} has {has}. Install pca-cli {__version__} on the scheduler and on every worker.")
     log.info(f"Running on {counted(len(versions) - 1, 'worker')} at {address}.")

@@ -60,9 +60,8 @@ def memory_limit() -> int:
 def require_memory(needed: float, task: str, remedy: str) -> None:
     needed += 300e6  # Python, its libraries and the blocks being parsed
     if needed > (limit := memory_limit()):
-        raise PcaError(
-            f"{task} needs about {in_bytes(needed)} of memory, and the limit here is {in_bytes(limit)}. {remedy}"
-        )
+        shortage = f"about {in_bytes(needed)} of memory, and the limit here is {in_bytes(limit)}"
+        raise PcaError(f"{task} needs {shortage}. {remedy}")
 
 
 def address_limit() -> int | None:

@@ -1,16 +1,15 @@
 """Progress of long work. The library reports it here; nothing shows unless a front end sets `display`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 Unit = Literal["bytes", "steps"]
 Advance = Callable[[int], None]
 
 
-@contextmanager
-def unseen(description: str, total: int | None, unit: Unit) -> Iterator[Advance]:
-    yield lambda amount: None
+def unseen(description: str, total: int | None, unit: Unit) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda amount: None)
 
 
 display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = unseen

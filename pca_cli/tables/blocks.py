@@ -86,15 +86,8 @@ class Block(Value):
         typed = None if self.typed is None else self.typed[rows]
         weights = None if self.row_weights is None else self.row_weights[rows]
         native = {name: array.filter(rows) for name, array in self.native.items()}
-        return replace(
-            self,
-            native=native,
-            values=self.values[rows],
-            text=text,
-            lines=self.lines[rows],
-            typed=typed,
-            row_weights=weights,
-        )
+        values, lines = self.values[rows], self.lines[rows]
+        return replace(self, values=values, lines=lines, text=text, typed=typed, row_weights=weights, native=native)
 
     def with_cells(self, cells: dict[int, Sequence[str]]) -> "Block":
         """Some columns of `values`, read from text."""
@@ -105,24 +98,21 @@ class Block(Value):
             values[:, column], typed[:, column] = self.numbers.read(some), some
         return replace(self, values=values, typed=typed)
 
-    @property
+    @cached_property
     def lowest(self) -> Vector:
-        return self._extremes[0]
-
-    @property
-    def highest(self) -> Vector:
-        return self._extremes[1]
-
-    @property
-    def has_gaps(self) -> bool:
-        return self._extremes[2]
+        return np.asarray(np.fmin.reduce(self.values, initial=np.inf)) if self.has_gaps else self._lowest_or_gap
 
     @cached_property
-    def _extremes(self) -> tuple[Vector, Vector, bool]:
-        lowest = self.values.min(axis=0, initial=np.inf)
-        if has_gaps := bool(np.isnan(lowest).any()):
-            lowest = np.fmin.reduce(self.values, initial=np.inf)
-        return lowest, np.fmax.reduce(self.values, initial=-np.inf), has_gaps
+    def highest(self) -> Vector:
+        return np.asarray(np.fmax.reduce(self.values, initial=-np.inf))
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self._lowest_or_gap).any())
+
+    @cached_property
+    def _lowest_or_gap(self) -> Vector:
+        return np.asarray(self.values.min(axis=0, initial=np.inf))
 
 
 Part = Callable[[], Iterable[Block]]  # a piece of a table that a thread or a worker can read on its own

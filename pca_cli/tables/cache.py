@@ -7,6 +7,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from pca_cli.tables.blocks import Block, Part, Request
@@ -21,12 +22,10 @@ class BlockCache:
         self._request, self._lock, self._size = request, threading.Lock(), 0
         self._places: list[list[tuple[int, int]]] = []  # of each part's blocks
         self._is_whole, self._room = False, 0.0
-        try:
+        with suppress(OSError):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as we do)
             weakref.finalize(self, self._file.close)
             self._room = min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free / 4)
-        except OSError:
-            pass
 
     def serves(self, request: Request) -> bool:
         kept = self._request
@@ -44,23 +43,18 @@ class BlockCache:
 
     def _keeping(self, part: Part, places: list[tuple[int, int]]) -> Iterator[Block]:
         for block in part():
-            if self._size < self._room:
-                data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
-                with self._lock:
-                    start, self._size = self._size, self._size + len(data)
-                places.append((len(data), start))
-                self._write(data, start)
-            else:
+            if self._size >= self._room or not self._keep(block, places):
                 self._room = -1
             yield block
 
-    def _write(self, data: bytes, start: int) -> None:
-        try:
-            if os.pwrite(self._file.fileno(), data, start) == len(data):
-                return
-        except OSError:
-            pass
-        self._room = -1
+    def _keep(self, block: Block, places: list[tuple[int, int]]) -> bool:
+        data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
+        with self._lock:
+            start, self._size = self._size, self._size + len(data)
+        places.append((len(data), start))
+        with suppress(OSError):
+            return os.pwrite(self._file.fileno(), data, start) == len(data)
+        return False
 
     def _kept(self, places: list[tuple[int, int]]) -> Iterator[Block]:
         return (pickle.loads(os.pread(self._file.fileno(), *place)) for place in places)  # which only we have written

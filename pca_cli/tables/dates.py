@@ -21,10 +21,8 @@ def days(cells: Sequence[str], column: str) -> Vector | None:
 
     texts = [level_of(cell) for cell in cells]
     kinds = list(dict.fromkeys(filter(None, texts)))
-    form = next(
-        (form for form in (_YEAR_FIRST, _YEAR_LAST, _MONTH_NAME) if kinds and all(map(form.fullmatch, kinds))), None
-    )
-    if form is None:
+    form = next((form for form in (_YEAR_FIRST, _YEAR_LAST, _MONTH_NAME) if all(map(form.fullmatch, kinds))), None)
+    if form is None or not kinds:
         return None
     day_first = False
     if form is _YEAR_LAST:

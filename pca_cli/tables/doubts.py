@@ -30,18 +30,11 @@ def of_rows(table: Table, facts: Facts, columns: Sequence[str]) -> Iterator[Doub
 
 def refuse_long_form(table: Table, analysed: Sequence[str], carried: Sequence[str]) -> None:
     """One column of values, beside text that says over and over which variable each is of."""
-    values = (
-        analysed if len(analysed) == 1 else [name for name in analysed[:5] if in_words(name) in words.LONG_FORM_VALUES]
-    )
+    values = [name for name in analysed[:5] if len(analysed) == 1 or in_words(name) in words.LONG_FORM_VALUES]
     for name in carried[:50] if values and len(analysed) <= 4 else ():
         cells = table.head(name)
-        is_named = in_words(name) in words.LONG_FORM_KEYS - {"name"}
-        is_text = not table.first.numeric[table.names.index(name)]
-        if (
-            is_text
-            and (is_named or (len(analysed) == 1 and len(carried) > 1))
-            and 2 <= len(set(cells)) <= len(cells) / 2
-        ):
+        could_say = in_words(name) in words.LONG_FORM_KEYS or (len(analysed) == 1 and len(carried) > 1)
+        if could_say and not table.first.numeric[table.names.index(name)] and 2 <= len(set(cells)) <= len(cells) / 2:
             raise PcaError(
                 f"{table.name} seems to be in long form: {quoted(values[0])} holds all the values, and a column "
                 f"such as {quoted(name)} says of what. PCA needs a column for each variable, so pivot the table first. "

@@ -91,9 +91,8 @@ def in_memory(data: Any, reading: Reading, origin: Origin | None = None) -> Memo
     except ValueError:  # rows of unequal lengths
         array = np.empty(0)
     if array.ndim != 2 or array.dtype.kind not in "biuf" or not array.shape[1]:
-        raise PcaError(
-            f"{origin.name} has shape {array.shape} and type {array.dtype}. PCA needs rows and columns of numbers."
-        )
+        kind = f"shape {array.shape} and type {array.dtype}"
+        raise PcaError(f"{origin.name} has {kind}. PCA needs rows and columns of numbers.")
     names = [f"x{j + 1}" for j in range(array.shape[1])]
     file = MemoryFile(Columns(array, np.arange(len(names)), {}), names, origin, numbers, "an array")
     file.has_header = False
@@ -109,8 +108,5 @@ def _frame_columns(frame: Any) -> tuple[list[str], Columns]:
         others[len(names)] = frame.index.to_flat_index().to_series()
         names, positions = [*names, str(frame.index.name or "")], [*positions, -1]
     values = frame.iloc[:, is_number].to_numpy(np.float64, na_value=np.nan)
-    return names, Columns(
-        values,
-        np.array(positions, np.intp),
-        {j: column.astype(str).fillna("").tolist() for j, column in others.items()},
-    )
+    text = {j: column.astype(str).fillna("").tolist() for j, column in others.items()}
+    return names, Columns(values, np.array(positions, np.intp), text)

@@ -1,6 +1,5 @@
 """Sample information from a second file, joined to the data by id."""
 
-import logging
 import os
 import re
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from itertools import chain, compress
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.files.sources import Source
@@ -18,9 +18,8 @@ from pca_cli.tables.opening import Expected, open_file
 from pca_cli.values import Value
 from pca_cli.wording import counted, listed, quoted
 
-log = logging.getLogger(__name__)
-
 _EXAMPLES = 8
+_SUFFIX = re.compile(r"[._]?(?=Aligned\.)|\.(?=[A-Za-z])")
 
 
 class Metadata:
@@ -30,12 +29,8 @@ class Metadata:
         path, _, sheet = path.rpartition("#") if "#" in path and not os.path.exists(path) else (path, "", "")
         reading = Reading(encoding=encoding, header=True, sheet=sheet or None)
         file = open_file(Source(path, encoding), 0, reading, Expected(), text_only=True)
-        self.name, self.id_name, self.names, self.numbers = (
-            file.origin.name,
-            file.names[0],
-            file.names[1:],
-            file.numbers,
-        )
+        self.name, self.numbers = file.origin.name, file.numbers
+        self.id_name, *self.names = file.names
         if not self.names:
             raise PcaError(f"{self.name} has one column. --meta needs the ids, then the information about them.")
         blocks = [block for part in file.parts(Request((), file.names), False, lambda _: None) for block in part()]
@@ -48,10 +43,6 @@ class Metadata:
         # A last row of blanks is for the ids that match none.
         self.columns = [[*chain.from_iterable(block.text[name] for block in blocks), ""] for name in self.names]
 
-    def key_among(self, names: Sequence[str]) -> str | None:
-        position = Names(names).find(self.id_name)
-        return None if position is None else names[position]
-
 
 class Matches(Value):
     """How the data's ids have fared so far."""
@@ -63,48 +54,39 @@ class Matches(Value):
 
     def __add__(self, later: "Matches") -> "Matches":
         examples = list(dict.fromkeys(self.examples + later.examples))[: _EXAMPLES + 1]
-        return Matches(
-            self.found + later.found, self.unmatched + later.unmatched, self.by_stem or later.by_stem, examples
-        )
+        by_stem = self.by_stem or later.by_stem
+        return Matches(self.found + later.found, self.unmatched + later.unmatched, by_stem, examples)
 
 
 class Join:
     """Finds each data row's information by its id."""
 
     def __init__(self, metadata: Metadata, columns: Sequence[str], carried: Sequence[str]) -> None:
-        self.metadata = metadata
-        key = metadata.key_among(columns)
-        key = next(iter(carried), None) if key is None else key
+        position = Names(columns).find(metadata.id_name)
+        key = next(iter(carried), None) if position is None else columns[position]
         if key is None or key not in carried:
             raise PcaError(
                 f"--meta joins by id, but the data carries no column to match {quoted(metadata.id_name)} of "
                 f"{metadata.name}. Add one that is not analysed."
             )
-        self.key = key
-        self.names = distinct(metadata.names, taken=columns)
+        self.metadata, self.key, self.names = metadata, key, distinct(metadata.names, taken=columns)
 
     def look_up(self, ids: Sequence[str]) -> tuple[dict[str, list[str]], Matches]:
         keys, known = list(map(tidy, ids)), self.metadata.rows
         by_stem = {key: stem for key in set(keys).difference(known) for stem in self._stems(key)[:1]}
         rows = [known.get(by_stem.get(key, key), len(known)) for key in keys]
         unmatched = [key for key, row in zip(keys, rows, strict=True) if row == len(known)]
-        matches = Matches(
-            np.bincount(np.array(rows, np.intp), minlength=len(known) + 1)[:-1],
-            len(unmatched),
-            dict(sorted(by_stem.items())[:1]),
-            list(dict.fromkeys(unmatched))[: _EXAMPLES + 1],
-        )
+        found = np.bincount(np.array(rows, np.intp), minlength=len(known) + 1)[:-1]
+        examples = list(dict.fromkeys(unmatched))[: _EXAMPLES + 1]
+        matches = Matches(found, len(unmatched), dict(sorted(by_stem.items())[:1]), examples)
         columns = zip(self.names, self.metadata.columns, strict=True)
         return {name: [cells[row] for row in rows] for name, cells in columns}, matches
 
     def _stems(self, path: str) -> list[str]:
         """The known ids that /data/HBR_1.sorted.bam may stand for, the longest first."""
         name = re.split(r"[/\\]", path)[-1]
-        cuts = [
-            len(name),
-            *reversed([mark.start() for mark in re.finditer(r"[._]?(?=Aligned\.)|\.(?=[A-Za-z])", name)]),
-        ]
-        return [name[:cut] for cut in cuts if name[:cut] in self.metadata.rows]
+        stems = [name, *reversed([name[: mark.start()] for mark in _SUFFIX.finditer(name)])]
+        return [stem for stem in stems if stem in self.metadata.rows]
 
     def report(self, matches: Matches) -> None:
         name, known, found = self.metadata.name, self.metadata.rows, np.asarray(matches.found)

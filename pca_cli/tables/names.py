@@ -84,9 +84,8 @@ class Names:
         for selection in selections:
             parts = selection.split(",")
             while parts:
-                count = next(
-                    (n for n in range(min(len(parts), 8), 1, -1) if self.find(",".join(parts[:n])) is not None), 1
-                )
+                runs = range(min(len(parts), 8), 1, -1)
+                count = next((n for n in runs if self.find(",".join(parts[:n])) is not None), 1)
                 items.append(",".join(parts[:count]))
                 del parts[:count]
         return [item for item in items if item.strip()]

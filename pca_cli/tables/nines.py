@@ -7,7 +7,7 @@ import numpy as np
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.tables.blocks import Block, Place, as_text
 from pca_cli.tables.doubt import Doubt
-from pca_cli.values import Value
+from pca_cli.values import Value, added
 from pca_cli.wording import counted, listed, quoted
 
 _NINES = [float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(6)]
@@ -55,9 +55,8 @@ class Extremes(Value):
         return cls(low, high, codes)
 
     def __add__(self, later: "Extremes") -> "Extremes":
-        both = {key: self.codes[key] + later.codes[key] for key in self.codes.keys() & later.codes.keys()}
         return Extremes(
-            np.minimum(self.low, later.low), np.maximum(self.high, later.high), self.codes | later.codes | both
+            np.minimum(self.low, later.low), np.maximum(self.high, later.high), added(self.codes, later.codes)
         )
 
     def doubts(self, columns: Sequence[str], rows: int, usual: tuple[Vector, Vector] | None = None) -> Iterator[Doubt]:

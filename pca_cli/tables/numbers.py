@@ -89,9 +89,8 @@ class NumberFormat(Value):
 
     def _read_plain(self, cells: Sequence[str]) -> Vector | None:
         joined = "\0".join(cells).encode(errors="replace")
-        if joined.count(0) != len(cells) - 1 or joined.translate(
-            None, b"-+0123456789eEdD \0" + (self.decimal or ".").encode()
-        ):
+        allowed = b"-+0123456789eEdD \0" + (self.decimal or ".").encode()
+        if joined.count(0) != len(cells) - 1 or joined.translate(None, allowed):
             return None
         for mark, plain in _PLAIN_MARKS.items():
             if mark[:1] in joined:
@@ -131,12 +130,9 @@ class NumberFormat(Value):
             return {"half": limit / 2, "limit": limit, "missing": math.nan}[self.below_limit]
         if disguised := _DISGUISED.fullmatch(cell):
             cell = disguised[disguised.lastindex or 0]
-        meant = (
-            _INFINITE.fullmatch(cell)
-            or _SURELY_FLAGGED.fullmatch(cell)
-            or any(_formatted(cell, mark) is not None for mark in (".", ","))
-        )
-        return UNREADABLE if meant else TEXT
+        if _INFINITE.fullmatch(cell) or _SURELY_FLAGGED.fullmatch(cell):
+            return UNREADABLE
+        return TEXT if all(_formatted(cell, mark) is None for mark in ".,") else UNREADABLE
 
 
 def meant_as_number(values: Vector) -> Mask:

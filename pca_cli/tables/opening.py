@@ -17,6 +17,7 @@ from pca_cli.running.machine import require_memory
 from pca_cli.settings import Conventions, Reading, require
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.csv.file import CsvFile
+from pca_cli.tables.csv.layout import read_head
 from pca_cli.tables.memory import in_memory
 from pca_cli.tables.names import Names, choose
 from pca_cli.tables.table import Table, TableFile
@@ -54,24 +55,17 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Tab
             from pca_cli.tables.transposing import transposed
 
             return transposed(file, reading, expected.exclude, expected.names)
-        if (
-            expected.conventions.transpose
-            and not reading.scheduler
-            and None in Names(file.names).find_all(expected.names)
-        ):
+        could_turn = expected.conventions.transpose and not reading.scheduler
+        if could_turn and None in Names(file.names).find_all(expected.names):
             return opened(number, expected, replace(reading, transpose=True))
         _require_same_width(file, expected.conventions.nameless_width)
         return file
 
     first = opened(0, expected)
-    require(
-        first.has_sheets or not reading.sheet or len(paths) > 1,
-        f"--sheet is for workbooks and zip files, and {first.origin.name} is neither.",
-    )
-    require(
-        first.is_transposed or not reading.names,
-        "--names takes the variables' names from a column, so it needs --transpose.",
-    )
+    if reading.sheet and len(paths) <= 1:
+        require(first.has_sheets, f"--sheet is for workbooks and zip files, and {first.origin.name} is neither.")
+    if reading.names:
+        require(first.is_transposed, "--names takes the variables' names from a column, so it needs --transpose.")
     later = replace(expected, names=expected.names or first.names)
 
     def opened_later(number: int) -> TableFile:
@@ -91,7 +85,8 @@ def open_file(source: Source, number: int, reading: Reading, expected: Expected,
     if start.startswith(_NPY):
         return in_memory(_array(source), reading, origin)
     if not start.startswith((*_ZIP, _OLD_WORKBOOK)):
-        return CsvFile(source, origin, reading, known, expected.conventions.decimal_comma, text_only)
+        head = read_head(source, origin, reading, known, expected.conventions.decimal_comma, text_only)
+        return CsvFile(source, origin, head)
     if start.startswith(_ZIP) and (member := _table_in_zip(source, reading.sheet)):
         inner, has_chosen = member
         file = open_file(inner, number, replace(reading, sheet=None) if has_chosen else reading, expected, text_only)

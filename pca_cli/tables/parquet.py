@@ -31,9 +31,8 @@ class ParquetFile(TableFile):
             self._metadata, self._schema = file.metadata, file.schema_arrow
             first_rows = file.iter_batches(max(HEAD_CELLS // max(len(self._schema), 1), 20), use_threads=False)
             self._head = next(first_rows, None) or self._schema.empty_table()
-        self.names = tuple(
-            distinct(["" if name == "__index_level_0__" else name.strip() for name in self._schema.names])
-        )
+        names = ["" if name == "__index_level_0__" else name.strip() for name in self._schema.names]
+        self.names = tuple(distinct(names))
         self.likely_rows, self.is_all_in_head = self._metadata.num_rows, self._metadata.num_rows == len(self._head)
         self.numeric = np.array([self._holds_numbers(j) for j in range(len(self.names))], dtype=bool)
         self.types = dict(zip(self.names, self._schema.types, strict=True))
@@ -65,12 +64,9 @@ class ParquetFile(TableFile):
         self._head = None
 
     def _holds_numbers(self, field: int) -> bool:
-        column = self._head.column(field)
-        return (
-            column.null_count < len(column)
-            if _is_number(column.type)
-            else bool(holds_numbers(self.numbers.read(self.head(field))))
-        )
+        if self.is_written(field):
+            return bool(holds_numbers(self.numbers.read(self.head(field))))
+        return bool(self._head.column(field).null_count < len(self._head))
 
     def _reader(self, request: Request) -> "_Reader":
         stored = [self._schema.names[field] for field in self.locate(request.numeric) + self.locate(request.text)]
@@ -109,13 +105,10 @@ class _Reader(Value):
             # to_numpy loads pandas, which takes an eighth of the time of a million rows.
             is_plain = len(array) and not array.null_count
             values[:, j] = np.from_dlpack(array) if is_plain else array.to_numpy(zero_copy_only=False)
-        fields = np.arange(len(arrays))
-        block = Columns(values, fields, dict(text)).block(
-            self.request, fields, slice(0, len(batch)), self.origin, self.numbers
-        )
-        return [
-            replace(block, lines=block.lines + start, native=dict(zip(self.request.text, arrays[count:], strict=True)))
-        ]
+        fields, native = np.arange(len(arrays)), dict(zip(self.request.text, arrays[count:], strict=True))
+        columns = Columns(values, fields, dict(text))
+        block = columns.block(self.request, fields, slice(0, len(batch)), self.origin, self.numbers)
+        return [replace(block, lines=block.lines + start, native=native)]
 
 
 def _opened(stream: Any) -> Any:

@@ -57,9 +57,8 @@ def implied_roles(file: TableFile) -> dict[str, Role]:
 def head_profiles(file: TableFile) -> dict[str, Profile]:
     """Of the columns whose role is in any doubt. All others hold measurements."""
     d, numeric = len(file.names), file.numeric.tolist()
-    ends = {
-        j: file.head(j) for j in range(d) if min(j, d - j) < WIDEST_WITH_CODES and numeric[j] and file.is_written(j)
-    }
+    near_an_end = (j for j in range(d) if min(j, d - j) < WIDEST_WITH_CODES)
+    ends = {j: file.head(j) for j in near_an_end if numeric[j] and file.is_written(j)}
     banded = {j for j, cells in ends.items() if "<" in "".join(cells)}  # <25 may be a limit, or a level
     padded = {j for j, cells in ends.items() if has_padded_cells(cells)}
     if len(padded) > sum(numeric) / 2:  # a file of fixed widths pads its measurements too
@@ -67,11 +66,8 @@ def head_profiles(file: TableFile) -> dict[str, Profile]:
     profiles = {}
     for j, name in enumerate(file.names):
         if j == 0 or not numeric[j] or j in padded or j in banded or may_be_a_code(name):
-            cells = file.head(j)
-            profile = Profile.of(
-                [cell for cell in cells if not is_summary(cell)] if numeric[j] else cells, file.numbers
-            )
-            profiles[name] = replace(profile, padded=int(j in padded))
+            cells = [cell for cell in file.head(j) if not (numeric[j] and is_summary(cell))]
+            profiles[name] = replace(Profile.of(cells, file.numbers), padded=int(j in padded))
     return profiles
 
 

@@ -1,9 +1,9 @@
 """Which columns of a table with its variables in rows are samples, and which only annotate the variables."""
 
-import logging
 from collections.abc import Sequence
 from itertools import compress
 
+from pca_cli import log
 from pca_cli.tables import words
 from pca_cli.tables.kinds import is_id_name
 from pca_cli.tables.names import Names, in_words, loosely
@@ -12,18 +12,15 @@ from pca_cli.tables.selection import Labels
 from pca_cli.tables.table import TableFile
 from pca_cli.wording import listed
 
-log = logging.getLogger(__name__)
-
 
 def sample_columns(file: TableFile, has_names: bool, rows: Sequence[str], exclude: Sequence[str]) -> list[str]:
     """`rows`, if given, replaces the rules for annotations."""
     excluded, others = set(map(loosely, Names(file.names).items(exclude))), file.names[has_names:]
-    is_sample = [loosely(name) not in excluded and _holds_no_text(file, j) for j, name in enumerate(others, has_names)]
-    samples = list(compress(others, is_sample))
-    if len(samples) < len(others):
-        log.info(
-            f"Not taken as samples, being text or excluded: {listed(compress(others, [not is_ for is_ in is_sample]))}."
-        )
+    samples = [
+        name for j, name in enumerate(others, has_names) if loosely(name) not in excluded and _has_no_text(file, j)
+    ]
+    if left_out := set(others).difference(samples):
+        log.info(f"Not taken as samples, being text or excluded: {listed(filter(left_out.__contains__, others))}.")
     if rows:
         return list(compress(samples, Labels.of("--rows", rows, samples).match(samples)[0])) or samples
     if annotations := _annotations(file, samples):
@@ -34,7 +31,7 @@ def sample_columns(file: TableFile, has_names: bool, rows: Sequence[str], exclud
     return [name for name in samples if name not in annotations]
 
 
-def _holds_no_text(file: TableFile, field: int) -> bool:
+def _has_no_text(file: TableFile, field: int) -> bool:
     return bool(file.numeric[field]) or TEXT not in file.numbers.read(file.head(field))
 
 
@@ -44,11 +41,7 @@ def _annotations(file: TableFile, names: Sequence[str]) -> list[str]:
             return [name for name in names if not loosely(name).startswith(prefix)]
     found = {in_words(name): name for name in names if in_words(name) in words.ANNOTATIONS or is_id_name(name)}
     values = {word: file.numbers.read(file.head(file.names.index(name))) for word, name in found.items()}
-    if (
-        "start" in found
-        and "end" in found
-        and (values["end"] < values["start"]).any()
-        and "strand" not in map(in_words, file.names)
-    ):
+    has_strand = "strand" in map(in_words, file.names)
+    if {"start", "end"} <= found.keys() and (values["end"] < values["start"]).any() and not has_strand:
         del found["start"], found["end"]  # they are two times at which samples were taken
     return list(found.values())

@@ -52,15 +52,10 @@ def _parts(table: Table, request: Request, keep: bool, advance: progress.Advance
     if table.cache and table.cache.serves(request):
         table.require_unchanged()
         return table.cache.parts()
-    parts = table.first.grouped(
-        part
-        for file in table.files()
-        for part in _asking(file, request, partial(file.parts, keep=keep, advance=advance))
-    )
-    is_worth_keeping = (
-        keep and table.first.is_slow_to_read and not table.is_all_in_head and (table.size or 0) < MOST_BYTES
-    )
-    table.cache = BlockCache(request) if is_worth_keeping else None
+    of_files = (_asking(file, request, partial(file.parts, keep=keep, advance=advance)) for file in table.files())
+    parts = table.first.grouped(chain.from_iterable(of_files))
+    is_worth_keeping = table.first.is_slow_to_read and not table.is_all_in_head and (table.size or 0) < MOST_BYTES
+    table.cache = BlockCache(request) if keep and is_worth_keeping else None
     return table.cache.filled_from(parts) if table.cache else parts
 
 

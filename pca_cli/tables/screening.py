@@ -1,11 +1,11 @@
 """Taking out of each block the rows that were not asked for, and those that are no data."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.arrays import Mask
 from pca_cli.tables import words
 from pca_cli.tables.blocks import Block
@@ -14,15 +14,13 @@ from pca_cli.tables.selection import Labels
 from pca_cli.tables.summary_rows import labelled_rows, second_table, summary_rows
 from pca_cli.tables.table import Table
 from pca_cli.tables.totals import FileTotals, Totals
-from pca_cli.values import Value
+from pca_cli.values import Sum, Value
 from pca_cli.wording import counted, listed
-
-log = logging.getLogger(__name__)
 
 MOST_LABEL_COLUMNS = 3
 
 
-class Screened(Value):
+class Screened(Sum):
     """What a screen has seen."""
 
     totals: Totals
@@ -30,11 +28,6 @@ class Screened(Value):
     dropped: Counter[str]
     unwanted: int
     read_counters: tuple[str, ...]
-
-    def __add__(self, later: "Screened") -> "Screened":
-        counters = tuple(dict.fromkeys(self.read_counters + later.read_counters))
-        chosen, dropped = self.chosen + later.chosen, self.dropped + later.dropped
-        return Screened(self.totals + later.totals, chosen, dropped, self.unwanted + later.unwanted, counters)
 
 
 class Screen(Value):
@@ -62,7 +55,7 @@ class Screen(Value):
         if set_aside or counters:
             block = block.take(~np.isin(np.arange(len(block)), [*set_aside, *counters]))
             labels = (self._label_columns(block) or [[]])[0]
-        totals = Totals((FileTotals.of(block, labels, list(set_aside.values()), other_table),))
+        totals = Totals({block.origin.number: FileTotals.of(block, labels, list(set_aside.values()), other_table)})
         return block, Screened(totals, chosen, dropped, int((~wanted).sum()), tuple(counters.values()))
 
     def tell(self, seen: Screened) -> None:
@@ -71,9 +64,8 @@ class Screen(Value):
         if seen.unwanted:
             log.info(f"Left out {counted(seen.unwanted, 'row')} by label.")
         if seen.read_counters:
-            log.warning(
-                f"These rows count reads that belong to no gene, and are left out: {listed(seen.read_counters)}."
-            )
+            counters = listed(dict.fromkeys(seen.read_counters))
+            log.warning(f"These rows count reads that belong to no gene, and are left out: {counters}.")
         seen.totals.tell_left_out()
 
     def _label_columns(self, block: Block) -> list[Sequence[str]]:

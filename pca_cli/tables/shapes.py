@@ -33,17 +33,15 @@ def meaning_of(shape: str, value: float) -> Meaning:
     return float(f"{int(digits) / value:.0e}"), 0
 
 
-def read_by_shape(
-    cells: Sequence[str], meaning: Callable[[bytes], Meaning], read_one: Callable[[str], float]
-) -> Vector:
+def read_by_shape(cells: Sequence[str], meaning: Callable[[bytes], Meaning], read: Callable[[str], float]) -> Vector:
     joined = "\0".join(cells).encode(errors="replace")
     if len(shapes := shapes_of(joined)) != len(cells):
-        return np.array(list(map(read_one, cells)))
+        return np.array(list(map(read, cells)))
     position = {shape: i for i, shape in enumerate(set(shapes))}
     kinds = np.fromiter(map(position.__getitem__, shapes), np.intp, len(shapes))
     divisors, constants = np.array(list(map(meaning, position)))[kinds].T
     digits = np.fromstring(b"0" + joined.translate(None, _NOT_DIGITS).replace(b"\0", b" 0"), np.int64, sep=" ")
     values: Vector = digits / np.where(divisors, divisors, 1) + constants
     unread = np.flatnonzero(divisors == 0).tolist()
-    values[unread] = [read_one(cells[i]) for i in unread]
+    values[unread] = [read(cells[i]) for i in unread]
     return values

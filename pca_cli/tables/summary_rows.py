@@ -174,9 +174,7 @@ def _labels_differ(above: Sequence[str], below: Sequence[str]) -> bool:
     """They start again, or are dates of another form."""
     if len(set(above)) == len(above) > 0 and above[:2] == below[:2]:
         return True
-    forms = [
-        {re.sub(r"\d", "0", label.strip()) if _DATE.match(label) else "" for label in part} for part in (above, below)
-    ]
+    forms = [{re.sub(r"\d", "0", one.strip()) if _DATE.match(one) else "" for one in part} for part in (above, below)]
     return "" not in forms[0] and len(forms[0]) == len(forms[1]) == 1 and forms[0] != forms[1]
 
 

@@ -1,9 +1,9 @@
 """One file of any format, and several with the same columns as one table."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from pca_cli import log
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.files.sources import Source
@@ -16,8 +16,6 @@ from pca_cli.tables.doubt import Doubt
 from pca_cli.tables.names import Names
 from pca_cli.tables.numbers import NumberFormat
 from pca_cli.wording import listed
-
-log = logging.getLogger(__name__)
 
 
 class TableFile(ABC):
@@ -69,9 +67,7 @@ class TableFile(ABC):
 
     def locate(self, wanted: Sequence[str]) -> list[int]:
         start = self.names.index(wanted[0]) if wanted and wanted[0] in self.names else 0
-        if (
-            tuple(wanted) == self.names[start : start + len(wanted)]
-        ):  # as most are, and a search is slow if they are many
+        if tuple(wanted) == self.names[start : start + len(wanted)]:  # as most are; a search is slow if they are many
             return list(range(start, start + len(wanted)))
         names = Names(self.names)
         fields = names.find_all(wanted)

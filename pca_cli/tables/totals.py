@@ -1,25 +1,23 @@
 """The sums of each file, against which its summary rows are judged."""
 
-import logging
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.arrays import Vector
 from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.cells import is_in_range
 from pca_cli.tables.doubt import Doubt
 from pca_cli.tables.summary_rows import Row, agree
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, added, replace
 from pca_cli.wording import listed, quoted
-
-log = logging.getLogger(__name__)
 
 MOST_ROWS = 50  # that are remembered of a file
 
 
 class FileTotals(Value):
-    number: int
     count: int
     sums: Vector
     set_aside: tuple[Row, ...]
@@ -28,32 +26,21 @@ class FileTotals(Value):
     second_table: Place | None
 
     @classmethod
-    def of(
-        cls, block: Block, labels: Sequence[str], set_aside: Sequence[Row], second_table: Place | None
-    ) -> "FileTotals":
+    def of(cls, block: Block, labels: Sequence[str], set_aside: Sequence[Row], second_table: Place | None) -> Self:
         values = block.values
         if block.has_gaps or not is_in_range(block):
             values = np.where(np.abs(values) < 1e150, values, 0)
 
-        def row(i: int) -> Row:
-            return Row(block.place(i), labels[i].strip() if labels else "", block.values[i].copy())
+        def row(i: int) -> Row | None:
+            return (
+                Row(block.place(i), labels[i].strip() if labels else "", block.values[i].copy()) if len(block) else None
+            )
 
-        largest, last = (
-            (row(int(np.einsum("ij,ij->i", values, values).argmax())), row(-1)) if len(block) else (None, None)
-        )
-        return cls(
-            block.origin.number,
-            len(block),
-            values.sum(axis=0),
-            tuple(set_aside[:MOST_ROWS]),
-            largest,
-            last,
-            second_table,
-        )
+        largest = row(int(np.einsum("ij,ij->i", values, values).argmax()) if len(block) else 0)
+        return cls(len(block), values.sum(axis=0), tuple(set_aside[:MOST_ROWS]), largest, row(-1), second_table)
 
     def __add__(self, later: "FileTotals") -> "FileTotals":
-        return replace(
-            self,
+        return FileTotals(
             count=self.count + later.count,
             sums=self.sums + later.sums,
             set_aside=(self.set_aside + later.set_aside)[:MOST_ROWS],
@@ -70,29 +57,26 @@ class FileTotals(Value):
         telling = np.count_nonzero(self.sums)
         if self.count >= 4 and telling >= 2 and self.count * telling >= 12:
             for row in filter(None, (self.largest, self.last)):
-                if np.isfinite(row.values).mean() > 0.5 and any(
-                    agree(times * row.values, self.sums) for times in (2, 3)[: self.count // 3]
-                ):
+                is_sum = any(agree(times * row.values, self.sums) for times in (2, 3)[: self.count // 3])
+                if is_sum and np.isfinite(row.values).mean() > 0.5:
                     return replace(row, fault="is the sum of the others")
         return None
 
 
 class Totals(Value):
-    files: tuple[FileTotals, ...]
+    files: dict[int, FileTotals]  # by their numbers
 
     def __add__(self, later: "Totals") -> "Totals":
-        if self.files[-1].number != later.files[0].number:
-            return Totals(self.files + later.files)
-        return Totals((*self.files[:-1], self.files[-1] + later.files[0], *later.files[1:]))
+        return Totals(added(self.files, later.files))
 
     def tell_left_out(self) -> None:
-        for file in self.files:
+        for file in self.files.values():
             for row in filter(file.is_total, file.set_aside):
                 log.warning(f"{row.place}: the row {quoted(row.label)} is the total of the others, and is left out.")
 
     def doubts(self) -> Iterator[Doubt]:
-        rows = [row for file in self.files for row in file.set_aside if not file.is_total(row)]
-        rows += filter(None, (file.sum_of_the_others() for file in self.files))
+        rows = [row for file in self.files.values() for row in file.set_aside if not file.is_total(row)]
+        rows += filter(None, (file.sum_of_the_others() for file in self.files.values()))
         for fault in dict.fromkeys(row.fault for row in rows):
             first, *others = (row for row in rows if row.fault == fault)
             seen = f"{first.place}: the row {quoted(first.label)} {fault}"
@@ -101,10 +85,9 @@ class Totals(Value):
             if others:
                 seen += f". So it is with {listed((f'{quoted(row.label)} ({row.place})' for row in others), 3)}"
             labels = ",".join(list(dict.fromkeys(row.label for row in (first, *others) if row.label))[:8])
-            yield Doubt(
-                "rows", seen, f"Leave it out with --drop-rows {labels!r}" if labels else "Remove it, or label it Total"
-            )
-        for place in filter(None, (file.second_table for file in self.files)):
+            remedy = f"Leave it out with --drop-rows {labels!r}" if labels else "Remove it, or label it Total"
+            yield Doubt("rows", seen, remedy)
+        for place in filter(None, (file.second_table for file in self.files.values())):
             seen = f"{place}: the rows below the blank line look like a second table"
             yield Doubt("rows", seen, "Remove them, or name them in --drop-rows")
 

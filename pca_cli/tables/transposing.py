@@ -1,11 +1,11 @@
 """Turning a file with its variables in rows into an ordinary table, in memory."""
 
-import logging
 from collections.abc import Sequence
 from itertools import chain, compress
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.errors import PcaError
 from pca_cli.running import progress
@@ -26,8 +26,6 @@ from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import TableFile
 from pca_cli.values import replace
 from pca_cli.wording import listed, quoted
-
-log = logging.getLogger(__name__)
 
 SAMPLE_COLUMN = "sample"
 
@@ -51,9 +49,8 @@ def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known:
     has_names = _first_column_names_rows(file)
     aliases = [Names(file.names).select_one(reading.names, "--names")] if reading.names else []
     samples = sample_columns(file, has_names, reading.rows, [*exclude, *aliases])
-    whole, typed = _read(
-        file, Request(samples, list(dict.fromkeys([*file.names[:has_names], *aliases])), expects_gaps=True), reading
-    )
+    labels = list(dict.fromkeys([*file.names[:has_names], *aliases]))
+    whole, typed = _read(file, Request(samples, labels, expects_gaps=True), reading)
     screen = Screen(file.names[:has_names], only_totals=True)
     screened, seen = screen(whole)
     taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines))
@@ -80,12 +77,10 @@ def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known:
     )
     turned.is_transposed, turned.annotations, turned.has_sheets = True, file.names, file.has_sheets
     turned.aliases = dict(zip(variables, whole.text[aliases[0]], strict=True)) if aliases else {}
-    if row := seen.totals.files[0].sum_of_the_others():
+    if row := seen.totals.files[file.origin.number].sum_of_the_others():
         name = variables[field_of[row.place.line] - 1]
-        doubt = Doubt(
-            "rows", f"{row.place}: the row {quoted(name)} {row.fault}", f"Leave it out with --exclude {name!r}"
-        )
-        turned.doubts = {name: doubt}
+        fault = f"{row.place}: the row {quoted(name)} {row.fault}"
+        turned.doubts = {name: Doubt("rows", fault, f"Leave it out with --exclude {name!r}")}
     return turned
 
 
@@ -139,12 +134,7 @@ def _first_column_names_rows(file: TableFile) -> bool:
     steps = np.diff(numbers)
     like_ids = not (numbers % 1).any() and len(set(numbers)) == len(numbers)
     named = bool((steps > 0).all() or (steps < 0).all() or (like_ids and file.has_header))
-    log.warning(
-        f"{file.origin.name}: the first column, {quoted(name)}, holds numbers, and is taken for "
-        + (
-            "the variables' names. If it is a sample, add a column of names before it."
-            if named
-            else "a sample. If it holds the variables' names, call it id."
-        )
-    )
+    taken = "the variables' names. If it is a sample, add a column of names before it"
+    taken = taken if named else "a sample. If it holds the variables' names, call it id"
+    log.warning(f"{file.origin.name}: the first column, {quoted(name)}, holds numbers, and is taken for {taken}.")
     return named

@@ -47,9 +47,8 @@ class Units(Value):
                 starts = [replace(place, column=name) for plain, place in self.plain if plain[j]]
                 places = {PLAIN: starts[0]} if starts else {}
                 found = {unit: f"at {place}" for unit, place in (places | self.marked.get(name, {})).items()}
-                units[name] = _one_unit(
-                    name, found if fitted is None else found | {fitted.get(name, PLAIN): "in the model"}
-                )
+                in_model = {} if fitted is None else {fitted.get(name, PLAIN): "in the model"}
+                units[name] = _one_unit(name, found | in_model)
         return units
 
 

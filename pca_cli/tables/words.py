@@ -40,7 +40,7 @@ CLASSES = TARGETS | _words("""
     labels month origin plate province race region season sex sexe sexo site species state station treatment type
     variety weekday zone
 """)
-LONG_FORM_KEYS = _words("variable indicator measure parameter analyte metric attribute feature trait name key")
+LONG_FORM_KEYS = _words("variable indicator measure parameter analyte metric attribute feature trait key")
 LONG_FORM_VALUES = _words("value values obs+value result")
 
 # Columns that a program always writes beside the data. The first set gives the program away.

@@ -19,11 +19,13 @@ from pca_cli.running.machine import require_memory
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Origin, as_text
 from pca_cli.tables.csv.file import CsvFile
+from pca_cli.tables.csv.layout import read_head
 from pca_cli.tables.names import Names, choose
 from pca_cli.values import replace
 from pca_cli.wording import listed, quoted
 
 CELL_BYTES, XML_GROWTH = 100, 5  # the memory that a cell takes on its way in, and a byte of a sheet's XML
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 _FILLED_ROW = re.compile(rb'.*<c r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
 
@@ -56,7 +58,7 @@ def open_sheet(source: Source, origin: Origin, reading: Reading, known: Sequence
     has_fractions = float in map(type, cells.flat)  # then text must follow their point
     reading = replace(reading, delimiter=",", decimal="." if has_fractions else reading.decimal)
     in_sheet = SheetOrigin(origin.name, origin.number, name, 1 + spans.cumsum() - spans)
-    file = CsvFile(twin, in_sheet, reading, known, False, text_only)
+    file = CsvFile(twin, in_sheet, read_head(twin, in_sheet, reading, known, False, text_only))
     file.origin = replace(in_sheet, names=file.names)
     file.description = f"sheet {quoted(name)}, {file.description.split(', ', 2)[2].replace('line', 'row')}"
     return file
@@ -115,20 +117,13 @@ def _require_room(stream: BinaryIO, name: str) -> None:
     task, remedy = f"Unpacking {name}", "Clear any stray cells far from the table, or save it as CSV."
     if zipfile.is_zipfile(stream):
         archive = zipfile.ZipFile(stream)
-        require_memory(
-            XML_GROWTH * sum(one.file_size for one in archive.infolist() if one.filename.endswith(".xml")), task, remedy
-        )
-        for xml in (
-            archive.read(part) for part in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)
-        ):
-            last_row, far = (
-                _FILLED_ROW.match(xml),
-                max(set(_FAR_CELL.findall(xml)), key=lambda ref: (len(ref), ref), default=b"Z"),
-            )
+        unpacked = sum(one.file_size for one in archive.infolist() if one.filename.endswith(".xml"))
+        require_memory(XML_GROWTH * unpacked, task, remedy)
+        for xml in map(archive.read, filter(_SHEET.fullmatch, archive.namelist())):
+            far = max(set(_FAR_CELL.findall(xml)), key=lambda ref: (len(ref), ref), default=b"A")
             columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(far)))
-            require_memory(
-                CELL_BYTES * (int(last_row[1]) if last_row else 0) * (columns if columns > 26 else 1), task, remedy
-            )
+            rows = int(last_row[1]) if (last_row := _FILLED_ROW.match(xml)) else 0
+            require_memory(CELL_BYTES * rows * columns, task, remedy)
     stream.seek(0)
 
 

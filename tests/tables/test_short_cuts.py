@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
 from pca_cli.settings import Reading
-from pca_cli.tables import cache
+from pca_cli.tables import cache, opening
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.cells import check_cells
 from pca_cli.tables.csv import fast_parsing, file, parsing
@@ -118,7 +118,7 @@ def test_files_that_start_alike_share_one_layout(form, top, delimiter):
     rows, paths = AMOUNTS.round() % 1000 + [3000, 9000, 1000], [f"{i}.csv" for i in range(8)]
     for i, part in enumerate(np.split(rows, 8)):
         np.savetxt(paths[i], part, form, delimiter, header=top.format(5**i).replace(",", delimiter), comments="")
-    with mock.patch.object(file, "read_head", wraps=file.read_head) as read_head:
+    with mock.patch.object(opening, "read_head", wraps=opening.read_head) as read_head:
         assert_close(analyse(*paths).model.explained_variance, svd(rows)[0])
     assert read_head.call_count == 1
 

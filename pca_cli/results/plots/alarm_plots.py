@@ -1,6 +1,7 @@
 """The plots of T² and Q: against each other, along the process, and by cause."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -29,10 +30,9 @@ MEASURES = ("Hotelling's T²", "Squared residual Q")
 
 def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     if np.isinf((alarms := _alarms(analysis, canvas)).usual.q):
-        reason = (
-            "too few rows are left to set a limit" if analysis.model.residual_variance else "they leave no residual"
-        )
-        raise PcaError(f"With {counted(analysis.model.k, 'component')}, {reason}, so there is no Q to draw. Lower -k.")
+        model = analysis.model
+        reason = "too few rows are left to set a limit" if model.residual_variance else "they leave no residual"
+        raise PcaError(f"With {counted(model.k, 'component')}, {reason}, so there is no Q to draw. Lower -k.")
     return outliers_figure(_scene(analysis, canvas, alarms), alarms)
 
 
@@ -53,13 +53,13 @@ def control(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 
 
 def control_figure(scene: Scene, alarms: Alarms) -> Figure:
-    rows, measures = scene.points.rows, [j for j, limit in enumerate(_limits(alarms)[0]) if np.isfinite(limit)]
+    rows, measures = scene.points.rows, [j for j, limit in enumerate(alarms.usual) if np.isfinite(limit)]
     figure = scene.figure(7.5, 1.2 + 2 * len(measures))
     panels = figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0]
     x, labelled = scene.along(panels[-1]), []
     order = np.argsort(x, kind="stable")
     for axes, measure in zip(panels, measures, strict=True):
-        xy, excess = np.column_stack([x, rows.xy[:, measure]]), rows.xy[:, measure] / _limits(alarms)[0, measure]
+        xy, excess = np.column_stack([x, rows.xy[:, measure]]), rows.xy[:, measure] / alarms.usual[measure]
         excess = np.where(rows.excess > 1, excess, 0)  # a row outside a robust fit has limits of its own
         if len(x) <= CROWD:
             axes.plot(*xy[order].T, color=FAINT, linewidth=0.7, zorder=0.5)
@@ -82,21 +82,12 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     measures = [(row.t2[0], row.t2_parts[0], limits[0]), (row.q[0], row.residuals[0], limits[1])][: 1 + bool(row.q[0])]
     count = min(canvas.picture.n or CAUSES, len(model.columns))
     figure = canvas.figure(1 + 3.4 * len(measures), 1.7 + 0.24 * max(count, 5))
-    for axes, title, (value, parts, limit) in zip(
-        figure.subplots(1, len(measures), squeeze=False)[0], ("T²", "Q"), measures, strict=False
-    ):
-        columns = np.argsort(-np.abs(parts), kind="stable")[:count]
-        draw_bars(
-            axes,
-            np.copysign(parts**2 / (value or 1), parts)[columns],
-            [model.columns[j] for j in columns],
-            to_one_side=True,
-        )
-        verdict = (
-            f"{'over' if value > limit else 'within'} its limit of {limit:.3g}"
-            if np.isfinite(limit)
-            else "with no limit"
-        )
+    panels = figure.subplots(1, len(measures), squeeze=False)[0]
+    for axes, title, (value, parts, limit) in zip(panels, ("T²", "Q"), measures, strict=False):
+        columns, shares = np.argsort(-np.abs(parts), kind="stable")[:count], np.copysign(parts**2 / (value or 1), parts)
+        draw_bars(axes, shares[columns], [model.columns[j] for j in columns], to_one_side=True)
+        side = "over" if value > limit else "within"
+        verdict = f"{side} its limit of {limit:.3g}" if np.isfinite(limit) else "with no limit"
         axes.set_title(f"{title} = {value:.3g}, {verdict}", size=10, color=VERMILION if value > limit else "black")
         axes.set_xlabel(f"Share of {title}")
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -110,32 +101,25 @@ def _the_row(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> tuple[str, P
     """By its label; or by its number, in a table that has no labels."""
     wanted, column = tidy(canvas.picture.row or ""), with_exact_names(analysis, canvas.picture).label
     columns = list(dict.fromkeys(name for name in (column, *analysis.carried[:1]) if name is not None))
-    number = wanted.removeprefix("row ").strip()
+    number, by_label, by_number, seen = wanted.removeprefix("row ").strip(), list[Any](), list[Any](), 0
 
-    def work(block: Block, rows: Projected) -> tuple[Block, Matrix]:
-        return block, rows.centred
+    def search(block: Block, rows: Projected) -> None:
+        nonlocal seen
+        labelled = {i for name in columns for i, cell in enumerate(block.text[name]) if tidy(cell) == wanted}
+        by_label.extend((rows.centred[[i]], alarms.limits(block)[i]) for i in sorted(labelled)[:2])
+        if number.isdecimal() and 0 <= (i := int(number[:15]) - 1 - seen) < len(block):
+            by_number.append((rows.centred[[i]], alarms.limits(block)[i]))
+        seen += len(block)
 
-    def matches(results: Iterator[tuple[Block, Matrix]], share: int) -> list[tuple[Matrix, Vector]]:
-        by_label, by_number, seen = [], [], 0
-        for block, centred in results:
-            labelled = {i for name in columns for i, cell in enumerate(block.text[name]) if tidy(cell) == wanted}
-            by_label += [(centred[[i]], alarms.limits(block)[i]) for i in sorted(labelled)[:2]]
-            if number.isdecimal() and 0 <= (i := int(number[:15]) - 1 - seen) < len(block):
-                by_number.append((centred[[i]], alarms.limits(block)[i]))
-            seen += len(block)
-        return by_label or (by_number if column is None or number != wanted else [])
-
-    found = analysis.scan(columns, work, matches).total
+    analysis.visit(columns, search)
+    found = by_label or (by_number if column is None or number != wanted else [])
     if len(found) != 1:
         fault = f"{'several rows are' if found else 'no row is'} labelled {quoted(wanted)}"
         raise PcaError(f"--row: {fault}. Give a label, or a number as in 'row 7'.")
-    if np.isnan(found[0][0]).any():
+    centred, limits = found[0]
+    if np.isnan(centred).any():
         raise PcaError(f"The row {quoted(wanted)} has missing cells, so it has no score. Give --missing mean.")
-    return (
-        wanted if column or number != wanted else f"row {wanted}",
-        Projected(analysis.model, found[0][0]),
-        found[0][1],
-    )
+    return wanted if column or number != wanted else f"row {wanted}", Projected(analysis.model, centred), limits
 
 
 def _alarms(analysis: Analysis, canvas: Canvas) -> Alarms:
@@ -145,23 +129,16 @@ def _alarms(analysis: Analysis, canvas: Canvas) -> Alarms:
 
 
 def _scene(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> Scene:
-    spread = np.nan_to_num(_limits(alarms)[0], posinf=1e300)
-    return Scene(
-        canvas, gather(analysis, canvas.picture, lambda rows: np.column_stack([rows.t2, rows.q]), spread, alarms)
-    )
-
-
-def _limits(alarms: Alarms) -> Matrix:
-    """A row of the usual limits, and perhaps one of those for rows outside the fit."""
-    return np.array([(limits.t2, limits.q) for limits in (alarms.usual, alarms.for_outsiders) if limits])
+    spread = np.nan_to_num(alarms.usual, posinf=1e300)
+    points = gather(analysis, canvas.picture, lambda rows: np.column_stack([rows.t2, rows.q]), spread, alarms)
+    return Scene(canvas, points)
 
 
 def _draw_limit(axes: Axes, which: str, values: Vector, alarms: Alarms, measure: int) -> None:
-    limits = [limit for limit in _limits(alarms)[:, measure] if np.isfinite(limit)]
+    limits = [both[measure] for both in (alarms.usual, alarms.for_outsiders) if both and np.isfinite(both[measure])]
+    line = axes.axvline if which == "x" else axes.axhline
     for limit, dashes in zip(limits, ("--", ":"), strict=False):
-        (axes.axvline if which == "x" else axes.axhline)(
-            limit, color=VERMILION, linestyle=dashes, linewidth=0.9, gid="limit"
-        )
+        line(limit, color=VERMILION, linestyle=dashes, linewidth=0.9, gid="limit")
     open_frame(axes)
     top = max(values.max(), *limits, 1e-300)
     if top > 30 * min(limits, default=top) and values.min() > 0:  # or one wild row would press the rest into the corner
@@ -171,15 +148,12 @@ def _draw_limit(axes: Axes, which: str, values: Vector, alarms: Alarms, measure:
 
 
 def _note(scene: Scene, alarms: Alarms) -> str:
-    limits = ", ".join(
-        f"{name} {limit:.3g}" for name, limit in zip(("T²", "Q"), _limits(alarms)[0], strict=True) if np.isfinite(limit)
-    )
+    named = {"T²": alarms.usual.t2, "Q": alarms.usual.q}
+    limits = ", ".join(f"{name} {limit:.3g}" for name, limit in named.items() if np.isfinite(limit))
     outside = " Dotted: for rows outside the fit." if alarms.for_outsiders else ""
     return f"Dashed: the limits for k = {scene.canvas.model.k} at α = {alarms.alpha:g} ({limits}).{outside}"
 
 
 def _worst(scene: Scene, xy: Matrix, excess: Vector) -> list[Label]:
-    names, wanted = scene.points.row_names(), scene.canvas.picture.label != "none"
-    return [
-        Label(xy[i, 0], xy[i, 1], names[i]) for i in np.argsort(-excess)[:WORST_LABELLED] if excess[i] > 1 and wanted
-    ]
+    names, count = scene.points.row_names(), 0 if scene.canvas.picture.label == "none" else WORST_LABELLED
+    return [Label(xy[i, 0], xy[i, 1], names[i]) for i in np.argsort(-excess)[:count] if excess[i] > 1]

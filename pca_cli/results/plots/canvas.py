@@ -19,13 +19,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.settings import Picture
 from pca_cli.values import Value
 from pca_cli.wording import printable
-
-log = logging.getLogger(__name__)
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK = PALETTE = (
@@ -51,6 +50,11 @@ _SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "svg.hashsalt": "pca",
 }
+_GAPS = {
+    "drop": "incomplete rows dropped",
+    "mean": "gaps filled with the mean",
+    "iterative": "gaps filled by iterative PCA",
+}
 _NO_DATES = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -75,15 +79,10 @@ class Canvas(Value):
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
         """Add the caption and fix the layout, so that labels can be placed in it."""
         model, preparation = self.model, self.model.preparation
-        steps = [step.caption for step in preparation.steps] + [
-            "centred" if model.scale is None else "centred and scaled"
-        ]
-        steps += {
-            "error": [],
-            "drop": ["incomplete rows dropped"],
-            "mean": ["gaps filled with the mean"],
-            "iterative": ["gaps filled by iterative PCA"],
-        }[preparation.missing]
+        steps = [step.caption for step in preparation.steps]
+        steps.append("centred" if model.scale is None else "centred and scaled")
+        if preparation.missing != "error":
+            steps.append(_GAPS[preparation.missing])
         if preparation.row_weights:
             steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
         if model.outsiders is not None:

@@ -1,8 +1,8 @@
 """Drawing the points: one colour, a colour and shape for each category, or a colour bar for a quantity or a date."""
 
-import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from pca_cli import log
 from pca_cli.core.arrays import TINY, Mask, Matrix, Vector
 from pca_cli.core.categories import NO_LEVEL
 from pca_cli.core.limits import group_radius
@@ -26,9 +27,8 @@ from pca_cli.tables.names import tidy
 from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
 
-log = logging.getLogger(__name__)
-
 MARKERS = "os^DvPX*"  # eight shapes and seven colours: 56 groups before a pair repeats
+STROKES = "x+1234|"  # for the ways of being missing
 MOST_CODES = 12  # whole numbers or dates with more values than this are a quantity
 MOST_IN_LEGEND = 40
 LEGEND_ROWS = 21
@@ -65,7 +65,7 @@ class Colouring:
     @property
     def legend_width(self) -> float:
         """Inches to add to the figure, so that the data keeps its room."""
-        names, bar = [name for name, _ in self._entries()], 0 if self.values is None else 0.6
+        names, bar = [name for name, _, _ in self._entries()], 0 if self.values is None else 0.6
         if not names or self.in_corner:
             return bar
         longest = max(len(as_drawn(name)) for name in [self.name or "", *names])
@@ -80,47 +80,30 @@ class Colouring:
         return np.asarray(colours)
 
     def draw(self, axes: Axes, xy: Matrix, shrink: float = 1) -> None:
-        size, colours = self.size * shrink, self.colours
-        colours[:, 3] = _opacity(xy) if self.is_crowded else self.alpha
+        size, colours, is_crowded = self.size * shrink, self.colours, self.is_crowded
+        colours[:, 3] = _opacity(xy) if is_crowded else self.alpha
         apart = [one for one in self.series if not self._is_common(one) and not self.shapes]
         rest = ~np.any([np.zeros(len(xy), dtype=bool), *(one.members for one in apart)], axis=0)
+        scatter: Callable[..., object] = partial(axes.scatter, gid="rows")
         # Large groups share one shuffled layer, lest the last of them hide the others.
-        order = np.argsort(self.points.rows.lots) if self.is_crowded else np.arange(len(xy))
+        order = np.argsort(self.points.rows.lots) if is_crowded else np.arange(len(xy))
         for layer in self.shapes or [Series("", rest, "", "o")]:
             if len(drawn := order[layer.members[order]]):
                 area = size * _area(layer.marker) if self.shapes else size
-                (x, y), style = xy[drawn].T, colours[drawn]
-                axes.scatter(
-                    x, y, s=area, c=style, marker=layer.marker, linewidths=0, rasterized=self.is_crowded, gid="rows"
-                )
+                scatter(*xy[drawn].T, s=area, c=colours[drawn], marker=layer.marker, lw=0, rasterized=is_crowded)
+        size, alpha = (max(size, 16 * shrink), 0.9) if is_crowded else (size, self.alpha)
         for one in apart:
-            edge: dict[str, Any] = (
-                {"linewidths": 0.8} if one.marker in "x+1234|" else {"linewidths": 0.3, "edgecolors": "white"}
-            )
-            axes.scatter(
-                xy[one.members, 0],
-                xy[one.members, 1],
-                s=(max(size, 16 * shrink) if self.is_crowded else size) * _area(one.marker),
-                c=one.colour,
-                marker=one.marker,
-                alpha=0.9 if self.is_crowded else self.alpha,
-                zorder=1.1 if one.colour == GREY else 1.2,
-                gid="rows",
-                **edge,
-            )
+            style: dict[str, Any] = {"lw": 0.8} if one.marker in STROKES else {"lw": 0.3, "edgecolors": "white"}
+            style |= {"c": one.colour, "alpha": alpha, "zorder": 1.1 if one.colour == GREY else 1.2}
+            scatter(*xy[one.members].T, s=size * _area(one.marker), marker=one.marker, **style)
 
     def draw_ellipses(self, axes: Axes, pair: Sequence[int]) -> None:
         """From all the rows of each group, drawn or not."""
         for one in self.series:
             if one.moments and (count := one.moments.count) >= FEWEST_IN_AN_ELLIPSE:
-                shape = (
-                    one.moments.scatter.matrix[np.ix_(pair, pair)]
-                    / (count - 1)
-                    * group_radius(count, ELLIPSE_LEVEL) ** 2
-                )
-                draw_ellipse(
-                    axes, one.moments.mean[list(pair)], shape, edgecolor=one.colour, facecolor=(one.colour, 0.06)
-                )
+                centre, covariance = one.moments.mean[list(pair)], one.moments.scatter.matrix / (count - 1)
+                shape = covariance[np.ix_(pair, pair)] * group_radius(count, ELLIPSE_LEVEL) ** 2
+                draw_ellipse(axes, centre, shape, edgecolor=one.colour, facecolor=(one.colour, 0.06))
 
     def explain(self, figure: Figure) -> None:
         """A legend or a colour bar, outside the data."""
@@ -132,12 +115,12 @@ class Colouring:
                 bar.formatter = dates.ConciseDateFormatter(bar.locator, show_offset=True)  # type: ignore[no-untyped-call]
         if not (entries := self._entries()):
             return
-        names, handles = zip(*entries, strict=True)
+        handles = [Line2D([], [], linestyle="", marker=marker, color=ink, markersize=5.5) for _, marker, ink in entries]
         rows = max(4, min(LEGEND_ROWS, int(4.2 * figure.get_figheight())))
         title = self.name if self.name is not None and self.values is None else self.points.picture.shape
         figure.legend(
             handles,
-            list(map(as_drawn, names)),
+            [as_drawn(name) for name, _, _ in entries],
             title=as_drawn(title or ""),
             loc=(0.6, 0.62) if self.in_corner else "outside right center",
             ncols=-(-len(handles) // rows),
@@ -152,9 +135,8 @@ class Colouring:
         notes = ["Grey marks have no value to colour by."] if self.values is not None and self.series else []
         if self.points.picture.ellipse:
             notes.append("Ellipses: 95% data ellipses (normal theory).")
-        if small := [
-            one.name or "the rows" for one in self.series if one.moments and one.moments.count < FEWEST_IN_AN_ELLIPSE
-        ]:
+        counts = ((one.name or "the rows", one.moments.count) for one in self.series if one.moments)
+        if small := [name for name, count in counts if count < FEWEST_IN_AN_ELLIPSE]:
             notes.append(f"Too few rows for one: {listed(small)}.")
             log.warning(f"An ellipse needs {FEWEST_IN_AN_ELLIPSE} rows, so there is none for: {listed(small)}.")
         return notes
@@ -162,25 +144,16 @@ class Colouring:
     def _is_common(self, series: Series) -> bool:
         return self.is_crowded and bool(series.members.sum() > CROWD / 10)
 
-    def _entries(self) -> list[tuple[str, Line2D]]:
-        def entry(name: str, marker: str, colour: str) -> tuple[str, Line2D]:
-            return name, Line2D([], [], linestyle="", marker=marker, color=colour, markersize=5.5)
-
+    def _entries(self) -> list[tuple[str, str, str]]:
+        """Each has a name, a marker and a colour."""
         named = self.series if self.name is not None and self.values is None else []
         if self.shapes and self.points.picture.shape == self.name and named:
             marker_of = {one.name: one.marker for one in self.shapes}
-            return [entry(one.name, marker_of[one.name], one.colour) for one in named]
-        colours = [
-            entry(one.name, "o" if self.shapes or self._is_common(one) else one.marker, one.colour) for one in named
-        ]
-        heading = (
-            [entry("", "", INK), entry(f"{self.points.picture.shape}:", "", INK)] if colours and self.shapes else []
-        )
-        return (
-            colours
-            + heading
-            + [entry(one.name, one.marker, BLUE if self.name is None else "#555555") for one in self.shapes]
-        )
+            return [(one.name, marker_of[one.name], one.colour) for one in named]
+        entries = [(one.name, "o" if self.shapes or self._is_common(one) else one.marker, one.colour) for one in named]
+        if entries and self.shapes:
+            entries += [("", "", INK), (f"{self.points.picture.shape}:", "", INK)]
+        return entries + [(one.name, one.marker, BLUE if self.name is None else "#555555") for one in self.shapes]
 
 
 def _area(marker: str) -> float:
@@ -222,7 +195,9 @@ def _categories(points: Points) -> list[Series]:
         for i, name in enumerate(named)
     ]
     unknown = [name for name in sizes if name.lower() in NO_LEVEL]
-    series += [Series(name or "(missing)", members[name], GREY, "x+1234|"[i % 7]) for i, name in enumerate(unknown)]
+    series += [
+        Series(name or "(missing)", members[name], GREY, STROKES[i % len(STROKES)]) for i, name in enumerate(unknown)
+    ]
     others = f"{len(known) - len(named):,}{'+' if points.groups.overflowed else ''} others"
     return [*series, Series(others, ~np.any([one.members for one in series], axis=0), GREY, ".")]
 
@@ -230,9 +205,8 @@ def _categories(points: Points) -> list[Series]:
 def _shapes(points: Points, name: str) -> list[Series]:
     cells = np.array([tidy(cell) or "(missing)" for cell in points.cells(name)], dtype=object)
     if len(levels := sorted(set(cells), key=_natural_order)) > len(MARKERS):
-        raise PcaError(
-            f"--shape can tell {len(MARKERS)} values apart, and {quoted(name)} has {len(levels):,}. Use --color."
-        )
+        too_many = f"{quoted(name)} has {len(levels):,}"
+        raise PcaError(f"--shape can tell {len(MARKERS)} values apart, and {too_many}. Use --color.")
     return [Series(level, cells == level, "", marker) for level, marker in zip(levels, "o^sDvPX*", strict=False)]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,6 +19,7 @@ CIRCLE_ARROWS, ALL_ARROWS = 16, 30
 BARS, ALL_BARS = 20, 40  # how many are drawn, unless so few are left over that all can be
 SMOOTH = 0.8  # the correlation of neighbouring weights, from which numbered columns are a spectrum
 FEWEST_ON_AN_AXIS = 6
+_ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "linewidth": 0.9}
 _ON_AN_AXIS = re.compile(r"(X|Y|YR|wl|nm)?[_ ]?(\d+(?:[.,]\d+)?) ?(nm|[uµ]m|cm-1|Hz|ppm)?", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)()")
 
@@ -25,27 +27,16 @@ _NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)()")
 def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     correlations = model.view.correlations[:, pcs]
-    columns = strongest(
-        correlations,
-        canvas.picture.n or (ALL_ARROWS if len(correlations) <= ALL_ARROWS else None),
-        CIRCLE_ARROWS,
-        degrees_apart=20,
-    )
+    count = canvas.picture.n or (ALL_ARROWS if len(correlations) <= ALL_ARROWS else None)
+    columns = strongest(correlations, count, CIRCLE_ARROWS, degrees_apart=20)
     figure = canvas.figure(7.2, 5.8)
     axes = figure.add_subplot(xlabel=canvas.axis_name(pcs[0]), ylabel=canvas.axis_name(pcs[1]))
     plane(axes)
     axes.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linewidth=0.8))
     axes.update_datalim([(-1.08, -1.08), (1.08, 1.08)])
     others = np.delete(correlations, columns, axis=0)
-    axes.scatter(
-        others[:, 0],
-        others[:, 1],
-        s=8 if len(others) < 500 else 2,
-        color=GREY,
-        alpha=0.5,
-        linewidths=0,
-        rasterized=len(others) > 2000,
-    )
+    (x, y), size = others.T, 8 if len(others) < 500 else 2
+    axes.scatter(x, y, s=size, color=GREY, alpha=0.5, linewidths=0, rasterized=len(others) > 2000)
     labels = draw_arrows(axes, correlations[columns], [model.columns[j] for j in columns], BLUE)
     rest = f" Arrows: {len(columns)} of the strongest; dots: the others." if len(others) else ""
     canvas.finish(figure, f"Correlations of the variables with the components.{rest}")
@@ -103,20 +94,7 @@ def strongest(vectors: Matrix, count: int | None, about: int, degrees_apart: flo
 def draw_arrows(axes: Axes, tips: Matrix, names: Sequence[str], colour: str, weight: str = "normal") -> list[Label]:
     """Arrows from the origin, and the labels that they need."""
     for x, y in tips:
-        axes.add_patch(
-            FancyArrowPatch(
-                (0, 0),
-                (x, y),
-                arrowstyle="-|>",
-                mutation_scale=8,
-                shrinkA=0,
-                shrinkB=0,
-                color=colour,
-                linewidth=0.9,
-                zorder=2,
-                gid="arrow",
-            )
-        )
+        axes.add_patch(FancyArrowPatch((0, 0), (x, y), color=colour, zorder=2, gid="arrow", **_ARROW))
     # Room for each name beyond its tip: about this share of the data's width for each character.
     widths = np.array([min(cell_len(name), 15) for name in names]) * 0.075 / (axes.figure.bbox.width / axes.figure.dpi)
     axes.update_datalim(1.1 * tips)
@@ -138,10 +116,7 @@ def _axis(names: Sequence[str], weights: Vector) -> tuple[Vector, str] | None:
     if not ((np.diff(positions) > 0).all() or (np.diff(positions) < 0).all()):
         return None
     if unit := matches[0][3]:
-        return (
-            positions,
-            f"{'Wavelength' if unit.lower().endswith('m') and unit.lower() != 'ppm' else 'Variable'} ({unit})",
-        )
+        return positions, f"{'Wavelength' if unit[1:].lower() == 'm' else 'Variable'} ({unit})"
     are_years = ((positions >= 1850) & (positions <= 2100)).all() and (np.abs(np.diff(positions)) == 1).mean() > 0.5
     return positions, "Year" if are_years else "Variable"
 
@@ -152,15 +127,12 @@ def _is_smooth(weights: Vector) -> bool:
 
 
 def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, positions: Vector, axis_name: str) -> Figure:
-    figure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs)))
+    figure, measure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs))), canvas.model.view.pattern_name.capitalize()
     panels = figure.subplots(len(pcs), sharex=True, squeeze=False)[:, 0]
     for axes, pc, values, colour in zip(panels, pcs, chosen.T, PALETTE, strict=False):
         axes.axhline(0, color=FAINT, linewidth=0.7)
         axes.plot(positions, values, color=colour, linewidth=1.1, gid="weights")
-        axes.set(
-            ylabel=f"{canvas.model.view.pattern_name.capitalize()} on\n{canvas.axis_name(pc)}",
-            xlim=(positions[0], positions[-1]),
-        )
+        axes.set(ylabel=f"{measure} on\n{canvas.axis_name(pc)}", xlim=(positions[0], positions[-1]))
         open_frame(axes)
     panels[-1].set_xlabel(axis_name)
     figure.align_ylabels()

@@ -28,21 +28,17 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         ("Broken stick", broken_stick_shares(model, len(shares)), VERMILION, "--"),
     ]
     if model.scale is not None and not model.preparation.categories:  # its limits are those of correlations
-        chance = chance_variances(
-            round(model.effective_rows), round(model.total_variance), model.convergence.solver.seed
-        )
-        rules.append(
-            ("Parallel analysis", np.pad(chance, (0, len(shares)))[: len(shares)] / model.total_variance, BLUE, "-.")
-        )
+        rows, columns = round(model.effective_rows), round(model.total_variance)
+        chance = np.pad(chance_variances(rows, columns, model.convergence.solver.seed), (0, len(shares)))
+        rules.append(("Parallel analysis", chance[: len(shares)] / model.total_variance, BLUE, "-."))
 
     figure = canvas.figure(6.5, 6.2 if errors else 4.6)
     axes, *below = figure.subplots(1 + bool(errors), height_ratios=[2.4, 1][: 1 + bool(errors)], squeeze=False)[:, 0]
     axes.set(xlabel="Component", ylabel="Share of variance", xlim=(0.4, len(shares) + 0.6))
     axes.bar(numbers, shares, width=0.7, color=[SKY if number <= model.k else FAINT for number in numbers])
     few = len(shares) <= 15
-    axes.plot(
-        numbers, shares.cumsum(), color=INK, marker="o" if few else "", markersize=3.5, linewidth=1, label="Cumulative"
-    )
+    marker = "o" if few else ""
+    axes.plot(numbers, shares.cumsum(), color=INK, marker=marker, markersize=3.5, linewidth=1, label="Cumulative")
     for name, limits, colour, dashes in rules:
         count = int(above(shares, limits).sum())
         keeps = f"{count} or more" if count == len(shares) < model.most_components else count or "none"
@@ -96,13 +92,8 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
         objective, residuals = trace_climb(analysis.covariance, model.weights[:, : pcs[0]], solver)
         steps, longest = len(objective) - 1, max(longest, len(objective))
         label = f"{_solver_name(solver)}: {'stopped after ' * (steps == solver.step_limit)}{counted(steps, 'step')}"
-        style = {
-            "color": colour,
-            "linestyle": dashes,
-            "linewidth": 1.4,
-            "marker": "o" if steps <= 60 else "",
-            "markersize": 3,
-        }
+        marker = "o" if steps <= 60 else ""
+        style = {"color": colour, "linestyle": dashes, "linewidth": 1.4, "marker": marker, "markersize": 3}
         height.plot(objective, label=label, **style)
         slope.plot(np.maximum(residuals, EPSILON), **style)
     slope.axhline(used.tol, color=GREY, linestyle=":", linewidth=1)

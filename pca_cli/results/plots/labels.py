@@ -1,7 +1,6 @@
 """Placing labels so that none overlaps another or leaves the frame."""
 
 import io
-import logging
 import threading
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -11,12 +10,11 @@ import textalloc
 from matplotlib.axes import Axes
 from tqdm import tqdm
 
+from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.results.plots.canvas import INK, as_drawn
 from pca_cli.values import Value
 from pca_cli.wording import counted
-
-log = logging.getLogger(__name__)
 
 tqdm.set_lock(threading.RLock())  # or textalloc's would be a semaphore, which Python 3.14 reports as leaked
 

@@ -1,7 +1,7 @@
 """Gathering the rows to draw, in one pass and bounded memory."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,9 +84,7 @@ class Points(Value):
 
     def row_names(self) -> list[str]:
         label = self.picture.label
-        return (
-            [f"row {number}" for number in self.rows.numbers] if label is None else list(map(tidy, self.cells(label)))
-        )
+        return [f"row {n}" for n in self.rows.numbers] if label is None else list(map(tidy, self.cells(label)))
 
     def on_axes(self, axes: Sequence[int]) -> "Points":
         return replace(self, rows=replace(self.rows, xy=self.rows.xy[:, axes]))
@@ -100,11 +98,8 @@ class Points(Value):
     @property
     def sampling_note(self) -> str:
         kept = "the worst outliers" if self.rows.excess.any() else "the extremes"
-        return (
-            f"A sample of {len(self.rows.xy):,} is drawn, which keeps {kept} and rare groups."
-            if len(self.rows.xy) < self.count
-            else ""
-        )
+        drawn = len(self.rows.xy)
+        return f"A sample of {drawn:,} is drawn, which keeps {kept} and rare groups." if drawn < self.count else ""
 
 
 class Gatherer:
@@ -116,7 +111,7 @@ class Gatherer:
         asked = (self.picture.color, self.picture.shape, self.picture.label, self.picture.x, *more_text)
         self.text = list(dict.fromkeys(name for name in asked if name is not None))
         self._groups, self._random = Groups(), generator(analysis.model.convergence.solver.seed)
-        self._waiting, self._seen, self._count = list[Rows](), 0, 0
+        self._waiting, self.seen, self._count = list[Rows](), 0, 0
 
     def add(self, block: Block, xy: Matrix, excess: Vector) -> None:
         there, cells = np.flatnonzero(~np.isnan(xy).any(axis=1)), np.empty((len(block), len(self.text)), dtype=object)
@@ -125,8 +120,8 @@ class Gatherer:
         colour, xy, cells = self.picture.color, xy[there], cells[there]
         colours = [""] * len(there) if colour is None else cells[:, self.text.index(colour)].tolist()
         groups, lots = self._groups.add(colours, xy if self.picture.ellipse else None), self._random.random(len(there))
-        self._waiting.append(Rows(xy, np.nan_to_num(excess[there]), self._seen + there + 1, lots, groups, cells))
-        self._seen, self._count = self._seen + len(block), self._count + len(there)
+        self._waiting.append(Rows(xy, np.nan_to_num(excess[there]), self.seen + there + 1, lots, groups, cells))
+        self.seen, self._count = self.seen + len(block), self._count + len(there)
         if sum(len(rows.xy) for rows in self._waiting) > 5 * MOST_POINTS:
             self._waiting = [self._thinned()]
 
@@ -155,11 +150,7 @@ def gather(
     def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector]:
         return block, place(rows), alarms.excess(block, rows).max(axis=1) if alarms else np.zeros(len(block))
 
-    def add_all(results: Iterator[tuple[Block, Matrix, Vector]], share: int) -> None:
-        for result in results:
-            gatherer.add(*result)
-
-    analysis.scan(gatherer.text, work, add_all)
+    analysis.visit(gatherer.text, gatherer.add, work)
     return gatherer.points()
 
 
@@ -171,13 +162,8 @@ def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:
         label = _naming_column(analysis, ids_will_do=picture.judges_rows)
     else:
         label = None if picture.label == "none" else exact(picture.label, "--label")
-    return replace(
-        picture,
-        color=exact(picture.color, "--color"),
-        shape=exact(picture.shape, "--shape"),
-        x=exact(picture.x, "--x"),
-        label=label,
-    )
+    columns = {option: exact(getattr(picture, option), f"--{option}") for option in ("color", "shape", "x")}
+    return replace(picture, label=label, **columns)
 
 
 def _naming_column(analysis: Analysis, ids_will_do: bool) -> str | None:

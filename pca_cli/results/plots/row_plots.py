@@ -70,10 +70,8 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     first = int(np.abs(directions[pcs[0]]).argmax())
     second = next(int(j) for j in np.argsort(-np.abs(directions[pcs[:2][-1]]), kind="stable") if j != first)
     pair = [first, second] if len(model.columns) > 2 else [0, 1]
-    spread = np.sqrt(model.column_variance[pair])
-    scene = Scene(
-        canvas, gather(analysis, canvas.picture, lambda rows: rows.centred[:, pair], np.where(spread > 0, spread, 1))
-    )
+    spread = np.sqrt(np.where(model.column_variance > 0, model.column_variance, 1)[pair])
+    scene = Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.centred[:, pair], spread))
     figure = scene.figure()
     units = [*(step.name for step in model.preparation.steps), "demeaned" if model.scale is None else "standardised"]
     x_name, y_name = (f"{as_drawn(model.columns[j], 40)} ({', '.join(units)})" for j in pair)
@@ -85,9 +83,8 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
             colour, slope = VERMILION if scene.points.picture.color is None else INK, y / x if x else np.inf
             axes.axline((0, 0), slope=slope, color=colour, linestyle=dashes, linewidth=1.3, label=canvas.axis_name(pc))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
-    scene.finish(
-        figure, "Lines: the components, projected onto their two heaviest columns." if len(model.columns) > 2 else ""
-    )
+    note = "Lines: the components, projected onto their two heaviest columns."
+    scene.finish(figure, note if len(model.columns) > 2 else "")
     place_labels(axes, scene.labels(scene.points.rows.xy), scene.points.rows.xy)
     return figure
 
@@ -110,9 +107,8 @@ def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[in
 
 def limit_ellipse(canvas: Canvas, pcs: Sequence[int]) -> Matrix | None:
     """Its shape on any two of these components, if the rows are new."""
-    if not canvas.has_new_rows or not np.isfinite(
-        radius := t2_radius(canvas.model, canvas.picture.alpha or DEFAULT_ALPHA)
-    ):
+    radius = t2_radius(canvas.model, canvas.picture.alpha or DEFAULT_ALPHA) if canvas.has_new_rows else np.inf
+    if not np.isfinite(radius):
         return None
     reach = radius * canvas.model.view.score_deviations[list(pcs)]
     return np.asarray(canvas.model.view.phi[np.ix_(pcs, pcs)] * np.outer(reach, reach))

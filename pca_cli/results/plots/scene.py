@@ -58,9 +58,8 @@ class Scene:
             axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         if not np.isfinite(values).all():
             i = int(np.isfinite(values).argmin())
-            raise PcaError(
-                f"--x: row {numbers[i]:,.0f} has {quoted(cells[i])} in {quoted(name)}, which has no place on the axis."
-            )
+            cell = f"row {numbers[i]:,.0f} has {quoted(cells[i])} in {quoted(name)}"
+            raise PcaError(f"--x: {cell}, which has no place on the axis.")
         return values
 
     def labels(self, xy: Matrix) -> list[Label]:
@@ -76,6 +75,5 @@ class Scene:
         self.colouring.explain(figure)
         too_many = labels_all and self.has_labels and self.points.count > MOST_LABELS
         outermost = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
-        self.canvas.finish(
-            figure, self.points.sampling_note, *notes, *self.colouring.notes, outermost, rows=self.points.count
-        )
+        notes = (self.points.sampling_note, *notes, *self.colouring.notes, outermost)
+        self.canvas.finish(figure, *notes, rows=self.points.count)

@@ -21,9 +21,8 @@ SHADES = 32
 def explorer_data(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> dict[str, Any]:
     points, view = findings.points, canvas.model.view
     scores, deviations = points.rows.xy[:, : findings.axes], view.score_deviations[: findings.axes]
-    related = [
-        relation.column for relation, _, _ in findings.strongest_relations() if relation.column in points.formats
-    ]
+    related = [one.column for one, _, _ in findings.strongest_relations() if one.column in points.formats]
+    labels = None if points.picture.label is None else [shortened(printable(name), 60) for name in points.row_names()]
     names = dict.fromkeys(name for name in (points.picture.color, *related) if name is not None)
     colourings = (_colouring(points.coloured_by(name), is_chosen=name == points.picture.color) for name in names)
     return {
@@ -32,9 +31,7 @@ def explorer_data(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> dic
         "units": (deviations / 1000).tolist(),  # the scores are whole numbers of these, which keeps the page small
         "scores": np.round(scores / deviations * 1000).T.clip(-1e18, 1e18).astype(np.int64).tolist(),
         "numbers": points.rows.numbers.tolist(),
-        "labels": None
-        if points.picture.label is None
-        else [shortened(printable(name), 60) for name in points.row_names()],
+        "labels": labels,
         "flagged": np.flatnonzero(points.rows.excess > 1).tolist(),
         "limit": None if (shape := limit_ellipse(canvas, list(range(findings.axes)))) is None else shape.tolist(),
         "colourings": [one for one in colourings if one][:MOST_COLOURINGS],

@@ -1,7 +1,5 @@
 """All that the page needs of the rows, from one pass."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
@@ -39,37 +37,28 @@ class Findings(Value):
     def of(cls, analysis: Analysis, picture: Picture, fewest_axes: int) -> "Findings":
         model, alarms, relating = analysis.model, Alarms.of(analysis, picture.alpha), Relating(analysis)
         axes = min(model.k, max(MOST_AXES, fewest_axes))
-        gatherer = Gatherer(
-            analysis, picture, model.view.score_deviations[: min(axes, MOST_AXES)], analysis.extra_names[:MOST_COLUMNS]
-        )
-        worst: list[Outlier] = []
+        spread = model.view.score_deviations[: min(axes, MOST_AXES)]
+        gatherer = Gatherer(analysis, picture, spread, analysis.extra_names[:MOST_COLUMNS])
+        worst, flagged = list[Outlier](), 0
 
         def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
             return block, rows, np.column_stack([rows.scores[:, :axes], rows.t2, rows.q]), alarms.excess(block, rows)
 
-        def add_all(results: Iterator[tuple[Block, Projected, Matrix, Matrix]], share: int) -> int:
-            flagged, seen = 0, 0
-            for block, rows, xy, excess in results:
-                highest = np.nan_to_num(excess.max(axis=1))
-                gatherer.add(block, xy, highest)
-                relating.add(block, rows.scores)
-                top = np.argsort(-highest, kind="stable")[: min(WORST, int((highest > 1).sum()))]
-                texts = causes(Projected(model, rows.centred[top]), excess[top], 3)
-                worst.extend(
-                    Outlier(highest[i], seen + i + 1, xy[i, -2], xy[i, -1], text)
-                    for i, text in zip(top.tolist(), texts, strict=True)
-                )
-                worst[:] = sorted(worst, key=lambda one: -one.excess)[:WORST]
-                flagged, seen = flagged + int((highest > 1).sum()), seen + len(block)
-            return flagged
+        def add(block: Block, rows: Projected, xy: Matrix, excess: Matrix) -> None:
+            nonlocal flagged, worst
+            highest = np.nan_to_num(excess.max(axis=1))
+            top = np.argsort(-highest, kind="stable")[: min(WORST, over := int((highest > 1).sum()))]
+            for i, text in zip(top.tolist(), causes(Projected(model, rows.centred[top]), excess[top], 3), strict=True):
+                worst.append(Outlier(highest[i], gatherer.seen + i + 1, xy[i, -2], xy[i, -1], text))
+            worst, flagged = sorted(worst, key=lambda one: -one.excess)[:WORST], flagged + over
+            gatherer.add(block, xy, highest)
+            relating.add(block, rows.scores)
 
-        flagged = analysis.scan([*gatherer.text, *analysis.extra_names], work, add_all).total
+        analysis.visit([*gatherer.text, *analysis.extra_names], add, work)
         return cls(gatherer.points(), axes, alarms, flagged, worst, relating.found())
 
     def strongest_relations(self) -> list[tuple[Relation, int, float]]:
         """Each with the component that it goes with most, and the share of that one's variance, largest first."""
-        shares = [one.strengths**2 if one.measure == "r" else one.strengths for one in self.relations]
-        found = [
-            (one, int(share.argmax()), float(share.max())) for one, share in zip(self.relations, shares, strict=True)
-        ]
+        shares = [(one, one.strengths**2 if one.measure == "r" else one.strengths) for one in self.relations]
+        found = [(one, int(share.argmax()), float(share.max())) for one, share in shares]
         return sorted(found, key=lambda one: -one[2])

@@ -52,13 +52,13 @@ def page(analysis: Analysis, picture: Picture, pair: tuple[int, ...], bars: int 
         }
         data = orjson.dumps(explorer_data(findings, canvas, pcs)).decode().replace("<", "\\u003c")
     found = "".join(_tag("p", _text(sentence)) for sentence in prose.summary(model, findings, analysis.is_saved_model))
-    account = "".join(
-        _tag("li", ("<strong>Warning:</strong> " if warns else "") + _text(line)) for warns, line in run.account()
-    )
+    lines = (("<strong>Warning:</strong> " if warns else "") + _text(line) for warns, line in run.account())
+    account = "".join(_tag("li", line) for line in lines)
     sections = {
         "What was found": _tag("div", found, "found"),
         "What was read": _tag("ul", account, "account"),
-    } | sections
+        **sections,
+    }
     body = "\n".join(_tag("section", _tag("h2", heading) + content) for heading, content in sections.items() if content)
     style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
     return f"""<!DOCTYPE html>
@@ -85,19 +85,14 @@ def page(analysis: Analysis, picture: Picture, pair: tuple[int, ...], bars: int 
 def _with_telling_colour(findings: Findings) -> Findings:
     """Unless a column was chosen, the one that goes with the components most."""
     points = findings.points
-    names = [
-        one.column
-        for one, _, share in findings.strongest_relations()
-        if share >= prose.STRONG and one.column in points.formats
-    ]
-    few = [name for name in names if len(set(points.cells(name))) <= 12]
+    strong = [one.column for one, _, share in findings.strongest_relations() if share >= prose.STRONG]
+    few = [name for name in strong if name in points.formats and len(set(points.cells(name))) <= 12]
     return replace(findings, points=points.coloured_by(few[0])) if few and points.picture.color is None else findings
 
 
 def _variance(analysis: Analysis) -> str:
-    scree = _image(
-        draw(analysis, Picture("scree", dpi=DPI)), "Each component's share of the variance, with the rules for k"
-    )
+    figure = draw(analysis, Picture("scree", dpi=DPI))
+    scree = _image(figure, "Each component's share of the variance, with the rules for k")
     return scree + _table(model_tables.variance_report(analysis.model).display, 3 * MOST_COMPONENTS)
 
 
@@ -149,17 +144,11 @@ def _outliers(findings: Findings, canvas: Canvas) -> str:
 
 def _table(display: Display, most: int = MOST_COMPONENTS) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
-        return _tag(
-            "tr",
-            "".join(_tag(tag, _text(cell), "" if j in display.words else "number") for j, cell in enumerate(cells)),
-        )
+        kinds = ("" if j in display.words else "number" for j in range(len(cells)))
+        return _tag("tr", "".join(_tag(tag, _text(cell), kind) for cell, kind in zip(cells, kinds, strict=True)))
 
     body = "".join(row(cells, "td") for cells in display.rows[:most])
-    note = (
-        f"{display.note} The first {most} of {len(display.rows):,} are shown."
-        if len(display.rows) > most
-        else display.note
-    )
+    note = display.note + (f" The first {most} of {len(display.rows):,} are shown." if len(display.rows) > most else "")
     table = _tag("table", _tag("thead", row(display.header, "th")) + _tag("tbody", body))
     return _tag("div", table, "scroll") + (_tag("p", _text(note), "note") if note else "")
 

@@ -28,10 +28,9 @@ def summary(model: Model, findings: Findings, is_new: bool) -> list[str]:
         sentences = [f"In {table}, {kept} of the variance."]
     sentences += [_component(model, pc) for pc in range(min(model.k, TOLD_OF))]
     for relation, pc, explained in findings.strongest_relations()[:3]:
-        if explained >= STRONG and relation.column not in [one.column for one in model.preparation.categories]:
-            sentences.append(
-                f"{relation.column} goes with {model.view.names[pc]}, and accounts for {explained:.0%} of its variance."
-            )
+        name, component = relation.column, model.view.names[pc]
+        if explained >= STRONG and name not in [one.column for one in model.preparation.categories]:
+            sentences.append(f"{name} goes with {component}, and accounts for {explained:.0%} of its variance.")
     return [*sentences, outliers(findings)]
 
 
@@ -41,20 +40,17 @@ def outliers(findings: Findings) -> str:
         return "There are too few rows to tell an outlier."
     if not findings.flagged:
         return f"None of the {counted(count, 'row')} is flagged as unusual."
-    by_chance = count * alarms.alpha * int(np.isfinite([alarms.usual.t2, alarms.usual.q]).sum())
-    expected, verb = (
-        "fewer than one" if by_chance < 0.95 else f"about {by_chance:,.0f}",
-        "are" if findings.flagged > 1 else "is",
-    )
+    by_chance = count * alarms.alpha * int(np.isfinite(alarms.usual).sum())
+    expected = "fewer than one" if by_chance < 0.95 else f"about {by_chance:,.0f}"
+    verb = "are" if findings.flagged > 1 else "is"
     some = f"{findings.flagged:,} of the {counted(count, 'row')}"
     return f"{some} {verb} flagged as unusual, where chance would flag {expected}."
 
 
 def methods(model: Model, alpha: float) -> str:
     preparation, target = model.preparation, model.target
-    steps = (
-        [f"transformed by {', then '.join(step.caption for step in preparation.steps)}"] if preparation.steps else []
-    )
+    captions = ", then ".join(step.caption for step in preparation.steps)
+    steps = [f"transformed by {captions}"] if captions else []
     if preparation.below_top:
         kept = len(model.columns)
         steps.append(f"cut down to the {kept:,} most variable of {kept + len(preparation.below_top):,}")

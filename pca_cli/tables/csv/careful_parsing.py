@@ -35,9 +35,8 @@ def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
     starts = np.array([row.line for row in rows], np.intp)
     blank = _blank_lines(chunk, rows)
     empty = [n for n in blank if not layout.dialect.merged and layout.dialect.delimiter in lines[n - chunk.first_line]]
-    return Block(
-        extraction.request.numeric, values, text, chunk.origin, starts, layout.numbers, typed, None, blank, empty
-    )
+    columns = extraction.request.numeric
+    return Block(columns, values, text, chunk.origin, starts, layout.numbers, typed, None, blank, empty)
 
 
 def _blank_lines(chunk: Chunk, rows: Sequence[Record]) -> list[int]:
@@ -56,12 +55,9 @@ def _checked_rows(chunk: Chunk, lines: Sequence[str], layout: Layout) -> list[Re
             if _swallows_rows(spanned, layout):
                 raise unclosed_quote(chunk.origin, row.line)
         if not layout.fits(row.cells):
-            count = len(row.cells)
-            fault = (
-                "has a value beyond the last column"
-                if count == layout.fields
-                else (f"has {counted(count, 'field')}, where the table has {layout.fields}")
-            )
+            fault = f"has {counted(len(row.cells), 'field')}, where the table has {layout.fields}"
+            if len(row.cells) == layout.fields:
+                fault = "has a value beyond the last column"
             raise PcaError(
                 f"{chunk.origin.place(row.line)} {fault} (separated by {layout.dialect}): "
                 f"{quoted(lines[row.line - chunk.first_line].strip())}. Mend the row. {NOT_THE_TABLE}"
@@ -73,8 +69,7 @@ def repeats_header(values: Matrix, extraction: Extraction) -> Mask:
     numbers = extraction.layout.header_numbers
     if numbers is None or len(extraction.numeric) < 3 or not np.isfinite(header := numbers[extraction.numeric]).all():
         return np.zeros(len(values), dtype=bool)
-    repeats: Mask = (values == header).all(axis=1) & (header[0] > 1)  # 0, 1, 2 and 1, 2, 3 can well be data
-    return repeats
+    return np.asarray((values == header).all(axis=1) & (header[0] > 1))  # 0, 1, 2 and 1, 2, 3 can well be data
 
 
 def _check_for_titles(rows: Sequence[Record], layout: Layout, origin: Origin) -> None:

@@ -31,16 +31,13 @@ def decimal_mark(
 
     In the columns `doubtful`, rows elsewhere have shown that a point may separate thousands.
     """
-    places = [
-        place
-        for mark in ",."
-        for place in islice(((row, j) for row in rows for j in columns if mark in row.cells[j]), WITNESSES)
-    ]
+    marked = (((row, j) for row in rows for j in columns if mark in row.cells[j]) for mark in ",.")
+    places = [place for some in marked for place in islice(some, WITNESSES)]
     cells = [row.cells[j] for row, j in places]
     if mark := best_borne_out(cells):
         return mark
     for (row, j), cell, either in zip(places, cells, np.logical_and(*_readable(cells)), strict=True):
-        if either and ("," in cell or j in doubtful or _has_hundreds(rows, j, dialect)):
+        if either and ("," in cell or j in doubtful or has_hundreds(rows, j, dialect)):
             raise PcaError(
                 f"{origin.place(row.line, names[j])}: {quoted(cell)} could have a decimal mark or a thousands "
                 "separator, and no other cell settles it. Give the decimal mark: --decimal . or --decimal ,"
@@ -48,13 +45,7 @@ def decimal_mark(
     return None
 
 
-def doubtful_points(
-    rows: Sequence[Record], columns: Sequence[int], dialect: Dialect, expects_comma: bool
-) -> tuple[int, ...]:
-    return tuple(j for j in columns if expects_comma or _has_hundreds(rows, j, dialect))
-
-
-def _has_hundreds(rows: Sequence[Record], column: int, dialect: Dialect) -> bool:
+def has_hundreds(rows: Sequence[Record], column: int, dialect: Dialect) -> bool:
     """1.234 is ordinary, unless 987 stands in its column and commas do not separate the cells."""
     return dialect.delimiter != "," and any(_HUNDREDS.fullmatch(row.cells[column]) for row in rows)
 

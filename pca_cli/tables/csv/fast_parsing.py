@@ -38,15 +38,12 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
         return None
     if dialect.comment and dialect.comment.encode() in data:
         return None
-    if layout.has_thousands and not are_in_order(
-        data, THOUSANDS[numbers.decimal], numbers.decimal or ".", dialect.delimiter
-    ):
+    if layout.has_thousands and not are_in_order(data, numbers.decimal or ".", dialect.delimiter):
         extraction = replace(extraction, layout=replace(layout, has_thousands=False))
     # pandas has a fixed cost for each column, which is worth avoiding where they are many or short.
     run = extraction.run_of_numbers
-    lifts = (len(run) >= WIDE or (len(run) >= 8 and chunk.line_count <= SHORT)) and not (
-        layout.has_thousands and b'"' in data
-    )
+    is_slow_by_column = len(run) >= WIDE or (len(run) >= 8 and chunk.line_count <= SHORT)
+    lifts = is_slow_by_column and not (layout.has_thousands and b'"' in data)
     for text, lines, blank, empty in _attempts(chunk, layout):
         for lifted in (run, range(0)) if lifts else (range(0),):
             try:

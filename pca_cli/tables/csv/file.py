@@ -1,40 +1,28 @@
 """A delimited text file as a table."""
 
 import copy
-import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pca_cli.errors import PcaError
+from pca_cli import log
+from pca_cli.errors import PcaError, UsageError
 from pca_cli.files.sources import Source
 from pca_cli.running.progress import Advance
-from pca_cli.settings import Reading, require
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.csv.chunks import chunks_of
-from pca_cli.tables.csv.layout import Extraction, read_head
+from pca_cli.tables.csv.layout import Extraction, Head
 from pca_cli.tables.csv.parsing import Batch, batched
 from pca_cli.tables.csv.ranges import ranges_of
 from pca_cli.tables.csv.twins import twin_offset
 from pca_cli.tables.table import TableFile
 from pca_cli.values import replace
 
-log = logging.getLogger(__name__)
-
 
 class CsvFile(TableFile):
     is_slow_to_read = True
 
-    def __init__(
-        self,
-        source: Source,
-        origin: Origin,
-        reading: Reading,
-        known: Collection[str],
-        expects_comma: bool,
-        text_only: bool,
-    ) -> None:
-        head = read_head(source, origin, reading, known, expects_comma, text_only)
+    def __init__(self, source: Source, origin: Origin, head: Head) -> None:
         self._source, self._head, self._layout, self._offset = source, head, head.layout, head.offset
         self.origin, self.classes = origin, head.classes
         self.names, self.numbers, self.numeric = head.layout.names, head.layout.numbers, head.layout.numeric
@@ -68,21 +56,17 @@ class CsvFile(TableFile):
         return twin
 
     def remote_parts(self, request: Request) -> list[Part]:
-        is_file = self._source.is_file
-        require(
-            is_file,
-            f"Workers cannot read {self.origin.name}, which is a pipe, a workbook or in a zip. "
-            "With --scheduler, name CSV or Parquet files.",
-        )
+        if not self._source.is_file:
+            raise UsageError(
+                f"Workers cannot read {self.origin.name}, which is a pipe, a workbook or in a zip. "
+                "With --scheduler, name CSV or Parquet files."
+            )
         return list(ranges_of(self._source, self.origin, self._extraction(request), self._offset))
 
     def follow(self, first: TableFile) -> None:
         del self._head  # its rows take much memory
-        if (
-            isinstance(first, CsvFile)
-            and self.numbers.decimal is None
-            and self._layout.dialect == first._layout.dialect
-        ):
+        is_alike = isinstance(first, CsvFile) and self._layout.dialect == first._layout.dialect
+        if is_alike and self.numbers.decimal is None:
             self.numbers = first.numbers
         if self.names == first.names:
             self.names = first.names  # one copy will do for thousands of files

@@ -13,7 +13,7 @@ from pca_cli.files.sources import ENCODING_REMEDY, Source
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Origin, Request
 from pca_cli.tables.csv.chunks import count_lines, open_quote, record_too_long
-from pca_cli.tables.csv.decimals import best_borne_out, decimal_mark, doubtful_points
+from pca_cli.tables.csv.decimals import best_borne_out, decimal_mark, has_hundreds
 from pca_cli.tables.csv.delimiters import DELIMITERS, Sample, best_sample
 from pca_cli.tables.csv.header import HeaderSearch, Start
 from pca_cli.tables.csv.preambles import Preamble, read_preamble
@@ -144,9 +144,8 @@ def _head(search: HeaderSearch, start: Start, expects_comma: bool, data: bytes, 
     if search.text_only:  # such a file is never refused over its numbers, which may not be used
         decimal = best_borne_out([cell for row in rows for cell in row.cells if "." in cell or "," in cell][:5000])
     else:
-        decimal = reading.decimal or decimal_mark(
-            rows, numeric, unique, sample.dialect, origin, numeric if expects_comma else ()
-        )
+        suspect = numeric if expects_comma else ()
+        decimal = reading.decimal or decimal_mark(rows, numeric, unique, sample.dialect, origin, suspect)
     numbers = NumberFormat(decimal, reading.na, reading.below_limit)
 
     top = records[min(start.data if start.header is None else start.header, len(records) - 1)]
@@ -159,6 +158,7 @@ def _head(search: HeaderSearch, start: Start, expects_comma: bool, data: bytes, 
     ]
     above = data.splitlines(keepends=True)[: first_line - 1 - skipped]
     titles, header = above[: top.line - 1 - skipped], above[top.line - 1 - skipped :]
+    doubtful = (j for j in numeric if expects_comma or has_hundreds(rows, j, sample.dialect))
     layout = Layout(
         dialect=sample.dialect,
         numbers=numbers,
@@ -172,7 +172,7 @@ def _head(search: HeaderSearch, start: Start, expects_comma: bool, data: bytes, 
         has_thousands=decimal is not None
         and any(THOUSANDS[decimal] in row.cells[j] for row in rows[:200] for j in numeric[:200]),
         has_blank_lines=any(row.line > before.last_line + 1 for before, row in pairwise(rows)),
-        doubtful_points=() if decimal else doubtful_points(rows, numeric, sample.dialect, expects_comma),
+        doubtful_points=() if decimal else tuple(doubtful),
     )
     offset += sum(map(len, above))
     return Head(layout, offset, rows, ended, any(start.names), ", ".join(description), warnings, titles, header)

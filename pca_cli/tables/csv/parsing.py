@@ -1,6 +1,8 @@
 """Chunks to blocks: by pandas where that can be believed, and otherwise a record at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
 
@@ -37,25 +39,16 @@ class Batch(Value):
 
 def batched(parts: Iterable[Part]) -> Iterator[Part]:
     """A call of pandas costs as much as 200 kB of text, so small files share one."""
-    waiting: list[Batch] = []
-    size = 0
-    for part in parts:
-        if waiting and not (isinstance(part, Batch) and part.extraction is waiting[0].extraction):
-            yield _joined(waiting)
-            waiting, size = [], 0
-        if not isinstance(part, Batch):
-            yield part
-            continue
-        waiting.append(part)
-        if (size := size + len(part.chunks[0].data)) >= BATCH_SIZE or not part.chunks[0].is_last:
-            yield _joined(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield _joined(waiting)
+    runs = groupby(parts, lambda part: id(part.extraction) if isinstance(part, Batch) else None)
+    return chain.from_iterable(alike if layout is None else _joined(alike) for layout, alike in runs)
 
 
-def _joined(batches: Sequence[Batch]) -> Batch:
-    return Batch([chunk for batch in batches for chunk in batch.chunks], batches[0].extraction)
+def _joined(batches: Iterator[Any]) -> Iterator[Batch]:
+    for first in batches:
+        chunks, size = [*first.chunks], len(first.chunks[0].data)
+        while size < BATCH_SIZE and chunks[-1].is_last and (later := next(batches, None)):
+            chunks, size = chunks + later.chunks, size + len(later.chunks[0].data)
+        yield Batch(chunks, first.extraction)
 
 
 def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | None]:

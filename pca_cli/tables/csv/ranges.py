@@ -47,15 +47,12 @@ class Range(Value):
             raise PcaError(f"A worker does not see the same {self.path}. Put it on storage that all workers share.")
         layout = self.extraction.layout
         if self.span is None:
-            pieces = Source(self.path, self.encoding).pieces()
-            chunks = chunks_of(pieces, layout.dialect, layout.cell_size, self.origin, layout.first_line, self.offset)
+            pieces, start = Source(self.path, self.encoding).pieces(), (self.origin, layout.first_line, self.offset)
         else:
             origin = RangeOrigin(self.origin.name, self.origin.number, self.path, self.span.start)
-            chunks = chunks_of(
-                _pieces(self.path, self.span.start, self.span.stop), layout.dialect, layout.cell_size, origin, 1
-            )
+            pieces, start = _pieces(self.path, self.span.start, self.span.stop), (origin, 1, 0)
         try:
-            for chunk in chunks:
+            for chunk in chunks_of(pieces, layout.dialect, layout.cell_size, *start):
                 yield from Batch([replace(chunk, is_last=chunk.is_last and self.ends_file)], self.extraction)()
         except OpenQuoteError as error:
             if self.ends_file:

@@ -70,9 +70,8 @@ class Dialect(Value):
 
     def _records(self, lines: Sequence[str], first_line: int, strict: bool) -> Iterator[Record]:
         if self.is_blanks:
-            lines = list(
-                io.StringIO(_TAB_OUTSIDE_QUOTES.sub(lambda match: match[1] or " ", "".join(lines)), newline="")
-            )
+            spaced = _TAB_OUTSIDE_QUOTES.sub(lambda match: match[1] or " ", "".join(lines))
+            lines = list(io.StringIO(spaced, newline=""))
         skip_spaces = self.padded or self.is_blanks
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=skip_spaces, strict=strict)
         start = first_line

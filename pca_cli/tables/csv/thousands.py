@@ -3,12 +3,14 @@
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask
+from pca_cli.tables.numbers import THOUSANDS
 
 _MARGIN = 5
 
 
-def are_in_order(data: bytes, separator: str, decimal: str, delimiter: str) -> bool:
+def are_in_order(data: bytes, decimal: str, delimiter: str) -> bool:
     """Whether each separator beside a digit stands as in 1,234,567.8."""
+    separator = THOUSANDS[decimal]
     codes = np.frombuffer(b" " * _MARGIN + data + b" " * _MARGIN, np.uint8)
     is_mark = codes == ord(separator)
     if separator == delimiter:
@@ -23,9 +25,6 @@ def are_in_order(data: bytes, separator: str, decimal: str, delimiter: str) -> b
     two, three = digit(-2), digit(-2) & digit(-3)
     first: Indices = marks - 1 - two - three  # of the digits before the mark
     starts_well = (codes[first] != ord("0")) & ~digits[first - 1] & ~is_mark[first - 1]
-    starts_well &= (
-        (codes[first - 1] != ord(decimal))
-        & ((codes[first - 1] | 32) != ord("e"))
-        & ((codes[first - 2] | 32) != ord("e"))
-    )
+    starts_well &= codes[first - 1] != ord(decimal)
+    starts_well &= ((codes[first - 1] | 32) != ord("e")) & ((codes[first - 2] | 32) != ord("e"))
     return bool((digit(-1) & three_follow & (starts_well | (three & is_mark[first - 1]))).all())
