@@ -63,7 +63,7 @@ def _overfit(n: int, d: int, k: int) -> float:
 def _unseen_q(rows: Matrix, left_out: slice, whole: Covariance, k: int, spread: Vector | None) -> Matrix:
     """Refit the mean, the scale and the directions without some rows. `rows` is moved and scaled in place."""
     others = (rows[: left_out.start], rows[left_out.stop :])
-    kept = [piece for part in others for piece in np.array_split(part, 2) if len(piece)]
+    kept = [piece for part in others for piece in np.array_split(part, 4 if part.size > 2**20 else 1) if len(piece)]
     n = round(whole.count) - len(rows[left_out])
     if whole.has_rows:
         rows -= (np.sum([part.sum(axis=0) for part in kept], axis=0) / n).astype(rows.dtype)

@@ -30,12 +30,12 @@ def tell_new_rows(table: Table, model: Model, facts: Facts) -> None:
 def tell_table(read: Summarised) -> None:
     table, roles = read.columns.table, read.columns.roles
     _tell_reading(table, read.facts)
-    for role in sorted(set(roles.values()) - {Role.ANALYSED}, key=list(Role).index):
-        if names := having(roles, role):
-            if role in CODES and any(names):
-                log.warning(f"Carried {listed(names, 20)}: {role.value}. To choose what is analysed, give --columns.")
-            else:
-                log.info(f"Carried {listed(names, 20)}: {role.value}.")
+    for role in sorted(set(roles.values()), key=list(Role).index):
+        names = having(roles, role)
+        if role in CODES and any(names):
+            log.warning(f"Carried {listed(names, 20)}: {role.value}. To choose what is analysed, give --columns.")
+        else:
+            log.info(f"Carried {listed(names, 20)}: {role.value}.")
     for name in having(roles, Role.TEXT):
         profile = read.columns.profiles[name]
         if profile.numbers >= max(2, (profile.numbers + profile.texts) / 10):

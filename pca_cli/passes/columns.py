@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 from pca_cli.core.preparation import Preparation
 from pca_cli.errors import PcaError
@@ -21,7 +22,7 @@ class Columns(Value):
     table: Table
     choice: Choice
     profiles: dict[str, Profile]
-    roles: dict[str, Role]
+    roles: dict[str, Role]  # of the carried columns
 
     @classmethod
     def from_head(cls, table: Table, fitting: Fitting, key: str | None) -> "Columns":
@@ -37,13 +38,13 @@ class Columns(Value):
 
     @cached_property
     def analysed(self) -> tuple[str, ...]:
-        return tuple(having(self.roles, Role.ANALYSED))
+        return tuple(filterfalse(self.roles.__contains__, self.table.names))
 
-    @cached_property
+    @property
     def carried(self) -> list[str]:
-        return [name for name, role in self.roles.items() if role is not Role.ANALYSED]
+        return list(self.roles)
 
-    @cached_property
+    @property
     def categorical(self) -> list[str]:
         return having(self.roles, Role.CATEGORY)
 
@@ -56,7 +57,7 @@ class Columns(Value):
         is_chosen = self.choice.chosen is not None
         return Intake(preparation, screen, self.categorical, profiled, reads_truth=is_chosen, weighs=True)
 
-    @cached_property
+    @property
     def watched(self) -> list[str]:
         """The columns whose roles the rest of the table could overturn."""
         provisional = [name for name in having(self.roles, *PROVISIONAL) if name in self.profiles]
@@ -74,8 +75,8 @@ class Columns(Value):
         seen = {name: replace(one, padded=self.profiles[name].padded) for name, one in of_all_rows.items()}
         profiles = self.profiles | seen
         settled = replace(self, profiles=profiles, roles=assign_roles(self.table.names, profiles, self.choice))
-        for name in settled.analysed:
-            if self.roles[name] is not Role.ANALYSED and not self.table.can_restart:
+        for name in self.roles:
+            if name not in settled.roles and not self.table.can_restart:
                 raise PcaError(
                     f"Column {quoted(name)} was taken for {self.roles[name].value}, but holds measurements "
                     "further down, and a pipe cannot be read again. Settle it with --columns or --exclude."

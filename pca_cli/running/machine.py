@@ -80,6 +80,7 @@ def tune_allocator() -> None:
             ctypes.CDLL(None).mallopt(setting, value)
 
 
+@cache
 def prime_allocator() -> None:
     """The mild form of that, for a caller's process: glibc keeps freed blocks up to the largest that it has seen."""
     bytes(31 * 2**20)

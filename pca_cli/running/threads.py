@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from pca_cli.running.machine import core_count
 from pca_cli.values import Value
@@ -79,5 +80,12 @@ class Borrowed:
                 self._undo.close()
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    """Those loaded so far, which take 4 ms to find. NumPy's is the one that counts."""
+    import_module("numpy")
+    return ThreadpoolController()
+
+
 # BLAS's own threads would fight ours for the cores, and make rounding depend on the machine.
-one_blas_thread = Borrowed(lambda: threadpool_limits(1, user_api="blas"))
+one_blas_thread = Borrowed(lambda: _libraries().limit(limits=1, user_api="blas"))

@@ -6,7 +6,7 @@ from enum import Enum
 from pca_cli.tables import words
 from pca_cli.tables.kinds import Kind, Profile, has_padded_cells, kind_of, may_be_a_code
 from pca_cli.tables.names import in_words
-from pca_cli.tables.summary_rows import is_summary
+from pca_cli.tables.summary_rows import is_summary, labelled_rows
 from pca_cli.tables.table import TableFile
 from pca_cli.values import Value, replace
 
@@ -14,7 +14,6 @@ WIDEST_WITH_CODES = 200  # in a wider table, cells such as 007 are looked for in
 
 
 class Role(Enum):
-    ANALYSED = "analysed"
     EMPTY = Kind.EMPTY.value
     TEXT = Kind.TEXT.value
     ROW_NAMES = "row names"
@@ -66,7 +65,9 @@ def head_profiles(file: TableFile) -> dict[str, Profile]:
     profiles = {}
     for j, name in enumerate(file.names):
         if j == 0 or not numeric[j] or j in padded or j in banded or may_be_a_code(name):
-            cells = [cell for cell in file.head(j) if not (numeric[j] and is_summary(cell))]
+            cells = file.head(j)
+            summaries = set(filter(is_summary, labelled_rows(cells).values())) if numeric[j] else ()
+            cells = [cell for cell in cells if cell.strip() not in summaries]
             profiles[name] = replace(Profile.of(cells, file.numbers), padded=int(j in padded))
     return profiles
 
@@ -74,27 +75,27 @@ def head_profiles(file: TableFile) -> dict[str, Profile]:
 def assign_roles(
     names: Sequence[str], profiles: Mapping[str, Profile], choice: Choice, rows_to_come: float = 0
 ) -> dict[str, Role]:
-    """A column with no profile is taken to hold measurements."""
-    roles = dict.fromkeys(names, Role.ANALYSED if choice.chosen is None else Role.UNCHOSEN)
-    for name in {*profiles, *choice.given, *choice.implied, *(choice.chosen or ())}:  # few, in a wide table
-        roles[name] = choice.given.get(name) or _role(name, profiles.get(name), choice)
-    first = names[0]
-    could_go = choice.chosen is None and list(roles.values()).count(Role.ANALYSED) > 2
-    if could_go and roles[first] is Role.ANALYSED and profiles[first].is_counter(rows_to_come):
-        roles[first] = Role.COUNTER
-    return roles
+    """Of the columns that are carried, in order. One with no profile is taken to hold measurements."""
+    in_doubt = {*profiles, *choice.given, *choice.implied}  # few, in a wide table
+    roles = {
+        name: role
+        for name in (names if choice.chosen is not None else filter(in_doubt.__contains__, names))
+        if (role := choice.given.get(name) or _role(name, profiles.get(name), choice))
+    }
+    could_go = choice.chosen is None and len(names) - len(roles) > 2 and names[0] not in roles
+    return {names[0]: Role.COUNTER} | roles if could_go and profiles[names[0]].is_counter(rows_to_come) else roles
 
 
 def having(roles: Mapping[str, Role], *wanted: Role) -> list[str]:
     return [name for name, role in roles.items() if role in wanted]
 
 
-def _role(name: str, profile: Profile | None, choice: Choice) -> Role:
+def _role(name: str, profile: Profile | None, choice: Choice) -> Role | None:
     if choice.chosen is not None and name not in choice.chosen:
         return Role.UNCHOSEN
     if choice.chosen is None and name in choice.implied:
         return choice.implied[name]
     kind = Kind.MEASUREMENT if profile is None else kind_of(name, profile)
     if kind is Kind.MEASUREMENT or (choice.chosen is not None and kind is not Kind.EMPTY):
-        return Role.ANALYSED
+        return None
     return Role[kind.name]

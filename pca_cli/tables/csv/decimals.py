@@ -1,7 +1,7 @@
 """Settling whether a file's decimal mark is the point or the comma."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -31,8 +31,7 @@ def decimal_mark(
 
     In the columns `doubtful`, rows elsewhere have shown that a point may separate thousands.
     """
-    marked = (((row, j) for row in rows for j in columns if mark in row.cells[j]) for mark in ",.")
-    places = [place for some in marked for place in islice(some, WITNESSES)]
+    places = [place for mark in ",." for place in islice(_places_of(mark, rows, columns), WITNESSES)]
     cells = [row.cells[j] for row, j in places]
     if mark := best_borne_out(cells):
         return mark
@@ -43,6 +42,10 @@ def decimal_mark(
                 "separator, and no other cell settles it. Give the decimal mark: --decimal . or --decimal ,"
             )
     return None
+
+
+def _places_of(mark: str, rows: Sequence[Record], columns: Sequence[int]) -> Iterator[tuple[Record, int]]:
+    return ((row, j) for row in rows if mark in "".join(row.cells) for j in columns if mark in row.cells[j])
 
 
 def has_hundreds(rows: Sequence[Record], column: int, dialect: Dialect) -> bool:

@@ -27,7 +27,9 @@ class Sample(Value):
 
     @classmethod
     def of(cls, dialect: Dialect, records: list[Record], numbers: NumberFormat) -> "Sample":
-        flat = numbers.read([cell for record in records for cell in record.cells])
+        # The first is read apart, since names would keep all the others from the quick way for plain numbers.
+        parts = ([cell for record in some for cell in record.cells] for some in (records[:1], records[1:]))
+        flat = np.concatenate(list(map(numbers.read, parts)))
         return cls(dialect, records, np.split(flat, np.cumsum([len(r.cells) for r in records]))[:-1])
 
     @cached_property
@@ -119,6 +121,7 @@ def _dialects(mark: str, text: str, given: bool) -> list[Dialect]:
     """The ways to split at one mark. The first wins a tie."""
     if mark == BLANKS:
         return [Dialect(BLANKS, merged=True), Dialect(BLANKS)]
-    padded = text.count(mark + " ") > text.count(mark) / 2 or bool(re.search(rf'{re.escape(mark)} +"[^\n"]+"', text))
+    before_a_quote = re.compile(rf'{re.escape(mark)} +"[^\n"]+"')
+    padded = " " in text and (text.count(mark + " ") > text.count(mark) / 2 or bool(before_a_quote.search(text)))
     doubled_tabs = mark == "\t" and "\t\t" in text and not given
     return [Dialect(mark, merged, padded) for merged in ((False, True) if doubled_tabs else (False,))]

@@ -94,7 +94,10 @@ class HeaderSearch:
             return None, False
         # Of equally good rows the nearest to the data wins, unless the user has said where to start.
         nearness = -1 if self.reading.skip_rows is not None or self.reading.transpose else 1
-        best = max(named, key=lambda i: (named[i], not self._is_comment(i), -self._measurements(i), nearness * i))
+        most = max(named.values())
+        best, *rivals = (i for i in named if named[i] == most)
+        if rivals:
+            best = max(best, *rivals, key=lambda i: (not self._is_comment(i), -self._measurements(i), nearness * i))
         if best - 1 in named and not self._is_comment(best - 1):
             if self._is_units(best):
                 best -= 1

@@ -89,7 +89,7 @@ class Dialect(Value):
 def text_lines(data: bytes, origin: Origin, first_line: int = 1) -> list[str]:
     """Lines with their ends, which may be LF, CRLF or CR."""
     try:
-        return list(io.StringIO(data.decode(), newline=""))
+        return list(map(bytes.decode, lines := data.splitlines(keepends=True)))
     except UnicodeDecodeError as error:
-        line = first_line + len(data[: error.start + 1].splitlines()) - 1
+        line = first_line + lines.index(error.object)
         raise PcaError(f"{origin.place(line)}: this is not UTF-8 text. {ENCODING_REMEDY}") from None
