@@ -15,6 +15,7 @@ import numpy as np
 
 from pca_cli.__main__ import run
 from pca_cli.files import sources
+from pca_cli.files.model_json import json_pieces
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Fitting, Reading, Solver
 from pca_cli.tables.csv import chunks, layout
@@ -138,3 +139,7 @@ def factors(rows, columns, seed=0):
     """Three strong factors in noise of deviation 0.3."""
     random = np.random.default_rng(seed)
     return random.normal(size=(rows, 3)) @ random.normal(size=(3, columns)) + random.normal(0, 0.3, (rows, columns))
+
+
+def to_json(model):
+    return b"".join(json_pieces(model))

@@ -9,7 +9,7 @@ from scipy import stats
 
 from pca_cli.core.limits import Limits
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import from_json, to_json
+from pca_cli.files.model_json import from_json
 from pca_cli.fitting import fit, update
 from pca_cli.settings import Fitting
 from pca_cli.values import replace
@@ -23,6 +23,7 @@ from tests.helpers import (
     save,
     standardised,
     svd,
+    to_json,
     write,
 )
 

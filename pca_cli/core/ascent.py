@@ -5,14 +5,13 @@ among the directions at right angles to the components already found.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import count
 
 import numpy as np
 
 from pca_cli.core.arrays import TINY, Matrix, Vector, direction, dot_each, length, orthonormal, project_off
 from pca_cli.core.covariance import Covariance
-from pca_cli.values import Value
+from pca_cli.values import Value, cached
 
 # A slow climb means that near-ties straddle the edge of the block. At these steps it grows to take them in.
 WIDEN_AT = (100, 200, 400, 800)
@@ -28,7 +27,7 @@ class Position(Value):
     def first(self, count: int) -> "Position":
         return Position(self.directions[:, :count], self.products[:, :count], self.count)
 
-    @cached_property
+    @cached
     def variances(self) -> Vector:
         """λ = wᵀCw, the variance of the rows along w. It divides by m − 1, where f divides by m."""
         return dot_each(self.directions, self.products)
@@ -43,12 +42,12 @@ class Position(Value):
         """∇f = (2/m)·Xᵀ(Xw)"""
         return self.products * (2 * (self.count - 1) / self.count)
 
-    @cached_property
+    @cached
     def uphill(self) -> Matrix:
         """Cw − λw: the part of the gradient that turns w instead of stretching it. Zero at the top."""
         return self.products - self.directions * self.variances
 
-    @cached_property
+    @cached
     def residuals(self) -> Vector:
         """‖Cw − λw‖ / λ, each direction against its own λ."""
         slope = length(self.uphill)
@@ -81,10 +80,10 @@ def plain_ascent(landscape: Landscape, start: Matrix, eta: float | None) -> Iter
             w = here.directions / max(eta, 1) + min(eta, 1) * here.gradient  # same direction, no overflow
 
 
-def accelerated_ascent(landscape: Landscape, start: Matrix) -> Iterator[Position]:
+def accelerated_ascent(landscape: Landscape, start: Matrix, flat: float) -> Iterator[Position]:
     """Move a block to the best place in the span of itself, its gradient and its last step.
 
-    That is an exact line search with momentum (Knyazev's LOBPCG).
+    That is an exact line search with momentum (Knyazev's LOBPCG). Residuals under `flat` are not followed.
     """
     span = orthonormal(start, landscape.found)
     products = landscape.times(span)
@@ -96,7 +95,9 @@ def accelerated_ascent(landscape: Landscape, start: Matrix) -> Iterator[Position
         here = Position(span @ best, products @ best, landscape.covariance.count)
         yield here
         momentum = span @ last_step
-        uphill = orthonormal(here.uphill, np.hstack([landscape.found, here.directions, momentum]))
+        uphill = orthonormal(
+            here.uphill[:, here.residuals > flat], np.hstack([landscape.found, here.directions, momentum])
+        )
         span = np.hstack([here.directions, momentum, uphill])
         products = np.hstack([here.products, products @ last_step, landscape.times(uphill)])
 

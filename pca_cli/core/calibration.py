@@ -50,7 +50,7 @@ def calibrated(covariance: Covariance, k: int, is_scaled: bool, residual_share: 
     borders = [*range(0, left_out, fold), left_out]
     spread = np.sqrt(covariance.variances) if is_scaled else None
     q = np.vstack([_unseen_q(rows, slice(*ends), covariance, k, spread) for ends in pairwise(borders)])
-    mean = q.mean(axis=0)
+    mean = q.mean(axis=0, dtype=np.float64)
     return Calibration(left_out, mean, length(q - mean) / np.sqrt(left_out - 1))
 
 
@@ -88,7 +88,7 @@ def _directions(covariance: Covariance, k: int) -> Matrix:
     if n * d * min(n, d) <= SMALL:
         return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
     if are_many(k, covariance):  # a refit can do without the gradient test
-        return np.ascontiguousarray(best_in_whole_space(covariance)[1][:, :k], np.float64)
+        return best_in_whole_space(covariance)[1][:, :k]
     return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k), k)], (-1, d)).T
 
 

@@ -147,7 +147,7 @@ def _block_shape(solver: Solver, needed: int, dimensions: int) -> tuple[int, int
 def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> tuple[int, Position]:
     """Walk until each wanted direction's gradient is flat. Returns the steps taken and those directions."""
     plain = solver.name == "plain"
-    walk = plain_ascent(landscape, start, solver.eta) if plain else accelerated_ascent(landscape, start)
+    walk = plain_ascent(landscape, start, solver.eta) if plain else accelerated_ascent(landscape, start, solver.tol / 2)
     rounding = _rounding(landscape)
     flattest, last_gain = np.inf, 0
     for step, here in zip(range(solver.step_limit + 1), walk, strict=False):

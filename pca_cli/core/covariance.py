@@ -1,7 +1,7 @@
 """The covariance C = XᵀX / (n − 1). It multiplies as Xᵀ(Xw), which keeps the digits that C itself would lose."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import combinations_with_replacement
 from operator import iadd
 from typing import Any, cast
@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, dot_each, project_off
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 
 CLEAR_SHARE = 1e-4  # what is left after a subtraction keeps its digits if it is this much of the whole
 _TILE, _STRIP, _LARGEST_GRAM = 1024, 2048, 4000
@@ -26,7 +26,7 @@ class Covariance(Value):
     mapper: Mapper = map
     has_rows: bool = False  # then each block is demeaned by itself, and the last holds their means, each times √length
 
-    @cached_property
+    @cached
     def variances(self) -> Vector:
         """The diagonal of C."""
         return reduce(np.add, self._each(lambda X: dot_each(X, X))) / self.divisor
@@ -61,7 +61,7 @@ class Covariance(Value):
         """So that XXᵀ is worth its cost: a few steps of the ascent."""
         return 2 * self._height <= len(self.mean) and self._height <= _LARGEST_GRAM and self._is_large
 
-    @cached_property
+    @cached
     def cross_products(self) -> Matrix:
         """XXᵀ if it is wide, and otherwise XᵀX."""
 
@@ -78,7 +78,7 @@ class Covariance(Value):
         half = int(np.searchsorted(self._borders, self._height / 2)) + 1
         return reduce(iadd, self.mapper(of_rows, filter(len, (self.blocks[:half], self.blocks[half:]))))
 
-    @cached_property
+    @cached
     def transposed(self) -> "Covariance":
         """A stand-in for Xᵀ, with no more rows than columns. It is exact only to the rounding of the whole variance."""
         products = self.cross_products.astype(np.float64)
@@ -129,18 +129,18 @@ class Covariance(Value):
     def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
         """Its Frobenius norm. All is taken relative to the trace, which keeps every number in range."""
         if "cross_products" in vars(self) and trace > CLEAR_SHARE * variances[0]:
-            whole = np.square(self.cross_products / (self.divisor * trace)).sum()
+            whole = np.vdot(relative := self.cross_products / (self.divisor * trace), relative)
             kept = np.square(variances / trace).sum()
             if whole - kept > CLEAR_SHARE**2 * whole:
                 return trace * float(np.sqrt(whole - kept))
         rest = np.vstack(list(self._each(lambda X: project_off(X.T, directions).T / np.sqrt(self.divisor * trace))))
         return trace * _gram_norm(rest, self.mapper)
 
-    @cached_property
+    @cached
     def _borders(self) -> Indices:
         return np.cumsum([len(X) for X in self.blocks[:-1]], dtype=np.intp)
 
-    @cached_property
+    @cached
     def _height(self) -> int:
         return sum(map(len, self.blocks))
 

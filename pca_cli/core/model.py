@@ -1,7 +1,6 @@
 """A fitted PCA: all that is needed to treat new rows as the fitted ones were treated."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from pca_cli.core.summary import Summary
 from pca_cli.core.transforms import require_policy
 from pca_cli.core.view import View
 from pca_cli.settings import DEFAULT_K, Conventions, Fitting, KRule, MissingPolicy, RotationName, Solver
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 
 SIGN_TIE = 1e-6
 
@@ -64,7 +63,7 @@ class Model(Value):
     def k(self) -> int:
         return len(self.explained_variance)
 
-    @cached_property
+    @cached
     def view(self) -> View:
         return View.of(self.weights, self.explained_variance, self.column_variance, self.rotation)
 
@@ -174,7 +173,7 @@ class Projected(Value):
     model: Model
     centred: Matrix  # as the ascent saw the fitted rows
 
-    @cached_property
+    @cached
     def principal_scores(self) -> Matrix:
         return self.centred @ self.model.weights
 

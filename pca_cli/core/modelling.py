@@ -9,7 +9,7 @@ from pca_cli.core.arrays import Mapper, Matrix, Vector
 from pca_cli.core.calibration import Calibration, calibrated
 from pca_cli.core.categories import indicator_scale
 from pca_cli.core.choosing import kept_components
-from pca_cli.core.covariance import Covariance, most_variable
+from pca_cli.core.covariance import CLEAR_SHARE, Covariance, most_variable
 from pca_cli.core.model import Convergence, Model, Target, signed
 from pca_cli.core.preparation import Preparation
 from pca_cli.core.shortcuts import are_many, fewest_for
@@ -35,7 +35,8 @@ def modelled(
     covariance = covariance if scale is None else covariance.divided_by(scale)
 
     likely = _likely_k(covariance, fitting, solver)
-    early = _calibrating(covariance, fitting, solver) if are_many(likely, covariance) else None
+    likely_left = 1 - (fitting.variance or likely / covariance.most_components)
+    early = _calibrating(covariance, fitting, likely_left, solver) if are_many(likely, covariance) else None
     asked = Target(fitting.k, fitting.variance)
     kept, target = kept_components(covariance, asked, solver, fitting.scale, fitting.min_k, likely)
     if not kept:
@@ -46,6 +47,8 @@ def modelled(
     variances = np.array([component.variance for component in kept])
     rest = _residual_variance(covariance, weights, variances)
     left = rest / covariance.variances.sum()
+    if left <= CLEAR_SHARE < likely_left:
+        early = None  # it took savings that so faint a residual does not allow
     calibration = next(early) if early else calibrated(covariance, len(kept), fitting.scale, left, solver.seed)
     model = Model(
         columns=preparation.columns,
@@ -76,10 +79,10 @@ def _likely_k(covariance: Covariance, fitting: Fitting, solver: Solver) -> int:
     return fitting.k if isinstance(fitting.k, int) else 0
 
 
-def _calibrating(covariance: Covariance, fitting: Fitting, solver: Solver) -> Iterator[Calibration | None]:
+def _calibrating(covariance: Covariance, fitting: Fitting, left: float, solver: Solver) -> Iterator[Calibration | None]:
     """For any k that the fit may keep. With many components a fit takes only one core, so its refit takes another."""
     k = min(fitting.k if isinstance(fitting.k, int) else len(covariance.mean), covariance.most_components)
-    calibrate = partial(calibrated, k=k, is_scaled=fitting.scale, residual_share=0, seed=solver.seed)
+    calibrate = partial(calibrated, k=k, is_scaled=fitting.scale, residual_share=left, seed=solver.seed)
     return covariance.mapper(calibrate, [replace(covariance, mapper=map)])
 
 

@@ -1,7 +1,6 @@
 """From the cells of a table to the columns that are analysed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from pca_cli.core.categories import Category
 from pca_cli.core.steps import Step
 from pca_cli.errors import PcaError
 from pca_cli.settings import MissingPolicy
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 
 Place = Callable[[int, str | None], object]  # where a row or one of its cells is, for a message
 
@@ -23,7 +22,7 @@ class Preparation(Value):
     categories: tuple[Category, ...] = ()
     row_weights: str | None = None  # the column that held them
 
-    @cached_property
+    @cached
     def columns(self) -> tuple[str, ...]:
         numbers = self.inputs if self._top is None else tuple(self.inputs[j] for j in self._top)
         return (*numbers, *(name for category in self.categories for name in category.indicator_names))
@@ -80,7 +79,7 @@ class Preparation(Value):
             numbers = (step if self._top is None else step.of_columns(self._top)).invert(numbers)
         return np.concatenate([numbers, rows[..., width:]], axis=-1)
 
-    @cached_property
+    @cached
     def _top(self) -> Indices | None:
         if not (passed_over := set(self.below_top)) or not self.is_row_wise:
             return None

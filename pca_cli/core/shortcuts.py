@@ -24,8 +24,8 @@ def best_in_whole_space(covariance: Covariance) -> tuple[Vector, Matrix]:
     d = len(covariance.mean)
     # Five matrices, and as many for the refit that runs beside it.
     require_memory(8 * 10 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
-    squares, directions = np.linalg.eigh(covariance.cross_products)
-    return squares[::-1], directions[:, ::-1]
+    squares, directions = np.linalg.eigh(-covariance.cross_products)  # so that they need no reversing
+    return -squares, directions
 
 
 def fewest_for(share: float, covariance: Covariance, seed: int) -> int:

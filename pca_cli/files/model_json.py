@@ -1,6 +1,8 @@
 """The model file. docs/model.md describes the format."""
 
 import os
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,8 @@ Document = dict[str, Any]
 def save_model(model: Model, path: str | os.PathLike[str] | None) -> None:
     """Write to `path`, or to standard output if it is None."""
     with writing(None if path is None else os.fspath(path)) as write:
-        write(to_json(model))
+        for piece in json_pieces(model):
+            write(piece)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -34,15 +37,18 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     return from_json(text, display_name(os.fspath(path)))
 
 
-def to_json(model: Model) -> bytes:
+def json_pieces(model: Model) -> Iterator[bytes]:
+    """A key to a line: short enough to read, and kind to diff."""
     document = {"format": FORMAT, "format_version": FORMAT_VERSION} | _plain(model) | _derived(model)
     climb = _plain(document.pop("convergence"))
     document["solver"] = _plain(climb.pop("solver")) | climb
-    # A key to a line: short enough to read, and kind to diff.
-    pieces = [b"{\n"]
-    for key, value in document.items():
-        pieces += [b'  "%b": ' % key.encode(), orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY), b",\n"]
-    return b"".join([*pieces[:-1], b"\n}\n"])
+    dumps = partial(orjson.dumps, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+    for number, (key, value) in enumerate(document.items()):
+        yield b'%b\n  "%b": ' % (b"," if number else b"{", key.encode())
+        if key == "components":  # a row at a time, since they can take up gigabytes
+            yield from ((b"," if i else b"[") + dumps(row) for i, row in enumerate(value))
+        yield b"]" if key == "components" else dumps(value)
+    yield b"\n}\n"
 
 
 def from_json(text: bytes, name: str) -> Model:

@@ -1,7 +1,6 @@
 """The roles of a table's columns: guessed from its head, and settled by the pass."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import filterfalse
 
 from pca_cli.core.preparation import Preparation
@@ -14,7 +13,7 @@ from pca_cli.tables.names import Names
 from pca_cli.tables.roles import PROVISIONAL, Choice, Role, assign_roles, having, head_profiles, implied_roles
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 from pca_cli.wording import counted, listed, quoted
 
 
@@ -36,7 +35,7 @@ class Columns(Value):
             columns.require_two()
         return columns
 
-    @cached_property
+    @cached
     def analysed(self) -> tuple[str, ...]:
         return tuple(filterfalse(self.roles.__contains__, self.table.names))
 

@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from itertools import compress
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.tables.numbers import NumberFormat
-from pca_cli.values import Value, force_setattr, replace
+from pca_cli.values import Value, cached, force_setattr, replace
 from pca_cli.wording import quoted
 
 WIDE = 128  # columns, from which a block is stored row by row
@@ -98,19 +97,19 @@ class Block(Value):
             values[:, column], typed[:, column] = self.numbers.read(some), some
         return replace(self, values=values, typed=typed)
 
-    @cached_property
+    @cached
     def lowest(self) -> Vector:
         return np.asarray(np.fmin.reduce(self.values, initial=np.inf)) if self.has_gaps else self._lowest_or_gap
 
-    @cached_property
+    @cached
     def highest(self) -> Vector:
         return np.asarray(np.fmax.reduce(self.values, initial=-np.inf))
 
-    @cached_property
+    @cached
     def has_gaps(self) -> bool:
         return bool(np.isnan(self._lowest_or_gap).any())
 
-    @cached_property
+    @cached
     def _lowest_or_gap(self) -> Vector:
         return np.asarray(self.values.min(axis=0, initial=np.inf))
 

@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.settings import BelowLimit, DecimalMark
 from pca_cli.tables.shapes import Meaning, meaning_of, read_by_shape, shapes_of
-from pca_cli.values import Value
+from pca_cli.values import Value, cached
 
 # Besides numbers, reading a cell gives NaN for a gap, or one of these.
 TEXT = math.inf
@@ -78,12 +78,12 @@ class NumberFormat(Value):
             values = np.where(np.isin(values, self._marker_values), np.nan, values)
         return values
 
-    @cached_property
+    @cached
     def _marker_values(self) -> list[float]:
         values = (_formatted(marker.strip(), self.decimal) for marker in self.na)
         return [value for value in values if value is not None]
 
-    @cached_property
+    @cached
     def _gaps(self) -> set[str]:
         return {*MISSING_MARKERS, *self.na}
 
@@ -106,7 +106,7 @@ class NumberFormat(Value):
         text, markers = shape.decode(), "\0".join(self.na).encode(errors="replace")
         return (0, 0) if text.strip().encode() in shapes_of(markers) else meaning_of(text, self._read_one(text))
 
-    @cached_property
+    @cached
     def _simplest(self) -> re.Pattern[str]:
         return re.compile(rf"-?[0-9]{{1,99}}(?:[{self.decimal or '.'}][0-9]*)?")
 

@@ -6,11 +6,10 @@ import pytest
 from pca_cli.core.shortcuts import best_in_whole_space, fewest_for
 from pca_cli.core.summary import Summary
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import to_json
 from pca_cli.fitting import fit
 from pca_cli.running import machine
 from pca_cli.settings import Fitting, Reading
-from tests.helpers import assert_close, assert_same_directions, svd
+from tests.helpers import assert_close, assert_same_directions, svd, to_json
 
 
 def falling(rows, columns, orders):
@@ -64,6 +63,16 @@ def test_a_refit_beside_the_fit_measures_new_rows_and_gives_the_same_bytes_on_on
     q = np.square(centred - centred @ directions.T @ directions).sum(axis=1)
     assert len(model.calibration.mean) == model.k > 100
     assert_close(model.calibration.mean[-1], q.mean(), rtol=0.1)
+
+
+@pytest.mark.parametrize("noise", [1, 1e-6])
+def test_a_refit_in_single_precision_stands_only_if_the_residual_is_clear(noise):
+    random = np.random.default_rng(6)
+    table = random.normal(size=(2500, 60)) @ random.normal(size=(60, 720)) + random.normal(0, noise, (2500, 720))
+    rows, new = np.split(table, [1500])
+    directions, centred = svd(rows)[1][:60], new - rows.mean(axis=0)
+    q = np.square(centred - centred @ directions.T @ directions).sum(axis=1)
+    assert_close(fit(rows, fitting=Fitting(k=60)).calibration.mean[-1], q.mean(), rtol=0.03)
 
 
 def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):

@@ -4,8 +4,21 @@ import numpy as np
 import pytest
 
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import from_json, load_model, to_json
-from tests.helpers import IRIS, ROOT, WINE, analyse, assert_close, numbers, pca, records, standardised, svd, write
+from pca_cli.files.model_json import from_json, load_model
+from tests.helpers import (
+    IRIS,
+    ROOT,
+    WINE,
+    analyse,
+    assert_close,
+    numbers,
+    pca,
+    records,
+    standardised,
+    svd,
+    to_json,
+    write,
+)
 
 FIXTURES = ROOT / "tests/fixtures"  # written by commit 625ca71, and never to be rewritten
 FORMAT_1 = FIXTURES / "model-format-1.json"

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
@@ -12,7 +11,7 @@ from pca_cli.core.arrays import Indices, Vector
 from pca_cli.settings import BLANKS
 from pca_cli.tables.csv.records import Dialect, Record
 from pca_cli.tables.numbers import TEXT, NumberFormat, meant_as_number
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 
 DELIMITERS = (",", ";", "\t", "|", BLANKS)
 _TWO_NUMBERS = re.compile(r"(?<!\S)[-+]?[\d.,]*\d\.?\s+[-+]?[\d.,]*\d\.?(?!\S)")
@@ -32,7 +31,7 @@ class Sample(Value):
         flat = np.concatenate(list(map(numbers.read, parts)))
         return cls(dialect, records, np.split(flat, np.cumsum([len(r.cells) for r in records]))[:-1])
 
-    @cached_property
+    @cached
     def _weight_by_width(self) -> dict[int, float]:
         """For each width of record, how many characters its numbers take, plus a little for each record."""
         weights: dict[int, float] = {}
@@ -42,7 +41,7 @@ class Sample(Value):
             weights[len(values)] = weights.get(len(values), 0) + weight
         return weights
 
-    @cached_property
+    @cached
     def width(self) -> int:
         """The number of fields in the table's rows. One long row must not outweigh two right ones."""
         with_numbers = [values for values in self.values if meant_as_number(values).any()]
@@ -56,7 +55,7 @@ class Sample(Value):
         numbers, texts = meant_as_number(rows).sum(axis=0), (rows == TEXT).sum(axis=0)
         return np.flatnonzero((numbers >= texts) & (numbers > 0))
 
-    @cached_property
+    @cached
     def header_bonus(self) -> float:
         """A line of names as wide as the rows is strong evidence; one a field off is some."""
         above = takewhile(lambda values: len(values) != self.width or not meant_as_number(values).any(), self.values)
@@ -67,7 +66,7 @@ class Sample(Value):
     def row_count(self) -> int:
         return sum(len(values) == self.width for values in self.values)
 
-    @cached_property
+    @cached
     def share_with_quotes(self) -> float:
         """Splitting at the wrong mark leaves the quotes in the cells."""
         return sum('"' in "".join(record.cells) for record in self.records) / max(len(self.records), 1)

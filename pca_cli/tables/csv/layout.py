@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from itertools import islice, pairwise
 
 import numpy as np
@@ -20,7 +19,7 @@ from pca_cli.tables.csv.preambles import Preamble, read_preamble
 from pca_cli.tables.csv.records import LONGEST_RECORD, MOST_COLUMNS, Dialect, Record, text_lines, unclosed_quote
 from pca_cli.tables.names import distinct
 from pca_cli.tables.numbers import TEXT, THOUSANDS, NumberFormat
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 from pca_cli.wording import counted, listed
 
 HEAD_SIZE = 2**18
@@ -63,7 +62,7 @@ class Extraction(Value):
     numeric: Indices
     text: dict[str, int]
 
-    @cached_property
+    @cached
     def run_of_numbers(self) -> range:
         """The longest run of fields that hold numbers and are not wanted as text."""
         plain = self.layout.numeric.copy()
