@@ -1,24 +1,26 @@
 """The one exit point: signals and errors become messages and statuses here."""
 
-import gc
 import io
 import os
 import signal
 import sys
 import threading
 from contextlib import suppress
-from traceback import walk_stack
 from typing import NoReturn
 
 from pca_cli.errors import PcaError, ReaderGoneError
-from pca_cli.running.machine import address_limit, tune_allocator
+from pca_cli.running.machine import address_limit
+from pca_cli.running.tuning import tune_process
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> NoReturn:
-    _tune_process()
+    tune_process()
     _watch_for_signals()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # for help and messages, in a locale that lacks ² or α
     status = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
@@ -59,27 +61,6 @@ def run(arguments: list[str]) -> int:
     except MemoryError as error:
         show_error(f"Out of memory{f' ({error})' if str(error) else ''}. Try --jobs 1, or a smaller table.")
         return 1
-
-
-def _tune_process() -> None:
-    for library in ("OPENBLAS", "MKL", "BLIS"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"  # pca has threads of its own
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    os.environ.pop("MPLBACKEND", None)  # a notebook's backend would crash the import, and none is needed
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # for help and messages, in a locale that lacks ² or α
-    sys.meta_path.insert(0, _NoArrowForPandas())
-    tune_allocator()
-    gc.set_threshold(200_000)  # imports make many objects and no garbage
-
-
-class _NoArrowForPandas:
-    """pandas loads pyarrow if it is installed. That takes an eighth of a short run, and only Parquet needs it."""
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pyarrow" and any(frame.f_globals.get("__name__") == "pandas" for frame, _ in walk_stack(None)):
-            raise ModuleNotFoundError(name=name)
 
 
 def _watch_for_signals() -> None:

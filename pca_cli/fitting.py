@@ -15,8 +15,8 @@ from pca_cli.passes.held_rows import Outsiders, summary_of
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
 from pca_cli.passes.rows import Intake
 from pca_cli.passes.summarising import sum_up, summarise
-from pca_cli.running.machine import prime_allocator
 from pca_cli.running.threads import one_blas_thread
+from pca_cli.running.tuning import prime_allocator
 from pca_cli.settings import Fitting, Reading, Solver, require_one_place
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.screening import Screen

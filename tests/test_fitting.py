@@ -167,6 +167,12 @@ def test_iterative_filling_recovers_the_gaps_of_new_rows(gappy, rule):
     assert np.linalg.norm(errors) < 0.15 * np.linalg.norm((whole.mean(axis=0) - whole[150:])[np.isnan(holes[150:])])
 
 
+def test_the_top_columns_are_filled_as_if_they_stood_alone(gappy):
+    holes = gappy[1] * [1, 0.01, 1, 1, 0.01, 1, 1, 1]
+    top, alone = (model_of(rows, missing="iterative", k=2, top=6) for rows in (holes, np.delete(holes, [1, 4], axis=1)))
+    assert_close(top.explained_variance, alone.explained_variance, rtol=1e-6)
+
+
 def test_iterative_filling_at_full_rank_is_refused(gappy):
     with pytest.raises(PcaError, match="Lower -k"):
         model_of(gappy[1], missing="iterative", k=8)

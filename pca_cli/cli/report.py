@@ -44,7 +44,7 @@ def report(
 
     Without -k or --variance, parallel analysis chooses k, and at least two are kept.
     """
-    command = _command(**locals())
+    command = _command(**locals())  # which so far are the options
     shown = parse_pcs(pcs)
     require(len(shown) in (0, 2), "A report takes two --pcs.")
     Picture("biplot", shown, n=n)  # which checks them

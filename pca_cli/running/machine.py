@@ -1,6 +1,5 @@
 """The cores and the memory that this process may use."""
 
-import ctypes
 import math
 import os
 import resource
@@ -13,7 +12,6 @@ from pca_cli.errors import PcaError
 from pca_cli.wording import in_bytes
 
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
-_MALLOC_SETTINGS = {-8: 1, -3: 32 * 2**20, -1: 64 * 2**20}  # M_ARENA_MAX, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD
 LIBRARY_SPACE = 200e6  # the addresses that SciPy and its own BLAS take up
 
 
@@ -68,22 +66,6 @@ def address_limit() -> int | None:
     """What `ulimit -v` allows, in bytes."""
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
     return limit if limit > 0 else None
-
-
-def tune_allocator() -> None:
-    """Have glibc's threads share their freed memory, and keep it for the next block (see mallopt(3)).
-
-    Otherwise each reserves 64 MB of addresses, and blocks go back to the system only to be faulted in again.
-    """
-    with suppress(AttributeError):  # another C library
-        for setting, value in _MALLOC_SETTINGS.items():
-            ctypes.CDLL(None).mallopt(setting, value)
-
-
-@cache
-def prime_allocator() -> None:
-    """The mild form of that, for a caller's process: glibc keeps freed blocks up to the largest that it has seen."""
-    bytes(31 * 2**20)
 
 
 def require_room_for_scipy() -> None:

@@ -134,7 +134,9 @@ def _first_column_names_rows(file: TableFile) -> bool:
     steps = np.diff(numbers)
     like_ids = not (numbers % 1).any() and len(set(numbers)) == len(numbers)
     named = bool((steps > 0).all() or (steps < 0).all() or (like_ids and file.has_header))
-    taken = "the variables' names. If it is a sample, add a column of names before it"
-    taken = taken if named else "a sample. If it holds the variables' names, call it id"
+    if named:
+        taken = "the variables' names. If it is a sample, add a column of names before it"
+    else:
+        taken = "a sample. If it holds the variables' names, call it id"
     log.warning(f"{file.origin.name}: the first column, {quoted(name)}, holds numbers, and is taken for {taken}.")
     return named

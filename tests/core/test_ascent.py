@@ -160,3 +160,12 @@ def test_residual_is_what_the_other_components_hold(covariance_of, shape):
     norm = covariance.residual_norm(directions[:2].T, variances[:2], trace)
     assert_close(trace, variances[2:].sum())
     assert_close(norm, np.linalg.norm(variances[2:]))
+
+
+def test_a_block_widens_to_take_in_near_ties():
+    random, variances = np.random.default_rng(0), np.append(1 - 1e-6 * np.arange(9), np.linspace(0.999, 0.01, 191))
+    noise, directions = random.normal(size=(300, 200)), np.linalg.qr(random.normal(size=(200, 200)))[0]
+    rows = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(299 * variances) @ directions
+    found, weights = climb(Summary.of(rows).covariance(), 2, max_iter=200)
+    assert_close(found, variances[:2], rtol=1e-12)
+    assert_same_directions(weights, directions[:2], atol=1e-5)

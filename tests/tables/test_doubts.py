@@ -1,5 +1,7 @@
 """The table that is analysed is the one that was meant, and a sound table is never stopped."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -253,6 +255,16 @@ def test_an_empty_row_keeps_its_place_only_without_labels(blocks):
     )
     assert [row["PC1"] == "" for row in rows] == [False] * 20 + [True] * 300 + [False] * 40
     assert len(records(pca("project", "data.csv", "--missing", "mean", "--exclude", "v0").stdout)) == 60
+
+
+def test_an_empty_row_is_blank_in_the_diagnostics_too():
+    lines = Path(save(MATRIX)).read_text().splitlines(keepends=True)
+    options = ("-k", 2, "--missing", "drop", "--explain", 1, "--alpha", 0.3)
+    whole = records(pca("project", "data.csv", *options).stdout)
+    rows = records(pca("project", write("".join([*lines[:21], ",,,\n", *lines[21:]])), *options).stdout)
+    assert set(rows.pop(20).values()) == {""}
+    assert [(row["outlier"], row["causes"]) for row in rows] == [(row["outlier"], row["causes"]) for row in whole]
+    assert any(row["causes"] for row in rows)
 
 
 @pytest.mark.parametrize("cell", ["", "x", "5 b"])
