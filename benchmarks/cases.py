@@ -27,6 +27,7 @@ AGAINST_PEERS = [
     Case("500 × 20,000", (*WIDE, "plain"), has_b=True),
     Case("6,000 × 5,000", (6000, 5000, "plain")),
     Case("The same, `-k 50`", (6000, 5000, "plain"), "-k 50"),
+    Case("The same, against an exact A", (6000, 5000, "plain"), "-k 50", f"-k 50 {EIGH}"),
     Case("60,000 genes × 200, `--transpose`", GENES, "--transpose"),
     Case("The same, `compare-sklearn`", GENES, "--transpose", "--transpose --solver full", command="compare-sklearn"),
     Case("2,000 files of 100 × 50", (*MEDIUM, "many")),
