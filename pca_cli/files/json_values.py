@@ -7,6 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
+from pca_cli.core.arrays import Matrix
 from pca_cli.core.steps import Step
 from pca_cli.core.transforms import STEPS
 from pca_cli.values import Value, fields
@@ -31,7 +32,7 @@ def _as_type(kind: Any, value: Any) -> Any:
         for option in inner:
             with suppress(TypeError):
                 return _as_type(option, value)
-    elif base is np.ndarray:
+    elif kind == Matrix:  # or a Vector. What these are made of differs between versions of NumPy
         if set(map(type, (cells := np.array(value, dtype=object)).flat)) <= {int, float}:
             return cells.astype(np.float64)
     elif base is tuple and type(value) is list:

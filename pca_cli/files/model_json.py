@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from pca_cli.core.arrays import Vector
 from pca_cli.core.model import Model
 from pca_cli.core.steps import Step
 from pca_cli.errors import PcaError, UsageError
@@ -99,7 +100,7 @@ def _model(document: Document) -> Model:
     model: Model = value_of({"model": document | {"convergence": solver | {"solver": solver}}}, "model", Model)
     check_model(model)
     for key, derived in _derived(model).items():
-        stored = value_of(document, key, np.ndarray)
+        stored = value_of(document, key, Vector)
         agrees = stored.shape == np.shape(derived) and np.allclose(stored, derived, rtol=1e-6, atol=0)
         check(agrees, key, "disagrees with the variances")
     return model
