@@ -3,9 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+import orjson
 
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.settings import BelowLimit, DecimalMark
@@ -93,13 +96,12 @@ class NumberFormat(Value):
         if joined.count(0) != len(cells) - 1 or joined.translate(None, allowed):
             return None
         for mark, plain in _PLAIN_MARKS.items():
-            if mark[:1] in joined:
-                joined, cells = joined.replace(mark, plain), ()
+            joined = joined.replace(mark, plain) if mark[:1] in joined else joined
         try:
-            values = np.array(list(map(float, cells or joined.split(b"\0"))))
+            values = np.array(_floats(joined), np.float64)
         except ValueError:
             return None
-        return values if np.isfinite(values).all() else None
+        return values if len(values) == len(cells) and np.isfinite(values).all() else None
 
     @lru_cache(4096)  # noqa: B019 (a format is small, and a run has few)
     def _meaning(self, shape: bytes) -> Meaning:
@@ -133,6 +135,13 @@ class NumberFormat(Value):
         if _INFINITE.fullmatch(cell) or _SURELY_FLAGGED.fullmatch(cell):
             return UNREADABLE
         return TEXT if all(_formatted(cell, mark) is None for mark in ".,") else UNREADABLE
+
+
+def _floats(joined: bytes) -> Any:
+    """Of cells with NUL between them. orjson is as exact as float, and four times as quick, but knows no +1 or .5."""
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(b"[%b]" % joined.replace(b"\0", b","))
+    return list(map(float, joined.split(b"\0")))
 
 
 def meant_as_number(values: Vector) -> Mask:

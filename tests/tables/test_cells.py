@@ -1,6 +1,8 @@
 import math
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pca_cli.tables.numbers import TEXT, UNREADABLE, NumberFormat
 
@@ -45,3 +47,8 @@ def test_cell(cell, decimal, value):
 def test_a_numeric_marker_matches_by_value_and_a_word_by_its_letters():
     values = NumberFormat(".", ("-999", "none")).read(["-999.0", " none", "999"])
     assert list(values) == pytest.approx([math.nan, math.nan, 999], nan_ok=True)
+
+
+@given(st.lists(st.from_regex(r"[-+]?[0-9]{0,25}\.?[0-9]{1,25}([eE][-+]?[0-9]{1,2})?", fullmatch=True), min_size=1))
+def test_plain_numbers_are_read_to_the_last_bit(cells):
+    assert NumberFormat(".").read(cells).tolist() == list(map(float, cells))
