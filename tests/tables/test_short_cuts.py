@@ -205,3 +205,32 @@ def test_labels_stay_as_typed_whatever_the_first_is(first):
     path = write("a,b,note\n" + "".join(f"{i}.5,2,{label}\n" for i, label in enumerate(labels)))
     with mock.patch.object(parsing, "parse_carefully", side_effect=AssertionError):
         assert read_back(path, ["a", "b"], ["note"])[1] == labels
+
+
+def test_cells_that_span_lines_are_read_by_pandas_and_keep_their_places():
+    notes = ["one", 'two\r\nlines, "quoted"', "three\n\nlines"] * 100
+    path = save(AMOUNTS[:300], note=notes)
+    with small_blocks(2000, head=1000), mock.patch.object(parsing, "parse_carefully", side_effect=AssertionError):
+        _, lines, values, text, _ = zip(*read_together([path], ["v0", "v1", "v2"], ["note"]), strict=True)
+    assert np.concatenate(lines).tolist() == [6 * i + line for i in range(100) for line in (2, 3, 5)]
+    assert np.array_equal(np.vstack(values), AMOUNTS[:300])
+    assert [cell for block in text for cell in block["note"]] == notes
+
+
+free_text = st.lists(st.sampled_from([*'""x,\n\n\r 5\x01', "\r\n", "\n1,2,"]), max_size=4).map("".join)
+long_cells = st.one_of(st.sampled_from(["3", "4.5", ""]), free_text, free_text.map('"{}"'.format))
+long_rows = st.one_of(
+    st.lists(long_cells, min_size=3, max_size=3).map(",".join),
+    free_text.map('7,8.5,"{}"'.format),
+    st.sampled_from(['1,2,"a\nb"', '1,2,5"', "", ",,"]),
+)
+
+
+@settings(max_examples=500)
+@given(st.lists(long_rows, min_size=1, max_size=5), st.sampled_from([[], ["note"]]), st.sampled_from([2, 128]))
+def test_cells_that_span_lines_are_read_as_the_careful_parser_does(rows, text, wide):
+    path = write("a,b,note\n" + "1.5,2,z\n" * 20 + "\n".join([*rows, "6,7,z\n"]))
+    with small_blocks(500, head=10), mock.patch.object(fast_parsing, "WIDE", wide):
+        quickly = read_together([path], ["a", "b"], text)
+        with mock.patch.object(fast_parsing, "parse_fast", return_value=None):
+            assert quickly == read_together([path], ["a", "b"], text)

@@ -52,7 +52,7 @@ def _checked_rows(chunk: Chunk, lines: Sequence[str], layout: Layout) -> list[Re
     for row in rows:
         if row.last_line > row.line:
             spanned = lines[row.line - chunk.first_line : row.last_line - chunk.first_line + 1]
-            if _swallows_rows(spanned, layout):
+            if swallows_rows(spanned, layout):
                 raise unclosed_quote(chunk.origin, row.line)
         if not layout.fits(row.cells):
             fault = f"has {counted(len(row.cells), 'field')}, where the table has {layout.fields}"
@@ -80,7 +80,7 @@ def _check_for_titles(rows: Sequence[Record], layout: Layout, origin: Origin) ->
             raise PcaError(f"{origin.place(row.line)} holds only {quoted(row.cells[0])}. {NOT_THE_TABLE}")
 
 
-def _swallows_rows(lines: Sequence[str], layout: Layout) -> bool:
+def swallows_rows(lines: Sequence[str], layout: Layout) -> bool:
     """Whether a cell that spans these lines is really a stray quote, closed by a later one."""
     try:
         as_one_row = layout.dialect.records(lines, strict=True)
@@ -88,9 +88,11 @@ def _swallows_rows(lines: Sequence[str], layout: Layout) -> bool:
         return True
     ends = layout.dialect.records([lines[0].replace('"', "'"), lines[-1].replace('"', "'")])
     whole_rows = [row.cells for row in ends if len(row.cells) == layout.fields]
+    if len(whole_rows) < 2:
+        return False
     counts = [_count_numbers(cells, layout) for cells in whole_rows]
     kept = sum(_count_numbers(row.cells, layout) for row in as_one_row if len(row.cells) >= layout.fields)
-    return len(counts) == 2 and all(counts) and sum(counts) > kept  # the cell hides a number
+    return all(counts) and sum(counts) > kept  # the cell hides a number
 
 
 def _count_numbers(cells: Sequence[str], layout: Layout) -> int:

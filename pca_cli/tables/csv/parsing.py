@@ -12,6 +12,7 @@ from pca_cli.tables.csv.careful_parsing import parse_carefully, repeats_header
 from pca_cli.tables.csv.chunks import Chunk
 from pca_cli.tables.csv.footers import split_footer
 from pca_cli.tables.csv.layout import Extraction
+from pca_cli.tables.csv.long_cells import parse_long_cells
 from pca_cli.values import Value, replace
 
 BATCH_SIZE = 2**20  # bytes
@@ -59,7 +60,8 @@ def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | 
         data = b"".join(chunk.data + b"\n" * (chunk.data[-1:] not in b"\n") for chunk in chunks)
         if (whole := parse_fast(Chunk(data, chunks[0].origin, 0, count), extraction)) is not None:
             return [_share(whole, chunk, start) for chunk, start in zip(chunks, starts, strict=True)]
-    return [parse_fast(chunk, extraction) for chunk in chunks]
+    blocks = ((chunk, parse_fast(chunk, extraction)) for chunk in chunks)
+    return [parse_long_cells(chunk, extraction, parse_fast) if block is None else block for chunk, block in blocks]
 
 
 def _share(whole: Block, chunk: Chunk, start: int) -> Block:
