@@ -32,6 +32,7 @@ AGAINST_PEERS = [
     Case("The same, `compare-sklearn`", GENES, "--transpose", "--transpose --solver full", command="compare-sklearn"),
     Case("2,000 files of 100 × 50", (*MEDIUM, "many")),
     Case("200,000 × 50 with blank lines", (*MEDIUM, "spaced")),
+    Case("200,000 × 50 with notes that span lines", (*MEDIUM, "notes")),
     Case("200,000 × 50 with one `$` column", (*MEDIUM, "dollars")),
     Case('200,000 × 50 of `"1,234.56"`', (*MEDIUM, "thousands")),
     Case('50,000 × 50 of `"$(1,234.56)"`', (50_000, 50, "accounts")),

@@ -35,6 +35,7 @@ def table(folder: Path, rows: int, columns: int, style: str) -> Path:
             "spaced": {"line_terminator": "\r\r\n"},
             "thousands": {"quote_style": "necessary"},
             "accounts": {"quote_style": "necessary"},
+            "notes": {"quote_style": "necessary"},
         }.get(style, {})
         with draft.open("wb") as file:
             for number, frame in enumerate(pieces(rows, columns, style)):
@@ -70,6 +71,8 @@ def decorated(frame: pl.DataFrame, style: str, numbers: pl.Expr) -> pl.DataFrame
         return frame.select(pl.format("s{}", numbers).alias("id"), pl.format("arm{}", numbers % 3).alias("arm"))
     if style == "genes":
         return frame.select(pl.format("g{}", numbers).alias("gene"), pl.all())
+    if style == "notes":  # one in twenty spans two lines
+        return frame.with_columns(note=pl.when(numbers % 20 == 0).then(pl.lit("see\nabove")).otherwise(pl.lit("fine")))
     if style == "dollars":
         return frame.with_columns(pl.format("${}", pl.col("v0").abs().round(2)).alias("v0"))
     if style in ("thousands", "accounts"):

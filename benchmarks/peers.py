@@ -40,6 +40,8 @@ def read(path: Path, transpose: bool):
     if transpose:
         return pd.read_csv(path, index_col=0).T
     frame = pd.read_csv(path, thousands="," if "thousands" in path.name else None)
+    if "notes" in path.name:
+        del frame["note"]
     if "dollars" in path.name:
         frame["v0"] = frame["v0"].str.removeprefix("$").astype(float)
     if "accounts" in path.name:

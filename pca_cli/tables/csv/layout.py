@@ -41,8 +41,9 @@ class Layout(Value):
     ends_filled: bool = False  # the last column has no blanks, so a stray trailing delimiter hides nothing
     header_numbers: Vector | None = None  # a header of years or wavelengths would pass for data if repeated
     doubtful_points: tuple[int, ...] = ()  # with no decimal mark settled, the fields in which 1.250 may be thousands
-    has_thousands: bool = False  # in the head, as has the next
+    has_thousands: bool = False  # in the head, as are the next two
     has_blank_lines: bool = False
+    has_long_cells: bool = False  # that span lines
 
     def is_lone_text(self, cells: Sequence[str]) -> bool:
         return len(self.names) > 2 and not "".join(cells[1:]).strip() and self.numbers.read(cells[:1])[0] == TEXT
@@ -170,6 +171,7 @@ def _head(search: HeaderSearch, start: Start, expects_comma: bool, data: bytes, 
         header_numbers=numbers.read(start.names) if is_axis else None,
         has_thousands=decimal is not None
         and any(THOUSANDS[decimal] in row.cells[j] for row in rows[:200] for j in numeric[:200]),
+        has_long_cells=any(row.last_line > row.line for row in rows),
         has_blank_lines=any(row.line > before.last_line + 1 for before, row in pairwise(rows)),
         doubtful_points=() if decimal else tuple(doubtful),
     )

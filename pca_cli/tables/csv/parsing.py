@@ -1,6 +1,7 @@
 """Chunks to blocks: by pandas where that can be believed, and otherwise a record at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
@@ -60,8 +61,11 @@ def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | 
         data = b"".join(chunk.data + b"\n" * (chunk.data[-1:] not in b"\n") for chunk in chunks)
         if (whole := parse_fast(Chunk(data, chunks[0].origin, 0, count), extraction)) is not None:
             return [_share(whole, chunk, start) for chunk, start in zip(chunks, starts, strict=True)]
-    blocks = ((chunk, parse_fast(chunk, extraction)) for chunk in chunks)
-    return [parse_long_cells(chunk, extraction, parse_fast) if block is None else block for chunk, block in blocks]
+    ways: list[Callable[..., Block | None]] = [parse_fast, partial(parse_long_cells, parse=parse_fast)]
+    if extraction.layout.has_long_cells:
+        ways.reverse()
+    tries = ((way(chunk, extraction) for way in ways) for chunk in chunks)
+    return [next((block for block in blocks if block is not None), None) for blocks in tries]
 
 
 def _share(whole: Block, chunk: Chunk, start: int) -> Block:
