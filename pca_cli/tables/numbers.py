@@ -31,7 +31,7 @@ _CURRENCY_CODE = r"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|kr|zł|Kč)"
 UNIT = re.compile(rf"%|{_CURRENCY}|{_CURRENCY_CODE}")
 _DECORATED = re.compile(
     rf"(?P<sign>[-+]?) *(?:(?:{_CURRENCY}|{_CURRENCY_CODE} ) *)?(?P<inner_sign>[-+]?)"
-    rf"(?P<digits>[\d.,][\d.,' ]*?)(?P<exponent>(?:[eE]\s*[-+]?|[dD][-+])\d{{1,4}})?"  # as old Fortran's 1.5E 02
+    rf"(?P<digits>[\d.,][\d.,' ]*?)(?P<exponent>(?:[eE]\s*[-+]?|[dD][-+])\d+)?"  # as old Fortran's 1.5E 02
     rf" ?(?:(?P<percent>%)|{_CURRENCY}|{_CURRENCY_CODE})?"
 )
 _IN_BRACKETS = re.compile(rf"((?:{_CURRENCY})? *)\((.*)\)( ?%| ?(?:{_CURRENCY}))?")

@@ -8,7 +8,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
@@ -61,6 +61,7 @@ def test_an_odd_style_is_read_exactly_and_by_pandas(style):
     st.sampled_from([",", ";", "european"]),
     st.sampled_from(["", "$"]),
 )
+@example("1,123e00001", ",", "")
 def test_any_cell_among_thousands_is_read_as_the_careful_parser_reads_it(cell, delimiter, currency):
     rows = "a,b\n".replace(",", "\t") + f'"{currency}1,234.5"\t"22,333.25"\n' * 30 + f'"{cell}"\t"{cell}"\n'
     if delimiter == "european":
