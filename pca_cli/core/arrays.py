@@ -45,9 +45,8 @@ def in_pieces(rows: Matrix) -> list[Matrix]:
 
 def length(vectors: Matrix) -> Vector:
     """The norm of each column, without overflow or underflow in the squares."""
-    if (
-        squares := np.einsum("i...,i...->...", vectors, vectors)
-    ).size and 1e-30 < squares.min() <= squares.max() < 1e30:
+    squares = np.einsum("i...,i...->...", vectors, vectors)
+    if ((squares > 1e-30) & (squares < 1e30)).all():
         return np.asarray(np.sqrt(squares))
     largest = np.abs(vectors).max(axis=0, initial=TINY)
     return np.asarray(largest * np.linalg.norm(vectors / largest, axis=0))

@@ -95,9 +95,8 @@ def accelerated_ascent(landscape: Landscape, start: Matrix, flat: float) -> Iter
         here = Position(span @ best, products @ best, landscape.covariance.count)
         yield here
         momentum = span @ last_step
-        uphill = orthonormal(
-            here.uphill[:, here.residuals > flat], np.hstack([landscape.found, here.directions, momentum])
-        )
+        slopes = here.uphill[:, here.residuals > flat]
+        uphill = orthonormal(slopes, np.hstack([landscape.found, here.directions, momentum]))
         span = np.hstack([here.directions, momentum, uphill])
         products = np.hstack([here.products, products @ last_step, landscape.times(uphill)])
 

@@ -27,9 +27,9 @@ class Category(Value):
         code_of = {cell: position.get(level_of(cell) or "", -1) for cell in set(cells)}
         codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
         if not allows_gaps and (codes < 0).any():
-            level = level_of(cells[row := int(codes.argmin())])
-            unseen = f"{quoted(level or '')} is a level that the fit did not see ({listed(self.levels)}), so it"
-            fault = f"{unseen if level else 'the value'} is missing"
+            fault = "the value is missing"
+            if level := level_of(cells[row := int(codes.argmin())]):
+                fault = f"{quoted(level)} is a level that the fit did not see ({listed(self.levels)}), so it is missing"
             raise PcaError(f"{place(row, self.column)}: {fault}. Correct it, or choose --missing drop or mean.")
         return np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(len(self.levels)))
 

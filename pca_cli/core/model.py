@@ -82,10 +82,9 @@ class Model(Value):
     @property
     def fitting(self) -> Fitting:
         """The settings that would fit it again, from a summary."""
-        k, variance, rotate = self.target.k, self.target.variance, self.rotation.name if self.rotation else None
-        return Fitting(
-            k, variance, self.scale is not None, missing=self.preparation.missing, updatable=True, rotate=rotate
-        )
+        k, variance, scale = self.target.k, self.target.variance, self.scale is not None
+        missing, rotate = self.preparation.missing, self.rotation.name if self.rotation else None
+        return Fitting(k=k, variance=variance, scale=scale, missing=missing, updatable=True, rotate=rotate)
 
     @property
     def is_short(self) -> bool:

@@ -21,10 +21,8 @@ def steps_of(fitting: Fitting) -> tuple[Step, ...]:
         chosen.append(STEPS[name].parse(arguments))
     names = [step.name for step in chosen]
     require("vst" not in names[1:], "--transform vst needs raw counts, so it must come first.")
-    if fitting.scale:  # as it is with categories
-        require(
-            "pareto" not in names, "--transform pareto cannot go with --scale or --categorical, which would undo it."
-        )
+    if "pareto" in names:  # categories imply --scale
+        require(not fitting.scale, "--transform pareto cannot go with --scale or --categorical, which would undo it.")
     for name in (step.name for step in chosen if step.is_learned):
         require(not fitting.updatable, f"--transform {name} cannot go with --updatable: {NOT_EXACT}.")
         require(not fitting.robust, f"--transform {name} cannot go with --robust: it would learn from the bad rows.")

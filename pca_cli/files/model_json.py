@@ -46,9 +46,11 @@ def json_pieces(model: Model) -> Iterator[bytes]:
     dumps = partial(orjson.dumps, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
     for number, (key, value) in enumerate(document.items()):
         yield b'%b\n  "%b": ' % (b"," if number else b"{", key.encode())
-        if key == "components":  # a row at a time, since they can take up gigabytes
+        if getattr(value, "ndim", 0) == 2:  # a row at a time, since a matrix can take up gigabytes
             yield from ((b"," if i else b"[") + dumps(row) for i, row in enumerate(value))
-        yield b"]" if key == "components" else dumps(value)
+            yield b"]"
+        else:
+            yield dumps(value)
     yield b"\n}\n"
 
 
