@@ -4,8 +4,8 @@ import logging
 
 import numpy as np
 
-from pca_cli.core.limits import Limits
 from pca_cli.core.model import Model
+from pca_cli.core.monitoring.limits import Limits
 from pca_cli.fitting import fit
 from pca_cli.settings import Fitting
 from pca_cli.values import replace

@@ -45,7 +45,8 @@ def run(arguments: list[str]) -> int:
             show_error(message)
         return error.status
     except TyperException as error:
-        if message := error.format_message():
+        message = error.format_message()
+        if message:
             context = getattr(error, "ctx", None)
             message = message.replace("Value error, ", "").replace("\n", " ")
             show_error(f"{message.rstrip('.')}. See: {context.command_path if context else 'pca'} --help")
@@ -74,10 +75,12 @@ def _watch_for_signals() -> None:
 
 def _die_by(number: int) -> NoReturn:
     """Tidy up, then die by the signal itself: only that stops a shell loop around us."""
-    if messages := sys.modules.get("pca_cli.cli.messages"):
+    messages = sys.modules.get("pca_cli.cli.messages")
+    if messages:
         with suppress(AttributeError, OSError):  # a module may be half imported, with nothing to tidy yet
             messages.restore_cursor()
-    if output := sys.modules.get("pca_cli.files.output"):
+    output = sys.modules.get("pca_cli.streams.output")
+    if output:
         with suppress(AttributeError):
             output.remove_unfinished()
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from pca_cli import log
-from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
 from pca_cli.core.modelling import modelled
-from pca_cli.core.transforms import steps_of
+from pca_cli.core.steps.registry import steps_of
+from pca_cli.core.summary.covariance import Covariance
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.columns import Columns
@@ -65,7 +65,8 @@ def update(model: Model, *data: Any, reading: Reading | None = None) -> Model:
     with one_blas_thread:
         table, carried = open_new_rows(model, data, reading or Reading())
         table.first.locate(list(filter(None, [model.preparation.row_weights])))
-        fitting, screen = model.fitting, Screen.of(table, carried)
+        fitting = model.fitting
+        screen = Screen.of(table, carried)
         added = sum_up(table, Intake(model.preparation, screen, is_new=True, weighs=True), fitting)
         check_new_rows(model, table, screen, added.facts)
         solver = model.convergence.solver

@@ -92,7 +92,8 @@ class Reading(Checked):
         super().__post_init__()
         force_setattr(self, "na", tuple(marker.strip() for marker in self.na))
         if self.delimiter is not None:
-            force_setattr(self, "delimiter", mark := _DELIMITER_WORDS.get(self.delimiter, self.delimiter))
+            mark = _DELIMITER_WORDS.get(self.delimiter, self.delimiter)
+            force_setattr(self, "delimiter", mark)
             require(
                 len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n\0.-+',
                 f"--delimiter {mark!r} cannot separate cells. Give one punctuation mark, 'tab' or 'space'.",
@@ -160,7 +161,8 @@ class Fitting(Checked):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(not isinstance(self.k, int) or self.k >= 1, f"-k must be 1 or more, not {self.k}.")
-        if (share := self.variance) is not None:
+        share = self.variance
+        if share is not None:
             require(0 < share <= 1, f"--variance is a share above 0 and at most 1, such as 0.9, not {share}.")
         require(self.k is None or self.variance is None, "-k and --variance both choose k. Give one of them.")
         require(self.top is None or self.top >= 2, f"--top must be 2 or more, not {self.top}.")
@@ -227,7 +229,8 @@ class Projection(Value):
         if self.explain is not None:
             require(self.explain >= 1, f"--explain takes a count of columns from 1, not {self.explain}.")
         check_alpha(self.alpha, self.diagnostics, "--diagnostics")
-        if (share := self.max_outliers) is not None:
+        share = self.max_outliers
+        if share is not None:
             require(0 <= share <= 1, f"--max-outliers is a share from 0 to 1, such as 0.05, not {share}.")
 
 

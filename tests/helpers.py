@@ -14,11 +14,11 @@ from unittest import mock
 import numpy as np
 
 from pca_cli.__main__ import run
-from pca_cli.files import sources
 from pca_cli.files.model_json import json_pieces
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Fitting, Reading, Solver
-from pca_cli.tables.csv import chunks, layout
+from pca_cli.streams import sources
+from pca_cli.tables.formats.csv import chunks, layout
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"

@@ -16,9 +16,9 @@ import pytest
 import xlwt
 
 from pca_cli.errors import PcaError
-from pca_cli.files import writers
 from pca_cli.running import machine
-from pca_cli.tables import parquet
+from pca_cli.streams.writers import registry as writers
+from pca_cli.tables.formats import parquet
 from tests.helpers import analyse, assert_close, correlated, numbers, pca, records, save, svd, write
 
 MATRIX = np.round(correlated(30, 4), 4)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pca_cli.core.limits import Limits
+from pca_cli.core.monitoring.limits import Limits
 from pca_cli.errors import PcaError
 from pca_cli.files.model_json import from_json
 from pca_cli.fitting import fit, update

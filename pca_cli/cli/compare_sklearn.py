@@ -32,7 +32,8 @@ def compare_sklearn(
     from pca_cli.results.comparison import compare, comparison_report, preprocessed_rows
     from pca_cli.results.rendering import write_reports
 
-    model, rows = analysis.model, preprocessed_rows(analysis)
+    model = analysis.model
+    rows = preprocessed_rows(analysis)
     comparisons = compare(model, rows, tolerance)
     write_reports({"comparison": comparison_report(comparisons)}, chosen, shared.output)
     if any(one.opposite_sign for one in comparisons):
@@ -50,12 +51,14 @@ def compare_sklearn(
     if len(comparisons) > model.k:
         missing = f"PC{model.k + 1}, which was asked for and is missing"
         raise CheckFailedError(f"scikit-learn finds {missing}. Fit the model again.")
-    if failed := [one.component for one in comparisons if one.agrees is False]:
+    failed = [one.component for one in comparisons if one.agrees is False]
+    if failed:
         remedy = "Lower --tol, or raise --tolerance."
         if analysis.is_saved_model:
             remedy = "Check that this is the data that the model was fitted on."
         raise CheckFailedError(f"scikit-learn disagrees on {listed(failed)} by more than {tolerance:g}. {remedy}")
-    if unchecked := [one.component for one in comparisons if one.agrees is None]:
+    unchecked = [one.component for one in comparisons if one.agrees is None]
+    if unchecked:
         log.warning(
             f"scikit-learn cannot check {listed(unchecked)}: its own rounding there is more than {tolerance:g}. "
             f"It agrees on {model.k - len(unchecked)} of {model.k}. It can usually check all of a scaled model."

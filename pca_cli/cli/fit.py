@@ -7,8 +7,8 @@ from typer import Option
 from pca_cli import log
 from pca_cli.cli.options import Shared
 from pca_cli.cli.start import reading_of, refuse_fitting_options, set_up, start
-from pca_cli.files.formats import format_of
 from pca_cli.settings import require
+from pca_cli.streams.suffixes import format_of
 
 if TYPE_CHECKING:
     from pca_cli.core.model import Model
@@ -25,7 +25,7 @@ def fit(
     model = start(shared, needs_rows=False, updatable=updatable).model if update is None else _updated(shared, update)
 
     from pca_cli.files.model_json import save_model
-    from pca_cli.files.output import is_terminal
+    from pca_cli.streams.output import is_terminal
 
     if shared.output is None and is_terminal(None):
         log.info("To save the model, add -o model.json. To see the components, run pca components.")

@@ -49,10 +49,12 @@ class _AccountHandler(logging.Handler):
 
     def __init__(self, quiet: bool) -> None:
         super().__init__()
-        self.quiet, self.said = quiet, dict[str, bool]()
+        self.quiet = quiet
+        self.said = dict[str, bool]()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self.said:
+        message = record.getMessage()
+        if message not in self.said:
             self.said[message] = warns = record.levelno >= logging.WARNING
             if warns or not self.quiet:
                 _say(message, "warning: " if warns else "", "bold yellow")
@@ -80,7 +82,8 @@ def _progress_bar(description: str, total: int | None, unit: progress.Unit) -> I
     clock = bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn()
     columns = (description, bars.BarColumn(), *counts, clock)
     bar = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, due = bar.add_task(description, total=total), monotonic() + PROGRESS_DELAY
+    task = bar.add_task(description, total=total)
+    due = monotonic() + PROGRESS_DELAY
 
     def advance(amount: int) -> None:
         bar.advance(task, amount)

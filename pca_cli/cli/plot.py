@@ -75,8 +75,8 @@ def plot(
     needs_k = f"--kind {kind}" if picture.judges_rows else None
     analysis = start(shared, needs_rows=picture.shows_rows, needs_k=needs_k, meta=meta, names=names)
 
-    from pca_cli.files.output import writing
     from pca_cli.results.plots.drawing import rendered
+    from pca_cli.streams.output import writing
 
     image = rendered(analysis, picture, form)
     with writing(shared.output) as write:

@@ -7,9 +7,9 @@ from typer import Option
 from pca_cli import log
 from pca_cli.cli.options import AlphaOption, Count, MetaOption, Shared, Texts, VerbatimOption
 from pca_cli.cli.start import start
-from pca_cli.files.formats import format_of
 from pca_cli.running import progress
 from pca_cli.settings import Projection, require
+from pca_cli.streams.suffixes import format_of
 
 
 def project(
@@ -43,10 +43,10 @@ def project(
     needs_k = "--reconstruct" if reconstruct else "--diagnostics" if diagnostics else None
     form = format_of(shared.output, "project", "csv", "tsv", "xlsx", "parquet") or "csv"
 
-    from pca_cli.files.output import is_terminal, writing
-    from pca_cli.files.writers import writer_for
     from pca_cli.results.rendering import harmless
     from pca_cli.results.scores import Projector, conclude, write_parts, write_rows
+    from pca_cli.streams.output import is_terminal, writing
+    from pca_cli.streams.writers.registry import writer_for
 
     writer = writer_for(form, verbatim)
     analysis = start(shared, needs_rows=True, needs_k=needs_k, meta=meta)

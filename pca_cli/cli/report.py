@@ -19,8 +19,8 @@ from pca_cli.cli.options import (
 )
 from pca_cli.cli.plot import parse_pcs
 from pca_cli.cli.start import start
-from pca_cli.files.formats import format_of
 from pca_cli.settings import Picture, require, require_one_place
+from pca_cli.streams.suffixes import format_of
 from pca_cli.values import asdict, replace
 from pca_cli.wording import as_option
 
@@ -57,8 +57,8 @@ def report(
     shared = replace(shared, k="auto") if chooses_k else shared
     analysis = start(shared, needs_rows=True, meta=meta, names=names, min_k=fewest)
 
-    from pca_cli.files.output import writing
     from pca_cli.results.report.page import Run, page
+    from pca_cli.streams.output import writing
 
     paths = sorted(filter(None, [*(shared.data or ()), shared.model, meta]), key=len, reverse=True)
 
@@ -81,7 +81,8 @@ def _command(shared: Shared, **own: Any) -> str:
         if name in _NO_PART_OF_THE_METHOD or value == getattr(Shared(), name, None):
             continue
         for one in value if isinstance(value, list) else [value]:
-            option, text = as_option(name), os.path.basename(one) if name in _PATHS else str(one)
+            option = as_option(name)
+            text = os.path.basename(one) if name in _PATHS else str(one)
             if isinstance(one, bool):
                 words.append(option if one else f"--no-{name}")
             else:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from pca_cli import log
 from pca_cli.cli.messages import show_account
 from pca_cli.cli.options import Shared
-from pca_cli.files.formats import format_of
 from pca_cli.settings import Fitting, Format, KRule, Reading, Solver, require
+from pca_cli.streams.suffixes import format_of
 from pca_cli.wording import as_option
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ def start(
 ) -> "Analysis":
     """Fit the data, or load the model. `needs_k` names a feature that depends on k."""
     needs_rows = needs_rows or bool(shared.model and names)
-    paths, reading, k = shared.data or [], reading_of(shared, names), _k(shared.k)
+    paths = shared.data or []
+    reading = reading_of(shared, names)
+    k = _k(shared.k)
     if needs_rows or not shared.model:
         require(paths, "DATA is missing. Name a data file, or give - for standard input.")
     if shared.model:
@@ -62,7 +64,7 @@ def set_up(shared: Shared, inputs: list[str | None]) -> None:
     require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
     require(shared.output != "", "-o is empty. Name a file.")
 
-    from pca_cli.files.output import check_output
+    from pca_cli.streams.output import check_output
 
     check_output(shared.output, inputs)
     show_account(shared.quiet)

@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.preparation import Preparation
+from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.wording import listed
 
 
 def prepared_in_memory(preparation: Preparation, rows: Any) -> Matrix:
-    inputs, text = preparation.inputs, {}
+    inputs = preparation.inputs
+    text = {}
     if hasattr(rows, "columns"):
         labels = {str(label).strip(): label for label in rows.columns}
-        if absent := [name for name in preparation.sources if name not in labels]:
+        absent = [name for name in preparation.sources if name not in labels]
+        if absent:
             raise PcaError(f"The frame has no column named {listed(absent)}. It has: {listed(labels)}.")
         text = {one.column: rows[labels[one.column]].astype(str).fillna("").tolist() for one in preparation.categories}
         wanted = [labels[name] for name in inputs]

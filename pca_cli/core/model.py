@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, in_pieces, length
-from pca_cli.core.calibration import Calibration
 from pca_cli.core.frames import prepared_in_memory
-from pca_cli.core.missing import fill_from_components, fill_with, noise_variance, require_spare_components
-from pca_cli.core.preparation import Preparation
+from pca_cli.core.gaps.filling import fill_from_components, fill_with, noise_variance, require_spare_components
+from pca_cli.core.monitoring.calibration import Calibration
 from pca_cli.core.rotation import Rotation
-from pca_cli.core.summary import Summary
-from pca_cli.core.transforms import require_policy
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.steps.registry import require_policy
+from pca_cli.core.summary.summary import Summary
 from pca_cli.core.view import View
 from pca_cli.settings import DEFAULT_K, Conventions, Fitting, KRule, MissingPolicy, RotationName, Solver
 from pca_cli.values import Value, cached, replace
@@ -82,8 +82,11 @@ class Model(Value):
     @property
     def fitting(self) -> Fitting:
         """The settings that would fit it again, from a summary."""
-        k, variance, scale = self.target.k, self.target.variance, self.scale is not None
-        missing, rotate = self.preparation.missing, self.rotation.name if self.rotation else None
+        k = self.target.k
+        variance = self.target.variance
+        scale = self.scale is not None
+        missing = self.preparation.missing
+        rotate = self.rotation.name if self.rotation else None
         return Fitting(k=k, variance=variance, scale=scale, missing=missing, updatable=True, rotate=rotate)
 
     @property
@@ -91,7 +94,8 @@ class Model(Value):
         """Whether it has fewer components than were asked for."""
         if self.target.variance is not None:
             return bool(self.shares.sum() < self.target.variance - 1e-9)
-        return not isinstance(k := self.target.k or DEFAULT_K, str) and self.k < k
+        k = self.target.k or DEFAULT_K
+        return not isinstance(k, str) and self.k < k
 
     @property
     def weights(self) -> Matrix:
@@ -114,7 +118,8 @@ class Model(Value):
 
     def first(self, k: int) -> "Model":
         """The model with at most k components; the others join the residual."""
-        dropped, steps = self.explained_variance[k:], self.convergence
+        dropped = self.explained_variance[k:]
+        steps = self.convergence
         fewer = replace(
             self,
             target=Target(k),

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from pca_cli.core.arrays import Mapper, Matrix, Vector
-from pca_cli.core.calibration import Calibration, calibrated
-from pca_cli.core.categories import indicator_scale
-from pca_cli.core.choosing import kept_components
-from pca_cli.core.covariance import CLEAR_SHARE, Covariance, most_variable
 from pca_cli.core.model import Convergence, Model, Target, signed
-from pca_cli.core.preparation import Preparation
-from pca_cli.core.shortcuts import are_many, fewest_for
-from pca_cli.core.summary import Summary
+from pca_cli.core.monitoring.calibration import Calibration, calibrated
+from pca_cli.core.solver.choosing import kept_components
+from pca_cli.core.solver.shortcuts import are_many, fewest_for
+from pca_cli.core.steps.categories import indicator_scale
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.summary.covariance import CLEAR_SHARE, Covariance, most_variable
+from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.settings import Conventions, Fitting, Solver
 from pca_cli.values import replace
@@ -30,8 +30,10 @@ def modelled(
     covariance = (saved or summary).covariance(mapper)
     _check_spread(covariance, preparation.columns)
     top = most_variable(covariance.variances, fitting.top)
-    preparation, covariance = preparation.with_top(top), covariance.of_columns(top)
-    mean, scale = covariance.mean, _scale(covariance, preparation) if fitting.scale else None
+    preparation = preparation.with_top(top)
+    covariance = covariance.of_columns(top)
+    mean = covariance.mean
+    scale = _scale(covariance, preparation) if fitting.scale else None
     covariance = covariance if scale is None else covariance.divided_by(scale)
 
     likely = _likely_k(covariance, fitting, solver)
@@ -92,7 +94,8 @@ def _scale(covariance: Covariance, preparation: Preparation) -> Vector:
 
 
 def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
-    variances, size = covariance.variances, np.abs(covariance.mean)
+    variances = covariance.variances
+    size = np.abs(covariance.mean)
     too_small = (variances < SMALLEST_SPREAD**2) & ((variances > 0) | ((size > 0) & (size < SMALLEST_SPREAD)))
     if too_small.any():
         raise PcaError(

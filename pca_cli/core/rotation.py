@@ -47,7 +47,8 @@ class Rotation(Value):
 
 def _varimax(loadings: Matrix) -> Matrix:
     """Kaiser's turns of one pair at a time, on rows of length 1, until they stand still."""
-    d, k = (rows := loadings[length(loadings.T) > 1e-12]).shape
+    rows = loadings[length(loadings.T) > 1e-12]
+    d, k = rows.shape
     columns = np.hstack([direction(rows.T), np.eye(k)])  # one in each row here, with the turns so far beside it
     for _ in range(MOST_SWEEPS):
         largest = 0.0
@@ -57,7 +58,9 @@ def _varimax(loadings: Matrix) -> Matrix:
             if abs(pull.imag) > 1e-15 * d or pull.real < -1e-15 * d:
                 angle = float(np.angle(pull)) / 4
                 turned = (columns[i] + 1j * columns[j]) * np.exp(-1j * angle)
-                columns[i], columns[j], largest = turned.real, turned.imag, max(largest, abs(angle))
+                columns[i] = turned.real
+                columns[j] = turned.imag
+                largest = max(largest, abs(angle))
         if largest < STILL:
             return columns[:, d:].T
     raise NotConvergedError(f"The rotation was still turning after {MOST_SWEEPS:,} sweeps. Lower -k.")

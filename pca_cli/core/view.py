@@ -22,7 +22,8 @@ class View(Value):
         loadings = weights * np.sqrt(variances)
         if rotation is None:
             return cls(False, variances, column_variance, weights, loadings, np.eye(len(variances)))
-        scoring, rotated = weights / np.sqrt(variances) @ rotation.scoring, loadings @ rotation.matrix
+        scoring = weights / np.sqrt(variances) @ rotation.scoring
+        rotated = loadings @ rotation.matrix
         return cls(True, rotation.variances(loadings), column_variance, scoring, rotated, rotation.correlations)
 
     @property

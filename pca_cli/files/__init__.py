@@ -1,1 +1,1 @@
-"""Bytes in and out: sources, the model file and results."""
+"""The model file. docs/model.md describes its format."""

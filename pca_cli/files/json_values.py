@@ -8,8 +8,8 @@ from typing import Any, Literal, Union, get_args, get_origin
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.steps import Step
-from pca_cli.core.transforms import STEPS
+from pca_cli.core.steps.registry import STEPS
+from pca_cli.core.steps.step import Step
 from pca_cli.values import Value, fields
 
 
@@ -27,13 +27,15 @@ def value_of(section: Mapping[str, Any], key: str, kind: Any) -> Any:
 
 
 def _as_type(kind: Any, value: Any) -> Any:
-    base, inner = get_origin(kind) or kind, get_args(kind)
+    base = get_origin(kind) or kind
+    inner = get_args(kind)
     if base in (Union, UnionType):
         for option in inner:
             with suppress(TypeError):
                 return _as_type(option, value)
     elif kind == Matrix:  # or a Vector. What these are made of differs between versions of NumPy
-        if set(map(type, (cells := np.array(value, dtype=object)).flat)) <= {int, float}:
+        cells = np.array(value, dtype=object)
+        if set(map(type, cells.flat)) <= {int, float}:
             return cells.astype(np.float64)
     elif base is tuple and type(value) is list:
         return tuple(_as_type(inner[0], item) for item in value)

@@ -10,12 +10,12 @@ import orjson
 
 from pca_cli.core.arrays import Vector
 from pca_cli.core.model import Model
-from pca_cli.core.steps import Step
+from pca_cli.core.steps.step import Step
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.files.json_values import check, value_of
 from pca_cli.files.model_checks import check_model
-from pca_cli.files.output import writing
-from pca_cli.files.sources import display_name, open_bytes
+from pca_cli.streams.output import writing
+from pca_cli.streams.sources import display_name, open_bytes
 from pca_cli.values import Value, asdict
 
 FORMAT = "pca-cli/model"
@@ -85,7 +85,8 @@ def _derived(model: Model) -> Document:
 
 
 def _from_format_1(document: Document) -> Document:
-    old, k = value_of(document, "preparation", dict), len(value_of(document, "explained_variance", list))
+    old = value_of(document, "preparation", dict)
+    k = len(value_of(document, "explained_variance", list))
     steps = [{"name": "log1p"}] if value_of(old, "log1p", bool) else []
     return document | {
         "preparation": old | {"inputs": document.get("columns"), "steps": steps, "categories": [], "row_weights": None},

@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model
-from pca_cli.core.preparation import Preparation
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.summary.covariance import Covariance
 from pca_cli.passes.summarising import Summarised
 from pca_cli.tables.facts import Facts
-from pca_cli.tables.roles import CODES, Role, having
+from pca_cli.tables.roles.assignment import CODES, Role, having
 from pca_cli.tables.table import Table
 from pca_cli.wording import by_pattern, counted, listed, quoted
 
@@ -28,7 +28,8 @@ def tell_new_rows(table: Table, model: Model, facts: Facts) -> None:
 
 
 def tell_table(read: Summarised) -> None:
-    table, roles = read.columns.table, read.columns.roles
+    table = read.columns.table
+    roles = read.columns.roles
     _tell_reading(table, read.facts)
     for role in sorted(set(roles.values()), key=list(Role).index):
         names = having(roles, role)
@@ -44,7 +45,8 @@ def tell_table(read: Summarised) -> None:
                 "To analyse it, mark the others as missing with --na."
             )
         cells = [cell.strip() for cell in table.head(name)[:100]]
-        if len(amounts := set(filter(_AMOUNT.fullmatch, cells))) > len(cells) / 2:
+        amounts = set(filter(_AMOUNT.fullmatch, cells))
+        if len(amounts) > len(cells) / 2:
             log.warning(
                 f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. "
                 "To analyse it, remove the units."
@@ -58,7 +60,8 @@ def tell_fit(model: Model) -> None:
         steps.append(f"the top {len(model.columns):,} by variance")
     steps.append("demeaned" if model.scale is None else "demeaned, scaled")
     log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {by_pattern(model.columns)}.")
-    if constant := [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]:
+    constant = [model.columns[j] for j in np.flatnonzero(model.column_variance == 0)]
+    if constant:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
     rule = RULE_NAMES.get(model.target.k, "")
     if model.target.found not in (None, model.k):
@@ -86,7 +89,9 @@ def tell_fit(model: Model) -> None:
 
 def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
     """In a table of counts, a row's total is mostly how deeply it was sampled."""
-    low, high, d = facts.extremes.low, facts.extremes.high, len(model.columns)
+    low = facts.extremes.low
+    high = facts.extremes.high
+    d = len(model.columns)
     is_counts = len(low) >= 10 and not facts.fractions and low.min() >= 0 and high.max() > 100
     if not is_counts or model.preparation.is_row_wise:
         return
@@ -101,7 +106,8 @@ def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
 
 
 def _tell_shortfall(model: Model) -> None:
-    if hidden := model.unexplained_columns():
+    hidden = model.unexplained_columns()
+    if hidden:
         log.warning(
             f"Components after PC{model.k} are below the last digit of much larger columns, which leaves part of "
             f"{listed(hidden)} unexplained. Add --scale, or --exclude columns that are sums of others."
@@ -115,7 +121,8 @@ def _tell_reading(table: Table, facts: Facts) -> None:
 
 
 def _tell_gaps(preparation: Preparation, facts: Facts, remedy: str) -> None:
-    rows, dropped = facts.rows, facts.dropped
+    rows = facts.rows
+    dropped = facts.dropped
     if dropped > rows / 5:
         log.warning(
             f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {facts.gappiest(preparation.sources)}. "

@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 from itertools import filterfalse
 
-from pca_cli.core.preparation import Preparation
+from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.passes.rows import Intake
 from pca_cli.settings import Fitting, require
-from pca_cli.tables import doubts
-from pca_cli.tables.kinds import Profile
+from pca_cli.tables.doubts import registry as doubts
 from pca_cli.tables.names import Names
-from pca_cli.tables.roles import PROVISIONAL, Choice, Role, assign_roles, having, head_profiles, implied_roles
+from pca_cli.tables.roles.assignment import (
+    PROVISIONAL,
+    Choice,
+    Role,
+    assign_roles,
+    having,
+    head_profiles,
+    implied_roles,
+)
+from pca_cli.tables.roles.kinds import Profile
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
 from pca_cli.values import Value, cached, replace
@@ -26,7 +34,8 @@ class Columns(Value):
     @classmethod
     def from_head(cls, table: Table, fitting: Fitting, key: str | None) -> "Columns":
         """`key` names an id column to carry."""
-        choice, profiles = _choice(table, fitting, key), head_profiles(table.first)
+        choice = _choice(table, fitting, key)
+        profiles = head_profiles(table.first)
         rows_to_come = 0 if table.is_all_in_head else 20 * table.likely_rows or 1e9  # compression hides rows
         columns = cls(table, choice, profiles, assign_roles(table.names, profiles, choice, rows_to_come))
         if choice.chosen is None and not fitting.categorical:

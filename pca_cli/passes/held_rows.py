@@ -7,15 +7,15 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Indices, Mapper, Mask, Matrix
-from pca_cli.core.covariance import most_variable
-from pca_cli.core.imputation import imputed
-from pca_cli.core.missing import fill_with
+from pca_cli.core.gaps.filling import fill_with
+from pca_cli.core.gaps.imputation import imputed
 from pca_cli.core.model import Model
 from pca_cli.core.modelling import modelled, with_residual_norm
-from pca_cli.core.moments import ColumnMoments
-from pca_cli.core.preparation import Preparation
-from pca_cli.core.robust import rows_that_belong
-from pca_cli.core.summary import Summary
+from pca_cli.core.monitoring.robust import rows_that_belong
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.summary.covariance import most_variable
+from pca_cli.core.summary.moments import ColumnMoments
+from pca_cli.core.summary.summary import Summary
 from pca_cli.passes.summarising import Gathered
 from pca_cli.settings import Fitting, Solver
 from pca_cli.tables.blocks import Block
@@ -62,14 +62,16 @@ def _filled(pieces: list[Matrix], fitting: Fitting, solver: Solver, mapper: Mapp
     if fitting.top is None:
         return imputed(pieces, fitting, solver, mapper)
     moments = ColumnMoments.of_pieces(pieces)
-    filled, top = [fill_with(piece, moments.mean) for piece in pieces], most_variable(moments.squares, fitting.top)
+    filled = [fill_with(piece, moments.mean) for piece in pieces]
+    top = most_variable(moments.squares, fitting.top)
     for whole, part in zip(filled, imputed([piece[:, top] for piece in pieces], fitting, solver, mapper), strict=True):
         whole[:, top] = part
     return filled
 
 
 def belonging(rows: Matrix, fitting: Fitting, solver: Solver, mapper: Mapper) -> Mask:
-    plain, rough = Fitting(k=fitting.k, variance=fitting.variance), Solver(tol=1e-4, seed=solver.seed)
+    plain = Fitting(k=fitting.k, variance=fitting.variance)
+    rough = Solver(tol=1e-4, seed=solver.seed)
 
     def fit(pieces: Iterable[Matrix]) -> Model:
         summary = Summary.of_pieces(pieces, mapper)

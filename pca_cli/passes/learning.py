@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.categories import Category, level_of
-from pca_cli.core.moments import ColumnMoments
-from pca_cli.core.preparation import Preparation
-from pca_cli.core.steps import Step
+from pca_cli.core.steps.categories import Category, level_of
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.steps.step import Step
+from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.errors import PcaError
 from pca_cli.passes.columns import Columns
 from pca_cli.passes.rows import fitted_rows, read_rows
@@ -58,7 +58,8 @@ def _categories(columns: Columns, bare: Preparation) -> tuple[Category, ...]:
 
 
 def _levels(names: Sequence[str], bare: Preparation, markers: Sequence[str], block: Block) -> Counter[tuple[str, str]]:
-    block, levels = fitted_rows(bare.missing, block), {}
+    block = fitted_rows(bare.missing, block)
+    levels = {}
     for name in names:
         level = {cell: level_of(cell, markers) for cell in set(block.text[name])}
         if len(level) > 2 * MOST_LEVELS:  # so that an id is refused at its first block

@@ -6,7 +6,7 @@ from typing import Any
 from pca_cli.core.model import Model
 from pca_cli.passes import account
 from pca_cli.settings import Reading
-from pca_cli.tables.doubt import stop_for
+from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.facts import Facts
 from pca_cli.tables.names import Names
 from pca_cli.tables.opening import Expected, open_table
@@ -16,7 +16,8 @@ from pca_cli.tables.table import Table
 
 def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[Table, list[str]]:
     """The table, and the columns of it that are carried."""
-    preparation, conventions = model.preparation, model.conventions
+    preparation = model.preparation
+    conventions = model.conventions
     expected = Expected(preparation.inputs, conventions, allows_others=True)
     table = open_table(data, conventions.applied_to(reading), expected)
     table.first.locate(preparation.sources[len(preparation.inputs) :])

@@ -8,20 +8,20 @@ from typing import Generic
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
-from pca_cli.core.categories import level_of
-from pca_cli.core.missing import is_complete
-from pca_cli.core.preparation import Preparation
+from pca_cli.core.gaps.filling import is_complete
+from pca_cli.core.steps.categories import level_of
+from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Request
-from pca_cli.tables.cells import check_cells, with_truth_values
+from pca_cli.tables.cells.checks import check_cells, with_truth_values
+from pca_cli.tables.cells.units import Units
+from pca_cli.tables.doubts.nines import Extremes
 from pca_cli.tables.facts import Facts
-from pca_cli.tables.kinds import Profile
-from pca_cli.tables.metadata import Join, Matches
-from pca_cli.tables.nines import Extremes
+from pca_cli.tables.reshaping.joining import Join, Matches
+from pca_cli.tables.roles.kinds import Profile
 from pca_cli.tables.scan import Gather, Result, Total, scan
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
-from pca_cli.tables.units import Units
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import quoted
 
@@ -86,8 +86,10 @@ class Intake(Value):
 
 def _row_weights(block: Block, column: str) -> Vector:
     weights = block.numbers.read(block.text[column])
-    if not (is_sound := (weights == 0) | ((weights > 1e-20) & (weights < 1e20))).all():
-        cell = block.text[column][row := int(is_sound.argmin())].strip()
+    is_sound = (weights == 0) | ((weights > 1e-20) & (weights < 1e20))
+    if not is_sound.all():
+        row = int(is_sound.argmin())
+        cell = block.text[column][row].strip()
         fault = "the weight is missing" if np.isnan(weights[row]) else f"{quoted(cell)} is no weight"
         remedy = "Give a number from 1e-20 to 1e20, or 0 to leave the row out."
         raise PcaError(f"{block.place(row, column)}: {fault}. {remedy}")

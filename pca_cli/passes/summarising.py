@@ -6,10 +6,10 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from pca_cli.core.covariance import most_variable
-from pca_cli.core.preparation import Preparation
-from pca_cli.core.steps import Step
-from pca_cli.core.summary import Summary, rows_to_hold
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.steps.step import Step
+from pca_cli.core.summary.covariance import most_variable
+from pca_cli.core.summary.summary import Summary, rows_to_hold
 from pca_cli.errors import PcaError
 from pca_cli.passes.columns import Columns
 from pca_cli.passes.learning import learned
@@ -17,9 +17,9 @@ from pca_cli.passes.rows import Intake, Outcome, fitted_rows, read_rows
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings import DEFAULT_K, Conventions, Fitting
-from pca_cli.tables import doubts
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.doubt import stop_for
+from pca_cli.tables.doubts import registry as doubts
+from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.facts import Facts
 from pca_cli.tables.scan import add_up
 from pca_cli.tables.table import Table
@@ -40,7 +40,8 @@ class Summarised(Value):
 
     @property
     def conventions(self) -> Conventions:
-        reading, file = self.columns.table.reading, self.columns.table.first
+        reading = self.columns.table.reading
+        file = self.columns.table.first
         return Conventions(
             na=reading.na,
             transpose=reading.transpose,
@@ -87,7 +88,8 @@ def _settle(
     guessed: Columns, preparation: Preparation, fitting: Fitting, keep: bool, sums_up: bool
 ) -> tuple[Columns, Preparation, Outcome[Gathered]]:
     """The pass that settles the columns and the doubts; again, if the head misled."""
-    table, accepted = guessed.table, guessed.table.reading.accept
+    table = guessed.table
+    accepted = guessed.table.reading.accept
 
     def read(intake: Intake) -> Outcome[Gathered]:
         return sum_up(table, intake, fitting, keep) if sums_up else read_rows(table, intake, _nothing, add_up, keep)
@@ -102,7 +104,8 @@ def _settle(
     except PcaError:
         stop_for(first_doubts, accepted)  # a table that is not what it seems explains its faults
         raise
-    facts, inputs = outcome.facts, preparation.inputs
+    facts = outcome.facts
+    inputs = preparation.inputs
     columns.intake(preparation).screen.tell(facts.screened)
     gap_doubts = doubts.of_gaps(table, facts, inputs, fitting.missing)
     stop_for([*first_doubts, *doubts.of_rows(table, facts, inputs), *gap_doubts], accepted)
@@ -141,7 +144,8 @@ def _hold(d: int, fitting: Fitting, blocks: Iterator[Block], share: int) -> Gath
 def _while_there_is_room(pieces: Iterator[Piece], d: int, fitting: Fitting) -> Iterator[Piece]:
     rows = 0
     for piece in pieces:
-        _require_room(rows := rows + len(piece), d, fitting)
+        rows = rows + len(piece)
+        _require_room(rows, d, fitting)
         yield piece
 
 
@@ -165,7 +169,8 @@ def _require_room(rows: int, d: int, fitting: Fitting) -> None:
 
 
 def _require_two_rows(table: Table, facts: Facts, columns: Sequence[str]) -> None:
-    if (rows := facts.rows - facts.dropped) >= 2:
+    rows = facts.rows - facts.dropped
+    if rows >= 2:
         return
     problem = f"{table.name} has {counted(rows, 'row')} of data, and PCA needs two."
     if facts.dropped:

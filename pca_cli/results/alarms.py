@@ -6,9 +6,9 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.limits import Limits
 from pca_cli.core.model import Projected
 from pca_cli.core.modelling import with_residual_norm
+from pca_cli.core.monitoring.limits import Limits
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import DEFAULT_ALPHA
@@ -24,8 +24,10 @@ class Alarms(Value):
 
     @classmethod
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
-        model, alpha = analysis.model, alpha or DEFAULT_ALPHA
-        usual, other = Limits.for_new_rows(model, alpha), None
+        model = analysis.model
+        alpha = alpha or DEFAULT_ALPHA
+        usual = Limits.for_new_rows(model, alpha)
+        other = None
         if analysis.covariance is not None:
             other = usual if analysis.outsiders or model.preparation.row_weights else None
             usual = Limits.for_fitted_rows(with_residual_norm(model, analysis.covariance), alpha)
@@ -65,7 +67,8 @@ class Alarms(Value):
 
 def causes(rows: Projected, excess: Matrix, count: int) -> list[str]:
     """For each flagged row, the largest contributors to the measure that is furthest over its limit."""
-    texts, flagged = [""] * len(excess), np.flatnonzero(excess.max(axis=1) > 1)
+    texts = [""] * len(excess)
+    flagged = np.flatnonzero(excess.max(axis=1) > 1)
     some = Projected(rows.model, rows.centred[flagged])
     parts = np.where((excess[flagged].argmax(axis=1) == 0)[:, None], some.t2_parts, some.residuals) ** 2
     shares = parts / parts.sum(axis=1, keepdims=True)

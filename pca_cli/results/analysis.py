@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.categories import level_of
-from pca_cli.core.covariance import Covariance
 from pca_cli.core.model import Model, Projected
-from pca_cli.core.summary import Summary
+from pca_cli.core.steps.categories import level_of
+from pca_cli.core.summary.covariance import Covariance
+from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.files.model_json import load_model
-from pca_cli.files.sources import display_name
 from pca_cli.fitting import fit_data
 from pca_cli.passes import account
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
 from pca_cli.passes.rows import Intake, Outcome, fitted_rows, read_rows
 from pca_cli.settings import Fitting, MissingPolicy, Reading, Solver
+from pca_cli.streams.sources import display_name
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.metadata import Join, Metadata
+from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.names import Names
-from pca_cli.tables.numbers import NumberFormat
+from pca_cli.tables.reshaping.joining import Join, Metadata
 from pca_cli.tables.scan import Gather, Result, Total, add_up
 from pca_cli.tables.screening import Screen
 from pca_cli.tables.table import Table
@@ -48,7 +48,8 @@ class Analysis(Value):
     ) -> "Analysis":
         metadata = Metadata(meta, reading.encoding) if meta else None
         fit = fit_data(paths, reading, fitting, solver, metadata.id_name if metadata else None, keep)
-        table, carried = fit.columns.table, fit.columns.carried
+        table = fit.columns.table
+        carried = fit.columns.carried
         join = Join(metadata, table.names, carried) if metadata else None
         return cls(fit.model, table, carried, join, fit.covariance, fit.outsiders)
 
@@ -119,7 +120,8 @@ class Analysis(Value):
         if weighs and model.preparation.row_weights:
             self.rows.first.locate([model.preparation.row_weights])
         screen = Screen.of(self.rows, self.carried)
-        is_new, weighs = self.is_saved_model, weighs or not self.is_saved_model
+        is_new = self.is_saved_model
+        weighs = weighs or not self.is_saved_model
         intake = Intake(model.preparation, screen, text, join=self.join, is_new=is_new, weighs=weighs)
         outcome = read_rows(self.rows, intake, partial(_projecting, model, work), gather)
         if is_new:

@@ -51,7 +51,9 @@ def require_room(rows: int, columns: int) -> None:
 
 
 def preprocessed_rows(analysis: Analysis) -> Matrix:
-    model, d, blocks = analysis.model, len(analysis.model.columns), list[Block]()
+    model = analysis.model
+    d = len(analysis.model.columns)
+    blocks = list[Block]()
     require_room(analysis.rows.likely_rows if analysis.is_saved_model else model.n_samples, d)
 
     def hold(block: Block, rows: Projected) -> None:
@@ -81,7 +83,8 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     """Each of the model's components, and then the first real one that it was asked for and lacks."""
     with np.errstate(invalid="ignore"):  # constant rows have no shares of variance
         reference = PCA(svd_solver="full").fit(rows)
-    variances, directions = reference.explained_variance_, reference.components_
+    variances = reference.explained_variance_
+    directions = reference.components_
     spreads = np.sqrt(variances)
     # An SVD is exact to some ε of its largest singular value, which can be much of a small one.
     blur = 20 * EPSILON * spreads[0]
@@ -90,8 +93,10 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
         gaps = np.abs(spreads - spreads[i])
         tied = gaps <= TIE / 2 * spreads[i]
         blurred = gaps <= TIE / 2 * spreads[i] + blur
-        angle, least_angle = _angle(weights, directions[tied]), _angle(weights, directions[blurred])
-        difference, allowance = abs(variance - variances[i]) / variance, (2 * spreads[i] + blur) * blur / variance
+        angle = _angle(weights, directions[tied])
+        least_angle = _angle(weights, directions[blurred])
+        difference = abs(variance - variances[i]) / variance
+        allowance = (2 * spreads[i] + blur) * blur / variance
         if difference > tolerance + allowance or least_angle > tolerance + blur / gaps[~blurred].min(initial=np.inf):
             agrees: bool | None = False
         else:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pca_cli.core.adequacy import Adequacy
-from pca_cli.core.choosing import above, broken_stick_shares, kaiser_share
-from pca_cli.core.covariance import most_variable
 from pca_cli.core.model import Model
+from pca_cli.core.solver.choosing import above, broken_stick_shares, kaiser_share
+from pca_cli.core.statistics.adequacy import Adequacy
+from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.rendering import Display, Report, aligned
 from pca_cli.results.supplementary import Relation, relations
@@ -41,12 +41,14 @@ def variance_report(model: Model) -> Report:
     rules = [[None] * model.k if model.rotation else above(model.shares, limit).tolist() for limit in limits]
     numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
     rows = list(zip(view.names, *numbers, *rules, strict=True))
-    style, width = aligned(view.variances, 6, each_counts=True), 4 if model.rotation else 6
+    style = aligned(view.variances, 6, each_counts=True)
+    width = 4 if model.rotation else 6
     shown = [
         (name, format(variance, style), f"{share:.1%}", f"{total:.1%}", *("keep" if it else "" for it in kept))[:width]
         for name, variance, share, total, *kept in rows
     ]
-    header, bars = ("component", "variance", "share", "cumulative"), (view.shares / view.shares[0]).tolist()
+    header = ("component", "variance", "share", "cumulative")
+    bars = (view.shares / view.shares[0]).tolist()
     display = Display((*header, "Kaiser", "broken stick")[:width], shown, (0, 4, 5), bars=bars)
     return Report((*header, "kaiser", "broken_stick"), rows, display)
 
@@ -54,11 +56,16 @@ def variance_report(model: Model) -> Report:
 def _column_report(model: Model, what: str, sort: bool = False, cut: float = 0) -> Report:
     """A row for each column of the data."""
     if what == "communalities":
-        header, values = ["column", "communality"], model.communalities[:, None]
+        header = ["column", "communality"]
+        values = model.communalities[:, None]
     else:
-        header, values = ["column", *model.view.names], getattr(model.view, what)
-    style, sizes = _STYLES.get(what) or aligned([np.abs(values).max()]), np.abs(values)
-    shown, d, notes = most_variable(model.communalities, MOST_TABLE_ROWS), len(model.columns), []
+        header = ["column", *model.view.names]
+        values = getattr(model.view, what)
+    style = _STYLES.get(what) or aligned([np.abs(values).max()])
+    sizes = np.abs(values)
+    shown = most_variable(model.communalities, MOST_TABLE_ROWS)
+    d = len(model.columns)
+    notes = []
     if sort:
         shown = shown[np.lexsort((-sizes[shown].max(axis=1), sizes[shown].argmax(axis=1)))]
     if len(shown) < d:
@@ -76,7 +83,8 @@ def _top_report(model: Model, count: int) -> Report:
         for name, heaviest in _heaviest(model, count)
         for rank, (column, weight) in enumerate(heaviest, 1)
     ]
-    header, style = ("component", "rank", "column"), aligned(row[3] for row in rows)
+    header = ("component", "rank", "column")
+    style = aligned(row[3] for row in rows)
     shown = [(name, str(rank), column, format(weight, style)) for name, rank, column, weight in rows]
     return Report((*header, "weight"), rows, Display((*header, model.view.pattern_name), shown, (0, 2)))
 
@@ -91,7 +99,8 @@ def heaviest_report(model: Model, count: int = HEAVIEST) -> Report:
 
 
 def _component_correlations_report(model: Model) -> Report:
-    header, pairs = ("component", *model.view.names), list(zip(model.view.names, model.view.phi.tolist(), strict=True))
+    header = ("component", *model.view.names)
+    pairs = list(zip(model.view.names, model.view.phi.tolist(), strict=True))
     shown = [(name, *(f"{value:z.3f}" for value in row)) for name, row in pairs]
     return Report(header, [(name, *row) for name, row in pairs], Display(header, shown))
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import orjson
 
-from pca_cli.files.columns import Column, Text
-from pca_cli.files.output import Write, is_terminal, writing
-from pca_cli.files.writers import writer_for
+from pca_cli.streams.output import Write, is_terminal, writing
+from pca_cli.streams.writers.columns import Column, Text
+from pca_cli.streams.writers.registry import writer_for
 from pca_cli.values import Value
 from pca_cli.wording import printable
 

@@ -10,14 +10,14 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.model import Model, Projected
 from pca_cli.errors import CheckFailedError, PcaError
-from pca_cli.files.columns import Column, Text, Writer
-from pca_cli.files.delimited import Delimited
-from pca_cli.files.output import Write, writing, writing_parts
-from pca_cli.files.writers import Parquet
 from pca_cli.passes.rows import Outcome
 from pca_cli.results.alarms import Alarms, causes
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Projection, require
+from pca_cli.streams.output import Write, writing, writing_parts
+from pca_cli.streams.writers.columns import Column, Text, Writer
+from pca_cli.streams.writers.delimited import Delimited
+from pca_cli.streams.writers.registry import Parquet
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.names import distinct
 from pca_cli.values import Value, replace
@@ -41,7 +41,8 @@ class Projector(Value):
 
     @classmethod
     def of(cls, analysis: Analysis, projection: Projection, writer: Writer) -> "Projector":
-        model, table = analysis.model, analysis.rows
+        model = analysis.model
+        table = analysis.rows
         require(not (projection.whiten and model.rotation), "--whiten changes nothing: rotated scores have variance 1.")
         extras = _kept_columns(analysis, projection.keep) if projection.keep else analysis.extra_names
         is_labelled = any(name not in analysis.carried or any(table.head(name)) for name in extras)
@@ -63,20 +64,25 @@ class Projector(Value):
         # What pca computes keeps its name, since scripts look for it.
         unique = distinct(numbers, taken=first + last)
         names = [*distinct(self.extras, taken=first + unique + last), *unique]
-        if renamed := [new for old, new in zip([*self.extras, *numbers], names, strict=True) if old != new]:
+        renamed = [new for old, new in zip([*self.extras, *numbers], names, strict=True) if old != new]
+        if renamed:
             log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
         return first + names + last
 
     def __call__(self, block: Block, rows: Projected) -> Piece:
-        numbers, last, flagged = rows.scores, list[Column](), 0
+        numbers = rows.scores
+        last = list[Column]()
+        flagged = 0
         if self.projection.reconstruct:
             numbers = self.model.reconstruct(numbers)
         elif self.projection.whiten:
             numbers = numbers / self.model.view.score_deviations
         if self.alarms:
-            numbers, excess = np.column_stack([numbers, rows.t2, rows.q]), self.alarms.excess(block, rows)
+            numbers = np.column_stack([numbers, rows.t2, rows.q])
+            excess = self.alarms.excess(block, rows)
             worst = excess.max(axis=1)
-            last, flagged = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()], int((worst > 1).sum())
+            last = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()]
+            flagged = int((worst > 1).sum())
             if self.projection.explain:
                 last.append(Text(causes(rows, excess, self.projection.explain)))
         natives = {name: block.native[name] for name in self.typed_extras}
@@ -100,9 +106,11 @@ def _with_gaps(column: Any, places: Any) -> Any:
 def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> list[str]:
     if list(keep) == ["none"] and "none" not in analysis.extra_names:
         return []
-    names, kept = analysis.all_names, set[str]()
+    names = analysis.all_names
+    kept = set[str]()
     for item in names.items(keep):
-        if not (matching := set(analysis.extra_names).intersection(names.select([item], "--keep"))):
+        matching = set(analysis.extra_names).intersection(names.select([item], "--keep"))
+        if not matching:
             carried = listed(analysis.extra_names) or "none"
             raise PcaError(f"--keep: {quoted(item)} is not carried. Carried are: {carried}.")
         kept |= matching
@@ -148,7 +156,10 @@ def _write_part(folder: Path, form: str, writer: Writer, header: list[str], piec
 
 def conclude(analysis: Analysis, projector: Projector, written: Outcome[int]) -> None:
     """Give the account of what was written, and fail if too much of it was flagged."""
-    facts, alarms, flagged, most = written.facts, projector.alarms, written.total, projector.projection.max_outliers
+    facts = written.facts
+    alarms = projector.alarms
+    flagged = written.total
+    most = projector.projection.max_outliers
     if not facts.rows:
         log.warning(f"{analysis.rows.name} has no rows.")
     if alarms and alarms.can_judge:
@@ -160,7 +171,8 @@ def conclude(analysis: Analysis, projector: Projector, written: Outcome[int]) ->
     if not facts.rows or not alarms.can_judge:
         absent = "limits" if facts.rows else "rows"
         raise CheckFailedError(f"--max-outliers cannot pass, since there are no {absent} to check.")
-    if (share := (flagged + facts.dropped) / facts.rows) > most:
+    share = (flagged + facts.dropped) / facts.rows
+    if share > most:
         unscored = f", counting {facts.dropped:,} that could not be scored" if facts.dropped else ""
         raise CheckFailedError(
             f"{flagged + facts.dropped:,} of {counted(facts.rows, 'row')} ({share:.1%}) are outliers{unscored}: "

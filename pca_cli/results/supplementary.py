@@ -4,13 +4,13 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
-from pca_cli.core.association import Correlation, CorrelationRatio
+from pca_cli.core.statistics.association import Correlation, CorrelationRatio
 from pca_cli.passes.rows import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.kinds import Kind, Profile, is_id_name, kind_of
+from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.names import tidy
-from pca_cli.tables.numbers import NumberFormat
+from pca_cli.tables.roles.kinds import Kind, Profile, is_id_name, kind_of
 from pca_cli.values import Value, replace
 from pca_cli.wording import listed
 
@@ -26,7 +26,8 @@ class Relating:
     """Gathers, a block at a time, how each column beside the analysed ones goes with the components."""
 
     def __init__(self, analysis: Analysis) -> None:
-        k, first = analysis.model.k, analysis.rows.names[0]
+        k = analysis.model.k
+        first = analysis.rows.names[0]
         self.columns = [_Column(name, k, analysis.number_format(name), name == first) for name in analysis.extra_names]
 
     def add(self, block: Block, scores: Matrix) -> None:
@@ -37,15 +38,18 @@ class Relating:
 
     def found(self) -> list[Relation]:
         found = {column.name: column.relation() for column in self.columns}
-        if skipped := [name for name, relation in found.items() if not relation]:
+        skipped = [name for name, relation in found.items() if not relation]
+        if skipped:
             log.info(f"Not related to the components, being ids or holding one value: {listed(skipped)}.")
         return [relation for relation in found.values() if relation]
 
 
 def relations(analysis: Analysis) -> list[Relation]:
-    relating, weighs = Relating(analysis), analysis.model.preparation.row_weights in analysis.carried
+    relating = Relating(analysis)
+    weighs = analysis.model.preparation.row_weights in analysis.carried
     analysis.visit(analysis.extra_names, relating.add, lambda block, rows: (block, rows.scores), weighs)
-    if not (found := relating.found()):
+    found = relating.found()
+    if not found:
         log.warning("No column is left to relate to the components. Add some with --meta.")
     return found
 
@@ -55,8 +59,12 @@ class _Column:
 
     def __init__(self, name: str, k: int, numbers: NumberFormat, is_first: bool) -> None:
         self.numbers = numbers
-        self.name, self.is_first, self.profile, self.correlation = name, is_first, Profile(), Correlation()
-        self.by_label, self.by_code = CorrelationRatio(k), CorrelationRatio(k)
+        self.name = name
+        self.is_first = is_first
+        self.profile = Profile()
+        self.correlation = Correlation()
+        self.by_label = CorrelationRatio(k)
+        self.by_code = CorrelationRatio(k)
 
     def add(self, cells: list[str], scores: Matrix, weights: Vector) -> None:
         profile = Profile.of(cells, self.numbers)
@@ -74,7 +82,9 @@ class _Column:
             self.by_label.add(list(filter(None, labels)), scores[there], weights[there])
 
     def relation(self) -> Relation | None:
-        profile, is_id, kind = self.profile, is_id_name(self.name), kind_of(self.name, self.profile)
+        profile = self.profile
+        is_id = is_id_name(self.name)
+        kind = kind_of(self.name, self.profile)
         is_text = kind is Kind.TEXT
         if self.is_first and profile.is_counter():
             return None
@@ -88,9 +98,11 @@ class _Column:
         return None if is_text or is_id else self._as_numbers()
 
     def _as_numbers(self) -> Relation | None:
-        moments, strengths = self.correlation.moments, self.correlation.result()
+        moments = self.correlation.moments
+        strengths = self.correlation.result()
         if moments is None or strengths is None:
             return None
-        if others := self.profile.numbers + self.profile.texts - moments.count:
+        others = self.profile.numbers + self.profile.texts - moments.count
+        if others:
             log.warning(f"{others:,} cells of {self.name} are not numbers, and take no part in its r.")
         return Relation(self.name, "r", moments.count, strengths)

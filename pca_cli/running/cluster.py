@@ -89,9 +89,11 @@ def _connected(address: str) -> Iterator["Client"]:
 
 
 def _check_pythons(client: "Client") -> None:
-    reports, ours = client.get_versions(check=False), "{}.{}".format(*sys.version_info)
+    reports = client.get_versions(check=False)
+    ours = "{}.{}".format(*sys.version_info)
     for node, report in {"The scheduler": reports["scheduler"], **reports["workers"]}.items():
-        if (theirs := ".".join(report["host"]["python"].split(".")[:2])) != ours:
+        theirs = ".".join(report["host"]["python"].split(".")[:2])
+        if theirs != ours:
             raise PcaError(f"{node} runs Python {theirs}, and this is Python {ours}. Use one version everywhere.")
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from pca_cli.errors import PcaError
 from pca_cli.wording import in_bytes
 
-CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+CGROUPS = Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
 LIBRARY_SPACE = 200e6  # the addresses that SciPy and its own BLAS take up
 
 
@@ -57,7 +58,8 @@ def memory_limit() -> int:
 
 def require_memory(needed: float, task: str, remedy: str) -> None:
     needed += 300e6  # Python, its libraries and the blocks being parsed
-    if needed > (limit := memory_limit()):
+    limit = memory_limit()
+    if needed > limit:
         shortage = f"about {in_bytes(needed)} of memory, and the limit here is {in_bytes(limit)}"
         raise PcaError(f"{task} needs {shortage}. {remedy}")
 
@@ -70,7 +72,8 @@ def address_limit() -> int | None:
 
 def require_room_for_scipy() -> None:
     """Under `ulimit -v`, a BLAS that cannot map its buffers tries again for ever, and is deaf to signals."""
-    limit, used = address_limit(), _numbers(Path("/proc/self/statm"))
+    limit = address_limit()
+    used = _numbers(Path("/proc/self/statm"))
     needed = sum(used[:1]) * os.sysconf("SC_PAGE_SIZE") + LIBRARY_SPACE
     if limit and limit < needed and sys.modules.keys().isdisjoint(["scipy.special", "scipy.linalg"]):
         raise PcaError(f"Loading SciPy needs about {in_bytes(needed)} of addresses, past `ulimit -v`. Raise that.")

@@ -65,7 +65,10 @@ class Borrowed:
     """A setting of the whole process. The first user changes it and the last puts it back, in any overlap."""
 
     def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
-        self._change, self._undo, self._lock, self._users = change, ExitStack(), threading.Lock(), 0
+        self._change = change
+        self._undo = ExitStack()
+        self._lock = threading.Lock()
+        self._users = 0
 
     def __enter__(self) -> None:
         with self._lock:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
-from pca_cli.tables.numbers import NumberFormat
+from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.values import Value, cached, force_setattr, replace
 from pca_cli.wording import quoted
 
@@ -85,16 +85,19 @@ class Block(Value):
         typed = None if self.typed is None else self.typed[rows]
         weights = None if self.row_weights is None else self.row_weights[rows]
         native = {name: array.filter(rows) for name, array in self.native.items()}
-        values, lines = self.values[rows], self.lines[rows]
+        values = self.values[rows]
+        lines = self.lines[rows]
         return replace(self, values=values, lines=lines, text=text, typed=typed, row_weights=weights, native=native)
 
     def with_cells(self, cells: dict[int, Sequence[str]]) -> "Block":
         """Some columns of `values`, read from text."""
         if not cells:
             return self
-        values, typed = self.values.copy(order="K"), np.empty(self.values.shape, object, order="F")
+        values = self.values.copy(order="K")
+        typed = np.empty(self.values.shape, object, order="F")
         for column, some in cells.items():
-            values[:, column], typed[:, column] = self.numbers.read(some), some
+            values[:, column] = self.numbers.read(some)
+            typed[:, column] = some
         return replace(self, values=values, typed=typed)
 
     @cached

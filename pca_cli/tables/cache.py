@@ -19,9 +19,12 @@ class BlockCache:
     """It is only a short cut: past its room, or on any failure to write, it gives up and the table is read again."""
 
     def __init__(self, request: Request) -> None:
-        self._request, self._lock, self._size = request, threading.Lock(), 0
+        self._request = request
+        self._lock = threading.Lock()
+        self._size = 0
         self._places: list[list[tuple[int, int]]] = []  # of each part's blocks
-        self._is_whole, self._room = False, 0.0
+        self._is_whole = False
+        self._room = 0.0
         with suppress(OSError):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as we do)
             weakref.finalize(self, self._file.close)
@@ -50,7 +53,8 @@ class BlockCache:
     def _keep(self, block: Block, places: list[tuple[int, int]]) -> bool:
         data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
         with self._lock:
-            start, self._size = self._size, self._size + len(data)
+            start = self._size
+            self._size = self._size + len(data)
         places.append((len(data), start))
         with suppress(OSError):
             return os.pwrite(self._file.fileno(), data, start) == len(data)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from pca_cli.core.arrays import Indices
-from pca_cli.tables.kinds import Profile
-from pca_cli.tables.metadata import Matches
-from pca_cli.tables.nines import Extremes
+from pca_cli.tables.cells.units import Units
+from pca_cli.tables.doubts.nines import Extremes
+from pca_cli.tables.reshaping.joining import Matches
+from pca_cli.tables.roles.kinds import Profile
 from pca_cli.tables.screening import Screened
-from pca_cli.tables.units import Units
 from pca_cli.values import Sum
 from pca_cli.wording import listed
 

@@ -33,7 +33,9 @@ def distinct(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
     used = set(taken)
     if len(used.union(names)) == len(used) + len(names):
         return list(names)
-    reserved, last_number, result = used | set(names), dict[str, int](), []
+    reserved = used | set(names)
+    last_number = dict[str, int]()
+    result = []
     for name in names:
         unique = name
         while unique in used or (unique != name and unique in reserved):
@@ -48,7 +50,8 @@ class Names:
     """Letter case and outer spaces do not matter, unless that makes two names alike."""
 
     def __init__(self, names: Sequence[str], is_transposed: bool = False) -> None:
-        self.names, self._is_transposed = names, is_transposed
+        self.names = names
+        self._is_transposed = is_transposed
 
     def find(self, name: str) -> int | None:
         if name in self._exact:
@@ -94,7 +97,8 @@ class Names:
         """The columns that the SELs name, in the table's order."""
         chosen: set[int] = set()
         for item in self.items(selections):
-            if not (positions := self._matching(item)):
+            positions = self._matching(item)
+            if not positions:
                 raise PcaError(f"{option}: no column matches {quoted(item)}. {self.offer(item)}")
             chosen.update(positions)
         return [self.names[position] for position in sorted(chosen)]
@@ -107,19 +111,23 @@ class Names:
 
     def offer(self, name: str) -> str:
         by_key = {loosely(known): known for known in self.names[:50_000]}
-        if nearest := difflib.get_close_matches(loosely(name), by_key, cutoff=0.5):
+        nearest = difflib.get_close_matches(loosely(name), by_key, cutoff=0.5)
+        if nearest:
             return f"The nearest names are: {listed(by_key[key] for key in nearest)}."
         return f"The columns are: {listed(self.names)}."
 
     def _matching(self, item: str) -> Sequence[int]:
-        if (position := self._one(item)) is not None:
+        position = self._one(item)
+        if position is not None:
             return [position]
         if not self._is_transposed and (positions := re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item)):
-            first, last = int(positions[1]), int(positions[2])
+            first = int(positions[1])
+            last = int(positions[2])
             if 1 <= first <= last <= len(self.names):
                 return range(first - 1, last)
         for separator in re.finditer("[:-]", item):
-            start, end = self._one(item[: separator.start()]), self._one(item[separator.end() :])
+            start = self._one(item[: separator.start()])
+            end = self._one(item[separator.end() :])
             if start is not None and end is not None:
                 return range(min(start, end), max(start, end) + 1)
         pattern = re.compile(fnmatch.translate(loosely(item)))

@@ -12,19 +12,21 @@ from typing import Any
 import numpy as np
 
 from pca_cli.errors import PcaError
-from pca_cli.files.sources import STANDARD_STREAM, Source, reading_errors
 from pca_cli.running.machine import require_memory
 from pca_cli.settings import Conventions, Reading, require
+from pca_cli.streams.sources import STANDARD_STREAM, Source, reading_errors
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.csv.file import CsvFile
-from pca_cli.tables.csv.layout import read_head
-from pca_cli.tables.memory import in_memory
+from pca_cli.tables.formats.csv.file import CsvFile
+from pca_cli.tables.formats.csv.layout import read_head
+from pca_cli.tables.formats.memory import in_memory
 from pca_cli.tables.names import Names, choose
 from pca_cli.tables.table import Table, TableFile
 from pca_cli.values import Value, replace
 from pca_cli.wording import listed
 
-_OLD_WORKBOOK, _ZIP, _NPY = b"\xd0\xcf\x11\xe0", (b"PK\x03\x04", b"PK\x05\x06"), b"\x93NUMPY"
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_NPY = b"\x93NUMPY"
 _PARQUET = re.compile(rb"PAR1[\x00-\x08\x0b\x0c\x0e-\x1f]")  # a CSV file may well start with a column called PAR1
 _NO_TABLE = re.compile(
     r"(.*/)?(__MACOSX/.*|\..*|index|(readme|licen[cs]e|citation).*|.*\.(md|pdf|names|html?|docx?|png|jpe?g|json|xml|r|py))|.*/",
@@ -52,7 +54,7 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Tab
     def opened(number: int, expected: Expected, reading: Reading = reading) -> TableFile:
         file = open_file(sources[number], number, reading, expected) if paths else in_memory(data[0], reading)
         if reading.transpose:
-            from pca_cli.tables.transposing import transposed
+            from pca_cli.tables.reshaping.transposing import transposed
 
             return transposed(file, reading, expected.exclude, expected.names)
         could_turn = expected.conventions.transpose and not reading.scheduler
@@ -76,10 +78,12 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Tab
 
 def open_file(source: Source, number: int, reading: Reading, expected: Expected, text_only: bool = False) -> TableFile:
     """With `text_only`, the file need hold no numbers."""
-    origin, known, start = Origin(source.name, number), () if reading.transpose else expected.names, source.start
+    origin = Origin(source.name, number)
+    known = () if reading.transpose else expected.names
+    start = source.start
     file: TableFile
     if _PARQUET.match(start):
-        from pca_cli.tables.parquet import ParquetFile
+        from pca_cli.tables.formats.parquet import ParquetFile
 
         return ParquetFile(source, origin, reading)
     if start.startswith(_NPY):
@@ -91,7 +95,7 @@ def open_file(source: Source, number: int, reading: Reading, expected: Expected,
         inner, has_chosen = member
         file = open_file(inner, number, replace(reading, sheet=None) if has_chosen else reading, expected, text_only)
     else:
-        from pca_cli.tables.workbook import open_sheet
+        from pca_cli.tables.formats.workbook import open_sheet
 
         file = open_sheet(source, origin, reading, known, text_only)
     file.has_sheets = True

@@ -62,7 +62,8 @@ def _parts(table: Table, request: Request, keep: bool, advance: progress.Advance
 def _asking(file: TableFile, request: Request, parts: Callable[[Request], Iterable[Part]]) -> Iterable[Part]:
     """A text column that a later file lacks is blank in its rows."""
     fields = Names(file.names).find_all(request.text) if request.text else []
-    if not (absent := [name for name, field in zip(request.text, fields, strict=True) if field is None]):
+    absent = [name for name, field in zip(request.text, fields, strict=True) if field is None]
+    if not absent:
         return parts(request)
     present = replace(request, text=[name for name in request.text if name not in absent])
     return (partial(_with_blanks, part, absent) for part in parts(present))

@@ -7,13 +7,13 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Mask
-from pca_cli.tables import words
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.numbers import TEXT
+from pca_cli.tables.cells.numbers import TEXT
+from pca_cli.tables.doubts.summary_rows import labelled_rows, second_table, summary_rows
+from pca_cli.tables.doubts.totals import FileTotals, Totals
+from pca_cli.tables.roles import words
 from pca_cli.tables.selection import Labels
-from pca_cli.tables.summary_rows import labelled_rows, second_table, summary_rows
 from pca_cli.tables.table import Table
-from pca_cli.tables.totals import FileTotals, Totals
 from pca_cli.values import Sum, Value
 from pca_cli.wording import counted, listed
 
@@ -38,10 +38,12 @@ class Screen(Value):
 
     @classmethod
     def of(cls, table: Table, carried: Sequence[str]) -> "Screen":
-        carried, reading = sorted(carried, key=bool), table.reading  # a frame's index has no name, and comes last
+        carried = sorted(carried, key=bool)
+        reading = table.reading  # a frame's index has no name, and comes last
         texts = (name for name in carried[1:50] if not table.first.numeric[table.names.index(name)])
         labels = table.head(carried[0]) if carried else ()
-        rows, drop_rows = Labels.of("--rows", reading.rows, labels), Labels.of("--drop-rows", reading.drop_rows, labels)
+        rows = Labels.of("--rows", reading.rows, labels)
+        drop_rows = Labels.of("--drop-rows", reading.drop_rows, labels)
         return cls([*carried[:1], *texts][:MOST_LABEL_COLUMNS], rows, drop_rows, "rows" in reading.accept)
 
     def __call__(self, block: Block) -> tuple[Block, Screened]:
@@ -76,7 +78,9 @@ class Screen(Value):
         return columns
 
     def _wanted(self, block: Block) -> tuple[Mask, Counter[str], Counter[str]]:
-        wanted, chosen, dropped = np.ones(len(block), dtype=bool), Counter[str](), Counter[str]()
+        wanted = np.ones(len(block), dtype=bool)
+        chosen = Counter[str]()
+        dropped = Counter[str]()
         for number, labels in enumerate(self._label_columns(block) or [[""] * len(block)]):
             if self.rows.items and number == 0:
                 wanted, chosen = self.rows.match(labels)
@@ -86,7 +90,8 @@ class Screen(Value):
                     named = labelled_rows(labels)
                     labels = [named.get(i, "") for i in range(len(labels))]
                 unwanted, more = self.drop_rows.match(labels)
-                wanted, dropped = wanted & ~unwanted, dropped + more
+                wanted = wanted & ~unwanted
+                dropped = dropped + more
         return wanted, chosen, dropped
 
 

@@ -28,7 +28,9 @@ class Labels(Value):
 
     def match(self, labels: Sequence[str]) -> tuple[Mask, Counter[str]]:
         """Which labels match, and how many each item has matched."""
-        counts, matched, found = Counter(labels), set[str](), Counter[str]()
+        counts = Counter(labels)
+        matched = set[str]()
+        found = Counter[str]()
         keys = dict(zip(counts, map(loosely, counts), strict=True))
         for item in self.items:
             if item in self.first_labels:
@@ -41,7 +43,8 @@ class Labels(Value):
         return np.fromiter(map(matched.__contains__, labels), bool, len(labels)), found
 
     def require_matches(self, found: Counter[str]) -> None:
-        if unmatched := [item for item in self.items if not found[item]]:
+        unmatched = [item for item in self.items if not found[item]]
+        if unmatched:
             known = listed(dict.fromkeys(self.first_labels), 5)
             offer = f"The labels begin: {known}." if known else "Labels are taken from the first carried column."
             raise PcaError(f"{self.option}: no row is labelled {listed(map(quoted, unmatched))}. {offer}")

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pca_cli import log
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.files.sources import Source
 from pca_cli.running.progress import Advance
 from pca_cli.running.threads import Threads
 from pca_cli.settings import Reading
+from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.cache import BlockCache
-from pca_cli.tables.doubt import Doubt
+from pca_cli.tables.cells.numbers import NumberFormat
+from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.names import Names
-from pca_cli.tables.numbers import NumberFormat
 from pca_cli.wording import listed
 
 
@@ -71,7 +71,8 @@ class TableFile(ABC):
             return list(range(start, start + len(wanted)))
         names = Names(self.names)
         fields = names.find_all(wanted)
-        if absent := [name for name, field in zip(wanted, fields, strict=True) if field is None]:
+        absent = [name for name, field in zip(wanted, fields, strict=True) if field is None]
+        if absent:
             raise PcaError(
                 f"{self.origin.name} has no column named {listed(absent)}. {names.offer(absent[0])} "
                 f"It was read as: {self.description}."
@@ -90,10 +91,15 @@ class Table:
         open_file: Callable[[int], TableFile],
         allows_others: bool,
     ) -> None:
-        self.first, self.names, self.reading, self.sources = first, first.names, reading, sources
+        self.first = first
+        self.names = first.names
+        self.reading = reading
+        self.sources = sources
         self.cache: BlockCache | None = None
         self.threads = Threads.for_jobs(reading.jobs)
-        self._files, self._open_file, self._allows_others = [first], open_file, allows_others
+        self._files = [first]
+        self._open_file = open_file
+        self._allows_others = allows_others
 
     def require_unchanged(self) -> None:
         for source in self.sources:
@@ -146,7 +152,8 @@ class Table:
         # Without a header, a column more or less would shift the others.
         is_lenient = self._allows_others and file.has_header and self.first.has_header
         fields = set(Names(file.names).find_all(self.names) if is_lenient else file.locate(self.names))
-        if extra := [name for field, name in enumerate(file.names) if field not in fields]:
+        extra = [name for field, name in enumerate(file.names) if field not in fields]
+        if extra:
             difference = f"{file.origin.name} has columns that {self.first.origin.name} lacks: {listed(extra)}."
             if not is_lenient:
                 raise PcaError(f"{difference} Give files with the same columns, or choose those to analyse by name.")

@@ -4,9 +4,9 @@ import mpmath
 import numpy as np
 import pytest
 
-from pca_cli.core.ascent import Landscape, plain_ascent
-from pca_cli.core.components import find_components, trace_climb
-from pca_cli.core.summary import Summary
+from pca_cli.core.solver.ascent import Landscape, plain_ascent
+from pca_cli.core.solver.components import find_components, trace_climb
+from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings import Solver
 from tests.helpers import assert_close, assert_same_directions, correlated, svd

@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pca_cli.core.moments import Moments
-from pca_cli.core.summary import Summary
+from pca_cli.core.summary.moments import Moments
+from pca_cli.core.summary.summary import Summary
 from tests.helpers import assert_close, correlated
 
 cuts = st.lists(st.integers(1, 39), unique=True, max_size=8).map(sorted)

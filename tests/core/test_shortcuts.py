@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pca_cli.core.shortcuts import best_in_whole_space, fewest_for
-from pca_cli.core.summary import Summary
+from pca_cli.core.solver.shortcuts import best_in_whole_space, fewest_for
+from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.fitting import fit
 from pca_cli.running import machine

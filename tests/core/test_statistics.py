@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pca_cli.core.association import Correlation, CorrelationRatio
-from pca_cli.core.choosing import broken_stick_shares, chance_variances
-from pca_cli.core.imputation import imputed
-from pca_cli.core.missing import fill_from_components
-from pca_cli.core.thinning import MOST_POINTS, worth_drawing
+from pca_cli.core.gaps.filling import fill_from_components
+from pca_cli.core.gaps.imputation import imputed
+from pca_cli.core.solver.choosing import broken_stick_shares, chance_variances
+from pca_cli.core.statistics.association import Correlation, CorrelationRatio
+from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
 from pca_cli.settings import Fitting, Solver
 from tests.helpers import analyse, assert_close, correlated, save, standardised, svd
 

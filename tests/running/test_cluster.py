@@ -18,8 +18,8 @@ from distributed import Client, LocalCluster, WorkerPlugin
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.running import cluster as pca_cluster
-from pca_cli.tables import parquet
-from pca_cli.tables.csv import ranges
+from pca_cli.tables.formats import parquet
+from pca_cli.tables.formats.csv import ranges
 from tests.helpers import ENV, IRIS, ROOT, analyse, assert_close, correlated, numbers, pca, records, save, svd, write
 
 MATRIX = correlated(3000, 4) + 1e6

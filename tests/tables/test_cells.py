@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pca_cli.tables.numbers import TEXT, UNREADABLE, NumberFormat
+from pca_cli.tables.cells.numbers import TEXT, UNREADABLE, NumberFormat
 
 
 @pytest.mark.parametrize(

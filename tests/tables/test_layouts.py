@@ -10,7 +10,7 @@ import pytest
 from xopen import xopen
 
 from pca_cli.errors import PcaError
-from pca_cli.tables.csv import chunks, layout
+from pca_cli.tables.formats.csv import chunks, layout
 from tests.helpers import analyse, assert_close, correlated, save, small_blocks, svd, write
 
 ROWS = np.array(

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from pca_cli.errors import PcaError
 from pca_cli.settings import Reading
 from pca_cli.tables.blocks import Request
-from pca_cli.tables.cells import check_cells
-from pca_cli.tables.csv import fast_parsing
-from pca_cli.tables.csv.chunks import last_record_end
-from pca_cli.tables.csv.records import Dialect
+from pca_cli.tables.cells.checks import check_cells
+from pca_cli.tables.formats.csv import fast_parsing
+from pca_cli.tables.formats.csv.chunks import last_record_end
+from pca_cli.tables.formats.csv.records import Dialect
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.scan import scan
 from tests.helpers import analyse, small_blocks, write

@@ -15,9 +15,9 @@ from pca_cli.errors import PcaError
 from pca_cli.settings import Reading
 from pca_cli.tables import cache, opening
 from pca_cli.tables.blocks import Request
-from pca_cli.tables.cells import check_cells
-from pca_cli.tables.csv import fast_parsing, file, parsing
-from pca_cli.tables.numbers import FEW_CELLS, NumberFormat
+from pca_cli.tables.cells.checks import check_cells
+from pca_cli.tables.cells.numbers import FEW_CELLS, NumberFormat
+from pca_cli.tables.formats.csv import fast_parsing, file, parsing
 from pca_cli.tables.opening import Expected, open_table
 from pca_cli.tables.scan import scan
 from tests.helpers import analyse, assert_close, correlated, pca, save, small_blocks, svd, write

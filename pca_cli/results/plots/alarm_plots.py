@@ -29,7 +29,8 @@ MEASURES = ("Hotelling's T²", "Squared residual Q")
 
 
 def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    if np.isinf((alarms := _alarms(analysis, canvas)).usual.q):
+    alarms = _alarms(analysis, canvas)
+    if np.isinf(alarms.usual.q):
         model = analysis.model
         reason = "too few rows are left to set a limit" if model.residual_variance else "they leave no residual"
         raise PcaError(f"With {counted(model.k, 'component')}, {reason}, so there is no Q to draw. Lower -k.")
@@ -37,7 +38,8 @@ def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 
 
 def outliers_figure(scene: Scene, alarms: Alarms) -> Figure:
-    figure, xy = scene.figure(), scene.points.rows.xy
+    figure = scene.figure()
+    xy = scene.points.rows.xy
     axes = figure.add_subplot(xlabel=MEASURES[0], ylabel=MEASURES[1])
     scene.colouring.draw(axes, xy)
     for measure, which in enumerate("xy"):
@@ -53,13 +55,16 @@ def control(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 
 
 def control_figure(scene: Scene, alarms: Alarms) -> Figure:
-    rows, measures = scene.points.rows, [j for j, limit in enumerate(alarms.usual) if np.isfinite(limit)]
+    rows = scene.points.rows
+    measures = [j for j, limit in enumerate(alarms.usual) if np.isfinite(limit)]
     figure = scene.figure(7.5, 1.2 + 2 * len(measures))
     panels = figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0]
-    x, labelled = scene.along(panels[-1]), []
+    x = scene.along(panels[-1])
+    labelled = []
     order = np.argsort(x, kind="stable")
     for axes, measure in zip(panels, measures, strict=True):
-        xy, excess = np.column_stack([x, rows.xy[:, measure]]), rows.xy[:, measure] / alarms.usual[measure]
+        xy = np.column_stack([x, rows.xy[:, measure]])
+        excess = rows.xy[:, measure] / alarms.usual[measure]
         excess = np.where(rows.excess > 1, excess, 0)  # a row outside a robust fit has limits of its own
         if len(x) <= CROWD:
             axes.plot(*xy[order].T, color=FAINT, linewidth=0.7, zorder=0.5)
@@ -77,14 +82,16 @@ def control_figure(scene: Scene, alarms: Alarms) -> Figure:
 
 
 def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    model, alarms = analysis.model, _alarms(analysis, canvas)
+    model = analysis.model
+    alarms = _alarms(analysis, canvas)
     name, row, limits = _the_row(analysis, canvas, alarms)
     measures = [(row.t2[0], row.t2_parts[0], limits[0]), (row.q[0], row.residuals[0], limits[1])][: 1 + bool(row.q[0])]
     count = min(canvas.picture.n or CAUSES, len(model.columns))
     figure = canvas.figure(1 + 3.4 * len(measures), 1.7 + 0.24 * max(count, 5))
     panels = figure.subplots(1, len(measures), squeeze=False)[0]
     for axes, title, (value, parts, limit) in zip(panels, ("T²", "Q"), measures, strict=False):
-        columns, shares = np.argsort(-np.abs(parts), kind="stable")[:count], np.copysign(parts**2 / (value or 1), parts)
+        columns = np.argsort(-np.abs(parts), kind="stable")[:count]
+        shares = np.copysign(parts**2 / (value or 1), parts)
         draw_bars(axes, shares[columns], [model.columns[j] for j in columns], to_one_side=True)
         side = "over" if value > limit else "within"
         verdict = f"{side} its limit of {limit:.3g}" if np.isfinite(limit) else "with no limit"
@@ -99,9 +106,13 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 
 def _the_row(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> tuple[str, Projected, Vector]:
     """By its label; or by its number, in a table that has no labels."""
-    wanted, column = tidy(canvas.picture.row or ""), with_exact_names(analysis, canvas.picture).label
+    wanted = tidy(canvas.picture.row or "")
+    column = with_exact_names(analysis, canvas.picture).label
     columns = list(dict.fromkeys(name for name in (column, *analysis.carried[:1]) if name is not None))
-    number, by_label, by_number, seen = wanted.removeprefix("row ").strip(), list[Any](), list[Any](), 0
+    number = wanted.removeprefix("row ").strip()
+    by_label = list[Any]()
+    by_number = list[Any]()
+    seen = 0
 
     def search(block: Block, rows: Projected) -> None:
         nonlocal seen
@@ -123,7 +134,8 @@ def _the_row(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> tuple[str, P
 
 
 def _alarms(analysis: Analysis, canvas: Canvas) -> Alarms:
-    if not (alarms := Alarms.of(analysis, canvas.picture.alpha)).can_judge:
+    alarms = Alarms.of(analysis, canvas.picture.alpha)
+    if not alarms.can_judge:
         raise PcaError("There are no limits to draw. Lower -k, or fit more rows.")
     return alarms
 
@@ -155,5 +167,6 @@ def _note(scene: Scene, alarms: Alarms) -> str:
 
 
 def _worst(scene: Scene, xy: Matrix, excess: Vector) -> list[Label]:
-    names, count = scene.points.row_names(), 0 if scene.canvas.picture.label == "none" else WORST_LABELLED
+    names = scene.points.row_names()
+    count = 0 if scene.canvas.picture.label == "none" else WORST_LABELLED
     return [Label(xy[i, 0], xy[i, 1], names[i]) for i in np.argsort(-excess)[:count] if excess[i] > 1]

@@ -30,7 +30,9 @@ from pca_cli.wording import printable
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK = PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000"),
 )
-INK, GREY, FAINT = "#222222", "#999999", "#CCCCCC"
+INK = "#222222"
+GREY = "#999999"
+FAINT = "#CCCCCC"
 
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
@@ -73,12 +75,14 @@ class Canvas(Value):
 
     def axis_name(self, pc: int) -> str:
         """`pc` counts from 0."""
-        name, share = self.model.view.names[pc], self.model.view.shares[pc]
+        name = self.model.view.names[pc]
+        share = self.model.view.shares[pc]
         return f"{name} ({share:.1%})" if share >= 0.0005 else f"{name} (<0.1%)"
 
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
         """Add the caption and fix the layout, so that labels can be placed in it."""
-        model, preparation = self.model, self.model.preparation
+        model = self.model
+        preparation = self.model.preparation
         steps = [step.caption for step in preparation.steps]
         steps.append("centred" if model.scale is None else "centred and scaled")
         if preparation.missing != "error":
@@ -143,7 +147,8 @@ def logarithmic(axes: Axes, which: str) -> None:
 
 
 def saved(figure: Figure, form: str) -> bytes:
-    figure.savefig(image := io.BytesIO(), format=form, metadata=_NO_DATES[form])
+    image = io.BytesIO()
+    figure.savefig(image, format=form, metadata=_NO_DATES[form])
     return image.getvalue()
 
 
@@ -158,7 +163,8 @@ def house_style() -> Iterator[None]:
         mpl.rcParams.update(_SETTINGS | {"font.family": ["DejaVu Sans", *_installed_cjk_fonts()]})
         yield
     messages = " ".join(str(warning.message) for warning in caught)
-    if glyph := re.search(r"Glyph (\d+) .*? missing", messages):
+    glyph = re.search(r"Glyph (\d+) .*? missing", messages)
+    if glyph:
         log.warning(
             f"No font here has characters such as {chr(int(glyph[1]))}, so they are drawn as boxes. "
             "For Chinese, Japanese or Korean, install Noto Sans CJK (Debian: fonts-noto-cjk)."

@@ -15,15 +15,15 @@ from matplotlib.lines import Line2D
 
 from pca_cli import log
 from pca_cli.core.arrays import TINY, Mask, Matrix, Vector
-from pca_cli.core.categories import NO_LEVEL
-from pca_cli.core.limits import group_radius
-from pca_cli.core.moments import Moments
+from pca_cli.core.monitoring.limits import group_radius
+from pca_cli.core.steps.categories import NO_LEVEL
+from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
 from pca_cli.results.plots.canvas import BLUE, GREY, INK, PALETTE, as_drawn, draw_ellipse
 from pca_cli.results.plots.points import Points
-from pca_cli.tables.dates import days
-from pca_cli.tables.kinds import Kind, Profile, kind_of
+from pca_cli.tables.cells.dates import days
 from pca_cli.tables.names import tidy
+from pca_cli.tables.roles.kinds import Kind, Profile, kind_of
 from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
 
@@ -33,7 +33,8 @@ MOST_CODES = 12  # whole numbers or dates with more values than this are a quant
 MOST_IN_LEGEND = 40
 LEGEND_ROWS = 21
 CROWD = 2000  # points, from which they are small, translucent and shuffled
-ELLIPSE_LEVEL, FEWEST_IN_AN_ELLIPSE = 0.95, 4
+ELLIPSE_LEVEL = 0.95
+FEWEST_IN_AN_ELLIPSE = 4
 
 
 class Series(Value):
@@ -46,7 +47,9 @@ class Series(Value):
 
 class Colouring:
     def __init__(self, points: Points) -> None:
-        self.points, self.name, count = points, points.picture.color, len(points.rows.xy)
+        self.points = points
+        self.name = points.picture.color
+        count = len(points.rows.xy)
         self.values, self.are_dates = (None, False) if self.name is None else _quantity(points, self.name)
         if self.values is None:
             self.series = _categories(points)
@@ -55,8 +58,10 @@ class Colouring:
             self.scale = ScalarMappable(Normalize(np.nanmin(self.values), np.nanmax(self.values)), "viridis")
         self.series = [series for series in self.series if series.members.any()]
         self.shapes = [] if points.picture.shape is None else _shapes(points, points.picture.shape)
-        self.in_corner, self.is_crowded = False, count > CROWD
-        self.size, self.alpha = float(np.clip(450 / np.sqrt(count), 3, 30)), 0.9 if count < 500 else 0.7
+        self.in_corner = False
+        self.is_crowded = count > CROWD
+        self.size = float(np.clip(450 / np.sqrt(count), 3, 30))
+        self.alpha = 0.9 if count < 500 else 0.7
 
     def use_empty_corner(self) -> None:
         """A triangle of panels has room for a short legend at its top right."""
@@ -65,7 +70,8 @@ class Colouring:
     @property
     def legend_width(self) -> float:
         """Inches to add to the figure, so that the data keeps its room."""
-        names, bar = [name for name, _, _ in self._entries()], 0 if self.values is None else 0.6
+        names = [name for name, _, _ in self._entries()]
+        bar = 0 if self.values is None else 0.6
         if not names or self.in_corner:
             return bar
         longest = max(len(as_drawn(name)) for name in [self.name or "", *names])
@@ -80,7 +86,9 @@ class Colouring:
         return np.asarray(colours)
 
     def draw(self, axes: Axes, xy: Matrix, shrink: float = 1) -> None:
-        size, colours, is_crowded = self.size * shrink, self.colours, self.is_crowded
+        size = self.size * shrink
+        colours = self.colours
+        is_crowded = self.is_crowded
         colours[:, 3] = _opacity(xy) if is_crowded else self.alpha
         apart = [one for one in self.series if not self._is_common(one) and not self.shapes]
         rest = ~np.any([np.zeros(len(xy), dtype=bool), *(one.members for one in apart)], axis=0)
@@ -88,7 +96,8 @@ class Colouring:
         # Large groups share one shuffled layer, lest the last of them hide the others.
         order = np.argsort(self.points.rows.lots) if is_crowded else np.arange(len(xy))
         for layer in self.shapes or [Series("", rest, "", "o")]:
-            if len(drawn := order[layer.members[order]]):
+            drawn = order[layer.members[order]]
+            if len(drawn):
                 area = size * _area(layer.marker) if self.shapes else size
                 scatter(*xy[drawn].T, s=area, c=colours[drawn], marker=layer.marker, lw=0, rasterized=is_crowded)
         size, alpha = (max(size, 16 * shrink), 0.9) if is_crowded else (size, self.alpha)
@@ -101,7 +110,8 @@ class Colouring:
         """From all the rows of each group, drawn or not."""
         for one in self.series:
             if one.moments and (count := one.moments.count) >= FEWEST_IN_AN_ELLIPSE:
-                centre, covariance = one.moments.mean[list(pair)], one.moments.scatter.matrix / (count - 1)
+                centre = one.moments.mean[list(pair)]
+                covariance = one.moments.scatter.matrix / (count - 1)
                 shape = covariance[np.ix_(pair, pair)] * group_radius(count, ELLIPSE_LEVEL) ** 2
                 draw_ellipse(axes, centre, shape, edgecolor=one.colour, facecolor=(one.colour, 0.06))
 
@@ -113,7 +123,8 @@ class Colouring:
             if self.are_dates:
                 bar.locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
                 bar.formatter = dates.ConciseDateFormatter(bar.locator, show_offset=True)  # type: ignore[no-untyped-call]
-        if not (entries := self._entries()):
+        entries = self._entries()
+        if not entries:
             return
         handles = [Line2D([], [], linestyle="", marker=marker, color=ink, markersize=5.5) for _, marker, ink in entries]
         rows = max(4, min(LEGEND_ROWS, int(4.2 * figure.get_figheight())))
@@ -136,7 +147,8 @@ class Colouring:
         if self.points.picture.ellipse:
             notes.append("Ellipses: 95% data ellipses (normal theory).")
         counts = ((one.name or "the rows", one.moments.count) for one in self.series if one.moments)
-        if small := [name for name, count in counts if count < FEWEST_IN_AN_ELLIPSE]:
+        small = [name for name, count in counts if count < FEWEST_IN_AN_ELLIPSE]
+        if small:
             notes.append(f"Too few rows for one: {listed(small)}.")
             log.warning(f"An ellipse needs {FEWEST_IN_AN_ELLIPSE} rows, so there is none for: {listed(small)}.")
         return notes
@@ -171,20 +183,25 @@ def _quantity(points: Points, name: str) -> tuple[Vector | None, bool]:
     """The column's values, unless they are names or class codes; and whether they are dates."""
     cells = points.cells(name)
     profile = Profile.of(cells, points.formats[name])
-    if (kind := kind_of(name, profile)) in (Kind.TEXT, Kind.EMPTY):
+    kind = kind_of(name, profile)
+    if kind in (Kind.TEXT, Kind.EMPTY):
         try:
-            return (values := days(cells, name) if len(set(cells)) > MOST_CODES else None), values is not None
+            values = days(cells, name) if len(set(cells)) > MOST_CODES else None
+            return values, values is not None
         except PcaError as error:
             log.warning(f"{error} They are coloured as categories.")
             return None, False
     most = MOST_IN_LEGEND if kind is Kind.CLASS else min(MOST_CODES, max(2, points.count / 2))
     if not profile.fractions and len(profile.levels) <= most and not points.groups.overflowed:
         return None, False
-    return np.where(np.isfinite(values := points.values(name)), values, np.nan), False
+    values = points.values(name)
+    return np.where(np.isfinite(values), values, np.nan), False
 
 
 def _categories(points: Points) -> list[Series]:
-    rows, sizes, moments = points.rows, points.groups.sizes, points.groups.moments
+    rows = points.rows
+    sizes = points.groups.sizes
+    moments = points.groups.moments
     if points.picture.color is None:
         return [Series("", np.ones(len(rows.xy), dtype=bool), BLUE, "o", moments.get(""))]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
@@ -204,7 +221,8 @@ def _categories(points: Points) -> list[Series]:
 
 def _shapes(points: Points, name: str) -> list[Series]:
     cells = np.array([tidy(cell) or "(missing)" for cell in points.cells(name)], dtype=object)
-    if len(levels := sorted(set(cells), key=_natural_order)) > len(MARKERS):
+    levels = sorted(set(cells), key=_natural_order)
+    if len(levels) > len(MARKERS):
         too_many = f"{quoted(name)} has {len(levels):,}"
         raise PcaError(f"--shape can tell {len(MARKERS)} values apart, and {too_many}. Use --color.")
     return [Series(level, cells == level, "", marker) for level, marker in zip(levels, "o^sDvPX*", strict=False)]

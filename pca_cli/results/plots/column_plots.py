@@ -15,8 +15,10 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, Canvas, as_drawn, open_frame, plane
 from pca_cli.results.plots.labels import Label, place_labels
 
-CIRCLE_ARROWS, ALL_ARROWS = 16, 30
-BARS, ALL_BARS = 20, 40  # how many are drawn, unless so few are left over that all can be
+CIRCLE_ARROWS = 16
+ALL_ARROWS = 30
+BARS = 20
+ALL_BARS = 40  # how many are drawn, unless so few are left over that all can be
 SMOOTH = 0.8  # the correlation of neighbouring weights, from which numbered columns are a spectrum
 FEWEST_ON_AN_AXIS = 6
 _ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "linewidth": 0.9}
@@ -35,7 +37,8 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     axes.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linewidth=0.8))
     axes.update_datalim([(-1.08, -1.08), (1.08, 1.08)])
     others = np.delete(correlations, columns, axis=0)
-    (x, y), size = others.T, 8 if len(others) < 500 else 2
+    (x, y) = others.T
+    size = 8 if len(others) < 500 else 2
     axes.scatter(x, y, s=size, color=GREY, alpha=0.5, linewidths=0, rasterized=len(others) > 2000)
     labels = draw_arrows(axes, correlations[columns], [model.columns[j] for j in columns], BLUE)
     rest = f" Arrows: {len(columns)} of the strongest; dots: the others." if len(others) else ""
@@ -46,7 +49,8 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 
 def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
-    chosen, measure = model.view.pattern[:, pcs], model.view.pattern_name.capitalize()
+    chosen = model.view.pattern[:, pcs]
+    measure = model.view.pattern_name.capitalize()
     if canvas.picture.n is None and (axis := _axis(model.columns, model.components[0])):
         return _weight_lines(canvas, pcs, chosen, *axis)
     # Each component in turn names its next heaviest column.
@@ -115,7 +119,8 @@ def _axis(names: Sequence[str], weights: Vector) -> tuple[Vector, str] | None:
     positions = np.array([float(match[2].replace(",", ".")) for match in matches])
     if not ((np.diff(positions) > 0).all() or (np.diff(positions) < 0).all()):
         return None
-    if unit := matches[0][3]:
+    unit = matches[0][3]
+    if unit:
         return positions, f"{'Wavelength' if unit[1:].lower() == 'm' else 'Variable'} ({unit})"
     are_years = ((positions >= 1850) & (positions <= 2100)).all() and (np.abs(np.diff(positions)) == 1).mean() > 0.5
     return positions, "Year" if are_years else "Variable"
@@ -127,7 +132,8 @@ def _is_smooth(weights: Vector) -> bool:
 
 
 def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, positions: Vector, axis_name: str) -> Figure:
-    figure, measure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs))), canvas.model.view.pattern_name.capitalize()
+    figure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs)))
+    measure = canvas.model.view.pattern_name.capitalize()
     panels = figure.subplots(len(pcs), sharex=True, squeeze=False)[:, 0]
     for axes, pc, values, colour in zip(panels, pcs, chosen.T, PALETTE, strict=False):
         axes.axhline(0, color=FAINT, linewidth=0.7)

@@ -43,7 +43,8 @@ def shown_components(model: Model, picture: Picture) -> list[int]:
     """Counting from 0."""
     fewest, usual, _ = COMPONENTS_SHOWN.get(picture.kind, (0, 0, 0))
     pcs = picture.pcs or range(1, max(fewest, min(model.k, usual)) + 1)
-    if (last := max(pcs, default=0)) > model.k:
+    last = max(pcs, default=0)
+    if last > model.k:
         has = counted(model.k, "component")
         raise PcaError(f"This plot needs PC{last}, but the model has {has}. Raise -k, or change --pcs.")
     return [pc - 1 for pc in pcs]

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pca_cli.core.arrays import EPSILON, Vector
-from pca_cli.core.choosing import above, broken_stick_shares, chance_variances, kaiser_share
-from pca_cli.core.components import find_components, trace_climb
+from pca_cli.core.solver.choosing import above, broken_stick_shares, chance_variances, kaiser_share
+from pca_cli.core.solver.components import find_components, trace_climb
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, SKY, VERMILION, Canvas, logarithmic, open_frame
 from pca_cli.settings import DEFAULT_K, Solver
@@ -20,7 +20,8 @@ from pca_cli.wording import counted
 
 
 def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    model, errors = analysis.model, analysis.model.target.curve
+    model = analysis.model
+    errors = analysis.model.target.curve
     shares = _variances_past_k(analysis) / model.total_variance
     numbers = np.arange(1, len(shares) + 1)
     rules = [
@@ -28,7 +29,8 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         ("Broken stick", broken_stick_shares(model, len(shares)), VERMILION, "--"),
     ]
     if model.scale is not None and not model.preparation.categories:  # its limits are those of correlations
-        rows, columns = round(model.effective_rows), round(model.total_variance)
+        rows = round(model.effective_rows)
+        columns = round(model.total_variance)
         chance = np.pad(chance_variances(rows, columns, model.convergence.solver.seed), (0, len(shares)))
         rules.append(("Parallel analysis", chance[: len(shares)] / model.total_variance, BLUE, "-."))
 
@@ -80,7 +82,8 @@ def _draw_errors(axes: Axes, errors: Sequence[float], chosen: int) -> None:
 
 
 def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    model, used = analysis.model, analysis.model.convergence.solver
+    model = analysis.model
+    used = analysis.model.convergence.solver
     assert analysis.covariance, "the command asks for DATA"
     figure = canvas.figure(8, 3.9)
     height, slope = figure.subplots(1, 2, sharex=True)
@@ -90,7 +93,8 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
         (replace(used, name="accelerated", eta=None), BLUE, "-"),
     ):
         objective, residuals = trace_climb(analysis.covariance, model.weights[:, : pcs[0]], solver)
-        steps, longest = len(objective) - 1, max(longest, len(objective))
+        steps = len(objective) - 1
+        longest = max(longest, len(objective))
         label = f"{_solver_name(solver)}: {'stopped after ' * (steps == solver.step_limit)}{counted(steps, 'step')}"
         marker = "o" if steps <= 60 else ""
         style = {"color": colour, "linestyle": dashes, "linewidth": 1.4, "marker": marker, "markersize": 3}
@@ -114,7 +118,8 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
 
 def _variances_past_k(analysis: Analysis) -> Vector:
     """The elbow shows only with some components beyond the kept ones, which a fresh fit can go on to find."""
-    model, wanted = analysis.model, max(DEFAULT_K, analysis.model.k + 2)
+    model = analysis.model
+    wanted = max(DEFAULT_K, analysis.model.k + 2)
     if analysis.covariance is None or model.k == DEFAULT_K or not model.residual_variance:
         return model.explained_variance
     found = islice(find_components(analysis.covariance, Solver(seed=model.convergence.solver.seed), wanted), wanted)

@@ -76,5 +76,6 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
             break
         for artist in filter(None, [*texts, *leaders]):
             artist.remove()
-    if unplaced := texts.count(None):
+    unplaced = texts.count(None)
+    if unplaced:
         log.warning(f"There is no room for {counted(unplaced, 'label')}. Give a larger --size.")

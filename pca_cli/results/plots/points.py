@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Matrix, Vector, generator
 from pca_cli.core.model import Projected
-from pca_cli.core.moments import Moments
-from pca_cli.core.thinning import MOST_POINTS, worth_drawing
+from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
+from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings import Picture
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.kinds import is_id_name
+from pca_cli.tables.cells.numbers import TEXT, NumberFormat
 from pca_cli.tables.names import tidy
-from pca_cli.tables.numbers import TEXT, NumberFormat
+from pca_cli.tables.roles.kinds import is_id_name
 from pca_cli.values import Value, astuple, replace
 
 MOST_GROUPS = 1000  # that are counted; a column with more has no groups worth the name
@@ -47,7 +47,9 @@ class Groups:
     """The values of the colour column over all rows, in order of first sight."""
 
     def __init__(self) -> None:
-        self.sizes, self.moments, self.overflowed = Counter[str](), dict[str, Moments](), False
+        self.sizes = Counter[str]()
+        self.moments = dict[str, Moments]()
+        self.overflowed = False
 
     def add(self, cells: Sequence[str], xy: Matrix | None = None) -> Indices:
         """Count these rows, and give each its group's position; -1 for a group that is not counted."""
@@ -56,14 +58,17 @@ class Groups:
         position_of = {name: position for position, name in enumerate(self.sizes)}
         by_cell = {}
         for cell, count in Counter(cells).items():
-            if (name := tidy(cell)) not in position_of and len(position_of) == MOST_GROUPS:
-                self.overflowed, by_cell[cell] = True, -1
+            name = tidy(cell)
+            if name not in position_of and len(position_of) == MOST_GROUPS:
+                self.overflowed = True
+                by_cell[cell] = -1
             else:
                 by_cell[cell] = position_of.setdefault(name, len(position_of))
                 self.sizes[name] += count
         positions = np.fromiter(map(by_cell.__getitem__, cells), np.intp, len(cells))
         for name, position in position_of.items() if xy is not None else ():
-            if (members := positions == position).any():
+            members = positions == position
+            if members.any():
                 more = Moments.of(np.asarray(xy)[members])
                 self.moments[name] = Moments.merged([self.moments[name], more]) if name in self.moments else more
         return positions
@@ -107,21 +112,31 @@ class Gatherer:
 
     def __init__(self, analysis: Analysis, picture: Picture, spread: Vector, more_text: Sequence[str] = ()) -> None:
         """`spread` is the size of an ordinary row's coordinates."""
-        self._analysis, self._spread, self.picture = analysis, spread, with_exact_names(analysis, picture)
+        self._analysis = analysis
+        self._spread = spread
+        self.picture = with_exact_names(analysis, picture)
         asked = (self.picture.color, self.picture.shape, self.picture.label, self.picture.x, *more_text)
         self.text = list(dict.fromkeys(name for name in asked if name is not None))
-        self._groups, self._random = Groups(), generator(analysis.model.convergence.solver.seed)
-        self._waiting, self.seen, self._count = list[Rows](), 0, 0
+        self._groups = Groups()
+        self._random = generator(analysis.model.convergence.solver.seed)
+        self._waiting = list[Rows]()
+        self.seen = 0
+        self._count = 0
 
     def add(self, block: Block, xy: Matrix, excess: Vector) -> None:
-        there, cells = np.flatnonzero(~np.isnan(xy).any(axis=1)), np.empty((len(block), len(self.text)), dtype=object)
+        there = np.flatnonzero(~np.isnan(xy).any(axis=1))
+        cells = np.empty((len(block), len(self.text)), dtype=object)
         for j, name in enumerate(self.text):
             cells[:, j] = block.text[name]
-        colour, xy, cells = self.picture.color, xy[there], cells[there]
+        colour = self.picture.color
+        xy = xy[there]
+        cells = cells[there]
         colours = [""] * len(there) if colour is None else cells[:, self.text.index(colour)].tolist()
-        groups, lots = self._groups.add(colours, xy if self.picture.ellipse else None), self._random.random(len(there))
+        groups = self._groups.add(colours, xy if self.picture.ellipse else None)
+        lots = self._random.random(len(there))
         self._waiting.append(Rows(xy, np.nan_to_num(excess[there]), self.seen + there + 1, lots, groups, cells))
-        self.seen, self._count = self.seen + len(block), self._count + len(there)
+        self.seen = self.seen + len(block)
+        self._count = self._count + len(there)
         if sum(len(rows.xy) for rows in self._waiting) > 5 * MOST_POINTS:
             self._waiting = [self._thinned()]
 

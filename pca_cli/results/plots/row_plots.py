@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.limits import t2_radius
+from pca_cli.core.monitoring.limits import t2_radius
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import BLACK, INK, VERMILION, Canvas, as_drawn, draw_ellipse, open_frame
 from pca_cli.results.plots.column_plots import draw_arrows, strongest
@@ -27,7 +27,9 @@ def scores(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 
 def scores_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
     """The scene's points are on these components."""
-    canvas, xy, note = scene.canvas, scene.points.rows.xy, ""
+    canvas = scene.canvas
+    xy = scene.points.rows.xy
+    note = ""
     if len(pcs) > 2:
         return _grid(scene, pcs)
     figure = scene.figure()
@@ -46,8 +48,10 @@ def scores_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
 
 
 def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    scene, model = _scores_scene(analysis, canvas, pcs), analysis.model
-    xy, loadings = scene.points.rows.xy, model.view.loadings[:, pcs]
+    scene = _scores_scene(analysis, canvas, pcs)
+    model = analysis.model
+    xy = scene.points.rows.xy
+    loadings = model.view.loadings[:, pcs]
     columns = strongest(loadings, canvas.picture.n, BIPLOT_ARROWS, degrees_apart=8)
     # The longest arrow reaches about as far as the rows do, by a factor that is easy to quote.
     reach = np.quantile(np.linalg.norm(xy, axis=1), 0.98) or model.view.score_deviations[pcs[0]]
@@ -66,7 +70,8 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 
 
 def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    model, directions = analysis.model, analysis.model.view.pattern.T
+    model = analysis.model
+    directions = analysis.model.view.pattern.T
     first = int(np.abs(directions[pcs[0]]).argmax())
     second = next(int(j) for j in np.argsort(-np.abs(directions[pcs[:2][-1]]), kind="stable") if j != first)
     pair = [first, second] if len(model.columns) > 2 else [0, 1]
@@ -80,7 +85,8 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     for pc, dashes in zip(pcs, _DASHES, strict=False):
         x, y = directions[pc, pair] / np.linalg.norm(directions[pc])
         if np.hypot(x, y) > 1e-12:  # or the component is at right angles to this plane
-            colour, slope = VERMILION if scene.points.picture.color is None else INK, y / x if x else np.inf
+            colour = VERMILION if scene.points.picture.color is None else INK
+            slope = y / x if x else np.inf
             axes.axline((0, 0), slope=slope, color=colour, linestyle=dashes, linewidth=1.3, label=canvas.axis_name(pc))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
     note = "Lines: the components, projected onto their two heaviest columns."
@@ -96,10 +102,12 @@ def _scores_scene(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Sce
 
 def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[int], shrink: float = 1) -> str:
     """New rows are drawn with the region where the model expects them, and the note on that is returned."""
-    canvas, shown = scene.canvas, [pcs[i] for i in pair]
+    canvas = scene.canvas
+    shown = [pcs[i] for i in pair]
     axes.set(xlabel=canvas.axis_name(shown[0]), ylabel=canvas.axis_name(shown[1]))
     scene.draw_plane(axes, pair, shrink)
-    if (shape := limit_ellipse(canvas, shown)) is None:
+    shape = limit_ellipse(canvas, shown)
+    if shape is None:
         return ""
     draw_ellipse(axes, np.zeros(2), shape, edgecolor="#777777", fill=False, linestyle="--", gid="limit")
     return f"Dashed: the model's T² limit on two components, at α = {canvas.picture.alpha or DEFAULT_ALPHA:g}."
@@ -119,7 +127,9 @@ def _grid(scene: Scene, pcs: Sequence[int]) -> Figure:
     side = len(pcs) - 1
     scene.colouring.use_empty_corner()
     figure = scene.figure(max(6.8, 2.3 * side), max(6.6, 2.25 * side))
-    cells, panels, note = figure.add_gridspec(side, side), [], ""
+    cells = figure.add_gridspec(side, side)
+    panels = []
+    note = ""
     for pair in combinations(range(len(pcs)), 2):
         axes = figure.add_subplot(cells[pair[1] - 1, pair[0]])
         note = _draw_scores(scene, axes, pair, pcs, shrink=0.5)

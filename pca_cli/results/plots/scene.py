@@ -15,8 +15,8 @@ from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.points import Points
 from pca_cli.settings import require
-from pca_cli.tables.dates import days
-from pca_cli.tables.numbers import holds_numbers
+from pca_cli.tables.cells.dates import days
+from pca_cli.tables.cells.numbers import holds_numbers
 from pca_cli.wording import quoted
 
 LABELLED_BY_DEFAULT = 60
@@ -25,7 +25,9 @@ MOST_LABELS = 120
 
 class Scene:
     def __init__(self, canvas: Canvas, points: Points) -> None:
-        self.canvas, self.points, self.colouring = canvas, points, Colouring(points)
+        self.canvas = canvas
+        self.points = points
+        self.colouring = Colouring(points)
         require(
             not canvas.picture.ellipse or self.colouring.values is None,
             f"--ellipse needs groups, but --color {points.picture.color} is a quantity. Colour by a category.",
@@ -43,18 +45,22 @@ class Scene:
 
     def along(self, axes: Axes) -> Vector:
         """Each row's place on the x axis, which this sets up: its number, or what it has in the column --x."""
-        name, numbers = self.points.picture.x, self.points.rows.numbers.astype(np.float64)
+        name = self.points.picture.x
+        numbers = self.points.rows.numbers.astype(np.float64)
         axes.set_xlabel("Row" if name is None else as_drawn(name))
         if name is None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             return numbers
-        cells, values = self.points.cells(name), self.points.values(name)
+        cells = self.points.cells(name)
+        values = self.points.values(name)
         if not holds_numbers(values):
-            if (times := days(cells, name)) is None:  # names have no distances, so they only label the row order
+            times = days(cells, name)
+            if times is None:  # names have no distances, so they only label the row order
                 ticks = np.unique(np.linspace(0, len(cells) - 1, 12).round().astype(int))
                 axes.set_xticks(numbers[ticks], [as_drawn(cells[i], 16) for i in ticks], rotation=45, ha="right")
                 return numbers
-            values, locator = times, dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+            values = times
+            locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
             axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         if not np.isfinite(values).all():
             i = int(np.isfinite(values).argmin())

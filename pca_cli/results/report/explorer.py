@@ -19,12 +19,15 @@ SHADES = 32
 
 
 def explorer_data(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> dict[str, Any]:
-    points, view = findings.points, canvas.model.view
-    scores, deviations = points.rows.xy[:, : findings.axes], view.score_deviations[: findings.axes]
+    points = findings.points
+    view = canvas.model.view
+    scores = points.rows.xy[:, : findings.axes]
+    deviations = view.score_deviations[: findings.axes]
     related = [one.column for one, _, _ in findings.strongest_relations() if one.column in points.formats]
     labels = None if points.picture.label is None else [shortened(printable(name), 60) for name in points.row_names()]
     names = dict.fromkeys(name for name in (points.picture.color, *related) if name is not None)
     colourings = (_colouring(points.coloured_by(name), is_chosen=name == points.picture.color) for name in names)
+    shape = limit_ellipse(canvas, list(range(findings.axes)))
     return {
         "axes": [canvas.axis_name(pc) for pc in range(findings.axes)],
         "pair": [pcs[0], pcs[-1] if len(pcs) > 1 else -1],
@@ -33,7 +36,7 @@ def explorer_data(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> dic
         "numbers": points.rows.numbers.tolist(),
         "labels": labels,
         "flagged": np.flatnonzero(points.rows.excess > 1).tolist(),
-        "limit": None if (shape := limit_ellipse(canvas, list(range(findings.axes)))) is None else shape.tolist(),
+        "limit": None if shape is None else shape.tolist(),
         "colourings": [one for one in colourings if one][:MOST_COLOURINGS],
         "colouring": points.picture.color,
     }
@@ -48,7 +51,8 @@ def _colouring(points: Points, is_chosen: bool) -> dict[str, Any] | None:
         {"name": shortened(printable(one.name), 40), "colour": one.colour, "marker": one.marker}
         for one in colouring.series
     ]
-    codes, ends = np.zeros(len(points.rows.xy), dtype=int), None
+    codes = np.zeros(len(points.rows.xy), dtype=int)
+    ends = None
     if colouring.values is not None:
         shades = np.nan_to_num(np.asarray(colouring.scale.norm(colouring.values)))
         codes = len(entries) + np.round(shades * (SHADES - 1)).astype(int)

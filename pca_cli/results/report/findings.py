@@ -35,11 +35,14 @@ class Findings(Value):
 
     @classmethod
     def of(cls, analysis: Analysis, picture: Picture, fewest_axes: int) -> "Findings":
-        model, alarms, relating = analysis.model, Alarms.of(analysis, picture.alpha), Relating(analysis)
+        model = analysis.model
+        alarms = Alarms.of(analysis, picture.alpha)
+        relating = Relating(analysis)
         axes = min(model.k, max(MOST_AXES, fewest_axes))
         spread = model.view.score_deviations[: min(axes, MOST_AXES)]
         gatherer = Gatherer(analysis, picture, spread, analysis.extra_names[:MOST_COLUMNS])
-        worst, flagged = list[Outlier](), 0
+        worst = list[Outlier]()
+        flagged = 0
 
         def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
             return block, rows, np.column_stack([rows.scores[:, :axes], rows.t2, rows.q]), alarms.excess(block, rows)
@@ -47,10 +50,12 @@ class Findings(Value):
         def add(block: Block, rows: Projected, xy: Matrix, excess: Matrix) -> None:
             nonlocal flagged, worst
             highest = np.nan_to_num(excess.max(axis=1))
-            top = np.argsort(-highest, kind="stable")[: min(WORST, over := int((highest > 1).sum()))]
+            over = int((highest > 1).sum())
+            top = np.argsort(-highest, kind="stable")[: min(WORST, over)]
             for i, text in zip(top.tolist(), causes(Projected(model, rows.centred[top]), excess[top], 3), strict=True):
                 worst.append(Outlier(highest[i], gatherer.seen + i + 1, xy[i, -2], xy[i, -1], text))
-            worst, flagged = sorted(worst, key=lambda one: -one.excess)[:WORST], flagged + over
+            worst = sorted(worst, key=lambda one: -one.excess)[:WORST]
+            flagged = flagged + over
             gatherer.add(block, xy, highest)
             relating.add(block, rows.scores)
 

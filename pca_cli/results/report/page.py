@@ -37,7 +37,8 @@ class Run(Value):
 
 def page(analysis: Analysis, picture: Picture, pair: tuple[int, ...], bars: int | None, run: Run) -> bytes:
     """`picture` says how to draw the rows, and `pair` which components to show first."""
-    model, pcs = analysis.model, shown_components(analysis.model, Picture("scores", pair))
+    model = analysis.model
+    pcs = shown_components(analysis.model, Picture("scores", pair))
     findings = _with_telling_colour(Findings.of(analysis, picture, max(pcs) + 1))
     canvas = Canvas(model, replace(picture, dpi=DPI), analysis.is_saved_model)
     with house_style():
@@ -100,7 +101,8 @@ def _scores(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> str:
     scene = Scene(canvas, findings.points.on_axes(pcs))
     scene.has_labels &= findings.points.count <= LABELLED_BY_DEFAULT  # --label names the rows, and need not print them
     figure = row_plots.scores_figure(scene, pcs)
-    still, note = _image(figure, "The rows on the components"), _tag("p", _text(findings.points.sampling_note), "note")
+    still = _image(figure, "The rows on the components")
+    note = _tag("p", _text(findings.points.sampling_note), "note")
     return f'<div id="still">{still}</div><div id="explorer" hidden>{note}</div>'
 
 
@@ -121,7 +123,9 @@ def _relations(analysis: Analysis, findings: Findings) -> str:
 
 
 def _outliers(findings: Findings, canvas: Canvas) -> str:
-    text, alarms, worst = _tag("p", _text(prose.outliers(findings))), findings.alarms, findings.worst
+    text = _tag("p", _text(prose.outliers(findings)))
+    alarms = findings.alarms
+    worst = findings.worst
     if not alarms.can_judge:
         return text
     points = findings.points.on_axes([-2, -1])
@@ -154,7 +158,8 @@ def _table(display: Display, most: int = MOST_COMPONENTS) -> str:
 
 
 def _image(figure: Figure, description: str) -> str:
-    source, width = base64.b64encode(saved(figure, "svg")).decode(), round(100 * figure.get_figwidth())
+    source = base64.b64encode(saved(figure, "svg")).decode()
+    width = round(100 * figure.get_figwidth())
     return f'<img alt="{_text(description)}" width="{width}" src="data:image/svg+xml;base64,{source}">'
 
 

@@ -28,14 +28,16 @@ def summary(model: Model, findings: Findings, is_new: bool) -> list[str]:
         sentences = [f"In {table}, {kept} of the variance."]
     sentences += [_component(model, pc) for pc in range(min(model.k, TOLD_OF))]
     for relation, pc, explained in findings.strongest_relations()[:3]:
-        name, component = relation.column, model.view.names[pc]
+        name = relation.column
+        component = model.view.names[pc]
         if explained >= STRONG and name not in [one.column for one in model.preparation.categories]:
             sentences.append(f"{name} goes with {component}, and accounts for {explained:.0%} of its variance.")
     return [*sentences, outliers(findings)]
 
 
 def outliers(findings: Findings) -> str:
-    alarms, count = findings.alarms, findings.points.count
+    alarms = findings.alarms
+    count = findings.points.count
     if not alarms.can_judge:
         return "There are too few rows to tell an outlier."
     if not findings.flagged:
@@ -48,7 +50,8 @@ def outliers(findings: Findings) -> str:
 
 
 def methods(model: Model, alpha: float) -> str:
-    preparation, target = model.preparation, model.target
+    preparation = model.preparation
+    target = model.target
     captions = ", then ".join(step.caption for step in preparation.steps)
     steps = [f"transformed by {captions}"] if captions else []
     if preparation.below_top:
@@ -73,7 +76,8 @@ def methods(model: Model, alpha: float) -> str:
 
 
 def _component(model: Model, pc: int) -> str:
-    view, values = model.view, model.view.pattern[:, pc]
+    view = model.view
+    values = model.view.pattern[:, pc]
     order = np.argsort(-np.abs(values), kind="stable")[:4]
     heavy = [j for j in order if abs(values[j]) >= abs(values[order[0]]) / 2]
     sides = [

@@ -1,0 +1,1 @@
+"""Missing cells, and the ways to fill them."""

@@ -1,0 +1,1 @@
+"""Finding the components by gradient ascent, and deciding how many to keep."""

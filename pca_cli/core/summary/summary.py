@@ -1,0 +1,116 @@
+"""All that a fit needs of its rows. It is the one place where tall and wide data differ."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
+from pca_cli.core.gaps.filling import observed_mean
+from pca_cli.core.summary.covariance import Covariance
+from pca_cli.core.summary.moments import Moments
+from pca_cli.core.summary.scatter import Scatter
+from pca_cli.values import Value, replace
+
+SMALL_TABLE = 2**16  # cells; so few are held whatever their shape
+
+
+def rows_to_hold(columns: int) -> int:
+    """Enough that the d × d work of a fold costs little beside the rows' products."""
+    return max(3 * columns, SMALL_TABLE // max(columns, 1))
+
+
+class Summary(Value):
+    """Blocks of demeaned rows are held until they far outnumber the columns, and then folded into one.
+
+    Gaps are to hold their column's mean, which is known only at the end. So with `fillings`, each part describes
+    [value − filling, or 0 in a gap | 1, or 0 in a gap]. When the filling moves, the left half changes by
+    a multiple of the right half: a linear map, which needs no second look at the rows.
+    """
+
+    parts: tuple[Moments, ...] = ()
+    fillings: tuple[Vector, ...] = ()
+    is_held: bool = True
+
+    @classmethod
+    def of(cls, rows: Matrix, row_weights: Vector | None = None, fill_gaps: bool = False) -> "Summary":
+        if not rows.size:
+            return cls()
+        if not fill_gaps:
+            return cls((Moments.of(rows, row_weights),))._bounded()
+        seen = ~np.isnan(rows)
+        mean = observed_mean(rows, row_weights)
+        return cls((Moments.of(np.hstack([np.where(seen, rows - mean, 0.0), seen]), row_weights),), (mean,))._bounded()
+
+    @classmethod
+    def of_pieces(cls, pieces: Iterable[Matrix], mapper: Mapper) -> "Summary":
+        return cls.total(mapper(cls.of, pieces), mapper)
+
+    @classmethod
+    def total(cls, summaries: Iterable["Summary"], mapper: Mapper) -> "Summary":
+        """Their sum, with the folding spread over threads."""
+
+        def batches() -> Iterator[Summary]:
+            batch = cls()
+            for summary in summaries:
+                batch = batch._followed_by(summary)
+                if batch._is_tall:
+                    yield batch
+                    batch = cls()
+            yield batch
+
+        return sum(mapper(cls._bounded, batches()), cls())
+
+    def __len__(self) -> int:
+        return sum(part.count for part in self.parts)
+
+    def __add__(self, later: "Summary") -> "Summary":
+        return self._followed_by(later)._bounded()
+
+    def folded(self) -> "Summary":
+        alike = self._with_one_filling()
+        return Summary((Moments.merged(alike.parts),), alike.fillings[:1], is_held=False)
+
+    def covariance(self, mapper: Mapper = map) -> Covariance:
+        whole = self._with_one_filling() if self.is_held else self.folded()
+        between = Moments.between(whole.parts)
+        mean = between.mean
+        blocks = [part.scatter.rows for part in (*whole.parts, between)]
+        if whole.fillings:
+            d = len(mean) // 2
+            mean = whole.fillings[0] + mean[:d]
+            blocks = [block[:, :d].copy() for block in blocks]
+        count = between.weight**2 / between.squared_weight
+        divisor = between.weight - between.squared_weight / between.weight
+        has_rows = self.is_held and between.weight == between.squared_weight == between.count
+        return Covariance(between.count, count, divisor, mean, blocks, mapper, has_rows)
+
+    @property
+    def _is_tall(self) -> bool:
+        held = sum(len(part.scatter.held) for part in self.parts)
+        return held > 0 and held > rows_to_hold(len(self.parts[0].origin))
+
+    def _followed_by(self, later: "Summary") -> "Summary":
+        return Summary(self.parts + later.parts, self.fillings + later.fillings, self.is_held and later.is_held)
+
+    def _bounded(self) -> "Summary":
+        return self.folded() if self._is_tall else self
+
+    def _with_one_filling(self) -> "Summary":
+        if len(self.fillings) < 2:
+            return self
+        fillings = np.array(self.fillings)
+        d = len(self.fillings[0])
+        seen = np.array([part.weight * part.mean[d:] for part in self.parts])
+        origin = fillings[seen.argmax(axis=0), np.arange(d)]
+        mean = origin + (seen * (fillings - origin)).sum(axis=0) / np.maximum(seen.sum(axis=0), TINY)
+        parts = tuple(_shifted(part, shift) for part, shift in zip(self.parts, fillings - mean, strict=True))
+        return replace(self, parts=parts, fillings=(mean,) * len(parts))
+
+
+def _shifted(part: Moments, shift: Vector) -> Moments:
+    def mapped(joint: Matrix) -> Matrix:
+        values, seen = np.split(joint, 2, axis=-1)
+        return np.hstack([values + shift * seen, seen])
+
+    scatter = Scatter(mapped(part.scatter.rows))
+    return replace(part, origin=mapped(part.origin), offset=mapped(part.offset), scatter=scatter)

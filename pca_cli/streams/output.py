@@ -1,0 +1,137 @@
+"""Where results go. A file or a folder appears whole or not at all."""
+
+import os
+import re
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from xopen import xopen
+
+from pca_cli.errors import PcaError, ReaderGoneError, UsageError
+from pca_cli.streams.sources import STANDARD_STREAM
+from pca_cli.streams.suffixes import COMPRESSED_SUFFIXES
+
+Write = Callable[[bytes], object]
+
+PARTS = re.compile(r"part-\d+\.(csv|tsv|xlsx|parquet)")
+_unfinished: set[Path] = set()
+
+
+def is_terminal(path: str | None) -> bool:
+    return path in (None, STANDARD_STREAM) and os.isatty(1)
+
+
+def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
+    """Before any long work. Links, `./` and redirected standard streams are all seen through."""
+    if output and not os.path.isdir(folder := os.path.dirname(os.path.abspath(output))):
+        raise PcaError(f"Cannot write {output}: there is no folder {folder}. Make it first.")
+    if output and os.path.isfile(output) and not os.access(output, os.W_OK):
+        raise PcaError(f"Cannot write {output}: it is read-only. Name another file, or make it writable.")
+    target = _identity(output or STANDARD_STREAM, stream=1)
+    for path in inputs:
+        if path and target and _identity(path, stream=0) == target:
+            name = path if output in (None, STANDARD_STREAM) else output
+            raise UsageError(f"{name} is both an input and the output. Write the result to another file.")
+
+
+@contextmanager
+def writing(path: str | None) -> Iterator[Write]:
+    """Write to standard output, or to a file that keeps its old content unless all goes well."""
+    try:
+        with ExitStack() as stack:
+            if path is None or path == STANDARD_STREAM:
+                stream: BinaryIO = stack.enter_context(open(1, "wb", closefd=False))
+            elif _is_device_or_pipe(path):
+                stream = stack.enter_context(open(path, "ab"))
+            else:
+                stream = stack.enter_context(_draft_of(path))
+            if path and (suffix := Path(path).suffix.lower()) in COMPRESSED_SUFFIXES:
+                stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix[1:]))
+            yield stream.write
+    except BrokenPipeError:
+        raise ReaderGoneError from None
+    except OSError as error:
+        name = "standard output" if path in (None, STANDARD_STREAM) else path
+        raise PcaError(f"Cannot write {name}: {error.strerror}.") from None
+
+
+@contextmanager
+def writing_parts(path: str) -> Iterator[Path]:
+    """An empty folder to fill with parts. Once whole, it takes the place of `path` and any earlier parts."""
+    target = Path(os.path.realpath(path))
+    try:
+        if target.exists() and not (target.is_dir() and all(PARTS.fullmatch(old.name) for old in target.iterdir())):
+            raise UsageError(f"{path} exists, and is not a folder of earlier parts. Name a new folder.")
+        with _scratch_beside(target) as draft, _scratch_beside(target) as replaced:
+            draft.mkdir()
+            yield draft
+            for stray in draft.glob(".pca-*"):  # of a worker that died
+                stray.unlink()
+            if target.exists():
+                target.replace(replaced)
+            draft.replace(target)
+    except OSError as error:
+        raise PcaError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with _scratch_beside(Path(tempfile.gettempdir(), "pca")) as folder:
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+def remove_unfinished() -> None:
+    """A process that dies by a signal runs no `finally`."""
+    for draft in list(_unfinished):
+        _remove(draft)
+
+
+@contextmanager
+def _draft_of(path: str) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
+    with _scratch_beside(target) as draft:
+        with open(draft, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+            with open(file.fileno(), "wb", closefd=False) as stream:
+                yield stream
+            os.fsync(file.fileno())  # or a crash could leave the new name on an empty file
+        draft.replace(target)
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
+    """A name on the same file system, so that renaming is atomic. Whatever still has it at the end is removed."""
+    scratch = target.parent / f".pca-{secrets.token_hex(6)}.tmp"
+    _unfinished.add(scratch)
+    try:
+        yield scratch
+    finally:
+        _remove(scratch)
+        _unfinished.discard(scratch)
+
+
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
+
+
+def _is_device_or_pipe(path: str) -> bool:
+    # /dev/stdout can lead to a regular file, which the shell holds open and we must not replace.
+    return path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def _identity(path: str, stream: int) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = os.stat(stream if path == STANDARD_STREAM else path)
+        if stat.S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None

@@ -1,0 +1,1 @@
+"""Writing rows as CSV, a workbook or Parquet."""

@@ -1,0 +1,1 @@
+"""Reasons to think that a table is not what it seems."""

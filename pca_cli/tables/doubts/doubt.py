@@ -1,0 +1,22 @@
+"""A reason to think that the table is not what it seems."""
+
+from collections.abc import Collection, Iterable
+
+from pca_cli.errors import DoubtError
+from pca_cli.settings import DoubtName
+from pca_cli.values import Value
+
+
+class Doubt(Value):
+    name: DoubtName
+    seen: str  # what, and where
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.seen}. {self.remedy}; or give --accept {self.name} to take the table as it is."
+
+
+def stop_for(doubts: Iterable[Doubt], accepted: Collection[str]) -> None:
+    open_doubts = [str(doubt) for doubt in doubts if doubt.name not in accepted]
+    if open_doubts:
+        raise DoubtError(*open_doubts)

@@ -1,0 +1,101 @@
+"""Parsing any chunk a record at a time. It reads what pandas cannot, and names the place of every fault."""
+
+import csv
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask, Matrix, in_pieces
+from pca_cli.errors import PcaError
+from pca_cli.tables.blocks import Block, Origin
+from pca_cli.tables.cells.checks import NOT_THE_TABLE
+from pca_cli.tables.formats.csv.chunks import Chunk
+from pca_cli.tables.formats.csv.decimals import decimal_mark
+from pca_cli.tables.formats.csv.layout import Extraction, Layout
+from pca_cli.tables.formats.csv.records import Record, text_lines, unclosed_quote
+from pca_cli.wording import counted, quoted
+
+
+def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
+    layout = extraction.layout
+    fields = extraction.numeric.tolist()
+    lines = text_lines(chunk.data, chunk.origin, chunk.first_line)
+    rows = _checked_rows(chunk, lines, layout)
+    if layout.numbers.decimal is None and b"." in chunk.data:  # it stops at a point that the head could not settle
+        decimal_mark(rows, fields, layout.names, layout.dialect, chunk.origin, layout.doubtful_points)
+    _check_for_titles(rows, layout, chunk.origin)
+    grid = np.array([row.cells[: len(layout.names)] for row in rows], object).reshape(len(rows), len(layout.names))
+    typed = grid[:, fields]
+    pieces: list[Any] = in_pieces(typed)
+    values = np.concatenate([layout.numbers.read(piece.ravel().tolist()) for piece in pieces]).reshape(typed.shape)
+    repeats = repeats_header(values, extraction)
+    if repeats.any():
+        raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
+    text = {name: grid[:, field].tolist() for name, field in extraction.text.items()}
+    starts = np.array([row.line for row in rows], np.intp)
+    blank = _blank_lines(chunk, rows)
+    empty = [n for n in blank if not layout.dialect.merged and layout.dialect.delimiter in lines[n - chunk.first_line]]
+    columns = extraction.request.numeric
+    return Block(columns, values, text, chunk.origin, starts, layout.numbers, typed, None, blank, empty)
+
+
+def _blank_lines(chunk: Chunk, rows: Sequence[Record]) -> list[int]:
+    """Those after a file's last row are between no rows."""
+    starts = [row.line for row in rows] + ([] if chunk.is_last else [chunk.first_line + chunk.line_count])
+    ends = [chunk.first_line - 1] + [row.last_line for row in rows]
+    return [line for end, start in zip(ends, starts, strict=False) for line in range(end + 1, start)]
+
+
+def _checked_rows(chunk: Chunk, lines: Sequence[str], layout: Layout) -> list[Record]:
+    """The chunk's records, each of the right length and with its quotes in order."""
+    rows = layout.dialect.records(lines, chunk.first_line)
+    for row in rows:
+        if row.last_line > row.line:
+            spanned = lines[row.line - chunk.first_line : row.last_line - chunk.first_line + 1]
+            if swallows_rows(spanned, layout):
+                raise unclosed_quote(chunk.origin, row.line)
+        if not layout.fits(row.cells):
+            fault = f"has {counted(len(row.cells), 'field')}, where the table has {layout.fields}"
+            if len(row.cells) == layout.fields:
+                fault = "has a value beyond the last column"
+            raise PcaError(
+                f"{chunk.origin.place(row.line)} {fault} (separated by {layout.dialect}): "
+                f"{quoted(lines[row.line - chunk.first_line].strip())}. Mend the row. {NOT_THE_TABLE}"
+            )
+    return rows
+
+
+def repeats_header(values: Matrix, extraction: Extraction) -> Mask:
+    numbers = extraction.layout.header_numbers
+    if numbers is None or len(extraction.numeric) < 3 or not np.isfinite(header := numbers[extraction.numeric]).all():
+        return np.zeros(len(values), dtype=bool)
+    return np.asarray((values == header).all(axis=1) & (header[0] > 1))  # 0, 1, 2 and 1, 2, 3 can well be data
+
+
+def _check_for_titles(rows: Sequence[Record], layout: Layout, origin: Origin) -> None:
+    """Text alone below a blank line heads another table, though it would pass for a row of gaps."""
+    set_apart = [row for above, row in pairwise(rows) if row.line > above.last_line + 1]
+    for row in set_apart if len(set_apart) < len(rows) / 2 else ():
+        if layout.is_lone_text(row.cells):
+            raise PcaError(f"{origin.place(row.line)} holds only {quoted(row.cells[0])}. {NOT_THE_TABLE}")
+
+
+def swallows_rows(lines: Sequence[str], layout: Layout) -> bool:
+    """Whether a cell that spans these lines is really a stray quote, closed by a later one."""
+    try:
+        as_one_row = layout.dialect.records(lines, strict=True)
+    except csv.Error:
+        return True
+    ends = layout.dialect.records([lines[0].replace('"', "'"), lines[-1].replace('"', "'")])
+    whole_rows = [row.cells for row in ends if len(row.cells) == layout.fields]
+    if len(whole_rows) < 2:
+        return False
+    counts = [_count_numbers(cells, layout) for cells in whole_rows]
+    kept = sum(_count_numbers(row.cells, layout) for row in as_one_row if len(row.cells) >= layout.fields)
+    return all(counts) and sum(counts) > kept  # the cell hides a number
+
+
+def _count_numbers(cells: Sequence[str], layout: Layout) -> int:
+    return int(np.isfinite(layout.numbers.read(cells[: layout.fields])[layout.numeric]).sum())

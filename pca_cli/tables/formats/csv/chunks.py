@@ -1,0 +1,136 @@
+"""Cutting a stream into chunks of whole records, which can then be parsed on their own."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from pca_cli.errors import PcaError
+from pca_cli.tables.blocks import Origin
+from pca_cli.tables.formats.csv.records import LONGEST_RECORD, Dialect, unclosed_quote
+from pca_cli.values import Value, replace
+
+CHUNK_SIZE = 6 * 2**20
+USUAL_CELL = 8  # bytes. The parser's memory goes by cells, so shorter ones get smaller chunks
+_QUOTE, _SPACE, _LF, _CR = b'" \n\r'
+
+
+class Chunk(Value):
+    data: bytes
+    origin: Origin
+    first_line: int
+    line_count: int
+    is_last: bool = False
+
+    def part(self, start: int, end: int) -> "Chunk":
+        data = self.data[start:end]
+        return Chunk(data, self.origin, self.first_line + count_lines(self.data[:start]), count_lines(data))
+
+
+class OpenQuoteError(PcaError):
+    def __init__(self, origin: Origin, line: int) -> None:
+        super().__init__(*unclosed_quote(origin, line).args)
+        self.origin = origin
+        self.line = line
+
+    def __reduce__(self) -> tuple[type[PcaError], tuple[str]]:
+        return PcaError, (str(self),)
+
+
+def chunks_of(
+    pieces: Iterable[bytes], dialect: Dialect, cell_size: float, origin: Origin, first_line: int, skip: int = 0
+) -> Iterator[Chunk]:
+    """At least one, after `skip` bytes. The cuts depend on the bytes alone, so a file and a pipe give the same."""
+    blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
+    waiting: list[Chunk] = []  # the last with a row in it, and any blank ones since
+    size = CHUNK_SIZE * min(cell_size / USUAL_CELL, 1)
+    for chunk in _whole_records(_skipping(skip, pieces), dialect, size, origin, first_line):
+        if not blank.fullmatch(chunk.data):
+            yield from waiting
+            waiting.clear()
+        waiting.append(chunk)
+    yield replace(waiting[0], is_last=True)
+
+
+def _skipping(count: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        yield piece[count:]
+        count = max(count - len(piece), 0)
+
+
+def count_lines(data: bytes) -> int:
+    """A last line counts whether or not it has an end."""
+    codes = np.frombuffer(data, np.uint8)
+    ends = codes == _LF
+    if b"\r" in data:
+        ends[:-1] |= (codes[:-1] == _CR) & ~ends[1:]
+    return int(np.count_nonzero(ends[:-1])) + bool(data)
+
+
+def last_record_end(data: bytes, end: int, dialect: Dialect) -> int:
+    """Just past the last line end before `end` that is not inside quotes; 0 if there is none."""
+    while True:
+        line_feed = data.rfind(b"\n", 0, end)
+        # A CR at the very end may be half of a CRLF.
+        end = max(line_feed, data.rfind(b"\r", line_feed + 1, min(end, len(data) - 1))) + 1
+        opening = open_quote(data, end, dialect)
+        if opening is None:
+            return end
+        end = opening
+
+
+def open_quote(data: bytes, end: int, dialect: Dialect) -> int | None:
+    """The position of the quote that is still open at `end`, if any.
+
+    Counting quotes would trip over 5" in an unquoted cell. But a lone quote that is not at the start
+    of a cell either closes a cell or is plain text. Nothing is open after it, so the search goes
+    back only that far, and each quote on the way opens and closes by turns.
+    """
+    turns = []
+    while (last := data.rfind(b'"', 0, end)) >= 0:
+        end = last
+        while end and data[end - 1] == _QUOTE:
+            end -= 1
+        if (last - end) % 2 == 0:  # an odd run: doubled quotes change nothing
+            before = end
+            while dialect.padded and before and data[before - 1] == _SPACE:
+                before -= 1
+            if before and data[before - 1] not in dialect.separators:
+                break
+            turns.append(end)
+    return turns[0] if len(turns) % 2 else None
+
+
+def record_too_long(place: str) -> PcaError:
+    return PcaError(
+        f"{place}: this record is longer than the limit of {LONGEST_RECORD >> 20} MiB. "
+        "Look for a quote that is not closed, or for missing line ends."
+    )
+
+
+def _whole_records(
+    pieces: Iterable[bytes], dialect: Dialect, size: float, origin: Origin, line: int
+) -> Iterator[Chunk]:
+    gathered: list[bytes] = []
+    fresh = 0
+    for piece in pieces:
+        fresh += len(piece)
+        if fresh < size:
+            gathered.append(piece)
+        else:
+            likely_end = piece.rfind(b"\n") + 1 or len(piece)  # cutting before joining spares a copy
+            data = b"".join([*gathered, piece[:likely_end]])
+            end = last_record_end(data, len(data), dialect)
+            if len(data) > LONGEST_RECORD and not last_record_end(data, LONGEST_RECORD + 1, dialect):
+                raise record_too_long(origin.place(line))
+            gathered = [data[end:], piece[likely_end:]]
+            fresh = 0
+            data = data[:end]
+            count = count_lines(data)
+            yield Chunk(data, origin, line, count)
+            line += count
+    data = b"".join(gathered)
+    opening = open_quote(data, len(data), dialect)
+    if opening is not None:
+        raise OpenQuoteError(origin, line + count_lines(data[: opening + 1]) - 1)
+    yield Chunk(data, origin, line, count_lines(data))

@@ -1,0 +1,124 @@
+"""Chunks to blocks: by pandas where that can be believed, and otherwise a record at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby
+from typing import Any
+
+import numpy as np
+
+from pca_cli.tables.blocks import Block, Part
+from pca_cli.tables.cells.checks import LARGEST_VALUE, is_in_range
+from pca_cli.tables.formats.csv.careful_parsing import parse_carefully, repeats_header
+from pca_cli.tables.formats.csv.chunks import Chunk
+from pca_cli.tables.formats.csv.footers import split_footer
+from pca_cli.tables.formats.csv.layout import Extraction
+from pca_cli.tables.formats.csv.long_cells import parse_long_cells
+from pca_cli.values import Value, replace
+
+BATCH_SIZE = 2**20  # bytes
+
+
+class Batch(Value):
+    """A part: one chunk, or those of several small files that are laid out alike."""
+
+    chunks: list[Chunk]
+    extraction: Extraction
+
+    def __call__(self) -> Iterator[Block]:
+        extraction = self.extraction
+        split = [split_footer(chunk, extraction.layout) if chunk.is_last else (chunk, None) for chunk in self.chunks]
+        blocks = _by_pandas([chunk for chunk, _ in split], extraction)
+        for (chunk, footer), block in zip(split, blocks, strict=True):
+            if block is None or not _is_sound(block, chunk, extraction):
+                block = parse_carefully(chunk, extraction)
+            elif chunk.is_last and block.empty_rows:  # those after the last row hold no row's place
+                block = replace(block, empty_rows=[line for line in block.empty_rows if line < block.lines[-1]])
+            yield block
+            if footer:
+                raise footer  # only now, so that a fault on an earlier line is the one reported
+
+
+def batched(parts: Iterable[Part]) -> Iterator[Part]:
+    """A call of pandas costs as much as 200 kB of text, so small files share one."""
+    runs = groupby(parts, lambda part: id(part.extraction) if isinstance(part, Batch) else None)
+    return chain.from_iterable(alike if layout is None else _joined(alike) for layout, alike in runs)
+
+
+def _joined(batches: Iterator[Any]) -> Iterator[Batch]:
+    for first in batches:
+        chunks = [*first.chunks]
+        size = len(first.chunks[0].data)
+        while size < BATCH_SIZE and chunks[-1].is_last and (later := next(batches, None)):
+            chunks = chunks + later.chunks
+            size = size + len(later.chunks[0].data)
+        yield Batch(chunks, first.extraction)
+
+
+def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | None]:
+    from pca_cli.tables.formats.csv.fast_parsing import (
+        parse_fast,  # and with it pandas, which other formats do not need
+    )
+
+    if len(chunks) > 1:
+        *starts, count = np.cumsum([0, *(chunk.line_count for chunk in chunks)]).tolist()
+        data = b"".join(chunk.data + b"\n" * (chunk.data[-1:] not in b"\n") for chunk in chunks)
+        whole = parse_fast(Chunk(data, chunks[0].origin, 0, count), extraction)
+        if whole is not None:
+            return [_share(whole, chunk, start) for chunk, start in zip(chunks, starts, strict=True)]
+    ways: list[Callable[..., Block | None]] = [parse_fast, partial(parse_long_cells, parse=parse_fast)]
+    if extraction.layout.has_long_cells:
+        ways.reverse()
+    tries = ((way(chunk, extraction) for way in ways) for chunk in chunks)
+    return [next((block for block in blocks if block is not None), None) for blocks in tries]
+
+
+def _share(whole: Block, chunk: Chunk, start: int) -> Block:
+    """The rows of the chunk that starts so many lines into the whole."""
+    end = start + chunk.line_count
+    shift = chunk.first_line - start
+    rows = slice(*whole.lines.searchsorted([start, end]))
+    return replace(
+        whole,
+        values=whole.values[rows],
+        text={name: cells[rows] for name, cells in whole.text.items()},
+        typed=None if whole.typed is None else whole.typed[rows],
+        origin=chunk.origin,
+        lines=whole.lines[rows] + shift,
+        blank_lines=[line + shift for line in whole.blank_lines if start <= line < end],
+        empty_rows=[line + shift for line in whole.empty_rows if start <= line < end],
+    )
+
+
+def _is_sound(block: Block, chunk: Chunk, extraction: Extraction) -> bool:
+    if not len(block) or repeats_header(block.values, extraction).any():
+        return False
+    if not is_in_range(block) and not _is_text_as_typed(block):
+        return False
+    if extraction.layout.numbers.decimal is None and b"." in chunk.data and _may_hold_thousands(block, extraction):
+        return False
+    # A row with no number and no text may be delimiters alone, which is no row at all.
+    bare = np.flatnonzero(np.isnan(block.values).all(axis=1)).tolist() if block.has_gaps or not block.columns else []
+    if bare and block.blank_lines:  # or the title of another table
+        return False
+    for cells in block.text.values():
+        bare = [i for i in bare if not cells[i].strip()]
+    return not bare
+
+
+def _is_text_as_typed(block: Block) -> bool:
+    """Whether all that is out of range was read from text, none of which pandas took for a gap."""
+    wild = (block.lowest < -LARGEST_VALUE) | (block.highest > LARGEST_VALUE)
+    return block.typed is not None and not block.has_gaps and None not in block.typed[0, wild].tolist()
+
+
+def _may_hold_thousands(block: Block, extraction: Extraction) -> bool:
+    """Whether a column has both 750 and 1.250, while no cell has shown that the point is a decimal mark."""
+    layout = extraction.layout
+    if layout.dialect.delimiter == "," and not layout.doubtful_points:
+        return False
+    values = np.nan_to_num(block.values, posinf=0, neginf=0)
+    is_whole = np.floor(values) == values
+    has_hundreds = (is_whole & (np.abs(values) >= 100) & (np.abs(values) < 1000)).any(axis=0)
+    doubtful = (has_hundreds | np.isin(extraction.numeric, layout.doubtful_points)) & ~is_whole.all(axis=0)
+    return bool(doubtful.any()) and not (~is_whole & (np.abs(values) < 1)).any()

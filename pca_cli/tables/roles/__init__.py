@@ -1,0 +1,1 @@
+"""What each column is, and so whether it is analysed."""
