@@ -53,7 +53,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e '.[dask,parquet,dev]'
+	$(BIN)/python -m pip install -q -e '.[all,dask,dev]'
 	touch $@
 
 .venv/installed-bench: pyproject.toml | $(BIN)/python

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from pca_cli.fitting import fit
+from pca_cli import fit
 
 frame, rounds = pd.read_csv(sys.argv[1]), int(sys.argv[2])
 ours, theirs = fit(frame), PCA(10).fit(frame)

@@ -8,6 +8,7 @@ import threading
 from contextlib import suppress
 from typing import NoReturn
 
+from pca_cli import log
 from pca_cli.errors import PcaError, ReaderGoneError
 from pca_cli.running.machine import address_limit
 from pca_cli.running.tuning import tune_process
@@ -32,11 +33,12 @@ def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
     from typer import TyperException
 
-    from pca_cli.cli.app import app_for
+    from pca_cli.cli.app import app
     from pca_cli.cli.messages import show_error
 
     try:
-        return app_for(arguments)(arguments, prog_name="pca", standalone_mode=False) or 0
+        with log.recording():
+            return app(arguments, prog_name="pca", standalone_mode=False) or 0
     except ReaderGoneError:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         _die_by(signal.SIGPIPE)

@@ -1,77 +1,33 @@
-"""Data and settings in, a model out. `fit` and `update` are the functions for Python callers."""
+"""`fit` and `update`, as Python callers have them."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pca_cli import log
-from pca_cli.core.model import Model
-from pca_cli.core.modelling import modelled
-from pca_cli.core.steps.registry import steps_of
-from pca_cli.core.summary.covariance import Covariance
-from pca_cli.errors import PcaError
-from pca_cli.passes import account
-from pca_cli.passes.columns import Columns
-from pca_cli.passes.held_rows import Outsiders, summary_of
-from pca_cli.passes.new_rows import check_new_rows, open_new_rows
-from pca_cli.passes.rows import Intake
-from pca_cli.passes.summarising import sum_up, summarise
-from pca_cli.running.threads import one_blas_thread
-from pca_cli.running.tuning import prime_allocator
-from pca_cli.settings import Fitting, Reading, Solver, require_one_place
-from pca_cli.tables.opening import Expected, open_table
-from pca_cli.tables.screening import Screen
-from pca_cli.values import Value, replace
-from pca_cli.wording import counted
+from pca_cli.api.keywords import call_text, python_call, with_bundles
+from pca_cli.api.model import PcaModel
+from pca_cli.passes.fits import update_model
+from pca_cli.results.analysis import Analysis
+from pca_cli.settings.options import FITTING_OPTIONS, READING_OPTIONS, FitPlan, Reuse
 
 
-class Fit(Value):
-    model: Model
-    covariance: Covariance  # as the ascent saw it
-    columns: Columns
-    outsiders: Outsiders
+def fit(*data: Any, **options: Any) -> PcaModel:
+    """Find the principal components, as `pca fit` does.
+
+    `data` is one or more paths, a pandas or polars DataFrame, or an array. It is never changed.
+
+    The keywords are the command's options, with underscores: `k=3`, `variance=0.9`, `scale=True`, `exclude=["id"]`,
+    `missing="mean"`, `transform="log1p"`, `rotate="varimax"` and so on. Options that you use often can be kept
+    together, and passed as `fitting=Fitting(…)`, `reading=Reading(…)` or `solver=Solver(…)`.
+    """
+    options = with_bundles(options)
+    with python_call("fit", options, (*READING_OPTIONS, *FITTING_OPTIONS)):
+        analysis = Analysis.fitted(data, FitPlan.from_options(options))
+        return PcaModel(analysis, log.account_so_far(), call_text("pca.fit", data, options))
 
 
-def fit(
-    *data: Any, fitting: Fitting | None = None, reading: Reading | None = None, solver: Solver | None = None
-) -> Model:
-    """Fit files, a DataFrame or an array as `pca fit` does. The account goes to the logger `pca_cli`."""
-    prime_allocator()
-    with one_blas_thread:
-        return fit_data(data, reading or Reading(), fitting or Fitting(), solver or Solver()).model
-
-
-def fit_data(
-    data: Sequence[Any], reading: Reading, fitting: Fitting, solver: Solver, key: str | None = None, keep: bool = False
-) -> Fit:
-    """`key` names an id column to carry. Set `keep` if the table is to be read again."""
-    if fitting.holds_rows:
-        require_one_place(reading.scheduler, "--robust" if fitting.robust else "--missing iterative")
-    steps = steps_of(fitting)
-    table = open_table(data, reading, Expected(exclude=fitting.exclude, allows_others=bool(fitting.columns)))
-    read, gathered = summarise(table, fitting, steps, key, keep)
-    account.tell_table(read)
-    summary, outsiders = summary_of(gathered, read.preparation, fitting, solver, table.threads)
-    model, covariance = modelled(summary, read.preparation, fitting, solver, table.threads)
-    model = replace(model, conventions=read.conventions, outsiders=len(outsiders) if fitting.robust else None)
-    account.tell_fit(model)
-    account.tell_of_depth(model, covariance, read.facts)
-    return Fit(model, covariance, read.columns, outsiders)
-
-
-def update(model: Model, *data: Any, reading: Reading | None = None) -> Model:
-    """The model that one fit of its rows and these would give. It must have been fitted as updatable."""
-    if model.summary is None:
-        raise PcaError("This model holds no summary of its rows to add to. Fit it once with --updatable.")
-    with one_blas_thread:
-        table, carried = open_new_rows(model, data, reading or Reading())
-        table.first.locate(list(filter(None, [model.preparation.row_weights])))
-        fitting = model.fitting
-        screen = Screen.of(table, carried)
-        added = sum_up(table, Intake(model.preparation, screen, is_new=True, weighs=True), fitting)
-        check_new_rows(model, table, screen, added.facts)
-        solver = model.convergence.solver
-        summary = model.summary + summary_of(added.total, model.preparation, fitting, solver, table.threads)[0]
-        updated = modelled(summary, model.preparation, fitting, solver, table.threads)[0]
-    log.info(f"Added {counted(updated.n_samples - model.n_samples, 'row')} to the model's {model.n_samples:,}.")
-    account.tell_fit(updated)
-    return replace(updated, conventions=model.conventions)
+def update(model: PcaModel, *data: Any, **options: Any) -> PcaModel:
+    """The model that one fit of its rows and these would give. It must have been fitted with `updatable=True`."""
+    options = with_bundles(options)
+    with python_call("update", options, READING_OPTIONS):
+        updated = update_model(model.analysis.model, data, Reuse.from_options(options, "update").reading)
+        return PcaModel(Analysis(updated.model, updated))

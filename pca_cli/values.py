@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar, dataclass_transform
 from msgspec import Struct
 from msgspec.structs import asdict, astuple, fields, force_setattr, replace
 
-__all__ = ["Sum", "Value", "added", "asdict", "astuple", "cached", "fields", "force_setattr", "replace"]
+__all__ = ["Sum", "Value", "added", "asdict", "astuple", "cached", "fields", "force_setattr", "narrowed", "replace"]
 
 Result = TypeVar("Result")
 
@@ -23,11 +23,21 @@ class Sum(Value):
 
     def __add__(self, later: Self) -> Self:
         pairs = zip(astuple(self), astuple(later), strict=True)
-        return type(self)(*(added(a, b) if type(a) is dict else a + b for a, b in pairs))
+        sums = (added(ours, theirs) if type(ours) is dict else ours + theirs for ours, theirs in pairs)
+        return type(self)(*sums)
 
 
 def added(earlier: dict[Any, Any], later: dict[Any, Any]) -> dict[Any, Any]:
     return earlier | {key: earlier[key] + value if key in earlier else value for key, value in later.items()}
+
+
+AnyValue = TypeVar("AnyValue", bound=Value)
+
+
+def narrowed(value: Value, kind: type[AnyValue], **others: Any) -> AnyValue:
+    """A value of another class, from the fields that the two share."""
+    shared = {name: getattr(value, name) for name in kind.__struct_fields__ if name not in others}
+    return kind(**shared, **others)
 
 
 class cached(cached_property[Result]):

@@ -1,5 +1,6 @@
 """Phrases that messages share."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -26,8 +27,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Iterable[str], most: int = 8) -> str:
-    shown = [shortened(name, 60) or "(unnamed)" for name in names]
+def listed(names: Iterable[str], most: int = 8, whole: bool = False) -> str:
+    """With `whole`, no item is cut short, as one that ends in a figure must not be."""
+    shown = [(name if whole else shortened(name, 62)) or "(unnamed)" for name in names]
     if len(shown) > most + 1:
         return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
     return ", ".join(shown)
@@ -40,6 +42,13 @@ def by_pattern(names: Sequence[str], most: int = 80) -> str:
     if len(shown) > most:
         shown[12:-12] = [f"… {sum(map(len, runs[12:-12])):,} more …"]
     return ", ".join(shown)
+
+
+def natural_order(name: str) -> list[tuple[float, str]]:
+    """A key that sorts day 2 before day 10."""
+    pieces = re.findall(r"(^-?[0-9]+|[0-9]+)|([^0-9]+)", name)
+    key = [(float(number), "") if number else (math.inf, text.casefold()) for number, text in pieces]
+    return [*key, (-math.inf, name)]
 
 
 def in_bytes(size: float) -> str:

@@ -15,10 +15,21 @@ import numpy as np
 
 from pca_cli.__main__ import run
 from pca_cli.files.model_json import json_pieces
+from pca_cli.fitting import fit
 from pca_cli.results.analysis import Analysis
-from pca_cli.settings import Fitting, Reading, Solver
+from pca_cli.running.threads import Threads
+from pca_cli.settings import Reading
+from pca_cli.settings.options import FitPlan
 from pca_cli.streams import sources
-from pca_cli.tables.formats.csv import chunks, layout
+from pca_cli.tables.blocks import Request
+from pca_cli.tables.cells.checks import CellRules
+from pca_cli.tables.formats.csv import chunks
+from pca_cli.tables.formats.csv import head as csv_head
+from pca_cli.tables.formats.format import Expected
+from pca_cli.tables.opening import open_table
+from pca_cli.tables.reshaping.checking import Checked
+from pca_cli.tables.scan import as_list, scan
+from pca_cli.tables.table import Pass
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -72,10 +83,20 @@ def save(matrix, path="data.csv", names=None, **text_columns):
     return path
 
 
-def analyse(*paths, meta=None, solver=None, **options):
-    """Fit in this process. `options` are the fields of Reading and Fitting."""
-    reading = Reading(**{name: options.pop(name) for name in list(options) if name in Reading.__annotations__})
-    return Analysis.fitted(list(map(str, paths)), reading, Fitting(**options), solver or Solver(), meta, keep=True)
+def analyse(*paths, **options):
+    """Fit in this process."""
+    return Analysis.fitted(list(map(str, paths)), FitPlan.from_options(options), keep=True)
+
+
+def fitted(*paths, **options):
+    """The model as a Python caller has it."""
+    return fit(*map(str, paths), **options)
+
+
+def read_blocks(paths, numeric, text=()):
+    """Of the files as they are, with their cells checked."""
+    table = Checked(open_table(paths, Reading(), Expected()), CellRules(allows_gaps=True, reads_truth=False))
+    return scan(table, Request(numeric, text), lambda block: block, as_list, Pass(Threads(2))).total
 
 
 @contextmanager
@@ -84,7 +105,7 @@ def small_blocks(size, head=200):
     with (
         mock.patch.object(sources, "PIECE", size),
         mock.patch.object(chunks, "CHUNK_SIZE", size),
-        mock.patch.object(layout, "HEAD_SIZE", head),
+        mock.patch.object(csv_head, "HEAD_SIZE", head),
     ):
         yield
 
@@ -142,4 +163,4 @@ def factors(rows, columns, seed=0):
 
 
 def to_json(model):
-    return b"".join(json_pieces(model))
+    return b"".join(json_pieces(model.analysis.calibrated_model()))

@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -8,14 +9,25 @@ from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.scan import add_up
-from tests.helpers import analyse, assert_close, correlated, save, small_blocks, standardised, svd, write
+from tests.helpers import (
+    analyse,
+    assert_close,
+    correlated,
+    fitted,
+    save,
+    small_blocks,
+    standardised,
+    svd,
+    to_json,
+    write,
+)
 
 seeds = st.integers(0, 10_000)
 tables = st.builds(correlated, st.integers(8, 30), st.integers(2, 6), seeds)
 
 
 def model_of(matrix, names=None, **options):
-    return analyse(save(matrix, names=names), **options).model
+    return fitted(save(matrix, names=names), **options)
 
 
 @given(tables, seeds)
@@ -49,18 +61,21 @@ def test_kept_variance_plus_reconstruction_error_is_the_total(matrix, k):
     model = model_of(matrix, k=k)
     error = np.sum((matrix - model.reconstruct(model.scores(matrix))) ** 2) / (len(matrix) - 1)
     assert_close(model.explained_variance.sum() + error, matrix.var(axis=0, ddof=1).sum())
-    assert_close(model.residual_variance, error, atol=1e-12)
+    assert_close(model.analysis.model.decomposition.residual_variance, error, atol=1e-12)
 
 
 def test_fewer_components_from_a_model_equal_a_fit_of_fewer():
     matrix = correlated(30, 6)
-    cut, fitted = model_of(matrix, k=5).first(2), model_of(matrix, k=2)
-    assert_close([cut.residual_variance, cut.residual_norm], [fitted.residual_variance, fitted.residual_norm])
+    cut, fewer = model_of(matrix, k=5).first(2), model_of(matrix, k=2)
+    documents = [json.loads(to_json(model)) for model in (cut, fewer)]
+    rest = svd(matrix)[0][2:]
+    for document in documents:
+        assert_close([document["residual_variance"], document["residual_norm"]], [rest.sum(), np.linalg.norm(rest)])
 
 
 @pytest.mark.parametrize(("share", "k"), [(0.8, 1), (0.81, 2), (1, 2)])
 def test_variance_keeps_the_fewest_that_reach_it(share, k):
-    assert analyse(write("a,b\n2,1\n2,-1\n-2,1\n-2,-1\n"), variance=share).model.k == k
+    assert fitted(write("a,b\n2,1\n2,-1\n-2,1\n-2,-1\n"), variance=share).k == k
 
 
 @pytest.mark.parametrize(("rows", "columns", "k"), [(200, 12, 3), (40, 300, 4), (400, 60, 13)])
@@ -77,7 +92,7 @@ def test_auto_says_when_nothing_beats_chance(caplog):
 
 def test_k_above_the_rank_gives_the_real_ones(caplog):
     model = model_of(correlated(30, 5, rank=2), k=4)
-    assert (model.k, model.residual_variance) == (2, 0)
+    assert (model.k, model.analysis.model.decomposition.residual_variance) == (2, 0)
     assert "rank 2" in caplog.text
 
 
@@ -174,5 +189,5 @@ def test_the_top_columns_are_filled_as_if_they_stood_alone(gappy):
 
 
 def test_iterative_filling_at_full_rank_is_refused(gappy):
-    with pytest.raises(PcaError, match="Lower -k"):
+    with pytest.raises(PcaError, match="Lower k"):
         model_of(gappy[1], missing="iterative", k=8)

@@ -10,13 +10,13 @@ from scipy.spatial.transform import Rotation
 
 from pca_cli.errors import PcaError
 from pca_cli.fitting import fit
-from pca_cli.settings import Fitting
 from tests.helpers import (
     SAMPLES,
     analyse,
     assert_close,
     assert_same_directions,
     correlated,
+    fitted,
     numbers,
     pca,
     records,
@@ -81,12 +81,12 @@ def test_a_step_names_what_it_cannot_take(steps, cells, complaint):
 
 @pytest.mark.parametrize("steps", ["clr", "savgol:5:2:1", "log,pareto"])
 def test_a_row_with_a_gap_is_dropped_before_any_step_learns(steps):
-    model = analyse(save(np.vstack([AMOUNTS, [np.nan, *range(50, 58)]])), transform=steps, missing="drop", k=2).model
+    model = fitted(save(np.vstack([AMOUNTS, [np.nan, *range(50, 58)]])), transform=steps, missing="drop", k=2)
     assert_close(model.explained_variance, svd(BY_DEFINITION[steps])[0][:2])
 
 
 def test_log_ratios_have_one_component_fewer():
-    assert analyse(save(1e4 * AMOUNTS**0.01), transform="clr").model.k == 8
+    assert fitted(save(1e4 * AMOUNTS**0.01), transform="clr").k == 8
 
 
 @pytest.mark.parametrize(
@@ -112,15 +112,25 @@ def test_vst_finds_the_planted_trend_and_evens_out_depth_and_spread(is_sparse):
     dispersions = 0.05 + 2 / means
     counts = random.poisson(depths[:, None] * random.gamma(1 / dispersions, means * dispersions, (200, 1500)))
     counts[np.arange(1500) % 200, np.arange(1500)] *= not is_sparse
-    preparation = fit(counts, fitting=Fitting(transform="vst", k=1)).preparation
+    model = fit(counts, transform="vst", k=199)
+    preparation = model.preparation
     assert_close([preparation.steps[0].asymptote, preparation.steps[0].extra], [0.05, 2], rtol=0.25)
-    stable = preparation.apply(counts.astype(float), {}, None)
+    stable = model.reconstruct(model.scores())
     assert np.ptp(np.median(stable - np.median(stable, axis=0), axis=1)) < 0.12  # the depths span 2 on this scale
     assert_close(
         np.median(stats.iqr(stable, axis=0, scale="normal").reshape(5, -1), axis=1),
         [np.sqrt(0.05) / np.log(2)] * 5,
         rtol=0.1,
     )
+
+
+def test_vst_takes_out_the_poisson_noise_of_shallow_samples():
+    """With no dispersion beyond a constant one, the trend has no part in 1/mean, however unequal the depths."""
+    random, means, depths = np.random.default_rng(0), np.geomspace(8, 3000, 1500), np.geomspace(0.3, 30, 200)
+    counts = random.poisson(depths[:, None] * random.gamma(20, means / 20, (200, 1500)))
+    (step,) = fit(counts, transform="vst", k=1).preparation.steps
+    assert_close(step.asymptote, 0.05, rtol=0.05)
+    assert step.extra < 0.2
 
 
 def test_the_gene_sample_needs_its_depths_corrected():
@@ -185,7 +195,7 @@ def test_categories_are_famd_and_an_unseen_level_is_missing(numeric):
     expected = np.hstack(
         [standardised(frame.iloc[:, :numeric].to_numpy()), (indicators - shares) / np.sqrt(shares * 60 / 59)]
     )
-    model = fit(frame, fitting=Fitting(categorical="soil,plot", k=2))
+    model = fit(frame, categorical="soil,plot", k=2)
     assert model.columns[numeric:] == tuple(indicators)
     assert_close(model.explained_variance, svd(expected)[0][:2])
     assert_same_directions(model.scores(frame).T, (expected @ svd(expected)[1][:2].T).T)

@@ -1,18 +1,18 @@
 """An alarm keeps its promise and names its cause; a fit resists bad rows, and takes new ones."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from pca_cli.core.monitoring.limits import Limits
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import from_json
+from pca_cli.files.model_json import from_json, load_model
 from pca_cli.fitting import fit, update
 from pca_cli.settings import Fitting
-from pca_cli.values import replace
 from tests.helpers import (
     assert_close,
     assert_same_directions,
@@ -28,9 +28,14 @@ from tests.helpers import (
 )
 
 
-def flagged_share(model, rows, limits):
-    projected = model.project(rows)
-    return np.mean((projected.t2 > limits.t2) | (projected.q > limits.q))
+def flagged_share(model, *rows):
+    return model.project(*rows, diagnostics=True)["outlier"].mean()
+
+
+def limits_of(*arguments):
+    """Of T² and Q, as the account gives them."""
+    account = pca("project", *arguments, "--diagnostics").stderr
+    return [float(re.search(rf"{measure} over ([\d.e+-]+)", account)[1]) for measure in ("T2", "Q")]
 
 
 def flags(*arguments):
@@ -54,28 +59,52 @@ def test_good_rows_are_flagged_at_about_twice_alpha(n, d, options):
     shares = []
     for seed in range(100 if n < 20 else 12 if n < 100 else 3):
         fitted, new = np.split(factors(n + 1000, d, seed), [n])
-        model = fit(fitted, fitting=Fitting(**options))
-        shares.append(
-            [
-                *(flagged_share(one, new, Limits.for_new_rows(one, 0.01)) for one in (model, model.first(2))),
-                flagged_share(model, fitted, Limits.for_fitted_rows(model, 0.01)),
-            ]
-        )
+        model = fit(fitted, **options)
+        shares.append([flagged_share(model, new), flagged_share(model.first(2), new), flagged_share(model)])
     assert ((np.mean(shares, axis=0) > 0.002) & (np.mean(shares, axis=0) < 0.045)).all(), np.mean(shares, axis=0)
 
 
 def test_a_model_without_calibration_comes_near():
-    tables = (np.split(factors(1050, 20, seed), [50]) for seed in range(10))
-    models = ((replace(fit(fitted, fitting=Fitting(k=3)), calibration=None), new) for fitted, new in tables)
-    assert (
-        0.005 < np.mean([flagged_share(model, new, Limits.for_new_rows(model, 0.01)) for model, new in models]) < 0.04
-    )
+    shares = []
+    for seed in range(10):
+        fitted, new = np.split(factors(1050, 20, seed), [50])
+        document = json.loads(to_json(fit(fitted, k=3))) | {"calibration": None}
+        shares.append(flagged_share(load_model(write(json.dumps(document), "m.json")), new))
+    assert 0.005 < np.mean(shares) < 0.04
 
 
 def test_the_limits_of_t2_are_the_textbook_ones():
-    model = fit(correlated(50, 6), fitting=Fitting(k=2))
-    assert_close(Limits.for_new_rows(model, 0.03).t2, 2 * (50**2 - 1) / (50 * 48) * stats.f.ppf(0.97, 2, 48))
-    assert_close(Limits.for_fitted_rows(model, 0.03).t2, 49**2 / 50 * stats.beta.ppf(0.97, 1, 47 / 2))
+    pca("fit", save(correlated(50, 6)), "-k", 2, "-o", "m.json")
+    for_new_rows = 2 * (50**2 - 1) / (50 * 48) * stats.f.ppf(0.97, 2, 48)
+    assert_close(limits_of("data.csv", "-m", "m.json", "--alpha", 0.03)[0], for_new_rows, 1e-5)
+    assert_close(limits_of("data.csv", "-k", 2, "--alpha", 0.03)[0], 49**2 / 50 * stats.beta.ppf(0.97, 1, 47 / 2), 1e-5)
+
+
+def test_the_limits_of_q_are_the_quantile_of_its_known_distribution():
+    """Noise of deviation 0.3 in 17 directions makes Q a multiple of χ²."""
+    pca("fit", save(factors(4000, 20)), "-k", 3, "-o", "m.json")
+    expected = 0.3**2 * stats.chi2.ppf(0.99, 17)
+    assert_close([limits_of("data.csv", *model)[1] for model in (("-k", 3), ("-m", "m.json"))], [expected] * 2, 0.04)
+
+
+def test_a_row_too_light_to_pull_the_fit_is_judged_as_a_new_one():
+    fitted, others = np.split(factors(412, 40), [12])
+    frame = pd.DataFrame(np.vstack([fitted, others])).add_prefix("v").assign(w=[1] * 12 + [1e-9] * 400)
+    assert fit(frame, k=3, row_weights="w").project(diagnostics=True)["outlier"][12:].mean() < 0.1
+
+
+def test_an_update_keeps_the_conventions():
+    first, second, third = np.split(correlated(90, 3), 3)
+    third[0, 0] = -7777
+    updated = update(fit(first, k=1, updatable=True, na=-7777, missing="drop"), second)
+    assert update(updated, third).n_samples == 89
+
+
+@pytest.mark.parametrize(("deviation", "is_doubted"), [(5, True), (40, False)])
+def test_a_code_in_new_rows_is_judged_against_three_deviations_of_the_fitted_ones(deviation, is_doubted):
+    fitted = 30 + deviation * standardised(correlated(50, 3))
+    pca("fit", save(fitted), "-k", 1, "-o", "m.json")
+    pca("project", write("v0,v1,v2\n99,30,30\n"), "-m", "m.json", status=int(is_doubted))
 
 
 def test_a_wild_row_of_a_small_study_is_flagged():
@@ -143,8 +172,8 @@ def test_sound_rows_all_but_stay_in_a_robust_fit_which_scikit_learn_confirms():
 @pytest.mark.parametrize(("n", "d"), [(500, 20), (100, 100), (40, 400)])
 def test_a_rule_finds_three_factors_in_any_units_and_is_remembered(rule, n, d):
     matrix = factors(n, d) * np.exp(2 * np.random.default_rng(1).normal(size=d))
-    model = from_json(to_json(fit(matrix, fitting=Fitting(k=rule))), "m.json")
-    assert (model.target.k, model.target.found) == (rule, 3)
+    model = fit(matrix, k=rule)
+    assert json.loads(to_json(model))["target"].items() >= {"k": rule, "found": 3}.items()
     assert_close(model.explained_variance, svd(matrix)[0][:3])
 
 
@@ -158,7 +187,7 @@ def test_an_update_is_one_fit(n, d, options):
     fitting, (first, *later) = Fitting(k=3, updatable=True, **options), np.split(matrix, [n // 3, n - 1])
     model = fit(first, fitting=fitting)
     for rows in later:
-        model = update(from_json(to_json(model), "m.json"), rows)
+        model = update(load_model(write(to_json(model), "m.json")), rows)
     prepared = (
         standardised(np.log1p(matrix).T).T
         if "transform" in options
@@ -169,7 +198,11 @@ def test_an_update_is_one_fit(n, d, options):
     assert model.n_samples == n
     assert_close(model.explained_variance, svd(prepared)[0][:3])
     assert_same_directions(model.components, svd(prepared)[1][:3], atol=1e-8)
-    assert_close(model.calibration.mean, fit(matrix, fitting=fitting).calibration.mean, rtol=1e-7)
+    assert_close(
+        model.analysis.fit.monitoring.calibration.mean,
+        fit(matrix, fitting=fitting).analysis.fit.monitoring.calibration.mean,
+        rtol=1e-7,
+    )
 
 
 def test_update_from_the_shell_may_replace_its_model():

@@ -1,6 +1,6 @@
 """The `pca` command, and its list of subcommands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -24,7 +24,8 @@ class _PlainHelp(TyperCommand):
     """A flag takes no value and DATA explains itself, so neither is shown with a Python type."""
 
     def get_params(self, ctx: Any) -> Any:
-        for parameter in (parameters := super().get_params(ctx)):
+        parameters = super().get_params(ctx)
+        for parameter in parameters:
             if parameter.param_type_name == "argument" or getattr(parameter, "is_flag", False):
                 vars(parameter)["display_type_rich"] = lambda ctx: None
         return parameters
@@ -51,17 +52,13 @@ def pca(
     """
 
 
-def app_for(arguments: Sequence[str]) -> typer.Typer:
-    """With only the command that they name, if any: Typer takes a tenth of a short run to set them all up."""
-    app = typer.Typer(
-        cls=_PlainGroup,
-        callback=pca,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-        epilog="Example: pca plot wine.csv --scale --color cultivar -o wine.png",
-    )
-    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:
-        command, example = COMMANDS[name]
-        app.command(name, cls=_PlainHelp, epilog=f"Example: {example}")(with_shared_options(command))
-    return app
+app = typer.Typer(
+    cls=_PlainGroup,
+    callback=pca,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: pca plot wine.csv --scale --color cultivar -o wine.png",
+)
+for name, (command, example) in COMMANDS.items():
+    app.command(name, cls=_PlainHelp, epilog=f"Example: {example}")(with_shared_options(command))

@@ -6,12 +6,13 @@ from typer import Option
 
 from pca_cli import log
 from pca_cli.cli.options import Shared
-from pca_cli.cli.start import reading_of, refuse_fitting_options, set_up, start
-from pca_cli.settings import require
+from pca_cli.cli.start import options_of, set_up, start
+from pca_cli.settings.checks import require
+from pca_cli.settings.options import Reuse
 from pca_cli.streams.suffixes import format_of
 
 if TYPE_CHECKING:
-    from pca_cli.core.model import Model
+    from pca_cli.results.analysis import Analysis
 
 
 def fit(
@@ -22,25 +23,28 @@ def fit(
     """Find the principal components, and write them as a JSON model."""
     require(not shared.model, "fit makes a new model, so it takes no -m. To add rows to a model, use --update.")
     format_of(shared.output, "fit", "json")
-    model = start(shared, needs_rows=False, updatable=updatable).model if update is None else _updated(shared, update)
+    analysis = start(shared, needs_rows=False, updatable=updatable) if update is None else _updated(shared, update)
 
+    from pca_cli.api.model import PcaModel
     from pca_cli.files.model_json import save_model
     from pca_cli.streams.output import is_terminal
 
     if shared.output is None and is_terminal(None):
         log.info("To save the model, add -o model.json. To see the components, run pca components.")
     else:
-        save_model(model, shared.output)
+        save_model(PcaModel(analysis), shared.output)
 
 
-def _updated(shared: Shared, path: str) -> "Model":
-    refuse_fitting_options(shared, "--update")
-    reading = reading_of(shared)
-    require(shared.data, "DATA is missing. Name the files to add.")
+def _updated(shared: Shared, path: str) -> "Analysis":
+    reading = Reuse.from_options(options_of(shared), "--update", may_adjust=False).reading
+    paths = shared.data or []
+    require(paths, "DATA is missing. Name the files to add.")
     # The new model may take the place of the old one, which is read whole before anything is written.
-    set_up(shared, [*(shared.data or ()), path if path == "-" else None])
+    set_up(shared, [*paths, path if path == "-" else None, reading.meta])
 
     from pca_cli.files.model_json import load_model
-    from pca_cli.fitting import update
+    from pca_cli.passes.fits import update_model
+    from pca_cli.results.analysis import Analysis
 
-    return update(load_model(path), *(shared.data or ()), reading=reading)
+    updated = update_model(load_model(path).analysis.model, paths, reading)
+    return Analysis(updated.model, updated)

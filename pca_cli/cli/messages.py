@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -21,17 +21,11 @@ _bars: list["Progress"] = []
 
 
 def show_account(quiet: bool) -> None:
-    log.setLevel(logging.INFO)
-    log.addHandler(_AccountHandler(quiet))
-    log.propagate = False
+    log.logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.logger.addHandler(_AccountHandler())
+    log.logger.propagate = False
     if not quiet and os.isatty(2):
         progress.display = _progress_bar
-
-
-def account_so_far(reworded: Callable[[str], str]) -> list[tuple[bool, str]]:
-    """Whether each line is a warning, and its text; also those that --quiet kept back."""
-    handlers = (handler for handler in log.handlers if isinstance(handler, _AccountHandler))
-    return [(warns, reworded(message)) for handler in handlers for message, warns in handler.said.items()]
 
 
 def show_error(message: str) -> None:
@@ -45,19 +39,8 @@ def restore_cursor() -> None:
 
 
 class _AccountHandler(logging.Handler):
-    """Says each thing once, though a second pass finds it again."""
-
-    def __init__(self, quiet: bool) -> None:
-        super().__init__()
-        self.quiet = quiet
-        self.said = dict[str, bool]()
-
     def emit(self, record: logging.LogRecord) -> None:
-        message = record.getMessage()
-        if message not in self.said:
-            self.said[message] = warns = record.levelno >= logging.WARNING
-            if warns or not self.quiet:
-                _say(message, "warning: " if warns else "", "bold yellow")
+        _say(record.getMessage(), "warning: " if record.levelno >= logging.WARNING else "", "bold yellow")
 
 
 def _say(message: str, prefix: str, style: str) -> None:

@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pca_cli.settings import BelowLimit, DecimalMark, Format, MissingPolicy, RotationName, SolverName
+from pca_cli.settings.fitting import MissingPolicy, RotationName, SolverName
+from pca_cli.settings.listing import Format
+from pca_cli.settings.reading import BelowLimit, DecimalMark
 from pca_cli.values import Value
 
 Text = str | None
@@ -85,7 +87,7 @@ class Shared(Value):
     row_weights: Annotated[Text, _preparing(metavar="COL", help="Weigh the rows by this column.")] = None
     categorical: Annotated[Texts, _preparing(metavar="SEL", help="Analyse these by level. It implies --scale.")] = None
 
-    sheet: Annotated[Text, _reading(metavar="NAME|N", help="The sheet of a workbook, or the file in a zip.")] = None
+    sheet: Annotated[Texts, _reading(metavar="NAME|N", help="The sheets, objects or zipped files to read.")] = None
     delimiter: Annotated[Text, _reading(metavar="CHAR", help="The mark between cells, or tab or space.")] = None
     decimal: Annotated[DecimalMark | None, _reading(metavar=".|,", help="The decimal mark.")] = None
     header: Annotated[Flag, _reading("--header/--no-header", help="Whether the first row holds the names.")] = None

@@ -1,7 +1,6 @@
 """pca plot"""
 
 import os
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -18,11 +17,12 @@ from pca_cli.cli.options import (
     Text,
 )
 from pca_cli.cli.start import start
-from pca_cli.settings import DEFAULT_K, Picture, PlotKind, require, require_one_place
+from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.fitting import DEFAULT_K
+from pca_cli.settings.picture import Picture, PlotKind
 from pca_cli.values import replace
 
 FORMATS = ("png", "svg", "pdf")
-_COMPONENT = re.compile(r"\s*(?:PC)?([0-9]{1,6})\s*", re.IGNORECASE)
 
 
 def plot(
@@ -59,7 +59,8 @@ def plot(
     --kind control      T² and Q in row order, or along --x
     --kind causes       the columns behind T² and Q of one --row
     """
-    picture = Picture(kind, parse_pcs(pcs), color, label, ellipse, alpha, title, _size(size), dpi, shape, x, row, n)
+    rows = {"color": color, "shape": shape, "label": label, "x": x, "row": row, "ellipse": ellipse, "alpha": alpha}
+    picture = Picture.from_options({"kind": kind, "pcs": pcs, "n": n, "title": title, "size": size, "dpi": dpi, **rows})
     form = _format(shared.output)
     require(picture.shows_rows or not meta, f"--kind {kind} has no rows for --meta.")
     if kind == "convergence":
@@ -90,15 +91,3 @@ def _format(output: str | None) -> str:
     form = Path(output or "").suffix[1:].lower() or "png"
     require(form in FORMATS, f"A plot cannot be written as .{form}. End its name with .png, .svg or .pdf.")
     return form
-
-
-def parse_pcs(text: str | None) -> tuple[int, ...]:
-    numbers = list(map(_COMPONENT.fullmatch, text.split(",") if text else ()))
-    require(all(numbers), f"--pcs takes numbers such as 1,2, not {text!r}.")
-    return tuple(int(number[1]) for number in numbers if number)
-
-
-def _size(text: str | None) -> tuple[float, float] | None:
-    sides = re.fullmatch(r"([0-9]+\.?[0-9]*)[xX×,]([0-9]+\.?[0-9]*)", text or "")
-    require(sides or text is None, f"--size takes inches, such as 7x5, not {text!r}.")
-    return (float(sides[1]), float(sides[2])) if sides else None

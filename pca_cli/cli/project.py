@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from pca_cli import log
 from pca_cli.cli.options import AlphaOption, Count, MetaOption, Shared, Texts, VerbatimOption
 from pca_cli.cli.start import start
 from pca_cli.running import progress
-from pca_cli.settings import Projection, require
+from pca_cli.settings.checks import require
+from pca_cli.settings.projection import Projection
 from pca_cli.streams.suffixes import format_of
 
 
@@ -36,31 +36,25 @@ def project(
 
     The output is CSV; or TSV, xlsx or Parquet by the suffix of -o.
     """
-    diagnostics = diagnostics or max_outliers is not None or explain is not None
-    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers, explain, source)
+    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers, explain)
     folder = shared.output if shared.scheduler and shared.output != "-" else None
     require(folder or not shared.scheduler, "With --scheduler, the workers write parts. Name their folder with -o.")
-    needs_k = "--reconstruct" if reconstruct else "--diagnostics" if diagnostics else None
     form = format_of(shared.output, "project", "csv", "tsv", "xlsx", "parquet") or "csv"
 
     from pca_cli.results.rendering import harmless
-    from pca_cli.results.scores import Projector, conclude, write_parts, write_rows
+    from pca_cli.results.score_files import write_parts, write_rows
+    from pca_cli.results.scores import Projector
     from pca_cli.streams.output import is_terminal, writing
     from pca_cli.streams.writers.registry import writer_for
 
     writer = writer_for(form, verbatim)
-    analysis = start(shared, needs_rows=True, needs_k=needs_k, meta=meta)
-    projector = Projector.of(analysis, projection, writer)
-    if reconstruct and (lasting := analysis.model.preparation.lasting_steps):
-        steps = ", ".join(step.caption for step in lasting)
-        log.warning(f"{lasting[-1].name} cannot be undone, so the rows are written in the units after {steps}.")
-    elif reconstruct:
-        log.info("The rows are written in their original units.")
+    analysis = start(shared, needs_rows=True, needs_k=projection.depends_on_k, meta=meta, source=source)
+    projector = Projector.of(analysis, projection, keeps_types=form == "parquet")
     if folder:
-        written = write_parts(analysis, projector, folder, form)
+        facts, flagged = write_parts(analysis, projector, writer, folder, form)
     else:
         if is_terminal(shared.output):
             progress.display = progress.unseen  # the rows scrolling by would tear a bar
         with writing(shared.output) as write:
-            written = write_rows(analysis, projector, harmless(write, shared.output))
-    conclude(analysis, projector, written)
+            facts, flagged = write_rows(analysis, projector, writer, harmless(write, shared.output))
+    projector.conclude(analysis.table.name, facts, flagged)

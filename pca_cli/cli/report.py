@@ -2,24 +2,15 @@
 
 import os
 import shlex
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from typer import Option
 
-from pca_cli.cli.messages import account_so_far
-from pca_cli.cli.options import (
-    AlphaOption,
-    ColorOption,
-    Count,
-    LabelOption,
-    MetaOption,
-    NamesOption,
-    Shared,
-    Text,
-)
-from pca_cli.cli.plot import parse_pcs
+from pca_cli.cli.options import AlphaOption, ColorOption, Count, LabelOption, MetaOption, NamesOption, Shared, Text
 from pca_cli.cli.start import start
-from pca_cli.settings import Picture, require, require_one_place
+from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.picture import Page
 from pca_cli.streams.suffixes import format_of
 from pca_cli.values import asdict, replace
 from pca_cli.wording import as_option
@@ -44,40 +35,30 @@ def report(
 
     Without -k or --variance, parallel analysis chooses k, and at least two are kept.
     """
-    command = _command(**locals())  # which so far are the options
-    shown = parse_pcs(pcs)
-    require(len(shown) in (0, 2), "A report takes two --pcs.")
-    Picture("biplot", shown, n=n)  # which checks them
+    own = {"color": color, "label": label, "pcs": pcs, "x": x, "n": n, "alpha": alpha, "title": title}
+    choices = Page.from_options(own)
+    command = _command(shared, own | {"names": names, "meta": meta})
     require(shared.output and (shared.output != "-" or not os.isatty(1)), "A report needs a file. Add -o report.html.")
     format_of(shared.output, "report", "html")
     require_one_place(shared.scheduler, "report")
-    picture = Picture("control", color=color, label=label, x=x, alpha=alpha)
-    chooses_k = not (shared.k or shared.variance or shared.model or shared.categorical)
-    fewest = max(shown, default=2) if chooses_k else 1
-    shared = replace(shared, k="auto") if chooses_k else shared
+    fewest = None
+    if not (shared.k or shared.variance or shared.model or shared.categorical):
+        shared = replace(shared, k="auto")
+        fewest = max(choices.pcs, default=2)
     analysis = start(shared, needs_rows=True, meta=meta, names=names, min_k=fewest)
 
-    from pca_cli.results.report.page import Run, page
+    from pca_cli.results.report.page import page
     from pca_cli.streams.output import writing
 
-    paths = sorted(filter(None, [*(shared.data or ()), shared.model, meta]), key=len, reverse=True)
-
-    def without_folders(text: str) -> str:
-        for path in paths:
-            text = text.replace(path, os.path.basename(path))
-        return text
-
-    heading = f"{analysis.rows.name} against {shared.model}" if shared.model else f"PCA of {analysis.rows.name}"
-    run = Run(title or without_folders(heading), command, lambda: account_so_far(without_folders))
-    content = page(analysis, picture, shown, n, run)
+    content = page(analysis, choices, command, shared.model)
     with writing(shared.output) as write:
-        write(content)
+        write(content.encode())
 
 
-def _command(shared: Shared, **own: Any) -> str:
+def _command(shared: Shared, own: Mapping[str, Any]) -> str:
     """The same for the same input and options, wherever the files are."""
     words = ["pca", "report", *map(os.path.basename, shared.data or ())]
-    for name, value in (asdict(shared) | own).items():
+    for name, value in {**asdict(shared), **own}.items():
         if name in _NO_PART_OF_THE_METHOD or value == getattr(Shared(), name, None):
             continue
         for one in value if isinstance(value, list) else [value]:

@@ -1,66 +1,55 @@
-"""From the shared options to an analysis: the one rule that all commands follow."""
+"""From the options to an analysis: the one rule that all commands follow."""
 
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, get_args
 
 from pca_cli import log
 from pca_cli.cli.messages import show_account
 from pca_cli.cli.options import Shared
-from pca_cli.settings import Fitting, Format, KRule, Reading, Solver, require
+from pca_cli.settings.checks import require
+from pca_cli.settings.fitting import KRule
+from pca_cli.settings.listing import Format
+from pca_cli.settings.options import FitPlan, Options, Reuse
 from pca_cli.streams.suffixes import format_of
-from pca_cli.wording import as_option
+from pca_cli.values import asdict
 
 if TYPE_CHECKING:
     from pca_cli.results.analysis import Analysis
 
-Settings = TypeVar("Settings", Reading, Fitting, Solver)
 
-
-def start(
-    shared: Shared,
-    *,
-    needs_rows: bool,
-    needs_k: str | None = None,
-    meta: str | None = None,
-    names: str | None = None,
-    **more_fitting: Any,
-) -> "Analysis":
+def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, **own_options: Any) -> "Analysis":
     """Fit the data, or load the model. `needs_k` names a feature that depends on k."""
-    needs_rows = needs_rows or bool(shared.model and names)
+    options = options_of(shared) | own_options
     paths = shared.data or []
-    reading = reading_of(shared, names)
-    k = _k(shared.k)
+    needs_rows = needs_rows or bool(shared.model and options.get("names"))
     if needs_rows or not shared.model:
         require(paths, "DATA is missing. Name a data file, or give - for standard input.")
     if shared.model:
-        refuse_fitting_options(shared, "-m", allowed=("missing", "k") if isinstance(k, int) else ("missing",))
-    else:
-        fitting = _settings(Fitting, shared, k=k, **more_fitting)
-        solver = _settings(Solver, shared, name=shared.solver)
-        if needs_k:
-            fitting.require_k(needs_k)
-    set_up(shared, [*paths, shared.model, meta])
+        return _loaded(shared, shared.model, options, needs_rows).with_aliases()
+    plan = FitPlan.from_options(options)
+    if needs_k:
+        plan.fitting.require_k(needs_k)
+    set_up(shared, [*paths, plan.reading.meta])
 
     from pca_cli.results.analysis import Analysis
 
-    if not shared.model:
-        analysis = Analysis.fitted(paths, reading, fitting, solver, meta, keep=needs_rows)
-    else:
-        analysis = Analysis.loaded(shared.model, k if isinstance(k, int) else None, shared.missing)
-        if needs_rows:
-            analysis = analysis.on(paths, reading, meta)
-        elif paths:
-            log.warning("DATA is not read: this needs only the model.")
-    return analysis.with_aliases() if names else analysis
+    return Analysis.fitted(paths, plan, keep=needs_rows).with_aliases()
+
+
+def options_of(shared: Shared) -> dict[str, Any]:
+    return asdict(shared) | {"k": _k(shared.k)}
 
 
 def table_format(chosen: Format | None, output: str | None, command: str) -> str:
     by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown")
     if by_suffix in ("xlsx", "parquet"):
         require(not chosen, f"--format {chosen} cannot go into a .{by_suffix} file.")
-    return "tsv" if (chosen, by_suffix) == ("csv", "tsv") else chosen or by_suffix or "table"
+    if chosen == "csv" and by_suffix == "tsv":
+        return "tsv"
+    return chosen or by_suffix or "table"
 
 
-def set_up(shared: Shared, inputs: list[str | None]) -> None:
+def set_up(shared: Shared, inputs: Sequence[str | None]) -> None:
     require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
     require(shared.output != "", "-o is empty. Name a file.")
 
@@ -70,27 +59,29 @@ def set_up(shared: Shared, inputs: list[str | None]) -> None:
     show_account(shared.quiet)
 
 
-def reading_of(shared: Shared, names: str | None = None) -> Reading:
-    accept = [doubt.strip() for some in shared.accept or () for doubt in some.split(",")]
-    return _settings(Reading, shared, names=names, accept=accept)
+def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "Analysis":
+    reuse = Reuse.from_options(options, "-m")
+    paths = shared.data or []
+    set_up(shared, [*paths, path, reuse.reading.meta])
 
+    from pca_cli.files.model_json import load_model
+    from pca_cli.passes.account import tell_saved_model
+    from pca_cli.streams.sources import display_name
 
-def refuse_fitting_options(shared: Shared, beside: str, allowed: tuple[str, ...] = ()) -> None:
-    names = (*Fitting.__struct_fields__, *Solver.__struct_fields__, "solver")
-    given = [name for name in names if getattr(shared, name, None) is not None and name not in allowed]
-    shown = ", ".join(f"-k {shared.k}" if name == "k" else as_option(name) for name in given)
-    require(not given, f"{shown} cannot go with {beside}: the model has settled that. Leave one of them out.")
-
-
-def _settings(kind: type[Settings], shared: Shared, **renamed: Any) -> Settings:
-    """Each field is the option of its name. The class checks the values, as it does for Python callers."""
-    options = {name: getattr(shared, name, None) for name in kind.__struct_fields__} | renamed
-    return kind(**{name: value for name, value in options.items() if value is not None})
+    analysis = load_model(path).analysis.adjusted(reuse.k, reuse.missing)
+    tell_saved_model(analysis.model, display_name(path))
+    if needs_rows:
+        return analysis.on_new_rows(paths, reuse.reading)
+    if paths:
+        log.warning("DATA is not read: this needs only the model.")
+    return analysis
 
 
 def _k(text: str | None) -> int | str | None:
-    if text is None or text in get_args(KRule):
+    rules = get_args(KRule)
+    if text is None or text in rules:
         return text
     is_count = text.isdecimal() and len(text) < 10 and int(text) > 0
-    require(is_count, f"-k must be a whole number from 1, auto or cv, not {text!r}. For a share, use --variance.")
+    choices = f"a whole number from 1, {', '.join(rules[:-1])} or {rules[-1]}"
+    require(is_count, f"-k must be {choices}, not {text!r}. For a share, use --variance.")
     return int(text)

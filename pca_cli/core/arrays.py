@@ -62,6 +62,12 @@ def dot_each(left: Matrix, right: Matrix) -> Vector:
     return np.asarray(np.einsum("ij,ij->j", left, right))
 
 
+def less_row_means(rows: Matrix) -> Matrix:
+    """Twice, or the rounding of the mean would pass for one more component."""
+    rows = rows - rows.mean(axis=1, keepdims=True)
+    return np.asarray(rows - rows.mean(axis=1, keepdims=True))
+
+
 def project_off(vectors: Matrix, basis: Matrix) -> Matrix:
     """Remove from each column its part along the orthonormal columns of `basis`."""
     if basis.size:

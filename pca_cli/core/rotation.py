@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Matrix, Vector, direction, length
 from pca_cli.errors import NotConvergedError
-from pca_cli.settings import RotationName
+from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value
 
 STILL = 1e-12  # radians

@@ -1,17 +1,18 @@
 """Judging rows against their limits, and naming the cause of an alarm."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.model import Projected
-from pca_cli.core.modelling import with_residual_norm
+from pca_cli.core.monitoring.calibration import residual_norm
 from pca_cli.core.monitoring.limits import Limits
+from pca_cli.core.projection import Projected
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.results.analysis import Analysis
-from pca_cli.settings import DEFAULT_ALPHA
+from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value
 
@@ -26,18 +27,24 @@ class Alarms(Value):
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
         model = analysis.model
         alpha = alpha or DEFAULT_ALPHA
-        usual = Limits.for_new_rows(model, alpha)
+        usual = Limits(math.inf, math.inf)
         other = None
+        fit = model.decomposition
+        has_outsiders = bool(analysis.outsiders or model.preparation.row_weights)
+        if analysis.covariance is None or has_outsiders:
+            monitoring = analysis.calibrated_model().monitoring
+            assert monitoring
+            usual = Limits.for_new_rows(fit, monitoring, alpha)
         if analysis.covariance is not None:
-            other = usual if analysis.outsiders or model.preparation.row_weights else None
-            usual = Limits.for_fitted_rows(with_residual_norm(model, analysis.covariance), alpha)
-        rows = f"{model.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
+            other = usual if has_outsiders else None
+            usual = Limits.for_fitted_rows(fit, residual_norm(fit, analysis.covariance), alpha)
+        rows = f"{model.decomposition.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
         if math.isinf(usual.t2):
             log.warning(f"{rows} T2. Lower -k, or fit more rows.")
         if math.isinf(usual.q):
             why = (
                 f"{rows} Q"
-                if model.residual_variance
+                if model.decomposition.residual_variance
                 else "The components leave no residual, so there is no limit for Q"
             )
             log.warning(f"{why}, and it flags no row. Lower -k to use it.")
@@ -65,14 +72,14 @@ class Alarms(Value):
         return np.column_stack([rows.t2, rows.q]) / (self.limits(block) if self.can_judge else np.nan)
 
 
-def causes(rows: Projected, excess: Matrix, count: int) -> list[str]:
+def causes(rows: Projected, excess: Matrix, count: int, columns: Sequence[str]) -> list[str]:
     """For each flagged row, the largest contributors to the measure that is furthest over its limit."""
     texts = [""] * len(excess)
     flagged = np.flatnonzero(excess.max(axis=1) > 1)
-    some = Projected(rows.model, rows.centred[flagged])
+    some = rows.take(flagged)
     parts = np.where((excess[flagged].argmax(axis=1) == 0)[:, None], some.t2_parts, some.residuals) ** 2
     shares = parts / parts.sum(axis=1, keepdims=True)
     orders = np.argsort(-shares, kind="stable")[:, :count].tolist()
     for i, row, order in zip(flagged.tolist(), shares, orders, strict=True):
-        texts[i] = "; ".join(f"{rows.model.columns[j]} {row[j]:.0%}" for j in order)
+        texts[i] = "; ".join(f"{columns[j]} {row[j]:.0%}" for j in order)
     return texts

@@ -1,4 +1,4 @@
-"""A model and the rows to use it on, whether it was fitted just now or loaded. Every command starts here."""
+"""A model and the rows to use it on. Every command, and every method of a Python caller's model, starts here."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,25 +8,23 @@ from typing import Any
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.model import Model, Projected
-from pca_cli.core.steps.categories import level_of
+from pca_cli.core.model import Model
+from pca_cli.core.projection import Projected
+from pca_cli.core.steps.levels import level_of
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import load_model
-from pca_cli.fitting import fit_data
-from pca_cli.passes import account
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.fits import Fit, fit_data
 from pca_cli.passes.held_rows import Outsiders
+from pca_cli.passes.intake import Facts, Intake, fitted_rows, read_rows
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
-from pca_cli.passes.rows import Intake, Outcome, fitted_rows, read_rows
-from pca_cli.settings import Fitting, MissingPolicy, Reading, Solver
-from pca_cli.streams.sources import display_name
+from pca_cli.settings.checks import require
+from pca_cli.settings.fitting import MissingPolicy
+from pca_cli.settings.options import FitPlan
+from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.cells.numbers import NumberFormat
-from pca_cli.tables.names import Names
-from pca_cli.tables.reshaping.joining import Join, Metadata
-from pca_cli.tables.scan import Gather, Result, Total, add_up
-from pca_cli.tables.screening import Screen
+from pca_cli.tables.scan import Gather, Outcome, Result, Total, add_up
 from pca_cli.tables.table import Table
 from pca_cli.values import Value, replace
 from pca_cli.wording import counted
@@ -36,78 +34,83 @@ Work = Callable[[Block, Projected], Result]
 
 class Analysis(Value):
     model: Model
-    table: Table | None = None
+    fit: Fit | None = None  # if the model was fitted just now, and not loaded
+    dataset: Dataset | None = None
     carried: Sequence[str] = ()
-    join: Join | None = None
-    covariance: Covariance | None = None  # only if the model was fitted just now
-    outsiders: Outsiders = Outsiders()
+    has_new_rows: bool = False  # as against the fitted ones
 
     @classmethod
-    def fitted(
-        cls, paths: Sequence[str], reading: Reading, fitting: Fitting, solver: Solver, meta: str | None, keep: bool
-    ) -> "Analysis":
-        metadata = Metadata(meta, reading.encoding) if meta else None
-        fit = fit_data(paths, reading, fitting, solver, metadata.id_name if metadata else None, keep)
-        table = fit.columns.table
-        carried = fit.columns.carried
-        join = Join(metadata, table.names, carried) if metadata else None
-        return cls(fit.model, table, carried, join, fit.covariance, fit.outsiders)
+    def fitted(cls, data: Sequence[Any], plan: FitPlan, keep: bool = False) -> "Analysis":
+        """Set `keep` if the rows will be read again at once."""
+        fit, columns = fit_data(data, plan, keep)
+        return cls(fit.model, fit, columns.dataset, columns.carried)
 
-    @classmethod
-    def loaded(cls, path: str, k: int | None, missing: MissingPolicy | None) -> "Analysis":
-        model = load_model(path)
+    def on_new_rows(self, data: Sequence[Any], reading: Reading) -> "Analysis":
+        dataset, carried = open_new_rows(self.model, data, reading)
+        return replace(self, dataset=dataset, carried=carried, has_new_rows=True)
+
+    def adjusted(self, k: int | None, missing: MissingPolicy | None) -> "Analysis":
+        """With fewer components, or another policy for gaps."""
+        model = self.model
         if k and k > model.k:
             log.warning(f"The model has only {counted(model.k, 'component')}, not {k}.")
         model = model.first(k) if k else model
         model = model.with_policy(missing) if missing else model
-        rule = account.RULE_NAMES.get(model.target.k, "")
-        log.info(
-            f"Model from {display_name(path)}: {counted(model.k, 'component')}{rule}, "
-            f"of {len(model.columns):,} columns; {model.shares.sum():.1%} of the variance of {model.n_samples:,} rows."
-        )
-        return cls(model)
+        return replace(self, model=model)
 
-    def on(self, paths: Sequence[str], reading: Reading, meta: str | None) -> "Analysis":
-        """The same model, with new rows."""
-        table, carried = open_new_rows(self.model, paths, reading)
-        join = Join(Metadata(meta, reading.encoding), table.names, carried) if meta else None
-        return Analysis(self.model, table, carried, join)
+    def calibrated_model(self) -> Model:
+        if self.model.monitoring or not self.fit:
+            return self.model
+        monitoring = self.fit.monitoring.first(self.model.k, self.fit.model.decomposition.explained_variance)
+        return replace(self.model, monitoring=monitoring)
 
     @property
-    def rows(self) -> Table:
-        assert self.table, "the command should have asked for rows"
-        return self.table
+    def data(self) -> Dataset:
+        require(self.dataset, "This needs rows, and a saved model holds none. Give it the data.")
+        assert self.dataset
+        return self.dataset
 
     @property
-    def is_saved_model(self) -> bool:
-        return self.covariance is None
+    def table(self) -> Table:
+        return self.data.table
 
     @property
-    def extra_names(self) -> list[str]:
-        return [*self.carried, *(self.join.names if self.join else ())]
+    def covariance(self) -> Covariance | None:
+        """Of the fitted rows, if those are the rows at hand."""
+        return self.fit.covariance if self.fit and not self.has_new_rows else None
 
     @property
-    def all_names(self) -> Names:
-        return Names([*self.rows.names, *(self.join.names if self.join else ())])
+    def outsiders(self) -> Outsiders:
+        return self.fit.outsiders if self.fit and not self.has_new_rows else Outsiders()
 
     def with_aliases(self) -> "Analysis":
-        """With the names from --names, for showing. A blank one keeps its id, and a repeated one gains it."""
-        aliases = [level_of(self.rows.first.aliases.get(name, "")) for name in self.model.columns]
-        counts = Counter(aliases)
-        pairs = zip(self.model.columns, aliases, strict=True)
-        shown = [name if not alias else alias if counts[alias] == 1 else f"{alias} ({name})" for name, alias in pairs]
-        return replace(self, model=replace(self.model, columns=tuple(shown)))
+        """With the names that --names asks for, if any. A blank one keeps its id, and a repeated one gains it."""
+        wanted = self.dataset and self.dataset.reading.names
+        if not wanted:
+            return self
+        schema = self.table.schema
+        columns = self.model.preparation.columns
+        labels = [level_of(schema[name].label) for name in columns]
+        require(
+            schema.transposed_from or (wanted.lower() == "label" and any(labels)),
+            "--names takes a column of the file under --transpose, or `label` for a file whose variables have labels.",
+        )
+        counts = Counter(labels)
+        aliases = (
+            label if counts[label] == 1 else f"{label} ({name})" for name, label in zip(columns, labels, strict=True)
+        )
+        shown = tuple(
+            alias if label and alias else name for name, label, alias in zip(columns, labels, aliases, strict=True)
+        )
+        return replace(self, model=replace(self.model, aliases=shown))
 
     def covariance_of_rows(self) -> Covariance:
         if self.covariance is not None:
             return self.covariance
         summary: Summary = self.scan((), _summary, add_up, weighs=True).total
         if len(summary) < 2:
-            raise PcaError(f"{self.rows.name} has fewer than two whole rows.")
+            raise PcaError(f"{self.table.name} has fewer than two whole rows.")
         return summary.covariance()
-
-    def number_format(self, name: str | None) -> NumberFormat:
-        return self.join.metadata.numbers if self.join and name in self.join.names else self.rows.first.numbers
 
     def scan(
         self, text: Sequence[str], work: Work[Result], gather: Gather[Result, Total], weighs: bool = False
@@ -117,24 +120,20 @@ class Analysis(Value):
         Fitted rows come with any weights. With `weighs`, new ones must have them too.
         """
         model = self.model
-        if weighs and model.preparation.row_weights:
-            self.rows.first.locate([model.preparation.row_weights])
-        screen = Screen.of(self.rows, self.carried)
-        is_new = self.is_saved_model
-        weighs = weighs or not self.is_saved_model
-        intake = Intake(model.preparation, screen, text, join=self.join, is_new=is_new, weighs=weighs)
-        outcome = read_rows(self.rows, intake, partial(_projecting, model, work), gather)
-        if is_new:
-            check_new_rows(model, self.rows, screen, outcome.facts)
-        if self.join:
-            self.join.report(outcome.facts.matches)
+        intake = Intake(model.preparation, text, is_new=self.has_new_rows, weighs=weighs or not self.has_new_rows)
+        self.table.locate(list(filter(None, [intake.weight_column])))
+        outcome = read_rows(self.data, intake, partial(_project_block, model, work), gather)
+        if self.has_new_rows:
+            check_new_rows(model, self.data, Facts(outcome.notes))
+        else:
+            self.table.tell(outcome.notes)
         return outcome
 
     def visit(
         self, text: Sequence[str], take: Callable[..., Any], work: Work[Any] = lambda *both: both, weighs: bool = False
-    ) -> None:
+    ) -> Facts:
         """As `scan`, in one place: `take` gets the blocks' results in order, as its arguments."""
-        self.scan(text, work, lambda results, share: [take(*result) for result in results], weighs)
+        return Facts(self.scan(text, work, lambda results, share: [take(*result) for result in results], weighs).notes)
 
 
 def _summary(block: Block, rows: Projected) -> Summary:
@@ -142,10 +141,10 @@ def _summary(block: Block, rows: Projected) -> Summary:
     return Summary.of(block.values, block.row_weights)
 
 
-def _projecting(model: Model, work: Work[Result], block: Block) -> Result:
+def _project_block(model: Model, work: Work[Result], block: Block) -> Result:
     with np.errstate(over="raise"):
         try:
-            return work(block, model.project(block.values))
+            return work(block, Projected.of(model.decomposition, block.values, model.preparation.missing))
         except FloatingPointError:
             overflow = "Some rows are so far from the model that the results overflow."
             raise PcaError(f"{overflow} Check their units.") from None

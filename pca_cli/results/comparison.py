@@ -3,16 +3,19 @@
 import numpy as np
 from sklearn.decomposition import PCA
 
+from pca_cli import log
 from pca_cli.core.arrays import EPSILON, Matrix, Vector
-from pca_cli.core.model import Model, Projected
-from pca_cli.errors import PcaError
-from pca_cli.passes.held_rows import belonging
-from pca_cli.passes.rows import fitted_rows
+from pca_cli.core.model import Model
+from pca_cli.core.monitoring.robust import rows_that_belong
+from pca_cli.core.projection import Projected
+from pca_cli.errors import CheckFailedError, PcaError
+from pca_cli.passes.intake import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.rendering import Display, Report
 from pca_cli.running.machine import require_memory
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, astuple, replace
+from pca_cli.wording import listed
 
 TIE = 1e-4  # variances this close, relative to themselves, have a subspace in common but no firm directions
 _VERDICTS = {True: "yes", False: "NO", None: "cannot check"}
@@ -33,43 +36,146 @@ class Comparison(Value):
 
     @property
     def shown(self) -> tuple[str, ...]:
-        variances = f"{self.variance:.10g}" if self.variance else "missing", f"{self.sklearn_variance:.10g}"
-        sign = "tied" if self.tied else "opposite" if self.opposite_sign else "same"
-        return self.component, *variances, f"{self.difference:.1e}", f"{self.angle:.1e}", sign, _VERDICTS[self.agrees]
+        sign = "opposite" if self.opposite_sign else "same"
+        return (
+            self.component,
+            f"{self.variance:.10g}" if self.variance else "missing",
+            f"{self.sklearn_variance:.10g}",
+            f"{self.difference:.1e}",
+            f"{self.angle:.1e}",
+            "tied" if self.tied else sign,
+            _VERDICTS[self.agrees],
+        )
+
+
+class _Reference(Value):
+    """scikit-learn's components."""
+
+    variances: Vector
+    directions: Matrix
+
+    @property
+    def spreads(self) -> Vector:
+        return np.sqrt(self.variances)
+
+    @property
+    def blur(self) -> float:
+        """An SVD is exact to some ε of its largest singular value, which can be much of a small one."""
+        return float(20 * EPSILON * self.spreads[0])
+
+
+def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
+    """Each of the model's components, and then the first real one that it was asked for and lacks."""
+    fit = model.decomposition
+    with np.errstate(invalid="ignore"):  # constant rows have no shares of variance
+        theirs = PCA(svd_solver="full").fit(rows)
+    reference = _Reference(theirs.explained_variance_, theirs.components_)
+    ours = zip(fit.explained_variance.tolist(), fit.components, strict=True)
+    comparisons = [_compare_one(i, *component, reference, tolerance) for i, component in enumerate(ours)]
+    last_digits = np.linalg.norm(np.spacing(fit.mean) / fit.units)
+    has_another = fit.k < len(reference.variances) and reference.spreads[fit.k] > 10 * (reference.blur + last_digits)
+    if model.is_short and has_another:
+        missing = float(reference.variances[fit.k])
+        comparisons.append(Comparison(f"PC{fit.k + 1}", 0, missing, 1, np.pi / 2, False, False, 0, False))
+    return comparisons
 
 
 def comparison_report(comparisons: list[Comparison]) -> Report:
     header = ("component", "pca", "scikit-learn", "difference", "angle", "sign", "agrees")
-    display = Display(header, [one.shown for one in comparisons], (0, 5, 6))
+    display = Display(header, [one.shown for one in comparisons], words=(0, 5, 6))
     return Report(Comparison.__struct_fields__, list(map(astuple, comparisons)), display)
 
 
-def require_room(rows: int, columns: int) -> None:
-    cells = 5 * rows * columns + 5 * min(rows, columns) ** 2  # our copy, scikit-learn's, and LAPACK's work space
-    remedy = "Compare on a part of the data, such as its first rows."
-    require_memory(8 * cells, f"scikit-learn's SVD of {rows:,} rows of {columns:,} columns", remedy)
+def conclude(analysis: Analysis, comparisons: list[Comparison], tolerance: float) -> None:
+    """Give the verdict, and fail if the two disagree."""
+    k = analysis.model.k
+    _tell_harmless_differences(analysis.model, comparisons)
+    if len(comparisons) > k:
+        raise CheckFailedError(
+            f"scikit-learn finds PC{k + 1}, which was asked for and is missing. Fit the model again."
+        )
+    failed = [one.component for one in comparisons if one.agrees is False]
+    if failed:
+        remedy = "Lower --tol, or raise --tolerance."
+        if analysis.has_new_rows:
+            remedy = "Check that this is the data that the model was fitted on."
+        raise CheckFailedError(f"scikit-learn disagrees on {listed(failed)} by more than {tolerance:g}. {remedy}")
+    unchecked = [one.component for one in comparisons if one.agrees is None]
+    if unchecked:
+        log.warning(
+            f"scikit-learn cannot check {listed(unchecked)}: its own rounding there is more than {tolerance:g}. "
+            f"It agrees on {k - len(unchecked)} of {k}. It can usually check all of a scaled model."
+        )
+    else:
+        log.info(f"scikit-learn agrees on every component, within {tolerance:g}.")
 
 
 def preprocessed_rows(analysis: Analysis) -> Matrix:
     model = analysis.model
-    d = len(analysis.model.columns)
-    blocks = list[Block]()
-    require_room(analysis.rows.likely_rows if analysis.is_saved_model else model.n_samples, d)
+    provenance = model.provenance
+    n = model.decomposition.n_samples
+    d = len(model.columns)
+    _require_room(analysis.table.outline.likely_rows if analysis.has_new_rows else n, d)
+    blocks: list[Block] = []
 
     def hold(block: Block, rows: Projected) -> None:
         block = fitted_rows("drop", replace(block, values=rows.centred))
         blocks.append(block.take(~analysis.outsiders.among(block)) if analysis.outsiders else block)
-        require_room(sum(map(len, blocks)), d)
+        _require_room(sum(map(len, blocks)), d)
 
     analysis.visit((), hold, weighs=True)
     rows = np.vstack([block.values for block in blocks])
     if len(rows) <= model.k:
         raise PcaError(f"{len(rows):,} rows are too few to check {model.k} components. Give the data that was fitted.")
-    if model.outsiders and analysis.is_saved_model and len(rows) > model.n_samples:  # a model does not name its rows
-        rows = rows[belonging(rows, model.fitting, model.convergence.solver, analysis.rows.threads)]
+    if provenance.outsiders and analysis.has_new_rows and len(rows) > n:  # a model does not name its rows
+        is_scaled = model.decomposition.scale is not None
+        rows = rows[rows_that_belong(rows, provenance.target, is_scaled, provenance.solver.seed, analysis.data.threads)]
     if model.preparation.row_weights:
         return _as_unweighted(rows, np.concatenate([np.asarray(block.row_weights) for block in blocks]))
     return rows
+
+
+def _compare_one(i: int, variance: float, weights: Vector, reference: _Reference, tolerance: float) -> Comparison:
+    spread = reference.spreads[i]
+    blur = reference.blur
+    gaps = np.abs(reference.spreads - spread)
+    tied = gaps <= TIE / 2 * spread
+    blurred = gaps <= TIE / 2 * spread + blur
+    angle = _angle(weights, reference.directions[tied])
+    least_angle = _angle(weights, reference.directions[blurred])
+    angle_allowance = blur / gaps[~blurred].min(initial=np.inf)
+    theirs = float(reference.variances[i])
+    difference = abs(variance - theirs) / variance
+    allowance = float((2 * spread + blur) * blur / variance)
+    agrees: bool | None = None
+    if difference > tolerance + allowance or least_angle > tolerance + angle_allowance:
+        agrees = False
+    elif max(difference, angle) <= tolerance:
+        agrees = True
+    is_tied = bool(tied.sum() > 1)
+    is_opposite = bool(weights @ reference.directions[i] < 0) and not is_tied
+    return Comparison(f"PC{i + 1}", variance, theirs, difference, angle, is_opposite, is_tied, allowance, agrees)
+
+
+def _tell_harmless_differences(model: Model, comparisons: list[Comparison]) -> None:
+    fit = model.decomposition
+    if any(one.opposite_sign for one in comparisons):
+        log.info("An opposite sign is harmless: w and -w are the same component.")
+    if any(one.tied for one in comparisons):
+        log.info("Tied components have no directions of their own, so their angle is to the subspace they share.")
+    if fit.rotation:
+        log.info("scikit-learn does not rotate, so these are the components before the rotation.")
+    if fit.scale is not None and not model.preparation.categories and not model.preparation.row_weights:
+        log.info(
+            "StandardScaler divides by n, where pca divides by n-1, so its users will see variances "
+            f"larger by n/(n-1) = {fit.n_samples / (fit.n_samples - 1):.6f}. Shares and weights are the same."
+        )
+
+
+def _require_room(rows: int, columns: int) -> None:
+    cells = 5 * rows * columns + 5 * min(rows, columns) ** 2  # our copy, scikit-learn's, and LAPACK's work space
+    remedy = "Compare on a part of the data, such as its first rows."
+    require_memory(8 * cells, f"scikit-learn's SVD of {rows:,} rows of {columns:,} columns", remedy)
 
 
 def _as_unweighted(rows: Matrix, weights: Vector) -> Matrix:
@@ -79,40 +185,6 @@ def _as_unweighted(rows: Matrix, weights: Vector) -> Matrix:
     return np.vstack([stretched, -stretched])
 
 
-def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
-    """Each of the model's components, and then the first real one that it was asked for and lacks."""
-    with np.errstate(invalid="ignore"):  # constant rows have no shares of variance
-        reference = PCA(svd_solver="full").fit(rows)
-    variances = reference.explained_variance_
-    directions = reference.components_
-    spreads = np.sqrt(variances)
-    # An SVD is exact to some ε of its largest singular value, which can be much of a small one.
-    blur = 20 * EPSILON * spreads[0]
-
-    def compared(i: int, variance: float, weights: Matrix) -> Comparison:
-        gaps = np.abs(spreads - spreads[i])
-        tied = gaps <= TIE / 2 * spreads[i]
-        blurred = gaps <= TIE / 2 * spreads[i] + blur
-        angle = _angle(weights, directions[tied])
-        least_angle = _angle(weights, directions[blurred])
-        difference = abs(variance - variances[i]) / variance
-        allowance = (2 * spreads[i] + blur) * blur / variance
-        if difference > tolerance + allowance or least_angle > tolerance + blur / gaps[~blurred].min(initial=np.inf):
-            agrees: bool | None = False
-        else:
-            agrees = True if max(difference, angle) <= tolerance else None
-        is_tied = bool(tied.sum() > 1)
-        opposite = bool(weights @ directions[i] < 0) and not is_tied
-        numbers = float(variance), float(variances[i]), float(difference), angle
-        return Comparison(f"PC{i + 1}", *numbers, opposite, is_tied, float(allowance), agrees)
-
-    comparisons = list(map(compared, range(model.k), model.explained_variance, model.components))
-    last_digits = np.linalg.norm(np.spacing(model.mean) / (1 if model.scale is None else model.scale))
-    if model.is_short and model.k < len(spreads) and spreads[model.k] > 10 * (blur + last_digits):
-        missing = float(variances[model.k])
-        comparisons.append(Comparison(f"PC{model.k + 1}", 0, missing, 1, np.pi / 2, False, False, 0, False))
-    return comparisons
-
-
-def _angle(weights: Matrix, subspace: Matrix) -> float:
-    return float(np.arcsin(min(1.0, float(np.linalg.norm(weights - subspace.T @ (subspace @ weights))))))
+def _angle(weights: Vector, subspace: Matrix) -> float:
+    outside = weights - subspace.T @ (subspace @ weights)
+    return float(np.arcsin(min(1.0, float(np.linalg.norm(outside)))))

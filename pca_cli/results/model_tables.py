@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from pca_cli.core.model import Model
-from pca_cli.core.solver.choosing import above, broken_stick_shares, kaiser_share
+from pca_cli.core.solver.rules import broken_stick_shares, kaiser_share, leading_above
 from pca_cli.core.statistics.adequacy import Adequacy
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.rendering import Display, Report, aligned
 from pca_cli.results.supplementary import Relation, relations
+from pca_cli.settings.listing import Listing
 from pca_cli.values import replace
 
 HEAVIEST = 3
@@ -19,8 +20,11 @@ MOST_TABLE_ROWS = 1000
 _STYLES = {"correlations": "z.3f", "contributions": ".2f"}
 
 
-def reports_on(analysis: Analysis, show: str | None, count: int, sort: bool, cut: float) -> dict[str, Report]:
-    """`count` is for the top columns. `sort` and `cut` set a table of all columns out for people."""
+def reports_on(analysis: Analysis, listing: Listing) -> dict[str, Report]:
+    show = listing.show
+    count = listing.n or 10
+    sort = listing.sort
+    cut = listing.cut or 0
     model = analysis.model
     if show is None:
         return {"variance": variance_report(model), "weights": heaviest_report(model)}
@@ -37,12 +41,18 @@ def reports_on(analysis: Analysis, show: str | None, count: int, sort: bool, cut
 def variance_report(model: Model) -> Report:
     view = model.view
     # The rules choose k before any rotation, so they have nothing to say about a rotated component.
-    limits = (kaiser_share(model), broken_stick_shares(model, model.k))
-    rules = [[None] * model.k if model.rotation else above(model.shares, limit).tolist() for limit in limits]
+    limits = (
+        kaiser_share(model.decomposition.column_variance),
+        broken_stick_shares(model.decomposition.most_components, model.k),
+    )
+    rules = [
+        [None] * model.k if model.decomposition.rotation else leading_above(model.decomposition.shares, limit).tolist()
+        for limit in limits
+    ]
     numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
     rows = list(zip(view.names, *numbers, *rules, strict=True))
     style = aligned(view.variances, 6, each_counts=True)
-    width = 4 if model.rotation else 6
+    width = 4 if model.decomposition.rotation else 6
     shown = [
         (name, format(variance, style), f"{share:.1%}", f"{total:.1%}", *("keep" if it else "" for it in kept))[:width]
         for name, variance, share, total, *kept in rows
@@ -57,13 +67,13 @@ def _column_report(model: Model, what: str, sort: bool = False, cut: float = 0) 
     """A row for each column of the data."""
     if what == "communalities":
         header = ["column", "communality"]
-        values = model.communalities[:, None]
+        values = model.decomposition.communalities[:, None]
     else:
         header = ["column", *model.view.names]
         values = getattr(model.view, what)
     style = _STYLES.get(what) or aligned([np.abs(values).max()])
     sizes = np.abs(values)
-    shown = most_variable(model.communalities, MOST_TABLE_ROWS)
+    shown = most_variable(model.decomposition.communalities, MOST_TABLE_ROWS)
     d = len(model.columns)
     notes = []
     if sort:

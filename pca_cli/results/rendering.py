@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from pca_cli.streams.output import Write, is_terminal, writing
-from pca_cli.streams.writers.columns import Column, Text
+from pca_cli.streams.writers.columns import Column, TextCells
 from pca_cli.streams.writers.registry import writer_for
 from pca_cli.values import Value
 from pca_cli.wording import printable
@@ -74,7 +74,7 @@ def harmless(write: Write, path: str | None) -> Write:
 def _column(cells: list[Cell]) -> Column:
     kinds = set(map(type, cells))
     if kinds <= {str}:
-        return Text([str(cell) for cell in cells])
+        return TextCells([str(cell) for cell in cells])
     return np.array(cells, dtype=np.float64)[:, None] if float in kinds else cells  # type: ignore[return-value]
 
 

@@ -5,12 +5,14 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.statistics.association import Correlation, CorrelationRatio
-from pca_cli.passes.rows import fitted_rows
+from pca_cli.passes.intake import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.names import tidy
-from pca_cli.tables.roles.kinds import Kind, Profile, is_id_name, kind_of
+from pca_cli.tables.roles.kinds import Profile, kind_of
+from pca_cli.tables.roles.naming import is_id_name
+from pca_cli.tables.roles.role import Role
 from pca_cli.values import Value, replace
 from pca_cli.wording import listed
 
@@ -27,8 +29,10 @@ class Relating:
 
     def __init__(self, analysis: Analysis) -> None:
         k = analysis.model.k
-        first = analysis.rows.names[0]
-        self.columns = [_Column(name, k, analysis.number_format(name), name == first) for name in analysis.extra_names]
+        first = analysis.table.names[0]
+        self.columns = [
+            _Column(name, k, analysis.table.number_format(name), name == first) for name in analysis.carried
+        ]
 
     def add(self, block: Block, scores: Matrix) -> None:
         block = fitted_rows("drop", replace(block, values=scores))
@@ -47,7 +51,7 @@ class Relating:
 def relations(analysis: Analysis) -> list[Relation]:
     relating = Relating(analysis)
     weighs = analysis.model.preparation.row_weights in analysis.carried
-    analysis.visit(analysis.extra_names, relating.add, lambda block, rows: (block, rows.scores), weighs)
+    analysis.visit(analysis.carried, relating.add, lambda block, rows: (block, rows.scores), weighs)
     found = relating.found()
     if not found:
         log.warning("No column is left to relate to the components. Add some with --meta.")
@@ -85,10 +89,10 @@ class _Column:
         profile = self.profile
         is_id = is_id_name(self.name)
         kind = kind_of(self.name, self.profile)
-        is_text = kind is Kind.TEXT
+        is_text = kind is Role.TEXT
         if self.is_first and profile.is_counter():
             return None
-        if kind in (Kind.MEASUREMENT, Kind.YEAR):
+        if kind in (Role.MEASUREMENT, Role.YEAR):
             return self._as_numbers()
         groups = self.by_label if is_text else self.by_code
         # With a group for nearly every row, η² is near 1 whatever the scores are.

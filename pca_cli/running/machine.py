@@ -67,7 +67,7 @@ def require_memory(needed: float, task: str, remedy: str) -> None:
 def address_limit() -> int | None:
     """What `ulimit -v` allows, in bytes."""
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return limit if limit > 0 else None
+    return limit if 0 < limit < 2**62 else None  # "unlimited" is -1 on Linux, and 2^63 - 1 on macOS
 
 
 def require_room_for_scipy() -> None:

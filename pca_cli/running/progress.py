@@ -8,8 +8,12 @@ Unit = Literal["bytes", "steps"]
 Advance = Callable[[int], None]
 
 
+def ignore(amount: int) -> None:
+    """For work that shows no progress."""
+
+
 def unseen(description: str, total: int | None, unit: Unit) -> AbstractContextManager[Advance]:
-    return nullcontext(lambda amount: None)
+    return nullcontext(ignore)
 
 
 display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = unseen

@@ -9,16 +9,18 @@ import weakref
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, BinaryIO
 
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.running.progress import Advance
+from pca_cli.running.progress import Advance, ignore
+from pca_cli.settings.reading import COMMON_ENCODINGS
 from pca_cli.streams.compression import decompressed
 
 PIECE = 2**20
 STANDARD_STREAM = "-"
-ENCODING_REMEDY = "Name its encoding with --encoding (such as cp1252, utf-16 or gbk), or save the table as CSV."
+ENCODING_REMEDY = f"Name its encoding with --encoding (such as {COMMON_ENCODINGS}), or save the table as CSV."
+SIGNATURE_SIZE = 512  # bytes, within which every format gives itself away
 
 Opener = Callable[[], AbstractContextManager[tuple[BinaryIO, BinaryIO]]]
 
@@ -67,9 +69,15 @@ class Source:
         self.path = path
         self.name = display_name(path)
         self.encoding = encoding
-        self._version = None if inside or path == STANDARD_STREAM else _version(path)
-        self._open: Opener = inside[0] if inside else lambda: open_bytes(path)
-        self.size = inside[1] if inside else self._version[0] if self._version else None
+        self._open: Opener
+        self.size: int | None
+        if inside:
+            self._version = None
+            self._open, self.size = inside
+        else:
+            self._version = None if path == STANDARD_STREAM else _version(path)
+            self._open = partial(open_bytes, path)
+            self.size = self._version[0] if self._version else None
         self.is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
         self.can_restart = True
         self._unread = self._stored()
@@ -77,7 +85,11 @@ class Source:
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> "Source":
-        return cls(name, "utf-8", (lambda: nullcontext((stream := io.BytesIO(data), stream)), len(data)))
+        def opened() -> AbstractContextManager[tuple[BinaryIO, BinaryIO]]:
+            stream = io.BytesIO(data)
+            return nullcontext((stream, stream))
+
+        return cls(name, "utf-8", (opened, len(data)))
 
     def member(self, name: str, size: int) -> "Source":
         """A file in this one, which is a zip archive."""
@@ -104,9 +116,9 @@ class Source:
     @property
     def start(self) -> bytes:
         if self.size is None:
-            return next(self._replayed(keep=True), (b"", 0))[0][:8]
+            return next(self._replayed(keep=True), (b"", 0))[0][:SIGNATURE_SIZE]
         with self._open() as (_, content):
-            return content.read(8)
+            return content.read(SIGNATURE_SIZE)
 
     @contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
@@ -116,7 +128,7 @@ class Source:
             stream.seek(0)
             yield stream
 
-    def pieces(self, keep: bool = True, advance: Advance = lambda amount: None) -> Iterator[bytes]:
+    def pieces(self, keep: bool = True, advance: Advance = ignore) -> Iterator[bytes]:
         """The text from the start. Unless `keep` is set, a pipe cannot be read again afterwards."""
         self.require_unchanged()
         decoder = None if self.is_utf8 else codecs.getincrementaldecoder(self.encoding)()
@@ -151,7 +163,8 @@ class Source:
         return self._kept
 
     def _replayed(self, keep: bool) -> Iterator[tuple[bytes, int]]:
-        assert self.can_restart, "a pipe that was not kept is being read again"
+        if not self.can_restart:
+            raise PcaError(f"{self.name} is a pipe, which cannot be read again. Save it as a file first.")
         self.can_restart = keep
         try:
             self._kept.seek(0)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pca_cli.settings import require
+from pca_cli.settings.checks import require
 
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst")
 _FORMATS = {

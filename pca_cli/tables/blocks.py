@@ -1,16 +1,18 @@
 """What is wanted from a table, and the blocks of rows that answer it."""
 
-import datetime
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
-from pca_cli.tables.cells.numbers import NumberFormat
-from pca_cli.values import Value, cached, force_setattr, replace
+from pca_cli.tables.cells.numbers import LARGEST_VALUE, NumberFormat
+from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.notes import Notes
+from pca_cli.values import Value, cached, replace
 from pca_cli.wording import quoted
 
 WIDE = 128  # columns, from which a block is stored row by row
@@ -23,10 +25,15 @@ class Origin(Value):
     number: int
 
     def place(self, line: int, column: str | None = None) -> str:
-        return f"{self.name}, {self.line_name(line)}" + ("" if column is None else f", column {quoted(column)}")
+        in_column = "" if column is None else f", column {quoted(column)}"
+        return f"{self.name}, {self.line_name(line)}{in_column}"
 
     def line_name(self, line: int) -> str:
         return f"line {line}"
+
+    def row_key(self, line: int) -> Hashable:
+        """The same for one row in every pass, and for no other row of the table."""
+        return self.number, line
 
 
 class Place(Value):
@@ -46,10 +53,21 @@ class Request(Value):
     numeric: Sequence[str]
     text: Sequence[str] = ()
     expects_gaps: bool = False  # looking for them slows the parser
+    profiled: Sequence[str] = ()  # the columns whose roles were only guessed
+
+    def with_text(self, names: Iterable[str]) -> "Request":
+        return replace(self, text=list(dict.fromkeys([*self.text, *names])))
+
+    def without(self, names: Iterable[str]) -> "Request":
+        unwanted = set(names)
+        text = [name for name in self.text if name not in unwanted]
+        if unwanted.isdisjoint(self.numeric):
+            return replace(self, text=text)
+        return replace(self, numeric=[name for name in self.numeric if name not in unwanted], text=text)
 
 
 class Block(Value):
-    """Some rows, not yet checked: `values` is as `NumberFormat.read` gives it, with NaN for a gap."""
+    """Some rows. Until they are checked, `values` is as `NumberFormat.read` gives it, with NaN for a gap."""
 
     columns: Sequence[str]
     values: Matrix
@@ -62,11 +80,8 @@ class Block(Value):
     blank_lines: Sequence[int] = ()  # between the rows
     empty_rows: Sequence[int] = ()  # those of them that hold delimiters
     native: dict[str, Any] = {}  # `text` as Arrow arrays, if it came from Parquet
-
-    def __post_init__(self) -> None:
-        # Sums round by the order in memory, so every reader must give the same: the one pandas has anyway.
-        order: Literal["C", "F"] = "C" if self.values.shape[1] >= WIDE else "F"
-        force_setattr(self, "values", np.asarray(self.values, order=order))
+    other_numbers: Mapping[str, NumberFormat] = {}  # for the text columns that came from another file
+    notes: Notes = Notes()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -74,31 +89,71 @@ class Block(Value):
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(self.origin, int(self.lines[row]), column)
 
+    def read(self, column: str, cells: Sequence[str]) -> Vector:
+        return self.other_numbers.get(column, self.numbers).read(cells)
+
     def as_typed(self, row: int, column: int) -> str:
         cell = None if self.typed is None else self.typed[row, column]
         return as_text(self.values[row, column]) if cell is None else str(cell).strip()
 
-    def take(self, rows: Mask) -> "Block":
+    def take(self, rows: Mask) -> Self:
         if rows.all():
             return self
-        text = {name: list(compress(cells, rows)) for name, cells in self.text.items()}
-        typed = None if self.typed is None else self.typed[rows]
-        weights = None if self.row_weights is None else self.row_weights[rows]
-        native = {name: array.filter(rows) for name, array in self.native.items()}
-        values = self.values[rows]
-        lines = self.lines[rows]
-        return replace(self, values=values, lines=lines, text=text, typed=typed, row_weights=weights, native=native)
+        return replace(
+            self,
+            values=self.values[rows],
+            text={name: list(compress(cells, rows.tolist())) for name, cells in self.text.items()},
+            lines=self.lines[rows],
+            typed=None if self.typed is None else self.typed[rows],
+            row_weights=None if self.row_weights is None else self.row_weights[rows],
+            native={name: array.filter(rows) for name, array in self.native.items()},
+        )
 
-    def with_cells(self, cells: dict[int, Sequence[str]]) -> "Block":
+    def noting(self, *notes: object) -> Self:
+        """The same rows with more notes. What is known of their range is kept."""
+        noted = replace(self, notes=self.notes.including(*notes))
+        vars(noted).update(vars(self))
+        return noted
+
+    def with_values(self, columns: Sequence[str], values: Matrix) -> Self:
+        return replace(self, columns=columns, values=values, typed=None)
+
+    def with_text(self, text: Mapping[str, list[str]]) -> Self:
+        return replace(self, text={**self.text, **text})
+
+    def with_cells(self, cells: Mapping[int, Sequence[str]]) -> Self:
         """Some columns of `values`, read from text."""
         if not cells:
             return self
         values = self.values.copy(order="K")
-        typed = np.empty(self.values.shape, object, order="F")
-        for column, some in cells.items():
-            values[:, column] = self.numbers.read(some)
-            typed[:, column] = some
+        typed = np.empty(values.shape, object, order="F") if self.typed is None else self.typed.copy(order="K")
+        for j, column in cells.items():
+            values[:, j] = self.read(self.columns[j], column)
+            typed[:, j] = column
         return replace(self, values=values, typed=typed)
+
+    def with_columns(self, columns: Sequence[str], new: Mapping[str, Vector] | None = None) -> Self:
+        """With just these columns of values. Each is `new`, or one that the block has, or else all gaps."""
+        new = new or {}
+        if not new and tuple(columns) == tuple(self.columns):
+            return self
+        position = {name: j for j, name in enumerate(self.columns)}
+        values = np.full((len(self), len(columns)), np.nan, order=storage_order(len(columns)))
+        old = [j for j, name in enumerate(columns) if name in position and name not in new]
+        sources = [position[columns[j]] for j in old]
+        values[:, old] = self.values[:, sources]
+        for name in new.keys() & columns:
+            values[:, columns.index(name)] = new[name]
+        if self.typed is None:
+            return replace(self, columns=columns, values=values)
+        typed = np.empty(values.shape, object, order="F")
+        typed[:, old] = self.typed[:, sources]
+        return replace(self, columns=columns, values=values, typed=typed)
+
+    def in_storage_order(self) -> Self:
+        """Sums round by the order in memory, so every reader must give the same: the one pandas has anyway."""
+        values = np.asarray(self.values, order=storage_order(len(self.columns)))
+        return self if values is self.values else replace(self, values=values)
 
     @cached
     def lowest(self) -> Vector:
@@ -107,6 +162,11 @@ class Block(Value):
     @cached
     def highest(self) -> Vector:
         return np.asarray(np.fmax.reduce(self.values, initial=-np.inf))
+
+    @property
+    def is_in_range(self) -> bool:
+        """Whether every cell is a gap, or a number that can be analysed."""
+        return bool((self.lowest >= -LARGEST_VALUE).all() and (self.highest <= LARGEST_VALUE).all())
 
     @cached
     def has_gaps(self) -> bool:
@@ -120,10 +180,14 @@ class Block(Value):
 Part = Callable[[], Iterable[Block]]  # a piece of a table that a thread or a worker can read on its own
 
 
-def as_text(value: object) -> str:
-    """A typed cell as it would stand in CSV. Dates are in ISO form."""
-    if isinstance(value, float):
-        return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+def storage_order(width: int) -> Literal["C", "F"]:
+    return "C" if width >= WIDE else "F"
+
+
+def changing_each_block(parts: Iterable[Part], change: Callable[[Block], Block]) -> Iterator[Part]:
+    """The change is made where the part is read, so for a cluster it must be one that can be pickled."""
+    return (partial(_changed_blocks, part, change) for part in parts)
+
+
+def _changed_blocks(part: Part, change: Callable[[Block], Block]) -> Iterator[Block]:
+    return map(change, part())

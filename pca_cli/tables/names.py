@@ -3,9 +3,12 @@
 import difflib
 import fnmatch
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import groupby
+from typing import NamedTuple
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.wording import listed, quoted
@@ -23,6 +26,7 @@ def loosely(name: str) -> str:
     return tidy(name).casefold()
 
 
+@lru_cache(64)  # each name is asked several things in turn
 def in_words(name: str) -> str:
     """Sample_ID, sampleId and "sample id" are all the last."""
     return " ".join(_WORD.findall(_HUMP.sub(" ", name).casefold()))
@@ -120,11 +124,9 @@ class Names:
         position = self._one(item)
         if position is not None:
             return [position]
-        if not self._is_transposed and (positions := re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item)):
-            first = int(positions[1])
-            last = int(positions[2])
-            if 1 <= first <= last <= len(self.names):
-                return range(first - 1, last)
+        span = re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item)
+        if span and not self._is_transposed and 1 <= int(span[1]) <= int(span[2]) <= len(self.names):
+            return range(int(span[1]) - 1, int(span[2]))
         for separator in re.finditer("[:-]", item):
             start = self._one(item[: separator.start()])
             end = self._one(item[separator.end() :])
@@ -146,11 +148,36 @@ class Names:
         return position
 
 
-def choose(wanted: str, names: Sequence[str], file: str, noun: str) -> str:
-    """For --sheet: by name, or else by position from 1."""
-    position = Names(names).find(wanted)
-    if position is None and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        position = int(wanted) - 1
-    if position is None:
-        raise PcaError(f"--sheet: {file} has no {noun} {quoted(wanted)}. It has: {listed(names, 20)}.")
-    return names[position]
+def as_selection(chosen: Sequence[str], names: Sequence[str]) -> str:
+    """A SEL for all of these columns, quoted for a shell. A run of neighbours is given by its ends."""
+    wanted = set(chosen)
+    items = []
+    for is_wanted, group in groupby(enumerate(names, 1), key=lambda pair: pair[1] in wanted):
+        run = [name or str(position) for position, name in group]
+        if is_wanted:
+            is_short = len(run) <= 4 or "," in run[0] + run[-1]
+            items += run if is_short else [f"{run[0]}:{run[-1]}"]
+    text = ",".join(items)
+    return f"'{text}'" if shlex.quote(text) == text else shlex.quote(text)
+
+
+class Sheets(NamedTuple):
+    """The tables in one file."""
+
+    listed: Sequence[str]
+    by_name_only: Sequence[str] = ()  # such as hidden sheets
+
+
+def choose_sheets(wanted: Sequence[str], sheets: Sheets, file: str) -> list[str]:
+    """Each item of --sheet is a name, a position from 1 or a glob."""
+    everything = [*sheets.listed, *sheets.by_name_only]
+    chosen = []
+    for item in wanted:
+        position = Names(everything).find(item.removeprefix("./"))
+        if position is None and item.isdecimal() and 1 <= int(item) <= len(sheets.listed):
+            position = int(item) - 1
+        matches = [name for name in sheets.listed if fnmatch.fnmatchcase(loosely(name), loosely(item))]
+        if position is None and not matches:
+            raise PcaError(f"--sheet: {file} has no table {quoted(item)}. It has: {listed(sheets.listed, 20)}.")
+        chosen += matches if position is None else [everything[position]]
+    return list(dict.fromkeys(chosen))

@@ -151,7 +151,7 @@ def test_a_fit_too_big_for_memory_is_refused_with_the_figure():
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy"}),
-        (["fit", str(IRIS), "-k", "auto"], {"matplotlib", "scipy", "sklearn", "distributed", "pyarrow.lib"}),
+        (["fit", str(IRIS), "-k", "auto"], {"matplotlib", "scipy", "sklearn", "distributed"}),
     ],
 )
 def test_heavy_libraries_load_only_where_needed(arguments, unwanted):

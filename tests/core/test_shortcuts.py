@@ -8,7 +8,6 @@ from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.fitting import fit
 from pca_cli.running import machine
-from pca_cli.settings import Fitting, Reading
 from tests.helpers import assert_close, assert_same_directions, svd, to_json
 
 
@@ -25,14 +24,14 @@ def falling(rows, columns, orders):
 def test_every_component_matches_an_svd(shape, k, orders):
     rows = falling(*shape, orders)
     assert Summary.of(rows).covariance().is_wide == (shape[0] < shape[1])
-    model, (variances, directions) = fit(rows, fitting=Fitting(k=k)), svd(rows)
+    model, (variances, directions) = fit(rows, k=k), svd(rows)
     assert_close(model.explained_variance, variances[:k])
     assert_same_directions(model.components, directions[:k])
 
 
 def test_many_components_take_one_step():
     rows = falling(300, 120, 1)
-    assert set(fit(rows, fitting=Fitting(k=100)).convergence.iterations) == {1}
+    assert set(fit(rows, k=100).analysis.model.provenance.iterations) == {1}
 
 
 @pytest.mark.parametrize(("shape", "orders"), [((60, 20_000), 1), ((400, 260), 0.1), ((400, 260), 3)])
@@ -41,7 +40,7 @@ def test_a_share_keeps_the_fewest_that_reach_it(shape, orders, share):
     rows = falling(*shape, orders)
     variances = svd(rows)[0]
     expected = variances[: np.searchsorted(variances.cumsum() / variances.sum(), share) + 1]
-    assert_close(fit(rows, fitting=Fitting(variance=share)).explained_variance, expected)
+    assert_close(fit(rows, variance=share).explained_variance, expected)
     assert fewest_for(share, Summary.of(rows).covariance(), seed=0) <= len(expected)
 
 
@@ -52,17 +51,17 @@ def test_a_wide_table_of_low_rank_gives_no_noise():
 
 
 def test_a_share_that_needs_many_components_takes_one_step():
-    assert set(fit(falling(400, 260, 0.5), fitting=Fitting(variance=0.99)).convergence.iterations) == {1}
+    assert set(fit(falling(400, 260, 0.5), variance=0.99).analysis.model.provenance.iterations) == {1}
 
 
 def test_a_refit_beside_the_fit_measures_new_rows_and_gives_the_same_bytes_on_one_thread():
     rows, new = np.split(np.random.default_rng(5).normal(size=(1600, 260)) * np.logspace(0, -1, 260), [600])
-    model, alone = (fit(rows, fitting=Fitting(variance=0.9), reading=Reading(jobs=jobs)) for jobs in (2, 1))
+    model, alone = (fit(rows, variance=0.9, jobs=jobs) for jobs in (2, 1))
     assert to_json(model) == to_json(alone)
     directions, centred = svd(rows)[1][: model.k], new - rows.mean(axis=0)
     q = np.square(centred - centred @ directions.T @ directions).sum(axis=1)
-    assert len(model.calibration.mean) == model.k > 100
-    assert_close(model.calibration.mean[-1], q.mean(), rtol=0.1)
+    assert len(model.analysis.fit.monitoring.calibration.mean) == model.k > 100
+    assert_close(model.analysis.fit.monitoring.calibration.mean[-1], q.mean(), rtol=0.1)
 
 
 @pytest.mark.parametrize("noise", [1, 1e-6])
@@ -72,7 +71,7 @@ def test_a_refit_in_single_precision_stands_only_if_the_residual_is_clear(noise)
     rows, new = np.split(table, [1500])
     directions, centred = svd(rows)[1][:60], new - rows.mean(axis=0)
     q = np.square(centred - centred @ directions.T @ directions).sum(axis=1)
-    assert_close(fit(rows, fitting=Fitting(k=60)).calibration.mean[-1], q.mean(), rtol=0.03)
+    assert_close(fit(rows, k=60).analysis.fit.monitoring.calibration.mean[-1], q.mean(), rtol=0.03)
 
 
 def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):
@@ -88,11 +87,11 @@ def test_no_component_is_passed_over_where_strong_factors_give_way_to_noise(shap
     random = np.random.default_rng(2)
     factors = random.normal(size=(shape[0], 5)) * np.geomspace(strongest, 1, 5)
     rows = factors @ random.normal(size=(5, shape[1])) + random.normal(size=shape)
-    assert_close(fit(rows, fitting=Fitting(k=k)).explained_variance, svd(rows)[0][:k])
+    assert_close(fit(rows, k=k).explained_variance, svd(rows)[0][:k])
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_asking_for_many_more_components_than_the_rank_gives_no_noise(seed):
     random = np.random.default_rng(seed)
     rows = falling(300, 40, 3) @ np.linalg.qr(random.normal(size=(200, 40)))[0].T
-    assert_close(fit(rows, fitting=Fitting(k=150)).explained_variance, svd(rows)[0][:40])
+    assert_close(fit(rows, k=150).explained_variance, svd(rows)[0][:40])

@@ -6,11 +6,12 @@ from scipy import stats
 
 from pca_cli.core.gaps.filling import fill_from_components
 from pca_cli.core.gaps.imputation import imputed
-from pca_cli.core.solver.choosing import broken_stick_shares, chance_variances
+from pca_cli.core.solver.choosing import Target
+from pca_cli.core.solver.rules import broken_stick_shares, chance_variances
 from pca_cli.core.statistics.association import Correlation, CorrelationRatio
 from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
-from pca_cli.settings import Fitting, Solver
-from tests.helpers import analyse, assert_close, correlated, save, standardised, svd
+from pca_cli.settings import Solver
+from tests.helpers import assert_close, correlated, standardised, svd
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(60, 5), (10, 40), (8, 2000), (120, 60), (60, 300)])
@@ -23,7 +24,7 @@ def test_parallel_analysis_is_beaten_by_about_one_noise_table_in_twenty(rows, co
 
 def test_broken_stick_matches_sticks_really_broken():
     pieces = np.sort(np.random.default_rng(0).dirichlet(np.ones(5), 100_000))[:, ::-1]
-    assert_close(broken_stick_shares(analyse(save(correlated(20, 5))).model, 5), pieces.mean(axis=0), atol=2e-3)
+    assert_close(broken_stick_shares(5, 5), pieces.mean(axis=0), atol=2e-3)
 
 
 def test_filling_a_row_is_the_conditional_mean_under_probabilistic_pca():
@@ -47,7 +48,7 @@ def test_imputation_reaches_the_fixed_point_of_josse_and_husson():
         (variances, directions), mean = svd(expected), expected.mean(axis=0)
         shrunk = directions[:2].T * (1 - variances[2:].mean() / variances[:2]) @ directions[:2]
         expected = np.where(gaps, (expected - mean) @ shrunk + mean, rows)
-    assert_close(np.vstack(imputed(np.array_split(rows, 3), Fitting(k=2), Solver())), expected, atol=1e-5)
+    assert_close(np.vstack(imputed(np.array_split(rows, 3), Target(2), False, Solver())), expected, atol=1e-5)
 
 
 def test_association_in_blocks_matches_scipy():

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import from_json, load_model
+from pca_cli.files.model_json import load_model
 from tests.helpers import (
     IRIS,
     ROOT,
     WINE,
-    analyse,
     assert_close,
+    fitted,
     numbers,
     pca,
     records,
@@ -20,7 +20,7 @@ from tests.helpers import (
     write,
 )
 
-FIXTURES = ROOT / "tests/fixtures"  # written by commit 625ca71, and never to be rewritten
+FIXTURES = ROOT / "tests/fixtures"  # written by commits 625ca71 and ee41bd4, and never to be rewritten
 FORMAT_1 = FIXTURES / "model-format-1.json"
 DOCUMENT = json.loads(FORMAT_1.read_text())
 
@@ -47,8 +47,8 @@ def test_format_1_gives_the_scores_that_its_own_release_gave(name):
 
 
 def test_a_model_reads_back_exactly():
-    text = to_json(analyse(WINE, k=3).model)
-    assert to_json(from_json(text, "m.json")) == text
+    text = to_json(fitted(WINE, k=3))
+    assert to_json(load_model(write(text, "m.json"))) == text
 
 
 @pytest.mark.parametrize("key", DOCUMENT)
@@ -64,7 +64,7 @@ def test_each_damaged_key_is_refused(key, value):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (json.dumps(DOCUMENT | {"format_version": 3}), "newer.*Upgrade"),
+        (json.dumps(DOCUMENT | {"format_version": 4}), "newer.*Upgrade"),
         (json.dumps(DOCUMENT | {"components": [[1, 0, 0], [1, 0, 0]]}), "right angles"),
         (json.dumps(DOCUMENT | {"explained_variance": [2.0, 0.1]}), "explained_variance_ratio"),
         (json.dumps(DOCUMENT | {"scale": [1, 0, 1]}), "scale"),
@@ -76,3 +76,39 @@ def test_each_damaged_key_is_refused(key, value):
 def test_refusal_names_the_cause(text, complaint):
     with pytest.raises(PcaError, match=complaint):
         load_model(write(text, "m.json"))
+
+
+@pytest.mark.parametrize("name", ["vst", "categories", "promax", "robust", "updatable"])
+def test_format_2_opens_whole_and_gives_the_scores_and_alarms_that_its_own_release_gave(name):
+    path, data = FIXTURES / f"model-format-2-{name}.json", FIXTURES / ("genes.csv" if name == "vst" else "runs.csv")
+    old = records((FIXTURES / f"scores-format-2-{name}.csv").read_bytes())
+    new = records(pca("project", data, "-m", path, "--diagnostics").stdout)
+    measures = [column for column in old[0] if column[:2] in ("PC", "RC", "T2", "Q")]
+    assert_close(numbers(new, *measures), numbers(old, *measures), atol=1e-12)
+    assert [(list(row), row["outlier"]) for row in new] == [(list(row), row["outlier"]) for row in old]
+    document = json.loads(path.read_text())
+    assert holds(json.loads(to_json(load_model(path))), document | {"format_version": 3})
+
+
+def holds(larger, smaller):
+    """Whether every key at every depth has kept its value."""
+    if isinstance(smaller, dict):
+        return all(holds(larger[key], value) for key, value in smaller.items())
+    if isinstance(smaller, list):
+        return len(larger) == len(smaller) and all(map(holds, larger, smaller))
+    return larger == smaller
+
+
+def test_a_format_2_model_still_updates():
+    files = [FIXTURES / "runs.csv", FIXTURES / "later-runs.csv"]
+    updated = json.loads(pca("fit", files[1], "--update", FIXTURES / "model-format-2-updatable.json").stdout)
+    rows = np.vstack([np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(2, 8)) for path in files])
+    assert_close(updated["explained_variance"], svd(standardised(rows))[0][:2])
+
+
+@pytest.mark.parametrize(("section", "key"), [("preparation", "steps"), ("conventions", "na"), ("solver", "seed")])
+def test_a_missing_inner_key_is_not_given_its_default(section, key):
+    document = json.loads(to_json(fitted(IRIS, log1p=True)))
+    del document[section][key]
+    with pytest.raises(PcaError, match=f'"{key}" is missing'):
+        load_model(write(json.dumps(document), "m.json"))

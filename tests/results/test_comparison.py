@@ -63,7 +63,7 @@ def test_ties_are_compared_as_a_subspace_even_across_the_cut():
 def test_a_turned_direction_is_caught_and_a_flipped_one_is_harmless():
     model, rows = fitted(correlated(50, 3))
     turn = np.array([[np.cos(1e-4), np.sin(1e-4), 0], [-np.sin(1e-4), np.cos(1e-4), 0], [0, 0, -1]])
-    results = compare(replace(model, components=turn @ model.components), rows, 1e-6)
+    results = compare(with_parts(model, components=turn @ model.decomposition.components), rows, 1e-6)
     assert [(one.agrees, one.opposite_sign) for one in results] == [(False, False), (False, False), (True, True)]
     assert_close(results[0].angle, 1e-4, rtol=1e-5)
 
@@ -73,3 +73,7 @@ def test_data_too_big_for_the_reference_is_refused(monkeypatch):
     monkeypatch.setattr(machine, "memory_limit", lambda: 301e6)
     with pytest.raises(PcaError, match=r"SVD of 5,000 rows of 10 columns needs about \d+ MB .* limit here is 301 MB"):
         preprocessed_rows(analysis)
+
+
+def with_parts(model, **parts):
+    return replace(model, decomposition=replace(model.decomposition, **parts))

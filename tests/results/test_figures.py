@@ -13,7 +13,7 @@ from scipy import stats
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.results.plots import canvas
 from pca_cli.results.plots.drawing import draw, rendered
-from pca_cli.settings import Picture
+from pca_cli.settings.picture import Picture
 from tests.helpers import (
     ENV,
     IRIS,
@@ -22,6 +22,7 @@ from tests.helpers import (
     analyse,
     assert_close,
     correlated,
+    fitted,
     numbers,
     pca,
     records,
@@ -148,13 +149,15 @@ def test_a_small_group_gets_a_wider_ellipse_or_none(caplog):
 
 def on_new_rows(path):
     process = analyse(SAMPLES / "process.csv", scale=True, k=2)
-    return process.on([str(SAMPLES / path)], process.rows.reading, None)
+    return process.on_new_rows([str(SAMPLES / path)], process.data.reading)
 
 
 def test_new_rows_are_drawn_with_the_models_ellipse():
     (ellipse,) = ellipses(figure_of(analysis := on_new_rows("monday.csv"), alpha=0.05).axes[0])
     limit = 2 * (200**2 - 1) / (200 * 198) * stats.f.ppf(0.95, 2, 198)
-    assert_close(np.square([ellipse.width, ellipse.height]) / 4, limit * analysis.model.explained_variance)
+    assert_close(
+        np.square([ellipse.width, ellipse.height]) / 4, limit * analysis.model.decomposition.explained_variance
+    )
 
 
 def test_control_runs_along_dates_and_rings_the_alarms():
@@ -229,7 +232,7 @@ def test_many_rows_are_sampled_with_extremes_and_rare_groups():
     matrix, kinds = np.round(correlated(150_000, 2), 3), ["common"] * 150_000
     matrix[77], kinds[140_000] = (90, 90), "rare"
     analysis = analyse(save(matrix, kind=kinds))
-    figure, scores = figure_of(analysis, color="kind"), analysis.model.scores(matrix)
+    figure, scores = figure_of(analysis, color="kind"), fitted("data.csv").scores()
     drawn = points(figure.axes[0])
     assert all(np.isclose(drawn, scores[row]).all(axis=1).any() for row in (77, 140_000))
     assert f"n = 150,000; 2 variables, centred. A sample of {len(drawn):,} is drawn" in caption(figure)
@@ -253,7 +256,7 @@ def tips(axes):
 
 def test_arrows_are_correlations_and_the_biplot_states_their_scale():
     analysis = analyse(WINE, scale=True)
-    correlations = np.corrcoef(WINE_ROWS.T, (WINE_ROWS @ analysis.model.weights[:, :2]).T)[:13, 13:]
+    correlations = np.corrcoef(WINE_ROWS.T, (WINE_ROWS @ analysis.model.decomposition.weights[:, :2]).T)[:13, 13:]
     expected = correlations[np.argsort(-np.hypot(*correlations.T))]
     assert_close(tips(figure_of(analysis, "variables").axes[0]), expected, atol=0.02)
     biplot = figure_of(analysis, "biplot")
@@ -293,7 +296,7 @@ def test_both_ascents_climb_from_one_start_to_the_top():
 
 def test_outliers_labels_the_rows_beyond_the_limits():
     process = analyse(SAMPLES / "process.csv", scale=True, k=2)
-    (axes,) = figure_of(process.on([str(SAMPLES / "tuesday.csv")], process.rows.reading, None), "outliers").axes
+    (axes,) = figure_of(process.on_new_rows([str(SAMPLES / "tuesday.csv")], process.data.reading), "outliers").axes
     t2_line, q_line = tagged(axes, "limit")
     assert sorted(labels(axes)) == [f"T{run:03}" for run in range(33, 41)]
     assert (points(axes) > [t2_line.get_xdata()[0], q_line.get_ydata()[0]]).any(axis=1).sum() == 8

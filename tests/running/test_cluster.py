@@ -20,7 +20,21 @@ from pca_cli.errors import PcaError, UsageError
 from pca_cli.running import cluster as pca_cluster
 from pca_cli.tables.formats import parquet
 from pca_cli.tables.formats.csv import ranges
-from tests.helpers import ENV, IRIS, ROOT, analyse, assert_close, correlated, numbers, pca, records, save, svd, write
+from tests.helpers import (
+    ENV,
+    IRIS,
+    ROOT,
+    analyse,
+    assert_close,
+    correlated,
+    fitted,
+    numbers,
+    pca,
+    records,
+    save,
+    svd,
+    write,
+)
 
 MATRIX = correlated(3000, 4) + 1e6
 
@@ -48,7 +62,7 @@ def test_the_model_is_the_local_one(address, missing):
     gappy = np.where(np.random.default_rng(0).random(MATRIX.shape) < 0.02, np.nan, MATRIX)
     plain = write(b"\xef\xbb\xbf" + Path(save(gappy[:2000], note=['a\n"b",\n'] * 2000)).read_bytes(), "a.csv")
     packed = write(gzip.compress(Path(save(gappy[2000:], note=["c"] * 1000)).read_bytes()), "b.csv.gz")
-    local, remote = (analyse(plain, packed, missing=missing, scheduler=where).model for where in (None, address))
+    local, remote = (fitted(plain, packed, missing=missing, scheduler=where) for where in (None, address))
     assert remote.n_samples == local.n_samples
     assert_close(remote.explained_variance, local.explained_variance)
     assert_close(remote.components, local.components, atol=1e-8)
@@ -57,12 +71,12 @@ def test_the_model_is_the_local_one(address, missing):
 def test_files_whose_titles_differ_in_length_are_cut_at_their_own_rows(address):
     texts = [f"Run {10 ** (3 * i)}\n" + Path(save(part)).read_text() for i, part in enumerate(np.split(MATRIX, 3))]
     paths = [write(text, f"{i}.csv") for i, text in enumerate(texts)]
-    assert_close(analyse(*paths, scheduler=address).model.explained_variance, svd(MATRIX)[0])
+    assert_close(fitted(*paths, scheduler=address).explained_variance, svd(MATRIX)[0])
 
 
 def test_a_total_is_judged_on_the_whole_file(address):
     rows = np.vstack([MATRIX, MATRIX.sum(axis=0)])
-    assert analyse(save(rows, site=["x"] * 3000 + ["Total"]), scheduler=address).model.n_samples == 3000
+    assert fitted(save(rows, site=["x"] * 3000 + ["Total"]), scheduler=address).n_samples == 3000
 
 
 @pytest.mark.parametrize(
@@ -70,7 +84,7 @@ def test_a_total_is_judged_on_the_whole_file(address):
 )
 def test_steps_weights_and_categories_run_on_workers(address, options):
     path = save(MATRIX, w=np.arange(3000) % 7 / 2, c=["a", "b", "b"] * 1000)
-    local, remote = (analyse(path, k=2, scheduler=where, **options).model for where in (None, address))
+    local, remote = (fitted(path, k=2, scheduler=where, **options) for where in (None, address))
     assert_close(remote.explained_variance, local.explained_variance)
 
 
@@ -92,7 +106,7 @@ def test_parquet_is_read_and_written_in_parts(address, monkeypatch):
 
 def test_collinear_columns_keep_their_digits(address):
     rows = MATRIX[:, :1] * 1e3 + np.random.default_rng(0).normal(size=(3000, 4)) * 1e-3
-    assert_close(analyse(save(rows), scheduler=address).model.explained_variance, svd(rows)[0], rtol=1e-8)
+    assert_close(fitted(save(rows), scheduler=address).explained_variance, svd(rows)[0], rtol=1e-8)
 
 
 def test_the_first_error_keeps_its_file_and_line(address):
@@ -148,7 +162,7 @@ class DieOnce(WorkerPlugin):
 def test_a_worker_may_die_in_mid_fit(tmp_path):
     with started() as cluster, Client(cluster, set_as_default=False) as client:
         client.register_plugin(DieOnce(tmp_path / "died"))
-        model = analyse(save(MATRIX), scheduler=cluster.scheduler_address).model
+        model = fitted(save(MATRIX), scheduler=cluster.scheduler_address)
     assert (tmp_path / "died").exists()
     assert_close(model.explained_variance, svd(MATRIX)[0])
 

@@ -5,7 +5,7 @@ import pytest
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.names import Names, distinct
-from tests.helpers import analyse, assert_close, correlated, pca, save, small_blocks, svd, write
+from tests.helpers import analyse, assert_close, correlated, fitted, pca, save, small_blocks, svd, write
 
 MATRIX = correlated(300, 2)
 WHOLE = np.random.default_rng(0).integers(0, 1000, 300)
@@ -13,7 +13,7 @@ WHOLE = np.random.default_rng(0).integers(0, 1000, 300)
 
 def analysed(name, cells, **options):
     with small_blocks(1000):
-        return analyse(save(MATRIX, **{name: cells}), **options).model
+        return fitted(save(MATRIX, **{name: cells}), **options)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_measurements_that_look_a_little_like_ids(name, cells):
 def test_a_counter_is_carried_if_two_columns_remain(caplog):
     assert analysed("t", np.delete(np.arange(303), [5, 90, 200])).columns == ("v0", "v1")
     assert "Carried t: a row counter" in caplog.text
-    assert analyse(save(MATRIX[:, :1], t=range(300))).model.columns == ("t", "v0")
+    assert fitted(save(MATRIX[:, :1], t=range(300))).columns == ("t", "v0")
 
 
 def test_columns_overrides_the_rules_and_exclude_adds_to_them():
@@ -88,7 +88,7 @@ def test_text_with_many_numbers_is_a_warning(caplog):
 
 
 def test_formatted_numbers_are_analysed():
-    model = analyse(write('cost,rate\n"$1,200.50",5%\n($300),12.5%\n$40,0\n')).model
+    model = fitted(write('cost,rate\n"$1,200.50",5%\n($300),12.5%\n$40,0\n'))
     assert_close(model.mean, [940.5 / 3, 0.175 / 3])
 
 
@@ -138,4 +138,4 @@ def test_distinct_names():
 )
 def test_dates_that_lost_their_format_are_carried(name, first, is_carried):
     path = write(f"a,{name},b\n" + "".join(f"{i % 5}.5,{first + 2 * i},{i % 3}.25\n" for i in range(12)))
-    assert (name not in analyse(path).model.columns) == is_carried
+    assert (name not in fitted(path).columns) == is_carried

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pca_cli.errors import DoubtError, PcaError
-from tests.helpers import analyse, assert_close, correlated, pca, records, save, small_blocks, svd, write
+from tests.helpers import analyse, assert_close, correlated, fitted, pca, records, save, small_blocks, svd, write
 
 MATRIX = np.round(correlated(60, 4) + 20, 2)
 SITES = [f"s{i}" for i in range(60)]
@@ -25,7 +25,7 @@ def with_cells(cells, column=1):
 
 
 def assert_clean(path, **options):
-    assert_close(analyse(path, **options).model.explained_variance, svd(MATRIX)[0])
+    assert_close(fitted(path, **options).explained_variance, svd(MATRIX)[0])
 
 
 @pytest.fixture(params=[10**6, 400], ids=["one block", "many blocks"])
@@ -56,12 +56,12 @@ def test_another_summary_stops_until_it_is_dropped(blocks, label, place, row):
     with pytest.raises(DoubtError, match=f"line {place + 2}: the row '{label}'.*--drop-rows '{label}'.*--accept rows"):
         analyse(path := with_row(label, row, place))
     assert_clean(path, drop_rows=label)
-    assert analyse(path, accept="rows", missing="mean").model.n_samples == 61
+    assert fitted(path, accept="rows", missing="mean").n_samples == 61
 
 
 @pytest.mark.parametrize("label", ["SD", "Max", "Total Corn Flakes", "IDA total", "All Bran", "N", "sum_1"])
 def test_an_ordinary_row_may_have_such_a_label(label):
-    assert analyse(with_row(label, np.median(MATRIX, axis=0))).model.n_samples == 61
+    assert fitted(with_row(label, np.median(MATRIX, axis=0))).n_samples == 61
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,9 @@ def test_a_second_table_without_a_header(labels, factor):
 def test_rows_are_chosen_by_label():
     path = save(MATRIX, site=["Korea, Rep.", "Korea", *SITES[2:]])
     assert_close(
-        analyse(path, drop_rows="Korea, Rep.,S1*").model.mean, MATRIX[[1, *range(2, 10), *range(20, 60)]].mean(axis=0)
+        fitted(path, drop_rows="Korea, Rep.,S1*").mean, MATRIX[[1, *range(2, 10), *range(20, 60)]].mean(axis=0)
     )
-    assert_close(analyse(path, rows=["s2?", "s3"]).model.mean, MATRIX[[3, *range(20, 30)]].mean(axis=0))
+    assert_close(fitted(path, rows=["s2?", "s3"]).mean, MATRIX[[3, *range(20, 30)]].mean(axis=0))
     with pytest.raises(PcaError, match="--drop-rows: no row is labelled 's77'"):
         analyse(path, drop_rows="s7,s77")
 
@@ -111,7 +111,7 @@ def test_a_code_for_a_missing_value(blocks, code, count):
     matrix = with_cells([code] * count)[::-1]
     with pytest.raises(DoubtError, match=f"line {62 - count}, column 'v1': {code} looks like.*--na={code};"):
         analyse(save(matrix))
-    assert analyse("data.csv", na=code, missing="drop").model.n_samples == 60 - count
+    assert fitted("data.csv", na=code, missing="drop", accept="gaps").n_samples == 60 - count
 
 
 def test_a_negative_code_is_far_from_any_positive_amounts():
@@ -129,7 +129,7 @@ def test_a_negative_code_is_far_from_any_positive_amounts():
     ids=["a score", "a loss", "counts"],
 )
 def test_ninety_nine_can_be_a_value(matrix):
-    assert analyse(save(matrix)).model.n_samples == len(matrix)
+    assert fitted(save(matrix)).n_samples == len(matrix)
 
 
 def test_new_rows_are_doubted_too_unless_the_model_has_accepted_it():
@@ -198,14 +198,14 @@ def test_long_form(extra):
 def test_codes_are_carried_with_a_warning(blocks, name, cells, caplog):
     assert_clean(save(MATRIX, **{name: cells}))
     assert any(
-        name in one.message and "--columns" in one.message for one in caplog.records if one.levelname == "WARNING"
+        name in one.message and "columns=" in one.message for one in caplog.records if one.levelname == "WARNING"
     )
-    assert name in analyse("data.csv", columns="*").model.columns
+    assert name in fitted("data.csv", columns="*").columns
 
 
 @pytest.mark.parametrize("name", ["NO", "Length", "years", "year", "region_area", "cell number", "lipid", "group size"])
 def test_a_measurement_that_only_has_such_a_name_is_analysed(blocks, name):
-    assert name in analyse(save(MATRIX, **{name: np.random.default_rng(1).integers(5, 25, 60)})).model.columns
+    assert name in fitted(save(MATRIX, **{name: np.random.default_rng(1).integers(5, 25, 60)})).columns
 
 
 def test_the_fixed_columns_of_plink():
@@ -225,7 +225,7 @@ def test_truth_values_are_numbers_where_they_are_named():
     path = save(MATRIX, smoker=smoker, urban=np.where(smoker, "no", "Yes"))
     assert_clean(path)
     pca("fit", path, "--columns", "1-3", "-k", 2, "-o", "m.json")
-    assert_close(analyse(path, columns="1-3").model.mean, [smoker.mean(), 1 - smoker.mean(), MATRIX[:, 0].mean()])
+    assert_close(fitted(path, columns="1-3").mean, [smoker.mean(), 1 - smoker.mean(), MATRIX[:, 0].mean()])
     assert pca("project", path, "-m", "m.json").stdout == pca("project", path, "--columns", "1-3", "-k", 2).stdout
 
 
@@ -235,8 +235,8 @@ def test_a_unit_holds_across_blocks_files_and_the_model(blocks):
     for paths in ([a, b], [b, a], [save(MATRIX[:, 1:], rate=percent[:30] + plain[30:])]):
         with pytest.raises(PcaError, match=r"Column 'rate' is in .*percent"):
             analyse(*paths)
-    for fitted, new in ((a, b), (b, a)):
-        pca("fit", fitted, "-o", "m.json")
+    for old, new in ((a, b), (b, a)):
+        pca("fit", old, "-o", "m.json")
         assert "percent" in pca("project", new, "-m", "m.json", status=1).stderr
 
 

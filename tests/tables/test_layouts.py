@@ -10,8 +10,9 @@ import pytest
 from xopen import xopen
 
 from pca_cli.errors import PcaError
-from pca_cli.tables.formats.csv import chunks, layout
-from tests.helpers import analyse, assert_close, correlated, save, small_blocks, svd, write
+from pca_cli.tables.formats.csv import chunks
+from pca_cli.tables.formats.csv import head as csv_head
+from tests.helpers import analyse, assert_close, correlated, fitted, save, small_blocks, svd, write
 
 ROWS = np.array(
     [[5.5, 120, 0.25], [3.25, 180, 0.5], [7.5, 150, 1.75], [1.5, 110, 0.75], [6.25, 190, 2.5], [4.5, 130, 1.25]]
@@ -161,7 +162,7 @@ REFUSED = {
 
 
 def assert_reads_as_the_clean_table(path, names=PQR, **options):
-    model = analyse(path, **options).model
+    model = fitted(path, **options)
     assert model.columns == names
     assert_close(model.mean, ROWS.mean(axis=0))
     assert_close(model.explained_variance, svd(ROWS)[0])
@@ -203,7 +204,7 @@ def test_zstd():
 
 @pytest.mark.parametrize(("rule", "value"), [("half", 2.5), ("limit", 5), ("missing", 146)])
 def test_below_a_limit(rule, value):
-    model = analyse(write(CLEAN.replace("150", "< 5")), below_limit=rule, missing="mean").model
+    model = fitted(write(CLEAN.replace("150", "< 5")), below_limit=rule, missing="mean")
     assert_close(model.mean[1], (730 + value) / 6)
 
 
@@ -221,7 +222,7 @@ def test_encoding(encoding):
 def test_overrides():
     text = 'an "odd title\n3!1!2\n' + BODY.replace(",", "!").replace(".", ",")
     assert_reads_as_the_clean_table(write(text), ("3", "1", "2"), skip_rows=1, header=True, delimiter="!", decimal=",")
-    assert analyse(write("2019,2020,2021\n" + BODY), header=False).model.n_samples == 7
+    assert fitted(write("2019,2020,2021\n" + BODY), header=False).n_samples == 7
 
 
 @pytest.mark.parametrize(
@@ -242,11 +243,11 @@ def test_a_guess_is_a_warning(text, warning, caplog):
 
 
 def test_a_rising_first_row_like_the_others_is_data():
-    assert analyse(write("1,2,3\n4,5,6\n7,8,10\n")).model.n_samples == 3
+    assert fitted(write("1,2,3\n4,5,6\n7,8,10\n")).n_samples == 3
 
 
 def test_years_in_step_are_a_header_even_over_numbers_of_their_size():
-    assert analyse(write("area,2019,2020,2021\nA,1500,2100,1900\nB,2050,1800,2300\n")).model.n_samples == 2
+    assert fitted(write("area,2019,2020,2021\nA,1500,2100,1900\nB,2050,1800,2300\n")).n_samples == 2
 
 
 def test_account_states_the_layout(caplog):
@@ -257,7 +258,7 @@ def test_account_states_the_layout(caplog):
 def test_several_files_in_any_layout_are_one_table():
     second = "R;P;Q\n" + "".join(f"{r};{p};{q}\n".replace(".", ",") for p, q, r in ROWS[2:])
     first = write("p,q,r\n" + "\n".join(LINES[:2]), "a.csv")
-    model = analyse(first, write("p,q,r\n", "none.csv"), write(gzip.compress(second.encode()), "b.gz")).model
+    model = fitted(first, write("p,q,r\n", "none.csv"), write(gzip.compress(second.encode()), "b.gz"))
     assert_close(model.explained_variance, svd(ROWS)[0])
 
 
@@ -292,7 +293,7 @@ def test_a_short_and_a_long_row_do_not_cancel_in_a_wide_table():
 
 @pytest.mark.parametrize("text", [CLEAN + "1,2," + "9" * 9000, CLEAN + BODY * 9 + '1,2,"' + "9\n" * 9000, "x" * 9000])
 def test_a_record_past_the_limit_is_refused(text, monkeypatch):
-    for module in (chunks, layout):
+    for module in (chunks, csv_head):
         monkeypatch.setattr(module, "LONGEST_RECORD", 2000)
     with small_blocks(500, head=50), pytest.raises(PcaError, match=r"line \d+.*limit"):
         analyse(write(text))

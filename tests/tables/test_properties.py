@@ -10,15 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
-from pca_cli.settings import Reading
-from pca_cli.tables.blocks import Request
-from pca_cli.tables.cells.checks import check_cells
 from pca_cli.tables.formats.csv import fast_parsing
 from pca_cli.tables.formats.csv.chunks import last_record_end
 from pca_cli.tables.formats.csv.records import Dialect
-from pca_cli.tables.opening import Expected, open_table
-from pca_cli.tables.scan import scan
-from tests.helpers import analyse, small_blocks, write
+from tests.helpers import fitted, read_blocks, small_blocks, write
 
 labels = st.text('ab ,;|\t"\n\r#é北', max_size=6).map(lambda text: f"w{text}")
 values = st.one_of(st.floats(-1e30, 1e30), st.integers(-999, 999).map(float), st.just(np.nan))
@@ -55,10 +50,7 @@ def saved_tables(draw):
 
 
 def read_back(path, numeric, text):
-    table = open_table([path], Reading(), Expected())
-    blocks = scan(
-        table, Request(numeric, text, True), lambda b: check_cells(b, True, True) or b, lambda all, _: list(all)
-    )
+    blocks = read_blocks([path], numeric, text)
     return np.vstack([block.values for block in blocks]), [
         cell for block in blocks for name in text for cell in block.text[name]
     ]
@@ -119,7 +111,7 @@ def test_cuts_fall_where_the_csv_module_ends_a_record(text, padded):
 )
 def test_any_bytes_give_a_model_or_a_clean_error(content, options):
     try:
-        outcome = analyse(write(content), **options).model.explained_variance
+        outcome = fitted(write(content), **options).explained_variance
     except PcaError as error:
         outcome = str(error)
     assert outcome.endswith((".", ",")) if isinstance(outcome, str) else np.isfinite(outcome).all()

@@ -12,15 +12,22 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
-from pca_cli.settings import Reading
-from pca_cli.tables import cache, opening
-from pca_cli.tables.blocks import Request
-from pca_cli.tables.cells.checks import check_cells
+from pca_cli.tables import cache
 from pca_cli.tables.cells.numbers import FEW_CELLS, NumberFormat
 from pca_cli.tables.formats.csv import fast_parsing, file, parsing
-from pca_cli.tables.opening import Expected, open_table
-from pca_cli.tables.scan import scan
-from tests.helpers import analyse, assert_close, correlated, pca, save, small_blocks, svd, write
+from tests.helpers import (
+    analyse,
+    assert_close,
+    correlated,
+    fitted,
+    pca,
+    read_blocks,
+    records,
+    save,
+    small_blocks,
+    svd,
+    write,
+)
 from tests.tables.test_properties import read_back
 
 AMOUNTS = np.abs(correlated(400, 3) * 1e4).round(2)
@@ -37,13 +44,11 @@ def read_together(paths, numeric, text):
     """All that the blocks hold, or the message."""
 
     def described(block):
-        check_cells(block, True, True)
         cells = np.nan_to_num(block.values, nan=-1).tolist()
         return block.origin.name, block.lines.tolist(), cells, block.text, list(block.empty_rows)
 
     try:
-        table = open_table(paths, Reading(), Expected())
-        return scan(table, Request(numeric, text, True), described, lambda blocks, _: list(blocks))
+        return list(map(described, read_blocks(paths, numeric, text)))
     except PcaError as error:
         return str(error)
 
@@ -119,8 +124,8 @@ def test_files_that_start_alike_share_one_layout(form, top, delimiter):
     rows, paths = AMOUNTS.round() % 1000 + [3000, 9000, 1000], [f"{i}.csv" for i in range(8)]
     for i, part in enumerate(np.split(rows, 8)):
         np.savetxt(paths[i], part, form, delimiter, header=top.format(5**i).replace(",", delimiter), comments="")
-    with mock.patch.object(opening, "read_head", wraps=opening.read_head) as read_head:
-        assert_close(analyse(*paths).model.explained_variance, svd(rows)[0])
+    with mock.patch.object(file, "read_head", wraps=file.read_head) as read_head:
+        assert_close(fitted(*paths).explained_variance, svd(rows)[0])
     assert read_head.call_count == 1
 
 
@@ -146,7 +151,7 @@ def test_a_twin_reads_as_it_would_with_a_layout_of_its_own(first_cell, later_row
 
 @pytest.mark.parametrize("rows", ["kg;m\n7.5;8\n9;1.5\n", "7,5;8\n9;1,5\n", "\n7.5;8\n9;1.5\n"])
 def test_a_file_that_only_starts_alike_gets_its_own_layout(rows):
-    model = analyse(write("a;b\n1.5;2\n3;4.5\n5;7\n", "1.csv"), write("a;b\n" + rows, "2.csv")).model
+    model = fitted(write("a;b\n1.5;2\n3;4.5\n5;7\n", "1.csv"), write("a;b\n" + rows, "2.csv"))
     assert_close(model.mean, [5.2, 4.6])
 
 
@@ -168,7 +173,7 @@ def test_scores_are_the_same_whether_or_not_the_parsed_blocks_were_kept(trouble,
 def test_a_workbook_may_follow_a_file_in_another_encoding():
     pd.DataFrame(AMOUNTS[2:], columns=["é", "b", "c"]).to_excel("2.xlsx", index=False)
     text = pd.DataFrame(AMOUNTS[:2], columns=["é", "b", "c"]).to_csv(index=False)
-    model = analyse(write(text.encode("cp1252")), "2.xlsx", encoding="cp1252").model
+    model = fitted(write(text.encode("cp1252")), "2.xlsx", encoding="cp1252")
     assert_close(model.explained_variance, svd(AMOUNTS)[0])
 
 
@@ -196,7 +201,7 @@ def test_small_files_parsed_together_read_as_they_do_apart(files):
 def test_small_files_share_a_call_of_pandas():
     paths = [save(part, f"{i}.csv") for i, part in enumerate(np.split(AMOUNTS, 8))]
     with mock.patch.object(fast_parsing, "parse_fast", wraps=fast_parsing.parse_fast) as parse_fast:
-        assert_close(analyse(*paths).model.explained_variance, svd(AMOUNTS)[0])
+        assert_close(fitted(*paths).explained_variance, svd(AMOUNTS)[0])
     assert parse_fast.call_count == 1
 
 
@@ -235,3 +240,10 @@ def test_cells_that_span_lines_are_read_as_the_careful_parser_does(rows, text, w
         quickly = read_together([path], ["a", "b"], text)
         with mock.patch.object(fast_parsing, "parse_fast", return_value=None):
             assert quickly == read_together([path], ["a", "b"], text)
+
+
+def test_a_second_pass_gets_the_text_that_the_first_did_not_read():
+    path = save(AMOUNTS, name=[f"r{i}" for i in range(400)], size=np.arange(400) / 8)
+    with small_blocks(2000, head=1000):
+        rows = records(pca("project", path, "--exclude", "size").stdout)
+    assert [float(row["size"]) for row in rows] == [i / 8 for i in range(400)]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pca_cli.errors import PcaError, UsageError
-from tests.helpers import analyse, assert_close, numbers, pca, records, small_blocks, svd, write
+from tests.helpers import analyse, assert_close, fitted, numbers, pca, records, small_blocks, svd, write
 
 COUNTS = np.random.default_rng(0).integers(0, 500, (40, 4))
 ROWS = [",".join(map(str, row)) for row in COUNTS]
@@ -37,11 +37,11 @@ GENES = "gene,A,B,C,D\n" + "".join(f"g{i},{row}\n" for i, row in enumerate(ROWS)
 )
 def test_variables_in_rows(text):
     with small_blocks(100):
-        assert_close(analyse(write(text), transpose=True).model.explained_variance, svd(COUNTS.T)[0][:3])
+        assert_close(fitted(write(text), transpose=True).explained_variance, svd(COUNTS.T)[0][:3])
 
 
 def test_exclude_takes_samples_and_variables():
-    model = analyse(write(GENES), transpose=True, exclude=("B,g0",)).model
+    model = fitted(write(GENES), transpose=True, exclude=("B,g0",))
     assert_close(model.explained_variance, svd(COUNTS.T[[0, 2, 3], 1:])[0][:2])
 
 
@@ -65,12 +65,12 @@ def test_a_row_of_sums_is_a_doubt_in_either_orientation():
     path = write(GENES + "reads," + ",".join(map(str, COUNTS.sum(axis=0))))
     with pytest.raises(PcaError, match=r"line 42: the row 'reads' is the sum of the others.*--exclude 'reads'"):
         analyse(path, transpose=True)
-    assert_close(analyse(path, transpose=True, exclude="reads").model.explained_variance, svd(COUNTS.T)[0][:3])
+    assert_close(fitted(path, transpose=True, exclude="reads").explained_variance, svd(COUNTS.T)[0][:3])
 
 
 @pytest.mark.parametrize(("options", "samples"), [({"rows": "A,C*"}, [0, 2]), ({"drop_rows": "[AB]"}, [2, 3])])
 def test_samples_are_chosen_by_label(options, samples):
-    assert_close(analyse(write(GENES), transpose=True, **options).model.mean, COUNTS.T[samples].mean(axis=0))
+    assert_close(fitted(write(GENES), transpose=True, **options).mean, COUNTS.T[samples].mean(axis=0))
 
 
 def test_a_position_is_ambiguous():
@@ -88,5 +88,5 @@ def test_meta_finds_a_sample_by_its_file_name():
 
 def test_variables_in_rows_each_have_their_own_unit_and_groups_are_carried():
     text = "what,A,B,C\ngroup,wt,NA,ko\nrate,5%,7%,1%\ncost,$3,$9,$4\nmass,1,2,7\n"
-    assert_close(analyse(write(text), transpose=True).model.mean, [0.13 / 3, 16 / 3, 10 / 3])
+    assert_close(fitted(write(text), transpose=True).mean, [0.13 / 3, 16 / 3, 10 / 3])
     assert [row["group"] for row in records(pca("project", "data.csv", "--transpose").stdout)] == ["wt", "NA", "ko"]

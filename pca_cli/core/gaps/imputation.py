@@ -1,76 +1,111 @@
 """Regularised iterative PCA (Josse and Husson): fill the gaps, fit, fill them from the fit, and repeat."""
 
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from pca_cli.core.arrays import Mapper, Matrix
+from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector
 from pca_cli.core.gaps.filling import fill_from_components, fill_with, noise_variance, require_spare_components
-from pca_cli.core.model import Target
-from pca_cli.core.solver.choosing import kept_components
+from pca_cli.core.solver.choosing import Target, kept_components
 from pca_cli.core.solver.components import find_components
+from pca_cli.core.summary.covariance import deviations, most_components, standardised
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import NotConvergedError
 from pca_cli.running import progress
-from pca_cli.settings import Fitting, Solver
-from pca_cli.values import replace
+from pca_cli.settings.fitting import Solver
+from pca_cli.values import Value, replace
 
 SETTLED = 1e-7  # the most that a filled cell may still move in a round, in its column's deviations
 MOST_ROUNDS = 5000
 
 
-def imputed(pieces: list[Matrix], fitting: Fitting, solver: Solver, mapper: Mapper = map) -> list[Matrix]:
+class _Piece(Value):
+    """A run of rows with its gaps, and the same as it is filled so far."""
+
+    rows: Matrix
+    gaps: tuple[Indices, ...]
+    filled: Matrix
+
+
+class _Round(Value):
+    """The fit that one round fills from."""
+
+    mean: Vector
+    scale: Vector
+    components: Matrix
+    variances: Vector
+    noise: float
+    tolerance: Vector  # for each column
+
+
+def imputed(
+    pieces: list[Matrix], target: Target, is_scaled: bool, solver: Solver, mapper: Mapper = map
+) -> list[Matrix]:
     """The same runs of rows, filled. Where a rule chooses k, both are repeated until k recurs."""
     means = ColumnMoments.of_pieces(pieces).mean
-    filled = [fill_with(piece, means) for piece in pieces]
-    tried = set[int]()
-    while any(np.isnan(piece).any() for piece in pieces):
-        k = fitting.k
-        if not isinstance(k, int):
-            covariance = Summary.of_pieces(filled, mapper).covariance(mapper).rescaled(fitting.scale)
-            kept, _ = kept_components(covariance, Target(fitting.k, fitting.variance), solver, fitting.scale)
-            k = min(len(kept), covariance.most_components - 1) or 1
+    held = [_Piece(rows, np.nonzero(np.isnan(rows)), fill_with(rows, means)) for rows in pieces]
+    filled = [piece.filled for piece in held]
+    has_gaps = any(len(piece.gaps[0]) for piece in held)
+    tried: set[int] = set()
+    while has_gaps:
+        k = target.k if isinstance(target.k, int) else _chosen_k(filled, target, is_scaled, solver, mapper)
         if k in tried:
             break
         tried.add(k)
-        _refill(pieces, filled, k, fitting.scale, solver, mapper)
+        _refill_until_settled(held, k, is_scaled, solver, mapper)
     return filled
 
 
-def _refill(
-    pieces: list[Matrix], filled: list[Matrix], k: int, unit_variance: bool, solver: Solver, mapper: Mapper
-) -> None:
-    """Bring `filled` to where k components would fill the gaps of `pieces` with what is there already."""
+def _chosen_k(filled: list[Matrix], target: Target, is_scaled: bool, solver: Solver, mapper: Mapper) -> int:
+    covariance = Summary.of_pieces(filled, mapper).covariance(mapper)
+    kept, _ = kept_components(standardised(covariance) if is_scaled else covariance, target, solver, is_scaled)
+    return min(len(kept), most_components(covariance) - 1) or 1
+
+
+def _refill_until_settled(pieces: list[_Piece], k: int, is_scaled: bool, solver: Solver, mapper: Mapper) -> None:
+    """Go on until k components would fill the gaps with what is there already."""
     solver = replace(solver, tol=max(solver.tol, SETTLED / 100))
-    weights = None
-    rounds = solver.max_iter or MOST_ROUNDS
-    gaps = [np.nonzero(np.isnan(piece)) for piece in pieces]
-
-    def is_settled(i: int) -> bool:
-        centred = fill_from_components((pieces[i] - raw.mean) / scale, components, variances, noise)
-        rows, columns = gaps[i]
-        before = filled[i][rows, columns]
-        now = centred[rows, columns] * scale[columns] + raw.mean[columns]
-        filled[i][rows, columns] = now
-        return bool((np.abs(now - before) <= still[columns]).all())
-
+    most_rounds = solver.max_iter or MOST_ROUNDS
+    guess = None
     with progress.task("Filling gaps") as advance:
-        for _ in range(rounds):
-            raw = Summary.of_pieces(filled, mapper).covariance(mapper)
-            require_spare_components(k, raw.most_components)
-            covariance = raw.rescaled(unit_variance)
-            scale = raw.deviations if unit_variance else np.ones(len(raw.mean))
-            still = SETTLED * np.sqrt(raw.variances) + 4 * np.spacing(np.abs(raw.mean))
-            found = list(islice(find_components(covariance, solver, k, guess=weights), k))
-            components = np.array([one.weights for one in found])
-            variances = np.array([one.variance for one in found])
-            weights = components.T
-            rest = covariance.variances.sum() - variances.sum()
-            noise = noise_variance(rest, covariance.most_components - len(found))
-            if all(list(mapper(is_settled, range(len(pieces))))):
+        for _ in range(most_rounds):
+            fit = _fit_round([piece.filled for piece in pieces], k, is_scaled, solver, guess, mapper)
+            guess = fit.components.T
+            settled = list(mapper(partial(_refill, fit), pieces))
+            if all(settled):
                 return
             advance(1)
     raise NotConvergedError(
-        f"The filled cells were still moving after {rounds:,} rounds. Lower -k, or raise --max-iter."
+        f"The filled cells were still moving after {most_rounds:,} rounds. Lower -k, or raise --max-iter."
     )
+
+
+def _fit_round(
+    filled: list[Matrix], k: int, is_scaled: bool, solver: Solver, guess: Matrix | None, mapper: Mapper
+) -> _Round:
+    unscaled = Summary.of_pieces(filled, mapper).covariance(mapper)
+    require_spare_components(k, most_components(unscaled))
+    covariance = standardised(unscaled) if is_scaled else unscaled
+    found = list(islice(find_components(covariance, solver, k, guess), k))
+    variances = np.array([component.variance for component in found])
+    rest = covariance.variances.sum() - variances.sum()
+    return _Round(
+        mean=unscaled.mean,
+        scale=deviations(unscaled) if is_scaled else np.ones(len(unscaled.mean)),
+        components=np.array([component.weights for component in found]),
+        variances=variances,
+        noise=noise_variance(rest, most_components(covariance) - len(found)),
+        tolerance=SETTLED * np.sqrt(unscaled.variances) + 4 * np.spacing(np.abs(unscaled.mean)),
+    )
+
+
+def _refill(fit: _Round, piece: _Piece) -> bool:
+    """Fill the gaps anew, and say whether they all stayed where they were."""
+    centred = fill_from_components((piece.rows - fit.mean) / fit.scale, fit.components, fit.variances, fit.noise)
+    _, columns = piece.gaps
+    cells = centred[piece.gaps] * fit.scale[columns] + fit.mean[columns]
+    moves = np.abs(cells - piece.filled[piece.gaps])
+    piece.filled[piece.gaps] = cells
+    return bool((moves <= fit.tolerance[columns]).all())

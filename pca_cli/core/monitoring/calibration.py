@@ -5,10 +5,12 @@ from itertools import islice, pairwise
 import numpy as np
 
 from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
+from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.solver.components import find_components
-from pca_cli.core.solver.shortcuts import are_many, best_in_whole_space
-from pca_cli.core.summary.covariance import CLEAR_SHARE, Covariance
-from pca_cli.settings import Solver
+from pca_cli.core.solver.shortcuts import best_in_whole_space, suits_one_step
+from pca_cli.core.summary.covariance import CLEAR_SHARE, Covariance, most_components
+from pca_cli.core.summary.dense import HeldRows, ScatterRoot
+from pca_cli.settings.fitting import Solver
 from pca_cli.values import Value, replace
 
 FEWEST_ROWS = 6
@@ -31,15 +33,44 @@ class Calibration(Value):
         return replace(self, mean=self.mean[:k], deviation=self.deviation[:k])
 
 
-def calibrated(covariance: Covariance, k: int, is_scaled: bool, residual_share: float, seed: int) -> Calibration | None:
+class Monitoring(Value):
+    """What the limits for Q rest on."""
+
+    calibration: Calibration | None
+    residual_norm: float | None  # Frobenius's, of the residual covariance; None if the calibration makes it needless
+
+    def first(self, k: int, variances: Vector) -> "Monitoring":
+        norm = None if self.residual_norm is None else float(length(np.append(variances[k:], self.residual_norm)))
+        return Monitoring(self.calibration and self.calibration.first(k), norm)
+
+
+def calibrate(fit: Decomposition, covariance: Covariance, seed: int) -> Monitoring:
+    assert isinstance(covariance, ScatterRoot)
+    calibration = _calibrated(
+        covariance, fit.k, fit.scale is not None, fit.residual_variance / fit.total_variance, seed
+    )
+    needs_norm = calibration is None or covariance.has_quick_norm or not fit.residual_variance
+    return Monitoring(calibration, residual_norm(fit, covariance) if needs_norm else None)
+
+
+def residual_norm(fit: Decomposition, covariance: Covariance) -> float:
+    """On a large table it costs more than the fit."""
+    if not fit.residual_variance:
+        return 0.0
+    return covariance.residual_norm(fit.weights, fit.explained_variance, fit.residual_variance)
+
+
+def _calibrated(
+    covariance: ScatterRoot, k: int, is_scaled: bool, residual_share: float, seed: int
+) -> Calibration | None:
     """None if the rows are too few, or so many that a new one is like a fitted one."""
     n = round(covariance.count)
     d = len(covariance.mean)
     random = generator(seed, 1)
-    if n < FEWEST_ROWS or (not covariance.has_rows and _overfit(n, d, k) < 0.1):
+    if n < FEWEST_ROWS or (not isinstance(covariance, HeldRows) and _overfit(n, d, k) < 0.1):
         return None
     fold = -(-n // FOLDS)
-    if covariance.has_rows:
+    if isinstance(covariance, HeldRows):
         # Both savings round by a share of the whole variance, which a faint residual would not survive.
         is_clear = residual_share > CLEAR_SHARE and 1e-20 < covariance.variances.max() < 1e20
         if is_clear and covariance.is_wide and not is_scaled:
@@ -63,19 +94,19 @@ def _overfit(n: int, d: int, k: int) -> float:
     return float(np.max(np.sqrt(2 * d / n) * np.minimum(ks, d - ks) / np.sqrt(d - ks)))
 
 
-def _unseen_q(rows: Matrix, left_out: slice, whole: Covariance, k: int, spread: Vector | None) -> Matrix:
+def _unseen_q(rows: Matrix, left_out: slice, whole: ScatterRoot, k: int, spread: Vector | None) -> Matrix:
     """Refit the mean, the scale and the directions without some rows. `rows` is moved and scaled in place."""
     others = (rows[: left_out.start], rows[left_out.stop :])
     kept = [piece for part in others for piece in np.array_split(part, 4 if part.size > 2**20 else 1) if len(piece)]
     n = round(whole.count) - len(rows[left_out])
-    if whole.has_rows:
+    if isinstance(whole, HeldRows):
         rows -= (np.sum([part.sum(axis=0) for part in kept], axis=0) / n).astype(rows.dtype)
     if spread is not None:
         deviations = np.sqrt(sum(dot_each(part, part) for part in kept) / (n - 1))
         rows *= np.where(deviations > 1e-5 * spread, spread / np.maximum(deviations, TINY), 1).astype(rows.dtype)
-    directions = _directions(Covariance(n, n, n - 1, np.zeros(rows.shape[1]), kept, whole.mapper), k)
+    directions = _directions(ScatterRoot(n, n, n - 1, np.zeros(rows.shape[1]), kept, whole.mapper), k)
     q = np.vstack([_q(piece, directions, k) for piece in np.array_split(rows[left_out], len(rows) // 1000 + 1)])
-    return np.asarray(q * (1 if whole.has_rows else (n + 1) / n))
+    return np.asarray(q * (1 if isinstance(whole, HeldRows) else (n + 1) / n))
 
 
 def _q(rows: Matrix, directions: Matrix, k: int) -> Matrix:
@@ -87,18 +118,18 @@ def _q(rows: Matrix, directions: Matrix, k: int) -> Matrix:
     return np.cumsum(squares[:, ::-1], axis=1)[:, ::-1]
 
 
-def _directions(covariance: Covariance, k: int) -> Matrix:
-    k = min(k, covariance.most_components)
+def _directions(covariance: ScatterRoot, k: int) -> Matrix:
+    k = min(k, most_components(covariance))
     n = sum(map(len, covariance.blocks))
     d = len(covariance.mean)
     if n * d * min(n, d) <= SMALL:
         return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
-    if are_many(k, covariance):  # a refit can do without the gradient test
+    if suits_one_step(k, covariance):  # a refit can do without the gradient test
         return best_in_whole_space(covariance)[1][:, :k]
     return np.reshape([one.weights for one in islice(find_components(covariance, _ROUGH, k), k)], (-1, d)).T
 
 
-def _stand_ins(covariance: Covariance, n: int, count: int, random: np.random.Generator) -> Matrix:
+def _stand_ins(covariance: ScatterRoot, n: int, count: int, random: np.random.Generator) -> Matrix:
     """`count` rows as normal data with this very scatter would have, and below them the rest of that scatter.
 
     Such data is U·R, for any R with the scatter RᵀR and a uniformly random U with orthonormal columns.

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pca_cli.core.model import Model
-from pca_cli.core.monitoring.calibration import Calibration
+from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.monitoring.calibration import Calibration, Monitoring
 from pca_cli.running.machine import require_room_for_scipy
 
 
@@ -17,29 +17,33 @@ class Limits(NamedTuple):
     q: float
 
     @classmethod
-    def for_fitted_rows(cls, model: Model, alpha: float) -> "Limits":
+    def for_fitted_rows(cls, fit: Decomposition, norm: float, alpha: float) -> "Limits":
         """Such a row has pulled the fit towards itself, so both its measures are bounded."""
-        n = model.effective_rows
-        k = model.k
+        n = fit.effective_rows
+        k = fit.k
         free = n - 1 - k
         t2 = (n - 1) ** 2 / n * _beta_tail(k / 2, free / 2, alpha) if free >= 1 else math.inf
-        if free < 2 or not model.residual_variance:
+        if free < 2 or not fit.residual_variance:
             return cls(t2, math.inf)
         # Its share of all rows' Q has the mean 1/n, and varies with its leverage as well as with its residual.
-        dimensions = _residual_dimensions(model)
+        dimensions = _residual_dimensions(fit, norm)
         spread = (1 + (free - 1) / (dimensions * free / 2 + 1)) * (1 + k / free / ((n + 1) / 2)) - 1
         size = max((n - 1) / spread - 1, 1e-3)
-        return cls(t2, (n - 1) * model.residual_variance * _beta_tail(size / n, size * (n - 1) / n, alpha))
+        return cls(t2, (n - 1) * fit.residual_variance * _beta_tail(size / n, size * (n - 1) / n, alpha))
 
     @classmethod
-    def for_new_rows(cls, model: Model, alpha: float) -> "Limits":
-        q = _calibrated_q(model, model.calibration, alpha) if model.calibration else _approximate_q(model, alpha)
-        return cls(_new_t2(model.effective_rows, model.k, alpha), q)
+    def for_new_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
+        q = (
+            _calibrated_q(fit, monitoring.calibration, alpha)
+            if monitoring.calibration
+            else _approximate_q(fit, monitoring.residual_norm or 0, alpha)
+        )
+        return cls(_new_t2(fit.effective_rows, fit.k, alpha), q)
 
 
-def t2_radius(model: Model, alpha: float) -> float:
+def t2_radius(fit: Decomposition, alpha: float) -> float:
     """Of the ellipse that holds all but alpha of new rows on two components, in their deviations."""
-    return math.sqrt(_new_t2(model.effective_rows, 2, alpha))
+    return math.sqrt(_new_t2(fit.effective_rows, 2, alpha))
 
 
 def group_radius(rows: int, level: float) -> float:
@@ -55,46 +59,45 @@ def _new_t2(n: float, k: int, alpha: float) -> float:
     return k * (n**2 - 1) / (n * (n - k)) * _f_tail(k, n - k, alpha) if n - k >= 1 else math.inf
 
 
-def _calibrated_q(model: Model, held_out: Calibration, alpha: float) -> float:
+def _calibrated_q(fit: Decomposition, held_out: Calibration, alpha: float) -> float:
     """A scaled χ² with the mean and the variance of held-out rows."""
     rows = held_out.rows
     mean = float(held_out.mean[-1])
     deviation = float(held_out.deviation[-1])
-    if not model.residual_variance and not model.k == model.n_samples - 1 < np.count_nonzero(model.column_variance):
+    if not fit.residual_variance and not fit.k == fit.n_samples - 1 < np.count_nonzero(fit.column_variance):
         return math.inf
     if not mean or not deviation:
         return math.inf
     # Both come from few rows, so the tail is Student's and not the normal one.
     special = _special()
     tail = max(special.ndtr(special.stdtrit(rows - 1, alpha) * math.sqrt(1 + 1 / rows)), 1e-300)
-    freedom = min(2 * min(mean / deviation, 1e6) ** 2, _directions_left(model))
+    freedom = min(2 * min(mean / deviation, 1e6) ** 2, _directions_left(fit))
     return float(mean / freedom * special.chdtri(freedom, tail))
 
 
-def _approximate_q(model: Model, alpha: float) -> float:
+def _approximate_q(fit: Decomposition, norm: float, alpha: float) -> float:
     """From the residual covariance's trace and norm alone."""
-    n = model.effective_rows
-    k = model.k
-    if n <= k + 4 or not model.residual_variance:
+    n = fit.effective_rows
+    k = fit.k
+    if n <= k + 4 or not fit.residual_variance:
         return math.inf
     free = n - 1 - k
-    dimensions = _residual_dimensions(model)
+    dimensions = _residual_dimensions(fit, norm)
     widening = (n - 4) * (n - k - 2) / ((n - 2) * (n - k - 4))
-    mean = (n + 1) / n * (n - 2) / (n - k - 2) * model.residual_variance * (n - 1) / free
+    mean = (n + 1) / n * (n - 2) / (n - k - 2) * fit.residual_variance * (n - 1) / free
     return mean * _f_tail(2 / ((1 + 2 / dimensions) * widening - 1), dimensions * free, alpha)
 
 
-def _residual_dimensions(model: Model) -> float:
+def _residual_dimensions(fit: Decomposition, norm: float) -> float:
     """How many equal directions the residual amounts to, less what the sampling of few rows makes it seem."""
-    free = model.effective_rows - 1 - model.k
-    most = _directions_left(model)
-    assert model.residual_norm is not None, "see with_residual_norm"
-    excess = min(model.residual_norm / model.residual_variance, 1) ** 2 - 1 / free
+    free = fit.effective_rows - 1 - fit.k
+    most = _directions_left(fit)
+    excess = min(norm / fit.residual_variance, 1) ** 2 - 1 / free
     return min(most, (free - 1) * (free + 2) / (free**2 * excess)) if excess > 0 else most
 
 
-def _directions_left(model: Model) -> int:
-    return max(int(np.count_nonzero(model.column_variance)) - model.k, 1)
+def _directions_left(fit: Decomposition) -> int:
+    return max(int(np.count_nonzero(fit.column_variance)) - fit.k, 1)
 
 
 def _beta_tail(a: float, b: float, alpha: float) -> float:

@@ -1,6 +1,6 @@
 """Finding the rows that belong together, after Hubert, Rousseeuw and Vanden Branden's ROBPCA."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -17,10 +17,18 @@ from pca_cli.core.arrays import (
     generator,
     in_pieces,
 )
-from pca_cli.core.model import Model
+from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.fitting import fit_model
+from pca_cli.core.monitoring.calibration import calibrate, residual_norm
 from pca_cli.core.monitoring.limits import Limits
+from pca_cli.core.projection import Projected
+from pca_cli.core.solver.choosing import Target
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.summary.covariance import Covariance
+from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.running import progress
+from pca_cli.settings.fitting import Fitting, Solver
 
 FEWEST_ROWS = 12
 SOUND_SHARE = 0.73  # of the rows are taken to be sound: three quarters, less the luck of a sample
@@ -33,10 +41,15 @@ AXES = 30
 SAMPLE = 4000  # rows, for the medians
 
 
-def rows_that_belong(
-    rows: Matrix, is_scaled: bool, seed: int, fit: Callable[[Iterable[Matrix]], Model], mapper: Mapper
-) -> Mask:
+def rows_that_belong(rows: Matrix, target: Target, is_scaled: bool, seed: int, mapper: Mapper) -> Mask:
     """Start from the least outlying rows, and take in all that their model finds ordinary, until that settles."""
+
+    def fit(pieces: Iterable[Matrix]) -> tuple[Decomposition, Covariance]:
+        covariance = Summary.of_pieces(pieces, mapper).covariance(mapper)
+        names = Preparation(tuple(f"x{j + 1}" for j in range(len(covariance.mean))))
+        model, _ = fit_model(covariance, names, Fitting(target.k, target.variance), Solver(tol=1e-4, seed=seed))
+        return model.decomposition, covariance
+
     n = len(rows)
     if n < FEWEST_ROWS:
         raise PcaError(f"--robust needs {FEWEST_ROWS} rows to tell which belong, and there are {n}. Leave it out.")
@@ -50,13 +63,13 @@ def rows_that_belong(
     size = int(np.ceil(CORE_SHARE * n))
     _, _, axes = np.linalg.svd(rows[sample] - rows[sample].mean(axis=0), full_matrices=False)
     outlying = _outlyingness(rows, sample, axes[:AXES], random, mapper)
-    k = fit(_chosen(rows, _lowest(outlying, size))).k
+    k = fit(_chosen(rows, _lowest(outlying, size)))[0].k
     belong = _lowest(_distances_from_the_core(rows, sample, axes[: k + AXES], outlying, k), size)
     tried = set[bytes]()
     with progress.task("Finding the rows that belong") as advance:
         while belong.tobytes() not in tried and len(tried) < MOST_ROUNDS:
             tried.add(belong.tobytes())
-            excess = _excess(fit(_chosen(rows, belong)), rows, belong, mapper)
+            excess = _excess(*fit(_chosen(rows, belong)), rows, belong, seed, mapper)
             belong = excess <= max(1.0, float(np.partition(excess, size - 1)[size - 1]))
             advance(1)
     return belong
@@ -67,15 +80,17 @@ def _chosen(rows: Matrix, wanted: Mask) -> Iterator[Matrix]:
     return (piece[mask] for piece, mask in zip(pieces, np.array_split(wanted, len(pieces)), strict=True))
 
 
-def _excess(model: Model, rows: Matrix, is_fitted: Mask, mapper: Mapper) -> Vector:
+def _excess(
+    fit: Decomposition, covariance: Covariance, rows: Matrix, is_fitted: Mask, seed: int, mapper: Mapper
+) -> Vector:
     """The larger of T² and Q, each as a share of its limit."""
 
     def distances(piece: Matrix) -> Matrix:
-        projected = model.project(piece)
+        projected = Projected.of(fit, piece)
         return np.column_stack([projected.t2, projected.q])
 
-    fitted = Limits.for_fitted_rows(model, ALPHA)
-    new = Limits.for_new_rows(model, ALPHA)
+    fitted = Limits.for_fitted_rows(fit, residual_norm(fit, covariance), ALPHA)
+    new = Limits.for_new_rows(fit, calibrate(fit, covariance, seed), ALPHA)
     limits = np.where(is_fitted[:, None], fitted, new)
     return np.asarray((np.vstack(list(mapper(distances, in_pieces(rows)))) / limits).max(axis=1))
 

@@ -13,6 +13,7 @@ from pca_cli.core.arrays import TINY, Matrix, Vector, direction, dot_each, lengt
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.values import Value, cached
 
+LARGEST_BLOCK = 48  # directions that start a climb together
 # A slow climb means that near-ties straddle the edge of the block. At these steps it grows to take them in.
 WIDEN_AT = (100, 200, 400, 800)
 

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, direction, generator, length, project_off
-from pca_cli.core.solver.ascent import Landscape, Position, accelerated_ascent, plain_ascent
-from pca_cli.core.solver.shortcuts import MANY, Climb, Shortcuts
-from pca_cli.core.summary.covariance import Covariance
+from pca_cli.core.solver.ascent import LARGEST_BLOCK, Landscape, Position, accelerated_ascent, plain_ascent
+from pca_cli.core.solver.shortcuts import Candidates, Climb, Shortcuts
+from pca_cli.core.summary.covariance import Covariance, most_components
+from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import NotConvergedError
-from pca_cli.settings import Solver
+from pca_cli.settings.fitting import Solver
 from pca_cli.values import Value, replace
 
-LARGEST_BLOCK = 48
-# Variances this far below the block's largest are lost in its rounding, so they wait for a later climb.
-TIER = 1e-3
-DROWNED = 0.05  # a residual this large at the top is the noise of other columns, and not a component
-GRADED = 1e-10  # with columns' variances this far apart, later components rely on the tiniest weights
+# A variance under this share of the block's largest is lost in its rounding, so it waits for a later climb.
+SMALLEST_SHARE_IN_BLOCK = 1e-3
+# A residual this large at the top is the rounding noise of other columns, and not a component.
+NOISE_RESIDUAL = 0.05
+# Where variances are this far apart, later components rely on the tiniest weights of earlier ones.
+FAINT_SHARE = 1e-10
 PATIENCE = 20  # steps without a gain, after which a slope at the level of rounding counts as flat
 
 Observer = Callable[[Position], None]
@@ -28,6 +31,13 @@ class Component(Value):
     variance: float
     steps: int
     residual: float
+
+
+class Summit(NamedTuple):
+    """Directions whose gradients are flat, and the steps that it took to reach them."""
+
+    position: Position
+    steps: int
 
 
 def find_components(
@@ -43,93 +53,34 @@ def find_components(
     `expected` is about how many will be asked for, and `guess` holds directions to start from.
     `observe` sees each step. `share` is how much of the variance will be asked for, if that is known.
     """
-    shortcuts = None if guess is not None else _shortcuts(covariance, solver, expected, observe, share)
+    shortcuts = _shortcuts(covariance, solver, expected, observe, share) if guess is None else None
     random = generator(solver.seed)
-    found = np.empty((len(covariance.mean), 0))
-    variances = list[float]()
+    landscape = Landscape(covariance, found=np.empty((len(covariance.mean), 0)))
+    variances: list[float] = []
     took_shortcut = False
-    while len(variances) < covariance.most_components:
-        landscape = Landscape(covariance, found)
-        needed = _needed(covariance, variances, expected, share)
-        reached = shortcuts and _tested(landscape, shortcuts.candidates(found, needed, share), solver)
-        if reached:
+    while len(variances) < most_components(covariance):
+        needed = _how_many_next(covariance, variances, expected, share)
+        candidates = shortcuts.candidates(landscape.found, needed, share) if shortcuts else None
+        summit = _flat_candidates(landscape, candidates, solver) if candidates else None
+        if summit:
             took_shortcut = True
         else:
             if took_shortcut:
-                landscape = _cleaned(landscape)
+                landscape = _with_found_polished(landscape)
                 took_shortcut = False
-            if covariance.is_wide or needed > MANY:
+            if shortcuts and (shortcuts.is_wide or needed > LARGEST_BLOCK):
                 shortcuts = None  # they were tried, and have run into rounding
-            start, wanted = _start(landscape, needed, guess, solver, random)
-            steps, summit = _climb(landscape, start, wanted, solver, observe)
-            reached = steps, _polished(landscape, summit)
-        steps, top = reached
-        noise = _noise(covariance, top.directions)
+            start, wanted = _starting_block(landscape, needed, guess, solver, random)
+            position, steps = _climb(landscape, start, wanted, solver, observe)
+            summit = Summit(_polished(landscape, position), steps)
+        top = summit.position
+        noise = _rounding_variance(covariance, top.directions)
         for i in np.argsort(-top.variances, kind="stable"):
-            if top.variances[i] <= noise[i] or top.residuals[i] > max(DROWNED, 100 * solver.tol):
+            if top.variances[i] <= noise[i] or top.residuals[i] > max(NOISE_RESIDUAL, 100 * solver.tol):
                 return
             variances.append(float(top.variances[i]))
-            yield Component(top.directions[:, i], variances[-1], steps, float(top.residuals[i]))
-        found = np.hstack([landscape.found, top.directions])
-
-
-def _needed(covariance: Covariance, found: list[float], expected: int, share: float | None) -> int:
-    """How many components to look for next, after those with the variances `found`."""
-    total = covariance.variances.sum()
-    smallest = found[-1] if found else np.inf
-    if total - sum(found) < GRADED * total < smallest:  # the rest may be all rounding, where a large block is slow
-        return 1
-    for_the_share = int((share * total - sum(found)) / smallest) if share else 0
-    return min(max(abs(expected - len(found)), for_the_share, 1), covariance.most_components - len(found))
-
-
-def _start(
-    landscape: Landscape, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
-) -> tuple[Matrix, int]:
-    """A block of directions to move, and how many of them to bring to the top."""
-    varying = landscape.covariance.variances > 0
-    done = landscape.found.shape[1]
-    wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
-    start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
-    if guess is not None and (known := guess[:, done : done + wanted]).size:
-        # A little of the random start stays, lest the guess be a saddle point.
-        start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
-    return start, wanted
-
-
-def _shortcuts(
-    covariance: Covariance, solver: Solver, expected: int, observe: Observer, share: float | None
-) -> Shortcuts | None:
-    def climb(transposed: Covariance) -> Climb:
-        stricter = replace(solver, tol=solver.tol / 10)
-        with suppress(NotConvergedError):  # the climb on the data itself will say so
-            for one in find_components(transposed, stricter, expected, None, observe, share):
-                yield one.weights, one.steps
-
-    # With many rows, a rough climb is over before XXᵀ could be formed.
-    is_brief = solver.tol > 0.01 and expected <= MANY and covariance.n_samples > 1000
-    return Shortcuts(covariance, climb) if solver.name == "accelerated" and not is_brief else None
-
-
-def _tested(landscape: Landscape, candidates: tuple[Matrix, int] | None, solver: Solver) -> tuple[int, Position] | None:
-    """The leading candidates whose gradients are flat, with their steps."""
-    if candidates is None:
-        return None
-    variances = landscape.covariance.variances
-    here = landscape.at(candidates[0] * (variances > 0)[:, None])
-    # In the rounding of the short cuts' cross-products, the faintest components could change places.
-    passes = (here.residuals <= solver.tol) & (here.variances > GRADED * variances.sum())
-    count = int(np.logical_and.accumulate(passes).sum())
-    if not count:
-        return None
-    is_graded = variances[variances > 0].min() < GRADED * variances.max()
-    return candidates[1], _polished(landscape, here.first(count)) if is_graded else here.first(count)
-
-
-def _cleaned(landscape: Landscape) -> Landscape:
-    """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
-    stepped = direction(landscape.covariance.times(landscape.found))
-    return replace(landscape, found=np.linalg.solve(np.linalg.cholesky(stepped.T @ stepped), stepped.T).T)
+            yield Component(top.directions[:, i], variances[-1], summit.steps, float(top.residuals[i]))
+        landscape = Landscape(covariance, np.hstack([landscape.found, top.directions]))
 
 
 def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:
@@ -137,11 +88,40 @@ def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[
     varying = covariance.variances[:, None] > 0
     start = generator(solver.seed).standard_normal(varying.shape) * varying
     steps: list[tuple[float, float]] = []
+
+    def record(here: Position) -> None:
+        steps.append((here.objective[0], here.residuals[0]))
+
     with suppress(NotConvergedError):  # a climb that fails is worth seeing too
-        landscape = Landscape(covariance, found)
-        _climb(landscape, start, 1, solver, lambda here: steps.append((here.objective[0], here.residuals[0])))
+        _climb(Landscape(covariance, found), start, 1, solver, record)
     objective, residuals = np.transpose(steps)
     return objective, residuals
+
+
+def _how_many_next(covariance: Covariance, found: list[float], expected: int, share: float | None) -> int:
+    """How many components to look for, after those with the variances `found`."""
+    total = covariance.variances.sum()
+    smallest = found[-1] if found else np.inf
+    if total - sum(found) < FAINT_SHARE * total < smallest:  # the rest may be all rounding, where a large block is slow
+        return 1
+    for_the_share = int((share * total - sum(found)) / smallest) if share else 0
+    wanted = max(abs(expected - len(found)), for_the_share, 1)
+    return min(wanted, most_components(covariance) - len(found))
+
+
+def _starting_block(
+    landscape: Landscape, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
+) -> tuple[Matrix, int]:
+    """A block of directions to move, and how many of them to bring to the top."""
+    varying = landscape.covariance.variances > 0
+    done = landscape.found.shape[1]
+    wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
+    start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
+    if guess is not None:
+        known = guess[:, done : done + wanted]
+        # A little of the random start stays, lest the guess be a saddle point.
+        start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
+    return start, wanted
 
 
 def _block_shape(solver: Solver, needed: int, dimensions: int) -> tuple[int, int]:
@@ -152,42 +132,40 @@ def _block_shape(solver: Solver, needed: int, dimensions: int) -> tuple[int, int
     return min(needed, size - size // 4), size
 
 
-def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> tuple[int, Position]:
-    """Walk until each wanted direction's gradient is flat. Returns the steps taken and those directions."""
-    plain = solver.name == "plain"
-    walk = plain_ascent(landscape, start, solver.eta) if plain else accelerated_ascent(landscape, start, solver.tol / 2)
-    rounding = _rounding(landscape)
+def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Summit:
+    """Walk until each wanted direction's gradient is flat."""
+    if solver.name == "plain":
+        walk = plain_ascent(landscape, start, solver.eta)
+    else:
+        walk = accelerated_ascent(landscape, start, solver.tol / 2)
+    rounding = _score_rounding(landscape)
     flattest = np.inf
     last_gain = 0
     for step, here in zip(range(solver.step_limit + 1), walk, strict=False):
         observe(here)
-        tier = max(1, int(np.count_nonzero(here.variances[:wanted] > TIER * abs(here.variances[0]))))
-        residuals = here.residuals[:tier]
+        largest = abs(here.variances[0])
+        count = max(1, int(np.count_nonzero(here.variances[:wanted] > SMALLEST_SHARE_IN_BLOCK * largest)))
+        residuals = here.residuals[:count]
         if residuals.max() < flattest:
             flattest = residuals.max()
             last_gain = step
-        flat = residuals <= solver.tol
+        is_flat = residuals <= solver.tol
         if step - last_gain >= PATIENCE:
-            flat |= length(here.uphill[:, :tier]) <= rounding * (np.sqrt(abs(here.variances[0])) + rounding)
-        if flat.all():
-            return step, here.first(tier)
+            is_flat |= length(here.uphill[:, :count]) <= rounding * (np.sqrt(largest) + rounding)
+        if is_flat.all():
+            return Summit(here.first(count), step)
     worst = int(residuals.argmax())
-    remedy = f"{' or --eta' if solver.eta else ''}, or use --solver accelerated" if plain else ""
-    raise NotConvergedError(
-        f"PC{landscape.found.shape[1] + worst + 1} did not converge in {solver.step_limit:,} steps: its gradient "
-        f"residual is {residuals[worst]:.1e}, and --tol is {solver.tol:g}. Raise --max-iter{remedy}."
+    raise _not_converged(landscape.found.shape[1] + worst + 1, residuals[worst], solver)
+
+
+def _not_converged(number: int, residual: float, solver: Solver) -> NotConvergedError:
+    remedy = "Raise --max-iter or --eta" if solver.eta else "Raise --max-iter"
+    if solver.name == "plain":
+        remedy += ", or use --solver accelerated"
+    return NotConvergedError(
+        f"PC{number} did not converge in {solver.step_limit:,} steps: its gradient residual is {residual:.1e}, "
+        f"and --tol is {solver.tol:g}. {remedy}."
     )
-
-
-def _rounding(landscape: Landscape) -> float:
-    """How far rounding can move the scores Xw. It is set by the columns that are not yet fully explained."""
-    found = landscape.found
-    outside = 1 - (found**2).sum(axis=1)  # of each column's own axis, squared
-    nearly_inside = np.flatnonzero(outside < 1e-6)  # there the subtraction has lost its digits
-    axes = np.zeros((len(found), len(nearly_inside)))
-    axes[nearly_inside, np.arange(len(nearly_inside))] = 1
-    outside[nearly_inside] = (project_off(axes, found) ** 2).sum(axis=0)
-    return 20 * EPSILON * float(np.sqrt(landscape.covariance.variances @ outside))
 
 
 def _polished(landscape: Landscape, here: Position) -> Position:
@@ -200,7 +178,55 @@ def _polished(landscape: Landscape, here: Position) -> Position:
     return here
 
 
-def _noise(covariance: Covariance, directions: Matrix) -> Vector:
+def _shortcuts(
+    covariance: Covariance, solver: Solver, expected: int, observe: Observer, share: float | None
+) -> Shortcuts | None:
+    def climb(transposed: ScatterRoot) -> Climb:
+        stricter = replace(solver, tol=solver.tol / 10)
+        with suppress(NotConvergedError):  # the climb on the data itself will say so
+            for component in find_components(transposed, stricter, expected, None, observe, share):
+                yield component.weights, component.steps
+
+    # With many rows, a rough climb is over before XXᵀ could be formed.
+    is_brief = solver.tol > 0.01 and expected <= LARGEST_BLOCK and covariance.n_samples > 1000
+    if solver.name == "plain" or is_brief or not isinstance(covariance, ScatterRoot):
+        return None
+    return Shortcuts(covariance, climb)
+
+
+def _flat_candidates(landscape: Landscape, candidates: Candidates, solver: Solver) -> Summit | None:
+    """The leading candidates that pass the gradient test."""
+    variances = landscape.covariance.variances
+    here = landscape.at(candidates.directions * (variances > 0)[:, None])
+    # In the rounding of the short cuts' cross-products, the faintest components could change places.
+    passes = (here.residuals <= solver.tol) & (here.variances > FAINT_SHARE * variances.sum())
+    count = int(np.logical_and.accumulate(passes).sum())
+    if not count:
+        return None
+    here = here.first(count)
+    has_faint_columns = variances[variances > 0].min() < FAINT_SHARE * variances.max()
+    return Summit(_polished(landscape, here) if has_faint_columns else here, candidates.steps)
+
+
+def _with_found_polished(landscape: Landscape) -> Landscape:
+    """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
+    stepped = direction(landscape.covariance.times(landscape.found))
+    orthonormalised = np.linalg.solve(np.linalg.cholesky(stepped.T @ stepped), stepped.T).T
+    return replace(landscape, found=orthonormalised)
+
+
+def _score_rounding(landscape: Landscape) -> float:
+    """How far rounding can move the scores Xw. It is set by the columns that are not yet fully explained."""
+    found = landscape.found
+    outside = 1 - (found**2).sum(axis=1)  # of each column's own axis, squared
+    nearly_inside = np.flatnonzero(outside < 1e-6)  # there the subtraction has lost its digits
+    axes = np.zeros((len(found), len(nearly_inside)))
+    axes[nearly_inside, np.arange(len(nearly_inside))] = 1
+    outside[nearly_inside] = (project_off(axes, found) ** 2).sum(axis=0)
+    return 20 * EPSILON * float(np.sqrt(landscape.covariance.variances @ outside))
+
+
+def _rounding_variance(covariance: Covariance, directions: Matrix) -> Vector:
     """The variance that rounding alone can show along each direction: in our sums, and in the data itself."""
     in_sums = (20 * EPSILON * np.sqrt(covariance.variances) @ np.abs(directions)) ** 2
     in_data = length(np.spacing(np.abs(covariance.mean))[:, None] * directions) ** 2

@@ -2,30 +2,37 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, project_off
+from pca_cli.core.solver.ascent import LARGEST_BLOCK
 from pca_cli.core.summary.covariance import Covariance
+from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.running.machine import require_memory
 
-MANY = 48  # components, which is more than one block of the ascent holds
-SKETCH = 24
-PROBES = 4  # random directions
+SKETCH_DIRECTIONS = 24
+PROBE_DIRECTIONS = 4
+
 Climb = Iterator[tuple[Vector, int]]  # directions, each with the steps that it took
 
 
-def are_many(components: int, covariance: Covariance) -> bool:
-    """So that one step in the whole space is quicker than a climb."""
-    return components > MANY and 24 * components >= len(covariance.mean) and not covariance.is_wide
+class Candidates(NamedTuple):
+    directions: Matrix
+    steps: int
 
 
-def best_in_whole_space(covariance: Covariance) -> tuple[Vector, Matrix]:
+def suits_one_step(components: int, covariance: ScatterRoot) -> bool:
+    """Whether so many are wanted that one step in the whole space is quicker than a climb."""
+    return components > LARGEST_BLOCK and 24 * components >= len(covariance.mean) and not covariance.is_wide
+
+
+def best_in_whole_space(covariance: ScatterRoot) -> tuple[Vector, Matrix]:
     """The step problem, where the span is all of the space: sums of squares and directions, the best first."""
     d = len(covariance.mean)
-    # Five matrices, and as many for the refit that runs beside it.
-    require_memory(8 * 10 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
-    squares, directions = np.linalg.eigh(-covariance.cross_products)  # so that they need no reversing
+    require_memory(8 * 7 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
+    squares, directions = np.linalg.eigh(-covariance.cross_products)  # negated, so that they need no reversing
     return -squares, directions
 
 
@@ -35,44 +42,57 @@ def fewest_for(share: float, covariance: Covariance, seed: int) -> int:
     A sketch takes in the strong ones. Of the rest, m can hold no more than √m times its Frobenius norm.
     """
     d = len(covariance.mean)
-    if d <= 4 * MANY or covariance.is_wide:
+    if d <= 4 * LARGEST_BLOCK or (isinstance(covariance, ScatterRoot) and covariance.is_wide):
         return 0
     trace = covariance.variances.sum()
-    noise = generator(seed, 3).standard_normal((d, SKETCH + PROBES))
-    strong = np.asarray(np.linalg.qr(covariance.times(noise[:, :SKETCH]) / trace)[0])
-    products = covariance.times(np.hstack([strong, project_off(noise[:, SKETCH:], strong)])) / trace
-    missing = max(share - np.vdot(strong, products[:, :SKETCH]), 0)
-    squared_norm = np.square(project_off(products[:, SKETCH:], strong)).sum() / PROBES
-    return int(min(missing**2 / (squared_norm + EPSILON), d))
+    noise = generator(seed, 3).standard_normal((d, SKETCH_DIRECTIONS + PROBE_DIRECTIONS))
+    sketch, probes = np.hsplit(noise, [SKETCH_DIRECTIONS])
+    strong = np.asarray(np.linalg.qr(covariance.times(sketch) / trace)[0])
+    products = covariance.times(np.hstack([strong, project_off(probes, strong)])) / trace
+    of_strong, of_probes = np.hsplit(products, [SKETCH_DIRECTIONS])
+    still_needed = max(share - np.vdot(strong, of_strong), 0)
+    squared_norm = np.square(project_off(of_probes, strong)).sum() / PROBE_DIRECTIONS
+    return int(min(still_needed**2 / (squared_norm + EPSILON), d))
 
 
 class Shortcuts:
-    def __init__(self, covariance: Covariance, climb: Callable[[Covariance], Climb]) -> None:
+    def __init__(self, covariance: ScatterRoot, climb: Callable[[ScatterRoot], Climb]) -> None:
         self._covariance = covariance
         # For wide X, the components of Xᵀ are those of a small matrix, and Xᵀ turns them into ours.
-        self._in_rows = climb(covariance.transposed) if covariance.is_wide else None
+        self._transposed_climb = climb(covariance.transposed) if covariance.is_wide else None
         self._climbed: list[tuple[Vector, int]] = []
-        self._best: Matrix | None = None
+        self._whole_space: Matrix | None = None
 
-    def candidates(self, found: Matrix, needed: int, share: float | None) -> tuple[Matrix, int] | None:
-        """Directions for the components after those `found`, and the steps that they took.
+    @property
+    def is_wide(self) -> bool:
+        return self._covariance.is_wide
+
+    def candidates(self, found: Matrix, needed: int, share: float | None) -> Candidates | None:
+        """Directions for the components after those `found`.
 
         The gradient is flat at every component, so the test cannot tell that one was passed over. One that
         failed it must come again here, or never be followed.
         """
-        covariance = self._covariance
+        if self._transposed_climb is not None:
+            return self._from_transposed(self._transposed_climb, found, needed)
+        return self._from_whole_space(found.shape[1], needed, share)
+
+    def _from_transposed(self, climb: Climb, found: Matrix, needed: int) -> Candidates | None:
         done = found.shape[1]
-        if self._in_rows is not None:
-            self._climbed += islice(self._in_rows, max(done + needed - len(self._climbed), 0))
-            climbed = self._climbed[done : done + needed]
-            if not climbed:
-                return None
-            directions, steps = zip(*climbed, strict=True)
-            return direction(project_off(covariance.rows_times(np.transpose(directions)), found)), max(steps)
-        if self._best is None and not are_many(needed, covariance):
+        self._climbed += islice(climb, max(done + needed - len(self._climbed), 0))
+        climbed = self._climbed[done : done + needed]
+        if not climbed:
             return None
-        if self._best is None:  # the span of so many directions and their gradients is all of the space
-            variances, self._best = best_in_whole_space(covariance)
+        directions, steps = zip(*climbed, strict=True)
+        ours = self._covariance.transposed_times(np.transpose(directions))
+        return Candidates(direction(project_off(ours, found)), max(steps))
+
+    def _from_whole_space(self, done: int, needed: int, share: float | None) -> Candidates | None:
+        if self._whole_space is None:
+            if not suits_one_step(needed, self._covariance):
+                return None
+            # The span of so many directions and their gradients is all of the space.
+            squares, self._whole_space = best_in_whole_space(self._covariance)
             if share is not None:
-                needed = int(np.searchsorted(variances.cumsum(), share * variances.sum())) + 1 - done
-        return np.asfortranarray(self._best[:, done : done + max(needed, 1)]), 1
+                needed = int(np.searchsorted(squares.cumsum(), share * squares.sum())) + 1 - done
+        return Candidates(np.asfortranarray(self._whole_space[:, done : done + max(needed, 1)]), steps=1)

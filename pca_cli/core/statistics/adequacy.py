@@ -4,7 +4,8 @@ import numpy as np
 
 from pca_cli.core.arrays import Vector
 from pca_cli.core.monitoring.limits import chi2_p
-from pca_cli.core.summary.covariance import Covariance
+from pca_cli.core.summary.covariance import Covariance, standardised
+from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import PcaError
 from pca_cli.values import Value
 
@@ -23,7 +24,9 @@ class Adequacy(Value):
         remedy = "KMO and Bartlett's test need the inverse of the correlations."
         if n <= d:
             raise PcaError(f"{remedy} {n:,.0f} rows of {d:,} columns give none: choose fewer columns than rows.")
-        rows = np.vstack(covariance.rescaled(True).blocks) / np.sqrt(covariance.divisor)
+        if not isinstance(covariance, ScatterRoot):
+            raise PcaError(f"{remedy} Choose fewer columns with --top.")
+        rows = np.vstack(standardised(covariance).blocks) / np.sqrt(covariance.divisor)
         _, sizes, axes = np.linalg.svd(rows, full_matrices=False)
         if len(sizes) < d or sizes[-1] < 1e-10:
             raise PcaError(f"{remedy} There is none, since a column is constant or follows from others. Leave it out.")

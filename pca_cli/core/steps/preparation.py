@@ -1,17 +1,30 @@
-"""From the cells of a table to the columns that are analysed."""
+"""From the columns that are read to the columns that are analysed: the steps, then --top, then the categories."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.core.steps.categories import Category
-from pca_cli.core.steps.step import Step
-from pca_cli.errors import PcaError
-from pca_cli.settings import MissingPolicy
+from pca_cli.core.steps.step import Rows, Step
+from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
 
-Place = Callable[[int, str | None], object]  # where a row or one of its cells is, for a message
+AnyRows = TypeVar("AnyRows", bound=Rows)
+
+
+class Top(Step):
+    """Keeps some of the columns, after a step that needed them all."""
+
+    kept: Indices
+    names: tuple[str, ...]
+
+    def columns_after(self, columns: Sequence[str]) -> Sequence[str]:
+        return self.names
+
+    def apply(self, rows: Rows) -> Matrix:
+        return rows.values[:, self.kept]
 
 
 class Preparation(Value):
@@ -23,14 +36,29 @@ class Preparation(Value):
     row_weights: str | None = None  # the column that held them
 
     @cached
+    def all_steps(self) -> tuple[Step, ...]:
+        return (*self.steps, *filter(None, [self._top]), *self.categories)
+
+    @cached
     def columns(self) -> tuple[str, ...]:
-        numbers = self.inputs if self._top is None else tuple(self.inputs[j] for j in self._top)
-        return (*numbers, *(name for category in self.categories for name in category.indicator_names))
+        columns: Sequence[str] = self.inputs
+        for step in self.all_steps:
+            columns = step.columns_after(columns)
+        return tuple(columns)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The columns that the steps read beside the inputs."""
+        return tuple(dict.fromkeys(name for step in self.all_steps for name in step.needs))
 
     @property
     def sources(self) -> tuple[str, ...]:
         """The columns of a table that the analysed ones are made from."""
         return (*self.inputs, *(category.column for category in self.categories))
+
+    @property
+    def indicator_count(self) -> int:
+        return sum(len(category.levels) for category in self.categories)
 
     @property
     def is_row_wise(self) -> bool:
@@ -39,51 +67,43 @@ class Preparation(Value):
     @property
     def lasting_steps(self) -> tuple[Step, ...]:
         """Those that `invert` does not undo."""
-        return self.steps[: max((i + 1 for i, step in enumerate(self.steps) if step.is_row_wise), default=0)]
+        lasting = list(self.steps)
+        while lasting and lasting[-1].is_reversible:
+            lasting.pop()
+        return tuple(lasting)
 
-    def apply(self, rows: Matrix, text: Mapping[str, Sequence[str]], place: Place) -> Matrix:
+    def apply(self, rows: AnyRows) -> AnyRows:
         """`rows` has the columns `inputs`. A gap stays a gap, and a row-wise step spreads it over its row."""
-        for number, step in enumerate(self.steps):
-            self.check(step, rows, place, after=self.steps[number - 1] if number else None)
-            rows = step.apply(rows)
-        if self._top is not None:
-            rows = rows[:, self._top]
-        if not self.categories:
-            return rows
-        allows_gaps = self.missing != "error"
-        return np.hstack([rows, *(one.indicators(text[one.column], allows_gaps, place) for one in self.categories)])
+        previous = None
+        for step in self.all_steps:
+            step.check(rows, allows_gaps=self.missing != "error", after=previous)
+            rows = rows.with_values(step.columns_after(rows.columns), step.apply(rows))
+            previous = step
+        return rows
 
-    def check(self, step: Step, rows: Matrix, place: Place, after: Step | None = None) -> None:
-        earlier = f"after {after.caption}, " if after else ""
-        cells = step.refused_cells(rows)
-        if cells is not None and cells.any():
-            i, j = np.argwhere(cells)[0]
-            raise PcaError(f"{place(i, self.inputs[j])}: {earlier}{rows[i, j]:g} {step.cell_complaint}")
-        whole = step.refused_rows(rows)
-        if whole is not None and whole.any():
-            raise PcaError(f"{place(int(whole.argmax()), None)}: {earlier}{step.row_complaint}")
+    def invert(self, values: Matrix) -> Matrix:
+        """Undo the steps from the last, as far back as they can be undone."""
+        numbers, indicators = np.split(values, [values.shape[-1] - self.indicator_count], axis=-1)
+        for step in reversed(self.steps[len(self.lasting_steps) :]):
+            narrowed = step.of_columns(self._top.kept) if self._top else step
+            numbers = narrowed.invert(numbers)
+        return np.concatenate([numbers, indicators], axis=-1)
 
-    def with_top(self, chosen: Indices) -> "Preparation":
+    def with_top(self, kept: Indices) -> "Preparation":
         """With only these of the columns that it now gives."""
-        if len(chosen) == len(self.columns):
+        if len(kept) == len(self.columns):
             return self
-        narrowed = replace(self, below_top=(*self.below_top, *np.delete(np.array(self.columns, object), chosen)))
+        passed_over = np.delete(np.array(self.columns, object), kept)
+        narrowed = replace(self, below_top=(*self.below_top, *passed_over))
         if self.is_row_wise:
             return narrowed
-        steps = tuple(step.of_columns(chosen) for step in self.steps)
-        return replace(narrowed, inputs=tuple(self.inputs[j] for j in chosen), steps=steps)
-
-    def invert(self, rows: Matrix) -> Matrix:
-        """Undo the steps from the last, as far back as they can be undone."""
-        width = rows.shape[-1] - sum(len(category.levels) for category in self.categories)
-        numbers = rows[..., :width]
-        for step in reversed(self.steps[len(self.lasting_steps) :]):
-            numbers = (step if self._top is None else step.of_columns(self._top)).invert(numbers)
-        return np.concatenate([numbers, rows[..., width:]], axis=-1)
+        steps = tuple(step.of_columns(kept) for step in self.steps)
+        return replace(narrowed, inputs=tuple(self.inputs[j] for j in kept), steps=steps)
 
     @cached
-    def _top(self) -> Indices | None:
-        passed_over = set(self.below_top)
-        if not passed_over or not self.is_row_wise:
+    def _top(self) -> Top | None:
+        if not self.below_top or not self.is_row_wise:
             return None
-        return np.flatnonzero([name not in passed_over for name in self.inputs])
+        passed_over = set(self.below_top)
+        kept = np.flatnonzero([name not in passed_over for name in self.inputs])
+        return Top(kept, tuple(self.inputs[j] for j in kept))

@@ -2,36 +2,52 @@
 
 from collections.abc import Sequence
 
-from pca_cli.core.steps import step as steps
-from pca_cli.core.steps import vst
+from pca_cli.core.steps.by_column import Log, Log1p, Pareto
+from pca_cli.core.steps.compositions import CentredLogRatio, CountsPerMillion, Hellinger
+from pca_cli.core.steps.spectra import SavitzkyGolay, StandardNormalVariate
 from pca_cli.core.steps.step import Step
-from pca_cli.settings import NOT_EXACT, Fitting, MissingPolicy, require
+from pca_cli.core.steps.vst import VarianceStabilising
+from pca_cli.settings.checks import require, split_at_commas
+from pca_cli.settings.fitting import NOT_UPDATABLE, Fitting, MissingPolicy
 
-_ALL: tuple[type[Step], ...] = (
-    *(steps.Log1p, steps.Log, steps.CountsPerMillion, vst.VarianceStabilising, steps.CentredLogRatio, steps.Hellinger),
-    *(steps.StandardNormalVariate, steps.SavitzkyGolay, steps.Pareto),
+TRANSFORMS: tuple[type[Step], ...] = (
+    Log1p,
+    Log,
+    CountsPerMillion,
+    VarianceStabilising,
+    CentredLogRatio,
+    Hellinger,
+    StandardNormalVariate,
+    SavitzkyGolay,
+    Pareto,
 )
-STEPS = {step.name: step for step in _ALL}
+STEPS = TRANSFORMS  # all that a model file can hold
 
 
 def steps_of(fitting: Fitting) -> tuple[Step, ...]:
-    texts = ["log1p"] if fitting.log1p else [text for some in fitting.transform for text in some.split(",")]
-    chosen = []
-    for name, *arguments in (text.strip().lower().split(":") for text in texts):
-        require(name in STEPS, f"--transform has no step {name!r}. The steps are: {', '.join(STEPS)}.")
-        chosen.append(STEPS[name].parse(arguments))
-    names = [step.name for step in chosen]
+    """Those that --transform names, before they have learned anything."""
+    steps = tuple(map(_parse, ["log1p"] if fitting.log1p else split_at_commas(fitting.transform)))
+    names = [step.name for step in steps]
     require("vst" not in names[1:], "--transform vst needs raw counts, so it must come first.")
     if "pareto" in names:  # categories imply --scale
         require(not fitting.scale, "--transform pareto cannot go with --scale or --categorical, which would undo it.")
-    for name in (step.name for step in chosen if step.is_learned):
-        require(not fitting.updatable, f"--transform {name} cannot go with --updatable: {NOT_EXACT}.")
-        require(not fitting.robust, f"--transform {name} cannot go with --robust: it would learn from the bad rows.")
-    require_policy(chosen, fitting.missing)
-    return tuple(chosen)
+    for step in steps:
+        if step.is_learned:
+            option = f"--transform {step.name}"
+            require(not fitting.updatable, f"{option} cannot go with --updatable: {NOT_UPDATABLE}.")
+            require(not fitting.robust, f"{option} cannot go with --robust: it would learn from the bad rows.")
+    require_policy(steps, fitting.missing)
+    return steps
 
 
-def require_policy(chosen: Sequence[Step], missing: MissingPolicy) -> None:
-    for name in (step.name for step in chosen if step.is_row_wise):
-        clash = f"--missing {missing} cannot go with the step {name}, which needs whole rows"
-        require(missing in ("error", "drop"), f"{clash}. Use --missing drop.")
+def require_policy(steps: Sequence[Step], missing: MissingPolicy) -> None:
+    for step in steps:
+        clash = f"--missing {missing} cannot go with the step {step.name}, which needs whole rows"
+        require(not step.is_row_wise or missing in ("error", "drop"), f"{clash}. Use --missing drop.")
+
+
+def _parse(text: str) -> Step:
+    name, *arguments = text.lower().split(":")
+    by_name = {str(kind.__struct_config__.tag): kind for kind in TRANSFORMS}
+    require(name in by_name, f"--transform has no step {name!r}. The steps are: {', '.join(by_name)}.")
+    return by_name[name].parse(arguments)

@@ -1,205 +1,119 @@
-"""What can be done to the rows before they are demeaned. Each step is one class."""
+"""What a step is: it gets rows with named columns, may learn from them first, and gives new values."""
 
-from collections.abc import Callable
-from typing import ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
-from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.errors import PcaError
-from pca_cli.running.machine import require_room_for_scipy
-from pca_cli.settings import require
+from pca_cli.settings.checks import require
 from pca_cli.values import Value
 
-# A pass over the rows that a step takes, through a function of them.
-Measure = Callable[["Step", Callable[[Matrix], Matrix]], ColumnMoments]
+
+class Rows(Protocol):
+    """Some rows of a table, as the steps before have left them."""
+
+    @property
+    def columns(self) -> Sequence[str]: ...
+
+    @property
+    def values(self) -> Matrix:
+        """With NaN for a gap."""
+
+    @property
+    def text(self) -> Mapping[str, Sequence[str]]:
+        """The other columns that a step `needs`, as they were typed."""
+
+    @property
+    def row_weights(self) -> Vector | None: ...
+
+    def read(self, column: str, cells: Sequence[str]) -> Vector:
+        """Cells of one of those columns as numbers: NaN for a gap, and infinite for text."""
+
+    def place(self, row: int, column: str | None = None) -> object:
+        """Where a row or one of its cells is, for a message."""
+
+    def with_values(self, columns: Sequence[str], values: Matrix) -> Self: ...
 
 
-class Step(Value):
-    """Its fields are what the model file keeps of it."""
+# One pass over the fitted rows. It measures each block, and adds the results up with +.
+Survey = Callable[[Callable[[Rows], Any]], Any]
 
-    name: ClassVar[str]
-    is_row_wise: ClassVar[bool] = False  # so that it needs whole rows
+
+class Step(Value, tag_field="name"):
+    """Its tag and its fields are what the model file keeps of it."""
+
+    is_row_wise: ClassVar[bool] = False  # then it needs whole rows
     is_learned: ClassVar[bool] = False
+    is_reversible: ClassVar[bool] = False
     cell_complaint: ClassVar[str] = ""  # about a refused value, with the remedy
     row_complaint: ClassVar[str] = ""
 
     @classmethod
     def parse(cls, arguments: list[str]) -> Self:
-        require(not arguments, f"--transform {cls.name} takes nothing after a colon.")
+        """From what follows its name in --transform."""
+        require(not arguments, f"--transform {cls.__struct_config__.tag} takes nothing after a colon.")
         return cls()
+
+    @property
+    def name(self) -> str:
+        return str(self.__struct_config__.tag)
 
     @property
     def caption(self) -> str:
         return self.name
 
-    def learn(self, measure: Measure) -> Self:
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The columns that it reads beside the analysed ones."""
+        return ()
+
+    def learn(self, survey: Survey) -> Self:
         return self
 
-    def apply(self, rows: Matrix) -> Matrix:
+    def apply(self, rows: Rows) -> Matrix:
         raise NotImplementedError
 
-    def invert(self, rows: Matrix) -> Matrix:
-        """Asked only of a step that is not row-wise: those lose a row's size, or its level, for good."""
-        raise TypeError(f"{self.name} cannot be undone")
+    def columns_after(self, columns: Sequence[str]) -> Sequence[str]:
+        return columns
 
-    def refused_cells(self, rows: Matrix) -> Mask | None:
-        return None
-
-    def refused_rows(self, rows: Matrix) -> Mask | None:
-        return None
+    def invert(self, values: Matrix) -> Matrix:
+        """Asked only of a step that `is_reversible`."""
+        raise NotImplementedError
 
     def of_columns(self, columns: Indices) -> Self:
-        """The same step for some of the columns, unless it is row-wise."""
+        """The same step for some of the columns. It is not asked of one that is row-wise."""
         return self
 
     def fits(self, width: int) -> bool:
         """Whether what it has learned is sound, for rows of this width."""
         return True
 
+    def refused_cells(self, values: Matrix) -> Mask | None:
+        return None
 
-class Log1p(Step):
-    name = "log1p"
-    cell_complaint = "is −1 or less, so log1p cannot take it. Correct it, or mark it as missing with --na."
+    def refused_rows(self, values: Matrix) -> Mask | None:
+        return None
 
-    @property
-    def caption(self) -> str:
-        return "log(1 + x)"
+    def check(self, rows: Rows, allows_gaps: bool = True, after: "Step | None" = None) -> None:
+        """Name the first cell or row that it cannot take."""
+        earlier = f"after {after.caption}, " if after else ""
+        cells = self.refused_cells(rows.values)
+        if cells is not None and cells.any():
+            i, j = np.argwhere(cells)[0]
+            raise PcaError(f"{rows.place(i, rows.columns[j])}: {earlier}{rows.values[i, j]:g} {self.cell_complaint}")
+        whole_rows = self.refused_rows(rows.values)
+        if whole_rows is not None and whole_rows.any():
+            raise PcaError(f"{rows.place(int(whole_rows.argmax()))}: {earlier}{self.row_complaint}")
 
-    def apply(self, rows: Matrix) -> Matrix:
-        return np.log1p(rows)
+    def column_moments(self, survey: Survey, function: Callable[[Matrix], Matrix]) -> ColumnMoments:
+        """The mean and the variance of each column of some function of the values."""
+        moments: ColumnMoments = survey(partial(self._block_moments, function))
+        return moments
 
-    def invert(self, rows: Matrix) -> Matrix:
-        return np.expm1(rows)
-
-    def refused_cells(self, rows: Matrix) -> Mask:
-        return rows <= -1
-
-
-class Log(Step):
-    name = "log"
-    cell_complaint = "is not above 0, so log cannot take it. Correct it, or fit with log1p if 0 is a real value."
-
-    def apply(self, rows: Matrix) -> Matrix:
-        return np.log(rows)
-
-    def invert(self, rows: Matrix) -> Matrix:
-        return np.exp(rows)
-
-    def refused_cells(self, rows: Matrix) -> Mask:
-        return rows <= 0
-
-
-class OfCounts(Step):
-    is_row_wise = True
-    cell_complaint = "is negative, so it is no count or amount. Correct it, or mark it as missing with --na."
-    row_complaint = "the row is all zeros, so it has no total to go by. Leave it out with --drop-rows."
-
-    def refused_cells(self, rows: Matrix) -> Mask:
-        return rows < 0
-
-    def refused_rows(self, rows: Matrix) -> Mask:
-        return np.asarray(~rows.any(axis=1))
-
-
-class CountsPerMillion(OfCounts):
-    name = "cpm"
-
-    def apply(self, rows: Matrix) -> Matrix:
-        return np.asarray(1e6 * rows / rows.sum(axis=1, keepdims=True))
-
-
-class Hellinger(OfCounts):
-    name = "hellinger"
-
-    def apply(self, rows: Matrix) -> Matrix:
-        return np.asarray(np.sqrt(rows / rows.sum(axis=1, keepdims=True)))
-
-
-class CentredLogRatio(Step):
-    name = "clr"
-    is_row_wise = True
-    cell_complaint = "is not above 0, so clr cannot take it. Replace zeros by a detection limit, or fit with hellinger."
-
-    def apply(self, rows: Matrix) -> Matrix:
-        return _less_row_means(np.log(rows))
-
-    def refused_cells(self, rows: Matrix) -> Mask:
-        return rows <= 0
-
-
-class StandardNormalVariate(Step):
-    name = "snv"
-    is_row_wise = True
-    row_complaint = "the row is constant, so snv cannot scale it. Leave it out with --drop-rows."
-
-    def apply(self, rows: Matrix) -> Matrix:
-        return np.asarray(_less_row_means(rows) / rows.std(axis=1, ddof=1, keepdims=True))
-
-    def refused_rows(self, rows: Matrix) -> Mask:
-        return np.asarray(np.ptp(rows, axis=1) < 1e-150)
-
-
-class SavitzkyGolay(Step):
-    name = "savgol"
-    is_row_wise = True
-    window: int
-    degree: int
-    derivative: int
-
-    @classmethod
-    def parse(cls, arguments: list[str]) -> Self:
-        usage = "--transform savgol:W:P:D needs an odd window W, a degree P below it, and a derivative D of at most P"
-        require(len(arguments) == 3 and all(text.isdecimal() and len(text) < 9 for text in arguments), f"{usage}.")
-        step = cls(*map(int, arguments))
-        require(step.fits(step.window), f"{usage}, as in savgol:11:2:1.")
-        return step
-
-    @property
-    def caption(self) -> str:
-        return f"savgol:{self.window}:{self.degree}:{self.derivative}"
-
-    def apply(self, rows: Matrix) -> Matrix:
-        require_room_for_scipy()
-        from scipy.signal import savgol_filter  # slow to load
-
-        if not self.fits(rows.shape[1]):
-            raise PcaError(f"The window of {self.caption} is wider than the {rows.shape[1]} columns. Narrow it.")
-        smooth = np.full_like(rows, np.nan)
-        whole = is_complete(rows)
-        if whole.any():
-            smooth[whole] = savgol_filter(rows[whole], self.window, self.degree, self.derivative)
-        return smooth
-
-    def fits(self, width: int) -> bool:
-        return self.window % 2 == 1 and 0 <= self.derivative <= self.degree < self.window <= width
-
-
-class Pareto(Step):
-    name = "pareto"
-    is_learned = True
-    divisors: Vector | None = None
-
-    def learn(self, measure: Measure) -> Self:
-        variances = measure(self, np.asarray).variances
-        return type(self)(np.where(variances > 0, variances, 1) ** 0.25)
-
-    def apply(self, rows: Matrix) -> Matrix:
-        return np.asarray(rows / np.asarray(self.divisors))
-
-    def invert(self, rows: Matrix) -> Matrix:
-        return np.asarray(rows * np.asarray(self.divisors))
-
-    def of_columns(self, columns: Indices) -> Self:
-        return type(self)(np.asarray(self.divisors)[columns])
-
-    def fits(self, width: int) -> bool:
-        return self.divisors is not None and self.divisors.shape == (width,) and bool((self.divisors > 0).all())
-
-
-def _less_row_means(rows: Matrix) -> Matrix:
-    """Twice, or the rounding of the mean would pass for one more component."""
-    rows = rows - rows.mean(axis=1, keepdims=True)
-    return np.asarray(rows - rows.mean(axis=1, keepdims=True))
+    def _block_moments(self, function: Callable[[Matrix], Matrix], rows: Rows) -> ColumnMoments:
+        self.check(rows)
+        return ColumnMoments.of(function(rows.values), rows.row_weights)

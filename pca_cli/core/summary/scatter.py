@@ -20,10 +20,12 @@ class Scatter(Value):
     @classmethod
     def folded(cls, parts: Sequence["Scatter"]) -> "Scatter":
         """The sum, in no more rows than it has columns. Only nearly collinear columns pay for a QR."""
-        loose, matrices = ([part for part in parts if part.is_matrix == wanted] for wanted in (False, True))
-        if matrices or sum(len(part.held) for part in loose) > parts[0].held.shape[1]:
-            short = np.vstack([part.held[: 0 if _is_tall(part) else None] for part in loose])  # quicker as one product
-            total = short.T @ short
+        loose = [part for part in parts if not part.is_matrix]
+        matrices = [part for part in parts if part.is_matrix]
+        d = parts[0].held.shape[1]
+        if matrices or sum(len(part.held) for part in loose) > d:
+            short = np.vstack([np.empty((0, d)), *(part.held for part in loose if not _is_tall(part))])
+            total = short.T @ short  # quicker as one product
             for part in (*filter(_is_tall, loose), *matrices):
                 total += part.matrix
             if _is_well_conditioned(total):

@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.gaps.filling import observed_mean
-from pca_cli.core.summary.covariance import Covariance
+from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.core.summary.moments import Moments
 from pca_cli.core.summary.scatter import Scatter
 from pca_cli.values import Value, replace
@@ -38,8 +38,9 @@ class Summary(Value):
         if not fill_gaps:
             return cls((Moments.of(rows, row_weights),))._bounded()
         seen = ~np.isnan(rows)
-        mean = observed_mean(rows, row_weights)
-        return cls((Moments.of(np.hstack([np.where(seen, rows - mean, 0.0), seen]), row_weights),), (mean,))._bounded()
+        filling = observed_mean(rows, row_weights)
+        with_flags = np.hstack([np.where(seen, rows - filling, 0.0), seen])
+        return cls((Moments.of(with_flags, row_weights),), (filling,))._bounded()
 
     @classmethod
     def of_pieces(cls, pieces: Iterable[Matrix], mapper: Mapper) -> "Summary":
@@ -70,7 +71,7 @@ class Summary(Value):
         alike = self._with_one_filling()
         return Summary((Moments.merged(alike.parts),), alike.fillings[:1], is_held=False)
 
-    def covariance(self, mapper: Mapper = map) -> Covariance:
+    def covariance(self, mapper: Mapper = map) -> ScatterRoot:
         whole = self._with_one_filling() if self.is_held else self.folded()
         between = Moments.between(whole.parts)
         mean = between.mean
@@ -81,8 +82,9 @@ class Summary(Value):
             blocks = [block[:, :d].copy() for block in blocks]
         count = between.weight**2 / between.squared_weight
         divisor = between.weight - between.squared_weight / between.weight
-        has_rows = self.is_held and between.weight == between.squared_weight == between.count
-        return Covariance(between.count, count, divisor, mean, blocks, mapper, has_rows)
+        is_unweighted = between.weight == between.squared_weight == between.count
+        kind = HeldRows if self.is_held and is_unweighted else ScatterRoot
+        return kind(between.count, count, divisor, mean, blocks, mapper)
 
     @property
     def _is_tall(self) -> bool:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pca_cli.core.arrays import Matrix, Vector
-from pca_cli.core.model import Projected
+from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
@@ -32,7 +32,11 @@ def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     alarms = _alarms(analysis, canvas)
     if np.isinf(alarms.usual.q):
         model = analysis.model
-        reason = "too few rows are left to set a limit" if model.residual_variance else "they leave no residual"
+        reason = (
+            "too few rows are left to set a limit"
+            if model.decomposition.residual_variance
+            else "they leave no residual"
+        )
         raise PcaError(f"With {counted(model.k, 'component')}, {reason}, so there is no Q to draw. Lower -k.")
     return outliers_figure(_scene(analysis, canvas, alarms), alarms)
 
@@ -130,7 +134,11 @@ def _the_row(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> tuple[str, P
     centred, limits = found[0]
     if np.isnan(centred).any():
         raise PcaError(f"The row {quoted(wanted)} has missing cells, so it has no score. Give --missing mean.")
-    return wanted if column or number != wanted else f"row {wanted}", Projected(analysis.model, centred), limits
+    return (
+        wanted if column or number != wanted else f"row {wanted}",
+        Projected(analysis.model.decomposition, centred),
+        limits,
+    )
 
 
 def _alarms(analysis: Analysis, canvas: Canvas) -> Alarms:

@@ -22,7 +22,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
-from pca_cli.settings import Picture
+from pca_cli.settings.picture import Picture
 from pca_cli.values import Value
 from pca_cli.wording import printable
 
@@ -61,13 +61,22 @@ _NO_DATES = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"Creation
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+class Plot(Figure):
+    def _repr_png_(self) -> bytes:
+        """So that a notebook shows it, though pyplot has not been set up."""
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
+        return image.getvalue()
+
+
 class Canvas(Value):
     model: Model
     picture: Picture
     has_new_rows: bool = False
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
-        figure = Figure(self.picture.size or (width, height), dpi=self.picture.dpi, layout="constrained")
+        width, height = self.picture.size or (width, height)
+        figure = Plot((width, height), dpi=self.picture.dpi, layout="constrained")
         FigureCanvasAgg(figure)
         if self.picture.title:
             figure.suptitle(_wrapped(printable(self.picture.title), figure, 12), size=12)
@@ -84,18 +93,18 @@ class Canvas(Value):
         model = self.model
         preparation = self.model.preparation
         steps = [step.caption for step in preparation.steps]
-        steps.append("centred" if model.scale is None else "centred and scaled")
+        steps.append("centred" if model.decomposition.scale is None else "centred and scaled")
         if preparation.missing != "error":
             steps.append(_GAPS[preparation.missing])
         if preparation.row_weights:
             steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
-        if model.outsiders is not None:
+        if model.provenance.outsiders is not None:
             steps.append("robust fit")
-        if model.rotation and self.picture.kind != "scree":
-            steps.append(f"{model.rotation.name} rotation")
-        n = f"n = {model.n_samples:,}"
-        if rows not in (None, model.n_samples):
-            n = f"n = {rows:,}, on a model of {model.n_samples:,}"
+        if model.decomposition.rotation and self.picture.kind != "scree":
+            steps.append(f"{model.decomposition.rotation.name} rotation")
+        n = f"n = {model.decomposition.n_samples:,}"
+        if rows not in (None, model.decomposition.n_samples):
+            n = f"n = {rows:,}, on a model of {model.decomposition.n_samples:,}"
         variables = f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
         caption = " ".join([f"{n}; {variables}, {', '.join(steps)}.", *filter(None, notes)])
         figure.supxlabel(_wrapped(caption, figure, 7.5), x=0.012, ha="left", size=7.5, color="#555555", gid="caption")

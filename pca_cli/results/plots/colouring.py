@@ -16,14 +16,15 @@ from matplotlib.lines import Line2D
 from pca_cli import log
 from pca_cli.core.arrays import TINY, Mask, Matrix, Vector
 from pca_cli.core.monitoring.limits import group_radius
-from pca_cli.core.steps.categories import NO_LEVEL
+from pca_cli.core.steps.levels import NO_LEVEL
 from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
 from pca_cli.results.plots.canvas import BLUE, GREY, INK, PALETTE, as_drawn, draw_ellipse
 from pca_cli.results.plots.points import Points
 from pca_cli.tables.cells.dates import days
 from pca_cli.tables.names import tidy
-from pca_cli.tables.roles.kinds import Kind, Profile, kind_of
+from pca_cli.tables.roles.kinds import Profile, kind_of
+from pca_cli.tables.roles.role import Role
 from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
 
@@ -184,14 +185,14 @@ def _quantity(points: Points, name: str) -> tuple[Vector | None, bool]:
     cells = points.cells(name)
     profile = Profile.of(cells, points.formats[name])
     kind = kind_of(name, profile)
-    if kind in (Kind.TEXT, Kind.EMPTY):
+    if kind in (Role.TEXT, Role.EMPTY):
         try:
             values = days(cells, name) if len(set(cells)) > MOST_CODES else None
             return values, values is not None
         except PcaError as error:
             log.warning(f"{error} They are coloured as categories.")
             return None, False
-    most = MOST_IN_LEGEND if kind is Kind.CLASS else min(MOST_CODES, max(2, points.count / 2))
+    most = MOST_IN_LEGEND if kind is Role.CLASS else min(MOST_CODES, max(2, points.count / 2))
     if not profile.fractions and len(profile.levels) <= most and not points.groups.overflowed:
         return None, False
     values = points.values(name)

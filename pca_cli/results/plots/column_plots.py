@@ -51,7 +51,7 @@ def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     chosen = model.view.pattern[:, pcs]
     measure = model.view.pattern_name.capitalize()
-    if canvas.picture.n is None and (axis := _axis(model.columns, model.components[0])):
+    if canvas.picture.n is None and (axis := _axis(model.columns, model.decomposition.components[0])):
         return _weight_lines(canvas, pcs, chosen, *axis)
     # Each component in turn names its next heaviest column.
     count = canvas.picture.n or (len(chosen) if len(chosen) <= ALL_BARS else BARS)

@@ -9,7 +9,7 @@ from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots import alarm_plots, column_plots, fit_plots, row_plots
 from pca_cli.results.plots.canvas import Canvas, house_style, saved
-from pca_cli.settings import COMPONENTS_SHOWN, Picture
+from pca_cli.settings.picture import Picture
 from pca_cli.wording import counted
 
 Plot = Callable[[Analysis, Canvas, Sequence[int]], Figure]
@@ -35,13 +35,13 @@ def rendered(analysis: Analysis, picture: Picture, form: str) -> bytes:
 
 def draw(analysis: Analysis, picture: Picture) -> Figure:
     """Call it within `house_style`."""
-    canvas = Canvas(analysis.model, picture, analysis.is_saved_model)
+    canvas = Canvas(analysis.model, picture, analysis.has_new_rows)
     return KINDS[picture.kind](analysis, canvas, shown_components(analysis.model, picture))
 
 
 def shown_components(model: Model, picture: Picture) -> list[int]:
     """Counting from 0."""
-    fewest, usual, _ = COMPONENTS_SHOWN.get(picture.kind, (0, 0, 0))
+    fewest, usual, _ = picture.component_count
     pcs = picture.pcs or range(1, max(fewest, min(model.k, usual)) + 1)
     last = max(pcs, default=0)
     if last > model.k:

@@ -10,29 +10,31 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pca_cli.core.arrays import EPSILON, Vector
-from pca_cli.core.solver.choosing import above, broken_stick_shares, chance_variances, kaiser_share
 from pca_cli.core.solver.components import find_components, trace_climb
+from pca_cli.core.solver.rules import broken_stick_shares, chance_variances, kaiser_share, leading_above
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, SKY, VERMILION, Canvas, logarithmic, open_frame
-from pca_cli.settings import DEFAULT_K, Solver
+from pca_cli.settings.fitting import DEFAULT_K, Solver
 from pca_cli.values import replace
 from pca_cli.wording import counted
 
 
 def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
-    errors = analysis.model.target.curve
-    shares = _variances_past_k(analysis) / model.total_variance
+    errors = analysis.model.provenance.target.curve
+    shares = _variances_past_k(analysis) / model.decomposition.total_variance
     numbers = np.arange(1, len(shares) + 1)
     rules = [
-        ("Kaiser's rule", np.full(len(shares), kaiser_share(model)), INK, ":"),
-        ("Broken stick", broken_stick_shares(model, len(shares)), VERMILION, "--"),
+        ("Kaiser's rule", np.full(len(shares), kaiser_share(model.decomposition.column_variance)), INK, ":"),
+        ("Broken stick", broken_stick_shares(model.decomposition.most_components, len(shares)), VERMILION, "--"),
     ]
-    if model.scale is not None and not model.preparation.categories:  # its limits are those of correlations
-        rows = round(model.effective_rows)
-        columns = round(model.total_variance)
-        chance = np.pad(chance_variances(rows, columns, model.convergence.solver.seed), (0, len(shares)))
-        rules.append(("Parallel analysis", chance[: len(shares)] / model.total_variance, BLUE, "-."))
+    if (
+        model.decomposition.scale is not None and not model.preparation.categories
+    ):  # its limits are those of correlations
+        rows = round(model.decomposition.effective_rows)
+        columns = round(model.decomposition.total_variance)
+        chance = np.pad(chance_variances(rows, columns, model.provenance.solver.seed), (0, len(shares)))
+        rules.append(("Parallel analysis", chance[: len(shares)] / model.decomposition.total_variance, BLUE, "-."))
 
     figure = canvas.figure(6.5, 6.2 if errors else 4.6)
     axes, *below = figure.subplots(1 + bool(errors), height_ratios=[2.4, 1][: 1 + bool(errors)], squeeze=False)[:, 0]
@@ -42,8 +44,8 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     marker = "o" if few else ""
     axes.plot(numbers, shares.cumsum(), color=INK, marker=marker, markersize=3.5, linewidth=1, label="Cumulative")
     for name, limits, colour, dashes in rules:
-        count = int(above(shares, limits).sum())
-        keeps = f"{count} or more" if count == len(shares) < model.most_components else count or "none"
+        count = int(leading_above(shares, limits).sum())
+        keeps = f"{count} or more" if count == len(shares) < model.decomposition.most_components else count or "none"
         axes.plot(numbers, limits, color=colour, linestyle=dashes, linewidth=1.3, label=f"{name} keeps {keeps}")
     if few:
         names = [f"PC{number}\n{share:.1%}" for number, share in zip(numbers, shares, strict=True)]
@@ -55,14 +57,16 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
     open_frame(axes)
     if errors:
-        _draw_errors(below[0], errors, model.target.found or 0)
-    unseen_rule = model.target.k == "auto" and model.scale is None
+        _draw_errors(below[0], errors, model.provenance.target.found or 0)
+    unseen_rule = model.provenance.target.k == "auto" and model.decomposition.scale is None
     canvas.finish(
         figure,
         "A rule keeps the leading bars above its line.",
-        f"Parallel analysis of the correlations keeps {model.target.found or 'none'}." if unseen_rule else "",
+        f"Parallel analysis of the correlations keeps {model.provenance.target.found or 'none'}."
+        if unseen_rule
+        else "",
         "Grey bars are not kept in the model." if len(shares) > model.k else "",
-        "The shares are those before the rotation." if model.rotation else "",
+        "The shares are those before the rotation." if model.decomposition.rotation else "",
     )
     return figure
 
@@ -83,7 +87,7 @@ def _draw_errors(axes: Axes, errors: Sequence[float], chosen: int) -> None:
 
 def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
-    used = analysis.model.convergence.solver
+    used = analysis.model.provenance.solver
     assert analysis.covariance, "the command asks for DATA"
     figure = canvas.figure(8, 3.9)
     height, slope = figure.subplots(1, 2, sharex=True)
@@ -92,7 +96,7 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
         (replace(used, name="plain"), ORANGE, "--"),
         (replace(used, name="accelerated", eta=None), BLUE, "-"),
     ):
-        objective, residuals = trace_climb(analysis.covariance, model.weights[:, : pcs[0]], solver)
+        objective, residuals = trace_climb(analysis.covariance, model.decomposition.weights[:, : pcs[0]], solver)
         steps = len(objective) - 1
         longest = max(longest, len(objective))
         label = f"{_solver_name(solver)}: {'stopped after ' * (steps == solver.step_limit)}{counted(steps, 'step')}"
@@ -120,9 +124,9 @@ def _variances_past_k(analysis: Analysis) -> Vector:
     """The elbow shows only with some components beyond the kept ones, which a fresh fit can go on to find."""
     model = analysis.model
     wanted = max(DEFAULT_K, analysis.model.k + 2)
-    if analysis.covariance is None or model.k == DEFAULT_K or not model.residual_variance:
-        return model.explained_variance
-    found = islice(find_components(analysis.covariance, Solver(seed=model.convergence.solver.seed), wanted), wanted)
+    if analysis.covariance is None or model.k == DEFAULT_K or not model.decomposition.residual_variance:
+        return model.decomposition.explained_variance
+    found = islice(find_components(analysis.covariance, Solver(seed=model.provenance.solver.seed), wanted), wanted)
     return np.sort([component.variance for component in found])[::-1]
 
 

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Matrix, Vector, generator
-from pca_cli.core.model import Projected
+from pca_cli.core.projection import Projected
 from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
 from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.settings import Picture
+from pca_cli.settings.picture import Picture
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.numbers import TEXT, NumberFormat
 from pca_cli.tables.names import tidy
-from pca_cli.tables.roles.kinds import is_id_name
+from pca_cli.tables.roles.naming import is_id_name
 from pca_cli.values import Value, astuple, replace
 
 MOST_GROUPS = 1000  # that are counted; a column with more has no groups worth the name
@@ -118,7 +118,7 @@ class Gatherer:
         asked = (self.picture.color, self.picture.shape, self.picture.label, self.picture.x, *more_text)
         self.text = list(dict.fromkeys(name for name in asked if name is not None))
         self._groups = Groups()
-        self._random = generator(analysis.model.convergence.solver.seed)
+        self._random = generator(analysis.model.provenance.solver.seed)
         self._waiting = list[Rows]()
         self.seen = 0
         self._count = 0
@@ -142,8 +142,8 @@ class Gatherer:
 
     def points(self) -> Points:
         if not self._count:
-            raise PcaError(f"{self._analysis.rows.name} has no complete rows to draw.")
-        formats = {name: self._analysis.number_format(name) for name in self.text}
+            raise PcaError(f"{self._analysis.table.name} has no complete rows to draw.")
+        formats = {name: self._analysis.table.number_format(name) for name in self.text}
         return Points(self._thinned(), self._count, self._groups, formats, self.picture)
 
     def _thinned(self) -> Rows:
@@ -171,7 +171,7 @@ def gather(
 
 def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:
     def exact(name: str | None, option: str) -> str | None:
-        return None if name is None else analysis.all_names.select_one(name, option)
+        return None if name is None else analysis.table.schema.finder.select_one(name, option)
 
     if picture.label is None:
         label = _naming_column(analysis, ids_will_do=picture.judges_rows)
@@ -185,9 +185,9 @@ def _naming_column(analysis: Analysis, ids_will_do: bool) -> str | None:
     """The first carried column that gives the rows at the head different names."""
     ids = []
     for name in analysis.carried:
-        cells = analysis.rows.head(name)
+        cells = analysis.table.head_of(name)
         if len(set(cells)) >= 0.9 * len(cells) > 0:
-            if (analysis.number_format(name).read(cells) == TEXT).mean() > 0.5:
+            if (analysis.table.number_format(name).read(cells) == TEXT).mean() > 0.5:
                 return name
             if is_id_name(name):
                 ids.append(name)

@@ -15,7 +15,7 @@ from pca_cli.results.plots.column_plots import draw_arrows, strongest
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.points import gather
 from pca_cli.results.plots.scene import Scene
-from pca_cli.settings import DEFAULT_ALPHA
+from pca_cli.settings.projection import DEFAULT_ALPHA
 
 BIPLOT_ARROWS = 10
 _DASHES = ("-", "--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)), (0, (1, 4)))
@@ -75,10 +75,13 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     first = int(np.abs(directions[pcs[0]]).argmax())
     second = next(int(j) for j in np.argsort(-np.abs(directions[pcs[:2][-1]]), kind="stable") if j != first)
     pair = [first, second] if len(model.columns) > 2 else [0, 1]
-    spread = np.sqrt(np.where(model.column_variance > 0, model.column_variance, 1)[pair])
+    spread = np.sqrt(np.where(model.decomposition.column_variance > 0, model.decomposition.column_variance, 1)[pair])
     scene = Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.centred[:, pair], spread))
     figure = scene.figure()
-    units = [*(step.name for step in model.preparation.steps), "demeaned" if model.scale is None else "standardised"]
+    units = [
+        *(step.name for step in model.preparation.steps),
+        "demeaned" if model.decomposition.scale is None else "standardised",
+    ]
     x_name, y_name = (f"{as_drawn(model.columns[j], 40)} ({', '.join(units)})" for j in pair)
     axes = figure.add_subplot(xlabel=x_name, ylabel=y_name)
     scene.draw_plane(axes, (0, 1))
@@ -115,7 +118,9 @@ def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[in
 
 def limit_ellipse(canvas: Canvas, pcs: Sequence[int]) -> Matrix | None:
     """Its shape on any two of these components, if the rows are new."""
-    radius = t2_radius(canvas.model, canvas.picture.alpha or DEFAULT_ALPHA) if canvas.has_new_rows else np.inf
+    radius = (
+        t2_radius(canvas.model.decomposition, canvas.picture.alpha or DEFAULT_ALPHA) if canvas.has_new_rows else np.inf
+    )
     if not np.isfinite(radius):
         return None
     reach = radius * canvas.model.view.score_deviations[list(pcs)]

@@ -14,7 +14,7 @@ from pca_cli.results.plots.canvas import Canvas, as_drawn, plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.points import Points
-from pca_cli.settings import require
+from pca_cli.settings.checks import require
 from pca_cli.tables.cells.dates import days
 from pca_cli.tables.cells.numbers import holds_numbers
 from pca_cli.wording import quoted

@@ -3,12 +3,12 @@
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.model import Projected
+from pca_cli.core.projection import Projected
 from pca_cli.results.alarms import Alarms, causes
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.points import Gatherer, Points
 from pca_cli.results.supplementary import Relating, Relation
-from pca_cli.settings import Picture
+from pca_cli.settings.picture import Picture
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value
 
@@ -40,7 +40,7 @@ class Findings(Value):
         relating = Relating(analysis)
         axes = min(model.k, max(MOST_AXES, fewest_axes))
         spread = model.view.score_deviations[: min(axes, MOST_AXES)]
-        gatherer = Gatherer(analysis, picture, spread, analysis.extra_names[:MOST_COLUMNS])
+        gatherer = Gatherer(analysis, picture, spread, analysis.carried[:MOST_COLUMNS])
         worst = list[Outlier]()
         flagged = 0
 
@@ -52,14 +52,14 @@ class Findings(Value):
             highest = np.nan_to_num(excess.max(axis=1))
             over = int((highest > 1).sum())
             top = np.argsort(-highest, kind="stable")[: min(WORST, over)]
-            for i, text in zip(top.tolist(), causes(Projected(model, rows.centred[top]), excess[top], 3), strict=True):
+            for i, text in zip(top.tolist(), causes(rows.take(top), excess[top], 3, model.columns), strict=True):
                 worst.append(Outlier(highest[i], gatherer.seen + i + 1, xy[i, -2], xy[i, -1], text))
             worst = sorted(worst, key=lambda one: -one.excess)[:WORST]
             flagged = flagged + over
             gatherer.add(block, xy, highest)
             relating.add(block, rows.scores)
 
-        analysis.visit([*gatherer.text, *analysis.extra_names], add, work)
+        analysis.visit([*gatherer.text, *analysis.carried], add, work)
         return cls(gatherer.points(), axes, alarms, flagged, worst, relating.found())
 
     def strongest_relations(self) -> list[tuple[Relation, int, float]]:

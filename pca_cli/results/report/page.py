@@ -2,13 +2,16 @@
 
 import base64
 import html
-from collections.abc import Callable, Sequence
+import logging
+import os
+from collections.abc import Sequence
 from importlib.resources import files
 
 import numpy as np
 import orjson
 from matplotlib.figure import Figure
 
+from pca_cli import log
 from pca_cli.results import model_tables
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots import alarm_plots, row_plots
@@ -19,28 +22,31 @@ from pca_cli.results.rendering import Display, aligned
 from pca_cli.results.report import prose
 from pca_cli.results.report.explorer import explorer_data
 from pca_cli.results.report.findings import Findings
-from pca_cli.settings import Picture
-from pca_cli.values import Value, replace
+from pca_cli.settings.picture import Page, Picture
+from pca_cli.values import replace
 from pca_cli.wording import printable, shortened
 
 MOST_COMPONENTS = 12  # in a table
 DPI = 130  # of the crowds of points, which alone are pixels
 
 
-class Run(Value):
-    """What the page tells of how it was made."""
-
-    title: str
-    command: str
-    account: Callable[[], Sequence[tuple[bool, str]]]  # whether each line is a warning, and its text
-
-
-def page(analysis: Analysis, picture: Picture, pair: tuple[int, ...], bars: int | None, run: Run) -> bytes:
-    """`picture` says how to draw the rows, and `pair` which components to show first."""
+def page(analysis: Analysis, choices: Page, command: str, model_path: str | None = None) -> str:
     model = analysis.model
-    pcs = shown_components(analysis.model, Picture("scores", pair))
+    picture = choices.picture
+    bars = choices.n
+    pcs = shown_components(analysis.model, Picture("scores", choices.pcs))
+    given = [*(member.label for member in analysis.data.files.members), model_path, analysis.data.reading.meta]
+    paths = sorted(filter(None, given), key=len, reverse=True)
+
+    def without_folders(text: str) -> str:
+        for path in paths:
+            text = text.replace(path, os.path.basename(path))
+        return text
+
+    name = analysis.table.name
+    title = choices.title or without_folders(f"{name} against {model_path}" if model_path else f"PCA of {name}")
     findings = _with_telling_colour(Findings.of(analysis, picture, max(pcs) + 1))
-    canvas = Canvas(model, replace(picture, dpi=DPI), analysis.is_saved_model)
+    canvas = Canvas(model, replace(picture, dpi=DPI), analysis.has_new_rows)
     with house_style():
         sections = {
             "How many components": _variance(analysis),
@@ -49,11 +55,14 @@ def page(analysis: Analysis, picture: Picture, pair: tuple[int, ...], bars: int 
             "What the other columns go with": _relations(analysis, findings),
             "Outliers": _outliers(findings, canvas),
             "Methods": _tag("p", _text(prose.methods(model, findings.alarms.alpha)))
-            + _tag("pre", _tag("code", _text(run.command))),
+            + _tag("pre", _tag("code", _text(command))),
         }
         data = orjson.dumps(explorer_data(findings, canvas, pcs)).decode().replace("<", "\\u003c")
-    found = "".join(_tag("p", _text(sentence)) for sentence in prose.summary(model, findings, analysis.is_saved_model))
-    lines = (("<strong>Warning:</strong> " if warns else "") + _text(line) for warns, line in run.account())
+    found = "".join(_tag("p", _text(sentence)) for sentence in prose.summary(model, findings, analysis.has_new_rows))
+    lines = (
+        ("<strong>Warning:</strong> " if level >= logging.WARNING else "") + _text(without_folders(line))
+        for line, level in log.account_so_far().items()
+    )
     account = "".join(_tag("li", line) for line in lines)
     sections = {
         "What was found": _tag("div", found, "found"),
@@ -69,18 +78,18 @@ def page(analysis: Analysis, picture: Picture, pair: tuple[int, ...], bars: int 
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<title>{_text(run.title)}</title>
+<title>{_text(title)}</title>
 <style>{style}</style>
 </head>
 <body><main>
-<h1>{_text(run.title)}</h1>
+<h1>{_text(title)}</h1>
 {body}
 </main>
 <script type="application/json" id="data">{data}</script>
 <script>{script}</script>
 </body>
 </html>
-""".encode()
+"""
 
 
 def _with_telling_colour(findings: Findings) -> Findings:

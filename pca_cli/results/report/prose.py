@@ -19,8 +19,10 @@ _RULES: dict[object, str] = {"auto": "Horn's parallel analysis", "cv": "Cross-va
 
 
 def summary(model: Model, findings: Findings, is_new: bool) -> list[str]:
-    kept = f"{counted(model.k, 'component')} {'holds' if model.k == 1 else 'hold'} {model.shares.sum():.1%}"
-    table = f"{counted(model.n_samples, 'row')} of {len(model.columns):,} columns"
+    kept = (
+        f"{counted(model.k, 'component')} {'holds' if model.k == 1 else 'hold'} {model.decomposition.shares.sum():.1%}"
+    )
+    table = f"{counted(model.decomposition.n_samples, 'row')} of {len(model.columns):,} columns"
     if is_new:
         new = counted(findings.points.count, "new row")
         sentences = [f"This page checks {new} against a model of {table}, in which {kept} of the variance."]
@@ -51,14 +53,14 @@ def outliers(findings: Findings) -> str:
 
 def methods(model: Model, alpha: float) -> str:
     preparation = model.preparation
-    target = model.target
+    target = model.provenance.target
     captions = ", then ".join(step.caption for step in preparation.steps)
     steps = [f"transformed by {captions}"] if captions else []
     if preparation.below_top:
         kept = len(model.columns)
         steps.append(f"cut down to the {kept:,} most variable of {kept + len(preparation.below_top):,}")
-    steps.append("centred" if model.scale is None else "centred and scaled to unit variance")
-    text = f"Principal component analysis of {counted(model.n_samples, 'row')} was done with pca-cli {__version__}."
+    steps.append("centred" if model.decomposition.scale is None else "centred and scaled to unit variance")
+    text = f"Principal component analysis of {counted(model.decomposition.n_samples, 'row')} was done with pca-cli {__version__}."
     text += f" The columns were {', '.join(steps)}."
     text += _GAPS[preparation.missing]
     if preparation.categories:
@@ -66,12 +68,12 @@ def methods(model: Model, alpha: float) -> str:
         text += f" The categories in {categories} were coded as in factor analysis of mixed data."
     if preparation.row_weights:
         text += f" Rows were weighted by {preparation.row_weights}."
-    if model.outsiders is not None:
-        text += f" A robust search left {counted(model.outsiders, 'row')} out of the fit."
+    if model.provenance.outsiders is not None:
+        text += f" A robust search left {counted(model.provenance.outsiders, 'row')} out of the fit."
     if target.found is not None:
         text += f" {_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}."
     text += f" Gradient ascent on the projected variance found {counted(model.k, 'component')}"
-    text += f", which were rotated by {model.rotation.name}." if model.rotation else "."
+    text += f", which were rotated by {model.decomposition.rotation.name}." if model.decomposition.rotation else "."
     return f"{text} Rows were flagged by Hotelling's T² and the squared residual Q, each at α = {alpha:g}."
 
 

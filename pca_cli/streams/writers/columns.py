@@ -9,12 +9,12 @@ from pca_cli.streams.output import Write
 from pca_cli.values import Value
 
 
-class Text(Value):
+class TextCells(Value):
     cells: Sequence[str]
     native: Any = None  # the same as an Arrow array, if they came from Parquet
 
 
-Column = Text | Matrix | list[bool | None] | list[int]  # a matrix is several columns, with NaN for an empty cell
+Column = TextCells | Matrix | list[bool | None] | list[int]  # a matrix is several columns, with NaN for an empty cell
 
 
 class Writer(Protocol):

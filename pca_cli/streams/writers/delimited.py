@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -10,7 +11,7 @@ import orjson
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.streams.output import Write
-from pca_cli.streams.writers.columns import Column, Text
+from pca_cli.streams.writers.columns import Column, TextCells
 from pca_cli.values import Value
 from pca_cli.wording import counted
 
@@ -19,7 +20,10 @@ _FORMULA = re.compile(
     r"(?![-+] ?[$€£]?[\d.,][\d.,' \u00a0\u202f]*([eE][-+]?\d+)? ?[%€]?\s*\Z)[-=+@].*?[^\W_]", re.DOTALL
 )
 
-Lines = tuple[bytes, int]  # and how many of their cells were marked as text
+
+class Lines(NamedTuple):
+    data: bytes
+    marked: int = 0  # how many cells were marked as text
 
 
 class Delimited(Value):
@@ -27,61 +31,56 @@ class Delimited(Value):
     verbatim: bool = False
 
     def encode(self, columns: Sequence[Column]) -> Lines:
-        if len(columns) == 1 and isinstance(columns[0], np.ndarray):  # readers skip a blank line, so a lone gap is ""
-            return self._numbers(columns[0], b'""' if columns[0].shape[1] == 1 else b""), 0
-        cells = list[Sequence[str]]()
+        if len(columns) == 1 and isinstance(columns[0], np.ndarray):
+            is_lone = columns[0].shape[1] == 1  # readers skip a blank line, so a lone gap is ""
+            return Lines(self._numbers(columns[0], gap=b'""' if is_lone else b""))
+        cells: list[Sequence[str]] = []
         marked = 0
         for column in columns:
             if isinstance(column, np.ndarray):
                 cells.append(self._numbers(column).decode().split("\n")[:-1])
-            elif isinstance(column, Text):
+            elif isinstance(column, TextCells):
                 text, more = self._as_text(column.cells)
                 cells.append(text)
                 marked += more
             else:
                 spelled = {value: "" if value is None else str(value).lower() for value in set(column)}
                 cells.append(list(map(spelled.__getitem__, column)))
-        return "\n".join([*map(self.delimiter.join, zip(*cells, strict=True)), ""]).encode(), marked
+        lines = map(self.delimiter.join, zip(*cells, strict=True))
+        return Lines("\n".join([*lines, ""]).encode(), marked)
 
     @contextmanager
     def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[Lines], None]]:
         """Each piece goes out once the next has come, so a small table that fails leaves no output."""
         header, marked = self._as_text(names)
         waiting = [f"{self.delimiter.join(header)}\n".encode()]
-        pieces = 0
+        is_first = True
 
         def put(lines: Lines) -> None:
-            nonlocal marked, pieces
-            while pieces and waiting:
+            nonlocal marked, is_first
+            while waiting and not is_first:
                 write(waiting.pop(0))
-            waiting.append(lines[0])
-            marked = marked + lines[1]
-            pieces = pieces + 1
+            waiting.append(lines.data)
+            marked += lines.marked
+            is_first = False
 
         yield put
         write(b"".join(waiting))
-        self.tell(marked)
-
-    @staticmethod
-    def tell(marked: int) -> None:
-        if marked:
-            log.warning(
-                f"Put a ' before {counted(marked, 'text cell')} that a spreadsheet would take for a formula. "
-                "To write text as it is, give --verbatim."
-            )
+        tell_marked(marked)
 
     def _numbers(self, numbers: Matrix, gap: bytes = b"") -> bytes:
         """A line for each row. They read back exactly; orjson writes floats twenty times as fast as pandas does."""
         if not numbers.size:
             return b""
-        listed = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
-        codes = np.frombuffer(listed, np.uint8)[1:].copy()
+        as_list = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+        codes = np.frombuffer(as_list, np.uint8)[1:].copy()
         ends = np.append(np.flatnonzero(codes == ord(",")), -1).reshape(numbers.shape)
         codes[ends[:, :-1]] = ord(self.delimiter)
         codes[ends[:, -1]] = ord("\n")
         return codes.tobytes() if np.isfinite(numbers).all() else codes.tobytes().replace(b"null", gap)
 
     def _as_text(self, cells: Sequence[str]) -> tuple[Sequence[str], int]:
+        """The cells as they are written, and how many of them were marked."""
         joined = "\0".join(["", *cells])
         marked = 0
         if not self.verbatim and _MAY_BE_A_FORMULA.search(joined):
@@ -92,3 +91,11 @@ class Delimited(Value):
             needs_quotes = re.compile(f'[{self.delimiter}"\r\n]').search
             cells = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
         return cells, marked
+
+
+def tell_marked(marked: int) -> None:
+    if marked:
+        log.warning(
+            f"Put a ' before {counted(marked, 'text cell')} that a spreadsheet would take for a formula. "
+            "To write text as it is, give --verbatim."
+        )

@@ -1,29 +1,57 @@
 """The cells that cannot be analysed, whatever kind of file they are in."""
 
+import shlex
+
 import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.cells.numbers import BELOW_LIMIT, TEXT, NumberFormat
+from pca_cli.tables.cells.numbers import BELOW_LIMIT, LARGEST_VALUE, TEXT, UNCALCULATED, NumberFormat
 from pca_cli.tables.roles import words
 from pca_cli.tables.roles.kinds import FLAGGED
-from pca_cli.values import replace
+from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
-LARGEST_VALUE = 1e140  # the sum of the squares of any table of such values is still a float
 NOT_THE_TABLE = "If a footer or a second table starts here, remove it."
 
 
-def is_in_range(block: Block) -> bool:
-    return bool((block.lowest >= -LARGEST_VALUE).all() and (block.highest <= LARGEST_VALUE).all())
+class CellRules(Value):
+    """What the cells may hold, and which remedies a message can offer."""
+
+    allows_gaps: bool = False
+    reads_truth: bool = True  # true and yes as 1, false and no as 0
+    may_exclude: bool = True  # false where a model has settled the columns
+    may_fill: bool = True  # false where a step needs whole rows
+    first_column: str | None = None  # of the table, where labels usually stand
 
 
-def with_truth_values(block: Block) -> Block:
-    """True and yes as 1, false and no as 0, in the columns that hold nothing else."""
-    if block.typed is None or not len(with_text := np.flatnonzero(block.highest == TEXT)):
+def checked_cells(block: Block, rules: CellRules) -> Block:
+    """The block with only numbers and allowed gaps in it; or else an error that names the first fault."""
+    if rules.reads_truth:
+        block = _with_truth_values(block)
+    if block.is_in_range and (rules.allows_gaps or not block.has_gaps):
+        return block
+    values = block.values
+    is_fault = np.abs(values) > LARGEST_VALUE
+    if not rules.allows_gaps:
+        is_fault |= np.isnan(values)
+    i, j = np.argwhere(is_fault)[0]
+    column = block.columns[j]
+    numbers = block.other_numbers.get(column, block.numbers)
+    complaint = _complaint(block.as_typed(i, j), values[i, j], column, numbers, rules)
+    if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_typed(i, j):
+        complaint += f" {NOT_THE_TABLE}"
+    if (values[i] == TEXT).all():
+        complaint += " If this is the real header, give --skip-rows."
+    raise PcaError(f"{block.place(i, column)}: {complaint}")
+
+
+def _with_truth_values(block: Block) -> Block:
+    """Only in the columns that hold nothing else."""
+    if block.typed is None or TEXT not in block.highest:
         return block
     values = block.values.copy(order="K")
-    for j in with_text:
+    for j in np.flatnonzero(block.highest == TEXT):
         is_text = values[:, j] == TEXT
         cells = block.typed[is_text, j].tolist()
         value_of = {cell: words.TRUTH_VALUES.get(str(cell).strip().lower(), TEXT) for cell in set(cells)}
@@ -32,39 +60,30 @@ def with_truth_values(block: Block) -> Block:
     return replace(block, values=values)
 
 
-def check_cells(block: Block, allows_gaps: bool, may_exclude: bool, may_fill: bool = True) -> None:
-    """Name the first fault.
-
-    `may_exclude` is false where a model has settled the columns, and `may_fill` where a step needs whole rows.
-    """
-    if is_in_range(block) and (allows_gaps or not block.has_gaps):
-        return
-    values = block.values
-    i, j = np.argwhere((np.abs(values) > LARGEST_VALUE) | (np.isnan(values) & (not allows_gaps)))[0]
-    advice = f" {NOT_THE_TABLE}" if np.isfinite(values[i]).mean() <= 0.25 else ""
-    if (values[i] == TEXT).all():
-        advice += " If this is the real header, give --skip-rows."
-    fault = _complaint(block.as_typed(i, j), values[i, j], block.numbers, may_exclude, may_fill)
-    raise PcaError(f"{block.place(i, block.columns[j])}: {fault}{advice}")
-
-
-def _complaint(cell: str, value: float, numbers: NumberFormat, may_exclude: bool, may_fill: bool) -> str:
+def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rules: CellRules) -> str:
     shown = quoted(cell)
-    exclude = " Or leave the column out with --exclude." if may_exclude else ""
+    exclude = " Or leave the column out with --exclude." if rules.may_exclude else ""
     remedy = f"Correct it, or mark it as missing with --na.{exclude}"
     if np.isnan(value):
-        policies = "drop, mean or iterative" if may_fill else "drop"
+        policies = "drop, mean or iterative" if rules.may_fill else "drop"
         return f"the value is missing{f' ({shown})' if cell else ''}. Choose --missing {policies}.{exclude}"
     if np.isfinite(value):
         return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {remedy}"
+    if cell == UNCALCULATED:
+        return f"its formula has no stored value. Open the workbook in a spreadsheet, and save it again.{exclude}"
     below = BELOW_LIMIT.fullmatch(cell)
-    if below and not (below[1] and numbers.below_limit):
-        if below[1]:
-            return f"{shown} is below a detection limit. Say how to read it: --below-limit half, limit or missing."
+    if below and not below[1]:
         return f"{shown} does not say what the limit is. Write it as in <0.05, or give --below-limit missing."
+    if below and not numbers.below_limit:
+        return f"{shown} is below a detection limit. Say how to read it: --below-limit half, limit or missing."
     if FLAGGED.fullmatch(cell):
         return f"{shown} is a number with a flag or a unit. Remove those from the column.{exclude}"
     if any(np.isfinite(NumberFormat(mark).read([cell])[0]) for mark in (".", ",")):
         mark = "comma" if numbers.decimal == "," else "point"
         return f"{shown} does not go with the decimal {mark} of this file. Correct it, or give --decimal."
-    return f"{shown} is not a {'number' if value == TEXT else 'finite number in a known format'}. {remedy}"
+    if value != TEXT:
+        return f"{shown} is not a finite number in a known format. {remedy}"
+    if rules.may_exclude and column == rules.first_column:
+        labels = f"If the column holds labels, leave it out with --exclude {shlex.quote(column or '1')}"
+        return f"{shown} is not a number. {labels}. Otherwise correct the cell, or mark it as missing with --na."
+    return f"{shown} is not a number. {remedy}"

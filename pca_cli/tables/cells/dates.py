@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pca_cli.core.arrays import Vector
-from pca_cli.core.steps.categories import level_of
+from pca_cli.core.steps.levels import level_of
 from pca_cli.errors import PcaError
 from pca_cli.wording import quoted
 

@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 import orjson
 
-from pca_cli.core.arrays import Mask, Vector
-from pca_cli.settings import BelowLimit, DecimalMark
+from pca_cli.core.arrays import Mask, Matrix, Vector
+from pca_cli.settings.reading import BelowLimit, DecimalMark
 from pca_cli.tables.cells.shapes import Meaning, meaning_of, read_by_shape, shapes_of
 from pca_cli.values import Value, cached
 
 # Besides numbers, reading a cell gives NaN for a gap, or one of these.
 TEXT = math.inf
 UNREADABLE = -math.inf  # meant as a number, but infinite or in another format
+
+LARGEST_VALUE = 1e140  # the sum of the squares of any table of such values is still a float
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula whose workbook holds no value for it
 
 MISSING_MARKERS = (
     *("", "NA", "N/A", "NaN", "-NaN", "null", "?", "-", "."),
@@ -76,16 +79,24 @@ class NumberFormat(Value):
                 values = np.array(list(map(self._read_one, cells)), np.float64)
         return self.without_markers(values)
 
-    def without_markers(self, values: Vector) -> Vector:
-        """A marker such as -999 also matches -999.0."""
-        if self._marker_values:
-            values = np.where(np.isin(values, self._marker_values), np.nan, values)
-        return values
+    def without_markers(self, values: Matrix, is_single: Mask | None = None) -> Matrix:
+        """A marker such as -999 also matches -999.0. In a column that `is_single`, it matches as it was stored."""
+        if not self._marker_values:
+            return values
+        is_marker = np.isin(values, self._marker_values)
+        if is_single is not None and is_single.any():
+            with np.errstate(over="ignore"):
+                is_marker |= is_single & np.isin(values, np.array(self._marker_values, np.float32))
+        return np.where(is_marker, np.nan, values)
 
     @cached
     def _marker_values(self) -> list[float]:
-        values = (_formatted(marker.strip(), self.decimal) for marker in self.na)
-        return [value for value in values if value is not None]
+        """A marker is written as the file writes its numbers, or else as a program would."""
+        values = []
+        for marker in self.na:
+            readings = (_formatted(marker, mark) for mark in (self.decimal, ".", ","))
+            values += [value for value in readings if value is not None][:1]
+        return values
 
     @cached
     def _gaps(self) -> set[str]:
@@ -125,20 +136,24 @@ class NumberFormat(Value):
         if plain is not None:
             return float(plain[0])
         cell = cell.strip()
-        if cell in self.na or (cell := cell.translate(_PLAIN_FORMS).strip()).lower() in _MISSING:
+        if cell in self.na:
+            return math.nan
+        cell = cell.translate(_PLAIN_FORMS).strip()
+        if cell.lower() in _MISSING:
             return math.nan
         value = _formatted(cell, self.decimal)
         if value is not None:
             return value if math.isfinite(value) else UNREADABLE
         below = BELOW_LIMIT.fullmatch(cell)
-        if below and (limit := self._read_one(below[1] or "inf")) != TEXT:
+        limit = self._read_one(below[1] or "inf") if below else TEXT
+        if limit != TEXT:
             if self.below_limit is None:
                 return UNREADABLE
             return {"half": limit / 2, "limit": limit, "missing": math.nan}[self.below_limit]
         disguised = _DISGUISED.fullmatch(cell)
         if disguised:
             cell = disguised[disguised.lastindex or 0]
-        if _INFINITE.fullmatch(cell) or _SURELY_FLAGGED.fullmatch(cell):
+        if cell == UNCALCULATED or _INFINITE.fullmatch(cell) or _SURELY_FLAGGED.fullmatch(cell):
             return UNREADABLE
         return TEXT if all(_formatted(cell, mark) is None for mark in ".,") else UNREADABLE
 

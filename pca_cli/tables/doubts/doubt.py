@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from pca_cli.errors import DoubtError
-from pca_cli.settings import DoubtName
+from pca_cli.settings.reading import DoubtName
 from pca_cli.values import Value
 
 

@@ -1,17 +1,25 @@
 """Codes for a missing value, such as -999, standing among the numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
-from pca_cli.tables.blocks import Block, Place, as_text
+from pca_cli.tables.blocks import Block, Place
+from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.values import Value, added
 from pca_cli.wording import counted, listed, quoted
 
 _NINES = [float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(6)]
-CODES = np.sort([*_NINES, *np.negative(_NINES), -9, -9.9, -9.99, -9.999, -999.25, -32768, -32767])
+_WRITTEN = [*_NINES, *(-code for code in _NINES), -9.0, -9.9, -9.99, -9.999, -999.25, -32768.0, -32767.0]
+# Each code by its value, which differs if it was stored in single precision.
+_CODE_OF = {float(np.float32(code)): code for code in _WRITTEN if np.float32(code) % 10} | {
+    code: code for code in _WRITTEN
+}
+_VALUES = np.sort(list(_CODE_OF))
 # Surveys put "refused" and "don't know" just beside 99.
 _COMPANIONS = np.array([sign * (10.0**digits - less) for sign in (1, -1) for digits in range(2, 7) for less in (2, 3)])
 
@@ -35,69 +43,89 @@ class Extremes(Value):
     def of(cls, block: Block) -> "Extremes":
         low = block.lowest.copy()
         high = block.highest.copy()
-        starts_with_code = _is_code(low)
-        ends_with_code = _is_code(high)
-        columns = np.flatnonzero(starts_with_code | ends_with_code)
-        if not len(columns):
+        columns = _columns_with_codes(block)
+        if not columns:
             return cls(low, high, {})
-        ends = np.where(ends_with_code, high, low)
-        # A code with other values close by is an ordinary value, whatever the other blocks hold.
-        distances = np.abs(block.values[:, columns] - ends[columns])
-        is_ordinary = ((distances > 2) & (distances < np.abs(ends[columns]) / 10)).any(axis=0)
-        columns = columns[~is_ordinary | (starts_with_code[columns] & (low[columns] != ends[columns]))]
         values = block.values[:, columns]
         is_code = _is_code(values)
         others = np.where(is_code | np.isin(values, _COMPANIONS), np.nan, values)
         low[columns] = np.fmin.reduce(others, initial=np.inf)
         high[columns] = np.fmax.reduce(others, initial=-np.inf)
         codes = {}
-        for code in np.unique(values[is_code]).tolist():
-            cells = values == code
-            for j, first, count in zip(columns.tolist(), cells.argmax(axis=0), cells.sum(axis=0).tolist(), strict=True):
+        for value in np.unique(values[is_code]).tolist():
+            cells = values == value
+            for j, first, count in zip(columns, cells.argmax(axis=0), cells.sum(axis=0).tolist(), strict=True):
                 if count:
-                    codes[j, code] = Sighting(block.place(first, block.columns[j]), count)
+                    codes[j, _CODE_OF[value]] = Sighting(block.place(first, block.columns[j]), count)
         return cls(low, high, codes)
 
     def __add__(self, later: "Extremes") -> "Extremes":
-        return Extremes(
-            np.minimum(self.low, later.low), np.maximum(self.high, later.high), added(self.codes, later.codes)
-        )
+        low = np.minimum(self.low, later.low)
+        high = np.maximum(self.high, later.high)
+        return Extremes(low, high, added(self.codes, later.codes))
 
-    def doubts(self, columns: Sequence[str], rows: int, usual: tuple[Vector, Vector] | None = None) -> Iterator[Doubt]:
-        """`usual` is the range of a model's rows, which tells more than a few new ones can."""
-        low = self.low
-        high = self.high
-        if usual is not None:
-            low = np.fmin(low, usual[0])
-            high = np.fmax(high, usual[1])
-            rows = rows + 100
-        far: dict[float, dict[int, Sighting]] = {}
-        for (j, code), sighting in self.codes.items():
-            if _is_far(code, low[j], high[j], rows - sighting.count):
-                far.setdefault(code, {})[j] = sighting
-        for code, sightings in far.items():
-            # Among thousands of columns of counts, some end at 99 by chance.
-            by_chance = np.count_nonzero(np.abs((high if code > 0 else low) / code - 1) < 0.3) / max(0.6 * abs(code), 1)
-            cells = sum(one.count for one in sightings.values())
-            if cells > 2 * by_chance + 3 * np.sqrt(by_chance):
-                (j, sighting), *others = sightings.items()
-                rest = f"; its other values lie from {low[j]:.6g} to {high[j]:.6g}" if low[j] <= high[j] else ""
-                also = f", also in {listed(quoted(columns[other]) for other, _ in others)}" if others else ""
-                seen = f"{sighting.first}: {as_text(code)} looks like a code for a missing value{rest}"
-                remedy = f"Mark it as missing with --na={as_text(code)}"
-                yield Doubt("nines", f"{seen}. It is in {counted(cells, 'cell')}{also}", remedy)
+
+def nines_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
+    extremes = evidence.notes[Extremes]
+    low = extremes.low
+    high = extremes.high
+    rows = evidence.rows
+    if evidence.usual_range is not None and extremes.codes:
+        low = np.fmin(low, evidence.usual_range[0])
+        high = np.fmax(high, evidence.usual_range[1])
+        rows += 100
+    far: dict[float, dict[int, Sighting]] = defaultdict(dict)
+    for (j, code), sighting in extremes.codes.items():
+        if _is_far(code, low[j], high[j], rows - sighting.count):
+            far[code][j] = sighting
+    for code, by_column in far.items():
+        cells = sum(sighting.count for sighting in by_column.values())
+        if cells <= _cells_by_chance(code, high if code > 0 else low):
+            continue
+        (j, sighting), *others = by_column.items()
+        seen = f"{sighting.first}: {as_text(code)} looks like a code for a missing value"
+        if low[j] <= high[j]:
+            seen += f"; its other values lie from {low[j]:.6g} to {high[j]:.6g}"
+        seen += f". It is in {counted(cells, 'cell')}"
+        if others:
+            seen += f", also in {listed(quoted(other.first.column or '') for _, other in others)}"
+        yield Doubt("nines", seen, f"Mark it as missing with --na={as_text(code)}")
+
+
+def _columns_with_codes(block: Block) -> list[int]:
+    starts_with_code = _is_code(block.lowest)
+    ends_with_code = _is_code(block.highest)
+    columns = np.flatnonzero(starts_with_code | ends_with_code)
+    if not len(columns):
+        return []
+    # A code with other values close by is an ordinary value, whatever the other blocks hold.
+    codes = np.where(ends_with_code, block.highest, block.lowest)[columns]
+    distances = np.abs(block.values[:, columns] - codes)
+    is_ordinary = ((distances > 2) & (distances < np.abs(codes) / 10)).any(axis=0)
+    has_another_code = starts_with_code[columns] & (block.lowest[columns] != codes)
+    return list(columns[~is_ordinary | has_another_code].tolist())
 
 
 def _is_code(values: Matrix) -> Mask:
-    return np.asarray(CODES.take(CODES.searchsorted(values), mode="clip") == values)
+    return np.asarray(_VALUES.take(_VALUES.searchsorted(values), mode="clip") == values)
 
 
 def _is_far(code: float, low: float, high: float, others: int) -> bool:
+    """`low` and `high` are the ends of the column's other values, of which there are so many."""
     if low > high:  # there is nothing else in the column
         return code <= -99 or code >= 999
-    if code < 0 <= low and (code <= -99 or others >= 20):
+    is_only_negative = code < 0 and low >= 0
+    if is_only_negative and (code <= -99 or others >= 20):
         return True
-    if abs(code) < 99 or (others < 20 and (0 < code < low or high < code < 0)):
+    is_nearer_zero = 0 < code < low or high < code < 0
+    if abs(code) < 99 or (others < 20 and is_nearer_zero):
         return False
-    # Few values say little about their range.
-    return bool(max(code - high, low - code) > max(high - low, abs(code) / 10) * max(1, 12 / max(others, 3)))
+    distance = max(code - high, low - code)
+    caution = max(1, 12 / max(others, 3))  # few values say little about their range
+    return bool(distance > caution * max(high - low, abs(code) / 10))
+
+
+def _cells_by_chance(code: float, ends: Vector) -> float:
+    """Among thousands of columns of counts, some end at 99 by chance. This many would be no surprise."""
+    expected = np.count_nonzero(np.abs(ends / code - 1) < 0.3) / max(0.6 * abs(code), 1)
+    return float(2 * expected + 3 * np.sqrt(expected))

@@ -1,11 +1,12 @@
-"""Rows that are no data: totals, statistics, rows of codes and second tables.
+"""Rows that may be no data: totals, statistics and rows of codes.
 
-A block's own rows decide what is set aside, so every pass decides alike. `totals.py` then judges by the whole file.
+A block's own rows say which are suspect. `totals.py` then judges those by the whole file: each is either its
+total, and left out, or a doubt.
 """
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -36,14 +37,25 @@ _WITH_MEAN = _within_label("mean|average")
 _ALL_LISTS = (words.TOTALS, words.SUMS, words.SUBTOTALS, words.STATISTICS, words.SHORT_STATISTICS)
 _LAST_WORDS = {entry.split()[-1] for some in _ALL_LISTS for entry in some}
 _PUNCTUATION = str.maketrans(dict.fromkeys("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~（）：", " "))
-_DATE = re.compile(r"\s*\d[\d\s/.:QMT-]{3,}")
+LIKE_A_DATE = re.compile(r"\s*\d[\d\s/.:QMT-]{3,}")
+
+LABELLED_AS_SUMMARY = "is labelled as a summary"
 
 
-class Row(Value):
+class SummaryRow(Value):
     place: Place
     label: str
     values: Vector
-    fault: str = ""  # what is wrong with it, unless it is the total of the others
+    fault: str = LABELLED_AS_SUMMARY  # what is wrong with it, unless it is the total of the others
+
+    @classmethod
+    def at(cls, block: Block, i: int, label: str, fault: str = LABELLED_AS_SUMMARY) -> "SummaryRow":
+        values = block.values[i]
+        return cls(block.place(i), label.strip(), np.where(np.isfinite(values), values, np.nan), fault)
+
+    @property
+    def key(self) -> Hashable:
+        return self.place.origin.row_key(self.place.line)
 
     @property
     def is_named_total(self) -> bool:
@@ -55,10 +67,6 @@ def is_summary(label: str) -> bool:
     return any(kind.fullmatch(label) for kind in (_TOTAL, _SUBTOTAL, _STATISTIC))
 
 
-def _may_be_a_summary(label: str) -> bool:
-    return is_summary(label) or any(kind.fullmatch(label) for kind in (_SHORT_STATISTIC, _WITH_TOTAL, _WITH_MEAN))
-
-
 def agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
     """For each row, whether it is as expected in all its telling cells. Printed figures are rounded."""
     telling = np.isfinite(values) & ((values != 0) | (expected != 0))
@@ -66,35 +74,8 @@ def agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
     return np.asarray((close | ~telling).all(axis=-1) & telling.any(axis=-1))
 
 
-def summary_rows(block: Block, label_columns: Sequence[Sequence[str]], only_totals: bool) -> dict[int, Row]:
-    """By position. With `only_totals`, a row must be labelled as the total, and be it."""
-    labelled = [labelled_rows(cells) for cells in label_columns]
-    found: dict[int, Row] = {}
-    if any(labelled):
-        values = np.where(np.isfinite(block.values), block.values, np.nan)
-        for column, labels in enumerate(labelled):
-            for i in _the_total(values, labels) if only_totals else _borne_out(values, labels, is_first=column == 0):
-                found.setdefault(i, Row(block.place(i), labels[i], values[i], "is labelled as a summary"))
-    if label_columns and not only_totals:
-        fault = "holds codes, where the others hold dates and measurements"
-        for i in _rows_of_codes(block.values, label_columns[0]):
-            found.setdefault(i, Row(block.place(i), label_columns[0][i].strip(), block.values[i].copy(), fault))
-    return found
-
-
-def second_table(block: Block, labels: Sequence[str]) -> Place | None:
-    """Blank lines often just group the rows, so those below must also differ from those above."""
-    breaks = np.flatnonzero(np.isin(block.lines - 1, block.blank_lines)).tolist() if len(block.blank_lines) else []
-    for start, i, end in zip([0, *breaks], breaks, [*breaks[1:], len(block)], strict=False):
-        if len(breaks) > 3 or i - start < 3 or end - i < 2:
-            continue
-        if _labels_differ(labels[start:i], labels[i:end]) or _values_differ(block.values[start:i], block.values[i:end]):
-            return block.place(i)
-    return None
-
-
 def labelled_rows(cells: Sequence[str]) -> dict[int, str]:
-    """A look at the words of all cells at once spares most blocks any more work."""
+    """The labels that could be a summary's. A look at the words of all at once spares most blocks any more work."""
     kinds = set(cells) if len(set(cells[:100])) < 100 else cells
     text = " ".join(kinds).lower()
     possible = {word for word in _LAST_WORDS if all(letter in text for letter in word)}  # few, among numbered ids
@@ -104,31 +85,51 @@ def labelled_rows(cells: Sequence[str]) -> dict[int, str]:
     return {i: cell.strip() for i, cell in enumerate(cells) if cell in labels}
 
 
-def _the_total(values: Matrix, labels: dict[int, str]) -> list[int]:
-    sums = np.nansum(values, axis=0) if len(values) > 2 else np.nan
-    return [i for i, label in labels.items() if _WITH_TOTAL.fullmatch(label) and agree(values[i], sums - values[i])]
+def rows_named_total(block: Block, label_columns: Sequence[Sequence[str]]) -> dict[int, SummaryRow]:
+    """By position, whatever their numbers are."""
+    labels = {i: label for cells in label_columns for i, label in labelled_rows(cells).items()}
+    return {i: SummaryRow.at(block, i, label) for i, label in labels.items() if _WITH_TOTAL.fullmatch(label)}
 
 
-def _borne_out(values: Matrix, labels: dict[int, str], is_first: bool) -> list[int]:
+def suspect_rows(block: Block, label_columns: Sequence[Sequence[str]]) -> dict[int, SummaryRow]:
+    """By position, the rows whose labels and numbers together say that they are no data."""
+    found: dict[int, SummaryRow] = {}
+    for column, cells in enumerate(label_columns):
+        labels = labelled_rows(cells)
+        if labels:
+            values = np.where(np.isfinite(block.values), block.values, np.nan)
+            for i in _confirmed_by_numbers(values, labels, is_first_column=column == 0):
+                found.setdefault(i, SummaryRow.at(block, i, labels[i]))
+    if label_columns:
+        fault = "holds codes, where the others hold dates and measurements"
+        for i in _rows_of_codes(block.values, label_columns[0]):
+            found.setdefault(i, SummaryRow.at(block, i, label_columns[0][i], fault))
+    return found
+
+
+def _may_be_a_summary(label: str) -> bool:
+    return is_summary(label) or any(kind.fullmatch(label) for kind in (_SHORT_STATISTIC, _WITH_TOTAL, _WITH_MEAN))
+
+
+def _confirmed_by_numbers(values: Matrix, labels: dict[int, str], is_first_column: bool) -> list[int]:
     """Total can be a company and Average a grade, so all but the plainest labels need the numbers to agree."""
-    if not labels:
-        return []
     rows = np.array(list(labels))
     counts = Counter(labels.values())
-    others = np.delete(values, list(labels), axis=0)
+    others = np.delete(values, rows, axis=0)
     sums_up = Counter(labels[i] for i in rows[_sums_up_neighbours(values, rows)].tolist())
-    verdicts: dict[str, bool] = {}
-    for i, label in labels.items():
-        if label in verdicts:
-            continue
+
+    def is_confirmed(label: str, first_row: int) -> bool:
         if counts[label] > max(2, len(values) / 2):  # it names what the table holds
-            verdicts[label] = False
-        elif _SUBTOTAL.fullmatch(label) or label.lower() in words.TOTALS or sums_up[label] >= counts[label] / 2:
-            verdicts[label] = True
-        else:
-            is_rare = counts[label] <= 2
-            verdicts[label] = is_rare and ((is_first and is_summary(label)) or _stands_out(values[i], others, label))
-    return [i for i, label in labels.items() if verdicts[label]]
+            return False
+        if _SUBTOTAL.fullmatch(label) or label.lower() in words.TOTALS or sums_up[label] >= counts[label] / 2:
+            return True
+        if counts[label] > 2:
+            return False
+        return (is_first_column and is_summary(label)) or _stands_out(values[first_row], others, label)
+
+    first_rows = {label: i for i, label in reversed(labels.items())}
+    confirmed = {label for label, i in first_rows.items() if is_confirmed(label, i)}
+    return [i for i, label in labels.items() if label in confirmed]
 
 
 def _sums_up_neighbours(values: Matrix, rows: Indices) -> Mask:
@@ -138,13 +139,14 @@ def _sums_up_neighbours(values: Matrix, rows: Indices) -> Mask:
     ends = np.append(rows, len(values))
     sums = running[ends] - running[starts]
     counts = (ends - starts)[:, None]
-    runs = [(sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (sums.sum(axis=0), counts.sum(keepdims=True))]
-    matches = [
-        (count[:, 0] > 1) & agree(values[rows], total / divisor)
-        for total, count in runs
-        for divisor in (1, np.maximum(count, 1))
-    ]
-    return np.asarray(np.any(matches, axis=0))
+    above = (sums[:-1], counts[:-1])
+    below = (sums[1:], counts[1:])
+    everywhere = (sums.sum(axis=0), counts.sum(keepdims=True))
+    matches = np.zeros(len(rows), dtype=bool)
+    for total, count in (above, below, everywhere):
+        is_sum_or_mean = agree(values[rows], total) | agree(values[rows], total / np.maximum(count, 1))
+        matches |= (count[:, 0] > 1) & is_sum_or_mean
+    return matches
 
 
 def _stands_out(row: Vector, others: Matrix, label: str) -> bool:
@@ -153,9 +155,9 @@ def _stands_out(row: Vector, others: Matrix, label: str) -> bool:
         return False
     low = np.fmin.reduce(others)
     high = np.fmax.reduce(others)
-    deviation = np.ma.masked_invalid(others).std(axis=0, ddof=1).filled(np.nan)
-    is_empty_too = (row == 0) & (low == 0)  # as most cells of a count table are
     if _SHORT_STATISTIC.fullmatch(label):
+        deviation = np.ma.masked_invalid(others).std(axis=0, ddof=1).filled(np.nan)
+        is_empty_too = (row == 0) & (low == 0)  # as most cells of a count table are
         odd = ((row <= low) & ~is_empty_too) | (row >= high) | (np.abs(row - deviation) <= 0.06 * deviation)
     else:
         odd = (np.abs(row) > np.maximum(high, -low)) & bool(_WITH_TOTAL.fullmatch(label))
@@ -165,28 +167,11 @@ def _stands_out(row: Vector, others: Matrix, label: str) -> bool:
 
 def _rows_of_codes(values: Matrix, labels: Sequence[str]) -> list[int]:
     """Such as the transformation codes above a table of time series."""
-    top = [i for i, label in enumerate(labels[:3]) if label.strip() and not _DATE.match(label)]
+    top = [i for i, label in enumerate(labels[:3]) if label.strip() and not LIKE_A_DATE.match(label)]
     below = slice(len(top), len(top) + 50)
-    if not top or len(labels) < len(top) + 3 or not all(map(_DATE.match, labels[below])):
+    if not top or len(labels) < len(top) + 3 or not values.size or not all(map(LIKE_A_DATE.match, labels[below])):
         return []
     rest = np.where(np.isfinite(values[below]), values[below], 0)
-    measured = ((rest % 1 != 0) | (np.abs(rest) > 100)).any(axis=0)
-    codes = np.isin(values[top], np.arange(-1, 20)) | np.isnan(values[top])
-    return [i for i, row in zip(top, codes, strict=True) if row.all() and measured.mean() >= 0.5]
-
-
-def _labels_differ(above: Sequence[str], below: Sequence[str]) -> bool:
-    """They start again, or are dates of another form."""
-    if len(set(above)) == len(above) > 0 and above[:2] == below[:2]:
-        return True
-    forms = [{re.sub(r"\d", "0", one.strip()) if _DATE.match(one) else "" for one in part} for part in (above, below)]
-    return "" not in forms[0] and len(forms[0]) == len(forms[1]) == 1 and forms[0] != forms[1]
-
-
-def _values_differ(above: Matrix, below: Matrix) -> bool:
-    """In most columns the ranges do not meet, or one is five times the size of the other."""
-    (low, high), (next_low, next_high) = ((np.fmin.reduce(part), np.fmax.reduce(part)) for part in (above, below))
-    size = np.maximum(-low, high)
-    next_size = np.maximum(-next_low, next_high)
-    apart = ((next_low > high) | (next_high < low)) & (min(len(above), len(below)) >= 4)
-    return bool((apart | (np.maximum(size, next_size) > 5 * np.minimum(size, next_size))).mean() > 0.5)
+    is_measured = ((rest % 1 != 0) | (np.abs(rest) > 100)).any(axis=0)
+    are_codes = np.isin(values[top], np.arange(-1, 20)) | np.isnan(values[top])
+    return [i for i, row in zip(top, are_codes, strict=True) if row.all() and is_measured.mean() >= 0.5]

@@ -1,17 +1,17 @@
-"""The sums of each file, against which its summary rows are judged."""
+"""The sums of each file. This is the one place that decides whether a row is a total."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Vector
-from pca_cli.tables.blocks import Block, Place
-from pca_cli.tables.cells.checks import is_in_range
+from pca_cli.tables.blocks import Block
 from pca_cli.tables.doubts.doubt import Doubt
-from pca_cli.tables.doubts.summary_rows import Row, agree
-from pca_cli.values import Value, added, replace
+from pca_cli.tables.doubts.summary_rows import LABELLED_AS_SUMMARY, SummaryRow, agree
+from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import listed, quoted
 
 MOST_ROWS = 50  # that are remembered of a file
@@ -20,77 +20,94 @@ MOST_ROWS = 50  # that are remembered of a file
 class FileTotals(Value):
     count: int
     sums: Vector
-    set_aside: tuple[Row, ...]
-    largest: Row | None  # if any row is the sum of the others, it is all but surely this one
-    last: Row | None  # or this one
-    second_table: Place | None
+    suspects: tuple[SummaryRow, ...]
+    largest: SummaryRow | None  # if any row is the sum of the others, it is all but surely this one
+    last: SummaryRow | None  # or this one
+    second_table: object  # its place, if there seems to be one
 
     @classmethod
-    def of(cls, block: Block, labels: Sequence[str], set_aside: Sequence[Row], second_table: Place | None) -> Self:
+    def of(cls, block: Block, labels: Sequence[str], suspects: Sequence[SummaryRow], second_table: object) -> Self:
         values = block.values
-        if block.has_gaps or not is_in_range(block):
+        if block.has_gaps or not block.is_in_range:
             values = np.where(np.abs(values) < 1e150, values, 0)
-
-        def row(i: int) -> Row | None:
-            return (
-                Row(block.place(i), labels[i].strip() if labels else "", block.values[i].copy()) if len(block) else None
-            )
-
-        largest = row(int(np.einsum("ij,ij->i", values, values).argmax()) if len(block) else 0)
-        return cls(len(block), values.sum(axis=0), tuple(set_aside[:MOST_ROWS]), largest, row(-1), second_table)
+        largest = last = None
+        if len(block):
+            i = int(np.einsum("ij,ij->i", values, values).argmax())
+            largest = SummaryRow.at(block, i, labels[i] if labels else "")
+            last = SummaryRow.at(block, -1, labels[-1] if labels else "")
+        return cls(len(block), values.sum(axis=0), _some(suspects), largest, last, second_table)
 
     def __add__(self, later: "FileTotals") -> "FileTotals":
         return FileTotals(
             count=self.count + later.count,
             sums=self.sums + later.sums,
-            set_aside=(self.set_aside + later.set_aside)[:MOST_ROWS],
+            suspects=_some(self.suspects + later.suspects),
             largest=max(filter(None, (self.largest, later.largest)), key=_size, default=None),
             last=later.last or self.last,
             second_table=self.second_table or later.second_table,
         )
 
-    def is_total(self, row: Row) -> bool:
-        return row.is_named_total and bool(agree(row.values, self.sums))
+    def is_total(self, row: SummaryRow, is_in_sums: bool = False) -> bool:
+        others = self.sums - np.nan_to_num(row.values) if is_in_sums else self.sums
+        return row.is_named_total and self.count > 2 * is_in_sums and bool(agree(row.values, others))
 
-    def sum_of_the_others(self) -> Row | None:
-        """Where the others include subtotals, it is half of their sum."""
+    def sum_of_the_others(self) -> SummaryRow | None:
+        """Such a row is half of the sum of all; or a third, where the others include subtotals."""
         telling = np.count_nonzero(self.sums)
-        if self.count >= 4 and telling >= 2 and self.count * telling >= 12:
-            for row in filter(None, (self.largest, self.last)):
-                is_sum = any(agree(times * row.values, self.sums) for times in (2, 3)[: self.count // 3])
-                if is_sum and np.isfinite(row.values).mean() > 0.5:
-                    return replace(row, fault="is the sum of the others")
+        if self.count < 4 or telling < 2 or self.count * telling < 12:
+            return None
+        multiples = (2, 3) if self.count >= 6 else (2,)
+        for row in filter(None, (self.largest, self.last)):
+            is_sum = any(agree(multiple * row.values, self.sums) for multiple in multiples)
+            if is_sum and np.isfinite(row.values).mean() > 0.5:
+                return replace(row, fault="is the sum of the others")
         return None
 
 
-class Totals(Value):
+class Totals(Sum):
     files: dict[int, FileTotals]  # by their numbers
 
-    def __add__(self, later: "Totals") -> "Totals":
-        return Totals(added(self.files, later.files))
+    def true_totals(self) -> frozenset[Hashable]:
+        """For sums that include the suspects."""
+        files = self.files.values()
+        return frozenset(row.key for file in files for row in file.suspects if file.is_total(row, is_in_sums=True))
 
     def tell_left_out(self) -> None:
         for file in self.files.values():
-            for row in filter(file.is_total, file.set_aside):
+            for row in filter(file.is_total, file.suspects):
                 log.warning(f"{row.place}: the row {quoted(row.label)} is the total of the others, and is left out.")
 
     def doubts(self) -> Iterator[Doubt]:
-        rows = [row for file in self.files.values() for row in file.set_aside if not file.is_total(row)]
-        rows += filter(None, (file.sum_of_the_others() for file in self.files.values()))
+        files = self.files.values()
+        rows = [row for file in files for row in file.suspects if not file.is_total(row)]
+        rows += filter(None, (file.sum_of_the_others() for file in files))
         for fault in dict.fromkeys(row.fault for row in rows):
-            first, *others = (row for row in rows if row.fault == fault)
-            seen = f"{first.place}: the row {quoted(first.label)} {fault}"
-            if first.is_named_total and "summary" in fault:
-                seen += ", but is not the total of all the others"
-            if others:
-                seen += f". So it is with {listed((f'{quoted(row.label)} ({row.place})' for row in others), 3)}"
-            labels = ",".join(list(dict.fromkeys(row.label for row in (first, *others) if row.label))[:8])
-            remedy = f"Leave it out with --drop-rows {labels!r}" if labels else "Remove it, or label it Total"
-            yield Doubt("rows", seen, remedy)
-        for place in filter(None, (file.second_table for file in self.files.values())):
+            yield _doubt([row for row in rows if row.fault == fault])
+        for place in filter(None, (file.second_table for file in files)):
             seen = f"{place}: the rows below the blank line look like a second table"
             yield Doubt("rows", seen, "Remove them, or name them in --drop-rows")
 
 
-def _size(row: Row) -> float:
+def _doubt(rows: Sequence[SummaryRow]) -> Doubt:
+    first, *others = rows
+    seen = f"{first.place}: the row {quoted(first.label)} {first.fault}"
+    if first.is_named_total and first.fault == LABELLED_AS_SUMMARY:
+        seen += ", but is not the total of all the others"
+    if others:
+        seen += (
+            f". The same holds for {listed((f'{quoted(row.label)} ({row.place})' for row in others), 3, whole=True)}"
+        )
+    labels = ",".join(dict.fromkeys(row.label for row in rows if row.label))
+    option = repr(labels) if labels.isalnum() else shlex.quote(labels)
+    return Doubt("rows", seen, f"Leave it out with --drop-rows {option}" if labels else "Remove it, or label it Total")
+
+
+def _some(rows: Sequence[SummaryRow]) -> tuple[SummaryRow, ...]:
+    """The first, and the largest, which is where a total would be."""
+    if len(rows) <= MOST_ROWS:
+        return tuple(rows)
+    return (*rows[: MOST_ROWS - 1], max(rows[MOST_ROWS - 1 :], key=_size))
+
+
+def _size(row: SummaryRow) -> float:
     return float(np.nansum(np.square(np.clip(row.values, -1e150, 1e150))))

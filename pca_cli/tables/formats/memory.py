@@ -1,23 +1,27 @@
-"""A table whose columns have types and are at hand: a DataFrame, an array, or a file that was turned over."""
+"""A table that is held in memory: an array, a DataFrame, or another table that was reshaped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pca_cli.core.arrays import Indices, Matrix
+from pca_cli.core.arrays import Indices, Mask, Matrix
 from pca_cli.errors import PcaError
-from pca_cli.running.progress import Advance
-from pca_cli.settings import Reading
-from pca_cli.tables.blocks import Block, Origin, Part, Request, as_text
+from pca_cli.settings.reading import Reading
+from pca_cli.tables.blocks import Block, Origin, Part, Request
 from pca_cli.tables.cells.numbers import NumberFormat, holds_numbers
+from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.names import distinct
-from pca_cli.tables.table import TableFile
-from pca_cli.values import Value
+from pca_cli.tables.schema import Schema
+from pca_cli.tables.table import FileTable, Outline, Pass
+from pca_cli.values import Value, replace
 
 BLOCK_CELLS = 2**19
 HEAD_ROWS = 1000
+NO_VALUES = -1
+
+TextColumn = Callable[[slice], list[str]]  # the cells of some rows
 
 
 class RowOrigin(Origin):
@@ -25,96 +29,88 @@ class RowOrigin(Origin):
         return f"row {line}"
 
 
-class Columns(Value):
-    """By field: either a column of `values`, or text."""
+class Cells(Value):
+    """Each field of a table has a column of `values`, or `text`, or both."""
 
     values: Matrix
-    positions: Indices  # in `values`, of each field that is not text
-    text: dict[int, Sequence[str]]
+    positions: Indices  # in `values`, for each field; or NO_VALUES
+    text: Mapping[int, TextColumn] = {}
+    is_single: Mask | None = None  # the columns of `values` that were stored in single precision
 
-    def cells(self, field: int, rows: slice) -> list[str]:
+    def as_text(self, field: int, rows: slice) -> list[str]:
         if field in self.text:
-            return list(self.text[field][rows])
+            return self.text[field](rows)
         return list(map(as_text, self.values[rows, self.positions[field]].tolist()))
 
-    def block(self, request: Request, fields: Indices, rows: slice, origin: Origin, numbers: NumberFormat) -> Block:
-        """`fields` are those of the request's columns, numeric and then text."""
-        numeric = fields[: len(request.numeric)]
-        count = len(self.values[rows])
-        values = self.values[rows] if self.values.shape[1] else np.empty((count, 1))
-        positions = self.positions[numeric]
+    def as_numbers(self, fields: Indices, rows: slice, numbers: NumberFormat) -> Matrix:
+        """A field that has only text gets any values."""
+        values = self.values[rows]
+        if not values.shape[1]:
+            return np.empty((len(values), len(fields)))
+        values = numbers.without_markers(values, self.is_single)
+        positions = self.positions[fields]
         if not np.array_equal(positions, np.arange(values.shape[1])):
             values = values[:, positions]
-        values = numbers.without_markers(values.astype(np.float64, copy=False))
-        text = {name: self.cells(field, rows) for name, field in zip(request.text, fields[len(numeric) :], strict=True)}
-        block = Block(request.numeric, values, text, origin, rows.start + 1 + np.arange(count), numbers)
-        written = np.flatnonzero(np.isin(numeric, list(self.text))).tolist()
-        return block.with_cells({j: self.text[numeric[j]][rows] for j in written})
+        return values.astype(np.float64, copy=False)
 
 
-class MemoryFile(TableFile):
+class MemoryTable(FileTable):
     def __init__(
-        self, columns: Columns, names: Sequence[str], origin: Origin, numbers: NumberFormat, description: str
+        self, cells: Cells, names: Sequence[str], origin: Origin, numbers: NumberFormat, description: str
     ) -> None:
-        self._columns = columns
+        self._cells = cells
         self.origin = origin
-        self.numbers = numbers
-        self.description = description
-        self.names = tuple(distinct(names))
-        self.likely_rows = len(columns.values)
-        self.is_all_in_head = self.likely_rows <= HEAD_ROWS
-        filled = ~np.isnan(columns.values[:HEAD_ROWS]).all(axis=0)
-        self.numeric = np.append(filled, False)[columns.positions]
-        for field in columns.text:
-            self.numeric[field] = holds_numbers(numbers.read(self.head(field)))
+        rows = len(cells.values)
+        self.outline = Outline(origin.name, description, numbers, rows, is_all_in_head=rows <= HEAD_ROWS)
+        is_filled = ~np.isnan(cells.values[:HEAD_ROWS]).all(axis=0)
+        numeric = np.append(is_filled, False)[cells.positions]
+        is_text = cells.positions == NO_VALUES
+        for field in np.flatnonzero(is_text).tolist():
+            numeric[field] = holds_numbers(numbers.read(self.head(field)))
+        self.schema = Schema(tuple(distinct(names)), numeric, is_text)
 
     def head(self, field: int) -> list[str]:
-        return self._columns.cells(field, slice(HEAD_ROWS))
+        return self._cells.as_text(field, slice(HEAD_ROWS))
 
-    def is_written(self, field: int) -> bool:
-        return field in self._columns.text
-
-    def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
-        fields = np.array(self.locate(request.numeric) + self.locate(request.text), np.intp)
+    def parts(self, request: Request, run: Pass) -> Iterator[Part]:
+        self.refuse_cluster(run)
+        numeric = np.array(self.locate(request.numeric), np.intp)
+        text = dict(zip(request.text, self.locate(request.text), strict=True))
         step = max(BLOCK_CELLS // len(self.names), 16)
-        for start in range(0, max(self.likely_rows, 1), step):
-            yield partial(self._blocks, request, fields, slice(start, start + step))
+        for start in range(0, max(self.outline.likely_rows, 1), step):
+            yield partial(self._blocks, request.numeric, numeric, text, slice(start, start + step))
 
-    def _blocks(self, request: Request, fields: Indices, rows: slice) -> list[Block]:
-        return [self._columns.block(request, fields, rows, self.origin, self.numbers)]
+    def _blocks(self, names: Sequence[str], fields: Indices, text: dict[str, int], rows: slice) -> list[Block]:
+        numbers = self.outline.numbers
+        values = self._cells.as_numbers(fields, rows, numbers)
+        lines = rows.start + 1 + np.arange(len(values))
+        cells = {name: self._labelled(field, rows) for name, field in text.items()}
+        block = Block(names, values, cells, self.origin, lines, numbers)
+        from_text = np.flatnonzero(self._cells.positions[fields] == NO_VALUES).tolist()
+        return [block.with_cells({j: self._cells.as_text(fields[j], rows) for j in from_text})]
+
+    def _labelled(self, field: int, rows: slice) -> list[str]:
+        cells = self._cells.as_text(field, rows)
+        labels = self.schema[self.names[field]].value_labels
+        return [labels.get(cell, cell) for cell in cells] if labels else cells
 
 
-def in_memory(data: Any, reading: Reading, origin: Origin | None = None) -> MemoryFile:
-    """The caller's data is read and never written."""
-    numbers = NumberFormat(reading.decimal or ".", reading.na, reading.below_limit)
-    is_frame = hasattr(data, "iloc") and hasattr(data, "columns")
-    origin = RowOrigin(origin.name, origin.number) if origin else RowOrigin("the frame" if is_frame else "the array", 0)
-    if is_frame:
-        names, columns = _frame_columns(data)
-        return MemoryFile(columns, names, origin, numbers, "in memory")
-    try:
-        array = np.ma.filled(data.astype(np.float64), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
-    except ValueError:  # rows of unequal lengths
-        array = np.empty(0)
+def text_column(cells: list[str]) -> TextColumn:
+    return cells.__getitem__
+
+
+def array_table(array: Any, origin: Origin, reading: Reading, names: Sequence[str] = ()) -> MemoryTable:
+    """The array is read and never written. Without `names`, only their places tell its columns apart."""
     if array.ndim != 2 or array.dtype.kind not in "biuf" or not array.shape[1]:
         kind = f"shape {array.shape} and type {array.dtype}"
         raise PcaError(f"{origin.name} has {kind}. PCA needs rows and columns of numbers.")
-    names = [f"x{j + 1}" for j in range(array.shape[1])]
-    file = MemoryFile(Columns(array, np.arange(len(names)), {}), names, origin, numbers, "an array")
-    file.has_header = False
-    return file
-
-
-def _frame_columns(frame: Any) -> tuple[list[str], Columns]:
-    """An index of labels comes last, so that the columns keep their positions."""
-    is_number = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], dtype=bool)
-    others = {int(j): frame.iloc[:, j] for j in np.flatnonzero(~is_number)}
-    names = [str(name).strip() for name in frame.columns]
-    positions = (np.cumsum(is_number) - 1).tolist()
-    if frame.index.dtype.kind == "O":
-        others[len(names)] = frame.index.to_flat_index().to_series()
-        names = [*names, str(frame.index.name or "")]
-        positions = [*positions, -1]
-    values = frame.iloc[:, is_number].to_numpy(np.float64, na_value=np.nan)
-    text = {j: column.astype(str).fillna("").tolist() for j, column in others.items()}
-    return names, Columns(values, np.array(positions, np.intp), text)
+    width = array.shape[1]
+    table = MemoryTable(
+        Cells(array, np.arange(width), is_single=np.full(width, array.dtype == np.float32)),
+        names or [f"x{j + 1}" for j in range(width)],
+        RowOrigin(origin.name, origin.number),
+        NumberFormat(reading.decimal or ".", reading.na, reading.below_limit),
+        "an array",
+    )
+    table.schema = replace(table.schema, has_header=bool(names))
+    return table

@@ -7,131 +7,141 @@ from typing import Any
 
 import numpy as np
 
-from pca_cli.running.progress import Advance
-from pca_cli.settings import Reading
+from pca_cli.errors import UsageError
 from pca_cli.streams.sources import Source, reading_errors
-from pca_cli.streams.writers.registry import arrow
-from pca_cli.tables.blocks import Block, Origin, Part, Request, as_text
+from pca_cli.streams.writers.parquet import arrow
+from pca_cli.tables.blocks import Block, Origin, Part, Request
+from pca_cli.tables.cells.marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import NumberFormat, holds_numbers
-from pca_cli.tables.formats.memory import BLOCK_CELLS, Columns, RowOrigin
+from pca_cli.tables.formats.arrow_columns import ArrowColumn, columns_of
+from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.formats.memory import BLOCK_CELLS, RowOrigin
 from pca_cli.tables.names import distinct
-from pca_cli.tables.table import TableFile
-from pca_cli.values import Value, replace
+from pca_cli.tables.roles.role import Role
+from pca_cli.tables.schema import Declared, Schema
+from pca_cli.tables.table import FileTable, Outline, Pass
+from pca_cli.values import Value
 
 HEAD_CELLS = 2**16
 RANGE_BYTES = 64 * 2**20  # for a worker of a cluster
 
 
-class ParquetFile(TableFile):
-    def __init__(self, source: Source, origin: Origin, reading: Reading) -> None:
+def open_table(opening: Opening) -> FileTable:
+    return ParquetTable(opening)
+
+
+class ParquetTable(FileTable):
+    def __init__(self, opening: Opening) -> None:
+        source = opening.source
+        reading = opening.reading
         self._source = source
-        self.origin = RowOrigin(origin.name, origin.number)
-        self.description = "Parquet"
-        self.numbers = NumberFormat(reading.decimal, reading.na, reading.below_limit)
-        with source.seekable() as stream, reading_errors(origin.name):
+        self.origin = RowOrigin(opening.origin.name, opening.origin.number)
+        with source.seekable() as stream, reading_errors(source.name):
             file = _opened(stream)
             self._metadata = file.metadata
-            self._schema = file.schema_arrow
-            first_rows = file.iter_batches(max(HEAD_CELLS // max(len(self._schema), 1), 20), use_threads=False)
-            self._head = next(first_rows, None) or self._schema.empty_table()
-        names = ["" if name == "__index_level_0__" else name.strip() for name in self._schema.names]
-        self.names = tuple(distinct(names))
-        self.likely_rows = self._metadata.num_rows
-        self.is_all_in_head = self._metadata.num_rows == len(self._head)
-        self.numeric = np.array([self._holds_numbers(j) for j in range(len(self.names))], dtype=bool)
-        self.types = dict(zip(self.names, self._schema.types, strict=True))
+            head_rows = max(HEAD_CELLS // max(len(file.schema_arrow), 1), 20)
+            self._head = next(file.iter_batches(head_rows, use_threads=False), None) or file.schema_arrow.empty_table()
+            self._columns = columns_of(file.schema_arrow, self._head)
+            names = tuple(distinct([column.name for column in self._columns]))
+            written = {names[j]: self.head(j) for j, column in enumerate(self._columns) if column.is_text}
+        mark = reading.decimal or decimal_mark_of(written, source.name, opening.expected.conventions.decimal_comma)
+        rows = self._metadata.num_rows
+        numbers = NumberFormat(mark, reading.na, reading.below_limit)
+        self.outline = Outline(source.name, "Parquet", numbers, rows, rows == len(self._head), source.size)
+        numeric = np.array([self._holds_numbers(j) for j in range(len(names))], dtype=bool)
+        declared = map(_declared, self._columns, numeric)
+        is_text = np.array([column.is_text for column in self._columns], dtype=bool)
+        self.schema = Schema(names, numeric, is_text, dict(zip(names, declared, strict=True)))
 
     def head(self, field: int) -> list[str]:
-        return _cells(self._head.column(field))
+        return self._columns[field].as_text(self._head.column(field))
 
-    def is_written(self, field: int) -> bool:
-        return not _is_number(self._schema.types[field])
-
-    def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
-        reader = self._reader(request)
+    def parts(self, request: Request, run: Pass) -> Iterator[Part]:
+        fields = self.locate(request.numeric) + self.locate(request.text)
+        reader = _Reader(request, [self._columns[j] for j in fields], self.origin, self.outline.numbers)
+        if run.scheduler:
+            yield from self._ranges(reader)
+            return
         with self._source.seekable() as stream:
             for batch, start in reader.batches(stream, range(self._metadata.num_row_groups), 0):
-                advance((self._source.size or 0) * len(batch) // max(self.likely_rows, 1))
+                run.advance((self._source.size or 0) * len(batch) // max(self.outline.likely_rows, 1))
                 yield partial(reader.blocks, batch, start)
         self._source.require_unchanged()
 
-    def remote_parts(self, request: Request) -> list[Part]:
+    def follow(self, first: FileTable) -> None:
+        self._head = None  # it takes much memory
+
+    def _ranges(self, reader: "_Reader") -> Iterator[Part]:
         if not self._source.is_plain_file:
-            return super().remote_parts(request)
+            raise UsageError(f"Workers cannot read {self.name}, which is packed. Run it without --scheduler.")
         groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
         starts = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
-        step = max(1, RANGE_BYTES * len(groups) // max(sum(group.total_byte_size for group in groups), 1))
-        read = partial(self._reader(request).read, os.path.abspath(self._source.path))
-        return [partial(read, range(len(groups))[i : i + step], starts[i]) for i in range(0, max(len(groups), 1), step)]
-
-    def follow(self, first: TableFile) -> None:
-        self._head = None
+        size = max(sum(group.total_byte_size for group in groups), 1)
+        step = max(1, RANGE_BYTES * len(groups) // size)
+        for first in range(0, max(len(groups), 1), step):
+            some = range(len(groups))[first : first + step]
+            yield partial(reader.read, os.path.abspath(self._source.path), some, starts[first])
 
     def _holds_numbers(self, field: int) -> bool:
-        if self.is_written(field):
-            return bool(holds_numbers(self.numbers.read(self.head(field))))
-        return bool(self._head.column(field).null_count < len(self._head))
-
-    def _reader(self, request: Request) -> "_Reader":
-        stored = [self._schema.names[field] for field in self.locate(request.numeric) + self.locate(request.text)]
-        return _Reader(request, stored, self.origin, self.numbers)
+        if self._columns[field].is_number:
+            return bool(self._head.column(field).null_count < len(self._head))
+        return bool(holds_numbers(self.outline.numbers.read(self.head(field))))
 
 
 class _Reader(Value):
     request: Request
-    stored: Sequence[str]  # the file's own names for the request's columns
+    columns: Sequence[ArrowColumn]  # the request's numeric ones, and then its text
     origin: Origin
     numbers: NumberFormat
 
     def read(self, path: str, groups: range, start: int) -> Iterator[Block]:
         with Source(path, "utf-8").seekable() as stream:
-            for batch, first in self.batches(stream, groups, start):
-                yield from self.blocks(batch, first)
+            for batch, rows_before in self.batches(stream, groups, start):
+                yield from self.blocks(batch, rows_before)
 
     def batches(self, stream: Any, groups: range, start: int) -> Iterator[tuple[Any, int]]:
         """At least one, each with the number of rows before it."""
         with reading_errors(self.origin.name):
             file = _opened(stream)
-            columns = list(dict.fromkeys(self.stored))
-            first = start
-            size = max(BLOCK_CELLS // max(len(columns), 1), 64)
+            stored = list(dict.fromkeys(column.stored_name for column in self.columns))
+            size = max(BLOCK_CELLS // max(len(stored), 1), 64)
+            rows_before = start
             for group in groups:  # one at a time, since Arrow would read ahead without bound
-                for batch in file.iter_batches(size, [group], columns, use_threads=False):
-                    yield batch, start
-                    start += len(batch)
-            if start == first:
-                yield file.schema_arrow.empty_table().select(columns), start
+                for batch in file.iter_batches(size, [group], stored, use_threads=False):
+                    yield batch, rows_before
+                    rows_before += len(batch)
+            if rows_before == start:
+                yield file.schema_arrow.empty_table(), start
 
-    def blocks(self, batch: Any, start: int) -> list[Block]:
-        pa = arrow()
-        count = len(self.request.numeric)
-        arrays = [batch.column(name) for name in self.stored]
-        values = np.empty((len(batch), count), order="F")
-        text = {j: _cells(array) for j, array in enumerate(arrays) if j >= count or not _is_number(array.type)}
-        for j in (j for j in range(count) if j not in text):
-            array = arrays[j].cast(pa.float64()) if pa.types.is_decimal(arrays[j].type) else arrays[j]
-            # to_numpy loads pandas, which takes an eighth of the time of a million rows.
-            is_plain = len(array) and not array.null_count
-            values[:, j] = np.from_dlpack(array) if is_plain else array.to_numpy(zero_copy_only=False)
-        fields = np.arange(len(arrays))
-        native = dict(zip(self.request.text, arrays[count:], strict=True))
-        columns = Columns(values, fields, dict(text))
-        block = columns.block(self.request, fields, slice(0, len(batch)), self.origin, self.numbers)
-        return [replace(block, lines=block.lines + start, native=native)]
+    def blocks(self, batch: Any, rows_before: int) -> list[Block]:
+        width = len(self.request.numeric)
+        pairs = [(column, column.array_in(batch)) for column in self.columns]
+        values = np.empty((len(batch), width), order="F")
+        from_text = {}
+        for j, (column, array) in enumerate(pairs[:width]):
+            if column.is_number:
+                values[:, j] = column.as_numbers(array)
+            else:
+                from_text[j] = column.as_text(array)
+        is_single = np.array([column.is_single for column in self.columns[:width]], dtype=bool)
+        carried = dict(zip(self.request.text, pairs[width:], strict=True))
+        block = Block(
+            columns=self.request.numeric,
+            values=self.numbers.without_markers(values, is_single),
+            text={name: column.as_text(array) for name, (column, array) in carried.items()},
+            origin=self.origin,
+            lines=rows_before + 1 + np.arange(len(batch)),
+            numbers=self.numbers,
+            native={name: array for name, (_, array) in carried.items()},
+        )
+        return [block.with_cells(from_text)]
+
+
+def _declared(column: ArrowColumn, looks_numeric: bool) -> Declared:
+    role = Role.TEXT if column.role is Role.CLASS and not looks_numeric else column.role
+    return Declared(role, stored_type=None if column.period else column.type)
 
 
 def _opened(stream: Any) -> Any:
-    return arrow().parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**18)
-
-
-def _is_number(kind: Any) -> bool:
-    types = arrow().types
-    return bool(types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind))
-
-
-def _cells(array: Any) -> list[str]:
-    pa = arrow()
-    if _is_number(array.type) or pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
-        cells = array.cast(pa.large_string())
-        return list((cells.fill_null("") if cells.null_count else cells).to_pylist())
-    return list(map(as_text, array.to_pylist()))
+    # In nanoseconds, Spark's timestamps would wrap round after the year 2262.
+    return arrow().parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**18, coerce_int96_timestamp_unit="us")

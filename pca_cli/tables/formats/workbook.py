@@ -1,48 +1,47 @@
 """A sheet of a workbook. It is read as its CSV twin, so that titles, headers and totals are found by the same code."""
 
-import re
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from pca_cli.core.arrays import Indices, in_pieces
+from pca_cli import log
+from pca_cli.core.arrays import Indices
 from pca_cli.errors import PcaError
-from pca_cli.running.machine import require_memory
-from pca_cli.settings import Reading
 from pca_cli.streams.sources import Source, reading_errors
-from pca_cli.streams.writers.columns import Text
+from pca_cli.streams.writers.columns import TextCells
 from pca_cli.streams.writers.delimited import Delimited
-from pca_cli.tables.blocks import Origin, as_text
-from pca_cli.tables.formats.csv.file import CsvFile
-from pca_cli.tables.formats.csv.layout import read_head
-from pca_cli.tables.names import Names, choose
-from pca_cli.values import replace
-from pca_cli.wording import listed, quoted
+from pca_cli.tables.blocks import Origin
+from pca_cli.tables.cells.numbers import UNCALCULATED
+from pca_cli.tables.cells.text import column_as_text
+from pca_cli.tables.formats.csv.file import CsvTable
+from pca_cli.tables.formats.csv.head import read_head
+from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.formats.sheet_markup import Markup, column_letters, is_encrypted, with_plain_part_names
+from pca_cli.tables.names import Names, Sheets
+from pca_cli.values import Value, replace
+from pca_cli.wording import counted, quoted
 
-CELL_BYTES = 100
-XML_GROWTH = 5  # the memory that a cell takes on its way in, and a byte of a sheet's XML
-_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
-_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
-_FILLED_ROW = re.compile(rb'.*<c r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
-
-Cells = NDArray[Any]
+Grid = NDArray[Any]
 
 
 class SheetOrigin(Origin):
     sheet: str
     first_lines: Indices  # of each row in the twin, where a cell may span lines
+    first_column: int  # of the table in the sheet, from 0
     names: Sequence[str] = ()
 
     def place(self, line: int, column: str | None = None) -> str:
-        if column is None or (field := Names(self.names).find(column)) is None:
+        field = None if column is None else Names(self.names).find(column)
+        if column is None or field is None:
             return f"{self.name}, {self.line_name(line)}"
         sheet = self.sheet if self.sheet.isalnum() else f"'{self.sheet}'"
-        return f"{self.name}, {sheet}!{_letters(field)}{self._row(line)} (column {quoted(column)})"
+        cell = f"{column_letters(self.first_column + field)}{self._row(line)}"
+        return f"{self.name}, {sheet}!{cell} (column {quoted(column)})"
 
     def line_name(self, line: int) -> str:
         return f"sheet {quoted(self.sheet)}, row {self._row(line)}"
@@ -51,86 +50,139 @@ class SheetOrigin(Origin):
         return int(self.first_lines.searchsorted(line, side="right"))
 
 
-def open_sheet(source: Source, origin: Origin, reading: Reading, known: Sequence[str], text_only: bool) -> CsvFile:
-    name, cells = _chosen_sheet(source, reading.sheet, text_only)
-    pieces = list(map(_as_csv, in_pieces(cells)))
-    twin = Source.of_bytes(source.name, b"".join(text for text, _ in pieces))
-    spans = np.concatenate([spans for _, spans in pieces])
-    has_fractions = float in map(type, cells.flat)  # then text must follow their point
-    reading = replace(reading, delimiter=",", decimal="." if has_fractions else reading.decimal)
-    in_sheet = SheetOrigin(origin.name, origin.number, name, 1 + spans.cumsum() - spans)
-    file = CsvFile(twin, in_sheet, read_head(twin, in_sheet, reading, known, False, text_only))
-    file.origin = replace(in_sheet, names=file.names)
-    file.description = f"sheet {quoted(name)}, {file.description.split(', ', 2)[2].replace('line', 'row')}"
-    return file
+class _Sheet(Value):
+    name: str
+    cells: Grid  # from row 1, and from the first column that holds anything
+    first_column: int
+    hidden_rows: int
+    hidden_columns: Sequence[int]
 
 
-def _as_csv(cells: Cells) -> tuple[bytes, Indices]:
-    """The text, and how many lines each row takes in it."""
-    columns = list(map(_as_written, cells.T.tolist()))
-    spans = np.ones(len(cells), np.intp)
+def sheet_names(source: Source) -> Sheets:
+    with _opened(source) as (book, _):
+        return _sheet_names(book)
+
+
+def open_table(opening: Opening) -> CsvTable:
+    sheet = _chosen_sheet(opening)
+    table = _as_table(sheet, opening)
+    margin = _left_margin(table)
+    if margin:  # only a title stands in those columns
+        table = _as_table(
+            replace(sheet, cells=sheet.cells[:, margin:], first_column=sheet.first_column + margin), opening
+        )
+    table.tell_guesses()
+    hidden_columns = [j for j in sheet.hidden_columns if 0 <= j - sheet.first_column - margin < len(table.names)]
+    counts = {"row": sheet.hidden_rows, "column": len(hidden_columns)}
+    hidden = " and ".join(counted(count, f"hidden {noun}") for noun, count in counts.items() if count)
+    if hidden:
+        log.warning(f"{table.name}: sheet {quoted(sheet.name)} has {hidden}. They are read like the others.")
+    return table
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[Any, Markup]]:
+    from python_calamine import CalamineWorkbook, PasswordError
+
+    protected = PcaError(f"{source.name} is an encrypted workbook. Open it with its password, and save it without one.")
+    with source.seekable() as stream, reading_errors(source.name):
+        if is_encrypted(stream):
+            raise protected
+        plain = with_plain_part_names(stream)
+        markup = Markup(plain, source.name)
+        plain.seek(0)
+        try:
+            book = CalamineWorkbook.from_filelike(plain)
+        except PasswordError:
+            raise protected from None
+        yield book, markup
+
+
+def _sheet_names(book: Any) -> Sheets:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    return Sheets(visible, [sheet.name for sheet in sheets if sheet.name not in visible])
+
+
+def _chosen_sheet(opening: Opening) -> _Sheet:
+    with _opened(opening.source) as (book, markup):
+        names = _sheet_names(book).listed if opening.sheet is None else [opening.sheet]
+        sheets = {name: _read_sheet(book, markup, name) for name in names}
+    text_only = opening.expected.text_only
+    tables = (
+        [name for name in names if _holds_a_table(sheets[name].cells, text_only)]
+        or [name for name in names if _holds_a_table(sheets[name].cells, text_only=True)]  # of numbers typed as text
+        or [name for name in names if sheets[name].cells.size]
+        or names[:1]
+    )
+    return sheets[opening.only_table(tables, "sheets with tables")]
+
+
+def _read_sheet(book: Any, markup: Markup, name: str) -> _Sheet:
+    details = markup.of_sheet(name)
+    sheet = book.get_sheet_by_name(name)
+    rows = sheet.to_python(skip_empty_area=True)
+    top, left = sheet.start or (0, 0)
+    ends = [(top + len(rows), left + len(rows[0]))] if rows else [(0, 0)]
+    ends += [(row + 1, column + 1) for row, column in details.uncalculated]
+    cells = np.full(np.max(ends, axis=0), "", dtype=object)
+    if rows:
+        cells[top : top + len(rows), left : left + len(rows[0])] = rows
+    for place in details.uncalculated:
+        cells[place] = UNCALCULATED
+    for (first_row, column), (last_row, _) in _merged_ranges(sheet):
+        if first_row < len(cells) and column < cells.shape[1]:  # a merged cell holds for all its rows
+            cells[first_row : last_row + 1, column] = cells[first_row, column]
+    left = min([left, *(column for _, column in details.uncalculated)])
+    return _Sheet(name, cells[:, left:], left, details.hidden_rows, details.hidden_columns)
+
+
+def _merged_ranges(sheet: Any) -> Any:
+    from python_calamine import CalamineError
+
+    try:
+        return sheet.merged_cell_ranges or ()
+    except CalamineError:  # it knows them only in xlsx and xls
+        return ()
+
+
+def _holds_a_table(cells: Grid, text_only: bool) -> bool:
+    """Two rows of two numbers, or of two cells of any kind."""
+    counts = (sum(cell != "" if text_only else type(cell) in (int, float) for cell in row) for row in cells)
+    return any(so_far >= 2 for so_far in accumulate(count >= 2 for count in counts))
+
+
+def _as_table(sheet: _Sheet, opening: Opening) -> CsvTable:
+    columns = list(map(_as_written, sheet.cells.T.tolist()))
+    line_counts = np.ones(len(sheet.cells), np.intp)
     for column in columns:
         if "\n" in "".join(column):
-            spans += [cell.count("\n") for cell in column]
-    return Delimited(verbatim=True).encode(list(map(Text, columns)))[0], spans
+            line_counts += [cell.count("\n") for cell in column]
+    twin = Source.of_bytes(opening.source.name, Delimited(verbatim=True).encode(list(map(TextCells, columns))).data)
+    has_fractions = any(type(cell) is float and not cell.is_integer() for cell in sheet.cells.flat)
+    decimal = "." if has_fractions else opening.reading.decimal  # text must follow the point of the numbers
+    first_lines = 1 + line_counts.cumsum() - line_counts
+    origin = SheetOrigin(opening.origin.name, opening.origin.number, sheet.name, first_lines, sheet.first_column)
+    expected = replace(opening.expected, conventions=replace(opening.expected.conventions, decimal_comma=False))
+    head = read_head(Opening(twin, origin, replace(opening.reading, delimiter=",", decimal=decimal), expected))
+    description = f"sheet {quoted(sheet.name)}, {head.header_place('row')}"
+    return CsvTable(twin, replace(origin, names=head.layout.names), head, description, has_twins=False)
+
+
+def _left_margin(table: CsvTable) -> int:
+    """How many columns at the left have neither a name nor a cell below the header."""
+    for field, name in enumerate(table.names):
+        if (name and not table.schema[name].is_nameless) or any(table.head(field)):
+            return field
+    return 0
 
 
 def _as_written(column: list[Any]) -> list[str]:
     """orjson writes floats exactly, and several times as fast as repr does."""
-    fractions = orjson.dumps([cell if type(cell) is float else None for cell in column]).decode()[1:-1].split(",")
-    return [
-        as_text(cell).replace("\r\n", "\n").replace("\r", "\n") if text == "null" else text
-        for cell, text in zip(column, fractions, strict=True)
-    ]
-
-
-def _chosen_sheet(source: Source, wanted: str | None, text_only: bool) -> tuple[str, Cells]:
-    import pandas as pd
-
-    with source.seekable() as stream, reading_errors(source.name):
-        _require_room(stream, source.name)
-        book = pd.ExcelFile(stream, engine="calamine")
-        names = [str(name) for name in book.sheet_names]
-
-        def rows_of(name: str) -> Cells:
-            return np.asarray(pd.read_excel(book, name, header=None, dtype=object, na_filter=False))
-
-        if wanted is not None:
-            name = choose(wanted, names, source.name, "sheet")
-            return name, rows_of(name)
-        sheets = {name: rows_of(name) for name in names}
-    tables = (
-        [name for name, rows in sheets.items() if _holds_a_table(rows, text_only)]
-        or [name for name, rows in sheets.items() if _holds_a_table(rows, text_only=True)]  # of numbers typed as text
-        or [name for name in names if sheets[name].size]
-    )
-    if len(tables) > 1:
-        how = f"Name one, as in --meta '{source.name}#{tables[0]}'" if text_only else "Choose one with --sheet"
-        raise PcaError(f"{source.name} has several sheets with tables: {listed(tables, 20)}. {how}.")
-    return (tables or names)[0], sheets[(tables or names)[0]]
-
-
-def _holds_a_table(rows: Cells, text_only: bool) -> bool:
-    counted = (sum(cell != "" if text_only else type(cell) in (int, float) for cell in row) for row in rows)
-    return any(so_far >= 2 for so_far in accumulate(count >= 2 for count in counted))
-
-
-def _require_room(stream: BinaryIO, name: str) -> None:
-    """A small file can stand for a vast sheet: by compression, or by one cell far from the others."""
-    task = f"Unpacking {name}"
-    remedy = "Clear any stray cells far from the table, or save it as CSV."
-    if zipfile.is_zipfile(stream):
-        archive = zipfile.ZipFile(stream)
-        unpacked = sum(one.file_size for one in archive.infolist() if one.filename.endswith(".xml"))
-        require_memory(XML_GROWTH * unpacked, task, remedy)
-        for xml in map(archive.read, filter(_SHEET.fullmatch, archive.namelist())):
-            far = max(set(_FAR_CELL.findall(xml)), key=lambda ref: (len(ref), ref), default=b"A")
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(far)))
-            last_row = _FILLED_ROW.match(xml)
-            rows = int(last_row[1]) if last_row else 0
-            require_memory(CELL_BYTES * rows * columns, task, remedy)
-    stream.seek(0)
-
-
-def _letters(field: int) -> str:
-    return (_letters(field // 26 - 1) if field >= 26 else "") + chr(ord("A") + field % 26)
+    floats = orjson.dumps([cell if type(cell) is float else None for cell in column]).decode()
+    written = floats[1:-1].split(",")
+    others = column_as_text([cell for cell, text in zip(column, written, strict=True) if text == "null"])
+    later_others = (cell.replace("\r\n", "\n").replace("\r", "\n") for cell in others)
+    return [next(later_others) if text == "null" else text.removesuffix(".0") for text in written]

@@ -1,33 +1,44 @@
 """Turning a file with its variables in rows into an ordinary table, in memory."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from itertools import chain, compress
+from pathlib import PurePath
 
 import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.errors import PcaError
-from pca_cli.running import progress
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
-from pca_cli.settings import Reading
-from pca_cli.tables.blocks import Block, Origin, Request
+from pca_cli.settings.reading import Reading
+from pca_cli.tables.blocks import Block, Origin, Request, storage_order
 from pca_cli.tables.cells.numbers import UNIT, holds_numbers
 from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.doubts.totals import Totals
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
-from pca_cli.tables.formats.memory import Columns, MemoryFile
-from pca_cli.tables.names import Names, distinct, in_words
-from pca_cli.tables.reshaping.samples import sample_columns
+from pca_cli.tables.formats.format import Expected
+from pca_cli.tables.formats.memory import NO_VALUES, Cells, MemoryTable, text_column
+from pca_cli.tables.names import as_selection, distinct, in_words
+from pca_cli.tables.notes import Notes
+from pca_cli.tables.reshaping.samples import is_maxquant, sample_columns, scale_doubts
+from pca_cli.tables.reshaping.screening import Screen
+from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.roles import words
-from pca_cli.tables.roles.kinds import is_id_name
-from pca_cli.tables.scan import work_on
-from pca_cli.tables.screening import Screen
-from pca_cli.tables.table import TableFile
+from pca_cli.tables.roles.assignment import first_filled_field
+from pca_cli.tables.roles.naming import is_id_name
+from pca_cli.tables.roles.role import Role
+from pca_cli.tables.scan import scan
+from pca_cli.tables.schema import Declared
+from pca_cli.tables.table import FileTable, Pass
 from pca_cli.values import replace
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import counted, listed, quoted
 
 SAMPLE_COLUMN = "sample"
+_SUFFIXES = re.compile(r"(\.[^.]+)?(\.(gz|xz|bz2|zst))?$")
+
+TypedRows = dict[int, list[str]]  # by line, the cells of the rows that are more than their values
 
 
 class TransposedOrigin(Origin):
@@ -39,112 +50,184 @@ class TransposedOrigin(Origin):
     lines: Indices
 
     def place(self, line: int, column: str | None = None) -> str:
+        sample = self.samples[line - 1]
         if column not in self.variables:
-            return f"{self.name}, column {quoted(self.samples[line - 1])}"
-        return self.file.place(self.lines[self.variables.index(column)], self.samples[line - 1])
+            return f"{self.name}, column {quoted(sample)}"
+        return self.file.place(self.lines[self.variables.index(column)], sample)
+
+    def line_name(self, line: int) -> str:
+        return f"column {quoted(self.samples[line - 1])}"
 
 
-def transposed(file: TableFile, reading: Reading, exclude: Sequence[str], known: Sequence[str]) -> MemoryFile:
-    """The file's columns of numbers become rows, less those in `exclude`. Variables that are `known` all stay."""
-    has_names = _first_column_names_rows(file)
-    aliases = [Names(file.names).select_one(reading.names, "--names")] if reading.names else []
-    samples = sample_columns(file, has_names, reading.rows, [*exclude, *aliases])
-    labels = list(dict.fromkeys([*file.names[:has_names], *aliases]))
-    whole, typed = _read(file, Request(samples, labels, expects_gaps=True), reading)
-    screen = Screen(file.names[:has_names], only_totals=True)
-    screened, seen = screen(whole)
-    taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines))
-    if not any(whole.text[file.names[0]][i].strip() in known for i in taken_out):
-        whole = screened
-        screen.tell(seen)
+class Transposed(MemoryTable):
+    variable_doubts: dict[str, Doubt]  # each holds only if its variable is analysed
+    sample_doubts: list[Doubt]
+
+    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
+        yield from (doubt for name, doubt in self.variable_doubts.items() if name in analysed)
+        yield from self.sample_doubts
+
+
+def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transposed:
+    """The file's columns of numbers become rows."""
+    key = _column_of_variable_names(file)
+    alias = reading.names if reading.names is None else file.schema.finder.select_one(reading.names, "--names")
+    labels = [name for name in dict.fromkeys([key, alias]) if name is not None]
+    candidates = [name for name in file.names[first_filled_field(file) :] if name not in labels]
+    samples = sample_columns(file, candidates, reading.rows, expected.exclude)
+    decoy_columns = [name for name in candidates if in_words(name) in words.DECOY_COLUMNS] if is_maxquant(file) else []
+    whole, typed = _read_whole(file, Request(samples, [*labels, *decoy_columns], expects_gaps=True), reading.jobs)
+    if key is not None and is_maxquant(file):
+        whole = _without_decoys(whole, key, decoy_columns, expected.names)
+    whole = _without_totals(whole, key, expected.names)
     if not 0 < len(whole) <= MOST_COLUMNS:
-        raise PcaError(f"{file.origin.name} has {len(whole):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}.")
-    variables = _variables(whole.text[file.names[0]] if has_names else [""] * len(whole), file.origin)
+        raise PcaError(f"{file.name} has {len(whole):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}.")
+    if key is not None and not file.schema.has_header and len(samples) == 1:
+        samples = [_SUFFIXES.sub("", PurePath(file.name).name, count=1)]
+    variables = _variable_names([""] * len(whole) if key is None else whole.text[key], file.name)
+    table = _turned(file, whole, typed, samples, variables, reading)
+    if alias is not None:
+        declared = {name: Declared(label=label) for name, label in zip(variables, whole.text[alias], strict=True)}
+        table.schema = replace(table.schema, declared={**table.schema.declared, **declared})
+    return table
 
-    values = whole.values.T
-    kept = holds_numbers(whole.values)
-    left_out = list(compress(samples, ~kept))
-    if left_out:
-        log.info(f"Not taken as samples, being text or empty: {listed(left_out)}.")
-    samples = list(compress(samples, kept))
-    field_of = {line: i + 1 for i, line in enumerate(whole.lines.tolist())}
-    text = {field_of[line]: list(compress(cells, kept)) for line, cells in typed.items() if line in field_of}
-    turned = MemoryFile(
-        Columns(values if kept.all() else values[kept], np.arange(-1, len(variables)), {0: samples, **text}),
+
+def _turned(
+    file: FileTable, whole: Block, typed: TypedRows, samples: list[str], variables: list[str], reading: Reading
+) -> Transposed:
+    is_sample = holds_numbers(whole.values)
+    if not is_sample.all():
+        log.info(f"Not taken as samples, being text or empty: {listed(compress(samples, ~is_sample))}.")
+    samples = list(compress(samples, is_sample))
+    values = whole.values.T if is_sample.all() else whole.values.T[is_sample]
+    field_of = {line: field for field, line in enumerate(whole.lines.tolist(), 1)}
+    text = {field_of[line]: list(compress(cells, is_sample)) for line, cells in typed.items() if line in field_of}
+    text[0] = samples
+    positions = np.arange(-1, len(variables))
+    positions[list(text)] = NO_VALUES
+    table = Transposed(
+        Cells(values, positions, {field: text_column(cells) for field, cells in text.items()}),
         [*distinct([SAMPLE_COLUMN], taken=variables), *variables],
-        TransposedOrigin(file.origin.name, file.origin.number, file.origin, samples, variables, whole.lines),
-        file.numbers,
-        f"{file.description}, transposed",
+        TransposedOrigin(file.name, file.origin.number, file.origin, samples, variables, whole.lines),
+        file.outline.numbers,
+        f"{file.outline.description}, transposed",
     )
-    turned.is_transposed = True
-    turned.annotations = file.names
-    turned.has_sheets = file.has_sheets
-    turned.aliases = dict(zip(variables, whole.text[aliases[0]], strict=True)) if aliases else {}
-    row = seen.totals.files[file.origin.number].sum_of_the_others()
+    table.schema = replace(
+        table.schema.with_role(table.names[0], Role.ROW_NAMES),
+        transposed_from=file.names,
+        is_all_measurements=file.schema.is_all_measurements,
+    )
+
+    is_dropped, _ = Labels.of("--drop-rows", reading.drop_rows, samples).match(samples)
+    kept = values[~is_dropped] if is_dropped.any() else values
+    table.sample_doubts = (
+        [] if reading.rows else list(scale_doubts(kept, list(compress(samples, ~is_dropped)), file.name))
+    )
+    table.variable_doubts = {}
+    row = whole.notes[Totals].files[file.origin.number].sum_of_the_others()
     if row:
         name = variables[field_of[row.place.line] - 1]
-        fault = f"{row.place}: the row {quoted(name)} {row.fault}"
-        turned.doubts = {name: Doubt("rows", fault, f"Leave it out with --exclude {name!r}")}
-    return turned
+        seen = f"{row.place}: the row {quoted(name)} {row.fault}"
+        table.variable_doubts[name] = Doubt("rows", seen, f"Leave it out with --exclude {as_selection([name], [name])}")
+    return table
 
 
-def _variables(labels: Sequence[str], origin: Origin) -> list[str]:
+def _column_of_variable_names(file: FileTable) -> str | None:
+    """Names are row names, text, ids or an axis such as wavelengths. Anything else is the first sample."""
+    schema = file.schema
+    if schema.is_all_measurements:
+        return None
+    first = first_filled_field(file)
+    name = file.names[first]
+    values = file.outline.numbers.read(file.head(first))
+    numbers = values[np.isfinite(values)]
+    is_text = len(numbers) <= len(values) / 2
+    for index in schema.having(Role.ROW_NAMES)[:1]:
+        are_bare_numbers = not index and schema.is_numeric(index)
+        if not (are_bare_numbers and is_text):
+            return index
+    if is_text or is_id_name(name) or in_words(name) in words.VARIABLES_IN_ROWS:
+        return name
+    steps = np.diff(numbers)
+    is_axis = bool((steps > 0).all() or (steps < 0).all())
+    are_ids = schema.has_header and not (numbers % 1).any() and len(set(numbers)) == len(numbers)
+    if is_axis and words.SPECTRAL_AXIS.fullmatch(in_words(name)):
+        return name
+    if is_axis or are_ids:
+        taken_for = "the variables' names. If it is a sample, add a column of names before it"
+    else:
+        taken_for = "a sample. If it holds the variables' names, call it id"
+    log.warning(f"{file.name}: the first column, {quoted(name)}, holds numbers, and is taken for {taken_for}.")
+    return name if is_axis or are_ids else None
+
+
+def _variable_names(labels: Sequence[str], file: str) -> list[str]:
     given = [label.strip() or f"x{i + 1}" for i, label in enumerate(labels)]
     variables = distinct(given)
     repeats = [new for old, new in zip(given, variables, strict=True) if old != new]
     if repeats:
-        log.warning(f"{origin.name} repeats some variable names. The repeats are: {listed(repeats)}.")
+        log.warning(f"{file} repeats some variable names. The repeats are: {listed(repeats)}.")
     return variables
 
 
-def _read(file: TableFile, request: Request, reading: Reading) -> tuple[Block, dict[int, list[str]]]:
-    """All rows as one block; and by line, the cells of those that are more than their values."""
-    blocks = list[Block]()
-    typed = dict[int, list[str]]()
-    with progress.task("Reading", None, "bytes") as advance:
-        for block in work_on(file.parts(request, False, advance), lambda block: block, Threads.for_jobs(reading.jobs)):
+def _without_totals(whole: Block, key: str | None, known: Sequence[str]) -> Block:
+    """Variables that a model or an earlier file has all stay."""
+    screen = Screen([] if key is None else [key])
+    screen = replace(screen, totals=screen.total_candidates(whole).true_totals())
+    screened = screen(whole)
+    taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines))
+    if key is not None and any(whole.text[key][i].strip() in known for i in taken_out):
+        return replace(whole, notes=screened.notes)
+    screen.tell(screened.notes)
+    return screened
+
+
+def _without_decoys(whole: Block, key: str, columns: Sequence[str], known: Sequence[str]) -> Block:
+    """MaxQuant marks its reversed sequences and likely contaminants, which are no proteins of the samples."""
+    labels = [label.strip() for label in whole.text[key]]
+    is_decoy = np.array([label.startswith(words.DECOY_PREFIXES) for label in labels], dtype=bool)
+    for name in columns:
+        is_decoy |= np.array([cell.strip() == "+" for cell in whole.text[name]], dtype=bool)
+    is_decoy &= ~np.isin(labels, known)
+    if is_decoy.any():
+        log.warning(f"Left out {counted(int(is_decoy.sum()), 'row')} that MaxQuant marks as reverse or contaminant.")
+    return whole.take(~is_decoy)
+
+
+def _read_whole(file: FileTable, request: Request, jobs: int | None) -> tuple[Block, TypedRows]:
+    """All rows as one block."""
+    blocks: list[Block] = []
+    typed: TypedRows = {}
+
+    def hold(results: Iterator[Block], share: int) -> None:
+        for block in results:
             typed.update(_rows_with_text(block))
             blocks.append(replace(block, typed=None))
-            cells = max(file.likely_rows, sum(map(len, blocks))) * len(request.numeric)
+            cells = max(file.outline.likely_rows, sum(map(len, blocks))) * len(request.numeric)
             require_memory(16 * cells, "--transpose", "Cut the table down, or use a larger machine.")
+
+    scan(file, request, lambda block: block, hold, Pass(Threads.for_jobs(jobs)))
     text = {name: list(chain.from_iterable(block.text[name] for block in blocks)) for name in request.text}
     lines = np.concatenate([block.lines for block in blocks])
-    return Block(request.numeric, _stacked(blocks), text, file.origin, lines, file.numbers), typed
+    return Block(request.numeric, _stacked(blocks), text, file.origin, lines, file.outline.numbers), typed
 
 
 def _stacked(blocks: list[Block]) -> Matrix:
     """Each block is let go once it is copied."""
-    end = sum(len(block.lines) for block in blocks)
-    values = np.empty((end, len(blocks[0].columns)), order="F" if blocks[0].values.flags.f_contiguous else "C")
+    end = sum(map(len, blocks))
+    width = len(blocks[0].columns)
+    values = np.empty((end, width), order=storage_order(width))
     while blocks:
         rows = blocks.pop().values
         values[end - len(rows) : end] = rows
-        end = end - len(rows)
+        end -= len(rows)
     return values
 
 
-def _rows_with_text(block: Block) -> list[tuple[int, list[str]]]:
-    """By line, the rows that are more than their values: groups, faults and amounts with units."""
-    odd = np.isinf(block.values).any(axis=1)
+def _rows_with_text(block: Block) -> TypedRows:
+    """Such as groups, faults and amounts with units."""
+    has_text = np.zeros(len(block), dtype=bool) if block.is_in_range else np.isinf(block.values).any(axis=1)
     if block.typed is not None:
-        odd |= np.array([bool(UNIT.search("".join(filter(None, cells)))) for cells in block.typed], dtype=bool)
+        has_text |= np.array([bool(UNIT.search("".join(filter(None, cells)))) for cells in block.typed], dtype=bool)
     columns = range(len(block.columns))
-    return [(block.lines[i], [block.as_typed(int(i), j) for j in columns]) for i in np.flatnonzero(odd)]
-
-
-def _first_column_names_rows(file: TableFile) -> bool:
-    """Names are text, ids or an axis such as wavelengths. Anything else is the first sample."""
-    name = file.names[0]
-    values = file.numbers.read(file.head(0))
-    if is_id_name(name) or in_words(name) in words.VARIABLES_IN_ROWS or np.isfinite(values).sum() <= len(values) / 2:
-        return True
-    numbers = values[np.isfinite(values)]
-    steps = np.diff(numbers)
-    like_ids = not (numbers % 1).any() and len(set(numbers)) == len(numbers)
-    named = bool((steps > 0).all() or (steps < 0).all() or (like_ids and file.has_header))
-    if named:
-        taken = "the variables' names. If it is a sample, add a column of names before it"
-    else:
-        taken = "a sample. If it holds the variables' names, call it id"
-    log.warning(f"{file.origin.name}: the first column, {quoted(name)}, holds numbers, and is taken for {taken}.")
-    return named
+    return {block.lines[i]: [block.as_typed(i, j) for j in columns] for i in np.flatnonzero(has_text).tolist()}

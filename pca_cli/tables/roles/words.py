@@ -1,5 +1,7 @@
 """The words by which rows and columns give away what they are. All are in lower case."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     """A + joins the parts of one entry."""
@@ -21,9 +23,12 @@ READ_COUNTERS = _words("""
 """)
 
 # Names of columns, with their punctuation as spaces.
-IDS = _words(
-    "id ids uid index idx key date timestamp № rowname rownames row+names row+name rowid zip zipcode postcode fips"
-)
+IDS = _words("""
+    id ids uid index idx key date timestamp № rowname rownames row+names row+name rowid zip zipcode postcode fips
+    zip+code postal+code post+code código codigo codice kod код identificador identifiant
+    participant respondent subject patient
+""")
+ID_PREFIXES = _words("id № código codigo cod codice")
 # These are ids only if their values all differ.
 SERIALS = _words("no nr num number n° nº # row obs serial sn s+n sno s+no sr+no sl+no")
 NUMBERED = _words("""
@@ -40,6 +45,7 @@ CLASSES = TARGETS | _words("""
     labels month origin plate province race region season sex sexe sexo site species state station treatment type
     variety weekday zone
 """)
+GROUPINGS = _words("batch cluster cohort condition group plate region site treatment")  # seldom the name of an item
 LONG_FORM_KEYS = _words("variable indicator measure parameter analyte metric attribute feature trait key")
 LONG_FORM_VALUES = _words("value values obs+value result")
 
@@ -49,6 +55,10 @@ FIXED_COLUMNS = (
     (
         _words("startdate response+id"),  # Qualtrics
         _words("status progress duration+in+seconds finished locationlatitude locationlongitude q+recaptchascore"),
+    ),
+    (
+        _words("start+date response+id"),  # the same, by the wordings in its second row
+        _words("response+type progress duration+in+seconds finished location+latitude location+longitude"),
     ),
 )
 
@@ -72,6 +82,15 @@ ANNOTATIONS = _words("""
     transcript+length effective+length entrez entrezid entrezgene taxid gc gc+content basemean log2foldchange logfc
     lfcse pvalue p+value padj fdr q+value
 """)
-SAMPLE_PREFIXES = ("lfq intensity ", "reporter intensity corrected ")  # beside these, MaxQuant's other columns annotate
+# A name that is made of one of the first and any of the second is an annotation too, such as Start Site.
+ANNOTATION_NOUNS = _words("start end stop length position pos txstart txend cdsstart cdsend tss chromstart chromend")
+ANNOTATION_QUALIFIERS = _words("site gene transcript tx cds exon peak chr chrom chromosome genomic feature bp of")
+SPECTRAL_AXIS = re.compile(r"(wave ?(length|number)s?|raman shift|chemical shift|lambda|λ|wl)( \w+){0,2}|nm|cm 1|m z")
+
+# MaxQuant's columns of samples, the best first. Beside them, all its other columns annotate.
+SAMPLE_PREFIXES = ("lfq intensity ", "reporter intensity corrected ", "reporter intensity ", "intensity ")
+MAXQUANT_SIGNS = _words("protein+ids majority+protein+ids peptides razor+unique+peptides leading+razor+protein reverse")
+DECOY_COLUMNS = _words("reverse contaminant potential+contaminant")
+DECOY_PREFIXES = ("REV__", "CON__")
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}

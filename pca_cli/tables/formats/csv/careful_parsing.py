@@ -15,6 +15,7 @@ from pca_cli.tables.formats.csv.chunks import Chunk
 from pca_cli.tables.formats.csv.decimals import decimal_mark
 from pca_cli.tables.formats.csv.layout import Extraction, Layout
 from pca_cli.tables.formats.csv.records import Record, text_lines, unclosed_quote
+from pca_cli.values import replace
 from pca_cli.wording import counted, quoted
 
 
@@ -37,8 +38,8 @@ def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
     starts = np.array([row.line for row in rows], np.intp)
     blank = _blank_lines(chunk, rows)
     empty = [n for n in blank if not layout.dialect.merged and layout.dialect.delimiter in lines[n - chunk.first_line]]
-    columns = extraction.request.numeric
-    return Block(columns, values, text, chunk.origin, starts, layout.numbers, typed, None, blank, empty)
+    block = Block(extraction.request.numeric, values, text, chunk.origin, starts, layout.numbers, typed)
+    return replace(block, blank_lines=blank, empty_rows=empty)
 
 
 def _blank_lines(chunk: Chunk, rows: Sequence[Record]) -> list[int]:
@@ -69,7 +70,8 @@ def _checked_rows(chunk: Chunk, lines: Sequence[str], layout: Layout) -> list[Re
 
 def repeats_header(values: Matrix, extraction: Extraction) -> Mask:
     numbers = extraction.layout.header_numbers
-    if numbers is None or len(extraction.numeric) < 3 or not np.isfinite(header := numbers[extraction.numeric]).all():
+    header = np.empty(0) if numbers is None else numbers[extraction.numeric]
+    if len(header) < 3 or not np.isfinite(header).all():
         return np.zeros(len(values), dtype=bool)
     return np.asarray((values == header).all(axis=1) & (header[0] > 1))  # 0, 1, 2 and 1, 2, 3 can well be data
 

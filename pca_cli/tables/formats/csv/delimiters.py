@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Vector
-from pca_cli.settings import BLANKS
+from pca_cli.settings.reading import BLANKS
 from pca_cli.tables.cells.numbers import TEXT, NumberFormat, meant_as_number
 from pca_cli.tables.formats.csv.records import Dialect, Record
 from pca_cli.values import Value, cached, replace

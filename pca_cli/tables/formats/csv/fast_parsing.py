@@ -54,7 +54,7 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
                 continue
             values = numbers.without_markers(values)
             block = Block(extraction.request.numeric, values, cells, chunk.origin, lines, numbers, blank_lines=blank)
-            return replace(block, empty_rows=empty).with_cells(odd)
+            return replace(block, empty_rows=empty).with_cells(odd).in_storage_order()
     return None
 
 

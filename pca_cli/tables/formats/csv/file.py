@@ -1,62 +1,76 @@
 """A delimited text file as a table."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from pca_cli import log
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.running.progress import Advance
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.formats.csv.chunks import chunks_of
-from pca_cli.tables.formats.csv.layout import Extraction, Head
-from pca_cli.tables.formats.csv.parsing import Batch, batched
+from pca_cli.tables.formats.csv.decimals import decimal_mark
+from pca_cli.tables.formats.csv.head import Head, read_head
+from pca_cli.tables.formats.csv.layout import Extraction
+from pca_cli.tables.formats.csv.parsing import Batch
 from pca_cli.tables.formats.csv.ranges import ranges_of
 from pca_cli.tables.formats.csv.twins import twin_offset
-from pca_cli.tables.table import TableFile
+from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.roles.role import Role
+from pca_cli.tables.schema import Declared, Schema
+from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import replace
 
 
-class CsvFile(TableFile):
+def open_table(opening: Opening) -> "CsvTable":
+    head = read_head(opening)
+    table = CsvTable(opening.source, opening.origin, head, head.description)
+    is_one_sample = opening.reading.transpose and not head.has_names and len(table.names) == 2
+    if not is_one_sample:  # such a file never has a header, so there was nothing to guess
+        table.tell_guesses()
+    return table
+
+
+class CsvTable(FileTable):
     is_slow_to_read = True
 
-    def __init__(self, source: Source, origin: Origin, head: Head) -> None:
+    def __init__(self, source: Source, origin: Origin, head: Head, description: str, has_twins: bool = True) -> None:
         self._source = source
         self._head = head
         self._layout = head.layout
         self._offset = head.offset
+        self._has_twins = has_twins
         self.origin = origin
-        self.classes = head.classes
-        self.names = head.layout.names
-        self.numbers = head.layout.numbers
-        self.numeric = head.layout.numeric
-        self.description = head.description
-        self.has_header = head.has_header
-        self.is_all_in_head = head.is_whole_file
-        self._latest: list[Extraction] = []  # shared with the twins, which is how `batched` knows them
-        size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
-        self.likely_rows = (source.size or 0) * len(head.rows) // max(size, 1)
-        for warning in head.warnings:
+        head_size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
+        likely_rows = (source.size or 0) * len(head.rows) // max(head_size, 1)
+        self.outline = Outline(
+            origin.name, description, head.layout.numbers, likely_rows, head.is_whole_file, source.size
+        )
+        self.schema = _schema(head)
+
+    def tell_guesses(self) -> None:
+        for warning in self._head.start.warnings:
             log.warning(warning)
 
     def head(self, field: int) -> list[str]:
-        return [row.cells[field] for row in self._head.rows]
+        return self._layout.unquoted([row.cells[field] for row in self._head.rows])
 
-    def parts(self, request: Request, keep: bool, advance: Advance) -> Iterator[Part]:
+    def parts(self, request: Request, run: Pass) -> Iterator[Part]:
         layout = self._layout
-        extraction = self._extraction(request)
-        pieces = self._source.pieces(keep, advance)
+        text = dict(zip(request.text, self.locate(request.text), strict=True))
+        extraction = Extraction(request, layout, np.array(self.locate(request.numeric), np.intp), text)
+        if run.scheduler:
+            self._require_shared_file()
+            yield from ranges_of(self._source, self.origin, extraction, self._offset)
+            return
+        pieces = self._source.pieces(run.keep, run.advance)
         for chunk in chunks_of(pieces, layout.dialect, layout.cell_size, self.origin, layout.first_line, self._offset):
             yield Batch([chunk], extraction)
 
-    def grouped(self, parts: Iterable[Part]) -> Iterable[Part]:
-        return batched(parts)
-
-    def twin(self, source: Source, number: int) -> "CsvFile | None":
+    def twin(self, source: Source, origin: Origin) -> "CsvTable | None":
         try:
-            offset = None if self.has_sheets else twin_offset(self._head, next(source.pieces(), b""))
+            offset = twin_offset(self._head, next(source.pieces(), b"")) if self._has_twins else None
         except PcaError:  # it may be a workbook, which is in no encoding
             return None
         if offset is None:
@@ -64,28 +78,44 @@ class CsvFile(TableFile):
         twin = copy.copy(self)
         twin._source = source
         twin._offset = offset
-        twin.origin = Origin(source.name, number)
+        twin.origin = origin
+        twin.outline = replace(self.outline, name=origin.name)
         return twin
 
-    def remote_parts(self, request: Request) -> list[Part]:
+    def follow(self, first: FileTable) -> None:
+        del self._head  # its rows take much memory
+        if not isinstance(first, CsvTable) or self._layout is first._layout:
+            return
+        if self._layout.numbers.decimal == ",":
+            first._require_settled_points()
+        is_alike = self._layout.dialect == first._layout.dialect
+        if is_alike and self._layout.numbers.decimal is None and first._layout.numbers.decimal == ".":
+            self._layout = replace(self._layout, numbers=first._layout.numbers)
+        if self.names == first.names:  # one copy will do for thousands of files
+            self._layout = replace(self._layout, names=first.names)
+            self.schema = replace(self.schema, names=first.names)
+
+    def _require_settled_points(self) -> None:
+        """Beside a file with decimal commas, 4.125 may be thousands, whichever of the two comes first."""
+        layout = self._layout
+        if layout.numbers.decimal is None:
+            numeric = np.flatnonzero(self.schema.numeric).tolist()
+            decimal_mark(self._head.rows, numeric, layout.names, layout.dialect, self.origin, doubtful=numeric)
+
+    def _require_shared_file(self) -> None:
         if not self._source.is_file:
             raise UsageError(
-                f"Workers cannot read {self.origin.name}, which is a pipe, a workbook or in a zip. "
+                f"Workers cannot read {self.name}, which is a pipe, a workbook or in a zip. "
                 "With --scheduler, name CSV or Parquet files."
             )
-        return list(ranges_of(self._source, self.origin, self._extraction(request), self._offset))
 
-    def follow(self, first: TableFile) -> None:
-        del self._head  # its rows take much memory
-        is_alike = isinstance(first, CsvFile) and self._layout.dialect == first._layout.dialect
-        if is_alike and self.numbers.decimal is None:
-            self.numbers = first.numbers
-        if self.names == first.names:
-            self.names = first.names  # one copy will do for thousands of files
-        self._layout = replace(self._layout, numbers=self.numbers, names=self.names)
 
-    def _extraction(self, request: Request) -> Extraction:
-        if not self._latest or self._latest[0].request != request:
-            text = dict(zip(request.text, self.locate(request.text), strict=True))
-            self._latest[:] = [Extraction(request, self._layout, np.array(self.locate(request.numeric), np.intp), text)]
-        return self._latest[0]
+def _schema(head: Head) -> Schema:
+    names = head.layout.names
+    numeric = head.layout.numeric[: len(names)]
+    declared = {
+        name: Declared(is_nameless=True) for name, given in zip(names, head.start.names, strict=True) if not given
+    }
+    for name in head.classes:
+        declared[name] = Declared(Role.CLASS if numeric[names.index(name)] else Role.TEXT)
+    return Schema(names, numeric, np.ones(len(names), dtype=bool), declared, head.has_names)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.errors import PcaError
-from pca_cli.settings import Reading
+from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.numbers import TEXT, meant_as_number
 from pca_cli.tables.formats.csv.delimiters import Sample
@@ -55,9 +55,9 @@ class HeaderSearch:
 
     def start(self, known: Collection[str]) -> Start:
         """`known` are names that the header should have, from a model or an earlier file."""
-        for i in range(2, min(len(self.records), 10)):
-            if self.records[i].cells[-1].startswith('{"ImportId"'):  # Qualtrics: names, questions, and these
-                return Start(i - 2, i + 1, self._names(i - 2), [])
+        qualtrics = self._qualtrics_start()
+        if qualtrics:
+            return qualtrics
         header = self._known_header(known)
         guessed = False
         if header is None:
@@ -77,6 +77,17 @@ class HeaderSearch:
             data += 1
         return Start(header, data, self._names(header), warnings)
 
+    def _qualtrics_start(self) -> Start | None:
+        """Its header has a row of names, one of the questions' wordings, and in newer files one of ids."""
+        top = self.records[:10]
+        for i, record in enumerate(top[2:]):
+            if record.cells[-1].startswith('{"ImportId"'):
+                return Start(i, i + 3, self._names(i), [])
+        for i, (names, wordings) in enumerate(pairwise(top)):
+            if (names.cells[0], wordings.cells[0]) == ("StartDate", "Start Date"):
+                return Start(i, i + 2, self._names(i), [])
+        return None
+
     def _known_header(self, known: Collection[str]) -> int | None:
         wanted = set(map(loosely, known))
         for i in range(min(self.first_data + 1, len(self.records)) if wanted else 0):
@@ -91,7 +102,8 @@ class HeaderSearch:
             return next(fitting, None), False
         if not self.numeric.size:
             return next((i for i in fitting if sum(map(bool, self._aligned(i))) >= self.width - 1), None), False
-        named = {i: count for i in range(self.first_data) if (count := self._count_names(i))}
+        counts = {i: self._count_names(i) for i in range(self.first_data)}
+        named = {i: count for i, count in counts.items() if count}
         top = self.first_data
         if top < len(self.records) and len(self.numeric) not in named.values() and self._is_axis(top):
             beside_text = (self.sample.values[top] == TEXT).any()
@@ -121,7 +133,7 @@ class HeaderSearch:
             return 0
         cells = self._aligned(i)
         values = self._values(i)
-        names = [name for j in self.numeric if (name := cells[j].strip())]
+        names = list(filter(None, (cells[j].strip() for j in self.numeric)))
         texts = np.count_nonzero(values == TEXT)
         numbers = meant_as_number(values)
         if not texts or len(names) <= len(self.numeric) / 2:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.cells.checks import is_in_range
 from pca_cli.tables.formats.csv.careful_parsing import swallows_rows
 from pca_cli.tables.formats.csv.chunks import Chunk
 from pca_cli.tables.formats.csv.layout import Extraction, Layout
@@ -32,7 +31,7 @@ def parse_long_cells(
     for i in np.flatnonzero(goes_on).tolist():
         lines[i] = lines[i].translate(_HIDE)
     block = parse(Chunk(b"".join(lines), chunk.origin, 0, len(starts) - 1), extraction)
-    if block is None or not is_in_range(block):  # as a number with a hidden line end would be
+    if block is None or not block.is_in_range:  # as a number with a hidden line end would be
         return None
     text = {name: [cell.translate(_SHOW) for cell in cells] for name, cells in block.text.items()}
     line_of = chunk.first_line + starts

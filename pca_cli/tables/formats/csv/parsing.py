@@ -1,14 +1,11 @@
 """Chunks to blocks: by pandas where that can be believed, and otherwise a record at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain, groupby
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from pca_cli.tables.blocks import Block, Part
-from pca_cli.tables.cells.checks import LARGEST_VALUE, is_in_range
+from pca_cli.tables.cells.numbers import LARGEST_VALUE
 from pca_cli.tables.formats.csv.careful_parsing import parse_carefully, repeats_header
 from pca_cli.tables.formats.csv.chunks import Chunk
 from pca_cli.tables.formats.csv.footers import split_footer
@@ -27,32 +24,41 @@ class Batch(Value):
 
     def __call__(self) -> Iterator[Block]:
         extraction = self.extraction
-        split = [split_footer(chunk, extraction.layout) if chunk.is_last else (chunk, None) for chunk in self.chunks]
+        layout = extraction.layout
+        split = [split_footer(chunk, layout) if chunk.is_last else (chunk, None) for chunk in self.chunks]
         blocks = _by_pandas([chunk for chunk, _ in split], extraction)
         for (chunk, footer), block in zip(split, blocks, strict=True):
             if block is None or not _is_sound(block, chunk, extraction):
                 block = parse_carefully(chunk, extraction)
             elif chunk.is_last and block.empty_rows:  # those after the last row hold no row's place
                 block = replace(block, empty_rows=[line for line in block.empty_rows if line < block.lines[-1]])
+            if layout.has_single_quotes:
+                block = block.with_text({name: layout.unquoted(cells) for name, cells in block.text.items()})
             yield block
             if footer:
                 raise footer  # only now, so that a fault on an earlier line is the one reported
 
+    @property
+    def has_room(self) -> bool:
+        return self.chunks[-1].is_last and sum(len(chunk.data) for chunk in self.chunks) < BATCH_SIZE
+
+    def is_like(self, other: "Batch") -> bool:
+        return self.extraction.layout is other.extraction.layout
+
 
 def batched(parts: Iterable[Part]) -> Iterator[Part]:
     """A call of pandas costs as much as 200 kB of text, so small files share one."""
-    runs = groupby(parts, lambda part: id(part.extraction) if isinstance(part, Batch) else None)
-    return chain.from_iterable(alike if layout is None else _joined(alike) for layout, alike in runs)
-
-
-def _joined(batches: Iterator[Any]) -> Iterator[Batch]:
-    for first in batches:
-        chunks = [*first.chunks]
-        size = len(first.chunks[0].data)
-        while size < BATCH_SIZE and chunks[-1].is_last and (later := next(batches, None)):
-            chunks = chunks + later.chunks
-            size = size + len(later.chunks[0].data)
-        yield Batch(chunks, first.extraction)
+    waiting: Batch | None = None
+    for part in parts:
+        if waiting and isinstance(part, Batch) and waiting.is_like(part):
+            part = Batch(waiting.chunks + part.chunks, waiting.extraction)
+        elif waiting:
+            yield waiting
+        waiting = part if isinstance(part, Batch) and part.has_room else None
+        if not waiting:
+            yield part
+    if waiting:
+        yield waiting
 
 
 def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | None]:
@@ -60,25 +66,33 @@ def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | 
         parse_fast,  # and with it pandas, which other formats do not need
     )
 
+    def parse_one(chunk: Chunk) -> Block | None:
+        block = parse_long_cells(chunk, extraction, parse_fast) if extraction.layout.has_long_cells else None
+        if block is None:
+            block = parse_fast(chunk, extraction)
+        if block is None and not extraction.layout.has_long_cells:
+            block = parse_long_cells(chunk, extraction, parse_fast)
+        return block
+
     if len(chunks) > 1:
-        *starts, count = np.cumsum([0, *(chunk.line_count for chunk in chunks)]).tolist()
-        data = b"".join(chunk.data + b"\n" * (chunk.data[-1:] not in b"\n") for chunk in chunks)
-        whole = parse_fast(Chunk(data, chunks[0].origin, 0, count), extraction)
+        *starts, line_count = np.cumsum([0, *(chunk.line_count for chunk in chunks)]).tolist()
+        data = b"".join(_with_line_end(chunk.data) for chunk in chunks)
+        whole = parse_fast(Chunk(data, chunks[0].origin, 0, line_count), extraction)
         if whole is not None:
-            return [_share(whole, chunk, start) for chunk, start in zip(chunks, starts, strict=True)]
-    ways: list[Callable[..., Block | None]] = [parse_fast, partial(parse_long_cells, parse=parse_fast)]
-    if extraction.layout.has_long_cells:
-        ways.reverse()
-    tries = ((way(chunk, extraction) for way in ways) for chunk in chunks)
-    return [next((block for block in blocks if block is not None), None) for blocks in tries]
+            return [_rows_of_chunk(whole, chunk, start) for chunk, start in zip(chunks, starts, strict=True)]
+    return list(map(parse_one, chunks))
 
 
-def _share(whole: Block, chunk: Chunk, start: int) -> Block:
-    """The rows of the chunk that starts so many lines into the whole."""
+def _with_line_end(data: bytes) -> bytes:
+    return data if not data or data.endswith(b"\n") else data + b"\n"
+
+
+def _rows_of_chunk(whole: Block, chunk: Chunk, start: int) -> Block:
+    """The chunk starts so many lines into the whole."""
     end = start + chunk.line_count
     shift = chunk.first_line - start
     rows = slice(*whole.lines.searchsorted([start, end]))
-    return replace(
+    share = replace(
         whole,
         values=whole.values[rows],
         text={name: cells[rows] for name, cells in whole.text.items()},
@@ -88,17 +102,20 @@ def _share(whole: Block, chunk: Chunk, start: int) -> Block:
         blank_lines=[line + shift for line in whole.blank_lines if start <= line < end],
         empty_rows=[line + shift for line in whole.empty_rows if start <= line < end],
     )
+    return share.in_storage_order()
 
 
 def _is_sound(block: Block, chunk: Chunk, extraction: Extraction) -> bool:
     if not len(block) or repeats_header(block.values, extraction).any():
         return False
-    if not is_in_range(block) and not _is_text_as_typed(block):
+    if not block.is_in_range and not _is_text_as_typed(block):
         return False
     if extraction.layout.numbers.decimal is None and b"." in chunk.data and _may_hold_thousands(block, extraction):
         return False
+    if block.columns and not block.has_gaps:
+        return True
     # A row with no number and no text may be delimiters alone, which is no row at all.
-    bare = np.flatnonzero(np.isnan(block.values).all(axis=1)).tolist() if block.has_gaps or not block.columns else []
+    bare = np.flatnonzero(np.isnan(block.values).all(axis=1)).tolist()
     if bare and block.blank_lines:  # or the title of another table
         return False
     for cells in block.text.values():
@@ -120,5 +137,6 @@ def _may_hold_thousands(block: Block, extraction: Extraction) -> bool:
     values = np.nan_to_num(block.values, posinf=0, neginf=0)
     is_whole = np.floor(values) == values
     has_hundreds = (is_whole & (np.abs(values) >= 100) & (np.abs(values) < 1000)).any(axis=0)
-    doubtful = (has_hundreds | np.isin(extraction.numeric, layout.doubtful_points)) & ~is_whole.all(axis=0)
-    return bool(doubtful.any()) and not (~is_whole & (np.abs(values) < 1)).any()
+    is_doubtful = (has_hundreds | np.isin(extraction.numeric, layout.doubtful_points)) & ~is_whole.all(axis=0)
+    settles_it = ~is_whole & (np.abs(values) < 1)
+    return bool(is_doubtful.any()) and not settles_it.any()

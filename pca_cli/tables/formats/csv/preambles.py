@@ -30,6 +30,7 @@ def read_preamble(lines: Iterator[bytes]) -> tuple[Preamble, Iterator[bytes]]:
             names = tuple(one[1] or one[2] or one[3] or "" for one in found)
             classes = tuple(name for name, one in zip(names, found, strict=True) if one[4])
             return Preamble(len(taken), sum(map(len, taken)), "%", names, classes), lines
-        if bare[:1] not in b"!%@" or len(taken) > 10**6:
+        is_geo = taken[0].startswith(b"!Series_")  # whose metadata can hold line breaks
+        if (bare[:1] not in b"!%@" and not is_geo) or len(taken) > 10**6:
             break
     return Preamble(), chain(taken, lines)

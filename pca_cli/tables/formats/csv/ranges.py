@@ -1,7 +1,7 @@
 """Byte ranges of files on shared storage, which workers can read without each other."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import pairwise
 
 from pca_cli.errors import PcaError
@@ -30,6 +30,9 @@ class RangeOrigin(Origin):
             earlier += count_lines(piece) - (last != b"\n" and (last != b"\r" or piece.startswith(b"\n")))
             last = piece[-1:]
         return super().line_name(earlier + line)
+
+    def row_key(self, line: int) -> Hashable:
+        return self.number, self.start, line
 
 
 class Range(Value):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pca_cli.errors import PcaError
 from pca_cli.running.threads import Borrowed
-from pca_cli.settings import BLANKS
+from pca_cli.settings.reading import BLANKS
 from pca_cli.streams.sources import ENCODING_REMEDY
 from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value

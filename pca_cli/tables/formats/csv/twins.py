@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pca_cli.tables.formats.csv.layout import HEAD_SIZE, Head, Layout
+from pca_cli.tables.formats.csv.head import HEAD_SIZE, Head
+from pca_cli.tables.formats.csv.layout import Layout
 
 _DIGITS = re.compile(rb"\d+")
 _QUOTED_COMMA = re.compile(rb'"[^",]*\d,\d')
@@ -32,7 +33,7 @@ def twin_offset(first: Head, start: bytes) -> int | None:
         return None
     cells = [records[0].cells[j] for j in np.flatnonzero(layout.numeric)]
     offset = sum(map(len, top))
-    is_data = _is_data(cells, layout, may_be_a_header=not first.has_header)
+    is_data = _is_data(cells, layout, may_be_a_header=not first.has_names)
     return offset if is_data and _keeps_the_mark(cells, start[offset : offset + 2 * HEAD_SIZE], layout) else None
 
 
@@ -54,6 +55,9 @@ def _keeps_the_mark(cells: Sequence[str], text: bytes, layout: Layout) -> bool:
     is_comma_separated = layout.dialect.delimiter == ","
     if mark and any(map(_SHOWS_ITS_MARK[mark].fullmatch, cells)):
         return True
-    if _QUOTED_COMMA.search(text) if is_comma_separated else b"," in text:
+    has_comma_in_a_number = _QUOTED_COMMA.search(text) if is_comma_separated else b"," in text
+    if has_comma_in_a_number:
         return False
-    return b"." not in text or (mark != "," and (is_comma_separated or not _HUNDREDS.search(text)))
+    if mark == ",":  # any point, however far down, would be taken for a thousands separator
+        return b"." not in text and len(text) < 2 * HEAD_SIZE
+    return b"." not in text or is_comma_separated or not _HUNDREDS.search(text)

@@ -18,8 +18,8 @@ class Labels(Value):
     """Names and globs. Letter case does not matter, unless an item is exactly one of the first labels."""
 
     option: str
-    items: tuple[str, ...]
-    first_labels: tuple[str, ...]
+    items: tuple[str, ...] = ()
+    first_labels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, option: str, selections: Sequence[str], first_labels: Sequence[str]) -> "Labels":

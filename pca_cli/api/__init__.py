@@ -1,0 +1,1 @@
+"""The Python interface. It only turns keywords into settings, and results into DataFrames."""

@@ -1,0 +1,147 @@
+"""The fit as a scikit-learn transformer."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any, Self, get_args
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, validate_data
+
+from pca_cli.api.keywords import python_call
+from pca_cli.core.arrays import Matrix
+from pca_cli.core.projection import Projected
+from pca_cli.errors import PcaError
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.fits import fit_columns
+from pca_cli.passes.intake import Intake, read_rows
+from pca_cli.passes.roles import ColumnRoles
+from pca_cli.settings.fitting import Fitting, Solver
+from pca_cli.settings.reading import DoubtName, Reading
+from pca_cli.tables.formats.format import Expected
+from pca_cli.tables.opening import open_table
+from pca_cli.tables.roles.assignment import Choice, Clues
+from pca_cli.tables.scan import as_list
+
+_AS_IT_IS = Reading(accept=get_args(DoubtName))
+_PARAMETER_NAMES = {"k": "n_components", "variance": "n_components", "transform": "steps"}
+
+
+class EstimatorError(PcaError, ValueError):
+    """scikit-learn's tools expect a ValueError for bad data and bad parameters."""
+
+
+class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Principal component analysis by gradient ascent. It analyses every column that it is given.
+
+    Parameters
+    ----------
+    n_components : a count, a share of the variance, the name of a rule such as "auto", or None for all.
+    whiten : whether to give the scores variance 1.
+    scale : whether to standardise the columns first, which is PCA of the correlation matrix.
+    steps : what `--transform` takes, such as "log1p" or "snv,savgol:11:2:1".
+    missing : what to do with NaN: "error", "drop", "mean" or "iterative".
+    rotate : a rotation such as "varimax", or None.
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        whiten: bool = False,
+        scale: bool = False,
+        steps: Any = None,
+        missing: str = "error",
+        rotate: str | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.scale = scale
+        self.steps = steps
+        self.missing = missing
+        self.rotate = rotate
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        rows = self._validated(X, reset=True, ensure_min_samples=2, ensure_min_features=2)
+        names = [str(name) for name in getattr(self, "feature_names_in_", ())]
+        with _in_its_own_terms():
+            columns = ColumnRoles(_dataset(rows, names), Choice(), Clues())
+            fit, _ = fit_columns(columns, self._fitting(rows.shape), Solver())
+        self._model = fit.model
+        decomposition = fit.model.decomposition
+        self.components_ = decomposition.view.weights.T
+        self.explained_variance_ = decomposition.view.variances
+        self.explained_variance_ratio_ = decomposition.view.shares
+        self.singular_values_ = np.sqrt(self.explained_variance_ * (decomposition.n_samples - 1))
+        self.mean_ = decomposition.mean
+        self.scale_ = decomposition.scale
+        self.n_components_ = decomposition.k
+        self.n_samples_ = decomposition.n_samples
+        self.noise_variance_ = decomposition.residual_variance / max(min(rows.shape) - decomposition.k, 1)
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        preparation = self._model.preparation
+        fit = self._model.decomposition
+        dataset = _dataset(self._validated(X, reset=False), preparation.inputs)
+        with _in_its_own_terms():
+            intake = Intake(preparation, is_new=True)
+            pieces = read_rows(
+                dataset, intake, lambda block: Projected.of(fit, block.values, preparation.missing).scores, as_list
+            )
+        scores = np.vstack(pieces.total)
+        return scores / fit.view.score_deviations if self.whiten else scores
+
+    def inverse_transform(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        scores = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan")
+        if scores.shape[1] != self.n_components_:
+            raise EstimatorError(f"X has {scores.shape[1]} columns, but there are {self.n_components_} components.")
+        return self._model.reconstruct(scores * self._model.view.score_deviations if self.whiten else scores)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        check_is_fitted(self)
+        _check_feature_names_in(self, input_features)
+        return np.array(self._model.view.names, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing != "error"
+        return tags
+
+    def _validated(self, X: Any, **checks: Any) -> Matrix:
+        if np.ma.isMaskedArray(X):
+            X = np.ma.filled(X.astype(np.float64), np.nan)
+        finite = True if self.missing == "error" else "allow-nan"
+        rows: Matrix = validate_data(self, X, dtype=[np.float64, np.float32], ensure_all_finite=finite, **checks)
+        return rows
+
+    def _fitting(self, shape: tuple[int, ...]) -> Fitting:
+        wanted = self.n_components
+        is_share = isinstance(wanted, Real) and not isinstance(wanted, Integral)
+        if wanted is None:
+            n, d = shape
+            wanted = min(n - 1, d)
+        options = {"variance" if is_share else "k": wanted, "transform": self.steps}
+        return Fitting.from_options(options | {"scale": self.scale, "missing": self.missing, "rotate": self.rotate})
+
+
+def _dataset(rows: Matrix, names: Any) -> Dataset:
+    """The rows as they are: nothing is screened out, and nothing is doubted."""
+    files = open_table([rows], _AS_IT_IS, Expected(names))
+    return Dataset(files, files, _AS_IT_IS)
+
+
+@contextmanager
+def _in_its_own_terms() -> Iterator[None]:
+    try:
+        with python_call("PCA", (), ()):
+            yield
+    except PcaError as error:
+        message = str(error)
+        for keyword, parameter in _PARAMETER_NAMES.items():
+            message = re.sub(rf"(?<![\w'])({keyword}(?==| must)|(?<=Lower ){keyword}\b)", parameter, message)
+        raise EstimatorError(message) from None

@@ -1,0 +1,108 @@
+"""The rules for how many components to keep."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_cli.core.arrays import EPSILON, Mask, Vector, generator, wishart_root
+from pca_cli.core.solver.components import Component
+from pca_cli.core.summary.covariance import Covariance, most_components
+
+VARIANCE_SLACK = 1e-12
+NOISE_TABLES = 1000
+LARGEST_NOISE_TABLE = 2000  # cells
+LOOK_AHEAD = 3  # components past the lowest error, before cross-validation gives up
+
+
+class Verdict(NamedTuple):
+    kept: list[Component]
+    errors: tuple[float, ...] = ()  # that the rule went by, from k = 0
+
+
+def parallel_analysis(correlations: Covariance, components: Iterator[Component], seed: int) -> Verdict:
+    """Horn's rule keeps the leading components that beat chance."""
+    rows = round(correlations.count)
+    columns = int(np.count_nonzero(correlations.variances))
+    kept = []
+    for limit, component in zip(chance_variances(rows, columns, seed), components, strict=False):
+        if component.variance <= limit:
+            break
+        kept.append(component)
+    return Verdict(kept)
+
+
+def cross_validation(correlations: Covariance, components: Iterator[Component], seed: int) -> Verdict:
+    """Josse and Husson's smoothing approximation to leaving out one cell at a time.
+
+    Leaving a cell out magnifies its residual by 1/(1 − leverage), for its column and for its row.
+    """
+    n = correlations.count
+    total = correlations.variances.sum()
+    unexplained = correlations.variances.copy()
+    leverage = np.zeros(len(correlations.mean))
+    tried: list[Component] = []
+    errors = [1.0]
+    most = min(most_components(correlations), int(n) - 1) - 1
+    for component in islice(components, max(most, 0)):
+        tried.append(component)
+        unexplained -= component.variance * component.weights**2
+        leverage += component.weights**2
+        residuals = np.maximum(unexplained, 100 * EPSILON * correlations.variances)
+        for_columns = residuals / np.maximum(1 - leverage, EPSILON) ** 2
+        for_rows = ((n - 1) / (n - 1 - len(tried))) ** 2
+        errors.append(float(for_columns.sum() / total * for_rows))
+        if len(tried) >= np.argmin(errors) + LOOK_AHEAD:
+            break
+    as_good = min(errors) * (1 + 1 / np.sqrt(n * len(leverage)))  # within about its standard error
+    k = int(np.argmax(np.less_equal(errors, as_good)))
+    return Verdict(tried[:k], tuple(errors))
+
+
+RULES: dict[str, Callable[[Covariance, Iterator[Component], int], Verdict]] = {
+    "auto": parallel_analysis,
+    "cv": cross_validation,
+}
+RULE_NAMES = {"auto": "parallel analysis", "cv": "cross-validation"}
+
+
+def chance_variances(rows: int, columns: int, seed: int) -> Vector:
+    """The 95th percentile of each component's variance in unrelated, scaled columns."""
+    freedom = max(rows - 1, 1)
+    if min(freedom, columns) * columns > LARGEST_NOISE_TABLE:
+        return _limiting_variances(freedom, columns)
+    random = generator(seed)
+    noise = np.array([wishart_root(random, freedom, columns) for _ in range(NOISE_TABLES)])
+    noise /= np.linalg.norm(noise, axis=1, keepdims=True)
+    variances = np.linalg.eigvalsh(noise @ noise.mT)[:, ::-1]
+    # With Weibull's positions, 5% of further draws exceed the percentile however few were made.
+    return np.asarray(np.quantile(variances, 0.95, axis=0, method="weibull"))
+
+
+def _limiting_variances(freedom: int, columns: int) -> Vector:
+    """Marchenko and Pastur's law places the variances, and Tracy and Widom's gives their scatter at its edge."""
+    side, long_side = sorted((freedom, columns))
+    angles = (np.arange(20 * side) + 0.5) * np.pi / (20 * side)
+    places = side + long_side - 1 + 2 * np.sqrt((side - 0.5) * (long_side - 0.5)) * np.cos(angles)
+    mass = np.cumsum(np.sin(angles) ** 2 / np.maximum(places, EPSILON))
+    ranks = np.arange(1, side + 1)
+    reach = 1.9 * (1 - 1.5 / side)  # of the 95th percentile, as simulated; a fixed total holds few variances closer
+    scatter = (np.sqrt(side) + np.sqrt(long_side)) * (side**-0.5 + long_side**-0.5) ** (1 / 3)
+    middles = np.interp((ranks - 0.5) / side, mass / mass[-1], places)
+    return np.asarray((middles + reach * scatter / np.cbrt(ranks)) / freedom)
+
+
+def kaiser_share(column_variances: Vector) -> float:
+    """Kaiser's rule keeps what beats the average column."""
+    return 1 / int(np.count_nonzero(column_variances))
+
+
+def broken_stick_shares(pieces: int, count: int) -> Vector:
+    """The expected lengths of the `count` longest pieces of a unit stick that is broken at random."""
+    return (np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces)[:count]
+
+
+def leading_above(shares: Vector, limits: Vector | float) -> Mask:
+    """The leading components whose shares beat a rule's."""
+    return np.logical_and.accumulate(shares > limits + VARIANCE_SLACK)

@@ -1,0 +1,64 @@
+"""Steps that treat each column by itself, and so can be undone."""
+
+from typing import Self
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
+from pca_cli.core.steps.step import Rows, Step, Survey
+
+
+class Log1p(Step, tag="log1p"):
+    is_reversible = True
+    cell_complaint = "is −1 or less, so log1p cannot take it. Correct it, or mark it as missing with --na."
+
+    @property
+    def caption(self) -> str:
+        return "log(1 + x)"
+
+    def apply(self, rows: Rows) -> Matrix:
+        return np.log1p(rows.values)
+
+    def invert(self, values: Matrix) -> Matrix:
+        return np.expm1(values)
+
+    def refused_cells(self, values: Matrix) -> Mask:
+        return values <= -1
+
+
+class Log(Step, tag="log"):
+    is_reversible = True
+    cell_complaint = "is not above 0, so log cannot take it. Correct it, or fit with log1p if 0 is a real value."
+
+    def apply(self, rows: Rows) -> Matrix:
+        return np.log(rows.values)
+
+    def invert(self, values: Matrix) -> Matrix:
+        return np.exp(values)
+
+    def refused_cells(self, values: Matrix) -> Mask:
+        return values <= 0
+
+
+class Pareto(Step, tag="pareto"):
+    """Divides each column by the square root of its standard deviation."""
+
+    is_learned = True
+    is_reversible = True
+    divisors: Vector | None = None
+
+    def learn(self, survey: Survey) -> Self:
+        variances = self.column_moments(survey, np.asarray).variances
+        return type(self)(np.where(variances > 0, variances, 1) ** 0.25)
+
+    def apply(self, rows: Rows) -> Matrix:
+        return np.asarray(rows.values / np.asarray(self.divisors))
+
+    def invert(self, values: Matrix) -> Matrix:
+        return np.asarray(values * np.asarray(self.divisors))
+
+    def of_columns(self, columns: Indices) -> Self:
+        return type(self)(np.asarray(self.divisors)[columns])
+
+    def fits(self, width: int) -> bool:
+        return self.divisors is not None and self.divisors.shape == (width,) and bool((self.divisors > 0).all())

@@ -1,0 +1,58 @@
+"""Steps for spectra, whose columns are wavelengths in order."""
+
+from typing import Self
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask, Matrix, less_row_means
+from pca_cli.core.gaps.filling import is_complete
+from pca_cli.core.steps.step import Rows, Step
+from pca_cli.errors import PcaError
+from pca_cli.running.machine import require_room_for_scipy
+from pca_cli.settings.checks import require
+
+
+class StandardNormalVariate(Step, tag="snv"):
+    is_row_wise = True
+    row_complaint = "the row is constant, so snv cannot scale it. Leave it out with --drop-rows."
+
+    def apply(self, rows: Rows) -> Matrix:
+        return np.asarray(less_row_means(rows.values) / rows.values.std(axis=1, ddof=1, keepdims=True))
+
+    def refused_rows(self, values: Matrix) -> Mask:
+        return np.asarray(np.ptp(values, axis=1) < 1e-150)
+
+
+class SavitzkyGolay(Step, tag="savgol"):
+    is_row_wise = True
+    window: int
+    degree: int
+    derivative: int
+
+    @classmethod
+    def parse(cls, arguments: list[str]) -> Self:
+        usage = "--transform savgol:W:P:D needs an odd window W, a degree P below it, and a derivative D of at most P"
+        require(len(arguments) == 3 and all(text.isdecimal() and len(text) < 9 for text in arguments), f"{usage}.")
+        window, degree, derivative = map(int, arguments)
+        step = cls(window, degree, derivative)
+        require(step.fits(step.window), f"{usage}, as in savgol:11:2:1.")
+        return step
+
+    @property
+    def caption(self) -> str:
+        return f"savgol:{self.window}:{self.degree}:{self.derivative}"
+
+    def apply(self, rows: Rows) -> Matrix:
+        require_room_for_scipy()
+        from scipy.signal import savgol_filter  # slow to load
+
+        if not self.fits(len(rows.columns)):
+            raise PcaError(f"The window of {self.caption} is wider than the {len(rows.columns)} columns. Narrow it.")
+        smooth = np.full_like(rows.values, np.nan)
+        whole = is_complete(rows.values)
+        if whole.any():
+            smooth[whole] = savgol_filter(rows.values[whole], self.window, self.degree, self.derivative)
+        return smooth
+
+    def fits(self, width: int) -> bool:
+        return self.window % 2 == 1 and 0 <= self.derivative <= self.degree < self.window <= width

@@ -1,0 +1,141 @@
+"""A model as the keys of its file, and back."""
+
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from msgspec import ValidationError, convert
+
+from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.model import Model, Provenance
+from pca_cli.core.monitoring.calibration import Calibration, Monitoring
+from pca_cli.core.rotation import Rotation
+from pca_cli.core.solver.choosing import Target
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.steps.registry import STEPS
+from pca_cli.core.steps.step import Step
+from pca_cli.core.summary.summary import Summary
+from pca_cli.files.model_checks import check, check_model
+from pca_cli.settings.fitting import Solver
+from pca_cli.settings.reading import Conventions
+from pca_cli.values import Value, asdict, narrowed
+
+FORMAT = "pca-cli/model"
+FORMAT_VERSION = 3
+
+Document = dict[str, Any]
+
+if TYPE_CHECKING:
+    AnyStep = Step
+else:
+    AnyStep = reduce(or_, STEPS)  # msgspec tells them apart by their names
+
+
+class _StoredPreparation(Preparation):
+    steps: tuple[AnyStep, ...] = ()
+
+
+class _StoredSolver(Solver):
+    iterations: tuple[int, ...] = ()
+    residuals: tuple[float, ...] = ()
+
+
+class _StoredModel(Value):
+    """The keys in their order."""
+
+    format: str
+    format_version: int
+    columns: tuple[str, ...]
+    n_samples: int
+    effective_rows: float
+    mean: Vector
+    scale: Vector | None
+    column_variance: Vector
+    components: Matrix
+    explained_variance: Vector
+    explained_variance_ratio: Vector
+    total_variance: float
+    residual_variance: float
+    rotation: Rotation | None
+    residual_norm: float | None
+    calibration: Calibration | None
+    preparation: _StoredPreparation
+    conventions: Conventions
+    target: Target
+    outsiders: int | None
+    summary: Summary | None
+    solver: _StoredSolver
+
+
+def document_of(model: Model) -> Document:
+    assert model.monitoring, "a model is calibrated before it is saved"
+    fit = model.decomposition
+    provenance = model.provenance
+    parts = asdict(fit) | asdict(model.monitoring) | asdict(provenance)
+    parts |= {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "columns": model.preparation.columns,
+        "explained_variance_ratio": fit.shares,
+        "total_variance": fit.total_variance,
+        "preparation": model.preparation,
+        "solver": asdict(provenance.solver) | {"iterations": provenance.iterations, "residuals": provenance.residuals},
+    }
+    return {key: parts[key] for key in _StoredModel.__struct_fields__}
+
+
+def model_of(document: Document) -> Model:
+    """A fault is a ValueError that names the key."""
+    try:
+        stored = convert(document, _StoredModel, dec_hook=_as_array)
+    except ValidationError as error:
+        raise ValueError(str(error).replace("`$.", "`")) from None
+    _require_every_key(stored, document)
+    solver = stored.solver
+    provenance = narrowed(
+        stored, Provenance, solver=narrowed(solver, Solver), iterations=solver.iterations, residuals=solver.residuals
+    )
+    model = Model(
+        preparation=narrowed(stored.preparation, Preparation),
+        decomposition=narrowed(stored, Decomposition),
+        provenance=provenance,
+        monitoring=narrowed(stored, Monitoring),
+    )
+    check(model.columns == stored.columns, "inputs", "should lead to the columns")
+    check_model(model)
+    fit = model.decomposition
+    derived_keys: Document = {"explained_variance_ratio": fit.shares, "total_variance": fit.total_variance}
+    for key, derived in derived_keys.items():
+        given = getattr(stored, key)
+        agrees = np.shape(given) == np.shape(derived) and np.allclose(given, derived, rtol=1e-6, atol=0)
+        check(agrees, key, "disagrees with the variances")
+    return model
+
+
+def as_builtin(value: Any) -> Any:
+    """For what orjson cannot write by itself."""
+    if not isinstance(value, Value):
+        return np.ascontiguousarray(value) if np.ndim(value) else value.item()
+    config = value.__struct_config__
+    return {config.tag_field: config.tag} | asdict(value) if config.tag_field else asdict(value)
+
+
+def _as_array(kind: Any, value: Any) -> Matrix:
+    """Arrays are the only type here that msgspec does not know."""
+    array = np.array(value)
+    if array.dtype.kind not in "if" or not array.ndim:
+        raise TypeError("Expected an array of numbers")
+    return array.astype(np.float64, copy=False)
+
+
+def _require_every_key(value: Any, stored: Any) -> None:
+    """msgspec would give a missing key its default, and so skip a step without a word."""
+    if isinstance(value, Value):
+        for key, member in asdict(value).items():
+            check(key in stored, key, "is missing")
+            _require_every_key(member, stored[key])
+    elif isinstance(value, tuple) and value and isinstance(value[0], Value):
+        for member, stored_member in zip(value, stored, strict=True):
+            _require_every_key(member, stored_member)

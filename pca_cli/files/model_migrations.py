@@ -1,0 +1,38 @@
+"""Bringing the document of an earlier release up to date, one format at a time."""
+
+from typing import Any
+
+from pca_cli.files.model_checks import check
+from pca_cli.files.model_document import Document
+
+
+def in_current_format(document: Document) -> Document:
+    for migrate in (_from_format_1, _from_format_2)[document["format_version"] - 1 :]:
+        document = migrate(document)
+    return document
+
+
+def _from_format_1(document: Document) -> Document:
+    old = _section(document, "preparation", dict)
+    steps = [{"name": "log1p"}] if _section(old, "log1p", bool) else []
+    k = len(_section(document, "explained_variance", list))
+    return document | {
+        "preparation": old | {"inputs": document.get("columns"), "steps": steps, "categories": [], "row_weights": None},
+        "conventions": old | {"units": None, "below_limit": None, "accepted": [], "nameless_width": None},
+        "target": {"k": k, "variance": None, "found": None, "curve": []},
+        "effective_rows": document.get("n_samples"),
+        "solver": _section(document, "solver", dict) | {"max_iter": None},
+        "calibration": None,
+        "outsiders": None,
+        "summary": None,
+        "rotation": None,
+    }
+
+
+def _from_format_2(document: Document) -> Document:
+    return document
+
+
+def _section(document: Document, key: str, kind: type) -> Any:
+    check(isinstance(document.get(key), kind), key, "is missing, or of the wrong type")
+    return document[key]

@@ -1,0 +1,135 @@
+"""The roles of a table's columns in a fit: guessed from its head, and settled by the pass."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import filterfalse
+from typing import Any
+
+from pca_cli.errors import PcaError
+from pca_cli.passes.dataset import Dataset, shaped
+from pca_cli.settings.checks import require
+from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.reading import Reading
+from pca_cli.tables.doubts.evidence import HeadEvidence
+from pca_cli.tables.doubts.long_form import refuse_long_form
+from pca_cli.tables.formats.format import Expected
+from pca_cli.tables.names import Names
+from pca_cli.tables.opening import open_table
+from pca_cli.tables.roles.assignment import Choice, Clues, Roles, assign_roles, having
+from pca_cli.tables.roles.kinds import Profile
+from pca_cli.tables.roles.role import Role
+from pca_cli.tables.schema import Schema
+from pca_cli.values import Value, cached, replace
+from pca_cli.wording import counted, listed, quoted
+
+# These rest on the cells, so the head can be wrong about them.
+_PROVISIONAL = (Role.EMPTY, Role.TEXT, Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.STRAY)
+
+
+class ColumnRoles(Value):
+    dataset: Dataset
+    choice: Choice
+    clues: Clues
+
+    @classmethod
+    def opened(cls, data: Sequence[Any], reading: Reading, fitting: Fitting) -> "ColumnRoles":
+        files = open_table(data, reading, Expected(exclude=fitting.exclude, allows_others=bool(fitting.columns)))
+        clues = Clues.from_head(files)
+        carried = list(assign_roles(files.schema, clues, _choice_among_own_columns(files.schema, fitting)))
+        table = shaped(files, carried, reading, is_new=False)
+        columns = cls(Dataset(table, files, reading, data), _choice(table.schema, fitting), clues)
+        if not fitting.columns and not fitting.categorical:
+            refuse_long_form(columns.head_evidence)
+        if not columns.may_change and not table.outline.is_all_in_head:
+            columns.require_two()
+        return columns
+
+    @cached
+    def roles(self) -> Roles:
+        return assign_roles(self.dataset.table.schema, self.clues, self.choice)
+
+    @cached
+    def analysed(self) -> tuple[str, ...]:
+        return tuple(filterfalse(self.roles.__contains__, self.dataset.table.names))
+
+    @property
+    def carried(self) -> list[str]:
+        return list(self.roles)
+
+    @property
+    def categorical(self) -> list[str]:
+        return having(self.roles, Role.CATEGORY)
+
+    @property
+    def row_weights(self) -> str | None:
+        return next(iter(having(self.roles, Role.WEIGHTS)), None)
+
+    @property
+    def head_evidence(self) -> HeadEvidence:
+        return HeadEvidence(self.dataset.table, self.analysed, self.carried)
+
+    @property
+    def watched(self) -> list[str]:
+        """The columns whose roles the rest of the table could overturn."""
+        table = self.dataset.table
+        provisional = [] if table.outline.is_all_in_head else having(self.roles, *_PROVISIONAL)
+        return [name for name in provisional if name in self.clues.profiles and not table.schema[name].role]
+
+    @property
+    def may_change(self) -> bool:
+        """Whether that is likely enough to be worth a copy of a pipe."""
+        return any(self.roles[name] not in (Role.TEXT, Role.ID) for name in self.watched)
+
+    def settled(self, profiles: Mapping[str, Profile]) -> "ColumnRoles":
+        """With the profiles of the watched columns over all the rows."""
+        if not profiles and not self.clues.rows_to_come:
+            return self
+        settled = replace(self, clues=self.clues.with_all_rows(profiles))
+        for name, role in self.roles.items():
+            if name not in settled.roles and not self.dataset.files.can_restart:
+                raise PcaError(
+                    f"Column {quoted(name)} was taken for {role.value}, but holds measurements further down, "
+                    "and a pipe cannot be read again. Settle it with --columns or --exclude."
+                )
+        return settled
+
+    def require_two(self) -> None:
+        if len(self.analysed) + len(self.categorical) >= 2:
+            return
+        table = self.dataset.table
+        aside = listed((f"{listed([name])} ({role.value})" for name, role in self.roles.items()), whole=True)
+        raise PcaError(
+            f"{table.name} has {counted(len(self.analysed), 'column')} to analyse, and PCA needs two. It was "
+            f"read as: {table.outline.description}. {f'Set aside: {aside}. ' if aside else ''}"
+            "Check --delimiter, --decimal, --skip-rows and --columns."
+        )
+
+
+def _choice(schema: Schema, fitting: Fitting) -> Choice:
+    names = schema.finder
+    chosen = set(names.select(fitting.columns, "--columns")) if fitting.columns else None
+    # Under --transpose, an item that names a column of the file has already kept it from becoming a row.
+    in_file = Names(schema.transposed_from)
+    excluded = names.select([item for item in names.items(fitting.exclude) if in_file.find(item) is None], "--exclude")
+    categorical = names.select(fitting.categorical, "--categorical")
+    weights = [] if fitting.row_weights is None else [names.select_one(fitting.row_weights, "--row-weights")]
+    twice = set(categorical).intersection([*excluded, *weights])
+    require(not twice, f"--categorical analyses {listed(sorted(twice))}, which --exclude or --row-weights sets aside.")
+    given = dict.fromkeys(excluded, Role.EXCLUDED)
+    given |= dict.fromkeys(categorical, Role.CATEGORY)
+    given |= dict.fromkeys(weights, Role.WEIGHTS)
+    return Choice(chosen, given)
+
+
+def _choice_among_own_columns(schema: Schema, fitting: Fitting) -> Choice:
+    """The options may also name columns that a reshape is still to add."""
+
+    def own(selections: Sequence[str]) -> list[str]:
+        found = []
+        for item in schema.finder.items(selections):
+            with suppress(PcaError):
+                found += schema.finder.select([item], "")
+        return found
+
+    aside = own([*fitting.exclude, *fitting.categorical, *filter(None, [fitting.row_weights])])
+    return Choice(set(own(fitting.columns)) if fitting.columns else None, dict.fromkeys(aside, Role.EXCLUDED))

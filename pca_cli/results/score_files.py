@@ -1,0 +1,67 @@
+"""Writing the scores as one file, or as a folder of parts from a cluster."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pca_cli.core.projection import Projected
+from pca_cli.errors import PcaError
+from pca_cli.passes.intake import Facts
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.scores import Projector
+from pca_cli.settings.checks import require
+from pca_cli.streams.output import Write, writing, writing_parts
+from pca_cli.streams.writers.columns import Writer
+from pca_cli.streams.writers.delimited import Lines, tell_marked
+from pca_cli.tables.blocks import Block
+from pca_cli.values import Sum
+
+Encoded = tuple[Any, int]  # some rows as their writer has encoded them, and how many are flagged
+
+
+class _Written(Sum):
+    flagged: int = 0
+    marked: int = 0
+
+
+def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, int]:
+    """What the pass found, and how many rows were flagged."""
+    with writer.open(write, projector.header()) as put:
+        outcome = analysis.scan(projector.text, partial(_encode, projector, writer), partial(_put_all, put))
+    return Facts(outcome.notes), outcome.total.flagged
+
+
+def write_parts(analysis: Analysis, projector: Projector, writer: Writer, folder: str, form: str) -> tuple[Facts, int]:
+    """Have a cluster's workers write the rows, a part for each range of the input."""
+    inputs = [Path(member.label).resolve() for member in analysis.data.files.members]
+    holds_input = any(path.is_relative_to(Path(folder).resolve()) for path in inputs)
+    require(not holds_input, f"{folder} is both an input and the output. Write the parts to another folder.")
+    with writing_parts(folder) as draft:
+        write_part = partial(_write_part, draft, form, writer, projector.header())
+        outcome = analysis.scan(projector.text, partial(_encode, projector, writer), write_part)
+    tell_marked(outcome.total.marked)
+    return Facts(outcome.notes), outcome.total.flagged
+
+
+def _encode(projector: Projector, writer: Writer, block: Block, rows: Projected) -> Encoded:
+    scored = projector(block, rows)
+    return writer.encode(scored.columns), scored.flagged
+
+
+def _put_all(put: Any, pieces: Iterator[Encoded], share: int) -> _Written:
+    written = _Written()
+    for encoded, flagged in pieces:
+        put(encoded)
+        written += _Written(flagged, encoded.marked if isinstance(encoded, Lines) else 0)
+    return written
+
+
+def _write_part(
+    folder: Path, form: str, writer: Writer, header: list[str], pieces: Iterator[Encoded], share: int
+) -> _Written:
+    """A part appears whole, so a task that runs twice cannot cut it."""
+    if not folder.is_dir():
+        raise PcaError(f"A worker cannot write in {folder.parent}. It must be shared storage.")
+    with writing(f"{folder}/part-{share:05}.{form}") as write, writer.open(write, header) as put:
+        return _put_all(put, pieces, share)

@@ -1,0 +1,74 @@
+"""Checking settings as they are made, in the same way for commands and for Python callers."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+from numbers import Real
+from types import NoneType
+from typing import Any, Literal, Self, get_args, get_origin
+
+from msgspec import ValidationError, convert
+
+from pca_cli.errors import UsageError
+from pca_cli.values import Value, fields, force_setattr
+from pca_cli.wording import printable
+
+_TYPE_WORDS = {NoneType: "None", bool: "True or False", int: "a whole number", float: "a number", str: "text"}
+
+
+def require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise UsageError(complaint)
+
+
+def require_one_place(scheduler: str | None, feature: str) -> None:
+    require(not scheduler, f"{feature} needs all rows in one place. Run it without --scheduler.")
+
+
+def split_at_commas(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(part.strip() for item in items for part in item.split(",") if part.strip())
+
+
+class Settings(Value):
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """Take the options that are fields of this class. None stands for one that was not given."""
+        return cls(**{name: options[name] for name in cls.__struct_fields__ if options.get(name) is not None})
+
+    def __post_init__(self) -> None:
+        """Give each field its declared type: a NumPy integer becomes an int, and one name a tuple of one."""
+        for field in _fields(type(self)):
+            value = getattr(self, field.name)
+            if value is field.default:
+                continue
+            try:
+                force_setattr(self, field.name, convert(_as_builtin(value, field.type), field.type))
+            except ValidationError:
+                raise UsageError(f"{field.name} must be {_in_words(field.type)}, not {value!r}.") from None
+
+
+_fields = cache(fields)
+
+
+def _as_builtin(value: Any, wanted: Any) -> Any:
+    if get_origin(wanted) is tuple:
+        item_type = get_args(wanted)[0]
+        items = (
+            [] if value is None else value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        )
+        if get_origin(item_type) is Literal:
+            items = split_at_commas(map(str, items))
+        return [_as_builtin(item, item_type) for item in items]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Real) and not isinstance(value, bool) and wanted in (str, str | None):
+        return str(value)  # a column, a label or a marker may well be a number
+    if isinstance(value, str) and any("\ud800" <= letter <= "\udfff" for letter in value):
+        raise UsageError(f"{printable(value)} is not valid text in this locale. Type it as UTF-8.")
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _in_words(kind: Any) -> str:
+    if get_origin(kind) is tuple:
+        return f"a list of {_in_words(get_args(kind)[0])}"
+    return " or ".join(map(_in_words, get_args(kind))) or _TYPE_WORDS.get(kind, repr(kind))

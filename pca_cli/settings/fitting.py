@@ -1,0 +1,111 @@
+"""What is analysed, how it is prepared, and how the components are found."""
+
+import math
+from typing import Literal
+
+from pca_cli.settings.checks import Settings, require
+from pca_cli.values import asdict, force_setattr
+from pca_cli.wording import as_option
+
+MissingPolicy = Literal["error", "drop", "mean", "iterative"]
+SolverName = Literal["accelerated", "plain"]
+KRule = Literal["auto", "cv"]
+RotationName = Literal["varimax", "promax"]
+
+DEFAULT_K = 10
+DEFAULT_MAX_ITER = {"accelerated": 10_000, "plain": 200_000}
+NOT_UPDATABLE = "it depends on all the rows at once, so it cannot be updated exactly"
+
+# Options that cannot go together, and why.
+_CLASHES = (
+    ("--top", "--updatable", NOT_UPDATABLE),
+    ("--robust", "--updatable", NOT_UPDATABLE),
+    ("--missing iterative", "--updatable", NOT_UPDATABLE),
+    ("--categorical", "--updatable", NOT_UPDATABLE),
+    ("--log1p", "--transform", "their order would be unclear. Make log1p one of the steps"),
+    ("--top", "--categorical", "levels have no variance to rank by. Name the columns with --columns"),
+    ("--robust", "--categorical", "a rare level would pass for a fault"),
+    ("--robust", "--row-weights", "the robust fit counts rows"),
+    ("--missing iterative", "--categorical", "use --missing mean or drop"),
+    ("--missing iterative", "--row-weights", "use --missing mean or drop"),
+    ("--top", "--robust", "bad rows would choose the columns. Name them with --columns"),
+    ("--missing mean", "--robust", "bad rows would fill the gaps. Use --missing drop"),
+    ("--missing iterative", "--robust", "bad rows would fill the gaps. Use --missing drop"),
+)
+
+
+class Fitting(Settings):
+    """What to analyse, how to prepare it and how many components to keep."""
+
+    k: int | KRule | None = None
+    variance: float | None = None
+    scale: bool = False
+    columns: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    missing: MissingPolicy = "error"
+    log1p: bool = False
+    top: int | None = None
+    robust: bool = False
+    updatable: bool = False
+    transform: tuple[str, ...] = ()
+    row_weights: str | None = None
+    categorical: tuple[str, ...] = ()
+    rotate: RotationName | None = None
+    min_k: int = 1  # whatever a rule for k finds
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_k()
+        require(self.top is None or self.top >= 2, f"--top must be 2 or more, not {self.top}.")
+        if self.categorical:
+            force_setattr(self, "scale", True)  # or the numbers' units would decide how much a category counts
+        given = {as_option(name) for name, value in asdict(self).items() if value}
+        given.add(f"--missing {self.missing}")
+        for one, other, reason in _CLASHES:
+            require(not {one, other} <= given, f"{one} cannot go with {other}: {reason}.")
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether a summary of the rows will not do."""
+        return self.missing == "iterative" or self.robust
+
+    def require_k(self, feature: str) -> None:
+        why = f"{feature} depends on how many components are kept"
+        require(self.k or self.variance, f"{why}. Choose that with -k or --variance.")
+
+    def _check_k(self) -> None:
+        require(not isinstance(self.k, int) or self.k >= 1, f"-k must be 1 or more, not {self.k}.")
+        is_share = self.variance is None or 0 < self.variance <= 1
+        require(is_share, f"--variance is a share above 0 and at most 1, such as 0.9, not {self.variance}.")
+        require(self.k is None or self.variance is None, "-k and --variance both choose k. Give one of them.")
+        if self.missing == "iterative":
+            self.require_k("--missing iterative")
+        if self.rotate:
+            self.require_k("--rotate")
+            require(self.k != 1, "--rotate turns components against each other, so it needs -k 2 or more.")
+        if self.categorical:
+            why = f"-k {self.k} takes the levels of one category for factors"
+            require(not isinstance(self.k, str), f"{why}. With --categorical, give a number.")
+
+
+class Solver(Settings):
+    """Which ascent to run and when to stop it."""
+
+    name: SolverName = "accelerated"
+    eta: float | None = None
+    max_iter: int | None = None
+    tol: float = 1e-11
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.eta is not None:
+            require(0 < self.eta < math.inf, f"--eta must be a number above 0, not {self.eta}.")
+            require(self.name == "plain", "--eta is the step of the plain ascent. Add --solver plain.")
+        require(self.max_iter is None or self.max_iter >= 1, "--max-iter must be 1 or more.")
+        require(0 < self.tol < 1, f"--tol must be above 0 and below 1, not {self.tol}.")
+        require(0 <= self.seed < 2**63, f"--seed must be from 0 to 2^63 - 1, not {self.seed}.")
+
+    @property
+    def step_limit(self) -> int:
+        return self.max_iter or DEFAULT_MAX_ITER[self.name]

@@ -1,0 +1,48 @@
+"""Sorting flat options, from a command line or from keywords, into settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pca_cli.settings.checks import require
+from pca_cli.settings.fitting import Fitting, MissingPolicy, Solver
+from pca_cli.settings.reading import Reading
+from pca_cli.values import Value
+from pca_cli.wording import as_option
+
+Options = Mapping[str, Any]  # None stands for an option that was not given
+
+READING_OPTIONS = Reading.__struct_fields__
+FITTING_OPTIONS = (*Fitting.__struct_fields__, "solver", *Solver.__struct_fields__[1:])
+
+
+class FitPlan(Value):
+    """All the settings of a fit."""
+
+    reading: Reading
+    fitting: Fitting
+    solver: Solver
+
+    @classmethod
+    def from_options(cls, options: Options) -> "FitPlan":
+        solver = Solver.from_options({**options, "name": options.get("solver")})
+        return cls(Reading.from_options(options), Fitting.from_options(options), solver)
+
+
+class Reuse(Value):
+    """The settings for using a model that is already fitted."""
+
+    reading: Reading
+    k: int | None = None  # to keep only its first components
+    missing: MissingPolicy | None = None  # to override its policy
+
+    @classmethod
+    def from_options(cls, options: Options, beside: str, may_adjust: bool = True) -> "Reuse":
+        """`beside` is what to call the model in a message."""
+        adjusting = ("missing",) if isinstance(options.get("k"), str) else ("missing", "k")
+        allowed = adjusting if may_adjust else ()
+        settled = [name for name in FITTING_OPTIONS if options.get(name) is not None and name not in allowed]
+        shown = ", ".join(f"-k {options['k']}" if name == "k" else as_option(name) for name in settled)
+        require(not settled, f"{shown} cannot go with {beside}: the model has settled that. Leave one of them out.")
+        k = Fitting(k=options.get("k")).k
+        missing = options.get("missing") and Fitting(k=1, missing=options["missing"]).missing
+        return cls(Reading.from_options(options), k if isinstance(k, int) else None, missing)

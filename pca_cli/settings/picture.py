@@ -1,0 +1,147 @@
+"""What `plot` and `report` draw."""
+
+import re
+from typing import Any, Literal, NamedTuple
+
+from pca_cli.settings.checks import Settings, require
+from pca_cli.settings.projection import check_alpha
+from pca_cli.values import force_setattr
+
+PlotKind = Literal[
+    "scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers", "control", "causes"
+]
+
+MOST_DRAWN = 150  # columns in one plot
+_COMPONENT = re.compile(r"\s*(?:[PR]C)?([0-9]{1,6})\s*", re.IGNORECASE)
+_SIZE = re.compile(r"([0-9]+\.?[0-9]*)[xX×,]([0-9]+\.?[0-9]*)")
+
+
+class ComponentCount(NamedTuple):
+    fewest: int = 0
+    usual: int = 0
+    most: int = 0
+
+
+_COMPONENTS_SHOWN = {
+    "scores": ComponentCount(1, 2, 6),
+    "axes": ComponentCount(1, 2, 6),
+    "weights": ComponentCount(1, 3, 6),
+    "convergence": ComponentCount(1, 1, 1),
+    "biplot": ComponentCount(2, 2, 2),
+    "variables": ComponentCount(2, 2, 2),
+}
+
+
+class Picture(Settings):
+    """`pcs` counts from 1, and `size` is in inches."""
+
+    kind: PlotKind = "scores"
+    pcs: tuple[int, ...] = ()
+    color: str | None = None
+    label: str | None = None
+    ellipse: bool = False
+    alpha: float | None = None
+    title: str | None = None
+    size: tuple[float, ...] = ()
+    dpi: int = 300
+    shape: str | None = None
+    x: str | None = None
+    row: str | None = None
+    n: int | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "pcs", component_numbers(self.pcs, "--pcs"))
+        force_setattr(self, "size", _inches(self.size))
+        super().__post_init__()
+        self._check_components()
+        self._check_options_suit_the_kind()
+        self._check_size()
+
+    @property
+    def component_count(self) -> ComponentCount:
+        return _COMPONENTS_SHOWN.get(self.kind, ComponentCount())
+
+    @property
+    def shows_rows(self) -> bool:
+        return self.kind in ("scores", "biplot", "axes") or self.judges_rows
+
+    @property
+    def judges_rows(self) -> bool:
+        return self.kind in ("outliers", "control", "causes")
+
+    @property
+    def names_columns(self) -> bool:
+        return self.kind in ("biplot", "variables", "weights", "axes", "causes")
+
+    def _check_components(self) -> None:
+        require(len(set(self.pcs)) == len(self.pcs), "--pcs names a component twice.")
+        require(min(self.pcs, default=1) >= 1, "--pcs counts from 1.")
+        fewest, _, most = self.component_count
+        allowed = f"{fewest} to {most}" if fewest < most else most or "no"
+        is_allowed = not self.pcs or fewest <= len(self.pcs) <= most
+        require(is_allowed, f"--kind {self.kind} takes {allowed} --pcs, not {len(self.pcs)}.")
+
+    def _check_options_suit_the_kind(self) -> None:
+        kind = f"--kind {self.kind}"
+        has_points = self.shows_rows and self.kind != "causes"
+        shows_scores = self.kind in ("scores", "biplot")
+        is_along = self.kind == "control" or (self.kind == "scores" and len(self.pcs) == 1)
+        is_plane = self.kind == "axes" or (shows_scores and not is_along)
+        require(has_points or not (self.color or self.shape), f"{kind} has no points for --color or --shape.")
+        require(self.shows_rows or not self.label, f"{kind} has no rows for --label.")
+        require(self.x is None or is_along, "--x goes with --kind control, or the scores of one component (--pcs 1).")
+        require((self.row is None) == (self.kind != "causes"), "--kind causes and --row LABEL go together.")
+        require(is_plane or not self.ellipse, "--ellipse goes with scores on two components, biplot and axes.")
+        if self.n is not None:
+            require(self.names_columns and self.kind != "axes", f"{kind} draws no choice of columns for -n.")
+            require(1 <= self.n <= MOST_DRAWN, f"-n must be from 1 to {MOST_DRAWN}, not {self.n}.")
+        check_alpha(self.alpha, self.judges_rows or shows_scores, "--kind outliers, control or causes")
+
+    def _check_size(self) -> None:
+        require(len(self.size) in (0, 2), "--size takes a width and a height.")
+        require(all(2 <= side <= 50 for side in self.size), "--size must be from 2 to 50 inches each way.")
+        require(30 <= self.dpi <= 1200, f"--dpi must be from 30 to 1200, not {self.dpi}.")
+        pixels = max(self.size, default=0) * self.dpi
+        require(pixels <= 15_000, "--size times --dpi must be at most 15,000 pixels a side.")
+
+
+class Page(Settings):
+    """The choices for a report."""
+
+    color: str | None = None
+    label: str | None = None
+    pcs: tuple[int, ...] = ()
+    x: str | None = None
+    n: int | None = None
+    alpha: float | None = None
+    title: str | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "pcs", component_numbers(self.pcs, "--pcs"))
+        super().__post_init__()
+        require(len(self.pcs) in (0, 2), "A report takes two --pcs.")
+        Picture("biplot", self.pcs, n=self.n, alpha=self.alpha)  # which checks them
+
+    @property
+    def picture(self) -> Picture:
+        """How its rows are drawn."""
+        return Picture("control", color=self.color, label=self.label, x=self.x, alpha=self.alpha)
+
+
+def component_numbers(given: Any, option: str) -> Any:
+    """Text such as "1,2" or "PC2" as numbers. Anything else is left for the check of its type."""
+    is_text = isinstance(given, str) or (isinstance(given, list | tuple) and any(type(one) is str for one in given))
+    if not is_text:
+        return given
+    text = given if isinstance(given, str) else ",".join(map(str, given))
+    matches = [_COMPONENT.fullmatch(item) for item in text.split(",")] if text else []
+    require(all(matches), f"{option} takes numbers such as 1,2, not {text!r}.")
+    return tuple(int(match[1]) for match in matches if match)
+
+
+def _inches(size: Any) -> Any:
+    if not isinstance(size, str):
+        return size
+    sides = _SIZE.fullmatch(size)
+    require(sides, f"--size takes inches, such as 7x5, not {size!r}.")
+    return sides and (float(sides[1]), float(sides[2]))

@@ -1,0 +1,81 @@
+"""How the files are read."""
+
+from typing import Literal
+
+from pca_cli.errors import UsageError
+from pca_cli.settings.checks import Settings, require, require_one_place
+from pca_cli.values import Value, force_setattr, replace
+
+DecimalMark = Literal[".", ","]
+DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats"]
+BelowLimit = Literal["half", "limit", "missing"]
+
+BLANKS = " "  # as a delimiter: runs of spaces and tabs
+COMMON_ENCODINGS = "cp1252, latin-1, utf-16, gbk, cp932 or cp949"
+_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "whitespace": BLANKS, "comma": ",", "semicolon": ";"}
+
+
+class Reading(Settings):
+    """Where a field is None, it is worked out from the head of each file."""
+
+    delimiter: str | None = None
+    decimal: DecimalMark | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    encoding: str = "utf-8"
+    na: tuple[str, ...] = ()
+    below_limit: BelowLimit | None = None
+    sheet: tuple[str, ...] = ()
+    transpose: bool = False
+    names: str | None = None
+    rows: tuple[str, ...] = ()
+    drop_rows: tuple[str, ...] = ()
+    accept: tuple[DoubtName, ...] = ()
+    jobs: int | None = None
+    scheduler: str | None = None
+    meta: str | None = None
+    source: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        force_setattr(self, "na", tuple(marker.strip() for marker in self.na))
+        if self.delimiter is not None:
+            force_setattr(self, "delimiter", _delimiter(self.delimiter))
+        require(self.skip_rows is None or self.skip_rows >= 0, "--skip-rows must be 0 or more.")
+        require(self.jobs is None or self.jobs >= 1, "--jobs must be 1 or more.")
+        try:
+            "".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise UsageError(f"--encoding {self.encoding} is unknown. Common ones are {COMMON_ENCODINGS}.") from None
+        if self.transpose:
+            require_one_place(self.scheduler, "--transpose")
+
+
+def _delimiter(given: str) -> str:
+    mark = _DELIMITER_WORDS.get(given, given)
+    is_punctuation = len(mark) == 1 and mark.isascii() and not mark.isalnum()
+    require(
+        is_punctuation and mark not in '"\r\n\0.-+',
+        f"--delimiter {mark!r} cannot separate cells. Give one punctuation mark, 'tab' or 'space'.",
+    )
+    return mark
+
+
+class Conventions(Value):
+    """How the fitted table was written, so that new rows are read in the same way."""
+
+    na: tuple[str, ...] = ()
+    transpose: bool = False
+    decimal_comma: bool = False  # then 1.234 in a new file may be thousands
+    units: dict[str, str] | None = None  # of the columns that have one; None if that is not known
+    below_limit: BelowLimit | None = None
+    accepted: tuple[DoubtName, ...] = ()
+    nameless_width: int | None = None  # of a table without a header, whose columns only their places tell apart
+
+    def applied_to(self, reading: Reading) -> Reading:
+        return replace(
+            reading,
+            na=tuple(dict.fromkeys(self.na + reading.na)),
+            accept=tuple(dict.fromkeys(self.accepted + reading.accept)),
+            below_limit=reading.below_limit or self.below_limit,
+        )

@@ -1,0 +1,61 @@
+"""Writing Parquet."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from pca_cli.running.libraries import optional_library
+from pca_cli.streams.output import Write
+from pca_cli.streams.writers.columns import Column, TextCells
+
+GROUP_BYTES = 32 * 2**20  # of a row group
+
+
+def arrow() -> Any:
+    optional_library("pyarrow.parquet", "Parquet", "parquet")
+    return optional_library("pyarrow", "Parquet", "parquet")
+
+
+class Parquet:
+    def __init__(self) -> None:
+        arrow()  # so that its absence shows before any long work
+
+    def encode(self, columns: Sequence[Column]) -> list[Any]:
+        pa = arrow()
+        arrays = []
+        for column in columns:
+            if isinstance(column, np.ndarray):
+                arrays += [pa.array(values, mask=np.isnan(values)) for values in np.ascontiguousarray(column.T)]
+            elif isinstance(column, TextCells):
+                arrays.append(pa.array(column.cells, pa.string()) if column.native is None else column.native)
+            else:
+                arrays.append(pa.array(column, pa.int64() if column and type(column[0]) is int else pa.bool_()))
+        return arrays
+
+    @contextmanager
+    def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[list[Any]], None]]:
+        pa = arrow()
+        sink = SimpleNamespace(write=write, closed=False)  # as much of a file as Arrow needs
+        waiting: list[Any] = []
+        file = None
+
+        def flush() -> None:
+            nonlocal file
+            table = pa.concat_tables(waiting)
+            if file is None:
+                texts = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+                file = stack.enter_context(pa.parquet.ParquetWriter(sink, table.schema, use_dictionary=texts))
+            file.write_table(table)
+            waiting.clear()
+
+        def put(arrays: list[Any]) -> None:
+            if sum(table.nbytes for table in waiting) > GROUP_BYTES:
+                flush()
+            waiting.append(pa.table(arrays, names=list(names)))
+
+        with ExitStack() as stack:
+            yield put
+            flush()

@@ -1,0 +1,61 @@
+"""Variables in rows, where samples are expected."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.doubts.evidence import HeadEvidence
+from pca_cli.tables.names import in_words
+from pca_cli.tables.roles import words
+from pca_cli.tables.roles.role import Role
+from pca_cli.tables.table import Table
+from pca_cli.wording import quoted
+
+SHORTEST_SPECTRUM = 8
+_REMEDY = "To analyse the samples, give --transpose"
+
+
+def orientation_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
+    table = evidence.table
+    if table.schema.transposed_from or table.schema.is_all_measurements:
+        return
+    for name in dict.fromkeys([*table.schema.having(Role.ROW_NAMES), *table.names[:2]]):
+        sign = _sign_of_genes(name, table.head_of(name)) if name in evidence.carried else None
+        if sign:
+            seen = f"The rows of {table.name} seem to be genes, probes, proteins or taxa, and not samples: {sign}"
+            yield Doubt("orientation", seen, _REMEDY)
+            return
+    if _is_spectral_axis(table):
+        seen = f"The rows of {table.name} seem to be wavelengths, with a spectrum in each column"
+        yield Doubt("orientation", f"{seen}: the column {quoted(table.names[0])} lists them in order", _REMEDY)
+
+
+def _sign_of_genes(name: str, cells: list[str]) -> str | None:
+    labels = [cell.strip() for cell in cells]
+    if len(set(labels)) <= len(labels) / 2:
+        return None
+    if in_words(name) in words.VARIABLES_IN_ROWS:
+        return f"the column {quoted(name)} names them"
+    features = list(filter(re.compile(words.FEATURE_LABEL).fullmatch, labels[:200]))
+    symbols = [label for label in labels if label.lower() in words.GENE_SYMBOLS]
+    if len(features) > len(labels[:200]) / 2 or len(set(symbols)) >= 2:
+        return f"they have labels such as {quoted((features or symbols)[0])}"
+    return None
+
+
+def _is_spectral_axis(table: Table) -> bool:
+    """Numbers in order, which are named as such an axis, or stand below labels such as Group."""
+    is_named = bool(words.SPECTRAL_AXIS.fullmatch(in_words(table.names[0])))
+    cells = table.head(0)[:200] if is_named or table.schema.stored_as_text[0] else []
+    values = table.outline.numbers.read(cells)
+    labels_on_top = int(np.argmax(np.isfinite(values))) if len(values) else 0
+    axis = values[labels_on_top:]
+    if len(axis) < SHORTEST_SPECTRUM or not np.isfinite(axis).all():
+        return False
+    steps = np.diff(axis)
+    is_in_order = bool((steps > 0).all() or (steps < 0).all())
+    is_even = np.ptp(steps) < 0.2 * np.abs(steps).max()
+    is_calendar = bool((steps == 1).all() and (axis[0] < 100 or 1900 <= axis[0] <= 2100)) or axis[0] > 20_000
+    return is_in_order and (is_named or (0 < labels_on_top <= 3 and is_even and not is_calendar))

@@ -1,0 +1,52 @@
+"""A second table below a blank line."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from pca_cli.core.arrays import Matrix
+from pca_cli.tables.blocks import Block, Place
+from pca_cli.tables.doubts.summary_rows import LIKE_A_DATE
+
+MOST_BREAKS = 3  # more blank lines than this only group the rows
+
+
+def second_table(block: Block, labels: Sequence[str]) -> Place | None:
+    """Blank lines often just group the rows, so those below must also differ from those above."""
+    if not len(block.blank_lines) or not block.columns:
+        return None
+    breaks = np.flatnonzero(np.isin(block.lines - 1, block.blank_lines)).tolist()
+    if len(breaks) > MOST_BREAKS:
+        return None
+    for start, middle, end in zip([0, *breaks], breaks, [*breaks[1:], len(block)], strict=False):
+        if middle - start < 3 or end - middle < 2:
+            continue
+        above = slice(start, middle)
+        below = slice(middle, end)
+        if _labels_differ(labels[above], labels[below]) or _values_differ(block.values[above], block.values[below]):
+            return block.place(middle)
+    return None
+
+
+def _labels_differ(above: Sequence[str], below: Sequence[str]) -> bool:
+    """They start again, or are dates of another form."""
+    if above and len(set(above)) == len(above) and above[:2] == below[:2]:
+        return True
+    forms_above = set(map(_date_form, above))
+    forms_below = set(map(_date_form, below))
+    return "" not in forms_above and len(forms_above) == len(forms_below) == 1 and forms_above != forms_below
+
+
+def _date_form(label: str) -> str:
+    return re.sub(r"\d", "0", label.strip()) if LIKE_A_DATE.match(label) else ""
+
+
+def _values_differ(above: Matrix, below: Matrix) -> bool:
+    """In most columns the ranges do not meet, or one is five times the size of the other."""
+    lows = np.array([np.fmin.reduce(above), np.fmin.reduce(below)])
+    highs = np.array([np.fmax.reduce(above), np.fmax.reduce(below)])
+    sizes = np.maximum(-lows, highs)
+    are_apart = (lows.max(axis=0) > highs.min(axis=0)) & (min(len(above), len(below)) >= 4)
+    are_unlike = sizes.max(axis=0) > 5 * sizes.min(axis=0)
+    return bool((are_apart | are_unlike).mean() > 0.5)

@@ -1,0 +1,87 @@
+"""What a Python caller hands over: a pandas or polars frame, a Series, or anything like an array."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pca_cli.errors import PcaError
+from pca_cli.settings.reading import Reading
+from pca_cli.tables.blocks import Origin
+from pca_cli.tables.formats.format import Expected
+from pca_cli.tables.formats.memory import MemoryTable, array_table
+from pca_cli.values import replace
+from pca_cli.wording import counted, listed
+
+
+def python_table(data: Any, reading: Reading, expected: Expected) -> MemoryTable:
+    frame = as_frame(data, expected.names)
+    if frame is not None:
+        from pca_cli.tables.formats.frames import frame_table
+
+        expects_comma = expected.conventions.decimal_comma
+        return frame_table(frame, Origin("the frame", 0), reading, "in memory", expects_comma=expects_comma)
+    array = _as_array(data, is_one_row=bool(expected.names) and np.ndim(data) == 1) if _is_even(data) else np.empty(0)
+    table = array_table(array, Origin("the array", 0), reading, _column_names(array, reading, expected))
+    table.schema = replace(table.schema, is_all_measurements=True)
+    return table
+
+
+def as_frame(data: Any, expected_names: Sequence[str] = ()) -> Any:
+    """A pandas DataFrame, or None if the data has no names."""
+    library = type(data).__module__.partition(".")[0]
+    if hasattr(data, "iloc") and data.ndim == 1:  # a Series is one row
+        has_names = data.index.dtype.kind == "O" or not set(map(str, data.index)).isdisjoint(expected_names)
+        return data.to_frame().T.infer_objects() if has_names else None
+    if hasattr(data, "iloc"):
+        return data
+    if library == "pyarrow" and hasattr(data, "column_names"):
+        return data.to_pandas()
+    is_polars = library == "polars" and hasattr(data, "iter_columns")
+    is_records = isinstance(data, np.ndarray) and data.dtype.names is not None
+    if not (is_polars or is_records or isinstance(data, dict)):
+        return None
+    import pandas as pd
+
+    return pd.DataFrame({column.name: _from_polars(column) for column in data.iter_columns()} if is_polars else data)
+
+
+def _from_polars(column: Any) -> Any:
+    import pandas as pd
+
+    is_category = column.dtype.base_type().__name__ in ("Categorical", "Enum")
+    return pd.Categorical(column.to_numpy()) if is_category else column.to_numpy()
+
+
+def _is_even(data: Any) -> bool:
+    """Whether its rows all have one length."""
+    try:
+        np.shape(data)
+    except ValueError:
+        return False
+    return True
+
+
+def _as_array(data: Any, is_one_row: bool) -> Any:
+    array = np.ma.filled(data.astype(np.float64), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+    if array.dtype.kind == "O" and array.ndim:
+        try:
+            array = array.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise PcaError(f"The array should hold numbers only: {error}. For text, give a DataFrame.") from None
+    return array[None] if is_one_row else array
+
+
+def _column_names(array: Any, reading: Reading, expected: Expected) -> Sequence[str]:
+    """An array for a model has the model's columns in order, unless it is shaped as the fitted array was."""
+    names = expected.names
+    if not names or array.ndim != 2 or reading.transpose or array.shape[1] == expected.conventions.nameless_width:
+        return ()
+    if array.shape[1] == len(names):
+        return names
+    if expected.conventions.transpose or expected.conventions.nameless_width:
+        return ()
+    raise PcaError(
+        f"The array has {counted(array.shape[1], 'column')}, where the model reads {len(names):,}: {listed(names)}. "
+        "Give those in order, or a DataFrame."
+    )

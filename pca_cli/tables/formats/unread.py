@@ -1,0 +1,35 @@
+"""Formats that are known but not read. Each is refused by its name, with a way to convert it."""
+
+import re
+
+from pca_cli.errors import PcaError
+
+_AS_CSV = "Save its table as CSV"
+_UNREAD = (
+    (
+        rb'(\xef\xbb\xbf)?\s*(\{\s*"[^"]*"\s*:|\[\s*\{\s*"|\[\s*\[\s*[-\d"])',
+        "JSON",
+        "Convert it, for example with: mlr --ijson --ocsv cat FILE",
+    ),
+    (rb"(?s).{257}ustar(\x0000|  \x00)", "a tar archive", "Unpack it with tar -xf, and name the table"),
+    (rb"CDF[\x01\x02\x05]", "NetCDF", "Convert it, for example with xarray's to_dataframe().to_csv()"),
+    (rb"\x89HDF\r\n", "HDF5 or NetCDF-4", "Save its table as CSV or Parquet, for example with pandas or xarray"),
+    (rb"MATLAB 7\.3", "a MATLAB 7.3 file", "In MATLAB, save it again with the option -v7"),
+    (rb"##fileformat=VCF|BCF\x02", "VCF", "Convert it with plink2 --vcf FILE --export A, or use PLINK's own --pca"),
+    (rb"\x6c\x1b\x01", "a PLINK .bed file", "Convert it with plink2 --export A, or use PLINK's own --pca"),
+    (rb"%%MatrixMarket", "a Matrix Market file", _AS_CSV),
+    (rb"ARROW1\x00|FEA1", "Arrow or Feather", "Save it as Parquet"),
+    (rb"SQLite format 3\x00", "an SQLite database", "Export a table with: sqlite3 -csv -header FILE 'select …'"),
+    (rb"\x80[\x02-\x05]", "a Python pickle", "Load it in Python, and pass the table to pca_cli.fit"),
+    (rb"(?s).{40}ASCII SPSS PORT FILE", "an SPSS portable file", "Save it as .sav"),
+    (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", "Unpack it, and name the table"),
+    (rb"%PDF-|\x89PNG\r\n|\xff\xd8\xff", "a PDF file or a picture", "Give the table that it was made from"),
+    (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|\?xml)", "HTML or XML", f"{_AS_CSV}, or check the download"),
+    (rb"version https://git-lfs", "a Git LFS pointer", "Get the real file with git lfs pull"),
+)
+
+
+def refuse_unread_format(start: bytes, name: str) -> None:
+    for signature, kind, remedy in _UNREAD:
+        if re.match(signature, start):
+            raise PcaError(f"{name} is {kind}, which pca does not read. {remedy}.")

@@ -1,0 +1,164 @@
+"""Taking out of a table the rows that were not asked for, and those that are no data."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from pca_cli import log
+from pca_cli.core.arrays import Mask
+from pca_cli.settings.reading import Reading
+from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.cells.numbers import TEXT
+from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.doubts.second_table import second_table
+from pca_cli.tables.doubts.summary_rows import SummaryRow, labelled_rows, rows_named_total, suspect_rows
+from pca_cli.tables.doubts.totals import FileTotals, Totals
+from pca_cli.tables.notes import Notes
+from pca_cli.tables.reshaping.selection import Labels
+from pca_cli.tables.roles import words
+from pca_cli.tables.roles.kinds import Profile
+from pca_cli.tables.scan import add_up, scan
+from pca_cli.tables.table import Pass, Reshape, Table
+from pca_cli.values import Sum, Value, replace
+from pca_cli.wording import counted, listed
+
+MOST_LABEL_COLUMNS = 3
+
+
+class LeftOut(Sum):
+    chosen: Counter[str]  # rows, by the item of --rows that matched them
+    dropped: Counter[str]  # and of --drop-rows
+    unwanted: int
+    read_counters: tuple[str, ...]
+
+
+class Profiles(Sum):
+    """Of the columns whose roles were only guessed. They are taken here, before any later stage filters the rows."""
+
+    by_name: dict[str, Profile]
+
+
+class Screen(Value):
+    """What is done to each block."""
+
+    columns: Sequence[str]  # that may name a row. The first is its label
+    rows: Labels = Labels("--rows")
+    drop_rows: Labels = Labels("--drop-rows")
+    totals: frozenset[Hashable] | None = None  # the rows that are known to be totals; then all others are data
+
+    def __call__(self, block: Block) -> Block:
+        block = self._wanted_rows(block)
+        labels = self._labels(block)
+        other_table = second_table(block, labels)
+        if self.totals is None:
+            set_aside = suspect_rows(block, self._label_columns(block))
+        else:
+            named = rows_named_total(block, self._label_columns(block))
+            set_aside = {i: row for i, row in named.items() if row.key in self.totals}
+        if set_aside:
+            block = block.take(~np.isin(np.arange(len(block)), list(set_aside)))
+            labels = self._labels(block)
+        return block.noting(_totals(block, labels, set_aside.values(), other_table))
+
+    def total_candidates(self, block: Block) -> Totals:
+        """The sums of all the rows, beside those of them that are labelled as a total."""
+        block = self._wanted_rows(block)
+        return _totals(block, self._labels(block), rows_named_total(block, self._label_columns(block)).values())
+
+    def tell(self, notes: Notes) -> None:
+        left_out = notes[LeftOut]
+        self.rows.require_matches(left_out.chosen)
+        self.drop_rows.require_matches(left_out.dropped)
+        if left_out.unwanted:
+            log.info(f"Left out {counted(left_out.unwanted, 'row')} by label.")
+        if left_out.read_counters:
+            counters = listed(dict.fromkeys(left_out.read_counters))
+            log.warning(f"These rows count reads that belong to no gene, and are left out: {counters}.")
+        notes[Totals].tell_left_out()
+
+    def _wanted_rows(self, block: Block) -> Block:
+        wanted = np.ones(len(block), dtype=bool)
+        chosen: Counter[str] = Counter()
+        dropped: Counter[str] = Counter()
+        if self.rows.items:
+            wanted, chosen = self.rows.match(self._labels(block) or [""] * len(block))
+        if self.drop_rows.items:
+            is_dropped, dropped = self._dropped_rows(block)
+            wanted &= ~is_dropped
+        block = block.take(wanted)
+        counters = _read_counters(self._labels(block))
+        if counters:
+            block = block.take(~np.isin(np.arange(len(block)), list(counters)))
+        return block.noting(LeftOut(chosen, dropped, int((~wanted).sum()), tuple(counters.values())))
+
+    def _dropped_rows(self, block: Block) -> tuple[Mask, Counter[str]]:
+        first, *others = self._label_columns(block) or [[""] * len(block)]
+        is_dropped, counts = self.drop_rows.match(first)
+        for labels in others:
+            # A summary's label need not be in the first column, and the doubt names it where it is.
+            summaries = labelled_rows(labels)
+            matches, more = self.drop_rows.match([summaries.get(i, "") for i in range(len(labels))])
+            is_dropped |= matches
+            counts += more
+        return is_dropped, counts
+
+    def _labels(self, block: Block) -> Sequence[str]:
+        return next(iter(self._label_columns(block)), ())
+
+    def _label_columns(self, block: Block) -> list[Sequence[str]]:
+        """A label may also stand in the first column of numbers."""
+        columns: list[Sequence[str]] = [block.text[name] for name in self.columns]
+        if block.typed is not None and block.values.size and block.highest[0] == TEXT:
+            columns.append(np.where(block.values[:, 0] == TEXT, block.typed[:, 0], "").tolist())
+        return columns
+
+
+class Screened(Reshape):
+    def __init__(self, source: Table, carried: Sequence[str], reading: Reading) -> None:
+        """`carried` has the column that labels the rows first."""
+        super().__init__(source)
+        self._seeks_totals = "rows" in reading.accept
+        schema = source.schema
+        texts = [name for name in carried[:50] if schema.stored_as_text[schema.field(name)]]
+        first = carried[:1] if reading.rows or reading.drop_rows else [name for name in carried[:1] if name in texts]
+        others = [name for name in texts if name not in first and not schema.is_numeric(name)]
+        known = source.head_of(first[0]) if first and (reading.rows or reading.drop_rows) else ()
+        self._screen = Screen(
+            columns=[*first, *others][:MOST_LABEL_COLUMNS],
+            rows=Labels.of("--rows", reading.rows, known),
+            drop_rows=Labels.of("--drop-rows", reading.drop_rows, known),
+        )
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        request = request.with_text([*self._screen.columns, *request.profiled])
+        if self._seeks_totals and self._screen.totals is None:
+            # No doubt will stop the run, so the whole table must decide first which rows are totals.
+            survey = scan(self.source, request, self._screen.total_candidates, add_up, replace(run, keep=True))
+            self._screen = replace(self._screen, totals=survey.total.true_totals())
+        return changing_each_block(self.source.parts(request, run), partial(_screened, self._screen, request.profiled))
+
+    def tell(self, notes: Notes) -> None:
+        super().tell(notes)
+        self._screen.tell(notes)
+
+    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
+        yield from notes[Totals].doubts()
+        yield from super().doubts(notes, analysed)
+
+
+def _screened(screen: Screen, profiled: Sequence[str], block: Block) -> Block:
+    block = screen(block)
+    return block.noting(Profiles({name: Profile.of(block.text[name], block.numbers) for name in profiled}))
+
+
+def _totals(block: Block, labels: Sequence[str], rows: Iterable[SummaryRow], other_table: object = None) -> Totals:
+    return Totals({block.origin.number: FileTotals.of(block, labels, list(rows), other_table)})
+
+
+def _read_counters(labels: Sequence[str]) -> dict[int, str]:
+    """HTSeq puts them last, and STAR first."""
+    rows = range(len(labels))
+    ends = sorted({*rows[:6], *rows[-6:]})
+    return {i: labels[i] for i in ends if labels[i].strip().lower() in words.READ_COUNTERS}

@@ -1,0 +1,42 @@
+"""Columns that hold one value in each file: --source, and those that a folder of parts gives."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.names import distinct
+from pca_cli.tables.roles.role import Role
+from pca_cli.tables.schema import Declared
+from pca_cli.tables.stack import Member
+from pca_cli.tables.table import Pass, Reshape, Table
+from pca_cli.wording import printable
+
+SOURCE_COLUMN = "source"
+
+
+class WithFileColumns(Reshape):
+    def __init__(self, source: Table, members: Sequence[Member], names_files: bool) -> None:
+        super().__init__(source)
+        partitions = [name for name in members[0].partition if name not in source.names]
+        self._by_file = {name: [member.partition.get(name, "") for member in members] for name in partitions}
+        declared = dict.fromkeys(partitions, Declared(Role.TEXT))
+        if names_files:
+            (name,) = distinct([SOURCE_COLUMN], taken=[*source.names, *partitions])
+            self._by_file[name] = [printable(member.label) for member in members]
+            declared[name] = Declared(Role.SOURCE)
+        self.schema = source.schema.with_columns(declared, [False] * len(declared))
+
+    def head(self, field: int) -> list[str]:
+        if self.names[field] not in self._by_file:
+            return super().head(field)
+        return self._by_file[self.names[field]][:1] * len(self.source.head(0))
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        parts = self.source.parts(request.without(self._by_file), run)
+        return changing_each_block(parts, partial(_with_file_columns, self._by_file, request))
+
+
+def _with_file_columns(by_file: Mapping[str, Sequence[str]], request: Request, block: Block) -> Block:
+    text = {name: [values[block.origin.number]] * len(block) for name, values in by_file.items()}
+    as_numbers = {j: text[name] for j, name in enumerate(request.numeric) if name in text}
+    return block.with_text(text).with_columns(request.numeric).with_cells(as_numbers)

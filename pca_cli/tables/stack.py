@@ -1,0 +1,147 @@
+"""Several files, or sheets, with the same columns as one table."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+
+from pca_cli import log
+from pca_cli.errors import PcaError
+from pca_cli.streams.sources import Source
+from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.cache import MOST_BYTES, BlockCache
+from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.formats.csv.parsing import batched
+from pca_cli.tables.notes import Notes
+from pca_cli.tables.table import FileTable, Pass, Table
+from pca_cli.values import Value, replace
+from pca_cli.wording import listed
+
+
+class Member(Value):
+    """One file or sheet of a table, which may not be open yet."""
+
+    source: Source | None  # None for data in memory
+    sheet: str | None = None
+    partition: dict[str, str] = {}  # the columns that its folders give, as in year=2024/
+
+    @property
+    def label(self) -> str:
+        path = self.source.path if self.source else "data"
+        return path if self.sheet is None else f"{path}#{self.sheet}"
+
+
+class Stack(Table):
+    """The first file gives the columns their names and order."""
+
+    def __init__(
+        self, first: FileTable, members: Sequence[Member], open_later: Callable[[int], FileTable], allows_others: bool
+    ) -> None:
+        """With `allows_others`, the files may differ in the columns that are not asked for as numbers."""
+        self.first = first
+        self.members = members
+        self.schema = first.schema
+        self._files = [first]
+        self._open_later = open_later
+        self._allows_others = allows_others
+        self._cache: BlockCache | None = None
+        self._sources = [member.source for member in members if member.source]
+        self.outline = first.outline
+        if len(members) > 1:
+            sizes = [source.size for source in self._sources]
+            size = None if None in sizes or not first.outline.size else sum(filter(None, sizes))
+            self.outline = replace(
+                first.outline,
+                name=f"{first.name} and {len(members) - 1:,} more",
+                likely_rows=first.outline.likely_rows * (size or 1) // ((size and first.outline.size) or 1),
+                is_all_in_head=False,
+                size=size,
+            )
+
+    def head(self, field: int) -> list[str]:
+        return self.first.head(field)
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        if self._cache and self._cache.serves(request):
+            self.require_unchanged()
+            return self._cache.parts()
+        of_each_file = (_parts_of(file, request, run) for file in self.files())
+        parts = changing_each_block(batched(chain.from_iterable(of_each_file)), Block.in_storage_order)
+        is_large = not self.outline.is_all_in_head and (self.outline.size or 0) < MOST_BYTES
+        is_worth_keeping = run.keep and not run.scheduler and self.first.is_slow_to_read and is_large
+        self._cache = BlockCache(request) if is_worth_keeping else None
+        return self._cache.filled_from(parts) if self._cache else parts
+
+    def tell(self, notes: Notes) -> None:
+        self.require_unchanged()
+
+    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
+        for file in self._files:
+            yield from file.doubts(notes, analysed)
+
+    def files(self) -> Iterator[FileTable]:
+        """Each file is opened only when its turn comes: a later one may be a FIFO that is not yet written."""
+        for number in range(len(self.members)):
+            if number == len(self._files):
+                self._files.append(self._checked(self._open_later(number)))
+            yield self._files[number]
+
+    @property
+    def can_restart(self) -> bool:
+        return bool(self.schema.transposed_from) or all(source.can_restart for source in self._sources)
+
+    def require_unchanged(self) -> None:
+        for source in self._sources:
+            source.require_unchanged()
+
+    def has_one_type(self, name: str) -> bool:
+        stored_type = self.schema[name].stored_type
+        return stored_type is not None and all(file.schema[name].stored_type == stored_type for file in self.files())
+
+    def repeated_members(self) -> list[str]:
+        """Those that are the same file and sheet as an earlier one, by any path."""
+        seen: Counter[tuple[int, int, str | None]] = Counter()
+        repeated = []
+        for member in self.members:
+            if member.source and member.source.is_file:
+                status = os.stat(member.source.path)
+                identity = (status.st_dev, status.st_ino, member.sheet)
+                if seen[identity]:
+                    repeated.append(member.label)
+                seen[identity] += 1
+        return repeated
+
+    def _checked(self, file: FileTable) -> FileTable:
+        if file.names != self.names:
+            self._compare_columns(file)
+        if file.outline.description != self.outline.description:
+            log.info(f"{file.name}: {file.outline.description}.")
+        file.follow(self.first)
+        return file
+
+    def _compare_columns(self, file: FileTable) -> None:
+        # Without a header, a column more or less would shift the others.
+        is_lenient = self._allows_others and file.schema.has_header and self.schema.has_header
+        shared = set(file.schema.finder.find_all(self.names) if is_lenient else file.locate(self.names))
+        extra = [name for field, name in enumerate(file.names) if field not in shared]
+        if not extra:
+            return
+        difference = f"{file.name} has columns that {self.first.name} lacks: {listed(extra)}."
+        if not is_lenient:
+            raise PcaError(f"{difference} Give files with the same columns, or choose those to analyse by name.")
+        log.warning(f"{difference} They are not read.")
+
+
+def _parts_of(file: FileTable, request: Request, run: Pass) -> Iterable[Part]:
+    """A text column that a later file lacks is blank in its rows."""
+    fields = file.schema.finder.find_all(request.text) if request.text else []
+    absent = [name for name, field in zip(request.text, fields, strict=True) if field is None]
+    if not absent:
+        return file.parts(request, run)
+    present = replace(request, text=[name for name in request.text if name not in absent])
+    return changing_each_block(file.parts(present, run), partial(_with_blanks, absent))
+
+
+def _with_blanks(names: Sequence[str], block: Block) -> Block:
+    return block.with_text({name: [""] * len(block) for name in names})
