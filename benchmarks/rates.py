@@ -1,16 +1,18 @@
-"""Simulate how often good rows are flagged and bad ones caught, and print the table of docs/method.md."""
+"""Simulate how often good rows are flagged and bad ones caught, and print the tables of docs/outliers.md."""
 
 import logging
+import sys
+from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
-from pca_cli.core.model import Model
-from pca_cli.core.monitoring.limits import Limits
-from pca_cli.fitting import fit
-from pca_cli.settings import Fitting
-from pca_cli.values import replace
+import pca_cli as pca
 
-ALPHA, FACTORS, NOISE, NEW_ROWS, SEEDS = 0.01, 3, 0.3, 1000, 100
+FACTORS = 3
+NOISE = 0.3
+NEW_ROWS = 1000
+SEEDS = int(sys.argv[1]) if len(sys.argv) > 1 else 100
 SHAPES = [
     (10, 200, 3),
     (15, 6, 2),
@@ -22,36 +24,139 @@ SHAPES = [
     (5000, 20, 3),
 ]
 
-
-def flagged(model: Model, rows: np.ndarray, limits: Limits) -> float:
-    projected = model.project(rows)
-    return float(np.mean((projected.t2 > limits.t2) | (projected.q > limits.q)))
+Random = np.random.Generator
+Draw = Callable[[Random, int, int], np.ndarray]  # the factors and the noise of so many rows, side by side
 
 
-def rates(n: int, d: int, k: int, seed: int) -> list[float]:
-    random = np.random.default_rng(seed)
+def normal(random: Random, rows: int, columns: int) -> np.ndarray:
+    return random.standard_normal((rows, columns))
+
+
+def following(correlation: float, factors_only: bool = False) -> Draw:
+    def draw(random: Random, rows: int, columns: int) -> np.ndarray:
+        series = normal(random, rows, columns)
+        slow = series[:, :FACTORS] if factors_only else series
+        for i in range(1, rows):
+            slow[i] = correlation * slow[i - 1] + np.sqrt(1 - correlation**2) * slow[i]
+        return series
+
+    return draw
+
+
+def heavy_cells(random: Random, rows: int, columns: int) -> np.ndarray:
+    return random.standard_t(3, (rows, columns)) / np.sqrt(3)
+
+
+def heavy_rows(random: Random, rows: int, columns: int) -> np.ndarray:
+    return normal(random, rows, columns) / np.sqrt(random.chisquare(4, (rows, 1)) / 2)
+
+
+def table(random: Random, rows: int, d: int, draw: Draw = normal) -> np.ndarray:
     pattern = random.standard_normal((FACTORS, d))
+    factors, noise = np.hsplit(draw(random, rows, FACTORS + d), [FACTORS])
+    return factors @ pattern + NOISE * noise
 
-    def drawn(count: int, reach: float = 1) -> np.ndarray:
-        return reach * random.standard_normal((count, FACTORS)) @ pattern + NOISE * random.standard_normal((count, d))
 
-    fitted, good, one_cell = drawn(n), drawn(NEW_ROWS), drawn(NEW_ROWS)
-    one_cell[np.arange(NEW_ROWS), random.integers(d, size=NEW_ROWS)] += 10 * NOISE
-    model = fit(fitted, fitting=Fitting(k=k))
-    limits = Limits.for_new_rows(model, ALPHA)
-    return [
-        flagged(model, fitted, Limits.for_fitted_rows(model, ALPHA)),
-        flagged(model, good, limits),
-        flagged(model, good, Limits.for_new_rows(replace(model, calibration=None), ALPHA)),
-        flagged(model, one_cell, limits),
-        flagged(model, drawn(NEW_ROWS, reach=5), limits),
-    ]
+def with_gaps(share: float) -> Callable[[Random, np.ndarray], np.ndarray]:
+    return lambda random, rows: np.where(random.random(rows.shape) < share, np.nan, rows)
 
+
+def as_counts(random: Random, rows: np.ndarray) -> np.ndarray:
+    depths = np.exp(0.4 * normal(random, len(rows), 1))
+    means = depths * np.exp(4 + 1.5 * normal(random, 1, rows.shape[1]) + 0.2 * rows)
+    return random.poisson(means * random.gamma(30, 1 / 30, rows.shape))
+
+
+def skewed(random: Random, rows: np.ndarray) -> np.ndarray:
+    return np.exp(0.3 * rows)
+
+
+def with_rare_levels(random: Random, rows: np.ndarray) -> pd.DataFrame:
+    kinds = random.choice(list("abcde"), len(rows), p=[0.5, 0.41, 0.03, 0.03, 0.03])
+    return pd.DataFrame(rows).add_prefix("v").assign(kind=kinds)
+
+
+# Each kind of data: its name, rows, columns, how it is drawn, what is then done to it, and the options.
+KINDS = [
+    ("Each row correlated 0.5 with the last", 200, 20, following(0.5), None, {}),
+    ("Correlated 0.9", 200, 20, following(0.9), None, {}),
+    ("The same, `--updatable`", 200, 20, following(0.9), None, {"updatable": True}),
+    ("The same, short", 50, 20, following(0.9), None, {}),
+    ("Only the factors correlated 0.9", 200, 20, following(0.9, factors_only=True), None, {}),
+    ("Correlated 0.98", 1000, 20, following(0.98), None, {}),
+    ("The same, short", 200, 20, following(0.98), None, {}),
+    ("The same, tall", 10_000, 20, following(0.98), None, {}),
+    ("2% gaps, `--missing mean`", 200, 20, normal, with_gaps(0.02), {"missing": "mean"}),
+    ("5% gaps, `--missing mean`", 200, 20, normal, with_gaps(0.05), {"missing": "mean"}),
+    ("30% gaps, `--missing iterative`", 200, 20, normal, with_gaps(0.3), {"missing": "iterative"}),
+    ("Counts, `--transform vst`", 40, 2000, normal, as_counts, {"transform": "vst"}),
+    ("Three rare levels", 300, 8, normal, with_rare_levels, {"categorical": "kind", "missing": "drop"}),
+    ("Heavy tails in each cell (t, 3 degrees)", 200, 20, heavy_cells, None, {}),
+    ("Heavy tails in each row (t, 4 degrees)", 200, 20, heavy_rows, None, {}),
+    ("The same, tall", 10_000, 20, heavy_rows, None, {}),
+    ("Skewed (log-normal)", 200, 20, normal, skewed, {"scale": True}),
+    ("The same, `--robust`", 200, 20, normal, skewed, {"scale": True, "robust": True}),
+]
+
+
+class Warnings(logging.Handler):
+    """Counts the runs that say that the limits cannot be set, or do not suit."""
+
+    count = 0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.count += "too few to set" in record.getMessage() or "do not suit" in record.getMessage()
+
+
+def flagged(model: pca.PcaModel, *rows: object) -> float:
+    """NaN if there are no limits."""
+    return (
+        model.project(*rows, diagnostics=True, **{"accept": "nines,rows"} if rows else {})["outlier"]
+        .astype(float)
+        .mean()
+    )
+
+
+def one_cell_off(random: Random, rows: np.ndarray) -> np.ndarray:
+    return rows + 10 * NOISE * np.eye(rows.shape[1])[random.integers(rows.shape[1], size=len(rows))]
+
+
+def shape_rates(n: int, d: int, k: int, seed: int) -> list[float]:
+    def far_factors(random: Random, rows: int, columns: int) -> np.ndarray:
+        return normal(random, rows, columns) * np.where(np.arange(columns) < FACTORS, 5, 1)
+
+    random = np.random.default_rng(seed)
+    fitted, good = np.split(table(random, n + NEW_ROWS, d), [n])
+    far = table(np.random.default_rng(seed), NEW_ROWS, d, far_factors)
+    model = pca.fit(fitted, k=k)
+    return [flagged(model), flagged(model, good), flagged(model, one_cell_off(random, good)), flagged(model, far)]
+
+
+def kind_rates(n: int, d: int, draw: Draw, change: Callable | None, options: dict, seed: int) -> list[float]:
+    random = np.random.default_rng(seed)
+    rows = table(random, n + NEW_ROWS, d, draw)
+    faulty = np.vstack([rows[:n], one_cell_off(random, rows[n:])])
+    rows, faulty = ((change or (lambda _, same: same))(np.random.default_rng([seed, 1]), one) for one in (rows, faulty))
+    model = pca.fit(rows[:n], k=FACTORS, accept="nines,rows", **options)
+    on_fitted_rows = flagged(model)
+    before = WARNINGS.count
+    return [on_fitted_rows, flagged(model, rows[n:]), flagged(model, faulty[n:]), WARNINGS.count > before]
+
+
+def show(cells: list[str], rates: list[list[float]]) -> None:
+    means = pd.DataFrame(rates).astype(float).mean()
+    print("| " + " | ".join([*cells, *("–" if np.isnan(mean) else f"{mean:.1%}" for mean in means)]) + " |", flush=True)
+
+
+WARNINGS = Warnings()
 
 if __name__ == "__main__":
-    logging.disable()
-    print("| Rows × columns | k | Fitted rows | Good new rows | The same, format 1 | One cell off | Factors × 5 |")
-    print("|---" * 7 + "|")
+    logging.getLogger("pca_cli").addHandler(WARNINGS)
+    print("| Rows × columns | k | Fitted rows | Good new rows | One cell off | Factors × 5 |\n" + "|---" * 6 + "|")
     for n, d, k in SHAPES:
-        means = np.mean([rates(n, d, k, seed) for seed in range(SEEDS)], axis=0)
-        print(f"| {n:,} × {d} | {k} | " + " | ".join(f"{mean:.1%}" for mean in means) + " |")
+        show([f"{n:,} × {d}", str(k)], [shape_rates(n, d, k, seed) for seed in range(SEEDS)])
+    print(
+        "\n| Kind of data | Rows × columns | Fitted rows | Good new rows | One cell off | Warned |\n" + "|---" * 6 + "|"
+    )
+    for name, n, d, *how in KINDS:
+        show([name, f"{n:,} × {d:,}"], [kind_rates(n, d, *how, seed) for seed in range(SEEDS)])

@@ -5,7 +5,7 @@ from typing import Any
 from pca_cli import log
 from pca_cli.api.keywords import call_text, python_call, with_bundles
 from pca_cli.api.model import PcaModel
-from pca_cli.passes.fits import update_model
+from pca_cli.passes.updating import update_model
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.options import FITTING_OPTIONS, READING_OPTIONS, FitPlan, Reuse
 
@@ -29,5 +29,5 @@ def update(model: PcaModel, *data: Any, **options: Any) -> PcaModel:
     """The model that one fit of its rows and these would give. It must have been fitted with `updatable=True`."""
     options = with_bundles(options)
     with python_call("update", options, READING_OPTIONS):
-        updated = update_model(model.analysis.model, data, Reuse.from_options(options, "update").reading)
+        updated = update_model(model.analysis.calibrated_model(), data, Reuse.from_options(options, "update").reading)
         return PcaModel(Analysis(updated.model, updated))

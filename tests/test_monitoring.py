@@ -119,7 +119,7 @@ def test_too_few_rows_give_no_limit_and_pass_no_gate():
     assert {row["outlier"] for row in records(done.stdout)} == {""}
 
 
-@pytest.mark.parametrize(("lines", "complaint"), [("", "no rows"), ("1,NA,3,4\n", "1 that could not be scored")])
+@pytest.mark.parametrize(("lines", "complaint"), [("", "no rows"), ("1,NA,3,4\n", "1 that could not be checked")])
 def test_a_batch_that_cannot_be_checked_does_not_pass(lines, complaint):
     pca("fit", save(correlated(50, 4)), "-k", 2, "--missing", "drop", "-o", "m.json")
     assert (
@@ -199,8 +199,8 @@ def test_an_update_is_one_fit(n, d, options):
     assert_close(model.explained_variance, svd(prepared)[0][:3])
     assert_same_directions(model.components, svd(prepared)[1][:3], atol=1e-8)
     assert_close(
-        model.analysis.fit.monitoring.calibration.mean,
-        fit(matrix, fitting=fitting).analysis.fit.monitoring.calibration.mean,
+        model.analysis.monitoring(for_new_rows=True).calibration.mean,
+        fit(matrix, fitting=fitting).analysis.monitoring(for_new_rows=True).calibration.mean,
         rtol=1e-7,
     )
 

@@ -26,9 +26,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pca_cli
 from pca_cli import PcaError, fit
 from pca_cli.api.keywords import in_keywords
+from pca_cli.core.monitoring import calibration
 from pca_cli.errors import UsageError
 from pca_cli.files.model_json import load_model, save_model
-from pca_cli.passes import fits
 from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings import Fitting, Reading, Solver
 from pca_cli.wording import as_option
@@ -238,7 +238,7 @@ def test_figures_and_pages_come_back():
 
 
 def test_calibration_waits_until_it_is_needed_and_runs_once():
-    with mock.patch.object(fits, "calibrate", wraps=fits.calibrate) as calibrate:
+    with mock.patch.object(calibration, "held_out", wraps=calibration.held_out) as calibrate:
         model = fit(FRAME, k=2)
         model.project(FRAME)
         model.table("loadings")

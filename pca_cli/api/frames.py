@@ -10,6 +10,7 @@ import pandas as pd
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.passes.intake import Facts
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.gate import FileVerdicts
 from pca_cli.results.rendering import Report
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import Projection
@@ -38,7 +39,8 @@ def projected_frame(analysis: Analysis, projection: Projection) -> pd.DataFrame:
     reader = replace(projector, carried=[name for name in projector.carried if name not in own])
 
     outcome = analysis.scan(reader.text, lambda block, rows: (block.lines, reader(block, rows)), as_list)
-    projector.conclude(analysis.table.name, Facts(outcome.notes), sum(scored.flagged for _, scored in outcome.total))
+    verdicts = sum((scored.verdicts for _, scored in outcome.total), FileVerdicts())
+    projector.conclude(analysis.data, Facts(outcome.notes), verdicts)
     pieces = [_as_frame(column) for column in zip(*(scored.columns for _, scored in outcome.total), strict=True)]
     frame = pd.concat(pieces, axis=1, ignore_index=True)
     if original is not None:

@@ -43,7 +43,7 @@ def _updated(shared: Shared, path: str) -> "Analysis":
     set_up(shared, [*paths, path if path == "-" else None, reading.meta])
 
     from pca_cli.files.model_json import load_model
-    from pca_cli.passes.fits import update_model
+    from pca_cli.passes.updating import update_model
     from pca_cli.results.analysis import Analysis
 
     updated = update_model(load_model(path).analysis.model, paths, reading)

@@ -35,7 +35,9 @@ def plot(
     shape: Annotated[Text, Option(metavar="COL", help="Give the rows shapes by this column.")] = None,
     label: LabelOption = None,
     x: Annotated[Text, Option("--x", metavar="COL", help="Draw along this column, in place of the row order.")] = None,
-    row: Annotated[Text, Option(metavar="LABEL", help="The row whose causes to draw.")] = None,
+    row: Annotated[
+        Text, Option(metavar="LABEL", help="The row whose causes to draw, or a range as FIRST..LAST.")
+    ] = None,
     n: Annotated[Count, Option("-n", metavar="N", help="How many columns get a bar or an arrow.")] = None,
     names: NamesOption = None,
     ellipse: Annotated[bool, Option("--ellipse", help="Draw each group's 95% data ellipse.")] = False,

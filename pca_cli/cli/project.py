@@ -1,5 +1,6 @@
 """pca project"""
 
+import os
 from typing import Annotated
 
 from typer import Option
@@ -28,6 +29,9 @@ def project(
         Option(metavar="SHARE", help="Write the diagnostics, then exit 4 if more than this share is flagged."),
     ] = None,
     explain: Annotated[Count, Option(metavar="N", help="Add the N columns that most caused each alarm.")] = None,
+    summary: Annotated[
+        str | None, Option(metavar="FILE", help="Write each file's counts and main causes as JSON, even on exit 4.")
+    ] = None,
     source: Annotated[bool, Option("--source", help="Add a first column that names each row's file.")] = False,
     verbatim: VerbatimOption = False,
     meta: MetaOption = None,
@@ -36,7 +40,7 @@ def project(
 
     The output is CSV; or TSV, xlsx or Parquet by the suffix of -o.
     """
-    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers, explain)
+    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers, explain, summary)
     folder = shared.output if shared.scheduler and shared.output != "-" else None
     require(folder or not shared.scheduler, "With --scheduler, the workers write parts. Name their folder with -o.")
     form = format_of(shared.output, "project", "csv", "tsv", "xlsx", "parquet") or "csv"
@@ -44,17 +48,22 @@ def project(
     from pca_cli.results.rendering import harmless
     from pca_cli.results.score_files import write_parts, write_rows
     from pca_cli.results.scores import Projector
-    from pca_cli.streams.output import is_terminal, writing
+    from pca_cli.streams.output import check_output, is_terminal, writing
     from pca_cli.streams.writers.registry import writer_for
 
     writer = writer_for(form, verbatim)
+    if summary:
+        format_of(summary, "--summary", "json")
+        check_output(summary, [*(shared.data or ()), shared.model, meta])
+        is_same = os.path.realpath(summary) == os.path.realpath(shared.output or "-")
+        require(not is_same, "--summary and the scores would go to the same place. Name two files.")
     analysis = start(shared, needs_rows=True, needs_k=projection.depends_on_k, meta=meta, source=source)
     projector = Projector.of(analysis, projection, keeps_types=form == "parquet")
     if folder:
-        facts, flagged = write_parts(analysis, projector, writer, folder, form)
+        facts, verdicts = write_parts(analysis, projector, writer, folder, form)
     else:
         if is_terminal(shared.output):
             progress.display = progress.unseen  # the rows scrolling by would tear a bar
         with writing(shared.output) as write:
-            facts, flagged = write_rows(analysis, projector, writer, harmless(write, shared.output))
-    projector.conclude(analysis.table.name, facts, flagged)
+            facts, verdicts = write_rows(analysis, projector, writer, harmless(write, shared.output))
+    projector.conclude(analysis.data, facts, verdicts)

@@ -19,9 +19,9 @@ SMALLEST_SPREAD = 1e-140  # the squares of anything smaller lose their digits
 
 
 def fit_model(
-    covariance: Covariance, preparation: Preparation, fitting: Fitting, solver: Solver
+    covariance: Covariance, preparation: Preparation, fitting: Fitting, solver: Solver, target: Target | None = None
 ) -> tuple[Model, Covariance]:
-    """The model, not yet calibrated, and the covariance that its ascent saw."""
+    """The model, not yet calibrated, and the covariance that its ascent saw. `target` is for a k that is settled."""
     _check_spread(covariance, preparation.columns)
     top = most_variable(covariance.variances, fitting.top)
     preparation = preparation.with_top(top)
@@ -31,8 +31,9 @@ def fit_model(
     if scale is not None:
         covariance = covariance.divided_by(scale)
 
+    target = target or Target(fitting.k, fitting.variance)
     kept, target = kept_components(
-        covariance, Target(fitting.k, fitting.variance), solver, fitting.scale, fitting.min_k
+        covariance, target, solver, fitting.scale, fitting.min_k, preparation.lost_dimensions
     )
     if not kept:
         raise PcaError(

@@ -26,6 +26,7 @@ class Provenance(Value):
     conventions: Conventions = Conventions()
     outsiders: int | None = None  # how many rows a robust fit left out
     summary: Summary | None = None  # of the rows, if the model can be updated
+    digests: tuple[str, ...] = ()  # and then of each file and each batch of them
 
 
 class Model(Value):

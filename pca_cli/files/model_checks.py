@@ -76,6 +76,11 @@ def _check_numbers(fit: Decomposition) -> None:
 def _check_monitoring(monitoring: Monitoring, fit: Decomposition) -> None:
     norm = monitoring.residual_norm
     calibration = monitoring.calibration
+    character = monitoring.character
+    correlations = (character.score_correlation, character.residual_correlation)
+    spreads = (character.t2_spread, character.q_spread)
+    is_in_range = all(0 <= value < 1 for value in correlations) and all(0 <= value < 1000 for value in spreads)
+    check(is_in_range and character.q_scale > 0, "character", "is out of range")
     if norm is None:
         check(calibration, "residual_norm", "is needed where there is no calibration")
     else:

@@ -10,7 +10,9 @@ from msgspec import ValidationError, convert
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model, Provenance
-from pca_cli.core.monitoring.calibration import Calibration, Monitoring
+from pca_cli.core.monitoring.calibration import Monitoring
+from pca_cli.core.monitoring.character import Character
+from pca_cli.core.monitoring.held_out import Calibration
 from pca_cli.core.rotation import Rotation
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.steps.preparation import Preparation
@@ -61,11 +63,13 @@ class _StoredModel(Value):
     rotation: Rotation | None
     residual_norm: float | None
     calibration: Calibration | None
+    character: Character
     preparation: _StoredPreparation
     conventions: Conventions
     target: Target
     outsiders: int | None
     summary: Summary | None
+    digests: tuple[str, ...]
     solver: _StoredSolver
 
 

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from pca_cli.core.monitoring.character import Character
 from pca_cli.files.model_checks import check
 from pca_cli.files.model_document import Document
+from pca_cli.values import asdict
 
 
 def in_current_format(document: Document) -> Document:
@@ -30,7 +32,18 @@ def _from_format_1(document: Document) -> Document:
 
 
 def _from_format_2(document: Document) -> Document:
-    return document
+    """Its limits took the rows to be independent and normal, and savgol ran over all the columns as one band."""
+    preparation = _section(document, "preparation", dict)
+    steps: list[Any] = [
+        step | {"band_starts": []} if isinstance(step, dict) and step.get("name") == "savgol" else step
+        for step in _section(preparation, "steps", list)
+    ]
+    return document | {
+        "preparation": preparation | {"steps": steps},
+        "target": _section(document, "target", dict) | {"found_share": None},
+        "character": asdict(Character()),
+        "digests": [],
+    }
 
 
 def _section(document: Document, key: str, kind: type) -> Any:

@@ -21,6 +21,7 @@ from pca_cli.tables.table import Table
 from pca_cli.wording import by_pattern, counted, listed, quoted
 
 DOMINANT_SHARE = 0.9
+SAME_FACTORS = 0.8  # of the share that a rule's own components hold
 FOLLOWS_DEPTH = 0.9  # a correlation
 _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
@@ -71,8 +72,8 @@ def tell_fit(model: Model) -> None:
             f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so PC1 is little else. "
             "If the columns have different units, add --scale; if it is no measurement, --exclude it."
         )
-    if provenance.target.found == 0:
-        log.warning("No component does better than chance, so those that are kept may be noise.")
+    if provenance.target.found is not None:
+        _tell_of_the_rule(model, provenance.target.found)
     if model.is_short:
         _tell_shortfall(model)
 
@@ -107,6 +108,27 @@ def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
         log.warning(
             f"PC{strengths.argmax() + 1} follows the rows' totals (r = {strengths.max() / spread:.2f}). "
             "If these are counts at unequal depths, correct for that with --transform vst, cpm,log1p or hellinger."
+        )
+
+
+def _tell_of_the_rule(model: Model, found: int) -> None:
+    fit = model.decomposition
+    target = model.provenance.target
+    if not found:
+        log.warning("No component does better than chance, so those that are kept may be noise.")
+        return
+    if target.k == "cv" and found > fit.most_components / 2:
+        log.warning(
+            f"Cross-validation keeps {found} of all {fit.most_components} components, as it does where even the noise "
+            "is smooth. For those that stand out from chance, use -k auto."
+        )
+    varying = fit.column_variance > 0
+    kept_share = np.mean(fit.first(found).communalities[varying] / fit.column_variance[varying])
+    if fit.scale is None and kept_share < SAME_FACTORS * (target.found_share or 0):
+        log.warning(
+            f"The {counted(found, 'factor')} that the rule found in the correlations hold {target.found_share:.0%} of a "
+            f"typical column's variance, but the kept components only {kept_share:.0%}: they follow the columns with "
+            "the largest units. To keep the factors, add --scale."
         )
 
 

@@ -9,6 +9,7 @@ from pca_cli.core.arrays import Indices, Mapper, Mask, Matrix
 from pca_cli.core.gaps.filling import fill_with
 from pca_cli.core.gaps.imputation import imputed
 from pca_cli.core.monitoring.robust import rows_that_belong
+from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.core.summary.moments import ColumnMoments
@@ -16,6 +17,7 @@ from pca_cli.core.summary.summary import Summary
 from pca_cli.passes.summing import Gathered
 from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.notes import Notes
 from pca_cli.values import Value
 from pca_cli.wording import listed
 
@@ -37,38 +39,48 @@ class Outsiders(Value):
         return np.isin(block.lines, lines) | is_too_light
 
 
-def summary_of(gathered: Gathered, fitting: Fitting, solver: Solver, mapper: Mapper) -> tuple[Summary, Outsiders]:
+class Sampled(Value):
+    """What a fit and its calibration need of the rows."""
+
+    summary: Summary
+    sample: RowSample
+    outsiders: Outsiders = Outsiders()
+    target: Target | None = None  # if k had to be chosen already
+
+
+def summary_of(gathered: Gathered, notes: Notes, fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
     if isinstance(gathered, Summary):
         weight = sum(part.weight for part in gathered.parts)
         squares = sum(part.squared_weight for part in gathered.parts)
         typical_weight = squares / weight if weight else 0
-        return gathered, Outsiders(lightest=typical_weight / 2)
+        return Sampled(gathered, notes[RowSample], Outsiders(lightest=typical_weight / 2))
     pieces = [block.values for block in gathered]
+    target = Target(fitting.k, fitting.variance)
     if not fitting.robust:
-        return Summary.of_pieces(_filled(list(filter(len, pieces)), fitting, solver, mapper), mapper), Outsiders()
-    belong = rows_that_belong(
-        np.vstack(pieces), Target(fitting.k, fitting.variance), fitting.scale, solver.seed, mapper
-    )
+        filled, target = _filled(list(filter(len, pieces)), target, fitting, solver, mapper)
+        return Sampled(Summary.of_pieces(filled, mapper), sum(map(RowSample.of, pieces), RowSample()), target=target)
+    belong = rows_that_belong(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
     borders = np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp)
     are_outside = np.split(~belong, borders)
     _tell_outsiders(gathered, are_outside)
     lines = tuple((block.origin.number, block.lines[out]) for block, out in zip(gathered, are_outside, strict=True))
-    kept = (piece[~out] for piece, out in zip(pieces, are_outside, strict=True))
-    return Summary.of_pieces(kept, mapper), Outsiders(lines)
+    kept = [piece[~out] for piece, out in zip(pieces, are_outside, strict=True)]
+    return Sampled(Summary.of_pieces(kept, mapper), sum(map(RowSample.of, kept), RowSample()), Outsiders(lines))
 
 
-def _filled(pieces: list[Matrix], fitting: Fitting, solver: Solver, mapper: Mapper) -> list[Matrix]:
+def _filled(
+    pieces: list[Matrix], target: Target, fitting: Fitting, solver: Solver, mapper: Mapper
+) -> tuple[list[Matrix], Target]:
     """Under --top, the columns that will be analysed are filled as if they stood alone."""
-    target = Target(fitting.k, fitting.variance)
     if fitting.top is None:
         return imputed(pieces, target, fitting.scale, solver, mapper)
     moments = ColumnMoments.of_pieces(pieces)
     top = most_variable(moments.squares, fitting.top)
     filled = [fill_with(piece, moments.mean) for piece in pieces]
-    filled_tops = imputed([piece[:, top] for piece in pieces], target, fitting.scale, solver, mapper)
+    filled_tops, target = imputed([piece[:, top] for piece in pieces], target, fitting.scale, solver, mapper)
     for whole, part in zip(filled, filled_tops, strict=True):
         whole[:, top] = part
-    return filled
+    return filled, target
 
 
 def _tell_outsiders(blocks: list[Block], are_outside: list[Mask]) -> None:

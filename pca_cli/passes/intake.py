@@ -25,6 +25,8 @@ from pca_cli.wording import quoted
 LIGHTEST_ROW = 1e-20
 HEAVIEST_ROW = 1e20
 
+Observer = Callable[[Block, Block], object]  # a note on a block, as it was read and as it is prepared
+
 
 class Intake(Value):
     """What is done to each block before any work on it."""
@@ -35,6 +37,7 @@ class Intake(Value):
     is_new: bool = False  # to a model, which has settled the columns
     reads_truth: bool = True  # as 1 and 0, in columns that were chosen by name
     weighs: bool = True  # whether the rows' weights are wanted, if the preparation has any
+    observers: Sequence[Observer] = ()
 
     @property
     def weight_column(self) -> str | None:
@@ -117,7 +120,7 @@ def _prepare(intake: Intake, block: Block) -> Block:
     if intake.weight_column:
         block = replace(block, row_weights=_row_weights(block, intake.weight_column))
     prepared = intake.preparation.apply(block)
-    return prepared.noting(_losses(intake, prepared))
+    return prepared.noting(_losses(intake, prepared), *(observe(block, prepared) for observe in intake.observers))
 
 
 def _losses(intake: Intake, block: Block) -> Losses:

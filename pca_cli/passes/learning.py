@@ -22,7 +22,9 @@ def with_steps_learned(dataset: Dataset, intake: Intake, steps: Sequence[Step], 
         categories = learn_categories(categorical, survey, dataset.reading.na, preparation.missing == "drop")
         preparation = replace(preparation, categories=categories)
     for step in steps:
-        learned = step.learn(_survey(dataset, replace(intake, preparation=preparation, text=step.needs)))
+        learned = step.for_columns(preparation.inputs).learn(
+            _survey(dataset, replace(intake, preparation=preparation, text=step.needs))
+        )
         preparation = replace(preparation, steps=(*preparation.steps, learned))
     return replace(intake, preparation=preparation)
 

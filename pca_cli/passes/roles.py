@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from typing import Any
 
+import numpy as np
+
+from pca_cli.core.steps.wavelengths import positions_of
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset, shaped
 from pca_cli.settings.checks import require
@@ -22,6 +25,7 @@ from pca_cli.tables.schema import Schema
 from pca_cli.values import Value, cached, replace
 from pca_cli.wording import counted, listed, quoted
 
+MOST_BESIDE_SPECTRUM = 0.25  # of the columns
 # These rest on the cells, so the head can be wrong about them.
 _PROVISIONAL = (Role.EMPTY, Role.TEXT, Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.STRAY)
 
@@ -43,6 +47,14 @@ class ColumnRoles(Value):
         if not columns.may_change and not table.outline.is_all_in_head:
             columns.require_two()
         return columns
+
+    def with_only_wavelengths(self) -> "ColumnRoles":
+        """Where nearly all columns are named as wavelengths, the others are carried, unless they were chosen."""
+        others = list(compress(self.analysed, np.isnan(positions_of(self.analysed))))
+        if self.choice.chosen is not None or len(others) > MOST_BESIDE_SPECTRUM * len(self.analysed):
+            return self
+        given = {**self.choice.given, **dict.fromkeys(others, Role.NO_WAVELENGTH)}
+        return replace(self, choice=replace(self.choice, given=given))
 
     @cached
     def roles(self) -> Roles:

@@ -38,6 +38,9 @@ class Summarised(Value):
 def summarise(guessed: ColumnRoles, fitting: Fitting, steps: Sequence[Step], keep: bool) -> tuple[Summarised, Gathered]:
     """One pass, unless something must be known of all the rows before any can be summed up."""
     dataset = guessed.dataset
+    if any(step.is_for_spectra for step in steps):
+        guessed = guessed.with_only_wavelengths()
+    steps = [step.for_columns(guessed.analysed) for step in steps]
     must_learn = bool(guessed.categorical) or any(step.is_learned for step in steps)
     # Only the top columns may cost a row its place, so they must be known before any row is dropped.
     ranks_first = fitting.top is not None and fitting.missing == "drop" and not any(step.is_row_wise for step in steps)
@@ -84,7 +87,8 @@ def _settle(
         outcome = read(replace(intake, profiled=guessed.watched))
         columns = guessed.settled((outcome.notes.get(Profiles) or Profiles({})).by_name)
         if columns.analysed != guessed.analysed:
-            intake = replace(intake, preparation=replace(intake.preparation, inputs=columns.analysed))
+            steps = tuple(step.for_columns(columns.analysed) for step in intake.preparation.steps)
+            intake = replace(intake, preparation=replace(intake.preparation, inputs=columns.analysed, steps=steps))
             outcome = read(intake)
     except PcaError:
         stop_for(head_doubts, dataset.reading.accept)  # a table that is not what it seems explains its faults
@@ -119,7 +123,7 @@ def _conventions(columns: ColumnRoles, units: dict[str, str]) -> Conventions:
         decimal_comma=any(file.outline.numbers.decimal == "," for file in files.files()),
         units=units,
         below_limit=reading.below_limit,
-        accepted=tuple(doubt for doubt in reading.accept if doubt != "repeats"),  # which is about one run alone
+        accepted=tuple(doubt for doubt in reading.accept if doubt not in ("repeats", "drift")),  # of one run alone
         nameless_width=None if files.schema.has_header else len(files.names),
     )
 

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TypeVar
 
+from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.solver.ascent import LARGEST_BLOCK
 from pca_cli.core.summary.summary import Summary, rows_to_hold
 from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.digests import Digests
 from pca_cli.passes.intake import Intake, fitted_rows, read_rows
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings.fitting import DEFAULT_K, Fitting, MissingPolicy
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.scan import Outcome
-from pca_cli.values import Value
+from pca_cli.values import Value, replace
 
 FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
 
@@ -62,9 +64,15 @@ def sum_up(dataset: Dataset, intake: Intake, fitting: Fitting, keep: bool = Fals
     footprint.require_room(dataset.table.outline.likely_rows)
     if fitting.holds_rows:
         return read_rows(dataset, intake, partial(fitted_rows, missing), partial(_hold, footprint), keep)
+    observers = [*intake.observers, partial(_sample, missing), *([Digests.of] if fitting.updatable else [])]
+    intake = replace(intake, observers=observers)
     affordable = 1 if dataset.reading.scheduler else int(FOLDING_MEMORY / (8 * footprint.folding_cells + 1))
     folding_threads = Threads(max(1, min(dataset.threads.count, affordable)))
     return read_rows(dataset, intake, partial(_summarise, missing), partial(_add_up, footprint, folding_threads), keep)
+
+
+def _sample(missing: MissingPolicy, read: Block, prepared: Block) -> RowSample:
+    return RowSample.of(fitted_rows(missing, prepared).values)
 
 
 def _summarise(missing: MissingPolicy, block: Block) -> Summary:

@@ -1,85 +1,114 @@
-"""Judging rows against their limits, and naming the cause of an alarm."""
+"""The limits that hold for an analysis, and how far its rows are over them."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.monitoring.calibration import residual_norm
-from pca_cli.core.monitoring.limits import Limits
+from pca_cli.core.model import Model
+from pca_cli.core.monitoring.character import Character, independence
+from pca_cli.core.monitoring.distances import watched_constants
+from pca_cli.core.monitoring.limits import Limits, are_too_alike
 from pca_cli.core.projection import Projected
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value
+from pca_cli.wording import counted, listed
+
+RARE_LEVEL = 0.1  # of the rows
+MANY_OUTSIDERS = 0.08  # of the rows
+HEAVY_TAILS = 0.25  # the spread from which they are worth a word
 
 
 class Alarms(Value):
     alpha: float
-    usual: Limits  # for fitted rows, or for new ones under a saved model
+    usual: Limits  # for fitted rows, or for new ones
     for_outsiders: Limits | None  # rows of a fitted table that took no part in the fit
     outsiders: Outsiders
+    character: Character
 
     @classmethod
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
         model = analysis.model
-        alpha = alpha or DEFAULT_ALPHA
-        usual = Limits(math.inf, math.inf)
-        other = None
         fit = model.decomposition
-        has_outsiders = bool(analysis.outsiders or model.preparation.row_weights)
-        if analysis.covariance is None or has_outsiders:
-            monitoring = analysis.calibrated_model().monitoring
-            assert monitoring
-            usual = Limits.for_new_rows(fit, monitoring, alpha)
-        if analysis.covariance is not None:
-            other = usual if has_outsiders else None
-            usual = Limits.for_fitted_rows(fit, residual_norm(fit, analysis.covariance), alpha)
-        rows = f"{model.decomposition.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
-        if math.isinf(usual.t2):
-            log.warning(f"{rows} T2. Lower -k, or fit more rows.")
-        if math.isinf(usual.q):
-            why = (
-                f"{rows} Q"
-                if model.decomposition.residual_variance
-                else "The components leave no residual, so there is no limit for Q"
-            )
-            log.warning(f"{why}, and it flags no row. Lower -k to use it.")
-        return cls(alpha, usual, other, analysis.outsiders)
+        alpha = alpha or DEFAULT_ALPHA
+        is_new = analysis.covariance is None
+        monitoring = analysis.monitoring(for_new_rows=is_new)
+        usual = (Limits.for_new_rows if is_new else Limits.for_fitted_rows)(fit, monitoring, alpha)
+        for_outsiders = None
+        if not is_new and (analysis.outsiders or model.preparation.row_weights):
+            for_outsiders = Limits.for_rows_between(fit, analysis.monitoring(for_new_rows=True), alpha)
+        _tell_of_limits(model, usual, monitoring.character, is_new)
+        return cls(alpha, usual, for_outsiders, analysis.outsiders, monitoring.character)
 
     @property
     def can_judge(self) -> bool:
         return min(self.usual) < math.inf
 
     @property
-    def description(self) -> str:
-        def over(limits: Limits) -> str:
-            named = {"T2": limits.t2, "Q": limits.q}
-            return " or ".join(f"{name} over {limit:.6g}" for name, limit in named.items() if limit < math.inf)
+    def chance(self) -> float:
+        """That an ordinary row is flagged."""
+        return 1 - (1 - self.alpha) ** int(np.isfinite(self.usual).sum())
 
-        outside = f"; outside the fit, {over(self.for_outsiders)}" if self.for_outsiders else ""
-        return f"{over(self.usual)}{outside} (alpha {self.alpha:g})"
+    @property
+    def row_worth(self) -> float:
+        """Rows that follow one another are flagged in runs, so each tells less than an independent one."""
+        return independence(max(self.character.score_correlation, self.character.residual_correlation))
 
     def limits(self, block: Block) -> Matrix:
         """Of T² and Q, for each row."""
         return np.where(self.outsiders.among(block)[:, None], self.for_outsiders or self.usual, self.usual)
 
     def excess(self, block: Block, rows: Projected) -> Matrix:
-        """T² and Q as shares of their limits; NaN for a row that cannot be judged."""
-        return np.column_stack([rows.t2, rows.q]) / (self.limits(block) if self.can_judge else np.nan)
+        """T² and Q as multiples of their limits; NaN for a row that cannot be checked."""
+        return rows.distances.excess(self.limits(block)) if self.can_judge else np.full((len(block), 2), np.nan)
 
 
-def causes(rows: Projected, excess: Matrix, count: int, columns: Sequence[str]) -> list[str]:
-    """For each flagged row, the largest contributors to the measure that is furthest over its limit."""
-    texts = [""] * len(excess)
-    flagged = np.flatnonzero(excess.max(axis=1) > 1)
-    some = rows.take(flagged)
-    parts = np.where((excess[flagged].argmax(axis=1) == 0)[:, None], some.t2_parts, some.residuals) ** 2
-    shares = parts / parts.sum(axis=1, keepdims=True)
-    orders = np.argsort(-shares, kind="stable")[:, :count].tolist()
-    for i, row, order in zip(flagged.tolist(), shares, orders, strict=True):
-        texts[i] = "; ".join(f"{columns[j]} {row[j]:.0%}" for j in order)
-    return texts
+def _tell_of_limits(model: Model, limits: Limits, character: Character, is_new: bool) -> None:
+    fit = model.decomposition
+    correlation = character.residual_correlation
+    if is_new and are_too_alike(fit, character):
+        log.warning(
+            f"The {fit.n_samples:,} fitted rows follow one another closely (lag-1 correlation {correlation:.2f}), so "
+            f"they amount to about {max(fit.effective_rows * independence(correlation), 1):.0f} independent ones: "
+            "too few to set limits for new rows. Fit a longer stretch, or analyse the changes with --diff."
+        )
+        return
+    too_few = f"{fit.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
+    if math.isinf(limits.t2):
+        log.warning(f"{too_few} T2. Lower -k, or fit more rows.")
+    if math.isinf(limits.q):
+        why = (
+            f"{too_few} Q" if fit.residual_variance else "The components leave no residual, so there is no limit for Q"
+        )
+        log.warning(f"{why}, and it flags no row. Lower -k to use it.")
+    if is_new and correlation:
+        log.info(f"The limits allow for rows that follow one another (lag-1 correlation {correlation:.2f}).")
+    if max(character.t2_spread, character.q_spread) > HEAVY_TAILS:
+        log.info("The limits allow for tails that are heavier than those of normal data.")
+    _tell_where_limits_do_not_suit(model)
+
+
+def _tell_where_limits_do_not_suit(model: Model) -> None:
+    fit = model.decomposition
+    levels = range(len(model.columns) - model.preparation.indicator_count, len(model.columns))
+    rare = [model.columns[j] for j in levels if fit.mean[j] < RARE_LEVEL]
+    if rare:
+        log.warning(
+            f"The limits do not suit rare levels: a row can be flagged only for having one of {listed(rare, 5)}. "
+            "Merge those levels, or leave their column out of --categorical."
+        )
+    outsiders = model.provenance.outsiders or 0
+    if outsiders > MANY_OUTSIDERS * (fit.n_samples + outsiders):
+        log.warning(
+            f"The robust fit left out {outsiders / (fit.n_samples + outsiders):.0%} of the rows. If those are no faults "
+            "but the long tail of skewed data, the limits do not suit it: try --transform log."
+        )
+    unwatched = int(np.sum(fit.column_variance == 0)) - len(watched_constants(fit))
+    if unwatched:
+        log.info(
+            f"{counted(unwatched, 'column')} had one and the same value throughout the fit, and may move unflagged."
+        )

@@ -9,6 +9,7 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.model import Model
+from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.projection import Projected
 from pca_cli.core.steps.levels import level_of
 from pca_cli.core.summary.covariance import Covariance
@@ -19,6 +20,7 @@ from pca_cli.passes.fits import Fit, fit_data
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.passes.intake import Facts, Intake, fitted_rows, read_rows
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
+from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.settings.options import FitPlan
@@ -61,8 +63,16 @@ class Analysis(Value):
     def calibrated_model(self) -> Model:
         if self.model.monitoring or not self.fit:
             return self.model
-        monitoring = self.fit.monitoring.first(self.model.k, self.fit.model.decomposition.explained_variance)
-        return replace(self.model, monitoring=monitoring)
+        return replace(self.model, monitoring=self.monitoring(for_new_rows=True))
+
+    def monitoring(self, for_new_rows: bool) -> Monitoring:
+        if self.fit is None:
+            assert self.model.monitoring, "a saved model is calibrated"
+            return self.model.monitoring
+        calibrator = self.fit.calibrator
+        with one_blas_thread:
+            monitoring = calibrator.for_new_rows if for_new_rows else calibrator.for_fitted_rows
+        return monitoring.first(self.model.k, calibrator.fit.explained_variance)
 
     @property
     def data(self) -> Dataset:
@@ -77,7 +87,7 @@ class Analysis(Value):
     @property
     def covariance(self) -> Covariance | None:
         """Of the fitted rows, if those are the rows at hand."""
-        return self.fit.covariance if self.fit and not self.has_new_rows else None
+        return self.fit.calibrator.covariance if self.fit and not self.has_new_rows else None
 
     @property
     def outsiders(self) -> Outsiders:
@@ -105,6 +115,9 @@ class Analysis(Value):
         return replace(self, model=replace(self.model, aliases=shown))
 
     def covariance_of_rows(self) -> Covariance:
+        """Cells that were filled from the components would pass for evidence of them, so those hold the mean."""
+        if self.model.preparation.missing == "iterative":
+            return replace(self.adjusted(None, "mean"), fit=None).covariance_of_rows()
         if self.covariance is not None:
             return self.covariance
         summary: Summary = self.scan((), _summary, add_up, weighs=True).total

@@ -9,6 +9,7 @@ from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
 from pca_cli.passes.intake import Facts
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.gate import FileVerdicts
 from pca_cli.results.scores import Projector
 from pca_cli.settings.checks import require
 from pca_cli.streams.output import Write, writing, writing_parts
@@ -17,22 +18,23 @@ from pca_cli.streams.writers.delimited import Lines, tell_marked
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Sum
 
-Encoded = tuple[Any, int]  # some rows as their writer has encoded them, and how many are flagged
+Encoded = tuple[Any, FileVerdicts]  # some rows as their writer has encoded them, and the verdicts on them
 
 
 class _Written(Sum):
-    flagged: int = 0
+    verdicts: FileVerdicts = FileVerdicts()
     marked: int = 0
 
 
-def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, int]:
-    """What the pass found, and how many rows were flagged."""
+def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, FileVerdicts]:
     with writer.open(write, projector.header()) as put:
         outcome = analysis.scan(projector.text, partial(_encode, projector, writer), partial(_put_all, put))
-    return Facts(outcome.notes), outcome.total.flagged
+    return Facts(outcome.notes), outcome.total.verdicts
 
 
-def write_parts(analysis: Analysis, projector: Projector, writer: Writer, folder: str, form: str) -> tuple[Facts, int]:
+def write_parts(
+    analysis: Analysis, projector: Projector, writer: Writer, folder: str, form: str
+) -> tuple[Facts, FileVerdicts]:
     """Have a cluster's workers write the rows, a part for each range of the input."""
     inputs = [Path(member.label).resolve() for member in analysis.data.files.members]
     holds_input = any(path.is_relative_to(Path(folder).resolve()) for path in inputs)
@@ -41,19 +43,19 @@ def write_parts(analysis: Analysis, projector: Projector, writer: Writer, folder
         write_part = partial(_write_part, draft, form, writer, projector.header())
         outcome = analysis.scan(projector.text, partial(_encode, projector, writer), write_part)
     tell_marked(outcome.total.marked)
-    return Facts(outcome.notes), outcome.total.flagged
+    return Facts(outcome.notes), outcome.total.verdicts
 
 
 def _encode(projector: Projector, writer: Writer, block: Block, rows: Projected) -> Encoded:
     scored = projector(block, rows)
-    return writer.encode(scored.columns), scored.flagged
+    return writer.encode(scored.columns), scored.verdicts
 
 
 def _put_all(put: Any, pieces: Iterator[Encoded], share: int) -> _Written:
     written = _Written()
-    for encoded, flagged in pieces:
+    for encoded, verdicts in pieces:
         put(encoded)
-        written += _Written(flagged, encoded.marked if isinstance(encoded, Lines) else 0)
+        written += _Written(verdicts, encoded.marked if isinstance(encoded, Lines) else 0)
     return written
 
 

@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 
 from pca_cli import log
 from pca_cli.core.arrays import Indices
 from pca_cli.core.model import Model
 from pca_cli.core.projection import Projected
-from pca_cli.errors import CheckFailedError, PcaError
+from pca_cli.errors import PcaError
+from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.intake import Facts
-from pca_cli.results.alarms import Alarms, causes
+from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.causes import Causes
+from pca_cli.results.gate import FileVerdicts, Gate, Verdicts
 from pca_cli.settings.checks import require
 from pca_cli.settings.projection import Projection
+from pca_cli.streams.output import writing
 from pca_cli.streams.writers.columns import Column, TextCells
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.names import distinct
@@ -22,7 +27,7 @@ from pca_cli.tables.reshaping.checking import Tally
 from pca_cli.tables.reshaping.sources import SOURCE_COLUMN
 from pca_cli.tables.roles.role import Role
 from pca_cli.values import Value
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.wording import counted, listed, printable, quoted
 
 _NOTHING = np.array(None)
 
@@ -31,7 +36,7 @@ class Scored(Value):
     """The output for one block."""
 
     columns: list[Column]
-    flagged: int
+    verdicts: FileVerdicts
 
 
 class Projector(Value):
@@ -94,53 +99,56 @@ class Projector(Value):
             numbers = self.model.reconstruct(numbers)
         elif self.projection.whiten:
             numbers = numbers / self.model.view.score_deviations
-        verdicts: list[Column] = []
-        flagged = 0
+        flags: list[Column] = []
+        verdicts = FileVerdicts()
         if self.alarms:
-            numbers = np.column_stack([numbers, rows.t2, rows.q])
-            excess = self.alarms.excess(block, rows)
-            worst = excess.max(axis=1)
-            flagged = int((worst > 1).sum())
-            verdicts.append(np.where(np.isnan(worst), _NOTHING, worst > 1).tolist())
-            if self.projection.explain:
-                verdicts.append(TextCells(causes(rows, excess, self.projection.explain, self.model.columns)))
+            numbers = np.column_stack([numbers, rows.distances.both])
+            flags, verdicts = self._judge(self.alarms, block, rows)
         carried = [
             TextCells(block.text[name], block.native[name] if name in self.typed else None) for name in self.carried
         ]
-        columns = [*carried, numbers, *verdicts]
+        columns = [*carried, numbers, *flags]
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
         if empty_rows:
             columns = [_with_empty_rows(column, block.lines.searchsorted(empty_rows)) for column in columns]
         sources = [TextCells(block.text[name] + block.text[name][:1] * len(empty_rows)) for name in self.source]
-        return Scored([*sources, *columns], flagged)
+        return Scored([*sources, *columns], verdicts)
 
-    def conclude(self, table: str, facts: Facts, flagged: int) -> None:
+    def _judge(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[Column], FileVerdicts]:
+        excess = alarms.excess(block, rows)
+        worst = excess.max(axis=1)
+        causes = Causes.of(rows, excess)
+        columns: list[Column] = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()]
+        if self.projection.explain:
+            texts = np.full(len(block), "", dtype=object)
+            texts[causes.rows] = causes.texts(self.model.columns, self.projection.explain)
+            columns.append(TextCells(texts.tolist()))
+        verdicts = Verdicts.of(excess, causes)
+        if self.keeps_empty_rows:
+            verdicts += Verdicts(rows=len(block.empty_rows), unchecked=len(block.empty_rows))
+        return columns, FileVerdicts({block.origin.number: verdicts})
+
+    def conclude(self, dataset: Dataset, facts: Facts, verdicts: FileVerdicts) -> None:
         """Give the account of what was written, and fail if too much of it was flagged."""
         if not facts.rows:
-            log.warning(f"{table} has no rows.")
+            log.warning(f"{dataset.table.name} has no rows.")
         skipped = facts.notes[Tally].empty_rows
         if skipped and not self.is_labelled and not self.keeps_empty_rows:
             log.warning(
                 f"Skipped {counted(skipped, 'empty row')}, and no column is carried, so later scores do not line up "
                 "with the rows of the file. To keep their places, give --missing drop."
             )
-        if self.alarms and self.alarms.can_judge:
-            scored = facts.rows - facts.dropped
-            share = flagged / max(scored, 1)
-            log.info(f"Flagged {flagged:,} of {counted(scored, 'row')} ({share:.1%}): {self.alarms.description}.")
-        most = self.projection.max_outliers
-        if not self.alarms or most is None:
+        if not self.alarms:
             return
-        if not facts.rows or not self.alarms.can_judge:
-            absent = "limits" if facts.rows else "rows"
-            raise CheckFailedError(f"--max-outliers cannot pass, since there are no {absent} to check.")
-        share = (flagged + facts.dropped) / facts.rows
-        if share > most:
-            unscored = f", counting {facts.dropped:,} that could not be scored" if facts.dropped else ""
-            raise CheckFailedError(
-                f"{flagged + facts.dropped:,} of {counted(facts.rows, 'row')} ({share:.1%}) are outliers{unscored}: "
-                f"more than --max-outliers {most:g}. See the column 'outlier'."
-            )
+        gate = Gate(
+            self.alarms, self.model.columns, [printable(member.label) for member in dataset.files.members], verdicts
+        )
+        gate.tell()
+        if self.projection.summary:
+            with writing(self.projection.summary) as write:
+                write(orjson.dumps(gate.summary(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+        if self.projection.max_outliers is not None:
+            gate.check(self.projection.max_outliers)
 
 
 def _tell_units(model: Model) -> None:

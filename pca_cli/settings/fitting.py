@@ -9,7 +9,7 @@ from pca_cli.wording import as_option
 
 MissingPolicy = Literal["error", "drop", "mean", "iterative"]
 SolverName = Literal["accelerated", "plain"]
-KRule = Literal["auto", "cv"]
+KRule = Literal["auto", "cv", "kaiser"]
 RotationName = Literal["varimax", "promax"]
 
 DEFAULT_K = 10

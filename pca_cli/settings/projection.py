@@ -14,6 +14,7 @@ class Projection(Settings):
     alpha: float | None = None
     max_outliers: float | None = None
     explain: int | None = None
+    summary: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -24,6 +25,9 @@ class Projection(Settings):
         if self.max_outliers is not None:
             is_share = 0 <= self.max_outliers <= 1
             require(is_share, f"--max-outliers is a share from 0 to 1, such as 0.05, not {self.max_outliers}.")
+            force_setattr(self, "diagnostics", True)
+        if self.summary is not None:
+            require(self.summary, "--summary is empty. Name a file.")
             force_setattr(self, "diagnostics", True)
         check_alpha(self.alpha, self.diagnostics, "--diagnostics")
 

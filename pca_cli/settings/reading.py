@@ -7,7 +7,7 @@ from pca_cli.settings.checks import Settings, require, require_one_place
 from pca_cli.values import Value, force_setattr, replace
 
 DecimalMark = Literal[".", ","]
-DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats"]
+DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift"]
 BelowLimit = Literal["half", "limit", "missing"]
 
 BLANKS = " "  # as a delimiter: runs of spaces and tabs

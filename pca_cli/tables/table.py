@@ -1,7 +1,9 @@
 """What every table provides, whether it is one file, several, or another table reshaped."""
 
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.running.progress import Advance, ignore
@@ -86,7 +88,14 @@ class Table(ABC):
         return [field for field in fields if field is not None]
 
     def _offer(self, absent: Sequence[str], found: Sequence[int | None]) -> str:
-        return self.schema.finder.offer(absent[0])
+        """Among many columns that are as expected, one that is not may well be the same under a new name."""
+        known = set(found)
+        others = [name for j, name in enumerate(self.names) if j not in known and self.schema.numeric[j] and name]
+        if len(known) < 2 or not 0 < len(others) <= len(absent) + 3:
+            return self.schema.finder.offer(absent[0])
+        likeliest = get_close_matches(absent[0], others, n=1, cutoff=0)[0]
+        renaming = shlex.quote(f"{absent[0]}={likeliest if likeliest.isidentifier() else f'`{likeliest}`'}")
+        return f"Its other columns of numbers are: {listed(others)}. If one was renamed, give --set {renaming}."
 
 
 class FileTable(Table):

@@ -60,8 +60,8 @@ def test_a_refit_beside_the_fit_measures_new_rows_and_gives_the_same_bytes_on_on
     assert to_json(model) == to_json(alone)
     directions, centred = svd(rows)[1][: model.k], new - rows.mean(axis=0)
     q = np.square(centred - centred @ directions.T @ directions).sum(axis=1)
-    assert len(model.analysis.fit.monitoring.calibration.mean) == model.k > 100
-    assert_close(model.analysis.fit.monitoring.calibration.mean[-1], q.mean(), rtol=0.1)
+    assert len(model.analysis.monitoring(for_new_rows=True).calibration.mean) == model.k > 100
+    assert_close(model.analysis.monitoring(for_new_rows=True).calibration.mean[-1], q.mean(), rtol=0.1)
 
 
 @pytest.mark.parametrize("noise", [1, 1e-6])
@@ -71,7 +71,7 @@ def test_a_refit_in_single_precision_stands_only_if_the_residual_is_clear(noise)
     rows, new = np.split(table, [1500])
     directions, centred = svd(rows)[1][:60], new - rows.mean(axis=0)
     q = np.square(centred - centred @ directions.T @ directions).sum(axis=1)
-    assert_close(fit(rows, k=60).analysis.fit.monitoring.calibration.mean[-1], q.mean(), rtol=0.03)
+    assert_close(fit(rows, k=60).analysis.monitoring(for_new_rows=True).calibration.mean[-1], q.mean(), rtol=0.03)
 
 
 def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):

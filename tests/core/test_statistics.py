@@ -48,7 +48,7 @@ def test_imputation_reaches_the_fixed_point_of_josse_and_husson():
         (variances, directions), mean = svd(expected), expected.mean(axis=0)
         shrunk = directions[:2].T * (1 - variances[2:].mean() / variances[:2]) @ directions[:2]
         expected = np.where(gaps, (expected - mean) @ shrunk + mean, rows)
-    assert_close(np.vstack(imputed(np.array_split(rows, 3), Target(2), False, Solver())), expected, atol=1e-5)
+    assert_close(np.vstack(imputed(np.array_split(rows, 3), Target(2), False, Solver())[0]), expected, atol=1e-5)
 
 
 def test_association_in_blocks_matches_scipy():

@@ -80,7 +80,7 @@ def test_a_total_is_judged_on_the_whole_file(address):
 
 
 @pytest.mark.parametrize(
-    "options", [{"transform": "snv,savgol:3:1:0,pareto"}, {"row_weights": "w", "categorical": "c"}]
+    "options", [{"transform": "snv,savgol:3:1:0,pareto", "exclude": "w"}, {"row_weights": "w", "categorical": "c"}]
 )
 def test_steps_weights_and_categories_run_on_workers(address, options):
     path = save(MATRIX, w=np.arange(3000) % 7 / 2, c=["a", "b", "b"] * 1000)

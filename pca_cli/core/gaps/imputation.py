@@ -42,26 +42,34 @@ class _Round(Value):
 
 def imputed(
     pieces: list[Matrix], target: Target, is_scaled: bool, solver: Solver, mapper: Mapper = map
-) -> list[Matrix]:
-    """The same runs of rows, filled. Where a rule chooses k, both are repeated until k recurs."""
+) -> tuple[list[Matrix], Target]:
+    """The same runs of rows, filled, and the target with what its rule found.
+
+    Cells that are filled from components carry those components, so a rule judges the rows while the gaps hold
+    only the means. For a share of the variance, choosing k and filling take turns until k recurs.
+    """
     means = ColumnMoments.of_pieces(pieces).mean
     held = [_Piece(rows, np.nonzero(np.isnan(rows)), fill_with(rows, means)) for rows in pieces]
     filled = [piece.filled for piece in held]
     has_gaps = any(len(piece.gaps[0]) for piece in held)
     tried: set[int] = set()
     while has_gaps:
-        k = target.k if isinstance(target.k, int) else _chosen_k(filled, target, is_scaled, solver, mapper)
+        k, target = (
+            (target.k, target) if isinstance(target.k, int) else _chosen_k(filled, target, is_scaled, solver, mapper)
+        )
         if k in tried:
             break
         tried.add(k)
         _refill_until_settled(held, k, is_scaled, solver, mapper)
-    return filled
+    return filled, target
 
 
-def _chosen_k(filled: list[Matrix], target: Target, is_scaled: bool, solver: Solver, mapper: Mapper) -> int:
+def _chosen_k(
+    filled: list[Matrix], target: Target, is_scaled: bool, solver: Solver, mapper: Mapper
+) -> tuple[int, Target]:
     covariance = Summary.of_pieces(filled, mapper).covariance(mapper)
-    kept, _ = kept_components(standardised(covariance) if is_scaled else covariance, target, solver, is_scaled)
-    return min(len(kept), most_components(covariance) - 1) or 1
+    kept, target = kept_components(standardised(covariance) if is_scaled else covariance, target, solver, is_scaled)
+    return min(len(kept), most_components(covariance) - 1) or 1, target
 
 
 def _refill_until_settled(pieces: list[_Piece], k: int, is_scaled: bool, solver: Solver, mapper: Mapper) -> None:

@@ -1,13 +1,22 @@
-"""What T² and Q of an ordinary row exceed with probability alpha. docs/method.md has the formulas."""
+"""What T² and Q of an ordinary row exceed with probability alpha. docs/outliers.md has the formulas."""
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.calibration import Calibration, Monitoring
-from pca_cli.running.machine import require_room_for_scipy
+from pca_cli.core.monitoring.calibration import Monitoring, residual_dimensions
+from pca_cli.core.monitoring.character import Character, independence
+from pca_cli.core.monitoring.held_out import Calibration
+from pca_cli.core.statistics.distributions import (
+    beta_quantile,
+    chi2_quantile,
+    f_quantile,
+    normal_tail,
+    student_quantile,
+)
+from pca_cli.values import replace
+
+FEWEST_INDEPENDENT_ROWS = 18  # that rows which follow one another must amount to
 
 
 class Limits(NamedTuple):
@@ -17,101 +26,112 @@ class Limits(NamedTuple):
     q: float
 
     @classmethod
-    def for_fitted_rows(cls, fit: Decomposition, norm: float, alpha: float) -> "Limits":
+    def for_fitted_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
         """Such a row has pulled the fit towards itself, so both its measures are bounded."""
         n = fit.effective_rows
-        k = fit.k
-        free = n - 1 - k
-        t2 = (n - 1) ** 2 / n * _beta_tail(k / 2, free / 2, alpha) if free >= 1 else math.inf
+        character = monitoring.character
+        free = n - 1 - fit.k
+        if free < 1:
+            return cls(math.inf, math.inf)
+        t2 = (n - 1) ** 2 / n * beta_quantile(fit.k / 2, free / 2, alpha)
+        t2 = max(t2, _heavy_tailed(fit.k, fit.k, character.t2_spread, n, alpha))
         if free < 2 or not fit.residual_variance:
             return cls(t2, math.inf)
         # Its share of all rows' Q has the mean 1/n, and varies with its leverage as well as with its residual.
-        dimensions = _residual_dimensions(fit, norm)
-        spread = (1 + (free - 1) / (dimensions * free / 2 + 1)) * (1 + k / free / ((n + 1) / 2)) - 1
-        size = max((n - 1) / spread - 1, 1e-3)
-        return cls(t2, (n - 1) * fit.residual_variance * _beta_tail(size / n, size * (n - 1) / n, alpha))
+        dimensions = residual_dimensions(fit, monitoring.residual_norm)
+        from_residual = 1 + (free - 1) / (dimensions * free / 2 + 1)
+        from_leverage = 1 + fit.k / free / ((n + 1) / 2)
+        size = max((n - 1) / (from_residual * from_leverage - 1) - 1, 1e-3)
+        q = (n - 1) * fit.residual_variance * beta_quantile(size / n, size * (n - 1) / n, alpha)
+        q = max(q, _heavy_tailed(fit.residual_variance, dimensions, character.q_spread, n, alpha))
+        return cls(t2, q * character.q_scale)
 
     @classmethod
     def for_new_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
-        q = (
-            _calibrated_q(fit, monitoring.calibration, alpha)
-            if monitoring.calibration
-            else _approximate_q(fit, monitoring.residual_norm or 0, alpha)
-        )
-        return cls(_new_t2(fit.effective_rows, fit.k, alpha), q)
+        character = monitoring.character
+        if are_too_alike(fit, character):
+            return cls(math.inf, math.inf)
+        n = fit.effective_rows
+        t2 = _new_t2(_rows_for_scores(fit, character, fit.k), fit.k, alpha)
+        t2 = max(t2, _heavy_tailed(fit.k, fit.k, character.t2_spread, n, alpha))
+        dimensions = residual_dimensions(fit, monitoring.residual_norm)
+        worth = independence(character.residual_correlation)
+        if monitoring.calibration:
+            mean = float(monitoring.calibration.mean[-1])
+            # Gaps that were filled with the mean make Q uneven, as it is not for rows judged by their own cells.
+            fewest_dimensions = dimensions / 1.5 if character.q_scale < 1 else 0
+            q = _calibrated_q(fit, monitoring.calibration, worth, fewest_dimensions, alpha)
+        else:
+            mean = fit.residual_variance
+            q = _approximate_q(fit, n * worth, dimensions, alpha)
+        q = max(q, _heavy_tailed(mean, dimensions, character.q_spread, n, alpha))
+        return cls(t2, q * character.q_scale)
+
+    @classmethod
+    def for_rows_between(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
+        """A row of the fitted table that took no part has its neighbours in the fit, however alike the rows are."""
+        character = replace(monitoring.character, score_correlation=0.0, residual_correlation=0.0)
+        return cls.for_new_rows(fit, replace(monitoring, character=character), alpha)
 
 
-def t2_radius(fit: Decomposition, alpha: float) -> float:
+def are_too_alike(fit: Decomposition, character: Character) -> bool:
+    """Whether the rows follow one another so closely that they amount to too few for a limit."""
+    correlation = character.residual_correlation
+    is_beyond_chance = correlation > max(0.5, 3.2 / math.sqrt(fit.effective_rows))
+    return is_beyond_chance and fit.effective_rows * independence(correlation) < FEWEST_INDEPENDENT_ROWS
+
+
+def t2_radius(fit: Decomposition, character: Character, alpha: float) -> float:
     """Of the ellipse that holds all but alpha of new rows on two components, in their deviations."""
-    return math.sqrt(_new_t2(fit.effective_rows, 2, alpha))
+    return math.sqrt(_new_t2(_rows_for_scores(fit, character, 2), 2, alpha))
 
 
 def group_radius(rows: int, level: float) -> float:
     """Of a group's data ellipse, as ggplot2's stat_ellipse(type = "norm") has it."""
-    return math.sqrt(2 * _f_tail(2, rows - 1, 1 - level))
+    return math.sqrt(2 * f_quantile(2, rows - 1, 1 - level))
 
 
-def chi2_p(statistic: float, freedom: float) -> float:
-    return float(_special().chdtrc(freedom, statistic))
+def _rows_for_scores(fit: Decomposition, character: Character, k: int) -> float:
+    """Slow scores alone widen the limit for T², but leave one."""
+    n = fit.effective_rows
+    return max(n * independence(character.score_correlation), min(n, 2 * k + 5))
 
 
 def _new_t2(n: float, k: int, alpha: float) -> float:
-    return k * (n**2 - 1) / (n * (n - k)) * _f_tail(k, n - k, alpha) if n - k >= 1 else math.inf
+    return k * (n**2 - 1) / (n * (n - k)) * f_quantile(k, n - k, alpha) if n - k >= 1 else math.inf
 
 
-def _calibrated_q(fit: Decomposition, held_out: Calibration, alpha: float) -> float:
-    """A scaled χ² with the mean and the variance of held-out rows."""
-    rows = held_out.rows
+def _calibrated_q(fit: Decomposition, held_out: Calibration, worth: float, fewest: float, alpha: float) -> float:
+    """A scaled χ² with the mean and the variance of held-out rows, each of which is `worth` so many independent ones."""
     mean = float(held_out.mean[-1])
     deviation = float(held_out.deviation[-1])
-    if not fit.residual_variance and not fit.k == fit.n_samples - 1 < np.count_nonzero(fit.column_variance):
-        return math.inf
-    if not mean or not deviation:
+    has_used_up_its_rows = fit.k == fit.n_samples - 1 and fit.k < fit.varying_columns  # new rows still leave a residual
+    if not (fit.residual_variance or has_used_up_its_rows) or not mean or not deviation:
         return math.inf
     # Both come from few rows, so the tail is Student's and not the normal one.
-    special = _special()
-    tail = max(special.ndtr(special.stdtrit(rows - 1, alpha) * math.sqrt(1 + 1 / rows)), 1e-300)
-    freedom = min(2 * min(mean / deviation, 1e6) ** 2, _directions_left(fit))
-    return float(mean / freedom * special.chdtri(freedom, tail))
+    rows = max(min(held_out.rows, fit.effective_rows * worth), min(held_out.rows, 3))
+    tail = max(normal_tail(student_quantile(rows - 1, alpha) * math.sqrt(1 + 1 / rows)), 1e-300)
+    freedom = max(2 * min(mean / deviation, 1e6) ** 2, fewest)
+    freedom = min(freedom, max(fit.varying_columns - fit.k, 1))
+    return mean / freedom * chi2_quantile(freedom, tail)
 
 
-def _approximate_q(fit: Decomposition, norm: float, alpha: float) -> float:
+def _approximate_q(fit: Decomposition, n: float, dimensions: float, alpha: float) -> float:
     """From the residual covariance's trace and norm alone."""
-    n = fit.effective_rows
     k = fit.k
     if n <= k + 4 or not fit.residual_variance:
         return math.inf
     free = n - 1 - k
-    dimensions = _residual_dimensions(fit, norm)
     widening = (n - 4) * (n - k - 2) / ((n - 2) * (n - k - 4))
     mean = (n + 1) / n * (n - 2) / (n - k - 2) * fit.residual_variance * (n - 1) / free
-    return mean * _f_tail(2 / ((1 + 2 / dimensions) * widening - 1), dimensions * free, alpha)
+    return mean * f_quantile(2 / ((1 + 2 / dimensions) * widening - 1), dimensions * free, alpha)
 
 
-def _residual_dimensions(fit: Decomposition, norm: float) -> float:
-    """How many equal directions the residual amounts to, less what the sampling of few rows makes it seem."""
-    free = fit.effective_rows - 1 - fit.k
-    most = _directions_left(fit)
-    excess = min(norm / fit.residual_variance, 1) ** 2 - 1 / free
-    return min(most, (free - 1) * (free + 2) / (free**2 * excess)) if excess > 0 else most
-
-
-def _directions_left(fit: Decomposition) -> int:
-    return max(int(np.count_nonzero(fit.column_variance)) - fit.k, 1)
-
-
-def _beta_tail(a: float, b: float, alpha: float) -> float:
-    return float(_special().betainccinv(a, b, alpha))
-
-
-def _f_tail(above: float, below: float, alpha: float) -> float:
-    """By way of the beta distribution, since 1 − alpha would round."""
-    beta = _beta_tail(above / 2, below / 2, alpha)
-    return below / above * beta / (1 - beta) if beta < 1 else math.inf
-
-
-def _special() -> Any:
-    require_room_for_scipy()
-    from scipy import special  # slow to load, and a fit has no need of it
-
-    return special
+def _heavy_tailed(mean: float, freedom: float, spread: float, n: float, alpha: float) -> float:
+    """The limit for a χ² whose size differs from row to row, by a log-normal factor with this `spread`."""
+    if not spread or alpha >= 0.5:
+        return 0.0
+    median = chi2_quantile(freedom, 0.5)
+    of_chi2 = math.log(chi2_quantile(freedom, alpha) / median)
+    of_factor = spread * student_quantile(max(n / 3, 3), alpha)  # quantiles tell a third as much as moments do
+    return mean * median / freedom * math.exp(math.hypot(of_chi2, of_factor) - spread**2 / 2)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pca_cli.core.solver.components import Component, find_components
-from pca_cli.core.solver.rules import RULES, VARIANCE_SLACK
+from pca_cli.core.solver.rules import RULES, VARIANCE_SLACK, Question
 from pca_cli.core.solver.shortcuts import fewest_for
 from pca_cli.core.summary.covariance import Covariance, most_components, standardised
 from pca_cli.running import progress
@@ -19,23 +19,31 @@ class Target(Value):
     variance: float | None = None
     found: int | None = None  # by a rule; PC1 is kept even if that is 0
     curve: tuple[float, ...] = ()  # the errors that cross-validation found, from k = 0
+    found_share: float | None = None  # of the standardised columns' variance, in the components that the rule found
 
 
 def kept_components(
-    covariance: Covariance, target: Target, solver: Solver, is_scaled: bool, min_k: int = 1
+    covariance: Covariance, target: Target, solver: Solver, is_scaled: bool, min_k: int = 1, lost_dimensions: int = 0
 ) -> tuple[list[Component], Target]:
-    """The components that the target asks for, and the target with what its rule found."""
+    """The components that the target asks for, and the target with what its rule found.
+
+    A rule is not asked again if it has `found` already. `lost_dimensions` were taken away by the steps.
+    """
     with progress.task("Climbing") as advance:
 
         def climb(covariance: Covariance, expected: int) -> Iterator[Component]:
             return find_components(covariance, solver, expected, observe=lambda _: advance(1), share=target.variance)
 
         if isinstance(target.k, str):
-            # A rule judges the correlations, so that no column's unit can hide a factor.
-            correlations = covariance if is_scaled else standardised(covariance)
-            kept, curve = RULES[target.k](correlations, climb(correlations, DEFAULT_K), solver.seed)
-            target = replace(target, found=len(kept), curve=curve)
-            k = max(len(kept), min_k)
+            kept: list[Component] = []
+            if target.found is None:
+                # A rule judges the correlations, so that no column's unit can hide a factor.
+                correlations = covariance if is_scaled else standardised(covariance)
+                question = Question(correlations, climb(correlations, DEFAULT_K), lost_dimensions, solver.seed)
+                kept, curve = RULES[target.k](question)
+                share = sum(component.variance for component in kept) / float(correlations.variances.sum())
+                target = replace(target, found=len(kept), curve=curve, found_share=share)
+            k = max(target.found or 0, min_k)
             if len(kept) < k or not is_scaled:
                 kept = list(islice(climb(covariance, k), k))
         elif target.variance is not None:

@@ -1,7 +1,7 @@
 """The rules for how many components to keep."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -16,41 +16,62 @@ LARGEST_NOISE_TABLE = 2000  # cells
 LOOK_AHEAD = 3  # components past the lowest error, before cross-validation gives up
 
 
+class Question(NamedTuple):
+    correlations: Covariance
+    components: Iterator[Component]  # which are found as they are asked for
+    lost_dimensions: int  # that a step such as clr has taken away
+    seed: int
+
+
 class Verdict(NamedTuple):
     kept: list[Component]
     errors: tuple[float, ...] = ()  # that the rule went by, from k = 0
 
 
-def parallel_analysis(correlations: Covariance, components: Iterator[Component], seed: int) -> Verdict:
+def parallel_analysis(question: Question) -> Verdict:
     """Horn's rule keeps the leading components that beat chance."""
-    rows = round(correlations.count)
-    columns = int(np.count_nonzero(correlations.variances))
+    columns = int(np.count_nonzero(question.correlations.variances))
+    dimensions = max(columns - question.lost_dimensions, 1)
+    limits = chance_variances(round(question.correlations.count), dimensions, question.seed) * columns / dimensions
+    return _while_above(limits, question.components)
+
+
+def kaisers_rule(question: Question) -> Verdict:
+    """It keeps the components that hold more than one standardised column does."""
+    return _while_above(repeat(1 + VARIANCE_SLACK), question.components)
+
+
+def _while_above(limits: Iterable[float], components: Iterator[Component]) -> Verdict:
     kept = []
-    for limit, component in zip(chance_variances(rows, columns, seed), components, strict=False):
+    for limit, component in zip(limits, components, strict=False):
         if component.variance <= limit:
             break
         kept.append(component)
     return Verdict(kept)
 
 
-def cross_validation(correlations: Covariance, components: Iterator[Component], seed: int) -> Verdict:
+def cross_validation(question: Question) -> Verdict:
     """Josse and Husson's smoothing approximation to leaving out one cell at a time.
 
-    Leaving a cell out magnifies its residual by 1/(1 − leverage), for its column and for its row.
+    Leaving a cell out magnifies its residual by 1/(1 − leverage), for its column and for its row. A lost dimension
+    makes each cell follow from the others, and so counts as leverage from the start.
     """
+    correlations = question.correlations
+    d = len(correlations.mean)
     n = correlations.count
     total = correlations.variances.sum()
     unexplained = correlations.variances.copy()
-    leverage = np.zeros(len(correlations.mean))
+    lost = question.lost_dimensions / d
+    leverage = np.zeros(d)
     tried: list[Component] = []
     errors = [1.0]
-    most = min(most_components(correlations), int(n) - 1) - 1
-    for component in islice(components, max(most, 0)):
+    most = min(most_components(correlations), d - question.lost_dimensions, int(n) - 1) - 1
+    for component in islice(question.components, max(most, 0)):
         tried.append(component)
         unexplained -= component.variance * component.weights**2
         leverage += component.weights**2
         residuals = np.maximum(unexplained, 100 * EPSILON * correlations.variances)
-        for_columns = residuals / np.maximum(1 - leverage, EPSILON) ** 2
+        for_columns = residuals / np.maximum(1 - leverage / (1 - lost), EPSILON) ** 2
         for_rows = ((n - 1) / (n - 1 - len(tried))) ** 2
         errors.append(float(for_columns.sum() / total * for_rows))
         if len(tried) >= np.argmin(errors) + LOOK_AHEAD:
@@ -60,11 +81,12 @@ def cross_validation(correlations: Covariance, components: Iterator[Component], 
     return Verdict(tried[:k], tuple(errors))
 
 
-RULES: dict[str, Callable[[Covariance, Iterator[Component], int], Verdict]] = {
+RULES: dict[str, Callable[[Question], Verdict]] = {
+    "kaiser": kaisers_rule,
     "auto": parallel_analysis,
     "cv": cross_validation,
 }
-RULE_NAMES = {"auto": "parallel analysis", "cv": "cross-validation"}
+RULE_NAMES = {"auto": "parallel analysis", "cv": "cross-validation", "kaiser": "Kaiser's rule"}
 
 
 def chance_variances(rows: int, columns: int, seed: int) -> Vector:

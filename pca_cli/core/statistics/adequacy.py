@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from pca_cli.core.arrays import Vector
-from pca_cli.core.monitoring.limits import chi2_p
+from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.statistics.distributions import chi2_tail
 from pca_cli.core.summary.covariance import Covariance, standardised
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import PcaError
 from pca_cli.values import Value
+
+_NEED = "KMO and Bartlett's test need the inverse of the correlation matrix."
 
 
 class Adequacy(Value):
@@ -21,20 +23,23 @@ class Adequacy(Value):
     def of(cls, covariance: Covariance) -> "Adequacy":
         n = covariance.count
         d = len(covariance.mean)
-        remedy = "KMO and Bartlett's test need the inverse of the correlations."
         if n <= d:
-            raise PcaError(f"{remedy} {n:,.0f} rows of {d:,} columns give none: choose fewer columns than rows.")
+            raise PcaError(f"{_NEED} {n:,.0f} rows of {d:,} columns give none: choose fewer columns than rows.")
         if not isinstance(covariance, ScatterRoot):
-            raise PcaError(f"{remedy} Choose fewer columns with --top.")
-        rows = np.vstack(standardised(covariance).blocks) / np.sqrt(covariance.divisor)
-        _, sizes, axes = np.linalg.svd(rows, full_matrices=False)
+            raise PcaError(f"{_NEED} It is not formed for a sparse table. Choose fewer columns with --top.")
+        root = np.vstack(standardised(covariance).blocks) / np.sqrt(covariance.divisor)
+        _, sizes, axes = np.linalg.svd(root, full_matrices=False)
         if len(sizes) < d or sizes[-1] < 1e-10:
-            raise PcaError(f"{remedy} There is none, since a column is constant or follows from others. Leave it out.")
-        correlations = rows.T @ rows
+            raise PcaError(f"{_NEED} There is none, since a column is constant or follows from others. Leave it out.")
         inverse = (axes.T / sizes**2) @ axes
-        partial = inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
-        shared, own = ((matrix**2 * (1 - np.eye(d))).sum(axis=0) for matrix in (correlations, partial))
-        chi2 = float(-(n - 1 - (2 * d + 5) / 6) * 2 * np.log(sizes).sum())
+        partial_correlations = inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
+        shared = _squares_off_diagonal(root.T @ root)
+        both = np.maximum(shared + _squares_off_diagonal(partial_correlations), 1e-300)
+        log_determinant = 2 * np.log(sizes).sum()
+        chi2 = float(-(n - 1 - (2 * d + 5) / 6) * log_determinant)
         freedom = d * (d - 1) // 2
-        both = np.maximum(shared + own, 1e-300)
-        return cls(float(shared.sum() / both.sum()), shared / both, chi2, freedom, chi2_p(max(chi2, 0), freedom))
+        return cls(float(shared.sum() / both.sum()), shared / both, chi2, freedom, chi2_tail(max(chi2, 0), freedom))
+
+
+def _squares_off_diagonal(matrix: Matrix) -> Vector:
+    return np.asarray((matrix**2 * (1 - np.eye(len(matrix)))).sum(axis=0))

@@ -29,6 +29,7 @@ class Hellinger(OfCounts, tag="hellinger"):
 
 
 class CentredLogRatio(Step, tag="clr"):
+    centres_rows = True
     is_row_wise = True
     cell_complaint = "is not above 0, so clr cannot take it. Replace zeros by a detection limit, or fit with hellinger."
 

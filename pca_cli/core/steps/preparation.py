@@ -65,6 +65,10 @@ class Preparation(Value):
         return any(step.is_row_wise for step in self.steps)
 
     @property
+    def lost_dimensions(self) -> int:
+        return int(any(step.centres_rows for step in self.steps) and not self.below_top)
+
+    @property
     def lasting_steps(self) -> tuple[Step, ...]:
         """Those that `invert` does not undo."""
         lasting = list(self.steps)

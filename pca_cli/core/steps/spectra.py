@@ -1,5 +1,7 @@
 """Steps for spectra, whose columns are wavelengths in order."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -7,12 +9,17 @@ import numpy as np
 from pca_cli.core.arrays import Mask, Matrix, less_row_means
 from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.steps.step import Rows, Step
+from pca_cli.core.steps.wavelengths import NUMBERED, band_starts, positions_of
 from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings.checks import require
+from pca_cli.values import replace
+from pca_cli.wording import counted, quoted
 
 
 class StandardNormalVariate(Step, tag="snv"):
+    is_for_spectra = True
+    centres_rows = True
     is_row_wise = True
     row_complaint = "the row is constant, so snv cannot scale it. Leave it out with --drop-rows."
 
@@ -25,9 +32,11 @@ class StandardNormalVariate(Step, tag="snv"):
 
 class SavitzkyGolay(Step, tag="savgol"):
     is_row_wise = True
+    is_for_spectra = True
     window: int
     degree: int
     derivative: int
+    band_starts: tuple[int, ...] = ()  # each unbroken band of wavelengths is filtered by itself
 
     @classmethod
     def parse(cls, arguments: list[str]) -> Self:
@@ -42,17 +51,34 @@ class SavitzkyGolay(Step, tag="savgol"):
     def caption(self) -> str:
         return f"savgol:{self.window}:{self.degree}:{self.derivative}"
 
+    def for_columns(self, columns: Sequence[str]) -> Self:
+        positions = positions_of(columns)
+        if np.isnan(positions).all():
+            positions = positions_of(columns, NUMBERED)
+        step = replace(self, band_starts=band_starts(positions))
+        for band in step._bands(len(columns)):
+            names = columns[band]
+            if len(names) < self.window:
+                raise PcaError(
+                    f"The window of {self.caption} is wider than the {counted(len(names), 'column')} from "
+                    f"{quoted(names[0])} to {quoted(names[-1])}. Narrow it, or leave those out with --exclude."
+                )
+        return step
+
     def apply(self, rows: Rows) -> Matrix:
         require_room_for_scipy()
         from scipy.signal import savgol_filter  # slow to load
 
-        if not self.fits(len(rows.columns)):
-            raise PcaError(f"The window of {self.caption} is wider than the {len(rows.columns)} columns. Narrow it.")
         smooth = np.full_like(rows.values, np.nan)
         whole = is_complete(rows.values)
         if whole.any():
-            smooth[whole] = savgol_filter(rows.values[whole], self.window, self.degree, self.derivative)
+            for band in self._bands(len(rows.columns)):
+                smooth[whole, band] = savgol_filter(rows.values[whole, band], self.window, self.degree, self.derivative)
         return smooth
 
     def fits(self, width: int) -> bool:
-        return self.window % 2 == 1 and 0 <= self.derivative <= self.degree < self.window <= width
+        narrowest = min(band.stop - band.start for band in self._bands(width))
+        return self.window % 2 == 1 and 0 <= self.derivative <= self.degree < self.window <= narrowest
+
+    def _bands(self, width: int) -> list[slice]:
+        return [slice(*ends) for ends in pairwise([0, *self.band_starts, width])]

@@ -49,6 +49,8 @@ class Step(Value, tag_field="name"):
     is_row_wise: ClassVar[bool] = False  # then it needs whole rows
     is_learned: ClassVar[bool] = False
     is_reversible: ClassVar[bool] = False
+    is_for_spectra: ClassVar[bool] = False
+    centres_rows: ClassVar[bool] = False  # which takes one dimension away
     cell_complaint: ClassVar[str] = ""  # about a refused value, with the remedy
     row_complaint: ClassVar[str] = ""
 
@@ -70,6 +72,10 @@ class Step(Value, tag_field="name"):
     def needs(self) -> tuple[str, ...]:
         """The columns that it reads beside the analysed ones."""
         return ()
+
+    def for_columns(self, columns: Sequence[str]) -> Self:
+        """With what the names alone can tell it."""
+        return self
 
     def learn(self, survey: Survey) -> Self:
         return self

@@ -144,6 +144,14 @@ class HeldRows(ScatterRoot):
         """For each run, its mean less the table's, times the square root of its length."""
         return self.blocks[-1]
 
+    def take(self, positions: Indices) -> Matrix:
+        """Some of the demeaned rows."""
+        rows = np.empty((*positions.shape, len(self.mean)))
+        for start, within, between in zip([0, *self._borders], self.within, self.between, strict=False):
+            is_here = (positions >= start) & (positions < start + len(within))
+            rows[is_here] = within[positions[is_here] - start] + between / np.sqrt(len(within))
+        return rows
+
     def rows(self, order: Indices, precision: type[np.floating[Any]]) -> Matrix:
         """A copy of the demeaned rows, with row i at order[i]."""
         rows = np.empty((self.n_samples, len(self.mean)), precision)

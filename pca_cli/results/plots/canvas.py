@@ -22,6 +22,8 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
+from pca_cli.core.monitoring.character import Character
+from pca_cli.results.analysis import Analysis
 from pca_cli.settings.picture import Picture
 from pca_cli.values import Value
 from pca_cli.wording import printable
@@ -72,7 +74,12 @@ class Plot(Figure):
 class Canvas(Value):
     model: Model
     picture: Picture
-    has_new_rows: bool = False
+    new_rows: Character | None = None  # what their limits rest on, if the rows are not the fitted ones
+
+    @classmethod
+    def of(cls, analysis: Analysis, picture: Picture) -> "Canvas":
+        new_rows = analysis.monitoring(for_new_rows=False).character if analysis.has_new_rows else None
+        return cls(analysis.model, picture, new_rows)
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         width, height = self.picture.size or (width, height)

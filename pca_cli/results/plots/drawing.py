@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from pca_cli.core.model import Model
 from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots import alarm_plots, column_plots, fit_plots, row_plots
+from pca_cli.results.plots import alarm_plots, cause_plot, column_plots, fit_plots, row_plots
 from pca_cli.results.plots.canvas import Canvas, house_style, saved
 from pca_cli.settings.picture import Picture
 from pca_cli.wording import counted
@@ -24,7 +24,7 @@ KINDS: dict[str, Plot] = {
     "convergence": fit_plots.convergence,
     "outliers": alarm_plots.outliers,
     "control": alarm_plots.control,
-    "causes": alarm_plots.causes,
+    "causes": cause_plot.causes,
 }
 
 
@@ -35,7 +35,7 @@ def rendered(analysis: Analysis, picture: Picture, form: str) -> bytes:
 
 def draw(analysis: Analysis, picture: Picture) -> Figure:
     """Call it within `house_style`."""
-    canvas = Canvas(analysis.model, picture, analysis.has_new_rows)
+    canvas = Canvas.of(analysis, picture)
     return KINDS[picture.kind](analysis, canvas, shown_components(analysis.model, picture))
 
 

@@ -118,9 +118,9 @@ def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[in
 
 def limit_ellipse(canvas: Canvas, pcs: Sequence[int]) -> Matrix | None:
     """Its shape on any two of these components, if the rows are new."""
-    radius = (
-        t2_radius(canvas.model.decomposition, canvas.picture.alpha or DEFAULT_ALPHA) if canvas.has_new_rows else np.inf
-    )
+    if canvas.new_rows is None:
+        return None
+    radius = t2_radius(canvas.model.decomposition, canvas.new_rows, canvas.picture.alpha or DEFAULT_ALPHA)
     if not np.isfinite(radius):
         return None
     reach = radius * canvas.model.view.score_deviations[list(pcs)]

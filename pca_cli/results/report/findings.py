@@ -4,8 +4,9 @@ import numpy as np
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.projection import Projected
-from pca_cli.results.alarms import Alarms, causes
+from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.causes import Causes
 from pca_cli.results.plots.points import Gatherer, Points
 from pca_cli.results.supplementary import Relating, Relation
 from pca_cli.settings.picture import Picture
@@ -45,14 +46,19 @@ class Findings(Value):
         flagged = 0
 
         def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
-            return block, rows, np.column_stack([rows.scores[:, :axes], rows.t2, rows.q]), alarms.excess(block, rows)
+            return (
+                block,
+                rows,
+                np.column_stack([rows.scores[:, :axes], rows.distances.both]),
+                alarms.excess(block, rows),
+            )
 
         def add(block: Block, rows: Projected, xy: Matrix, excess: Matrix) -> None:
             nonlocal flagged, worst
             highest = np.nan_to_num(excess.max(axis=1))
-            over = int((highest > 1).sum())
-            top = np.argsort(-highest, kind="stable")[: min(WORST, over)]
-            for i, text in zip(top.tolist(), causes(rows.take(top), excess[top], 3, model.columns), strict=True):
+            found = Causes.of(rows, excess)
+            over = len(found.rows)
+            for i, text in zip(found.rows.tolist(), found.texts(model.columns, 3), strict=True):
                 worst.append(Outlier(highest[i], gatherer.seen + i + 1, xy[i, -2], xy[i, -1], text))
             worst = sorted(worst, key=lambda one: -one.excess)[:WORST]
             flagged = flagged + over

@@ -46,7 +46,7 @@ def page(analysis: Analysis, choices: Page, command: str, model_path: str | None
     name = analysis.table.name
     title = choices.title or without_folders(f"{name} against {model_path}" if model_path else f"PCA of {name}")
     findings = _with_telling_colour(Findings.of(analysis, picture, max(pcs) + 1))
-    canvas = Canvas(model, replace(picture, dpi=DPI), analysis.has_new_rows)
+    canvas = Canvas.of(analysis, replace(picture, dpi=DPI))
     with house_style():
         sections = {
             "How many components": _variance(analysis),
@@ -139,7 +139,7 @@ def _outliers(findings: Findings, canvas: Canvas) -> str:
         return text
     points = findings.points.on_axes([-2, -1])
     scene = Scene(canvas, points)
-    in_order = canvas.has_new_rows or np.isinf(alarms.usual.q) or points.picture.x is not None
+    in_order = canvas.new_rows is not None or np.isinf(alarms.usual.q) or points.picture.x is not None
     figure = (alarm_plots.control_figure if in_order else alarm_plots.outliers_figure)(scene, alarms)
     text += _tag("p", "A high T² is an extreme of the usual pattern. A high Q is a pattern of another kind.")
     text += _image(figure, "T² and Q of each row, with their limits")

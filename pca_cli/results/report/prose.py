@@ -15,7 +15,7 @@ _GAPS = {
     "mean": " Missing cells were filled with their column's mean.",
     "iterative": " Missing cells were filled by regularised iterative PCA.",
 }
-_RULES: dict[object, str] = {"auto": "Horn's parallel analysis", "cv": "Cross-validation"}
+_RULES: dict[object, str] = {"auto": "Horn's parallel analysis", "cv": "Cross-validation", "kaiser": "Kaiser's rule"}
 
 
 def summary(model: Model, findings: Findings, is_new: bool) -> list[str]:

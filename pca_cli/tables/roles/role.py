@@ -16,6 +16,7 @@ class Role(Enum):
     COUNTER = "a row counter"
     STRAY = "a few stray cells under no name"
     FIXED = "no data in a file of this kind"
+    NO_WAVELENGTH = "no wavelength, and so no part of the spectrum"
     KEY = "the id for --meta"
     JOINED = "from --meta"
     SOURCE = "from --source"
@@ -26,6 +27,6 @@ class Role(Enum):
 
 
 # Numbers that are carried though the user did not ask for that.
-CODES = (Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.STRAY, Role.FIXED)
+CODES = (Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.STRAY, Role.FIXED, Role.NO_WAVELENGTH)
 # Columns that are no part of the data files.
 ADDED = (Role.JOINED, Role.SOURCE)

@@ -1,0 +1,157 @@
+"""How far from the components a new row lies, measured on rows that a refit has not seen."""
+
+import math
+from itertools import islice
+
+import numpy as np
+
+from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
+from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.monitoring.character import independence
+from pca_cli.core.solver.components import find_components
+from pca_cli.core.solver.shortcuts import best_in_whole_space, suits_one_step
+from pca_cli.core.summary.covariance import CLEAR_SHARE, most_components
+from pca_cli.core.summary.dense import HeldRows, ScatterRoot
+from pca_cli.settings.fitting import Solver
+from pca_cli.values import Value, replace
+
+FEWEST_ROWS = 6
+FOLDS = 10
+ENOUGH_ROWS = 50  # independent ones, to leave out of a large table
+STAND_INS = 300  # to leave out of a table whose rows are gone
+SMALL_TABLE = 4e6  # n·d·min(n, d), up to which a refit is one SVD, and every row has its turn
+LARGE_TABLE = 2**20  # cells, from which single precision is worth while
+FORGOTTEN = 0.2  # the correlation at which a row no longer gives another away
+# A rough climb will do: its polish cleans the strong components, and any direction in the noise is as good as another.
+_ROUGH = Solver(tol=0.05)
+
+
+class Calibration(Value):
+    """The mean and the deviation of a new row's Q with 1, 2, … k components, from so many rows."""
+
+    rows: int
+    mean: Vector
+    deviation: Vector
+
+    @classmethod
+    def of(cls, q: Matrix) -> "Calibration":
+        mean = q.mean(axis=0, dtype=np.float64)
+        return cls(len(q), mean, length(q - mean) / np.sqrt(len(q) - 1))
+
+    def first(self, k: int) -> "Calibration":
+        return replace(self, mean=self.mean[:k], deviation=self.deviation[:k])
+
+
+def held_out(fit: Decomposition, covariance: ScatterRoot, correlation: float, seed: int) -> Calibration | None:
+    """None if the rows are too few, or so many that a new one is like a fitted one.
+
+    `correlation` is that of each row's residual with the one before it.
+    """
+    random = generator(seed, 1)
+    if isinstance(covariance, HeldRows):
+        return (
+            Calibration.of(_from_rows(fit, covariance, correlation, random)) if fit.n_samples >= FEWEST_ROWS else None
+        )
+    n = round(covariance.count * independence(correlation))
+    if n < FEWEST_ROWS or _overfit(n, len(fit.mean), fit.k) < 0.1:
+        return None
+    return Calibration.of(_from_stand_ins(fit, covariance, n, random))
+
+
+def _from_rows(fit: Decomposition, held: HeldRows, correlation: float, random: np.random.Generator) -> Matrix:
+    """Rows that follow one another are left out in runs, and their neighbours stay out of the refit too."""
+    n = held.n_samples
+    deviations = None if fit.scale is None else np.sqrt(held.variances)
+    # Both savings round by a share of the whole variance, which a faint residual would not survive.
+    may_round = fit.residual_variance > CLEAR_SHARE * fit.total_variance and 1e-20 < held.variances.max() < 1e20
+    if may_round and held.is_wide and fit.scale is None:
+        held = held.compact()
+    precision = np.float32 if may_round and n * len(held.mean) > LARGE_TABLE else np.float64
+    rows = held.rows(np.arange(n) if correlation else random.permutation(n), precision)
+    margin = min(math.ceil(math.log(FORGOTTEN) / math.log(correlation)), n // 6) if correlation else 0
+    size = math.ceil(n / FOLDS)
+    starts = list(range(0, n, size))
+    if rows.size * min(rows.shape) > SMALL_TABLE:
+        starts = starts[: math.ceil(ENOUGH_ROWS / independence(correlation) / size)]
+    folds = []
+    for start in starts:
+        kept = [rows[: max(start - margin, 0)], rows[start + size + margin :]]
+        count = sum(map(len, kept))
+        rows -= np.asarray(sum(part.sum(axis=0) for part in kept) / count, dtype=rows.dtype)
+        folds.append(_unseen_q(rows, slice(start, start + size), kept, count, fit.k, deviations, held))
+    return np.vstack(folds)
+
+
+def _from_stand_ins(fit: Decomposition, covariance: ScatterRoot, n: int, random: np.random.Generator) -> Matrix:
+    deviations = None if fit.scale is None else np.sqrt(covariance.variances)
+    left_out = min(n - 1, STAND_INS)
+    rows = _stand_ins(covariance, n, left_out, random)
+    size = math.ceil(n / FOLDS)
+    folds = []
+    for start in range(0, left_out, size):
+        end = min(start + size, left_out)
+        count = n - (end - start)
+        q = _unseen_q(rows, slice(start, end), [rows[:start], rows[end:]], count, fit.k, deviations, covariance)
+        folds.append(q * (count + 1) / count)  # a real row would also be off by the error of the mean
+    return np.vstack(folds)
+
+
+def _overfit(n: int, d: int, k: int) -> float:
+    """At worst, by how many of its own deviations Q is larger in new rows. Components of pure noise do most."""
+    ks = np.arange(1, min(k, d - 1) + 1)
+    return float(np.max(np.sqrt(2 * d / n) * np.minimum(ks, d - ks) / np.sqrt(d - ks)))
+
+
+def _unseen_q(
+    rows: Matrix, left_out: slice, kept: list[Matrix], n: int, k: int, deviations: Vector | None, whole: ScatterRoot
+) -> Matrix:
+    """Refit any scale and the directions on `kept`, which stands for n rows. It is a view of `rows`, scaled in place."""
+    pieces = [
+        piece for part in kept for piece in np.array_split(part, 4 if part.size > LARGE_TABLE else 1) if len(piece)
+    ]
+    if deviations is not None:
+        own = np.sqrt(sum(dot_each(piece, piece) for piece in pieces) / (n - 1))
+        rows *= np.where(own > 1e-5 * deviations, deviations / np.maximum(own, TINY), 1).astype(rows.dtype)
+    directions = _directions(ScatterRoot(n, n, n - 1, np.zeros(rows.shape[1]), pieces, whole.mapper), k)
+    return np.vstack(
+        [_q_for_each_k(part, directions, k) for part in np.array_split(rows[left_out], len(rows) // 1000 + 1)]
+    )
+
+
+def _q_for_each_k(rows: Matrix, directions: Matrix, k: int) -> Matrix:
+    scores = rows @ directions
+    with_all = np.square(rows - scores @ directions.T).sum(axis=1)
+    scores = np.pad(scores, ((0, 0), (0, k - directions.shape[1])))
+    squares = np.column_stack([scores[:, 1:] ** 2, with_all])
+    return np.cumsum(squares[:, ::-1], axis=1)[:, ::-1]
+
+
+def _directions(covariance: ScatterRoot, k: int) -> Matrix:
+    k = min(k, most_components(covariance))
+    n = covariance.height
+    d = len(covariance.mean)
+    if n * d * min(n, d) <= SMALL_TABLE:
+        return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
+    if suits_one_step(k, covariance):  # a refit can do without the gradient test
+        return best_in_whole_space(covariance)[1][:, :k]
+    found = islice(find_components(covariance, _ROUGH, k), k)
+    return np.reshape([component.weights for component in found], (-1, d)).T
+
+
+def _stand_ins(covariance: ScatterRoot, n: int, count: int, random: np.random.Generator) -> Matrix:
+    """`count` rows as n normal ones with this very covariance would have, and below them the rest of their scatter.
+
+    Such data is U·R, for any R with the scatter RᵀR and a uniformly random U with orthonormal columns.
+    """
+    root = np.vstack(covariance.blocks) * np.sqrt((n - 1) / covariance.divisor)
+    if len(root) > n - 1:
+        _, sizes, directions = np.linalg.svd(root, full_matrices=False)
+        heaviest = directions[np.arange(len(sizes)), np.abs(directions).argmax(axis=1)]
+        signs = np.sign(heaviest)  # the same for one scatter, however it was summed
+        root = ((sizes * signs)[:, None] * directions)[: n - 1]
+    normal = np.vstack([random.standard_normal((len(root), count)), wishart_root(random, n - 1 - len(root), count)])
+    mixing = np.linalg.qr(normal)[0][: len(root)].T
+    rows = mixing @ root
+    taken, axes = np.linalg.eigh(mixing @ mixing.T)
+    shrink = (axes / (1 + np.sqrt(np.clip(1 - taken, 0, 1)))) @ axes.T  # which makes √(I − UᵀU) of I − Uᵀ·shrink·U
+    return np.vstack([rows, root - mixing.T @ (shrink @ rows)])

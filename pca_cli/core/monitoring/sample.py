@@ -1,0 +1,63 @@
+"""A bounded sample of the fitted rows, which shows what a covariance cannot: their order and their tails."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.values import Value
+
+RUN = 3  # consecutive rows
+MOST_RUNS = 4000
+SAMPLE_CELLS = 2**18  # in the first rows of the runs
+BLOCK_CELLS = 2**15  # the same, of what one block gives
+_GOLDEN = 0.6180339887498949  # its multiples spread evenly, and follow no period of the data
+
+Runs = NDArray[np.float64]  # RUN × count × d
+
+
+class RowSample(Value):
+    """Each run has drawn a lot, and the lowest lots stay. So samples merge, whatever the number of threads."""
+
+    pieces: tuple[tuple[Vector, Runs], ...] = ()
+
+    @classmethod
+    def of(cls, rows: Matrix) -> "RowSample":
+        """Of one block."""
+        if len(rows) < RUN or not rows.size:
+            return cls()
+        lots = _lots(len(rows))
+        starts = _lowest(lots, max(8, BLOCK_CELLS // rows.shape[1]))
+        return cls(((lots[starts], rows[starts + np.arange(RUN)[:, None]]),))
+
+    @staticmethod
+    def positions(n: int, d: int) -> Indices:
+        """Of the rows in a sample from a whole table, as RUN × count."""
+        return _lowest(_lots(n), _room(d)) + np.arange(RUN)[:, None]
+
+    def __add__(self, later: "RowSample") -> "RowSample":
+        both = RowSample(self.pieces + later.pieces)
+        count = sum(len(lots) for lots, _ in both.pieces)
+        return both._thinned() if count and count > 3 * _room(both.pieces[0][1].shape[2]) else both
+
+    @property
+    def runs(self) -> Runs:
+        return self._thinned().pieces[0][1] if self.pieces else np.empty((RUN, 0, 0))
+
+    def _thinned(self) -> "RowSample":
+        lots = np.concatenate([lots for lots, _ in self.pieces])
+        runs = np.concatenate([runs for _, runs in self.pieces], axis=1)
+        chosen = _lowest(lots, _room(runs.shape[2]))
+        return RowSample(((lots[chosen], runs[:, chosen]),))
+
+
+def _lots(rows: int) -> Vector:
+    """For each run that so many rows have."""
+    return np.asarray((np.arange(rows - RUN + 1) + rows) * _GOLDEN % 1)
+
+
+def _room(d: int) -> int:
+    return min(max(SAMPLE_CELLS // d, 60), MOST_RUNS)
+
+
+def _lowest(lots: Vector, count: int) -> Indices:
+    return np.arange(len(lots)) if len(lots) <= count else np.sort(np.argpartition(lots, count)[:count])

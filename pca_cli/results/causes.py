@@ -1,0 +1,49 @@
+"""The columns behind an alarm."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices, Mask, Matrix
+from pca_cli.core.monitoring.distances import watched_constants
+from pca_cli.core.projection import Projected
+from pca_cli.values import Value
+
+
+class Causes(Value):
+    """For each flagged row, the parts that the columns have in the measure that is furthest over its limit."""
+
+    rows: Indices
+    is_t2: Mask
+    has_moved: Mask  # then only the constants that have moved get a part
+    parts: Matrix  # above 0 where the cell is higher than the model expects
+
+    @classmethod
+    def of(cls, projected: Projected, excess: Matrix) -> "Causes":
+        rows = np.flatnonzero(excess.max(axis=1) > 1)
+        distances = projected.distances.take(rows)
+        is_t2 = excess[rows].argmax(axis=1) == 0
+        parts = np.where(is_t2[:, None], distances.t2_parts(projected.fit), distances.residuals)
+        has_moved = distances.moved.any(axis=1)
+        if has_moved.any():
+            constants = watched_constants(projected.fit)
+            moves = np.where(distances.moved, np.sign(projected.with_gaps[np.ix_(rows, constants)]), 0)
+            parts[has_moved] = 0
+            parts[np.ix_(has_moved, constants)] = moves[has_moved]
+        return cls(rows, is_t2, np.asarray(has_moved), parts)
+
+    @property
+    def main_columns(self) -> Indices:
+        return np.asarray(np.abs(self.parts).argmax(axis=1))
+
+    def texts(self, columns: Sequence[str], count: int) -> list[str]:
+        """The largest `count` of each, with their shares."""
+        shares = self.parts**2 / np.square(self.parts).sum(axis=1, keepdims=True)
+        orders = np.argsort(-shares, kind="stable")[:, :count].tolist()
+        texts = []
+        for row, order, has_moved in zip(shares, orders, self.has_moved, strict=True):
+            if has_moved:
+                texts.append("; ".join(f"{columns[j]} (constant in the fit)" for j in order if row[j]))
+            else:
+                texts.append("; ".join(f"{columns[j]} {row[j]:.0%}" for j in order))
+        return texts
