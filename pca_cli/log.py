@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 logger = logging.getLogger("pca_cli")
 
+SHAPING = logging.INFO + 1
+logging.addLevelName(SHAPING, "SHAPING")
+
 Account = Mapping[str, int]  # each message in order, with its logging level
 
 
@@ -21,6 +24,11 @@ _run: ContextVar[_Run | None] = ContextVar("run", default=None)
 
 def info(message: str) -> None:
     _say(message, logging.INFO)
+
+
+def shaping(message: str) -> None:
+    """Something that was done to the table, in a sentence that can stand in a report's methods."""
+    _say(message, SHAPING)
 
 
 def warning(message: str) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import groupby
@@ -49,6 +50,24 @@ def natural_order(name: str) -> list[tuple[float, str]]:
     pieces = re.findall(r"(^-?[0-9]+|[0-9]+)|([^0-9]+)", name)
     key = [(float(number), "") if number else (math.inf, text.casefold()) for number, text in pieces]
     return [*key, (-math.inf, name)]
+
+
+def shortest_paths(paths: Sequence[str]) -> list[str]:
+    """Each file's name, with as few of its folders as tell it from the others."""
+    parts = [re.split(r"[/\\]", path) for path in paths]
+    depths = [1] * len(paths)
+    while True:
+        ends = ["/".join(pieces[-depth:]) for pieces, depth in zip(parts, depths, strict=True)]
+        counts = Counter(dict(zip(paths, ends, strict=True)).values())
+        alike = [i for i, end in enumerate(ends) if counts[end] > 1 and depths[i] < len(parts[i])]
+        if not alike:
+            return ends
+        for i in alike:
+            depths[i] += 1
+
+
+def in_prose(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def in_bytes(size: float) -> str:

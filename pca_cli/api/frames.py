@@ -10,8 +10,8 @@ import pandas as pd
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.passes.intake import Facts
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.display import Report
 from pca_cli.results.gate import FileVerdicts
-from pca_cli.results.rendering import Report
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import Projection
 from pca_cli.streams.writers.columns import Column, TextCells
@@ -27,10 +27,10 @@ def report_frame(report: Report) -> pd.DataFrame:
 
 def projected_frame(analysis: Analysis, projection: Projection) -> pd.DataFrame:
     """A frame's index stays its index, and its carried columns keep their types."""
-    projector = Projector.of(analysis, projection, keeps_types=True)
+    projector = Projector.of(analysis, projection, "frame")
     original = _original_frame(analysis)
     schema = analysis.table.schema
-    own = [] if original is None else [name for name in projector.carried if name in analysis.data.files.names]
+    own = [] if original is None else [name for name in projector.carried if _is_the_callers(analysis, name)]
     in_index = [name for name in own if schema[name].role is Role.ROW_NAMES]
     projector = replace(projector, carried=[name for name in projector.carried if name not in in_index])
     header = projector.header()
@@ -57,7 +57,7 @@ def score_array(analysis: Analysis) -> Matrix:
     pieces = analysis.scan((), lambda block, rows: (block.lines, rows.scores), as_list).total
     scores = np.vstack([scores for _, scores in pieces])
     count = analysis.data.files.outline.likely_rows
-    if analysis.data.files.members[0].source or len(scores) == count:
+    if not analysis.data.has_the_callers_rows or len(scores) == count:
         return scores
     positions: Indices = np.concatenate([lines for lines, _ in pieces]) - 1
     in_place = np.full((count, scores.shape[1]), np.nan)
@@ -65,10 +65,15 @@ def score_array(analysis: Analysis) -> Matrix:
     return in_place
 
 
+def _is_the_callers(analysis: Analysis, name: str) -> bool:
+    """As against a column that was added, or replaced by --set."""
+    return name in analysis.data.files.names and analysis.table.schema[name].numbers is None
+
+
 def _original_frame(analysis: Analysis) -> Any:
     """The caller's frame, if the table has its rows."""
     dataset = analysis.data
-    if dataset.files.members[0].source or dataset.files.schema.transposed_from:
+    if not dataset.has_the_callers_rows:
         return None
     return as_frame(dataset.given[0], analysis.model.preparation.inputs)
 

@@ -26,7 +26,7 @@ _WORD_VALUES = (
     "drop|mean|iterative|error|half|limit|missing|plain|accelerated|auto|cv|kaiser|varimax|promax|oblimin|sum|median"
     "|vst|cpm,log1p|hellinger|pareto|log1p|log|clr|snv|orientation|nines|rows|gaps|matrix|repeats|drift|NA|label"
     "|scores|biplot|scree|variables|weights|axes|convergence|outliers|control|causes|3d"
-    "|variance|top|loadings|adequacy|supplementary|tests|paper"
+    "|variance|top|loadings|adequacy|supplementary|tests|paper|cos2"
 )
 _VALUE = rf"(?:'[^']*'|(?:{_WORD_VALUES})\b|-?\d+(?:\.\d+)?(?:e-?\d+)?\b|[.,](?= or |$))"
 _OPTION = re.compile(
@@ -74,8 +74,15 @@ def in_keywords(message: str) -> str:
 def call_text(function: str, data: Sequence[Any], options: Mapping[str, Any]) -> str:
     """The call as it could be typed again."""
     arguments = [repr(os.fspath(one)) if isinstance(one, str | os.PathLike) else "data" for one in data]
-    arguments += [f"{name}={value!r}" for name, value in options.items()]
+    for name, value in options.items():
+        arguments.append(f"{name}={os.fspath(value) if isinstance(value, os.PathLike) else value!r}")
     return f"{function}({', '.join(arguments)})"
+
+
+def with_file_names(call: str, file_names: Mapping[str, str]) -> str:
+    for path, name in file_names.items():
+        call = call.replace(repr(path), repr(name))
+    return call
 
 
 def _as_keyword(match: re.Match[str]) -> str:

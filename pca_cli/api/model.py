@@ -3,15 +3,17 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pca_cli import log
-from pca_cli.api.keywords import call_text, python_call, with_bundles
+from pca_cli.api.keywords import call_text, python_call, with_bundles, with_file_names
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
+from pca_cli.results.aliases import kept_names
 from pca_cli.results.analysis import Analysis
 from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings.checks import require
@@ -26,7 +28,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_ADDING_COLUMNS = ("meta", "names", "source")  # the reading options that leave the rows as they are
+_NAMING = ("names", "annotations")
+_ADDING_COLUMNS = ("meta", "source", *_NAMING)  # the reading options that leave the rows as they are
 
 
 class PcaModel:
@@ -45,7 +48,7 @@ class PcaModel:
     @property
     def columns(self) -> tuple[str, ...]:
         """The d columns that were analysed."""
-        return self.analysis.model.columns
+        return self.analysis.model.preparation.columns
 
     @property
     def k(self) -> int:
@@ -111,12 +114,12 @@ class PcaModel:
     def table(self, name: str = "variance", *data: Any, **options: Any) -> "pd.DataFrame":
         """What `pca components --show NAME --format csv` writes."""
         from pca_cli.api.frames import report_frame
-        from pca_cli.results.model_tables import reports_on
+        from pca_cli.results.tables.registry import reports_on
 
         with self._using("table", data, options, Listing.__struct_fields__[1:]) as analysis:
             listing = Listing.from_options({**options, "show": name})
             listing.tell_if_unused("a DataFrame")
-            (report,) = reports_on(analysis.with_aliases(), listing).values()
+            (report,) = reports_on(analysis, listing).values()
             return report_frame(report)
 
     def plot(self, *data: Any, **options: Any) -> "Figure":
@@ -125,7 +128,7 @@ class PcaModel:
         from pca_cli.results.plots.drawing import draw
 
         with self._using("plot", data, options, Picture.__struct_fields__) as analysis, house_style():
-            return draw(analysis.with_aliases(), Picture.from_options(options))
+            return draw(analysis, Picture.from_options(options))
 
     def report(self, *data: Any, **options: Any) -> str:
         """The page that `pca report` writes, as HTML."""
@@ -134,7 +137,7 @@ class PcaModel:
         earlier = {} if data else self._account
         with self._using("report", data, options, Page.__struct_fields__, earlier) as analysis:
             call = call_text(f"{self._call}.report", data, options)
-            return page(analysis.with_aliases(), Page.from_options(options), call)
+            return page(analysis, Page.from_options(options), partial(with_file_names, call))
 
     def compare_sklearn(self, *data: Any, **options: Any) -> "pd.DataFrame":
         """What `pca compare-sklearn` finds. Its column `agrees` has the verdicts."""
@@ -183,11 +186,13 @@ class PcaModel:
         with python_call(method, options, (*own_options, *READING_OPTIONS, "k", "missing"), said):
             reuse = Reuse.from_options(options, "a fitted model")
             analysis = self.analysis.adjusted(reuse.k, reuse.missing)
+            given = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
+            needs_the_file = "annotations" not in given and kept_names(analysis.model, given.get("names", "")) is None
             if data:
-                yield analysis.on_new_rows(data, reuse.reading)
-            else:
-                given = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
-                yield _with_more_columns(analysis, given) if given else analysis
+                analysis = analysis.on_new_rows(data, reuse.reading)
+            elif given.keys() - _NAMING or (given and needs_the_file and analysis.dataset):
+                analysis = _with_more_columns(analysis, given)
+            yield analysis.with_aliases(reuse.reading)
 
 
 def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -> Analysis:

@@ -1,13 +1,13 @@
 """The `pca` command, and its list of subcommands."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand, TyperGroup
 
 from pca_cli import __version__
 from pca_cli.cli import compare_sklearn, components, fit, plot, project, report
+from pca_cli.cli.help import Command, PlainGroup
 from pca_cli.cli.options import with_shared_options
 
 COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
@@ -18,21 +18,6 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "report": (report.report, "pca report wine.csv --scale -o report.html"),
     "compare-sklearn": (compare_sklearn.compare_sklearn, "pca compare-sklearn wine.csv --scale"),
 }
-
-
-class _PlainHelp(TyperCommand):
-    """A flag takes no value and DATA explains itself, so neither is shown with a Python type."""
-
-    def get_params(self, ctx: Any) -> Any:
-        parameters = super().get_params(ctx)
-        for parameter in parameters:
-            if parameter.param_type_name == "argument" or getattr(parameter, "is_flag", False):
-                vars(parameter)["display_type_rich"] = lambda ctx: None
-        return parameters
-
-
-class _PlainGroup(TyperGroup, _PlainHelp):
-    pass
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,7 +38,7 @@ def pca(
 
 
 app = typer.Typer(
-    cls=_PlainGroup,
+    cls=PlainGroup,
     callback=pca,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -61,4 +46,4 @@ app = typer.Typer(
     epilog="Example: pca plot wine.csv --scale --color cultivar -o wine.png",
 )
 for name, (command, example) in COMMANDS.items():
-    app.command(name, cls=_PlainHelp, epilog=f"Example: {example}")(with_shared_options(command))
+    app.command(name, cls=Command, epilog=f"Example: {example}")(with_shared_options(command))

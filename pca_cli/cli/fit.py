@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 def fit(
     shared: Shared,
-    updatable: Annotated[bool, Option("--updatable", help="Keep in the model what --update needs.")] = False,
+    updatable: Annotated[
+        bool, Option("--updatable", help="Save the covariance too, so that --update can add rows.")
+    ] = False,
     update: Annotated[str | None, Option(metavar="MODEL", help="Add DATA to the rows of an updatable model.")] = None,
 ) -> None:
     """Find the principal components, and write them as a JSON model."""
@@ -40,11 +42,11 @@ def _updated(shared: Shared, path: str) -> "Analysis":
     paths = shared.data or []
     require(paths, "DATA is missing. Name the files to add.")
     # The new model may take the place of the old one, which is read whole before anything is written.
-    set_up(shared, [*paths, path if path == "-" else None, reading.meta])
+    set_up(shared, [*shared.inputs, path if path == "-" else None])
 
     from pca_cli.files.model_json import load_model
     from pca_cli.passes.updating import update_model
     from pca_cli.results.analysis import Analysis
 
     updated = update_model(load_model(path).analysis.model, paths, reading)
-    return Analysis(updated.model, updated)
+    return Analysis(updated.model, updated).with_aliases(reading)

@@ -11,10 +11,10 @@ from pca_cli.cli.options import (
     ColorOption,
     Count,
     LabelOption,
-    MetaOption,
-    NamesOption,
+    OrderOption,
     Shared,
     Text,
+    Texts,
 )
 from pca_cli.cli.start import start
 from pca_cli.settings.checks import require, require_one_place
@@ -27,56 +27,75 @@ FORMATS = ("png", "svg", "pdf")
 
 def plot(
     shared: Shared,
-    kind: Annotated[PlotKind, Option("--kind", metavar="KIND", help="One of the plots above.")] = "scores",
+    kind: Annotated[
+        PlotKind, Option("--kind", metavar="KIND", help="scores, biplot, scree, variables, matrix, ... See above.")
+    ] = "scores",
     pcs: Annotated[
-        Text, Option(metavar="1,2", help="The components to show. Three or more scores give a grid.")
+        Text, Option(metavar="1,2", help="The components to show. Three or more give a grid of score plots.")
     ] = None,
     color: ColorOption = None,
-    shape: Annotated[Text, Option(metavar="COL", help="Give the rows shapes by this column.")] = None,
+    shape: Annotated[Text, Option(metavar="COL", help="Give the points shapes by this column.")] = None,
+    order: OrderOption = None,
     label: LabelOption = None,
-    x: Annotated[Text, Option("--x", metavar="COL", help="Draw along this column, in place of the row order.")] = None,
-    row: Annotated[
-        Text, Option(metavar="LABEL", help="The row whose causes to draw, or a range as FIRST..LAST.")
+    x: Annotated[
+        Text,
+        Option("--x", metavar="COL", help="Draw the scores along this column of times, or as a box for each group."),
     ] = None,
-    n: Annotated[Count, Option("-n", metavar="N", help="How many columns get a bar or an arrow.")] = None,
-    names: NamesOption = None,
+    arrows: Annotated[
+        Texts, Option(metavar="COLS", help="Add arrows for these supplementary columns, which are not analysed.")
+    ] = None,
+    row: Annotated[
+        Text, Option(metavar="LABEL", help="The row for --kind causes, or a range of rows as FIRST..LAST.")
+    ] = None,
+    n: Annotated[Count, Option("-n", metavar="N", help="How many variables to draw.")] = None,
     ellipse: Annotated[bool, Option("--ellipse", help="Draw each group's 95% data ellipse.")] = False,
     alpha: AlphaOption = None,
-    meta: MetaOption = None,
     title: Annotated[Text, Option(metavar="TEXT", help="A title above the plot.")] = None,
-    size: Annotated[Text, Option(metavar="WxH", help="In inches, such as 7x5.")] = None,
-    dpi: Annotated[int, Option(metavar="N", help="Pixels to the inch.")] = 300,
+    size: Annotated[Text, Option(metavar="WxH", help="The size in inches, such as 7x5.")] = None,
+    dpi: Annotated[int, Option(metavar="N", help="The resolution, in dots per inch.")] = 300,
 ) -> None:
-    """Draw a figure: PNG, or SVG or PDF by the suffix of -o.
+    """Draw a figure as PNG, or as SVG or PDF by the suffix of -o.
 
     \b
-    --kind scores       the rows on two components
-    --kind biplot       scores, with arrows for the strongest columns
-    --kind scree        each component's share, and the rules for k
+    --kind scores       the score plot: the rows on two components
+    --kind biplot       the scores, with arrows for the loadings
+    --kind 3d           the scores on three components
+    --kind scree        the eigenvalues, with the rules for how many to keep
     --kind variables    the correlation circle
-    --kind weights      bars, or lines over wavelengths or years
-    --kind axes         two demeaned columns, with the components through them
-    --kind convergence  the plain ascent beside the accelerated one
+    --kind weights      the eigenvectors, as bars or as curves
+    --kind matrix       a heat map of the correlation matrix
+    --kind axes         two centred variables, with the components through them
+    --kind convergence  the plain gradient ascent beside the accelerated one
     --kind outliers     Hotelling's T² against the residual Q
-    --kind control      T² and Q in row order, or along --x
-    --kind causes       the columns behind T² and Q of one --row
+    --kind control      a control chart of T² and Q, in row order or along --x
+    --kind causes       the contribution plot of T² and Q, for a --row
     """
-    rows = {"color": color, "shape": shape, "label": label, "x": x, "row": row, "ellipse": ellipse, "alpha": alpha}
-    picture = Picture.from_options({"kind": kind, "pcs": pcs, "n": n, "title": title, "size": size, "dpi": dpi, **rows})
+    of_rows = {"color": color, "shape": shape, "order": order, "label": label, "x": x, "row": row, "ellipse": ellipse}
+    others = {
+        "kind": kind,
+        "pcs": pcs,
+        "arrows": arrows,
+        "n": n,
+        "alpha": alpha,
+        "title": title,
+        "size": size,
+        "dpi": dpi,
+    }
+    picture = Picture.from_options(of_rows | others)
     form = _format(shared.output)
-    require(picture.shows_rows or not meta, f"--kind {kind} has no rows for --meta.")
     if kind == "convergence":
         require(not shared.model, "--kind convergence climbs afresh, so it needs DATA in place of -m.")
         require(not shared.rotate, "--kind convergence ends before the rotation. Leave out --rotate.")
-    require(picture.names_columns or not names, f"--kind {kind} names no variables for --names.")
+    require(picture.names_columns or not shared.names, f"--kind {kind} names no variables for --names.")
     if not (picture.judges_rows or (shared.model and len(picture.pcs) != 1)):
         require(alpha is None, "On scores, --alpha sets the ellipse of a saved model. Add -m, or leave it out.")
-    if picture.shows_rows:
+    if picture.reads_rows:
         require_one_place(shared.scheduler, f"--kind {kind}")
     if max(picture.pcs, default=0) > DEFAULT_K and not (shared.k or shared.variance or shared.model):
         shared = replace(shared, k=str(max(picture.pcs)))
     needs_k = f"--kind {kind}" if picture.judges_rows else None
-    analysis = start(shared, needs_rows=picture.shows_rows, needs_k=needs_k, meta=meta, names=names)
+    needs_rows = picture.reads_rows or (kind == "matrix" and bool(shared.model))
+    analysis = start(shared, needs_rows=needs_rows, needs_k=needs_k)
 
     from pca_cli.results.plots.drawing import rendered
     from pca_cli.streams.output import writing

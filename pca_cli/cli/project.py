@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from pca_cli.cli.options import AlphaOption, Count, MetaOption, Shared, Texts, VerbatimOption
+from pca_cli.cli.options import AlphaOption, Count, Shared, Text, Texts, VerbatimOption
 from pca_cli.cli.start import start
 from pca_cli.running import progress
 from pca_cli.settings.checks import require
@@ -15,32 +15,45 @@ from pca_cli.streams.suffixes import format_of
 
 def project(
     shared: Shared,
-    keep: Annotated[Texts, Option(metavar="SEL", help="The carried columns to write, or none (default: all).")] = None,
-    whiten: Annotated[bool, Option("--whiten", help="Give the scores variance 1.")] = False,
+    keep: Annotated[
+        Texts, Option(metavar="COLS", help="Write only these of the columns that were not analysed, or none.")
+    ] = None,
+    append: Annotated[bool, Option("--append", help="Write every column of DATA, and then the scores.")] = False,
+    whiten: Annotated[bool, Option("--whiten", help="Standardise the scores to variance 1.")] = False,
     reconstruct: Annotated[
-        bool, Option("--reconstruct", help="In place of scores, write the data as k components give it back.")
+        bool, Option("--reconstruct", help="In place of scores, write the data as the components reconstruct it.")
     ] = False,
     diagnostics: Annotated[
-        bool, Option("--diagnostics", help="Add Hotelling's T2, the residual Q, and whether either is over its limit.")
+        bool, Option("--diagnostics", help="Add Hotelling's T2, the residual Q and an outlier flag.")
     ] = False,
     alpha: AlphaOption = None,
     max_outliers: Annotated[
         float | None,
-        Option(metavar="SHARE", help="Write the diagnostics, then exit 4 if more than this share is flagged."),
+        Option(metavar="SHARE", help="Write the diagnostics, then exit with 4 if more than this share is flagged."),
     ] = None,
-    explain: Annotated[Count, Option(metavar="N", help="Add the N columns that most caused each alarm.")] = None,
+    explain: Annotated[
+        Count, Option(metavar="N", help="Add the N variables that contribute most to each outlier.")
+    ] = None,
     summary: Annotated[
-        str | None, Option(metavar="FILE", help="Write each file's counts and main causes as JSON, even on exit 4.")
+        Text, Option(metavar="FILE", help="Write each file's counts of outliers and their main causes as JSON.")
     ] = None,
-    source: Annotated[bool, Option("--source", help="Add a first column that names each row's file.")] = False,
     verbatim: VerbatimOption = False,
-    meta: MetaOption = None,
 ) -> None:
     """Write each row's scores, after the columns that were not analysed.
 
     The output is CSV; or TSV, xlsx or Parquet by the suffix of -o.
     """
-    projection = Projection(tuple(keep or ()), whiten, reconstruct, diagnostics, alpha, max_outliers, explain, summary)
+    projection = Projection(
+        keep=tuple(keep or ()),
+        append=append,
+        whiten=whiten,
+        reconstruct=reconstruct,
+        diagnostics=diagnostics,
+        alpha=alpha,
+        max_outliers=max_outliers,
+        explain=explain,
+        summary=summary,
+    )
     folder = shared.output if shared.scheduler and shared.output != "-" else None
     require(folder or not shared.scheduler, "With --scheduler, the workers write parts. Name their folder with -o.")
     form = format_of(shared.output, "project", "csv", "tsv", "xlsx", "parquet") or "csv"
@@ -54,11 +67,11 @@ def project(
     writer = writer_for(form, verbatim)
     if summary:
         format_of(summary, "--summary", "json")
-        check_output(summary, [*(shared.data or ()), shared.model, meta])
+        check_output(summary, shared.inputs)
         is_same = os.path.realpath(summary) == os.path.realpath(shared.output or "-")
         require(not is_same, "--summary and the scores would go to the same place. Name two files.")
-    analysis = start(shared, needs_rows=True, needs_k=projection.depends_on_k, meta=meta, source=source)
-    projector = Projector.of(analysis, projection, keeps_types=form == "parquet")
+    analysis = start(shared, needs_rows=True, needs_k=projection.depends_on_k)
+    projector = Projector.of(analysis, projection, form)
     if folder:
         facts, verdicts = write_parts(analysis, projector, writer, folder, form)
     else:

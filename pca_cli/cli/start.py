@@ -21,19 +21,19 @@ def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, **own
     """Fit the data, or load the model. `needs_k` names a feature that depends on k."""
     options = options_of(shared) | own_options
     paths = shared.data or []
-    needs_rows = needs_rows or bool(shared.model and options.get("names"))
+    require(not (needs_rows and shared.matrix), "This needs the rows, and with --matrix there are none.")
     if needs_rows or not shared.model:
         require(paths, "DATA is missing. Name a data file, or give - for standard input.")
     if shared.model:
-        return _loaded(shared, shared.model, options, needs_rows).with_aliases()
+        return _loaded(shared, shared.model, options, needs_rows)
     plan = FitPlan.from_options(options)
     if needs_k:
         plan.fitting.require_k(needs_k)
-    set_up(shared, [*paths, plan.reading.meta])
+    set_up(shared, shared.inputs)
 
     from pca_cli.results.analysis import Analysis
 
-    return Analysis.fitted(paths, plan, keep=needs_rows).with_aliases()
+    return Analysis.fitted(paths, plan, keep=needs_rows)
 
 
 def options_of(shared: Shared) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def options_of(shared: Shared) -> dict[str, Any]:
 
 
 def table_format(chosen: Format | None, output: str | None, command: str) -> str:
-    by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown")
+    by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown", "html")
     if by_suffix in ("xlsx", "parquet"):
         require(not chosen, f"--format {chosen} cannot go into a .{by_suffix} file.")
     if chosen == "csv" and by_suffix == "tsv":
@@ -62,19 +62,29 @@ def set_up(shared: Shared, inputs: Sequence[str | None]) -> None:
 def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "Analysis":
     reuse = Reuse.from_options(options, "-m")
     paths = shared.data or []
-    set_up(shared, [*paths, path, reuse.reading.meta])
+    reading = reuse.reading
+    set_up(shared, shared.inputs)
 
     from pca_cli.files.model_json import load_model
     from pca_cli.passes.account import tell_saved_model
+    from pca_cli.results.aliases import kept_names
     from pca_cli.streams.sources import display_name
 
     analysis = load_model(path).analysis.adjusted(reuse.k, reuse.missing)
     tell_saved_model(analysis.model, display_name(path))
-    if needs_rows:
-        return analysis.on_new_rows(paths, reuse.reading)
-    if paths:
-        log.warning("DATA is not read: this needs only the model.")
-    return analysis
+    lacks_names = reading.names and not reading.annotations and kept_names(analysis.model, reading.names) is None
+    require(
+        paths or not lacks_names, f"The model keeps no names for --names {reading.names}. Give DATA or --annotations."
+    )
+    if needs_rows or lacks_names:
+        analysis = analysis.on_new_rows(paths, reading)
+    else:
+        of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta, "--source": reading.source}
+        unused = ", ".join(option for option, value in of_rows.items() if value)
+        require(not unused, f"{unused} would change nothing, since this needs only the model. Fit again to use it.")
+        if paths:
+            log.warning("DATA is not read: this needs only the model.")
+    return analysis.with_aliases(reading)
 
 
 def _k(text: str | None) -> int | str | None:

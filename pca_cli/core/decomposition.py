@@ -7,6 +7,7 @@ import numpy as np
 from pca_cli.core.arrays import EPSILON, Mask, Matrix, Vector
 from pca_cli.core.rotation import Rotation
 from pca_cli.core.view import View
+from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value, cached, replace
 
@@ -25,6 +26,7 @@ class Decomposition(Value):
     explained_variance: Vector  # k
     residual_variance: float  # the trace of the covariance that the components leave
     rotation: Rotation | None = None
+    lost_rows: int = 0  # the degrees of freedom that removed effects took, which `effective_rows` is already without
 
     @property
     def k(self) -> int:
@@ -52,7 +54,14 @@ class Decomposition(Value):
 
     @property
     def most_components(self) -> int:
-        return min(self.n_samples - 1, self.varying_columns)
+        return min(self.n_samples - 1 - self.lost_rows, self.varying_columns)
+
+    @property
+    def new_row_inflation(self) -> float:
+        """Removed effects were fitted to these rows. They leave a new row more variance, and their own errors too."""
+        left = self.effective_rows
+        n = left + self.lost_rows
+        return (1 + (1 + self.lost_rows) / n) / (1 + 1 / left) * (n - 1) / (left - 1)
 
     @property
     def communalities(self) -> Vector:
@@ -86,6 +95,17 @@ class Decomposition(Value):
     def rotated(self, name: RotationName) -> "Decomposition":
         loadings = self.weights * np.sqrt(self.explained_variance)
         return replace(self, rotation=Rotation.of(name, loadings))
+
+    def flipped(self, numbers: Sequence[int]) -> "Decomposition":
+        """With these components turned round. They count from 1, and are the rotated ones if there are any."""
+        if not numbers:
+            return self
+        if max(numbers) > self.k:
+            raise PcaError(f"--flip names component {max(numbers)}, but the fit has {self.k}. Raise -k, or change it.")
+        signs = np.where(np.isin(np.arange(1, self.k + 1), numbers), -1, 1)
+        if self.rotation:
+            return replace(self, rotation=replace(self.rotation, matrix=self.rotation.matrix * signs))
+        return replace(self, components=self.components * signs[:, None] + 0.0)
 
     def rows_for(self, scores: Matrix) -> Matrix:
         """The prepared rows that these scores stand for."""

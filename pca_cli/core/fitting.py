@@ -25,7 +25,9 @@ def fit_model(
     _check_spread(covariance, preparation.columns)
     top = most_variable(covariance.variances, fitting.top)
     preparation = preparation.with_top(top)
-    covariance = covariance.of_columns(top)
+    covariance = covariance.of_columns(top).counting(
+        max(covariance.count - preparation.lost_rows, min(covariance.count, 2))
+    )
     mean = covariance.mean
     scale = _scale(covariance, preparation) if fitting.scale else None
     if scale is not None:
@@ -50,12 +52,15 @@ def fit_model(
         components=components,
         explained_variance=variances,
         residual_variance=_residual_variance(covariance, components, variances),
+        lost_rows=preparation.lost_rows,
     )
     if fitting.rotate:
         decomposition = decomposition.rotated(fitting.rotate)
+    decomposition = decomposition.flipped(fitting.flip)
     iterations = tuple(component.steps for component in kept)
     residuals = tuple(component.residual for component in kept)
-    return Model(preparation, decomposition, Provenance(target, solver, iterations, residuals)), covariance
+    provenance = Provenance(target, solver, iterations, residuals, flipped=fitting.flip)
+    return Model(preparation, decomposition, provenance), covariance
 
 
 def _scale(covariance: Covariance, preparation: Preparation) -> Vector:

@@ -5,6 +5,7 @@ import numpy as np
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.gaps.filling import require_spare_components
+from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.steps.preparation import Preparation
@@ -13,6 +14,7 @@ from pca_cli.core.summary.summary import Summary
 from pca_cli.core.view import View
 from pca_cli.settings.fitting import DEFAULT_K, MissingPolicy, Solver
 from pca_cli.settings.reading import Conventions
+from pca_cli.settings.shaping import Shaping
 from pca_cli.values import Value, replace
 
 
@@ -27,6 +29,9 @@ class Provenance(Value):
     outsiders: int | None = None  # how many rows a robust fit left out
     summary: Summary | None = None  # of the rows, if the model can be updated
     digests: tuple[str, ...] = ()  # and then of each file and each batch of them
+    shaping: Shaping = Shaping()
+    flipped: tuple[int, ...] = ()  # the components that were turned round, from 1
+    names: dict[str, tuple[str, ...]] = {}  # for the columns, by what --names was given
 
 
 class Model(Value):
@@ -35,6 +40,7 @@ class Model(Value):
     provenance: Provenance
     monitoring: Monitoring | None = None  # until it is calibrated
     aliases: tuple[str, ...] = ()  # for showing the columns by other names
+    groups: ScoreGroups = ScoreGroups()
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -71,11 +77,23 @@ class Model(Value):
     def first(self, k: int) -> "Model":
         """The model with at most k components."""
         earlier = self.provenance
+        flipped = tuple(number for number in earlier.flipped if number <= k)
         provenance = replace(
-            earlier, target=Target(k), iterations=earlier.iterations[:k], residuals=earlier.residuals[:k]
+            earlier,
+            target=Target(k),
+            iterations=earlier.iterations[:k],
+            residuals=earlier.residuals[:k],
+            flipped=flipped,
         )
+        if k >= self.k:
+            return replace(self, provenance=provenance)
+        fit = self.decomposition.first(k)
+        groups = ScoreGroups(cuts=self.groups.cuts)  # the clusters rest on all the components
+        if fit.rotation:  # these are rotated anew
+            fit = fit.flipped(flipped)
+            groups = ScoreGroups()
         monitoring = self.monitoring and self.monitoring.first(k, self.decomposition.explained_variance)
-        return replace(self, decomposition=self.decomposition.first(k), provenance=provenance, monitoring=monitoring)
+        return replace(self, decomposition=fit, provenance=provenance, monitoring=monitoring, groups=groups)
 
     def with_policy(self, missing: MissingPolicy) -> "Model":
         require_policy(self.preparation.steps, missing)

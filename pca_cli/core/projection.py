@@ -1,6 +1,8 @@
 """The one place where components meet rows."""
 
-from pca_cli.core.arrays import Matrix
+import numpy as np
+
+from pca_cli.core.arrays import Mask, Matrix
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.gaps.filling import fill_from_components, fill_with, noise_variance
 from pca_cli.core.monitoring.distances import Distances
@@ -14,17 +16,24 @@ class Projected(Value):
     fit: Decomposition
     with_gaps: Matrix  # centred and scaled
     missing: MissingPolicy
+    is_void: Mask | None = None  # the rows that have no values by nature, so that none are filled in
 
     @classmethod
-    def of(cls, fit: Decomposition, prepared: Matrix, missing: MissingPolicy = "error") -> "Projected":
+    def of(
+        cls, fit: Decomposition, prepared: Matrix, missing: MissingPolicy = "error", is_void: Mask | None = None
+    ) -> "Projected":
         centred = prepared - fit.mean
         if fit.scale is not None:
             centred /= fit.scale
-        return cls(fit, centred, missing)
+        return cls(fit, centred, missing, is_void)
 
     @cached
     def centred(self) -> Matrix:
         """As the ascent saw the fitted rows. A row with a gap stays NaN unless the policy fills it."""
+        filled = self._filled()
+        return filled if self.is_void is None else np.where(self.is_void[:, None], np.nan, filled)
+
+    def _filled(self) -> Matrix:
         fit = self.fit
         if self.missing == "mean":
             return fill_with(self.with_gaps, 0.0)

@@ -54,8 +54,16 @@ class View(Value):
     @property
     def correlations(self) -> Matrix:
         """Of each column with each component's scores; 0 for a constant column."""
-        deviations = np.sqrt(np.where(self.column_variance > 0, self.column_variance, 1))
-        return np.clip(self.structure / deviations[:, None], -1, 1)
+        return np.clip(self.structure / self.column_deviations[:, None], -1, 1)
+
+    @property
+    def column_deviations(self) -> Vector:
+        """A constant column has 1."""
+        return np.sqrt(np.where(self.column_variance > 0, self.column_variance, 1))
+
+    @property
+    def cos2(self) -> Matrix:
+        return self.correlations**2
 
     @property
     def contributions(self) -> Matrix:

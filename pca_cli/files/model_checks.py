@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Monitoring
+from pca_cli.core.steps.differences import Difference
 from pca_cli.core.steps.registry import require_policy
 from pca_cli.core.summary.summary import Summary
 
@@ -29,6 +31,11 @@ def check_model(model: Model) -> None:
     _check_shapes(fit, d)
     _check_shape("solver", [fit.k], provenance.iterations, provenance.residuals)
     _check_numbers(fit)
+    _check_groups(model.groups, fit.k)
+    check(fit.lost_rows == preparation.lost_rows, "lost_rows", "disagrees with the steps")
+    check(sum(isinstance(step, Difference) for step in preparation.steps) <= 1, "steps", "take differences twice")
+    check(all(len(names) == d for names in provenance.names.values()), "names", "should have one for each column")
+    check(all(1 <= number <= fit.k for number in provenance.flipped), "flipped", "should name components")
     if fit.rotation:
         _check_shape("rotation", [fit.k, fit.k], fit.rotation.matrix)
         is_bounded = np.abs(fit.rotation.matrix).max() < 1e12
@@ -71,6 +78,14 @@ def _check_numbers(fit: Decomposition) -> None:
     check(0 <= fit.residual_variance <= total, "residual_variance", "should be from 0 to the total")
     are_orthonormal = np.abs(weights).max() <= SLACK and np.allclose(weights @ weights.T, np.eye(fit.k), 0, 1e-6)
     check(are_orthonormal, "components", "should be unit vectors at right angles")
+
+
+def _check_groups(groups: ScoreGroups, k: int) -> None:
+    if groups.centres is not None:
+        _check_shape("groups", [max(len(groups.centres), 2), k], groups.centres)
+        check(np.abs(groups.centres).max() < 1e150, "groups", "has centres that are out of range")
+    if groups.cuts is not None:
+        check(groups.cuts.ndim == 1 and (np.diff(groups.cuts) >= 0).all(), "groups", "should have cuts that rise")
 
 
 def _check_monitoring(monitoring: Monitoring, fit: Decomposition) -> None:

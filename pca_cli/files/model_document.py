@@ -9,6 +9,7 @@ from msgspec import ValidationError, convert
 
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model, Provenance
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.monitoring.character import Character
@@ -22,6 +23,7 @@ from pca_cli.core.summary.summary import Summary
 from pca_cli.files.model_checks import check, check_model
 from pca_cli.settings.fitting import Solver
 from pca_cli.settings.reading import Conventions
+from pca_cli.settings.shaping import Shaping
 from pca_cli.values import Value, asdict, narrowed
 
 FORMAT = "pca-cli/model"
@@ -52,6 +54,7 @@ class _StoredModel(Value):
     columns: tuple[str, ...]
     n_samples: int
     effective_rows: float
+    lost_rows: int
     mean: Vector
     scale: Vector | None
     column_variance: Vector
@@ -61,11 +64,15 @@ class _StoredModel(Value):
     total_variance: float
     residual_variance: float
     rotation: Rotation | None
+    flipped: tuple[int, ...]
+    groups: ScoreGroups
     residual_norm: float | None
     calibration: Calibration | None
     character: Character
     preparation: _StoredPreparation
+    shaping: Shaping
     conventions: Conventions
+    names: dict[str, tuple[str, ...]]
     target: Target
     outsiders: int | None
     summary: Summary | None
@@ -85,6 +92,7 @@ def document_of(model: Model) -> Document:
         "explained_variance_ratio": fit.shares,
         "total_variance": fit.total_variance,
         "preparation": model.preparation,
+        "groups": model.groups,
         "solver": asdict(provenance.solver) | {"iterations": provenance.iterations, "residuals": provenance.residuals},
     }
     return {key: parts[key] for key in _StoredModel.__struct_fields__}
@@ -106,6 +114,7 @@ def model_of(document: Document) -> Model:
         decomposition=narrowed(stored, Decomposition),
         provenance=provenance,
         monitoring=narrowed(stored, Monitoring),
+        groups=stored.groups,
     )
     check(model.columns == stored.columns, "inputs", "should lead to the columns")
     check_model(model)

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.monitoring.character import Character
 from pca_cli.files.model_checks import check
 from pca_cli.files.model_document import Document
+from pca_cli.settings.shaping import Shaping
 from pca_cli.values import asdict
 
 
@@ -43,6 +45,11 @@ def _from_format_2(document: Document) -> Document:
         "target": _section(document, "target", dict) | {"found_share": None},
         "character": asdict(Character()),
         "digests": [],
+        "lost_rows": 0,
+        "flipped": [],
+        "groups": asdict(ScoreGroups()),
+        "shaping": asdict(Shaping()),
+        "names": {},
     }
 
 

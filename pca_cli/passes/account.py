@@ -171,7 +171,8 @@ def _tell_shortfall(model: Model) -> None:
 
 
 def _tell_reading(table: Table, facts: Facts) -> None:
-    log.info(f"Read {table.name}: {counted(facts.rows, 'row')}, {table.outline.description}.")
+    if not table.outline.is_grouped:
+        log.info(f"Read {table.name}:  {counted(facts.rows, 'row')}, {table.outline.description}.")
 
 
 def _tell_gaps(preparation: Preparation, facts: Facts, remedy: str) -> None:

@@ -1,6 +1,7 @@
 """Data and settings in, a model out."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,16 @@ from pca_cli.core.monitoring.calibration import Calibrator
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.registry import steps_of
 from pca_cli.passes import account
+from pca_cli.passes.covariates import steps_on_covariates
+from pca_cli.passes.dataset import Dataset, grouping_columns
 from pca_cli.passes.digests import Digests
 from pca_cli.passes.held_rows import Outsiders, Sampled, summary_of
 from pca_cli.passes.roles import ColumnRoles
+from pca_cli.passes.settling import Settling
 from pca_cli.passes.summarising import summarise
 from pca_cli.running.threads import Threads
-from pca_cli.settings.checks import require_one_place
 from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.settings.options import FitPlan
-from pca_cli.tables.doubts.doubt import stop_for
-from pca_cli.tables.doubts.repeats import repeated_file_doubts
 from pca_cli.tables.names import Names
 from pca_cli.values import Value, replace
 
@@ -39,17 +40,29 @@ class Fit(Value):
 def fit_data(data: Sequence[Any], plan: FitPlan, keep: bool = False) -> tuple[Fit, ColumnRoles]:
     """Set `keep` if the table is to be read again."""
     fitting = plan.fitting
-    if fitting.holds_rows:
-        require_one_place(plan.reading.scheduler, "--robust" if fitting.robust else "--missing iterative")
     steps_of(fitting)  # a fault in them needs no data to show
     columns = ColumnRoles.opened(data, plan.reading, fitting)
-    stop_for(repeated_file_doubts(columns.dataset.files), plan.reading.accept)
-    return fit_columns(columns, fitting, plan.solver, keep)
+    shaping = fitting.shaping(plan.reading.set)
+    if fitting.by:
+        by, pivot = grouping_columns(columns.dataset.table.schema, shaping)
+        shaping = replace(shaping, by=tuple(by), pivot="=".join(pivot) or None)  # a place or a glob may not last
+        columns = ColumnRoles.of_groups(Settling.run(columns, "error", partial(_grouped, fitting)), fitting)
+    fit, columns = fit_columns(columns, fitting, plan.solver, keep)
+    return fit.recording(shaping=shaping), columns
+
+
+def _grouped(fitting: Fitting, settling: Settling) -> Dataset:
+    from pca_cli.passes.grouped import grouped
+
+    columns = settling.columns
+    settling.columns.require_two()
+    keep = columns.may_change and columns.dataset.table.outline.size is None
+    return grouped(columns.dataset, fitting.shaping(), columns.analysed, fitting.missing, settling.read, keep=keep)
 
 
 def fit_columns(guessed: ColumnRoles, fitting: Fitting, solver: Solver, keep: bool = False) -> tuple[Fit, ColumnRoles]:
     threads = guessed.dataset.threads
-    read, gathered = summarise(guessed, fitting, steps_of(fitting), keep)
+    read, gathered = summarise(guessed, fitting, [*steps_of(fitting), *steps_on_covariates(guessed)], keep)
     account.tell_table(read.columns, read.preparation, read.facts)
     sampled = summary_of(gathered, read.facts.notes, fitting, solver, threads)
     del gathered

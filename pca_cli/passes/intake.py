@@ -105,12 +105,19 @@ def read_rows(
     dataset: Dataset, intake: Intake, work: Callable[[Block], Result], gather: Gather[Result, Total], keep: bool = False
 ) -> Outcome[Total]:
     """As `scan`, with the intake before the work. Set `keep` if the table is to be read again."""
-    table = Prepared(Checked(dataset.table, intake.cell_rules), intake)
-    return scan(table, intake.request, work, gather, dataset.new_pass(keep))
+    table: Table = Checked(dataset.table, intake.cell_rules)
+    difference = intake.preparation.difference
+    if difference:
+        from pca_cli.tables.reshaping.differencing import Differenced
+
+        table = Differenced(table, difference.column, intake.preparation.apply_before_difference)
+    return scan(Prepared(table, intake), intake.request, work, gather, dataset.new_pass(keep))
 
 
 def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
     """Those that take part in a fit."""
+    if block.is_void is not None:
+        block = block.take(~block.is_void)
     if block.row_weights is not None:
         block = block.take(block.row_weights > 0)
     return block.take(is_complete(block.values)) if policy == "drop" else block
@@ -134,7 +141,10 @@ def _losses(intake: Intake, block: Block) -> Losses:
             unseen.update(
                 f"{category.column}={level}" for level in category.unseen_levels(block.text[category.column])[:10]
             )
-    dropped = int((~is_complete(block.values)).sum()) if preparation.missing == "drop" else 0
+    dropped = 0
+    if preparation.missing == "drop":
+        void = 0 if block.is_void is None else block.is_void.sum()
+        dropped = int((~is_complete(block.values)).sum() - void)
     return Losses(dropped, np.isnan(indicators[:, last_indicators]).sum(axis=0), unseen)
 
 

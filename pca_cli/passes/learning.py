@@ -6,33 +6,37 @@ from typing import Any
 
 from pca_cli.core.steps.categories import learn_categories
 from pca_cli.core.steps.step import Rows, Step, Survey
-from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.intake import Intake, fitted_rows, read_rows
+from pca_cli.passes.settling import Settling
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.scan import add_up
 from pca_cli.values import replace
 
 
-def with_steps_learned(dataset: Dataset, intake: Intake, steps: Sequence[Step], categorical: Sequence[str]) -> Intake:
+def with_steps_learned(settling: Settling, intake: Intake, steps: Sequence[Step]) -> Intake:
     """The intake has no steps or categories yet. Each step learns from the rows as the earlier ones leave them."""
     preparation = intake.preparation
-    if categorical:
-        survey = _survey(dataset, replace(intake, text=categorical))
-        categories = learn_categories(categorical, survey, dataset.reading.na, preparation.missing == "drop")
+    columns = settling.columns
+    steps = [step.for_columns(preparation.inputs) for step in steps]
+    # Every pass asks for the same text, so that the later ones can be served from the first one's blocks.
+    intake = replace(intake, text=[*columns.categorical, *(name for step in steps for name in step.needs)])
+    if columns.categorical:
+        markers = columns.dataset.reading.na
+        survey = _survey(settling, intake)
+        categories = learn_categories(columns.categorical, survey, markers, preparation.missing == "drop")
         preparation = replace(preparation, categories=categories)
     for step in steps:
-        learned = step.for_columns(preparation.inputs).learn(
-            _survey(dataset, replace(intake, preparation=preparation, text=step.needs))
-        )
+        learned = step.learn(_survey(settling, replace(intake, preparation=preparation)), preparation.missing)
         preparation = replace(preparation, steps=(*preparation.steps, learned))
-    return replace(intake, preparation=preparation)
+    return replace(intake, preparation=preparation, text=())
 
 
-def _survey(dataset: Dataset, intake: Intake) -> Survey:
+def _survey(settling: Settling, intake: Intake) -> Survey:
     def survey(measure: Callable[[Rows], Any]) -> Any:
         work = partial(_measure_block, measure, intake.preparation.missing, intake.preparation.inputs)
-        return read_rows(dataset, intake, work, add_up, keep=True).total
+        read = partial(read_rows, settling.columns.dataset, work=work, gather=add_up, keep=True)
+        return settling.read(intake, read).total
 
     return survey
 

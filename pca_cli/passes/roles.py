@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import compress, filterfalse
+from itertools import chain, compress, filterfalse
 from typing import Any
 
 import numpy as np
 
 from pca_cli.core.steps.wavelengths import positions_of
 from pca_cli.errors import PcaError
-from pca_cli.passes.dataset import Dataset, shaped
+from pca_cli.passes.dataset import Dataset, computed, grouping_columns, shaped
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import Fitting
 from pca_cli.settings.reading import Reading
+from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.doubts.long_form import refuse_long_form
+from pca_cli.tables.doubts.repeats import repeated_file_doubts
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.names import Names
 from pca_cli.tables.opening import open_table
@@ -30,22 +32,47 @@ MOST_BESIDE_SPECTRUM = 0.25  # of the columns
 _PROVISIONAL = (Role.EMPTY, Role.TEXT, Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.STRAY)
 
 
+_ROLE_BY_OPTION = {
+    "--categorical": Role.CATEGORY,
+    "--row-weights": Role.WEIGHTS,
+    "--diff": Role.TIME,
+    "--remove": Role.REMOVED,
+    "--protect": Role.PROTECTED,
+}
+
+
 class ColumnRoles(Value):
     dataset: Dataset
     choice: Choice
     clues: Clues
+    is_for_groups: bool = False  # then its columns are those to aggregate or pivot, and one will do
+    is_long_form: bool = False
 
     @classmethod
     def opened(cls, data: Sequence[Any], reading: Reading, fitting: Fitting) -> "ColumnRoles":
-        files = open_table(data, reading, Expected(exclude=fitting.exclude, allows_others=bool(fitting.columns)))
+        allows_others = bool(fitting.columns or fitting.pivot)
+        files = open_table(data, reading, Expected(exclude=fitting.exclude, allows_others=allows_others))
+        stop_for(repeated_file_doubts(files), reading.accept)
         clues = Clues.from_head(files)
         carried = list(assign_roles(files.schema, clues, _choice_among_own_columns(files.schema, fitting)))
-        table = shaped(files, carried, reading, is_new=False)
-        columns = cls(Dataset(table, files, reading, data), _choice(table.schema, fitting), clues)
+        table = computed(shaped(files, carried, reading, is_new=False), reading.set, reading.where)
+        dataset = Dataset(table, files, reading, data)
+        if fitting.by:
+            choice = _choice_before_grouping(table.schema, fitting)
+            return cls(dataset, choice, clues, is_for_groups=True, is_long_form=bool(fitting.pivot))
+        columns = cls(dataset, _choice(table.schema, fitting), clues)
         if not fitting.columns and not fitting.categorical:
             refuse_long_form(columns.head_evidence)
         if not columns.may_change and not table.outline.is_all_in_head:
             columns.require_two()
+        return columns
+
+    @classmethod
+    def of_groups(cls, dataset: Dataset, fitting: Fitting) -> "ColumnRoles":
+        """--columns and --exclude choose among a pivot's columns. Otherwise they have chosen already."""
+        choosing = fitting if fitting.pivot else replace(fitting, columns=(), exclude=())
+        columns = cls(dataset, _choice(dataset.table.schema, choosing), Clues())
+        columns.require_two()
         return columns
 
     def with_only_wavelengths(self) -> "ColumnRoles":
@@ -106,7 +133,7 @@ class ColumnRoles(Value):
         return settled
 
     def require_two(self) -> None:
-        if len(self.analysed) + len(self.categorical) >= 2:
+        if len(self.analysed) + len(self.categorical) >= (1 if self.is_for_groups else 2):
             return
         table = self.dataset.table
         aside = listed((f"{listed([name])} ({role.value})" for name, role in self.roles.items()), whole=True)
@@ -123,14 +150,26 @@ def _choice(schema: Schema, fitting: Fitting) -> Choice:
     # Under --transpose, an item that names a column of the file has already kept it from becoming a row.
     in_file = Names(schema.transposed_from)
     excluded = names.select([item for item in names.items(fitting.exclude) if in_file.find(item) is None], "--exclude")
-    categorical = names.select(fitting.categorical, "--categorical")
-    weights = [] if fitting.row_weights is None else [names.select_one(fitting.row_weights, "--row-weights")]
-    twice = set(categorical).intersection([*excluded, *weights])
-    require(not twice, f"--categorical analyses {listed(sorted(twice))}, which --exclude or --row-weights sets aside.")
     given = dict.fromkeys(excluded, Role.EXCLUDED)
-    given |= dict.fromkeys(categorical, Role.CATEGORY)
-    given |= dict.fromkeys(weights, Role.WEIGHTS)
+    option_of = dict.fromkeys(excluded, "--exclude")
+    for option, items in fitting.set_aside.items():
+        is_single = option in ("--row-weights", "--diff")
+        for name in [names.select_one(items[0], option)] if is_single and items else names.select(items, option):
+            other = option_of.get(name)
+            is_harmless = other is None or (other == "--exclude" and option != "--categorical")
+            require(is_harmless, f"{listed([name])} is given to both {other} and {option}. Leave it out of one.")
+            given[name] = _ROLE_BY_OPTION[option]
+            option_of[name] = option
     return Choice(chosen, given)
+
+
+def _choice_before_grouping(schema: Schema, fitting: Fitting) -> Choice:
+    by, pivot = grouping_columns(schema, fitting.shaping())
+    if pivot:
+        return Choice(set(pivot[1:]))
+    choice = _choice(schema, fitting)
+    # A column that an option uses is carried through the grouping, and gets its role afterwards.
+    return replace(choice, given=dict.fromkeys(choice.given, Role.EXCLUDED) | dict.fromkeys(by, Role.BY))
 
 
 def _choice_among_own_columns(schema: Schema, fitting: Fitting) -> Choice:
@@ -143,5 +182,7 @@ def _choice_among_own_columns(schema: Schema, fitting: Fitting) -> Choice:
                 found += schema.finder.select([item], "")
         return found
 
-    aside = own([*fitting.exclude, *fitting.categorical, *filter(None, [fitting.row_weights])])
+    if fitting.pivot:
+        return Choice(set(own(fitting.shaping().pivot_columns[1:])))
+    aside = own([*fitting.exclude, *fitting.by, *chain.from_iterable(fitting.set_aside.values())])
     return Choice(set(own(fitting.columns)) if fitting.columns else None, dict.fromkeys(aside, Role.EXCLUDED))

@@ -73,7 +73,10 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
 
     sampled = Sampled(earlier.summary + added.total, added.notes[RowSample])
     fit = fit_summary(sampled, model.preparation, fitting, earlier.solver, dataset.threads)
-    fit = fit.recording(conventions=earlier.conventions, digests=tuple(dict.fromkeys(earlier.digests + digests.texts)))
+    all_digests = tuple(dict.fromkeys(earlier.digests + digests.texts))
+    fit = fit.recording(
+        conventions=earlier.conventions, digests=all_digests, shaping=earlier.shaping, names=earlier.names
+    )
     before = model.decomposition.n_samples
     log.info(f"Added {counted(len(added.total), 'row')} to the model's {before:,}.")
     account.tell_fit(fit.model)
@@ -90,4 +93,5 @@ def _fitting_of(model: Model) -> Fitting:
         missing=model.preparation.missing,
         updatable=True,
         rotate=rotation.name if rotation else None,
+        flip=model.provenance.flipped,
     )

@@ -6,7 +6,9 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
+from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model
+from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.monitoring.character import Character, independence
 from pca_cli.core.monitoring.distances import watched_constants
 from pca_cli.core.monitoring.limits import Limits, are_too_alike
@@ -15,7 +17,7 @@ from pca_cli.passes.held_rows import Outsiders
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
-from pca_cli.values import Value
+from pca_cli.values import Value, cached, replace
 from pca_cli.wording import counted, listed
 
 RARE_LEVEL = 0.1  # of the rows
@@ -25,24 +27,39 @@ HEAVY_TAILS = 0.25  # the spread from which they are worth a word
 
 class Alarms(Value):
     alpha: float
-    usual: Limits  # for fitted rows, or for new ones
-    for_outsiders: Limits | None  # rows of a fitted table that took no part in the fit
-    outsiders: Outsiders
-    character: Character
+    fit: Decomposition
+    is_new: bool  # as against the fitted rows
+    monitoring: Monitoring
+    outsiders: Outsiders  # rows of a fitted table that took no part in the fit
+    monitoring_outside: Monitoring | None
 
     @classmethod
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
         model = analysis.model
-        fit = model.decomposition
-        alpha = alpha or DEFAULT_ALPHA
         is_new = analysis.covariance is None
-        monitoring = analysis.monitoring(for_new_rows=is_new)
-        usual = (Limits.for_new_rows if is_new else Limits.for_fitted_rows)(fit, monitoring, alpha)
-        for_outsiders = None
-        if not is_new and (analysis.outsiders or model.preparation.row_weights):
-            for_outsiders = Limits.for_rows_between(fit, analysis.monitoring(for_new_rows=True), alpha)
-        _tell_of_limits(model, usual, monitoring.character, is_new)
-        return cls(alpha, usual, for_outsiders, analysis.outsiders, monitoring.character)
+        has_outsiders = not is_new and (analysis.outsiders or model.preparation.row_weights)
+        alarms = cls(
+            alpha=alpha or DEFAULT_ALPHA,
+            fit=model.decomposition,
+            is_new=is_new,
+            monitoring=analysis.monitoring(for_new_rows=is_new),
+            outsiders=analysis.outsiders,
+            monitoring_outside=analysis.monitoring(for_new_rows=True) if has_outsiders else None,
+        )
+        _tell_of_limits(model, alarms.usual, alarms.monitoring.character, is_new)
+        return alarms
+
+    def at(self, alpha: float) -> "Alarms":
+        return replace(self, alpha=alpha)
+
+    @cached
+    def usual(self) -> Limits:
+        return (Limits.for_new_rows if self.is_new else Limits.for_fitted_rows)(self.fit, self.monitoring, self.alpha)
+
+    @cached
+    def for_outsiders(self) -> Limits | None:
+        outside = self.monitoring_outside
+        return None if outside is None else Limits.for_rows_between(self.fit, outside, self.alpha)
 
     @property
     def can_judge(self) -> bool:
@@ -56,7 +73,8 @@ class Alarms(Value):
     @property
     def row_worth(self) -> float:
         """Rows that follow one another are flagged in runs, so each tells less than an independent one."""
-        return independence(max(self.character.score_correlation, self.character.residual_correlation))
+        character = self.monitoring.character
+        return independence(max(character.score_correlation, character.residual_correlation))
 
     def limits(self, block: Block) -> Matrix:
         """Of T² and Q, for each row."""

@@ -1,7 +1,6 @@
 """A model and the rows to use it on. Every command, and every method of a Python caller's model, starts here."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,6 @@ from pca_cli import log
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.projection import Projected
-from pca_cli.core.steps.levels import level_of
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
@@ -19,17 +17,20 @@ from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.fits import Fit, fit_data
 from pca_cli.passes.held_rows import Outsiders
 from pca_cli.passes.intake import Facts, Intake, fitted_rows, read_rows
-from pca_cli.passes.new_rows import check_new_rows, open_new_rows
+from pca_cli.passes.new_rows import NO_ROWS, check_new_rows, open_new_rows
+from pca_cli.results.aliases import with_names
 from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.names import distinct
+from pca_cli.tables.reshaping.placeholders import WithPlaceholders
 from pca_cli.tables.scan import Gather, Outcome, Result, Total, add_up
 from pca_cli.tables.table import Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import counted
+from pca_cli.wording import counted, quoted
 
 Work = Callable[[Block, Projected], Result]
 
@@ -40,16 +41,42 @@ class Analysis(Value):
     dataset: Dataset | None = None
     carried: Sequence[str] = ()
     has_new_rows: bool = False  # as against the fitted ones
+    group_columns: Mapping[str, str] = {}  # what the table calls `cluster` and `quantile`
 
     @classmethod
     def fitted(cls, data: Sequence[Any], plan: FitPlan, keep: bool = False) -> "Analysis":
         """Set `keep` if the rows will be read again at once."""
-        fit, columns = fit_data(data, plan, keep)
-        return cls(fit.model, fit, columns.dataset, columns.carried)
+        fitting = plan.fitting
+        if fitting.matrix:
+            from pca_cli.passes.matrices import fit_matrix
+
+            fit, dataset = fit_matrix(data, plan)
+            return cls(fit.model, fit, dataset).with_aliases(plan.reading)
+        has_groups = bool(fitting.clusters or fitting.quantiles)
+        fit, columns = fit_data(data, plan, keep or has_groups)
+        model = fit.model
+        if has_groups:
+            from pca_cli.passes.grouping_scores import with_score_groups
+
+            model = with_score_groups(model, columns.dataset, fitting)
+        return cls(model, fit, columns.dataset, columns.carried).with_aliases(plan.reading)._with_group_columns()
 
     def on_new_rows(self, data: Sequence[Any], reading: Reading) -> "Analysis":
         dataset, carried = open_new_rows(self.model, data, reading)
-        return replace(self, dataset=dataset, carried=carried, has_new_rows=True)
+        return replace(self, dataset=dataset, carried=carried, has_new_rows=True)._with_group_columns()
+
+    def _with_group_columns(self) -> "Analysis":
+        usual = self.model.groups.names
+        if not usual:
+            return self
+        names = distinct(usual, taken=self.table.names)
+        for taken, name in zip(usual, names, strict=True):
+            if name != taken:
+                log.warning(f"The data has a column {quoted(taken)} already, so the new one is {quoted(name)}.")
+        dataset = replace(self.data, table=WithPlaceholders(self.table, names))
+        return replace(
+            self, dataset=dataset, carried=[*self.carried, *names], group_columns=dict(zip(usual, names, strict=True))
+        )
 
     def adjusted(self, k: int | None, missing: MissingPolicy | None) -> "Analysis":
         """With fewer components, or another policy for gaps."""
@@ -58,7 +85,13 @@ class Analysis(Value):
             log.warning(f"The model has only {counted(model.k, 'component')}, not {k}.")
         model = model.first(k) if k else model
         model = model.with_policy(missing) if missing else model
-        return replace(self, model=model)
+        lost = [name for name in self.model.groups.names if name not in model.groups.names]
+        if lost:
+            log.warning(
+                f"The groups rest on all {self.model.k} components, so with {k} there is no {' or '.join(lost)}."
+            )
+        gone = [self.group_columns.get(name) for name in lost]
+        return replace(self, model=model, carried=[name for name in self.carried if name not in gone])
 
     def calibrated_model(self) -> Model:
         if self.model.monitoring or not self.fit:
@@ -93,26 +126,9 @@ class Analysis(Value):
     def outsiders(self) -> Outsiders:
         return self.fit.outsiders if self.fit and not self.has_new_rows else Outsiders()
 
-    def with_aliases(self) -> "Analysis":
-        """With the names that --names asks for, if any. A blank one keeps its id, and a repeated one gains it."""
-        wanted = self.dataset and self.dataset.reading.names
-        if not wanted:
-            return self
-        schema = self.table.schema
-        columns = self.model.preparation.columns
-        labels = [level_of(schema[name].label) for name in columns]
-        require(
-            schema.transposed_from or (wanted.lower() == "label" and any(labels)),
-            "--names takes a column of the file under --transpose, or `label` for a file whose variables have labels.",
-        )
-        counts = Counter(labels)
-        aliases = (
-            label if counts[label] == 1 else f"{label} ({name})" for name, label in zip(columns, labels, strict=True)
-        )
-        shown = tuple(
-            alias if label and alias else name for name, label, alias in zip(columns, labels, aliases, strict=True)
-        )
-        return replace(self, model=replace(self.model, aliases=shown))
+    def with_aliases(self, reading: Reading) -> "Analysis":
+        """With the names that --names asks for, if any."""
+        return replace(self, model=with_names(self.model, reading, self.dataset.table.schema if self.dataset else None))
 
     def covariance_of_rows(self) -> Covariance:
         """Cells that were filled from the components would pass for evidence of them, so those hold the mean."""
@@ -133,9 +149,11 @@ class Analysis(Value):
         Fitted rows come with any weights. With `weighs`, new ones must have them too.
         """
         model = self.model
+        require(not model.provenance.shaping.matrix, NO_ROWS)
         intake = Intake(model.preparation, text, is_new=self.has_new_rows, weighs=weighs or not self.has_new_rows)
         self.table.locate(list(filter(None, [intake.weight_column])))
-        outcome = read_rows(self.data, intake, partial(_project_block, model, work), gather)
+        group_columns = {usual: name for usual, name in self.group_columns.items() if name in text}
+        outcome = read_rows(self.data, intake, partial(_project_block, model, group_columns, work), gather)
         if self.has_new_rows:
             check_new_rows(model, self.data, Facts(outcome.notes))
         else:
@@ -154,10 +172,19 @@ def _summary(block: Block, rows: Projected) -> Summary:
     return Summary.of(block.values, block.row_weights)
 
 
-def _project_block(model: Model, work: Work[Result], block: Block) -> Result:
+def _with_groups(model: Model, columns: Mapping[str, str], block: Block, rows: Projected) -> Block:
+    for usual, numbers in zip(model.groups.names, model.groups.numbers(rows.scores), strict=True):
+        if usual in columns:
+            labels = np.array(["", *map(str, range(1, numbers.max(initial=0) + 1))], dtype=object)
+            block = block.with_text({columns[usual]: labels[numbers].tolist()})
+    return block
+
+
+def _project_block(model: Model, group_columns: Mapping[str, str], work: Work[Result], block: Block) -> Result:
     with np.errstate(over="raise"):
         try:
-            return work(block, Projected.of(model.decomposition, block.values, model.preparation.missing))
+            rows = Projected.of(model.decomposition, block.values, model.preparation.missing, block.is_void)
+            return work(_with_groups(model, group_columns, block, rows) if group_columns else block, rows)
         except FloatingPointError:
             overflow = "Some rows are so far from the model that the results overflow."
             raise PcaError(f"{overflow} Check their units.") from None

@@ -7,7 +7,7 @@ import numpy as np
 from pca_cli.core.arrays import Indices, Mask, Matrix
 from pca_cli.core.monitoring.distances import watched_constants
 from pca_cli.core.projection import Projected
-from pca_cli.values import Value
+from pca_cli.values import Value, astuple
 
 
 class Causes(Value):
@@ -31,6 +31,9 @@ class Causes(Value):
             parts[has_moved] = 0
             parts[np.ix_(has_moved, constants)] = moves[has_moved]
         return cls(rows, is_t2, np.asarray(has_moved), parts)
+
+    def take(self, chosen: Indices) -> "Causes":
+        return Causes(*(part[chosen] for part in astuple(self)))
 
     @property
     def main_columns(self) -> Indices:

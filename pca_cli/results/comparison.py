@@ -11,7 +11,7 @@ from pca_cli.core.projection import Projected
 from pca_cli.errors import CheckFailedError, PcaError
 from pca_cli.passes.intake import fitted_rows
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.rendering import Display, Report
+from pca_cli.results.display import Display, Report
 from pca_cli.running.machine import require_memory
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, astuple, replace

@@ -1,49 +1,23 @@
 """Results as a table for people, as Markdown, or in a format for programs."""
 
 import io
-import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import orjson
 
+from pca_cli.results.display import Cell, Display, Report
+from pca_cli.results.markup import page_of_tables
 from pca_cli.streams.output import Write, is_terminal, writing
 from pca_cli.streams.writers.columns import Column, TextCells
 from pca_cli.streams.writers.registry import writer_for
-from pca_cli.values import Value
+from pca_cli.streams.writers.workbook import new_sheet
 from pca_cli.wording import printable
 
-Cell = str | int | float | bool | None
-
 _STYLES = {"yes": "green", "NO": "bold red", "cannot check": "yellow"}
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
-
-
-class Display(Value):
-    """A table for people. The columns in `words` are set to the left; the others hold numbers."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    words: Sequence[int] = (0,)
-    note: str = ""
-    bars: Sequence[float] = ()  # for each row, from 0 to 1
-
-
-class Report(Value):
-    """Exact values for programs, and the same for people."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    display: Display
-
-
-def aligned(values: Iterable[float], digits: int = 4, each_counts: bool = False) -> str:
-    """A format that lines the points up. The largest gets `digits`; with `each_counts`, the smallest gets three."""
-    sizes = [math.floor(math.log10(abs(value))) for value in values if value and math.isfinite(value)] or [0]
-    decimals = max(digits - 1 - max(sizes), 2 - min(sizes) if each_counts else 3, 0)
-    return f"z.{decimals}f" if decimals <= 8 and max(sizes) < 12 else f"z.{digits - 1}e"
+_MARKUP = re.compile(r"[\\`*\[\]>|~&$]|<(?! )|(?<![^\W_])_|_(?![^\W_])")
 
 
 def write_reports(reports: Mapping[str, Report], form: str, path: str | None, verbatim: bool = False) -> None:
@@ -54,6 +28,10 @@ def write_reports(reports: Mapping[str, Report], form: str, path: str | None, ve
             write(_as_text([report.display for report in reports.values()], is_terminal(path)))
         elif form == "markdown":
             write("\n".join(_as_markdown(report.display) for report in reports.values()).encode())
+        elif form == "html":
+            write(page_of_tables([report.display for report in reports.values()]).encode())
+        elif form == "xlsx" and first.display.footer_start is not None:
+            _write_laid_out(first, write)
         elif form == "json":
             records = [[dict(zip(one.header, row, strict=True)) for row in one.rows] for one in reports.values()]
             document = dict(zip(reports, records, strict=True)) if others else records[0]
@@ -71,6 +49,23 @@ def harmless(write: Write, path: str | None) -> Write:
     return lambda data: write("\n".join(map(printable, data.decode().split("\n"))).encode())
 
 
+def _write_laid_out(report: Report, write: Write) -> None:
+    """The sheet looks as the table for people does, and its cells hold the exact numbers."""
+    display = report.display
+    with new_sheet(write) as (book, sheet):
+        sheet.hide_gridlines(2)
+        sheet.set_column(0, 0, min(max(len(row[0]) for row in display.rows) + 2, 90))
+        for j, name in enumerate(display.header):
+            sheet.write_string(0, j, name, book.add_format({"top": 1, "bottom": 1, "align": "right" if j else "left"}))
+        for i, (shown, exact) in enumerate(zip(display.rows, report.rows, strict=True)):
+            rules = {"top": int(i == display.footer_start), "bottom": int(i == len(display.rows) - 1)}
+            sheet.write_string(i + 1, 0, shown[0], book.add_format(rules))
+            for j in range(1, len(shown)):
+                digits = format(0, f".{len(shown[j].partition('.')[2])}f")
+                sheet.write(i + 1, j, exact[j] if shown[j] else None, book.add_format(rules | {"num_format": digits}))
+        sheet.write_string(len(display.rows) + 2, 0, display.note)
+
+
 def _column(cells: list[Cell]) -> Column:
     kinds = set(map(type, cells))
     if kinds <= {str}:
@@ -80,11 +75,13 @@ def _column(cells: list[Cell]) -> Column:
 
 def _as_markdown(display: Display) -> str:
     rule = [":--" if j in display.words else "--:" for j in range(len(display.header))]
-    header, *rows = (
-        [_MARKUP.sub(r"\\\g<0>", printable(one)) for one in row] for row in (display.header, *display.rows)
-    )
-    note = f"\n{display.note}\n" if display.note else ""
+    header, *rows = (list(map(_as_plain_markdown, row)) for row in (display.header, *display.rows))
+    note = f"\n{_as_plain_markdown(display.note)}\n" if display.note else ""
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows)) + note
+
+
+def _as_plain_markdown(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
 def _as_text(displays: Sequence[Display], to_terminal: bool) -> bytes:
@@ -100,13 +97,15 @@ def _as_text(displays: Sequence[Display], to_terminal: bool) -> bytes:
         for j, name in enumerate(display.header):
             grid.add_column(text.Text(printable(name)), justify="left" if j in display.words else "right")
         for i, row in enumerate(display.rows):
+            if i == display.footer_start:
+                grid.add_row()
             *cells, last = (text.Text(printable(cell)) for cell in row)
             last.stylize(_STYLES.get(last.plain, ""))
             grid.add_row(*cells, last, *([text.Text(_bar(display.bars[i]), "cyan")] if display.bars else []))
         console.line(bool(number))
         console.print(grid)
         if display.note:
-            console.print(f"\n{display.note}")
+            console.print(f"\n{printable(display.note)}")
     return "".join(line.rstrip() + "\n" for line in file.getvalue().splitlines()).encode()
 
 

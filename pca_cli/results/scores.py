@@ -1,6 +1,6 @@
 """Rows in the model's terms: scores or a reconstruction, and diagnostics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,9 @@ from pca_cli.tables.names import distinct
 from pca_cli.tables.reshaping.checking import Tally
 from pca_cli.tables.reshaping.sources import SOURCE_COLUMN
 from pca_cli.tables.roles.role import Role
+from pca_cli.tables.roles.words import TRUTH_VALUES
 from pca_cli.values import Value
-from pca_cli.wording import counted, listed, printable, quoted
+from pca_cli.wording import counted, listed, quoted
 
 _NOTHING = np.array(None)
 
@@ -47,17 +48,24 @@ class Projector(Value):
     source: Sequence[str]  # the column of --source, if that was given
     carried: Sequence[str]
     typed: Sequence[str]  # the carried columns that keep their types
+    as_numbers: Sequence[str]  # the analysed columns that --append writes, where the format has numbers
     alarms: Alarms | None
     is_labelled: bool  # or else only its position ties a score to its row
 
     @classmethod
-    def of(cls, analysis: Analysis, projection: Projection, keeps_types: bool = False) -> "Projector":
+    def of(cls, analysis: Analysis, projection: Projection, form: str) -> "Projector":
+        """`form` is that of the output: a file's format, or "frame"."""
+        keeps_types = form in ("parquet", "frame")
         model = analysis.model
         table = analysis.table
         is_rotated = model.view.is_rotated
         require(not (projection.whiten and is_rotated), "--whiten changes nothing: rotated scores have variance 1.")
         source = table.schema.having(Role.SOURCE)
-        carried = [name for name in _kept_columns(analysis, projection.keep) if name not in source]
+        carried = [name for name in _kept_columns(analysis, projection) if name not in source]
+        files = analysis.data.files
+        as_stored = [name for name in carried if keeps_types and table.schema[name] is files.schema[name]]
+        typed = list(filter(files.has_one_type, as_stored))
+        not_numbers = {*analysis.carried, *typed}
         if projection.reconstruct:
             _tell_units(model)
         return cls(
@@ -65,7 +73,8 @@ class Projector(Value):
             projection=projection,
             source=source,
             carried=carried,
-            typed=[name for name in carried if keeps_types and analysis.data.files.has_one_type(name)],
+            typed=typed,
+            as_numbers=[name for name in carried if name not in not_numbers and form not in ("csv", "tsv")],
             alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
             is_labelled=any(table.schema[name].role is Role.JOINED or any(table.head_of(name)) for name in carried),
         )
@@ -104,15 +113,25 @@ class Projector(Value):
         if self.alarms:
             numbers = np.column_stack([numbers, rows.distances.both])
             flags, verdicts = self._judge(self.alarms, block, rows)
-        carried = [
-            TextCells(block.text[name], block.native[name] if name in self.typed else None) for name in self.carried
-        ]
-        columns = [*carried, numbers, *flags]
+        columns = [*self._carried_columns(block), numbers, *flags]
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
         if empty_rows:
             columns = [_with_empty_rows(column, block.lines.searchsorted(empty_rows)) for column in columns]
         sources = [TextCells(block.text[name] + block.text[name][:1] * len(empty_rows)) for name in self.source]
         return Scored([*sources, *columns], verdicts)
+
+    def _carried_columns(self, block: Block) -> Iterator[Column]:
+        as_numbers = set(self.as_numbers)
+        for name in self.carried:
+            if name in as_numbers:
+                values = block.read(name, block.text[name])
+                truths = [
+                    TRUTH_VALUES.get(block.text[name][i].strip().lower()) for i in np.flatnonzero(np.isinf(values))
+                ]
+                values[np.isinf(values)] = truths
+                yield values[:, None]
+            else:
+                yield TextCells(block.text[name], block.native[name] if name in self.typed else None)
 
     def _judge(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[Column], FileVerdicts]:
         excess = alarms.excess(block, rows)
@@ -123,7 +142,7 @@ class Projector(Value):
             texts = np.full(len(block), "", dtype=object)
             texts[causes.rows] = causes.texts(self.model.columns, self.projection.explain)
             columns.append(TextCells(texts.tolist()))
-        verdicts = Verdicts.of(excess, causes)
+        verdicts = Verdicts.of(excess if block.is_void is None else excess[~block.is_void], causes)
         if self.keeps_empty_rows:
             verdicts += Verdicts(rows=len(block.empty_rows), unchecked=len(block.empty_rows))
         return columns, FileVerdicts({block.origin.number: verdicts})
@@ -140,9 +159,7 @@ class Projector(Value):
             )
         if not self.alarms:
             return
-        gate = Gate(
-            self.alarms, self.model.columns, [printable(member.label) for member in dataset.files.members], verdicts
-        )
+        gate = Gate(self.alarms, self.model.columns, dataset.sources, verdicts)
         gate.tell()
         if self.projection.summary:
             with writing(self.projection.summary) as write:
@@ -168,8 +185,12 @@ def _with_empty_rows(column: Any, places: Indices) -> Any:
     return np.insert(np.array(column, object), places, _NOTHING).tolist()
 
 
-def _kept_columns(analysis: Analysis, keep: Sequence[str]) -> Sequence[str]:
+def _kept_columns(analysis: Analysis, projection: Projection) -> Sequence[str]:
     carried = analysis.carried
+    keep = projection.keep
+    if projection.append:
+        lost = set(analysis.group_columns.values()).difference(carried)
+        return [name for name in analysis.table.names if name not in lost]
     if not keep:
         return carried
     if list(keep) == ["none"] and "none" not in carried:

@@ -1,6 +1,7 @@
 """Checking settings as they are made, in the same way for commands and for Python callers."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from numbers import Real
@@ -13,6 +14,7 @@ from pca_cli.errors import UsageError
 from pca_cli.values import Value, fields, force_setattr
 from pca_cli.wording import printable
 
+_COMPONENT = re.compile(r"\s*(?:[PR]C)?([0-9]{1,6})\s*", re.IGNORECASE)
 _TYPE_WORDS = {NoneType: "None", bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -27,6 +29,18 @@ def require_one_place(scheduler: str | None, feature: str) -> None:
 
 def split_at_commas(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(part.strip() for item in items for part in item.split(",") if part.strip())
+
+
+def component_numbers(given: Any, option: str) -> tuple[int, ...]:
+    """Text such as "1,2" or "PC2", a number, or a list of those."""
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    text = ",".join(map(str, items))
+    matches = [_COMPONENT.fullmatch(item) for item in text.split(",")] if text else []
+    require(all(matches), f"{option} takes numbers such as 1,2, not {text!r}.")
+    numbers = tuple(int(match[1]) for match in matches if match)
+    require(len(set(numbers)) == len(numbers), f"{option} names a component twice.")
+    require(0 not in numbers, f"{option} counts from 1.")
+    return numbers
 
 
 class Settings(Value):

@@ -3,16 +3,18 @@
 import math
 from typing import Literal
 
-from pca_cli.settings.checks import Settings, require
+from pca_cli.settings.checks import Settings, component_numbers, require
+from pca_cli.settings.shaping import Aggregate, Shaping
 from pca_cli.values import asdict, force_setattr
 from pca_cli.wording import as_option
 
 MissingPolicy = Literal["error", "drop", "mean", "iterative"]
 SolverName = Literal["accelerated", "plain"]
 KRule = Literal["auto", "cv", "kaiser"]
-RotationName = Literal["varimax", "promax"]
+RotationName = Literal["varimax", "promax", "oblimin"]
 
 DEFAULT_K = 10
+MOST_GROUPS = 1000
 DEFAULT_MAX_ITER = {"accelerated": 10_000, "plain": 200_000}
 NOT_UPDATABLE = "it depends on all the rows at once, so it cannot be updated exactly"
 
@@ -22,6 +24,12 @@ _CLASHES = (
     ("--robust", "--updatable", NOT_UPDATABLE),
     ("--missing iterative", "--updatable", NOT_UPDATABLE),
     ("--categorical", "--updatable", NOT_UPDATABLE),
+    ("--remove", "--updatable", NOT_UPDATABLE),
+    ("--clusters", "--updatable", NOT_UPDATABLE),
+    ("--quantiles", "--updatable", NOT_UPDATABLE),
+    ("--diff", "--updatable", "the change from one batch's last row to the next one's first would be lost"),
+    ("--remove", "--robust", "the effects would be estimated from the bad rows too"),
+    ("--remove", "--categorical", "an effect cannot be subtracted from a category"),
     ("--log1p", "--transform", "their order would be unclear. Make log1p one of the steps"),
     ("--top", "--categorical", "levels have no variance to rank by. Name the columns with --columns"),
     ("--robust", "--categorical", "a rare level would pass for a fault"),
@@ -31,6 +39,12 @@ _CLASHES = (
     ("--top", "--robust", "bad rows would choose the columns. Name them with --columns"),
     ("--missing mean", "--robust", "bad rows would fill the gaps. Use --missing drop"),
     ("--missing iterative", "--robust", "bad rows would fill the gaps. Use --missing drop"),
+)
+
+
+_NEED_ROWS = (
+    *("--by", "--log1p", "--transform", "--diff", "--remove", "--categorical", "--row-weights", "--robust"),
+    *("--updatable", "--clusters", "--quantiles", "--missing drop", "--missing mean", "--missing iterative"),
 )
 
 
@@ -51,11 +65,26 @@ class Fitting(Settings):
     row_weights: str | None = None
     categorical: tuple[str, ...] = ()
     rotate: RotationName | None = None
+    by: tuple[str, ...] = ()
+    aggregate: Aggregate | None = None
+    pivot: str | None = None
+    matrix: int | None = None
+    diff: str | None = None
+    remove: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    flip: tuple[int, ...] = ()  # counting from 1
+    clusters: int | None = None
+    quantiles: int | None = None
     min_k: int = 1  # whatever a rule for k finds
 
     def __post_init__(self) -> None:
+        force_setattr(self, "flip", component_numbers(self.flip, "--flip"))
         super().__post_init__()
         self._check_k()
+        self.shaping()  # which checks its options
+        require(self.remove or not self.protect, "--protect keeps an effect from --remove. Add that, or leave it out.")
+        for option, count in (("--clusters", self.clusters), ("--quantiles", self.quantiles)):
+            require(count is None or 2 <= count <= MOST_GROUPS, f"{option} must be from 2 to {MOST_GROUPS:,}.")
         require(self.top is None or self.top >= 2, f"--top must be 2 or more, not {self.top}.")
         if self.categorical:
             force_setattr(self, "scale", True)  # or the numbers' units would decide how much a category counts
@@ -63,6 +92,22 @@ class Fitting(Settings):
         given.add(f"--missing {self.missing}")
         for one, other, reason in _CLASHES:
             require(not {one, other} <= given, f"{one} cannot go with {other}: {reason}.")
+        for option in given.intersection(_NEED_ROWS):
+            require(not self.matrix, f"{option} needs the rows, and with --matrix there are none.")
+
+    def shaping(self, definitions: tuple[str, ...] = ()) -> Shaping:
+        return Shaping(definitions, self.by, self.aggregate, self.pivot, self.matrix)
+
+    @property
+    def set_aside(self) -> dict[str, tuple[str, ...]]:
+        """The columns that an option uses, so that they are not analysed as numbers."""
+        return {
+            "--categorical": self.categorical,
+            "--row-weights": () if self.row_weights is None else (self.row_weights,),
+            "--diff": () if self.diff is None else (self.diff,),
+            "--remove": self.remove,
+            "--protect": self.protect,
+        }
 
     @property
     def holds_rows(self) -> bool:

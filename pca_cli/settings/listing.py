@@ -6,7 +6,7 @@ from typing import Literal
 from pca_cli import log
 from pca_cli.settings.checks import Settings, require
 
-Format = Literal["table", "csv", "json", "markdown"]
+Format = Literal["table", "csv", "json", "markdown", "html"]
 TableName = Literal[
     "variance",
     "top",
@@ -19,9 +19,13 @@ TableName = Literal[
     "component-correlations",
     "adequacy",
     "supplementary",
+    "paper",
+    "matrix",
+    "cos2",
+    "tests",
 ]
 
-_BY_COLUMN_AND_COMPONENT = ("weights", "loadings", "structure", "correlations", "contributions")
+_BY_COLUMN_AND_COMPONENT = ("weights", "loadings", "structure", "correlations", "cos2", "contributions", "paper")
 
 
 class Listing(Settings):
@@ -29,6 +33,7 @@ class Listing(Settings):
     n: int | None = None
     sort: bool = False
     cut: float | None = None
+    digits: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -36,28 +41,35 @@ class Listing(Settings):
             require(self.show == "top" and self.n >= 1, "-n is how many columns --show top lists, from 1. Add that.")
         if self.cut is not None:
             require(0 <= self.cut < math.inf, f"--cut must be 0 or more, not {self.cut}.")
-            can_cut = self.show in _BY_COLUMN_AND_COMPONENT
+            can_cut = self.show in (*_BY_COLUMN_AND_COMPONENT, "matrix")
             require(can_cut, "--cut goes with a table of columns, such as --show loadings.")
-        can_sort = self.show in (*_BY_COLUMN_AND_COMPONENT, "communalities")
+        require(self.digits is None or 0 <= self.digits <= 15, f"--digits must be from 0 to 15, not {self.digits}.")
+        can_sort = self.show in (*_BY_COLUMN_AND_COMPONENT, "communalities", "matrix")
         require(can_sort or not self.sort, "--sort goes with a table such as --show loadings.")
 
     @property
     def names_columns(self) -> bool:
-        return self.show not in ("variance", "component-correlations", "supplementary")
+        return self.show not in ("variance", "component-correlations", "supplementary", "tests")
 
     @property
     def reads_rows(self) -> bool:
-        return self.show == "supplementary"
+        return self.show in ("supplementary", "tests")
 
     @property
     def needs_covariance(self) -> bool:
         """A saved model has none, so it is then taken from DATA."""
-        return self.show == "adequacy"
+        return self.show in ("adequacy", "matrix")
+
+    def style(self, usual: str) -> str:
+        """The format of a number in a table for people."""
+        return usual if self.digits is None else f"z.{self.digits}f"
 
     def tell_if_unused(self, form: str) -> None:
-        """For a form that programs read."""
-        if self.sort or self.cut:
-            log.warning(f"--sort and --cut are for tables and Markdown. As {form}, every number is kept in its place.")
+        is_for_people = form in ("table", "markdown", "html") or (self.show == "paper" and form == "xlsx")
+        if not is_for_people and (self.sort or self.cut or self.digits is not None):
+            log.warning(
+                f"--sort, --cut and --digits are for tables that people read. As {form}, every number is kept as it is."
+            )
 
 
 class Comparing(Settings):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pca_cli.settings.checks import require
+from pca_cli.settings.checks import require, require_one_place
 from pca_cli.settings.fitting import Fitting, MissingPolicy, Solver
 from pca_cli.settings.reading import Reading
 from pca_cli.values import Value
@@ -26,6 +26,20 @@ class FitPlan(Value):
     def from_options(cls, options: Options) -> "FitPlan":
         solver = Solver.from_options({**options, "name": options.get("solver")})
         return cls(Reading.from_options(options), Fitting.from_options(options), solver)
+
+    def __post_init__(self) -> None:
+        fitting = self.fitting
+        reading = self.reading
+        in_one_place = {
+            "--robust": fitting.robust,
+            "--missing iterative": fitting.missing == "iterative",
+            "--matrix": fitting.matrix,
+        }
+        for option, is_given in in_one_place.items():
+            require_one_place(reading.scheduler if is_given else None, option)
+        of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta}
+        for option, value in of_rows.items():
+            require(not (value and fitting.matrix), f"{option} needs the rows, and with --matrix there are none.")
 
 
 class Reuse(Value):

@@ -3,16 +3,26 @@
 import re
 from typing import Any, Literal, NamedTuple
 
-from pca_cli.settings.checks import Settings, require
+from pca_cli.settings.checks import Settings, component_numbers, require
 from pca_cli.settings.projection import check_alpha
 from pca_cli.values import force_setattr
 
 PlotKind = Literal[
-    "scores", "biplot", "scree", "variables", "weights", "axes", "convergence", "outliers", "control", "causes"
+    "scores",
+    "biplot",
+    "3d",
+    "scree",
+    "variables",
+    "weights",
+    "matrix",
+    "axes",
+    "convergence",
+    "outliers",
+    "control",
+    "causes",
 ]
 
 MOST_DRAWN = 150  # columns in one plot
-_COMPONENT = re.compile(r"\s*(?:[PR]C)?([0-9]{1,6})\s*", re.IGNORECASE)
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*)[xX×,]([0-9]+\.?[0-9]*)")
 
 
@@ -25,7 +35,8 @@ class ComponentCount(NamedTuple):
 _COMPONENTS_SHOWN = {
     "scores": ComponentCount(1, 2, 6),
     "axes": ComponentCount(1, 2, 6),
-    "weights": ComponentCount(1, 3, 6),
+    "weights": ComponentCount(1, 3, 8),
+    "3d": ComponentCount(3, 3, 3),
     "convergence": ComponentCount(1, 1, 1),
     "biplot": ComponentCount(2, 2, 2),
     "variables": ComponentCount(2, 2, 2),
@@ -48,6 +59,8 @@ class Picture(Settings):
     x: str | None = None
     row: str | None = None
     n: int | None = None
+    arrows: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         force_setattr(self, "pcs", component_numbers(self.pcs, "--pcs"))
@@ -63,7 +76,11 @@ class Picture(Settings):
 
     @property
     def shows_rows(self) -> bool:
-        return self.kind in ("scores", "biplot", "axes") or self.judges_rows
+        return self.kind in ("scores", "biplot", "3d", "axes") or self.judges_rows
+
+    @property
+    def reads_rows(self) -> bool:
+        return self.shows_rows or bool(self.arrows)
 
     @property
     def judges_rows(self) -> bool:
@@ -71,11 +88,9 @@ class Picture(Settings):
 
     @property
     def names_columns(self) -> bool:
-        return self.kind in ("biplot", "variables", "weights", "axes", "causes")
+        return self.kind in ("biplot", "variables", "weights", "matrix", "axes", "causes")
 
     def _check_components(self) -> None:
-        require(len(set(self.pcs)) == len(self.pcs), "--pcs names a component twice.")
-        require(min(self.pcs, default=1) >= 1, "--pcs counts from 1.")
         fewest, _, most = self.component_count
         allowed = f"{fewest} to {most}" if fewest < most else most or "no"
         is_allowed = not self.pcs or fewest <= len(self.pcs) <= most
@@ -85,11 +100,15 @@ class Picture(Settings):
         kind = f"--kind {self.kind}"
         has_points = self.shows_rows and self.kind != "causes"
         shows_scores = self.kind in ("scores", "biplot")
-        is_along = self.kind == "control" or (self.kind == "scores" and len(self.pcs) == 1)
+        is_along = self.kind == "control" or (self.kind == "scores" and (len(self.pcs) == 1 or self.x is not None))
         is_plane = self.kind == "axes" or (shows_scores and not is_along)
         require(has_points or not (self.color or self.shape), f"{kind} has no points for --color or --shape.")
         require(self.shows_rows or not self.label, f"{kind} has no rows for --label.")
-        require(self.x is None or is_along, "--x goes with --kind control, or the scores of one component (--pcs 1).")
+        require(self.x is None or is_along, "--x goes with --kind scores or control.")
+        has_one_plane = self.kind == "variables" or (shows_scores and not is_along and len(self.pcs) <= 2)
+        require(has_one_plane or not self.arrows, "--arrows goes with scores on two components, biplot and variables.")
+        has_groups = self.color or self.shape or self.x
+        require(has_groups or not self.order, "--order sorts the groups of --color, --shape or --x. Add one of those.")
         require((self.row is None) == (self.kind != "causes"), "--kind causes and --row LABEL go together.")
         require(is_plane or not self.ellipse, "--ellipse goes with scores on two components, biplot and axes.")
         if self.n is not None:
@@ -115,6 +134,7 @@ class Page(Settings):
     n: int | None = None
     alpha: float | None = None
     title: str | None = None
+    order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         force_setattr(self, "pcs", component_numbers(self.pcs, "--pcs"))
@@ -125,18 +145,7 @@ class Page(Settings):
     @property
     def picture(self) -> Picture:
         """How its rows are drawn."""
-        return Picture("control", color=self.color, label=self.label, x=self.x, alpha=self.alpha)
-
-
-def component_numbers(given: Any, option: str) -> Any:
-    """Text such as "1,2" or "PC2" as numbers. Anything else is left for the check of its type."""
-    is_text = isinstance(given, str) or (isinstance(given, list | tuple) and any(type(one) is str for one in given))
-    if not is_text:
-        return given
-    text = given if isinstance(given, str) else ",".join(map(str, given))
-    matches = [_COMPONENT.fullmatch(item) for item in text.split(",")] if text else []
-    require(all(matches), f"{option} takes numbers such as 1,2, not {text!r}.")
-    return tuple(int(match[1]) for match in matches if match)
+        return Picture("control", color=self.color, label=self.label, x=self.x, alpha=self.alpha, order=self.order)
 
 
 def _inches(size: Any) -> Any:

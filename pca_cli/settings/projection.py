@@ -15,10 +15,15 @@ class Projection(Settings):
     max_outliers: float | None = None
     explain: int | None = None
     summary: str | None = None
+    append: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(not (self.whiten and self.reconstruct), "--whiten changes the scores, which --reconstruct leaves out.")
+        require(
+            not (self.append and self.keep), "--append writes every column, so there are none for --keep to choose."
+        )
+        require(not (self.append and self.reconstruct), "--append adds the scores, which --reconstruct leaves out.")
         if self.explain is not None:
             require(self.explain >= 1, f"--explain takes a count of columns from 1, not {self.explain}.")
             force_setattr(self, "diagnostics", True)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pca_cli.errors import UsageError
 from pca_cli.settings.checks import Settings, require, require_one_place
+from pca_cli.settings.expressions import parse_condition, parse_definition
 from pca_cli.values import Value, force_setattr, replace
 
 DecimalMark = Literal[".", ","]
@@ -35,6 +36,9 @@ class Reading(Settings):
     scheduler: str | None = None
     meta: str | None = None
     source: bool = False
+    annotations: str | None = None
+    set: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -47,6 +51,11 @@ class Reading(Settings):
             "".encode(self.encoding)
         except (LookupError, ValueError):
             raise UsageError(f"--encoding {self.encoding} is unknown. Common ones are {COMMON_ENCODINGS}.") from None
+        for definition in self.set:
+            parse_definition(definition)
+        for condition in self.where:
+            parse_condition(condition)
+        require(self.names or not self.annotations, "--annotations gives columns for --names. Choose one with that.")
         if self.transpose:
             require_one_place(self.scheduler, "--transpose")
 

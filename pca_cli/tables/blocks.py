@@ -82,6 +82,7 @@ class Block(Value):
     native: dict[str, Any] = {}  # `text` as Arrow arrays, if it came from Parquet
     other_numbers: Mapping[str, NumberFormat] = {}  # for the text columns that came from another file
     notes: Notes = Notes()
+    is_void: Mask | None = None  # the rows that keep their place but have no values, as the earliest under --diff
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -101,7 +102,8 @@ class Block(Value):
             return self
         return replace(
             self,
-            values=self.values[rows],
+            values=self.values[rows] if self.values.flags.c_contiguous else self.values.T.compress(rows, axis=1).T,
+            is_void=None if self.is_void is None else self.is_void[rows],
             text={name: list(compress(cells, rows.tolist())) for name, cells in self.text.items()},
             lines=self.lines[rows],
             typed=None if self.typed is None else self.typed[rows],
@@ -120,6 +122,9 @@ class Block(Value):
 
     def with_text(self, text: Mapping[str, list[str]]) -> Self:
         return replace(self, text={**self.text, **text})
+
+    def with_blanks(self, names: Sequence[str]) -> Self:
+        return self.with_text({name: [""] * len(self) for name in names})
 
     def with_cells(self, cells: Mapping[int, Sequence[str]]) -> Self:
         """Some columns of `values`, read from text."""

@@ -127,9 +127,10 @@ class Names:
         span = re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item)
         if span and not self._is_transposed and 1 <= int(span[1]) <= int(span[2]) <= len(self.names):
             return range(int(span[1]) - 1, int(span[2]))
-        for separator in re.finditer("[:-]", item):
-            start = self._one(item[: separator.start()])
-            end = self._one(item[separator.end() :])
+        for separator in re.finditer("[:-]", item.strip()):
+            before, after = item.strip()[: separator.start()], item.strip()[separator.end() :]
+            start = self._one(before) if before else 0 if after else None
+            end = self._one(after) if after else len(self.names) - 1
             if start is not None and end is not None:
                 return range(min(start, end), max(start, end) + 1)
         pattern = re.compile(fnmatch.translate(loosely(item)))

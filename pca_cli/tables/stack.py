@@ -140,8 +140,4 @@ def _parts_of(file: FileTable, request: Request, run: Pass) -> Iterable[Part]:
     if not absent:
         return file.parts(request, run)
     present = replace(request, text=[name for name in request.text if name not in absent])
-    return changing_each_block(file.parts(present, run), partial(_with_blanks, absent))
-
-
-def _with_blanks(names: Sequence[str], block: Block) -> Block:
-    return block.with_text({name: [""] * len(block) for name in names})
+    return changing_each_block(file.parts(present, run), partial(Block.with_blanks, names=absent))

@@ -36,6 +36,7 @@ class Outline(Value):
     likely_rows: int  # low for a compressed file, and 0 for a pipe
     is_all_in_head: bool
     size: int | None = None  # in bytes as stored, if that tells the progress of a pass
+    is_grouped: bool = False  # then its rows were made by --by, from rows that have been checked
 
 
 class Table(ABC):

@@ -7,7 +7,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.helpers import IRIS, SAMPLES, assert_close, correlated, numbers, pca, records, save, standardised, svd, write
+from tests.helpers import (
+    ENV,
+    IRIS,
+    SAMPLES,
+    assert_close,
+    correlated,
+    numbers,
+    pca,
+    records,
+    save,
+    standardised,
+    svd,
+    write,
+)
 
 MATRIX = correlated(40, 4)
 CENTRED = MATRIX - MATRIX.mean(axis=0)
@@ -257,3 +270,10 @@ def test_a_model_of_full_rank_cannot_fill_gaps():
     pca("fit", save(MATRIX), "-o", "m.json")
     assert "Lower -k" in pca("project", "data.csv", "-m", "m.json", "--missing", "iterative", status=1).stderr
     pca("project", "data.csv", "-m", "m.json", "--missing", "iterative", "-k", 2)
+
+
+@pytest.mark.parametrize("command", ["fit", "components", "project", "plot", "report", "compare-sklearn"])
+def test_short_help_fits_one_screen(command):
+    lines = pca(command, "-h", env=ENV).stdout.decode().splitlines()
+    assert len(lines) <= 24
+    assert "--help" in lines[-1]

@@ -178,7 +178,8 @@ def test_shapes_are_apart_from_colours():
     figure = figure_of(
         analyse(save(correlated(60, 3), a=["x", "y"] * 30, b=["u", "v", "w"] * 20)), color="a", shape="b"
     )
-    assert legend(figure) == ["x", "y", "", "b:", "u", "v", "w"]
+    texts = [[text.get_text() for text in (one.get_title(), *one.get_texts())] for one in figure.legends]
+    assert texts == [["a", "x", "y"], ["b", "u", "v", "w"]]
     layers = tagged(figure.axes[0], "rows")
     assert [(len(layer.get_offsets()), len(np.unique(layer.get_facecolors(), axis=0))) for layer in layers] == [
         (20, 2)
@@ -212,10 +213,8 @@ def test_numbered_columns_are_lines_only_if_they_are_smooth():
         assert bool(tagged(axes, "weights")) == is_line
 
 
-def test_scree_fits_its_curve_and_shows_the_errors_of_cross_validation():
-    (axes,) = figure_of(analyse(save(matrix := np.random.default_rng(0).normal(size=(200, 150)))), "scree").axes
-    assert_close(axes.get_ylim()[1], 1.06 * svd(matrix)[0][:10].sum() / svd(matrix)[0].sum())
-    errors = tagged(figure_of(analyse(SAMPLES / "questionnaire.csv", k="cv"), "scree").axes[1], "errors")[0]
+def test_scree_shows_the_errors_of_cross_validation():
+    errors = tagged(figure_of(analyse(SAMPLES / "questionnaire.csv", k="cv"), "scree").axes[2], "errors")[0]
     assert np.argmin(errors.get_ydata()) == 3  # its three traits
 
 
@@ -265,10 +264,10 @@ def test_arrows_are_correlations_and_the_biplot_states_their_scale():
 
 
 def test_scree_goes_past_k_and_names_the_rules():
-    (axes,) = figure_of(analyse(WINE, scale=True, k=2), "scree").axes
-    assert_close([bar.get_height() for bar in axes.patches], svd(WINE_ROWS)[0][:10] / 13)
+    axes, _ = figure_of(analyse(WINE, scale=True, k=2), "scree").axes
+    assert_close([bar.get_height() for bar in axes.patches], svd(WINE_ROWS)[0][:10], 1e-6)
     rules = [text.get_text() for text in axes.get_legend().get_texts()]
-    assert rules == ["Cumulative", "Kaiser's rule keeps 3", "Broken stick keeps 2", "Parallel analysis keeps 3"]
+    assert rules == ["Kaiser's rule keeps 3", "Broken stick keeps 2", "Parallel analysis keeps 3"]
 
 
 def test_weights_are_bars_or_lines_over_wavelengths():

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.helpers import SAMPLES, WINE, assert_close, correlated, numbers, pca, records, save
+from tests.helpers import SAMPLES, WINE, assert_close, correlated, factors, numbers, pca, records, save
 
 HOSTILE = "</script><b id=x>bold<img src=x onerror=document.title='ran'>"
 
@@ -48,8 +48,8 @@ def test_the_page_tells_what_was_found_and_its_command_reproduces_it():
     for fact in (
         "3 components hold 66.5%",
         "PC1 (36.2%) rises with flavanoids",
-        "cultivar goes with PC1",
-        "Carried cultivar: text",
+        "cultivar separates the groups along PC1",
+        "kept to describe the rows: cultivar",
     ):
         assert fact in page
     assert str(SAMPLES) not in page
@@ -61,8 +61,46 @@ def test_the_page_tells_what_was_found_and_its_command_reproduces_it():
 def test_new_rows_are_reported_against_a_model():
     pca("fit", SAMPLES / "process.csv", "--scale", "-k", 2, "-o", "m.json")
     page = report(SAMPLES / "tuesday.csv", "-m", "m.json")
-    assert "8 of the 40 rows are flagged" in page
-    assert re.search(r"<td>T040</td>.{0,150}<td>pressure 6\d%", page)
+    assert "8 of the 40 rows are flagged as outliers. That is more than chance explains" in page
+    assert re.search(r">T040</td>.{0,250}>pressure 6\d%", page)
+
+
+def test_chance_is_no_finding():
+    pages = (report(save(factors(8, 40, seed), dice=list("abcdabcd"))) for seed in range(3))
+    assert all("dice separates" not in page and embedded(page)["colouring"] is None for page in pages)
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict"),
+    [
+        (0, "no further out, than chance explains"),
+        (1e6, "line 9 is further out than"),
+        (np.nan, "1 of 200 rows could not"),
+    ],
+)
+def test_the_verdict_tells_chance_from_a_fault(fault, verdict):
+    matrix = factors(500, 8)
+    pca("fit", save(matrix[:300]), "-k", 3, "--missing", "drop", "-o", "m.json")
+    matrix[307, 2] += fault
+    assert verdict in report(save(matrix[300:]), "-m", "m.json")
+
+
+def test_a_second_fault_is_not_hidden_and_files_are_told_apart():
+    matrix = factors(500, 12)
+    pca("fit", save(matrix[:300]), "-k", 3, "-o", "m.json")
+    matrix[300:360, 2] += 50
+    matrix[490:, 7] -= 4
+    for folder, rows in (("a", matrix[300:400]), ("b", matrix[400:])):
+        Path(folder).mkdir()
+        save(rows, f"{folder}/data.csv")
+    page = report("a/data.csv", "b/data.csv", "-m", "m.json")
+    assert re.search(r">v7</td>[^\n]*>low<[^\n]*>b/data.csv, line 92<", page)
+    assert "pca report a/data.csv b/data.csv" in page
+
+
+def test_a_blank_date_stops_nothing():
+    days = ["" if day == 9 else f"2024-01-{day:02}" for day in range(1, 31)]
+    assert "Not drawn, for a missing day: 1 row" in report(save(factors(30, 6), day=days), "--x", "day")
 
 
 def test_the_page_holds_no_cell_that_it_does_not_show():
@@ -72,17 +110,29 @@ def test_the_page_holds_no_cell_that_it_does_not_show():
     assert not any(str(cell) in page for cell in matrix.flat if len(str(cell)) > 6)
 
 
-def test_many_rows_are_thinned_with_their_outliers_kept():
-    matrix = np.round(correlated(120_000, 4), 3)
-    matrix[77_777] += 25 * np.linalg.svd(matrix - matrix.mean(axis=0), full_matrices=False)[2][-1]
-    page = report(
-        save(matrix, name=[f"row number {i} of a table with rather long labels" for i in range(120_000)]), "-k", 3
-    )
-    assert len(embedded(page)["labels"]) < 27_000
-    assert (len(page) < 5e6, "row number 77777 of a table with rather long labels" in embedded(page)["labels"]) == (
-        True,
-        True,
-    )
+def test_any_of_many_rows_can_be_found(browser):
+    page = report(save(np.round(correlated(100_000, 4), 3), name=[f"C{i}" for i in range(100_000)]), "-k", 3)
+    tab = opened(browser)
+    tab.fill("#search", "C4242")
+    assert tab.inner_text("#outcome").startswith("C4242")
+    tab.fill("#search", "9999")
+    tab.press("#search", "Enter")
+    assert "Match 2 of 19" in tab.inner_text("#outcome")
+    assert len(page) < 5e6
+
+
+def test_groups_digits_and_controls_are_true(browser):
+    options = (save(correlated(90, 4), patient=range(700, 790), group=list("abcdefghi") * 10), "-k", 2)
+    report(*options, "--color", "group")
+    tab = opened(browser)
+    assert len({mark.inner_html() for mark in tab.locator(".legend svg").all()}) >= 9
+    tab.fill("#search", "705")
+    score = numbers(records(pca("project", *options).stdout), "PC1")[5, 0]
+    assert re.match(rf"patient 705.*; group: f; PC1 {score:.2f};", tab.inner_text("#outcome"))
+    tab.select_option("#up", "3")
+    tab.goto("about:blank")
+    tab.go_back()
+    assert tab.locator("#up option:checked").inner_text() in tab.locator(".stage > svg").text_content()
 
 
 def test_points_can_be_named_found_switched_and_coloured(browser):
@@ -91,6 +141,7 @@ def test_points_can_be_named_found_switched_and_coloured(browser):
     report(*options)
     tab, scores = opened(browser), numbers(records(pca("project", *options).stdout), "PC1", "PC2", "PC3")
     points = tab.locator(".point")
+    points.first.wait_for()
 
     def heights():
         return np.array([points.nth(i).bounding_box()["y"] for i in range(30)])

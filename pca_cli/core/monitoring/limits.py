@@ -65,7 +65,7 @@ class Limits(NamedTuple):
             mean = fit.residual_variance
             q = _approximate_q(fit, n * worth, dimensions, alpha)
         q = max(q, _heavy_tailed(mean, dimensions, character.q_spread, n, alpha))
-        return cls(t2, q * character.q_scale)
+        return cls(t2 * fit.new_row_inflation, q * character.q_scale * fit.new_row_inflation)
 
     @classmethod
     def for_rows_between(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
@@ -83,7 +83,7 @@ def are_too_alike(fit: Decomposition, character: Character) -> bool:
 
 def t2_radius(fit: Decomposition, character: Character, alpha: float) -> float:
     """Of the ellipse that holds all but alpha of new rows on two components, in their deviations."""
-    return math.sqrt(_new_t2(_rows_for_scores(fit, character, 2), 2, alpha))
+    return math.sqrt(fit.new_row_inflation * _new_t2(_rows_for_scores(fit, character, 2), 2, alpha))
 
 
 def group_radius(rows: int, level: float) -> float:

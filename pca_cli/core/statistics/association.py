@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from pca_cli.core.arrays import TINY, Matrix, Vector
+from pca_cli.core.statistics.distributions import beta_tail
 from pca_cli.core.summary.moments import Moments
 
 MOST_GROUPS = 10_000  # past which no more rows are taken
@@ -22,10 +23,11 @@ class Correlation:
             self.moments = Moments.merged([self.moments, more]) if self.moments else more
 
     def result(self) -> Vector | None:
-        if self.moments is None or (scatter := self.moments.scatter.matrix)[0, 0] == 0:
+        if self.moments is None:
             return None
+        scatter = self.moments.scatter.matrix
         spread = np.sqrt(scatter.diagonal())
-        return np.asarray(scatter[0, 1:] / np.maximum(spread[0] * spread[1:], TINY))
+        return np.asarray(scatter[0, 1:] / np.maximum(spread[0] * spread[1:], TINY)) if spread[0] else None
 
 
 class CorrelationRatio:
@@ -33,33 +35,57 @@ class CorrelationRatio:
 
     def __init__(self, k: int) -> None:
         self.groups: dict[Hashable, int] = {}
-        self.counts = np.zeros(0)
-        self.sums = np.zeros((0, k))
-        self.squares = np.zeros(k)
         self.rows = 0
-        self.origin: Vector | None = None  # sums about a real row keep their digits
+        self._weights = np.zeros(0)
+        self._squared_weight = 0.0
+        self._sums = np.zeros((0, k))
+        self._squares = np.zeros(k)
+        self._origin: Vector | None = None  # sums about a real row keep their digits
 
     @property
     def has_room(self) -> bool:
         return len(self.groups) <= MOST_GROUPS
 
+    @property
+    def effective_rows(self) -> float:
+        return float(self._weights.sum() ** 2 / self._squared_weight)
+
+    @property
+    def means(self) -> Matrix:
+        """Of each group, but for a constant."""
+        return self._sums / self._weights[:, None]
+
     def add(self, labels: Sequence[Hashable], scores: Matrix, weights: Vector) -> None:
         if not labels or not self.has_room:
             return
-        if self.origin is None:
-            self.origin = scores[0].copy()
-        scores = scores - self.origin
+        if self._origin is None:
+            self._origin = scores[0].copy()
+        scores = scores - self._origin
         codes = np.array([self.groups.setdefault(label, len(self.groups)) for label in labels])
-        new = len(self.groups) - len(self.counts)
-        self.counts = np.pad(self.counts, (0, new)) + np.bincount(codes, weights, minlength=len(self.groups))
-        self.sums = np.pad(self.sums, ((0, new), (0, 0)))
-        np.add.at(self.sums, codes, weights[:, None] * scores)
-        self.squares += weights @ scores**2
+        new = len(self.groups) - len(self._weights)
+        self._weights = np.pad(self._weights, (0, new)) + np.bincount(codes, weights, minlength=len(self.groups))
+        self._squared_weight += float(weights @ weights)
+        self._sums = np.pad(self._sums, ((0, new), (0, 0)))
+        np.add.at(self._sums, codes, weights[:, None] * scores)
+        self._squares += weights @ scores**2
         self.rows += len(labels)
 
     def result(self) -> Vector | None:
         if len(self.groups) < 2:
             return None
-        of_the_mean = self.sums.sum(axis=0) ** 2 / self.counts.sum()
-        between = (self.sums**2 / self.counts[:, None]).sum(axis=0) - of_the_mean
-        return np.asarray(np.clip(between / np.maximum(self.squares - of_the_mean, TINY), 0, 1))
+        of_the_mean = self._sums.sum(axis=0) ** 2 / self._weights.sum()
+        between = (self._sums * self.means).sum(axis=0) - of_the_mean
+        return np.asarray(np.clip(between / np.maximum(self._squares - of_the_mean, TINY), 0, 1))
+
+
+def p_value(share: float, terms: int, rows: float) -> float:
+    """Of r² or η², from so many terms beside the mean. The t test and the F test are both this beta tail."""
+    free = rows - terms - 1
+    return beta_tail(terms / 2, free / 2, min(share, 1)) if free > 0 else 1.0
+
+
+def holm(p_values: Vector) -> Vector:
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

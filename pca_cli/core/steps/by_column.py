@@ -6,6 +6,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.core.steps.step import Rows, Step, Survey
+from pca_cli.settings.fitting import MissingPolicy
 
 
 class Log1p(Step, tag="log1p"):
@@ -47,7 +48,7 @@ class Pareto(Step, tag="pareto"):
     is_reversible = True
     divisors: Vector | None = None
 
-    def learn(self, survey: Survey) -> Self:
+    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
         variances = self.column_moments(survey, np.asarray).variances
         return type(self)(np.where(variances > 0, variances, 1) ** 0.25)
 

@@ -10,6 +10,7 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.steps.levels import NOT_SEEN, count_levels, level_codes, level_of, real_levels
 from pca_cli.core.steps.step import Rows, Step, Survey
 from pca_cli.errors import PcaError
+from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.wording import listed, quoted
 
 MOST_LEVELS = 2000
@@ -38,8 +39,8 @@ class Category(Step, tag="category"):
         values[codes == NOT_SEEN, width:] = np.nan
         return values
 
-    def check(self, rows: Rows, allows_gaps: bool = True, after: Step | None = None) -> None:
-        if allows_gaps:
+    def check(self, rows: Rows, missing: MissingPolicy = "drop", after: Step | None = None) -> None:
+        if missing != "error":
             return
         cells = rows.text[self.column]
         gaps = np.flatnonzero(level_codes(cells, self.levels) == NOT_SEEN)

@@ -1,12 +1,14 @@
 """From the columns that are read to the columns that are analysed: the steps, then --top, then the categories."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import TypeVar
 
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.core.steps.categories import Category
+from pca_cli.core.steps.differences import Difference
 from pca_cli.core.steps.step import Rows, Step
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
@@ -76,11 +78,27 @@ class Preparation(Value):
             lasting.pop()
         return tuple(lasting)
 
+    @property
+    def lost_rows(self) -> int:
+        return sum(step.lost_rows for step in self.steps)
+
+    @property
+    def difference(self) -> Difference | None:
+        return next((step for step in self.steps if isinstance(step, Difference)), None)
+
+    def apply_before_difference(self, rows: AnyRows) -> AnyRows:
+        return self._apply(takewhile(lambda step: step is not self.difference, self.all_steps), rows)
+
     def apply(self, rows: AnyRows) -> AnyRows:
-        """`rows` has the columns `inputs`. A gap stays a gap, and a row-wise step spreads it over its row."""
+        """`rows` has the columns `inputs`, with any differences taken."""
+        start = [step is self.difference for step in self.steps].index(True) + 1 if self.difference else 0
+        return self._apply(self.all_steps[start:], rows)
+
+    def _apply(self, steps: Iterable[Step], rows: AnyRows) -> AnyRows:
+        """A gap stays a gap, and a row-wise step spreads it over its row."""
         previous = None
-        for step in self.all_steps:
-            step.check(rows, allows_gaps=self.missing != "error", after=previous)
+        for step in steps:
+            step.check(rows, self.missing, after=previous)
             rows = rows.with_values(step.columns_after(rows.columns), step.apply(rows))
             previous = step
         return rows

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from pca_cli.core.steps.by_column import Log, Log1p, Pareto
 from pca_cli.core.steps.compositions import CentredLogRatio, CountsPerMillion, Hellinger
+from pca_cli.core.steps.differences import Difference
+from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.spectra import SavitzkyGolay, StandardNormalVariate
 from pca_cli.core.steps.step import Step
 from pca_cli.core.steps.vst import VarianceStabilising
@@ -21,7 +23,7 @@ TRANSFORMS: tuple[type[Step], ...] = (
     SavitzkyGolay,
     Pareto,
 )
-STEPS = TRANSFORMS  # all that a model file can hold
+STEPS = (*TRANSFORMS, Difference, RemoveEffects)  # all that a model file can hold
 
 
 def steps_of(fitting: Fitting) -> tuple[Step, ...]:

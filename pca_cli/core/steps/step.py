@@ -10,6 +10,7 @@ from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
+from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value
 
 
@@ -77,7 +78,12 @@ class Step(Value, tag_field="name"):
         """With what the names alone can tell it."""
         return self
 
-    def learn(self, survey: Survey) -> Self:
+    @property
+    def lost_rows(self) -> int:
+        """The degrees of freedom that it takes from the rows."""
+        return 0
+
+    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
         return self
 
     def apply(self, rows: Rows) -> Matrix:
@@ -104,7 +110,7 @@ class Step(Value, tag_field="name"):
     def refused_rows(self, values: Matrix) -> Mask | None:
         return None
 
-    def check(self, rows: Rows, allows_gaps: bool = True, after: "Step | None" = None) -> None:
+    def check(self, rows: Rows, missing: MissingPolicy = "drop", after: "Step | None" = None) -> None:
         """Name the first cell or row that it cannot take."""
         earlier = f"after {after.caption}, " if after else ""
         cells = self.refused_cells(rows.values)

@@ -9,6 +9,7 @@ from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.steps.compositions import OfCounts
 from pca_cli.core.steps.step import Rows, Survey
 from pca_cli.errors import PcaError
+from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import replace
 
 LOWEST_MEAN = 5  # of the genes that the trend is fitted to
@@ -23,7 +24,7 @@ class VarianceStabilising(OfCounts, tag="vst"):
     asymptote: float = 0.0  # the dispersion trend is asymptote + extra / mean
     extra: float = 0.0
 
-    def learn(self, survey: Survey) -> Self:
+    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
         step = self._with_reference(survey)
         moments = step.column_moments(survey, step._normalised_and_inverse_size)
         means = moments.mean[:-1]

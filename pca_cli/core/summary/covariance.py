@@ -31,6 +31,9 @@ class Covariance(Protocol):
 
     def divided_by(self, scale: Vector) -> Self: ...
 
+    def counting(self, count: float) -> Self:
+        """The same, as if it rested on so many rows."""
+
     def residual_variance(self, directions: Matrix, variances: Vector) -> float:
         """The trace of the covariance that these components leave unexplained."""
 

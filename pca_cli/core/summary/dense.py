@@ -45,6 +45,9 @@ class ScatterRoot(Value):
     def divided_by(self, scale: Vector) -> Self:
         return replace(self, mean=self.mean / scale, blocks=list(self._each(lambda X: X / scale)))
 
+    def counting(self, count: float) -> Self:
+        return self if count == self.count else replace(self, count=count)
+
     def residual_variance(self, directions: Matrix, variances: Vector) -> float:
         total = self.variances.sum()
         rest = total - variances.sum()

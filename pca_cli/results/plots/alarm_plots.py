@@ -121,7 +121,9 @@ def _draw_trace(scene: Scene, axes: Axes, xy: Matrix, order: Indices, is_over: M
         axes.plot(*xy[order].T, color=GREY, linewidth=0.6, zorder=0.5)
     scene.colouring.draw(axes, xy, shrink=0.6 if len(xy) < 300 else 0.3)
     if is_over.sum() <= MOST_RINGS:
-        axes.scatter(*xy[is_over].T, s=60, facecolors="none", edgecolors=VERMILION, linewidths=0.8, gid="alarm")
+        axes.scatter(
+            xy[is_over, 0], xy[is_over, 1], s=60, facecolors="none", edgecolors=VERMILION, linewidths=0.8, gid="alarm"
+        )
     else:
         along_the_top = axes.get_xaxis_transform()
         axes.vlines(xy[is_over, 0], 0.975, 1, transform=along_the_top, color=VERMILION, linewidth=0.8, gid="alarm")

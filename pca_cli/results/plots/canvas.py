@@ -29,12 +29,20 @@ from pca_cli.values import Value
 from pca_cli.wording import printable
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK = PALETTE = (
-    *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000"),
-)
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+VERMILION = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+BLACK = "#000000"
+_DARKER = ("#882255", "#999933", "#332288", "#117733", "#8C510A", "#AA4499")  # for the eighth group and later
+PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, *_DARKER)
 INK = "#222222"
 GREY = "#999999"
 FAINT = "#CCCCCC"
+
+PAGE_WIDTH = 4.2  # inches
 
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
@@ -64,6 +72,8 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Plot(Figure):
+    caption = ""
+
     def _repr_png_(self) -> bytes:
         """So that a notebook shows it, though pyplot has not been set up."""
         image = io.BytesIO()
@@ -76,12 +86,17 @@ class Canvas(Value):
     picture: Picture
     new_rows: Character | None = None  # what their limits rest on, if the rows are not the fitted ones
 
+    is_for_a_page: bool = False  # which sets the caption itself, and must be legible on a phone
+
     @classmethod
-    def of(cls, analysis: Analysis, picture: Picture) -> "Canvas":
+    def of(cls, analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> "Canvas":
         new_rows = analysis.monitoring(for_new_rows=False).character if analysis.has_new_rows else None
-        return cls(analysis.model, picture, new_rows)
+        return cls(analysis.model, picture, new_rows, is_for_a_page)
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
+        if self.is_for_a_page:
+            height *= 0.8
+            width = PAGE_WIDTH
         width, height = self.picture.size or (width, height)
         figure = Plot((width, height), dpi=self.picture.dpi, layout="constrained")
         FigureCanvasAgg(figure)
@@ -97,27 +112,41 @@ class Canvas(Value):
 
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
         """Add the caption and fix the layout, so that labels can be placed in it."""
+        if self.is_for_a_page:
+            vars(figure)["caption"] = " ".join(filter(None, notes))
+        else:
+            caption = " ".join([self._description(rows), *filter(None, notes)])
+            figure.supxlabel(
+                _wrapped(caption, figure, 7.5), x=0.012, ha="left", size=7.5, color="#555555", gid="caption"
+            )
+        for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
+            figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+
+    def _description(self, rows: int | None) -> str:
         model = self.model
-        preparation = self.model.preparation
+        fit = model.decomposition
+        preparation = model.preparation
         steps = [step.caption for step in preparation.steps]
-        steps.append("centred" if model.decomposition.scale is None else "centred and scaled")
+        variables = f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
+        if preparation.categories:
+            kinds = f"{len(preparation.inputs):,} numeric, {len(preparation.categories):,} categorical"
+            variables = f"{len(preparation.sources):,} variables ({kinds})"
+            steps.append("analysed as mixed data (FAMD)")
+        elif model.provenance.shaping.matrix:
+            steps.append(f"from their {'covariance' if fit.scale is None else 'correlation'} matrix")
+        else:
+            steps.append("centred" if fit.scale is None else "centred and scaled")
         if preparation.missing != "error":
             steps.append(_GAPS[preparation.missing])
         if preparation.row_weights:
             steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
         if model.provenance.outsiders is not None:
             steps.append("robust fit")
-        if model.decomposition.rotation and self.picture.kind != "scree":
-            steps.append(f"{model.decomposition.rotation.name} rotation")
-        n = f"n = {model.decomposition.n_samples:,}"
-        if rows not in (None, model.decomposition.n_samples):
-            n = f"n = {rows:,}, on a model of {model.decomposition.n_samples:,}"
-        variables = f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
-        caption = " ".join([f"{n}; {variables}, {', '.join(steps)}.", *filter(None, notes)])
-        figure.supxlabel(_wrapped(caption, figure, 7.5), x=0.012, ha="left", size=7.5, color="#555555", gid="caption")
-        for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
-            figure.draw_without_rendering()
-        figure.set_layout_engine("none")
+        if fit.rotation and self.picture.kind not in ("scree", "matrix"):
+            steps.append(f"{fit.rotation.name} rotation")
+        n = f"{fit.n_samples:,}" if rows in (None, fit.n_samples) else f"{rows:,}, on a model of {fit.n_samples:,}"
+        return printable(f"n = {n}; {variables}, {', '.join(steps)}.")
 
 
 def as_drawn(name: str, most: int = 32) -> str:

@@ -21,7 +21,7 @@ from pca_cli.tables.names import tidy
 from pca_cli.wording import counted, quoted
 
 CAUSES = 12
-_NUMBERS = re.compile(r"(rows? *)?(\d{1,15})(?: *(?:\.\.|-) *(?:row *)?(\d{1,15}))?")
+_NUMBERS = re.compile(r"((?:row|line)s? *)?(\d{1,15})(?: *(?:\.\.|-) *(?:row|line)? *(\d{1,15}))?")
 
 
 class _Chosen:
@@ -95,16 +95,17 @@ def _chosen_rows(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> _Chosen:
     d = len(analysis.model.columns)
     by_label = _Chosen(wanted, d)
     by_range = _Chosen(f"{first} to {last}", d)
-    by_number = _Chosen(f"row {low}" if low == high else f"rows {low} to {high}", d)
+    unit = "line" if wanted.startswith("line") else "row"
+    by_number = _Chosen(f"{unit} {low}" if low == high else f"{unit}s {low} to {high}", d)
     seen = 0
     is_within = False
 
     def search(block: Block, rows: Projected) -> None:
         nonlocal seen, is_within
         labelled = []
-        ranged = []
+        ranged: list[int] = []
         for i, cells in enumerate(zip(*(block.text[name] for name in columns), strict=True)):
-            labels = set(map(tidy, cells))
+            labels = {*map(tidy, cells), f"{label} {tidy(cells[0])}"}
             if wanted in labels:
                 labelled.append(i)
             is_within |= bool(last) and first in labels and not by_range.found and not ranged
@@ -114,7 +115,8 @@ def _chosen_rows(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> _Chosen:
         limits = alarms.limits(block)
         by_label.add(rows, limits, labelled)
         by_range.add(rows, limits, ranged)
-        by_number.add(rows, limits, list(range(max(low - 1 - seen, 0), min(high - seen, len(block)))))
+        places = block.lines if unit == "line" else seen + 1 + np.arange(len(block))
+        by_number.add(rows, limits, np.flatnonzero((low <= places) & (places <= high)).tolist())
         seen += len(block)
 
     analysis.visit(columns, search)
@@ -126,5 +128,5 @@ def _chosen_rows(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> _Chosen:
         return by_number
     fault = "several rows are" if by_label.found else "no row is"
     raise PcaError(
-        f"--row: {fault} labelled {quoted(wanted)}. Give a label, a number as in 'row 7', or a range as FIRST..LAST."
+        f"--row: {fault} labelled {quoted(wanted)}. Give a label, a number as in 'row 7' or 'line 8', or a range as FIRST..LAST."
     )

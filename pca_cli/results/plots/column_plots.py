@@ -1,29 +1,37 @@
 """The plots of the columns: the correlation circle and the weights."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, FancyArrowPatch
-from rich.cells import cell_len
+from matplotlib.patches import Circle
 
-from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, Canvas, as_drawn, open_frame, plane
-from pca_cli.results.plots.labels import Label, place_labels
+from pca_cli.results.plots.arrows import Arrows, draw_arrows, draw_levels, strongest
+from pca_cli.results.plots.canvas import (
+    BLUE,
+    FAINT,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PALETTE,
+    Canvas,
+    as_drawn,
+    logarithmic,
+    open_frame,
+    plane,
+)
+from pca_cli.results.plots.labels import place_labels
+from pca_cli.results.plots.variable_axis import VariableAxis, variable_axis
 
 CIRCLE_ARROWS = 16
 ALL_ARROWS = 30
 BARS = 20
 ALL_BARS = 40  # how many are drawn, unless so few are left over that all can be
-SMOOTH = 0.8  # the correlation of neighbouring weights, from which numbered columns are a spectrum
-FEWEST_ON_AN_AXIS = 6
-_ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "linewidth": 0.9}
-_ON_AN_AXIS = re.compile(r"(X|Y|YR|wl|nm)?[_ ]?(\d+(?:[.,]\d+)?) ?(nm|[uµ]m|cm-1|Hz|ppm)?", re.IGNORECASE)
-_NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)()")
 
 
 def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
@@ -31,28 +39,49 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     correlations = model.view.correlations[:, pcs]
     count = canvas.picture.n or (ALL_ARROWS if len(correlations) <= ALL_ARROWS else None)
     columns = strongest(correlations, count, CIRCLE_ARROWS, degrees_apart=20)
+    is_level = columns >= len(correlations) - model.preparation.indicator_count
     figure = canvas.figure(7.2, 5.8)
     axes = figure.add_subplot(xlabel=canvas.axis_name(pcs[0]), ylabel=canvas.axis_name(pcs[1]))
     plane(axes)
     axes.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linewidth=0.8))
     axes.update_datalim([(-1.08, -1.08), (1.08, 1.08)])
     others = np.delete(correlations, columns, axis=0)
-    (x, y) = others.T
-    size = 8 if len(others) < 500 else 2
-    axes.scatter(x, y, s=size, color=GREY, alpha=0.5, linewidths=0, rasterized=len(others) > 2000)
-    labels = draw_arrows(axes, correlations[columns], [model.columns[j] for j in columns], BLUE)
-    rest = f" Arrows: {len(columns)} of the strongest; dots: the others." if len(others) else ""
-    canvas.finish(figure, f"Correlations of the variables with the components.{rest}")
-    place_labels(axes, labels, correlations[columns], correlations[columns])
+    axes.scatter(
+        others[:, 0],
+        others[:, 1],
+        s=8 if len(others) < 500 else 2,
+        c=GREY,
+        alpha=0.5,
+        lw=0,
+        rasterized=len(others) > 2000,
+    )
+    tips = correlations[columns[~is_level]]
+    labels = draw_arrows(axes, tips, [model.columns[j] for j in columns[~is_level]], BLUE)
+    labels += draw_levels(axes, correlations[columns[is_level]], [model.columns[j] for j in columns[is_level]], INK)
+    notes = [
+        "Correlations of the variables with the components.",
+        f"{len(columns)} of the strongest are named; dots: the others." if len(others) else "",
+        "Diamonds: the levels of categories." if is_level.any() else "",
+    ]
+    if canvas.picture.arrows:
+        arrows = Arrows(analysis, canvas.picture.arrows)
+        analysis.visit(arrows.names, arrows.add, lambda block, rows: (block, rows.scores[:, pcs]))
+        labels = draw_arrows(axes, arrows.tips(), arrows.names, GREEN, "bold") + labels
+        tips = np.vstack([tips, arrows.tips()])
+        notes.append("Green: supplementary variables.")
+    canvas.finish(figure, *notes)
+    place_labels(axes, labels, correlations[columns], tips)
     return figure
 
 
 def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     chosen = model.view.pattern[:, pcs]
-    measure = model.view.pattern_name.capitalize()
-    if canvas.picture.n is None and (axis := _axis(model.columns, model.decomposition.components[0])):
-        return _weight_lines(canvas, pcs, chosen, *axis)
+    is_partial = len(pcs) < model.k and not canvas.picture.pcs
+    note = f"These are the first {len(pcs)} of {model.k} components." if is_partial else ""
+    axis = variable_axis(model) if canvas.picture.n is None else None
+    if axis:
+        return _weight_lines(canvas, pcs, chosen, axis, note)
     # Each component in turn names its next heaviest column.
     count = canvas.picture.n or (len(chosen) if len(chosen) <= ALL_BARS else BARS)
     by_rank = np.argsort(-np.abs(chosen), axis=0, kind="stable")[:count].ravel()
@@ -62,8 +91,10 @@ def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     for axes, pc, values in zip(panels, pcs, chosen[columns].T, strict=True):
         draw_bars(axes, values, [model.columns[j] for j in columns])
         axes.set_title(canvas.axis_name(pc), size=10)
-        axes.set_xlabel(measure)
-    canvas.finish(figure, f"The {len(columns)} heaviest are shown." if len(columns) < len(chosen) else "")
+        axes.set_xlabel(model.view.pattern_name.capitalize())
+    canvas.finish(
+        figure, note, f"The {len(columns)} heaviest variables are shown." if len(columns) < len(chosen) else ""
+    )
     return figure
 
 
@@ -79,68 +110,27 @@ def draw_bars(axes: Axes, values: Vector, names: Sequence[str], to_one_side: boo
     axes.set(ylim=(len(values) - 0.4, -0.6), axisbelow=True)
 
 
-def strongest(vectors: Matrix, count: int | None, about: int, degrees_apart: float) -> Indices:
-    """The `count` longest rows; or else about `about`, and all if they are only a few more.
-
-    Neighbouring wavelengths would give one bundle of arrows, so among many rows a new direction goes first.
-    """
-    lengths = np.linalg.norm(vectors, axis=1)
-    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    if count or len(order) <= about + 4:
-        return order[:count]
-    if len(order) <= 5 * about:
-        return order[:about]
-    sectors = np.round(np.arctan2(vectors[order, 1], vectors[order, 0]) / np.radians(degrees_apart))
-    leaders: Indices = order[np.sort(np.unique(sectors, return_index=True)[1])]
-    return leaders[: min(about, np.count_nonzero(lengths[leaders] >= lengths.max() / 4))]
-
-
-def draw_arrows(axes: Axes, tips: Matrix, names: Sequence[str], colour: str, weight: str = "normal") -> list[Label]:
-    """Arrows from the origin, and the labels that they need."""
-    for x, y in tips:
-        axes.add_patch(FancyArrowPatch((0, 0), (x, y), color=colour, zorder=2, gid="arrow", **_ARROW))
-    # Room for each name beyond its tip: about this share of the data's width for each character.
-    widths = np.array([min(cell_len(name), 15) for name in names]) * 0.075 / (axes.figure.bbox.width / axes.figure.dpi)
-    axes.update_datalim(1.1 * tips)
-    room = np.copysign(widths * axes.dataLim.width, tips[:, 0])
-    axes.update_datalim(np.column_stack([tips[:, 0] + room, tips[:, 1]]))
-    axes.autoscale_view()
-    return [Label(x, y, name, colour, weight) for (x, y), name in zip(tips, names, strict=True)]
-
-
-def _axis(names: Sequence[str], weights: Vector) -> tuple[Vector, str] | None:
-    """The numbers that the names stand for, and what to call them, if they are years, wavelengths or the like."""
-    matches = [match for name in names if (match := _ON_AN_AXIS.fullmatch(name)) and match[1] != "x"]
-    if len(matches) < len(names) and len(names) > BARS and _is_smooth(weights):
-        matches = [match for name in names if (match := _NUMBERED.fullmatch(name))]
-        matches = matches if len({match[1] for match in matches}) == 1 else []
-    if len(matches) < max(len(names), FEWEST_ON_AN_AXIS):
-        return None
-    positions = np.array([float(match[2].replace(",", ".")) for match in matches])
-    if not ((np.diff(positions) > 0).all() or (np.diff(positions) < 0).all()):
-        return None
-    unit = matches[0][3]
-    if unit:
-        return positions, f"{'Wavelength' if unit[1:].lower() == 'm' else 'Variable'} ({unit})"
-    are_years = ((positions >= 1850) & (positions <= 2100)).all() and (np.abs(np.diff(positions)) == 1).mean() > 0.5
-    return positions, "Year" if are_years else "Variable"
-
-
-def _is_smooth(weights: Vector) -> bool:
-    """As a spectrum's are, and those of numbered genes or questions are not."""
-    return bool(np.square(np.diff(weights)).mean() < 2 * (1 - SMOOTH) * weights.var())
-
-
-def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, positions: Vector, axis_name: str) -> Figure:
+def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, axis: VariableAxis, note: str) -> Figure:
+    """A line is broken where a band was not measured."""
     figure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs)))
     measure = canvas.model.view.pattern_name.capitalize()
     panels = figure.subplots(len(pcs), sharex=True, squeeze=False)[:, 0]
-    for axes, pc, values, colour in zip(panels, pcs, chosen.T, PALETTE, strict=False):
+    x = np.insert(axis.positions, list(axis.band_starts), np.nan)
+    marker = "o" if len(chosen) <= ALL_BARS else ""
+    for axes, pc, values, colour in zip(panels, pcs, chosen.T, cycle(PALETTE), strict=False):
         axes.axhline(0, color=FAINT, linewidth=0.7)
-        axes.plot(positions, values, color=colour, linewidth=1.1, gid="weights")
-        axes.set(ylabel=f"{measure} on\n{canvas.axis_name(pc)}", xlim=(positions[0], positions[-1]))
+        y = np.insert(values, list(axis.band_starts), np.nan)
+        axes.plot(x, y, color=colour, linewidth=1.1, marker=marker, markersize=3, gid="weights")
+        axes.set_ylabel(f"{measure} on\n{canvas.axis_name(pc)}")
         open_frame(axes)
-    panels[-1].set_xlabel(axis_name)
+    bottom = panels[-1]
+    bottom.set_xlabel(axis.name)
+    if axis.ticks:
+        logarithmic(bottom, "x")
+        bottom.set_xticks(axis.positions, axis.ticks, rotation=60, ha="right", rotation_mode="anchor")
+        bottom.minorticks_off()
+    else:
+        bottom.set_xlim(axis.positions[0], axis.positions[-1])
     figure.align_ylabels()
-    canvas.finish(figure)
+    canvas.finish(figure, note)
     return figure

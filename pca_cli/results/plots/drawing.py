@@ -7,21 +7,34 @@ from matplotlib.figure import Figure
 from pca_cli.core.model import Model
 from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots import alarm_plots, cause_plot, column_plots, fit_plots, row_plots
+from pca_cli.results.plots import (
+    alarm_plots,
+    cause_plot,
+    column_plots,
+    convergence_plot,
+    heat_map,
+    row_plots,
+    scree_plot,
+    space_plot,
+)
 from pca_cli.results.plots.canvas import Canvas, house_style, saved
 from pca_cli.settings.picture import Picture
 from pca_cli.wording import counted
+
+MOST_WEIGHTS_UNASKED = 6  # components
 
 Plot = Callable[[Analysis, Canvas, Sequence[int]], Figure]
 
 KINDS: dict[str, Plot] = {
     "scores": row_plots.scores,
     "biplot": row_plots.biplot,
+    "3d": space_plot.scores_in_space,
     "axes": row_plots.column_axes,
     "variables": column_plots.variables,
     "weights": column_plots.weights,
-    "scree": fit_plots.scree,
-    "convergence": fit_plots.convergence,
+    "matrix": heat_map.matrix,
+    "scree": scree_plot.scree,
+    "convergence": convergence_plot.convergence,
     "outliers": alarm_plots.outliers,
     "control": alarm_plots.control,
     "causes": cause_plot.causes,
@@ -33,15 +46,17 @@ def rendered(analysis: Analysis, picture: Picture, form: str) -> bytes:
         return saved(draw(analysis, picture), form)
 
 
-def draw(analysis: Analysis, picture: Picture) -> Figure:
+def draw(analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> Figure:
     """Call it within `house_style`."""
-    canvas = Canvas.of(analysis, picture)
+    canvas = Canvas.of(analysis, picture, is_for_a_page)
     return KINDS[picture.kind](analysis, canvas, shown_components(analysis.model, picture))
 
 
 def shown_components(model: Model, picture: Picture) -> list[int]:
     """Counting from 0."""
     fewest, usual, _ = picture.component_count
+    if picture.kind == "weights" and model.k <= MOST_WEIGHTS_UNASKED:
+        usual = model.k
     pcs = picture.pcs or range(1, max(fewest, min(model.k, usual)) + 1)
     last = max(pcs, default=0)
     if last > model.k:

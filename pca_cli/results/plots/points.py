@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from pca_cli import log
 from pca_cli.core.arrays import Indices, Matrix, Vector, generator
 from pca_cli.core.projection import Projected
 from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
@@ -13,12 +14,14 @@ from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.arrows import Arrows
+from pca_cli.results.row_names import RowNames, naming_column
 from pca_cli.settings.picture import Picture
-from pca_cli.tables.blocks import Block
-from pca_cli.tables.cells.numbers import TEXT, NumberFormat
+from pca_cli.tables.blocks import Block, Origin
+from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.names import tidy
-from pca_cli.tables.roles.naming import is_id_name
 from pca_cli.values import Value, astuple, replace
+from pca_cli.wording import quoted
 
 MOST_GROUPS = 1000  # that are counted; a column with more has no groups worth the name
 
@@ -31,6 +34,8 @@ class Rows(Value):
     xy: Matrix
     excess: Vector  # how far it is over its limits, or 0 if those are not asked about
     numbers: Indices  # counting the table's rows from 1
+    files: Indices
+    lines: Indices
     lots: Vector
     groups: Indices  # positions in `Groups.sizes`
     cells: Cells  # with a column for each that was read as text
@@ -51,7 +56,7 @@ class Groups:
         self.moments = dict[str, Moments]()
         self.overflowed = False
 
-    def add(self, cells: Sequence[str], xy: Matrix | None = None) -> Indices:
+    def add(self, cells: Sequence[str]) -> Indices:
         """Count these rows, and give each its group's position; -1 for a group that is not counted."""
         if self.overflowed:
             return np.full(len(cells), -1)
@@ -65,13 +70,14 @@ class Groups:
             else:
                 by_cell[cell] = position_of.setdefault(name, len(position_of))
                 self.sizes[name] += count
-        positions = np.fromiter(map(by_cell.__getitem__, cells), np.intp, len(cells))
-        for name, position in position_of.items() if xy is not None else ():
+        return np.fromiter(map(by_cell.__getitem__, cells), np.intp, len(cells))
+
+    def add_moments(self, positions: Indices, xy: Matrix) -> None:
+        for position, name in enumerate(self.sizes):
             members = positions == position
             if members.any():
-                more = Moments.of(np.asarray(xy)[members])
+                more = Moments.of(xy[members])
                 self.moments[name] = Moments.merged([self.moments[name], more]) if name in self.moments else more
-        return positions
 
 
 class Points(Value):
@@ -80,6 +86,7 @@ class Points(Value):
     groups: Groups
     formats: dict[str, NumberFormat]  # of the columns in `rows.cells`
     picture: Picture  # with its columns by their exact names, and the label that the table suggests
+    names: RowNames
 
     def cells(self, name: str) -> list[str]:
         return list(self.rows.cells[:, list(self.formats).index(name)].tolist())
@@ -87,24 +94,30 @@ class Points(Value):
     def values(self, name: str) -> Vector:
         return self.formats[name].read(self.cells(name))
 
+    def labels(self) -> list[str]:
+        return (
+            [""] * len(self.rows.xy) if self.picture.label is None else list(map(tidy, self.cells(self.picture.label)))
+        )
+
     def row_names(self) -> list[str]:
-        label = self.picture.label
-        return [f"row {n}" for n in self.rows.numbers] if label is None else list(map(tidy, self.cells(label)))
+        """As against the labels, no two are alike."""
+        return list(map(self.names, self.labels(), self.rows.files.tolist(), self.rows.lines.tolist()))
 
     def on_axes(self, axes: Sequence[int]) -> "Points":
         return replace(self, rows=replace(self.rows, xy=self.rows.xy[:, axes]))
 
-    def coloured_by(self, name: str) -> "Points":
+    def coloured_by(self, name: str | None) -> "Points":
         """By the rows that are drawn."""
         groups = Groups()
-        rows = replace(self.rows, groups=groups.add(self.cells(name)))
+        rows = replace(self.rows, groups=groups.add([""] * len(self.rows.xy) if name is None else self.cells(name)))
         return replace(self, rows=rows, groups=groups, picture=replace(self.picture, color=name))
 
     @property
     def sampling_note(self) -> str:
         kept = "the worst outliers" if self.rows.excess.any() else "the extremes"
         drawn = len(self.rows.xy)
-        return f"A sample of {drawn:,} is drawn, which keeps {kept} and rare groups." if drawn < self.count else ""
+        is_sampled = self.count > MOST_POINTS and drawn < self.count
+        return f"A sample of {drawn:,} is drawn, which keeps {kept} and rare groups." if is_sampled else ""
 
 
 class Gatherer:
@@ -117,39 +130,67 @@ class Gatherer:
         self.picture = with_exact_names(analysis, picture)
         asked = (self.picture.color, self.picture.shape, self.picture.label, self.picture.x, *more_text)
         self.text = list(dict.fromkeys(name for name in asked if name is not None))
+        self._grouping = (
+            self.picture.x if self.picture.color is None and picture.kind == "scores" else self.picture.color
+        )
         self._groups = Groups()
+        self._strata = self._groups if self._grouping == self.picture.color else Groups()
         self._random = generator(analysis.model.provenance.solver.seed)
-        self._waiting = list[Rows]()
-        self.seen = 0
+        self._origins: dict[int, Origin] = {}
+        self._waiting: list[Rows] = []
+        self._seen = 0
         self._count = 0
 
-    def add(self, block: Block, xy: Matrix, excess: Vector) -> None:
+    def add(self, block: Block, xy: Matrix, excess: Vector) -> Rows:
+        """Gives the rows that have a place."""
         there = np.flatnonzero(~np.isnan(xy).any(axis=1))
         cells = np.empty((len(block), len(self.text)), dtype=object)
         for j, name in enumerate(self.text):
             cells[:, j] = block.text[name]
-        colour = self.picture.color
-        xy = xy[there]
         cells = cells[there]
-        colours = [""] * len(there) if colour is None else cells[:, self.text.index(colour)].tolist()
-        groups = self._groups.add(colours, xy if self.picture.ellipse else None)
-        lots = self._random.random(len(there))
-        self._waiting.append(Rows(xy, np.nan_to_num(excess[there]), self.seen + there + 1, lots, groups, cells))
-        self.seen = self.seen + len(block)
-        self._count = self._count + len(there)
-        if sum(len(rows.xy) for rows in self._waiting) > 5 * MOST_POINTS:
+        groups = self._groups.add(self._column(cells, self.picture.color))
+        if self.picture.ellipse:
+            self._groups.add_moments(groups, xy[there])
+        if self._strata is not self._groups:
+            groups = self._strata.add(self._column(cells, self._grouping))
+        rows = Rows(
+            xy=xy[there],
+            excess=np.nan_to_num(excess[there]),
+            numbers=self._seen + there + 1,
+            files=np.full(len(there), block.origin.number),
+            lines=block.lines[there],
+            lots=self._random.random(len(there)),
+            groups=groups,
+            cells=cells,
+        )
+        self._origins[block.origin.number] = block.origin
+        self._seen += len(block)
+        self._count += len(there)
+        self._waiting.append(rows)
+        if sum(len(one.xy) for one in self._waiting) > 5 * MOST_POINTS:
             self._waiting = [self._thinned()]
+        return rows
 
     def points(self) -> Points:
         if not self._count:
             raise PcaError(f"{self._analysis.table.name} has no complete rows to draw.")
         formats = {name: self._analysis.table.number_format(name) for name in self.text}
-        return Points(self._thinned(), self._count, self._groups, formats, self.picture)
+        rows = self._thinned()
+        if self._strata is not self._groups:
+            rows = replace(rows, groups=np.zeros_like(rows.groups))
+        names = self.names(self._column(rows.cells, self.picture.label))
+        return Points(rows, self._count, self._groups, formats, self.picture, names)
+
+    def names(self, labels: Sequence[str]) -> RowNames:
+        return RowNames.of(self._analysis, self.picture.label, self._origins, labels)
+
+    def _column(self, cells: Cells, name: str | None) -> list[str]:
+        return [""] * len(cells) if name is None else list(cells[:, self.text.index(name)].tolist())
 
     def _thinned(self) -> Rows:
         rows = Rows.joined(self._waiting)
-        groups = rows.groups * (not self._groups.overflowed)
-        return rows.take(worth_drawing(rows.xy[:, : len(self._spread)] / self._spread, rows.lots, groups, rows.excess))
+        strata = rows.groups * (not self._strata.overflowed)
+        return rows.take(worth_drawing(rows.xy[:, : len(self._spread)] / self._spread, rows.lots, strata, rows.excess))
 
 
 def gather(
@@ -158,6 +199,7 @@ def gather(
     place: Callable[[Projected], Matrix],
     spread: Vector,
     alarms: Alarms | None = None,
+    arrows: Arrows | None = None,
 ) -> Points:
     """`place` turns rows into coordinates."""
     gatherer = Gatherer(analysis, picture, spread)
@@ -165,7 +207,12 @@ def gather(
     def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector]:
         return block, place(rows), alarms.excess(block, rows).max(axis=1) if alarms else np.zeros(len(block))
 
-    analysis.visit(gatherer.text, gatherer.add, work)
+    def add(block: Block, xy: Matrix, excess: Vector) -> None:
+        gatherer.add(block, xy, excess)
+        if arrows:
+            arrows.add(block, xy)
+
+    analysis.visit([*gatherer.text, *(arrows.names if arrows else ())], add, work)
     return gatherer.points()
 
 
@@ -174,21 +221,13 @@ def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:
         return None if name is None else analysis.table.schema.finder.select_one(name, option)
 
     if picture.label is None:
-        label = _naming_column(analysis, ids_will_do=picture.judges_rows)
+        label = naming_column(analysis, numbers_will_do=picture.judges_rows)
     else:
         label = None if picture.label == "none" else exact(picture.label, "--label")
     columns = {option: exact(getattr(picture, option), f"--{option}") for option in ("color", "shape", "x")}
+    if columns["color"] in analysis.model.preparation.sources:
+        log.warning(
+            f"{quoted(columns['color'] or '')} colours the points but is also analysed, so it shapes the components "
+            "that it seems to explain. If it is only a label, leave it out with --exclude."
+        )
     return replace(picture, label=label, **columns)
-
-
-def _naming_column(analysis: Analysis, ids_will_do: bool) -> str | None:
-    """The first carried column that gives the rows at the head different names."""
-    ids = []
-    for name in analysis.carried:
-        cells = analysis.table.head_of(name)
-        if len(set(cells)) >= 0.9 * len(cells) > 0:
-            if (analysis.table.number_format(name).read(cells) == TEXT).mean() > 0.5:
-                return name
-            if is_id_name(name):
-                ids.append(name)
-    return ids[0] if ids and ids_will_do else None

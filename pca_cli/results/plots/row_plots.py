@@ -1,4 +1,4 @@
-"""The plots of where the rows lie: scores, biplot and axes."""
+"""The plots of where the rows lie on a plane: scores, biplot and axes."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,88 +7,92 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pca_cli.core.arrays import Matrix
+from pca_cli.core.arrays import Indices, Matrix
+from pca_cli.core.model import Model
 from pca_cli.core.monitoring.limits import t2_radius
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import BLACK, INK, VERMILION, Canvas, as_drawn, draw_ellipse, open_frame
-from pca_cli.results.plots.column_plots import draw_arrows, strongest
-from pca_cli.results.plots.labels import place_labels
+from pca_cli.results.plots.along_plots import along_figure
+from pca_cli.results.plots.arrows import Arrows, draw_arrows, draw_levels, strongest
+from pca_cli.results.plots.canvas import BLACK, INK, VERMILION, Canvas, as_drawn, draw_ellipse
+from pca_cli.results.plots.labels import Label, place_labels
 from pca_cli.results.plots.points import gather
-from pca_cli.results.plots.scene import Scene
+from pca_cli.results.plots.scene import Scene, scores_scene
 from pca_cli.settings.projection import DEFAULT_ALPHA
 
 BIPLOT_ARROWS = 10
+BIPLOT_LEVELS = 24
+SUPPLEMENTARY = "#5E3C99"  # a violet that no small palette has
 _DASHES = ("-", "--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)), (0, (1, 4)))
 
 
 def scores(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    return scores_figure(_scores_scene(analysis, canvas, pcs), pcs)
+    arrows = Arrows(analysis, canvas.picture.arrows)
+    return scores_figure(scores_scene(analysis, canvas, pcs, arrows), pcs, arrows)
 
 
-def scores_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
+def scores_figure(scene: Scene, pcs: Sequence[int], arrows: Arrows | None = None) -> Figure:
     """The scene's points are on these components."""
-    canvas = scene.canvas
-    xy = scene.points.rows.xy
-    note = ""
+    if len(pcs) == 1 or scene.canvas.picture.x is not None:
+        return along_figure(scene, pcs)
     if len(pcs) > 2:
         return _grid(scene, pcs)
+    xy = scene.points.rows.xy
     figure = scene.figure()
     axes = figure.add_subplot()
-    if len(pcs) == 2:
-        note = _draw_scores(scene, axes, (0, 1), pcs)
-    else:
-        xy = np.column_stack([scene.along(axes), xy])
-        scene.colouring.draw(axes, xy)
-        axes.axhline(0, color=INK, linewidth=0.4, zorder=0)
-        axes.set(ylabel=canvas.axis_name(pcs[0]))
-        open_frame(axes)
-    scene.finish(figure, note)
-    place_labels(axes, scene.labels(xy), xy)
+    note = _draw_scores(scene, axes, (0, 1), pcs)
+    tips, labels, arrows_note = _draw_supplementary(scene, axes, arrows)
+    scene.finish(figure, note, arrows_note)
+    place_labels(axes, [*labels, *scene.labels(xy)], xy, tips)
     return figure
 
 
 def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    scene = _scores_scene(analysis, canvas, pcs)
+    arrows = Arrows(analysis, canvas.picture.arrows)
+    scene = scores_scene(analysis, canvas, pcs, arrows)
     model = analysis.model
     xy = scene.points.rows.xy
-    loadings = model.view.loadings[:, pcs]
-    columns = strongest(loadings, canvas.picture.n, BIPLOT_ARROWS, degrees_apart=8)
-    # The longest arrow reaches about as far as the rows do, by a factor that is easy to quote.
-    reach = np.quantile(np.linalg.norm(xy, axis=1), 0.98) or model.view.score_deviations[pcs[0]]
-    factor = float(f"{0.9 * reach / np.linalg.norm(loadings, axis=1).max():.2g}")
-    tips = factor * loadings[columns]
     figure = scene.figure(7.6, 6.2)
     axes = figure.add_subplot()
-    note = _draw_scores(scene, axes, (0, 1), pcs)
+    notes = [_draw_scores(scene, axes, (0, 1), pcs)]
     colour = VERMILION if scene.points.picture.color is None else BLACK
+
+    loadings = model.view.loadings[: len(model.columns) - model.preparation.indicator_count, pcs]
+    columns = strongest(loadings, canvas.picture.n, BIPLOT_ARROWS, degrees_apart=8)
+    factor = _factor(scene, loadings)
+    tips = factor * loadings[columns]
     weight = "bold" if scene.has_labels and colour == BLACK else "normal"
-    names = draw_arrows(axes, tips, [model.columns[j] for j in columns], colour, weight)
+    labels = draw_arrows(axes, tips, [model.columns[j] for j in columns], colour, weight)
     which = f", for {len(columns)} of the strongest variables" if len(columns) < len(loadings) else ""
-    scene.finish(figure, note, f"Arrows: loadings × {factor:,g}{which}.")
-    place_labels(axes, [*names, *scene.labels(xy)], xy, tips)
+    notes.append(f"Arrows: loadings × {factor:,g}{which}." if len(columns) else "")
+    if model.preparation.categories:
+        levels, centroids = _centroids(model, pcs, canvas.picture.n or BIPLOT_LEVELS)
+        labels += draw_levels(axes, centroids, [model.columns[j] for j in levels], colour)
+        some = f"{len(levels)} of the" if len(levels) < model.preparation.indicator_count else "the"
+        notes.append(f"Diamonds: the centroids of {some} levels.")
+    more_tips, more_labels, note = _draw_supplementary(scene, axes, arrows)
+    scene.finish(figure, *notes, note)
+    place_labels(axes, [*more_labels, *labels, *scene.labels(xy)], xy, np.vstack([tips, more_tips]))
     return figure
 
 
 def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
-    directions = analysis.model.view.pattern.T
+    directions = model.view.pattern.T
     first = int(np.abs(directions[pcs[0]]).argmax())
     second = next(int(j) for j in np.argsort(-np.abs(directions[pcs[:2][-1]]), kind="stable") if j != first)
     pair = [first, second] if len(model.columns) > 2 else [0, 1]
-    spread = np.sqrt(np.where(model.decomposition.column_variance > 0, model.decomposition.column_variance, 1)[pair])
+    spread = model.view.column_deviations[pair]
     scene = Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.centred[:, pair], spread))
     figure = scene.figure()
-    units = [
-        *(step.name for step in model.preparation.steps),
-        "demeaned" if model.decomposition.scale is None else "standardised",
-    ]
+    units = [step.name for step in model.preparation.steps]
+    units.append("demeaned" if model.decomposition.scale is None else "standardised")
     x_name, y_name = (f"{as_drawn(model.columns[j], 40)} ({', '.join(units)})" for j in pair)
     axes = figure.add_subplot(xlabel=x_name, ylabel=y_name)
     scene.draw_plane(axes, (0, 1))
+    colour = VERMILION if scene.points.picture.color is None else INK
     for pc, dashes in zip(pcs, _DASHES, strict=False):
         x, y = directions[pc, pair] / np.linalg.norm(directions[pc])
         if np.hypot(x, y) > 1e-12:  # or the component is at right angles to this plane
-            colour = VERMILION if scene.points.picture.color is None else INK
             slope = y / x if x else np.inf
             axes.axline((0, 0), slope=slope, color=colour, linestyle=dashes, linewidth=1.3, label=canvas.axis_name(pc))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
@@ -96,24 +100,6 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     scene.finish(figure, note if len(model.columns) > 2 else "")
     place_labels(axes, scene.labels(scene.points.rows.xy), scene.points.rows.xy)
     return figure
-
-
-def _scores_scene(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Scene:
-    spread = analysis.model.view.score_deviations[list(pcs)]
-    return Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.scores[:, pcs], spread))
-
-
-def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[int], shrink: float = 1) -> str:
-    """New rows are drawn with the region where the model expects them, and the note on that is returned."""
-    canvas = scene.canvas
-    shown = [pcs[i] for i in pair]
-    axes.set(xlabel=canvas.axis_name(shown[0]), ylabel=canvas.axis_name(shown[1]))
-    scene.draw_plane(axes, pair, shrink)
-    shape = limit_ellipse(canvas, shown)
-    if shape is None:
-        return ""
-    draw_ellipse(axes, np.zeros(2), shape, edgecolor="#777777", fill=False, linestyle="--", gid="limit")
-    return f"Dashed: the model's T² limit on two components, at α = {canvas.picture.alpha or DEFAULT_ALPHA:g}."
 
 
 def limit_ellipse(canvas: Canvas, pcs: Sequence[int]) -> Matrix | None:
@@ -125,6 +111,65 @@ def limit_ellipse(canvas: Canvas, pcs: Sequence[int]) -> Matrix | None:
         return None
     reach = radius * canvas.model.view.score_deviations[list(pcs)]
     return np.asarray(canvas.model.view.phi[np.ix_(pcs, pcs)] * np.outer(reach, reach))
+
+
+def _factor(scene: Scene, vectors: Matrix) -> float:
+    """The longest arrow reaches about as far as the rows do, by a factor that is easy to quote."""
+    reach = np.quantile(np.linalg.norm(scene.points.rows.xy, axis=1), 0.98) or 1
+    return float(f"{0.9 * reach / (np.linalg.norm(vectors, axis=1).max(initial=0) or 1):.2g}")
+
+
+def _centroids(model: Model, pcs: Sequence[int], most: int) -> tuple[Indices, Matrix]:
+    """The strongest levels, and the mean scores of their rows, which follow from their indicators' covariances."""
+    fit = model.decomposition
+    view = fit.view
+    levels = np.arange(len(model.columns))[-model.preparation.indicator_count :]
+    levels = levels[fit.mean[levels] > 0]
+    levels = levels[strongest(view.correlations[np.ix_(levels, np.array(pcs))], most, most, degrees_apart=0)]
+    covariances = view.structure[levels] * view.score_deviations * fit.units[levels, None]
+    centroids = covariances * (1 - 1 / fit.effective_rows) / fit.mean[levels, None]
+    return levels, centroids[:, pcs]
+
+
+def _draw_supplementary(scene: Scene, axes: Axes, arrows: Arrows | None) -> tuple[Matrix, list[Label], str]:
+    if arrows is None or not arrows.names:
+        return np.empty((0, 2)), [], ""
+    factor = _factor(scene, np.eye(2))  # so that a weak correlation has a short arrow
+    tips = factor * arrows.tips()
+    note = f"Violet arrows: correlations of supplementary variables × {factor:,g}."
+    return tips, draw_arrows(axes, tips, arrows.names, SUPPLEMENTARY, "bold"), note
+
+
+def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[int], shrink: float = 1) -> str:
+    """New rows are drawn with the region where the model expects them. The note on that, and on rings, is returned."""
+    canvas = scene.canvas
+    rows = scene.points.rows
+    shown = [pcs[i] for i in pair]
+    axes.set(xlabel=canvas.axis_name(shown[0]), ylabel=canvas.axis_name(shown[1]))
+    scene.draw_plane(axes, pair, shrink)
+    notes = []
+    flagged = rows.xy[rows.excess > 1][:, pair]
+    if len(flagged):
+        size = 2.6 * scene.colouring.size + 6
+        is_crowd = scene.colouring.is_crowded
+        axes.scatter(
+            flagged[:, 0],
+            flagged[:, 1],
+            s=size,
+            facecolors="none",
+            edgecolors=VERMILION,
+            lw=0.4 if is_crowd else 0.9,
+            rasterized=is_crowd,
+            gid="alarm",
+        )
+        notes.append("Rings: flagged rows.")
+    shape = limit_ellipse(canvas, shown)
+    if shape is not None:
+        draw_ellipse(axes, np.zeros(2), shape, edgecolor="#777777", fill=False, linestyle="--", gid="limit")
+        notes.append(
+            f"Dashed: the model's T² limit on two components, at α = {canvas.picture.alpha or DEFAULT_ALPHA:g}."
+        )
+    return " ".join(notes)
 
 
 def _grid(scene: Scene, pcs: Sequence[int]) -> Figure:

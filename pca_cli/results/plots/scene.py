@@ -8,16 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.errors import PcaError
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.arrows import Arrows
 from pca_cli.results.plots.canvas import Canvas, as_drawn, plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
-from pca_cli.results.plots.points import Points
+from pca_cli.results.plots.points import Points, gather
+from pca_cli.results.plots.series import check_order
 from pca_cli.settings.checks import require
 from pca_cli.tables.cells.dates import days
 from pca_cli.tables.cells.numbers import holds_numbers
-from pca_cli.wording import quoted
+from pca_cli.values import replace
+from pca_cli.wording import counted, quoted
 
 LABELLED_BY_DEFAULT = 60
 MOST_LABELS = 120
@@ -26,10 +31,11 @@ MOST_LABELS = 120
 class Scene:
     def __init__(self, canvas: Canvas, points: Points) -> None:
         self.canvas = canvas
-        self.points = points
-        self.colouring = Colouring(points)
+        self.points, self._unplaced = _with_a_place(points) if canvas.picture.x is not None else (points, 0)
+        check_order(points)
+        self.colouring = Colouring(self.points)
         require(
-            not canvas.picture.ellipse or self.colouring.values is None,
+            not canvas.picture.ellipse or self.colouring.quantity is None,
             f"--ellipse needs groups, but --color {points.picture.color} is a quantity. Colour by a category.",
         )
         chosen = canvas.picture.label is not None or points.count <= LABELLED_BY_DEFAULT
@@ -64,7 +70,7 @@ class Scene:
             axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         if not np.isfinite(values).all():
             i = int(np.isfinite(values).argmin())
-            cell = f"row {numbers[i]:,.0f} has {quoted(cells[i])} in {quoted(name)}"
+            cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {quoted(name)}"
             raise PcaError(f"--x: {cell}, which has no place on the axis.")
         return values
 
@@ -74,12 +80,31 @@ class Scene:
             return []
         distance: Vector = np.linalg.norm((xy - xy.mean(axis=0)) / (np.ptp(xy, axis=0) + 1e-300), axis=1)
         chosen = np.argsort(distance, kind="stable")[-(len(xy) if len(xy) <= MOST_LABELS else LABELLED_BY_DEFAULT) :]
-        names = self.points.row_names()
+        names = self.points.labels()
         return [Label(xy[i, 0], xy[i, 1], names[i]) for i in chosen]
 
     def finish(self, figure: Figure, *notes: str, labels_all: bool = True) -> None:
         self.colouring.explain(figure)
         too_many = labels_all and self.has_labels and self.points.count > MOST_LABELS
         outermost = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
-        notes = (self.points.sampling_note, *notes, *self.colouring.notes, outermost)
+        x = as_drawn(self.points.picture.x or "")
+        unplaced = f"Not drawn, for a missing {x}: {counted(self._unplaced, 'row')}." if self._unplaced else ""
+        if unplaced:
+            log.warning(unplaced)
+        notes = (self.points.sampling_note, *notes, *self.colouring.notes, outermost, unplaced)
         self.canvas.finish(figure, *notes, rows=self.points.count)
+
+
+def scores_scene(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], arrows: Arrows | None = None) -> Scene:
+    spread = analysis.model.view.score_deviations[list(pcs)]
+    return Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.scores[:, pcs], spread, arrows=arrows))
+
+
+def _with_a_place(points: Points) -> tuple[Points, int]:
+    """Without the rows that lack a number or a date in --x, and how many those are. Among groups, a gap is one too."""
+    name = points.picture.x or ""
+    values = points.values(name)
+    is_gap = np.isnan(values)
+    if not is_gap.any() or is_gap.all() or not (holds_numbers(values) or days(points.cells(name), name) is not None):
+        return points, 0
+    return replace(points, rows=points.rows.take(np.flatnonzero(~is_gap))), int(is_gap.sum())

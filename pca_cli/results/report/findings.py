@@ -1,75 +1,113 @@
 """All that the page needs of the rows, from one pass."""
 
+from itertools import islice
+
 import numpy as np
 
-from pca_cli.core.arrays import Matrix
+from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.decomposition import signed
 from pca_cli.core.projection import Projected
+from pca_cli.core.solver.components import find_components
+from pca_cli.passes.intake import Facts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.causes import Causes
-from pca_cli.results.plots.points import Gatherer, Points
-from pca_cli.results.supplementary import Relating, Relation
+from pca_cli.results.plots.points import Gatherer, Points, Rows
+from pca_cli.results.report.flagged import Flagged
+from pca_cli.results.supplementary import Relating, Test, tests_of
+from pca_cli.settings.fitting import Solver
 from pca_cli.settings.picture import Picture
 from pca_cli.tables.blocks import Block
-from pca_cli.values import Value
+from pca_cli.values import Value, replace
 
-MOST_AXES = 6  # components that the scores can be switched to
-WORST = 25
+MOST_AXES = 50  # components that the scores can be switched to
+SPARE_AXES = 2  # beyond the kept ones
+MOST_FINDABLE = 150_000  # rows
+FINDABLE_AXES = 12
 MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
+SIGNIFICANT = 0.05
 
 
-class Outlier(Value):
-    excess: float
-    number: int
-    t2: float
-    q: float
-    causes: str
+class Axis(Value):
+    name: str
+    share: float
+    deviation: float
+    is_kept: bool = True
 
 
 class Findings(Value):
-    points: Points  # on the first `axes` components, and then T² and Q
-    axes: int
-    alarms: Alarms
-    flagged: int
-    worst: list[Outlier]
-    relations: list[Relation]
+    points: Points  # on the axes, and then T² and Q
+    axes: list[Axis]
+    all_rows: Rows | None  # on the first axes, with their labels; None if they are too many to find
+    flagged: Flagged
+    tests: list[Test]
+    facts: Facts
+    group_columns: list[str]  # of --clusters and --quantiles
 
     @classmethod
     def of(cls, analysis: Analysis, picture: Picture, fewest_axes: int) -> "Findings":
-        model = analysis.model
+        kept = min(analysis.model.k, max(MOST_AXES, fewest_axes))
+        axes, spare_weights = _axes(analysis, kept)
         alarms = Alarms.of(analysis, picture.alpha)
         relating = Relating(analysis)
-        axes = min(model.k, max(MOST_AXES, fewest_axes))
-        spread = model.view.score_deviations[: min(axes, MOST_AXES)]
-        gatherer = Gatherer(analysis, picture, spread, analysis.carried[:MOST_COLUMNS])
-        worst = list[Outlier]()
-        flagged = 0
+        spread = np.array([axis.deviation for axis in axes[: min(kept, 6)]])
+        groups = [name for name in analysis.group_columns.values() if name in analysis.carried]
+        gatherer = Gatherer(analysis, picture, spread, [*groups, *analysis.carried[:MOST_COLUMNS]])
+        flagged = Flagged(alarms, analysis.model.columns, gatherer.picture)
+        label = [] if gatherer.picture.label is None else [gatherer.text.index(gatherer.picture.label)]
+        held: list[Rows] = []
+        count = 0
 
         def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
-            return (
-                block,
-                rows,
-                np.column_stack([rows.scores[:, :axes], rows.distances.both]),
-                alarms.excess(block, rows),
-            )
+            distances = np.nan_to_num(rows.distances.both)  # a row can have scores though it cannot be checked
+            xy = np.column_stack([rows.scores[:, :kept], rows.centred @ spare_weights, distances])
+            return block, rows, xy, alarms.excess(block, rows)
 
         def add(block: Block, rows: Projected, xy: Matrix, excess: Matrix) -> None:
-            nonlocal flagged, worst
-            highest = np.nan_to_num(excess.max(axis=1))
-            found = Causes.of(rows, excess)
-            over = len(found.rows)
-            for i, text in zip(found.rows.tolist(), found.texts(model.columns, 3), strict=True):
-                worst.append(Outlier(highest[i], gatherer.seen + i + 1, xy[i, -2], xy[i, -1], text))
-            worst = sorted(worst, key=lambda one: -one.excess)[:WORST]
-            flagged = flagged + over
-            gatherer.add(block, xy, highest)
+            nonlocal count
+            placed = gatherer.add(block, xy, excess.max(axis=1))
+            flagged.add(block, rows, excess)
             relating.add(block, rows.scores)
+            count += len(placed.xy)
+            held.append(
+                replace(placed, xy=placed.xy[:, : min(len(axes), FINDABLE_AXES)].copy(), cells=placed.cells[:, label])
+            )
+            if count > MOST_FINDABLE:
+                held.clear()
 
-        analysis.visit([*gatherer.text, *analysis.carried], add, work)
-        return cls(gatherer.points(), axes, alarms, flagged, worst, relating.found())
+        facts = analysis.visit([*gatherer.text, *relating.names], add, work)
+        points = gatherer.points()
+        all_rows = Rows.joined(held) if held else None
+        if all_rows:
+            points = replace(points, names=gatherer.names(all_rows.cells.ravel().tolist()))
+        return cls(points, axes, all_rows, flagged, tests_of(analysis.model, relating.found()), facts, groups)
 
-    def strongest_relations(self) -> list[tuple[Relation, int, float]]:
-        """Each with the component that it goes with most, and the share of that one's variance, largest first."""
-        shares = [(one, one.strengths**2 if one.measure == "r" else one.strengths) for one in self.relations]
-        found = [(one, int(share.argmax()), float(share.max())) for one, share in shares]
-        return sorted(found, key=lambda one: -one[2])
+    @property
+    def strongest_tests(self) -> list[Test]:
+        """For each column, that with the component which it goes with most surely."""
+        best: dict[str, Test] = {}
+        for test in sorted(self.tests, key=lambda test: (test.p, -test.share)):
+            best.setdefault(test.relation.column, test)
+        return list(best.values())
+
+    @property
+    def links(self) -> list[Test]:
+        """Those that chance does not explain, by how much of the whole variance they account for."""
+        found = [test for test in self.tests if test.p_holm < SIGNIFICANT and test.component < len(self.axes)]
+        return sorted(found, key=lambda test: -test.share * self.axes[test.component].share)
+
+
+def _axes(analysis: Analysis, kept: int) -> tuple[list[Axis], Matrix]:
+    """The kept components, and the next ones if a fresh fit can go on to find them, with the weights of those."""
+    model = analysis.model
+    fit = model.decomposition
+    view = fit.view
+    axes = list(map(Axis, view.names[:kept], view.shares.tolist(), view.score_deviations.tolist()))
+    weights: list[Vector] = []
+    if analysis.covariance is not None and fit.residual_variance and kept == fit.k:
+        wanted = min(fit.k + SPARE_AXES, fit.most_components)
+        found = find_components(analysis.covariance, Solver(tol=1e-7, seed=model.provenance.solver.seed), wanted)
+        for number, component in enumerate(islice(found, fit.k, wanted), fit.k + 1):
+            share = component.variance / fit.total_variance
+            axes.append(Axis(f"PC{number}", share, component.variance**0.5, is_kept=False))
+            weights.append(signed(component.weights, model.preparation.columns))
+    return axes, np.array(weights).reshape(len(weights), len(fit.mean)).T

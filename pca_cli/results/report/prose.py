@@ -1,94 +1,174 @@
-"""The page's sentences: what was found, and how."""
+"""The page's sentences on what was found."""
+
+import re
 
 import numpy as np
 
-from pca_cli import __version__
 from pca_cli.core.model import Model
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.display import p_as_shown
 from pca_cli.results.report.findings import Findings
-from pca_cli.wording import counted, listed, shortened
+from pca_cli.results.report.flagged import Outlier
+from pca_cli.results.supplementary import Test
+from pca_cli.tables.roles.role import ADDED
+from pca_cli.values import Value
+from pca_cli.wording import counted, in_prose, listed, shortened
 
-TOLD_OF = 3  # components
-STRONG = 0.25  # of a component's variance, for a column beside the analysed ones to be mentioned
-_GAPS = {
-    "error": "",
-    "drop": " Rows with missing cells were left out.",
-    "mean": " Missing cells were filled with their column's mean.",
-    "iterative": " Missing cells were filled by regularised iterative PCA.",
-}
-_RULES: dict[object, str] = {"auto": "Horn's parallel analysis", "cv": "Cross-validation", "kaiser": "Kaiser's rule"}
-
-
-def summary(model: Model, findings: Findings, is_new: bool) -> list[str]:
-    kept = (
-        f"{counted(model.k, 'component')} {'holds' if model.k == 1 else 'hold'} {model.decomposition.shares.sum():.1%}"
-    )
-    table = f"{counted(model.decomposition.n_samples, 'row')} of {len(model.columns):,} columns"
-    if is_new:
-        new = counted(findings.points.count, "new row")
-        sentences = [f"This page checks {new} against a model of {table}, in which {kept} of the variance."]
-    else:
-        sentences = [f"In {table}, {kept} of the variance."]
-    sentences += [_component(model, pc) for pc in range(min(model.k, TOLD_OF))]
-    for relation, pc, explained in findings.strongest_relations()[:3]:
-        name = relation.column
-        component = model.view.names[pc]
-        if explained >= STRONG and name not in [one.column for one in model.preparation.categories]:
-            sentences.append(f"{name} goes with {component}, and accounts for {explained:.0%} of its variance.")
-    return [*sentences, outliers(findings)]
+LINKS_TOLD = 3
+LEADING_SHARE = 0.1  # of a component's variance, for a link to be the main finding
+WHAT_A_COMPONENT_IS = (
+    "A principal component is a weighted sum of the {variables} that captures as much as it can of how the {rows} "
+    "differ; in the plot, {rows} that lie close together are alike."
+)
+_GENES = re.compile(r"(?i:gene)|^ENS[A-Z]*G\d")
 
 
-def outliers(findings: Findings) -> str:
-    alarms = findings.alarms
-    count = findings.points.count
-    if not alarms.can_judge:
-        return "There are too few rows to tell an outlier."
-    if not findings.flagged:
-        return f"None of the {counted(count, 'row')} is flagged as unusual."
-    by_chance = count * alarms.alpha * int(np.isfinite(alarms.usual).sum())
-    expected = "fewer than one" if by_chance < 0.95 else f"about {by_chance:,.0f}"
-    verb = "are" if findings.flagged > 1 else "is"
-    some = f"{findings.flagged:,} of the {counted(count, 'row')}"
-    return f"{some} {verb} flagged as unusual, where chance would flag {expected}."
+class Nouns(Value):
+    row: str = "row"
+    variable: str = "variable"
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> "Nouns":
+        in_file = analysis.data.files.schema.transposed_from
+        if not in_file or analysis.table.outline.is_grouped:
+            return cls()
+        are_genes = _GENES.search(in_file[0]) or _GENES.search(analysis.model.preparation.columns[0])
+        return cls("sample", "gene" if are_genes else "variable")
 
 
-def methods(model: Model, alpha: float) -> str:
-    preparation = model.preparation
-    target = model.provenance.target
-    captions = ", then ".join(step.caption for step in preparation.steps)
-    steps = [f"transformed by {captions}"] if captions else []
-    if preparation.below_top:
-        kept = len(model.columns)
-        steps.append(f"cut down to the {kept:,} most variable of {kept + len(preparation.below_top):,}")
-    steps.append("centred" if model.decomposition.scale is None else "centred and scaled to unit variance")
-    text = f"Principal component analysis of {counted(model.decomposition.n_samples, 'row')} was done with pca-cli {__version__}."
-    text += f" The columns were {', '.join(steps)}."
-    text += _GAPS[preparation.missing]
-    if preparation.categories:
-        categories = listed(one.column for one in preparation.categories)
-        text += f" The categories in {categories} were coded as in factor analysis of mixed data."
-    if preparation.row_weights:
-        text += f" Rows were weighted by {preparation.row_weights}."
-    if model.provenance.outsiders is not None:
-        text += f" A robust search left {counted(model.provenance.outsiders, 'row')} out of the fit."
-    if target.found is not None:
-        text += f" {_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}."
-    text += f" Gradient ascent on the projected variance found {counted(model.k, 'component')}"
-    text += f", which were rotated by {model.decomposition.rotation.name}." if model.decomposition.rotation else "."
-    return f"{text} Rows were flagged by Hotelling's T² and the squared residual Q, each at α = {alpha:g}."
+def lead(analysis: Analysis, findings: Findings) -> list[str]:
+    """The main finding first: on new rows their verdict, and otherwise the strongest thing that chance does not explain."""
+    model = analysis.model
+    nouns = Nouns.of(analysis)
+    links = [link(model, test) for test in leading_links(findings)]
+    if analysis.has_new_rows:
+        return [*verdict(findings, nouns), *links]
+    if model.provenance.target.found == 0:
+        noise = (
+            "No component stands out from what unrelated variables would give, so the pattern in the plot may be noise."
+        )
+        return [noise, *verdict(findings, nouns)]
+    if not links:
+        return [component(model, 0, is_lead=True), *_no_links(findings), *verdict(findings, nouns)]
+    return [*links, *verdict(findings, nouns)]
 
 
-def _component(model: Model, pc: int) -> str:
+def leading_links(findings: Findings) -> list[Test]:
+    best: dict[str, Test] = {}
+    for test in findings.links:
+        if test.share >= LEADING_SHARE:
+            best.setdefault(test.relation.column, test)
+    return list(best.values())[:LINKS_TOLD]
+
+
+def link(model: Model, test: Test) -> str:
+    name = model.view.names[test.component]
+    column = shortened(test.relation.column, 60) or "The first column"
+    evidence = f"It accounts for {test.share:.0%} of the variance of {name} (adjusted p {p_as_shown(test.p_holm, with_sign=True)})."
+    if test.relation.measure == "r":
+        return f"{name} {direction(test)} {column}. {evidence}"
+    return f"{column} separates the {'two ' if test.relation.terms == 1 else ''}groups along {name}: {direction(test)}. {evidence}"
+
+
+def direction(test: Test) -> str:
+    if test.relation.measure == "r":
+        return "rises with" if test.value > 0 else "falls with"
+    low, high = (shortened(end, 40) for end in test.relation.ends[test.component])
+    return f"{high} is higher than {low}" if test.relation.terms == 1 else f"{high} is highest and {low} lowest"
+
+
+def component(model: Model, pc: int, is_lead: bool = False) -> str:
     view = model.view
-    values = model.view.pattern[:, pc]
-    order = np.argsort(-np.abs(values), kind="stable")[:4]
-    heavy = [j for j in order if abs(values[j]) >= abs(values[order[0]]) / 2]
-    sides = [
-        (verb, [shortened(model.columns[j], 40) for j in heavy if sign * values[j] > 0])
-        for verb, sign in (("rises", 1), ("falls", -1))
+    values = view.pattern[:, pc]
+    order = np.argsort(-np.abs(values), kind="stable")
+    heavy = order[np.abs(values[order]) >= abs(values[order[0]]) / 2]
+    stories = []
+    for verb, side in (("rises", heavy[values[heavy] > 0]), ("falls", heavy[values[heavy] < 0])):
+        names = [shortened(model.columns[j], 40) for j in side[: 4 if len(side) == 4 else 3]]
+        more = [f"{len(side) - len(names):,} more"] if len(side) > len(names) else []
+        if names:
+            stories.append(f"{verb} with {in_prose(names + more)}")
+    if is_lead:
+        return f"The main pattern, {view.names[pc]}, holds {view.shares[pc]:.1%} of the variance. It {', and '.join(stories)}."
+    return f"{view.names[pc]} ({view.shares[pc]:.1%}) {', and '.join(stories)}."
+
+
+def scope(analysis: Analysis, findings: Findings) -> list[str]:
+    """What was analysed, and what was left out."""
+    model = analysis.model
+    fit = model.decomposition
+    preparation = model.preparation
+    nouns = Nouns.of(analysis)
+    count = len(model.columns) - preparation.indicator_count + len(preparation.categories)
+    variables = counted(count, nouns.variable)
+    if preparation.below_top:
+        variables = f"the {count:,} most variable of {counted(count + len(preparation.below_top), nouns.variable)}"
+    subject = "The model was fitted earlier, to" if analysis.has_new_rows else "The analysis covers"
+    kept = (
+        f"{counted(model.k, 'component')} {'holds' if model.k == 1 else 'hold'} {fit.shares.sum():.1%} of the variance"
+    )
+    sentences = [f"{subject} {counted(fit.n_samples, nouns.row)} and {variables}. {kept}."]
+    dropped = findings.facts.dropped
+    if dropped:
+        sentences.append(f"Left out for missing values: {dropped:,} of {counted(findings.facts.rows, nouns.row)}.")
+    schema = analysis.table.schema
+    categories = {category.column for category in preparation.categories}
+    others = [name for name in analysis.carried if name and name not in categories and schema[name].role not in ADDED]
+    others = [name for name in others if name != findings.points.picture.label]
+    if others:
+        sentences.append(f"Not analysed, but kept to describe the {nouns.row}s: {listed(others, 12)}.")
+    return [*sentences, WHAT_A_COMPONENT_IS.format(variables=f"{nouns.variable}s", rows=f"{nouns.row}s")]
+
+
+def verdict(findings: Findings, nouns: Nouns) -> list[str]:
+    flagged = findings.flagged
+    if not flagged.alarms.can_judge:
+        return [f"The {nouns.row}s could not be checked for outliers, since the fit has too few to set limits."]
+    sentences = []
+    rows = f"the {counted(flagged.checked, nouns.row)}"
+    if flagged.unchecked:
+        sentences.append(
+            f"{flagged.unchecked:,} of {counted(flagged.rows, nouns.row)} could not be checked, for missing values."
+        )
+        rows = f"the other {flagged.checked:,}"
+    if not flagged.count:
+        return [*sentences, f"None of {rows} is flagged as an outlier."] if flagged.checked else sentences
+    some = (
+        f"{flagged.count:,} of {rows} {'is flagged as an outlier' if flagged.count == 1 else 'are flagged as outliers'}"
+    )
+    expected = f"about {flagged.expected:,.0f}" if flagged.expected >= 0.95 else "fewer than one"
+    worst = flagged.beyond_chance
+    if flagged.are_too_many:
+        return [
+            *sentences,
+            f"{some}. That is more than chance explains, which would flag {expected}. {_main_cause(findings)}",
+        ]
+    if worst:
+        cause = worst.causes.split(";")[0]
+        return [
+            *sentences,
+            f"{some}. {row_name(findings, worst)} is further out than chance explains; its main cause is {cause}.",
+        ]
+    return [*sentences, f"{some}, but no more, and no further out, than chance explains."]
+
+
+def row_name(findings: Findings, row: Outlier) -> str:
+    return findings.points.names(row.label, row.file, row.line)
+
+
+def _main_cause(findings: Findings) -> str:
+    flagged = findings.flagged
+    commonest = sorted(flagged.by_cause.items(), key=lambda pair: -pair[1].rows)[:3]
+    told = [
+        f"{shortened(cause.column, 60)} is {cause.direction} in {seen.rows:,}, first at {seen.first.when or row_name(findings, seen.first)}"
+        for cause, seen in commonest
+        if seen.rows >= max(2, flagged.count / 10)
     ]
-    story = ", and ".join(f"{verb} with {_and(names)}" for verb, names in sides if names)
-    return f"{view.names[pc]} ({view.shares[pc]:.1%}) {story}."
+    return f"Among them, {'; '.join(told)}." if told else ""
 
 
-def _and(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _no_links(findings: Findings) -> list[str]:
+    """Where there were other columns, a reader will ask about them."""
+    if not findings.tests or findings.links:
+        return []
+    return ["None of the other columns goes with a component by more than chance explains."]

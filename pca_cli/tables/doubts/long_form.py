@@ -1,9 +1,13 @@
 """A table in long form, which has one column of values and another that says what each is of."""
 
+import shlex
+from collections.abc import Sequence
+
 from pca_cli.errors import PcaError
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import in_words
 from pca_cli.tables.roles import words
+from pca_cli.tables.table import Table
 from pca_cli.wording import quoted
 
 MOST_ANALYSED = 4  # columns of numbers that such a table has
@@ -17,12 +21,50 @@ def refuse_long_form(evidence: HeadEvidence) -> None:
     values = [name for name in analysed if len(analysed) == 1 or in_words(name) in words.LONG_FORM_VALUES]
     if not values:
         return
-    for name in evidence.carried[:50]:
-        could_be_key = in_words(name) in words.LONG_FORM_KEYS or (len(analysed) == 1 and len(evidence.carried) > 1)
-        cells = table.head_of(name)
-        if could_be_key and not table.schema.is_numeric(name) and 2 <= len(set(cells)) <= len(cells) / 2:
-            raise PcaError(
-                f"{table.name} seems to be in long form: {quoted(values[0])} holds all the values, and a column "
-                f"such as {quoted(name)} says of what. PCA needs a column for each variable, so pivot the table first. "
-                "If it is not so, name the columns with --columns."
-            )
+    carried = evidence.carried[:50]
+    keys = [name for name in carried if _could_be_key(evidence, name)]
+    if not keys:
+        return
+    key = max(keys, key=lambda name: (in_words(name) in words.LONG_FORM_KEYS, _count_of_rows(table, carried, name)))
+    raise PcaError(
+        f"{table.name} seems to be in long form: {quoted(values[0])} holds all the values, and {quoted(key)} says of "
+        f"what. PCA needs a column for each variable, so give {_options(evidence, key, values[0])}. "
+        "If it is not so, name the columns with --columns."
+    )
+
+
+def _could_be_key(evidence: HeadEvidence, name: str) -> bool:
+    is_named_so = in_words(name) in words.LONG_FORM_KEYS
+    if not is_named_so and not (len(evidence.analysed) == 1 and len(evidence.carried) > 1):
+        return False
+    cells = evidence.table.head_of(name)
+    return not evidence.table.schema.is_numeric(name) and 2 <= len(set(cells)) <= len(cells) / 2
+
+
+def _count_of_rows(table: Table, carried: Sequence[str], key: str) -> tuple[bool, int]:
+    """A key is likelier the more rows it leaves, and the nearer it stands to the values."""
+    others = [name for name in carried if name != key]
+    return _combinations(table, [*others, key]) > _combinations(table, others), table.schema.field(key)
+
+
+def _options(evidence: HeadEvidence, key: str, value: str) -> str:
+    """--by has the fewest columns that tell the rows apart. Those that follow from the key, as units do, are none."""
+    table = evidence.table
+    levels = _combinations(table, [key])
+    candidates = [name for name in [*evidence.carried[:50], *evidence.analysed] if name not in (key, value)]
+    candidates = [
+        name for name in candidates if _combinations(table, [key, name]) > levels and all(table.head_of(name))
+    ]
+    rows = len(table.head_of(key))
+    by = [name for name in candidates if _combinations(table, [name]) < rows] or candidates
+    most = _combinations(table, [key, *by])
+    for name in reversed(by.copy()):
+        fewer = [other for other in by if other != name]
+        if fewer and _combinations(table, [key, *fewer]) == most:
+            by = fewer
+    options = ["--by", ",".join(by) or "COLUMN", "--pivot", f"{key}={value}"]
+    return shlex.join([*options, *(["--aggregate", "mean"] if most < rows else [])])
+
+
+def _combinations(table: Table, names: Sequence[str]) -> int:
+    return len(set(zip(*map(table.head_of, names), strict=True)))

@@ -34,4 +34,4 @@ def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     if np.allclose(corner[has_mirror], corner.T[has_mirror], rtol=0, atol=1e-3 * np.nanstd(corner)):
         kind = "correlation" if np.allclose(diagonal, 1) else "covariance"
         seen = f"{table.name} is itself a {kind} matrix, and its rows are no observations"
-        yield Doubt("matrix", seen, "Give the rows that it was computed from")
+        yield Doubt("matrix", seen, "Give --matrix N, with the number of rows that it was computed from")

@@ -25,8 +25,10 @@ PASS_DOUBTS: tuple[Callable[[PassEvidence], Iterator[Doubt]], ...] = (
 
 
 def doubts_of_head(evidence: HeadEvidence) -> list[Doubt]:
-    return [doubt for judge in HEAD_DOUBTS for doubt in judge(evidence)]
+    judges = () if evidence.table.outline.is_grouped else HEAD_DOUBTS
+    return [doubt for judge in judges for doubt in judge(evidence)]
 
 
 def doubts_of_pass(evidence: PassEvidence) -> list[Doubt]:
-    return [doubt for judge in PASS_DOUBTS for doubt in judge(evidence)]
+    judges = (gap_doubts,) if evidence.table.outline.is_grouped else PASS_DOUBTS
+    return [doubt for judge in judges for doubt in judge(evidence)]

@@ -18,6 +18,7 @@ class Expected(Value):
     exclude: Sequence[str] = ()  # columns of the file that are not to become rows when it is transposed
     allows_others: bool = False  # whether the files may differ in the columns that are not analysed
     text_only: bool = False  # then it has a header, and need hold no numbers
+    is_triangle: bool = False  # whether it may be half of a matrix, whose rows stop at the diagonal
 
 
 class Opening(Value):

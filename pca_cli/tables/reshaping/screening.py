@@ -72,7 +72,7 @@ class Screen(Value):
         self.rows.require_matches(left_out.chosen)
         self.drop_rows.require_matches(left_out.dropped)
         if left_out.unwanted:
-            log.info(f"Left out {counted(left_out.unwanted, 'row')} by label.")
+            log.shaping(f"Left out {counted(left_out.unwanted, 'row')} by label.")
         if left_out.read_counters:
             counters = listed(dict.fromkeys(left_out.read_counters))
             log.warning(f"These rows count reads that belong to no gene, and are left out: {counters}.")

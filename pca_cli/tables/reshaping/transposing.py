@@ -71,7 +71,9 @@ class Transposed(MemoryTable):
 def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transposed:
     """The file's columns of numbers become rows."""
     key = _column_of_variable_names(file)
-    alias = reading.names if reading.names is None else file.schema.finder.select_one(reading.names, "--names")
+    alias = (
+        file.schema.finder.select_one(reading.names, "--names") if reading.names and not reading.annotations else None
+    )
     labels = [name for name in dict.fromkeys([key, alias]) if name is not None]
     candidates = [name for name in file.names[first_filled_field(file) :] if name not in labels]
     samples = sample_columns(file, candidates, reading.rows, expected.exclude)

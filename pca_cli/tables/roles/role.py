@@ -20,6 +20,12 @@ class Role(Enum):
     KEY = "the id for --meta"
     JOINED = "from --meta"
     SOURCE = "from --source"
+    GROUP = "from --clusters or --quantiles"
+    BY = "--by"
+    SAME_IN_GROUP = "one value in each group"
+    TIME = "the order for --diff"
+    REMOVED = "its effect is removed"
+    PROTECTED = "its effect is protected"
     CATEGORY = "analysed by level"
     WEIGHTS = "the weights of the rows"
     EXCLUDED = "--exclude"
@@ -29,4 +35,4 @@ class Role(Enum):
 # Numbers that are carried though the user did not ask for that.
 CODES = (Role.ID, Role.YEAR, Role.CLASS, Role.COUNTER, Role.STRAY, Role.FIXED, Role.NO_WAVELENGTH)
 # Columns that are no part of the data files.
-ADDED = (Role.JOINED, Role.SOURCE)
+ADDED = (Role.JOINED, Role.SOURCE, Role.GROUP)

@@ -89,12 +89,13 @@ class Sample(Value):
 
 
 def best_sample(
-    lines: Sequence[str], first_line: int, delimiter: str | None, na: tuple[str, ...], comment: str
+    lines: Sequence[str], first_line: int, delimiter: str | None, na: tuple[str, ...], comment: str, is_triangle: bool
 ) -> Sample:
     text = "".join(lines)
     present = [delimiter] if delimiter else [mark for mark in DELIMITERS if mark in text] or [","]
+    split = _split_triangle if is_triangle else _split
     samples = [
-        _split(replace(dialect, comment=comment), lines, first_line, NumberFormat(".", na))
+        split(replace(dialect, comment=comment), lines, first_line, NumberFormat(".", na))
         for mark in present
         for dialect in _dialects(mark, text, given=bool(delimiter))
     ]
@@ -115,6 +116,16 @@ def _split(dialect: Dialect, lines: Sequence[str], first_line: int, numbers: Num
                 records = [*sample.records[:i], record._replace(cells=names), *sample.records[i + 1 :]]
                 return Sample.of(dialect, records, numbers)
     return sample
+
+
+def _split_triangle(dialect: Dialect, lines: Sequence[str], first_line: int, numbers: NumberFormat) -> Sample:
+    """Its rows may stop at the diagonal. A header without the corner cell is left as it is."""
+    as_typed = dialect.records(lines, first_line)
+    dialect = replace(dialect, fewest_cells=max((len(record.cells) for record in as_typed), default=0))
+    records = dialect.records(lines, first_line)
+    if as_typed and len(as_typed[0].cells) == dialect.fewest_cells - 1:
+        records[0] = as_typed[0]
+    return Sample.of(dialect, records, numbers)
 
 
 def _dialects(mark: str, text: str, given: bool) -> list[Dialect]:

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from pca_cli.errors import PcaError
-from pca_cli.settings.reading import DecimalMark, Reading
+from pca_cli.settings.reading import DecimalMark
 from pca_cli.streams.sources import ENCODING_REMEDY, Source
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.marks import supported_mark
@@ -77,7 +77,7 @@ def read_head(opening: Opening) -> Head:
     if preamble.lines:
         offset += preamble.size
         reading = replace(reading, skip_rows=(reading.skip_rows or 0) + preamble.lines, header=not preamble.names)
-    text = _first_records(lines, reading, opening.origin, preamble.comment)
+    text = _first_records(lines, replace(opening, reading=reading), preamble.comment)
     search = HeaderSearch(text.sample, reading, opening.origin, opening.expected.text_only)
     start = _with_declared_names(search.start(opening.known_names), preamble, opening.origin)
     head = _head(text, start, replace(opening, reading=reading), offset)
@@ -87,12 +87,14 @@ def read_head(opening: Opening) -> Head:
     return replace(head, layout=layout, classes=preamble.classes, header=None)
 
 
-def _first_records(lines: Iterator[bytes], reading: Reading, origin: Origin, comment: str) -> _Text:
+def _first_records(lines: Iterator[bytes], opening: Opening, comment: str) -> _Text:
+    reading = opening.reading
+    origin = opening.origin
     skipped = reading.skip_rows or 0
     data, ended = _some_lines(lines, HEAD_SIZE)
     if data.count(0) > len(data) / 4:
         raise PcaError(f"{origin.name} is not {reading.encoding} text. {ENCODING_REMEDY}")
-    sample = _sample(data, reading, origin, comment)
+    sample = _sample(data, opening, comment)
     quote = open_quote(data, len(data), sample.dialect)
     if quote is not None and (ended or len(sample.records) <= HEAD_LINES):
         # There are too few rows to go by, so read to the end of this cell.
@@ -104,7 +106,7 @@ def _first_records(lines: Iterator[bytes], reading: Reading, origin: Origin, com
                 raise record_too_long(origin.place(line))
             more, ended = _some_lines(lines, max(HEAD_SIZE, len(data) // 4))
             data += more
-        sample = _sample(data, reading, origin, comment)
+        sample = _sample(data, opening, comment)
     if quote is not None and open_quote(data, len(data), sample.dialect) is not None:
         # The last record goes on past the head.
         sample = Sample(sample.dialect, sample.records[:-1], sample.values[:-1])
@@ -206,7 +208,9 @@ def _layout(
     )
 
 
-def _sample(data: bytes, reading: Reading, origin: Origin, comment: str) -> Sample:
+def _sample(data: bytes, opening: Opening, comment: str) -> Sample:
+    reading = opening.reading
+    origin = opening.origin
     delimiter = reading.delimiter
     first_line = (reading.skip_rows or 0) + 1
     lines = text_lines(data, origin, first_line)
@@ -218,7 +222,7 @@ def _sample(data: bytes, reading: Reading, origin: Origin, comment: str) -> Samp
     for number, line in enumerate(lines, first_line):
         if len(line) >= MOST_COLUMNS:
             _require_few_enough_columns(line, [delimiter] if delimiter else DELIMITERS[:-1], origin.place(number))
-    return best_sample(lines, first_line, delimiter, reading.na, comment)
+    return best_sample(lines, first_line, delimiter, reading.na, comment, opening.expected.is_triangle)
 
 
 def _require_few_enough_columns(line: str, delimiters: Sequence[str], place: str) -> None:

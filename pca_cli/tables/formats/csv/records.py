@@ -49,6 +49,7 @@ class Dialect(Value):
     merged: bool = False  # a run of delimiters is one delimiter
     padded: bool = False  # spaces after a delimiter are not part of the cell
     comment: str = ""  # what a line that is no row starts with
+    fewest_cells: int = 0  # a shorter record gets blank ones, as the rows of a triangle need
 
     def __str__(self) -> str:
         name = _DELIMITER_NAMES.get(self.delimiter, repr(self.delimiter))
@@ -82,7 +83,9 @@ class Dialect(Value):
             elif self.merged and not self.is_blanks:
                 cells = [cell for cell in cells if cell]
             if any(map(str.strip, cells)) and not (self.comment and cells[0].lstrip().startswith(self.comment)):
-                yield Record(start, last, cells)
+                yield Record(
+                    start, last, cells + [""] * (self.fewest_cells - len(cells)) if self.fewest_cells else cells
+                )
             start = last + 1
 
 

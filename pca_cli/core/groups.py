@@ -1,0 +1,28 @@
+"""--clusters and --quantiles, as a model remembers them."""
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.values import Value
+
+NO_GROUP = 0  # of a row with no scores
+
+
+class ScoreGroups(Value):
+    """The groups are numbered from 1 along the first component."""
+
+    centres: Matrix | None = None  # of the clusters, in the scores
+    cuts: Vector | None = None  # between the quantiles, on the first component
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, known in (("cluster", self.centres), ("quantile", self.cuts)) if known is not None]
+
+    def numbers(self, scores: Matrix) -> list[Indices]:
+        """For each of the `names`, each row's group."""
+        found = []
+        if self.centres is not None:
+            found.append((np.square(self.centres).sum(axis=1) - 2 * scores @ self.centres.T).argmin(axis=1))
+        if self.cuts is not None:
+            found.append(np.searchsorted(self.cuts, scores[:, 0]))
+        return [np.where(np.isnan(scores[:, 0]), NO_GROUP, positions + 1) for positions in found]

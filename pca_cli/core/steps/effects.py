@@ -1,0 +1,176 @@
+"""--remove: subtracting what some other columns explain, as limma's removeBatchEffect does."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.core.statistics.regression import CrossProducts, Term, least_squares
+from pca_cli.core.steps.levels import NOT_SEEN, level_codes, level_of, spelling
+from pca_cli.core.steps.step import Rows, Step, Survey
+from pca_cli.errors import PcaError
+from pca_cli.settings.fitting import MissingPolicy
+from pca_cli.values import Value, replace
+from pca_cli.wording import listed, quoted
+
+MOST_LEVELS = 2000
+
+
+class Covariate(Value):
+    """A column of groups, or with a `centre` one of numbers."""
+
+    column: str
+    centre: float | None = None
+    levels: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()  # the spellings that are no level, besides a blank
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) if self.centre is None else 1
+
+    def values(self, rows: Rows) -> Vector:
+        """Its numbers less the centre, or the positions of its levels. NaN is a gap, and an infinity is unknown."""
+        cells = rows.text[self.column]
+        if self.centre is not None:
+            return rows.read(self.column, cells) - self.centre
+        codes = level_codes(cells, self.levels).astype(np.float64)
+        for i in np.flatnonzero(codes == NOT_SEEN).tolist():
+            codes[i] = np.nan if self.is_gap(cells[i]) else np.inf
+        return codes
+
+    def is_gap(self, cell: str) -> bool:
+        return spelling(cell) in self.gaps or (level_of(cell) is None and spelling(cell) != "NA")
+
+    def with_levels_of(self, rows: Rows) -> "Covariate":
+        if self.centre is not None:
+            return self
+        levels = {spelling(cell) for cell in set(rows.text[self.column]) if not self.is_gap(cell)}
+        return self.with_levels(levels)
+
+    def with_levels(self, levels: set[str]) -> "Covariate":
+        if len(levels) > MOST_LEVELS:
+            raise PcaError(
+                f"Column {quoted(self.column)} has over {MOST_LEVELS:,} levels, too many to fit. Merge them."
+            )
+        return replace(self, levels=tuple(sorted(levels)))
+
+    def check(self, rows: Rows, missing: MissingPolicy) -> None:
+        values = self.values(rows)
+        is_fault = ~np.isfinite(values)
+        if missing == "drop":
+            is_fault = np.isinf(values) & ~np.isnan(rows.values).any(axis=1)
+        if not is_fault.any():
+            return
+        row = int(is_fault.argmax())
+        cell = quoted(rows.text[self.column][row].strip())
+        if np.isnan(values[row]):
+            fault = "the value is missing, so its effect is not known. Fill it in, or give --missing drop"
+        elif self.centre is None:
+            fault = (
+                f"the fit did not see {cell}, only {listed(self.levels)}, so its effect is not known. Fit again with it"
+            )
+        else:
+            fault = f"{cell} is not a number. Correct it, or mark it as missing with --na"
+        raise PcaError(f"{rows.place(row, self.column)}: {fault}.")
+
+
+class RemoveEffects(Step, tag="remove"):
+    is_learned = True
+    removed: tuple[Covariate, ...]
+    protected: tuple[Covariate, ...] = ()
+    effects: Matrix | None = None  # on each analysed column, of each removed level or slope in turn
+    freedom: int = 0  # the degrees of freedom that they cost
+
+    @property
+    def caption(self) -> str:
+        kept = f" (keeping {listed(one.column for one in self.protected)})" if self.protected else ""
+        return f"effects of {listed(one.column for one in self.removed)} removed{kept}"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        covariates = self.removed if self.effects is not None else self.removed + self.protected
+        return tuple(one.column for one in covariates)
+
+    @property
+    def lost_rows(self) -> int:
+        return self.freedom
+
+    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
+        products: CrossProducts = survey(partial(_cross_products, self.protected + self.removed, missing))
+        protected = tuple(_as_fitted(one, products) for one in self.protected)
+        removed = tuple(_as_fitted(one, products) for one in self.removed)
+        terms = [[_terms(one) for one in side] for side in (protected, removed)]
+        fit = least_squares(products, *terms)
+        if fit.determined is not None:
+            name = quoted(removed[fit.determined].column)
+            raise PcaError(
+                f"The effect of {name} cannot be told from that of {listed(one.column for one in protected)}, which "
+                "determine it, wholly or in part. Leave it out of --remove, or leave out --protect."
+            )
+        if products.rows - fit.rank < 1 or products.rows - fit.freedom < 3:
+            raise PcaError(
+                f"--remove and --protect fit {fit.rank:,} effects to {products.rows:,} rows, which leaves nothing to "
+                "analyse. Remove a column with fewer levels."
+            )
+        return type(self)(removed, protected, fit.effects, fit.freedom)
+
+    def check(self, rows: Rows, missing: MissingPolicy = "drop", after: Step | None = None) -> None:
+        for covariate in self.removed:
+            covariate.check(rows, missing)
+
+    def apply(self, rows: Rows) -> Matrix:
+        result = rows.values.copy(order="K")
+        borders = np.cumsum([one.width for one in self.removed])[:-1]
+        for covariate, effects in zip(self.removed, np.split(np.asarray(self.effects), borders), strict=True):
+            values = covariate.values(rows)
+            is_unknown = ~np.isfinite(values)
+            values[is_unknown] = 0
+            result -= effects[values.astype(np.intp)] if covariate.centre is None else values[:, None] * effects
+            result[is_unknown] = np.nan
+        return result
+
+    def of_columns(self, columns: Indices) -> Self:
+        return replace(self, effects=np.asarray(self.effects)[:, columns])
+
+    def fits(self, width: int) -> bool:
+        shape = (sum(one.width for one in self.removed), width)
+        is_whole = all(one.width for one in self.removed) and 0 < self.freedom <= shape[0]
+        return is_whole and self.effects is not None and self.effects.shape == shape
+
+
+def _terms(covariate: Covariate) -> list[Term]:
+    levels: Sequence[str | None] = covariate.levels if covariate.centre is None else [None]
+    return [(covariate.column, level) for level in levels]
+
+
+def _cross_products(covariates: Sequence[Covariate], missing: MissingPolicy, rows: Rows) -> CrossProducts:
+    terms: list[Term] = []
+    design = []
+    is_known = np.ones(len(rows.values), dtype=bool)
+    for covariate in (one.with_levels_of(rows) for one in covariates):
+        covariate.check(rows, missing)
+        values = covariate.values(rows)[:, None]
+        is_known &= np.isfinite(values[:, 0])
+        terms += _terms(covariate)
+        design.append(values == np.arange(covariate.width) if covariate.centre is None else values)
+    kept = slice(None) if is_known.all() else is_known
+    weights = None if rows.row_weights is None else rows.row_weights[kept]
+    return CrossProducts.of(terms, np.hstack(design, dtype=np.float64)[kept], rows.values[kept], weights)
+
+
+def _as_fitted(covariate: Covariate, products: CrossProducts) -> Covariate:
+    """With the levels or the mean that the fitted rows have."""
+    if covariate.centre is None:
+        levels = {term[1] for term in products.terms if term[0] == covariate.column and products.mean(term)}
+        covariate = covariate.with_levels({level for level in levels if level is not None})
+        is_constant = len(covariate.levels) < 2
+    else:
+        is_constant = not products.varies((covariate.column, None))
+        covariate = replace(covariate, centre=covariate.centre + products.mean((covariate.column, None)))
+    if is_constant:
+        raise PcaError(
+            f"Column {quoted(covariate.column)} has only one value, so it has no effect to fit. Leave it out."
+        )
+    return covariate

@@ -1,0 +1,74 @@
+"""--names: other names to show the analysed columns by."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from pca_cli import log
+from pca_cli.core.model import Model
+from pca_cli.core.steps.levels import level_of
+from pca_cli.errors import PcaError
+from pca_cli.settings.checks import require
+from pca_cli.settings.reading import Reading
+from pca_cli.tables.names import Names, tidy
+from pca_cli.tables.schema import Schema
+from pca_cli.values import replace
+from pca_cli.wording import listed
+
+_VERSION = re.compile(r"(?<=\d)\.\d+$")  # as in ENSG00000000003.15
+
+
+def kept_names(model: Model, wanted: str) -> tuple[str, ...] | None:
+    keys = list(model.provenance.names)
+    place = Names(keys).find(wanted)
+    return None if place is None else model.provenance.names[keys[place]]
+
+
+def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
+    """The model, showing and keeping the names that --names asks for."""
+    wanted = reading.names
+    if not wanted:
+        return model
+    columns = model.preparation.columns
+    aliases = kept_names(model, wanted)
+    if reading.annotations:
+        aliases = _distinct_aliases(columns, _looked_up(columns, reading.annotations, reading.encoding, wanted))
+    elif aliases is None:
+        labels = [schema[name].label if schema else "" for name in columns]
+        require(
+            (schema and schema.transposed_from) or (wanted.lower() == "label" and any(labels)),
+            "--names takes a column of the file under --transpose, a column of --annotations FILE, "
+            "or `label` for a file whose variables have labels.",
+        )
+        aliases = _distinct_aliases(columns, labels)
+    provenance = replace(model.provenance, names={**model.provenance.names, wanted: aliases})
+    return replace(model, aliases=aliases, provenance=provenance)
+
+
+def _looked_up(columns: Sequence[str], path: str, encoding: str, wanted: str) -> list[str]:
+    from pca_cli.tables.reshaping.lookup import Lookup
+
+    lookup = Lookup(path, encoding, "--annotations", allows_repeats=True)
+    cells = lookup.columns[Names(lookup.names).select_one(wanted, "--names")]
+    ids = list(map(tidy, columns))
+    rows = lookup.rows
+    if rows.keys().isdisjoint(ids):
+        ids = [_VERSION.sub("", one) for one in ids]
+        rows = {_VERSION.sub("", key): row for key, row in reversed(rows.items())}
+    absent = [name for name, one in zip(columns, ids, strict=True) if one not in rows]
+    if len(absent) == len(columns):
+        raise PcaError(
+            f"No variable is in the first column of {lookup.name}. The data has {listed(columns, 3)}, "
+            f"and that file has {listed(lookup.rows, 3)}. Put the same ids first in it."
+        )
+    if absent:
+        log.warning(f"{lookup.name} lacks {len(absent):,} of the variables, which keep their ids: {listed(absent, 5)}.")
+    return [cells[rows.get(one, lookup.blank_row)] for one in ids]
+
+
+def _distinct_aliases(columns: Sequence[str], labels: Sequence[str]) -> tuple[str, ...]:
+    """A blank one keeps its id, and a repeated one gains it."""
+    aliases = [level_of(label) or name for name, label in zip(columns, labels, strict=True)]
+    counts = Counter(aliases)
+    pairs = zip(columns, aliases, strict=True)
+    return tuple(alias if counts[alias] == 1 or alias == name else f"{alias} ({name})" for name, alias in pairs)

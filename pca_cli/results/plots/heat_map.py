@@ -1,0 +1,57 @@
+"""The correlation matrix, in an order in which its blocks show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+
+from pca_cli.core.statistics.correlations import block_order, correlation_matrix
+from pca_cli.core.summary.covariance import most_variable
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.canvas import FAINT, INK, Canvas, as_drawn
+from pca_cli.results.plots.variable_axis import variable_axis
+
+MOST_COLUMNS = 500
+MOST_NAMED = 60
+MOST_WITH_NUMBERS = 16
+
+
+def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
+    model = analysis.model
+    columns = most_variable(model.decomposition.communalities, canvas.picture.n or MOST_COLUMNS)
+    values = correlation_matrix(analysis.covariance_of_rows().of_columns(columns))
+    count = len(columns)
+    has_own_order = count < 3 or variable_axis(model) is not None
+    order = np.arange(count) if has_own_order else block_order(values)
+    values = values[np.ix_(order, order)]
+    names = [as_drawn(model.columns[j], 28) for j in columns[order]]
+    ticks = np.arange(count) if count <= MOST_NAMED else np.linspace(0, count - 1, 12 * has_own_order).astype(int)
+
+    side = float(np.clip(0.4 * count, 3.2, 5.6 if count <= 30 else 7.5))
+    margin = 0.07 * max((len(names[j]) for j in ticks), default=0)
+    figure = canvas.figure(side + margin + 1.2, side + 0.75 * margin + 0.6)
+    axes = figure.add_subplot()
+    colours = colormaps["RdBu_r"].with_extremes(bad=FAINT)
+    image = axes.imshow(values, cmap=colours, vmin=-1, vmax=1, interpolation="none", gid="matrix")
+    size = 9 if len(ticks) <= 30 else 7
+    axes.set_xticks(ticks, [names[j] for j in ticks], rotation=55, ha="right", rotation_mode="anchor", size=size)
+    axes.set_yticks(ticks, [names[j] for j in ticks], size=size)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    if count <= MOST_WITH_NUMBERS:
+        for i, j in np.argwhere(np.isfinite(values)).tolist():
+            ink = "white" if abs(values[i, j]) > 0.6 else INK
+            text = f"{values[i, j]:z.2f}".replace("-", "−")
+            axes.text(j, i, text, ha="center", va="center", color=ink, size=8 if count <= 10 else 6.5)
+    bar = figure.colorbar(
+        image, cax=axes.inset_axes((1.03, 0.15, 0.035, 0.7)), label="Pearson's r", ticks=[-1, -0.5, 0, 0.5, 1]
+    )
+    bar.outline.set_linewidth(0.5)
+    canvas.finish(
+        figure,
+        "" if has_own_order else "Ordered by average linkage on 1 − |r|.",
+        f"The {count:,} variables that the components hold most of are shown." if count < len(model.columns) else "",
+        "Grey: a constant variable." if np.isnan(values).any() else "",
+    )
+    return figure

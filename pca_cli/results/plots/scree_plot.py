@@ -1,0 +1,147 @@
+"""How much each component holds, and what the rules for k would keep."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from pca_cli.core.arrays import Vector
+from pca_cli.core.model import Model
+from pca_cli.core.solver.components import find_components
+from pca_cli.core.solver.rules import RULE_NAMES, broken_stick_shares, chance_variances, kaiser_share, leading_above
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.canvas import BLUE, FAINT, INK, SKY, VERMILION, Canvas, logarithmic, open_frame
+from pca_cli.settings.fitting import DEFAULT_K, Solver
+from pca_cli.values import Value
+
+MOST_FOUND = 100  # components, in following a rule past k
+FEW = 12
+
+
+class _Rule(Value):
+    name: str
+    shares: Vector  # that each component must beat
+    colour: str
+    dashes: str
+
+
+def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
+    model = analysis.model
+    fit = model.decomposition
+    target = model.provenance.target
+    rules = _rules(model)
+    variances = _variances_past_the_rules(analysis, rules)
+    shares = variances / fit.total_variance
+    numbers = np.arange(1, len(shares) + 1)
+    heights = [3, 1, 1.5] if target.curve else [3, 1]
+    figure = canvas.figure(6.5, 6.8 if target.curve else 5.2)
+    axes, cumulative, *below = figure.subplots(len(heights), height_ratios=heights)
+
+    axes.bar(numbers, variances, width=0.7, color=[SKY if number <= model.k else FAINT for number in numbers])
+    for rule in rules:
+        limits = rule.shares[: len(shares)]
+        label = f"{rule.name} keeps {_kept(shares, rule, fit.most_components)}"
+        style: dict[str, Any] = {"color": rule.colour, "linestyle": rule.dashes, "linewidth": 1.3}
+        axes.plot(numbers[: len(limits)], limits * fit.total_variance, label=label, **style)
+    axes.set(ylabel="Eigenvalue", xlim=(0.4, len(shares) + 0.6), ylim=(0, None))
+    axes.tick_params(labelbottom=False)
+    axes.spines["top"].set_visible(False)
+    axes.legend(loc="upper right")
+    as_shares = (lambda value: value / fit.total_variance, lambda share: share * fit.total_variance)
+    right = axes.secondary_yaxis("right", functions=as_shares, ylabel="Share of variance")
+    right.yaxis.set_major_formatter(PercentFormatter(1))
+    cumulative.sharex(axes)
+    _draw_cumulative(cumulative, shares.cumsum(), min(model.k, len(shares)), is_narrow=canvas.is_for_a_page)
+    if target.curve:
+        _draw_errors(below[0], target.curve, target.found or 0)
+    figure.align_ylabels()
+
+    is_unseen = target.k in ("auto", "kaiser") and (fit.scale is None or model.preparation.missing == "iterative")
+    canvas.finish(
+        figure,
+        "A rule keeps the leading bars above its line.",
+        f"On the correlations, {RULE_NAMES[str(target.k)]} keeps {target.found or 'none'}." if is_unseen else "",
+        "Grey bars are not kept in the model." if len(shares) > model.k else "",
+        "The shares are those before the rotation." if fit.rotation else "",
+    )
+    return figure
+
+
+def _rules(model: Model) -> list[_Rule]:
+    fit = model.decomposition
+    most = max(fit.most_components, model.k)
+    rules = [_Rule("Broken stick", broken_stick_shares(most, most), VERMILION, "--")]
+    if fit.varying_columns < fit.n_samples:  # on wide data, every component beats the average column
+        rules.insert(0, _Rule("Kaiser's rule", np.full(most, kaiser_share(fit.column_variance)), INK, ":"))
+    # Its limits are those of correlations, and cells that were filled from the components would beat them.
+    if fit.scale is not None and not model.preparation.categories and model.preparation.missing != "iterative":
+        dimensions = max(fit.varying_columns - model.preparation.lost_dimensions, 1)
+        chance = chance_variances(round(fit.effective_rows), dimensions, model.provenance.solver.seed) / dimensions
+        rules.append(_Rule("Parallel analysis", np.pad(chance, (0, most)), BLUE, "-."))
+    return rules
+
+
+def _variances_past_the_rules(analysis: Analysis, rules: Sequence[_Rule]) -> Vector:
+    """The elbow shows only with some components beyond the kept ones, which a fresh fit can go on to find."""
+    fit = analysis.model.decomposition
+    fewest = fit.k if fit.k == DEFAULT_K else max(DEFAULT_K, fit.k + 2)
+
+    def are_enough(variances: Sequence[float] | Vector) -> bool:
+        shares = np.array(variances) / fit.total_variance
+        has_ended = all(not leading_above(shares, rule.shares[: len(shares)]).all() for rule in rules)
+        return len(shares) >= fit.most_components or (
+            len(shares) >= fewest and (has_ended or len(shares) >= MOST_FOUND)
+        )
+
+    if analysis.covariance is None or not fit.residual_variance or are_enough(fit.explained_variance):
+        return fit.explained_variance
+    found = []
+    for component in find_components(
+        analysis.covariance, Solver(tol=1e-5, seed=analysis.model.provenance.solver.seed), fewest
+    ):
+        found.append(component.variance)
+        if are_enough(found):
+            break
+    return np.append(fit.explained_variance, np.sort(found)[::-1][fit.k :])
+
+
+def _kept(shares: Vector, rule: _Rule, most: int) -> str:
+    count = int(leading_above(shares, rule.shares[: len(shares)]).sum())
+    may_keep_more = count == len(shares) < most and 1 - shares.sum() > rule.shares[count]
+    return f"{count} or more" if may_keep_more else str(count or "none")
+
+
+def _draw_cumulative(axes: Axes, totals: Vector, k: int, is_narrow: bool) -> None:
+    numbers = np.arange(1, len(totals) + 1)
+    is_few = len(totals) <= FEW
+    axes.plot(
+        numbers, totals, color=INK, marker="o" if len(totals) <= 30 else "", markersize=3, linewidth=1, gid="total"
+    )
+    for number in numbers if is_few and not is_narrow else [k]:
+        is_high = totals[number - 1] > 0.55 * min(1, 1.3 * totals[-1])
+        place: dict[str, Any] = {"xytext": (0, -11 if is_high else 5), "textcoords": "offset points", "ha": "center"}
+        axes.annotate(f"{totals[number - 1]:.1%}", (number, totals[number - 1]), size=7.5, **place)
+    axes.set(xlabel="Component", ylabel="Cumulative", ylim=(0, 1.06 * min(1, 1.3 * totals[-1])))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if totals[-1] > 0.05 else 1))
+    if is_few:
+        axes.set_xticks(numbers)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    open_frame(axes)
+
+
+def _draw_errors(axes: Axes, errors: Sequence[float], chosen: int) -> None:
+    axes.plot(errors, color=BLUE, marker="o", markersize=3.5, linewidth=1.2, gid="errors")
+    ring: dict[str, Any] = {"marker": "o", "markersize": 10, "fillstyle": "none", "linestyle": "", "color": VERMILION}
+    axes.plot(chosen, errors[chosen], label=f"Cross-validation keeps {chosen or 'none'}", **ring)
+    axes.set(xlabel="Components kept", ylabel="Prediction error")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if min(errors) < 0.02:
+        logarithmic(axes, "y")
+    else:
+        axes.set_ylim(0, min(1.1 * max(errors), 2))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    open_frame(axes)

@@ -1,0 +1,54 @@
+"""The scores on three components."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from mpl_toolkits.mplot3d import art3d, proj3d
+
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.canvas import Canvas
+from pca_cli.results.plots.labels import place_labels
+from pca_cli.results.plots.scene import scores_scene
+
+MOST_WITH_STEMS = 400
+FLATTEST = 0.35  # of the longest side; a flatter box could not be read
+
+
+def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
+    scene = scores_scene(analysis, canvas, pcs)
+    xyz = scene.points.rows.xy
+    figure = scene.figure(6.5, 5.8)
+    axes: Any = figure.add_subplot(projection="3d", computed_zorder=False)
+    axes.view_init(elev=22, azim=-58)
+    spans = np.maximum(np.ptp(xyz, axis=0), 0.1 * analysis.model.view.score_deviations[list(pcs)])
+    lows = xyz.min(axis=0) - 0.06 * spans
+    sides = np.maximum(spans / spans.max(), FLATTEST)
+    axes.set_box_aspect(sides, zoom=0.9)
+    has_stems = len(xyz) <= MOST_WITH_STEMS
+    if has_stems:
+        feet = np.column_stack([xyz[:, :2], np.full(len(xyz), lows[2])])
+        colours = scene.colouring.colours * [1, 1, 1, 0.5 if len(xyz) < 50 else 0.16]
+        axes.add_collection3d(art3d.Line3DCollection(np.stack([feet, xyz], axis=1), colors=colours, linewidths=0.6))
+    scene.colouring.draw(axes, xyz, shrink=0.8)
+    for layer in axes.collections[has_stems:]:
+        layer.set_depthshade(False)
+    for name, pc, low, span, side in zip("xyz", pcs, lows, spans, sides, strict=True):
+        axes.set(**{f"{name}label": canvas.axis_name(pc), f"{name}lim": (low, low + 1.12 * span)})
+        axis = getattr(axes, f"{name}axis")
+        axis.set_pane_color((0.975, 0.975, 0.975))
+        axis.set_major_locator(MaxNLocator(round(2 + 4 * side)))
+    scene.finish(
+        figure,
+        "Lines drop to the floor, to show depth." if has_stems else "",
+        "The shorter axes are stretched." if (sides > spans / spans.max()).any() else "",
+    )
+    if scene.has_labels:  # they are placed on a clear sheet over the figure
+        on_screen = axes.transData.transform(np.column_stack(proj3d.proj_transform(*xyz.T, axes.get_proj())[:2]))
+        left, bottom, right, top = axes.bbox.extents
+        sheet = figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))
+        sheet.set_axis_off()
+        place_labels(sheet, scene.labels(on_screen), on_screen)
+    return figure

@@ -1,0 +1,1 @@
+"""The tables of `components`, as plain data."""

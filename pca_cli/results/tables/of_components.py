@@ -1,0 +1,68 @@
+"""The tables with a row, or a few, for each component."""
+
+import numpy as np
+
+from pca_cli.core.model import Model
+from pca_cli.core.solver.rules import broken_stick_shares, kaiser_share, leading_above
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.display import Cell, Display, Report, aligned
+from pca_cli.settings.listing import Listing
+
+TOP = 10
+
+
+def variance(analysis: Analysis, listing: Listing) -> Report:
+    fit = analysis.model.decomposition
+    view = fit.view
+    # The rules choose k before any rotation, so they have nothing to say about a rotated component.
+    limits = (kaiser_share(fit.column_variance), broken_stick_shares(fit.most_components, fit.k))
+    verdicts = [[None] * fit.k if fit.rotation else leading_above(fit.shares, limit).tolist() for limit in limits]
+    numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
+    rows = list(zip(view.names, *numbers, *verdicts, strict=True))
+    style = listing.style(aligned(view.variances, 6, each_counts=True))
+    percent = listing.style(".1f").replace("f", "%")
+    shown = [
+        [
+            name,
+            format(value, style),
+            format(share, percent),
+            format(total, percent),
+            *("keep" if it else "" for it in kept),
+        ]
+        for name, value, share, total, *kept in rows
+    ]
+    header = ["component", "variance", "share", "cumulative"]
+    width = len(header) if fit.rotation else len(header) + len(limits)
+    display = Display(
+        header=[*header, "Kaiser", "broken stick"][:width],
+        rows=[row[:width] for row in shown],
+        words=(0, 4, 5),
+        bars=(view.shares / view.shares[0]).tolist(),
+    )
+    return Report([*header, "kaiser", "broken_stick"], rows, display)
+
+
+def top(analysis: Analysis, listing: Listing) -> Report:
+    model = analysis.model
+    style = listing.style(aligned([np.abs(model.view.pattern).max()]))
+    rows: list[list[Cell]] = []
+    shown = []
+    for pc, name in enumerate(model.view.names):
+        for rank, (column, weight) in enumerate(heaviest_columns(model, pc, listing.n or TOP), 1):
+            rows.append([name, rank, column, weight])
+            shown.append([name, str(rank), column, format(weight, style)])
+    header = ("component", "rank", "column")
+    return Report((*header, "weight"), rows, Display((*header, model.view.pattern_name), shown, words=(0, 2)))
+
+
+def correlations(analysis: Analysis, listing: Listing) -> Report:
+    view = analysis.model.view
+    header = ("component", *view.names)
+    rows = [(name, *row) for name, row in zip(view.names, view.phi.tolist(), strict=True)]
+    shown = [(name, *(format(value, listing.style("z.3f")) for value in row)) for name, *row in rows]
+    return Report(header, rows, Display(header, shown))
+
+
+def heaviest_columns(model: Model, pc: int, count: int) -> list[tuple[str, float]]:
+    values = model.view.pattern[:, pc]
+    return [(model.columns[j], float(values[j])) for j in np.argsort(-np.abs(values), kind="stable")[:count]]

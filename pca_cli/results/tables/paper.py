@@ -1,0 +1,87 @@
+"""The table of loadings as a journal prints it."""
+
+import numpy as np
+
+from pca_cli.core.model import Model
+from pca_cli.core.summary.covariance import most_variable
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.display import Cell, Display, Report
+from pca_cli.results.tables.of_variables import MOST_SHOWN, by_main_component
+from pca_cli.settings.listing import Listing
+from pca_cli.wording import counted
+
+_ROTATIONS = {
+    "varimax": "varimax rotation (Kaiser normalisation)",
+    "promax": "promax rotation (power 4, from varimax); the loadings are the pattern matrix",
+    "oblimin": "direct oblimin rotation (δ = 0, Kaiser normalisation); the loadings are the pattern matrix",
+}
+_GAPS = {
+    "drop": "Incomplete rows were excluded.",
+    "mean": "Missing values were imputed by the mean.",
+    "iterative": "Missing values were imputed by regularised iterative PCA.",
+}
+
+
+def paper(analysis: Analysis, listing: Listing, most: int = MOST_SHOWN) -> Report:
+    model = analysis.model
+    fit = model.decomposition
+    view = fit.view
+    loadings = view.loadings / view.column_deviations[:, None]
+    communalities = fit.communalities / view.column_deviations**2
+    chosen = most_variable(fit.communalities, most)
+    chosen = chosen[by_main_component(loadings[chosen])]
+    rows: list[list[Cell]] = [[model.columns[j], *loadings[j].tolist(), float(communalities[j])] for j in chosen]
+    rows += _footer(model)
+    style = listing.style("z.2f")
+    cut = listing.cut or 0
+    shown = []
+    for i, (name, *values) in enumerate(rows):
+        cells = ["" if value is None else format(value, style) for value in values]
+        if i < len(chosen):
+            cells[:-1] = np.where(np.abs(loadings[chosen[i]]) < cut, "", cells[:-1]).tolist()
+        shown.append([str(name), *cells])
+    header = ["Variable", *view.names, "h²"]
+    display = Display(header, shown, note=_note(model, len(chosen), cut), footer_start=len(chosen))
+    return Report(header, rows, display)
+
+
+def _footer(model: Model) -> list[list[Cell]]:
+    view = model.view
+    rotation = model.decomposition.rotation
+    sums = {
+        "Variance (sum of squared loadings)" if rotation and not rotation.is_oblique else "Variance": view.variances,
+        "% of variance": 100 * view.shares,
+        "Cumulative %": 100 * view.shares.cumsum(),
+    }
+    rows: list[list[Cell]] = [[name, *values.tolist(), None] for name, values in sums.items()]
+    if not rotation:
+        rows[0][0] = "Variance (eigenvalue)"
+    elif rotation.is_oblique:
+        rows += [
+            [f"Correlation with {name}", *row, None] for name, row in zip(view.names, view.phi.tolist(), strict=True)
+        ]
+    return rows
+
+
+def _note(model: Model, count: int, cut: float) -> str:
+    fit = model.decomposition
+    preparation = model.preparation
+    method = "Principal component analysis of the " + ("covariance" if fit.scale is None else "correlation") + " matrix"
+    if preparation.categories:
+        method = "Principal component analysis of mixed data (FAMD)"
+    if preparation.steps:
+        method += f" ({', '.join(step.caption for step in preparation.steps)})"
+    if fit.rotation:
+        method += f", with {_ROTATIONS[fit.rotation.name]}"
+    sentences = [
+        f"Note. n = {fit.n_samples:,}.",
+        f"{method}.",
+        _GAPS.get(preparation.missing),
+        preparation.row_weights and f"Rows were weighted by {preparation.row_weights}.",
+        model.provenance.outsiders and f"A robust fit left out {counted(model.provenance.outsiders, 'row')}.",
+        fit.scale is None and "Each loading is divided by its variable's standard deviation.",
+        count < len(model.columns) and f"The {count:,} heaviest of {len(model.columns):,} variables are shown.",
+        cut and f"Loadings within ±{cut:g} are left blank.",
+        "h² is the communality.",
+    ]
+    return " ".join(str(sentence) for sentence in sentences if sentence)

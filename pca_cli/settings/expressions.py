@@ -1,0 +1,231 @@
+"""The language of --where and --set. Python's parser finds the structure, and nothing is ever run."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from pca_cli.errors import UsageError
+from pca_cli.values import Value
+from pca_cli.wording import listed, printable
+
+LONGEST = 10_000  # characters
+DEEPEST = 200  # operations within one another; each term of a sum counts as one
+
+MATHEMATICS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+CONDITIONS = (*COMPARISONS, "in", "not in", "and", "or", "not", "missing")
+
+_SYMBOLS: dict[type[ast.AST], str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.Pow: "**",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.And: "and",
+    ast.Or: "or",
+}
+_TOKEN = re.compile(
+    r"""(?P<text>'[^']*'|"[^"]*")
+    | (?P<date>\d{4}-\d\d-\d\d\b)
+    | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?!\w))
+    | (?P<kept>(?:and|or|not|in)\b|\*\*|[=!<>]=|[-+*/<>(),])
+    | (?P<name>`[^`]*`|[^\W\d]\w*)
+    | (?P<space>\s)
+    | (?P<other>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_BACKTICKS = "Put a name that is not a plain word in backticks, as in `net mass`."
+_HINTS = {
+    "=": "To compare, write ==.",
+    "&": "Write and.",
+    "|": "Write or.",
+    "!": "Write not, or != to compare.",
+    "~": "Write not.",
+    "^": "For a power, write **.",
+    "[": "Write a list in round brackets, as in site in ('a', 'b').",
+    "'": "This quote is never closed.",
+    '"': "This quote is never closed.",
+    "`": "This backtick is never closed.",
+    **dict.fromkeys("‘’“”", "Use straight quotes."),
+}
+_DEFINITION = re.compile(r"\s*(?:`([^`]+)`|([^=`<>!]*[^=`<>!\s]))\s*=(?!=)")
+
+
+class Node(Value):
+    """`kind` is "column", "number", "text", or the symbol or name of an operation."""
+
+    kind: str
+    operands: tuple["Node", ...] = ()
+    text: str = ""  # a column's name, or the quoted text
+    number: float = 0
+    start: int = 0  # in the expression
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for operand in self.operands:
+            yield from operand.walk()
+
+
+class Expression(Value):
+    typed: str
+    root: Node
+    name: str | None = None  # of the column that it defines; a condition has none
+
+    @property
+    def option(self) -> str:
+        return "--where" if self.name is None else "--set"
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(node.text for node in self.root.walk() if node.kind == "column"))
+
+    def at(self, position: int) -> str:
+        return _place(self.option, self.typed, position)
+
+
+def parse_condition(typed: str) -> Expression:
+    parser = _Parser("--where", typed, 0)
+    return Expression(typed, parser.condition(parser.tree()))
+
+
+def parse_definition(typed: str) -> Expression:
+    name = _DEFINITION.match(typed)
+    if not name:
+        raise UsageError(f"--set takes NAME=EXPRESSION, such as rate=points/minutes, not {printable(typed[:60])!r}.")
+    parser = _Parser("--set", typed, name.end())
+    return Expression(typed, parser.node(parser.tree()), name[1] or name[2])
+
+
+def _place(option: str, typed: str, position: int) -> str:
+    before = typed[max(position - 30, 0) : position]
+    return f'{option}, at character {position + 1} of "{printable(before)}▸{printable(typed[position:][:30])}"'
+
+
+class _Parser:
+    """Names and text are masked letter for letter, so any word can name a column, and positions stay true."""
+
+    def __init__(self, option: str, typed: str, start: int) -> None:
+        self._option = option
+        self._typed = typed
+        self._start = len(typed) - len(typed[start:].lstrip())
+
+    def tree(self) -> ast.expr:
+        if len(self._typed) > LONGEST:
+            raise UsageError(f"{self._option} has over {LONGEST:,} characters. Split it into several.")
+        masked = "".join(map(self._masked, _TOKEN.finditer(self._typed, self._start)))
+        try:
+            return ast.parse(masked, mode="eval").body
+        except SyntaxError as error:
+            position = (error.offset or len(masked) + 1) - 1
+            has_loose_words = re.search(r"\bx+ +x+\b", masked)
+            hint = _BACKTICKS if has_loose_words else "Check its brackets and operators."
+            raise self._error(position, f"this cannot be read. {hint}") from None
+        except (RecursionError, MemoryError):
+            raise self._too_deep() from None
+
+    def node(self, tree: ast.expr, depth: int = 0) -> Node:
+        if depth > DEEPEST:
+            raise self._too_deep()
+        start = self._start + tree.col_offset
+        source = self._typed[start : self._start + (tree.end_col_offset or 0)]
+        depth += 1
+        match tree:
+            case ast.Name():
+                return Node("column", text=source.strip("`"), start=start)
+            case ast.Constant(value=str()) if _TOKEN.fullmatch(source):
+                return Node("text", text=source[1:-1], start=start)
+            case ast.Constant(value=int() | float()):
+                return Node("number", number=float(source), start=start)
+            case ast.UnaryOp(op=ast.Not()):
+                return Node("not", (self.condition(tree.operand, depth),), start=start)
+            case ast.UnaryOp():
+                sign = Node("number", number=-1 if isinstance(tree.op, ast.USub) else 1)
+                return Node("*", (sign, self._number(tree.operand, depth)), start=start)
+            case ast.BinOp() if type(tree.op) in _SYMBOLS:
+                operands = (self._number(tree.left, depth), self._number(tree.right, depth))
+                return Node(_SYMBOLS[type(tree.op)], operands, start=start)
+            case ast.BoolOp():
+                parts = tuple(self.condition(part, depth) for part in tree.values)
+                return Node(_SYMBOLS[type(tree.op)], parts, start=start)
+            case ast.Compare():
+                pairs = zip([tree.left, *tree.comparators], tree.ops, tree.comparators, strict=False)
+                links = tuple(self._comparison(left, _SYMBOLS[type(op)], right, depth) for left, op, right in pairs)
+                return links[0] if len(links) == 1 else Node("and", links, start=start)
+            case ast.Call(func=ast.Name()):
+                return self._call(re.split(r"\W", source)[0], tree, depth)
+        raise self._error(tree.col_offset, "an expression cannot hold this.")
+
+    def condition(self, tree: ast.expr, depth: int = 0) -> Node:
+        node = self.node(tree, depth)
+        if node.kind not in (*CONDITIONS, "column"):
+            raise self._error(tree.col_offset, "this is no condition. Compare it with something, as in games >= 10.")
+        return node
+
+    def _number(self, tree: ast.expr, depth: int) -> Node:
+        node = self.node(tree, depth)
+        if node.kind == "text":
+            raise self._error(tree.col_offset, f"arithmetic needs a number, not quoted text. {_BACKTICKS}")
+        return node
+
+    def _comparison(self, left: ast.expr, symbol: str, right: ast.expr, depth: int) -> Node:
+        is_list = symbol in ("in", "not in")
+        others = right.elts if is_list and isinstance(right, ast.Tuple) else [right]
+        operands = tuple(self.node(tree, depth) for tree in (left, *others))
+        if not others or all(node.kind in ("text", "number") for node in operands):
+            raise self._error(left.col_offset, f"this compares no column. {_BACKTICKS}")
+        if operands[0].kind == "text" and is_list:
+            raise self._error(left.col_offset, "in takes a column and a list, as in site in ('a', 'b').")
+        return Node(symbol, operands, start=self._start + left.col_offset)
+
+    def _call(self, name: str, tree: ast.Call, depth: int) -> Node:
+        start = self._start + tree.col_offset
+        if name not in (*MATHEMATICS, "missing", "part") or tree.keywords:
+            functions = listed([*MATHEMATICS, "missing", "part"])
+            raise self._error(tree.col_offset, f"there is no such function. The functions are: {functions}.")
+        if name == "part":
+            return Node(name, self._arguments_of_part(tree, depth), start=start)
+        if len(tree.args) != 1:
+            raise self._error(tree.col_offset, f"{name} takes one argument.")
+        return Node(name, (self._number(tree.args[0], depth),), start=start)
+
+    def _arguments_of_part(self, tree: ast.Call, depth: int) -> tuple[Node, ...]:
+        arguments = tuple(self.node(argument, depth) for argument in tree.args)
+        match arguments:
+            case (Node(kind="column" | "part"), Node(kind="text", text=mark), Node(kind="number", number=place)):
+                if mark and 1 <= place < 1e9 and place.is_integer():
+                    return arguments
+        usage = "part takes a column, a separator in quotes and a number from 1, as in part(name, '_', 1)."
+        raise self._error(tree.col_offset, usage)
+
+    def _masked(self, token: re.Match[str]) -> str:
+        size = len(token[0])
+        position = token.start() - self._start
+        match token.lastgroup:
+            case "text":
+                return "'" + "x" * (size - 2) + "'"
+            case "name":
+                return "x" * size
+            case "number":
+                return "1" * size
+            case "space":
+                return " "
+            case "date":
+                raise self._error(position, f"this would be a subtraction. Put a date in quotes, as in '{token[0]}'.")
+            case "other":
+                hint = _HINTS.get(token[0], _BACKTICKS)
+                raise self._error(position, f"{printable(token[0])} cannot stand here. {hint}")
+        return token[0]
+
+    def _error(self, position: int, complaint: str) -> UsageError:
+        return UsageError(f"{_place(self._option, self._typed, self._start + position)}: {complaint}")
+
+    def _too_deep(self) -> UsageError:
+        return UsageError(f"{self._option} has over {DEEPEST} operations within one another. Split it with --set.")

@@ -1,0 +1,140 @@
+"""--diff: each row less the one before it in time, across blocks and files."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from pca_cli import log
+from pca_cli.core.arrays import Vector
+from pca_cli.errors import PcaError
+from pca_cli.settings.checks import require_one_place
+from pca_cli.tables.blocks import Block, Part, Request
+from pca_cli.tables.cells.dates import DAY_OR_MONTH, date_readings
+from pca_cli.tables.scan import work_on
+from pca_cli.tables.table import Pass, Reshape, Table
+from pca_cli.values import Value, replace
+from pca_cli.wording import quoted
+
+
+class _Timed(Value):
+    block: Block
+    readings: dict[str, Vector]  # each way in which its times can be read
+
+
+class Differenced(Reshape):
+    """A difference has the later row's labels. The earliest row stays in its place, and is void."""
+
+    def __init__(self, source: Table, column: str, prepare: Callable[[Block], Block]) -> None:
+        """`prepare` is done to the rows first."""
+        super().__init__(source)
+        self._column = column
+        self._prepare = prepare
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        require_one_place(run.scheduler, "--diff")
+        timed = work_on(self.source.parts(request, run), self._timed, run.threads)
+        return self._differences(timed)
+
+    def _timed(self, block: Block) -> _Timed:
+        return _Timed(self._prepare(block), _readings(block, self._column))
+
+    def _differences(self, timed: Iterator[_Timed]) -> Iterator[Part]:
+        """A block waits for the next one that has rows, since the newest may come first."""
+        order = _Order(self._column)
+        waiting: list[Block] = []
+        before: Vector | None = None
+        for one in timed:
+            order.follow(one)
+            if len(one.block):
+                for block in waiting:
+                    yield partial(_less_the_earlier, block, before, one.block.values[0], order.direction)
+                    before = block.values[-1] if len(block) else before
+                waiting = []
+            waiting.append(one.block)
+        order.conclude()
+        for block in waiting:
+            yield partial(_less_the_earlier, block, before, None, order.direction)
+
+
+class _Order:
+    """Dates such as 01/02/2024 are followed in both readings, until a cell rules one out."""
+
+    def __init__(self, column: str) -> None:
+        self._column = column
+        self._last: dict[str, float] | None = None  # the latest row's time, in each reading that is still possible
+        self._directions: dict[str, float] = {}
+        self._breaks: dict[str, PcaError] = {}
+        self._example = ""
+        self.direction = 0.0  # 1 if time rises, and -1 if it falls
+
+    def follow(self, timed: _Timed) -> None:
+        block = timed.block
+        if not len(block):
+            return
+        self._example = block.text[self._column][-1].strip()
+        possible = [name for name in timed.readings if self._last is None or name in self._last]
+        if not possible:
+            raise PcaError(f"{block.place(0, self._column)}: the times are written otherwise than the earlier ones.")
+        for name in possible:
+            times = timed.readings[name]
+            steps = np.sign(np.diff(times if self._last is None else np.append(self._last[name], times)))
+            if len(steps):
+                is_break = (steps != self._directions.setdefault(name, steps[0])) | (steps == 0)
+                if is_break.any() and name not in self._breaks:
+                    row = len(times) - len(steps) + int(is_break.argmax())
+                    self._breaks[name] = self._out_of_order(block, row, is_repeat=not steps[is_break.argmax()])
+        self._last = {name: timed.readings[name][-1] for name in possible}
+        if all(name in self._breaks for name in possible):
+            raise self._breaks[possible[0]]
+        directions = {self._directions.get(name, 0.0) for name in possible}
+        if len(directions) > 1:
+            raise self._ambiguity()
+        (self.direction,) = directions
+
+    def conclude(self) -> None:
+        if any(name in self._breaks for name in self._last or ()):
+            raise self._ambiguity()
+        first = "newest" if self.direction < 0 else "oldest"
+        log.info(f"Took each row less the one before it in {quoted(self._column)}, which has the {first} first.")
+
+    def _out_of_order(self, block: Block, row: int, is_repeat: bool) -> PcaError:
+        cell = quoted(block.text[self._column][row].strip())
+        fault = "repeats the time before it" if is_repeat else "is out of order"
+        remedy = "Keep one series with --where, or combine rows with --by" if is_repeat else "Sort the rows and files"
+        return PcaError(
+            f"{block.place(row, self._column)}: {cell} {fault}, and --diff needs times that only rise or only fall. "
+            f"{remedy}."
+        )
+
+    def _ambiguity(self) -> PcaError:
+        return PcaError(DAY_OR_MONTH.format(column=quoted(self._column), cell=quoted(self._example)))
+
+
+def _readings(block: Block, column: str) -> dict[str, Vector]:
+    cells = block.text[column]
+    readings: dict[str, Vector] = {}
+    if cells and np.isfinite(block.read(column, cells[:1])).all():
+        readings = {"number": block.read(column, cells)}
+    elif cells:
+        readings = date_readings(cells)
+    whole = {name: times for name, times in readings.items() if np.isfinite(times).all()}
+    if whole or not cells:
+        return whole
+    row = max((int(np.isfinite(times).argmin()) for times in readings.values()), default=0)
+    fault = f"{quoted(cells[row])} is no date or number" if cells[row].strip() else "the time is missing"
+    raise PcaError(f"{block.place(row, column)}: {fault}, so --diff cannot place the row. Write dates as 2024-01-31.")
+
+
+def _less_the_earlier(block: Block, before: Vector | None, after: Vector | None, direction: float) -> list[Block]:
+    """`before` and `after` are the rows beside the block in the table."""
+    if not len(block):
+        return [block]
+    way = -1 if direction < 0 else 1
+    neighbour = after if direction < 0 else before
+    differences = np.empty_like(block.values)
+    oldest_first = block.values[::way]
+    np.subtract(oldest_first[1:], oldest_first[:-1], out=differences[::way][1:])
+    differences[::way][0] = np.nan if neighbour is None else oldest_first[0] - neighbour
+    is_void = (np.arange(len(block)) == 0)[::way] if neighbour is None else None
+    return [replace(block, values=differences, is_void=is_void)]

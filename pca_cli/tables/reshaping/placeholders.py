@@ -1,0 +1,25 @@
+"""Columns that only the scores can fill in, such as `cluster`."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.roles.role import Role
+from pca_cli.tables.schema import Declared
+from pca_cli.tables.table import Pass, Reshape, Table
+
+
+class WithPlaceholders(Reshape):
+    """They can be named as any column can, and are blank until the rows are projected."""
+
+    def __init__(self, source: Table, names: Sequence[str]) -> None:
+        super().__init__(source)
+        self._names = names
+        self.schema = source.schema.with_columns(dict.fromkeys(names, Declared(Role.GROUP)), [False] * len(names))
+
+    def head(self, field: int) -> list[str]:
+        return [""] * len(self.source.head(0)) if self.names[field] in self._names else super().head(field)
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        parts = self.source.parts(request.without(self._names), run)
+        return changing_each_block(parts, partial(Block.with_blanks, names=self._names))
