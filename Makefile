@@ -27,7 +27,8 @@ lint: .venv/installed-dev
 docs: .venv/installed
 	$(BIN)/python scripts/make_reference.py > docs/commands.md
 
-gallery: .venv/installed
+gallery: .venv/installed-dev
+	$(BIN)/python scripts/picture_report.py
 	sed -n '/^```sh$$/,/^```$$/p' docs/plots.md | grep -v '^```' | sh -e
 
 samples: .venv/installed

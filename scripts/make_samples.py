@@ -131,6 +131,38 @@ def with_gaps(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**frame[SENSORS].mask(holes))
 
 
+def yields() -> pd.DataFrame:
+    """Nelson and Siegel's level, slope and curvature, each on a random walk. The newest day comes first."""
+    random = np.random.default_rng(20)
+    years = np.array([1 / 12, 0.25, 0.5, 1, 2, 3, 5, 7, 10, 30])
+    slope = (1 - np.exp(-0.6 * years)) / (0.6 * years)
+    shapes = np.array([np.ones(len(years)), slope, slope - np.exp(-0.6 * years)])
+    factors = np.array([4, -1, 0]) + np.cumsum(random.normal(0, [0.05, 0.04, 0.07], (250, 3)), axis=0)
+    names = [f"{round(12 * term)} Mo" if term < 1 else f"{term:.0f} Yr" for term in years]
+    frame = pd.DataFrame(factors @ shapes + random.normal(0, 0.003, (250, len(years))), columns=names).round(2)
+    frame.insert(0, "Date", pd.bdate_range("2024-01-02", periods=250).strftime("%m/%d/%Y"))
+    return frame[::-1]
+
+
+def rivers() -> pd.DataFrame:
+    random = np.random.default_rng(21)
+    visits = pd.MultiIndex.from_product([["upper", "mill", "town", "mouth"], range(1, 13)], names=["site", "month"])
+    load = np.repeat([0, 0.4, 1.2, 0.9], 12) + random.normal(0, 0.15, 48)
+    warmth = -np.cos(np.tile(np.arange(12), 4) * np.pi / 6)
+    effects = {"nitrate": (2, 0.8, -0.2), "phosphate": (0.1, 1, 0.2), "chloride": (20, 0.6, 0), "oxygen": (10, -0.2, -0.2)}
+    columns = {
+        name: usual * np.exp(by_load * load + by_warmth * warmth + random.normal(0, 0.08, 48))
+        for name, (usual, by_load, by_warmth) in effects.items()
+    }
+    wide = pd.DataFrame(columns, index=visits).round(2).reset_index()
+    return wide.melt(["site", "month"], var_name="parameter")
+
+
+def lower_triangle(frame: pd.DataFrame) -> pd.DataFrame:
+    correlations = frame.filter(regex=r"_\d$").corr().round(2)
+    return correlations.where(np.tri(len(correlations), dtype=bool)).rename_axis("item").reset_index()
+
+
 if __name__ == "__main__":
     genes, samples = genes_and_samples()
     tables = {
@@ -144,6 +176,9 @@ if __name__ == "__main__":
         "process_gaps": with_gaps(process(200, 4, "R")),
         "powders": powders(),
         "questionnaire": questionnaire(),
+        "correlations": lower_triangle(questionnaire()),
+        "yields": yields(),
+        "rivers": rivers(),
         "sediments": sediments(),
         "monday": process(40, 5, "M"),
         "tuesday": faulty_batch(),

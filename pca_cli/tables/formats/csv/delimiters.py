@@ -123,7 +123,7 @@ def _split_triangle(dialect: Dialect, lines: Sequence[str], first_line: int, num
     as_typed = dialect.records(lines, first_line)
     dialect = replace(dialect, fewest_cells=max((len(record.cells) for record in as_typed), default=0))
     records = dialect.records(lines, first_line)
-    if as_typed and len(as_typed[0].cells) == dialect.fewest_cells - 1:
+    if as_typed and len(as_typed[0].cells) == dialect.fewest_cells - 1 and as_typed[0].cells[0].strip():
         records[0] = as_typed[0]
     return Sample.of(dialect, records, numbers)
 
