@@ -149,7 +149,12 @@ def rivers() -> pd.DataFrame:
     visits = pd.MultiIndex.from_product([["upper", "mill", "town", "mouth"], range(1, 13)], names=["site", "month"])
     load = np.repeat([0, 0.4, 1.2, 0.9], 12) + random.normal(0, 0.15, 48)
     warmth = -np.cos(np.tile(np.arange(12), 4) * np.pi / 6)
-    effects = {"nitrate": (2, 0.8, -0.2), "phosphate": (0.1, 1, 0.2), "chloride": (20, 0.6, 0), "oxygen": (10, -0.2, -0.2)}
+    effects = {
+        "nitrate": (2, 0.8, -0.2),
+        "phosphate": (0.1, 1, 0.2),
+        "chloride": (20, 0.6, 0),
+        "oxygen": (10, -0.2, -0.2),
+    }
     columns = {
         name: usual * np.exp(by_load * load + by_warmth * warmth + random.normal(0, 0.08, 48))
         for name, (usual, by_load, by_warmth) in effects.items()

@@ -12,7 +12,9 @@ ROOT = Path(__file__).parent.parent
 if __name__ == "__main__":
     page = pca.fit(ROOT / "sample_data/wine.csv", scale=True, k="auto").report()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
+        )
         tab = browser.new_page(viewport={"width": 840, "height": 900})
         tab.set_content(page)
         tab.locator(".point").first.wait_for()

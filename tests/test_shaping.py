@@ -155,7 +155,8 @@ def test_effects_are_those_of_least_squares_on_the_cells_that_are_there(given):
         expected[name] = column - removed @ np.linalg.lstsq(design[column.notna()], column.dropna())[0][:3]
     model = fit(given(table), remove="site,c", protect="drug", missing="mean")
     assert_pca_of(model, expected.fillna(expected.mean()))
-    assert_close(model.scores(given(table[1:2].drop(columns="drug"))), model.scores()[1:2], atol=1e-9)
+    scores = model.scores()
+    assert_close(model.scores(given(table[1:2].drop(columns="drug"))), scores[1:2], atol=1e-9)
     with pytest.raises(PcaError, match="did not see 'east'"):
         model.scores(given(table.assign(site="east")))
 

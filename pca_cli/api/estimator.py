@@ -88,9 +88,9 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         fit = self._model.decomposition
         dataset = _dataset(self._validated(X, reset=False), preparation.inputs)
         with _in_its_own_terms():
-            intake = Intake(preparation, is_new=True)
+            intake = Intake(preparation, is_new=True).for_projecting
             pieces = read_rows(
-                dataset, intake, lambda block: Projected.of(fit, block.values, preparation.missing).scores, as_list
+                dataset, intake, lambda block: Projected(fit, block.rows, preparation.missing).scores, as_list
             )
         scores = np.vstack(pieces.total)
         return scores / fit.view.score_deviations if self.whiten else scores
@@ -109,6 +109,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
 
@@ -116,7 +117,9 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if np.ma.isMaskedArray(X):
             X = np.ma.filled(X.astype(np.float64), np.nan)
         finite = True if self.missing == "error" else "allow-nan"
-        rows: Matrix = validate_data(self, X, dtype=[np.float64, np.float32], ensure_all_finite=finite, **checks)
+        rows: Matrix = validate_data(
+            self, X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=finite, **checks
+        )
         return rows
 
     def _fitting(self, shape: tuple[int, ...]) -> Fitting:

@@ -24,7 +24,7 @@ _KEYWORDS = {field.name for field in _FIELDS} | {"solver", "tolerance"}
 # The words that can follow an option as its value. Any other word after one goes on with the sentence.
 _WORD_VALUES = (
     "drop|mean|iterative|error|half|limit|missing|plain|accelerated|auto|cv|kaiser|varimax|promax|oblimin|sum|median"
-    "|vst|cpm,log1p|hellinger|pareto|log1p|log|clr|snv|orientation|nines|rows|gaps|matrix|repeats|drift|NA|label"
+    "|vst|cpm,log1p|hellinger|pareto|log1p|log|clr|snv|orientation|nines|rows|gaps|matrix|repeats|drift|counts|NA|label"
     "|scores|biplot|scree|variables|weights|axes|convergence|outliers|control|causes|3d"
     "|variance|top|loadings|adequacy|supplementary|tests|paper|cos2"
 )

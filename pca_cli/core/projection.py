@@ -1,5 +1,7 @@
 """The one place where components meet rows."""
 
+from typing import Any
+
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Matrix
@@ -14,18 +16,18 @@ class Projected(Value):
     """Rows in a fit's terms."""
 
     fit: Decomposition
-    with_gaps: Matrix  # centred and scaled
-    missing: MissingPolicy
+    prepared: Any  # a matrix, which may be sparse
+    missing: MissingPolicy = "error"
     is_void: Mask | None = None  # the rows that have no values by nature, so that none are filled in
 
-    @classmethod
-    def of(
-        cls, fit: Decomposition, prepared: Matrix, missing: MissingPolicy = "error", is_void: Mask | None = None
-    ) -> "Projected":
-        centred = prepared - fit.mean
-        if fit.scale is not None:
-            centred /= fit.scale
-        return cls(fit, centred, missing, is_void)
+    @cached
+    def with_gaps(self) -> Matrix:
+        """Centred and scaled."""
+        rows = self.prepared if isinstance(self.prepared, np.ndarray) else self.prepared.toarray()
+        centred: Matrix = rows - self.fit.mean
+        if self.fit.scale is not None:
+            centred /= self.fit.scale
+        return centred
 
     @cached
     def centred(self) -> Matrix:
@@ -45,7 +47,10 @@ class Projected(Value):
     @cached
     def scores(self) -> Matrix:
         """As they are shown, which may be rotated."""
-        return self.centred @ self.fit.view.weights
+        if isinstance(self.prepared, np.ndarray):
+            return self.centred @ self.fit.view.weights
+        weights = self.fit.view.weights / self.fit.units[:, None]
+        return np.asarray(self.prepared @ weights - self.fit.mean @ weights)
 
     @cached
     def distances(self) -> Distances:

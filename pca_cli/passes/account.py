@@ -9,11 +9,11 @@ from pca_cli.core.model import Model
 from pca_cli.core.solver.rules import RULE_NAMES
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import Covariance
-from pca_cli.passes.intake import Facts, Losses
+from pca_cli.passes.intake import Facts
 from pca_cli.passes.roles import ColumnRoles
 from pca_cli.tables.doubts.gaps import gappiest
 from pca_cli.tables.doubts.nines import Extremes
-from pca_cli.tables.reshaping.checking import Tally
+from pca_cli.tables.reshaping.checking import Losses, Tally
 from pca_cli.tables.roles.assignment import having
 from pca_cli.tables.roles.kinds import Profile
 from pca_cli.tables.roles.role import ADDED, CODES, Role

@@ -11,6 +11,7 @@ from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Calibrator
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.registry import steps_of
+from pca_cli.core.summary.summary import Summary
 from pca_cli.passes import account
 from pca_cli.passes.covariates import steps_on_covariates
 from pca_cli.passes.dataset import Dataset, grouping_columns
@@ -22,6 +23,8 @@ from pca_cli.passes.summarising import summarise
 from pca_cli.running.threads import Threads
 from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.settings.options import FitPlan
+from pca_cli.tables.doubts.counts import count_doubts
+from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.names import Names
 from pca_cli.values import Value, replace
 
@@ -40,8 +43,9 @@ class Fit(Value):
 def fit_data(data: Sequence[Any], plan: FitPlan, keep: bool = False) -> tuple[Fit, ColumnRoles]:
     """Set `keep` if the table is to be read again."""
     fitting = plan.fitting
-    steps_of(fitting)  # a fault in them needs no data to show
+    steps = steps_of(fitting)  # a fault in them needs no data to show
     columns = ColumnRoles.opened(data, plan.reading, fitting)
+    stop_for(count_doubts(columns.dataset.files, steps), plan.reading.accept)
     shaping = fitting.shaping(plan.reading.set)
     if fitting.by:
         by, pivot = grouping_columns(columns.dataset.table.schema, shaping)
@@ -77,9 +81,12 @@ def fit_columns(guessed: ColumnRoles, fitting: Fitting, solver: Solver, keep: bo
 
 
 def fit_summary(sampled: Sampled, preparation: Preparation, fitting: Fitting, solver: Solver, threads: Threads) -> Fit:
-    saved = sampled.summary.folded() if fitting.updatable else None  # and fitted as saved, so an update gives the same
-    summary = saved or sampled.summary
-    model, covariance = fit_model(summary.covariance(threads), preparation, fitting, solver, sampled.target)
+    summary = sampled.summary
+    saved = None
+    if isinstance(summary, Summary) and fitting.updatable:
+        summary = saved = summary.folded()  # and fitted as saved, so that an update gives the same
+    whole = summary.covariance(threads) if isinstance(summary, Summary) else summary
+    model, covariance = fit_model(whole, preparation, fitting, solver, sampled.target)
     runs = sampled.sample.runs
     if runs.size and model.columns != preparation.columns:
         runs = runs[:, :, np.array(Names(preparation.columns).find_all(model.columns))]

@@ -60,7 +60,7 @@ class _Closer(Sum):
 def with_score_groups(model: Model, dataset: Dataset, fitting: Fitting) -> Model:
     seed = model.provenance.solver.seed
     deviation = float(model.view.score_deviations[0])
-    intake = Intake(model.preparation)
+    intake = Intake(model.preparation).for_projecting
 
     def over_the_table(measure: Measure) -> Any:
         return read_rows(dataset, intake, partial(_measure_block, model, measure), add_up, keep=True).total
@@ -92,7 +92,7 @@ def with_score_groups(model: Model, dataset: Dataset, fitting: Fitting) -> Model
 
 def _measure_block(model: Model, measure: Measure, block: Block) -> Any:
     block = fitted_rows(model.preparation.missing, block)
-    scores = Projected.of(model.decomposition, block.values, model.preparation.missing).scores
+    scores = Projected(model.decomposition, block.rows, model.preparation.missing).scores
     return measure(scores, np.ones(len(block)) if block.row_weights is None else block.row_weights)
 
 

@@ -13,6 +13,7 @@ from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.core.summary.moments import ColumnMoments
+from pca_cli.core.summary.sparse import SparseCovariance
 from pca_cli.core.summary.summary import Summary
 from pca_cli.passes.summing import Gathered
 from pca_cli.settings.fitting import Fitting, Solver
@@ -42,13 +43,16 @@ class Outsiders(Value):
 class Sampled(Value):
     """What a fit and its calibration need of the rows."""
 
-    summary: Summary
+    summary: Summary | SparseCovariance
     sample: RowSample
     outsiders: Outsiders = Outsiders()
     target: Target | None = None  # if k had to be chosen already
 
 
 def summary_of(gathered: Gathered, notes: Notes, fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
+    if isinstance(gathered, SparseCovariance):
+        runs = gathered.rows(RowSample.positions(gathered.n_samples, len(gathered.mean)))
+        return Sampled(gathered, RowSample(((np.zeros(runs.shape[1]), runs),)))
     if isinstance(gathered, Summary):
         weight = sum(part.weight for part in gathered.parts)
         squares = sum(part.squared_weight for part in gathered.parts)

@@ -11,15 +11,16 @@ from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.sparse_rows import WIDEST_DENSE, SparselyPrepared, can_stay_sparse
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.reshaping.checking import Checked, Tally
+from pca_cli.tables.reshaping.checking import Checked, Losses, Tally
 from pca_cli.tables.scan import Gather, Outcome, Result, Total, scan
 from pca_cli.tables.table import Pass, Reshape, Table
-from pca_cli.values import Sum, Value, replace
+from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
 LIGHTEST_ROW = 1e-20
@@ -38,6 +39,13 @@ class Intake(Value):
     reads_truth: bool = True  # as 1 and 0, in columns that were chosen by name
     weighs: bool = True  # whether the rows' weights are wanted, if the preparation has any
     observers: Sequence[Observer] = ()
+    dense_width: int | None = None  # if the work takes sparse rows: how many of their columns it may make dense
+
+    @property
+    def for_projecting(self) -> "Intake":
+        """Wide sparse rows get their scores as they are. Their T² and Q need a dense copy, so the blocks are short."""
+        d = len(self.preparation.columns)
+        return replace(self, dense_width=d // 2) if d > WIDEST_DENSE else self
 
     @property
     def weight_column(self) -> str | None:
@@ -56,14 +64,6 @@ class Intake(Value):
             may_exclude=not self.is_new,
             may_fill=not self.preparation.is_row_wise,
         )
-
-
-class Losses(Sum):
-    """What the preparation could not give."""
-
-    dropped: int  # rows
-    category_gaps: Indices  # in each column of categories
-    unseen: Counter[str]  # some levels that a model does not know
 
 
 class Facts(Value):
@@ -101,11 +101,21 @@ class Prepared(Reshape):
         return changing_each_block(self.source.parts(request, run), partial(_prepare, self._intake))
 
 
+class Observed(Prepared):
+    """Of rows that are prepared already."""
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        return changing_each_block(self.source.parts(request, run), partial(_observe, self._intake))
+
+
 def read_rows(
     dataset: Dataset, intake: Intake, work: Callable[[Block], Result], gather: Gather[Result, Total], keep: bool = False
 ) -> Outcome[Total]:
     """As `scan`, with the intake before the work. Set `keep` if the table is to be read again."""
     table: Table = Checked(dataset.table, intake.cell_rules)
+    if can_stay_sparse(table, intake.preparation):
+        table = Observed(SparselyPrepared(table, intake.preparation, intake.cell_rules, intake.dense_width), intake)
+        return scan(table, intake.request, work, gather, dataset.new_pass(keep))
     difference = intake.preparation.difference
     if difference:
         from pca_cli.tables.reshaping.differencing import Differenced
@@ -121,6 +131,10 @@ def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
     if block.row_weights is not None:
         block = block.take(block.row_weights > 0)
     return block.take(is_complete(block.values)) if policy == "drop" else block
+
+
+def _observe(intake: Intake, block: Block) -> Block:
+    return block.noting(*(observe(block, block) for observe in intake.observers))
 
 
 def _prepare(intake: Intake, block: Block) -> Block:

@@ -13,6 +13,7 @@ from pca_cli.settings.checks import require
 from pca_cli.settings.expressions import parse_definition
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.cells.units import Units
+from pca_cli.tables.doubts.counts import count_doubts
 from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.formats.format import Expected
@@ -35,6 +36,7 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
     numbers = shaping.pivot_columns[1:] if shaping.pivot else preparation.inputs
     in_file = _before_definitions(numbers, shaping.set)
     files = open_table(data, reading, Expected(in_file, conventions, allows_others=True))
+    stop_for(count_doubts(files, preparation.steps), reading.accept)
     table = shaped(files, _others(files, in_file, preparation.below_top), reading, is_new=True)
     table = computed(table, _definitions(model, table, reading, numbers), reading.where)
     dataset = Dataset(table, files, reading, data)

@@ -11,6 +11,7 @@ from pca_cli.core.steps.step import Step
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
+from pca_cli.passes import sparse_fits
 from pca_cli.passes.intake import Facts, Intake
 from pca_cli.passes.learning import with_steps_learned
 from pca_cli.passes.roles import ColumnRoles
@@ -49,7 +50,17 @@ def _summarise(fitting: Fitting, steps: Sequence[Step], keep: bool, settling: Se
     missing = "mean" if ranks_first else fitting.missing
     preparation = Preparation(columns.analysed, missing=missing, row_weights=columns.row_weights)
     intake = Intake(preparation, reads_truth=bool(fitting.columns))
+    is_sparse = dataset.table.schema.is_sparse
+    if is_sparse:
+        sparse_fits.refuse_what_needs_dense_rows(settling, steps, fitting)
     intake = with_steps_learned(settling, intake, steps)
+    if is_sparse:
+        intake = sparse_fits.with_sparse_top(settling, intake, fitting)
+        if sparse_fits.stays_sparse(settling, intake, fitting):
+            held = sparse_fits.held_sparse(settling, intake, keep)
+            return Summarised(
+                settling.columns, intake.preparation, Facts(held.notes), _conventions(settling)
+            ), held.total
     read = partial(sum_up, dataset, fitting=fitting, keep=keep or ranks_first)
     outcome = settling.read(intake, read)
     if columns.categorical:  # whose gaps the first pass did not know

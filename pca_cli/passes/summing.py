@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.solver.ascent import LARGEST_BLOCK
+from pca_cli.core.summary.sparse import SparseCovariance
 from pca_cli.core.summary.summary import Summary, rows_to_hold
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests
@@ -19,7 +20,7 @@ from pca_cli.values import Value, replace
 
 FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
 
-Gathered = Summary | list[Block]  # the rows themselves, where a method needs them
+Gathered = Summary | SparseCovariance | list[Block]  # the rows themselves, where a method needs them
 Piece = TypeVar("Piece", Summary, Block)
 
 

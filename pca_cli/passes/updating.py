@@ -38,7 +38,7 @@ class _Flagged(Sum):
     @classmethod
     def of(cls, model: Model, limits: Limits, read: Block, prepared: Block) -> "_Flagged":
         with np.errstate(over="ignore", invalid="ignore"):
-            distances = Projected.of(model.decomposition, prepared.values, model.preparation.missing).distances
+            distances = Projected(model.decomposition, prepared.values, model.preparation.missing).distances
             worst = distances.excess(np.array(limits)).max(axis=1)
         return cls({read.origin.number: np.array([np.sum(worst > 1), np.sum(~np.isnan(worst))])})
 

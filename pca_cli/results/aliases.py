@@ -36,7 +36,8 @@ def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
     elif aliases is None:
         labels = [schema[name].label if schema else "" for name in columns]
         require(
-            (schema and schema.transposed_from) or (wanted.lower() == "label" and any(labels)),
+            (schema and (schema.transposed_from or (schema.is_sparse and any(labels))))
+            or (wanted.lower() == "label" and any(labels)),
             "--names takes a column of the file under --transpose, a column of --annotations FILE, "
             "or `label` for a file whose variables have labels.",
         )

@@ -153,7 +153,9 @@ class Analysis(Value):
         intake = Intake(model.preparation, text, is_new=self.has_new_rows, weighs=weighs or not self.has_new_rows)
         self.table.locate(list(filter(None, [intake.weight_column])))
         group_columns = {usual: name for usual, name in self.group_columns.items() if name in text}
-        outcome = read_rows(self.data, intake, partial(_project_block, model, group_columns, work), gather)
+        outcome = read_rows(
+            self.data, intake.for_projecting, partial(_project_block, model, group_columns, work), gather
+        )
         if self.has_new_rows:
             check_new_rows(model, self.data, Facts(outcome.notes))
         else:
@@ -183,7 +185,7 @@ def _with_groups(model: Model, columns: Mapping[str, str], block: Block, rows: P
 def _project_block(model: Model, group_columns: Mapping[str, str], work: Work[Result], block: Block) -> Result:
     with np.errstate(over="raise"):
         try:
-            rows = Projected.of(model.decomposition, block.values, model.preparation.missing, block.is_void)
+            rows = Projected(model.decomposition, block.rows, model.preparation.missing, block.is_void)
             return work(_with_groups(model, group_columns, block, rows) if group_columns else block, rows)
         except FloatingPointError:
             overflow = "Some rows are so far from the model that the results overflow."

@@ -8,7 +8,7 @@ from pca_cli.settings.expressions import parse_condition, parse_definition
 from pca_cli.values import Value, force_setattr, replace
 
 DecimalMark = Literal[".", ","]
-DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift"]
+DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts"]
 BelowLimit = Literal["half", "limit", "missing"]
 
 BLANKS = " "  # as a delimiter: runs of spaces and tabs

@@ -54,6 +54,8 @@ class Request(Value):
     text: Sequence[str] = ()
     expects_gaps: bool = False  # looking for them slows the parser
     profiled: Sequence[str] = ()  # the columns whose roles were only guessed
+    sparse: Sequence[str] = ()  # more columns of numbers, which a sparse table gives as they are
+    dense_width: int = 0  # how many of those will be made dense
 
     def with_text(self, names: Iterable[str]) -> "Request":
         return replace(self, text=list(dict.fromkeys([*self.text, *names])))
@@ -82,10 +84,16 @@ class Block(Value):
     native: dict[str, Any] = {}  # `text` as Arrow arrays, if it came from Parquet
     other_numbers: Mapping[str, NumberFormat] = {}  # for the text columns that came from another file
     notes: Notes = Notes()
+    sparse: Any = None  # SciPy's csr_array, of the columns that were requested so
     is_void: Mask | None = None  # the rows that keep their place but have no values, as the earliest under --diff
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def rows(self) -> Any:
+        """Its prepared values, sparse or dense."""
+        return self.values if self.sparse is None else self.sparse
 
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(self.origin, int(self.lines[row]), column)
@@ -103,6 +111,7 @@ class Block(Value):
         return replace(
             self,
             values=self.values[rows] if self.values.flags.c_contiguous else self.values.T.compress(rows, axis=1).T,
+            sparse=None if self.sparse is None else self.sparse[rows],
             is_void=None if self.is_void is None else self.is_void[rows],
             text={name: list(compress(cells, rows.tolist())) for name, cells in self.text.items()},
             lines=self.lines[rows],

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from pca_cli.errors import PcaError
@@ -9,7 +10,7 @@ from pca_cli.settings.checks import require
 from pca_cli.settings.reading import Reading
 from pca_cli.streams.sources import STANDARD_STREAM, Source
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.formats.folders import parquet_parts
+from pca_cli.tables.formats.folders import parquet_parts, ten_x_files
 from pca_cli.tables.formats.format import Expected, Opening
 from pca_cli.tables.formats.registry import open_file, sheets_for
 from pca_cli.tables.stack import Member, Stack
@@ -42,11 +43,11 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
             file = python_table(data[0], reading, expected)
         else:
             file = open_file(Opening(source, Origin(source.name, number), reading, expected, members[number].sheet))
-        if reading.transpose:
+        if reading.transpose and not file.schema.is_sparse:  # which has turned itself
             from pca_cli.tables.reshaping.transposing import transposed
 
             return transposed(file, reading, expected)
-        may_need_turning = expected.conventions.transpose and not reading.scheduler
+        may_need_turning = expected.conventions.transpose and not reading.scheduler and not reading.transpose
         if may_need_turning and None in file.schema.finder.find_all(expected.names):
             return open_member(number, expected, replace(reading, transpose=True))
         _require_same_width(file, expected.conventions.nameless_width)
@@ -66,6 +67,9 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
 
 
 def _members(path: str, reading: Reading) -> Iterator[Member]:
+    ten_x = ten_x_files(Path(path)) if os.path.isdir(path) else None
+    if ten_x:
+        path = str(ten_x.matrix)
     if os.path.isdir(path):
         for part, partition in parquet_parts(path):
             yield Member(Source(part, reading.encoding), partition=partition)

@@ -32,6 +32,7 @@ class Schema(Value):
     declared: Mapping[str, Declared] = {}  # by name, for the columns that have anything declared
     has_header: bool = True
     is_all_measurements: bool = False  # as a bare array is, whatever its cells look like
+    is_sparse: bool = False  # then its blocks can have `sparse` rows
     transposed_from: tuple[str, ...] = ()  # the file's own columns, if it was transposed
 
     def __getitem__(self, name: str) -> Declared:

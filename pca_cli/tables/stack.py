@@ -113,6 +113,8 @@ class Stack(Table):
         return repeated
 
     def _checked(self, file: FileTable) -> FileTable:
+        if file.schema.is_sparse != self.schema.is_sparse:
+            raise PcaError(f"Of {self.first.name} and {file.name}, only one is sparse. Give files of one kind.")
         if file.names != self.names:
             self._compare_columns(file)
         if file.outline.description != self.outline.description:

@@ -109,6 +109,10 @@ class FileTable(Table):
         """A later file of the same table, if it is so like this one that it need not be examined."""
         return None
 
+    def sign_of_normalising(self) -> float | None:
+        """A value that is no count, in a kind of file that holds either counts or what was made of them."""
+        return None
+
     def follow(self, first: "FileTable") -> None:
         """Told to each file after the first, whose head will not be asked for."""
 

@@ -1,5 +1,7 @@
 """The stage after a fit that finds what its limits rest on."""
 
+from typing import cast
+
 import numpy as np
 
 from pca_cli.core.arrays import Vector, length
@@ -48,9 +50,8 @@ class Calibrator(Value):
 
     @property
     def _has_quick_norm(self) -> bool:
-        return not self.fit.residual_variance or (
-            isinstance(self.covariance, ScatterRoot) and self.covariance.has_quick_norm
-        )
+        is_dense = isinstance(self.covariance, ScatterRoot)
+        return not self.fit.residual_variance or not is_dense or cast(ScatterRoot, self.covariance).has_quick_norm
 
     @cached
     def _residual_norm(self) -> float:

@@ -31,7 +31,8 @@ class Character(Value):
         count = runs.shape[1]
         if count < FEWEST_RUNS:
             return cls()
-        rows = Projected(fit, runs.reshape(RUN * count, -1), missing)
+        as_given = replace(fit, mean=np.zeros(len(fit.mean)), scale=None)
+        rows = Projected(as_given, runs.reshape(RUN * count, -1), missing)
         distances = rows.distances
         n = round(fit.effective_rows)
         scores = distances.scores.reshape(RUN, count, -1)

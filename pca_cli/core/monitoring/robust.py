@@ -90,7 +90,7 @@ def _excess(calibrator: Calibrator, rows: Matrix, is_fitted: Mask, mapper: Mappe
     fit = calibrator.fit
     for_others = Limits.for_rows_between(fit, calibrator.for_new_rows, ALPHA)
     for_fitted = Limits.for_fitted_rows(fit, calibrator.for_fitted_rows, ALPHA)
-    distances = np.vstack(list(mapper(lambda piece: Projected.of(fit, piece).distances.both, in_pieces(rows))))
+    distances = np.vstack(list(mapper(lambda piece: Projected(fit, piece).distances.both, in_pieces(rows))))
     return np.asarray((distances / np.where(is_fitted[:, None], for_fitted, for_others)).max(axis=1))
 
 

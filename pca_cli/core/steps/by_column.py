@@ -11,6 +11,7 @@ from pca_cli.settings.fitting import MissingPolicy
 
 class Log1p(Step, tag="log1p"):
     is_reversible = True
+    keeps_zeros = True
     cell_complaint = "is −1 or less, so log1p cannot take it. Correct it, or mark it as missing with --na."
 
     @property
@@ -19,6 +20,9 @@ class Log1p(Step, tag="log1p"):
 
     def apply(self, rows: Rows) -> Matrix:
         return np.log1p(rows.values)
+
+    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+        return np.log1p(values)
 
     def invert(self, values: Matrix) -> Matrix:
         return np.expm1(values)

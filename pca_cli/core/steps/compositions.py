@@ -1,13 +1,18 @@
 """Steps for counts and compositions, where a row's total says nothing of interest."""
 
+import re
+from typing import Self
+
 import numpy as np
 
 from pca_cli.core.arrays import Mask, Matrix, less_row_means
 from pca_cli.core.steps.step import Rows, Step
+from pca_cli.settings.checks import require
 
 
 class OfCounts(Step):
     is_row_wise = True
+    keeps_zeros = True
     cell_complaint = "is negative, so it is no count or amount. Correct it, or mark it as missing with --na."
     row_complaint = "the row is all zeros, so it has no total to go by. Leave it out with --drop-rows."
 
@@ -17,15 +22,41 @@ class OfCounts(Step):
     def refused_rows(self, values: Matrix) -> Mask:
         return np.asarray(~values.any(axis=1))
 
+    def apply(self, rows: Rows) -> Matrix:
+        return self.of_entries(rows.values, rows.values.sum(axis=1, keepdims=True))
+
 
 class CountsPerMillion(OfCounts, tag="cpm"):
-    def apply(self, rows: Rows) -> Matrix:
-        return np.asarray(1e6 * rows.values / rows.values.sum(axis=1, keepdims=True))
+    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+        return 1e6 * values / row_totals
+
+
+class Total(OfCounts, tag="total"):
+    """Scales each row to one total, as is done to single cells."""
+
+    total: float
+
+    @classmethod
+    def parse(cls, arguments: list[str]) -> Self:
+        is_number = len(arguments) == 1 and re.fullmatch(r"\d+\.?\d*(e\d\d?)?", arguments[0])
+        step = cls(float(arguments[0]) if is_number else 0)
+        require(step.fits(0), "--transform total takes the total of a row, above 0, as in total:10000.")
+        return step
+
+    @property
+    def caption(self) -> str:
+        return f"total:{self.total:.15g}"
+
+    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+        return self.total * values / row_totals
+
+    def fits(self, width: int) -> bool:
+        return 0 < self.total < 1e100
 
 
 class Hellinger(OfCounts, tag="hellinger"):
-    def apply(self, rows: Rows) -> Matrix:
-        return np.asarray(np.sqrt(rows.values / rows.values.sum(axis=1, keepdims=True)))
+    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+        return np.sqrt(values / row_totals)
 
 
 class CentredLogRatio(Step, tag="clr"):

@@ -79,6 +79,17 @@ class Preparation(Value):
         return tuple(lasting)
 
     @property
+    def keeps_zeros(self) -> bool:
+        """Whether it can be done to sparse rows."""
+        is_plain = self.missing == "error" and not self.categories and not self.row_weights
+        return is_plain and all(step.keeps_zeros for step in self.steps)
+
+    @property
+    def kept_inputs(self) -> Indices | None:
+        """The positions of those that are analysed, if that is not all."""
+        return self._top.kept if self._top else None
+
+    @property
     def lost_rows(self) -> int:
         return sum(step.lost_rows for step in self.steps)
 

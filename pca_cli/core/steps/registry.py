@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pca_cli.core.steps.by_column import Log, Log1p, Pareto
-from pca_cli.core.steps.compositions import CentredLogRatio, CountsPerMillion, Hellinger
+from pca_cli.core.steps.compositions import CentredLogRatio, CountsPerMillion, Hellinger, Total
 from pca_cli.core.steps.differences import Difference
 from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.spectra import SavitzkyGolay, StandardNormalVariate
@@ -16,6 +16,7 @@ TRANSFORMS: tuple[type[Step], ...] = (
     Log1p,
     Log,
     CountsPerMillion,
+    Total,
     VarianceStabilising,
     CentredLogRatio,
     Hellinger,

@@ -52,6 +52,7 @@ class Step(Value, tag_field="name"):
     is_reversible: ClassVar[bool] = False
     is_for_spectra: ClassVar[bool] = False
     centres_rows: ClassVar[bool] = False  # which takes one dimension away
+    keeps_zeros: ClassVar[bool] = False  # then it has `of_entries`, and a sparse table stays sparse
     cell_complaint: ClassVar[str] = ""  # about a refused value, with the remedy
     row_complaint: ClassVar[str] = ""
 
@@ -87,6 +88,10 @@ class Step(Value, tag_field="name"):
         return self
 
     def apply(self, rows: Rows) -> Matrix:
+        raise NotImplementedError
+
+    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+        """Asked only of a step that `keeps_zeros`. The totals are for one that `is_row_wise`."""
         raise NotImplementedError
 
     def columns_after(self, columns: Sequence[str]) -> Sequence[str]:

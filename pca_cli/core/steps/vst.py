@@ -19,6 +19,7 @@ LEAST_DISPERSION = 1e-6
 
 class VarianceStabilising(OfCounts, tag="vst"):
     is_learned = True
+    keeps_zeros = False
     row_complaint = "the row has no counts in the genes that set its depth. Leave it out with --drop-rows."
     reference: Vector | None = None  # each gene's geometric mean, or 0 if it has no say in the size factors
     asymptote: float = 0.0  # the dispersion trend is asymptote + extra / mean

@@ -49,7 +49,11 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     axes.set(ylabel="Eigenvalue", xlim=(0.4, len(shares) + 0.6), ylim=(0, None))
     axes.tick_params(labelbottom=False)
     axes.spines["top"].set_visible(False)
-    axes.legend(loc="upper right")
+    has_room = variances[len(variances) // 3] < 0.6 * axes.get_ylim()[1]
+    if has_room:
+        axes.legend(loc="upper right")
+    else:
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2)
     as_shares = (lambda value: value / fit.total_variance, lambda share: share * fit.total_variance)
     right = axes.secondary_yaxis("right", functions=as_shares, ylabel="Share of variance")
     right.yaxis.set_major_formatter(PercentFormatter(1))

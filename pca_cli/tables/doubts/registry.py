@@ -25,10 +25,10 @@ PASS_DOUBTS: tuple[Callable[[PassEvidence], Iterator[Doubt]], ...] = (
 
 
 def doubts_of_head(evidence: HeadEvidence) -> list[Doubt]:
-    judges = () if evidence.table.outline.is_grouped else HEAD_DOUBTS
+    judges = () if evidence.table.outline.is_grouped or evidence.table.schema.is_sparse else HEAD_DOUBTS
     return [doubt for judge in judges for doubt in judge(evidence)]
 
 
 def doubts_of_pass(evidence: PassEvidence) -> list[Doubt]:
-    judges = (gap_doubts,) if evidence.table.outline.is_grouped else PASS_DOUBTS
+    judges = (gap_doubts,) if evidence.table.outline.is_grouped or evidence.table.schema.is_sparse else PASS_DOUBTS
     return [doubt for judge in judges for doubt in judge(evidence)]

@@ -38,6 +38,10 @@ def open_table(opening: Opening) -> FileTable:
     files = _files(opening.source)
     if _is_workbook(files):
         return workbook.open_table(opening)
+    if files.keys() >= {"format.npy", "shape.npy", "data.npy"}:
+        from pca_cli.tables.formats.sparse_files import open_npz
+
+        return open_npz(opening)
     tables = _likely_tables(files)
     if not tables and opening.sheet is None:
         raise PcaError(f"{opening.source.name} holds no table: {listed(files, 20)}. If one of these is, give --sheet.")

@@ -9,12 +9,21 @@ from pca_cli.errors import PcaError
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.format import Expected
-from pca_cli.tables.formats.memory import MemoryTable, array_table
+from pca_cli.tables.formats.memory import array_table
+from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
 from pca_cli.wording import counted, listed
 
 
-def python_table(data: Any, reading: Reading, expected: Expected) -> MemoryTable:
+def python_table(data: Any, reading: Reading, expected: Expected) -> FileTable:
+    if hasattr(data, "tocsr"):
+        from pca_cli.tables.formats.sparse import SparseRows, SparseTable
+
+        names = _column_names(data, reading, expected)
+        rows = SparseRows.held(data, "the matrix")
+        return SparseTable(
+            rows, Origin("the matrix", 0), reading, "sparse", None, {"id": list(names)} if names else None
+        )
     frame = as_frame(data, expected.names)
     if frame is not None:
         from pca_cli.tables.formats.frames import frame_table

@@ -1,5 +1,6 @@
 """A table whose cells are checked, with the notes from which its doubts are judged."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
@@ -26,6 +27,14 @@ class Tally(Sum):
         gaps = np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp)
         first_rows = block.values[:4]
         return cls(len(block), len(block.empty_rows), gaps, int((np.floor(first_rows) < first_rows).sum()))
+
+
+class Losses(Sum):
+    """What the preparation could not give."""
+
+    dropped: int  # rows
+    category_gaps: Indices  # in each column of categories
+    unseen: Counter[str]  # some levels that a model does not know
 
 
 class Checked(Reshape):

@@ -10,6 +10,7 @@ class Role(Enum):
     EMPTY = "no values"
     TEXT = "text"
     ROW_NAMES = "row names"
+    ANNOTATION = "annotations of the rows"
     ID = "an id or a date"
     YEAR = "calendar years"
     CLASS = "codes of classes"

@@ -11,7 +11,7 @@ from pca_cli.settings.reading import DecimalMark
 from pca_cli.streams.sources import ENCODING_REMEDY, Source
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.marks import supported_mark
-from pca_cli.tables.cells.numbers import THOUSANDS, NumberFormat
+from pca_cli.tables.cells.numbers import TEXT, THOUSANDS, NumberFormat
 from pca_cli.tables.formats.csv.chunks import count_lines, open_quote, record_too_long
 from pca_cli.tables.formats.csv.decimals import decimal_mark, has_hundreds
 from pca_cli.tables.formats.csv.delimiters import DELIMITERS, Sample, best_sample
@@ -79,7 +79,8 @@ def read_head(opening: Opening) -> Head:
         reading = replace(reading, skip_rows=(reading.skip_rows or 0) + preamble.lines, header=not preamble.names)
     text = _first_records(lines, replace(opening, reading=reading), preamble.comment)
     search = HeaderSearch(text.sample, reading, opening.origin, opening.expected.text_only)
-    start = _with_declared_names(search.start(opening.known_names), preamble, opening.origin)
+    start = _top_of_triangle(text.sample) if opening.expected.is_triangle and reading.header is not False else None
+    start = _with_declared_names(start or search.start(opening.known_names), preamble, opening.origin)
     head = _head(text, start, replace(opening, reading=reading), offset)
     if not preamble.lines:
         return head
@@ -114,6 +115,17 @@ def _first_records(lines: Iterator[bytes], opening: Opening, comment: str) -> _T
     if not sample.records:
         raise PcaError(f"{origin.name} is empty" + (f" after --skip-rows {skipped}." if skipped else "."))
     return _Text(data, sample, ended)
+
+
+def _top_of_triangle(sample: Sample) -> Start | None:
+    """Its first rows are nearly empty, and would pass for titles. So the header is the first full line with a word."""
+    width = sample.dialect.fewest_cells
+    for i, (record, values) in enumerate(zip(sample.records[:-1], sample.values, strict=False)):
+        names = [cell.strip() for cell in record.cells]
+        if len(names) == width and all(names[1:]):
+            is_header = not names[0] or (values[0] == TEXT and 1.0 not in values[1:2]) or (values == TEXT).all()
+            return Start(header=i, data=i + 1, names=names, warnings=[]) if is_header else None
+    return None
 
 
 def _with_declared_names(start: Start, preamble: Preamble, origin: Origin) -> Start:

@@ -1,0 +1,97 @@
+"""The covariance of sparse rows. They are centred and scaled inside the products, and so stay sparse."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import add, iadd
+from typing import Any, Self
+
+import numpy as np
+
+from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Vector, generator, project_off
+from pca_cli.core.summary.moments import ColumnMoments
+from pca_cli.values import Value, replace
+
+PROBES = 48
+
+Sparse = Any  # SciPy's csr_array
+
+
+def sparse_moments(rows: Sparse) -> ColumnMoments:
+    n, d = rows.shape
+    columns = rows.indices.astype(np.intp)
+    mean = np.bincount(columns, rows.data, d) / max(n, 1)
+    zeros = n - np.bincount(columns, minlength=d)
+    deviations = rows.data - mean[columns]
+    squares = np.bincount(columns, np.square(deviations, out=deviations), d) + zeros * mean**2
+    count = np.full(d, float(n))
+    return ColumnMoments(count, count, mean, squares)
+
+
+class SparseCovariance(Value):
+    blocks: Sequence[Sparse]
+    n_samples: int
+    count: float
+    mean: Vector
+    variances: Vector
+    factors: Vector  # that the blocks' columns are multiplied by
+    mapper: Mapper = map
+
+    @classmethod
+    def of(cls, blocks: Sequence[Sparse], mapper: Mapper) -> "SparseCovariance":
+        moments = reduce(add, mapper(sparse_moments, blocks))
+        n = sum(block.shape[0] for block in blocks)
+        is_constant = moments.variances <= (8 * EPSILON * np.sqrt(n) * moments.mean) ** 2
+        variances = np.where(is_constant, 0, moments.variances)
+        return cls(blocks, n, n, moments.mean, variances, np.ones(len(variances)), mapper)
+
+    def times(self, vectors: Matrix) -> Matrix:
+        varies = (self.variances > 0)[:, None]
+        vectors = vectors * varies
+        scaled = np.ascontiguousarray(vectors * self.factors[:, None])
+        of_the_mean = self.mean @ vectors
+
+        def of_block(block: Sparse) -> Matrix:
+            scores = block @ scaled - of_the_mean
+            return np.vstack([block.T @ scores, scores.sum(axis=0)])
+
+        total = reduce(iadd, self.mapper(of_block, self.blocks))
+        products = total[:-1] * self.factors[:, None] - np.outer(self.mean, total[-1])
+        return np.asarray(products * varies / (self.n_samples - 1))
+
+    def of_columns(self, columns: Indices) -> Self:
+        if len(columns) == len(self.mean):
+            return self
+        blocks = [block[:, columns] for block in self.blocks]
+        return replace(
+            self,
+            blocks=blocks,
+            mean=self.mean[columns],
+            variances=self.variances[columns],
+            factors=self.factors[columns],
+        )
+
+    def divided_by(self, scale: Vector) -> Self:
+        return replace(self, mean=self.mean / scale, variances=self.variances / scale**2, factors=self.factors / scale)
+
+    def counting(self, count: float) -> Self:
+        return replace(self, count=count)
+
+    def residual_variance(self, directions: Matrix, variances: Vector) -> float:
+        rest = self.variances.sum() - variances.sum()
+        return float(rest) if rest > 1e-12 * variances.sum() else 0.0
+
+    def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
+        """Hutchinson's estimate, since the matrix is never formed."""
+        probes = generator(0, 4).choice([-1.0, 1.0], (len(self.mean), PROBES))
+        products = project_off(self.times(project_off(probes, directions)), directions) / trace
+        return trace * min(float(np.sqrt(np.square(products).sum() / PROBES)), 1)
+
+    def rows(self, positions: Indices) -> Matrix:
+        """Some of the rows as they were given, made dense."""
+        rows = np.empty((*positions.shape, len(self.mean)))
+        start = 0
+        for block in self.blocks:
+            is_here = (positions >= start) & (positions < start + block.shape[0])
+            rows[is_here] = block[positions[is_here] - start].toarray()
+            start += block.shape[0]
+        return rows

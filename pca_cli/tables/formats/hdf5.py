@@ -1,0 +1,143 @@
+"""AnnData's .h5ad, and 10x Genomics' .h5. An .h5ad that is stored by rows is read a range at a time."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pca_cli.errors import PcaError
+from pca_cli.running.libraries import optional_library
+from pca_cli.streams.sources import Source
+from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.formats.sparse import Annotations, SparseRows, SparseTable, checked, require_room
+from pca_cli.tables.formats.sparse_files import ten_x_table
+from pca_cli.tables.names import Sheets
+
+_OF_10X = {
+    "id": ("features/id", "genes"),
+    "symbol": ("features/name", "gene_names"),
+    "type": ("features/feature_type",),
+}
+
+
+def sheet_names(source: Source) -> Sheets:
+    with _opened(_place(source), source.name) as file:
+        return Sheets(list(_matrices(file)))
+
+
+def open_table(opening: Opening) -> SparseTable:
+    name = opening.source.name
+    place = _place(opening.source)
+    with _opened(place, name) as file:
+        matrices = _matrices(file)
+        if not matrices:
+            raise PcaError(
+                f"{name} is HDF5 or NetCDF-4, and pca reads only AnnData's and 10x Genomics' kinds. "
+                "Save its table as CSV or Parquet, for example with pandas or xarray."
+            )
+        sheet = opening.sheet or ("X" if "X" in matrices else opening.only_table(list(matrices), "matrices"))
+        key = matrices[sheet]
+        if "obs" not in file:
+            return _ten_x(file[key], opening)
+        rows = _rows(file[key], place, name)
+        cells = _annotations(file["obs"], "barcode")
+        genes = _annotations(file["raw/var" if key == "raw/X" else "var"], "id")
+    others = "".join(f", not {other}" for other in matrices if other != sheet)
+    table = SparseTable(rows, opening.origin, opening.reading, f"the matrix {sheet} of AnnData{others}", cells, genes)
+    table.may_be_normalised = True
+    return table
+
+
+def _place(source: Source) -> str | bytes:
+    """The path, or the bytes of a pipe or a compressed file."""
+    if source.is_plain_file:
+        return source.path
+    with source.seekable() as stream:
+        return stream.read()
+
+
+@contextmanager
+def _opened(place: str | bytes, name: str) -> Iterator[Any]:
+    h5py = optional_library("h5py", "hdf5", f"Reading {name}")
+    try:
+        with h5py.File(place if isinstance(place, str) else io.BytesIO(place), "r") as file:
+            yield file
+    except (OSError, KeyError, ValueError, IndexError, TypeError, AttributeError) as error:
+        raise PcaError(f"{name} is damaged, or from before AnnData 0.7: {error}. Write it again.") from None
+
+
+def _matrices(file: Any) -> dict[str, str]:
+    """Their keys, by the names that --sheet takes."""
+    if "obs" not in file:
+        return {
+            key: key for key, group in file.items() if hasattr(group, "keys") and {"barcodes", "indptr"} <= set(group)
+        }
+    keys = {"X": "X", **{layer: f"layers/{layer}" for layer in file.get("layers", ())}, "raw": "raw/X"}
+    return {sheet: key for sheet, key in keys.items() if key in file}
+
+
+def _rows(stored: Any, place: str | bytes, name: str) -> SparseRows:
+    is_dense = hasattr(stored, "shape")
+    shape = tuple(map(int, stored.shape if is_dense else stored.attrs["shape"]))
+    require_room(shape, 0, name)
+    entries = stored.size if is_dense else stored["data"].size
+    if is_dense or stored.attrs["encoding-type"] in ("csr_matrix", b"csr_matrix"):
+        return SparseRows(
+            (shape[0], shape[1]), entries, partial(_read_range, place, name, stored.name), isinstance(place, str)
+        )
+    return SparseRows.held(_compressed(sparse.csc_array, stored, shape, name), name)
+
+
+def _read_range(place: str | bytes, name: str, key: str, start: int, stop: int) -> Any:
+    with _opened(place, name) as file:
+        stored = file[key]
+        if hasattr(stored, "shape"):
+            return checked(sparse.csr_array(stored[start:stop]), name)
+        borders = stored["indptr"][start : stop + 1]
+        entries = slice(borders[0], borders[-1])
+        parts = (stored["data"][entries], stored["indices"][entries], borders - borders[0])
+        rows = sparse.csr_array(parts, shape=(stop - start, int(stored.attrs["shape"][1])))
+    return checked(rows, name)
+
+
+def _compressed(kind: Any, stored: Any, shape: tuple[int, ...], name: str) -> Any:
+    require_room(shape, stored["data"].size, name)
+    return kind((stored["data"][:], stored["indices"][:], stored["indptr"][:]), shape=shape)
+
+
+def _ten_x(group: Any, opening: Opening) -> SparseTable:
+    genes, cells = map(int, group["shape"][:])
+    features = {column: _texts(group[key]) for column, keys in _OF_10X.items() for key in keys if key in group}
+    matrix = _compressed(sparse.csr_array, group, (cells, genes), opening.origin.name)
+    return ten_x_table(matrix, _texts(group["barcodes"]), features, opening)
+
+
+def _annotations(frame: Any, id_name: str) -> Annotations:
+    index = frame.attrs["_index"]
+    columns = {id_name if index == "_index" else index: _texts(frame[index])}
+    for name in frame.attrs.get("column-order", ()):
+        is_old_category = f"__categories/{name}" in frame
+        cells = _levels(frame[f"__categories/{name}"], frame[name]) if is_old_category else _texts(frame[name])
+        columns.setdefault(name, cells)
+    return columns
+
+
+def _texts(stored: Any) -> list[str]:
+    if hasattr(stored, "shape"):
+        values = stored[:]
+        if values.dtype.kind in "OS":
+            return [value.decode(errors="replace") for value in values.tolist()]
+        return list(map(as_text, (values.astype(str).astype(float) if values.dtype == np.float32 else values).tolist()))
+    if "codes" in stored:
+        return _levels(stored["categories"], stored["codes"])
+    return ["" if is_gap else cell for cell, is_gap in zip(_texts(stored["values"]), stored["mask"][:], strict=True)]
+
+
+def _levels(categories: Any, codes: Any) -> list[str]:
+    levels = [*_texts(categories), ""]  # the code -1 is a gap
+    return [levels[code] for code in codes[:].tolist()]
