@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 TALL, WIDE, MEDIUM, COUNTS = (1_000_000, 50), (500, 20_000), (200_000, 50), (2500, 2000, "counts")
 GENES = (60_000, 200, "genes")
+TIMED = (500_000, 40, "timed")
 EIGH = "--solver covariance_eigh"
 
 
@@ -23,6 +24,12 @@ AGAINST_PEERS = [
     Case("1,000,000 × 50", (*TALL, "plain"), has_b=True),
     Case("The same as Parquet", (*TALL, "parquet")),
     Case("The same, `project`", (*TALL, "plain"), has_b=True, command="project", output=".csv"),
+    Case("The same, `--where`", (*TALL, "plain"), "--where 'v0 > v1'"),
+    Case("The same, `--set`", (*TALL, "plain"), "--set 'x = v0 * v1 / 100'"),
+    Case("500,000 × 40 with a time and a site, `--diff`", TIMED, "--diff time"),
+    Case("The same, `--remove`", TIMED, "--remove site"),
+    Case("The same, `--by` with a mean", TIMED, "--by site --aggregate mean"),
+    Case("100,000 × 20 in long form, `--pivot`", (100_000, 20, "long"), "--by sample --pivot variable=value"),
     Case("50,000 × 784", (50_000, 784, "plain"), has_b=True),
     Case("500 × 20,000", (*WIDE, "plain"), has_b=True),
     Case("6,000 × 5,000", (6000, 5000, "plain")),
@@ -49,7 +56,13 @@ AGAINST_PEERS = [
 IN_MEMORY = [(150, 12), (20_000, 50), TALL, WIDE]
 
 # Each is run at a usual size and at ten times it. A word in capitals is a file of that style.
-USUAL_SHAPES = {"study": (30_000, 40), "gzip": (30_000, 40), "samples": (30_000, 40), "genes": (6000, 96)}
+USUAL_SHAPES = {
+    "study": (30_000, 40),
+    "gzip": (30_000, 40),
+    "samples": (30_000, 40),
+    "genes": (6000, 96),
+    "cells": (5000, 20_000),
+}
 OPTIONS = [
     "fit STUDY -k 6 --updatable -o model.json",
     "fit STUDY --update model.json",
@@ -63,11 +76,16 @@ OPTIONS = [
     "project STUDY -m model.json --explain 3 -o out.csv",
     "project STUDY -m model.json --reconstruct -o out.parquet",
     "project STUDY -m model.json --meta SAMPLES -o out.csv.gz",
-    "components STUDY --show supplementary",
+    "project STUDY -k 6 --clusters 5 --quantiles 5 --append -o out.csv",
+    "components STUDY --show tests",
+    "components STUDY --scale -k 6 --rotate oblimin --show paper",
+    "plot STUDY --kind matrix -o out.png",
+    "plot STUDY --pcs 1 --x site -o out.png",
     "plot STUDY --kind biplot --color site -o out.png",
     "plot STUDY -m model.json --kind control -o out.png",
     "report STUDY -o out.html",
     "compare-sklearn STUDY",
+    "fit CELLS --transform total:10000,log1p --top 2000 --scale -k 50",
     "fit GENES --transpose --transform vst --top 500",
     "components GENES --transpose --show loadings -o out.csv",
     "project GENES --transpose -k 3 --reconstruct -o out.csv",

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from counts import write_counts
 
 SIGNALS = 30
 CELLS_AT_A_TIME = 5_000_000
 FILES = 2000  # of the style "many"
-SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz"}
+SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz", "cells": ".h5ad"}
 
 
 def table(folder: Path, rows: int, columns: int, style: str) -> Path:
@@ -23,6 +24,8 @@ def table(folder: Path, rows: int, columns: int, style: str) -> Path:
         pl.read_csv(table(folder, rows, columns, "plain")).write_parquet(draft, compression="snappy")
     elif style == "workbook":
         pl.read_csv(table(folder, rows, columns, "plain")).write_excel(draft)
+    elif style == "cells":
+        write_counts(draft, rows, columns)
     elif style == "gzip":
         draft.write_bytes(gzip.compress(table(folder, rows, columns, "study").read_bytes(), compresslevel=1))
     elif style == "many":
@@ -67,6 +70,11 @@ def decorated(frame: pl.DataFrame, style: str, numbers: pl.Expr) -> pl.DataFrame
     if style == "study":
         site, weight = pl.format("site{}", numbers % 7), 1 + numbers % 5 / 4
         return frame.select(pl.format("s{}", numbers).alias("id"), site.alias("site"), weight.alias("w"), pl.all())
+    if style == "timed":
+        time = (pl.datetime(2020, 1, 1) + pl.duration(minutes=numbers)).dt.strftime("%Y-%m-%d %H:%M:%S")
+        return frame.select(time.alias("time"), pl.format("site{}", numbers % 50).alias("site"), pl.all())
+    if style == "long":
+        return frame.with_columns(sample=pl.format("s{}", numbers)).unpivot(index="sample").sort("sample")
     if style == "samples":  # to join to a study
         return frame.select(pl.format("s{}", numbers).alias("id"), pl.format("arm{}", numbers % 3).alias("arm"))
     if style == "genes":

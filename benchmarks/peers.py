@@ -9,7 +9,7 @@ def pandas_and_sklearn(options: argparse.Namespace) -> list[float]:
     import pandas as pd
     from sklearn.decomposition import PCA
 
-    frame = read(options.path, options.transpose)
+    frame = shaped(read(options.path, options.transpose), options)
     if options.missing:
         frame = frame.fillna(frame.mean()) if options.missing == "mean" else refilled(frame, options.k)
     if options.scale:
@@ -51,6 +51,29 @@ def read(path: Path, transpose: bool):
     return frame
 
 
+def shaped(frame, options: argparse.Namespace):
+    import numpy as np
+    import pandas as pd
+
+    if options.set:
+        frame = frame.eval(options.set)
+    if options.where:
+        frame = frame.query(options.where)
+    if options.pivot:
+        key, value = options.pivot.split("=")
+        frame = frame.pivot(index=options.by, columns=key, values=value)
+    elif options.by:
+        frame = frame.groupby(options.by, sort=False).agg(options.aggregate, numeric_only=True)
+    if options.diff:
+        times = pd.to_datetime(frame.pop(options.diff))
+        frame = frame.set_index(times).sort_index().diff().iloc[1:]
+    if options.remove:
+        design = pd.get_dummies(frame.pop(options.remove)).to_numpy(float)
+        frame = frame.select_dtypes("number")
+        frame = frame - design @ np.linalg.lstsq(design, frame)[0]
+    return frame.select_dtypes("number") if "timed" in options.path.name else frame
+
+
 def refilled(frame, k: int):
     """Regularised iterative PCA, until no cell moves by 1e-7 of its column's deviation."""
     import numpy as np
@@ -83,7 +106,8 @@ if __name__ == "__main__":
     parser.add_argument("path", type=Path)
     parser.add_argument("-k", type=int, default=10)
     parser.add_argument("-o", type=Path)
-    parser.add_argument("--missing")
+    for option in ("--missing", "--set", "--where", "--by", "--aggregate", "--pivot", "--diff", "--remove"):
+        parser.add_argument(option)
     parser.add_argument("--variance", type=float)
     parser.add_argument("--solver", default="auto")
     parser.add_argument("--scale", action="store_true")

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.io import mmwrite
+from scipy.sparse import coo_array
 from sklearn import datasets
 
 FOLDER = Path(__file__).parent.parent / "sample_data"
@@ -168,7 +170,19 @@ def lower_triangle(frame: pd.DataFrame) -> pd.DataFrame:
     return correlations.where(np.tri(len(correlations), dtype=bool)).rename_axis("item").reset_index()
 
 
+def write_cells(folder: Path) -> None:
+    """Counts as 10x Genomics' software writes them, with the genes in rows."""
+    random = np.random.default_rng(22)
+    moves = random.normal(0, 1.2, (3, 200)) * (random.random((3, 200)) < 0.25)
+    rates = np.exp(random.normal(-1.8, 1.2, 200) + moves[np.arange(150) % 3] + random.normal(0, 0.3, (150, 1)))
+    folder.mkdir(exist_ok=True)
+    mmwrite(folder / "matrix.mtx", coo_array(random.poisson(rates).T))
+    (folder / "barcodes.tsv").write_text("".join(f"cell{i + 1:03}\n" for i in range(150)))
+    (folder / "features.tsv").write_text("".join(f"G{j + 1:03}\tSim{j + 1}\tGene Expression\n" for j in range(200)))
+
+
 if __name__ == "__main__":
+    write_cells(FOLDER / "cells")
     genes, samples = genes_and_samples()
     tables = {
         "line": line(),

@@ -206,3 +206,10 @@ def test_the_earliest_row_is_not_held_against_the_gate():
     pca("fit", write(TABLE.to_csv(index=False)), "--diff", "day", "-k", 2, "-o", "m.json")
     done = pca("project", write(TABLE[:2].to_csv(index=False)), "-m", "m.json", "--alpha", 1e-6, "--max-outliers", 0)
     assert np.isnan(numbers(records(done.stdout), "PC1")[:, 0]).tolist() == [True, False]
+
+
+def test_many_levels_are_taken_in_slices(monkeypatch):
+    path = save(correlated(400, 2), kind=[f"k{i % 30}" for i in range(400)])
+    whole = fit(path, categorical="kind", k=2).scores()
+    monkeypatch.setattr("pca_cli.passes.intake.BLOCK_CELLS", 1000)
+    assert_close(fit(path, categorical="kind", k=2).scores(), whole, atol=1e-8)

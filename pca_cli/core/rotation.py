@@ -119,7 +119,7 @@ def _quartimin(rows: Matrix) -> Matrix:
 
 
 def _least(criterion: Criterion, point: Matrix, allowed: Callable[[Matrix], Matrix]) -> Matrix:
-    """Jennrich's gradient projection, with Barzilai and Borwein's step sizes. `allowed` gives the nearest such matrix."""
+    """Jennrich's gradient projection, with Barzilai and Borwein's steps. `allowed` gives the nearest such matrix."""
     value, gradient = criterion(point)
     recent = deque([value], maxlen=10)
     step = 1.0

@@ -126,9 +126,9 @@ def _tell_of_the_rule(model: Model, found: int) -> None:
     kept_share = np.mean(fit.first(found).communalities[varying] / fit.column_variance[varying])
     if fit.scale is None and kept_share < SAME_FACTORS * (target.found_share or 0):
         log.warning(
-            f"The {counted(found, 'factor')} that the rule found in the correlations hold {target.found_share:.0%} of a "
-            f"typical column's variance, but the kept components only {kept_share:.0%}: they follow the columns with "
-            "the largest units. To keep the factors, add --scale."
+            f"The {counted(found, 'factor')} that the rule found in the correlations hold {target.found_share:.0%} "
+            f"of a typical column's variance, but the kept components only {kept_share:.0%}: they follow the columns "
+            "with the largest units. To keep the factors, add --scale."
         )
 
 

@@ -78,7 +78,8 @@ def with_score_groups(model: Model, dataset: Dataset, fitting: Fitting) -> Model
     if fitting.clusters:
         basis = "" if is_whole else f" of a sample of {SAMPLE:,} rows"
         log.info(
-            f"Found {fitting.clusters} clusters by k-means on the scores{basis}, with {unit} {_shown(closer.cluster_sizes)}."
+            f"Found {fitting.clusters} clusters by k-means on the scores{basis}, "
+            f"with {unit} {_shown(closer.cluster_sizes)}."
         )
     cuts = None
     if fitting.quantiles:

@@ -18,11 +18,14 @@ from pca_cli.tables.cells.checks import CellRules
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.checking import Checked, Losses, Tally
+from pca_cli.tables.reshaping.slicing import Sliced
 from pca_cli.tables.scan import Gather, Outcome, Result, Total, scan
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
+MANY_LEVELS = 20  # of categories, from which a block would grow too large
+BLOCK_CELLS = 2**20
 LIGHTEST_ROW = 1e-20
 HEAVIEST_ROW = 1e20
 
@@ -121,6 +124,8 @@ def read_rows(
         from pca_cli.tables.reshaping.differencing import Differenced
 
         table = Differenced(table, difference.column, intake.preparation.apply_before_difference)
+    if intake.preparation.indicator_count > MANY_LEVELS:
+        table = Sliced(table, BLOCK_CELLS // len(intake.preparation.columns) + 1)
     return scan(Prepared(table, intake), intake.request, work, gather, dataset.new_pass(keep))
 
 

@@ -52,7 +52,8 @@ def refuse_what_needs_dense_rows(settling: Settling, steps: Any, fitting: Fittin
         size = f"{rows:,} × {d:,}"
         require(
             not is_given,
-            f"{option} would make this sparse table of {size} dense. Leave it out, or choose up to {WIDEST_DENSE:,} --columns.",
+            f"{option} would make this sparse table of {size} dense. "
+            f"Leave it out, or choose up to {WIDEST_DENSE:,} --columns.",
         )
 
 

@@ -122,8 +122,8 @@ def _tell_where_limits_do_not_suit(model: Model) -> None:
     outsiders = model.provenance.outsiders or 0
     if outsiders > MANY_OUTSIDERS * (fit.n_samples + outsiders):
         log.warning(
-            f"The robust fit left out {outsiders / (fit.n_samples + outsiders):.0%} of the rows. If those are no faults "
-            "but the long tail of skewed data, the limits do not suit it: try --transform log."
+            f"The robust fit left out {outsiders / (fit.n_samples + outsiders):.0%} of the rows. "
+            "If those are no faults but the long tail of skewed data, the limits do not suit it: try --transform log."
         )
     unwatched = int(np.sum(fit.column_variance == 0)) - len(watched_constants(fit))
     if unwatched:

@@ -123,7 +123,8 @@ class Gate(Value):
         return verdicts.failing > most * verdicts.rows and tail < BY_CHANCE / len(self.sources)
 
     def _failure(self, source: str, verdicts: Verdicts, most: float) -> str:
-        text = f"{verdicts.failing:,} of {counted(verdicts.rows, 'row')} ({verdicts.failing / verdicts.rows:.1%}) are outliers"
+        share = verdicts.failing / verdicts.rows
+        text = f"{verdicts.failing:,} of {counted(verdicts.rows, 'row')} ({share:.1%}) are outliers"
         if verdicts.unchecked:
             text += f", counting {verdicts.unchecked:,} that could not be checked"
         text += f": more than --max-outliers {most:g}."

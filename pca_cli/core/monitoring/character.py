@@ -47,7 +47,7 @@ class Character(Value):
 
     def with_lost_tail(self, share: float) -> "Character":
         """Where tails are heavy, a robust search cuts off their ends, and the rest seem narrower than they are."""
-        widening = 1 + 6 * min(share, 0.06)
+        widening = 1 + 9 * min(share, 0.06)
         return replace(self, t2_spread=self.t2_spread * widening, q_spread=self.q_spread * widening)
 
     def merged(self, later: "Character", share: float) -> "Character":

@@ -105,7 +105,7 @@ def _overfit(n: int, d: int, k: int) -> float:
 def _unseen_q(
     rows: Matrix, left_out: slice, kept: list[Matrix], n: int, k: int, deviations: Vector | None, whole: ScatterRoot
 ) -> Matrix:
-    """Refit any scale and the directions on `kept`, which stands for n rows. It is a view of `rows`, scaled in place."""
+    """Refit any scale and the directions on `kept`, which stands for n rows. It is scaled in place, in `rows`."""
     pieces = [
         piece for part in kept for piece in np.array_split(part, 4 if part.size > LARGE_TABLE else 1) if len(piece)
     ]

@@ -102,7 +102,7 @@ def _new_t2(n: float, k: int, alpha: float) -> float:
 
 
 def _calibrated_q(fit: Decomposition, held_out: Calibration, worth: float, fewest: float, alpha: float) -> float:
-    """A scaled χ² with the mean and the variance of held-out rows, each of which is `worth` so many independent ones."""
+    """A scaled χ² with the mean and the variance of held-out rows, each `worth` so many independent ones."""
     mean = float(held_out.mean[-1])
     deviation = float(held_out.deviation[-1])
     has_used_up_its_rows = fit.k == fit.n_samples - 1 and fit.k < fit.varying_columns  # new rows still leave a residual

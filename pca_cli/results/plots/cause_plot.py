@@ -128,5 +128,6 @@ def _chosen_rows(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> _Chosen:
         return by_number
     fault = "several rows are" if by_label.found else "no row is"
     raise PcaError(
-        f"--row: {fault} labelled {quoted(wanted)}. Give a label, a number as in 'row 7' or 'line 8', or a range as FIRST..LAST."
+        f"--row: {fault} labelled {quoted(wanted)}. "
+        "Give a label, a number as in 'row 7' or 'line 8', or a range as FIRST..LAST."
     )

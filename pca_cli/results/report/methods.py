@@ -25,6 +25,7 @@ def methods(model: Model, findings: Findings) -> str:
     categories = in_prose([category.column for category in preparation.categories])
     flipped = in_prose([model.view.names[number - 1] for number in provenance.flipped])
     d = len(model.columns)
+    alpha = findings.flagged.alarms.alpha
     sentences = [
         f"Principal component analysis of {counted(fit.n_samples, 'row')} was done with pca-cli {__version__}.",
         *(line for line, level in log.account_so_far().items() if level == log.SHAPING),
@@ -47,7 +48,7 @@ def methods(model: Model, findings: Findings) -> str:
         groups.cuts is not None and f"The first component was cut into {len(groups.cuts) + 1} quantiles.",
         findings.tests
         and "Other columns were tested against the scores by Pearson's r or by one-way ANOVA, with Holm's adjustment.",
-        f"Rows were flagged by Hotelling's T² and the squared residual Q, each at α = {findings.flagged.alarms.alpha:g}.",
+        f"Rows were flagged by Hotelling's T² and the squared residual Q, each at α = {alpha:g}.",
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)
 

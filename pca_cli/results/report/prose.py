@@ -37,7 +37,7 @@ class Nouns(Value):
 
 
 def lead(analysis: Analysis, findings: Findings) -> list[str]:
-    """The main finding first: on new rows their verdict, and otherwise the strongest thing that chance does not explain."""
+    """The main finding first: on new rows their verdict, and otherwise the strongest link or pattern."""
     model = analysis.model
     nouns = Nouns.of(analysis)
     links = [link(model, test) for test in leading_links(findings)]
@@ -64,10 +64,12 @@ def leading_links(findings: Findings) -> list[Test]:
 def link(model: Model, test: Test) -> str:
     name = model.view.names[test.component]
     column = shortened(test.relation.column, 60) or "The first column"
-    evidence = f"It accounts for {test.share:.0%} of the variance of {name} (adjusted p {p_as_shown(test.p_holm, with_sign=True)})."
+    p = p_as_shown(test.p_holm, with_sign=True)
+    evidence = f"It accounts for {test.share:.0%} of the variance of {name} (adjusted p {p})."
     if test.relation.measure == "r":
         return f"{name} {direction(test)} {column}. {evidence}"
-    return f"{column} separates the {'two ' if test.relation.terms == 1 else ''}groups along {name}: {direction(test)}. {evidence}"
+    groups = "two groups" if test.relation.terms == 1 else "groups"
+    return f"{column} separates the {groups} along {name}: {direction(test)}. {evidence}"
 
 
 def direction(test: Test) -> str:
@@ -88,9 +90,10 @@ def component(model: Model, pc: int, is_lead: bool = False) -> str:
         more = [f"{len(side) - len(names):,} more"] if len(side) > len(names) else []
         if names:
             stories.append(f"{verb} with {in_prose(names + more)}")
+    story = ", and ".join(stories)
     if is_lead:
-        return f"The main pattern, {view.names[pc]}, holds {view.shares[pc]:.1%} of the variance. It {', and '.join(stories)}."
-    return f"{view.names[pc]} ({view.shares[pc]:.1%}) {', and '.join(stories)}."
+        return f"The main pattern, {view.names[pc]}, holds {view.shares[pc]:.1%} of the variance. It {story}."
+    return f"{view.names[pc]} ({view.shares[pc]:.1%}) {story}."
 
 
 def scope(analysis: Analysis, findings: Findings) -> list[str]:
@@ -160,7 +163,8 @@ def _main_cause(findings: Findings) -> str:
     flagged = findings.flagged
     commonest = sorted(flagged.by_cause.items(), key=lambda pair: -pair[1].rows)[:3]
     told = [
-        f"{shortened(cause.column, 60)} is {cause.direction} in {seen.rows:,}, first at {seen.first.when or row_name(findings, seen.first)}"
+        f"{shortened(cause.column, 60)} is {cause.direction} in {seen.rows:,}, "
+        f"first at {seen.first.when or row_name(findings, seen.first)}"
         for cause, seen in commonest
         if seen.rows >= max(2, flagged.count / 10)
     ]

@@ -12,5 +12,6 @@ _FOR_COUNTS = ("total", "cpm", "vst", "hellinger", "log1p")
 def count_doubts(files: Stack, steps: Sequence[Step]) -> Iterator[Doubt]:
     value = files.first.sign_of_normalising() if steps and steps[0].name in _FOR_COUNTS else None
     if value is not None:
-        seen = f"{files.first.name} has values such as {value:.4g}, which are no counts, so {steps[0].name} may normalise it twice"
+        seen = f"{files.first.name} has values such as {value:.4g}, which are no counts"
+        seen += f", so {steps[0].name} may normalise it twice"
         yield Doubt("counts", seen, "Choose the layer of counts with --sheet, or leave out --transform")

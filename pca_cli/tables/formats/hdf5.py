@@ -63,7 +63,7 @@ def _place(source: Source) -> str | bytes:
 
 @contextmanager
 def _opened(place: str | bytes, name: str) -> Iterator[Any]:
-    h5py = optional_library("h5py", "hdf5", f"Reading {name}")
+    h5py = optional_library("h5py", f"Reading {name}", "hdf5")
     try:
         with h5py.File(place if isinstance(place, str) else io.BytesIO(place), "r") as file:
             yield file

@@ -21,7 +21,9 @@ FORMATS = {
     "npy": rb"\x93NUMPY",
     "archive": rb"PK\x03\x04|PK\x05\x06",
     "workbook": rb"\xd0\xcf\x11\xe0",
-    "spss_stata_sas": rb"\$FL[23]@|<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00|\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
+    "spss_stata_sas": (
+        rb"\$FL[23]@|<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00|\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB"
+    ),
     "r_data": rb"RD[XA][23]\n|X\n\x00\x00\x00[\x02\x03]|A\n[23]\n\d{6}\n\d{6}\n",
     "sparse_files": rb"%%MatrixMarket",
     "hdf5": rb"\x89HDF\r\n",
