@@ -109,6 +109,13 @@ def test_each_file_must_pass_and_the_summary_survives():
     assert "In 5.csv" in done.stderr
 
 
+def test_a_small_file_may_be_over_the_share_by_chance():
+    rows = factors(605, 12)
+    pca("fit", save(rows[:300]), "-k", 3, "-o", "m.json")
+    rows[600, 3] += 9
+    pca("project", save(rows[300:600], "1.csv"), save(rows[600:], "2.csv"), "-m", "m.json", "--max-outliers", 0.1)
+
+
 def test_a_renamed_sensor_is_offered():
     pca("fit", save(factors(50, 4)), "-o", "m.json")
     path = save(factors(5, 4), names=["v0", "v1", "flow rate", "v3"])
@@ -126,7 +133,8 @@ def test_an_update_stops_for_repeats_and_drift():
 
 
 def test_cross_validation_allows_for_the_dimension_that_clr_takes():
-    assert fit(SAMPLES / "sediments.csv", transform="clr", k="cv", below_limit="half").k <= 3
+    assert fit(SAMPLES / "sediments.csv", transform="clr", k="cv").k <= 3
+    assert [fit(np.exp(0.3 * factors(300, 8, seed)), transform="clr", k="cv").k for seed in range(4)] == [3] * 4
 
 
 def test_filled_cells_are_no_evidence_of_factors(caplog):

@@ -48,7 +48,7 @@ def test_the_page_tells_what_was_found_and_its_command_reproduces_it():
     for fact in (
         "3 components hold 66.5%",
         "PC1 (36.2%) rises with flavanoids",
-        "cultivar separates the groups along PC1",
+        "cultivar separates the groups along PC1: Barolo is highest and Barbera lowest",
         "kept to describe the rows: cultivar",
     ):
         assert fact in page

@@ -89,7 +89,7 @@ def run_starts(is_over: Mask, values: Vector) -> Indices:
     runs = np.split(over, np.flatnonzero(np.diff(over) > gap) + 1)
     runs.sort(key=lambda run: -values[run].sum())
     weightiest = [run for run in runs[:RUNS_LABELLED] if 50 * len(run) >= len(runs[0]) or _is_peak(run, values)]
-    return np.array([run[np.argmax(np.diff(run) == 1)] if len(run) > 3 else run[0] for run in weightiest])
+    return np.array([run[np.argmax(np.diff(run) <= 3)] if len(run) > 3 else run[0] for run in weightiest])
 
 
 def alarms_to_draw(analysis: Analysis, canvas: Canvas) -> Alarms:

@@ -1,6 +1,7 @@
 """Putting the page together."""
 
 import logging
+import os
 import re
 from collections.abc import Callable, Mapping
 from importlib.resources import files
@@ -15,6 +16,7 @@ from pca_cli.results.report.explorer import explorer_script
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.methods import methods
 from pca_cli.settings.picture import Page, Picture
+from pca_cli.tables.opening import is_path
 from pca_cli.values import replace
 from pca_cli.wording import listed, shortest_paths
 
@@ -98,7 +100,8 @@ def _file_names(analysis: Analysis, model_path: str | None) -> dict[str, str]:
     """A page is sent to others, so it names no more of a path than it must."""
     reading = analysis.data.reading
     data = [member.source.path for member in analysis.data.files.members if member.source]
-    given = [str(one) for one in analysis.data.given if data]  # a folder stands for its files
+    named = [os.fspath(one) for one in analysis.data.given if is_path(one)]
+    given = named or data  # a folder stands for its files
     paths = list(dict.fromkeys(filter(None, [*given, model_path, reading.meta, reading.annotations])))
     return dict(zip(paths, shortest_paths([path.rstrip("/") for path in paths]), strict=True))
 
