@@ -213,3 +213,52 @@ def test_many_levels_are_taken_in_slices(monkeypatch):
     whole = fit(path, categorical="kind", k=2).scores()
     monkeypatch.setattr("pca_cli.passes.intake.BLOCK_CELLS", 1000)
     assert_close(fit(path, categorical="kind", k=2).scores(), whole, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("a != 2", ["1", "0", "0"]),
+        ("a ** 0 + 1", ["2", "", "2"]),
+        ("kind not in ('x')", ["0", "0", "1"]),
+        ("missing(a) + missing(kind)", ["0", "2", "0"]),
+        ("log2(a) + log10(100) + abs(-1)", ["6", "", "4"]),
+    ],
+)
+def test_a_missing_value_makes_arithmetic_missing_and_a_comparison_false(expression, expected):
+    path = write("kind,a,b,c\nx,8,1,2\nNA,,3,5\ny,2,4,4\n")
+    assert fit(path, set=f"r={expression}", columns="b,c").project()["r"].tolist() == expected
+
+
+def test_groups_that_span_files():
+    first = write("site,zone,a,b\np,n,1,2\np,n,,4\nq,s,5,1\nr,s,2,2\n", "1.csv")
+    second = write("site,zone,a,b\np,east,3,9\n", "2.csv")
+    model = fit(first, second, by="site", aggregate="mean", missing="drop")
+    assert_pca_of(model, [[2, 5], [5, 1], [2, 2]])
+    assert "zone" not in model.project()
+    write("id,key,x\np,a,1\nq,a,2\np,b,3\nq,b,5\n", first)
+    write("id,key,x\np,a,7\n", second)
+    with pytest.raises(PcaError, match=r"2\.csv, line 2: 'p' has a second value"):
+        fit(first, second, by="id", pivot="key=x")
+
+
+def test_new_rows_may_lack_a_species():
+    model = fit(write("plot,species,n\np,a,1\np,b,5\nq,a,4\nr,b,7\n"), by="plot", pivot="species=n", aggregate="sum")
+    scores = model.scores(write("plot,species,n\nz,a,4\nz,a,1\n", "new.csv"))
+    assert_close(scores, ([[5, 0]] - model.mean) @ model.components.T)
+
+
+def test_a_time_that_never_moves_is_refused():
+    with pytest.raises(PcaError, match="repeats the time"):
+        fit(save(correlated(4, 2), when=[7, 7, 7, 7]), diff="when")
+
+
+def test_effects_are_weighted_as_the_rows_are():
+    weights = np.arange(240) % 4 + 1.0
+    model = fit(TABLE.assign(w=weights), remove="site", row_weights="w")
+    sums = (model.scores() * weights[:, None]).reshape(3, 80, -1).sum(axis=1)
+    assert_close(sums, np.zeros_like(sums), atol=1e-8)
+
+
+def test_a_covariance_matrix_gives_the_pca_of_its_rows():
+    assert_close(fit(TABLE[NAMES].cov(), matrix=240).explained_variance, svd(TABLE[NAMES].to_numpy())[0])

@@ -108,3 +108,8 @@ def test_faults_are_named():
         fit("d.h5ad")
     with pytest.raises(PcaError, match="memory"):
         fit(write("%%MatrixMarket matrix coordinate real general\n9 9 999999999999\n1 1 1\n2 2 2\n", "d.mtx"))
+
+
+def test_entries_that_are_stored_twice_add_up():
+    twice = sparse.csr_array(([1.0, 2, 5, 1, 4], [0, 0, 1, 0, 1], [0, 2, 3, 5]), shape=(3, 2))
+    assert_close(fit(twice, log1p=True).explained_variance, svd(np.log1p([[3, 0], [0, 5], [1, 4]]))[0])

@@ -161,3 +161,20 @@ def test_maturities_are_a_curve_and_a_missing_band_is_a_break():
     assert tagged(curve.axes[0], "weights")[0].get_xdata().tolist() == [0.5, 1, 5, 30]
     broken = fit(SAMPLES / "spectra.csv", exclude="50-60").plot(kind="weights")
     assert np.isnan(tagged(broken.axes[0], "weights")[0].get_ydata()).sum() == 1
+
+
+def test_a_column_that_shaped_the_fit_gets_no_test():
+    tests = fit(WINES, remove="ash", protect="cultivar", exclude="hue", k=2).table("tests")
+    assert set(tests["column"]) == {"hue"}
+
+
+def test_the_paper_table_of_unscaled_data_holds_correlations():
+    model = fit(MEASURED, k=2)
+    paper = model.table("paper").set_index("Variable")["PC2"]
+    assert_close(paper["hue"], np.corrcoef(MEASURED.hue, model.scores()[:, 1])[0, 1], 1e-7)
+    assert_close(paper["Cumulative %"], 100 * svd(MEASURED.to_numpy())[0][:2].sum() / MEASURED.var().sum())
+
+
+def test_fewer_rotated_components_stay_flipped():
+    fewer = fit(MEASURED, k=3, scale=True, rotate="varimax", flip=1).first(2)
+    assert_close(fewer.scores(), fit(MEASURED, k=2, scale=True, rotate="varimax").scores() * [-1, 1], atol=1e-7)
