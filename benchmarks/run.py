@@ -141,8 +141,8 @@ def options_at_two_sizes(table: Table, rounds: int, only: str) -> None:
 
 
 def from_python(table: Table, rounds: int, only: str) -> None:
-    row("DataFrame", "`fit`", "scikit-learn's", "`scores`", "scikit-learn's")
-    row(*["---"] * 5)
+    row("DataFrame", "`fit`", "`PCA.fit`", "scikit-learn's", "`scores`", "scikit-learn's")
+    row(*["---"] * 6)
     for shape in IN_MEMORY:
         if only in (name := "{:,} × {:,}".format(*shape)):
             command = f"{PYTHON} {shlex.quote(str(HERE / 'in_memory.py'))} {table(*shape)} {rounds}"

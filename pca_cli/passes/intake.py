@@ -17,7 +17,7 @@ from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.reshaping.checking import Checked, Losses, Tally
+from pca_cli.tables.reshaping.checking import NO_LOSSES, Checked, Losses, Tally
 from pca_cli.tables.reshaping.slicing import Sliced
 from pca_cli.tables.scan import Gather, Outcome, Result, Total, scan
 from pca_cli.tables.table import Pass, Reshape, Table
@@ -152,6 +152,8 @@ def _prepare(intake: Intake, block: Block) -> Block:
 def _losses(intake: Intake, block: Block) -> Losses:
     preparation = intake.preparation
     categories = preparation.categories
+    if not categories and preparation.missing != "drop":
+        return NO_LOSSES
     last_indicators = np.cumsum([len(category.levels) for category in categories], dtype=np.intp) - 1
     indicators = block.values[:, len(block.columns) - preparation.indicator_count :]
     unseen: Counter[str] = Counter()

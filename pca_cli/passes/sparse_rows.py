@@ -1,6 +1,5 @@
 """The intake of sparse rows, for as long as the steps keep zeros."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules, checked_cells
 from pca_cli.tables.cells.numbers import LARGEST_VALUE
 from pca_cli.tables.doubts.nines import Extremes
-from pca_cli.tables.reshaping.checking import Losses, Tally
+from pca_cli.tables.reshaping.checking import NO_LOSSES, Tally
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import replace
 
@@ -65,7 +64,7 @@ def _prepare(preparation: Preparation, rules: CellRules, is_made_dense: bool, bl
     prepared = replace(block, sparse=rows)
     if is_made_dense:
         prepared = replace(block, sparse=None).with_values(preparation.columns, rows.toarray()).in_storage_order()
-    return prepared.noting(tally, extremes, Losses(0, np.zeros(0, np.intp), Counter()))
+    return prepared.noting(tally, extremes, NO_LOSSES)
 
 
 def _row_of_entry(block: Block, columns: Sequence[str], entry: Any, otherwise: int = 0) -> Block:

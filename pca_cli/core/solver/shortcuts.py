@@ -5,12 +5,13 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, project_off
 from pca_cli.core.solver.ascent import LARGEST_BLOCK
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.dense import ScatterRoot
-from pca_cli.running.machine import require_memory
+from pca_cli.running.machine import require_memory, require_room_for_scipy
 
 SKETCH_DIRECTIONS = 24
 PROBE_DIRECTIONS = 4
@@ -32,8 +33,19 @@ def best_in_whole_space(covariance: ScatterRoot) -> tuple[Vector, Matrix]:
     """The step problem, where the span is all of the space: sums of squares and directions, the best first."""
     d = len(covariance.mean)
     require_memory(8 * 7 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
-    squares, directions = np.linalg.eigh(-covariance.cross_products)  # negated, so that they need no reversing
+    negated = -covariance.cross_products  # so that they need no reversing
+    squares, directions = np.linalg.eigh(negated) if negated.dtype == np.float64 else _in_single_precision(negated)
     return -squares, directions
+
+
+def _in_single_precision(matrix: Matrix) -> tuple[Vector, Matrix]:
+    """NumPy would work in double precision, which takes half as long again."""
+    require_room_for_scipy()
+    from scipy.linalg import eigh
+
+    with threadpool_limits(1):  # SciPy has a BLAS of its own
+        squares, directions = eigh(matrix, driver="evd", overwrite_a=True, check_finite=False)
+    return squares, directions
 
 
 def fewest_for(share: float, covariance: Covariance, seed: int) -> int:

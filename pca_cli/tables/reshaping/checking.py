@@ -37,6 +37,9 @@ class Losses(Sum):
     unseen: Counter[str]  # some levels that a model does not know
 
 
+NO_LOSSES = Losses(0, np.zeros(0, np.intp), Counter())
+
+
 class Checked(Reshape):
     def __init__(self, source: Table, rules: CellRules) -> None:
         super().__init__(source)
