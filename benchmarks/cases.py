@@ -65,12 +65,12 @@ USUAL_SHAPES = {
 }
 OPTIONS = [
     "fit STUDY -k 6 --updatable -o model.json",
-    "fit STUDY --update model.json",
+    "fit STUDY --update model.json --accept repeats",
     "fit GZIP",
     "fit STUDY --scale -k cv --rotate promax",
     "fit STUDY --row-weights w",
     "fit STUDY --categorical site",
-    "fit STUDY --transform snv,savgol:7:2:1",
+    "fit STUDY --exclude w --transform snv,savgol:7:2:1",
     "fit STUDY --drop-rows 's1*'",
     "fit STUDY -k 6 --robust",
     "project STUDY -m model.json --explain 3 -o out.csv",

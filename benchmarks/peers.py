@@ -66,7 +66,7 @@ def shaped(frame, options: argparse.Namespace):
         frame = frame.groupby(options.by, sort=False).agg(options.aggregate, numeric_only=True)
     if options.diff:
         times = pd.to_datetime(frame.pop(options.diff))
-        frame = frame.set_index(times).sort_index().diff().iloc[1:]
+        frame = frame.select_dtypes("number").set_index(times).sort_index().diff().iloc[1:]
     if options.remove:
         design = pd.get_dummies(frame.pop(options.remove)).to_numpy(float)
         frame = frame.select_dtypes("number")

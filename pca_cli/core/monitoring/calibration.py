@@ -1,5 +1,6 @@
 """The stage after a fit that finds what its limits rest on."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -13,6 +14,8 @@ from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
+
+PIECE_CELLS = 2**17
 
 
 class Monitoring(Value):
@@ -73,11 +76,17 @@ class Calibrator(Value):
         before, count = self.earlier
         return before.merged(character, share=1 - count / fit.n_samples)
 
-    def _centred_runs(self) -> Runs:
-        """Where all the rows are held, they give a larger sample than the pass has kept."""
+    def _centred_runs(self) -> Iterator[Runs]:
+        """A few at a time. Where all the rows are held, they give a larger sample than the pass has kept."""
+        fit = self.fit
+        step = PIECE_CELLS // len(fit.mean) + 1
         if isinstance(self.covariance, HeldRows) and not np.isnan(self.runs).any():
-            return self.covariance.take(RowSample.positions(self.fit.n_samples, len(self.fit.mean)))
-        return (self.runs - self.fit.mean) / self.fit.units if self.runs.size else self.runs
+            positions = RowSample.positions(fit.n_samples, len(fit.mean))
+            for start in range(0, positions.shape[1], step):
+                yield self.covariance.take(positions[:, start : start + step])
+        else:
+            for start in range(0, self.runs.shape[1], step):
+                yield (self.runs[:, start : start + step] - fit.mean) / fit.units
 
 
 def residual_dimensions(fit: Decomposition, norm: float | None) -> float:

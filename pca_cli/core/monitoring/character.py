@@ -1,8 +1,12 @@
 """How far the fitted rows are from independent, complete and normal ones. docs/outliers.md has the formulas."""
 
+from collections.abc import Iterable
+from functools import reduce
+from operator import add
+
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Vector
+from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.sample import RUN, Runs
@@ -26,24 +30,25 @@ class Character(Value):
     q_scale: float = 1.0  # what filling the gaps has divided Q by
 
     @classmethod
-    def of(cls, fit: Decomposition, runs: Runs, missing: MissingPolicy, q_freedom: float) -> "Character":
-        """`runs` are centred and scaled. Q of normal rows would be a χ² with `q_freedom` degrees of freedom."""
-        count = runs.shape[1]
+    def of(cls, fit: Decomposition, pieces: Iterable[Runs], missing: MissingPolicy, q_freedom: float) -> "Character":
+        """The runs are centred and scaled. Q of normal rows would be a χ² with `q_freedom` degrees of freedom."""
+        measured = [_Measured.of(fit, runs, missing) for runs in pieces]
+        count = sum(len(one.q) for one in measured)
         if count < FEWEST_RUNS:
             return cls()
-        as_given = replace(fit, mean=np.zeros(len(fit.mean)), scale=None)
-        rows = Projected(as_given, runs.reshape(RUN * count, -1), missing)
-        distances = rows.distances
         n = round(fit.effective_rows)
-        scores = distances.scores.reshape(RUN, count, -1)
-        residual_correlation = 0.0
-        q_spread = 0.0
-        if fit.residual_variance:
-            residual_correlation = _residual_correlation(distances.residuals.reshape(RUN, count, -1), n)
-            q_spread = _extra_spread(distances.q[:count], q_freedom, min(count, n * independence(residual_correlation)))
+        scores = np.concatenate([one.scores for one in measured], axis=1)
         score_correlation = _score_correlation(scores, n)
-        t2_spread = _extra_spread(distances.t2[:count], fit.k, min(count, n * independence(score_correlation)))
-        return cls(score_correlation, residual_correlation, t2_spread, q_spread, _q_scale(rows))
+        t2 = np.concatenate([one.t2 for one in measured])
+        t2_spread = _extra_spread(t2, fit.k, min(count, n * independence(score_correlation)))
+        if not fit.residual_variance:
+            return cls(score_correlation, t2_spread=t2_spread)
+        residual_correlation = _residual_correlation(reduce(add, (one.residual_sums for one in measured)), count, n)
+        q = np.concatenate([one.q for one in measured])
+        q_spread = _extra_spread(q, q_freedom, min(count, n * independence(residual_correlation)))
+        judged, filled = np.sum([one.q_sums for one in measured], axis=0).tolist()
+        q_scale = judged / filled if judged and filled else 1.0
+        return cls(score_correlation, residual_correlation, t2_spread, q_spread, q_scale)
 
     def with_lost_tail(self, share: float) -> "Character":
         """Where tails are heavy, a robust search cuts off their ends, and the rest seem narrower than they are."""
@@ -56,28 +61,59 @@ class Character(Value):
         return Character(*mixed.tolist()) if later != self else self
 
 
+class _Measured(Value):
+    """What is kept of some runs, which in a wide table are too large to hold all at once."""
+
+    scores: Runs
+    t2: Vector  # of each run's first row, as is the next
+    q: Vector
+    residual_sums: Matrix  # as `_lag_sums` gives them
+    q_sums: tuple[float, float]  # with the rows judged by their own cells, and with their gaps filled
+
+    @classmethod
+    def of(cls, fit: Decomposition, runs: Runs, missing: MissingPolicy) -> "_Measured":
+        _, count, d = runs.shape
+        as_given = replace(fit, mean=np.zeros(d), scale=None)
+        rows = Projected(as_given, runs.reshape(RUN * count, d), missing)
+        distances = rows.distances
+        filled = Distances.of(as_given, rows.centred) if np.isnan(runs).any() else distances
+        is_judged = ~np.isnan(distances.q)
+        return cls(
+            scores=distances.scores.reshape(RUN, count, fit.k),
+            t2=distances.t2[:count],
+            q=distances.q[:count],
+            residual_sums=_lag_sums(distances.residuals.reshape(RUN, count, d)),
+            q_sums=(distances.q[is_judged].sum(), filled.q[is_judged].sum()),
+        )
+
+
 def independence(correlation: float) -> float:
     """What a row is worth in estimating a covariance, if it has this correlation with the one before it."""
     return (1 - correlation**2) / (1 + correlation**2)
 
 
-def _lag_correlations(series: Runs, n: int) -> Vector:
+def _lag_sums(series: Runs) -> Matrix:
+    """For each column, the squares of the runs' first two rows, and those of the step between them."""
+    return np.array([np.square(series[:2]).sum(axis=(0, 1)), np.square(series[1] - series[0]).sum(axis=0)])
+
+
+def _lag_correlations(sums: Matrix, n: int) -> Vector:
     """Of each column. A sample's own mean takes some of the correlation with it, which is put back."""
-    squares = np.square(series[:2]).sum(axis=(0, 1))
-    correlations = 1 - np.square(series[1] - series[0]).sum(axis=0) / np.maximum(squares, TINY)
+    squares, steps = sums
+    correlations = 1 - steps / np.maximum(squares, TINY)
     return np.where(squares > 0, np.minimum(correlations + (1 + 4 * correlations) / n, HIGHEST_CORRELATION), 0)
 
 
-def _residual_correlation(residuals: Runs, n: int) -> float:
+def _residual_correlation(sums: Matrix, runs: int, n: int) -> float:
     """The mean over the columns, each counted by its share of Q."""
-    shares = np.square(residuals).sum(axis=(0, 1))
-    correlation = float(shares @ _lag_correlations(residuals, n) / max(shares.sum(), TINY))
-    return correlation if correlation > 2 / np.sqrt(residuals.shape[1]) else 0.0
+    shares = sums[0]
+    correlation = float(shares @ _lag_correlations(sums, n) / max(shares.sum(), TINY))
+    return correlation if correlation > 2 / np.sqrt(runs) else 0.0
 
 
 def _score_correlation(scores: Runs, n: int) -> float:
     """A table that is sorted by group has correlated scores too, but within a group its rows do not wander."""
-    correlations = _lag_correlations(scores, n)
+    correlations = _lag_correlations(_lag_sums(scores), n)
     one_step = np.square(np.median(np.abs(scores[1] - scores[0]), axis=0))
     two_steps = np.square(np.median(np.abs(scores[2] - scores[0]), axis=0))
     is_correlated = correlations > 3 / np.sqrt(scores.shape[1])
@@ -104,11 +140,3 @@ def _extra_spread(values: Vector, freedom: float, count: float) -> float:
     if spread <= normal * (1 + 2.5 / np.sqrt(max(count, 1))):
         return 0.0
     return float(np.sqrt(spread**2 - normal**2))
-
-
-def _q_scale(rows: Projected) -> float:
-    if not np.isnan(rows.with_gaps).any() or not rows.fit.residual_variance:
-        return 1.0
-    judged = rows.distances.q
-    filled = Distances.of(rows.fit, rows.centred).q[~np.isnan(judged)]
-    return float(np.nansum(judged) / filled.sum()) if filled.any() and np.nansum(judged) else 1.0

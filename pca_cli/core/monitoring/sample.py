@@ -26,7 +26,7 @@ class RowSample(Value):
         if len(rows) < RUN or not rows.size:
             return cls()
         lots = _lots(len(rows))
-        starts = _lowest(lots, max(8, BLOCK_CELLS // rows.shape[1]))
+        starts = _lowest(lots, max(2, BLOCK_CELLS // rows.shape[1]))
         return cls(((lots[starts], rows[starts + np.arange(RUN)[:, None]]),))
 
     @staticmethod
