@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
+from pca_cli.results.plots.canvas import PAGE_WIDTH
 from tests.helpers import SAMPLES, WINE, assert_close, correlated, factors, numbers, pca, records, save
 
 HOSTILE = "</script><b id=x>bold<img src=x onerror=document.title='ran'>"
@@ -133,6 +134,23 @@ def test_groups_digits_and_controls_are_true(browser):
     tab.goto("about:blank")
     tab.go_back()
     assert tab.locator("#up option:checked").inner_text() in tab.locator(".stage > svg").text_content()
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_long_names_push_nothing_out_of_sight_and_charts_stay_legible(browser, width):
+    matrix = factors(60, 6)
+    matrix[31, 2] += 30
+    labels = [f"{'north plant / line 3 / night shift / ' * 2}sample {i:03}" for i in range(60)]
+    report(save(matrix, names=[f"{'pressure_at_the_inlet_' * 3}{j}" for j in range(6)], name=labels), "-k", 2)
+    tab = opened(browser, viewport={"width": width, "height": 800})
+    tab.fill("#search", "sample 031")
+    assert "sample 031" in tab.inner_text("#outcome")
+    assert (
+        tab.evaluate("Math.max(...[...document.querySelectorAll('td')].map(td => td.getBoundingClientRect().right))")
+        <= width
+    )
+    points_wide = 72 * PAGE_WIDTH
+    assert tab.locator("#outliers img").bounding_box()["width"] / points_wide * 9 > 10  # pixels, for 9-point text
 
 
 def test_points_can_be_named_found_switched_and_coloured(browser):

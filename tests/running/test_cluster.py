@@ -35,6 +35,7 @@ from tests.helpers import (
     svd,
     write,
 )
+from tests.test_sparse import h5ad
 
 MATRIX = correlated(3000, 4) + 1e6
 
@@ -86,6 +87,19 @@ def test_steps_weights_and_categories_run_on_workers(address, options):
     path = save(MATRIX, w=np.arange(3000) % 7 / 2, c=["a", "b", "b"] * 1000)
     local, remote = (fitted(path, k=2, scheduler=where, **options) for where in (None, address))
     assert_close(remote.explained_variance, local.explained_variance)
+
+
+def test_shaping_and_groups_run_on_workers(address):
+    path = save(MATRIX, batch=["a", "b", "b"] * 1000)
+    options = {"set": "r=v0*v1", "where": "v2 > v3", "remove": "batch", "k": 2, "quantiles": 4}
+    local, remote = (fitted(path, scheduler=where, **options) for where in (None, address))
+    assert_close(remote.explained_variance, local.explained_variance)
+    assert_close(remote.analysis.model.groups.cuts, local.analysis.model.groups.cuts, 1e-6)
+
+
+def test_an_h5ad_is_read_by_ranges(address):
+    options = {"sheet": "counts", "transform": "total:10000,log1p", "top": 20, "k": 2}
+    assert_close(fitted(h5ad(), scheduler=address, **options).shares, fitted("d.h5ad", **options).shares)
 
 
 def test_a_doubt_keeps_its_line(address):

@@ -1,6 +1,7 @@
 """AnnData's .h5ad, and 10x Genomics' .h5. An .h5ad that is stored by rows is read a range at a time."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -56,7 +57,7 @@ def open_table(opening: Opening) -> SparseTable:
 def _place(source: Source) -> str | bytes:
     """The path, or the bytes of a pipe or a compressed file."""
     if source.is_plain_file:
-        return source.path
+        return os.path.abspath(source.path)  # a worker may be in another folder
     with source.seekable() as stream:
         return stream.read()
 
