@@ -5,6 +5,7 @@ import numpy as np
 from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.values import Value
 
+GROUP_NAMES = ("cluster", "quantile")
 NO_GROUP = 0  # of a row with no scores
 
 
@@ -16,7 +17,7 @@ class ScoreGroups(Value):
 
     @property
     def names(self) -> list[str]:
-        return [name for name, known in (("cluster", self.centres), ("quantile", self.cuts)) if known is not None]
+        return [name for name, known in zip(GROUP_NAMES, (self.centres, self.cuts), strict=True) if known is not None]
 
     def numbers(self, scores: Matrix) -> list[Indices]:
         """For each of the `names`, each row's group."""

@@ -5,7 +5,7 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.steps.differences import Difference
 from pca_cli.core.steps.effects import Covariate, RemoveEffects
-from pca_cli.core.steps.levels import real_levels, spelling
+from pca_cli.core.steps.levels import is_na_a_level, spelling
 from pca_cli.core.steps.step import Step
 from pca_cli.passes.roles import ColumnRoles
 from pca_cli.tables.roles.assignment import having
@@ -35,10 +35,9 @@ def _covariate(table: Table, name: str) -> Covariate:
     counts_the_rows = kind is Role.ID and not profile.repeats and not profile.texts  # as the order of a run does
     is_coded = bool(declared.value_labels) or has_padded_cells(cells)
     if is_coded or not (kind in (Role.MEASUREMENT, Role.YEAR) or counts_the_rows):
-        markers = numbers.na
-        is_na_a_level = "NA" in real_levels({"NA", *map(spelling, cells)}, markers)
+        markers = numbers.na if is_na_a_level(cells, numbers.na) else (*numbers.na, "NA")
         log.info(f"{quoted(name)} is fitted as groups.")
-        return Covariate(name, gaps=(*map(spelling, markers), *([] if is_na_a_level else ["NA"])))
+        return Covariate(name, gaps=tuple(map(spelling, markers)))
     if profile.is_whole and 2 < len(profile.levels) <= min(FEW_LEVELS, profile.numbers / 2):
         word = name if name.isidentifier() else f"`{name}`"
         as_text = f"""--set "{word}=part({word}, ' ', 1)\""""

@@ -1,9 +1,10 @@
 """The passes of a fit that keeps a sparse table sparse."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from pca_cli.core.steps.step import Step
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.core.summary.sparse import SparseCovariance, sparse_moments
 from pca_cli.passes.intake import Intake, read_rows
@@ -35,7 +36,7 @@ def stays_sparse(settling: Settling, intake: Intake, fitting: Fitting) -> bool:
     return is_wide and is_plain and can_stay_sparse(settling.columns.dataset.table, intake.preparation)
 
 
-def refuse_what_needs_dense_rows(settling: Settling, steps: Any, fitting: Fitting) -> None:
+def refuse_what_needs_dense_rows(settling: Settling, steps: Sequence[Step], fitting: Fitting) -> None:
     rows = settling.columns.dataset.table.outline.likely_rows
     d = len(settling.columns.analysed)
     if d <= WIDEST_DENSE or rows * d <= LARGEST_DENSE:

@@ -48,6 +48,11 @@ def real_levels(spellings: Collection[str], markers: Collection[str]) -> tuple[s
     return tuple(sorted(levels))
 
 
+def is_na_a_level(cells: Iterable[str], markers: Collection[str]) -> bool:
+    """In a column with these cells, whether or not NA is among them."""
+    return "NA" in real_levels({"NA", *map(spelling, cells)}, markers)
+
+
 def level_codes(cells: Sequence[str], levels: Sequence[str]) -> Indices:
     """The position of each cell among the levels, or NOT_SEEN."""
     positions = {spelling(level): j for j, level in enumerate(levels)}

@@ -6,6 +6,7 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Mask, Vector
+from pca_cli.core.groups import GROUP_NAMES
 from pca_cli.core.steps.levels import NO_LEVEL
 from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
@@ -52,7 +53,7 @@ def quantity(points: Points, name: str, fewest_dates: int = MOST_CODES + 1) -> Q
             log.warning(f"{error} They are taken as categories.")
             return None
         return None if times is None else Quantity(times, are_dates=True)
-    is_group = kind is Role.CLASS or name in ("cluster", "quantile")
+    is_group = kind is Role.CLASS or name in GROUP_NAMES
     most = MOST_IN_LEGEND if is_group else min(MOST_CODES, max(2, points.count / 2))
     if not profile.fractions and len(profile.levels) <= most:
         return None

@@ -79,10 +79,9 @@ class Flagged:
 
     def add(self, block: Block, rows: Projected, excess: Matrix) -> None:
         void = 0 if block.is_void is None else int(block.is_void.sum())
-        self.rows += len(block) - void + len(block.empty_rows) * (rows.missing != "error")
-        self.unchecked += (
-            int(np.isnan(excess).any(axis=1).sum()) - void + len(block.empty_rows) * (rows.missing != "error")
-        )
+        empty = 0 if rows.missing == "error" else len(block.empty_rows)
+        self.rows += len(block) - void + empty
+        self.unchecked += int(np.isnan(excess).any(axis=1).sum()) - void + empty
         causes = Causes.of(rows, excess)
         self.count += len(causes.rows)
         highest = excess[causes.rows].max(axis=1)

@@ -28,8 +28,9 @@ def sheet_names(source: Source) -> Sheets:
     if _is_workbook(files):
         return workbook.sheet_names(source)
     tables = _likely_tables(files)
-    if len(tables) == 1 and hasattr(registry.format_of(_member(source, files, tables[0])), "sheet_names"):
-        inner: Sheets = registry.format_of(member := _member(source, files, tables[0])).sheet_names(member)
+    member = _member(source, files, tables[0]) if len(tables) == 1 else None
+    if member and hasattr(registry.format_of(member), "sheet_names"):
+        inner: Sheets = registry.format_of(member).sheet_names(member)
         return Sheets(inner.listed, [*inner.by_name_only, *files])
     return Sheets(tables, [name for name in files if name not in tables])
 

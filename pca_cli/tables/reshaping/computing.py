@@ -5,7 +5,7 @@ from functools import partial
 
 from pca_cli import log
 from pca_cli.core.arrays import Vector
-from pca_cli.core.steps.levels import real_levels, spelling
+from pca_cli.core.steps.levels import is_na_a_level, spelling
 from pca_cli.errors import PcaError
 from pca_cli.settings.expressions import Expression, Node
 from pca_cli.tables.blocks import Part, Request, changing_each_block
@@ -103,7 +103,7 @@ class Computed(Reshape):
         declared = self.outline.numbers.na
         markers = dict.fromkeys(map(spelling, declared), True)
         if not self.schema.is_numeric(name):
-            markers["NA"] = "NA" not in real_levels({"NA", *map(spelling, self.head_of(name))}, declared)
+            markers["NA"] = not is_na_a_level(self.head_of(name), declared)
         return markers
 
     def _examples(self) -> str:
