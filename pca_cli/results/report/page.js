@@ -98,7 +98,7 @@ function extent(values, reach) {
 }
 
 function ticks({ middle, span }, pixels) {
-  const rough = span / (pixels / 70);
+  const rough = span / Math.max(pixels / 70, 6);  // a phone needs ticks too
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
   const first = Math.ceil((middle - span / 2) / step);
