@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from pca_cli.core.monitoring.sample import RowSample
-from pca_cli.core.solver.ascent import LARGEST_BLOCK
+from pca_cli.core.solver.components import vectors_held
 from pca_cli.core.summary.sparse import SparseCovariance
 from pca_cli.core.summary.summary import Summary, rows_to_hold
 from pca_cli.passes.dataset import Dataset
@@ -45,8 +45,7 @@ class _Footprint(Value):
             cells = 2 * rows * self.width
         else:
             cells = self.folding_cells
-        k = min(self.k, rows, self.d)
-        ascent = self.d * (15 * min(k + 4, LARGEST_BLOCK) + 4 * k)
+        ascent = self.d * vectors_held(self.k, min(rows, self.d))
         require_memory(8 * (cells + ascent), f"Fitting {rows:,} rows of {self.d:,} columns", remedy)
 
     def while_there_is_room(self, pieces: Iterator[Piece]) -> Iterator[Piece]:

@@ -28,10 +28,10 @@ def climb(covariance, k, solver="accelerated", **options):
     return np.array([c.variance for c in found]), np.array([c.weights for c in found])
 
 
-def with_variances(variances, seed=0):
+def with_variances(variances, seed=0, rows=60):
     random = np.random.default_rng(seed)
-    noise = random.normal(size=(60, len(variances)))
-    scores = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(59 * np.array(variances))
+    noise = random.normal(size=(rows, len(variances)))
+    scores = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt((rows - 1) * np.array(variances))
     return scores @ np.linalg.qr(random.normal(size=(len(variances),) * 2))[0]
 
 
@@ -134,18 +134,25 @@ def test_plain_step_is_exactly_the_classroom_one(covariance_of, eta):
 @both_solvers
 def test_running_out_of_steps_is_an_error(covariance_of, solver):
     with pytest.raises(NotConvergedError, match="--max-iter"):
-        climb(covariance_of(correlated(80, 30)), 3, solver, max_iter=2)
+        climb(covariance_of(correlated(180, 90)), 3, solver, max_iter=1)
 
 
 def test_only_small_step_problems_are_decomposed(covariance_of, monkeypatch):
     sizes, eigh = [], np.linalg.eigh
     monkeypatch.setattr(np.linalg, "eigh", lambda matrix: sizes.append(len(matrix)) or eigh(matrix))
-    monkeypatch.delattr(np.linalg, "svd")
-    climb(covariance_of(correlated(400, 200)), 5)
-    assert 0 < max(sizes) <= 27
+    climb(covariance_of(correlated(800, 600)), 5)
+    assert 0 < max(sizes) <= 150
 
 
-def test_objective_never_falls_and_momentum_saves_steps(covariance_of):
+@pytest.mark.parametrize("tol", [1e-5, 1e-11])
+@pytest.mark.parametrize("ties", [11, 12, 13, 30])
+def test_more_ties_than_a_climb_starts_with_are_all_found(ties, tol):
+    expected = np.concatenate([np.ones(ties), np.linspace(0.9, 0.5, 20), np.linspace(0.05, 0.01, 300)])
+    rows = with_variances(expected, rows=400)
+    assert_close(climb(Summary.of(rows).covariance(), 25, tol=tol)[0], expected[:25], rtol=1e-7)
+
+
+def test_objective_never_falls_and_looking_ahead_saves_steps(covariance_of):
     covariance, nothing = covariance_of(correlated(100, 30)), np.empty((30, 0))
     plain, accelerated = (trace_climb(covariance, nothing, Solver(name))[0] for name in ("plain", "accelerated"))
     assert min(np.diff(plain).min(), np.diff(accelerated).min()) > -1e-10
@@ -162,7 +169,7 @@ def test_residual_is_what_the_other_components_hold(covariance_of, shape):
     assert_close(norm, np.linalg.norm(variances[2:]))
 
 
-def test_a_block_widens_to_take_in_near_ties():
+def test_near_ties_beyond_the_wanted_components():
     random, variances = np.random.default_rng(0), np.append(1 - 1e-6 * np.arange(9), np.linspace(0.999, 0.01, 191))
     noise, directions = random.normal(size=(300, 200)), np.linalg.qr(random.normal(size=(200, 200)))[0]
     rows = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(299 * variances) @ directions

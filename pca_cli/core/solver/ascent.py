@@ -13,9 +13,9 @@ from pca_cli.core.arrays import TINY, Matrix, Vector, direction, dot_each, lengt
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.values import Value, cached
 
-LARGEST_BLOCK = 48  # directions that start a climb together
-# A slow climb means that near-ties straddle the edge of the block. At these steps it grows to take them in.
-WIDEN_AT = (100, 200, 400, 800)
+LONGEST_REACH = 120  # directions that one step adds to its span
+# A slow climb means that near-ties straddle the last direction kept. At these steps, twice as many are kept.
+WIDEN_AT = (25, 50, 100, 200)
 
 
 class Position(Value):
@@ -81,31 +81,58 @@ def plain_ascent(landscape: Landscape, start: Matrix, eta: float | None) -> Iter
             w = here.directions / max(eta, 1) + min(eta, 1) * here.gradient  # same direction, no overflow
 
 
-def accelerated_ascent(landscape: Landscape, start: Matrix, flat: float) -> Iterator[Position]:
-    """Move a block to the best place in the span of itself, its gradient and its last step.
+def accelerated_ascent(landscape: Landscape, start: Matrix, wanted: int, flat: float) -> Iterator[Position]:
+    """Move a block to the best of all the places that s plain steps could reach, whatever their lengths.
 
-    That is an exact line search with momentum (Knyazev's LOBPCG). Residuals under `flat` are not followed.
+    Those places are the span of the block, its gradient g, and Cg, C²g, …. This is Karush's s-step gradient
+    method, and for a block it is Lanczos's with a thick restart. Residuals under `flat` are not followed.
     """
     span = orthonormal(start, landscape.found)
     products = landscape.times(span)
-    size = span.shape[1]
+    width = span.shape[1]
+    watched = max(wanted, width)
+    kept = directions_kept(watched)
     for step in count(1):
         if step in WIDEN_AT:
-            size = min(2 * size, span.shape[1])
-        best, last_step = _best_step(span.T @ products, size)
+            kept *= 2
+        best = _best_in_span(span, products)[:, :kept]
         here = Position(span @ best, products @ best, landscape.covariance.count)
         yield here
-        momentum = span @ last_step
-        slopes = here.uphill[:, here.residuals > flat]
-        uphill = orthonormal(slopes, np.hstack([landscape.found, here.directions, momentum]))
-        span = np.hstack([here.directions, momentum, uphill])
-        products = np.hstack([here.products, products @ last_step, landscape.times(uphill)])
+        gradient = _steepest(here, watched, width, flat)
+        reach = min(step + 1, max(LONGEST_REACH // width, 2))
+        span, products = _looking_ahead(landscape, here, gradient, reach)
 
 
-def _best_step(variance_in_span: Matrix, size: int) -> tuple[Matrix, Matrix]:
-    """The step problem: the best `size` directions in the span, and the way there from the first `size`."""
-    mixing = np.linalg.eigh(variance_in_span / 2 + variance_in_span.T / 2)[1][:, ::-1]
-    best = mixing[:, :size]
-    others = mixing[:, size:]
-    # Taken within `others`, the step is at right angles to `best` however short it is.
-    return best, others @ np.linalg.qr(others[:size].T)[0]
+def directions_kept(wanted: int) -> int:
+    """From one step to the next. The spare ones speed up the last of those that are wanted."""
+    return max(3 * wanted, 24)
+
+
+def _best_in_span(span: Matrix, products: Matrix) -> Matrix:
+    """The step problem: the mixtures of the span's directions that have the most variance, the best first."""
+    variance_in_span = span.T @ products
+    return np.linalg.eigh(variance_in_span / 2 + variance_in_span.T / 2)[1][:, ::-1]
+
+
+def _steepest(here: Position, watched: int, width: int, flat: float) -> Matrix:
+    """The gradients of the watched directions, as `width` columns. But for rounding, that many span them all."""
+    is_climbing = here.residuals[:watched] > flat
+    slopes = here.uphill[:, np.flatnonzero(is_climbing)]
+    if slopes.shape[1] <= width:
+        return slopes
+    triangle = np.linalg.qr(slopes, mode="r")
+    return np.asarray(slopes @ np.linalg.svd(triangle)[2][:width].T)
+
+
+def _looking_ahead(landscape: Landscape, here: Position, gradient: Matrix, steps: int) -> tuple[Matrix, Matrix]:
+    """An orthonormal basis of all that so many steps from here could reach, and its products with C."""
+    taken = np.hstack([landscape.found, here.directions])
+    products = [here.products]
+    for _ in range(steps):
+        onward = orthonormal(gradient, taken)
+        taken = np.hstack([taken, onward])
+        gradient = landscape.times(onward)
+        products.append(gradient)
+        if not onward.size or taken.shape[1] == len(taken):
+            break
+    return taken[:, landscape.found.shape[1] :], np.hstack(products)

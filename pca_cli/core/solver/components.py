@@ -7,8 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, direction, generator, length, project_off
-from pca_cli.core.solver.ascent import LARGEST_BLOCK, Landscape, Position, accelerated_ascent, plain_ascent
-from pca_cli.core.solver.shortcuts import Candidates, Climb, Shortcuts
+from pca_cli.core.solver.ascent import (
+    LONGEST_REACH,
+    Landscape,
+    Position,
+    accelerated_ascent,
+    directions_kept,
+    plain_ascent,
+)
+from pca_cli.core.solver.shortcuts import MANY_COMPONENTS, Candidates, Climb, Shortcuts
 from pca_cli.core.summary.covariance import Covariance, most_components
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import NotConvergedError
@@ -21,7 +28,11 @@ SMALLEST_SHARE_IN_BLOCK = 1e-3
 NOISE_RESIDUAL = 0.05
 # Where variances are this far apart, later components rely on the tiniest weights of earlier ones.
 FAINT_SHARE = 1e-10
-PATIENCE = 20  # steps without a gain, after which a slope at the level of rounding counts as flat
+# Steps without a gain, after which a slope at the level of rounding counts as flat.
+PATIENCE = {"plain": 20, "accelerated": 5}
+WIDEST_BLOCK = 12  # random directions that start a climb. Fewer would need less arithmetic, but use a processor badly
+MOST_WANTED = 64  # of one climb
+ROUGH_TOL = 0.01
 
 Observer = Callable[[Position], None]
 
@@ -68,7 +79,7 @@ def find_components(
             if took_shortcut:
                 landscape = _with_found_polished(landscape)
                 took_shortcut = False
-            if shortcuts and (shortcuts.is_wide or needed > LARGEST_BLOCK):
+            if shortcuts and (shortcuts.is_wide or needed > MANY_COMPONENTS):
                 shortcuts = None  # they were tried, and have run into rounding
             start, wanted = _starting_block(landscape, needed, guess, solver, random)
             position, steps = _climb(landscape, start, wanted, solver, observe)
@@ -98,6 +109,13 @@ def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[
     return objective, residuals
 
 
+def vectors_held(k: int, rank: int) -> int:
+    """At most, while k components are found."""
+    k = min(k, rank)
+    span = min(directions_kept(min(k, MOST_WANTED)) + LONGEST_REACH, rank + WIDEST_BLOCK)
+    return 4 * (span + k)
+
+
 def _how_many_next(covariance: Covariance, found: list[float], expected: int, share: float | None) -> int:
     """How many components to look for, after those with the variances `found`."""
     total = covariance.variances.sum()
@@ -115,21 +133,22 @@ def _starting_block(
     """A block of directions to move, and how many of them to bring to the top."""
     varying = landscape.covariance.variances > 0
     done = landscape.found.shape[1]
-    wanted, size = _block_shape(solver, needed, int(varying.sum()) - done)
-    start = direction(random.standard_normal((len(varying), size)) * varying[:, None])
-    if guess is not None:
-        known = guess[:, done : done + wanted]
-        # A little of the random start stays, lest the guess be a saddle point.
-        start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
+    dimensions = int(varying.sum()) - done
+    wanted = 1 if solver.name == "plain" else min(needed, MOST_WANTED)
+    known = np.empty((len(varying), 0)) if guess is None else guess[:, done : done + wanted]
+    width = _block_width(solver, wanted, dimensions)
+    start = direction(random.standard_normal((len(varying), max(width, known.shape[1]))) * varying[:, None])
+    # A little of the random start stays, lest the guess be a saddle point.
+    start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
     return start, wanted
 
 
-def _block_shape(solver: Solver, needed: int, dimensions: int) -> tuple[int, int]:
-    """How many directions to bring to the top, and how many to move: spare ones speed up the last wanted."""
+def _block_width(solver: Solver, wanted: int, dimensions: int) -> int:
+    """To a rough climb most components look tied, so it needs a direction for each."""
     if solver.name == "plain":
-        return 1, 1
-    size = min(needed + max(4, needed // 3), LARGEST_BLOCK, max(1, dimensions // 4))
-    return min(needed, size - size // 4), size
+        return 1
+    widest = wanted * 4 // 3 + 1 if solver.tol > ROUGH_TOL else 0
+    return min(max(min(wanted + 4, WIDEST_BLOCK), widest), dimensions // 3 + 1)
 
 
 def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Summit:
@@ -137,7 +156,7 @@ def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, obs
     if solver.name == "plain":
         walk = plain_ascent(landscape, start, solver.eta)
     else:
-        walk = accelerated_ascent(landscape, start, solver.tol / 2)
+        walk = accelerated_ascent(landscape, start, wanted, solver.tol / 2)
     rounding = _score_rounding(landscape)
     flattest = np.inf
     last_gain = 0
@@ -150,12 +169,24 @@ def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, obs
             flattest = residuals.max()
             last_gain = step
         is_flat = residuals <= solver.tol
-        if step - last_gain >= PATIENCE:
+        if step - last_gain >= PATIENCE[solver.name]:
             is_flat |= length(here.uphill[:, :count]) <= rounding * (np.sqrt(largest) + rounding)
         if is_flat.all():
-            return Summit(here.first(count), step)
+            return Summit(here.first(_surely_in_order(here.variances[:count], start.shape[1], solver.tol)), step)
     worst = int(residuals.argmax())
     raise _not_converged(landscape.found.shape[1] + worst + 1, residuals[worst], solver)
+
+
+def _surely_in_order(variances: Vector, width: int, tol: float) -> int:
+    """How many of these can have no unseen component before them.
+
+    A climb sees no more of a set of tied components than it had directions to start from. So after a set
+    that is nearly so large, the rest wait for a fresh start.
+    """
+    most_ties = width - width // 4
+    later = variances[most_ties - 1 :]
+    is_tied = later >= variances[: len(later)] * (1 - min(1000 * tol, 0.5))
+    return int(is_tied.argmax()) + most_ties if is_tied.any() else len(variances)
 
 
 def _not_converged(number: int, residual: float, solver: Solver) -> NotConvergedError:
@@ -169,13 +200,23 @@ def _not_converged(number: int, residual: float, solver: Solver) -> NotConverged
 
 
 def _polished(landscape: Landscape, here: Position) -> Position:
-    """Two steps of w ← Cw. They make the tiny weights right too, which much smaller components rely on."""
-    for _ in range(2):
-        polished = direction(here.products)
-        for i in range(polished.shape[1]):
-            polished[:, i] = direction(project_off(polished[:, i], polished[:, :i]))
-        here = landscape.at(polished)
+    """Steps of w ← Cw. They make the tiny weights right too, which much smaller components rely on."""
+    for _ in range(2 if _has_faint_columns(landscape.covariance) else 1):
+        here = landscape.at(_at_right_angles(here.products))
     return here
+
+
+def _has_faint_columns(covariance: Covariance) -> bool:
+    variances = covariance.variances
+    return bool(variances[variances > 0].min() < FAINT_SHARE * variances.max())
+
+
+def _at_right_angles(vectors: Matrix) -> Matrix:
+    """Gram and Schmidt's, by Cholesky's factor. Unlike a QR, it keeps the digits of the tiniest weights."""
+    vectors = direction(vectors)
+    overlaps = vectors.T @ vectors
+    overlaps += 8 * EPSILON * len(overlaps) * np.eye(len(overlaps))  # rounding noise may all point one way
+    return direction(vectors @ np.linalg.inv(np.linalg.cholesky(overlaps, upper=True)))
 
 
 def _shortcuts(
@@ -188,7 +229,7 @@ def _shortcuts(
                 yield component.weights, component.steps
 
     # With many rows, a rough climb is over before XXᵀ could be formed.
-    is_brief = solver.tol > 0.01 and expected <= LARGEST_BLOCK and covariance.n_samples > 1000
+    is_brief = solver.tol > ROUGH_TOL and expected <= MANY_COMPONENTS and covariance.n_samples > 1000
     if solver.name == "plain" or is_brief or not isinstance(covariance, ScatterRoot):
         return None
     return Shortcuts(covariance, climb)
@@ -204,15 +245,12 @@ def _flat_candidates(landscape: Landscape, candidates: Candidates, solver: Solve
     if not count:
         return None
     here = here.first(count)
-    has_faint_columns = variances[variances > 0].min() < FAINT_SHARE * variances.max()
-    return Summit(_polished(landscape, here) if has_faint_columns else here, candidates.steps)
+    return Summit(_polished(landscape, here) if _has_faint_columns(landscape.covariance) else here, candidates.steps)
 
 
 def _with_found_polished(landscape: Landscape) -> Landscape:
     """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
-    stepped = direction(landscape.covariance.times(landscape.found))
-    orthonormalised = np.linalg.solve(np.linalg.cholesky(stepped.T @ stepped), stepped.T).T
-    return replace(landscape, found=orthonormalised)
+    return replace(landscape, found=_at_right_angles(landscape.covariance.times(landscape.found)))
 
 
 def _score_rounding(landscape: Landscape) -> float:

@@ -8,11 +8,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, project_off
-from pca_cli.core.solver.ascent import LARGEST_BLOCK
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.running.machine import require_memory, require_room_for_scipy
 
+MANY_COMPONENTS = 48
 SKETCH_DIRECTIONS = 24
 PROBE_DIRECTIONS = 4
 
@@ -26,7 +26,7 @@ class Candidates(NamedTuple):
 
 def suits_one_step(components: int, covariance: ScatterRoot) -> bool:
     """Whether so many are wanted that one step in the whole space is quicker than a climb."""
-    return components > LARGEST_BLOCK and 24 * components >= len(covariance.mean) and not covariance.is_wide
+    return components > MANY_COMPONENTS and 24 * components >= len(covariance.mean) and not covariance.is_wide
 
 
 def best_in_whole_space(covariance: ScatterRoot) -> tuple[Vector, Matrix]:
@@ -54,7 +54,7 @@ def fewest_for(share: float, covariance: Covariance, seed: int) -> int:
     A sketch takes in the strong ones. Of the rest, m can hold no more than √m times its Frobenius norm.
     """
     d = len(covariance.mean)
-    if d <= 4 * LARGEST_BLOCK or (isinstance(covariance, ScatterRoot) and covariance.is_wide):
+    if d <= 4 * MANY_COMPONENTS or (isinstance(covariance, ScatterRoot) and covariance.is_wide):
         return 0
     trace = covariance.variances.sum()
     noise = generator(seed, 3).standard_normal((d, SKETCH_DIRECTIONS + PROBE_DIRECTIONS))

@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.gaps.filling import observed_mean
-from pca_cli.core.summary.dense import HeldRows, ScatterRoot
+from pca_cli.core.summary.dense import HeldRows, ScatterRoot, in_strips
 from pca_cli.core.summary.moments import Moments
 from pca_cli.core.summary.scatter import Scatter
 from pca_cli.values import Value, replace
@@ -76,6 +76,8 @@ class Summary(Value):
         between = Moments.between(whole.parts)
         mean = between.mean
         blocks = [part.scatter.rows for part in (*whole.parts, between)]
+        if not self.is_held:
+            blocks = in_strips(blocks[0])
         if whole.fillings:
             d = len(mean) // 2
             mean = whole.fillings[0] + mean[:d]

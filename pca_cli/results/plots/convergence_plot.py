@@ -48,7 +48,10 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     height.legend(loc="lower right")
     open_frame(height)
     open_frame(slope)
-    canvas.finish(figure, f"One direction climbs to PC{pcs[0] + 1}, from the same start. Dotted: the tolerance.")
+    caption = (
+        f"One direction climbs to PC{pcs[0] + 1}, from the same start. An accelerated step takes several gradients."
+    )
+    canvas.finish(figure, f"{caption} Dotted: the tolerance.")
     return figure
 
 
