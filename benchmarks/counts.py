@@ -10,10 +10,10 @@ KINDS = 30
 
 
 def write_counts(path: Path, cells: int, genes: int) -> None:
-    """About 7% of the entries are filled. A cell is of one kind, which moves a tenth of the genes."""
+    """About 6% of the entries are filled. A cell is of one kind, which moves a tenth of the genes."""
     random = np.random.default_rng(0)
     moves = random.normal(0, 1, (KINDS, genes)) * (random.random((KINDS, genes)) < 0.1)
-    rates = np.exp(random.normal(-3.85, 1.7, genes) + moves)
+    rates = np.exp(random.normal(-4.0, 1.7, genes) + moves)
     kinds = random.integers(KINDS, size=cells)
     pieces = []
     for some in np.array_split(kinds, cells // 500 + 1):

@@ -8,6 +8,7 @@ from typing import Any, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, validate_data
 
 from pca_cli.api.keywords import python_call
@@ -66,7 +67,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         rows = self._validated(X, reset=True, ensure_min_samples=2, ensure_min_features=2)
         names = [str(name) for name in getattr(self, "feature_names_in_", ())]
-        with _in_its_own_terms():
+        with self._in_its_own_terms(rows):
             columns = ColumnRoles(_dataset(rows, names), Choice(), Clues())
             fit, _ = fit_columns(columns, self._fitting(rows.shape), Solver())
         self._model = fit.model
@@ -86,8 +87,9 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         preparation = self._model.preparation
         fit = self._model.decomposition
-        dataset = _dataset(self._validated(X, reset=False), preparation.inputs)
-        with _in_its_own_terms():
+        rows = self._validated(X, reset=False)
+        dataset = _dataset(rows, preparation.inputs)
+        with self._in_its_own_terms(rows):
             intake = Intake(preparation, is_new=True).for_projecting
             pieces = read_rows(
                 dataset, intake, lambda block: Projected(fit, block.rows, preparation.missing).scores, as_list
@@ -114,13 +116,23 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _validated(self, X: Any, **checks: Any) -> Matrix:
+        """The cells are checked as they are read, which saves a pass over them here."""
         if np.ma.isMaskedArray(X):
             X = np.ma.filled(X.astype(np.float64), np.nan)
-        finite = True if self.missing == "error" else "allow-nan"
         rows: Matrix = validate_data(
-            self, X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=finite, **checks
+            self, X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False, **checks
         )
         return rows
+
+    @contextmanager
+    def _in_its_own_terms(self, rows: Matrix) -> Iterator[None]:
+        try:
+            with python_call("PCA", (), ()):
+                yield
+        except PcaError as error:
+            # Where NaN or infinity is the fault, scikit-learn's tools expect its own words for that.
+            assert_all_finite(rows, allow_nan=self.missing != "error", input_name="X")
+            raise EstimatorError(_with_parameter_names(str(error))) from None
 
     def _fitting(self, shape: tuple[int, ...]) -> Fitting:
         wanted = self.n_components
@@ -138,13 +150,7 @@ def _dataset(rows: Matrix, names: Any) -> Dataset:
     return Dataset(files, files, _AS_IT_IS)
 
 
-@contextmanager
-def _in_its_own_terms() -> Iterator[None]:
-    try:
-        with python_call("PCA", (), ()):
-            yield
-    except PcaError as error:
-        message = str(error)
-        for keyword, parameter in _PARAMETER_NAMES.items():
-            message = re.sub(rf"(?<![\w'])({keyword}(?==| must)|(?<=Lower ){keyword}\b)", parameter, message)
-        raise EstimatorError(message) from None
+def _with_parameter_names(message: str) -> str:
+    for keyword, parameter in _PARAMETER_NAMES.items():
+        message = re.sub(rf"(?<![\w'])({keyword}(?==| must)|(?<=Lower ){keyword}\b)", parameter, message)
+    return message

@@ -84,7 +84,7 @@ def _read(dataset: Dataset) -> _Grid:
     table = dataset.table
     width = len(table.names)
     require_memory(120 * width * width, f"A matrix of {width:,} variables", "Give the rows, or fewer variables.")
-    if len(table.head(0)) > width + MOST_SPARE:
+    if table.head_length > width + MOST_SPARE:
         raise _not_square(table.name, f"over {width + MOST_SPARE:,}", width)
     blocks = scan(table, Request((), table.names), lambda block: block, as_list, dataset.new_pass()).total
     cells = np.vstack([np.array([block.text[name] for name in table.names], dtype=object).T for block in blocks])

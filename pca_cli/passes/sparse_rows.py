@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from pca_cli.core.arrays import Mask
 from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.summary.sparse import Sparse, with_entries
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules, checked_cells
 from pca_cli.tables.cells.numbers import LARGEST_VALUE
@@ -43,32 +44,46 @@ class SparselyPrepared(Reshape):
 
 
 def _prepare(preparation: Preparation, rules: CellRules, is_made_dense: bool, block: Block) -> Block:
-    rows = block.sparse
-    d = rows.shape[1]
-    low = rows.data.min(initial=0)
-    high = rows.data.max(initial=0)
+    notes = _checked_entries(block, preparation.inputs, rules)
+    rows = _after_steps(block, preparation)
+    if is_made_dense:
+        prepared = replace(block, sparse=None).with_values(preparation.columns, rows.toarray()).in_storage_order()
+    else:
+        prepared = replace(block, sparse=rows)
+    return prepared.noting(*notes, NO_LOSSES)
+
+
+def _checked_entries(block: Block, columns: Sequence[str], rules: CellRules) -> tuple[Tally, Extremes]:
+    entries = block.sparse.data
+    low = entries.min(initial=0)
+    high = entries.max(initial=0)
     if not -LARGEST_VALUE <= low <= high <= LARGEST_VALUE:
-        checked_cells(_row_of_entry(block, preparation.inputs, np.argmin(np.abs(rows.data) <= LARGEST_VALUE)), rules)
-    tally = Tally(len(block), 0, np.zeros(d, np.intp), int((rows.data[:10_000] % 1 > 0).sum()))
-    extremes = Extremes(np.full(d, low), np.full(d, high), {})
+        is_sound = np.abs(entries) <= LARGEST_VALUE
+        checked_cells(_dense_row(block, columns, _row_of_first(~is_sound, block.sparse)), rules)
+    d = len(columns)
+    fractions = np.count_nonzero(entries[:10_000] % 1)
+    return Tally(len(block), 0, np.zeros(d, np.intp), int(fractions)), Extremes(np.full(d, low), np.full(d, high), {})
+
+
+def _after_steps(block: Block, preparation: Preparation) -> Sparse:
+    rows = block.sparse
     for step in preparation.steps:
         totals = rows.sum(axis=1) if step.is_row_wise else np.ones(len(block))
         refused = step.refused_cells(rows.data)
-        if (refused is not None and refused.any()) or not totals.all():
-            entry = np.argmax(refused) if refused is not None and refused.any() else None
-            preparation.apply(_row_of_entry(block, preparation.inputs, entry, int(np.argmin(totals != 0))))
-        spread = np.repeat(totals, np.diff(rows.indptr)) if step.is_row_wise else totals
-        rows = type(rows)((step.of_entries(rows.data, spread), rows.indices, rows.indptr), shape=rows.shape)
-    if preparation.kept_inputs is not None:
-        rows = rows[:, preparation.kept_inputs]
-    prepared = replace(block, sparse=rows)
-    if is_made_dense:
-        prepared = replace(block, sparse=None).with_values(preparation.columns, rows.toarray()).in_storage_order()
-    return prepared.noting(tally, extremes, NO_LOSSES)
+        if refused is not None and refused.any():
+            preparation.apply(_dense_row(block, preparation.inputs, _row_of_first(refused, rows)))
+        if not totals.all():
+            preparation.apply(_dense_row(block, preparation.inputs, int(np.argmax(totals == 0))))
+        total_of_each_entry = np.repeat(totals, np.diff(rows.indptr)) if step.is_row_wise else totals
+        rows = with_entries(rows, step.of_entries(rows.data, total_of_each_entry))
+    return rows if preparation.kept_inputs is None else rows[:, preparation.kept_inputs]
 
 
-def _row_of_entry(block: Block, columns: Sequence[str], entry: Any, otherwise: int = 0) -> Block:
+def _row_of_first(entries: Mask, rows: Sparse) -> int:
+    return int(np.searchsorted(rows.indptr, entries.argmax(), "right")) - 1
+
+
+def _dense_row(block: Block, columns: Sequence[str], row: int) -> Block:
     """One row made dense, so that the usual checks can name its fault."""
-    row = otherwise if entry is None else int(np.searchsorted(block.sparse.indptr, entry, "right")) - 1
     alone = block.take(np.arange(len(block)) == row)
     return alone.with_values(columns, alone.sparse.toarray())

@@ -50,7 +50,7 @@ def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
     numbered = []
     for name in analysis.carried:
         cells = list(filter(None, map(str.strip, table.head_of(name))))
-        is_filled = len(cells) > len(table.head_of(name)) / 2
+        is_filled = len(cells) > table.head_length / 2
         if not is_filled or len(set(cells)) < 0.75 * len(cells):
             continue
         profile = Profile.of(cells, table.number_format(name))

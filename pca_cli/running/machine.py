@@ -18,13 +18,20 @@ LIBRARY_SPACE = 200e6  # the addresses that SciPy and its own BLAS take up
 
 def core_count() -> int:
     """The least of the cores that we may run on, and of any CPU quota."""
-    counts = [(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *cpu_quotas()])
+
+
+@cache
+def cpu_quotas() -> tuple[int, ...]:
+    """In cores, for each of our cgroups that has one."""
+    counts = []
     for folder in _cgroup_folders("cpu"):
         old_style = _numbers(folder / "cpu.cfs_quota_us") + _numbers(folder / "cpu.cfs_period_us")
         quota = _numbers(folder / "cpu.max") or old_style
         if len(quota) == 2 and min(quota) > 0:
             counts.append(math.ceil(quota[0] / quota[1]))
-    return min(counts)
+    return tuple(counts)
 
 
 def _cgroup_folders(controller: str) -> list[Path]:

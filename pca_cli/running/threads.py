@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from importlib import import_module
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -32,10 +32,13 @@ class Threads(Value):
         return cls(min(jobs or core_count(), MOST_THREADS))
 
     def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
-        """The first few start at once, so the caller may do other work before it asks for them."""
         if self.count == 1:
             return map(work, items)
-        later = (self._started(work, item) for item in items)
+        items = iter(items)
+        first = list(islice(items, 2))
+        if len(first) < 2:  # handing it over would take longer than a small table's work
+            return map(work, first)
+        later = (self._started(work, item) for item in chain(iter(first), items))
         return _in_order(deque(islice(later, self.count + 1)), later)
 
     def _started(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:

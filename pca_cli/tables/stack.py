@@ -62,6 +62,10 @@ class Stack(Table):
     def head(self, field: int) -> list[str]:
         return self.first.head(field)
 
+    @property
+    def head_length(self) -> int:
+        return self.first.head_length
+
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         if self._cache and self._cache.serves(request):
             self.require_unchanged()

@@ -68,6 +68,10 @@ class Table(ABC):
     def names(self) -> tuple[str, ...]:
         return self.schema.names
 
+    @property
+    def head_length(self) -> int:
+        return len(self.head(0))
+
     def head_of(self, name: str) -> list[str]:
         return self.head(self.schema.field(name))
 
@@ -131,6 +135,10 @@ class Reshape(Table):
 
     def head(self, field: int) -> list[str]:
         return self.source.head(field)
+
+    @property
+    def head_length(self) -> int:
+        return self.source.head_length
 
     def tell(self, notes: Notes) -> None:
         self.source.tell(notes)

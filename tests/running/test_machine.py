@@ -28,6 +28,7 @@ def test_limits_are_those_of_our_own_cgroup_and_its_parents(own, files, monkeypa
     monkeypatch.setattr(machine, "CGROUPS", Path())
     monkeypatch.setattr(machine, "OWN_CGROUPS", Path("own"))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(machine, "cpu_quotas", machine.cpu_quotas.__wrapped__)
     assert (machine.memory_limit.__wrapped__(), machine.core_count()) == (700_000_000, 3)
 
 

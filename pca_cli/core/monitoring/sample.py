@@ -45,14 +45,18 @@ class RowSample(Value):
 
     def _thinned(self) -> "RowSample":
         lots = np.concatenate([lots for lots, _ in self.pieces])
-        runs = np.concatenate([runs for _, runs in self.pieces], axis=1)
-        chosen = _lowest(lots, _room(runs.shape[2]))
-        return RowSample(((lots[chosen], runs[:, chosen]),))
+        is_chosen = np.zeros(len(lots), bool)
+        is_chosen[_lowest(lots, _room(self.pieces[0][1].shape[2]))] = True
+        borders = np.cumsum([len(lots) for lots, _ in self.pieces[:-1]], dtype=np.intp)
+        choices = zip(self.pieces, np.split(is_chosen, borders), strict=True)
+        runs = np.concatenate([runs.compress(choice, axis=1) for (_, runs), choice in choices], axis=1)
+        return RowSample(((lots[is_chosen], runs),))
 
 
 def _lots(rows: int) -> Vector:
     """For each run that so many rows have."""
-    return np.asarray((np.arange(rows - RUN + 1) + rows) * _GOLDEN % 1)
+    multiples = np.arange(rows, 2 * rows - RUN + 1) * _GOLDEN
+    return np.asarray(multiples - np.floor(multiples))
 
 
 def _room(d: int) -> int:

@@ -1,6 +1,10 @@
 """The scatter Σ xxᵀ of some rows, in little memory and with all the digits that an SVD of them would give."""
 
+import math
 from collections.abc import Sequence
+from functools import reduce
+from itertools import combinations_with_replacement, pairwise, starmap
+from operator import iadd
 
 import numpy as np
 
@@ -9,6 +13,8 @@ from pca_cli.values import Value
 
 # The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
 WELL_CONDITIONED = 2e-5
+TILE_COLUMNS = 512
+THIN_BLOCK = 256  # rows; thinner blocks are quicker as one product
 
 
 class Scatter(Value):
@@ -24,10 +30,9 @@ class Scatter(Value):
         matrices = [part for part in parts if part.is_matrix]
         d = parts[0].held.shape[1]
         if matrices or sum(len(part.held) for part in loose) > d:
-            short = np.vstack([np.empty((0, d)), *(part.held for part in loose if not _is_tall(part))])
-            total = short.T @ short  # quicker as one product
-            for part in (*filter(_is_tall, loose), *matrices):
-                total += part.matrix
+            total = cross_products([part.held for part in loose], d)
+            for part in matrices:
+                total += part.held
             if _is_well_conditioned(total):
                 return cls(total, is_matrix=True)
         triangle = np.asarray(np.linalg.qr(np.vstack([part.rows for part in (*matrices, *loose)]), mode="r"))
@@ -47,8 +52,21 @@ class Scatter(Value):
         return rows
 
 
-def _is_tall(part: Scatter) -> bool:
-    return bool(len(part.held) >= 2 * part.held.shape[1])
+def cross_products(blocks: Sequence[Matrix], d: int) -> Matrix:
+    """XᵀX for the rows X of all the blocks. It is summed a tile at a time, so that X is never copied."""
+    thin = [block for block in blocks if len(block) < THIN_BLOCK]
+    thick = [block for block in blocks if len(block) >= THIN_BLOCK]
+    blocks = [*thick, np.vstack(thin)] if thin else thick
+    if not blocks:
+        return np.zeros((d, d))
+    total = np.empty((d, d))
+    borders = np.linspace(0, d, math.ceil(d / TILE_COLUMNS) + 1).astype(int)
+    strips = list(starmap(slice, pairwise(borders)))
+    for left, right in combinations_with_replacement(strips, 2):
+        tile = reduce(iadd, (X[:, left].T @ X[:, right] for X in blocks))
+        total[left, right] = tile
+        total[right, left] = tile.T
+    return total
 
 
 def _is_well_conditioned(matrix: Matrix) -> bool:

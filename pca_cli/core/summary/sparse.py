@@ -16,13 +16,23 @@ PROBES = 48
 Sparse = Any  # SciPy's csr_array
 
 
+def with_entries(rows: Sparse, entries: Vector) -> Sparse:
+    """Other values in the same places."""
+    return type(rows)((entries, rows.indices, rows.indptr), shape=rows.shape)
+
+
 def sparse_moments(rows: Sparse) -> ColumnMoments:
     n, d = rows.shape
-    columns = rows.indices.astype(np.intp)
-    mean = np.bincount(columns, rows.data, d) / max(n, 1)
-    zeros = n - np.bincount(columns, minlength=d)
-    deviations = rows.data - mean[columns]
-    squares = np.bincount(columns, np.square(deviations, out=deviations), d) + zeros * mean**2
+    ones = np.ones(n)
+    mean = ones @ rows / max(n, 1)
+    about_zero = ones @ with_entries(rows, np.square(rows.data))
+    squares = about_zero - n * mean**2
+    # That subtraction loses digits only in a column with hardly any zeros, which may as well be dense.
+    full = np.flatnonzero(squares < about_zero / 16)
+    if len(full):
+        exact = ColumnMoments.of(rows[:, full].toarray(), None)
+        mean[full] = exact.mean
+        squares[full] = exact.squares
     count = np.full(d, float(n))
     return ColumnMoments(count, count, mean, squares)
 

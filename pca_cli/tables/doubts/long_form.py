@@ -55,7 +55,7 @@ def _options(evidence: HeadEvidence, key: str, value: str) -> str:
     candidates = [
         name for name in candidates if _combinations(table, [key, name]) > levels and all(table.head_of(name))
     ]
-    rows = len(table.head_of(key))
+    rows = table.head_length
     by = [name for name in candidates if _combinations(table, [name]) < rows] or candidates
     most = _combinations(table, [key, *by])
     for name in reversed(by.copy()):

@@ -16,7 +16,7 @@ def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     """A symmetric corner, or one triangle of it, with a diagonal that could hold variances."""
     table = evidence.table
     analysed = evidence.analysed
-    rows = len(table.head_of(analysed[0])) if analysed else 0
+    rows = table.head_length
     side = min(rows, len(analysed), CORNER)
     spare_rows = rows - len(analysed)
     if side < 3 or spare_rows > MOST_SPARE_ROWS:

@@ -72,6 +72,10 @@ class MemoryTable(FileTable):
     def head(self, field: int) -> list[str]:
         return self._cells.as_text(field, slice(HEAD_ROWS))
 
+    @property
+    def head_length(self) -> int:
+        return min(len(self._cells.values), HEAD_ROWS)
+
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
         self.refuse_cluster(run)
         numeric = np.array(self.locate(request.numeric), np.intp)

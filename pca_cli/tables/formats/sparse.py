@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from pca_cli.core.arrays import Indices
+from pca_cli.core.summary.sparse import with_entries
 from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.settings.reading import Reading
@@ -166,7 +167,8 @@ def _blocks(
     numbers: NumberFormat,
 ) -> list[Block]:
     request = columns.request
-    rows = read(start, stop).astype(np.float64)
+    rows = read(start, stop)
+    rows = with_entries(rows, rows.data.astype(np.float64, copy=False))
     values = rows[:, columns.numeric.clip(0)].toarray() if len(columns.numeric) else np.empty((stop - start, 0))
     cells = {
         name: text[j] if j < 0 else _as_cells(rows, j)

@@ -38,7 +38,7 @@ class Computed(Reshape):
 
         if self.names[field] not in self._defined:
             return super().head(field)
-        own = OwnColumns(len(self.source.head(0)), numbers, self.source.head_of)
+        own = OwnColumns(self.head_length, numbers, self.source.head_of)
         return list(Scope(self._program, own, len(self._program.definitions), {}).texts(self.names[field]))
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:

@@ -18,7 +18,7 @@ class WithPlaceholders(Reshape):
         self.schema = source.schema.with_columns(dict.fromkeys(names, Declared(Role.GROUP)), [False] * len(names))
 
     def head(self, field: int) -> list[str]:
-        return [""] * len(self.source.head(0)) if self.names[field] in self._names else super().head(field)
+        return [""] * self.head_length if self.names[field] in self._names else super().head(field)
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         parts = self.source.parts(request.without(self._names), run)

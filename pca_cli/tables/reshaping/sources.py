@@ -29,7 +29,7 @@ class WithFileColumns(Reshape):
     def head(self, field: int) -> list[str]:
         if self.names[field] not in self._by_file:
             return super().head(field)
-        return self._by_file[self.names[field]][:1] * len(self.source.head(0))
+        return self._by_file[self.names[field]][:1] * self.head_length
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         parts = self.source.parts(request.without(self._by_file), run)
