@@ -34,10 +34,10 @@ gallery: .venv/installed-dev
 samples: .venv/installed
 	$(BIN)/python scripts/make_samples.py
 
-bench: .venv/installed-bench
+bench: .venv/installed-bench build/scanpy/installed
 	$(BIN)/python benchmarks/run.py
 
-bench-quick: .venv/installed-bench
+bench-quick: .venv/installed-bench build/scanpy/installed
 	$(BIN)/python benchmarks/run.py --quick
 
 rates: .venv/installed
@@ -59,4 +59,10 @@ $(BIN)/python:
 
 .venv/installed-bench: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[bench]'
+	touch $@
+
+# scanpy needs an older pandas than pca does.
+build/scanpy/installed:
+	$(PYTHON) -m venv build/scanpy
+	build/scanpy/bin/python -m pip install -q scanpy
 	touch $@

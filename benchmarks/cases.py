@@ -30,6 +30,13 @@ AGAINST_PEERS = [
     Case("The same, `--remove`", TIMED, "--remove site"),
     Case("The same, `--by` with a mean", TIMED, "--by site --aggregate mean"),
     Case("100,000 × 20 in long form, `--pivot`", (100_000, 20, "long"), "--by sample --pivot variable=value"),
+    Case("100,000 × 40, `--clusters`", (100_000, 40, "plain"), "-k 6 --clusters 5", command="project", output=".tsv"),
+    Case("150,000 rows with 300 levels, `--categorical`", (150_000, 2, "levels"), "--categorical level"),
+    Case("100,000 × 40 from SPSS", (100_000, 40, "spss")),
+    Case("The same from Stata", (100_000, 40, "stata")),
+    Case("The same from R", (100_000, 40, "r")),
+    Case("The same from MATLAB", (100_000, 40, "matlab")),
+    Case("5,000 × 20,000 counts from Matrix Market", (5000, 20_000, "market")),
     Case("50,000 × 784", (50_000, 784, "plain"), has_b=True),
     Case("500 × 20,000", (*WIDE, "plain"), has_b=True),
     Case("6,000 × 5,000", (6000, 5000, "plain")),
@@ -53,7 +60,17 @@ AGAINST_PEERS = [
     Case("The same, `--scale --variance 0.99`", COUNTS, "--scale --variance 0.99", f"--scale --variance 0.99 {EIGH}"),
 ]
 
-IN_MEMORY = [(150, 12), (20_000, 50), TALL, WIDE]
+CELLS = (50_000, 20_000, "cells")
+TOP_GENES = "--transform total:10000,log1p --top 2000 --scale -k 50"
+# Our options, and the script in single_cell.py.
+SINGLE_CELL = {
+    "2,000 genes, against scanpy's default": (TOP_GENES, "scanpy"),
+    "The same, against scanpy with `covariance_eigh`": (TOP_GENES, "covariance_eigh"),
+    "All genes, against scikit-learn's sparse `PCA`": ("--transform total:10000,log1p -k 20", "sklearn"),
+}
+
+IN_MEMORY = [(150, 12, 2), (20_000, 50, 10), (*TALL, 10), (*WIDE, 10)]  # rows, columns and k
+PYTHON_JOBS = [(50_000, 40, "timed"), TIMED]
 
 # Each is run at a usual size and at ten times it. A word in capitals is a file of that style.
 USUAL_SHAPES = {
@@ -62,6 +79,8 @@ USUAL_SHAPES = {
     "samples": (30_000, 40),
     "genes": (6000, 96),
     "cells": (5000, 20_000),
+    "counts": (10_000, 20),
+    "plain": (600, 500),
 }
 OPTIONS = [
     "fit STUDY -k 6 --updatable -o model.json",
@@ -85,7 +104,15 @@ OPTIONS = [
     "plot STUDY -m model.json --kind control -o out.png",
     "report STUDY -o out.html",
     "compare-sklearn STUDY",
-    "fit CELLS --transform total:10000,log1p --top 2000 --scale -k 50",
+    "fit STUDY --by site --aggregate median",
+    "project STUDY -m model.json --summary summary.json -o out.csv",
+    "plot STUDY --kind 3d -o out.png",
+    "fit PLAIN -k 100 --rotate varimax",
+    "fit COUNTS --transform vst",
+    f"fit CELLS {TOP_GENES} -o cells.json",
+    "project CELLS -m cells.json -o out.parquet",
+    "plot CELLS -m cells.json -o out.png",
+    "report CELLS -m cells.json -o out.html",
     "fit GENES --transpose --transform vst --top 500",
     "components GENES --transpose --show loadings -o out.csv",
     "project GENES --transpose -k 3 --reconstruct -o out.csv",

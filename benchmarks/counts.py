@@ -1,4 +1,4 @@
-"""Simulated single-cell counts, as an .h5ad by rows."""
+"""Simulated single-cell counts."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from scipy import sparse
 KINDS = 30
 
 
-def write_counts(path: Path, cells: int, genes: int) -> None:
+def counts(cells: int, genes: int) -> sparse.csr_array:
     """About 6% of the entries are filled. A cell is of one kind, which moves a tenth of the genes."""
     random = np.random.default_rng(0)
     moves = random.normal(0, 1, (KINDS, genes)) * (random.random((KINDS, genes)) < 0.1)
@@ -19,7 +19,11 @@ def write_counts(path: Path, cells: int, genes: int) -> None:
     for some in np.array_split(kinds, cells // 500 + 1):
         depths = np.exp(random.normal(0, 0.3, (len(some), 1)))
         pieces.append(sparse.csr_array(random.poisson(depths * rates[some]).astype(np.float32)))
-    matrix = sparse.vstack(pieces, format="csr")
+    return sparse.vstack(pieces, format="csr")
+
+
+def write_h5ad(path: Path, matrix: sparse.csr_array) -> None:
+    cells, genes = matrix.shape
     with h5py.File(path, "w") as file:
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         file.create_group("X").attrs.update(

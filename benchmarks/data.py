@@ -6,12 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from counts import write_counts
+import scipy.io
+from counts import counts, write_h5ad
 
 SIGNALS = 30
 CELLS_AT_A_TIME = 5_000_000
 FILES = 2000  # of the style "many"
-SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz", "cells": ".h5ad"}
+PACKAGES = {"spss": ".sav", "stata": ".dta", "r": ".rds", "matlab": ".mat"}
+SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz"}
+SUFFIXES |= {"cells": ".h5ad", "market": ".mtx", **PACKAGES}
 
 
 def table(folder: Path, rows: int, columns: int, style: str) -> Path:
@@ -25,7 +28,12 @@ def table(folder: Path, rows: int, columns: int, style: str) -> Path:
     elif style == "workbook":
         pl.read_csv(table(folder, rows, columns, "plain")).write_excel(draft)
     elif style == "cells":
-        write_counts(draft, rows, columns)
+        write_h5ad(draft, counts(rows, columns))
+    elif style == "market":
+        with draft.open("wb") as file:
+            scipy.io.mmwrite(file, counts(rows, columns).astype(int))
+    elif style in PACKAGES:
+        write_for_package(draft, pl.read_csv(table(folder, rows, columns, "plain")).to_pandas(), style)
     elif style == "gzip":
         draft.write_bytes(gzip.compress(table(folder, rows, columns, "study").read_bytes(), compresslevel=1))
     elif style == "many":
@@ -46,6 +54,20 @@ def table(folder: Path, rows: int, columns: int, style: str) -> Path:
                     file, include_header=not number, float_precision=5, **{"quote_style": "never"} | options
                 )
     return draft.replace(path)
+
+
+def write_for_package(path: Path, frame, style: str) -> None:
+    import pyreadstat
+    import rdata
+
+    if style == "spss":
+        pyreadstat.write_sav(frame, path)
+    elif style == "stata":
+        frame.to_stata(path, write_index=False)
+    elif style == "r":
+        rdata.write_rds(path, frame.set_axis(frame.columns.astype(object), axis=1))
+    else:
+        scipy.io.savemat(path, {"X": frame.to_numpy()}, appendmat=False)
 
 
 def pieces(rows: int, columns: int, style: str):
@@ -77,6 +99,8 @@ def decorated(frame: pl.DataFrame, style: str, numbers: pl.Expr) -> pl.DataFrame
         return frame.with_columns(sample=pl.format("s{}", numbers)).unpivot(index="sample").sort("sample")
     if style == "samples":  # to join to a study
         return frame.select(pl.format("s{}", numbers).alias("id"), pl.format("arm{}", numbers % 3).alias("arm"))
+    if style == "levels":
+        return frame.with_columns(level=pl.format("level{}", numbers.hash() % 300))
     if style == "genes":
         return frame.select(pl.format("g{}", numbers).alias("gene"), pl.all())
     if style == "notes":  # one in twenty spans two lines

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from importlib import import_module
 from pathlib import Path
 
 
@@ -12,7 +13,7 @@ def pandas_and_sklearn(options: argparse.Namespace) -> list[float]:
     frame = shaped(read(options.path, options.transpose), options)
     if options.missing:
         frame = frame.fillna(frame.mean()) if options.missing == "mean" else refilled(frame, options.k)
-    if options.scale:
+    if options.scale or options.categorical:
         frame = (frame - frame.mean()) / frame.std()
     model = PCA(options.variance or options.k, svd_solver=options.solver)
     if not options.o:
@@ -24,6 +25,10 @@ def pandas_and_sklearn(options: argparse.Namespace) -> list[float]:
         plt.savefig(options.o, dpi=300)
     else:
         scores = pd.DataFrame(model.fit_transform(frame))
+        if options.clusters:
+            from sklearn.cluster import KMeans
+
+            scores["cluster"] = KMeans(options.clusters, n_init=10).fit_predict(scores)
         (scores.to_excel if options.o.suffix == ".xlsx" else scores.to_csv)(options.o, index=False)
     return model.explained_variance_.tolist()
 
@@ -37,6 +42,16 @@ def read(path: Path, transpose: bool):
         return pd.read_parquet(path)
     if path.suffix == ".xlsx":
         return pd.read_excel(path, engine="calamine")
+    if path.suffix == ".sav":
+        return pd.read_spss(path)
+    if path.suffix == ".dta":
+        return pd.read_stata(path)
+    if path.suffix == ".rds":
+        return import_module("rdata").read_rds(path).to_numpy()
+    if path.suffix == ".mat":
+        return import_module("scipy.io").loadmat(path)["X"]
+    if path.suffix == ".mtx":
+        return import_module("scipy.io").mmread(path).tocsr().astype(float)
     if transpose:
         return pd.read_csv(path, index_col=0).T
     frame = pd.read_csv(path, thousands="," if "thousands" in path.name else None)
@@ -64,6 +79,8 @@ def shaped(frame, options: argparse.Namespace):
         frame = frame.pivot(index=options.by, columns=key, values=value)
     elif options.by:
         frame = frame.groupby(options.by, sort=False).agg(options.aggregate, numeric_only=True)
+    if options.categorical:
+        frame = pd.get_dummies(frame, columns=[options.categorical], dtype=float)
     if options.diff:
         times = pd.to_datetime(frame.pop(options.diff))
         frame = frame.select_dtypes("number").set_index(times).sort_index().diff().iloc[1:]
@@ -108,6 +125,8 @@ if __name__ == "__main__":
     parser.add_argument("-o", type=Path)
     for option in ("--missing", "--set", "--where", "--by", "--aggregate", "--pivot", "--diff", "--remove"):
         parser.add_argument(option)
+    parser.add_argument("--categorical")
+    parser.add_argument("--clusters", type=int)
     parser.add_argument("--variance", type=float)
     parser.add_argument("--solver", default="auto")
     parser.add_argument("--scale", action="store_true")

@@ -15,12 +15,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from cases import AGAINST_PEERS, EIGH, IN_MEMORY, OPTIONS, TALL, USUAL_SHAPES
+from cases import AGAINST_PEERS, CELLS, EIGH, IN_MEMORY, OPTIONS, PYTHON_JOBS, SINGLE_CELL, TALL, USUAL_SHAPES
 
 HERE = Path(__file__).resolve().parent
 PYTHON = shlex.quote(sys.executable)
 PCA = shlex.quote(str(Path(sys.executable).with_name("pca")))
 PEER = f"{PYTHON} {shlex.quote(str(HERE / 'peers.py'))}"
+SCANPY_PYTHON = shlex.quote(os.environ.get("SCANPY_PYTHON", str(HERE.parent / "build/scanpy/bin/python")))
 QUICK_SHARE, FEWEST_ROWS = 10, 2500  # the quick mode has a tenth of the rows of the longer tables
 
 
@@ -86,11 +87,25 @@ def against_peers(table: Table, rounds: int, only: str) -> None:
         if case.output == ".csv":
             sizes = [np.abs(np.loadtxt(output, delimiter=",", skiprows=1, max_rows=10_000)) for output in outputs]
             np.testing.assert_allclose([sizes[0]] * 2, sizes[1:], atol=1e-6)
-        elif case.command == "fit":
+        elif case.command == "fit" and "--categorical" not in case.options:  # the script scales levels otherwise
             np.testing.assert_allclose(ours[0].variances[:5], a[0].variances[:5], rtol=1e-3)  # A may be randomised
             for runs in [*b, *([a] if EIGH in commands[1] else [])]:
                 np.testing.assert_allclose(ours[0].variances, runs[0].variances, rtol=1e-9)
         row(case.name, cost(ours), cost(a), cost(*b) if b else "", ratio(ours, a), ratio(ours, *b) if b else "")
+
+
+def against_single_cell_scripts(table: Table, rounds: int, only: str) -> None:
+    row("Case", "pca", "The script", "Time ratio")
+    row(*["---"] * 4)
+    for name, (options, peer) in SINGLE_CELL.items():
+        if only in name:
+            path = table(*CELLS)
+            python = PYTHON if peer == "sklearn" else SCANPY_PYTHON  # which needs an older pandas
+            script = f"{python} -W ignore {shlex.quote(str(HERE / 'single_cell.py'))} {peer} {path}"
+            ours, theirs = race([f"{PCA} fit {path} {options} -q", script], rounds)
+            if peer == "sklearn":  # scanpy chooses other genes
+                np.testing.assert_allclose(ours[0].variances, theirs[0].variances, rtol=1e-4)
+            row(name, cost(ours), cost(theirs), ratio(ours, theirs))
 
 
 def against_itself(table: Table, rounds: int, only: str) -> None:
@@ -135,18 +150,29 @@ def options_at_two_sizes(table: Table, rounds: int, only: str) -> None:
 
     row("Command", "Usual size", "Ten times it")
     row(*["---"] * 3)
-    run(command(OPTIONS[0], 1))  # for the model that others use
+    for option in (option for option in OPTIONS if option.startswith("fit") and " -o " in option):
+        run(command(option, 1))  # for the models that others use
     for option in (option for option in OPTIONS if only in option):
         row(f"`{option}`", *map(cost, race([command(option, 1), command(option, 10)], rounds)))
 
 
 def from_python(table: Table, rounds: int, only: str) -> None:
-    row("DataFrame", "`fit`", "`PCA.fit`", "scikit-learn's", "`scores`", "scikit-learn's")
-    row(*["---"] * 6)
-    for shape in IN_MEMORY:
-        if only in (name := "{:,} × {:,}".format(*shape)):
-            command = f"{PYTHON} {shlex.quote(str(HERE / 'in_memory.py'))} {table(*shape)} {rounds}"
-            row(name, *(f"{time} ms" for time in subprocess.check_output(command, shell=True, text=True).split()))
+    def timed(path: str, what: object) -> list[list[str]]:
+        command = f"{PYTHON} {shlex.quote(str(HERE / 'in_memory.py'))} {path} {what} {rounds}"
+        return [line.split("\t") for line in subprocess.check_output(command, shell=True, text=True).splitlines()]
+
+    row("DataFrame", "`PCA.fit`", "scikit-learn's", "Ratio", "`transform`", "scikit-learn's", "Ratio")
+    row(*["---"] * 7)
+    for rows, columns, k in IN_MEMORY:
+        name = f"{rows:,} × {columns:,}, k = {k}"
+        if only in name:
+            row(name, *timed(table(rows, columns), k)[0])
+    print()
+    row("Call", "Usual size", "The script", "Ratio", "Ten times it", "The script", "Ratio")
+    row(*["---"] * 7)
+    if only in "calls from Python":
+        for usual, larger in zip(*(timed(table(*shape), "jobs") for shape in PYTHON_JOBS), strict=True):
+            row(*usual, *larger[1:])
 
 
 def main() -> None:
@@ -173,7 +199,7 @@ def main() -> None:
         ]
         return shlex.quote(subprocess.run(maker, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
 
-    for section in (against_peers, against_itself, options_at_two_sizes, from_python):
+    for section in (against_peers, against_single_cell_scripts, against_itself, options_at_two_sizes, from_python):
         section(table, rounds, options.only)
         print()
 

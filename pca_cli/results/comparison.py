@@ -1,6 +1,7 @@
 """Checking a model against scikit-learn's full SVD of the same preprocessed rows."""
 
 import numpy as np
+from scipy.linalg import qr
 from sklearn.decomposition import PCA
 
 from pca_cli import log
@@ -18,6 +19,7 @@ from pca_cli.values import Value, astuple, replace
 from pca_cli.wording import listed
 
 TIE = 1e-4  # variances this close, relative to themselves, have a subspace in common but no firm directions
+WIDE = 10  # columns to a row
 _VERDICTS = {True: "yes", False: "NO", None: "cannot check"}
 
 
@@ -54,6 +56,18 @@ class _Reference(Value):
     variances: Vector
     directions: Matrix
 
+    @classmethod
+    def of(cls, rows: Matrix) -> "_Reference":
+        n, d = rows.shape
+        if d > WIDE * n:
+            # An SVD starts by turning wide rows into n columns, but LAPACK does that twice as fast on its side.
+            axes, turned = qr(rows.T, mode="economic", check_finite=False)
+            narrow = cls.of(turned.T)
+            return cls(narrow.variances, narrow.directions @ axes.T)
+        with np.errstate(invalid="ignore"):  # constant rows have no shares of variance
+            theirs = PCA(svd_solver="full").fit(rows)
+        return cls(theirs.explained_variance_, theirs.components_)
+
     @property
     def spreads(self) -> Vector:
         return np.sqrt(self.variances)
@@ -67,9 +81,7 @@ class _Reference(Value):
 def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     """Each of the model's components, and then the first real one that it was asked for and lacks."""
     fit = model.decomposition
-    with np.errstate(invalid="ignore"):  # constant rows have no shares of variance
-        theirs = PCA(svd_solver="full").fit(rows)
-    reference = _Reference(theirs.explained_variance_, theirs.components_)
+    reference = _Reference.of(rows)
     ours = zip(fit.explained_variance.tolist(), fit.components, strict=True)
     comparisons = [_compare_one(i, *component, reference, tolerance) for i, component in enumerate(ours)]
     last_digits = np.linalg.norm(np.spacing(fit.mean) / fit.units)

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from pca_cli.core.solver.shortcuts import best_in_whole_space, fewest_for
+from pca_cli.core.solver.shortcuts import fewest_for
+from pca_cli.core.solver.whole_space import WholeSpace
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.fitting import fit
@@ -54,7 +55,7 @@ def test_a_share_that_needs_many_components_takes_one_step():
     assert set(fit(falling(400, 260, 0.5), variance=0.99).analysis.model.provenance.iterations) == {1}
 
 
-def test_a_refit_beside_the_fit_measures_new_rows_and_gives_the_same_bytes_on_one_thread():
+def test_a_refit_in_one_step_measures_new_rows_and_gives_the_same_bytes_on_one_thread():
     rows, new = np.split(np.random.default_rng(5).normal(size=(1600, 260)) * np.logspace(0, -1, 260), [600])
     model, alone = (fit(rows, variance=0.9, jobs=jobs) for jobs in (2, 1))
     assert to_json(model) == to_json(alone)
@@ -77,7 +78,7 @@ def test_a_refit_in_single_precision_stands_only_if_the_residual_is_clear(noise)
 def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):
     monkeypatch.setattr(machine, "memory_limit", lambda: 300e6 + 10**6)
     with pytest.raises(PcaError, match=r"so many components of 260 columns .* Lower -k"):
-        best_in_whole_space(Summary.of(np.eye(260)).covariance())
+        WholeSpace(Summary.of(np.eye(260)).covariance())
 
 
 @pytest.mark.parametrize("shape", [(120, 4000), (300, 260)])

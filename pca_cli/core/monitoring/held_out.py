@@ -9,7 +9,7 @@ from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, lengt
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.character import independence
 from pca_cli.core.solver.components import find_components
-from pca_cli.core.solver.shortcuts import best_in_whole_space, suits_one_step
+from pca_cli.core.solver.whole_space import WholeSpace, suits_one_step
 from pca_cli.core.summary.covariance import CLEAR_SHARE, most_components
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.settings.fitting import Solver
@@ -133,7 +133,7 @@ def _directions(covariance: ScatterRoot, k: int) -> Matrix:
     if n * d * min(n, d) <= SMALL_TABLE:
         return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
     if suits_one_step(k, covariance):  # a refit can do without the gradient test
-        return best_in_whole_space(covariance)[1][:, :k]
+        return WholeSpace(covariance).directions(0, k)
     found = islice(find_components(covariance, _ROUGH, k), k)
     return np.reshape([component.weights for component in found], (-1, d)).T
 

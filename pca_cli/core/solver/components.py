@@ -15,7 +15,8 @@ from pca_cli.core.solver.ascent import (
     directions_kept,
     plain_ascent,
 )
-from pca_cli.core.solver.shortcuts import MANY_COMPONENTS, Candidates, Climb, Shortcuts
+from pca_cli.core.solver.shortcuts import Candidates, Climb, Shortcuts
+from pca_cli.core.solver.whole_space import MANY_COMPONENTS
 from pca_cli.core.summary.covariance import Covariance, most_components
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import NotConvergedError

@@ -5,14 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, project_off
+from pca_cli.core.solver.whole_space import MANY_COMPONENTS, WholeSpace, suits_one_step
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.dense import ScatterRoot
-from pca_cli.running.machine import require_memory, require_room_for_scipy
 
-MANY_COMPONENTS = 48
 SKETCH_DIRECTIONS = 24
 PROBE_DIRECTIONS = 4
 
@@ -22,30 +20,6 @@ Climb = Iterator[tuple[Vector, int]]  # directions, each with the steps that it 
 class Candidates(NamedTuple):
     directions: Matrix
     steps: int
-
-
-def suits_one_step(components: int, covariance: ScatterRoot) -> bool:
-    """Whether so many are wanted that one step in the whole space is quicker than a climb."""
-    return components > MANY_COMPONENTS and 24 * components >= len(covariance.mean) and not covariance.is_wide
-
-
-def best_in_whole_space(covariance: ScatterRoot) -> tuple[Vector, Matrix]:
-    """The step problem, where the span is all of the space: sums of squares and directions, the best first."""
-    d = len(covariance.mean)
-    require_memory(8 * 7 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
-    negated = -covariance.cross_products  # so that they need no reversing
-    squares, directions = np.linalg.eigh(negated) if negated.dtype == np.float64 else _in_single_precision(negated)
-    return -squares, directions
-
-
-def _in_single_precision(matrix: Matrix) -> tuple[Vector, Matrix]:
-    """NumPy would work in double precision, which takes half as long again."""
-    require_room_for_scipy()
-    from scipy.linalg import eigh
-
-    with threadpool_limits(1):  # SciPy has a BLAS of its own
-        squares, directions = eigh(matrix, driver="evd", overwrite_a=True, check_finite=False)
-    return squares, directions
 
 
 def fewest_for(share: float, covariance: Covariance, seed: int) -> int:
@@ -73,7 +47,7 @@ class Shortcuts:
         # For wide X, the components of Xᵀ are those of a small matrix, and Xᵀ turns them into ours.
         self._transposed_climb = climb(covariance.transposed) if covariance.is_wide else None
         self._climbed: list[tuple[Vector, int]] = []
-        self._whole_space: Matrix | None = None
+        self._whole_space: WholeSpace | None = None
 
     @property
     def is_wide(self) -> bool:
@@ -104,7 +78,8 @@ class Shortcuts:
             if not suits_one_step(needed, self._covariance):
                 return None
             # The span of so many directions and their gradients is all of the space.
-            squares, self._whole_space = best_in_whole_space(self._covariance)
+            self._whole_space = WholeSpace(self._covariance)
             if share is not None:
+                squares = self._whole_space.squares
                 needed = int(np.searchsorted(squares.cumsum(), share * squares.sum())) + 1 - done
-        return Candidates(np.asfortranarray(self._whole_space[:, done : done + max(needed, 1)]), steps=1)
+        return Candidates(self._whole_space.directions(done, done + max(needed, 1)), steps=1)

@@ -10,6 +10,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Mapper, Matrix, Result, Vector, dot_each, project_off
 from pca_cli.core.summary.covariance import CLEAR_SHARE
+from pca_cli.core.summary.scatter import cross_products
 from pca_cli.values import Value, cached, replace
 
 TILE_ROWS = 1024
@@ -96,15 +97,9 @@ class ScatterRoot(Value):
             strip = np.vstack([X[:, start : start + STRIP_COLUMNS] for X in self.blocks])
             return strip @ strip.T
 
-        def of_rows(blocks: Sequence[Matrix]) -> Matrix:
-            rows = np.vstack(blocks)
-            return rows.T @ rows
-
         if self.is_wide:
             return reduce(iadd, self.mapper(of_strip, range(0, len(self.mean), STRIP_COLUMNS)))
-        middle = int(np.searchsorted(self._borders, self.height / 2)) + 1
-        halves = filter(len, (self.blocks[:middle], self.blocks[middle:]))
-        return reduce(iadd, self.mapper(of_rows, halves))
+        return cross_products(self.blocks, self.mapper)
 
     @cached
     def transposed(self) -> "ScatterRoot":

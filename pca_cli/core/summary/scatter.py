@@ -1,14 +1,13 @@
 """The scatter Σ xxᵀ of some rows, in little memory and with all the digits that an SVD of them would give."""
 
-import math
 from collections.abc import Sequence
 from functools import reduce
-from itertools import combinations_with_replacement, pairwise, starmap
+from itertools import combinations_with_replacement
 from operator import iadd
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix
+from pca_cli.core.arrays import Mapper, Matrix
 from pca_cli.values import Value
 
 # The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
@@ -30,7 +29,7 @@ class Scatter(Value):
         matrices = [part for part in parts if part.is_matrix]
         d = parts[0].held.shape[1]
         if matrices or sum(len(part.held) for part in loose) > d:
-            total = cross_products([part.held for part in loose], d)
+            total = cross_products([part.held for part in loose]) if loose else np.zeros((d, d))
             for part in matrices:
                 total += part.held
             if _is_well_conditioned(total):
@@ -52,20 +51,22 @@ class Scatter(Value):
         return rows
 
 
-def cross_products(blocks: Sequence[Matrix], d: int) -> Matrix:
-    """XᵀX for the rows X of all the blocks. It is summed a tile at a time, so that X is never copied."""
+def cross_products(blocks: Sequence[Matrix], mapper: Mapper = map) -> Matrix:
+    """XᵀX for the rows X of all the blocks. It is summed a tile at a time, so that X need not be copied."""
     thin = [block for block in blocks if len(block) < THIN_BLOCK]
     thick = [block for block in blocks if len(block) >= THIN_BLOCK]
     blocks = [*thick, np.vstack(thin)] if thin else thick
-    if not blocks:
-        return np.zeros((d, d))
-    total = np.empty((d, d))
-    borders = np.linspace(0, d, math.ceil(d / TILE_COLUMNS) + 1).astype(int)
-    strips = list(starmap(slice, pairwise(borders)))
-    for left, right in combinations_with_replacement(strips, 2):
+    d = blocks[0].shape[1]
+    total = np.empty((d, d), blocks[0].dtype)
+
+    def fill_tile(sides: tuple[slice, ...]) -> None:
+        left, right = sides
         tile = reduce(iadd, (X[:, left].T @ X[:, right] for X in blocks))
         total[left, right] = tile
         total[right, left] = tile.T
+
+    strips = [slice(start, start + TILE_COLUMNS) for start in range(0, d, TILE_COLUMNS)]
+    list(mapper(fill_tile, combinations_with_replacement(strips, 2)))
     return total
 
 

@@ -1,0 +1,52 @@
+"""The step problem where the span is all of the space, as it is when very many components are wanted."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.summary.dense import ScatterRoot
+from pca_cli.running.machine import require_memory, require_room_for_scipy
+
+MANY_COMPONENTS = 48
+
+
+def suits_one_step(components: int, covariance: ScatterRoot) -> bool:
+    """Whether so many are wanted that one step in the whole space is quicker than a climb."""
+    return components > MANY_COMPONENTS and 24 * components >= len(covariance.mean) and not covariance.is_wide
+
+
+class WholeSpace:
+    """LAPACK's three stages for a symmetric eigenproblem, in the precision of the rows.
+
+    Axes are found in which XᵀX is tridiagonal, the problem is solved there, and its directions are turned back.
+    `eigh` would turn all of them back, on one thread, which is a third of its time.
+    """
+
+    def __init__(self, covariance: ScatterRoot) -> None:
+        d = len(covariance.mean)
+        require_memory(8 * 7 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
+        require_room_for_scipy()
+        from scipy.linalg import eigh_tridiagonal, get_lapack_funcs
+
+        scatter = covariance.cross_products.T  # the same matrix, in LAPACK's order
+        tridiagonalise, self._turn = get_lapack_funcs(("sytrd", "ormqr"), [scatter])
+        self._work_space = 128 * d
+        self._mapper = covariance.mapper
+        with threadpool_limits(1):  # SciPy has a BLAS of its own
+            axes, diagonal, beside, self._factors, _ = tridiagonalise(scatter, lower=True, lwork=self._work_space)
+            squares, directions = eigh_tridiagonal(diagonal, beside, lapack_driver="stevd")
+        # The first axis stays as it is. SciPy copies a slice for each call, so threads do not share LAPACK's scratch.
+        self._reflections = axes[1:, :-1]
+        self._in_new_axes = directions[:, ::-1]
+        self.squares: Vector = squares[::-1]  # of the scores along each direction, the largest first
+
+    def directions(self, start: int, stop: int) -> Matrix:
+        halves = np.array_split(self._in_new_axes[:, start:stop], 2, axis=1)
+        with threadpool_limits(1):
+            return np.hstack(list(self._mapper(self._turned_back, halves)))
+
+    def _turned_back(self, directions: Matrix) -> Matrix:
+        turned = np.array(directions, order="F")
+        if turned.size:
+            turned[1:] = self._turn("L", "N", self._reflections, self._factors, directions[1:], self._work_space)[0]
+        return turned
