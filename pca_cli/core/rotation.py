@@ -1,21 +1,19 @@
-"""Turning the components within their span, so that each column loads on few of them."""
+"""Turning the components within their span, so that each column loads on few of them.
 
-from collections import deque
-from collections.abc import Callable
+A descent measures each move by what it does to the loadings. Measured by its angles, weak components
+beside strong ones would take millions of steps to settle.
+"""
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector, direction, length
-from pca_cli.errors import NotConvergedError
+from pca_cli.core.arrays import Matrix, Vector, direction, dot_each, length
+from pca_cli.core.descent import least
 from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value
 
-STILL = 1e-12  # radians, or the size of a gradient
+STILL = 1e-12  # radians
 MOST_SWEEPS = 100
 SWEEP_BUDGET = 2e7  # pairs times rows, over all the sweeps
-MOST_STEPS = 100_000
-
-Criterion = Callable[[Matrix], tuple[float, Matrix]]  # its value, and its gradient within the allowed matrices
 
 
 class Rotation(Value):
@@ -33,7 +31,7 @@ class Rotation(Value):
         if name == "promax":
             matrix = matrix @ _promax(loadings @ matrix)
         if name == "oblimin":
-            matrix = matrix @ _quartimin(normalised @ matrix)
+            matrix = _quartimin(normalised, matrix)
         matrix = matrix[:, np.argsort(-cls(name, matrix).variances(loadings), kind="stable")]
         rotated = loadings @ matrix
         return cls(name, matrix * np.sign(rotated[np.abs(rotated).argmax(axis=0), np.arange(len(matrix))]))
@@ -58,21 +56,28 @@ class Rotation(Value):
 
 
 def _varimax(rows: Matrix) -> Matrix:
-    """Kaiser's turns of pairs cannot rest on a saddle, but they end slowly. So gradient projection takes over."""
+    """Kaiser's turns of pairs cannot rest on a saddle, but they end slowly. So a descent takes over."""
     d, k = rows.shape
     columns = np.hstack([rows.T, np.eye(k)])  # one in each row here, with the turns so far beside it
     for _ in range(int(np.clip(SWEEP_BUDGET / (d * k * k / 2), 4, MOST_SWEEPS))):
         if _sweep(columns, d) < STILL:
             return columns[:, d:].T
 
+    strengths = np.square(rows).mean(axis=0)
+    leverage = np.sqrt(strengths + strengths[:, None])  # of a turn in the plane of two components
+
     def criterion(turn: Matrix) -> tuple[float, Matrix]:
         loadings = rows @ turn
         spread = loadings * loadings
         spread -= spread.mean(axis=0)
-        gradient = loadings.T @ (loadings * spread) / d
-        return -float(np.vdot(spread, spread)) / (4 * d), turn @ (gradient.T - gradient) / 2
+        pull = rows.T @ (loadings * spread) @ turn.T / d
+        return -float(np.vdot(spread, spread)) / (4 * d), (pull.T - pull) / (2 * leverage)
 
-    return _least(criterion, columns[:, d:].T, _orthonormal)
+    def moved(turn: Matrix, move: Matrix) -> Matrix:
+        half = move / (2 * leverage)
+        return np.asarray(np.linalg.solve(np.eye(k) - half, turn + half @ turn))  # Cayley's, which is a rotation
+
+    return least(criterion, columns[:, d:].T, moved)
 
 
 def _sweep(columns: Matrix, d: int) -> float:
@@ -93,52 +98,33 @@ def _sweep(columns: Matrix, d: int) -> float:
     return largest
 
 
-def _orthonormal(matrix: Matrix) -> Matrix:
-    basis, triangle = np.linalg.qr(matrix)
-    return np.asarray(basis * np.sign(triangle.diagonal()))
-
-
 def _promax(varimax: Matrix) -> Matrix:
     """Hendrickson and White's: the regression of a sharpened copy on the varimax loadings."""
     mixing = direction(np.asarray(np.linalg.lstsq(varimax, direction(varimax * np.abs(varimax) ** 3))[0]))
     return mixing * length(np.asarray(np.linalg.inv(mixing).T))
 
 
-def _quartimin(rows: Matrix) -> Matrix:
-    """Direct oblimin with δ = 0. The axes are unit vectors, and the loadings are the rows times their inverse."""
+def _quartimin(rows: Matrix, start: Matrix) -> Matrix:
+    """Direct oblimin with δ = 0. The loadings are the rows times a matrix whose inverse has rows of length 1."""
+    d = len(rows)
+    whitening = np.linalg.inv(np.linalg.qr(rows / np.sqrt(d), mode="r"))
+    whitened = rows @ whitening
 
-    def criterion(axes: Matrix) -> tuple[float, Matrix]:
-        inverse = np.linalg.inv(axes)
-        loadings = rows @ inverse.T
+    def criterion(matrix: Matrix) -> tuple[float, Matrix]:
+        loadings = rows @ matrix
         squares = loadings * loadings
         others = squares.sum(axis=1, keepdims=True) - squares
-        gradient = -(loadings.T @ (loadings * others) @ inverse).T / len(rows)
-        return float(np.vdot(squares, others)) / (4 * len(rows)), gradient - axes * (axes * gradient).sum(axis=0)
+        gradient = whitened.T @ (loadings * others) / d
+        # The move whitened_axes[:, j]·correlations[j] would stretch axis j most. All such are projected off.
+        axes = np.linalg.inv(matrix).T
+        correlations = axes.T @ axes
+        whitened_axes = whitening.T @ axes
+        overlaps = (whitened_axes.T @ whitened_axes) * (correlations @ correlations)
+        stretches = np.linalg.solve(overlaps, dot_each(whitened_axes, gradient @ correlations))
+        return float(np.vdot(squares, others)) / (4 * d), gradient - (whitened_axes * stretches) @ correlations
 
-    return np.asarray(np.linalg.inv(_least(criterion, np.eye(rows.shape[1]), direction)).T)
+    def moved(matrix: Matrix, move: Matrix) -> Matrix:
+        matrix = matrix + whitening @ move
+        return matrix * length(np.asarray(np.linalg.inv(matrix).T))
 
-
-def _least(criterion: Criterion, point: Matrix, allowed: Callable[[Matrix], Matrix]) -> Matrix:
-    """Jennrich's gradient projection, with Barzilai and Borwein's steps. `allowed` gives the nearest such matrix."""
-    value, gradient = criterion(point)
-    recent = deque([value], maxlen=10)
-    step = 1.0
-    for count in range(MOST_STEPS):
-        if np.abs(gradient).max() * len(point) < STILL:
-            return point
-        later = allowed(point - step * gradient)
-        value, later_gradient = criterion(later)
-        if not value <= max(recent) + 1e-14:
-            step /= 4
-            continue
-        move = later - point
-        change = later_gradient - gradient
-        curvature = float(np.vdot(move, change))
-        if curvature <= 0:
-            step *= 2
-        else:
-            step = float(np.vdot(move, move)) / curvature if count % 2 else curvature / float(np.vdot(change, change))
-        recent.append(value)
-        point = later
-        gradient = later_gradient
-    raise NotConvergedError(f"The rotation was still turning after {MOST_STEPS:,} steps. Lower -k.")
+    return least(criterion, start, moved)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import NumberFormat
-from pca_cli.tables.cells.text import column_as_text, has_times
+from pca_cli.tables.cells.text import column_as_text
 from pca_cli.tables.formats.memory import HEAD_ROWS, NO_VALUES, Cells, MemoryTable, RowOrigin, TextColumn
 from pca_cli.tables.roles.role import Role
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared
@@ -77,6 +77,8 @@ def _name(label: object) -> str:
 def _role_by_type(dtype: Any, looks_numeric: bool) -> Role | None:
     if isinstance(dtype, pd.CategoricalDtype):
         return Role.CLASS if looks_numeric else Role.TEXT
+    if dtype.kind == "M":
+        return Role.TEXT
     return Role.ID if looks_numeric and isinstance(dtype, pd.PeriodDtype) else None
 
 
@@ -90,8 +92,23 @@ def _index_text(index: "pd.Index[Any]", level: int, rows: slice) -> list[str]:
 
 def _as_text(column: Any, rows: slice) -> list[str]:
     some = column[rows]
-    if isinstance(column.dtype, pd.StringDtype):
-        return list(some.to_numpy(object, na_value="").tolist())
-    values = np.where(some.isna(), np.array(None), np.asarray(some.astype(object))).tolist()
-    shows_times = column.dtype.kind == "M" and has_times(column[:HEAD_ROWS].dropna())
-    return column_as_text(values, shows_times)
+    shows_times = column.dtype.kind == "M" and _has_times(column[:HEAD_ROWS])
+    if pd.api.types.is_object_dtype(column.dtype):
+        return column_as_text(np.where(some.isna(), np.array(None), np.asarray(some)).tolist())
+    codes, kinds = pd.factorize(some)  # labels repeat, and each is put into words once
+    cells = np.array([*_kinds_as_text(kinds, shows_times), ""], dtype=object)  # the code -1 is a gap
+    return list(cells[codes].tolist())
+
+
+def _kinds_as_text(kinds: Any, shows_times: bool) -> list[str]:
+    if isinstance(kinds.dtype, pd.StringDtype):
+        return list(kinds.to_numpy(object).tolist())
+    if pd.api.types.is_datetime64_dtype(kinds.dtype) and (kinds == kinds.floor("s")).all():
+        unit: Literal["s", "D"] = "s" if shows_times or _has_times(kinds) else "D"
+        return [moment.replace("T", " ") for moment in np.datetime_as_string(kinds.to_numpy(), unit).tolist()]
+    return column_as_text(np.asarray(kinds.astype(object)).tolist(), shows_times)
+
+
+def _has_times(moments: Any) -> bool:
+    known = pd.DatetimeIndex(moments).dropna().tz_localize(None)
+    return not known.is_normalized
