@@ -31,6 +31,7 @@ AGAINST_PEERS = [
     Case("The same, `--by` with a mean", TIMED, "--by site --aggregate mean"),
     Case("100,000 × 20 in long form, `--pivot`", (100_000, 20, "long"), "--by sample --pivot variable=value"),
     Case("100,000 × 40, `--clusters`", (100_000, 40, "plain"), "-k 6 --clusters 5", command="project", output=".tsv"),
+    Case("The same, `--append`", (100_000, 40, "plain"), "--append", command="project", output=".tsv"),
     Case("150,000 rows with 300 levels, `--categorical`", (150_000, 2, "levels"), "--categorical level"),
     Case("100,000 × 40 from SPSS", (100_000, 40, "spss")),
     Case("The same from Stata", (100_000, 40, "stata")),

@@ -29,6 +29,8 @@ def pandas_and_sklearn(options: argparse.Namespace) -> list[float]:
             from sklearn.cluster import KMeans
 
             scores["cluster"] = KMeans(options.clusters, n_init=10).fit_predict(scores)
+        if options.append:
+            scores = frame.join(scores)
         (scores.to_excel if options.o.suffix == ".xlsx" else scores.to_csv)(options.o, index=False)
     return model.explained_variance_.tolist()
 
@@ -129,6 +131,7 @@ if __name__ == "__main__":
     parser.add_argument("--clusters", type=int)
     parser.add_argument("--variance", type=float)
     parser.add_argument("--solver", default="auto")
+    parser.add_argument("--append", action="store_true")
     parser.add_argument("--scale", action="store_true")
     parser.add_argument("--transpose", action="store_true")
     arguments = parser.parse_args()

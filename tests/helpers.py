@@ -164,3 +164,7 @@ def factors(rows, columns, seed=0):
 
 def to_json(model):
     return b"".join(json_pieces(model.analysis.calibrated_model()))
+
+
+def tagged(axes, gid):
+    return [artist for artist in axes.get_children() if artist.get_gid() == gid]

@@ -43,6 +43,15 @@ def in_pieces(rows: Matrix) -> list[Matrix]:
     return np.array_split(rows, min(len(rows) // 16, rows.size // PIECE_CELLS) + 1)
 
 
+def rows_at(positions: Indices, lengths: Iterable[int]) -> Iterator[tuple[Mask, Indices]]:
+    """For each block of a table, with these lengths: which of the positions lie in it, and where."""
+    start = 0
+    for count in lengths:
+        is_here = (positions >= start) & (positions < start + count)
+        yield is_here, positions[is_here] - start
+        start += count
+
+
 def length(vectors: Matrix) -> Vector:
     """The norm of each column, without overflow or underflow in the squares."""
     squares = np.einsum("i...,i...->...", vectors, vectors)

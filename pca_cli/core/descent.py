@@ -1,4 +1,4 @@
-"""The descent to a rotation. SciPy's minimisers stop when the value no longer falls, with half the digits still wrong."""
+"""The descent to a rotation. SciPy's minimisers stop when the value does, with half the digits still wrong."""
 
 from collections import deque
 from collections.abc import Callable, Sequence

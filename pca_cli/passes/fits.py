@@ -87,9 +87,11 @@ def fit_summary(sampled: Sampled, preparation: Preparation, fitting: Fitting, so
         summary = saved = summary.folded()  # and fitted as saved, so that an update gives the same
     whole = summary.covariance(threads) if isinstance(summary, Summary) else summary
     model, covariance = fit_model(whole, preparation, fitting, solver, sampled.target)
-    runs = sampled.sample.runs
-    if runs.size and model.columns != preparation.columns:
-        runs = runs[:, :, np.array(Names(preparation.columns).find_all(model.columns))]
+    sample = sampled.sample
+    if model.columns != preparation.columns:
+        sample = sample.of_columns(np.array(Names(preparation.columns).find_all(model.columns)))
     left_out = len(sampled.outsiders) / (len(sampled.outsiders) + model.decomposition.n_samples)
-    calibrator = Calibrator(model.decomposition, covariance, runs, preparation.missing, solver.seed, left_out)
+    calibrator = Calibrator(
+        model.decomposition, covariance, sample, preparation.missing, solver.seed, left_out, mapper=threads
+    )
     return Fit(model, calibrator, sampled.outsiders).recording(summary=saved)

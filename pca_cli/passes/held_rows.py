@@ -52,7 +52,7 @@ class Sampled(Value):
 def summary_of(gathered: Gathered, notes: Notes, fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
     if isinstance(gathered, SparseCovariance):
         runs = gathered.rows(RowSample.positions(gathered.n_samples, len(gathered.mean)))
-        return Sampled(gathered, RowSample(((np.zeros(runs.shape[1]), runs),)))
+        return Sampled(gathered, RowSample.of_runs(runs))
     if isinstance(gathered, Summary):
         weight = sum(part.weight for part in gathered.parts)
         squares = sum(part.squared_weight for part in gathered.parts)

@@ -1,6 +1,5 @@
-"""--matrix: a fit from a correlation or covariance matrix, whole or as one triangle."""
+"""--matrix: a fit from a correlation or covariance matrix."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,40 +16,13 @@ from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.dataset import Dataset, shaped
 from pca_cli.passes.fits import Fit
-from pca_cli.running.machine import require_memory
 from pca_cli.settings.checks import require
 from pca_cli.settings.options import FitPlan
-from pca_cli.tables.blocks import Place, Request
-from pca_cli.tables.cells.numbers import holds_numbers
 from pca_cli.tables.formats.format import Expected
-from pca_cli.tables.names import Names, distinct, tidy
+from pca_cli.tables.names import Names
 from pca_cli.tables.opening import open_table
-from pca_cli.tables.scan import as_list, scan
-from pca_cli.values import Value, replace
-from pca_cli.wording import listed, quoted
-
-MOST_SPARE = 5  # rows or columns beside the matrix, such as means and deviations
-_STARS = re.compile(r"(?<=\d) ?[*†‡]+$")  # of significance
-_NUMBERED_LABEL = re.compile(r"\(?(\d+)[.):]? +(.+)")  # as in "3. Anxiety", which a header has as 3
-
-
-class _Grid(Value):
-    """Cells of the file, with NaN for a blank and an infinity for text."""
-
-    names: list[str]
-    cells: Any  # as they were typed
-    values: Matrix
-    places: list[Place]  # of each row
-
-    def take(self, rows: Sequence[int], columns: Sequence[int]) -> "_Grid":
-        chosen = np.ix_(rows, columns)
-        places = [self.places[i] for i in rows]
-        return _Grid([self.names[j] for j in columns], self.cells[chosen], self.values[chosen], places)
-
-    def error(self, faults: Any, complaint: str) -> PcaError:
-        i, j = np.argwhere(faults)[0]
-        place = replace(self.places[i], column=self.names[j])
-        return PcaError(f"{place}: {complaint.format(cell=quoted(self.cells[i, j]), mirror=quoted(self.cells[j, i]))}")
+from pca_cli.tables.square_matrix import read_square, symmetric
+from pca_cli.values import replace
 
 
 def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
@@ -59,14 +31,14 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     require(len(data) == 1, "--matrix takes one file.")
     files = open_table(data, plan.reading, Expected(is_triangle=True))
     dataset = Dataset(shaped(files, files.names[:1], plan.reading, is_new=False), files, plan.reading, data)
-    grid = _square(_read(dataset), files.name)
+    grid = read_square(dataset.table, dataset.new_pass())
     finder = Names(grid.names)
     excluded = finder.select(fitting.exclude, "--exclude")
     chosen = finder.select(fitting.columns, "--columns") if fitting.columns else grid.names
     kept = [j for j, name in enumerate(grid.names) if name in chosen and name not in excluded]
     require(len(kept) >= 2, "--columns and --exclude leave fewer than two variables, and PCA needs two.")
     grid = grid.take(kept, kept)
-    matrix, rounding = _symmetric(grid)
+    matrix, rounding = symmetric(grid)
     is_correlation = bool((matrix.diagonal() == 1).all())
     kind = "correlation" if is_correlation else "covariance"
     log.info(f"Read {files.name} as the {kind} matrix of {n:,} rows: {files.outline.description}.")
@@ -74,99 +46,10 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     covariance = ScatterRoot(n, n, n - 1, np.zeros(len(matrix)), [root], dataset.threads)
     fitting = replace(fitting, scale=fitting.scale or is_correlation)
     model, climbed = fit_model(covariance, Preparation(tuple(grid.names)), fitting, plan.solver)
-    fit = Fit(model, Calibrator(model.decomposition, climbed, RowSample().runs, seed=plan.solver.seed))
+    fit = Fit(model, Calibrator(model.decomposition, climbed, RowSample(), seed=plan.solver.seed))
     fit = fit.recording(shaping=fitting.shaping())
     account.tell_fit(fit.model)
     return fit, dataset
-
-
-def _read(dataset: Dataset) -> _Grid:
-    table = dataset.table
-    width = len(table.names)
-    require_memory(120 * width * width, f"A matrix of {width:,} variables", "Give the rows, or fewer variables.")
-    if table.head_length > width + MOST_SPARE:
-        raise _not_square(table.name, f"over {width + MOST_SPARE:,}", width)
-    blocks = scan(table, Request((), table.names), lambda block: block, as_list, dataset.new_pass()).total
-    cells = np.vstack([np.array([block.text[name] for name in table.names], dtype=object).T for block in blocks])
-    plain = [_STARS.sub("", cell.strip()) for cell in cells.ravel().tolist()]
-    values = table.outline.numbers.read(plain).reshape(cells.shape)
-    places = [block.place(i) for block in blocks for i in range(len(block))]
-    return _Grid(list(table.names), np.array(plain, dtype=object).reshape(cells.shape), values, places)
-
-
-def _square(grid: _Grid, file: str) -> _Grid:
-    """Rows and columns are paired by name where they can be, and otherwise by place."""
-    height, width = grid.values.shape
-    is_text = ~holds_numbers(grid.values) & np.isinf(grid.values).any(axis=0)
-    label_columns = np.flatnonzero(is_text).tolist() or ([0] if width == height + 1 else [])
-    columns = [j for j in range(width) if j not in label_columns]
-    names = Names([grid.names[j] for j in columns])
-    candidates = [list(map(tidy, grid.cells[:, j])) for j in label_columns] or [[""] * height]
-    labels = max(candidates, key=lambda cells: sum(_column_of(cell, names) is not None for cell in cells))
-    matches = {columns[j]: i for i, label in enumerate(labels) if (j := _column_of(label, names)) is not None}
-    is_by_name = len(matches) >= max(2, min(height, len(columns)) - MOST_SPARE)
-    if height == len(columns) and len(matches) < height and all(columns[i] == j for j, i in matches.items()):
-        is_by_name = False
-    if not is_by_name and height != len(columns):
-        raise _not_square(file, f"{height:,}", len(columns))
-    pairs = sorted(matches.items()) if is_by_name else list(zip(columns, range(height), strict=True))
-    rows = [i for _, i in pairs]
-    kept = [j for j, _ in pairs]
-    spare = [labels[i] for i in range(height) if i not in rows] + [grid.names[j] for j in columns if j not in kept]
-    if spare:
-        log.warning(f"Left out, as they are not both a row and a column of the matrix: {listed(spare)}.")
-    square = grid.take(rows, kept)
-    is_nameless = all(re.fullmatch(r"\(?[xXV]?\d+[.)]?", name) for name in square.names) and all(
-        labels[i] for i in rows
-    )
-    return replace(square, names=distinct([_wording(labels[i]) for i in rows])) if is_nameless else square
-
-
-def _column_of(label: str, names: Names) -> int | None:
-    numbered = _NUMBERED_LABEL.fullmatch(label)
-    forms = [label, *([numbered[2], numbered[1], f"{numbered[1]}.", f"({numbered[1]})"] if numbered else [])]
-    return next((place for place in map(names.find, filter(None, forms)) if place is not None), None)
-
-
-def _wording(label: str) -> str:
-    numbered = _NUMBERED_LABEL.fullmatch(label)
-    return numbered[2] if numbered else label
-
-
-def _not_square(file: str, rows: str, columns: int) -> PcaError:
-    return PcaError(
-        f"{file} has {rows} rows and {columns:,} columns, so it is no square matrix. Label the rows as the columns "
-        "are, or leave out --matrix if its rows are observations."
-    )
-
-
-def _symmetric(grid: _Grid) -> tuple[Matrix, float]:
-    """The whole matrix, and how far rounding may have moved a correlation."""
-    values = grid.values.copy()
-    if np.isinf(values).any():
-        raise grid.error(np.isinf(values), "{cell} is not a number. Correct it, or leave it blank.")
-    is_diagonal = np.eye(len(values), dtype=bool)
-    if np.isnan(values.diagonal()).all():  # as journals print correlations
-        values[is_diagonal] = 1
-    for triangle in (np.triu_indices(len(values), 1), np.tril_indices(len(values), -1)):
-        if not np.nan_to_num(values[triangle]).any() and np.nan_to_num(values.T[triangle]).any():
-            values[triangle] = np.nan  # zeros that only fill the other half
-    whole = np.where(np.isnan(values), values.T, values)
-    if np.isnan(whole).any():
-        raise grid.error(np.isnan(whole), "the value is missing on both sides of the diagonal. Fill it in.")
-    if (whole.diagonal() <= 0).any():
-        raise grid.error(is_diagonal & (whole <= 0), "{cell} is no variance, since it is not above 0. Correct it.")
-    units = np.sqrt(np.outer(whole.diagonal(), whole.diagonal()))
-    decimals = next((count for count in range(12) if np.array_equal(whole.round(count), whole)), None)
-    rounding = np.maximum(0 if decimals is None else 0.5 * 10.0**-decimals / units, 1e-7)
-    if (np.abs(whole - whole.T) > 2.001 * rounding * units).any():
-        complaint = "{cell} is {mirror} across the diagonal. Correct one, or leave one triangle blank."
-        raise grid.error(np.abs(whole - whole.T) > 2.001 * rounding * units, complaint)
-    if (np.abs(whole) > (1 + rounding) * units).any():
-        raise grid.error(
-            np.abs(values) > (1 + rounding) * units, "{cell} would be a correlation beyond ±1. Correct it."
-        )
-    return (whole + whole.T) / 2, float(np.linalg.norm(rounding))
 
 
 def _root(matrix: Matrix, rounding: float, file: str) -> Matrix:

@@ -29,7 +29,8 @@ def is_terminal(path: str | None) -> bool:
 
 def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
     """Before any long work. Links, `./` and redirected standard streams are all seen through."""
-    if output and not os.path.isdir(folder := os.path.dirname(os.path.abspath(output))):
+    folder = os.path.dirname(os.path.abspath(output)) if output else None
+    if folder and not os.path.isdir(folder):
         raise PcaError(f"Cannot write {output}: there is no folder {folder}. Make it first.")
     if output and os.path.isfile(output) and not os.access(output, os.W_OK):
         raise PcaError(f"Cannot write {output}: it is read-only. Name another file, or make it writable.")
@@ -51,7 +52,8 @@ def writing(path: str | None) -> Iterator[Write]:
                 stream = stack.enter_context(open(path, "ab"))
             else:
                 stream = stack.enter_context(_draft_of(path))
-            if path and (suffix := Path(path).suffix.lower()) in COMPRESSED_SUFFIXES:
+            suffix = Path(path or "").suffix.lower()
+            if suffix in COMPRESSED_SUFFIXES:
                 stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix[1:]))
             yield stream.write
     except BrokenPipeError:

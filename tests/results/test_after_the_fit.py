@@ -8,7 +8,7 @@ from scipy import optimize, stats
 
 from pca_cli import fit, load
 from pca_cli.passes import grouping_scores
-from tests.helpers import SAMPLES, WINE, assert_close, correlated, factors, pca, save, small_blocks, svd
+from tests.helpers import SAMPLES, WINE, assert_close, correlated, factors, pca, save, small_blocks, svd, tagged
 
 WINES = pd.read_csv(WINE)
 MEASURED = WINES.drop(columns="cultivar")
@@ -103,10 +103,6 @@ def test_the_paper_table_is_alike_in_each_format():
     assert cells == [name, *(f"{value:z.2f}" for value in values)]
     assert f'<td class="number">{cells[1]}</td>' in pca(*options, "--format", "html").stdout.decode()
     assert f"{values[0]:.4f}" in pca(*options, "--digits", 4).stdout.decode()
-
-
-def tagged(axes, gid):
-    return [artist for artist in axes.get_children() if artist.get_gid() == gid]
 
 
 def test_the_heat_map_shows_blocks():

@@ -29,6 +29,7 @@ from tests.helpers import (
     save,
     standardised,
     svd,
+    tagged,
     write,
 )
 
@@ -45,10 +46,6 @@ def figure_of(analysis, kind="scores", **options):
     figure = draw(analysis, Picture(kind, dpi=100, **options))
     figure.canvas.draw()
     return figure
-
-
-def tagged(axes, gid):
-    return [artist for artist in axes.get_children() if artist.get_gid() == gid]
 
 
 def points(axes):

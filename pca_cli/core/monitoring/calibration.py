@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from pca_cli.core.arrays import Vector, length
+from pca_cli.core.arrays import Mapper, Vector, length
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.character import Character
 from pca_cli.core.monitoring.held_out import Calibration, held_out
@@ -15,7 +15,7 @@ from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
 
-PIECE_CELLS = 2**17
+PIECE_CELLS = 2**16  # in the first rows of the runs that are measured at one time
 
 
 class Monitoring(Value):
@@ -33,11 +33,12 @@ class Calibrator(Value):
 
     fit: Decomposition
     covariance: Covariance  # as the ascent saw it
-    runs: Runs  # of prepared rows
+    sample: RowSample  # of prepared rows
     missing: MissingPolicy = "error"
     seed: int = 0
     left_out: float = 0.0  # the share of the rows that a robust search kept out of the fit
     earlier: tuple[Character, int] | None = None  # of the rows before an update, and their number
+    mapper: Mapper = map
 
     @cached
     def for_fitted_rows(self) -> Monitoring:
@@ -70,7 +71,8 @@ class Calibrator(Value):
         # A fitted row's Q also varies with its leverage.
         free = max(fit.effective_rows - 1 - fit.k, 1)
         freedom = 1 / (1 / freedom + fit.k / (free * fit.effective_rows))
-        character = Character.of(fit, self._centred_runs(), self.missing, freedom).with_lost_tail(self.left_out)
+        character = Character.of(fit, self._centred_runs(), self.missing, freedom, self.mapper)
+        character = character.with_lost_tail(self.left_out)
         if self.earlier is None:
             return character
         before, count = self.earlier
@@ -80,13 +82,14 @@ class Calibrator(Value):
         """A few at a time. Where all the rows are held, they give a larger sample than the pass has kept."""
         fit = self.fit
         step = PIECE_CELLS // len(fit.mean) + 1
-        if isinstance(self.covariance, HeldRows) and not np.isnan(self.runs).any():
+        if isinstance(self.covariance, HeldRows) and not self.sample.has_gaps:
             positions = RowSample.positions(fit.n_samples, len(fit.mean))
             for start in range(0, positions.shape[1], step):
                 yield self.covariance.take(positions[:, start : start + step])
         else:
-            for start in range(0, self.runs.shape[1], step):
-                yield (self.runs[:, start : start + step] - fit.mean) / fit.units
+            runs = self.sample.runs
+            for start in range(0, runs.shape[1], step):
+                yield (runs[:, start : start + step] - fit.mean) / fit.units
 
 
 def residual_dimensions(fit: Decomposition, norm: float | None) -> float:

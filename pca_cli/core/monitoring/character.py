@@ -6,7 +6,7 @@ from operator import add
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Matrix, Vector
+from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.sample import RUN, Runs
@@ -30,9 +30,11 @@ class Character(Value):
     q_scale: float = 1.0  # what filling the gaps has divided Q by
 
     @classmethod
-    def of(cls, fit: Decomposition, pieces: Iterable[Runs], missing: MissingPolicy, q_freedom: float) -> "Character":
+    def of(
+        cls, fit: Decomposition, pieces: Iterable[Runs], missing: MissingPolicy, q_freedom: float, mapper: Mapper = map
+    ) -> "Character":
         """The runs are centred and scaled. Q of normal rows would be a χ² with `q_freedom` degrees of freedom."""
-        measured = [_Measured.of(fit, runs, missing) for runs in pieces]
+        measured = list(mapper(lambda runs: _Measured.of(fit, runs, missing), pieces))
         count = sum(len(one.q) for one in measured)
         if count < FEWEST_RUNS:
             return cls()

@@ -75,9 +75,8 @@ def _rough_fit(rows: Matrix, chosen: Mask, target: Target, seed: int, mapper: Ma
     unnamed = Preparation(tuple(f"x{j + 1}" for j in range(d)))
     model, _ = fit_model(covariance, unnamed, Fitting(target.k, target.variance), Solver(tol=1e-4, seed=seed))
     positions = np.flatnonzero(chosen)
-    return Calibrator(
-        model.decomposition, covariance, rows[positions[RowSample.positions(len(positions), d)]], seed=seed
-    )
+    sample = RowSample.of_runs(rows[positions[RowSample.positions(len(positions), d)]])
+    return Calibrator(model.decomposition, covariance, sample, seed=seed, mapper=mapper)
 
 
 def _in_pieces(rows: Matrix, chosen: Mask) -> Iterator[Matrix]:

@@ -1,6 +1,7 @@
 """A bounded sample of the fitted rows, which shows what a covariance cannot: their order and their tails."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
@@ -27,7 +28,14 @@ class RowSample(Value):
             return cls()
         lots = _lots(len(rows))
         starts = _lowest(lots, max(2, BLOCK_CELLS // rows.shape[1]))
+        if len(starts) == len(lots):  # then the runs can overlap in one copy of the rows
+            return cls(((lots, sliding_window_view(rows.copy(), RUN, axis=0).transpose(2, 0, 1)),))
         return cls(((lots[starts], rows[starts + np.arange(RUN)[:, None]]),))
+
+    @classmethod
+    def of_runs(cls, runs: Runs) -> "RowSample":
+        """Those at the `positions` of a whole table."""
+        return cls(((np.zeros(runs.shape[1]), runs),))
 
     @staticmethod
     def positions(n: int, d: int) -> Indices:
@@ -38,6 +46,13 @@ class RowSample(Value):
         both = RowSample(self.pieces + later.pieces)
         count = sum(len(lots) for lots, _ in both.pieces)
         return both._thinned() if count and count > 3 * _room(both.pieces[0][1].shape[2]) else both
+
+    def of_columns(self, columns: Indices) -> "RowSample":
+        return RowSample(tuple((lots, runs[:, :, columns]) for lots, runs in self.pieces))
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(np.isnan(runs).any() for _, runs in self.pieces)
 
     @property
     def runs(self) -> Runs:

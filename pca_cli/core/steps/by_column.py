@@ -10,6 +10,7 @@ from pca_cli.settings.fitting import MissingPolicy
 
 
 class Log1p(Step, tag="log1p"):
+    is_for_counts = True
     is_reversible = True
     keeps_zeros = True
     cell_complaint = "is −1 or less, so log1p cannot take it. Correct it, or mark it as missing with --na."

@@ -55,7 +55,8 @@ class Category(Step, tag="category"):
     def unseen_levels(self, cells: Sequence[str]) -> list[str]:
         kinds = sorted(set(cells))
         codes = level_codes(kinds, self.levels)
-        return [level for cell, code in zip(kinds, codes, strict=True) if code == NOT_SEEN if (level := level_of(cell))]
+        unseen = [cell for cell, code in zip(kinds, codes, strict=True) if code == NOT_SEEN]
+        return list(filter(None, map(level_of, unseen)))
 
 
 def learn_categories(

@@ -11,6 +11,7 @@ from pca_cli.settings.checks import require
 
 
 class OfCounts(Step):
+    is_for_counts = True
     is_row_wise = True
     keeps_zeros = True
     cell_complaint = "is negative, so it is no count or amount. Correct it, or mark it as missing with --na."

@@ -50,6 +50,7 @@ class Step(Value, tag_field="name"):
     is_row_wise: ClassVar[bool] = False  # then it needs whole rows
     is_learned: ClassVar[bool] = False
     is_reversible: ClassVar[bool] = False
+    is_for_counts: ClassVar[bool] = False
     is_for_spectra: ClassVar[bool] = False
     centres_rows: ClassVar[bool] = False  # which takes one dimension away
     keeps_zeros: ClassVar[bool] = False  # then it has `of_entries`, and a sparse table stays sparse

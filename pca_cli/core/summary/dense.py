@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from pca_cli.core.arrays import Indices, Mapper, Matrix, Result, Vector, dot_each, project_off
+from pca_cli.core.arrays import Indices, Mapper, Matrix, Result, Vector, dot_each, project_off, rows_at
 from pca_cli.core.summary.covariance import CLEAR_SHARE
 from pca_cli.core.summary.scatter import cross_products
 from pca_cli.values import Value, cached, replace
@@ -151,9 +151,9 @@ class HeldRows(ScatterRoot):
     def take(self, positions: Indices) -> Matrix:
         """Some of the demeaned rows."""
         rows = np.empty((*positions.shape, len(self.mean)))
-        for start, within, between in zip([0, *self._borders], self.within, self.between, strict=False):
-            is_here = (positions >= start) & (positions < start + len(within))
-            rows[is_here] = within[positions[is_here] - start] + between / np.sqrt(len(within))
+        places = rows_at(positions, map(len, self.within))
+        for within, between, (is_here, own) in zip(self.within, self.between, places, strict=True):
+            rows[is_here] = within[own] + between / np.sqrt(len(within))
         return rows
 
     def rows(self, order: Indices, precision: type[np.floating[Any]]) -> Matrix:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Vector, generator, project_off
+from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Vector, generator, project_off, rows_at
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.values import Value, replace
 
@@ -99,9 +99,7 @@ class SparseCovariance(Value):
     def rows(self, positions: Indices) -> Matrix:
         """Some of the rows as they were given, made dense."""
         rows = np.empty((*positions.shape, len(self.mean)))
-        start = 0
-        for block in self.blocks:
-            is_here = (positions >= start) & (positions < start + block.shape[0])
-            rows[is_here] = block[positions[is_here] - start].toarray()
-            start += block.shape[0]
+        places = rows_at(positions, (block.shape[0] for block in self.blocks))
+        for block, (is_here, own) in zip(self.blocks, places, strict=True):
+            rows[is_here] = block[own].toarray()
         return rows

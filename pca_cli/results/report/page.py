@@ -11,7 +11,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.markup import escaped, paragraph, tag
 from pca_cli.results.plots.canvas import Canvas, house_style
 from pca_cli.results.plots.drawing import shown_components
-from pca_cli.results.report import prose, sections
+from pca_cli.results.report import images, outlier_section, prose, sections
 from pca_cli.results.report.explorer import explorer_script
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.methods import methods
@@ -50,7 +50,7 @@ def page(
     findings = _with_telling_colour(Findings.of(analysis, choices.picture, max(pcs) + 1))
     if not choices.pcs and not analysis.has_new_rows:
         pcs = _with_telling_axis(pcs, findings)
-    canvas = Canvas.of(analysis, replace(choices.picture, dpi=sections.DPI), is_for_a_page=True)
+    canvas = Canvas.of(analysis, replace(choices.picture, dpi=images.DPI), is_for_a_page=True)
     file_names = _file_names(analysis, model_path)
     with house_style():
         first, *rest = prose.lead(analysis, findings)
@@ -61,7 +61,7 @@ def page(
             "Loadings": sections.loadings(analysis),
             "How many to keep": sections.variance(analysis),
         }
-        outliers = {"Outliers": sections.outliers(findings, canvas, prose.Nouns.of(analysis))}
+        outliers = {"Outliers": outlier_section.outliers(findings, canvas, prose.Nouns.of(analysis))}
         others = {"Other columns": sections.other_columns(model, findings)}
         data = explorer_script(findings, canvas, pcs)
     middle = outliers | others | of_the_model if analysis.has_new_rows else of_the_model | others | outliers

@@ -15,7 +15,7 @@ from pca_cli.streams.writers.columns import Column, TextCells
 from pca_cli.values import Value
 from pca_cli.wording import counted
 
-_MAY_BE_A_FORMULA = re.compile(r"\0[-=+@]")
+_MAY_BE_A_FORMULA = re.compile(r"\0[-=+@](?!(?<=-)[0-9.]+\0)")  # in cells between NULs; -1.5 is too common to count
 _FORMULA = re.compile(
     r"(?![-+] ?[$€£]?[\d.,][\d.,' \u00a0\u202f]*([eE][-+]?\d+)? ?[%€]?\s*\Z)[-=+@].*?[^\W_]", re.DOTALL
 )
@@ -81,7 +81,7 @@ class Delimited(Value):
 
     def _as_text(self, cells: Sequence[str]) -> tuple[Sequence[str], int]:
         """The cells as they are written, and how many of them were marked."""
-        joined = "\0".join(["", *cells])
+        joined = "\0".join(["", *cells, ""])
         marked = 0
         if not self.verbatim and _MAY_BE_A_FORMULA.search(joined):
             are_formulas = [bool(_FORMULA.match(cell)) for cell in cells]

@@ -60,7 +60,8 @@ def _first_rows(cells: list[str]) -> dict[str, int]:
     if not joined.translate(None, b"0123456789+-.,eEdD \0"):
         return {}
     shapes = shapes_of(joined)
-    units = {shape: unit[0] if (unit := UNIT.search(shape.decode())) else PLAIN for shape in dict.fromkeys(shapes)}
+    marks = {shape: UNIT.search(shape.decode()) for shape in dict.fromkeys(shapes)}
+    units = {shape: mark[0] if mark else PLAIN for shape, mark in marks.items()}
     first_shapes = {unit: shape for shape, unit in reversed(units.items())}
     return {} if first_shapes.keys() == {PLAIN} else {unit: shapes.index(shape) for unit, shape in first_shapes.items()}
 

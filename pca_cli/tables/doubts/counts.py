@@ -6,11 +6,9 @@ from pca_cli.core.steps.step import Step
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.stack import Stack
 
-_FOR_COUNTS = ("total", "cpm", "vst", "hellinger", "log1p")
-
 
 def count_doubts(files: Stack, steps: Sequence[Step]) -> Iterator[Doubt]:
-    value = files.first.sign_of_normalising() if steps and steps[0].name in _FOR_COUNTS else None
+    value = files.first.sign_of_normalising() if steps and steps[0].is_for_counts else None
     if value is not None:
         seen = f"{files.first.name} has values such as {value:.4g}, which are no counts"
         seen += f", so {steps[0].name} may normalise it twice"
