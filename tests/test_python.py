@@ -354,3 +354,23 @@ def test_the_csv_module_is_left_as_it_was():
     script = f"import csv, pca_cli; print(pca_cli.fit({path!r}).n_samples, csv.field_size_limit())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == f"30 {csv.field_size_limit()}\n"
     assert csv.field_size_limit() == 131_072
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        (pd.to_datetime(["2024-01-02", None, "2024-01-02"]), ["2024-01-02", "", "2024-01-02"]),
+        (
+            pd.to_datetime(["2024-01-02 00:00", "2024-01-02 03:04", None]),
+            ["2024-01-02 00:00:00", "2024-01-02 03:04:00", ""],
+        ),
+        (pd.to_datetime([0, 500, None], unit="ms"), ["1970-01-01 00:00:00", "1970-01-01 00:00:00.500000", ""]),
+        (pd.to_datetime(["2024-01-02 03:04"] * 3).tz_localize("UTC"), ["2024-01-02 03:04:00+00:00"] * 3),
+        (pd.Categorical([20, None, 10]), ["20", "", "10"]),
+        (pd.array(["b", None, "b"], "string"), ["b", "", "b"]),
+        (np.array([1, True, None], object), ["1", "True", ""]),
+    ],
+)
+def test_a_frames_labels_read_as_they_would_in_a_file(values, written):
+    table = fit(pd.DataFrame({"label": values, "a": [1.5, 2, 4], "b": [3, 1.5, 2]}), exclude="label").analysis.table
+    assert table.head_of("label") == written

@@ -53,6 +53,14 @@ def test_scores_and_distances_are_those_of_the_dense_table(top):
     assert_close(ours.to_numpy(), dense.to_numpy(), atol=1e-8)
 
 
+def test_a_full_column_with_a_large_offset_keeps_its_digits():
+    rows = np.column_stack([COUNTS, 1e7 + np.random.default_rng(1).normal(size=200), np.full(200, 0.1)])
+    model = fit(sparse.csr_array(rows), k=3)
+    assert_close(model.analysis.model.decomposition.column_variance[:-1], rows.var(axis=0, ddof=1)[:-1], rtol=1e-8)
+    assert_close(model.explained_variance, svd(rows)[0][:3], rtol=1e-7)
+    assert not model.components[:, -1].any()
+
+
 def test_matrix_market_npz_and_the_estimator():
     io.mmwrite("d.mtx", sparse.coo_array(COUNTS.T))
     sparse.save_npz("d.npz", sparse.coo_array(COUNTS))

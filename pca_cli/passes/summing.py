@@ -67,7 +67,7 @@ def sum_up(dataset: Dataset, intake: Intake, fitting: Fitting, keep: bool = Fals
     observers = [*intake.observers, partial(_sample, missing), *([Digests.of] if fitting.updatable else [])]
     intake = replace(intake, observers=observers)
     affordable = 1 if dataset.reading.scheduler else int(FOLDING_MEMORY / (8 * footprint.folding_cells + 1))
-    folding_threads = Threads(max(1, min(dataset.threads.count, affordable)))
+    folding_threads = Threads(max(1, min(dataset.threads.count, affordable)), queued=0)
     return read_rows(dataset, intake, partial(_summarise, missing), partial(_add_up, footprint, folding_threads), keep)
 
 

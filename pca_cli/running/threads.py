@@ -26,6 +26,7 @@ class Threads(Value):
     """A `map` on several threads. Results come in input order, so no answer depends on the count."""
 
     count: int
+    queued: int = 2  # items that wait for a thread, so that none is idle. Each takes up memory
 
     @classmethod
     def for_jobs(cls, jobs: int | None) -> "Threads":
@@ -39,7 +40,7 @@ class Threads(Value):
         if len(first) < 2:  # handing it over would take longer than a small table's work
             return map(work, first)
         later = (self._started(work, item) for item in chain(iter(first), items))
-        return _in_order(deque(islice(later, self.count + 1)), later)
+        return _in_order(deque(islice(later, self.count + self.queued - 1)), later)
 
     def _started(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         try:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pca_cli.core.summary.moments import Moments
+from pca_cli.core.summary.scatter import cross_products
 from pca_cli.core.summary.summary import Summary
 from tests.helpers import assert_close, correlated
 
@@ -77,3 +78,20 @@ def test_wide_data_never_builds_a_square_matrix():
     covariance, peak = peak_memory(work)
     assert covariance.n_samples == 30
     assert peak < 30e6  # the square would take 3,200 MB
+
+
+def test_batches_that_lie_far_apart_keep_the_digits_of_their_own_spread():
+    """Each batch alone is well conditioned, and so is any sum of their scatters. The whole table is not."""
+    random = np.random.default_rng(0)
+    batches = [random.normal(size=(30_000, 3)) + 1e7 * level for level in range(4)]
+    covariance = Summary.of_pieces(batches, map).covariance()
+    across = np.array([1, -1, 0]) / np.sqrt(2)
+    rows = np.vstack(batches)
+    expected = np.var(rows[:, 0] - rows[:, 1], ddof=1) / 2
+    assert_close(np.square(np.vstack(covariance.blocks) @ across).sum() / (len(rows) - 1), expected, rtol=1e-7)
+
+
+def test_cross_products_of_several_tiles():
+    blocks = [np.random.default_rng(height).normal(size=(height, 1100)) for height in (300, 7, 20)]
+    rows = np.vstack(blocks)
+    assert_close(cross_products(blocks), rows.T @ rows, atol=1e-10)

@@ -49,9 +49,9 @@ def held_out(fit: Decomposition, covariance: ScatterRoot, correlation: float, se
     """
     random = generator(seed, 1)
     if isinstance(covariance, HeldRows):
-        return (
-            Calibration.of(_from_rows(fit, covariance, correlation, random)) if fit.n_samples >= FEWEST_ROWS else None
-        )
+        if fit.n_samples < FEWEST_ROWS:
+            return None
+        return Calibration.of(_from_rows(fit, covariance, correlation, random))
     n = round(covariance.count * independence(correlation))
     if n < FEWEST_ROWS or _overfit(n, len(fit.mean), fit.k) < 0.1:
         return None
@@ -112,30 +112,29 @@ def _unseen_q(
     if deviations is not None:
         own = np.sqrt(sum(dot_each(piece, piece) for piece in pieces) / (n - 1))
         rows *= np.where(own > 1e-5 * deviations, deviations / np.maximum(own, TINY), 1).astype(rows.dtype)
-    directions = _directions(ScatterRoot(n, n, n - 1, np.zeros(rows.shape[1]), pieces, whole.mapper), k)
-    return np.vstack(
-        [_q_for_each_k(part, directions, k) for part in np.array_split(rows[left_out], len(rows) // 1000 + 1)]
-    )
-
-
-def _q_for_each_k(rows: Matrix, directions: Matrix, k: int) -> Matrix:
-    scores = rows @ directions
-    with_all = np.square(rows - scores @ directions.T).sum(axis=1)
-    scores = np.pad(scores, ((0, 0), (0, k - directions.shape[1])))
-    squares = np.column_stack([scores[:, 1:] ** 2, with_all])
+    refit = ScatterRoot(n, n, n - 1, np.zeros(rows.shape[1]), pieces, whole.mapper)
+    scores, q = _scores_and_q(refit, rows[left_out], min(k, most_components(refit)))
+    # With one component fewer, Q is larger by the square of the last score.
+    scores = np.pad(scores, ((0, 0), (0, k - scores.shape[1])))
+    squares = np.column_stack([scores[:, 1:] ** 2, q])
     return np.cumsum(squares[:, ::-1], axis=1)[:, ::-1]
 
 
-def _directions(covariance: ScatterRoot, k: int) -> Matrix:
-    k = min(k, most_components(covariance))
-    n = covariance.height
-    d = len(covariance.mean)
+def _scores_and_q(refit: ScatterRoot, rows: Matrix, k: int) -> tuple[Matrix, Vector]:
+    n = refit.height
+    d = len(refit.mean)
     if n * d * min(n, d) <= SMALL_TABLE:
-        return np.asarray(np.linalg.svd(np.vstack(covariance.blocks), full_matrices=False)[2][:k].T)
-    if suits_one_step(k, covariance):  # a refit can do without the gradient test
-        return WholeSpace(covariance).directions(0, k)
-    found = islice(find_components(covariance, _ROUGH, k), k)
-    return np.reshape([component.weights for component in found], (-1, d)).T
+        components = np.linalg.svd(np.vstack(refit.blocks), full_matrices=False)[2][:k]
+    elif suits_one_step(k, refit):  # a refit can do without the gradient test
+        scores = WholeSpace(refit).scores(rows)
+        return scores[:, :k], np.square(scores[:, k:]).sum(axis=1)
+    else:
+        found = islice(find_components(refit, _ROUGH, k), k)
+        components = np.reshape([component.weights for component in found], (-1, d))
+    scores = rows @ components.T
+    residuals = scores @ components
+    residuals -= rows
+    return scores, dot_each(residuals.T, residuals.T)
 
 
 def _stand_ins(covariance: ScatterRoot, n: int, count: int, random: np.random.Generator) -> Matrix:

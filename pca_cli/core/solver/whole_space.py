@@ -1,5 +1,7 @@
 """The step problem where the span is all of the space, as it is when very many components are wanted."""
 
+from functools import partial
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -8,6 +10,8 @@ from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.running.machine import require_memory, require_room_for_scipy
 
 MANY_COMPONENTS = 48
+_FORTH = "T"  # into the new axes, as LAPACK names it
+_BACK = "N"
 
 
 def suits_one_step(components: int, covariance: ScatterRoot) -> bool:
@@ -37,16 +41,21 @@ class WholeSpace:
             squares, directions = eigh_tridiagonal(diagonal, beside, lapack_driver="stevd")
         # The first axis stays as it is. SciPy copies a slice for each call, so threads do not share LAPACK's scratch.
         self._reflections = axes[1:, :-1]
-        self._in_new_axes = directions[:, ::-1]
+        self._in_new_axes = np.asfortranarray(directions[:, ::-1])
         self.squares: Vector = squares[::-1]  # of the scores along each direction, the largest first
 
     def directions(self, start: int, stop: int) -> Matrix:
         halves = np.array_split(self._in_new_axes[:, start:stop], 2, axis=1)
         with threadpool_limits(1):
-            return np.hstack(list(self._mapper(self._turned_back, halves)))
+            return np.hstack(list(self._mapper(partial(self._turned, _BACK), halves)))
 
-    def _turned_back(self, directions: Matrix) -> Matrix:
-        turned = np.array(directions, order="F")
+    def scores(self, rows: Matrix) -> Matrix:
+        """Along every direction. A few rows are turned more quickly than all the directions."""
+        with threadpool_limits(1):
+            return self._turned(_FORTH, rows.T).T @ self._in_new_axes
+
+    def _turned(self, way: str, vectors: Matrix) -> Matrix:
+        turned = np.array(vectors, order="F")
         if turned.size:
-            turned[1:] = self._turn("L", "N", self._reflections, self._factors, directions[1:], self._work_space)[0]
+            turned[1:] = self._turn("L", way, self._reflections, self._factors, vectors[1:], self._work_space)[0]
         return turned

@@ -7,8 +7,8 @@ from operator import iadd
 
 import numpy as np
 
-from pca_cli.core.arrays import Mapper, Matrix
-from pca_cli.values import Value
+from pca_cli.core.arrays import Mapper, Matrix, Vector
+from pca_cli.values import Value, cached
 
 # The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
 WELL_CONDITIONED = 2e-5
@@ -23,6 +23,12 @@ class Scatter(Value):
     is_matrix: bool = False
 
     @classmethod
+    def of_matrix(cls, matrix: Matrix, floor: Vector) -> "Scatter":
+        scatter = cls(matrix, is_matrix=True)
+        vars(scatter)["floor"] = floor  # it is no field, because a model file has no use for it
+        return scatter
+
+    @classmethod
     def folded(cls, parts: Sequence["Scatter"]) -> "Scatter":
         """The sum, in no more rows than it has columns. Only nearly collinear columns pay for a QR."""
         loose = [part for part in parts if not part.is_matrix]
@@ -32,10 +38,20 @@ class Scatter(Value):
             total = cross_products([part.held for part in loose]) if loose else np.zeros((d, d))
             for part in matrices:
                 total += part.held
-            if _is_well_conditioned(total):
-                return cls(total, is_matrix=True)
+            # Floors add up as their matrices do, which spares most sums the test.
+            wanted = WELL_CONDITIONED * total.diagonal()
+            floor = np.sum([part.floor for part in parts], axis=0)
+            if (floor >= wanted / 2).all():
+                return cls.of_matrix(total, floor)
+            if _has_floor(total, wanted):
+                return cls.of_matrix(total, wanted)
         triangle = np.asarray(np.linalg.qr(np.vstack([part.rows for part in (*matrices, *loose)]), mode="r"))
         return cls(triangle * np.where(triangle.diagonal() < 0, -1, 1)[:, None])  # as Cholesky's would be
+
+    @cached
+    def floor(self) -> Vector:
+        """So much is known to come off the matrix's diagonal, and leave no direction a negative variance."""
+        return np.zeros(self.held.shape[1])
 
     @property
     def matrix(self) -> Matrix:
@@ -70,10 +86,10 @@ def cross_products(blocks: Sequence[Matrix], mapper: Mapper = map) -> Matrix:
     return total
 
 
-def _is_well_conditioned(matrix: Matrix) -> bool:
+def _has_floor(matrix: Matrix, floor: Vector) -> bool:
     """Cholesky's factor exists if, and only if, every eigenvalue is positive. Units make no difference to it."""
     diagonal = matrix.diagonal().copy()
-    np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal * (1 - WELL_CONDITIONED), 1))
+    np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal - floor, 1))
     try:
         np.linalg.cholesky(matrix.T)
     except np.linalg.LinAlgError:

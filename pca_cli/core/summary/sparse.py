@@ -1,7 +1,7 @@
 """The covariance of sparse rows. They are centred and scaled inside the products, and so stay sparse."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add, iadd
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.values import Value, replace
 
 PROBES = 48
+FAR_FROM_ZERO = 30  # deviations, of a column's mean
 
 Sparse = Any  # SciPy's csr_array
 
@@ -44,6 +45,7 @@ class SparseCovariance(Value):
     mean: Vector
     variances: Vector
     factors: Vector  # that the blocks' columns are multiplied by
+    offsets: Vector  # what is still to be subtracted from them then
     mapper: Mapper = map
 
     @classmethod
@@ -52,20 +54,25 @@ class SparseCovariance(Value):
         n = sum(block.shape[0] for block in blocks)
         is_constant = moments.variances <= (8 * EPSILON * np.sqrt(n) * moments.mean) ** 2
         variances = np.where(is_constant, 0, moments.variances)
-        return cls(blocks, n, n, moments.mean, variances, np.ones(len(variances)), mapper)
+        # Centring inside the products would cost such a column its digits. It has hardly any zeros to lose.
+        is_far_from_zero = moments.mean**2 > FAR_FROM_ZERO**2 * variances
+        if is_far_from_zero.any():
+            blocks = list(mapper(partial(_less, moments.mean * is_far_from_zero), blocks))
+        offsets = np.where(is_far_from_zero, 0, moments.mean)
+        return cls(blocks, n, n, moments.mean, variances, np.ones(len(variances)), offsets, mapper)
 
     def times(self, vectors: Matrix) -> Matrix:
         varies = (self.variances > 0)[:, None]
         vectors = vectors * varies
         scaled = np.ascontiguousarray(vectors * self.factors[:, None])
-        of_the_mean = self.mean @ vectors
+        of_the_mean = self.offsets @ vectors
 
         def of_block(block: Sparse) -> Matrix:
             scores = block @ scaled - of_the_mean
             return np.vstack([block.T @ scores, scores.sum(axis=0)])
 
         total = reduce(iadd, self.mapper(of_block, self.blocks))
-        products = total[:-1] * self.factors[:, None] - np.outer(self.mean, total[-1])
+        products = total[:-1] * self.factors[:, None] - np.outer(self.offsets, total[-1])
         return np.asarray(products * varies / (self.n_samples - 1))
 
     def of_columns(self, columns: Indices) -> Self:
@@ -78,10 +85,17 @@ class SparseCovariance(Value):
             mean=self.mean[columns],
             variances=self.variances[columns],
             factors=self.factors[columns],
+            offsets=self.offsets[columns],
         )
 
     def divided_by(self, scale: Vector) -> Self:
-        return replace(self, mean=self.mean / scale, variances=self.variances / scale**2, factors=self.factors / scale)
+        return replace(
+            self,
+            mean=self.mean / scale,
+            variances=self.variances / scale**2,
+            factors=self.factors / scale,
+            offsets=self.offsets / scale,
+        )
 
     def counting(self, count: float) -> Self:
         return replace(self, count=count)
@@ -97,9 +111,15 @@ class SparseCovariance(Value):
         return trace * min(float(np.sqrt(np.square(products).sum() / PROBES)), 1)
 
     def rows(self, positions: Indices) -> Matrix:
-        """Some of the rows as they were given, made dense."""
+        """Some of the rows, made dense and not centred."""
         rows = np.empty((*positions.shape, len(self.mean)))
         places = rows_at(positions, (block.shape[0] for block in self.blocks))
         for block, (is_here, own) in zip(self.blocks, places, strict=True):
-            rows[is_here] = block[own].toarray()
+            rows[is_here] = block[own].toarray() * self.factors + (self.mean - self.offsets)
         return rows
+
+
+def _less(offsets: Vector, rows: Sparse) -> Sparse:
+    """For offsets that are nearly all zero."""
+    sparse = type(rows)
+    return rows - sparse(np.ones((rows.shape[0], 1))) @ sparse(offsets[None])

@@ -59,7 +59,12 @@ class Summary(Value):
                     batch = cls()
             yield batch
 
-        return sum(mapper(cls._bounded, batches()), cls())
+        total = cls()
+        for batch in mapper(cls._bounded, batches()):
+            total += batch
+            if len(total.parts) > 1 and all(part.scatter.is_matrix for part in total.parts):  # which add at no cost
+                total = total.folded()
+        return total
 
     def __len__(self) -> int:
         return sum(part.count for part in self.parts)
