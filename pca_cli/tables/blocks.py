@@ -177,7 +177,7 @@ class Block(Value):
     def highest(self) -> Vector:
         return np.asarray(np.fmax.reduce(self.values, initial=-np.inf))
 
-    @property
+    @cached
     def is_in_range(self) -> bool:
         """Whether every cell is a gap, or a number that can be analysed."""
         return bool((self.lowest >= -LARGEST_VALUE).all() and (self.highest <= LARGEST_VALUE).all())

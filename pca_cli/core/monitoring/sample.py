@@ -20,6 +20,7 @@ class RowSample(Value):
     """Each run has drawn a lot, and the lowest lots stay. So samples merge, whatever the number of threads."""
 
     pieces: tuple[tuple[Vector, Runs], ...] = ()
+    count: int = 0  # of the runs in them
 
     @classmethod
     def of(cls, rows: Matrix) -> "RowSample":
@@ -29,26 +30,28 @@ class RowSample(Value):
         lots = _lots(len(rows))
         starts = _lowest(lots, max(2, BLOCK_CELLS // rows.shape[1]))
         if len(starts) == len(lots):  # then the runs can overlap in one copy of the rows
-            return cls(((lots, sliding_window_view(rows.copy(), RUN, axis=0).transpose(2, 0, 1)),))
-        return cls(((lots[starts], rows[starts + np.arange(RUN)[:, None]]),))
+            runs = sliding_window_view(rows.copy(), RUN, axis=0).transpose(2, 0, 1)
+        else:
+            runs = rows[starts + np.arange(RUN)[:, None]]
+        return cls(((lots[starts], runs),), len(starts))
 
     @classmethod
     def of_runs(cls, runs: Runs) -> "RowSample":
         """Those at the `positions` of a whole table."""
-        return cls(((np.zeros(runs.shape[1]), runs),))
+        count = runs.shape[1]
+        return cls(((np.zeros(count), runs),), count)
 
     @staticmethod
     def positions(n: int, d: int) -> Indices:
         """Of the rows in a sample from a whole table, as RUN × count."""
-        return _lowest(_lots(n), _room(d)) + np.arange(RUN)[:, None]
+        return _lowest(_lots(n), _most_runs(d)) + np.arange(RUN)[:, None]
 
     def __add__(self, later: "RowSample") -> "RowSample":
-        both = RowSample(self.pieces + later.pieces)
-        count = sum(len(lots) for lots, _ in both.pieces)
-        return both._thinned() if count and count > 3 * _room(both.pieces[0][1].shape[2]) else both
+        both = RowSample(self.pieces + later.pieces, self.count + later.count)
+        return both._thinned() if both.count and both.count > 3 * both._room else both
 
     def of_columns(self, columns: Indices) -> "RowSample":
-        return RowSample(tuple((lots, runs[:, :, columns]) for lots, runs in self.pieces))
+        return RowSample(tuple((lots, runs[:, :, columns])  for lots, runs in self.pieces), self.count)
 
     @property
     def has_gaps(self) -> bool:
@@ -58,14 +61,19 @@ class RowSample(Value):
     def runs(self) -> Runs:
         return self._thinned().pieces[0][1] if self.pieces else np.empty((RUN, 0, 0))
 
+    @property
+    def _room(self) -> int:
+        _, runs = self.pieces[0]
+        return _most_runs(runs.shape[2])
+
     def _thinned(self) -> "RowSample":
         lots = np.concatenate([lots for lots, _ in self.pieces])
         is_chosen = np.zeros(len(lots), bool)
-        is_chosen[_lowest(lots, _room(self.pieces[0][1].shape[2]))] = True
+        is_chosen[_lowest(lots, self._room)] = True
         borders = np.cumsum([len(lots) for lots, _ in self.pieces[:-1]], dtype=np.intp)
         choices = zip(self.pieces, np.split(is_chosen, borders), strict=True)
         runs = np.concatenate([runs.compress(choice, axis=1) for (_, runs), choice in choices], axis=1)
-        return RowSample(((lots[is_chosen], runs),))
+        return RowSample(((lots[is_chosen], runs),), runs.shape[1])
 
 
 def _lots(rows: int) -> Vector:
@@ -74,7 +82,7 @@ def _lots(rows: int) -> Vector:
     return np.asarray(multiples - np.floor(multiples))
 
 
-def _room(d: int) -> int:
+def _most_runs(d: int) -> int:
     return min(max(SAMPLE_CELLS // d, 60), MOST_RUNS)
 
 

@@ -57,7 +57,10 @@ class FileTotals(Value):
         if self.count < 4 or telling < 2 or self.count * telling < 12:
             return None
         multiples = (2, 3) if self.count >= 6 else (2,)
+        heaviest = np.abs(self.sums).argmax()
         for row in filter(None, (self.largest, self.last)):
+            if abs(row.values[heaviest]) < abs(self.sums[heaviest]) / 4:  # one cell tells, for thousands of files
+                continue
             is_sum = any(agree(multiple * row.values, self.sums) for multiple in multiples)
             if is_sum and np.isfinite(row.values).mean() > 0.5:
                 return replace(row, fault="is the sum of the others")
