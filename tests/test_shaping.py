@@ -262,3 +262,10 @@ def test_effects_are_weighted_as_the_rows_are():
 
 def test_a_covariance_matrix_gives_the_pca_of_its_rows():
     assert_close(fit(TABLE[NAMES].cov(), matrix=240).explained_variance, svd(TABLE[NAMES].to_numpy())[0])
+
+
+def test_a_questionnaire_with_one_number_is_not_taken_for_long_form():
+    random = np.random.default_rng(0)
+    answers = pd.DataFrame(random.choice(["tea", "coffee"], (200, 12)), columns=[f"drink_{c}" for c in "abcdefghijkl"])
+    with pytest.raises(PcaError, match=r"1 column to analyse.* Check columns=\. To analyse categories"):
+        fit(answers.assign(age=random.uniform(18, 80, 200)))

@@ -44,15 +44,13 @@ def grouped(
     source = dataset.table
     by, pivot = grouping_columns(source.schema, shaping)
     taken = {*by, *pivot, *analysed}
-    grouping = Grouping(
-        by, [name for name in source.names if name not in taken], shaping.aggregate, next(iter(pivot), None)
-    )
+    carried = [name for name in source.names if name not in taken]
+    grouping = Grouping(by, carried, shaping.aggregate, pivot[0] if pivot else None)
     preparation = Preparation(tuple(analysed), missing="error" if missing == "error" else "mean")
     intake = Intake(preparation, text=[*by, *pivot[:1], *grouping.carried])
     work = partial(Piece.of, grouping)
-    outcome = checking(
-        intake, partial(read_rows, dataset, work=work, gather=partial(Groups.gathered, grouping), keep=keep)
-    )
+    gather = partial(Groups.gathered, grouping)
+    outcome = checking(intake, partial(read_rows, dataset, work=work, gather=gather, keep=keep))
     groups = outcome.total
     if not groups.keys:
         raise PcaError(f"{source.name} has no rows to group.")
@@ -79,7 +77,10 @@ def _table(source: Table, grouping: Grouping, groups: Groups, names: Sequence[st
     declared = {name: Declared(Role.MEASUREMENT, "" if grouping.pivot else source.schema[name].label) for name in names}
     for name in text:
         role = source.schema[name].role
-        role = Role.BY if name in grouping.by else role if role in ADDED else Role.SAME_IN_GROUP
+        if name in grouping.by:
+            role = Role.BY
+        elif role not in ADDED:
+            role = Role.SAME_IN_GROUP
         declared[name] = Declared(role, numbers=source.number_format(name))
     table.schema = replace(table.schema, declared=declared)
     return table

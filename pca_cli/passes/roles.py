@@ -137,11 +137,17 @@ class ColumnRoles(Value):
             return
         table = self.dataset.table
         aside = listed((f"{listed([name])} ({role.value})" for name, role in self.roles.items()), whole=True)
-        raise PcaError(
-            f"{table.name} has {counted(len(self.analysed), 'column')} to analyse, and PCA needs two. It was "
-            f"read as: {table.outline.description}. {f'Set aside: {aside}. ' if aside else ''}"
-            "Check --delimiter, --decimal, --skip-rows and --columns."
-        )
+        sentences = [
+            f"{table.name} has {counted(len(self.analysed), 'column')} to analyse, and PCA needs two.",
+            f"It was read as: {table.outline.description}.",
+        ]
+        if aside:
+            sentences.append(f"Set aside: {aside}.")
+        options = "--delimiter, --decimal, --skip-rows and --columns" if table.outline.has_layout else "--columns"
+        sentences.append(f"Check {options}.")
+        if len(having(self.roles, Role.TEXT, Role.CLASS)) > 1:
+            sentences.append("To analyse categories, name their columns in --categorical.")
+        raise PcaError(" ".join(sentences))
 
 
 def _choice(schema: Schema, fitting: Fitting) -> Choice:

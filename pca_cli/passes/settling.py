@@ -79,5 +79,7 @@ class Settling:
                 f"{problem} {facts.dropped:,} were dropped for missing cells in {columns}. "
                 "Leave those columns out with --exclude, or use --missing mean."
             )
-        remedy = "--by" if table.outline.is_grouped else "--skip-rows and --no-header"
-        raise PcaError(f"{problem} It was read as: {table.outline.description}. Check {remedy}.")
+        remedy = "Check --skip-rows and --no-header" if table.outline.has_layout else "Give more rows"
+        if table.outline.is_grouped:
+            remedy = "Check --by"
+        raise PcaError(f"{problem} It was read as: {table.outline.description}. {remedy}.")

@@ -35,9 +35,10 @@ def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
         aliases = _distinct_aliases(columns, _looked_up(columns, reading.annotations, reading.encoding, wanted))
     elif aliases is None:
         labels = [schema[name].label if schema else "" for name in columns]
+        is_transposed = bool(schema and schema.transposed_from)
+        means_the_labels = wanted.lower() == "label" or bool(schema and schema.is_sparse)
         require(
-            (schema and (schema.transposed_from or (schema.is_sparse and any(labels))))
-            or (wanted.lower() == "label" and any(labels)),
+            is_transposed or (means_the_labels and any(labels)),
             "--names takes a column of the file under --transpose, a column of --annotations FILE, "
             "or `label` for a file whose variables have labels.",
         )

@@ -36,4 +36,7 @@ def aligned(values: Iterable[float], digits: int = 4, each_counts: bool = False)
 
 def p_as_shown(p: float, digits: int = 3, with_sign: bool = False) -> str:
     smallest = 10.0**-digits
-    return f"< {smallest:.{digits}f}" if p < smallest else f"{'= ' if with_sign else ''}{p:.{digits}f}"
+    if p < smallest:
+        return f"< {smallest:.{digits}f}"
+    sign = "= " if with_sign else ""
+    return f"{sign}{p:.{digits}f}"

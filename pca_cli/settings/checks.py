@@ -33,8 +33,7 @@ def split_at_commas(items: Iterable[str]) -> tuple[str, ...]:
 
 def component_numbers(given: Any, option: str) -> tuple[int, ...]:
     """Text such as "1,2" or "PC2", a number, or a list of those."""
-    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    text = ",".join(map(str, items))
+    text = ",".join(map(str, _as_list(given)))
     matches = [_COMPONENT.fullmatch(item) for item in text.split(",")] if text else []
     require(all(matches), f"{option} takes numbers such as 1,2, not {text!r}.")
     numbers = tuple(int(match[1]) for match in matches if match)
@@ -64,12 +63,15 @@ class Settings(Value):
 _fields = cache(fields)
 
 
+def _as_list(given: Any) -> Iterable[Any]:
+    """One item is as good as a list of one."""
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def _as_builtin(value: Any, wanted: Any) -> Any:
     if get_origin(wanted) is tuple:
         item_type = get_args(wanted)[0]
-        items = (
-            [] if value is None else value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        )
+        items = [] if value is None else _as_list(value)
         if get_origin(item_type) is Literal:
             items = split_at_commas(map(str, items))
         return [_as_builtin(item, item_type) for item in items]

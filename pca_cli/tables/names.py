@@ -128,8 +128,11 @@ class Names:
         if span and not self._is_transposed and 1 <= int(span[1]) <= int(span[2]) <= len(self.names):
             return range(int(span[1]) - 1, int(span[2]))
         for separator in re.finditer("[:-]", item.strip()):
-            before, after = item.strip()[: separator.start()], item.strip()[separator.end() :]
-            start = self._one(before) if before else 0 if after else None
+            before = item.strip()[: separator.start()]
+            after = item.strip()[separator.end() :]
+            if not before and not after:
+                continue
+            start = self._one(before) if before else 0
             end = self._one(after) if after else len(self.names) - 1
             if start is not None and end is not None:
                 return range(min(start, end), max(start, end) + 1)

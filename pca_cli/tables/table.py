@@ -36,6 +36,7 @@ class Outline(Value):
     likely_rows: int  # low for a compressed file, and 0 for a pipe
     is_all_in_head: bool
     size: int | None = None  # in bytes as stored, if that tells the progress of a pass
+    has_layout: bool = False  # that had to be worked out, as that of delimited text or a sheet has
     is_grouped: bool = False  # then its rows were made by --by, from rows that have been checked
 
 

@@ -51,7 +51,7 @@ class RowSample(Value):
         return both._thinned() if both.count and both.count > 3 * both._room else both
 
     def of_columns(self, columns: Indices) -> "RowSample":
-        return RowSample(tuple((lots, runs[:, :, columns])  for lots, runs in self.pieces), self.count)
+        return RowSample(tuple((lots, runs[:, :, columns]) for lots, runs in self.pieces), self.count)
 
     @property
     def has_gaps(self) -> bool:

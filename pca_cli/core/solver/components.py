@@ -186,7 +186,7 @@ def _surely_in_order(variances: Vector, width: int, tol: float) -> int:
     """
     most_ties = width - width // 4
     later = variances[most_ties - 1 :]
-    is_tied = later >= variances[: len(later)] * (1 - min(1000 * tol, 0.5))
+    is_tied = later >= variances[: len(later)] * (1 - min(100 * tol, 0.5))
     return int(is_tied.argmax()) + most_ties if is_tied.any() else len(variances)
 
 

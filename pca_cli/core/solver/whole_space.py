@@ -52,7 +52,7 @@ class WholeSpace:
     def scores(self, rows: Matrix) -> Matrix:
         """Along every direction. A few rows are turned more quickly than all the directions."""
         with threadpool_limits(1):
-            return self._turned(_FORTH, rows.T).T @ self._in_new_axes
+            return np.asarray(self._turned(_FORTH, rows.T).T @ self._in_new_axes)
 
     def _turned(self, way: str, vectors: Matrix) -> Matrix:
         turned = np.array(vectors, order="F")

@@ -172,7 +172,8 @@ class Colouring:
 
 
 def _area(marker: str) -> float:
-    return 1.8 if marker == "*" else 0.8 if marker in "sDx" else 1.1
+    """So that all markers look as large."""
+    return {"*": 1.8, "s": 0.8, "D": 0.8, "x": 0.8}.get(marker, 1.1)
 
 
 def _opacity(xy: Matrix) -> Vector:

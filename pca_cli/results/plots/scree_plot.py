@@ -94,18 +94,18 @@ def _variances_past_the_rules(analysis: Analysis, rules: Sequence[_Rule]) -> Vec
     fewest = fit.k if fit.k == DEFAULT_K else max(DEFAULT_K, fit.k + 2)
 
     def are_enough(variances: Sequence[float] | Vector) -> bool:
+        count = len(variances)
         shares = np.array(variances) / fit.total_variance
-        has_ended = all(not leading_above(shares, rule.shares[: len(shares)]).all() for rule in rules)
-        return len(shares) >= fit.most_components or (
-            len(shares) >= fewest and (has_ended or len(shares) >= MOST_FOUND)
-        )
+        if count >= fit.most_components or count >= max(fewest, MOST_FOUND):
+            return True
+        still_keep = (leading_above(shares, rule.shares[:count]).all() for rule in rules)
+        return count >= fewest and not any(still_keep)
 
     if analysis.covariance is None or not fit.residual_variance or are_enough(fit.explained_variance):
         return fit.explained_variance
     found = []
-    for component in find_components(
-        analysis.covariance, Solver(tol=1e-5, seed=analysis.model.provenance.solver.seed), fewest
-    ):
+    solver = Solver(tol=1e-5, seed=analysis.model.provenance.solver.seed)
+    for component in find_components(analysis.covariance, solver, fewest):
         found.append(component.variance)
         if are_enough(found):
             break

@@ -68,9 +68,8 @@ class Findings(Value):
             flagged.add(block, rows, excess)
             relating.add(block, rows.scores)
             count += len(placed.xy)
-            held.append(
-                replace(placed, xy=placed.xy[:, : min(len(axes), FINDABLE_AXES)].copy(), cells=placed.cells[:, label])
-            )
+            first_axes = placed.xy[:, : min(len(axes), FINDABLE_AXES)].copy()
+            held.append(replace(placed, xy=first_axes, cells=placed.cells[:, label]))
             if count > MOST_FINDABLE:
                 held.clear()
 

@@ -89,20 +89,32 @@ class Flagged:
 
         def outlier(i: int) -> Outlier:
             row = causes.rows[i]
-            label, when = (
-                "" if name is None else block.text[name][row] for name in (self._picture.label, self._picture.x)
-            )
-            distances = tuple(rows.distances.both[row].tolist())
             return Outlier(
-                label, block.origin.number, int(block.lines[row]), when, highest[i], distances, is_outsider[row]
+                label=_cell(block, row, self._picture.label),
+                file=block.origin.number,
+                line=int(block.lines[row]),
+                when=_cell(block, row, self._picture.x),
+                excess=highest[i],
+                distances=tuple(rows.distances.both[row].tolist()),
+                is_outsider=is_outsider[row],
             )
 
         for i, column in enumerate(causes.main_columns.tolist()):
-            measure = "constant in the fit" if causes.has_moved[i] else "T²" if causes.is_t2[i] else "Q"
-            cause = Cause(self._columns[column], "high" if causes.parts[i, column] > 0 else "low", measure)
+            direction = "high" if causes.parts[i, column] > 0 else "low"
+            cause = Cause(self._columns[column], direction, _measure(causes, i))
             known = self.by_cause.get(cause) or Occurrence(outlier(i), rows=0)
             self.by_cause[cause] = Occurrence(known.first, known.rows + 1, max(known.worst, highest[i]))
         top = np.argsort(-highest, kind="stable")[:WORST]
         texts = causes.take(top).texts(self._columns, 3)
         self.worst += [replace(outlier(i), causes=text) for i, text in zip(top.tolist(), texts, strict=True)]
         self.worst = sorted(self.worst, key=lambda row: -row.excess)[:WORST]
+
+
+def _cell(block: Block, row: int, column: str | None) -> str:
+    return "" if column is None else block.text[column][row]
+
+
+def _measure(causes: Causes, i: int) -> str:
+    if causes.has_moved[i]:
+        return "constant in the fit"
+    return "T²" if causes.is_t2[i] else "Q"

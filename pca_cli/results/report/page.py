@@ -64,11 +64,14 @@ def page(
         outliers = {"Outliers": outlier_section.outliers(findings, canvas, prose.Nouns.of(analysis))}
         others = {"Other columns": sections.other_columns(model, findings)}
         data = explorer_script(findings, canvas, pcs)
-    middle = outliers | others | of_the_model if analysis.has_new_rows else of_the_model | others | outliers
+    middle = of_the_model | others | outliers
+    if analysis.has_new_rows:  # then the question is whether they are like the fitted ones
+        middle = outliers | others | of_the_model
     how = paragraph(methods(model, findings)) + _reproduction(command(file_names), file_names) + _warnings(file_names)
     name = analysis.table.name
     title = choices.title or _renamed(f"{name} against {model_path}" if model_path else f"PCA of {name}", file_names)
-    style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
+    style = files(__package__).joinpath("page.css").read_text("utf-8")
+    script = files(__package__).joinpath("page.js").read_text("utf-8")
     body = _body({"What was found": opening, **middle, "Methods": how})
     return _PAGE.format(title=escaped(title), style=style, body=body, data=data, script=script)
 
@@ -85,9 +88,9 @@ def _with_telling_colour(findings: Findings) -> Findings:
     points = findings.points
     names = [*(test.relation.column for test in prose.leading_links(findings)), *findings.group_columns]
     usable = [name for name in names if name in points.formats]
-    return (
-        replace(findings, points=points.coloured_by(usable[0])) if usable and points.picture.color is None else findings
-    )
+    if not usable or points.picture.color is not None:
+        return findings
+    return replace(findings, points=points.coloured_by(usable[0]))
 
 
 def _with_telling_axis(pcs: list[int], findings: Findings) -> list[int]:

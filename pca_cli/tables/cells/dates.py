@@ -44,14 +44,25 @@ def date_readings(cells: Sequence[str]) -> dict[str, Vector]:
         return {"date": _parsed(cells, _MONTH_NAME)}
     if _YEAR_LAST.fullmatch(first):
         parts = [_YEAR_LAST.fullmatch(cell.strip()) for cell in cells]
-        day_first = [f"{_year(p[4])}-{p[3]}-{p[1]}{p[5] or ''}" if p else "" for p in parts]
-        month_first = [f"{_year(p[4])}-{p[1]}-{p[3]}{p[5] or ''}" if p and p[2] != "." else "" for p in parts]
+        day_first = [_year_first(match, is_month_first=False) for match in parts]
+        month_first = [_year_first(match, is_month_first=True) for match in parts]
         return {"day first": _parsed(day_first, _YEAR_FIRST), "month first": _parsed(month_first, _YEAR_FIRST)}
     for pattern in (_SHORT_YEAR, _QUARTER, _MONTH_NUMBER, _CLOCK):
         if pattern.fullmatch(first):
             matches = (pattern.fullmatch(cell.strip()) for cell in cells)
             return {"date": _parsed([_in_full(match) if match else "" for match in matches], re.compile(".+"))}
     return {}
+
+
+def _year_first(match: re.Match[str] | None, is_month_first: bool) -> str:
+    """Blank for a cell that cannot be meant so."""
+    if match is None:
+        return ""
+    first, separator, second, year, time = match.group(1, 2, 3, 4, 5)
+    if is_month_first and separator == ".":  # only those who put the day first write points
+        return ""
+    month_and_day = f"{first}-{second}" if is_month_first else f"{second}-{first}"
+    return f"{_year(year)}-{month_and_day}{time or ''}"
 
 
 def _in_full(match: re.Match[str]) -> str:

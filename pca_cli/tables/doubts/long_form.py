@@ -11,6 +11,7 @@ from pca_cli.tables.table import Table
 from pca_cli.wording import quoted
 
 MOST_ANALYSED = 4  # columns of numbers that such a table has
+MOST_BY = 6  # columns that name a row. A table that needs more is one of categories, such as a questionnaire
 
 
 def refuse_long_form(evidence: HeadEvidence) -> None:
@@ -26,9 +27,15 @@ def refuse_long_form(evidence: HeadEvidence) -> None:
     if not keys:
         return
     key = max(keys, key=lambda name: (in_words(name) in words.LONG_FORM_KEYS, _count_of_rows(table, carried, name)))
+    by = _naming_the_rows(evidence, key, values[0])
+    if len(by) > MOST_BY and in_words(key) not in words.LONG_FORM_KEYS:
+        return
+    options = ["--by", ",".join(by) or "COLUMN", "--pivot", f"{key}={values[0]}"]
+    if _combinations(table, [key, *by]) < table.head_length:
+        options += ["--aggregate", "mean"]
     raise PcaError(
         f"{table.name} seems to be in long form: {quoted(values[0])} holds all the values, and {quoted(key)} says of "
-        f"what. PCA needs a column for each variable, so give {_options(evidence, key, values[0])}. "
+        f"what. PCA needs a column for each variable, so give {shlex.join(options)}. "
         "If it is not so, name the columns with --columns."
     )
 
@@ -47,8 +54,8 @@ def _count_of_rows(table: Table, carried: Sequence[str], key: str) -> tuple[bool
     return _combinations(table, [*others, key]) > _combinations(table, others), table.schema.field(key)
 
 
-def _options(evidence: HeadEvidence, key: str, value: str) -> str:
-    """--by has the fewest columns that tell the rows apart. Those that follow from the key, as units do, are none."""
+def _naming_the_rows(evidence: HeadEvidence, key: str, value: str) -> list[str]:
+    """The fewest columns that tell the rows apart. Those that follow from the key, as units do, are none."""
     table = evidence.table
     levels = _combinations(table, [key])
     candidates = [name for name in [*evidence.carried[:50], *evidence.analysed] if name not in (key, value)]
@@ -62,8 +69,7 @@ def _options(evidence: HeadEvidence, key: str, value: str) -> str:
         fewer = [other for other in by if other != name]
         if fewer and _combinations(table, [key, *fewer]) == most:
             by = fewer
-    options = ["--by", ",".join(by) or "COLUMN", "--pivot", f"{key}={value}"]
-    return shlex.join([*options, *(["--aggregate", "mean"] if most < rows else [])])
+    return by
 
 
 def _combinations(table: Table, names: Sequence[str]) -> int:

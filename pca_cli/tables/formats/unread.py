@@ -20,6 +20,7 @@ _UNREAD = (
     (rb"SQLite format 3\x00", "an SQLite database", "Export a table with: sqlite3 -csv -header FILE 'select …'"),
     (rb"\x80[\x02-\x05]", "a Python pickle", "Load it in Python, and pass the table to pca_cli.fit"),
     (rb"(?s).{40}ASCII SPSS PORT FILE", "an SPSS portable file", "Save it as .sav"),
+    (rb"\x00{12}\xc2\xea\x81\x63", "a SAS catalog of formats", "Name the .sas7bdat file that goes with it"),
     (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", "Unpack it, and name the table"),
     (rb"%PDF-|\x89PNG\r\n|\xff\xd8\xff", "a PDF file or a picture", "Give the table that it was made from"),
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|\?xml)", "HTML or XML", f"{_AS_CSV}, or check the download"),

@@ -108,7 +108,8 @@ def _parse(
         del frame[field]
     values = (frame if wanted == frame.columns.tolist() else frame[wanted]).to_numpy(np.float64)
     if not is_read.all():
-        values, read = np.empty((rows, len(numeric)), order="C" if run else "F"), values
+        read = values
+        values = np.empty((rows, len(numeric)), order="C" if run else "F")
         values[:, is_read] = read
         if run:
             values[:, in_run] = lifted

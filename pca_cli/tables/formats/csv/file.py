@@ -45,7 +45,7 @@ class CsvTable(FileTable):
         head_size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
         likely_rows = (source.size or 0) * len(head.rows) // max(head_size, 1)
         self.outline = Outline(
-            origin.name, description, head.layout.numbers, likely_rows, head.is_whole_file, source.size
+            origin.name, description, head.layout.numbers, likely_rows, head.is_whole_file, source.size, has_layout=True
         )
         self.schema = _schema(head)
 

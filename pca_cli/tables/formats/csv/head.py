@@ -163,8 +163,9 @@ def _head(text: _Text, start: Start, opening: Opening, offset: int) -> Head:
 
 def _distinct_names(start: Start, origin: Origin) -> tuple[Start, list[str]]:
     """A column with no name is named by its place, but for R's and pandas' first column of row names."""
-    has_header = start.header is not None
-    given = [name or ("" if j == 0 and has_header else f"x{j + 1}") for j, name in enumerate(start.names)]
+    given = [name or f"x{j + 1}" for j, name in enumerate(start.names)]
+    if start.header is not None:
+        given[:1] = start.names[:1]
     names = distinct(given)
     renamed = [new for old, new in zip(given, names, strict=True) if old != new]
     if renamed:

@@ -53,7 +53,9 @@ class Dialect(Value):
 
     def __str__(self) -> str:
         name = _DELIMITER_NAMES.get(self.delimiter, repr(self.delimiter))
-        return f"runs of {'blanks' if self.is_blanks else name}" if self.merged else name
+        if not self.merged:
+            return name
+        return "runs of blanks" if self.is_blanks else f"runs of {name}"
 
     @property
     def is_blanks(self) -> bool:
