@@ -68,16 +68,17 @@ def sum_up(dataset: Dataset, intake: Intake, fitting: Fitting, keep: bool = Fals
     intake = replace(intake, observers=observers)
     affordable = 1 if dataset.reading.scheduler else int(FOLDING_MEMORY / (8 * footprint.folding_cells + 1))
     folding_threads = Threads(max(1, min(dataset.threads.count, affordable)), queued=0)
-    return read_rows(dataset, intake, partial(_summarise, missing), partial(_add_up, footprint, folding_threads), keep)
+    summarise = partial(_summarise, missing, intake.preparation.indicator_columns)
+    return read_rows(dataset, intake, summarise, partial(_add_up, footprint, folding_threads), keep)
 
 
 def _sample(missing: MissingPolicy, read: Block, prepared: Block) -> RowSample:
     return RowSample.of(fitted_rows(missing, prepared).values)
 
 
-def _summarise(missing: MissingPolicy, block: Block) -> Summary:
+def _summarise(missing: MissingPolicy, categories: tuple[range, ...], block: Block) -> Summary:
     block = fitted_rows(missing, block)
-    return Summary.of(block.values, block.row_weights, fill_gaps=missing == "mean")
+    return Summary.of(block.values, block.row_weights, fill_gaps=missing == "mean", categories=categories)
 
 
 def _add_up(footprint: _Footprint, threads: Threads, summaries: Iterator[Summary], share: int) -> Gathered:

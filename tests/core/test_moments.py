@@ -2,13 +2,14 @@ import tracemalloc
 from unittest.mock import Mock
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pca_cli.core.summary.moments import Moments
 from pca_cli.core.summary.scatter import cross_products
 from pca_cli.core.summary.summary import Summary
-from tests.helpers import assert_close, correlated
+from tests.helpers import assert_close, correlated, svd
 
 cuts = st.lists(st.integers(1, 39), unique=True, max_size=8).map(sorted)
 offsets = st.sampled_from([0, 1e6, 1e12])
@@ -95,3 +96,19 @@ def test_cross_products_of_several_tiles():
     blocks = [np.random.default_rng(height).normal(size=(height, 1100)) for height in (300, 7, 20)]
     rows = np.vstack(blocks)
     assert_close(cross_products(blocks), rows.T @ rows, atol=1e-10)
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_indicators_need_a_qr_only_if_one_category_follows_from_another(is_sorted, is_nested):
+    random = np.random.default_rng(0)
+    towns = random.choice(12, 40_000, p=np.append(np.full(11, 0.0909), 0.0001))
+    towns = np.sort(towns) if is_sorted else towns
+    kinds = towns % 3 if is_nested else random.integers(3, size=len(towns))
+    rows = np.column_stack([random.normal(size=(len(towns), 2)) + towns[:, None], np.eye(12)[towns], np.eye(3)[kinds]])
+    pieces = (Summary.of(piece, categories=(range(2, 14), range(14, 17))) for piece in np.array_split(rows, 9))
+    summary = Summary.total(pieces, map).folded()
+    assert summary.parts[0].scatter.is_matrix == (not is_nested)
+    root = np.vstack(summary.covariance().blocks) / np.sqrt(len(rows) - 1)
+    assert_close(np.linalg.svd(root)[1] ** 2, svd(rows)[0][: len(root)], atol=1e-28)
+    assert_close(root.T @ root, np.cov(rows.T), atol=1e-13)

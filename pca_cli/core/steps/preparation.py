@@ -1,7 +1,7 @@
 """From the columns that are read to the columns that are analysed: the steps, then --top, then the categories."""
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import accumulate, pairwise, starmap, takewhile
 from typing import TypeVar
 
 import numpy as np
@@ -61,6 +61,13 @@ class Preparation(Value):
     @property
     def indicator_count(self) -> int:
         return sum(len(category.levels) for category in self.categories)
+
+    @property
+    def indicator_columns(self) -> tuple[range, ...]:
+        """Those of each category."""
+        counts = (len(category.levels) for category in self.categories)
+        borders = accumulate(counts, initial=len(self.columns) - self.indicator_count)
+        return tuple(starmap(range, pairwise(borders)))
 
     @property
     def is_row_wise(self) -> bool:

@@ -8,7 +8,7 @@ from operator import iadd
 import numpy as np
 
 from pca_cli.core.arrays import Mapper, Matrix, Vector
-from pca_cli.values import Value, cached
+from pca_cli.values import Value, cached, replace
 
 # The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
 WELL_CONDITIONED = 2e-5
@@ -23,17 +23,12 @@ class Scatter(Value):
     is_matrix: bool = False
 
     @classmethod
-    def of_matrix(cls, matrix: Matrix, floor: Vector) -> "Scatter":
-        scatter = cls(matrix, is_matrix=True)
-        vars(scatter)["floor"] = floor  # it is no field, because a model file has no use for it
-        return scatter
-
-    @classmethod
     def folded(cls, parts: Sequence["Scatter"]) -> "Scatter":
-        """The sum, in no more rows than it has columns. Only nearly collinear columns pay for a QR."""
+        """The sum, of the first part's kind, in no more rows than columns. Only nearly collinear ones pay for a QR."""
+        first = parts[0]
         loose = [part for part in parts if not part.is_matrix]
         matrices = [part for part in parts if part.is_matrix]
-        d = parts[0].held.shape[1]
+        d = first.held.shape[1]
         if matrices or sum(len(part.held) for part in loose) > d:
             total = cross_products([part.held for part in loose]) if loose else np.zeros((d, d))
             for part in matrices:
@@ -42,11 +37,21 @@ class Scatter(Value):
             wanted = WELL_CONDITIONED * total.diagonal()
             floor = np.sum([part.floor for part in parts], axis=0)
             if (floor >= wanted / 2).all():
-                return cls.of_matrix(total, floor)
-            if _has_floor(total, wanted):
-                return cls.of_matrix(total, wanted)
+                return first._holding(total, floor)
+            if _has_floor(first.factorable(total), wanted):
+                return first._holding(total, wanted)
         triangle = np.asarray(np.linalg.qr(np.vstack([part.rows for part in (*matrices, *loose)]), mode="r"))
-        return cls(triangle * np.where(triangle.diagonal() < 0, -1, 1)[:, None])  # as Cholesky's would be
+        triangle *= np.where(triangle.diagonal() < 0, -1, 1)[:, None]  # as Cholesky's would be
+        return replace(first, held=triangle, is_matrix=False)
+
+    def _holding(self, matrix: Matrix, floor: Vector) -> "Scatter":
+        scatter = replace(self, held=matrix, is_matrix=True)
+        vars(scatter)["floor"] = floor  # it is no field, because a model file has no use for it
+        return scatter
+
+    def factorable(self, matrix: Matrix) -> Matrix:
+        """What Cholesky's method is given in its place."""
+        return matrix
 
     @cached
     def floor(self) -> Vector:
@@ -63,7 +68,7 @@ class Scatter(Value):
             return self.held
         varying = np.flatnonzero(self.held.diagonal())
         rows = np.zeros((len(varying), len(self.held)))
-        rows[:, varying] = np.linalg.cholesky(self.held[np.ix_(varying, varying)], upper=True)
+        rows[:, varying] = np.linalg.cholesky(self.factorable(self.held)[np.ix_(varying, varying)], upper=True)
         return rows
 
 

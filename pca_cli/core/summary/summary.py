@@ -7,6 +7,7 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.gaps.filling import observed_mean
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot, in_strips
+from pca_cli.core.summary.indicators import IndicatorScatter
 from pca_cli.core.summary.moments import Moments
 from pca_cli.core.summary.scatter import Scatter
 from pca_cli.values import Value, replace
@@ -32,11 +33,21 @@ class Summary(Value):
     is_held: bool = True
 
     @classmethod
-    def of(cls, rows: Matrix, row_weights: Vector | None = None, fill_gaps: bool = False) -> "Summary":
+    def of(
+        cls,
+        rows: Matrix,
+        row_weights: Vector | None = None,
+        fill_gaps: bool = False,
+        categories: tuple[range, ...] = (),
+    ) -> "Summary":
+        """`categories` has the columns of each one's indicators."""
         if not rows.size:
             return cls()
         if not fill_gaps:
-            return cls((Moments.of(rows, row_weights),))._bounded()
+            moments = Moments.of(rows, row_weights)
+            if categories:
+                moments = replace(moments, scatter=IndicatorScatter(moments.scatter.held, categories=categories))
+            return cls((moments,))._bounded()
         seen = ~np.isnan(rows)
         filling = observed_mean(rows, row_weights)
         with_flags = np.hstack([np.where(seen, rows - filling, 0.0), seen])
