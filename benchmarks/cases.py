@@ -33,6 +33,7 @@ AGAINST_PEERS = [
     Case("100,000 × 40, `--clusters`", (100_000, 40, "plain"), "-k 6 --clusters 5", command="project", output=".tsv"),
     Case("The same, `--append`", (100_000, 40, "plain"), "--append", command="project", output=".tsv"),
     Case("150,000 rows with 300 levels, `--categorical`", (150_000, 2, "levels"), "--categorical level"),
+    Case("The same with 1,000 levels", (150_000, 2, "more-levels"), "--categorical level"),
     Case("100,000 × 40 from SPSS", (100_000, 40, "spss")),
     Case("The same from Stata", (100_000, 40, "stata")),
     Case("The same from R", (100_000, 40, "r")),

@@ -12,7 +12,8 @@ from counts import counts, write_h5ad
 SIGNALS = 30
 CELLS_AT_A_TIME = 5_000_000
 FILES = 2000  # of the style "many"
-PACKAGES = {"spss": ".sav", "stata": ".dta", "r": ".rds", "matlab": ".mat"}
+LEVELS = {"levels": 300, "more-levels": 1000}
+PACKAGES =  {"spss": ".sav", "stata": ".dta", "r": ".rds", "matlab": ".mat"}
 SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz"}
 SUFFIXES |= {"cells": ".h5ad", "market": ".mtx", **PACKAGES}
 
@@ -99,8 +100,8 @@ def decorated(frame: pl.DataFrame, style: str, numbers: pl.Expr) -> pl.DataFrame
         return frame.with_columns(sample=pl.format("s{}", numbers)).unpivot(index="sample").sort("sample")
     if style == "samples":  # to join to a study
         return frame.select(pl.format("s{}", numbers).alias("id"), pl.format("arm{}", numbers % 3).alias("arm"))
-    if style == "levels":
-        return frame.with_columns(level=pl.format("level{}", numbers.hash() % 300))
+    if style in LEVELS:
+        return frame.with_columns(level=pl.format("level{}", numbers.hash() % LEVELS[style]))
     if style == "genes":
         return frame.select(pl.format("g{}", numbers).alias("gene"), pl.all())
     if style == "notes":  # one in twenty spans two lines

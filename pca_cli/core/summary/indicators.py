@@ -15,7 +15,7 @@ class IndicatorScatter(Scatter):
     categories: tuple[range, ...] = ()  # the columns of each
 
     @property
-    def floor(self) -> Vector:  # type: ignore[override]
+    def floor(self) -> Vector:
         """None is known, since it may rest on the loan."""
         return np.zeros(self.held.shape[1])
 
