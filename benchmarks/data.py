@@ -13,7 +13,7 @@ SIGNALS = 30
 CELLS_AT_A_TIME = 5_000_000
 FILES = 2000  # of the style "many"
 LEVELS = {"levels": 300, "more-levels": 1000}
-PACKAGES =  {"spss": ".sav", "stata": ".dta", "r": ".rds", "matlab": ".mat"}
+PACKAGES = {"spss": ".sav", "stata": ".dta", "r": ".rds", "matlab": ".mat"}
 SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz"}
 SUFFIXES |= {"cells": ".h5ad", "market": ".mtx", **PACKAGES}
 
