@@ -145,11 +145,12 @@ def _starting_block(
 
 
 def _block_width(solver: Solver, wanted: int, dimensions: int) -> int:
-    """To a rough climb most components look tied, so it needs a direction for each."""
     if solver.name == "plain":
         return 1
-    widest = wanted * 4 // 3 + 1 if solver.tol > ROUGH_TOL else 0
-    return min(max(min(wanted + 4, WIDEST_BLOCK), widest), dimensions // 3 + 1)
+    width = min(wanted + 4, WIDEST_BLOCK)
+    if solver.tol > ROUGH_TOL:  # then most components look tied, so each needs a direction of its own
+        width = max(width, wanted * 4 // 3 + 1)
+    return min(width, dimensions // 3 + 1)
 
 
 def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Summit:
