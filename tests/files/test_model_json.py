@@ -78,10 +78,12 @@ def test_refusal_names_the_cause(text, complaint):
         load_model(write(text, "m.json"))
 
 
-@pytest.mark.parametrize("name", ["vst", "categories", "promax", "robust", "updatable"])
-def test_format_2_opens_whole_and_gives_the_scores_and_alarms_that_its_own_release_gave(name):
-    path, data = FIXTURES / f"model-format-2-{name}.json", FIXTURES / ("genes.csv" if name == "vst" else "runs.csv")
-    old = records((FIXTURES / f"scores-format-2-{name}.csv").read_bytes())
+@pytest.mark.parametrize(
+    "name", ["2-vst", "2-categories", "2-promax", "2-robust", "2-updatable", "3-shaped", "3-updatable"]
+)
+def test_a_released_model_opens_whole_and_gives_the_scores_and_alarms_that_its_own_release_gave(name):
+    path, data = FIXTURES / f"model-format-{name}.json", FIXTURES / ("genes.csv" if "vst" in name else "runs.csv")
+    old = records((FIXTURES / f"scores-format-{name}.csv").read_bytes())
     new = records(pca("project", data, "-m", path, "--diagnostics").stdout)
     measures = [column for column in old[0] if column[:2] in ("PC", "RC", "T2", "Q")]
     assert_close(numbers(new, *measures), numbers(old, *measures), atol=1e-12)

@@ -49,7 +49,8 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     axes.set(ylabel="Eigenvalue", xlim=(0.4, len(shares) + 0.6), ylim=(0, None))
     axes.tick_params(labelbottom=False)
     axes.spines["top"].set_visible(False)
-    has_room = variances[len(variances) // 3] < 0.6 * axes.get_ylim()[1]
+    clear_share = 0.2 if canvas.is_for_a_page else 1 / 3  # of the bars, which stand to the left of the legend
+    has_room = variances[int(clear_share * len(variances))] < 0.6 * axes.get_ylim()[1]
     if has_room:
         axes.legend(loc="upper right")
     else:
