@@ -38,9 +38,9 @@ def wishart_root(random: np.random.Generator, rows: int, columns: int) -> Matrix
     return np.asarray(np.triu(noise, 1) + np.diag(np.sqrt(random.chisquare(rows - np.arange(columns)))))
 
 
-def in_pieces(rows: Matrix) -> list[Matrix]:
+def in_pieces(rows: Matrix, cells: int = PIECE_CELLS) -> list[Matrix]:
     """Runs of rows that fit in a processor's cache, so that no step of the work makes a copy of them all."""
-    return np.array_split(rows, min(len(rows) // 16, rows.size // PIECE_CELLS) + 1)
+    return np.array_split(rows, min(len(rows) // 16, rows.size // cells) + 1)
 
 
 def rows_at(positions: Indices, lengths: Iterable[int]) -> Iterator[tuple[Mask, Indices]]:

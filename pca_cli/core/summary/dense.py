@@ -15,15 +15,9 @@ from pca_cli.values import Value, cached, replace
 
 TILE_ROWS = 1024
 STRIP_COLUMNS = 2048
-STRIP_CELLS = 2**19
 LARGEST_GRAM = 4000  # rows of XXᵀ
 QUICK_PRODUCTS = 1e9  # so many multiplications take no time worth saving
 CELLS_WORTH_THREADS = 2**18
-
-
-def in_strips(rows: Matrix) -> list[Matrix]:
-    """Runs of rows that threads can share, and that stay in a processor's cache between two products."""
-    return np.array_split(rows, min(len(rows) // 16, rows.size // STRIP_CELLS) + 1)
 
 
 class ScatterRoot(Value):

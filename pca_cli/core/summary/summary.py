@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
+from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector, in_pieces
 from pca_cli.core.gaps.filling import observed_mean
-from pca_cli.core.summary.dense import HeldRows, ScatterRoot, in_strips
+from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.core.summary.indicators import IndicatorScatter
 from pca_cli.core.summary.moments import Moments
 from pca_cli.core.summary.scatter import Scatter
 from pca_cli.values import Value, replace
 
+SHARED_CELLS = 2**19  # of a folded scatter, that one thread multiplies by at a time
 SMALL_TABLE = 2**16  # cells; so few are held whatever their shape
 
 
@@ -91,9 +92,11 @@ class Summary(Value):
         whole = self._with_one_filling() if self.is_held else self.folded()
         between = Moments.between(whole.parts)
         mean = between.mean
-        blocks = [part.scatter.rows for part in (*whole.parts, between)]
-        if not self.is_held:
-            blocks = in_strips(blocks[0])
+        if self.is_held:
+            blocks = [part.scatter.rows for part in (*whole.parts, between)]
+        else:
+            (only,) = whole.parts
+            blocks = in_pieces(only.scatter.rows, SHARED_CELLS)
         if whole.fillings:
             d = len(mean) // 2
             mean = whole.fillings[0] + mean[:d]
