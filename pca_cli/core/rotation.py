@@ -1,7 +1,7 @@
 """Turning the components within their span, so that each column loads on few of them.
 
 A descent measures each move by what it does to the loadings. Measured by its angles, weak components
-beside strong ones would take millions of steps to settle.
+beside strong ones would hardly ever settle.
 """
 
 import numpy as np

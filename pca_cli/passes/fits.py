@@ -59,7 +59,7 @@ def _grouped(fitting: Fitting, settling: Settling) -> Dataset:
     from pca_cli.passes.grouped import grouped
 
     columns = settling.columns
-    settling.columns.require_two()
+    columns.require_two()
     keep = columns.may_change and columns.dataset.table.outline.size is None
     return grouped(columns.dataset, fitting.shaping(), columns.analysed, fitting.missing, settling.read, keep=keep)
 

@@ -1,7 +1,6 @@
 """The stage after a fit that finds what its limits rest on."""
 
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 
@@ -54,8 +53,9 @@ class Calibrator(Value):
 
     @property
     def _has_quick_norm(self) -> bool:
-        is_dense = isinstance(self.covariance, ScatterRoot)
-        return not self.fit.residual_variance or not is_dense or cast(ScatterRoot, self.covariance).has_quick_norm
+        if self.fit.residual_variance and isinstance(self.covariance, ScatterRoot):
+            return self.covariance.has_quick_norm
+        return True  # it is zero, or estimated from a few products
 
     @cached
     def _residual_norm(self) -> float:

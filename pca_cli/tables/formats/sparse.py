@@ -75,10 +75,6 @@ def checked(matrix: Any, file: str) -> Any:
 class SparseTable(FileTable):
     may_be_normalised = False  # as an .h5ad often is
 
-    def sign_of_normalising(self) -> float | None:
-        fractions = self._first_rows.data[self._first_rows.data % 1 > 0] if self.may_be_normalised else []
-        return float(fractions[0]) if len(fractions) else None
-
     def __init__(
         self,
         rows: SparseRows,
@@ -121,6 +117,13 @@ class SparseTable(FileTable):
     def _first_rows(self) -> Any:
         return self._rows.read(0, min(HEAD_ROWS, self._rows.shape[0]))
 
+    def sign_of_normalising(self) -> float | None:
+        if not self.may_be_normalised:
+            return None
+        entries = self._first_rows.data
+        fractions = entries[entries % 1 > 0]
+        return float(fractions[0]) if len(fractions) else None
+
     def head(self, field: int) -> list[str]:
         if field < len(self._text):
             return self._text[self.names[field]][:HEAD_ROWS]
@@ -130,22 +133,22 @@ class SparseTable(FileTable):
         if not self._rows.is_in_a_file:
             self.refuse_cluster(run)
         n = self._rows.shape[0]
-        columns = _Columns(
-            request,
-            *(
-                np.array(self.locate(one), np.intp) - len(self._text)
-                for one in (request.numeric, request.text, request.sparse)
-            ),
-        )
+        columns = _Columns(request, *map(self._positions, (request.numeric, request.text, request.sparse)))
         annotations = list(self._text.values())
         wanted = {int(j) for j in (*columns.numeric[columns.numeric < 0], *columns.text) if j < 0}
-        width = max(len(request.numeric) + request.dense_width, 1)
-        step = max(min(BLOCK_CELLS // width, BLOCK_ENTRIES * n // max(self._rows.entries, 1), MOST_BLOCK_ROWS), 16)
+        step = self._block_rows(dense_width=len(request.numeric) + request.dense_width)
         for start in range(0, n, step):
-            text = {j: annotations[j][start : start + step] for j in wanted}
-            yield partial(
-                _blocks, self._rows.read, start, min(start + step, n), columns, text, self.origin, self.outline.numbers
-            )
+            stop = min(start + step, n)
+            text = {j: annotations[j][start:stop] for j in wanted}
+            yield partial(_blocks, self._rows.read, start, stop, columns, text, self.origin, self.outline.numbers)
+
+    def _positions(self, names: Sequence[str]) -> Indices:
+        return np.array(self.locate(names), np.intp) - len(self._text)
+
+    def _block_rows(self, dense_width: int) -> int:
+        by_cells = BLOCK_CELLS // max(dense_width, 1)
+        by_entries = BLOCK_ENTRIES * self._rows.shape[0] // max(self._rows.entries, 1)
+        return max(min(by_cells, by_entries, MOST_BLOCK_ROWS), 16)
 
 
 class _Columns(Value):
@@ -187,9 +190,8 @@ def _blocks(
         numbers,
         sparse=chosen,
     )
-    return [
-        block.with_cells({int(place): text[columns.numeric[place]] for place in np.flatnonzero(columns.numeric < 0)})
-    ]
+    from_annotations = {place: text[j] for place, j in enumerate(columns.numeric.tolist()) if j < 0}
+    return [block.with_cells(from_annotations)]
 
 
 def _as_cells(rows: Any, column: int) -> list[str]:

@@ -26,17 +26,15 @@ def open_table(opening: Opening) -> SparseTable:
     with reading_errors(source.name), source.seekable() as stream:
         _require_declared_size(source)
         stream.seek(0)
-        matrix = sparse.coo_array(
-            scipy_io.mmread(io.BytesIO(stream.read()) if not source.is_plain_file else source.path)
-        )
+        content = source.path if source.is_plain_file else io.BytesIO(stream.read())
+        matrix = sparse.coo_array(scipy_io.mmread(content))
     path = Path(source.path)
     files = ten_x_files(path.parent, path.name) if source.is_file else None
     if not files:
         return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
     barcodes = [row[0] for row in _records(files.barcodes)]
-    features = dict(
-        zip(("id", "symbol", "type"), map(list, zip(*_records(files.features), strict=False)), strict=False)
-    )
+    columns = map(list, zip(*_records(files.features), strict=False))
+    features = dict(zip(("id", "symbol", "type"), columns, strict=False))  # older files have no type
     return ten_x_table(matrix.T, barcodes, features, opening)
 
 
@@ -65,10 +63,10 @@ def ten_x_table(cells: Any, barcodes: list[str], features: Annotations, opening:
 
 def _require_declared_size(source: Source) -> None:
     """SciPy makes room for as many entries as the header declares, before it reads any."""
-    sizes = next(
-        (line.split() for line in source.start.splitlines()[1:-1] if line.strip()[:1] not in (b"%", b"")), None
-    )
-    if sizes and len(sizes) >= 2 and all(map(bytes.isdigit, sizes)):
+    whole_lines = source.start.splitlines()[1:-1]
+    filled = (line.split() for line in whole_lines if line.strip()[:1] not in (b"%", b""))
+    sizes = next(filled, [])
+    if len(sizes) >= 2 and all(map(bytes.isdigit, sizes)):
         rows, columns, *entries = map(int, sizes)
         require_room((rows, columns), entries[0] if entries else rows * columns, source.name)
 
