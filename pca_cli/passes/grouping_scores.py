@@ -1,4 +1,7 @@
-"""--clusters and --quantiles, in flat memory. A table that is no larger than the sample takes one pass."""
+"""--clusters and --quantiles: groups of rows that are found from their scores.
+
+Clusters are fitted to a bounded sample of the rows. Quantiles hold the first score and the weight of every row.
+"""
 
 import warnings
 import zlib
@@ -9,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.arrays import Indices, Matrix, Vector, generator
+from pca_cli.core.arrays import Matrix, Vector, generator
 from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model
 from pca_cli.core.projection import Projected
@@ -23,71 +26,68 @@ from pca_cli.tables.scan import add_up
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import listed
 
-SAMPLE = 20_000  # rows, for k-means
+SAMPLE = 20_000  # rows that k-means is fitted to
 STARTS = 10
-BINS = 2**14  # of the first scores, which show between which of them each cut falls
-GRAIN = 1e-9  # of the first scores' deviation: closer ones are tied
+TIE = 1e-9  # first scores are rounded to this many standard deviations, so that rounding error cannot split a tie
 
-Measure = Callable[[Matrix, Vector], Any]  # of some rows' scores and weights
+Measure = Callable[[Matrix, Vector], Any]  # takes a block's scores and weights, and returns something that adds with +
 
 
 class _Sample(Value):
-    """Each row draws a lot, and the lowest lots stay."""
+    """Reservoir sampling: each row gets a random key, and the rows with the smallest keys are kept."""
 
-    lots: Vector
+    keys: Vector
     scores: Matrix
     weights: Vector
 
     def __add__(self, later: "_Sample") -> "_Sample":
-        lots = np.append(self.lots, later.lots)
-        kept = np.argsort(lots, kind="stable")[:SAMPLE]
-        return _Sample(
-            lots[kept], np.vstack([self.scores, later.scores])[kept], np.append(self.weights, later.weights)[kept]
-        )
+        keys = np.append(self.keys, later.keys)
+        scores = np.vstack([self.scores, later.scores])
+        weights = np.append(self.weights, later.weights)
+        kept = np.argsort(keys, kind="stable")[:SAMPLE]
+        return _Sample(keys[kept], scores[kept], weights[kept])
 
 
 class _Survey(Sum):
+    """What the first pass collects. The lists have an array for each block, and are empty without --quantiles."""
+
     rows: int
     sample: _Sample
-    histogram: Vector  # of the weights
-
-
-class _Closer(Sum):
-    near_cuts: dict[int, float]  # the weight at each first score in the bins that hold a cut, in grains
-    cluster_sizes: Vector
+    first_scores: list[Vector]
+    weights: list[Vector]
 
 
 def with_score_groups(model: Model, dataset: Dataset, fitting: Fitting) -> Model:
+    """Return the model with the cluster centres and quantile cuts that `fitting` asks for."""
     seed = model.provenance.solver.seed
-    deviation = float(model.view.score_deviations[0])
     intake = Intake(model.preparation).for_projecting
+    unit = "weights" if model.preparation.row_weights else "sizes"
 
     def over_the_table(measure: Measure) -> Any:
         return read_rows(dataset, intake, partial(_measure_block, model, measure), add_up, keep=True).total
 
-    survey: _Survey = over_the_table(partial(_survey, deviation, seed))
-    centres = _centres(survey.sample, fitting.clusters, seed) if fitting.clusters else None
-    targets = survey.histogram.sum() * np.arange(1, fitting.quantiles or 0) / (fitting.quantiles or 1)
-    bins = _bins_around(survey.histogram, targets)
-    look_closer = partial(_look_closer, deviation, bins, ScoreGroups(centres))
-    is_whole = survey.rows == len(survey.sample.lots)
-    closer: _Closer = (
-        look_closer(survey.sample.scores, survey.sample.weights) if is_whole else over_the_table(look_closer)
-    )
-    unit = "weights" if model.preparation.row_weights else "sizes"
+    survey: _Survey = over_the_table(partial(_survey, seed, bool(fitting.quantiles)))
+
+    centres = None
     if fitting.clusters:
-        basis = "" if is_whole else f" of a sample of {SAMPLE:,} rows"
-        log.info(
-            f"Found {fitting.clusters} clusters by k-means on the scores{basis}, "
-            f"with {unit} {_shown(closer.cluster_sizes)}."
-        )
+        centres = _centres(survey.sample, fitting.clusters, seed)
+        if survey.rows <= SAMPLE:
+            sizes = _cluster_sizes(centres, survey.sample.scores, survey.sample.weights)
+            basis = "the scores"
+        else:
+            sizes = over_the_table(partial(_cluster_sizes, centres))
+            basis = f"the scores of a sample of {SAMPLE:,} rows"
+        log.info(f"Found {fitting.clusters} clusters by k-means on {basis}, with {unit} {_shown(sizes)}.")
+
     cuts = None
     if fitting.quantiles:
-        cuts, sizes = _cuts(survey.histogram, bins, closer.near_cuts, targets)
-        cuts *= GRAIN * deviation
+        step = TIE * model.view.score_deviations[0]
+        scores = np.round(np.concatenate(survey.first_scores) / step) * step
+        cuts, sizes = _quantile_cuts(scores, np.concatenate(survey.weights), fitting.quantiles)
         log.info(f"Cut {model.view.names[0]} into {fitting.quantiles} quantiles, with {unit} {_shown(sizes)}.")
         if not sizes.all():
             log.warning("Rows with the same score stay together, so some quantiles are empty. Ask for fewer.")
+
     return replace(model, groups=ScoreGroups(centres, cuts))
 
 
@@ -97,52 +97,41 @@ def _measure_block(model: Model, measure: Measure, block: Block) -> Any:
     return measure(scores, np.ones(len(block)) if block.row_weights is None else block.row_weights)
 
 
-def _survey(deviation: float, seed: int, scores: Matrix, weights: Vector) -> _Survey:
-    lots = generator(seed, zlib.crc32(scores[:1].astype(np.float32).tobytes())).random(len(scores))
-    histogram = np.bincount(_bin_of(_grains(scores, deviation)), weights, BINS)
-    sample = _Sample(lots[:0], scores[:0], weights[:0]) + _Sample(lots, scores, weights)
-    return _Survey(len(scores), sample, np.asarray(histogram, dtype=np.float64))
+def _survey(seed: int, for_quantiles: bool, scores: Matrix, weights: Vector) -> _Survey:
+    # Each block is seeded by its first row, so the sample does not depend on which worker reads the block.
+    block_seed = zlib.crc32(scores[:1].astype(np.float32).tobytes())
+    keys = generator(seed, block_seed).random(len(scores))
+    kept = np.argsort(keys, kind="stable")[:SAMPLE]
+    sample = _Sample(keys[kept], scores[kept], weights[kept])
+    if not for_quantiles:
+        return _Survey(len(scores), sample, [], [])
+    first_scores = scores[:, 0].copy()  # a view would keep the other components in memory
+    return _Survey(len(scores), sample, [first_scores], [weights])
 
 
-def _look_closer(deviation: float, bins: Indices, clusters: ScoreGroups, scores: Matrix, weights: Vector) -> _Closer:
-    grains = _grains(scores, deviation)
-    is_near = np.isin(_bin_of(grains), bins)
-    values, codes = np.unique(grains[is_near], return_inverse=True)
-    near_cuts = dict(zip(values.tolist(), np.bincount(codes, weights[is_near]).tolist(), strict=True))
-    if clusters.centres is None:
-        return _Closer(near_cuts, np.zeros(0))
-    sizes = np.bincount(clusters.numbers(scores)[0] - 1, weights, len(clusters.centres))
-    return _Closer(near_cuts, np.asarray(sizes, dtype=np.float64))
+def _quantile_cuts(scores: Vector, weights: Vector, count: int) -> tuple[Vector, Vector]:
+    """Return the cuts between `count` groups of nearly equal weight, and the weight of each group.
+
+    A cut lies halfway between two different scores, where the cumulative weight is nearest to its target.
+    """
+    values = np.unique(scores)
+    cumulative = np.bincount(np.searchsorted(values, scores), weights).cumsum()
+    total = cumulative[-1]
+    targets = total * np.arange(1, count) / count
+
+    below = np.searchsorted(cumulative, targets)  # for each cut, the position of the last value below it
+    is_previous_nearer = (below > 0) & (targets - cumulative[below - 1] < cumulative[below] - targets)
+    below -= is_previous_nearer
+    below = np.minimum(below, max(len(values) - 2, 0))  # the largest value stays above the last cut
+    above = np.minimum(below + 1, len(values) - 1)
+
+    cuts = (values[below] + values[above]) / 2
+    return cuts, np.diff(cumulative[below], prepend=0, append=total)
 
 
-def _grains(scores: Matrix, deviation: float) -> Indices:
-    return np.asarray(np.round(scores[:, 0] / (GRAIN * deviation)).clip(-9e18, 9e18), dtype=np.int64)
-
-
-def _bin_of(grains: Indices) -> Indices:
-    """The bins are narrowest at the centre, where most rows are."""
-    places = np.arcsinh(grains * GRAIN * 100) / 20 + 0.5
-    return np.asarray((BINS * places).clip(0, BINS - 1), dtype=np.intp)
-
-
-def _bins_around(histogram: Vector, targets: Vector) -> Indices:
-    """The bin in which the weight so far reaches each target, and the nearest filled one on each side."""
-    filled = np.flatnonzero(histogram)
-    places = np.searchsorted(histogram[filled].cumsum(), targets)
-    return np.unique(filled[(places[:, None] + [-1, 0, 1]).clip(0, len(filled) - 1)])
-
-
-def _cuts(histogram: Vector, bins: Indices, near_cuts: dict[int, float], targets: Vector) -> tuple[Vector, Vector]:
-    """In grains, each halfway between two rows, where the weight below comes nearest its target; and the weights."""
-    values = np.array(sorted(near_cuts))
-    others = histogram.copy()
-    others[bins] = 0
-    below = np.cumsum([near_cuts[value] for value in values.tolist()]) + others.cumsum()[_bin_of(values)]
-    last = np.minimum(np.searchsorted(below, targets), len(values) - 1)
-    is_earlier_nearer = (last > 0) & (targets - below[last - 1] < below[last] - targets)
-    last = np.minimum(last - is_earlier_nearer, max(len(values) - 2, 0))
-    cuts = values[last] / 2 + values[np.minimum(last + 1, len(values) - 1)] / 2
-    return cuts, np.diff(below[last], prepend=0, append=histogram.sum())
+def _cluster_sizes(centres: Matrix, scores: Matrix, weights: Vector) -> Vector:
+    (clusters,) = ScoreGroups(centres).numbers(scores)
+    return np.asarray(np.bincount(clusters - 1, weights, len(centres)), dtype=np.float64)
 
 
 def _centres(sample: _Sample, count: int, seed: int) -> Matrix:

@@ -26,6 +26,14 @@ def test_clusters_and_quantiles_with_or_without_a_sample(monkeypatch, sample):
     assert scores["quantile"].astype(int).tolist() == list(pd.qcut(scores["PC1"], 8, labels=False) + 1)
 
 
+def test_tied_rows_stay_together_and_cuts_lie_halfway_between_rows(caplog):
+    x = np.array([0.0, 1, 1, 1, 1, 1, 3, 7, 8, 8])  # the targets are 2.5, 5 and 7.5 rows
+    model = fit(pd.DataFrame({"x": x, "y": 0 * x}), k=1, quantiles=4)
+    assert_close(model.analysis.model.groups.cuts + x.mean(), [0.5, 2, 7.5], 1e-8)
+    assert model.project()["quantile"].astype(int).tolist() == [1, 2, 2, 2, 2, 2, 3, 3, 4, 4]
+    assert "with sizes 1, 5, 2, 2." in caplog.text.replace(" and ", ", ")
+
+
 def test_quantiles_have_equal_weight():
     table = MEASURED.assign(w=np.where(MEASURED.proline > 900, 9.0, 1.0))
     groups = fit(table, row_weights="w", quantiles=4).project()["quantile"]
