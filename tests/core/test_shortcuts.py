@@ -66,7 +66,7 @@ def test_a_refit_in_one_step_measures_new_rows_and_gives_the_same_bytes_on_one_t
 
 
 @pytest.mark.parametrize("noise", [1, 1e-6])
-def test_a_refit_in_single_precision_stands_only_if_the_residual_is_clear(noise):
+def test_a_large_refit_measures_a_clear_or_a_faint_residual(noise):
     random = np.random.default_rng(6)
     table = random.normal(size=(2500, 60)) @ random.normal(size=(60, 720)) + random.normal(0, noise, (2500, 720))
     rows, new = np.split(table, [1500])

@@ -20,7 +20,7 @@ FOLDS = 10
 ENOUGH_ROWS = 50  # independent ones, to leave out of a large table
 STAND_INS = 300  # to leave out of a table whose rows are gone
 SMALL_TABLE = 4e6  # n·d·min(n, d), up to which a refit is one SVD, and every row has its turn
-LARGE_TABLE = 2**20  # cells, from which single precision is worth while
+LARGE_TABLE = 2**20  # cells, from which a refit is split between threads
 FORGOTTEN = 0.2  # the correlation at which a row no longer gives another away
 # A rough climb will do: its polish cleans the strong components, and any direction in the noise is as good as another.
 _ROUGH = Solver(tol=0.05)
@@ -35,7 +35,7 @@ class Calibration(Value):
 
     @classmethod
     def of(cls, q: Matrix) -> "Calibration":
-        mean = q.mean(axis=0, dtype=np.float64)
+        mean = q.mean(axis=0)
         return cls(len(q), mean, length(q - mean) / np.sqrt(len(q) - 1))
 
     def first(self, k: int) -> "Calibration":
@@ -62,12 +62,10 @@ def _from_rows(fit: Decomposition, held: HeldRows, correlation: float, random: n
     """Rows that follow one another are left out in runs, and their neighbours stay out of the refit too."""
     n = held.n_samples
     deviations = None if fit.scale is None else np.sqrt(held.variances)
-    # Both savings round by a share of the whole variance, which a faint residual would not survive.
-    may_round = fit.residual_variance > CLEAR_SHARE * fit.total_variance and 1e-20 < held.variances.max() < 1e20
-    if may_round and held.is_wide and fit.scale is None:
+    # Compacting rounds by a share of the whole variance, which a faint residual would not survive.
+    if held.is_wide and fit.scale is None and fit.residual_variance > CLEAR_SHARE * fit.total_variance:
         held = held.compact()
-    precision = np.float32 if may_round and n * len(held.mean) > LARGE_TABLE else np.float64
-    rows = held.rows(np.arange(n) if correlation else random.permutation(n), precision)
+    rows = held.take(np.arange(n) if correlation else np.argsort(random.permutation(n)))
     margin = min(math.ceil(math.log(FORGOTTEN) / math.log(correlation)), n // 6) if correlation else 0
     size = math.ceil(n / FOLDS)
     starts = list(range(0, n, size))
@@ -77,7 +75,7 @@ def _from_rows(fit: Decomposition, held: HeldRows, correlation: float, random: n
     for start in starts:
         kept = [rows[: max(start - margin, 0)], rows[start + size + margin :]]
         count = sum(map(len, kept))
-        rows -= np.asarray(sum(part.sum(axis=0) for part in kept) / count, dtype=rows.dtype)
+        rows -= sum(part.sum(axis=0) for part in kept) / count
         folds.append(_unseen_q(rows, slice(start, start + size), kept, count, fit.k, deviations, held))
     return np.vstack(folds)
 
@@ -111,7 +109,7 @@ def _unseen_q(
     ]
     if deviations is not None:
         own = np.sqrt(sum(dot_each(piece, piece) for piece in pieces) / (n - 1))
-        rows *= np.where(own > 1e-5 * deviations, deviations / np.maximum(own, TINY), 1).astype(rows.dtype)
+        rows *= np.where(own > 1e-5 * deviations, deviations / np.maximum(own, TINY), 1)
     refit = ScatterRoot(n, n, n - 1, np.zeros(rows.shape[1]), pieces, whole.mapper)
     scores, q = _scores_and_q(refit, rows[left_out], min(k, most_components(refit)))
     # With one component fewer, Q is larger by the square of the last score.

@@ -20,7 +20,7 @@ def suits_one_step(components: int, covariance: ScatterRoot) -> bool:
 
 
 class WholeSpace:
-    """LAPACK's three stages for a symmetric eigenproblem, in the precision of the rows.
+    """LAPACK's three stages for a symmetric eigenproblem.
 
     Axes are found in which XᵀX is tridiagonal, the problem is solved there, and its directions are turned back.
     `eigh` would turn all of them back, on one thread, which is a third of its time.

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations_with_replacement
 from operator import iadd
-from typing import Any, Self, cast
+from typing import Self
 
 import numpy as np
 
-from pca_cli.core.arrays import Indices, Mapper, Matrix, Result, Vector, dot_each, project_off, rows_at
+from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, dot_each, project_off, rows_at
 from pca_cli.core.summary.covariance import CLEAR_SHARE
 from pca_cli.core.summary.scatter import cross_products
 from pca_cli.values import Value, cached, replace
@@ -35,8 +35,8 @@ class ScatterRoot(Value):
         return reduce(np.add, self._each(lambda X: dot_each(X, X))) / self.divisor
 
     def times(self, vectors: Matrix) -> Matrix:
-        total = reduce(iadd, self._each(lambda X: (X @ vectors.astype(X.dtype, copy=False)).T @ X))
-        return np.asarray(total.T / np.float64(self.divisor))
+        total = reduce(iadd, self._each(lambda X: (X @ vectors).T @ X))
+        return np.asarray(total.T / self.divisor)
 
     def of_columns(self, columns: Indices) -> Self:
         if len(columns) == len(self.mean):
@@ -98,8 +98,8 @@ class ScatterRoot(Value):
     @cached
     def transposed(self) -> "ScatterRoot":
         """A stand-in for Xᵀ, with no more rows than columns. It is exact only to the rounding of the whole variance."""
-        products = self.cross_products.astype(np.float64)
-        rounding = 32 * np.finfo(self.blocks[0].dtype).eps * np.trace(products)
+        products = self.cross_products.copy()
+        rounding = 32 * EPSILON * np.trace(products)
         products[np.diag_indices_from(products)] += rounding
         root = np.asarray(np.linalg.cholesky(products, upper=True))
         blocks = np.array_split(root, 4 if self.height > TILE_ROWS else 1)
@@ -112,7 +112,7 @@ class ScatterRoot(Value):
         return np.asarray(reduce(iadd, products).T)
 
     def compact(self) -> Self:
-        """Wide rows in as few columns as they need, with the same distances."""
+        """Rotate wide rows into `height` columns, which keeps the distances between them."""
         rows = np.ascontiguousarray(np.vstack(self.transposed.blocks).T)
         return replace(self, mean=np.zeros(self.height), blocks=np.split(rows, self._borders))
 
@@ -149,18 +149,6 @@ class HeldRows(ScatterRoot):
         for within, between, (is_here, own) in zip(self.within, self.between, places, strict=True):
             rows[is_here] = within[own] + between / np.sqrt(len(within))
         return rows
-
-    def rows(self, order: Indices, precision: type[np.floating[Any]]) -> Matrix:
-        """A copy of the demeaned rows, with row i at order[i]."""
-        rows = np.empty((self.n_samples, len(self.mean)), precision)
-
-        def copy(run: tuple[Matrix, Vector, Indices]) -> None:
-            within, between, places = run
-            rows[places] = within + between / np.sqrt(len(within))
-
-        runs = zip(self.within, self.between, np.split(order, self._borders[:-1]), strict=True)
-        list(self.mapper(copy, runs))
-        return cast(Matrix, rows)
 
 
 def _gram_norm(rows: Matrix, mapper: Mapper) -> float:

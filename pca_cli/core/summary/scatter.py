@@ -78,7 +78,7 @@ def cross_products(blocks: Sequence[Matrix], mapper: Mapper = map) -> Matrix:
     thick = [block for block in blocks if len(block) >= THIN_BLOCK]
     blocks = [*thick, np.vstack(thin)] if thin else thick
     d = blocks[0].shape[1]
-    total = np.empty((d, d), blocks[0].dtype)
+    total = np.empty((d, d))
 
     def fill_tile(sides: tuple[slice, ...]) -> None:
         left, right = sides
