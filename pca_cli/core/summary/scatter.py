@@ -7,8 +7,8 @@ from operator import iadd
 
 import numpy as np
 
-from pca_cli.core.arrays import Mapper, Matrix, Vector
-from pca_cli.values import Value, cached, replace
+from pca_cli.core.arrays import Mapper, Matrix
+from pca_cli.values import Value, replace
 
 # The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
 WELL_CONDITIONED = 2e-5
@@ -17,14 +17,17 @@ THIN_BLOCK = 256  # rows; thinner blocks are quicker as one product
 
 
 class Scatter(Value):
-    """Either rows R with RᵀR as the scatter, or that matrix itself where its rounding is harmless."""
+    """A scatter matrix, held either as rows R (m × d) whose RᵀR equals it, or as the d × d matrix itself."""
 
     held: Matrix
     is_matrix: bool = False
 
     @classmethod
     def folded(cls, parts: Sequence["Scatter"]) -> "Scatter":
-        """The sum, of the first part's kind, in no more rows than columns. Only nearly collinear ones pay for a QR."""
+        """Add the parts into one scatter of the first part's class, which holds at most d × d values.
+
+        The sum is kept as a matrix if that is well conditioned, and otherwise as the triangle of a QR factorisation.
+        """
         first = parts[0]
         loose = [part for part in parts if not part.is_matrix]
         matrices = [part for part in parts if part.is_matrix]
@@ -33,30 +36,15 @@ class Scatter(Value):
             total = cross_products([part.held for part in loose]) if loose else np.zeros((d, d))
             for part in matrices:
                 total += part.held
-            # Floors add up as their matrices do, which spares most sums the test.
-            wanted = WELL_CONDITIONED * total.diagonal()
-            floor = np.sum([part.floor for part in parts], axis=0)
-            if (floor >= wanted / 2).all():
-                return first._holding(total, floor)
-            if _has_floor(first.factorable(total), wanted):
-                return first._holding(total, wanted)
+            if _is_well_conditioned(first.factorable(total)):
+                return replace(first, held=total, is_matrix=True)
         triangle = np.asarray(np.linalg.qr(np.vstack([part.rows for part in (*matrices, *loose)]), mode="r"))
         triangle *= np.where(triangle.diagonal() < 0, -1, 1)[:, None]  # as Cholesky's would be
         return replace(first, held=triangle, is_matrix=False)
 
-    def _holding(self, matrix: Matrix, floor: Vector) -> "Scatter":
-        scatter = replace(self, held=matrix, is_matrix=True)
-        vars(scatter)["floor"] = floor  # it is no field, because a model file has no use for it
-        return scatter
-
     def factorable(self, matrix: Matrix) -> Matrix:
-        """What Cholesky's method is given in its place."""
+        """Return the d × d matrix to factor in place of `matrix`. A subclass may regularise it."""
         return matrix
-
-    @cached
-    def floor(self) -> Vector:
-        """So much is known to come off the matrix's diagonal, and leave no direction a negative variance."""
-        return np.zeros(self.held.shape[1])
 
     @property
     def matrix(self) -> Matrix:
@@ -91,10 +79,13 @@ def cross_products(blocks: Sequence[Matrix], mapper: Mapper = map) -> Matrix:
     return total
 
 
-def _has_floor(matrix: Matrix, floor: Vector) -> bool:
-    """Cholesky's factor exists if, and only if, every eigenvalue is positive. Units make no difference to it."""
+def _is_well_conditioned(matrix: Matrix) -> bool:
+    """True if every eigenvalue of the correlation matrix exceeds WELL_CONDITIONED. Constant columns are ignored.
+
+    That is so exactly if a Cholesky factor exists after that share has been taken off the diagonal.
+    """
     diagonal = matrix.diagonal().copy()
-    np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal - floor, 1))
+    np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal * (1 - WELL_CONDITIONED), 1))
     try:
         np.linalg.cholesky(matrix.T)
     except np.linalg.LinAlgError:

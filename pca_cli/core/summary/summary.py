@@ -74,7 +74,7 @@ class Summary(Value):
         total = cls()
         for batch in mapper(cls._bounded, batches()):
             total += batch
-            if len(total.parts) > 1 and all(part.scatter.is_matrix for part in total.parts):  # which add at no cost
+            if len(total.parts) > 1 and all(part.scatter.is_matrix for part in total.parts):  # these are cheap to add
                 total = total.folded()
         return total
 
