@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from pca_cli import log
 from pca_cli.errors import PcaError, ReaderGoneError
-from pca_cli.running.machine import address_limit
+from pca_cli.running.machine import ScipyImportGuard
 from pca_cli.running.tuning import tune_process
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -18,6 +18,7 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def main() -> NoReturn:
     tune_process()
+    sys.meta_path.insert(0, ScipyImportGuard())
     _watch_for_signals()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -57,9 +58,7 @@ def run(arguments: list[str]) -> int:
         show_error(f"{error.strerror or error}.")
         return 1
     except ImportError as error:
-        if not address_limit():
-            raise
-        show_error(f"There is no room to load {error.name or 'a library'} under `ulimit -v`. Raise that.")
+        show_error(f"A library could not be loaded ({error}). Raise `ulimit -v` if it is set, or install pca again.")
         return 1
     except MemoryError as error:
         show_error(f"Out of memory{f' ({error})' if str(error) else ''}. Try --jobs 1, or a smaller table.")
@@ -67,7 +66,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _watch_for_signals() -> None:
-    """From a thread of its own: a handler would have to wait while the main thread is stuck on a silent pipe."""
+    """Wait for signals in a thread, because a handler could not run while the main thread is blocked on a pipe."""
     watched = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]  # nohup
     signal.pthread_sigmask(signal.SIG_BLOCK, watched)
     for number in watched:

@@ -15,7 +15,6 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.results.aliases import kept_names
 from pca_cli.results.analysis import Analysis
-from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings.checks import require
 from pca_cli.settings.listing import Comparing, Listing
 from pca_cli.settings.options import READING_OPTIONS, Reuse
@@ -141,7 +140,6 @@ class PcaModel:
 
     def compare_sklearn(self, *data: Any, **options: Any) -> "pd.DataFrame":
         """What `pca compare-sklearn` finds. Its column `agrees` has the verdicts."""
-        require_room_for_scipy()
         from pca_cli.api.frames import report_frame
         from pca_cli.results.comparison import compare, comparison_report, preprocessed_rows
 

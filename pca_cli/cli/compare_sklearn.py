@@ -6,7 +6,6 @@ from typer import Option
 
 from pca_cli.cli.options import FormatOption, Shared
 from pca_cli.cli.start import start, table_format
-from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings.checks import require_one_place
 from pca_cli.settings.listing import Comparing
 
@@ -24,7 +23,6 @@ def compare_sklearn(
     require_one_place(shared.scheduler, "compare-sklearn")
     analysis = start(shared, needs_rows=True)
 
-    require_room_for_scipy()
     from pca_cli.results.comparison import compare, comparison_report, conclude, preprocessed_rows
     from pca_cli.results.rendering import write_reports
 

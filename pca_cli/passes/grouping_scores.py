@@ -19,7 +19,6 @@ from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.intake import Intake, fitted_rows, read_rows
-from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings.fitting import Fitting
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.scan import add_up
@@ -135,7 +134,6 @@ def _cluster_sizes(centres: Matrix, scores: Matrix, weights: Vector) -> Vector:
 
 
 def _centres(sample: _Sample, count: int, seed: int) -> Matrix:
-    require_room_for_scipy()
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 

@@ -13,7 +13,8 @@ from pca_cli.wording import in_bytes
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
-LIBRARY_SPACE = 200e6  # the addresses that SciPy and its own BLAS take up
+SCIPY_SPACE = 200e6  # bytes of address space that SciPy and its own BLAS take up
+SCIPY_WITH_BLAS = ("scipy.linalg", "scipy.spatial", "scipy.special")  # the first of these to be imported loads it
 
 
 def core_count() -> int:
@@ -24,7 +25,7 @@ def core_count() -> int:
 
 @cache
 def cpu_quotas() -> tuple[int, ...]:
-    """In cores, for each of our cgroups that has one."""
+    """Return the CPU quota, in cores, of each of our cgroups that has one."""
     counts = []
     for folder in _cgroup_folders("cpu"):
         old_style = _numbers(folder / "cpu.cfs_quota_us") + _numbers(folder / "cpu.cfs_period_us")
@@ -46,7 +47,7 @@ def _cgroup_folders(controller: str) -> list[Path]:
 
 
 def _numbers(path: Path) -> list[int]:
-    """Empty if there is no such file, or it says "max"."""
+    """Return the integers in a file, or an empty list if it is missing or says "max"."""
     try:
         return list(map(int, path.read_text().split()))
     except (OSError, ValueError):
@@ -71,16 +72,19 @@ def require_memory(needed: float, task: str, remedy: str) -> None:
         raise PcaError(f"{task} needs {shortage}. {remedy}")
 
 
-def address_limit() -> int | None:
-    """What `ulimit -v` allows, in bytes."""
-    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return limit if 0 < limit < 2**62 else None  # "unlimited" is -1 on Linux, and 2^63 - 1 on macOS
+class ScipyImportGuard:
+    """An import hook for `sys.meta_path` that refuses to load SciPy's BLAS if `ulimit -v` leaves too little room.
 
+    A BLAS that cannot map its buffers tries again for ever, and ignores signals. The check is made at the import,
+    because the room that is left depends on how much data has been read by then.
+    """
 
-def require_room_for_scipy() -> None:
-    """Under `ulimit -v`, a BLAS that cannot map its buffers tries again for ever, and is deaf to signals."""
-    limit = address_limit()
-    used = _numbers(Path("/proc/self/statm"))
-    needed = sum(used[:1]) * os.sysconf("SC_PAGE_SIZE") + LIBRARY_SPACE
-    if limit and limit < needed and sys.modules.keys().isdisjoint(["scipy.special", "scipy.linalg"]):
-        raise PcaError(f"Loading SciPy needs about {in_bytes(needed)} of addresses, past `ulimit -v`. Raise that.")
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        """Raise an error, or return None so that Python's own finders import the module."""
+        if name not in SCIPY_WITH_BLAS or not sys.modules.keys().isdisjoint(SCIPY_WITH_BLAS):
+            return
+        limit = resource.getrlimit(resource.RLIMIT_AS)[0]  # "unlimited" is -1 on Linux, and 2^63 - 1 on macOS
+        pages_used = sum(_numbers(Path("/proc/self/statm"))[:1])
+        needed = pages_used * os.sysconf("SC_PAGE_SIZE") + SCIPY_SPACE
+        if 0 < limit < needed:
+            raise PcaError(f"Loading SciPy needs about {in_bytes(needed)} of addresses, past `ulimit -v`. Raise that.")

@@ -1,9 +1,11 @@
 import os
 import resource
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
+from pca_cli.errors import PcaError
 from pca_cli.running import machine
 from tests.helpers import WINE, bash
 
@@ -39,3 +41,13 @@ def test_little_address_space_gives_an_answer_or_a_message(kilobytes):
     assert "Traceback" not in done.stderr
     assert (done.returncode, len(done.stdout.splitlines())) in [(0, 179), (1, 0)][: 1 + (kilobytes < 1e6)]
     assert done.stderr.startswith("error:") == bool(done.returncode)
+
+
+@pytest.mark.parametrize(("limit", "is_refused"), [(10**8, True), (-1, False), (2**63 - 1, False)])
+def test_scipy_is_refused_only_under_a_low_address_limit(limit, is_refused, monkeypatch):
+    monkeypatch.setattr(machine.resource, "getrlimit", lambda _: (limit, limit))
+    monkeypatch.setattr(machine, "SCIPY_WITH_BLAS", ("not_yet_imported",))
+    guard = machine.ScipyImportGuard()
+    assert guard.find_spec("json") is None
+    with pytest.raises(PcaError, match="ulimit -v") if is_refused else nullcontext():
+        guard.find_spec("not_yet_imported")

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pca_cli.running import machine
 from tests.helpers import assert_close, correlated, fitted, pca, records, save, small_blocks, svd, write
 
 MATRIX = correlated(60, 4).round(3)
@@ -153,8 +152,3 @@ def test_a_suggested_list_can_be_pasted_and_a_long_name_keeps_its_figure():
     assert "…' (75%)" in message
     options = shlex.split(message[message.index("--exclude") : message.index("; or give")])
     assert fitted("data.csv", exclude=options[1]).columns == tuple(names[1:5])
-
-
-def test_macos_says_unlimited_with_a_large_number(monkeypatch):
-    monkeypatch.setattr(machine.resource, "getrlimit", lambda _: (2**63 - 1, 2**63 - 1))
-    assert machine.address_limit() is None

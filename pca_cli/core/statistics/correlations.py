@@ -4,7 +4,6 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.core.summary.covariance import Covariance, standardised
-from pca_cli.running.machine import require_room_for_scipy
 
 MOST_FOR_BEST_ORDER = 300  # columns; finding it takes their count to the third power
 
@@ -20,7 +19,6 @@ def correlation_matrix(covariance: Covariance) -> Matrix:
 
 def block_order(correlations: Matrix) -> Indices:
     """By average linkage on 1 − |r|, so that a reversed item stands with its own scale."""
-    require_room_for_scipy()
     from scipy.cluster import hierarchy
 
     distances = 1 - np.abs(np.nan_to_num(correlations))[np.triu_indices(len(correlations), 1)]

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-from pca_cli.running.machine import require_room_for_scipy
-
 
 def beta_quantile(a: float, b: float, alpha: float) -> float:
     return float(_special().betainccinv(a, b, alpha))
@@ -42,7 +40,6 @@ def binomial_tail(count: float, trials: float, chance: float) -> float:
 
 
 def _special() -> Any:
-    require_room_for_scipy()
     from scipy import special  # slow to load, and a fit has no need of it
 
     return special

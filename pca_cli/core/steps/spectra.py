@@ -11,7 +11,6 @@ from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.steps.step import Rows, Step
 from pca_cli.core.steps.wavelengths import NUMBERED, band_starts, positions_of
 from pca_cli.errors import PcaError
-from pca_cli.running.machine import require_room_for_scipy
 from pca_cli.settings.checks import require
 from pca_cli.values import replace
 from pca_cli.wording import counted, quoted
@@ -66,7 +65,6 @@ class SavitzkyGolay(Step, tag="savgol"):
         return step
 
     def apply(self, rows: Rows) -> Matrix:
-        require_room_for_scipy()
         from scipy.signal import savgol_filter  # slow to load
 
         smooth = np.full_like(rows.values, np.nan)
