@@ -1,4 +1,4 @@
-"""The stage after a fit that finds what its limits rest on."""
+"""The stage after a fit that estimates the statistics from which the limits for T² and Q are computed."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,6 @@ from pca_cli.core.monitoring.character import Character
 from pca_cli.core.monitoring.held_out import Calibration, held_out
 from pca_cli.core.monitoring.sample import RowSample, Runs
 from pca_cli.core.summary.covariance import Covariance
-from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
 
@@ -45,17 +44,13 @@ class Calibrator(Value):
 
     @cached
     def for_new_rows(self) -> Monitoring:
-        calibration = None
-        if isinstance(self.covariance, ScatterRoot):
-            calibration = held_out(self.fit, self.covariance, self._character.residual_correlation, self.seed)
+        calibration = held_out(self.fit, self.covariance, self._character.residual_correlation, self.seed)
         needs_norm = calibration is None or self._has_quick_norm
         return Monitoring(calibration, self._residual_norm if needs_norm else None, self._character)
 
     @property
     def _has_quick_norm(self) -> bool:
-        if self.fit.residual_variance and isinstance(self.covariance, ScatterRoot):
-            return self.covariance.has_quick_norm
-        return True  # it is zero, or estimated from a few products
+        return not self.fit.residual_variance or self.covariance.has_quick_norm
 
     @cached
     def _residual_norm(self) -> float:
@@ -79,13 +74,17 @@ class Calibrator(Value):
         return before.merged(character, share=1 - count / fit.n_samples)
 
     def _centred_runs(self) -> Iterator[Runs]:
-        """A few at a time. Where all the rows are held, they give a larger sample than the pass has kept."""
+        """Yield centred and scaled runs of consecutive rows, in batches.
+
+        If all the rows are held, the runs are drawn from them, which gives a larger sample than the pass has kept.
+        """
         fit = self.fit
         step = PIECE_CELLS // len(fit.mean) + 1
-        if isinstance(self.covariance, HeldRows) and not self.sample.has_gaps:
+        held = self.covariance.held_rows
+        if held is not None and not self.sample.has_gaps:
             positions = RowSample.positions(fit.n_samples, len(fit.mean))
             for start in range(0, positions.shape[1], step):
-                yield self.covariance.take(positions[:, start : start + step])
+                yield held.take(positions[:, start : start + step])
         else:
             runs = self.sample.runs
             for start in range(0, runs.shape[1], step):
@@ -93,7 +92,7 @@ class Calibrator(Value):
 
 
 def residual_dimensions(fit: Decomposition, norm: float | None) -> float:
-    """How many equal directions the residual amounts to, less what the sampling of few rows makes it seem."""
+    """Return the residual's effective degrees of freedom, trace² / norm², corrected for the size of the sample."""
     free = fit.effective_rows - 1 - fit.k
     most = max(fit.varying_columns - fit.k, 1)
     if not norm or free < 2:

@@ -10,7 +10,7 @@ from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.character import independence
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.whole_space import WholeSpace, suits_one_step
-from pca_cli.core.summary.covariance import CLEAR_SHARE, most_components
+from pca_cli.core.summary.covariance import CLEAR_SHARE, Covariance, most_components
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.settings.fitting import Solver
 from pca_cli.values import Value, replace
@@ -18,7 +18,7 @@ from pca_cli.values import Value, replace
 FEWEST_ROWS = 6
 FOLDS = 10
 ENOUGH_ROWS = 50  # independent ones, to leave out of a large table
-STAND_INS = 300  # to leave out of a table whose rows are gone
+SIMULATED_ROWS = 300  # to leave out of a table whose rows are no longer held
 SMALL_TABLE = 4e6  # n·d·min(n, d), up to which a refit is one SVD, and every row has its turn
 LARGE_TABLE = 2**20  # cells, from which a refit is split between threads
 FORGOTTEN = 0.2  # the correlation at which a row no longer gives another away
@@ -27,7 +27,7 @@ _ROUGH = Solver(tol=0.05)
 
 
 class Calibration(Value):
-    """The mean and the deviation of a new row's Q with 1, 2, … k components, from so many rows."""
+    """The mean and the standard deviation of Q with 1, 2, … k components, measured on `rows` held-out rows."""
 
     rows: int
     mean: Vector
@@ -42,24 +42,29 @@ class Calibration(Value):
         return replace(self, mean=self.mean[:k], deviation=self.deviation[:k])
 
 
-def held_out(fit: Decomposition, covariance: ScatterRoot, correlation: float, seed: int) -> Calibration | None:
-    """None if the rows are too few, or so many that a new one is like a fitted one.
+def held_out(fit: Decomposition, covariance: Covariance, correlation: float, seed: int) -> Calibration | None:
+    """Estimate the Q of new rows by cross-validation. `correlation` is the residuals' autocorrelation at lag 1.
 
-    `correlation` is that of each row's residual with the one before it.
+    Return None if the rows are sparse, too few, or so many that a new row is like a fitted one.
     """
     random = generator(seed, 1)
-    if isinstance(covariance, HeldRows):
+    if covariance.held_rows is not None:
         if fit.n_samples < FEWEST_ROWS:
             return None
-        return Calibration.of(_from_rows(fit, covariance, correlation, random))
+        return Calibration.of(_from_rows(fit, covariance.held_rows, correlation, random))
+    if covariance.root is None:
+        return None
     n = round(covariance.count * independence(correlation))
     if n < FEWEST_ROWS or _overfit(n, len(fit.mean), fit.k) < 0.1:
         return None
-    return Calibration.of(_from_stand_ins(fit, covariance, n, random))
+    return Calibration.of(_from_simulated_rows(fit, covariance.root, n, random))
 
 
 def _from_rows(fit: Decomposition, held: HeldRows, correlation: float, random: np.random.Generator) -> Matrix:
-    """Rows that follow one another are left out in runs, and their neighbours stay out of the refit too."""
+    """Return the Q of held-out rows (m × k), with 1, 2, … k components.
+
+    Autocorrelated rows are held out in consecutive runs, and their neighbours stay out of the refit too.
+    """
     n = held.n_samples
     deviations = None if fit.scale is None else np.sqrt(held.variances)
     # Compacting rounds by a share of the whole variance, which a faint residual would not survive.
@@ -80,10 +85,10 @@ def _from_rows(fit: Decomposition, held: HeldRows, correlation: float, random: n
     return np.vstack(folds)
 
 
-def _from_stand_ins(fit: Decomposition, covariance: ScatterRoot, n: int, random: np.random.Generator) -> Matrix:
+def _from_simulated_rows(fit: Decomposition, covariance: ScatterRoot, n: int, random: np.random.Generator) -> Matrix:
     deviations = None if fit.scale is None else np.sqrt(covariance.variances)
-    left_out = min(n - 1, STAND_INS)
-    rows = _stand_ins(covariance, n, left_out, random)
+    left_out = min(n - 1, SIMULATED_ROWS)
+    rows = _simulated_rows(covariance, n, left_out, random)
     size = math.ceil(n / FOLDS)
     folds = []
     for start in range(0, left_out, size):
@@ -95,7 +100,7 @@ def _from_stand_ins(fit: Decomposition, covariance: ScatterRoot, n: int, random:
 
 
 def _overfit(n: int, d: int, k: int) -> float:
-    """At worst, by how many of its own deviations Q is larger in new rows. Components of pure noise do most."""
+    """Return by how many standard deviations Q can be larger in new rows. The worst case is pure noise."""
     ks = np.arange(1, min(k, d - 1) + 1)
     return float(np.max(np.sqrt(2 * d / n) * np.minimum(ks, d - ks) / np.sqrt(d - ks)))
 
@@ -103,7 +108,10 @@ def _overfit(n: int, d: int, k: int) -> float:
 def _unseen_q(
     rows: Matrix, left_out: slice, kept: list[Matrix], n: int, k: int, deviations: Vector | None, whole: ScatterRoot
 ) -> Matrix:
-    """Refit any scale and the directions on `kept`, which stands for n rows. It is scaled in place, in `rows`."""
+    """Refit on `kept`, which stands for n rows, and return the Q of the rows `left_out` with 1, 2, … k components.
+
+    `kept` holds views of `rows`. If `deviations` is given, the scale is refitted too, and `rows` is rescaled in place.
+    """
     pieces = [
         piece for part in kept for piece in np.array_split(part, 4 if part.size > LARGE_TABLE else 1) if len(piece)
     ]
@@ -135,9 +143,10 @@ def _scores_and_q(refit: ScatterRoot, rows: Matrix, k: int) -> tuple[Matrix, Vec
     return scores, dot_each(residuals.T, residuals.T)
 
 
-def _stand_ins(covariance: ScatterRoot, n: int, count: int, random: np.random.Generator) -> Matrix:
-    """`count` rows as n normal ones with this very covariance would have, and below them the rest of their scatter.
+def _simulated_rows(covariance: ScatterRoot, n: int, count: int, random: np.random.Generator) -> Matrix:
+    """Simulate `count` rows of a normal sample of size n whose sample covariance equals `covariance`.
 
+    Below them come rows that hold the scatter of the rest of the sample.
     Such data is U·R, for any R with the scatter RᵀR and a uniformly random U with orthonormal columns.
     """
     root = np.vstack(covariance.blocks) * np.sqrt((n - 1) / covariance.divisor)

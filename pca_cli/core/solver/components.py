@@ -1,4 +1,4 @@
-"""The one driver of both ascents: it stops them, locks what they found and knows noise from signal."""
+"""Runs either ascent to convergence, deflates the components that it finds, and stops at rounding noise."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -111,7 +111,7 @@ def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[
 
 
 def vectors_held(k: int, rank: int) -> int:
-    """At most, while k components are found."""
+    """Return the most vectors of length d that the solver holds at one time while it finds k components."""
     k = min(k, rank)
     span = min(directions_kept(min(k, MOST_WANTED)) + LONGEST_REACH, rank + WIDEST_BLOCK)
     return 4 * (span + k)
@@ -214,7 +214,7 @@ def _has_faint_columns(covariance: Covariance) -> bool:
 
 
 def _at_right_angles(vectors: Matrix) -> Matrix:
-    """Gram and Schmidt's, by Cholesky's factor. Unlike a QR, it keeps the digits of the tiniest weights."""
+    """Orthonormalise the columns by Cholesky QR. Unlike Householder QR, it keeps the digits of the tiniest weights."""
     vectors = direction(vectors)
     overlaps = vectors.T @ vectors
     overlaps += 8 * EPSILON * len(overlaps) * np.eye(len(overlaps))  # rounding noise may all point one way
@@ -232,9 +232,9 @@ def _shortcuts(
 
     # With many rows, a rough climb is over before XXᵀ could be formed.
     is_brief = solver.tol > ROUGH_TOL and expected <= MANY_COMPONENTS and covariance.n_samples > 1000
-    if solver.name == "plain" or is_brief or not isinstance(covariance, ScatterRoot):
+    if solver.name == "plain" or is_brief or covariance.root is None:
         return None
-    return Shortcuts(covariance, climb)
+    return Shortcuts(covariance.root, climb)
 
 
 def _flat_candidates(landscape: Landscape, candidates: Candidates, solver: Solver) -> Summit | None:

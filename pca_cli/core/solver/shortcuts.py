@@ -23,12 +23,12 @@ class Candidates(NamedTuple):
 
 
 def fewest_for(share: float, covariance: Covariance, seed: int) -> int:
-    """About the least number of components that could reach this share; 0 where it matters little.
+    """Estimate a lower bound on the number of components that reach this share, or return 0 if none is needed.
 
-    A sketch takes in the strong ones. Of the rest, m can hold no more than √m times its Frobenius norm.
+    A random sketch captures the strong components. Any m others hold at most √m times the remainder's Frobenius norm.
     """
     d = len(covariance.mean)
-    if d <= 4 * MANY_COMPONENTS or (isinstance(covariance, ScatterRoot) and covariance.is_wide):
+    if d <= 4 * MANY_COMPONENTS or (covariance.root is not None and covariance.root.is_wide):
         return 0
     trace = covariance.variances.sum()
     noise = generator(seed, 3).standard_normal((d, SKETCH_DIRECTIONS + PROBE_DIRECTIONS))
@@ -56,8 +56,8 @@ class Shortcuts:
     def candidates(self, found: Matrix, needed: int, share: float | None) -> Candidates | None:
         """Directions for the components after those `found`.
 
-        The gradient is flat at every component, so the test cannot tell that one was passed over. One that
-        failed it must come again here, or never be followed.
+        The gradient is flat at every component, so the gradient test cannot tell that one was skipped. A candidate
+        that failed the test is therefore offered again before any later one.
         """
         if self._transposed_climb is not None:
             return self._from_transposed(self._transposed_climb, found, needed)

@@ -5,7 +5,6 @@ import numpy as np
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.statistics.distributions import chi2_tail
 from pca_cli.core.summary.covariance import Covariance, standardised
-from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import PcaError
 from pca_cli.values import Value
 
@@ -25,9 +24,10 @@ class Adequacy(Value):
         d = len(covariance.mean)
         if n <= d:
             raise PcaError(f"{_NEED} {n:,.0f} rows of {d:,} columns give none: choose fewer columns than rows.")
-        if not isinstance(covariance, ScatterRoot):
+        correlations = standardised(covariance).root
+        if correlations is None:
             raise PcaError(f"{_NEED} It is not formed for a sparse table. Choose fewer columns with --top.")
-        root = np.vstack(standardised(covariance).blocks) / np.sqrt(covariance.divisor)
+        root = np.vstack(correlations.blocks) / np.sqrt(correlations.divisor)
         _, sizes, axes = np.linalg.svd(root, full_matrices=False)
         if len(sizes) < d or sizes[-1] < 1e-10:
             raise PcaError(f"{_NEED} There is none, since a column is constant or follows from others. Leave it out.")

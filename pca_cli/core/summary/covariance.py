@@ -1,10 +1,13 @@
 """What the ascent needs of the covariance C = XᵀX / (n − 1), however the rows X are kept."""
 
-from typing import Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Indices, Matrix, Vector
+
+if TYPE_CHECKING:
+    from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 
 CLEAR_SHARE = 1e-4  # what is left after a subtraction keeps its digits if it is this much of the whole
 
@@ -15,7 +18,7 @@ class Covariance(Protocol):
 
     @property
     def count(self) -> float:
-        """The number of rows; with row weights, of equal rows that would tell as much."""
+        """The number of rows, or Kish's effective sample size if they have weights."""
 
     @property
     def mean(self) -> Vector: ...
@@ -24,21 +27,33 @@ class Covariance(Protocol):
     def variances(self) -> Vector:
         """The diagonal of C."""
 
+    @property
+    def root(self) -> "ScatterRoot | None":
+        """The same covariance as a dense factor X of C, or None if the rows are sparse."""
+
+    @property
+    def held_rows(self) -> "HeldRows | None":
+        """The centred rows themselves, or None if they are sparse, weighted or no longer held."""
+
+    @property
+    def has_quick_norm(self) -> bool:
+        """True if `residual_norm` takes little time compared with the fit."""
+
     def times(self, vectors: Matrix) -> Matrix:
-        """C·w for each column w."""
+        """Return C·w for each column w of `vectors` (d × m)."""
 
     def of_columns(self, columns: Indices) -> Self: ...
 
     def divided_by(self, scale: Vector) -> Self: ...
 
     def counting(self, count: float) -> Self:
-        """The same, as if it rested on so many rows."""
+        """Return the same covariance with another effective number of rows."""
 
     def residual_variance(self, directions: Matrix, variances: Vector) -> float:
         """The trace of the covariance that these components leave unexplained."""
 
     def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
-        """The Frobenius norm of the same."""
+        """The Frobenius norm of the covariance that these components leave unexplained."""
 
 
 AnyCovariance = TypeVar("AnyCovariance", bound=Covariance)
@@ -50,7 +65,7 @@ def deviations(covariance: Covariance) -> Vector:
 
 
 def standardised(covariance: AnyCovariance) -> AnyCovariance:
-    """The correlations."""
+    """Return the covariance of the standardised columns, which is their correlation matrix."""
     return covariance.divided_by(deviations(covariance))
 
 

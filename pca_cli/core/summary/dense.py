@@ -34,6 +34,14 @@ class ScatterRoot(Value):
     def variances(self) -> Vector:
         return reduce(np.add, self._each(lambda X: dot_each(X, X))) / self.divisor
 
+    @property
+    def root(self) -> Self:
+        return self
+
+    @property
+    def held_rows(self) -> "HeldRows | None":
+        return None
+
     def times(self, vectors: Matrix) -> Matrix:
         total = reduce(iadd, self._each(lambda X: (X @ vectors).T @ X))
         return np.asarray(total.T / self.divisor)
@@ -58,7 +66,7 @@ class ScatterRoot(Value):
         return float(sum(squares)) / self.divisor
 
     def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
-        """All is taken relative to the trace, which keeps every number in range."""
+        """The products are divided by the trace first, so that their squares cannot overflow."""
         if self.is_wide and trace > CLEAR_SHARE * variances[0]:  # the ascent has formed XXᵀ already
             relative = self.cross_products / (self.divisor * trace)
             whole = np.vdot(relative, relative)
@@ -97,7 +105,7 @@ class ScatterRoot(Value):
 
     @cached
     def transposed(self) -> "ScatterRoot":
-        """A stand-in for Xᵀ, with no more rows than columns. It is exact only to the rounding of the whole variance."""
+        """The Cholesky factor of XXᵀ, a square substitute for Xᵀ. It is exact to the rounding of the total variance."""
         products = self.cross_products.copy()
         rounding = 32 * EPSILON * np.trace(products)
         products[np.diag_indices_from(products)] += rounding
@@ -133,6 +141,10 @@ class HeldRows(ScatterRoot):
     """The rows themselves, in runs. X is the scatter `within` the runs, and below it that `between` them."""
 
     @property
+    def held_rows(self) -> Self:
+        return self
+
+    @property
     def within(self) -> Sequence[Matrix]:
         """Each run of rows, less its own mean."""
         return self.blocks[:-1]
@@ -143,7 +155,7 @@ class HeldRows(ScatterRoot):
         return self.blocks[-1]
 
     def take(self, positions: Indices) -> Matrix:
-        """Some of the demeaned rows."""
+        """Return a copy of the centred rows at `positions`, with the shape (*positions.shape, d)."""
         rows = np.empty((*positions.shape, len(self.mean)))
         places = rows_at(positions, map(len, self.within))
         for within, between, (is_here, own) in zip(self.within, self.between, places, strict=True):

@@ -18,7 +18,7 @@ Sparse = Any  # SciPy's csr_array
 
 
 def with_entries(rows: Sparse, entries: Vector) -> Sparse:
-    """Other values in the same places."""
+    """Return a matrix with the sparsity pattern of `rows` and the stored values `entries`."""
     return type(rows)((entries, rows.indices, rows.indptr), shape=rows.shape)
 
 
@@ -60,6 +60,18 @@ class SparseCovariance(Value):
             blocks = list(mapper(partial(_less, moments.mean * is_far_from_zero), blocks))
         offsets = np.where(is_far_from_zero, 0, moments.mean)
         return cls(blocks, n, n, moments.mean, variances, np.ones(len(variances)), offsets, mapper)
+
+    @property
+    def root(self) -> None:
+        return None
+
+    @property
+    def held_rows(self) -> None:
+        return None
+
+    @property
+    def has_quick_norm(self) -> bool:
+        return True  # it is estimated from a few products
 
     def times(self, vectors: Matrix) -> Matrix:
         varies = (self.variances > 0)[:, None]
@@ -120,6 +132,6 @@ class SparseCovariance(Value):
 
 
 def _less(offsets: Vector, rows: Sparse) -> Sparse:
-    """For offsets that are nearly all zero."""
+    """Subtract `offsets` from every row. The result stays sparse if nearly all the offsets are zero."""
     sparse = type(rows)
     return rows - sparse(np.ones((rows.shape[0], 1))) @ sparse(offsets[None])
