@@ -1,10 +1,20 @@
 """Failures that a user can act on. Each has its exit status, and a message that ends with a remedy."""
 
+from collections.abc import Sequence
+
 
 class PcaError(Exception):
     """Bad data, a bad model or an I/O failure."""
 
     status = 1
+
+
+class ColumnError(PcaError):
+    """A fault that would be none if these columns had other types, and so rests on their types being right."""
+
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = columns
 
 
 class UsageError(PcaError):

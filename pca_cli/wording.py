@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
+ROW_NAMES = "row names"
 _DIGITS = re.compile(r"\d[\d.]*")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -24,13 +25,22 @@ def quoted(text: str) -> str:
     return f"'{shortened(text, 60)}'"
 
 
+def column_name(name: str) -> str:
+    """A column's name for people. The row names of R and pandas have none, so they go by this one, in options too."""
+    return name or ROW_NAMES
+
+
+def column_phrase(name: str) -> str:
+    return f"column {quoted(column_name(name))}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Iterable[str], most: int = 8, whole: bool = False) -> str:
     """With `whole`, no item is cut short, as one that ends in a figure must not be."""
-    shown = [(name if whole else shortened(name, 62)) or "(unnamed)" for name in names]
+    shown = [column_name(name if whole else shortened(name, 62)) for name in names]
     if len(shown) > most + 1:
         return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
     return ", ".join(shown)

@@ -373,4 +373,4 @@ def test_the_csv_module_is_left_as_it_was():
 )
 def test_a_frames_labels_read_as_they_would_in_a_file(values, written):
     table = fit(pd.DataFrame({"label": values, "a": [1.5, 2, 4], "b": [3, 1.5, 2]}), exclude="label").analysis.table
-    assert table.head_of("label") == written
+    assert table.head_of("label").texts == written

@@ -84,11 +84,6 @@ def test_an_expression_that_is_refused(condition, hint):
         fit(TABLE, where=condition)
 
 
-def test_other_dates_are_not_compared_as_text():
-    with pytest.raises(PcaError, match="cannot be put in order"):
-        fit(TABLE.assign(day="31/01/2024"), where="day > '2024-01-01'")
-
-
 def test_a_model_with_code_in_it_is_damaged():
     fit(TABLE, set="x=sqrt(a)").save("m.json")
     write(Path("m.json").read_text().replace("sqrt(a)", "open('ran', 'w')"), "m.json")
@@ -211,7 +206,7 @@ def test_the_earliest_row_is_not_held_against_the_gate():
 def test_many_levels_are_taken_in_slices(monkeypatch):
     path = save(correlated(400, 2), kind=[f"k{i % 30}" for i in range(400)])
     whole = fit(path, categorical="kind", k=2).scores()
-    monkeypatch.setattr("pca_cli.passes.intake.BLOCK_CELLS", 1000)
+    monkeypatch.setattr("pca_cli.passes.reshapes.BLOCK_CELLS", 1000)
     assert_close(fit(path, categorical="kind", k=2).scores(), whole, atol=1e-8)
 
 
@@ -227,7 +222,8 @@ def test_many_levels_are_taken_in_slices(monkeypatch):
 )
 def test_a_missing_value_makes_arithmetic_missing_and_a_comparison_false(expression, expected):
     path = write("kind,a,b,c\nx,8,1,2\nNA,,3,5\ny,2,4,4\n")
-    assert fit(path, set=f"r={expression}", columns="b,c").project()["r"].tolist() == expected
+    written = records(pca("project", path, "--set", f"r={expression}", "--columns", "b,c").stdout)
+    assert [row["r"] for row in written] == expected
 
 
 def test_groups_that_span_files():

@@ -9,7 +9,7 @@ import pytest
 from scipy import io, sparse
 
 from pca_cli import PCA, PcaError, fit
-from pca_cli.passes import intake, sparse_fits
+from pca_cli.passes import sparse_rows
 from pca_cli.tables.formats import sparse as sparse_table
 from tests.helpers import assert_close, pca, standardised, svd, write
 
@@ -23,8 +23,7 @@ LOGS = np.log1p(1e4 * COUNTS / COUNTS.sum(axis=1, keepdims=True))
 @pytest.fixture(autouse=True, params=[3000, 10], ids=["dense blocks", "sparse products"])
 def widest_dense(request, monkeypatch):
     monkeypatch.setattr(sparse_table, "BLOCK_ENTRIES", 900)
-    for module in (intake, sparse_fits):
-        monkeypatch.setattr(module, "WIDEST_DENSE", request.param)
+    monkeypatch.setattr(sparse_rows, "WIDEST_DENSE", request.param)
 
 
 def h5ad(layout="csr"):

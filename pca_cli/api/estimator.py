@@ -13,17 +13,12 @@ from sklearn.utils.validation import _check_feature_names_in, check_array, check
 
 from pca_cli.api.keywords import python_call
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
-from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.fits import fit_columns
-from pca_cli.passes.intake import Intake, read_rows
-from pca_cli.passes.roles import ColumnRoles
+from pca_cli.passes.fit import fit_data
+from pca_cli.results.analysis import Analysis
 from pca_cli.settings.fitting import Fitting, Solver
+from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import DoubtName, Reading
-from pca_cli.tables.formats.format import Expected
-from pca_cli.tables.opening import open_table
-from pca_cli.tables.roles.assignment import Choice, Clues
 from pca_cli.tables.scan import as_list
 
 _AS_IT_IS = Reading(accept=get_args(DoubtName))
@@ -68,8 +63,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._validated(X, reset=True, ensure_min_samples=2, ensure_min_features=2)
         names = [str(name) for name in getattr(self, "feature_names_in_", ())]
         with self._in_its_own_terms(rows):
-            columns = ColumnRoles(_dataset(rows, names), Choice(), Clues())
-            fit, _ = fit_columns(columns, self._fitting(rows.shape), Solver())
+            fit, _, _ = fit_data([rows], FitPlan(_AS_IT_IS, self._fitting(rows.shape), Solver()), names=names)
         self._model = fit.model
         decomposition = fit.model.decomposition
         self.components_ = decomposition.view.weights.T
@@ -85,15 +79,11 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Matrix:
         check_is_fitted(self)
-        preparation = self._model.preparation
         fit = self._model.decomposition
         rows = self._validated(X, reset=False)
-        dataset = _dataset(rows, preparation.inputs)
         with self._in_its_own_terms(rows):
-            intake = Intake(preparation, is_new=True).for_projecting
-            pieces = read_rows(
-                dataset, intake, lambda block: Projected(fit, block.rows, preparation.missing).scores, as_list
-            )
+            analysis = Analysis(self._model).on_new_rows([rows], _AS_IT_IS)
+            pieces = analysis.scan((), lambda block, projected: projected.scores, as_list)
         scores = np.vstack(pieces.total)
         return scores / fit.view.score_deviations if self.whiten else scores
 
@@ -142,12 +132,6 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             wanted = min(n - 1, d)
         options = {"variance" if is_share else "k": wanted, "transform": self.steps}
         return Fitting.from_options(options | {"scale": self.scale, "missing": self.missing, "rotate": self.rotate})
-
-
-def _dataset(rows: Matrix, names: Any) -> Dataset:
-    """The rows as they are: nothing is screened out, and nothing is doubted."""
-    files = open_table([rows], _AS_IT_IS, Expected(names))
-    return Dataset(files, files, _AS_IT_IS)
 
 
 def _with_parameter_names(message: str) -> str:

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pca_cli.core.arrays import Indices, Matrix
-from pca_cli.passes.intake import Facts
+from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Report
 from pca_cli.results.gate import FileVerdicts
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import Projection
-from pca_cli.streams.writers.columns import Column, TextCells
+from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.python_data import as_frame
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.scan import as_list
 from pca_cli.values import replace
 
@@ -30,15 +30,16 @@ def projected_frame(analysis: Analysis, projection: Projection) -> pd.DataFrame:
     projector = Projector.of(analysis, projection, "frame")
     original = _original_frame(analysis)
     schema = analysis.table.schema
-    own = [] if original is None else [name for name in projector.carried if _is_the_callers(analysis, name)]
-    in_index = [name for name in own if schema[name].role is Role.ROW_NAMES]
-    projector = replace(projector, carried=[name for name in projector.carried if name not in in_index])
+    own = [] if original is None else [one for one in projector.carried if _is_the_callers(analysis, one.name)]
+    in_index = [one.name for one in own if schema[one.name].role is Role.ROW_NAMES]
+    projector = replace(projector, carried=[one for one in projector.carried if one.name not in in_index])
     header = projector.header()
-    copied = {len(projector.source) + projector.carried.index(name): name for name in own if name not in in_index}
-    # What is copied from the frame need not be turned into text, and in a frame no row is ever skipped as empty.
-    reader = replace(projector, carried=[name for name in projector.carried if name not in own])
+    names = [one.name for one in own]
+    copied = {place: name for place, name in enumerate(projector.others) if name in names}
+    # What is copied from the frame need not be read, and in a frame no row is ever skipped as empty.
+    reader = replace(projector, carried=[one for one in projector.carried if one.name not in names])
 
-    outcome = analysis.scan(reader.text, lambda block, rows: (block.lines, reader(block, rows)), as_list)
+    outcome = analysis.scan(reader.others, lambda block, rows: (block.lines, reader(block, rows)), as_list)
     verdicts = sum((scored.verdicts for _, scored in outcome.total), FileVerdicts())
     projector.conclude(analysis.data, Facts(outcome.notes), verdicts)
     pieces = [_as_frame(column) for column in zip(*(scored.columns for _, scored in outcome.total), strict=True)]
@@ -66,8 +67,10 @@ def score_array(analysis: Analysis) -> Matrix:
 
 
 def _is_the_callers(analysis: Analysis, name: str) -> bool:
-    """As against a column that was added, or replaced by --set."""
-    return name in analysis.data.files.names and analysis.table.schema[name].numbers is None
+    """As against a column that was added, replaced by --set, or given another type."""
+    files = analysis.data.files
+    is_changed = analysis.table.schema[name].is_computed or name in analysis.data.given_types
+    return name in files.names and not (is_changed and analysis.table.schema[name].role is not Role.ROW_NAMES)
 
 
 def _original_frame(analysis: Analysis) -> Any:
@@ -75,18 +78,25 @@ def _original_frame(analysis: Analysis) -> Any:
     dataset = analysis.data
     if not dataset.has_the_callers_rows:
         return None
-    return as_frame(dataset.given[0], analysis.model.preparation.inputs)
+    return as_frame(dataset.files.given[0], analysis.model.preparation.inputs)
 
 
-def _as_frame(pieces: Sequence[Column]) -> pd.DataFrame:
+def _as_frame(pieces: Sequence[OutputColumn]) -> pd.DataFrame:
     """One column of the output, or one matrix of them, from its piece in each block."""
     first = pieces[0]
     if isinstance(first, np.ndarray):
         return pd.DataFrame(np.vstack([piece for piece in pieces if isinstance(piece, np.ndarray)]), copy=False)
-    texts = [piece for piece in pieces if isinstance(piece, TextCells)]
-    if texts and texts[0].native is not None:
-        return pd.DataFrame(pd.concat([text.native.to_pandas() for text in texts], ignore_index=True))
+    typed = [piece.as_series() for piece in pieces if isinstance(piece, TypedValues)]
+    if typed:
+        return pd.DataFrame(_without_needless_masks(pd.concat(typed, ignore_index=True)))
+    texts = [piece for piece in pieces if isinstance(piece, Texts)]
     if texts:
         return pd.Series(list(chain.from_iterable(text.cells for text in texts)), dtype="str").to_frame()
     cells = [cell for piece in pieces if isinstance(piece, list) for cell in piece]
     return pd.Series(pd.array(cells) if None in cells else cells).to_frame()
+
+
+def _without_needless_masks(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Integers and truth values get NumPy's dtypes, as read_csv would give them, unless they have gaps."""
+    is_masked = isinstance(column.dtype, pd.Int64Dtype | pd.BooleanDtype)
+    return column.astype(np.int64 if column.dtype.kind == "i" else bool) if is_masked and not column.hasnans else column

@@ -197,5 +197,5 @@ def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -
     """The fitted rows, opened again."""
     others = [f"--{name.replace('_', '-')}" for name in reading_options if name not in _ADDING_COLUMNS]
     require(not others, f"{listed(others)} would change the fitted rows. Give the data too, or fit again.")
-    reopened = analysis.on_new_rows(analysis.data.given, replace(analysis.data.reading, **reading_options))
+    reopened = analysis.on_new_rows(analysis.data.files.given, replace(analysis.data.reading, **reading_options))
     return replace(reopened, has_new_rows=False)

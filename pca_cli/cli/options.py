@@ -97,6 +97,14 @@ class Shared(Value):
 
     columns: Annotated[Texts, _choosing(metavar="COLS", help="Analyse only these, such as a,3,5-9,12-,gene_*")] = None
     exclude: Annotated[Texts, _choosing(metavar="COLS", help="Do not analyse these. They stay, as labels.")] = None
+    type: Annotated[
+        Texts,
+        _choosing(
+            metavar="COLS=TYPE",
+            help="Say what these columns hold: number, group, time or text. Only numbers are analysed. "
+            "It can be repeated.",
+        ),
+    ] = None
     top: Annotated[Count, _choosing(metavar="N", help="Analyse only the N columns with the highest variance.")] = None
     transpose: Annotated[bool, _choosing("--transpose", help="The variables are in rows, as in a gene table.")] = False
     rows: Annotated[Texts, _choosing(metavar="LABELS", help="Use only the rows with these labels or globs.")] = None

@@ -80,6 +80,7 @@ def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "A
         analysis = analysis.on_new_rows(paths, reading)
     else:
         of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta, "--source": reading.source}
+        of_rows["--type"] = reading.type
         unused = ", ".join(option for option, value in of_rows.items() if value)
         require(not unused, f"{unused} would change nothing, since this needs only the model. Fit again to use it.")
         if paths:

@@ -13,7 +13,7 @@ from pca_cli.core.steps.registry import require_policy
 from pca_cli.core.summary.summary import Summary
 from pca_cli.core.view import View
 from pca_cli.settings.fitting import DEFAULT_K, MissingPolicy, Solver
-from pca_cli.settings.reading import Conventions
+from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.settings.shaping import Shaping
 from pca_cli.values import Value, replace
 
@@ -29,6 +29,8 @@ class Provenance(Value):
     outsiders: int | None = None  # how many rows a robust fit left out
     summary: Summary | None = None  # of the rows, if the model can be updated
     digests: tuple[str, ...] = ()  # and then of each file and each batch of them
+    group_digests: tuple[str, ...] = ()  # and of each group of --by
+    types: dict[str, ColumnType] = {}  # that --type gave
     shaping: Shaping = Shaping()
     flipped: tuple[int, ...] = ()  # the components that were turned round, from 1
     names: dict[str, tuple[str, ...]] = {}  # for the columns, by what --names was given

@@ -22,12 +22,12 @@ from pca_cli.core.steps.step import Step
 from pca_cli.core.summary.summary import Summary
 from pca_cli.files.model_checks import check, check_model
 from pca_cli.settings.fitting import Solver
-from pca_cli.settings.reading import Conventions
+from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.settings.shaping import Shaping
 from pca_cli.values import Value, asdict, narrowed
 
 FORMAT = "pca-cli/model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Document = dict[str, Any]
 
@@ -70,6 +70,7 @@ class _StoredModel(Value):
     calibration: Calibration | None
     character: Character
     preparation: _StoredPreparation
+    types: dict[str, ColumnType]
     shaping: Shaping
     conventions: Conventions
     names: dict[str, tuple[str, ...]]
@@ -77,6 +78,7 @@ class _StoredModel(Value):
     outsiders: int | None
     summary: Summary | None
     digests: tuple[str, ...]
+    group_digests: tuple[str, ...]
     solver: _StoredSolver
 
 

@@ -11,7 +11,7 @@ from pca_cli.values import asdict
 
 
 def in_current_format(document: Document) -> Document:
-    for migrate in (_from_format_1, _from_format_2)[document["format_version"] - 1 :]:
+    for migrate in (_from_format_1, _from_format_2, _from_format_3)[document["format_version"] - 1 :]:
         document = migrate(document)
     return document
 
@@ -51,6 +51,29 @@ def _from_format_2(document: Document) -> Document:
         "shaping": asdict(Shaping()),
         "names": {},
     }
+
+
+def _from_format_3(document: Document) -> Document:
+    """Its columns had no types. Expressions compared dates as text, and the levels 1.1 and 1.10 were one."""
+    preparation = _section(document, "preparation", dict)
+    shaping = _section(document, "shaping", dict)
+    steps: list[Any] = [
+        step | {side: _trimming_zeros(step, side) for side in ("removed", "protected")}
+        if isinstance(step, dict) and step.get("name") == "remove"
+        else step
+        for step in _section(preparation, "steps", list)
+    ]
+    return document | {
+        "preparation": preparation | {"steps": steps, "categories": _trimming_zeros(preparation, "categories")},
+        "types": {},
+        "shaping": shaping | {"where": [], "pivot_keys": [], "is_untyped": True},
+        "conventions": _section(document, "conventions", dict) | {"found_types": {}, "with_level_na": []},
+        "group_digests": [],
+    }
+
+
+def _trimming_zeros(document: Document, key: str) -> list[Any]:
+    return [one | {"trims_zeros": True} if isinstance(one, dict) else one for one in _section(document, key, list)]
 
 
 def _section(document: Document, key: str, kind: type) -> Any:

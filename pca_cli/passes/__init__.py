@@ -1,1 +1,1 @@
-"""Going through a table: checking its rows, summing them up, and telling what was found."""
+"""The passes over a table's rows. `fit.py` has the stages of a fit, and `reshapes.py` the order of the reshapes."""

@@ -1,28 +1,32 @@
 """Telling the user what a fit read and did, and warning of what would mislead."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
 
 from pca_cli import log
 from pca_cli.core.model import Model
 from pca_cli.core.solver.rules import RULE_NAMES
+from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import Covariance
-from pca_cli.passes.intake import Facts
-from pca_cli.passes.roles import ColumnRoles
+from pca_cli.passes.columns import ColumnRoles
+from pca_cli.passes.preprocessing import Facts
+from pca_cli.tables.columns.column import ADDED, Role
+from pca_cli.tables.columns.roles import having
+from pca_cli.tables.doubts.few_values import FewValues
 from pca_cli.tables.doubts.gaps import gappiest
 from pca_cli.tables.doubts.nines import Extremes
+from pca_cli.tables.names import type_option
 from pca_cli.tables.reshaping.checking import Losses, Tally
-from pca_cli.tables.roles.assignment import having
-from pca_cli.tables.roles.kinds import Profile
-from pca_cli.tables.roles.role import ADDED, CODES, Role
 from pca_cli.tables.table import Table
-from pca_cli.wording import by_pattern, counted, listed, quoted
+from pca_cli.wording import by_pattern, column_name, counted, listed, quoted
 
 DOMINANT_SHARE = 0.9
 SAME_FACTORS = 0.8  # of the share that a rule's own components hold
 FOLLOWS_DEPTH = 0.9  # a correlation
+_UNASKED = (Role.ID, Role.YEAR, Role.TARGET, Role.COUNTER, Role.STRAY, Role.FIXED, Role.NO_WAVELENGTH)
 _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
 
@@ -37,15 +41,14 @@ def tell_new_rows(table: Table, preparation: Preparation, facts: Facts) -> None:
 def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
     table = columns.dataset.table
     _tell_reading(table, facts)
-    for role in sorted(set(columns.roles.values()).difference(ADDED), key=list(Role).index):
-        names = having(columns.roles, role)
-        if role in CODES and any(names):
-            log.warning(f"Carried {listed(names, 20)}: {role.value}. To choose what is analysed, give --columns.")
-        else:
-            log.info(f"Carried {listed(names, 20)}: {role.value}.")
-    for name in having(columns.roles, Role.TEXT):
-        if name in columns.clues.profiles:
-            _tell_of_numbers_in_text(name, columns.clues.profiles[name], table)
+    _tell_carried(columns)
+    for name in having(columns.roles, Role.OTHER_TYPE):
+        _tell_of_numbers_in_text(table, name)
+    _tell_of_likely_classes(table, preparation, facts)
+    for step in preparation.steps:
+        for covariate in (*step.removed, *step.protected) if isinstance(step, RemoveEffects) else ():
+            effect = "groups" if covariate.centre is None else "a slope"
+            log.info(f"{quoted(column_name(covariate.column))} is fitted as {effect}.")
     for category in preparation.categories:
         if "NA" in category.levels:
             log.warning(f"In {quoted(category.column)}, NA is taken for a level. If it marks a gap, give --na NA.")
@@ -144,13 +147,47 @@ def _tell_columns(model: Model) -> None:
         log.info(f"Constant, so given weight 0: {listed(constant)}.")
 
 
-def _tell_of_numbers_in_text(name: str, profile: Profile, table: Table) -> None:
-    if profile.numbers >= max(2, (profile.numbers + profile.texts) / 10):
+def _tell_carried(columns: ColumnRoles) -> None:
+    """Numbers that are carried although the user did not ask for that get a warning."""
+    table = columns.dataset.table
+    roles = list(Role)
+    by_reason = defaultdict(list)
+    for name, role in sorted(columns.roles.items(), key=lambda pair: roles.index(pair[1])):
+        if role not in ADDED:
+            is_coded = role is Role.OTHER_TYPE and table.column(name).is_coded and table.column(name).basis != "--type"
+            by_reason[columns.reason(name), is_coded or role in _UNASKED].append(name)
+    for (reason, is_unasked), names in by_reason.items():
+        if names == [""]:
+            log.info("Carried the row names, which have no header.")
+        elif is_unasked:
+            log.warning(f"Carried {listed(names, 20)}: {reason}. To choose what is analysed, give --columns.")
+        else:
+            log.info(f"Carried {listed(names, 20)}: {reason}.")
+
+
+def _tell_of_likely_classes(table: Table, preparation: Preparation, facts: Facts) -> None:
+    few_values = facts.notes.get(FewValues)
+    found = few_values.likely_classes(preparation.inputs, facts.rows) if few_values else []
+    names = [name for name in found if table.column(name).basis in ("name", "values") and not table.outline.is_grouped]
+    if names:
         log.warning(
-            f"Column {quoted(name)} is carried as text, though {profile.numbers:,} of its cells are numbers. "
+            f"Analysed {listed(names)}, although a few whole numbers among continuous columns are often a class. "
+            f"If they are, give {type_option(names, 'group')}."
+        )
+
+
+def _tell_of_numbers_in_text(table: Table, name: str) -> None:
+    column = table.column(name)
+    if column.type != "text" or column.basis != "values":
+        return
+    counts = column.profile.counts
+    starts_with_numbers = table.schema.is_numeric(name)
+    if starts_with_numbers or counts.numbers >= max(2, (counts.numbers + counts.texts) / 10):
+        log.warning(
+            f"Column {quoted(name)} is carried as text, though {counts.numbers:,} of its cells are numbers. "
             "To analyse it, mark the others as missing with --na."
         )
-    cells = [cell.strip() for cell in table.head_of(name)[:100]]
+    cells = [cell.strip() for cell in table.head_of(name).texts[:100]]
     amounts = set(filter(_AMOUNT.fullmatch, cells))
     if len(amounts) > len(cells) / 2:
         log.warning(
@@ -172,7 +209,7 @@ def _tell_shortfall(model: Model) -> None:
 
 def _tell_reading(table: Table, facts: Facts) -> None:
     if not table.outline.is_grouped:
-        log.info(f"Read {table.name}:  {counted(facts.rows, 'row')}, {table.outline.description}.")
+        log.info(f"Read {table.name}: {counted(facts.rows, 'row')}, {table.outline.description}.")
 
 
 def _tell_gaps(preparation: Preparation, facts: Facts, remedy: str) -> None:

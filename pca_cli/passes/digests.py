@@ -1,5 +1,6 @@
 """Digests of the rows of each file, by which an update knows rows that the model has already."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
@@ -41,6 +42,19 @@ class Digests(Sum):
             repeated = [member.label for member in members]
         if repeated:
             yield _doubt(repeated)
+
+
+def group_digests(keys: Iterable[Sequence[str]]) -> dict[str, Sequence[str]]:
+    """The groups of --by, by their digests. A model keeps only those, since it holds nothing of its rows."""
+    return {hashlib.blake2b("\0".join(key).encode(errors="replace"), digest_size=8).hexdigest(): key for key in keys}
+
+
+def repeated_group_doubts(keys: Iterable[Sequence[str]], known: Collection[str]) -> Iterator[Doubt]:
+    in_model = set(known)
+    repeated = [" and ".join(key) for digest, key in group_digests(keys).items() if digest in in_model]
+    if repeated:
+        seen = f"The model has some of these groups already, so each would count as two rows: {listed(repeated)}"
+        yield Doubt("repeats", seen, "Fit all the files at once")
 
 
 def _doubt(files: Iterable[str]) -> Doubt:

@@ -18,7 +18,8 @@ from pca_cli.core.model import Model
 from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.intake import Intake, fitted_rows, read_rows
+from pca_cli.passes.preprocessing import Preprocessing, fitted_rows
+from pca_cli.passes.reshapes import read_rows
 from pca_cli.settings.fitting import Fitting
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.scan import add_up
@@ -59,11 +60,11 @@ class _Survey(Sum):
 def with_score_groups(model: Model, dataset: Dataset, fitting: Fitting) -> Model:
     """Return the model with the cluster centres and quantile cuts that `fitting` asks for."""
     seed = model.provenance.solver.seed
-    intake = Intake(model.preparation).for_projecting
+    preprocessing = Preprocessing(model.preparation).for_projecting
     unit = "weights" if model.preparation.row_weights else "sizes"
 
     def over_the_table(measure: Measure) -> Any:
-        return read_rows(dataset, intake, partial(_measure_block, model, measure), add_up, keep=True).total
+        return read_rows(dataset, preprocessing, partial(_measure_block, model, measure), add_up, keep=True).total
 
     survey: _Survey = over_the_table(partial(_survey, seed, bool(fitting.quantiles)))
 

@@ -1,6 +1,4 @@
-"""The methods that need the rows themselves: filling gaps from the components, and the robust fit."""
-
-from itertools import compress
+"""From the rows of a pass to their covariance. Iterative imputation and the robust fit need the rows themselves."""
 
 import numpy as np
 
@@ -11,16 +9,18 @@ from pca_cli.core.gaps.imputation import imputed
 from pca_cli.core.monitoring.robust import rows_that_belong
 from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.solver.choosing import Target
-from pca_cli.core.summary.covariance import most_variable
+from pca_cli.core.summary.covariance import Covariance, most_variable
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.core.summary.sparse import SparseCovariance
 from pca_cli.core.summary.summary import Summary
+from pca_cli.errors import PcaError
 from pca_cli.passes.summing import Gathered
 from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.notes import Notes
+from pca_cli.tables.cells.cells import TextCells
+from pca_cli.tables.scan import Outcome
 from pca_cli.values import Value
-from pca_cli.wording import listed
+from pca_cli.wording import listed, quoted
 
 MOST_NAMED = 30
 
@@ -43,33 +43,50 @@ class Outsiders(Value):
 class Sampled(Value):
     """What a fit and its calibration need of the rows."""
 
-    summary: Summary | SparseCovariance
+    covariance: Covariance
     sample: RowSample
     outsiders: Outsiders = Outsiders()
     target: Target | None = None  # if k had to be chosen already
+    saved: Summary | None = None  # for a later update
+
+    @classmethod
+    def of_summary(cls, summary: Summary, sample: RowSample, fitting: Fitting, mapper: Mapper) -> "Sampled":
+        if len(summary) < 2:
+            raise PcaError(
+                f"Fewer than two rows have a weight above 0 in {quoted(fitting.row_weights or '')}. PCA needs two."
+            )
+        weight = sum(part.weight for part in summary.parts)
+        typical_weight = sum(part.squared_weight for part in summary.parts) / weight
+        saved = summary.folded() if fitting.updatable else None  # and fitted as saved, so that an update gives the same
+        return cls((saved or summary).covariance(mapper), sample, Outsiders(lightest=typical_weight / 2), saved=saved)
+
+    @classmethod
+    def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "Sampled":
+        covariance = SparseCovariance.of([block.sparse for block in blocks], mapper)
+        runs = covariance.rows(RowSample.positions(covariance.n_samples, len(covariance.mean)))
+        return cls(covariance, RowSample.of_runs(runs))
 
 
-def summary_of(gathered: Gathered, notes: Notes, fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
-    if isinstance(gathered, SparseCovariance):
-        runs = gathered.rows(RowSample.positions(gathered.n_samples, len(gathered.mean)))
-        return Sampled(gathered, RowSample.of_runs(runs))
+def summary_of(outcome: Outcome[Gathered], fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
+    gathered = outcome.total
     if isinstance(gathered, Summary):
-        weight = sum(part.weight for part in gathered.parts)
-        squares = sum(part.squared_weight for part in gathered.parts)
-        typical_weight = squares / weight if weight else 0
-        return Sampled(gathered, notes[RowSample], Outsiders(lightest=typical_weight / 2))
+        return Sampled.of_summary(gathered, outcome.notes[RowSample], fitting, mapper)
+    if gathered[0].sparse is not None:
+        return Sampled.of_sparse_rows(gathered, mapper)
     pieces = [block.values for block in gathered]
     target = Target(fitting.k, fitting.variance)
     if not fitting.robust:
         filled, target = _filled(list(filter(len, pieces)), target, fitting, solver, mapper)
-        return Sampled(Summary.of_pieces(filled, mapper), sum(map(RowSample.of, pieces), RowSample()), target=target)
+        covariance = Summary.of_pieces(filled, mapper).covariance(mapper)
+        return Sampled(covariance, sum(map(RowSample.of, pieces), RowSample()), target=target)
     belong = rows_that_belong(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
     borders = np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp)
     are_outside = np.split(~belong, borders)
     _tell_outsiders(gathered, are_outside)
     lines = tuple((block.origin.number, block.lines[out]) for block, out in zip(gathered, are_outside, strict=True))
     kept = [piece[~out] for piece, out in zip(pieces, are_outside, strict=True)]
-    return Sampled(Summary.of_pieces(kept, mapper), sum(map(RowSample.of, kept), RowSample()), Outsiders(lines))
+    covariance = Summary.of_pieces(kept, mapper).covariance(mapper)
+    return Sampled(covariance, sum(map(RowSample.of, kept), RowSample()), Outsiders(lines))
 
 
 def _filled(
@@ -91,8 +108,8 @@ def _tell_outsiders(blocks: list[Block], are_outside: list[Mask]) -> None:
     has_several_files = blocks[-1].origin.number > 0
     names: list[str] = []
     for block, is_outside in zip(blocks, are_outside, strict=True):
-        first_text = next(iter(block.text.values()), [""] * len(block))
-        labels = [label.strip() for label in compress(first_text, is_outside)]
+        first_column = next(iter(block.cells.values()), TextCells.blank(len(block)))
+        labels = [label.strip() for label in first_column.take(is_outside).texts]
         if all(labels) and len(set(labels)) == len(labels):
             names += labels
         else:

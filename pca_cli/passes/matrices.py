@@ -14,10 +14,12 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
-from pca_cli.passes.dataset import Dataset, shaped
-from pca_cli.passes.fits import Fit
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.fit import Fit
+from pca_cli.passes.reshapes import Recipe, typed
 from pca_cli.settings.checks import require
 from pca_cli.settings.options import FitPlan
+from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.names import Names
 from pca_cli.tables.opening import open_table
@@ -30,7 +32,8 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     n = fitting.matrix or 0
     require(len(data) == 1, "--matrix takes one file.")
     files = open_table(data, plan.reading, Expected(is_triangle=True))
-    dataset = Dataset(shaped(files, files.names[:1], plan.reading, is_new=False), files, plan.reading, data)
+    recipe = Recipe(plan.reading, fitting.shaping(), fitting.missing, carried=files.names[:1])
+    dataset = typed(files, ColumnTypes(files, plan.reading.na), recipe)
     grid = read_square(dataset.table, dataset.new_pass())
     finder = Names(grid.names)
     excluded = finder.select(fitting.exclude, "--exclude")

@@ -1,27 +1,30 @@
 """Rows that a model has not seen. It settles their columns, and they must keep its conventions."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+import shlex
+from collections.abc import Sequence
 from typing import Any
 
 from pca_cli import log
 from pca_cli.core.model import Model
+from pca_cli.errors import PcaError
 from pca_cli.passes import account
-from pca_cli.passes.dataset import Dataset, computed, shaped
-from pca_cli.passes.intake import Facts, Intake
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.reshapes import Recipe, shaped, typed
 from pca_cli.settings.checks import require
-from pca_cli.settings.expressions import parse_definition
+from pca_cli.settings.expressions import Expression, parse_condition, parse_definition
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.cells.units import Units
+from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.doubts.counts import count_doubts
 from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.names import Names, loosely
 from pca_cli.tables.opening import open_table
-from pca_cli.tables.scan import Outcome, Total
 from pca_cli.tables.table import Table
 from pca_cli.values import replace
+from pca_cli.wording import listed, quoted
 
 NO_ROWS = "A model from --matrix has no means, and so gives no scores. For those, fit the rows themselves."
 
@@ -37,15 +40,18 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
     in_file = _before_definitions(numbers, shaping.set)
     files = open_table(data, reading, Expected(in_file, conventions, allows_others=True))
     stop_for(count_doubts(files, preparation.steps), reading.accept)
-    table = shaped(files, _others(files, in_file, preparation.below_top), reading, is_new=True)
-    table = computed(table, _definitions(model, table, reading, numbers), reading.where)
-    dataset = Dataset(table, files, reading, data)
-    if shaping.by:
-        from pca_cli.passes.grouped import grouped
-
-        exact = [table.names[field] for field in table.locate(numbers)]
-        checking = partial(_checked_before_grouping, dataset)
-        dataset = grouped(dataset, shaping, exact, preparation.missing, checking, expected=preparation.inputs)
+    types = ColumnTypes(files, reading.na, conventions)
+    for name, type in model.provenance.types.items():
+        types.give(dict.fromkeys(files.known([name]) or [name], type))  # the file may spell it in another case
+    carried = _others(files, in_file, preparation.below_top)
+    recipe = Recipe(reading, shaping, preparation.missing, carried=carried, values=numbers, expected=preparation.inputs)
+    dataset = typed(files, types, recipe)
+    recipe = replace(recipe, definitions=_definitions(model, dataset.table, reading, numbers))
+    # Scores are written as the rows come, so a wrong guess could not be taken back.
+    dataset.confirm_types(_columns_of_unknown_type(dataset.table, recipe, in_file), in_file)
+    dataset = shaped(dataset, recipe)
+    _check_given_types(dataset, preparation.inputs)
+    _check_pivot_keys(dataset, model)
     dataset.table.locate([*preparation.inputs, *preparation.needs])
     return dataset, _others(dataset.table, preparation.inputs, preparation.below_top)
 
@@ -59,14 +65,44 @@ def check_new_rows(model: Model, dataset: Dataset, facts: Facts) -> None:
     account.tell_new_rows(table, model.preparation, facts)
 
 
-def _checked_before_grouping(
-    dataset: Dataset, intake: Intake, read: Callable[[Intake], Outcome[Total]]
-) -> Outcome[Total]:
-    outcome = read(replace(intake, is_new=True))
-    dataset.table.tell(outcome.notes)
-    evidence = replace(Facts(outcome.notes).evidence(dataset.table, intake.preparation), is_new=True)
-    stop_for(doubts_of_pass(evidence), dataset.reading.accept)
-    return outcome
+def _columns_of_unknown_type(table: Table, recipe: Recipe, in_file: Sequence[str]) -> list[str]:
+    """Those that an expression reads, unless the model knows enough about them."""
+    expressions = [*recipe.definitions, *map(parse_condition, recipe.reading.where)]
+    columns = map(table.column, table.known([name for expression in expressions for name in expression.columns]))
+    read_by_model = set(table.known(in_file)) if expressions else set()
+    return [
+        column.name
+        for column in columns
+        if column.type == "time" or not (column.basis == "model" or column.name in read_by_model)
+    ]
+
+
+def _check_given_types(dataset: Dataset, inputs: Sequence[str]) -> None:
+    for name, type in dataset.given_types.items():
+        is_allowed = type == "number" or name not in inputs
+        require(is_allowed, f"The model analyses {quoted(name)} as a number, so --type cannot make it a {type}.")
+
+
+def _check_pivot_keys(dataset: Dataset, model: Model) -> None:
+    """A key that is new, beside one that is absent, is most likely the same key in another spelling."""
+    if dataset.groups is None or not dataset.groups.pivot:
+        return
+    preparation = model.preparation
+    key = dataset.groups.pivot[0]
+    found = set(dataset.groups.pivot_keys)
+    seen = {*model.provenance.shaping.pivot_keys, *preparation.inputs, *preparation.below_top, *preparation.needs}
+    unseen = [name for name in dataset.groups.pivot_keys if name not in seen]
+    absent = [name for name in preparation.inputs if name not in found and name not in dataset.groups.labels]
+    if unseen and absent:
+        is_number = dataset.typed.column(key).type == "number" if key in dataset.typed.names else False
+        condition = f"`{key}` not in ({', '.join(name if is_number else repr(name) for name in unseen)})"
+        raise PcaError(
+            f"The column {quoted(key)} has {listed(map(quoted, unseen))}, which the fit did not see, and lacks "
+            f"{listed(map(quoted, absent))}, which it did. If a key is spelled in another way, correct it. "
+            f"If it is really new, leave it out with --where {shlex.quote(condition)}."
+        )
+    if unseen:
+        log.warning(f"The fit did not see these keys of {quoted(key)}, so they are not scored: {listed(unseen)}.")
 
 
 def _before_definitions(columns: Sequence[str], definitions: Sequence[str]) -> Sequence[str]:
@@ -78,11 +114,11 @@ def _before_definitions(columns: Sequence[str], definitions: Sequence[str]) -> S
     return columns
 
 
-def _definitions(model: Model, table: Table, reading: Reading, numbers: Sequence[str]) -> list[str]:
+def _definitions(model: Model, table: Table, reading: Reading, numbers: Sequence[str]) -> list[Expression]:
     """The user's --set, and then the model's. One that the scores do not need is left out if it cannot be done."""
     shaping = model.provenance.shaping
     if not shaping.set:
-        return list(reading.set)
+        return list(map(parse_definition, reading.set))
     compact = {"".join(text.split()) for text in shaping.set}
     own = [text for text in reading.set if "".join(text.split()) not in compact]
     if len(own) < len(reading.set):
@@ -91,14 +127,15 @@ def _definitions(model: Model, table: Table, reading: Reading, numbers: Sequence
     used = [*numbers, *model.preparation.needs, *shaping.by, *shaping.pivot_columns[:1]]
     needed = [name for name in _before_definitions(used, shaping.set) if name and Names(names).find(name) is None]
     if needed and not shaping.by:
-        computed(table, own, ()).locate(_before_definitions(numbers, shaping.set))
+        defined = Names(names[len(table.names) :])
+        table.locate([name for name in _before_definitions(numbers, shaping.set) if defined.find(name) is None])
     known = set(map(loosely, names))
     possible = []
     for definition in map(parse_definition, shaping.set):
         if needed or known.issuperset(map(loosely, definition.columns)):
-            possible.append(definition.typed)
+            possible.append(replace(definition, is_from_model=True, is_untyped=shaping.is_untyped))
             known.add(loosely(str(definition.name)))
-    return own + possible
+    return [*map(parse_definition, own), *possible]
 
 
 def _others(table: Table, read: Sequence[str], passed_over: Sequence[str]) -> list[str]:

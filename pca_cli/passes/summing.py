@@ -6,21 +6,24 @@ from typing import TypeVar
 
 from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.solver.components import vectors_held
-from pca_cli.core.summary.sparse import SparseCovariance
 from pca_cli.core.summary.summary import Summary, rows_to_hold
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests
-from pca_cli.passes.intake import Intake, fitted_rows, read_rows
+from pca_cli.passes.preprocessing import Preprocessing, fitted_rows
+from pca_cli.passes.reshapes import read_rows
+from pca_cli.passes.sparse_rows import WIDEST_DENSE, can_stay_sparse, is_too_wide
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
+from pca_cli.settings.checks import require_one_place
 from pca_cli.settings.fitting import DEFAULT_K, Fitting, MissingPolicy
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.doubts.few_values import FewValues
 from pca_cli.tables.scan import Outcome
 from pca_cli.values import Value, replace
 
 FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
 
-Gathered = Summary | SparseCovariance | list[Block]  # the rows themselves, where a method needs them
+Gathered = Summary | list[Block]  # the rows themselves, if they are sparse or a method needs them
 Piece = TypeVar("Piece", Summary, Block)
 
 
@@ -56,20 +59,29 @@ class _Footprint(Value):
             yield piece
 
 
-def sum_up(dataset: Dataset, intake: Intake, fitting: Fitting, keep: bool = False) -> Outcome[Gathered]:
-    d = len(intake.preparation.columns)
-    missing = intake.preparation.missing
+def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: Fitting) -> Outcome[Gathered]:
+    preparation = preprocessing.preparation
+    is_plain = not fitting.robust and not fitting.updatable
+    if is_plain and is_too_wide(preparation) and can_stay_sparse(dataset.table, preparation):
+        require_one_place(dataset.reading.scheduler, f"A sparse fit of over {WIDEST_DENSE:,} columns, without --top,")
+        return read_rows(dataset, replace(preprocessing, dense_width=0), lambda block: block, _hold_sparse)
+    d = len(preparation.columns)
+    missing = preparation.missing
     k = fitting.k if isinstance(fitting.k, int) else DEFAULT_K
     footprint = _Footprint(d, 2 * d if missing == "mean" else d, k, fitting.holds_rows)
     footprint.require_room(dataset.table.outline.likely_rows)
+    observers = list(preprocessing.observers)
+    if not (fitting.columns or preprocessing.is_new or dataset.table.schema.is_all_measurements):
+        observers.append(FewValues.of)
     if fitting.holds_rows:
-        return read_rows(dataset, intake, partial(fitted_rows, missing), partial(_hold, footprint), keep)
-    observers = [*intake.observers, partial(_sample, missing), *([Digests.of] if fitting.updatable else [])]
-    intake = replace(intake, observers=observers)
+        preprocessing = replace(preprocessing, observers=observers)
+        return read_rows(dataset, preprocessing, partial(fitted_rows, missing), partial(_hold, footprint))
+    observers += [partial(_sample, missing), *([Digests.of] if fitting.updatable else [])]
+    preprocessing = replace(preprocessing, observers=observers)
     affordable = 1 if dataset.reading.scheduler else int(FOLDING_MEMORY / (8 * footprint.folding_cells + 1))
     folding_threads = Threads(max(1, min(dataset.threads.count, affordable)), queued=0)
-    summarise = partial(_summarise, missing, intake.preparation.indicator_columns)
-    return read_rows(dataset, intake, summarise, partial(_add_up, footprint, folding_threads), keep)
+    summarise = partial(_summarise, missing, preparation.indicator_columns)
+    return read_rows(dataset, preprocessing, summarise, partial(_add_up, footprint, folding_threads))
 
 
 def _sample(missing: MissingPolicy, read: Block, prepared: Block) -> RowSample:
@@ -87,3 +99,13 @@ def _add_up(footprint: _Footprint, threads: Threads, summaries: Iterator[Summary
 
 def _hold(footprint: _Footprint, blocks: Iterator[Block], share: int) -> Gathered:
     return list(footprint.while_there_is_room(blocks))
+
+
+def _hold_sparse(blocks: Iterator[Block], share: int) -> Gathered:
+    held = []
+    entries = 0
+    for block in blocks:
+        entries += block.sparse.nnz
+        require_memory(12 * entries, f"Holding {entries:,} entries", "Choose the most variable columns with --top.")
+        held.append(block)
+    return held

@@ -15,11 +15,11 @@ from pca_cli.core.projection import Projected
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
-from pca_cli.passes.digests import Digests
-from pca_cli.passes.fits import Fit, fit_summary
+from pca_cli.passes.digests import Digests, group_digests, repeated_group_doubts
+from pca_cli.passes.fit import Fit, fit_summary
 from pca_cli.passes.held_rows import Sampled
-from pca_cli.passes.intake import Facts, Intake
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
+from pca_cli.passes.preprocessing import Facts, Preprocessing
 from pca_cli.passes.summing import sum_up
 from pca_cli.settings.fitting import Fitting
 from pca_cli.settings.projection import DEFAULT_ALPHA
@@ -61,21 +61,29 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     dataset.table.locate(list(filter(None, [model.preparation.row_weights])))
     members = dataset.files.members
     stop_for(repeated_file_doubts(dataset.files), reading.accept)
+    groups = dataset.groups.keys if dataset.groups else ()
+    stop_for(repeated_group_doubts(groups, earlier.group_digests), reading.accept)
+    if groups and earlier.shaping.is_untyped:
+        log.warning("This model began in format 3, which kept no record of its groups, so a repeat may go unseen.")
 
     fitting = _fitting_of(model)
     limits = Limits.for_new_rows(model.decomposition, model.monitoring, DEFAULT_ALPHA)
-    intake = Intake(model.preparation, is_new=True, observers=[partial(_Flagged.of, model, limits)])
-    added = sum_up(dataset, intake, fitting)
+    preprocessing = Preprocessing(model.preparation, is_new=True, observers=[partial(_Flagged.of, model, limits)])
+    added = sum_up(dataset, preprocessing, fitting)
     assert isinstance(added.total, Summary), "no method that holds rows can be updated"
     check_new_rows(model, dataset, Facts(added.notes))
     digests = added.notes[Digests]
     stop_for([*digests.doubts(members, earlier.digests), *added.notes[_Flagged].doubts(members)], reading.accept)
 
-    sampled = Sampled(earlier.summary + added.total, added.notes[RowSample])
+    sampled = Sampled.of_summary(earlier.summary + added.total, added.notes[RowSample], fitting, dataset.threads)
     fit = fit_summary(sampled, model.preparation, fitting, earlier.solver, dataset.threads)
-    all_digests = tuple(dict.fromkeys(earlier.digests + digests.texts))
     fit = fit.recording(
-        conventions=earlier.conventions, digests=all_digests, shaping=earlier.shaping, names=earlier.names
+        conventions=earlier.conventions,
+        shaping=earlier.shaping,
+        types=earlier.types,
+        names=earlier.names,
+        digests=tuple(dict.fromkeys(earlier.digests + digests.texts)),
+        group_digests=tuple(dict.fromkeys([*earlier.group_digests, *group_digests(groups)])),
     )
     before = model.decomposition.n_samples
     log.info(f"Added {counted(len(added.total), 'row')} to the model's {before:,}.")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pca_cli import log
 from pca_cli.core.model import Model
-from pca_cli.core.steps.levels import level_of
+from pca_cli.core.steps.levels import MISSING_WORDS
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
 from pca_cli.settings.reading import Reading
@@ -51,7 +51,7 @@ def _looked_up(columns: Sequence[str], path: str, encoding: str, wanted: str) ->
     from pca_cli.tables.reshaping.lookup import Lookup
 
     lookup = Lookup(path, encoding, "--annotations", allows_repeats=True)
-    cells = lookup.columns[Names(lookup.names).select_one(wanted, "--names")]
+    cells = lookup.columns[Names(lookup.names).select_one(wanted, "--names")].texts
     ids = list(map(tidy, columns))
     rows = lookup.rows
     if rows.keys().isdisjoint(ids):
@@ -70,7 +70,10 @@ def _looked_up(columns: Sequence[str], path: str, encoding: str, wanted: str) ->
 
 def _distinct_aliases(columns: Sequence[str], labels: Sequence[str]) -> tuple[str, ...]:
     """A blank one keeps its id, and a repeated one gains it."""
-    aliases = [level_of(label) or name for name, label in zip(columns, labels, strict=True)]
+    aliases = [
+        name if tidy(label).lower() in MISSING_WORDS else tidy(label)
+        for name, label in zip(columns, labels, strict=True)
+    ]
     counts = Counter(aliases)
     pairs = zip(columns, aliases, strict=True)
     return tuple(alias if counts[alias] == 1 or alias == name else f"{alias} ({name})" for name, alias in pairs)

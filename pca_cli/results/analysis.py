@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from pca_cli import log
+from pca_cli.core.arrays import Indices
+from pca_cli.core.groups import NO_GROUP
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.projection import Projected
@@ -14,10 +16,11 @@ from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.fits import Fit, fit_data
+from pca_cli.passes.fit import Fit, fit_data
 from pca_cli.passes.held_rows import Outsiders
-from pca_cli.passes.intake import Facts, Intake, fitted_rows, read_rows
 from pca_cli.passes.new_rows import NO_ROWS, check_new_rows, open_new_rows
+from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
+from pca_cli.passes.reshapes import read_rows
 from pca_cli.results.aliases import with_names
 from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings.checks import require
@@ -25,6 +28,9 @@ from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.cells.cells import Cells, FloatCells
+from pca_cli.tables.cells.numbers import PLAIN
+from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import distinct
 from pca_cli.tables.reshaping.placeholders import WithPlaceholders
 from pca_cli.tables.scan import Gather, Outcome, Result, Total, add_up
@@ -46,20 +52,13 @@ class Analysis(Value):
     @classmethod
     def fitted(cls, data: Sequence[Any], plan: FitPlan, keep: bool = False) -> "Analysis":
         """Set `keep` if the rows will be read again at once."""
-        fitting = plan.fitting
-        if fitting.matrix:
+        if plan.fitting.matrix:
             from pca_cli.passes.matrices import fit_matrix
 
             fit, dataset = fit_matrix(data, plan)
             return cls(fit.model, fit, dataset).with_aliases(plan.reading)
-        has_groups = bool(fitting.clusters or fitting.quantiles)
-        fit, columns = fit_data(data, plan, keep or has_groups)
-        model = fit.model
-        if has_groups:
-            from pca_cli.passes.grouping_scores import with_score_groups
-
-            model = with_score_groups(model, columns.dataset, fitting)
-        return cls(model, fit, columns.dataset, columns.carried).with_aliases(plan.reading)._with_group_columns()
+        fit, dataset, carried = fit_data(data, plan, keep)
+        return cls(fit.model, fit, dataset, carried).with_aliases(plan.reading)._with_group_columns()
 
     def on_new_rows(self, data: Sequence[Any], reading: Reading) -> "Analysis":
         dataset, carried = open_new_rows(self.model, data, reading)
@@ -126,6 +125,14 @@ class Analysis(Value):
     def outsiders(self) -> Outsiders:
         return self.fit.outsiders if self.fit and not self.has_new_rows else Outsiders()
 
+    def columns(self, names: Sequence[str]) -> dict[str, Column]:
+        """These columns, with their types confirmed. For a large table, that may take a pass."""
+        inputs = self.model.preparation.inputs
+        # The cells of an analysed column are checked to be numbers anyway.
+        unsure = [name for name in names if name not in inputs or self.table.column(name).may_be_groups]
+        self.data.confirm_types(unsure, inputs)
+        return {name: self.table.column(name) for name in names}
+
     def with_aliases(self, reading: Reading) -> "Analysis":
         """With the names that --names asks for, if any."""
         return replace(self, model=with_names(self.model, reading, self.dataset.table.schema if self.dataset else None))
@@ -142,19 +149,20 @@ class Analysis(Value):
         return summary.covariance()
 
     def scan(
-        self, text: Sequence[str], work: Work[Result], gather: Gather[Result, Total], weighs: bool = False
+        self, others: Sequence[str], work: Work[Result], gather: Gather[Result, Total], weighs: bool = False
     ) -> Outcome[Total]:
-        """Apply the model to each block, which has these columns as text, and tell what the rows held.
+        """Apply the model to each block, which has these other columns as cells, and tell what the rows held.
 
         Fitted rows come with any weights. With `weighs`, new ones must have them too.
         """
         model = self.model
         require(not model.provenance.shaping.matrix, NO_ROWS)
-        intake = Intake(model.preparation, text, is_new=self.has_new_rows, weighs=weighs or not self.has_new_rows)
-        self.table.locate(list(filter(None, [intake.weight_column])))
-        group_columns = {usual: name for usual, name in self.group_columns.items() if name in text}
+        weighs = weighs or not self.has_new_rows
+        preprocessing = Preprocessing(model.preparation, others, is_new=self.has_new_rows, weighs=weighs)
+        self.table.locate(list(filter(None, [preprocessing.weight_column])))
+        group_columns = {usual: name for usual, name in self.group_columns.items() if name in others}
         outcome = read_rows(
-            self.data, intake.for_projecting, partial(_project_block, model, group_columns, work), gather
+            self.data, preprocessing.for_projecting, partial(_project_block, model, group_columns, work), gather
         )
         if self.has_new_rows:
             check_new_rows(model, self.data, Facts(outcome.notes))
@@ -163,10 +171,16 @@ class Analysis(Value):
         return outcome
 
     def visit(
-        self, text: Sequence[str], take: Callable[..., Any], work: Work[Any] = lambda *both: both, weighs: bool = False
+        self,
+        others: Sequence[str],
+        take: Callable[..., Any],
+        work: Work[Any] = lambda *both: both,
+        weighs: bool = False,
     ) -> Facts:
         """As `scan`, in one place: `take` gets the blocks' results in order, as its arguments."""
-        return Facts(self.scan(text, work, lambda results, share: [take(*result) for result in results], weighs).notes)
+        return Facts(
+            self.scan(others, work, lambda results, share: [take(*result) for result in results], weighs).notes
+        )
 
 
 def _summary(block: Block, rows: Projected) -> Summary:
@@ -177,9 +191,12 @@ def _summary(block: Block, rows: Projected) -> Summary:
 def _with_groups(model: Model, columns: Mapping[str, str], block: Block, rows: Projected) -> Block:
     for usual, numbers in zip(model.groups.names, model.groups.numbers(rows.scores), strict=True):
         if usual in columns:
-            labels = np.array(["", *map(str, range(1, numbers.max(initial=0) + 1))], dtype=object)
-            block = block.with_text({columns[usual]: labels[numbers].tolist()})
+            block = block.with_cells({columns[usual]: _as_cells(numbers)})
     return block
+
+
+def _as_cells(groups: Indices) -> Cells:
+    return FloatCells(np.where(groups == NO_GROUP, np.nan, groups), PLAIN)
 
 
 def _project_block(model: Model, group_columns: Mapping[str, str], work: Work[Result], block: Block) -> Result:

@@ -10,7 +10,7 @@ from pca_cli.core.model import Model
 from pca_cli.core.monitoring.robust import rows_that_belong
 from pca_cli.core.projection import Projected
 from pca_cli.errors import CheckFailedError, PcaError
-from pca_cli.passes.intake import fitted_rows
+from pca_cli.passes.preprocessing import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Display, Report
 from pca_cli.running.machine import require_memory

@@ -11,7 +11,7 @@ import orjson
 from pca_cli.results.display import Cell, Display, Report
 from pca_cli.results.markup import page_of_tables
 from pca_cli.streams.output import Write, is_terminal, writing
-from pca_cli.streams.writers.columns import Column, TextCells
+from pca_cli.streams.writers.columns import OutputColumn, Texts
 from pca_cli.streams.writers.registry import writer_for
 from pca_cli.streams.writers.workbook import new_sheet
 from pca_cli.wording import printable
@@ -66,10 +66,10 @@ def _write_laid_out(report: Report, write: Write) -> None:
         sheet.write_string(len(display.rows) + 2, 0, display.note)
 
 
-def _column(cells: list[Cell]) -> Column:
+def _column(cells: list[Cell]) -> OutputColumn:
     kinds = set(map(type, cells))
     if kinds <= {str}:
-        return TextCells([str(cell) for cell in cells])
+        return Texts([str(cell) for cell in cells])
     return np.array(cells, dtype=np.float64)[:, None] if float in kinds else cells  # type: ignore[return-value]
 
 

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Origin
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.names import tidy
-from pca_cli.tables.roles.kinds import Profile, kind_of
-from pca_cli.tables.roles.role import Role
 from pca_cli.values import Value
 from pca_cli.wording import shortest_paths
 
@@ -24,11 +23,11 @@ class RowNames(Value):
     def of(
         cls, analysis: Analysis, column: str | None, origins: Mapping[int, Origin], labels: Iterable[str]
     ) -> "RowNames":
-        is_number = bool(column) and analysis.table.schema.is_numeric(column or "")
+        is_number = column is not None and analysis.table.column(column).profile.holds_numbers
         sources = analysis.data.sources
         counts = Counter(map(tidy, labels))
         return cls(
-            prefix=f"{column} " if is_number else "",
+            prefix=f"{column} " if column and is_number else "",
             origins=origins,
             files=shortest_paths(sources) if len(sources) > 1 else (),
             repeated={label for label, count in counts.items() if count > 1},
@@ -49,14 +48,13 @@ def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
     table = analysis.table
     numbered = []
     for name in analysis.carried:
-        cells = list(filter(None, map(str.strip, table.head_of(name))))
+        cells = list(filter(None, map(str.strip, table.head_of(name).texts)))
         is_filled = len(cells) > table.head_length / 2
         if not is_filled or len(set(cells)) < 0.75 * len(cells):
             continue
-        profile = Profile.of(cells, table.number_format(name))
-        kind = kind_of(name, profile)
-        if kind is Role.TEXT:
+        column = table.column(name)
+        if column.profile.is_text:
             return name
-        if kind is not Role.MEASUREMENT or (profile.is_whole and not profile.repeats):
+        if column.is_groups or (column.profile.is_whole and not column.profile.has_repeats) or column.role is Role.ID:
             numbered.append(name)
     return numbered[0] if numbered and numbers_will_do else None

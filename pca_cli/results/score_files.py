@@ -7,7 +7,7 @@ from typing import Any
 
 from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
-from pca_cli.passes.intake import Facts
+from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.gate import FileVerdicts
 from pca_cli.results.scores import Projector
@@ -28,7 +28,7 @@ class _Written(Sum):
 
 def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, FileVerdicts]:
     with writer.open(write, projector.header()) as put:
-        outcome = analysis.scan(projector.text, partial(_encode, projector, writer), partial(_put_all, put))
+        outcome = analysis.scan(projector.others, partial(_encode, projector, writer), partial(_put_all, put))
     return Facts(outcome.notes), outcome.total.verdicts
 
 
@@ -41,7 +41,7 @@ def write_parts(
     require(not holds_input, f"{folder} is both an input and the output. Write the parts to another folder.")
     with writing_parts(folder) as draft:
         write_part = partial(_write_part, draft, form, writer, projector.header())
-        outcome = analysis.scan(projector.text, partial(_encode, projector, writer), write_part)
+        outcome = analysis.scan(projector.others, partial(_encode, projector, writer), write_part)
     tell_marked(outcome.total.marked)
     return Facts(outcome.notes), outcome.total.verdicts
 

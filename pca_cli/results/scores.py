@@ -1,6 +1,6 @@
 """Rows in the model's terms: scores or a reconstruction, and diagnostics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,21 +12,21 @@ from pca_cli.core.model import Model
 from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.intake import Facts
+from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.carried import CarriedColumn, carried_columns
 from pca_cli.results.causes import Causes
 from pca_cli.results.gate import FileVerdicts, Gate, Verdicts
 from pca_cli.settings.checks import require
 from pca_cli.settings.projection import Projection
 from pca_cli.streams.output import writing
-from pca_cli.streams.writers.columns import Column, TextCells
+from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.names import distinct
 from pca_cli.tables.reshaping.checking import Tally
 from pca_cli.tables.reshaping.sources import SOURCE_COLUMN
-from pca_cli.tables.roles.role import Role
-from pca_cli.tables.roles.words import TRUTH_VALUES
 from pca_cli.values import Value
 from pca_cli.wording import counted, listed, quoted
 
@@ -36,7 +36,7 @@ _NOTHING = np.array(None)
 class Scored(Value):
     """The output for one block."""
 
-    columns: list[Column]
+    columns: list[OutputColumn]
     verdicts: FileVerdicts
 
 
@@ -46,43 +46,36 @@ class Projector(Value):
     model: Model
     projection: Projection
     source: Sequence[str]  # the column of --source, if that was given
-    carried: Sequence[str]
-    typed: Sequence[str]  # the carried columns that keep their types
-    as_numbers: Sequence[str]  # the analysed columns that --append writes, where the format has numbers
+    carried: Sequence[CarriedColumn]
     alarms: Alarms | None
     is_labelled: bool  # or else only its position ties a score to its row
 
     @classmethod
     def of(cls, analysis: Analysis, projection: Projection, form: str) -> "Projector":
         """`form` is that of the output: a file's format, or "frame"."""
-        keeps_types = form in ("parquet", "frame")
         model = analysis.model
         table = analysis.table
         is_rotated = model.view.is_rotated
         require(not (projection.whiten and is_rotated), "--whiten changes nothing: rotated scores have variance 1.")
         source = table.schema.having(Role.SOURCE)
         carried = [name for name in _kept_columns(analysis, projection) if name not in source]
-        files = analysis.data.files
-        as_stored = [name for name in carried if keeps_types and table.schema[name] is files.schema[name]]
-        typed = list(filter(files.has_one_type, as_stored))
-        not_numbers = {*analysis.carried, *typed}
         if projection.reconstruct:
             _tell_units(model)
         return cls(
             model=model,
             projection=projection,
             source=source,
-            carried=carried,
-            typed=typed,
-            as_numbers=[name for name in carried if name not in not_numbers and form not in ("csv", "tsv")],
+            carried=carried_columns(analysis, carried, form),
             alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
-            is_labelled=any(table.schema[name].role is Role.JOINED or any(table.head_of(name)) for name in carried),
+            is_labelled=any(
+                table.schema[name].role is Role.JOINED or any(table.head_of(name).texts) for name in carried
+            ),
         )
 
     @property
-    def text(self) -> list[str]:
-        """The columns that it needs as text."""
-        return [*self.source, *self.carried]
+    def others(self) -> list[str]:
+        """The columns that it needs beside the analysed ones."""
+        return [*self.source, *(one.name for one in self.carried)]
 
     @property
     def keeps_empty_rows(self) -> bool:
@@ -96,8 +89,9 @@ class Projector(Value):
         given = self.model.columns if self.projection.reconstruct else self.model.view.names
         # What pca computes keeps its name, since scripts look for it.
         numbers = distinct(given, taken=first + last)
-        names = [*distinct(self.carried, taken=first + numbers + last), *numbers]
-        renamed = [new for old, new in zip([*self.carried, *given], names, strict=True) if old != new]
+        carried = [one.name for one in self.carried]
+        names = [*distinct(carried, taken=first + numbers + last), *numbers]
+        renamed = [new for old, new in zip([*carried, *given], names, strict=True) if old != new]
         if renamed:
             log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
         return first + names + last
@@ -108,40 +102,28 @@ class Projector(Value):
             numbers = self.model.reconstruct(numbers)
         elif self.projection.whiten:
             numbers = numbers / self.model.view.score_deviations
-        flags: list[Column] = []
+        flags: list[OutputColumn] = []
         verdicts = FileVerdicts()
         if self.alarms:
             numbers = np.column_stack([numbers, rows.distances.both])
             flags, verdicts = self._judge(self.alarms, block, rows)
-        columns = [*self._carried_columns(block), numbers, *flags]
+        columns = [*(one.output(block) for one in self.carried), numbers, *flags]
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
         if empty_rows:
             columns = [_with_empty_rows(column, block.lines.searchsorted(empty_rows)) for column in columns]
-        sources = [TextCells(block.text[name] + block.text[name][:1] * len(empty_rows)) for name in self.source]
+        files = (block.cells[name].texts for name in self.source)
+        sources = [Texts(texts + texts[:1] * len(empty_rows)) for texts in files]
         return Scored([*sources, *columns], verdicts)
 
-    def _carried_columns(self, block: Block) -> Iterator[Column]:
-        as_numbers = set(self.as_numbers)
-        for name in self.carried:
-            if name in as_numbers:
-                values = block.read(name, block.text[name])
-                truths = [
-                    TRUTH_VALUES.get(block.text[name][i].strip().lower()) for i in np.flatnonzero(np.isinf(values))
-                ]
-                values[np.isinf(values)] = truths
-                yield values[:, None]
-            else:
-                yield TextCells(block.text[name], block.native[name] if name in self.typed else None)
-
-    def _judge(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[Column], FileVerdicts]:
+    def _judge(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[OutputColumn], FileVerdicts]:
         excess = alarms.excess(block, rows)
         worst = excess.max(axis=1)
         causes = Causes.of(rows, excess)
-        columns: list[Column] = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()]
+        columns: list[OutputColumn] = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()]
         if self.projection.explain:
             texts = np.full(len(block), "", dtype=object)
             texts[causes.rows] = causes.texts(self.model.columns, self.projection.explain)
-            columns.append(TextCells(texts.tolist()))
+            columns.append(Texts(texts.tolist()))
         verdicts = Verdicts.of(excess if block.is_void is None else excess[~block.is_void], causes)
         if self.keeps_empty_rows:
             verdicts += Verdicts(rows=len(block.empty_rows), unchecked=len(block.empty_rows))
@@ -180,8 +162,11 @@ def _tell_units(model: Model) -> None:
 def _with_empty_rows(column: Any, places: Indices) -> Any:
     if isinstance(column, np.ndarray):
         return np.insert(column, places, np.nan, axis=0)
-    if isinstance(column, TextCells):
-        return TextCells(np.insert(np.array(column.cells, object), places, "").tolist())
+    if isinstance(column, Texts):
+        return Texts(np.insert(np.array(column.cells, object), places, "").tolist())
+    if isinstance(column, TypedValues):
+        rows = np.insert(np.arange(len(column.array)), places, -1)
+        return TypedValues(column.array.take(rows, allow_fill=True))
     return np.insert(np.array(column, object), places, _NOTHING).tolist()
 
 

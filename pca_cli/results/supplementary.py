@@ -10,17 +10,16 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.core.statistics.association import Correlation, CorrelationRatio, holm, p_value
 from pca_cli.core.steps.effects import RemoveEffects
-from pca_cli.passes.intake import fitted_rows
+from pca_cli.core.steps.levels import NO_LEVEL, factorize
+from pca_cli.passes.preprocessing import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.cells.numbers import NumberFormat
-from pca_cli.tables.cells.text import as_text
-from pca_cli.tables.names import tidy
-from pca_cli.tables.roles.kinds import Profile, kind_of
-from pca_cli.tables.roles.naming import is_id_name
-from pca_cli.tables.roles.role import Role
+from pca_cli.tables.cells.cells import Cells
+from pca_cli.tables.cells.dates import DAY_OR_MONTH
+from pca_cli.tables.columns.column import Column, Role
+from pca_cli.tables.names import type_option
 from pca_cli.values import Value, replace
-from pca_cli.wording import listed
+from pca_cli.wording import column_phrase, counted, listed, quoted
 
 
 class Relation(Value):
@@ -56,20 +55,19 @@ class Relating:
 
     def __init__(self, analysis: Analysis) -> None:
         table = analysis.table
-        self.names = [name for name in analysis.carried if table.schema[name].role is not Role.GROUP]
-        self._columns = [
-            _Column(name, analysis.model.k, table.number_format(name), is_first=name == table.names[0])
-            for name in self.names
-        ]
+        self.names = [name for name in analysis.carried if table.schema[name].role is not Role.SCORE_GROUP]
+        columns = analysis.columns(self.names)
+        self._columns = {name: _relating(name, column, analysis) for name, column in columns.items()}
 
     def add(self, block: Block, scores: Matrix) -> None:
         block = fitted_rows("drop", replace(block, values=scores))
         weights = np.ones(len(block)) if block.row_weights is None else block.row_weights
-        for column in self._columns:
-            column.add(block.text[column.name], block.values, weights)
+        for name, column in self._columns.items():
+            if column:
+                column.add(block.cells[name], block.values, weights)
 
     def found(self) -> list[Relation]:
-        found = {column.name: column.relation() for column in self._columns}
+        found = {name: column.relation() if column else None for name, column in self._columns.items()}
         skipped = [name for name, relation in found.items() if not relation]
         if skipped:
             log.info(f"Not related to the components, being ids or holding one value: {listed(skipped)}.")
@@ -111,61 +109,66 @@ def _columns_that_shaped(model: Model) -> set[str]:
     return names
 
 
-class _Column:
-    """Gathers both measures, since only the whole column tells whether it holds numbers or categories."""
+class _ByAmount:
+    """Pearson's r, for numbers and times."""
 
-    def __init__(self, name: str, k: int, numbers: NumberFormat, is_first: bool) -> None:
-        self.numbers = numbers
-        self.name = name
-        self.is_first = is_first
-        self.profile = Profile()
-        self.correlation = Correlation()
-        self.by_label = CorrelationRatio(k)
-        self.by_code = CorrelationRatio(k)
+    def __init__(self, name: str, column: Column) -> None:
+        self._name = name
+        self._column = column
+        self._correlation = Correlation()
+        self._misfits = 0
 
-    def add(self, cells: list[str], scores: Matrix, weights: Vector) -> None:
-        profile = Profile.of(cells, self.numbers)
-        self.profile += profile
-        if profile.numbers:
-            values = self.numbers.read(cells)
-            there = np.isfinite(values)
-            self.correlation.add(values[there], scores[there], weights[there])
-            self.by_code.add(values[there].tolist(), scores[there], weights[there])
-        if self.by_label.has_room:
-            # Only a blank is missing here: NA can be a region, and - a treatment.
-            label_of = {cell: tidy(cell) for cell in set(cells)}
-            labels = list(map(label_of.__getitem__, cells))
-            there = np.fromiter(map(bool, labels), bool, len(labels))
-            self.by_label.add(list(filter(None, labels)), scores[there], weights[there])
+    def add(self, cells: Cells, scores: Matrix, weights: Vector) -> None:
+        amounts = self._column.amounts(cells)
+        there = np.isfinite(amounts)
+        self._misfits += int(np.isinf(amounts).sum())
+        self._correlation.add(amounts[there], scores[there], weights[there])
 
     def relation(self) -> Relation | None:
-        is_id = is_id_name(self.name)
-        kind = kind_of(self.name, self.profile)
-        is_text = kind is Role.TEXT
-        if self.is_first and self.profile.is_counter():
-            return None
-        if kind in (Role.MEASUREMENT, Role.YEAR):
-            return self._as_numbers()
-        groups = self.by_label if is_text else self.by_code
-        # With a group for nearly every row, η² is near 1 whatever the scores are.
-        if groups.has_room and len(groups.groups) <= groups.rows * (0.5 if is_id or not is_text else 0.8):
-            return self._as_groups(groups)
-        return None if is_text or is_id else self._as_numbers()
-
-    def _as_groups(self, groups: CorrelationRatio) -> Relation | None:
-        strengths = groups.result()
-        if strengths is None:
-            return None
-        labels = list(map(as_text, groups.groups))
-        ends = [(labels[means.argmin()], labels[means.argmax()]) for means in groups.means.T]
-        return Relation(self.name, "eta2", groups.rows, groups.effective_rows, strengths, len(labels) - 1, ends)
-
-    def _as_numbers(self) -> Relation | None:
-        moments = self.correlation.moments
-        strengths = self.correlation.result()
+        moments = self._correlation.moments
+        strengths = self._correlation.result()
         if moments is None or strengths is None:
             return None
-        others = self.profile.numbers + self.profile.texts - moments.count
-        if others:
-            log.warning(f"{others:,} cells of {self.name} are not numbers, and take no part in its r.")
-        return Relation(self.name, "r", moments.count, moments.weight**2 / moments.squared_weight, strengths)
+        column = self._column
+        subject = column_phrase(self._name)
+        if self._misfits:
+            log.warning(f"The r of {subject} leaves out {counted(self._misfits, 'cell')} with no {column.type} in it.")
+        if column.may_be_groups and 2 < len(column.profile.values) <= moments.count / 2:
+            as_groups = type_option([self._name], "group")
+            log.warning(f"The {subject} gets an r. If its few numbers stand for groups, give {as_groups}.")
+        return Relation(self._name, "r", moments.count, moments.weight**2 / moments.squared_weight, strengths)
+
+
+class _ByGroup:
+    """The correlation ratio η², for all other types."""
+
+    def __init__(self, name: str, column: Column, k: int) -> None:
+        self._name = name
+        self._column = column
+        self._groups = CorrelationRatio(k)
+
+    def add(self, cells: Cells, scores: Matrix, weights: Vector) -> None:
+        if self._groups.has_room:
+            codes, levels = factorize(cells, self._column.gaps)
+            there = codes != NO_LEVEL
+            self._groups.add(list(map(levels.__getitem__, codes[there].tolist())), scores[there], weights[there])
+
+    def relation(self) -> Relation | None:
+        groups = self._groups
+        strengths = groups.result()
+        # With a group for nearly every row, η² is near 1 whatever the scores are.
+        has_few_groups = groups.has_room and len(groups.groups) <= groups.rows * (0.5 if self._column.is_id else 0.8)
+        if strengths is None or not has_few_groups:
+            return None
+        labels = list(map(str, groups.groups))
+        ends = [(labels[means.argmin()], labels[means.argmax()]) for means in groups.means.T]
+        return Relation(self._name, "eta2", groups.rows, groups.effective_rows, strengths, len(labels) - 1, ends)
+
+
+def _relating(name: str, column: Column, analysis: Analysis) -> _ByAmount | _ByGroup | None:
+    if column.is_ambiguous:
+        ambiguity = DAY_OR_MONTH.format(column=column_phrase(name), cell=quoted(min(column.profile.labels)))
+        log.warning(f"{ambiguity} The dates are taken as groups.")
+    if column.is_groups or column.is_ambiguous:
+        return _ByGroup(name, column, analysis.model.k)
+    return None if column.is_id else _ByAmount(name, column)

@@ -12,8 +12,9 @@ LONGEST = 10_000  # characters
 DEEPEST = 200  # operations within one another; each term of a sum counts as one
 
 MATHEMATICS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-CONDITIONS = (*COMPARISONS, "in", "not in", "and", "or", "not", "missing")
+ORDERINGS = ("<", "<=", ">", ">=")
+COMPARISONS = (*ORDERINGS, "==", "!=", "in", "not in")
+CONDITIONS = (*COMPARISONS, "and", "or", "not", "missing")
 
 _SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -64,7 +65,7 @@ class Node(Value):
 
     kind: str
     operands: tuple["Node", ...] = ()
-    text: str = ""  # a column's name, or the quoted text
+    text: str = ""  # a column's name, the quoted text, or a number as it was typed
     number: float = 0
     start: int = 0  # in the expression
 
@@ -78,6 +79,8 @@ class Expression(Value):
     typed: str
     root: Node
     name: str | None = None  # of the column that it defines; a condition has none
+    is_from_model: bool = False
+    is_untyped: bool = False  # see `Shaping.is_untyped`
 
     @property
     def option(self) -> str:
@@ -138,17 +141,22 @@ class _Parser:
         source = self._typed[start : self._start + (tree.end_col_offset or 0)]
         depth += 1
         match tree:
+            case ast.Name() if source in ("True", "False"):
+                return Node("number", text=source, number=float(source == "True"), start=start)
             case ast.Name():
                 return Node("column", text=source.strip("`"), start=start)
             case ast.Constant(value=str()) if _TOKEN.fullmatch(source):
                 return Node("text", text=source[1:-1], start=start)
             case ast.Constant(value=int() | float()):
-                return Node("number", number=float(source), start=start)
+                return Node("number", text=source, number=float(source), start=start)
             case ast.UnaryOp(op=ast.Not()):
                 return Node("not", (self.condition(tree.operand, depth),), start=start)
             case ast.UnaryOp():
-                sign = Node("number", number=-1 if isinstance(tree.op, ast.USub) else 1)
-                return Node("*", (sign, self._number(tree.operand, depth)), start=start)
+                sign = -1 if isinstance(tree.op, ast.USub) else 1
+                operand = self._number(tree.operand, depth)
+                if operand.kind == "number":
+                    return Node("number", text=source, number=sign * operand.number, start=start)
+                return Node("*", (Node("number", number=sign), operand), start=start)
             case ast.BinOp() if type(tree.op) in _SYMBOLS:
                 operands = (self._number(tree.left, depth), self._number(tree.right, depth))
                 return Node(_SYMBOLS[type(tree.op)], operands, start=start)

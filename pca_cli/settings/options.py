@@ -37,7 +37,7 @@ class FitPlan(Value):
         }
         for option, is_given in in_one_place.items():
             require_one_place(reading.scheduler if is_given else None, option)
-        of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta}
+        of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta, "--type": reading.type}
         for option, value in of_rows.items():
             require(not (value and fitting.matrix), f"{option} needs the rows, and with --matrix there are none.")
 

@@ -1,5 +1,6 @@
 """How the files are read."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pca_cli.errors import UsageError
@@ -9,8 +10,10 @@ from pca_cli.values import Value, force_setattr, replace
 
 DecimalMark = Literal[".", ","]
 DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts"]
+ColumnType = Literal["number", "group", "time", "true/false", "text"]
 BelowLimit = Literal["half", "limit", "missing"]
 
+GIVEN_TYPES: tuple[ColumnType, ...] = ("number", "group", "time", "text")  # that --type takes
 BLANKS = " "  # as a delimiter: runs of spaces and tabs
 COMMON_ENCODINGS = "cp1252, latin-1, utf-16, gbk, cp932 or cp949"
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "whitespace": BLANKS, "comma": ",", "semicolon": ";"}
@@ -39,9 +42,13 @@ class Reading(Settings):
     annotations: str | None = None
     set: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
+    type: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if isinstance(self.type, Mapping):
+            force_setattr(self, "type", [f"{columns}={type}" for columns, type in self.type.items()])
         super().__post_init__()
+        self.given_types()  # which checks them
         force_setattr(self, "na", tuple(marker.strip() for marker in self.na))
         if self.delimiter is not None:
             force_setattr(self, "delimiter", _delimiter(self.delimiter))
@@ -58,6 +65,19 @@ class Reading(Settings):
         require(self.names or not self.annotations, "--annotations gives columns for --names. Choose one with that.")
         if self.transpose:
             require_one_place(self.scheduler, "--transpose")
+
+    def given_types(self) -> list[tuple[str, ColumnType]]:
+        """Each --type as its columns and their type."""
+        return list(map(_columns_and_type, self.type))
+
+
+def _columns_and_type(given: str) -> tuple[str, ColumnType]:
+    columns, _, name = given.rpartition("=")
+    require(columns.strip(), f"--type takes COLS=TYPE, such as batch=group, not {given!r}.")
+    for type in GIVEN_TYPES:
+        if name.strip().lower() == type:
+            return columns, type
+    raise UsageError(f"--type {given}: there is no type {name!r}. The types are: {', '.join(GIVEN_TYPES)}.")
 
 
 def _delimiter(given: str) -> str:
@@ -80,6 +100,8 @@ class Conventions(Value):
     below_limit: BelowLimit | None = None
     accepted: tuple[DoubtName, ...] = ()
     nameless_width: int | None = None  # of a table without a header, whose columns only their places tell apart
+    found_types: dict[str, ColumnType] = {}  # of the columns that --set or --by reads, other than numbers
+    with_level_na: tuple[str, ...] = ()  # those of them in which NA is a level
 
     def applied_to(self, reading: Reading) -> Reading:
         return replace(

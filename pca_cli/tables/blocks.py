@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
+from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import LARGEST_VALUE, NumberFormat
 from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.notes import Notes
 from pca_cli.values import Value, cached, replace
-from pca_cli.wording import quoted
+from pca_cli.wording import column_phrase
 
 WIDE = 128  # columns, from which a block is stored row by row
 
@@ -25,7 +25,7 @@ class Origin(Value):
     number: int
 
     def place(self, line: int, column: str | None = None) -> str:
-        in_column = "" if column is None else f", column {quoted(column)}"
+        in_column = "" if column is None else f", {column_phrase(column)}"
         return f"{self.name}, {self.line_name(line)}{in_column}"
 
     def line_name(self, line: int) -> str:
@@ -48,43 +48,42 @@ class Place(Value):
 
 
 class Request(Value):
-    """The columns to read as numbers and as text, by name."""
+    """The columns to read, by name."""
 
-    numeric: Sequence[str]
-    text: Sequence[str] = ()
+    numeric: Sequence[str]  # for a block's `values`
+    others: Sequence[str] = ()  # for its `cells`
     expects_gaps: bool = False  # looking for them slows the parser
-    profiled: Sequence[str] = ()  # the columns whose roles were only guessed
     sparse: Sequence[str] = ()  # more columns of numbers, which a sparse table gives as they are
     dense_width: int = 0  # how many of those will be made dense
 
-    def with_text(self, names: Iterable[str]) -> "Request":
-        return replace(self, text=list(dict.fromkeys([*self.text, *names])))
+    def with_others(self, names: Iterable[str]) -> "Request":
+        return replace(self, others=list(dict.fromkeys([*self.others, *names])))
 
     def without(self, names: Iterable[str]) -> "Request":
         unwanted = set(names)
-        text = [name for name in self.text if name not in unwanted]
+        others = [name for name in self.others if name not in unwanted]
         if unwanted.isdisjoint(self.numeric):
-            return replace(self, text=text)
-        return replace(self, numeric=[name for name in self.numeric if name not in unwanted], text=text)
+            return replace(self, others=others)
+        return replace(self, numeric=[name for name in self.numeric if name not in unwanted], others=others)
 
 
 class Block(Value):
     """Some rows. Until they are checked, `values` is as `NumberFormat.read` gives it, with NaN for a gap."""
 
-    columns: Sequence[str]
+    columns: Sequence[str]  # of `values`
     values: Matrix
-    text: dict[str, list[str]]
+    cells: dict[str, Cells]  # the other columns that were asked for
     origin: Origin
     lines: Indices
-    numbers: NumberFormat  # for reading the text
-    typed: NDArray[Any] | None = None  # the cells behind `values`, where they were not plain numbers
+    numbers: NumberFormat  # in which the file writes its numbers
+    written: NDArray[Any] | None = None  # the text behind `values`, where it was not a plain number
     row_weights: Vector | None = None
     blank_lines: Sequence[int] = ()  # between the rows
     empty_rows: Sequence[int] = ()  # those of them that hold delimiters
-    native: dict[str, Any] = {}  # `text` as Arrow arrays, if it came from Parquet
-    other_numbers: Mapping[str, NumberFormat] = {}  # for the text columns that came from another file
+    left_out: Sequence[Indices] = ()  # the lines of the rows that an option has left out
+    single: frozenset[str] = frozenset()  # the columns of `values` that were stored in single precision
     notes: Notes = Notes()
-    sparse: Any = None  # SciPy's csr_array, of the columns that were requested so
+    sparse: Any = None  # SciPy's csr_array, which holds the values if they were requested as sparse
     is_void: Mask | None = None  # the rows that keep their place but have no values, as the earliest under --diff
 
     def __len__(self) -> int:
@@ -98,11 +97,8 @@ class Block(Value):
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(self.origin, int(self.lines[row]), column)
 
-    def read(self, column: str, cells: Sequence[str]) -> Vector:
-        return self.other_numbers.get(column, self.numbers).read(cells)
-
-    def as_typed(self, row: int, column: int) -> str:
-        cell = None if self.typed is None else self.typed[row, column]
+    def as_written(self, row: int, column: int) -> str:
+        cell = None if self.written is None else self.written[row, column]
         return as_text(self.values[row, column]) if cell is None else str(cell).strip()
 
     def take(self, rows: Mask) -> Self:
@@ -113,12 +109,24 @@ class Block(Value):
             values=self.values[rows] if self.values.flags.c_contiguous else self.values.T.compress(rows, axis=1).T,
             sparse=None if self.sparse is None else self.sparse[rows],
             is_void=None if self.is_void is None else self.is_void[rows],
-            text={name: list(compress(cells, rows.tolist())) for name, cells in self.text.items()},
+            cells={name: cells.take(rows) for name, cells in self.cells.items()},
             lines=self.lines[rows],
-            typed=None if self.typed is None else self.typed[rows],
+            written=None if self.written is None else self.written[rows],
             row_weights=None if self.row_weights is None else self.row_weights[rows],
-            native={name: array.filter(rows) for name, array in self.native.items()},
         )
+
+    def keeping(self, rows: Mask) -> Self:
+        """As `take`, for an option that leaves rows out. The block records where they were."""
+        return self if rows.all() else replace(self.take(rows), left_out=[*self.left_out, self.lines[~rows]])
+
+    def row_of_entry(self, entry: int) -> int:
+        """The row that has this one of the sparse entries."""
+        return int(np.searchsorted(self.sparse.indptr, entry, "right")) - 1
+
+    def dense_row(self, columns: Sequence[str], row: int) -> Self:
+        """One sparse row made dense, so that the usual checks can name its fault."""
+        alone = self.take(np.arange(len(self)) == row)
+        return replace(alone, sparse=None).with_values(columns, alone.sparse.toarray())
 
     def noting(self, *notes: object) -> Self:
         """The same rows with more notes. What is known of their range is kept."""
@@ -127,24 +135,32 @@ class Block(Value):
         return noted
 
     def with_values(self, columns: Sequence[str], values: Matrix) -> Self:
-        return replace(self, columns=columns, values=values, typed=None)
+        return replace(self, columns=columns, values=values, written=None)
 
-    def with_text(self, text: Mapping[str, list[str]]) -> Self:
-        return replace(self, text={**self.text, **text})
+    def with_cells(self, cells: Mapping[str, Cells]) -> Self:
+        return replace(self, cells={**self.cells, **cells})
 
     def with_blanks(self, names: Sequence[str]) -> Self:
-        return self.with_text({name: [""] * len(self) for name in names})
+        return self.with_cells(dict.fromkeys(names, TextCells.blank(len(self))))
 
-    def with_cells(self, cells: Mapping[int, Sequence[str]]) -> Self:
-        """Some columns of `values`, read from text."""
-        if not cells:
+    def with_values_from(self, columns: Mapping[int, Cells]) -> Self:
+        """With some columns of `values` read from cells. Their text is kept, for messages and for its units."""
+        if not columns:
             return self
         values = self.values.copy(order="K")
-        typed = np.empty(values.shape, object, order="F") if self.typed is None else self.typed.copy(order="K")
-        for j, column in cells.items():
-            values[:, j] = self.read(self.columns[j], column)
-            typed[:, j] = column
-        return replace(self, values=values, typed=typed)
+        written = np.empty(values.shape, object, order="F") if self.written is None else self.written.copy(order="K")
+        for j, cells in columns.items():
+            values[:, j] = cells.numbers
+            if cells.storage != "numbers":
+                written[:, j] = cells.texts
+        single = {self.columns[j] for j, cells in columns.items() if cells.is_single}
+        return replace(self, values=values, written=written, single=self.single | single)
+
+    def adding(self, added: Mapping[str, Cells], request: Request) -> Self:
+        """With columns from outside the files, which also go into `values` where the request wants them there."""
+        numeric = {j: added[name] for j, name in enumerate(request.numeric) if name in added}
+        block = self.with_cells(added)
+        return block.with_columns(request.numeric).with_values_from(numeric) if numeric else block
 
     def with_columns(self, columns: Sequence[str], new: Mapping[str, Vector] | None = None) -> Self:
         """With just these columns of values. Each is `new`, or one that the block has, or else all gaps."""
@@ -158,11 +174,11 @@ class Block(Value):
         values[:, old] = self.values[:, sources]
         for name in new.keys() & columns:
             values[:, columns.index(name)] = new[name]
-        if self.typed is None:
+        if self.written is None:
             return replace(self, columns=columns, values=values)
-        typed = np.empty(values.shape, object, order="F")
-        typed[:, old] = self.typed[:, sources]
-        return replace(self, columns=columns, values=values, typed=typed)
+        written = np.empty(values.shape, object, order="F")
+        written[:, old] = self.written[:, sources]
+        return replace(self, columns=columns, values=values, written=written)
 
     def in_storage_order(self) -> Self:
         """Sums round by the order in memory, so every reader must give the same: the one pandas has anyway."""
@@ -196,6 +212,11 @@ Part = Callable[[], Iterable[Block]]  # a piece of a table that a thread or a wo
 
 def storage_order(width: int) -> Literal["C", "F"]:
     return "C" if width >= WIDE else "F"
+
+
+def joined_cells(blocks: Sequence[Block]) -> dict[str, Cells]:
+    first, *later = blocks
+    return {name: cells.followed_by([block.cells[name] for block in later]) for name, cells in first.cells.items()}
 
 
 def changing_each_block(parts: Iterable[Part], change: Callable[[Block], Block]) -> Iterator[Part]:

@@ -23,7 +23,8 @@ class BlockCache:
         self._lock = threading.Lock()
         self._size = 0
         self._places: list[list[tuple[int, int]]] = []  # of each part's blocks
-        self._is_whole = False
+        self._has_all_parts = False
+        self._finished = 0  # parts
         self._room = 0.0
         with suppress(OSError):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as we do)
@@ -32,14 +33,15 @@ class BlockCache:
 
     def serves(self, request: Request) -> bool:
         kept = self._request
-        has_columns = tuple(request.numeric) == tuple(kept.numeric) and set(request.text) <= set(kept.text)
-        return self._is_whole and self._size <= self._room and has_columns
+        has_columns = tuple(request.numeric) == tuple(kept.numeric) and set(request.others) <= set(kept.others)
+        is_whole = self._has_all_parts and self._finished == len(self._places)  # a pass may have failed midway
+        return is_whole and self._size <= self._room and has_columns
 
     def filled_from(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:
             self._places.append([])
             yield partial(self._keeping, part, self._places[-1])
-        self._is_whole = True
+        self._has_all_parts = True
 
     def parts(self) -> Iterator[Part]:
         return (partial(self._kept, places) for places in self._places)
@@ -49,6 +51,8 @@ class BlockCache:
             if self._size >= self._room or not self._keep(block, places):
                 self._room = -1
             yield block
+        with self._lock:
+            self._finished += 1
 
     def _keep(self, block: Block, places: list[tuple[int, int]]) -> bool:
         data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)

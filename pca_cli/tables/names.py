@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import ROW_NAMES, column_name, listed, quoted
 
 _HUMP = re.compile(r"(?<=[a-z\d])(?=I[dD]$)|(?<=[A-Z])(?=Id$)|(?<=[a-z])(?=(?:Year|No|Number|Code)$)")
 _WORD = re.compile(r"n[°º]|[^\W_]+|№|#$")
@@ -60,7 +60,8 @@ class Names:
     def find(self, name: str) -> int | None:
         if name in self._exact:
             return self._exact[name]
-        return self._loose.get(loosely(name))
+        key = loosely(name)
+        return self._loose.get(key, self._exact.get("") if key == ROW_NAMES else None)
 
     @cached_property
     def _exact(self) -> dict[str, int]:
@@ -107,6 +108,11 @@ class Names:
             chosen.update(positions)
         return [self.names[position] for position in sorted(chosen)]
 
+    def matching(self, selections: Iterable[str]) -> list[str]:
+        """As `select`, but an item that matches nothing is passed over. It may name a column that is still to come."""
+        positions = {position for item in self.items(selections) for position in self._matching(item)}
+        return [self.names[position] for position in sorted(positions)]
+
     def select_one(self, item: str, option: str) -> str:
         chosen = self.select([item], option)
         if len(chosen) != 1:
@@ -150,6 +156,12 @@ class Names:
                 )
             return int(item) - 1
         return position
+
+
+def type_option(names: Sequence[str], type: str) -> str:
+    """The --type that gives these columns a type, quoted for a shell."""
+    selection = ",".join(map(column_name, names))
+    return f"--type {shlex.quote(f'{selection}={type}')}"
 
 
 def as_selection(chosen: Sequence[str], names: Sequence[str]) -> str:

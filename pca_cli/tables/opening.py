@@ -30,6 +30,10 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
     paths = [os.fspath(one) for one in data if is_path(one)]
     require(len(paths) == len(data) or len(data) == 1, "Give paths, or one DataFrame or array.")
     require(paths.count(STANDARD_STREAM) <= 1, "Standard input can be read only once. Give - once.")
+    if not paths:
+        from pca_cli.tables.formats.python_data import snapshot
+
+        data = [snapshot(data[0], expected.names)]
     members = [member for path in paths for member in _members(path, reading)] or [Member(None)]
     has_sheets = any(member.sheet is not None for member in members)
     require(has_sheets or not reading.sheet, f"--sheet chooses among tables, and {members[0].label} holds only one.")
@@ -63,7 +67,7 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
         twin = source and members[number].sheet is None and first.twin(source, Origin(source.name, number))
         return twin or open_member(number, expected_later, reading)
 
-    return Stack(first, members, open_later, expected.allows_others)
+    return Stack(data, first, members, open_later, expected.allows_others)
 
 
 def _members(path: str, reading: Reading) -> Iterator[Member]:

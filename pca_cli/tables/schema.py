@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pca_cli.core.arrays import Mask
-from pca_cli.tables.cells.numbers import NumberFormat
+from pca_cli.settings.reading import ColumnType
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.names import Names
-from pca_cli.tables.roles.role import Role
 from pca_cli.values import Value, cached, replace
 
 
 class Declared(Value):
     """What a file says of one column. It is believed before anything that the name or the cells suggest."""
 
+    type: ColumnType | None = None  # a dtype of numbers declares none, since ids and codes have it too
     role: Role | None = None
     label: str = ""  # a longer name, for --names
     value_labels: Mapping[str, str] = {}  # by the cell that each stands for
-    stored_type: object = None  # an Arrow type, which Parquet output keeps
-    numbers: NumberFormat | None = None  # if its cells are not written as the table's are
+    stored_type: object = None  # a dtype or an Arrow type, which output that has types keeps
+    is_computed: bool = False  # by --set
     is_nameless: bool = False  # so that its name is made up
 
 
@@ -55,7 +56,7 @@ class Schema(Value):
     def with_role(self, name: str, role: Role) -> "Schema":
         return replace(self, declared={**self.declared, name: replace(self[name], role=role)})
 
-    def with_columns(self, columns: Mapping[str, Declared], numeric: Sequence[bool]) -> "Schema":
+    def with_columns(self, columns: Mapping[str, Declared], numeric: Sequence[bool] | bool = False) -> "Schema":
         """A column takes the place of one with its name, or else comes last."""
         names = (*self.names, *(name for name in columns if name not in self.names))
         room = (0, len(names) - len(self.names))

@@ -53,7 +53,7 @@ def _read(table: Table, run: Pass) -> Grid:
     if table.head_length > width + MOST_SPARE:
         raise _not_square(table.name, f"over {width + MOST_SPARE:,}", width)
     blocks = scan(table, Request((), table.names), lambda block: block, as_list, run).total
-    cells = np.vstack([np.array([block.text[name] for name in table.names], dtype=object).T for block in blocks])
+    cells = np.vstack([np.array([block.cells[name].texts for name in table.names], dtype=object).T for block in blocks])
     plain = [_STARS.sub("", cell.strip()) for cell in cells.ravel().tolist()]
     values = table.outline.numbers.read(plain).reshape(cells.shape)
     places = [block.place(i) for block in blocks for i in range(len(block))]

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from pca_cli import log
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cache import MOST_BYTES, BlockCache
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.formats.csv.parsing import batched
 from pca_cli.tables.notes import Notes
@@ -36,9 +38,15 @@ class Stack(Table):
     """The first file gives the columns their names and order."""
 
     def __init__(
-        self, first: FileTable, members: Sequence[Member], open_later: Callable[[int], FileTable], allows_others: bool
+        self,
+        given: Sequence[Any],
+        first: FileTable,
+        members: Sequence[Member],
+        open_later: Callable[[int], FileTable],
+        allows_others: bool,
     ) -> None:
         """With `allows_others`, the files may differ in the columns that are not asked for as numbers."""
+        self.given = given  # the paths, or the data in memory
         self.first = first
         self.members = members
         self.schema = first.schema
@@ -59,7 +67,7 @@ class Stack(Table):
                 size=size,
             )
 
-    def head(self, field: int) -> list[str]:
+    def head(self, field: int) -> Cells:
         return self.first.head(field)
 
     @property
@@ -140,10 +148,10 @@ class Stack(Table):
 
 
 def _parts_of(file: FileTable, request: Request, run: Pass) -> Iterable[Part]:
-    """A text column that a later file lacks is blank in its rows."""
-    fields = file.schema.finder.find_all(request.text) if request.text else []
-    absent = [name for name, field in zip(request.text, fields, strict=True) if field is None]
+    """A column that is not analysed, and that a later file lacks, is blank in its rows."""
+    fields = file.schema.finder.find_all(request.others) if request.others else []
+    absent = [name for name, field in zip(request.others, fields, strict=True) if field is None]
     if not absent:
         return file.parts(request, run)
-    present = replace(request, text=[name for name in request.text if name not in absent])
+    present = replace(request, others=[name for name in request.others if name not in absent])
     return changing_each_block(file.parts(present, run), partial(Block.with_blanks, names=absent))

@@ -2,7 +2,7 @@
 
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 from pca_cli.errors import PcaError, UsageError
@@ -10,7 +10,9 @@ from pca_cli.running.progress import Advance, ignore
 from pca_cli.running.threads import Threads
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin, Part, Request
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.numbers import NumberFormat
+from pca_cli.tables.columns.column import Column
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.schema import Schema
@@ -41,18 +43,30 @@ class Outline(Value):
 
 
 class Table(ABC):
-    """The head of a table is its first rows, from which the roles of its columns are guessed."""
+    """The head of a table is its first rows, from which the types of its columns are guessed."""
 
     outline: Outline
     schema: Schema
 
     @abstractmethod
-    def head(self, field: int) -> list[str]:
-        """The first cells of one column, as text."""
+    def head(self, field: int) -> Cells:
+        """The first cells of one column."""
 
     @abstractmethod
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         """All the rows in order, in at least one block."""
+
+    def column(self, name: str) -> Column:
+        """The column with exactly this name. Each is a measurement until the table has passed through `Typed`."""
+        return Column(name)
+
+    def columns_in_doubt(self) -> Collection[str]:
+        """The columns that may be anything other than measurements."""
+        return ()
+
+    def columns_with_given_types(self) -> Collection[str]:
+        """Those that --type names."""
+        return ()
 
     def tell(self, notes: Notes) -> None:  # noqa: B027 (most tables have nothing to tell)
         """After a pass, give the account of the notes that this table put on its blocks."""
@@ -73,11 +87,13 @@ class Table(ABC):
     def head_length(self) -> int:
         return len(self.head(0))
 
-    def head_of(self, name: str) -> list[str]:
+    def head_of(self, name: str) -> Cells:
         return self.head(self.schema.field(name))
 
-    def number_format(self, name: str) -> NumberFormat:
-        return self.schema[name].numbers or self.outline.numbers
+    def known(self, wanted: Sequence[str]) -> list[str]:
+        """The exact names of those of these columns that the table has."""
+        fields = (self.schema.finder.find(name) for name in wanted)
+        return list(dict.fromkeys(self.names[field] for field in fields if field is not None))
 
     def locate(self, wanted: Sequence[str]) -> list[int]:
         """The position of each of these columns."""
@@ -134,8 +150,17 @@ class Reshape(Table):
         self.outline = source.outline
         self.schema = source.schema
 
-    def head(self, field: int) -> list[str]:
+    def head(self, field: int) -> Cells:
         return self.source.head(field)
+
+    def column(self, name: str) -> Column:
+        return self.source.column(name)
+
+    def columns_in_doubt(self) -> Collection[str]:
+        return self.source.columns_in_doubt()
+
+    def columns_with_given_types(self) -> Collection[str]:
+        return self.source.columns_with_given_types()
 
     @property
     def head_length(self) -> int:

@@ -20,7 +20,7 @@ from tests.helpers import (
     write,
 )
 
-FIXTURES = ROOT / "tests/fixtures"  # written by commits 625ca71 and ee41bd4, and never to be rewritten
+FIXTURES = ROOT / "tests/fixtures"  # written by the releases of their formats, and never to be rewritten
 FORMAT_1 = FIXTURES / "model-format-1.json"
 DOCUMENT = json.loads(FORMAT_1.read_text())
 
@@ -64,7 +64,7 @@ def test_each_damaged_key_is_refused(key, value):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (json.dumps(DOCUMENT | {"format_version": 4}), "newer.*Upgrade"),
+        (json.dumps(DOCUMENT | {"format_version": 5}), "newer.*Upgrade"),
         (json.dumps(DOCUMENT | {"components": [[1, 0, 0], [1, 0, 0]]}), "right angles"),
         (json.dumps(DOCUMENT | {"explained_variance": [2.0, 0.1]}), "explained_variance_ratio"),
         (json.dumps(DOCUMENT | {"scale": [1, 0, 1]}), "scale"),
@@ -79,17 +79,19 @@ def test_refusal_names_the_cause(text, complaint):
 
 
 @pytest.mark.parametrize(
-    "name", ["2-vst", "2-categories", "2-promax", "2-robust", "2-updatable", "3-shaped", "3-updatable"]
+    "name",
+    ["2-vst", "2-categories", "2-promax", "2-robust", "2-updatable", "3-shaped", "3-updatable", "3-untyped", "4-typed"],
 )
 def test_a_released_model_opens_whole_and_gives_the_scores_and_alarms_that_its_own_release_gave(name):
-    path, data = FIXTURES / f"model-format-{name}.json", FIXTURES / ("genes.csv" if "vst" in name else "runs.csv")
+    path = FIXTURES / f"model-format-{name}.json"
+    data = FIXTURES / ("genes.csv" if "vst" in name else "doses.csv" if "typed" in name else "runs.csv")
     old = records((FIXTURES / f"scores-format-{name}.csv").read_bytes())
     new = records(pca("project", data, "-m", path, "--diagnostics").stdout)
     measures = [column for column in old[0] if column[:2] in ("PC", "RC", "T2", "Q")]
     assert_close(numbers(new, *measures), numbers(old, *measures), atol=1e-12)
     assert [(list(row), row["outlier"]) for row in new] == [(list(row), row["outlier"]) for row in old]
     document = json.loads(path.read_text())
-    assert holds(json.loads(to_json(load_model(path))), document | {"format_version": 3})
+    assert holds(json.loads(to_json(load_model(path))), document | {"format_version": 4})
 
 
 def holds(larger, smaller):

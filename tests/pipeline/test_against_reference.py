@@ -18,26 +18,6 @@ NOT_REMEMBERED = {"meta", "where"}
 NOT_FOR_UPDATES = {"top", "categorical", "diff", "remove", "pareto", "rows", "drop_rows"}
 
 
-@pytest.fixture(autouse=True)
-def known_faults_of_column_types(request, name):
-    """Expect a failure where `pca` mistakes the type of a column. Delete this fixture once it no longer does."""
-    options = MIXES[name]
-    regressed = {*options.get("remove", []), *options.get("protect", [])}
-    regresses_on_a_number = not regressed.isdisjoint({"age", "dose"})
-    faults = {
-        "After --by, a number in the data file is fitted as groups.": (
-            regresses_on_a_number and "by" in options and "meta" not in options
-        ),
-        "An id that repeats only beyond the head of the first file is fitted as a slope.": (
-            name == "repeated-id" and request.function in (test_one_file_in_small_blocks, test_split_files)
-        ),
-        "A date such as 20240301 cannot be compared with an ISO date.": name == "numeric-date-compared",
-    }
-    for reason, applies in faults.items():
-        if applies:
-            request.applymarker(pytest.mark.xfail(reason=reason, strict=False))
-
-
 @cache
 def case_and_reference(name):
     case = make_case(zlib.crc32(name.encode()), MIXES[name])

@@ -43,7 +43,11 @@ def test_columns_overrides_the_rules_and_exclude_adds_to_them():
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("hour", np.arange(300) % 200), ("id", np.r_[WHOLE[:-1], 0.5]), ("z", np.r_[np.zeros(250), WHOLE[:50]])],
+    [
+        ("hour", np.r_[np.arange(200), np.arange(100) * 7 % 200]),
+        ("id", np.r_[WHOLE[:-1], 0.5]),
+        ("z", np.r_[np.zeros(250), WHOLE[:50]]),
+    ],
 )
 def test_a_column_that_changes_its_ways_further_down(name, cells):
     assert_close(analysed(name, cells).explained_variance, svd(np.c_[cells, MATRIX])[0])

@@ -167,8 +167,8 @@ def test_a_matrix_of_correlations(form):
 def test_all_doubts_are_told_at_once():
     matrix = with_cells([np.nan] * 31)
     matrix[50, 2] = -9999
-    lines = pca("fit", save(matrix, gene=[*SITES[:59], "Mean"]), "--missing", "mean", status=1).stderr.splitlines()
-    assert [line.split("--accept ")[1].split()[0] for line in lines] == ["orientation", "nines", "rows", "gaps"]
+    lines = pca("fit", save(matrix, site=[*SITES[:59], "Mean"]), "--missing", "mean", status=1).stderr.splitlines()
+    assert [line.split("--accept ")[1].split()[0] for line in lines] == ["nines", "rows", "gaps"]
     assert "--exclude 'v1'" in lines[-1]
 
 

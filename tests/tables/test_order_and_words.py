@@ -50,13 +50,13 @@ def test_one_file_twice_is_doubted():
 @pytest.mark.parametrize(
     ("cells", "levels"),
     [
-        (["1", "1.0", "2.50", "2.5"], ["1", "2.5"]),
+        (["1", "1.0", "2.50", "2.5"], ["1", "2.5", "2.50"]),
         (["EU", "NA", "APAC", "EU"], ["APAC", "EU", "NA"]),
         (["male", "NA", "female", "male"], ["female", "male"]),
         (["01", "1", "10", "100"], ["01", "1", "10", "100"]),
     ],
 )
-def test_levels_are_found_by_value(cells, levels):
+def test_which_spellings_are_one_level(cells, levels):
     model = fitted(save(MATRIX, c=cells * 15), categorical="c", missing="drop")
     assert model.columns[4:] == tuple(f"c={level}" for level in levels)
 

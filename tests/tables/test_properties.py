@@ -52,7 +52,7 @@ def saved_tables(draw):
 def read_back(path, numeric, text):
     blocks = read_blocks([path], numeric, text)
     return np.vstack([block.values for block in blocks]), [
-        cell for block in blocks for name in text for cell in block.text[name]
+        cell for block in blocks for name in text for cell in block.cells[name].texts
     ]
 
 

@@ -45,7 +45,13 @@ def read_together(paths, numeric, text):
 
     def described(block):
         cells = np.nan_to_num(block.values, nan=-1).tolist()
-        return block.origin.name, block.lines.tolist(), cells, block.text, list(block.empty_rows)
+        return (
+            block.origin.name,
+            block.lines.tolist(),
+            cells,
+            {name: one.texts for name, one in block.cells.items()},
+            list(block.empty_rows),
+        )
 
     try:
         return list(map(described, read_blocks(paths, numeric, text)))

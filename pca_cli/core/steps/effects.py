@@ -8,7 +8,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.core.statistics.regression import CrossProducts, Term, least_squares
-from pca_cli.core.steps.levels import NOT_SEEN, level_codes, level_of, spelling
+from pca_cli.core.steps.levels import NO_LEVEL, factorize, level_codes
 from pca_cli.core.steps.step import Rows, Step, Survey
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
@@ -24,7 +24,8 @@ class Covariate(Value):
     column: str
     centre: float | None = None
     levels: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()  # the spellings that are no level, besides a blank
+    gaps: tuple[str, ...] = ()  # the spellings that are no level, besides the usual ones
+    trims_zeros: bool = False  # see `spelling`
 
     @property
     def width(self) -> int:
@@ -32,27 +33,27 @@ class Covariate(Value):
 
     def values(self, rows: Rows) -> Vector:
         """Its numbers less the centre, or the positions of its levels. NaN is a gap, and an infinity is unknown."""
-        cells = rows.text[self.column]
+        cells = rows.cells[self.column]
         if self.centre is not None:
-            return rows.read(self.column, cells) - self.centre
-        codes = level_codes(cells, self.levels).astype(np.float64)
-        for i in np.flatnonzero(codes == NOT_SEEN).tolist():
-            codes[i] = np.nan if self.is_gap(cells[i]) else np.inf
+            return cells.numbers - self.centre
+        codes = level_codes(cells, self.levels, self.trims_zeros).astype(np.float64)
+        is_unknown = codes == NO_LEVEL
+        if is_unknown.any():
+            is_gap = factorize(cells, self.gaps, self.trims_zeros)[0] == NO_LEVEL
+            codes[is_unknown] = np.where(is_gap[is_unknown], np.nan, np.inf)
         return codes
-
-    def is_gap(self, cell: str) -> bool:
-        return spelling(cell) in self.gaps or (level_of(cell) is None and spelling(cell) != "NA")
 
     def with_levels_of(self, rows: Rows) -> "Covariate":
         if self.centre is not None:
             return self
-        levels = {spelling(cell) for cell in set(rows.text[self.column]) if not self.is_gap(cell)}
-        return self.with_levels(levels)
+        _, levels = factorize(rows.cells[self.column], self.gaps)
+        return self.with_levels(set(levels))
 
     def with_levels(self, levels: set[str]) -> "Covariate":
         if len(levels) > MOST_LEVELS:
             raise PcaError(
-                f"Column {quoted(self.column)} has over {MOST_LEVELS:,} levels, too many to fit. Merge them."
+                f"Column {quoted(self.column)} has over {MOST_LEVELS:,} levels, too many to fit. Merge them, "
+                "or if its numbers are amounts, give it the type number with --type."
             )
         return replace(self, levels=tuple(sorted(levels)))
 
@@ -64,7 +65,7 @@ class Covariate(Value):
         if not is_fault.any():
             return
         row = int(is_fault.argmax())
-        cell = quoted(rows.text[self.column][row].strip())
+        cell = quoted(rows.cells[self.column].text_at(row))
         if np.isnan(values[row]):
             fault = "the value is missing, so its effect is not known. Fill it in, or give --missing drop"
         elif self.centre is None:

@@ -1,61 +1,77 @@
-"""The levels of a column of categories: which cells are the same level, and which are gaps."""
+"""The levels of a column of groups: which cells are the same level, and which are missing."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from pca_cli.core.arrays import Indices
+from pca_cli.core.arrays import Indices, Vector
 
-NO_LEVEL = ("", "na", "n/a", "nan", "null", "?", "#n/a")
-NOT_SEEN = -1
+MISSING_WORDS = ("", "na", "n/a", "nan", "null", "?", "#n/a")
+NO_LEVEL = -1
 
-_TRAILING_ZEROS = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.(\d*?)0*|,(?!\d{3}$)(\d*?)0*)")
+_DECIMAL_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.(\d*)|,(?!\d{3}$)(\d*))")
 _CAPITAL_CODE = re.compile(r"(?!YES$|NO$|TRUE$|FALSE$|MALE$|LOW$|HIGH$)[A-Z]{2,5}")
 
 
-def spelling(cell: str) -> str:
-    """One spelling for each level: 1.0 is 1, and outer spaces and the way an accent is stored do not count."""
+class ColumnCells(Protocol):
+    """One column of a block of rows."""
+
+    @property
+    def distinct(self) -> Sequence[str]:
+        """The different cells, as text."""
+
+    @property
+    def codes(self) -> Indices:
+        """The position of each row's cell in `distinct`."""
+
+    @property
+    def numbers(self) -> Vector:
+        """Each row's number. A missing value is NaN, and a cell that is not a number is infinite."""
+
+    def text_at(self, row: int) -> str: ...
+
+
+def spelling(cell: str, trims_zeros: bool = False) -> str:
+    """The standard spelling of a level. 1.0 is 1, and outer spaces and the encoding of accents do not count.
+
+    With `trims_zeros`, 1.10 is 1.1 too, as it is in models of format 3 and earlier.
+    """
     text = unicodedata.normalize("NFC", cell.strip())
-    number = _TRAILING_ZEROS.fullmatch(text)
+    number = _DECIMAL_NUMBER.fullmatch(text)
     if not number:
         return text
-    fraction = number[2] or number[3]
-    return f"{number[1]}.{fraction}" if fraction else number[1]
+    decimals = number[2] or number[3] or ""
+    if not decimals.strip("0"):
+        return number[1]
+    return f"{number[1]}.{decimals.rstrip('0') if trims_zeros else decimals}"
 
 
-def level_of(cell: str) -> str | None:
-    level = unicodedata.normalize("NFC", cell.strip())
-    return None if level.lower() in NO_LEVEL else level
+def is_missing(level: str, gaps: Collection[str]) -> bool:
+    """Whether a level stands for a missing value. NA does so only in a column that has it among its `gaps`."""
+    return level in gaps or (level != "NA" and level.lower() in MISSING_WORDS)
 
 
-def count_levels(cells: Iterable[str]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for cell, count in Counter(cells).items():
-        counts[spelling(cell)] += count
-    return counts
-
-
-def real_levels(spellings: Collection[str], markers: Collection[str]) -> tuple[str, ...]:
-    """Those that are no gaps, in order. Among codes such as EU and APAC, NA is a region too."""
-    marked = set(map(spelling, markers))
-    levels = [one for one in spellings if level_of(one) and one not in marked]
+def is_na_a_level(cells: Iterable[str]) -> bool:
+    """Whether NA would be a level beside these cells. Among codes such as EU and APAC, it is a region too."""
+    levels = {level for level in map(spelling, cells) if level.lower() not in MISSING_WORDS}
     codes = sum(bool(_CAPITAL_CODE.fullmatch(level)) for level in levels)
-    if "NA" in spellings and "NA" not in marked and codes >= max(len(levels) / 2, 1):
-        levels.append("NA")
-    return tuple(sorted(levels))
+    return codes >= max(len(levels) / 2, 1)
 
 
-def is_na_a_level(cells: Iterable[str], markers: Collection[str]) -> bool:
-    """In a column with these cells, whether or not NA is among them."""
-    return "NA" in real_levels({"NA", *map(spelling, cells)}, markers)
+def factorize(cells: ColumnCells, gaps: Collection[str], trims_zeros: bool = False) -> tuple[Indices, list[str]]:
+    """Each row's level as a position, or NO_LEVEL if it is missing; and the levels in order of appearance."""
+    positions: dict[str, int] = {}
+    spellings = (spelling(cell, trims_zeros) for cell in cells.distinct)
+    found = [NO_LEVEL if is_missing(one, gaps) else positions.setdefault(one, len(positions)) for one in spellings]
+    return np.array(found, np.intp)[cells.codes], list(positions)
 
 
-def level_codes(cells: Sequence[str], levels: Sequence[str]) -> Indices:
-    """The position of each cell among the levels, or NOT_SEEN."""
-    positions = {spelling(level): j for j, level in enumerate(levels)}
+def level_codes(cells: ColumnCells, levels: Sequence[str], trims_zeros: bool = False) -> Indices:
+    """The position of each row's cell among known levels, or NO_LEVEL."""
     exact = {level: j for j, level in enumerate(levels)}
-    code_of = {cell: exact.get(cell.strip(), positions.get(spelling(cell), NOT_SEEN)) for cell in set(cells)}
-    return np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
+    by_spelling = {spelling(level, trims_zeros): j for j, level in enumerate(levels)}
+    found = [exact.get(cell.strip(), by_spelling.get(spelling(cell, trims_zeros), NO_LEVEL)) for cell in cells.distinct]
+    return np.array(found, np.intp)[cells.codes]

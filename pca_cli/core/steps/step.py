@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
+from pca_cli.core.steps.levels import ColumnCells
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
@@ -25,14 +26,11 @@ class Rows(Protocol):
         """With NaN for a gap."""
 
     @property
-    def text(self) -> Mapping[str, Sequence[str]]:
-        """The other columns that a step `needs`, as they were typed."""
+    def cells(self) -> Mapping[str, ColumnCells]:
+        """The other columns that a step `needs`."""
 
     @property
     def row_weights(self) -> Vector | None: ...
-
-    def read(self, column: str, cells: Sequence[str]) -> Vector:
-        """Cells of one of those columns as numbers: NaN for a gap, and infinite for text."""
 
     def place(self, row: int, column: str | None = None) -> object:
         """Where a row or one of its cells is, for a message."""

@@ -14,7 +14,7 @@ from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.scene import Scene
 from pca_cli.results.plots.series import MOST_IN_LEGEND, in_order, quantity
-from pca_cli.tables.names import tidy
+from pca_cli.wording import column_name
 
 FEWEST_IN_A_BOX = 5
 SCATTER = 0.44  # of the room for a group, over which its points are spread
@@ -60,11 +60,11 @@ def _groups(scene: Scene) -> dict[str, Mask]:
     """The members of each, if --x holds groups and not times, amounts or names."""
     points = scene.points
     name = points.picture.x
-    if name is None:
+    if name is None or points.columns[name].type == "time":
         return {}
-    cells = np.array([tidy(cell) or "(missing)" for cell in points.cells(name)], dtype=object)
+    cells = np.array([level or "(missing)" for level in points.levels(name)], dtype=object)
     levels = set(cells.tolist())
-    if len(levels) > min(MOST_IN_LEGEND, 0.75 * len(cells)) or quantity(points, name, fewest_dates=0):
+    if len(levels) > min(MOST_IN_LEGEND, 0.75 * len(cells)) or quantity(points, name):
         return {}
     return {level: cells == level for level in in_order(levels, points.picture.order)}
 
@@ -76,7 +76,7 @@ def _among_groups(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vector:
     names = [as_drawn(name, 24) for name in groups]
     is_tight = len(names) * max(map(len, names)) > 45
     axes.set_xticks(range(len(names)), names, rotation=40 * is_tight, ha="right" if is_tight else "center")
-    axes.set(xlabel=as_drawn(scene.points.picture.x or ""), xlim=(-0.6, len(names) - 0.4))
+    axes.set(xlabel=as_drawn(column_name(scene.points.picture.x or "")), xlim=(-0.6, len(names) - 0.4))
     return np.asarray(x)
 
 

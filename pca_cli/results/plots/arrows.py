@@ -12,7 +12,7 @@ from pca_cli import log
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.core.statistics.association import Correlation
 from pca_cli.errors import PcaError
-from pca_cli.passes.intake import fitted_rows
+from pca_cli.passes.preprocessing import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.labels import Label
 from pca_cli.settings.checks import require
@@ -31,7 +31,10 @@ class Arrows:
     def __init__(self, analysis: Analysis, chosen: Sequence[str]) -> None:
         self.names = analysis.table.schema.finder.select(chosen, "--arrows")
         require(len(self.names) <= MOST_DRAWN, f"--arrows takes up to {MOST_DRAWN} columns, not {len(self.names):,}.")
-        self._formats = [analysis.table.number_format(name) for name in self.names]
+        self._columns = analysis.columns(self.names)
+        for name, column in self._columns.items():
+            if column.is_ambiguous or (column.is_groups and column.basis in ("--type", "source") and column.is_coded):
+                raise PcaError(f"--arrows needs numbers, and {quoted(name)} holds {column.description}. Use --color.")
         self._correlations = [Correlation() for _ in self.names]
         self._rows = 0
 
@@ -39,12 +42,13 @@ class Arrows:
         block = fitted_rows("drop", replace(block, values=scores))
         weights = np.ones(len(block)) if block.row_weights is None else block.row_weights
         self._rows += len(block)
-        for name, numbers, correlation in zip(self.names, self._formats, self._correlations, strict=True):
-            values = numbers.read(block.text[name])
+        for name, correlation in zip(self.names, self._correlations, strict=True):
+            values = self._columns[name].amounts(block.cells[name])
             if np.isinf(values).any():
                 row = int(np.isinf(values).argmax())
+                cell = quoted(block.cells[name].text_at(row))
                 raise PcaError(
-                    f"{block.place(row, name)}: {quoted(block.text[name][row])} is not a number, and --arrows needs "
+                    f"{block.place(row, name)}: {cell} is not a number, and --arrows needs "
                     "numbers. Mark it as missing with --na; or for groups, use --color."
                 )
             there = ~np.isnan(values)

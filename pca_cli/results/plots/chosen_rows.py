@@ -103,7 +103,7 @@ def chosen_rows(analysis: Analysis, picture: Picture, alarms: Alarms) -> ChosenR
     by_number = ChosenRows(number_range.name, d)
 
     def search(block: Block, rows: Projected) -> None:
-        cells_of_rows = zip(*(block.text[name] for name in columns), strict=True)
+        cells_of_rows = zip(*(block.cells[name].texts for name in columns), strict=True)
         labels_of_rows = [{*map(tidy, cells), f"{label} {tidy(cells[0])}"} for cells in cells_of_rows]
         limits = alarms.limits(block)
         by_label.add(rows, limits, [i for i, labels in enumerate(labels_of_rows) if wanted in labels])

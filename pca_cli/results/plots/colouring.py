@@ -18,7 +18,7 @@ from pca_cli.core.monitoring.limits import group_radius
 from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn, draw_ellipse
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.series import STROKES, Series, colour_series, quantity, shape_series
-from pca_cli.wording import listed
+from pca_cli.wording import column_name, listed
 
 LEGEND_ROWS = 21
 CROWD = 2000  # points, from which they are small, translucent and shuffled
@@ -112,7 +112,9 @@ class Colouring:
     def explain(self, figure: Figure) -> None:
         """The legends and any colour bar, outside the data."""
         if self.quantity is not None:
-            bar = figure.colorbar(self.scale, ax=figure.axes, label=as_drawn(self.name or ""), shrink=0.75, aspect=28)
+            bar = figure.colorbar(
+                self.scale, ax=figure.axes, label=as_drawn(column_name(self.name or "")), shrink=0.75, aspect=28
+            )
             bar.outline.set_linewidth(0.5)
             if self.quantity.are_dates:
                 bar.locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
@@ -126,7 +128,7 @@ class Colouring:
             figure.legend(
                 [Line2D([], [], linestyle="", marker=one.marker, color=one.colour, markersize=5.5) for one in entries],
                 [as_drawn(one.name) for one in entries],
-                title=as_drawn(title),
+                title=as_drawn(column_name(title)),
                 loc=(0.6, 0.62) if self._is_in_corner else place,
                 ncols=-(-len(entries) // max(rows, 8)),
                 fontsize=9 if sum(map(len, legends.values())) <= 12 else 7.5,

@@ -10,6 +10,7 @@ from pca_cli import log
 from pca_cli.core.arrays import Indices, Matrix, Vector, generator
 from pca_cli.core.projection import Projected
 from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
+from pca_cli.core.steps.levels import spelling
 from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
 from pca_cli.results.alarms import Alarms
@@ -18,7 +19,7 @@ from pca_cli.results.plots.arrows import Arrows
 from pca_cli.results.row_names import RowNames, naming_column
 from pca_cli.settings.picture import Picture
 from pca_cli.tables.blocks import Block, Origin
-from pca_cli.tables.cells.numbers import NumberFormat
+from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import tidy
 from pca_cli.values import Value, astuple, replace
 from pca_cli.wording import quoted
@@ -39,6 +40,7 @@ class Rows(Value):
     lots: Vector
     groups: Indices  # positions in `Groups.sizes`
     cells: Cells  # with a column for each that was read as text
+    amounts: Matrix  # of the same columns: their numbers, or their times in days; NaN if they have neither
 
     def take(self, chosen: Indices) -> "Rows":
         return Rows(*(part[chosen] for part in astuple(self)))
@@ -63,7 +65,7 @@ class Groups:
         position_of = {name: position for position, name in enumerate(self.sizes)}
         by_cell = {}
         for cell, count in Counter(cells).items():
-            name = tidy(cell)
+            name = spelling(cell)
             if name not in position_of and len(position_of) == MOST_GROUPS:
                 self.overflowed = True
                 by_cell[cell] = -1
@@ -84,15 +86,21 @@ class Points(Value):
     rows: Rows  # those to draw
     count: int  # of all that could be drawn
     groups: Groups
-    formats: dict[str, NumberFormat]  # of the columns in `rows.cells`
+    columns: dict[str, Column]  # those in `rows.cells`
     picture: Picture  # with its columns by their exact names, and the label that the table suggests
     names: RowNames
 
     def cells(self, name: str) -> list[str]:
-        return list(self.rows.cells[:, list(self.formats).index(name)].tolist())
+        return list(self.rows.cells[:, list(self.columns).index(name)].tolist())
 
-    def values(self, name: str) -> Vector:
-        return self.formats[name].read(self.cells(name))
+    def levels(self, name: str) -> list[str]:
+        """Each row's group, under its standard spelling."""
+        cells = self.cells(name)
+        level_of = {cell: spelling(cell) for cell in set(cells)}
+        return list(map(level_of.__getitem__, cells))
+
+    def amounts(self, name: str) -> Vector:
+        return self.rows.amounts[:, list(self.columns).index(name)]
 
     def labels(self) -> list[str]:
         return (
@@ -130,6 +138,8 @@ class Gatherer:
         self.picture = with_exact_names(analysis, picture)
         asked = (self.picture.color, self.picture.shape, self.picture.label, self.picture.x, *more_text)
         self.text = list(dict.fromkeys(name for name in asked if name is not None))
+        used = (self.picture.color, self.picture.shape, self.picture.x, *more_text)
+        self._typed = analysis.columns([name for name in self.text if name in used])  # a label needs no type
         self._grouping = (
             self.picture.x if self.picture.color is None and picture.kind == "scores" else self.picture.color
         )
@@ -145,8 +155,12 @@ class Gatherer:
         """Gives the rows that have a place."""
         there = np.flatnonzero(~np.isnan(xy).any(axis=1))
         cells = np.empty((len(block), len(self.text)), dtype=object)
+        amounts = np.full(cells.shape, np.nan)
         for j, name in enumerate(self.text):
-            cells[:, j] = block.text[name]
+            cells[:, j] = block.cells[name].texts
+            column = self._typed.get(name)
+            if column and (column.is_coded or not column.is_groups):
+                amounts[:, j] = column.amounts(block.cells[name])
         cells = cells[there]
         groups = self._groups.add(self._column(cells, self.picture.color))
         if self.picture.ellipse:
@@ -162,6 +176,7 @@ class Gatherer:
             lots=self._random.random(len(there)),
             groups=groups,
             cells=cells,
+            amounts=amounts[there],
         )
         self._origins[block.origin.number] = block.origin
         self._seen += len(block)
@@ -174,12 +189,12 @@ class Gatherer:
     def points(self) -> Points:
         if not self._count:
             raise PcaError(f"{self._analysis.table.name} has no complete rows to draw.")
-        formats = {name: self._analysis.table.number_format(name) for name in self.text}
+        columns = {name: self._analysis.table.column(name) for name in self.text}
         rows = self._thinned()
         if self._strata is not self._groups:
             rows = replace(rows, groups=np.zeros_like(rows.groups))
         names = self.names(self._column(rows.cells, self.picture.label))
-        return Points(rows, self._count, self._groups, formats, self.picture, names)
+        return Points(rows, self._count, self._groups, columns, self.picture, names)
 
     def names(self, labels: Sequence[str]) -> RowNames:
         return RowNames.of(self._analysis, self.picture.label, self._origins, labels)

@@ -17,12 +17,11 @@ from pca_cli.results.plots.canvas import Canvas, as_drawn, plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.points import Points, gather
-from pca_cli.results.plots.series import check_order
+from pca_cli.results.plots.series import ambiguity, check_order
 from pca_cli.settings.checks import require
-from pca_cli.tables.cells.dates import days
-from pca_cli.tables.cells.numbers import holds_numbers
+from pca_cli.tables.names import type_option
 from pca_cli.values import replace
-from pca_cli.wording import counted, quoted
+from pca_cli.wording import column_name, column_phrase, counted, quoted
 
 LABELLED_BY_DEFAULT = 60
 MOST_LABELS = 120
@@ -36,7 +35,8 @@ class Scene:
         self.colouring = Colouring(self.points)
         require(
             not canvas.picture.ellipse or self.colouring.quantity is None,
-            f"--ellipse needs groups, but --color {points.picture.color} is a quantity. Colour by a category.",
+            f"--ellipse needs groups, but --color {points.picture.color} is a quantity. "
+            f"If it holds groups, give {type_option([points.picture.color or ''], 'group')}.",
         )
         chosen = canvas.picture.label is not None or points.count <= LABELLED_BY_DEFAULT
         self.has_labels = chosen and points.picture.label is not None
@@ -53,24 +53,25 @@ class Scene:
         """Each row's place on the x axis, which this sets up: its number, or what it has in the column --x."""
         name = self.points.picture.x
         numbers = self.points.rows.numbers.astype(np.float64)
-        axes.set_xlabel("Row" if name is None else as_drawn(name))
+        axes.set_xlabel("Row" if name is None else as_drawn(column_name(name)))
         if name is None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             return numbers
         cells = self.points.cells(name)
-        values = self.points.values(name)
-        if not holds_numbers(values):
-            times = days(cells, name)
-            if times is None:  # names have no distances, so they only label the row order
-                ticks = np.unique(np.linspace(0, len(cells) - 1, 12).round().astype(int))
-                axes.set_xticks(numbers[ticks], [as_drawn(cells[i], 16) for i in ticks], rotation=45, ha="right")
-                return numbers
-            values = times
+        column = self.points.columns[name]
+        values = self.points.amounts(name)
+        if column.is_ambiguous:
+            raise PcaError(ambiguity(self.points, name))
+        if not np.isfinite(values).any():  # names have no distances, so they only label the row order
+            ticks = np.unique(np.linspace(0, len(cells) - 1, 12).round().astype(int))
+            axes.set_xticks(numbers[ticks], [as_drawn(cells[i], 16) for i in ticks], rotation=45, ha="right")
+            return numbers
+        if column.type == "time":
             locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
             axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         if not np.isfinite(values).all():
             i = int(np.isfinite(values).argmin())
-            cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {quoted(name)}"
+            cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {column_phrase(name)}"
             raise PcaError(f"--x: {cell}, which has no place on the axis.")
         return values
 
@@ -87,7 +88,7 @@ class Scene:
         self.colouring.explain(figure)
         too_many = labels_all and self.has_labels and self.points.count > MOST_LABELS
         outermost = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
-        x = as_drawn(self.points.picture.x or "")
+        x = as_drawn(column_name(self.points.picture.x or ""))
         unplaced = f"Not drawn, for a missing {x}: {counted(self._unplaced, 'row')}." if self._unplaced else ""
         if unplaced:
             log.warning(unplaced)
@@ -103,8 +104,7 @@ def scores_scene(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], arrows:
 def _with_a_place(points: Points) -> tuple[Points, int]:
     """Without the rows that lack a number or a date in --x, and how many those are. Among groups, a gap is one too."""
     name = points.picture.x or ""
-    values = points.values(name)
-    is_gap = np.isnan(values)
-    if not is_gap.any() or is_gap.all() or not (holds_numbers(values) or days(points.cells(name), name) is not None):
+    is_gap = np.isnan(points.amounts(name))
+    if not is_gap.any() or is_gap.all():
         return points, 0
     return replace(points, rows=points.rows.take(np.flatnonzero(~is_gap))), int(is_gap.sum())

@@ -6,22 +6,17 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Mask, Vector
-from pca_cli.core.groups import GROUP_NAMES
-from pca_cli.core.steps.levels import NO_LEVEL
 from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
 from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE
 from pca_cli.results.plots.points import Points
-from pca_cli.tables.cells.dates import days
-from pca_cli.tables.names import Names, tidy
-from pca_cli.tables.roles.kinds import Profile, kind_of
-from pca_cli.tables.roles.role import Role
+from pca_cli.tables.cells.dates import DAY_OR_MONTH
+from pca_cli.tables.names import Names
 from pca_cli.values import Value
-from pca_cli.wording import listed, natural_order, quoted
+from pca_cli.wording import column_phrase, listed, natural_order, quoted
 
 MARKERS = "os^DvPX*"  # with the palette's 13 colours, no pair repeats in a legend
 STROKES = "x+1234|"  # for the ways of being missing
-MOST_CODES = 12  # whole numbers or dates with more values than this are a quantity
 MOST_IN_LEGEND = 40
 
 
@@ -38,27 +33,25 @@ class Quantity(Value):
     are_dates: bool = False
 
 
-def quantity(points: Points, name: str, fewest_dates: int = MOST_CODES + 1) -> Quantity | None:
-    """None for names and class codes. A column that --order speaks of is one of groups."""
-    cells = points.cells(name)
-    kinds = set(map(tidy, cells))
-    if len(kinds) <= MOST_IN_LEGEND and points.picture.order and not unknown_levels(kinds, points.picture.order):
+def quantity(points: Points, name: str) -> Quantity | None:
+    """None if the column is shown as groups. So is one that may be groups, or whose values --order names."""
+    column = points.columns[name]
+    has_repeats = len(column.profile.values) <= max(2, points.count / 2)
+    if column.is_groups or (column.may_be_groups and has_repeats) or not np.isfinite(points.amounts(name)).any():
         return None
-    profile = Profile.of(cells, points.formats[name])
-    kind = kind_of(name, profile)
-    if kind in (Role.TEXT, Role.EMPTY):
-        try:
-            times = days(cells, name) if len(kinds) >= fewest_dates else None
-        except PcaError as error:
-            log.warning(f"{error} They are taken as categories.")
-            return None
-        return None if times is None else Quantity(times, are_dates=True)
-    is_group = kind is Role.CLASS or name in GROUP_NAMES
-    most = MOST_IN_LEGEND if is_group else min(MOST_CODES, max(2, points.count / 2))
-    if not profile.fractions and len(profile.levels) <= most:
+    order = points.picture.order
+    levels = set(points.levels(name)) if order else set()
+    if order and len(levels) <= MOST_IN_LEGEND and not unknown_levels(levels, order):
         return None
-    values = points.values(name)
-    return Quantity(np.where(np.isfinite(values), values, np.nan))
+    if column.is_ambiguous:
+        log.warning(f"{ambiguity(points, name)} The dates are taken as groups.")
+        return None
+    amounts = points.amounts(name)
+    return Quantity(np.where(np.isfinite(amounts), amounts, np.nan), are_dates=column.type == "time")
+
+
+def ambiguity(points: Points, name: str) -> str:
+    return DAY_OR_MONTH.format(column=column_phrase(name), cell=quoted(max(points.cells(name))))
 
 
 def colour_series(points: Points) -> list[Series]:
@@ -67,21 +60,22 @@ def colour_series(points: Points) -> list[Series]:
     moments = points.groups.moments
     if points.picture.color is None:
         return [Series("", np.ones(len(rows.xy), dtype=bool), BLUE, "o", moments.get(""))]
+    column = points.columns[points.picture.color]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
-    known = [name for name, _ in sizes.most_common() if name.lower() not in NO_LEVEL]
+    known = [name for name, _ in sizes.most_common() if not column.is_missing(name)]
     named = in_order(known[: MOST_IN_LEGEND - (len(known) > MOST_IN_LEGEND)], points.picture.order)
     series = [
         Series(name, members[name], PALETTE[i % len(PALETTE)], MARKERS[i % len(MARKERS)], moments.get(name))
         for i, name in enumerate(named)
     ]
-    for i, name in enumerate(name for name in sizes if name.lower() in NO_LEVEL):
+    for i, name in enumerate(filter(column.is_missing, sizes)):
         series.append(Series(name or "(missing)", members[name], GREY, STROKES[i % len(STROKES)]))
     others = f"{len(known) - len(named):,}{'+' if points.groups.overflowed else ''} others"
     return [*series, Series(others, ~np.any([one.members for one in series], axis=0), GREY, ".")]
 
 
 def shape_series(points: Points, name: str) -> list[Series]:
-    cells = np.array([tidy(cell) or "(missing)" for cell in points.cells(name)], dtype=object)
+    cells = np.array([level or "(missing)" for level in points.levels(name)], dtype=object)
     levels = in_order(set(cells), points.picture.order)
     if len(levels) > len(MARKERS):
         too_many = f"{quoted(name)} has {len(levels):,}"
@@ -106,7 +100,7 @@ def check_order(points: Points) -> None:
     if not picture.order:
         return
     columns = [name for name in (picture.color, picture.shape, picture.x) if name is not None]
-    levels = dict.fromkeys(tidy(cell) for name in columns for cell in points.cells(name))
+    levels = dict.fromkeys(level for name in columns for level in points.levels(name))
     unknown = unknown_levels(levels, picture.order)
     if unknown:
         raise PcaError(f"--order: there is no group {quoted(unknown[0])}. The groups are: {listed(levels, 20)}.")

@@ -59,8 +59,8 @@ def _versions(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> Iterato
 def _drawn(findings: Findings, points: Points, canvas: Canvas, pcs: Sequence[int]) -> dict[str, Any]:
     axes = findings.axes
     related = [test.relation.column for test in findings.strongest_tests]
-    candidates = dict.fromkeys([points.picture.color, *related, *points.formats])
-    names = [name for name in candidates if name in points.formats and _may_colour(points, name, related)]
+    candidates = dict.fromkeys([points.picture.color, *related, *points.columns])
+    names = [name for name in candidates if name in points.columns and _may_colour(points, name, related)]
     shape = limit_ellipse(canvas, [i for i, axis in enumerate(axes) if axis.is_kept])
     return {
         "axes": [f"{axis.name} ({axis.share:.1%}{'' if axis.is_kept else ', not kept'})" for axis in axes],

@@ -8,7 +8,7 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.decomposition import signed
 from pca_cli.core.projection import Projected
 from pca_cli.core.solver.components import find_components
-from pca_cli.passes.intake import Facts
+from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.points import Gatherer, Points, Rows
@@ -69,7 +69,7 @@ class Findings(Value):
             relating.add(block, rows.scores)
             count += len(placed.xy)
             first_axes = placed.xy[:, : min(len(axes), FINDABLE_AXES)].copy()
-            held.append(replace(placed, xy=first_axes, cells=placed.cells[:, label]))
+            held.append(replace(placed, xy=first_axes, cells=placed.cells[:, label], amounts=placed.amounts[:, label]))
             if count > MOST_FINDABLE:
                 held.clear()
 

@@ -111,7 +111,7 @@ class Flagged:
 
 
 def _cell(block: Block, row: int, column: str | None) -> str:
-    return "" if column is None else block.text[column][row]
+    return "" if column is None else block.cells[column].text_at(row)
 
 
 def _measure(causes: Causes, i: int) -> str:

@@ -6,7 +6,7 @@ from pca_cli.core.steps.differences import Difference
 from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.step import Step
 from pca_cli.results.report.findings import Findings
-from pca_cli.wording import counted, in_prose
+from pca_cli.wording import column_name, counted, in_prose
 
 _GAPS = {
     "drop": "Rows with missing values were left out.",
@@ -55,11 +55,12 @@ def methods(model: Model, findings: Findings) -> str:
 
 def _step(step: Step) -> str:
     if isinstance(step, Difference):
-        return (
-            f"Each row was replaced by its change from the one before it in {step.column}, which leaves one row fewer."
-        )
+        order = column_name(step.column)
+        return f"Each row was replaced by its change from the one before it in {order}, which leaves one row fewer."
     if not isinstance(step, RemoveEffects):
         return f"The values were transformed by {step.caption}."
-    removed = in_prose([f"{one.column} ({'groups' if one.centre is None else 'a slope'})" for one in step.removed])
+    removed = in_prose(
+        [f"{column_name(one.column)} ({'groups' if one.centre is None else 'a slope'})" for one in step.removed]
+    )
     kept = f", while keeping those of {in_prose([one.column for one in step.protected])}" if step.protected else ""
     return f"The effects of {removed} were removed by linear regression{kept}."

@@ -87,7 +87,7 @@ def _with_telling_colour(findings: Findings) -> Findings:
     """Unless a column was chosen: that of the main finding, or else the groups that were asked for."""
     points = findings.points
     names = [*(test.relation.column for test in prose.leading_links(findings)), *findings.group_columns]
-    usable = [name for name in names if name in points.formats]
+    usable = [name for name in names if name in points.columns]
     if not usable or points.picture.color is not None:
         return findings
     return replace(findings, points=points.coloured_by(usable[0]))
@@ -103,7 +103,7 @@ def _file_names(analysis: Analysis, model_path: str | None) -> dict[str, str]:
     """A page is sent to others, so it names no more of a path than it must."""
     reading = analysis.data.reading
     data = [member.source.path for member in analysis.data.files.members if member.source]
-    named = [os.fspath(one) for one in analysis.data.given if is_path(one)]
+    named = [os.fspath(one) for one in analysis.data.files.given if is_path(one)]
     given = named or data  # a folder stands for its files
     paths = list(dict.fromkeys(filter(None, [*given, model_path, reading.meta, reading.annotations])))
     return dict(zip(paths, shortest_paths([path.rstrip("/") for path in paths]), strict=True))

@@ -10,9 +10,9 @@ from pca_cli.results.display import p_as_shown
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.flagged import Outlier
 from pca_cli.results.supplementary import Test
-from pca_cli.tables.roles.role import ADDED
+from pca_cli.tables.columns.column import ADDED
 from pca_cli.values import Value
-from pca_cli.wording import counted, in_prose, listed, shortened
+from pca_cli.wording import column_name, counted, in_prose, listed, shortened
 
 LINKS_TOLD = 3
 LEADING_SHARE = 0.1  # of a component's variance, for a link to be the main finding
@@ -63,7 +63,7 @@ def leading_links(findings: Findings) -> list[Test]:
 
 def link(model: Model, test: Test) -> str:
     name = model.view.names[test.component]
-    column = shortened(test.relation.column, 60) or "The first column"
+    column = shortened(column_name(test.relation.column), 60)
     p = p_as_shown(test.p_holm, with_sign=True)
     evidence = f"It accounts for {test.share:.0%} of the variance of {name} (adjusted p {p})."
     if test.relation.measure == "r":

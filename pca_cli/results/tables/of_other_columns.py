@@ -4,14 +4,20 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Cell, Display, Report, p_as_shown
 from pca_cli.results.supplementary import relations, tests_of
 from pca_cli.settings.listing import Listing
+from pca_cli.wording import column_name
 
 
 def supplementary(analysis: Analysis, listing: Listing) -> Report:
     header = ("column", "measure", "rows", *analysis.model.view.names)
     style = listing.style("z.3f")
     found = relations(analysis)
-    rows: list[list[Cell]] = [[one.column, one.measure, one.rows, *one.strengths.tolist()] for one in found]
-    shown = [(one.column, one.measure, f"{one.rows:,}", *(format(it, style) for it in one.strengths)) for one in found]
+    rows: list[list[Cell]] = [
+        [column_name(one.column), one.measure, one.rows, *one.strengths.tolist()] for one in found
+    ]
+    shown = [
+        (str(name), str(measure), f"{count:,}", *(format(it, style) for it in rest))
+        for name, measure, count, *rest in rows
+    ]
     return Report(header, rows, Display(header, shown, words=(0, 1)))
 
 
@@ -21,7 +27,7 @@ def tests(analysis: Analysis, listing: Listing) -> Report:
     rows = []
     shown = []
     for test in tests_of(analysis.model, relations(analysis)):
-        words = (test.relation.column, names[test.component], test.relation.measure)
+        words = (column_name(test.relation.column), names[test.component], test.relation.measure)
         rows.append((*words, test.value, test.p, test.p_holm))
         p_values = (p_as_shown(p, listing.digits or 3) for p in (test.p, test.p_holm))
         shown.append((*words, format(test.value, listing.style("z.3f")), *p_values))

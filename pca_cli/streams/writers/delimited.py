@@ -11,7 +11,7 @@ import orjson
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.streams.output import Write
-from pca_cli.streams.writers.columns import Column, TextCells
+from pca_cli.streams.writers.columns import OutputColumn, Texts
 from pca_cli.values import Value
 from pca_cli.wording import counted
 
@@ -30,7 +30,7 @@ class Delimited(Value):
     delimiter: str = ","
     verbatim: bool = False
 
-    def encode(self, columns: Sequence[Column]) -> Lines:
+    def encode(self, columns: Sequence[OutputColumn]) -> Lines:
         if len(columns) == 1 and isinstance(columns[0], np.ndarray):
             is_lone = columns[0].shape[1] == 1  # readers skip a blank line, so a lone gap is ""
             return Lines(self._numbers(columns[0], gap=b'""' if is_lone else b""))
@@ -39,11 +39,12 @@ class Delimited(Value):
         for column in columns:
             if isinstance(column, np.ndarray):
                 cells.append(self._numbers(column).decode().split("\n")[:-1])
-            elif isinstance(column, TextCells):
+            elif isinstance(column, Texts):
                 text, more = self._as_text(column.cells)
                 cells.append(text)
                 marked += more
             else:
+                assert isinstance(column, list), "CSV has no types"
                 spelled = {value: "" if value is None else str(value).lower() for value in set(column)}
                 cells.append(list(map(spelled.__getitem__, column)))
         lines = map(self.delimiter.join, zip(*cells, strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 
 from pca_cli.running.libraries import optional_library
 from pca_cli.streams.output import Write
-from pca_cli.streams.writers.columns import Column, TextCells
+from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 
 GROUP_BYTES = 32 * 2**20  # of a row group
 
@@ -23,14 +23,16 @@ class Parquet:
     def __init__(self) -> None:
         arrow()  # so that its absence shows before any long work
 
-    def encode(self, columns: Sequence[Column]) -> list[Any]:
+    def encode(self, columns: Sequence[OutputColumn]) -> list[Any]:
         pa = arrow()
         arrays = []
         for column in columns:
             if isinstance(column, np.ndarray):
                 arrays += [pa.array(values, mask=np.isnan(values)) for values in np.ascontiguousarray(column.T)]
-            elif isinstance(column, TextCells):
-                arrays.append(pa.array(column.cells, pa.string()) if column.native is None else column.native)
+            elif isinstance(column, Texts):
+                arrays.append(pa.array(column.cells, pa.string()))
+            elif isinstance(column, TypedValues):
+                arrays.append(column.array if isinstance(column.array, pa.Array) else pa.array(column.as_series()))
             else:
                 arrays.append(pa.array(column, pa.int64() if column and type(column[0]) is int else pa.bool_()))
         return arrays

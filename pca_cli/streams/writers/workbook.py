@@ -10,18 +10,20 @@ import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.streams.output import Write, scratch_folder
-from pca_cli.streams.writers.columns import Column, TextCells
+from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 CELL_LENGTH = 32_767
+FIRST_DATE = datetime.datetime(1900, 3, 1)  # spreadsheets disagree about earlier days, or have none
+TIME_WIDTH = 19  # characters
 
-Piece = Sequence[Column]
+Piece = Sequence[OutputColumn]
 
 
 class Workbook:
     def encode(self, columns: Piece) -> Piece:
-        return columns
+        return [_as_objects(column) if isinstance(column, TypedValues) else column for column in columns]
 
     @contextmanager
     def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[Piece], None]]:
@@ -34,8 +36,8 @@ class Workbook:
 
         _require_room(0, len(names))
         yield put
-        with new_sheet(write) as (_, sheet):
-            _fill(sheet, [[TextCells([name]) for name in names], *pieces])
+        with new_sheet(write) as (book, sheet):
+            _fill(book, sheet, [[Texts([name]) for name in names], *pieces])
 
 
 @contextmanager
@@ -66,8 +68,15 @@ def _require_room(rows: int, columns: int) -> None:
         )
 
 
-def _cells(column: Column) -> Any:
-    return column.cells if isinstance(column, TextCells) else column
+def _as_objects(column: TypedValues) -> Any:
+    """Python's own values, with None for a gap."""
+    series = column.as_series()
+    values = series.dt.to_pydatetime() if series.dtype.kind == "M" else series.astype(object)
+    return values.where(series.notna(), None).tolist()
+
+
+def _cells(column: OutputColumn) -> Any:
+    return column.cells if isinstance(column, Texts) else column
 
 
 def _rows(pieces: Sequence[Piece]) -> Iterator[tuple[Any, ...]]:
@@ -78,9 +87,21 @@ def _rows(pieces: Sequence[Piece]) -> Iterator[tuple[Any, ...]]:
         yield from zip(*columns, strict=True)
 
 
-def _fill(sheet: Any, pieces: Sequence[Piece]) -> None:
+def _fill(book: Any, sheet: Any, pieces: Sequence[Piece]) -> None:
     sheet.freeze_panes(1, 0)
+    date_format = book.add_format({"num_format": "yyyy-mm-dd"})
+    time_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+
+    def write_time(row: int, column: int, time: datetime.datetime) -> Any:
+        is_date = time.time() == datetime.time()
+        if time < FIRST_DATE:
+            return sheet.write_string(row, column, time.date().isoformat() if is_date else time.isoformat(" "))
+        if row == 1:
+            sheet.set_column(column, column, TIME_WIDTH)  # a narrower column would show only ###
+        return sheet.write_datetime(row, column, time, date_format if is_date else time_format)
+
     writers = {str: sheet.write_string, bool: sheet.write_boolean, int: sheet.write_number, float: sheet.write_number}
+    writers[datetime.datetime] = write_time
     for i, row in enumerate(_rows(pieces)):
         for j, cell in enumerate(row):
             is_empty = cell is None or cell != cell or cell == ""

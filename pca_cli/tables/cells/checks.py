@@ -4,11 +4,10 @@ import shlex
 
 import numpy as np
 
-from pca_cli.errors import PcaError
+from pca_cli.errors import ColumnError
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.cells.numbers import BELOW_LIMIT, LARGEST_VALUE, TEXT, UNCALCULATED, NumberFormat
-from pca_cli.tables.roles import words
-from pca_cli.tables.roles.kinds import FLAGGED
+from pca_cli.tables.cells.cells import TRUTH_VALUES
+from pca_cli.tables.cells.numbers import BELOW_LIMIT, FLAGGED, LARGEST_VALUE, TEXT, UNCALCULATED, NumberFormat
 from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
@@ -37,24 +36,24 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
         is_fault |= np.isnan(values)
     i, j = np.argwhere(is_fault)[0]
     column = block.columns[j]
-    numbers = block.other_numbers.get(column, block.numbers)
-    complaint = _complaint(block.as_typed(i, j), values[i, j], column, numbers, rules)
-    if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_typed(i, j):
+    numbers = block.cells[column].format if column in block.cells else block.numbers
+    complaint = _complaint(block.as_written(i, j), values[i, j], column, numbers, rules)
+    if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_written(i, j):
         complaint += f" {NOT_THE_TABLE}"
     if (values[i] == TEXT).all():
         complaint += " If this is the real header, give --skip-rows."
-    raise PcaError(f"{block.place(i, column)}: {complaint}")
+    raise ColumnError(f"{block.place(i, column)}: {complaint}", [column] if values[i, j] == TEXT else [])
 
 
 def _with_truth_values(block: Block) -> Block:
     """Only in the columns that hold nothing else."""
-    if block.typed is None or TEXT not in block.highest:
+    if block.written is None or TEXT not in block.highest:
         return block
     values = block.values.copy(order="K")
     for j in np.flatnonzero(block.highest == TEXT):
         is_text = values[:, j] == TEXT
-        cells = block.typed[is_text, j].tolist()
-        value_of = {cell: words.TRUTH_VALUES.get(str(cell).strip().lower(), TEXT) for cell in set(cells)}
+        cells = block.written[is_text, j].tolist()
+        value_of = {cell: TRUTH_VALUES.get(str(cell).strip().lower(), TEXT) for cell in set(cells)}
         if np.isin(np.nan_to_num(values[~is_text, j]), (0, 1)).all():
             values[is_text, j] = list(map(value_of.__getitem__, cells))
     return replace(block, values=values)

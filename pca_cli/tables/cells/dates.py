@@ -1,99 +1,116 @@
-"""Text that holds dates or times."""
+"""Reading dates and times from text."""
 
 import re
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from pca_cli.core.arrays import Vector
-from pca_cli.core.steps.levels import level_of
-from pca_cli.errors import PcaError
-from pca_cli.wording import quoted
 
-DAY_OR_MONTH = "In column {column}, {cell} could start with the day or the month. Write dates as 2024-01-31."
+DateOrder = Literal["day first", "month first"]
+
+DATE_ORDERS: tuple[DateOrder, ...] = ("day first", "month first")
+DAY_OR_MONTH = "In {column}, {cell} could start with the day or the month. Write dates as 2024-01-31."
+MINUTE = 60e6  # Times are microseconds since 1970, which a float holds exactly.
+DAY = 24 * 60 * MINUTE
 
 _YEAR_FIRST = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?([T ].+)?)?|\d{4}\.\d\d?\.\d\d?( .+)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)(?:,?([T ].+))?")
-_MONTH_NAME = re.compile(r"([A-Za-z]{3,9},? )?(\d\d?[- ]?)?[A-Za-z]{3,9}\.?[- ]?(\d\d?,? )?\d{4}([T ].+)?")
-_SHORT_YEAR = re.compile(r"(\d\d?[- ])?([A-Za-z]{3,9})[- ](\d\d)")  # as a spreadsheet shows them: 5-Jan-24, Jan-24
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}"
+_MONTH_NAME = re.compile(rf"([A-Za-z]{{3,9}},? )?(\d\d?[- ]?)?{_MONTH}\.?[- ]?(\d\d?,? )?\d{{4}}([T ].+)?")
+_SHORT_YEAR = re.compile(rf"(?:(\d\d?)[- ])?({_MONTH})[- ](\d\d)")  # as a spreadsheet shows them: 5-Jan-24, Jan-24
 _QUARTER = re.compile(r"(\d{4})[- :]?Q([1-4])|Q([1-4])[- ](\d{4})", re.IGNORECASE)
 _MONTH_NUMBER = re.compile(r"(\d{4})M(\d\d?)|(\d\d?)[-/](\d{4})", re.IGNORECASE)
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+_ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)\s*$")
 _FIRST_YEAR_OF_CENTURY = 50  # 50 is 1950, and 49 is 2049
 
 
-def days(cells: Sequence[str], column: str) -> Vector | None:
-    """Since 1970, with NaN for a blank; None unless the cells are dates. 01/02/2024 must be settled by the others."""
-    texts = [level_of(cell) or "" for cell in cells]
-    kinds = list(dict.fromkeys(filter(None, texts)))
-    readings = [times for times in date_readings(kinds).values() if np.isfinite(times).all()] if kinds else []
-    if not readings:
+def looks_like_a_time(text: str) -> bool:
+    return bool(_in_standard_form(text, "day first"))
+
+
+def is_clock_time(text: str) -> bool:
+    """Whether the text is a time of day with no date. Such a time is read as being on 1970-01-01."""
+    return bool(_CLOCK.fullmatch(text.strip()))
+
+
+def utc_offset(text: str) -> float | None:
+    """The offset from UTC that a time states, in microseconds."""
+    zone = _ZONE.search(text)
+    if not zone:
         return None
-    if not np.array_equal(readings[0], readings[-1]):
-        raise PcaError(DAY_OR_MONTH.format(column=quoted(column), cell=quoted(kinds[-1])))
-    day_of = dict(zip(kinds, readings[0].tolist(), strict=True))
-    return np.array([day_of.get(text, np.nan) for text in texts])
+    minutes = 60 * int(zone[2] or 0) + int(zone[3] or 0)
+    return (-minutes if zone[1] == "-" else minutes) * MINUTE
 
 
-def date_readings(cells: Sequence[str]) -> dict[str, Vector]:
-    """Days since 1970, in each way that cells like the first can be meant. NaN for a cell that is not so."""
-    first = cells[0].strip()
-    if _YEAR_FIRST.fullmatch(first):
-        return {"date": _parsed(cells, _YEAR_FIRST)}
-    if _MONTH_NAME.fullmatch(first):
-        return {"date": _parsed(cells, _MONTH_NAME)}
-    if _YEAR_LAST.fullmatch(first):
-        parts = [_YEAR_LAST.fullmatch(cell.strip()) for cell in cells]
-        day_first = [_year_first(match, is_month_first=False) for match in parts]
-        month_first = [_year_first(match, is_month_first=True) for match in parts]
-        return {"day first": _parsed(day_first, _YEAR_FIRST), "month first": _parsed(month_first, _YEAR_FIRST)}
-    for pattern in (_SHORT_YEAR, _QUARTER, _MONTH_NUMBER, _CLOCK):
-        if pattern.fullmatch(first):
-            matches = (pattern.fullmatch(cell.strip()) for cell in cells)
-            return {"date": _parsed([_in_full(match) if match else "" for match in matches], re.compile(".+"))}
-    return {}
+def read_times(texts: Sequence[str]) -> dict[DateOrder, Vector]:
+    """The times in UTC under each reading of dates such as 01/02/2024, with NaN for text that is no time."""
+    in_iso_form = _parsed(texts, "ISO8601")
+    others = np.flatnonzero(np.isnan(in_iso_form)).tolist()
+    readings = dict.fromkeys(DATE_ORDERS, in_iso_form)
+    if not others:
+        return readings
+    parsed: dict[tuple[str, ...], Vector] = {}  # the two readings are mostly the same
+    for order in DATE_ORDERS:
+        rewritten = tuple(_in_standard_form(texts[i], order) for i in others)
+        if rewritten not in parsed:
+            parsed[rewritten] = in_iso_form.copy()
+            parsed[rewritten][others] = _parsed_in_any_form(rewritten)
+        readings[order] = parsed[rewritten]
+    return readings
 
 
-def _year_first(match: re.Match[str] | None, is_month_first: bool) -> str:
-    """Blank for a cell that cannot be meant so."""
-    if match is None:
-        return ""
-    first, separator, second, year, time = match.group(1, 2, 3, 4, 5)
-    if is_month_first and separator == ".":  # only those who put the day first write points
-        return ""
-    month_and_day = f"{first}-{second}" if is_month_first else f"{second}-{first}"
-    return f"{_year(year)}-{month_and_day}{time or ''}"
+def as_microseconds(times: Any) -> Vector:
+    """From NumPy's datetime64, with NaN for NaT."""
+    return np.where(np.isnat(times), np.nan, times.astype("datetime64[us]").view(np.int64))
 
 
-def _in_full(match: re.Match[str]) -> str:
-    if match.re is _SHORT_YEAR:
-        return f"{(match[1] or '1').strip('- ')} {match[2]} {_year(match[3])}"
-    if match.re is _CLOCK:
-        return f"1970-01-01 {match[0]}"
-    number = int(match[2] or match[3])
-    return f"{match[1] or match[4]}-{3 * number - 2 if match.re is _QUARTER else number}-01"
+def _in_standard_form(text: str, order: DateOrder) -> str:
+    """The time in a form that pandas reads in only one way, or blank if the text has no known form."""
+    text = text.strip()
+    if _YEAR_FIRST.fullmatch(text) or _MONTH_NAME.fullmatch(text):
+        return text
+    if match := _YEAR_LAST.fullmatch(text):
+        first, separator, second, year, time = match.groups("")
+        if order == "day first":
+            return f"{_full_year(year)}-{second}-{first}{time}"
+        # Only those who put the day first write points.
+        return "" if separator == "." else f"{_full_year(year)}-{first}-{second}{time}"
+    if match := _SHORT_YEAR.fullmatch(text):
+        return f"{match[1] or 1} {match[2]} {_full_year(match[3])}"
+    if match := _QUARTER.fullmatch(text):
+        quarter = int(match[2] or match[3])
+        return f"{match[1] or match[4]}-{3 * quarter - 2}-01"
+    if match := _MONTH_NUMBER.fullmatch(text):
+        return f"{match[1] or match[4]}-{match[2] or match[3]}-01"
+    return f"1970-01-01 {text}" if _CLOCK.fullmatch(text) else ""
 
 
-def _year(digits: str) -> str:
+def _full_year(digits: str) -> str:
     if len(digits) == 4:
         return digits
     return f"{19 if int(digits) >= _FIRST_YEAR_OF_CENTURY else 20}{digits}"
 
 
-def _parsed(cells: Sequence[str], form: re.Pattern[str]) -> Vector:
-    """ISO's forms are read at once. pandas takes the others one by one, and would take a 13th month for a day."""
+def _parsed_in_any_form(texts: Sequence[str]) -> Vector:
+    """pandas reads ISO's forms in bulk. It takes the others one by one, and would take a 13th month for a day."""
+    times = _parsed(texts, "ISO8601")
+    others = [i for i in np.flatnonzero(np.isnan(times)).tolist() if texts[i] and not _has_bad_month(texts[i])]
+    times[others] = _parsed([texts[i] for i in others], "mixed")
+    return times
+
+
+def _has_bad_month(text: str) -> bool:
+    month = re.match(r"\d{4}\D(\d+)", text)
+    return bool(month and int(month[1]) > 12)
+
+
+def _parsed(texts: Sequence[str], form: str) -> Vector:
     import pandas as pd
 
-    def as_days(texts: Sequence[str], how: str) -> Vector:
-        times = pd.to_datetime(np.array(texts, dtype=object), format=how, utc=True, errors="coerce")
-        return np.array((times - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1), dtype=np.float64)
-
-    result = as_days(cells, "ISO8601")
-    others = [i for i in np.flatnonzero(np.isnan(result)).tolist() if _may_be_a_date(cells[i].strip(), form)]
-    result[others] = as_days([cells[i].strip() for i in others], "mixed")
-    return result
-
-
-def _may_be_a_date(text: str, form: re.Pattern[str]) -> bool:
-    month = re.match(r"\d{4}\D(\d+)", text)
-    return bool(form.fullmatch(text)) and not (month and int(month[1]) > 12)
+    array = np.array(texts, dtype=object)
+    array[(array == "now") | (array == "today")] = ""  # pandas would ask the clock
+    times = pd.to_datetime(array, format=form, utc=True, errors="coerce")
+    return as_microseconds(times.tz_localize(None).to_numpy())

@@ -44,6 +44,7 @@ _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 # A short cut for most names and labels: they start with a letter, as only these markers and amounts do.
 _PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE})[A-Za-z]")
 BELOW_LIMIT = re.compile(r"(?:<=?|≤) *(?:([\d.,].*)|(?i:lo[dqr]|l?loq|m?dl|rl))")
+FLAGGED = re.compile(r"\s*-?\d[\d.,]*( [a-z]{1,3}| ?\*{1,3}| ?[†‡]| ?\([a-z]\))\s*")  # or with a unit
 _SURELY_FLAGGED = re.compile(r"-?\d[\d.,]* [bep]{1,3}")  # a break, an estimate, provisional; never a unit
 THOUSANDS: dict[str | None, str] = {".": ",", ",": "."}  # by the decimal mark
 _LONGEST_NUMBER = 400
@@ -156,6 +157,9 @@ class NumberFormat(Value):
         if cell == UNCALCULATED or _INFINITE.fullmatch(cell) or _SURELY_FLAGGED.fullmatch(cell):
             return UNREADABLE
         return TEXT if all(_formatted(cell, mark) is None for mark in ".,") else UNREADABLE
+
+
+PLAIN = NumberFormat(".")  # as a program writes numbers
 
 
 def _floats(joined: bytes) -> Any:

@@ -26,11 +26,11 @@ class Units(Value):
     def of(cls, block: Block) -> "Units":
         marked: dict[str, dict[str, Place]] = {}
         plain = (block.lowest < 0) | (block.highest > 0)
-        if block.typed is not None and len(block):
-            for j in np.flatnonzero(plain & (block.typed[0] != None)).tolist():  # noqa: E711 (cell by cell)
+        if block.written is not None and len(block):
+            for j in np.flatnonzero(plain & (block.written[0] != None)).tolist():  # noqa: E711 (cell by cell)
                 rows = np.flatnonzero(np.abs(block.values[:, j]) > 0)
                 name = block.columns[j]
-                first_rows = _first_rows(block.typed[rows, j].tolist())
+                first_rows = _first_rows(block.written[rows, j].tolist())
                 if first_rows:
                     marked[name] = {unit: block.place(rows[i], name) for unit, i in first_rows.items()}
                     plain[j] = False

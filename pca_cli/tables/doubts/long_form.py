@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 
 from pca_cli.errors import PcaError
+from pca_cli.tables.columns import words
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import in_words
-from pca_cli.tables.roles import words
 from pca_cli.tables.table import Table
 from pca_cli.wording import quoted
 
@@ -44,7 +44,7 @@ def _could_be_key(evidence: HeadEvidence, name: str) -> bool:
     is_named_so = in_words(name) in words.LONG_FORM_KEYS
     if not is_named_so and not (len(evidence.analysed) == 1 and len(evidence.carried) > 1):
         return False
-    cells = evidence.table.head_of(name)
+    cells = evidence.table.head_of(name).texts
     return not evidence.table.schema.is_numeric(name) and 2 <= len(set(cells)) <= len(cells) / 2
 
 
@@ -60,7 +60,7 @@ def _naming_the_rows(evidence: HeadEvidence, key: str, value: str) -> list[str]:
     levels = _combinations(table, [key])
     candidates = [name for name in [*evidence.carried[:50], *evidence.analysed] if name not in (key, value)]
     candidates = [
-        name for name in candidates if _combinations(table, [key, name]) > levels and all(table.head_of(name))
+        name for name in candidates if _combinations(table, [key, name]) > levels and all(table.head_of(name).texts)
     ]
     rows = table.head_length
     by = [name for name in candidates if _combinations(table, [name]) < rows] or candidates
@@ -73,4 +73,4 @@ def _naming_the_rows(evidence: HeadEvidence, key: str, value: str) -> list[str]:
 
 
 def _combinations(table: Table, names: Sequence[str]) -> int:
-    return len(set(zip(*map(table.head_of, names), strict=True)))
+    return len(set(zip(*(table.head_of(name).texts for name in names), strict=True)))

@@ -21,10 +21,10 @@ def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     spare_rows = rows - len(analysed)
     if side < 3 or spare_rows > MOST_SPARE_ROWS:
         return
-    labels = [loosely(label) for name in evidence.carried[:1] for label in table.head_of(name)[:side]]
+    labels = [loosely(label) for name in evidence.carried[:1] for label in table.head_of(name).texts[:side]]
     if spare_rows and labels != list(map(loosely, analysed[:side])):
         return
-    corner = np.array([table.number_format(name).read(table.head_of(name)[:side]) for name in analysed[:side]])
+    corner = np.array([table.head_of(name).numbers[:side] for name in analysed[:side]])
     corner[np.isinf(corner)] = np.nan
     diagonal = corner.diagonal()
     bound = 1.001 * np.sqrt(np.abs(np.outer(diagonal, diagonal)))

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pca_cli.tables.columns import words
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import in_words
-from pca_cli.tables.roles import words
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.table import Table
-from pca_cli.wording import quoted
+from pca_cli.wording import column_phrase, quoted
 
 SHORTEST_SPECTRUM = 8
 _REMEDY = "To analyse the samples, give --transpose"
@@ -22,14 +22,14 @@ def orientation_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     if table.schema.transposed_from or table.schema.is_all_measurements:
         return
     for name in dict.fromkeys([*table.schema.having(Role.ROW_NAMES), *table.names[:2]]):
-        sign = _sign_of_genes(name, table.head_of(name)) if name in evidence.carried else None
+        sign = _sign_of_genes(name, table.head_of(name).texts) if name in evidence.carried else None
         if sign:
             seen = f"The rows of {table.name} seem to be genes, probes, proteins or taxa, and not samples: {sign}"
             yield Doubt("orientation", seen, _REMEDY)
             return
     if _is_spectral_axis(table):
         seen = f"The rows of {table.name} seem to be wavelengths, with a spectrum in each column"
-        yield Doubt("orientation", f"{seen}: the column {quoted(table.names[0])} lists them in order", _REMEDY)
+        yield Doubt("orientation", f"{seen}: {column_phrase(table.names[0])} lists them in order", _REMEDY)
 
 
 def _sign_of_genes(name: str, cells: list[str]) -> str | None:
@@ -37,7 +37,7 @@ def _sign_of_genes(name: str, cells: list[str]) -> str | None:
     if len(set(labels)) <= len(labels) / 2:
         return None
     if in_words(name) in words.VARIABLES_IN_ROWS:
-        return f"the column {quoted(name)} names them"
+        return f"the {column_phrase(name)} names them"
     features = list(filter(re.compile(words.FEATURE_LABEL).fullmatch, labels[:200]))
     symbols = [label for label in labels if label.lower() in words.GENE_SYMBOLS]
     if len(features) > len(labels[:200]) / 2 or len(set(symbols)) >= 2:
@@ -48,8 +48,9 @@ def _sign_of_genes(name: str, cells: list[str]) -> str | None:
 def _is_spectral_axis(table: Table) -> bool:
     """Numbers in order, which are named as such an axis, or stand below labels such as Group."""
     is_named = bool(words.SPECTRAL_AXIS.fullmatch(in_words(table.names[0])))
-    cells = table.head(0)[:200] if is_named or table.schema.stored_as_text[0] else []
-    values = table.outline.numbers.read(cells)
+    if not is_named and not table.schema.stored_as_text[0]:
+        return False
+    values = table.head(0).take(slice(200)).numbers
     labels_on_top = int(np.argmax(np.isfinite(values))) if len(values) else 0
     axis = values[labels_on_top:]
     if len(axis) < SHORTEST_SPECTRUM or not np.isfinite(axis).all():

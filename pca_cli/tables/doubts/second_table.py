@@ -7,12 +7,13 @@ import numpy as np
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.tables.blocks import Block, Place
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.doubts.summary_rows import LIKE_A_DATE
 
 MOST_BREAKS = 3  # more blank lines than this only group the rows
 
 
-def second_table(block: Block, labels: Sequence[str]) -> Place | None:
+def second_table(block: Block, labels: Cells) -> Place | None:
     """Blank lines often just group the rows, so those below must also differ from those above."""
     if not len(block.blank_lines) or not block.columns:
         return None
@@ -24,14 +25,15 @@ def second_table(block: Block, labels: Sequence[str]) -> Place | None:
             continue
         above = slice(start, middle)
         below = slice(middle, end)
-        if _labels_differ(labels[above], labels[below]) or _values_differ(block.values[above], block.values[below]):
+        has_other_labels = _labels_differ(labels.texts[above], labels.texts[below])
+        if has_other_labels or _values_differ(block.values[above], block.values[below]):
             return block.place(middle)
     return None
 
 
 def _labels_differ(above: Sequence[str], below: Sequence[str]) -> bool:
     """They start again, or are dates of another form."""
-    if above and len(set(above)) == len(above) and above[:2] == below[:2]:
+    if any(above) and len(set(above)) == len(above) and above[:2] == below[:2]:
         return True
     forms_above = set(map(_date_form, above))
     forms_below = set(map(_date_form, below))

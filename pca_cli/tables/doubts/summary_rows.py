@@ -12,7 +12,8 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.tables.blocks import Block, Place
-from pca_cli.tables.roles import words
+from pca_cli.tables.cells.cells import Cells
+from pca_cli.tables.columns import words
 from pca_cli.values import Value
 
 
@@ -74,24 +75,23 @@ def agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
     return np.asarray((close | ~telling).all(axis=-1) & telling.any(axis=-1))
 
 
-def labelled_rows(cells: Sequence[str]) -> dict[int, str]:
+def labelled_rows(cells: Cells) -> dict[int, str]:
     """The labels that could be a summary's. A look at the words of all at once spares most blocks any more work."""
-    kinds = set(cells) if len(set(cells[:100])) < 100 else cells
-    text = " ".join(kinds).lower()
+    text = " ".join(cells.distinct).lower()
     possible = {word for word in _LAST_WORDS if all(letter in text for letter in word)}  # few, among numbered ids
     if not possible or possible.isdisjoint(text.translate(_PUNCTUATION).split()):
         return {}
-    labels = {cell for cell in kinds if _may_be_a_summary(cell.strip())}
-    return {i: cell.strip() for i, cell in enumerate(cells) if cell in labels}
+    labels = {cell for cell in cells.distinct if _may_be_a_summary(cell.strip())}
+    return {i: cell.strip() for i, cell in enumerate(cells.texts) if cell in labels}
 
 
-def rows_named_total(block: Block, label_columns: Sequence[Sequence[str]]) -> dict[int, SummaryRow]:
+def rows_named_total(block: Block, label_columns: Sequence[Cells]) -> dict[int, SummaryRow]:
     """By position, whatever their numbers are."""
     labels = {i: label for cells in label_columns for i, label in labelled_rows(cells).items()}
     return {i: SummaryRow.at(block, i, label) for i, label in labels.items() if _WITH_TOTAL.fullmatch(label)}
 
 
-def suspect_rows(block: Block, label_columns: Sequence[Sequence[str]]) -> dict[int, SummaryRow]:
+def suspect_rows(block: Block, label_columns: Sequence[Cells]) -> dict[int, SummaryRow]:
     """By position, the rows whose labels and numbers together say that they are no data."""
     found: dict[int, SummaryRow] = {}
     for column, cells in enumerate(label_columns):
@@ -102,8 +102,8 @@ def suspect_rows(block: Block, label_columns: Sequence[Sequence[str]]) -> dict[i
                 found.setdefault(i, SummaryRow.at(block, i, labels[i]))
     if label_columns:
         fault = "holds codes, where the others hold dates and measurements"
-        for i in _rows_of_codes(block.values, label_columns[0]):
-            found.setdefault(i, SummaryRow.at(block, i, label_columns[0][i], fault))
+        for i in _rows_of_codes(block.values, label_columns[0].take(slice(60)).texts):
+            found.setdefault(i, SummaryRow.at(block, i, label_columns[0].text_at(i), fault))
     return found
 
 

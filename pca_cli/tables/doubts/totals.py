@@ -9,6 +9,7 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.arrays import Vector
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.summary_rows import LABELLED_AS_SUMMARY, SummaryRow, agree
 from pca_cli.values import Sum, Value, replace
@@ -26,15 +27,15 @@ class FileTotals(Value):
     second_table: object  # its place, if there seems to be one
 
     @classmethod
-    def of(cls, block: Block, labels: Sequence[str], suspects: Sequence[SummaryRow], second_table: object) -> Self:
+    def of(cls, block: Block, labels: Cells, suspects: Sequence[SummaryRow], second_table: object) -> Self:
         values = block.values
         if block.has_gaps or not block.is_in_range:
             values = np.where(np.abs(values) < 1e150, values, 0)
         largest = last = None
         if len(block):
             i = int(np.einsum("ij,ij->i", values, values).argmax())
-            largest = SummaryRow.at(block, i, labels[i] if labels else "")
-            last = SummaryRow.at(block, -1, labels[-1] if labels else "")
+            largest = SummaryRow.at(block, i, labels.text_at(i))
+            last = SummaryRow.at(block, -1, labels.text_at(len(block) - 1))
         return cls(len(block), values.sum(axis=0), _some(suspects), largest, last, second_table)
 
     def __add__(self, later: "FileTotals") -> "FileTotals":

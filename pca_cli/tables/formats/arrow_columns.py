@@ -1,16 +1,22 @@
 """The columns of a Parquet file: their Arrow types, and what pandas or Dask has declared about them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from pca_cli.core.arrays import Vector
+from pca_cli.settings.reading import ColumnType
 from pca_cli.streams.writers.parquet import arrow
+from pca_cli.tables.cells.cells import Cells, RowChoice, Storage
+from pca_cli.tables.cells.dates import DATE_ORDERS, DateOrder, as_microseconds
+from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.text import column_as_text, has_times
-from pca_cli.tables.roles.role import Role
-from pca_cli.values import Value, cached
+from pca_cli.tables.columns.column import Role
+from pca_cli.tables.schema import NOTHING_DECLARED, Declared
+from pca_cli.values import Value, cached, replace
 
 _UNNAMED_INDEX = ("__index_level_0__", "__null_dask_index__")
 
@@ -19,7 +25,7 @@ class ArrowColumn(Value):
     stored_name: str
     repeat: int  # how many earlier columns have the same name
     type: Any
-    role: Role | None = None
+    declared: Declared = NOTHING_DECLARED
     period: str = ""  # pandas' name for its type, if it holds periods, which are stored as plain integers
     shows_times: bool = False
 
@@ -55,13 +61,84 @@ class ArrowColumn(Value):
         is_plain = len(array) and not array.null_count
         return np.asarray(np.from_dlpack(array) if is_plain else array.to_numpy(zero_copy_only=False))
 
-    def as_text(self, array: Any) -> list[str]:
-        if self.period:
-            return _periods(array, self.period)
-        if self.is_number or self.is_text:
-            return _cast_to_text(array)
-        values = _python_values(array)
-        return _cast_to_text(_without_zone(array)) if values is None else column_as_text(values, self.shows_times)
+    def cells(self, array: Any, numbers: NumberFormat) -> Cells:
+        if not self.period:
+            return ArrowCells(array, numbers, self)
+        import pandas as pd
+
+        from pca_cli.tables.cells.pandas_cells import PandasCells
+
+        ordinals = array.cast(arrow().int64()).fill_null(pd.NaT.value).to_numpy()
+        frequency = self.period.removeprefix("period[").removesuffix("]")
+        return PandasCells(pd.PeriodIndex.from_ordinals(ordinals, freq=frequency).array, numbers)
+
+
+class ArrowCells(Cells):
+    """`data` is an Arrow array."""
+
+    column: ArrowColumn
+
+    def take(self, rows: RowChoice) -> Self:
+        if isinstance(rows, slice):
+            return super().take(rows)
+        return replace(self, data=self.data.filter(rows) if rows.dtype == bool else self.data.take(rows))
+
+    def with_gap_at_end(self) -> Cells:
+        return self._concatenated([self, replace(self, data=arrow().nulls(1, self.data.type))])
+
+    def _concatenated(self, pieces: Sequence[Cells]) -> Cells:
+        return replace(self, data=arrow().chunked_array([piece.data for piece in pieces]).combine_chunks())
+
+    @property
+    def storage(self) -> Storage:
+        types = arrow().types
+        if types.is_timestamp(self.data.type) or types.is_date(self.data.type):
+            return "times"
+        if types.is_boolean(self.data.type):
+            return "truths"
+        return "numbers" if self.column.is_number else "text"
+
+    @property
+    def stored_type(self) -> object:
+        return self.data.type
+
+    @property
+    def is_single(self) -> bool:
+        return self.column.is_single
+
+    @cached
+    def texts(self) -> list[str]:
+        if self.column.is_number or self.column.is_text:
+            return _cast_to_text(self.data)
+        values = _python_values(self.data)
+        if values is None:
+            return _cast_to_text(_without_zone(self.data))
+        return column_as_text(values, self.column.shows_times)
+
+    @cached
+    def numbers(self) -> Vector:
+        if not self.column.is_number:
+            return super().numbers
+        values = self.column.as_numbers(self.data).astype(np.float64)
+        return self.format.without_markers(values, np.array(self.is_single))
+
+    @cached
+    def times(self) -> dict[DateOrder, Vector]:
+        if self.storage != "times":
+            return super().times
+        return dict.fromkeys(DATE_ORDERS, as_microseconds(_without_zone(self.data).to_numpy(zero_copy_only=False)))
+
+    @cached
+    def utc_offsets(self) -> Vector | None:
+        if self.storage != "times":
+            return super().utc_offsets
+        if not getattr(self.data.type, "tz", None):
+            return None
+        from pca_cli.tables.cells.pandas_cells import PandasCells
+
+        with suppress(ValueError, KeyError):  # a zone that is not known is shown as UTC too
+            return PandasCells(self.data.to_pandas().array, self.format).utc_offsets
+        return None
 
 
 def columns_of(schema: Any, head: Any) -> list[ArrowColumn]:
@@ -74,17 +151,25 @@ def columns_of(schema: Any, head: Any) -> list[ArrowColumn]:
         pandas_type = by_pandas.get(field.name, {}).get("pandas_type")
         numpy_type = str(by_pandas.get(field.name, {}).get("numpy_type"))
         period = numpy_type if numpy_type.startswith("period[") else ""
-        role = None
-        if field.name in about.get("index_columns", ()) or field.name in _UNNAMED_INDEX:
-            role = Role.ROW_NAMES
-        elif period:
-            role = Role.ID
-        elif pandas_type == "categorical" or types.is_dictionary(field.type):
-            role = Role.CLASS
+        is_index = field.name in about.get("index_columns", ()) or field.name in _UNNAMED_INDEX
+        declared = Declared(
+            type="time" if period else "group" if pandas_type == "categorical" else _declared_type(field.type),
+            role=Role.ROW_NAMES if is_index else None,
+            stored_type=None if period else field.type,
+        )
         shows_times = types.is_timestamp(field.type) and has_times(_python_values(head.column(j)) or ())
-        columns.append(ArrowColumn(field.name, seen[field.name], field.type, role, period, shows_times))
+        columns.append(ArrowColumn(field.name, seen[field.name], field.type, declared, period, shows_times))
         seen[field.name] += 1
     return columns
+
+
+def _declared_type(stored: Any) -> ColumnType | None:
+    types = arrow().types
+    if types.is_dictionary(stored):
+        return "group"
+    if types.is_boolean(stored):
+        return "true/false"
+    return "time" if types.is_timestamp(stored) or types.is_date(stored) or types.is_time(stored) else None
 
 
 def _python_values(array: Any) -> list[Any] | None:
@@ -102,11 +187,3 @@ def _without_zone(array: Any) -> Any:
 def _cast_to_text(array: Any) -> list[str]:
     cells = array.cast(arrow().large_string())
     return list((cells.fill_null("") if cells.null_count else cells).to_pylist())
-
-
-def _periods(array: Any, period_type: str) -> list[str]:
-    import pandas as pd
-
-    frequency = period_type.removeprefix("period[").removesuffix("]")
-    ordinals = array.cast(arrow().int64()).to_pylist()
-    return ["" if ordinal is None else str(pd.Period(ordinal=ordinal, freq=frequency)) for ordinal in ordinals]

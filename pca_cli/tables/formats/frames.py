@@ -1,20 +1,20 @@
 """A pandas DataFrame as a table. What its index and its types declare is believed."""
 
 from collections.abc import Mapping
-from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pca_cli.errors import PcaError
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ColumnType, Reading
 from pca_cli.tables.blocks import Origin
+from pca_cli.tables.cells.cells import Storage
 from pca_cli.tables.cells.marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import NumberFormat
-from pca_cli.tables.cells.text import column_as_text
-from pca_cli.tables.formats.memory import HEAD_ROWS, NO_VALUES, Cells, MemoryTable, RowOrigin, TextColumn
-from pca_cli.tables.roles.role import Role
+from pca_cli.tables.cells.pandas_cells import PandasCells
+from pca_cli.tables.columns.column import Role
+from pca_cli.tables.formats.memory import HEAD_ROWS, NO_VALUES, Fields, MemoryTable, RowOrigin
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared
 from pca_cli.values import replace
 
@@ -28,7 +28,6 @@ def frame_table(
     expects_comma: bool = False,
 ) -> MemoryTable:
     """The frame is read and never written. Its index comes last, so that the columns keep their positions."""
-    frame = frame.copy(deep=False)  # pandas then copies before the caller can change what we hold
     dtypes = frame.dtypes.tolist()
     if not dtypes:
         raise PcaError(f"{origin.name} has no columns.")
@@ -37,29 +36,30 @@ def frame_table(
     levels = [] if _is_position(frame.index) else list(range(frame.index.nlevels))
     index_fields = range(len(dtypes), len(dtypes) + len(levels))
 
-    text: dict[int, TextColumn] = {j: partial(_column_text, frame, j) for j in np.flatnonzero(kinds != "f").tolist()}
-    text |= {field: partial(_index_text, frame.index, level) for field, level in zip(index_fields, levels, strict=True)}
-    positions = np.append(np.where(is_number, np.cumsum(is_number) - 1, NO_VALUES), [NO_VALUES] * len(levels))
-    numbers = frame if is_number.all() else frame.iloc[:, is_number]
-    is_single = (kinds == "f") & np.array([getattr(dtype, "itemsize", 0) == 4 for dtype in dtypes])
-    cells = Cells(numbers.to_numpy(np.float64, na_value=np.nan), positions.astype(np.intp), text, is_single[is_number])
-
     names = [*map(_name, frame.columns.tolist()), *(_name(frame.index.names[level]) for level in levels)]
-    origin = RowOrigin(origin.name, origin.number)
-    written = {names[j]: text[j](slice(HEAD_ROWS)) for j in np.flatnonzero(kinds == "O").tolist()}
+    arrays = {j: frame.iloc[:, j].array for j in np.flatnonzero(kinds != "f").tolist()}
+    arrays |= {j: frame.index.get_level_values(level).array for j, level in zip(index_fields, levels, strict=True)}
+    text_fields = np.flatnonzero(kinds == "O").tolist()
+    written = {names[j]: PandasCells.of(arrays[j][:HEAD_ROWS], NumberFormat()).texts for j in text_fields}
     mark = reading.decimal or decimal_mark_of(written, origin.name, expects_comma)
-    table = MemoryTable(cells, names, origin, NumberFormat(mark, reading.na, reading.below_limit), description)
+    numbers = NumberFormat(mark, reading.na, reading.below_limit)
 
-    by_type = {j: _role_by_type(dtypes[j], table.schema.numeric[j]) for j in np.flatnonzero(~is_number).tolist()}
-    by_type |= dict.fromkeys(index_fields, Role.ROW_NAMES)
-    all_declared = dict(declared or {})
-    for field, role in by_type.items():
+    declared = dict(declared or {})
+    value_labels = {j: declared[name].value_labels for j, name in enumerate(names) if name in declared}
+    arrays |= {j: frame.iloc[:, j].array for j, labels in value_labels.items() if labels}
+    cells = {j: PandasCells.of(array, numbers, value_labels.get(j)) for j, array in arrays.items()}
+    positions = np.append(np.where(is_number, np.cumsum(is_number) - 1, NO_VALUES), [NO_VALUES] * len(levels))
+    values = (frame if is_number.all() else frame.iloc[:, is_number]).to_numpy(np.float64, na_value=np.nan)
+    is_single = (kinds == "f") & np.array([getattr(dtype, "itemsize", 0) == 4 for dtype in dtypes])
+    fields = Fields(values, positions.astype(np.intp), cells, is_single[is_number])
+    table = MemoryTable(fields, names, RowOrigin(origin.name, origin.number), numbers, description)
+
+    for field, column in cells.items():
         name = table.names[field]
-        if role:
-            all_declared[name] = replace(all_declared.get(name, NOTHING_DECLARED), role=role)
-    index_kinds = [frame.index.get_level_values(level).dtype.kind for level in levels]
-    stored_as_text = np.append(kinds, index_kinds) == "O"
-    table.schema = replace(table.schema, declared=all_declared, stored_as_text=stored_as_text)
+        declared[name] = declared_by_dtype(column, declared.get(name, NOTHING_DECLARED))
+        if field in index_fields:
+            declared[name] = replace(declared[name], role=Role.ROW_NAMES)
+    table.schema = replace(table.schema, declared=declared)
     return table
 
 
@@ -74,41 +74,10 @@ def _name(label: object) -> str:
     return "" if label is None else str(label).strip()
 
 
-def _role_by_type(dtype: Any, looks_numeric: bool) -> Role | None:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return Role.CLASS if looks_numeric else Role.TEXT
-    if dtype.kind == "M":
-        return Role.TEXT
-    return Role.ID if looks_numeric and isinstance(dtype, pd.PeriodDtype) else None
-
-
-def _column_text(frame: pd.DataFrame, j: int, rows: slice) -> list[str]:
-    return _as_text(frame.iloc[:, j].array, rows)
-
-
-def _index_text(index: "pd.Index[Any]", level: int, rows: slice) -> list[str]:
-    return _as_text(index.get_level_values(level).array, rows)
-
-
-def _as_text(column: Any, rows: slice) -> list[str]:
-    some = column[rows]
-    shows_times = column.dtype.kind == "M" and _has_times(column[:HEAD_ROWS])
-    if pd.api.types.is_object_dtype(column.dtype):
-        return column_as_text(np.where(some.isna(), np.array(None), np.asarray(some)).tolist())
-    codes, kinds = pd.factorize(some)  # labels repeat, and each is put into words once
-    cells = np.array([*_kinds_as_text(kinds, shows_times), ""], dtype=object)  # the code -1 is a gap
-    return list(cells[codes].tolist())
-
-
-def _kinds_as_text(kinds: Any, shows_times: bool) -> list[str]:
-    if isinstance(kinds.dtype, pd.StringDtype):
-        return list(kinds.to_numpy(object).tolist())
-    if pd.api.types.is_datetime64_dtype(kinds.dtype) and (kinds == kinds.floor("s")).all():
-        unit: Literal["s", "D"] = "s" if shows_times or _has_times(kinds) else "D"
-        return [moment.replace("T", " ") for moment in np.datetime_as_string(kinds.to_numpy(), unit).tolist()]
-    return column_as_text(np.asarray(kinds.astype(object)).tolist(), shows_times)
-
-
-def _has_times(moments: Any) -> bool:
-    known = pd.DatetimeIndex(moments).dropna().tz_localize(None)
-    return not known.is_normalized
+def declared_by_dtype(cells: PandasCells, declared: Declared = NOTHING_DECLARED) -> Declared:
+    """A dtype of strings declares nothing, since numbers and dates often arrive as strings."""
+    dtype = cells.data.dtype
+    types: dict[Storage, ColumnType] = {"times": "time", "truths": "true/false"}
+    type = "group" if isinstance(dtype, pd.CategoricalDtype) else types.get(cells.storage)
+    is_written_as_stored = not cells.value_labels and not pd.api.types.is_object_dtype(dtype)
+    return replace(declared, type=type or declared.type, stored_type=dtype if is_written_as_stored else None)

@@ -7,15 +7,14 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from pca_cli.errors import PcaError
 from pca_cli.running.libraries import optional_library
 from pca_cli.streams.sources import Source
-from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.sparse import Annotations, SparseRows, SparseTable, checked, require_room
+from pca_cli.tables.formats.sparse import Annotation, Annotations, SparseRows, SparseTable, checked, require_room
 from pca_cli.tables.formats.sparse_files import ten_x_table
 from pca_cli.tables.names import Sheets
 
@@ -113,32 +112,44 @@ def _compressed(kind: Any, stored: Any, shape: tuple[int, ...], name: str) -> An
 
 def _ten_x(group: Any, opening: Opening) -> SparseTable:
     genes, cells = map(int, group["shape"][:])
-    features = {column: _texts(group[key]) for column, keys in _OF_10X.items() for key in keys if key in group}
+    features = {column: _values(group[key]) for column, keys in _OF_10X.items() for key in keys if key in group}
     matrix = _compressed(sparse.csr_array, group, (cells, genes), opening.origin.name)
-    return ten_x_table(matrix, _texts(group["barcodes"]), features, opening)
+    return ten_x_table(matrix, _values(group["barcodes"]), features, opening)
 
 
 def _annotations(frame: Any, id_name: str) -> Annotations:
     index = frame.attrs["_index"]
-    columns = {id_name if index == "_index" else index: _texts(frame[index])}
+    columns = {id_name if index == "_index" else index: _annotation(frame[index])}
     for name in frame.attrs.get("column-order", ()):
-        is_old_category = f"__categories/{name}" in frame
-        cells = _levels(frame[f"__categories/{name}"], frame[name]) if is_old_category else _texts(frame[name])
-        columns.setdefault(name, cells)
+        columns.setdefault(name, _annotation(frame[name], frame.get(f"__categories/{name}")))
     return columns
 
 
-def _texts(stored: Any) -> list[str]:
-    if hasattr(stored, "shape"):
-        values = stored[:]
-        if values.dtype.kind in "OS":
-            return [value.decode(errors="replace") for value in values.tolist()]
-        return list(map(as_text, (values.astype(str).astype(float) if values.dtype == np.float32 else values).tolist()))
-    if "codes" in stored:
-        return _levels(stored["categories"], stored["codes"])
-    return ["" if is_gap else cell for cell, is_gap in zip(_texts(stored["values"]), stored["mask"][:], strict=True)]
+def _annotation(stored: Any, old_categories: Any = None) -> Annotation:
+    """AnnData 0.7 kept a column's categories apart from its codes."""
+    is_array = hasattr(stored, "shape") and old_categories is None
+    if is_array and stored.dtype.kind in "OS":
+        return Annotation.of_texts(_values(stored))
+    import pandas as pd
+
+    from pca_cli.tables.cells.pandas_cells import PandasCells
+    from pca_cli.tables.formats.frames import declared_by_dtype
+
+    array: Any
+    if is_array:
+        array = pd.Series(stored[:]).array
+    elif old_categories is not None:
+        array = pd.Categorical.from_codes(stored[:], _values(old_categories))
+    elif "codes" in stored:
+        is_ordered = bool(stored.attrs.get("ordered"))
+        array = pd.Categorical.from_codes(stored["codes"][:], _values(stored["categories"]), is_ordered)
+    else:
+        array = pd.Series(pd.array(_values(stored["values"]))).mask(stored["mask"][:]).array
+    cells = PandasCells.of(array, PLAIN)
+    return Annotation(cells, declared_by_dtype(cells))
 
 
-def _levels(categories: Any, codes: Any) -> list[str]:
-    levels = [*_texts(categories), ""]  # the code -1 is a gap
-    return [levels[code] for code in codes[:].tolist()]
+def _values(stored: Any) -> Any:
+    """A list of strings, or an array of numbers."""
+    values = (stored if hasattr(stored, "shape") else stored["values"])[:]
+    return [value.decode(errors="replace") for value in values.tolist()] if values.dtype.kind in "OS" else values

@@ -1,7 +1,8 @@
 """A table that is held in memory: an array, a DataFrame, or another table that was reshaped."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from pca_cli.core.arrays import Indices, Mask, Matrix
 from pca_cli.errors import PcaError
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block, Origin, Part, Request
+from pca_cli.tables.cells.cells import Cells, FloatCells
 from pca_cli.tables.cells.numbers import NumberFormat, holds_numbers
-from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.names import distinct
 from pca_cli.tables.schema import Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
@@ -21,29 +22,28 @@ BLOCK_CELLS = 2**19
 HEAD_ROWS = 1000
 NO_VALUES = -1
 
-TextColumn = Callable[[slice], list[str]]  # the cells of some rows
-
 
 class RowOrigin(Origin):
     def line_name(self, line: int) -> str:
         return f"row {line}"
 
 
-class Cells(Value):
-    """Each field of a table has a column of `values`, or `text`, or both."""
+class Fields(Value):
+    """Each field of a table has a column of `values`, or `cells`, or both."""
 
     values: Matrix
     positions: Indices  # in `values`, for each field; or NO_VALUES
-    text: Mapping[int, TextColumn] = {}
+    cells: Mapping[int, Cells] = {}
     is_single: Mask | None = None  # the columns of `values` that were stored in single precision
 
-    def as_text(self, field: int, rows: slice) -> list[str]:
-        if field in self.text:
-            return self.text[field](rows)
-        return list(map(as_text, self.values[rows, self.positions[field]].tolist()))
+    def as_cells(self, field: int, rows: slice, numbers: NumberFormat) -> Cells:
+        if field in self.cells:
+            return self.cells[field].take(rows)
+        values = self.values[rows, self.positions[field]]
+        return FloatCells(values.astype(np.float32 if self.is_stored_single(field) else np.float64), numbers)
 
     def as_numbers(self, fields: Indices, rows: slice, numbers: NumberFormat) -> Matrix:
-        """A field that has only text gets any values."""
+        """A field that has only cells gets any values."""
         values = self.values[rows]
         if not values.shape[1]:
             return np.empty((len(values), len(fields)))
@@ -53,54 +53,57 @@ class Cells(Value):
             values = values[:, positions]
         return values.astype(np.float64, copy=False)
 
+    def is_stored_single(self, field: int) -> bool:
+        position = self.positions[field]
+        return self.is_single is not None and position != NO_VALUES and bool(self.is_single[position])
+
 
 class MemoryTable(FileTable):
     def __init__(
-        self, cells: Cells, names: Sequence[str], origin: Origin, numbers: NumberFormat, description: str
+        self, fields: Fields, names: Sequence[str], origin: Origin, numbers: NumberFormat, description: str
     ) -> None:
-        self._cells = cells
+        self._fields = fields
         self.origin = origin
-        rows = len(cells.values)
+        rows = len(fields.values)
         self.outline = Outline(origin.name, description, numbers, rows, is_all_in_head=rows <= HEAD_ROWS)
-        is_filled = ~np.isnan(cells.values[:HEAD_ROWS]).all(axis=0)
-        numeric = np.append(is_filled, False)[cells.positions]
-        is_text = cells.positions == NO_VALUES
-        for field in np.flatnonzero(is_text).tolist():
-            numeric[field] = holds_numbers(numbers.read(self.head(field)))
+        is_filled = ~np.isnan(fields.values[:HEAD_ROWS]).all(axis=0)
+        numeric = np.append(is_filled, False)[fields.positions]
+        is_text = np.zeros(len(names), dtype=bool)
+        for field in np.flatnonzero(fields.positions == NO_VALUES).tolist():
+            head = self.head(field)
+            is_text[field] = head.storage == "text"
+            numeric[field] = head.storage in ("text", "numbers") and holds_numbers(head.numbers)
         self.schema = Schema(tuple(distinct(names)), numeric, is_text)
 
-    def head(self, field: int) -> list[str]:
-        return self._cells.as_text(field, slice(HEAD_ROWS))
+    def head(self, field: int) -> Cells:
+        return self._fields.as_cells(field, slice(HEAD_ROWS), self.outline.numbers)
 
     @property
     def head_length(self) -> int:
-        return min(len(self._cells.values), HEAD_ROWS)
+        return min(len(self._fields.values), HEAD_ROWS)
 
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
         self.refuse_cluster(run)
         numeric = np.array(self.locate(request.numeric), np.intp)
-        text = dict(zip(request.text, self.locate(request.text), strict=True))
+        others = dict(zip(request.others, self.locate(request.others), strict=True))
+        single = frozenset[str]()
+        if self._fields.is_single is not None and self._fields.is_single.any():
+            single = frozenset(compress(request.numeric, map(self._fields.is_stored_single, numeric)))
         step = max(BLOCK_CELLS // len(self.names), 16)
         for start in range(0, max(self.outline.likely_rows, 1), step):
-            yield partial(self._blocks, request.numeric, numeric, text, slice(start, start + step))
+            yield partial(self._blocks, request.numeric, numeric, others, single, slice(start, start + step))
 
-    def _blocks(self, names: Sequence[str], fields: Indices, text: dict[str, int], rows: slice) -> list[Block]:
+    def _blocks(
+        self, names: Sequence[str], numeric: Indices, others: dict[str, int], single: frozenset[str], rows: slice
+    ) -> list[Block]:
+        fields = self._fields
         numbers = self.outline.numbers
-        values = self._cells.as_numbers(fields, rows, numbers)
+        values = fields.as_numbers(numeric, rows, numbers)
         lines = rows.start + 1 + np.arange(len(values))
-        cells = {name: self._labelled(field, rows) for name, field in text.items()}
-        block = Block(names, values, cells, self.origin, lines, numbers)
-        from_text = np.flatnonzero(self._cells.positions[fields] == NO_VALUES).tolist()
-        return [block.with_cells({j: self._cells.as_text(fields[j], rows) for j in from_text})]
-
-    def _labelled(self, field: int, rows: slice) -> list[str]:
-        cells = self._cells.as_text(field, rows)
-        labels = self.schema[self.names[field]].value_labels
-        return [labels.get(cell, cell) for cell in cells] if labels else cells
-
-
-def text_column(cells: list[str]) -> TextColumn:
-    return cells.__getitem__
+        cells = {name: fields.as_cells(field, rows, numbers) for name, field in others.items()}
+        block = Block(names, values, cells, self.origin, lines, numbers, single=single)
+        from_cells = np.flatnonzero(fields.positions[numeric] == NO_VALUES).tolist()
+        return [block.with_values_from({j: fields.as_cells(numeric[j], rows, numbers) for j in from_cells})]
 
 
 def array_table(array: Any, origin: Origin, reading: Reading, names: Sequence[str] = ()) -> MemoryTable:
@@ -110,7 +113,7 @@ def array_table(array: Any, origin: Origin, reading: Reading, names: Sequence[st
         raise PcaError(f"{origin.name} has {kind}. PCA needs rows and columns of numbers.")
     width = array.shape[1]
     table = MemoryTable(
-        Cells(array, np.arange(width), is_single=np.full(width, array.dtype == np.float32)),
+        Fields(array, np.arange(width), is_single=np.full(width, array.dtype == np.float32)),
         names or [f"x{j + 1}" for j in range(width)],
         RowOrigin(origin.name, origin.number),
         NumberFormat(reading.decimal or ".", reading.na, reading.below_limit),

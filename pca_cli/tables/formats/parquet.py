@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ from pca_cli.errors import UsageError
 from pca_cli.streams.sources import Source, reading_errors
 from pca_cli.streams.writers.parquet import arrow
 from pca_cli.tables.blocks import Block, Origin, Part, Request
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.marks import decimal_mark_of
-from pca_cli.tables.cells.numbers import NumberFormat, holds_numbers
+from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
 from pca_cli.tables.formats.arrow_columns import ArrowColumn, columns_of
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.memory import BLOCK_CELLS, RowOrigin
 from pca_cli.tables.names import distinct
-from pca_cli.tables.roles.role import Role
-from pca_cli.tables.schema import Declared, Schema
+from pca_cli.tables.schema import Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import Value
 
@@ -40,24 +41,25 @@ class ParquetTable(FileTable):
             file = _opened(stream)
             self._metadata = file.metadata
             head_rows = max(HEAD_CELLS // max(len(file.schema_arrow), 1), 20)
-            self._head = next(file.iter_batches(head_rows, use_threads=False), None) or file.schema_arrow.empty_table()
+            self._head = next(file.iter_batches(head_rows, use_threads=False), None) or _no_rows(file)
             self._columns = columns_of(file.schema_arrow, self._head)
             names = tuple(distinct([column.name for column in self._columns]))
-            written = {names[j]: self.head(j) for j, column in enumerate(self._columns) if column.is_text}
+            text_fields = [j for j, column in enumerate(self._columns) if column.is_text]
+            written = {names[j]: self._columns[j].cells(self._head.column(j), PLAIN).texts for j in text_fields}
         mark = reading.decimal or decimal_mark_of(written, source.name, opening.expected.conventions.decimal_comma)
         rows = self._metadata.num_rows
         numbers = NumberFormat(mark, reading.na, reading.below_limit)
         self.outline = Outline(source.name, "Parquet", numbers, rows, rows == len(self._head), source.size)
         numeric = np.array([self._holds_numbers(j) for j in range(len(names))], dtype=bool)
-        declared = map(_declared, self._columns, numeric)
+        declared = [column.declared for column in self._columns]
         is_text = np.array([column.is_text for column in self._columns], dtype=bool)
         self.schema = Schema(names, numeric, is_text, dict(zip(names, declared, strict=True)))
 
-    def head(self, field: int) -> list[str]:
-        return self._columns[field].as_text(self._head.column(field))
+    def head(self, field: int) -> Cells:
+        return self._columns[field].cells(self._head.column(field), self.outline.numbers)
 
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
-        fields = self.locate(request.numeric) + self.locate(request.text)
+        fields = self.locate(request.numeric) + self.locate(request.others)
         reader = _Reader(request, [self._columns[j] for j in fields], self.origin, self.outline.numbers)
         if run.scheduler:
             yield from self._ranges(reader)
@@ -85,12 +87,12 @@ class ParquetTable(FileTable):
     def _holds_numbers(self, field: int) -> bool:
         if self._columns[field].is_number:
             return bool(self._head.column(field).null_count < len(self._head))
-        return bool(holds_numbers(self.outline.numbers.read(self.head(field))))
+        return bool(holds_numbers(self.head(field).numbers))
 
 
 class _Reader(Value):
     request: Request
-    columns: Sequence[ArrowColumn]  # the request's numeric ones, and then its text
+    columns: Sequence[ArrowColumn]  # the request's numeric ones, and then its others
     origin: Origin
     numbers: NumberFormat
 
@@ -111,35 +113,34 @@ class _Reader(Value):
                     yield batch, rows_before
                     rows_before += len(batch)
             if rows_before == start:
-                yield file.schema_arrow.empty_table(), start
+                yield _no_rows(file), start
 
     def blocks(self, batch: Any, rows_before: int) -> list[Block]:
         width = len(self.request.numeric)
         pairs = [(column, column.array_in(batch)) for column in self.columns]
         values = np.empty((len(batch), width), order="F")
-        from_text = {}
+        from_cells = {}
         for j, (column, array) in enumerate(pairs[:width]):
             if column.is_number:
                 values[:, j] = column.as_numbers(array)
             else:
-                from_text[j] = column.as_text(array)
+                from_cells[j] = column.cells(array, self.numbers)
         is_single = np.array([column.is_single for column in self.columns[:width]], dtype=bool)
-        carried = dict(zip(self.request.text, pairs[width:], strict=True))
+        carried = dict(zip(self.request.others, pairs[width:], strict=True))
         block = Block(
             columns=self.request.numeric,
             values=self.numbers.without_markers(values, is_single),
-            text={name: column.as_text(array) for name, (column, array) in carried.items()},
+            cells={name: column.cells(array, self.numbers) for name, (column, array) in carried.items()},
             origin=self.origin,
             lines=rows_before + 1 + np.arange(len(batch)),
             numbers=self.numbers,
-            native={name: array for name, (_, array) in carried.items()},
+            single=frozenset(compress(self.request.numeric, is_single)),
         )
-        return [block.with_cells(from_text)]
+        return [block.with_values_from(from_cells)]
 
 
-def _declared(column: ArrowColumn, looks_numeric: bool) -> Declared:
-    role = Role.TEXT if column.role is Role.CLASS and not looks_numeric else column.role
-    return Declared(role, stored_type=None if column.period else column.type)
+def _no_rows(file: Any) -> Any:
+    return arrow().RecordBatch.from_pylist([], file.schema_arrow)
 
 
 def _opened(stream: Any) -> Any:

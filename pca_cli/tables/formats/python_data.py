@@ -17,13 +17,12 @@ from pca_cli.wording import counted, listed
 
 def python_table(data: Any, reading: Reading, expected: Expected) -> FileTable:
     if hasattr(data, "tocsr"):
-        from pca_cli.tables.formats.sparse import SparseRows, SparseTable
+        from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
 
         names = _column_names(data, reading, expected)
         rows = SparseRows.held(data, "the matrix")
-        return SparseTable(
-            rows, Origin("the matrix", 0), reading, "sparse", None, {"id": list(names)} if names else None
-        )
+        of_columns = {"id": Annotation.of_texts(names)} if names else None
+        return SparseTable(rows, Origin("the matrix", 0), reading, "sparse", None, of_columns)
     frame = as_frame(data, expected.names)
     if frame is not None:
         from pca_cli.tables.formats.frames import frame_table
@@ -34,6 +33,12 @@ def python_table(data: Any, reading: Reading, expected: Expected) -> FileTable:
     table = array_table(array, Origin("the array", 0), reading, _column_names(array, reading, expected))
     table.schema = replace(table.schema, is_all_measurements=True)
     return table
+
+
+def snapshot(data: Any, expected_names: Sequence[str]) -> Any:
+    """A frame that the caller's later changes do not reach. It costs nothing, since pandas copies on write."""
+    frame = as_frame(data, expected_names)
+    return data if frame is None else frame.copy(deep=False)
 
 
 def as_frame(data: Any, expected_names: Sequence[str] = ()) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,21 +14,33 @@ from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block, Origin, Part, Request
-from pca_cli.tables.cells.numbers import NumberFormat, holds_numbers
-from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.cells.cells import Cells, FloatCells, TextCells
+from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.tables.formats.memory import HEAD_ROWS, RowOrigin
 from pca_cli.tables.names import Names, distinct
-from pca_cli.tables.roles.role import Role
-from pca_cli.tables.schema import Declared, Schema
+from pca_cli.tables.schema import NOTHING_DECLARED, Declared, Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
-from pca_cli.values import Value, cached
+from pca_cli.values import Value, cached, replace
 
 BLOCK_ENTRIES = 2**20
 BLOCK_CELLS = 2**21  # that are made dense
 MOST_BLOCK_ROWS = 2**16
 
-Annotations = Mapping[str, list[str]]  # columns of text about the rows or the variables, led by their ids
+
+class Annotation(Value):
+    """A column about the rows or the variables of a matrix."""
+
+    cells: Cells
+    declared: Declared = NOTHING_DECLARED
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Annotation":
+        return cls(TextCells(list(texts), PLAIN))
+
+
+Annotations = Mapping[str, Annotation]  # led by the ids
 
 
 class SparseRows(Value):
@@ -91,24 +104,29 @@ class SparseTable(FileTable):
         if d > MOST_COLUMNS:
             raise PcaError(f"{origin.name} has {d:,} columns, and the limit is {MOST_COLUMNS:,}. Cut the table down.")
         for annotations, count, kind in ((of_rows, n, "rows"), (of_columns, d, "columns")):
-            if any(len(cells) != count for cells in (annotations or {}).values()):
+            if any(len(one.cells) != count for one in (annotations or {}).values()):
                 raise PcaError(
                     f"{origin.name} is damaged: its names do not match its {count:,} {kind}. Write it again."
                 )
-        variables = distinct(next(iter(of_columns.values())) if of_columns else [f"x{j + 1}" for j in range(d)])
-        self._text = dict(zip(distinct(list(of_rows or {}), taken=variables), (of_rows or {}).values(), strict=True))
+        ids = next(iter(of_columns.values())).cells.texts if of_columns else [f"x{j + 1}" for j in range(d)]
+        variables = distinct(ids)
+        of_rows = dict(zip(distinct(list(of_rows or {}), taken=variables), (of_rows or {}).values(), strict=True))
         self._rows = rows
         self.origin = RowOrigin(origin.name, origin.number)
         numbers = NumberFormat(".", reading.na)
         self.outline = Outline(origin.name, description, numbers, n, is_all_in_head=n <= HEAD_ROWS)
-        declared = {name: Declared(Role.ANNOTATION if j else Role.ROW_NAMES) for j, name in enumerate(self._text)}
+        self._annotations = {name: replace(one.cells, format=numbers) for name, one in of_rows.items()}
+        declared = {
+            name: replace(one.declared, role=Role.ANNOTATION if j else Role.ROW_NAMES)
+            for j, (name, one) in enumerate(of_rows.items())
+        }
         if of_columns and reading.names and not reading.annotations:
-            labels = of_columns[Names(list(of_columns)).select_one(reading.names, "--names")]
+            labels = of_columns[Names(list(of_columns)).select_one(reading.names, "--names")].cells.texts
             declared |= {name: Declared(label=label) for name, label in zip(variables, labels, strict=True)}
-        is_text = np.arange(len(self._text) + d) < len(self._text)
-        numeric = ~is_text
-        numeric[is_text] = [holds_numbers(numbers.read(cells[:HEAD_ROWS])) for cells in self._text.values()]
-        names = (*self._text, *variables)
+        heads = [cells.take(slice(HEAD_ROWS)) for cells in self._annotations.values()]
+        is_text = np.append([head.storage == "text" for head in heads], np.zeros(d)).astype(bool)
+        numeric = np.append([holds_numbers(head.numbers) for head in heads], np.ones(d)).astype(bool)
+        names = (*self._annotations, *variables)
         self.schema = Schema(
             names, numeric, is_text, declared, bool(of_columns), is_all_measurements=True, is_sparse=True
         )
@@ -124,26 +142,26 @@ class SparseTable(FileTable):
         fractions = entries[entries % 1 > 0]
         return float(fractions[0]) if len(fractions) else None
 
-    def head(self, field: int) -> list[str]:
-        if field < len(self._text):
-            return self._text[self.names[field]][:HEAD_ROWS]
-        return _as_cells(self._first_rows, field - len(self._text))
+    def head(self, field: int) -> Cells:
+        if field < len(self._annotations):
+            return self._annotations[self.names[field]].take(slice(HEAD_ROWS))
+        return _as_cells(self._first_rows, field - len(self._annotations), self.outline.numbers)
 
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
         if not self._rows.is_in_a_file:
             self.refuse_cluster(run)
         n = self._rows.shape[0]
-        columns = _Columns(request, *map(self._positions, (request.numeric, request.text, request.sparse)))
-        annotations = list(self._text.values())
-        wanted = {int(j) for j in (*columns.numeric[columns.numeric < 0], *columns.text) if j < 0}
+        columns = _Columns(request, *map(self._positions, (request.numeric, request.others, request.sparse)))
+        annotations = list(self._annotations.values())
+        wanted = {int(j) for j in (*columns.numeric[columns.numeric < 0], *columns.others) if j < 0}
         step = self._block_rows(dense_width=len(request.numeric) + request.dense_width)
         for start in range(0, n, step):
-            stop = min(start + step, n)
-            text = {j: annotations[j][start:stop] for j in wanted}
-            yield partial(_blocks, self._rows.read, start, stop, columns, text, self.origin, self.outline.numbers)
+            rows = slice(start, min(start + step, n))
+            cells = {j: annotations[j].take(rows) for j in wanted}
+            yield partial(_blocks, self._rows.read, rows, columns, cells, self.origin, self.outline.numbers)
 
     def _positions(self, names: Sequence[str]) -> Indices:
-        return np.array(self.locate(names), np.intp) - len(self._text)
+        return np.array(self.locate(names), np.intp) - len(self._annotations)
 
     def _block_rows(self, dense_width: int) -> int:
         by_cells = BLOCK_CELLS // max(dense_width, 1)
@@ -156,43 +174,38 @@ class _Columns(Value):
 
     request: Request
     numeric: Indices
-    text: Indices
+    others: Indices
     sparse: Indices
+
+    @property
+    def needs_the_matrix(self) -> bool:
+        return bool(len(self.numeric) or len(self.sparse) or (self.others >= 0).any())
 
 
 def _blocks(
     read: Callable[[int, int], Any],
-    start: int,
-    stop: int,
+    span: slice,
     columns: _Columns,
-    text: Mapping[int, list[str]],
+    annotations: Mapping[int, Cells],
     origin: Origin,
     numbers: NumberFormat,
 ) -> list[Block]:
     request = columns.request
-    rows = read(start, stop)
-    rows = with_entries(rows, rows.data.astype(np.float64, copy=False))
-    values = rows[:, columns.numeric.clip(0)].toarray() if len(columns.numeric) else np.empty((stop - start, 0))
+    lines = np.arange(span.start, span.stop) + 1
+    rows = read(span.start, span.stop) if columns.needs_the_matrix else sparse.csr_array((len(lines), 1))
+    single = frozenset(compress(request.numeric, columns.numeric >= 0) if rows.dtype == np.float32 else ())
     cells = {
-        name: text[j] if j < 0 else _as_cells(rows, j)
-        for name, j in zip(request.text, columns.text.tolist(), strict=True)
+        name: annotations[j] if j < 0 else _as_cells(rows, j, numbers)
+        for name, j in zip(request.others, columns.others.tolist(), strict=True)
     }
-    chosen = None
+    rows = with_entries(rows, numbers.without_markers(rows.data.astype(np.float64, copy=False)))
+    values = rows[:, columns.numeric.clip(0)].toarray() if len(columns.numeric) else np.empty((len(lines), 0))
+    block = Block(request.numeric, numbers.without_markers(values), cells, origin, lines, numbers, single=single)
     if request.sparse:
-        rows.data = numbers.without_markers(rows.data)
-        chosen = rows if np.array_equal(columns.sparse, np.arange(rows.shape[1])) else rows[:, columns.sparse]
-    block = Block(
-        request.numeric,
-        numbers.without_markers(values),
-        cells,
-        origin,
-        np.arange(start, stop) + 1,
-        numbers,
-        sparse=chosen,
-    )
-    from_annotations = {place: text[j] for place, j in enumerate(columns.numeric.tolist()) if j < 0}
-    return [block.with_cells(from_annotations)]
+        is_whole = np.array_equal(columns.sparse, np.arange(rows.shape[1]))
+        block = replace(block, sparse=rows if is_whole else rows[:, columns.sparse])
+    return [block.with_values_from({i: annotations[j] for i, j in enumerate(columns.numeric.tolist()) if j < 0})]
 
 
-def _as_cells(rows: Any, column: int) -> list[str]:
-    return list(map(as_text, rows[:, [column]].toarray().ravel().astype(np.float64).tolist()))
+def _as_cells(rows: Any, column: int, numbers: NumberFormat) -> Cells:
+    return FloatCells(rows[:, [column]].toarray().ravel(), numbers)

@@ -14,7 +14,7 @@ from pca_cli.errors import PcaError
 from pca_cli.streams.sources import Source, reading_errors
 from pca_cli.tables.formats.folders import ten_x_files
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.sparse import Annotations, SparseRows, SparseTable, require_room
+from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable, require_room
 from pca_cli.values import replace
 from pca_cli.wording import listed
 
@@ -45,7 +45,7 @@ def open_npz(opening: Opening) -> SparseTable:
     return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
 
 
-def ten_x_table(cells: Any, barcodes: list[str], features: Annotations, opening: Opening) -> SparseTable:
+def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]], opening: Opening) -> SparseTable:
     """Antibodies and peaks are on other scales than genes, so they are left out, as scanpy and Seurat leave them."""
     name = opening.origin.name
     rows = SparseRows.held(cells, name)
@@ -56,9 +56,9 @@ def ten_x_table(cells: Any, barcodes: list[str], features: Annotations, opening:
         rows = SparseRows.held(rows.read(0, rows.shape[0])[:, genes], name)
         features = {column: [values[j] for j in genes] for column, values in features.items()}
     reading = replace(opening.reading, transpose=False)  # the file has genes in rows, so it is turned either way
-    return SparseTable(
-        rows, opening.origin, reading, "10x counts, with a row for each cell", {"barcode": barcodes}, features
-    )
+    of_rows = {"barcode": Annotation.of_texts(barcodes)}
+    of_columns = {column: Annotation.of_texts(values) for column, values in features.items()}
+    return SparseTable(rows, opening.origin, reading, "10x counts, with a row for each cell", of_rows, of_columns)
 
 
 def _require_declared_size(source: Source) -> None:

@@ -10,7 +10,6 @@ from pca_cli.streams.sources import reading_errors
 from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.frames import frame_table
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import FileTable
 
@@ -45,7 +44,7 @@ def _reader(start: bytes) -> tuple[str, Callable[..., Any]]:
 def _declared(name: str, about: Any) -> Declared:
     labels = about.variable_value_labels.get(name, {})
     return Declared(
-        role=Role.TEXT if about.readstat_variable_types[name] == "string" else None,
+        type="text" if about.readstat_variable_types[name] == "string" else None,
         label=about.column_names_to_labels.get(name) or "",
         value_labels={as_text(value): str(label) for value, label in labels.items()},
     )

@@ -13,7 +13,7 @@ from pca_cli import log
 from pca_cli.core.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import Source, reading_errors
-from pca_cli.streams.writers.columns import TextCells
+from pca_cli.streams.writers.columns import Texts
 from pca_cli.streams.writers.delimited import Delimited
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.numbers import UNCALCULATED
@@ -160,7 +160,7 @@ def _as_table(sheet: _Sheet, opening: Opening) -> CsvTable:
     for column in columns:
         if "\n" in "".join(column):
             line_counts += [cell.count("\n") for cell in column]
-    twin = Source.of_bytes(opening.source.name, Delimited(verbatim=True).encode(list(map(TextCells, columns))).data)
+    twin = Source.of_bytes(opening.source.name, Delimited(verbatim=True).encode(list(map(Texts, columns))).data)
     has_fractions = any(type(cell) is float and not cell.is_integer() for cell in sheet.cells.flat)
     decimal = "." if has_fractions else opening.reading.decimal  # text must follow the point of the numbers
     first_lines = 1 + line_counts.cumsum() - line_counts
@@ -174,7 +174,7 @@ def _as_table(sheet: _Sheet, opening: Opening) -> CsvTable:
 def _left_margin(table: CsvTable) -> int:
     """How many columns at the left have neither a name nor a cell below the header."""
     for field, name in enumerate(table.names):
-        if (name and not table.schema[name].is_nameless) or any(table.head(field)):
+        if (name and not table.schema[name].is_nameless) or any(table.head(field).texts):
             return field
     return 0
 

@@ -1,19 +1,23 @@
-"""A table whose cells are checked, with the notes from which its doubts are judged."""
+"""A table whose cells are checked, with the notes from which the checks of the whole table are judged."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from pca_cli.core.arrays import Indices
+from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules, checked_cells
+from pca_cli.tables.cells.numbers import LARGEST_VALUE
 from pca_cli.tables.cells.units import Units
+from pca_cli.tables.columns.column import Column
 from pca_cli.tables.doubts.minus_one import MinusOnes
 from pca_cli.tables.doubts.nines import Extremes
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, replace
+from pca_cli.wording import quoted
 
 
 class Tally(Sum):
@@ -46,10 +50,42 @@ class Checked(Reshape):
         self._rules = replace(rules, first_column=source.names[0])
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        parts = self.source.parts(replace(request, expects_gaps=self._rules.allows_gaps), run)
-        return changing_each_block(parts, partial(_check, self._rules))
+        analysed = {*request.numeric, *request.sparse} if self.columns_with_given_types() else ()
+        given = {name: self.column(name) for name in self.columns_with_given_types() if name not in analysed}
+        given = {name: column for name, column in given.items() if not column.is_groups}  # in which any cell fits
+        request = replace(request.with_others(given), expects_gaps=self._rules.allows_gaps)
+        return changing_each_block(self.source.parts(request, run), partial(_check, self._rules, given, request.sparse))
 
 
-def _check(rules: CellRules, block: Block) -> Block:
+def _check(rules: CellRules, given: dict[str, Column], sparse_columns: Sequence[str], block: Block) -> Block:
+    for name, column in given.items():
+        _require_given_type(block, name, column)
+    if block.sparse is not None:
+        return _checked_entries(block, sparse_columns, rules)
     block = checked_cells(block, rules)
     return block.noting(Tally.of(block), Extremes.of(block), MinusOnes.of(block), Units.of(block))
+
+
+def _require_given_type(block: Block, name: str, column: Column) -> None:
+    cells = block.cells[name]
+    readings = list(cells.times.values()) if column.type == "time" else [cells.truths]
+    misfits = np.isinf(readings).all(axis=0)
+    if misfits.any():
+        row = int(misfits.argmax())
+        raise PcaError(
+            f"{block.place(row, name)}: {quoted(cells.text_at(row))} is not a {column.type}, as --type says it is. "
+            "Correct it, or mark it as missing with --na."
+        )
+
+
+def _checked_entries(block: Block, columns: Sequence[str], rules: CellRules) -> Block:
+    """For sparse rows, whose notes are of all the columns together."""
+    entries = block.sparse.data
+    low = entries.min(initial=0)
+    high = entries.max(initial=0)
+    if not -LARGEST_VALUE <= low <= high <= LARGEST_VALUE:
+        is_sound = np.abs(entries) <= LARGEST_VALUE
+        checked_cells(block.dense_row(columns, block.row_of_entry(int(is_sound.argmin()))), rules)
+    d = len(columns)
+    tally = Tally(len(block), 0, np.zeros(d, np.intp), int(np.count_nonzero(entries[:10_000] % 1)))
+    return block.noting(tally, Extremes(np.full(d, low), np.full(d, high), {}), Units({}, ()))

@@ -1,130 +1,169 @@
 """--set and --where: columns that are computed, and rows that are left out, a block at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
+import numpy as np
+
 from pca_cli import log
-from pca_cli.core.arrays import Vector
-from pca_cli.core.steps.levels import is_na_a_level, spelling
+from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
-from pca_cli.settings.expressions import Expression, Node
-from pca_cli.tables.blocks import Part, Request, changing_each_block
-from pca_cli.tables.cells.numbers import holds_numbers
+from pca_cli.settings.expressions import CONDITIONS, Expression
+from pca_cli.tables.blocks import Block, Origin, Part, Request, changing_each_block
+from pca_cli.tables.cells.cells import Cells
+from pca_cli.tables.columns.column import Column, Role
+from pca_cli.tables.columns.deciding import ColumnTypes, type_of_text
+from pca_cli.tables.columns.profile import Profile
+from pca_cli.tables.expressions.binding import Binder
+from pca_cli.tables.expressions.evaluation import Evaluator, logic
+from pca_cli.tables.expressions.quoted_values import QuotedValues
+from pca_cli.tables.expressions.terms import Term, walk
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.reshaping import evaluation
-from pca_cli.tables.reshaping.program import PLAIN, Definition, Filtered, OwnColumns, Program, Scope, compute
-from pca_cli.tables.roles.role import Role
-from pca_cli.tables.schema import Declared, Schema
+from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import Pass, Reshape, Table
-from pca_cli.values import replace
+from pca_cli.values import Sum, replace
 from pca_cli.wording import counted, listed, quoted
+
+
+class Filtered(Sum):
+    before: int  # rows
+    after: int
 
 
 class Computed(Reshape):
     """The two options are one stage, so that a row which is left out can stop nothing."""
 
-    def __init__(self, source: Table, definitions: Sequence[Expression], conditions: Sequence[Expression]) -> None:
+    def __init__(
+        self, source: Table, definitions: Sequence[Expression], conditions: Sequence[Expression], types: ColumnTypes
+    ) -> None:
         super().__init__(source)
-        self._program = Program()
+        self._types = types
+        self._as_typed = [one.typed for one in definitions], [one.typed for one in conditions]
+        self._definitions: dict[str, Term] = {}
+        self._places_in_model: set[str] = set()
         for expression in definitions:
-            self._define(self._with_exact_names(expression))
-        exact = map(self._with_exact_names, conditions)
-        typed = tuple(replace(one, root=evaluation.typed(one.root, self.schema.is_numeric)) for one in exact)
-        self._program = replace(self._program, conditions=typed)
+            self._define(expression)
+        self._conditions = list(map(self._bound, conditions))
 
-    def head(self, field: int) -> list[str]:
-        def numbers(name: str) -> Vector:
-            return self.source.number_format(name).read(self.source.head_of(name))
+    def head(self, field: int) -> Cells:
+        definition = self._definitions.get(self.names[field])
+        return super().head(field) if definition is None else self._head_of(definition)
 
-        if self.names[field] not in self._defined:
-            return super().head(field)
-        own = OwnColumns(self.head_length, numbers, self.source.head_of)
-        return list(Scope(self._program, own, len(self._program.definitions), {}).texts(self.names[field]))
+    def column(self, name: str) -> Column:
+        definition = self._definitions.get(name)
+        if definition is None:
+            return super().column(name)
+        if definition.source.kind == "column" and name not in self._types.given:  # its type may be confirmed by now
+            return replace(self.source.column(definition.source.text), role=definition.column.role)
+        return definition.column
+
+    def columns_in_doubt(self) -> Collection[str]:
+        return {*super().columns_in_doubt(), *self._definitions}
+
+    def columns_with_given_types(self) -> Collection[str]:
+        return [name for name in self._types.given if name in self.names]
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        program = self._program
-        wanted = [Node("column", text=name) for name in self._defined if name in request.numeric]
-        wanted += [Node("label", text=name) for name in self._defined if name in request.text]
-        inputs = program.inputs([*wanted, *(one.root for one in program.conditions)], len(program.definitions))
-        numeric = [name for kind, name in inputs if kind == "column"]
+        numeric = {name: term for name, term in self._definitions.items() if name in request.numeric}
+        others = {name: term for name, term in self._definitions.items() if name in request.others}
+        wanted = [(term, False) for term in (*numeric.values(), *self._conditions)]
+        wanted += [(term, True) for term in others.values()]
+        inputs = [(term.text, as_cells) for term, as_cells in walk(wanted) if term.kind == "column"]
+        as_numbers = dict.fromkeys(name for name, as_cells in inputs if not as_cells)
         # A column that is replaced keeps its place, so that the others need not be moved.
-        own = request.without(name for name in self._defined if name not in numeric)
-        own = replace(own, text=[name for name in own.text if name not in self._defined])
-        own = replace(own, numeric=[*own.numeric, *(name for name in numeric if name not in own.numeric)])
-        own = own.with_text(name for kind, name in inputs if kind == "label")
-        return changing_each_block(self.source.parts(own, run), partial(compute, program, wanted, request.numeric))
+        own = request.without(name for name in self._definitions if name not in as_numbers)
+        own = replace(
+            own,
+            numeric=[*own.numeric, *(name for name in as_numbers if name not in own.numeric)],
+            others=[name for name in own.others if name not in self._definitions],
+        )
+        own = own.with_others(name for name, as_cells in inputs if as_cells)
+        compute = partial(_compute, numeric, others, self._conditions, request.numeric)
+        return changing_each_block(self.source.parts(own, run), compute)
 
     def tell(self, notes: Notes) -> None:
         super().tell(notes)
-        definitions = [one.expression.typed for one in self._program.definitions]
+        definitions, conditions = self._as_typed
         if definitions:
             log.shaping(f"Computed {listed(definitions, whole=True)}.")
-        conditions = " and ".join(one.typed for one in self._program.conditions)
+        notes[QuotedValues].tell(self._places_in_model)
         if not conditions:
             return
         rows = notes[Filtered]
+        before = counted(rows.before, "row")
         if rows.before and not rows.after:
-            raise PcaError(
-                f"--where leaves none of the {counted(rows.before, 'row')} of {self.name}.{self._examples()}"
-            )
+            raise PcaError(f"--where leaves none of the {before} of {self.name}.{self._examples()}")
         left_out = rows.before - rows.after
-        log.shaping(
-            f"Kept the {rows.after:,} of {counted(rows.before, 'row')} where {conditions}; left out {left_out:,}."
-        )
+        log.shaping(f"Kept the {rows.after:,} of {before} where {' and '.join(conditions)}; left out {left_out:,}.")
 
-    @property
-    def _defined(self) -> list[str]:
-        return list(dict.fromkeys(str(one.expression.name) for one in self._program.definitions))
+    def _bound(self, expression: Expression) -> Term:
+        if expression.is_from_model:
+            self._places_in_model.update(expression.at(node.start) for node in expression.root.walk())
+        return Binder(expression, self.source, self.schema.finder, self._definitions).bound(expression.root)
 
     def _define(self, expression: Expression) -> None:
-        schema = self.schema
-        field = schema.finder.find(str(expression.name))
-        name = str(expression.name) if field is None else schema.names[field]
-        is_text = evaluation.holds_text(expression.root, schema.is_numeric)
-        as_numbers = evaluation.typed(expression.root, schema.is_numeric)
-        as_text = evaluation.typed(expression.root, schema.is_numeric, wants_text=True)
-        definition = Definition(replace(expression, name=name), as_numbers, as_text)
-        self._program = replace(self._program, definitions=(*self._program.definitions, definition))
-        numbers = self.number_format(as_text.text) if as_text.kind == "label" else PLAIN
-        declared = Declared(Role.TEXT if is_text else Role.MEASUREMENT, schema[name].label, numbers=numbers)
-        self.schema = schema.with_columns({name: declared}, [not is_text])
+        field = self.schema.finder.find(str(expression.name))
+        name = str(expression.name) if field is None else self.names[field]
+        value = self._bound(expression)
+        column = self._column_of(name, value)
+        self._definitions[name] = Term("definition", value.place, (value,), name, column=column)
+        declared = Declared(label=self.schema[name].label, is_computed=True)
+        self.schema = self.schema.with_columns({name: declared}, column.role is Role.ANALYSED)
 
-    def _with_exact_names(self, expression: Expression) -> Expression:
-        def exact(node: Node) -> Node:
-            if node.kind != "column":
-                return replace(node, operands=tuple(map(exact, node.operands)))
-            name = _exact_name(self.schema, node, expression)
-            self._program = replace(self._program, markers={**self._program.markers, name: self._markers(name)})
-            return replace(node, text=name)
+    def _column_of(self, name: str, value: Term) -> Column:
+        """Computed numbers and conditions are analysed, and computed text is not."""
+        if value.is_column:
+            is_analysed = value.column.type == "number" or value.column.is_coded
+            column = replace(value.column, role=Role.ANALYSED if is_analysed else Role.OTHER_TYPE)
+        elif value.kind in ("text", "part"):
+            profile = Profile.of(self._head_of(value))
+            type = type_of_text(profile)
+            column = Column(name, type, Role.OTHER_TYPE, "source", profile, gaps=self._types.gaps(name, profile))
+        else:
+            column = Column(name, "true/false" if value.kind in CONDITIONS else "number", basis="source")
+        if name not in self._types.given:
+            return column
+        type = self._types.given[name]
+        return replace(column, type=type, role=Role.ANALYSED if type == "number" else Role.OTHER_TYPE, basis="--type")
 
-        return replace(expression, root=exact(expression.root))
-
-    def _markers(self, name: str) -> dict[str, bool]:
-        declared = self.outline.numbers.na
-        markers = dict.fromkeys(map(spelling, declared), True)
-        if not self.schema.is_numeric(name):
-            markers["NA"] = not is_na_a_level(self.head_of(name), declared)
-        return markers
+    def _head_of(self, term: Term) -> Cells:
+        names = {one.text for one, _ in walk([(term, True)]) if one.kind == "column"}
+        cells = {name: self.source.head_of(name) for name in names}
+        lines = np.arange(self.head_length)
+        head = Block((), np.empty((len(lines), 0)), cells, Origin(self.name, 0), lines, self.outline.numbers)
+        return Evaluator(head).cells(term)
 
     def _examples(self) -> str:
-        names = [name for one in self._program.conditions for name in _names_in(one.root)]
-        if not names:
+        column = next((term for term, _ in walk([(self._conditions[0], False)]) if term.is_column), None)
+        if column is None:
             return ""
-        cells = self.head_of(names[0])
-        is_text = not holds_numbers(self.number_format(names[0]).read(cells))
-        values = [quoted(cell) if is_text else cell for cell in dict.fromkeys(cells)]
-        return f" The column {quoted(names[0])} has values such as {', '.join(values[:6])}."
+        texts = self.head_of(column.text).distinct[:6]
+        values = texts if column.column.type == "number" else list(map(quoted, texts))
+        return f" The column {quoted(column.text)} has values such as {', '.join(values)}."
 
 
-def _names_in(root: Node) -> list[str]:
-    return [node.text for node in root.walk() if node.kind in ("column", "label")]
+def _compute(
+    numeric: dict[str, Term], others: dict[str, Term], conditions: Sequence[Term], columns: Sequence[str], block: Block
+) -> Block:
+    """`numeric` and `others` are the definitions that are wanted as values and as cells."""
+    evaluator = Evaluator(block)
+    is_kept = np.ones(len(block), dtype=bool)
+    if conditions:
+        verdicts = list(map(evaluator.truth, conditions))
+        is_kept = logic("and", verdicts) > 0
+        for condition, verdict in zip(conditions, verdicts, strict=True):
+            _refuse_faults(evaluator, condition, np.isinf(verdict) & is_kept)
+    values = {name: evaluator.numbers(term) for name, term in numeric.items()}
+    cells = {name: evaluator.cells(term) for name, term in others.items()}
+    arithmetic = [term for term in others.values() if term.source.kind not in ("column", "text", "part")]
+    for term in (*numeric.values(), *arithmetic):
+        _refuse_faults(evaluator, term, np.isinf(evaluator.numbers(term)) & is_kept)
+    computed = block.with_cells(cells).with_columns(columns, values)
+    if conditions:  # rows that hold nothing meet no condition
+        computed = replace(computed.keeping(is_kept), empty_rows=())
+    return computed.in_storage_order().noting(Filtered(len(block), len(computed)), evaluator.quoted_values)
 
 
-def _exact_name(schema: Schema, node: Node, expression: Expression) -> str:
-    field = schema.finder.find(node.text)
-    if field is not None:
-        return schema.names[field]
-    is_compared = any(node in one.operands[1:] for one in expression.root.walk() if one.kind in ("==", "!=", "in"))
-    quotes = " If it is a value, put it in quotes." if is_compared else ""
-    offer = schema.finder.offer(node.text)
-    raise PcaError(f"{expression.at(node.start)}: there is no column {quoted(node.text)}. {offer}{quotes}")
+def _refuse_faults(evaluator: Evaluator, term: Term, faults: Mask) -> None:
+    if faults.any():
+        raise evaluator.fault(term, int(faults.argmax()))

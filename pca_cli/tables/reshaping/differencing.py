@@ -9,12 +9,13 @@ from pca_cli import log
 from pca_cli.core.arrays import Vector
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require_one_place
-from pca_cli.tables.blocks import Block, Part, Request
-from pca_cli.tables.cells.dates import DAY_OR_MONTH, date_readings
+from pca_cli.tables.blocks import Block, Part, Place, Request
+from pca_cli.tables.cells.dates import DATE_ORDERS, DAY_OR_MONTH
+from pca_cli.tables.columns.column import Column
 from pca_cli.tables.scan import work_on
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import quoted
+from pca_cli.wording import column_phrase, counted, quoted
 
 
 class _Timed(Value):
@@ -28,7 +29,8 @@ class Differenced(Reshape):
     def __init__(self, source: Table, column: str, prepare: Callable[[Block], Block]) -> None:
         """`prepare` is done to the rows first."""
         super().__init__(source)
-        self._column = column
+        self._column = source.column(source.names[source.locate([column])[0]])
+        self._name = column
         self._prepare = prepare
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
@@ -37,15 +39,17 @@ class Differenced(Reshape):
         return self._differences(timed)
 
     def _timed(self, block: Block) -> _Timed:
-        return _Timed(self._prepare(block), _readings(block, self._column))
+        return _Timed(self._prepare(block), _readings(block, self._name, self._column))
 
     def _differences(self, timed: Iterator[_Timed]) -> Iterator[Part]:
         """A block waits for the next one that has rows, since the newest may come first."""
-        order = _Order(self._column)
+        order = _Order(self._name)
+        spans = _Spans()
         waiting: list[Block] = []
         before: Vector | None = None
         for one in timed:
             order.follow(one)
+            spans.follow(one.block)
             if len(one.block):
                 for block in waiting:
                     yield partial(_less_the_earlier, block, before, one.block.values[0], order.direction)
@@ -53,6 +57,7 @@ class Differenced(Reshape):
                 waiting = []
             waiting.append(one.block)
         order.conclude()
+        spans.tell()
         for block in waiting:
             yield partial(_less_the_earlier, block, before, None, order.direction)
 
@@ -72,7 +77,7 @@ class _Order:
         block = timed.block
         if not len(block):
             return
-        self._example = block.text[self._column][-1].strip()
+        self._example = block.cells[self._column].text_at(len(block) - 1)
         possible = [name for name in timed.readings if self._last is None or name in self._last]
         if not possible:
             raise PcaError(f"{block.place(0, self._column)}: the times are written otherwise than the earlier ones.")
@@ -96,10 +101,10 @@ class _Order:
         if any(name in self._breaks for name in self._last or ()):
             raise self._ambiguity()
         first = "newest" if self.direction < 0 else "oldest"
-        log.info(f"Took each row less the one before it in {quoted(self._column)}, which has the {first} first.")
+        log.info(f"Took each row less the one before it in {column_phrase(self._column)}, which has the {first} first.")
 
     def _out_of_order(self, block: Block, row: int, is_repeat: bool) -> PcaError:
-        cell = quoted(block.text[self._column][row].strip())
+        cell = quoted(block.cells[self._column].text_at(row))
         fault = "repeats the time before it" if is_repeat else "is out of order"
         remedy = "Keep one series with --where, or combine rows with --by" if is_repeat else "Sort the rows and files"
         return PcaError(
@@ -108,22 +113,53 @@ class _Order:
         )
 
     def _ambiguity(self) -> PcaError:
-        return PcaError(DAY_OR_MONTH.format(column=quoted(self._column), cell=quoted(self._example)))
+        return PcaError(DAY_OR_MONTH.format(column=column_phrase(self._column), cell=quoted(self._example)))
 
 
-def _readings(block: Block, column: str) -> dict[str, Vector]:
-    cells = block.text[column]
-    readings: dict[str, Vector] = {}
-    if cells and np.isfinite(block.read(column, cells[:1])).all():
-        readings = {"number": block.read(column, cells)}
-    elif cells:
-        readings = date_readings(cells)
-    whole = {name: times for name, times in readings.items() if np.isfinite(times).all()}
-    if whole or not cells:
+class _Spans:
+    """Counts the differences between two rows that were not neighbours until an option left out those between."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._first: Place | None = None
+        self._has_rows = False
+        self._is_open = False  # whether rows have been left out since the latest row
+
+    def follow(self, block: Block) -> None:
+        follows_a_gap = np.zeros(len(block) + 1, dtype=bool)  # for each row, and for the next block's first
+        follows_a_gap[0] = self._is_open
+        for lines in block.left_out:
+            follows_a_gap[block.lines.searchsorted(lines)] = True
+        follows_a_gap[0] &= self._has_rows
+        rows = np.flatnonzero(follows_a_gap[:-1])
+        if len(rows):
+            self._first = self._first or block.place(rows[0])
+        self._count += len(rows)
+        self._has_rows |= len(block) > 0
+        self._is_open = bool(follows_a_gap[-1])
+
+    def tell(self) -> None:
+        if self._first:
+            log.warning(
+                f"Rows are left out before --diff, so {counted(self._count, 'difference')} will span rows that were "
+                f"left out. The first is at {self._first}."
+            )
+
+
+def _readings(block: Block, name: str, column: Column) -> dict[str, Vector]:
+    """The times of the rows, in each reading that fits them all."""
+    cells = block.cells[name]
+    readings: dict[str, Vector]
+    if column.type == "time" or column.profile.is_text:  # R keeps dates in factors too
+        readings = {order: cells.times[order] for order in DATE_ORDERS}
+    else:
+        readings = {"number": cells.numbers}
+    whole = {reading: times for reading, times in readings.items() if np.isfinite(times).all()}
+    if whole:
         return whole
-    row = max((int(np.isfinite(times).argmin()) for times in readings.values()), default=0)
-    fault = f"{quoted(cells[row])} is no date or number" if cells[row].strip() else "the time is missing"
-    raise PcaError(f"{block.place(row, column)}: {fault}, so --diff cannot place the row. Write dates as 2024-01-31.")
+    row = max(int(np.isfinite(times).argmin()) for times in readings.values())
+    fault = f"{quoted(cells.text_at(row))} is no date or number" if cells.text_at(row) else "the time is missing"
+    raise PcaError(f"{block.place(row, name)}: {fault}, so --diff cannot place the row. Write dates as 2024-01-31.")
 
 
 def _less_the_earlier(block: Block, before: Vector | None, after: Vector | None, direction: float) -> list[Block]:

@@ -1,25 +1,24 @@
 """--by: a row for each group of rows, with its columns aggregated, or pivoted from long form."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from pca_cli.core.arrays import Indices, Matrix
-from pca_cli.core.steps.levels import spelling
+from pca_cli.core.arrays import Indices, Mask, Matrix
+from pca_cli.core.steps.levels import NO_LEVEL, factorize, spelling
 from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.settings.shaping import Aggregate
 from pca_cli.tables.blocks import Block, Origin
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.values import Value
-from pca_cli.wording import quoted
+from pca_cli.wording import column_name, quoted
 
 Key = tuple[str, ...]
-Labels = NDArray[np.object_]
 
 
 class Grouping(Value):
@@ -27,6 +26,8 @@ class Grouping(Value):
     carried: Sequence[str]  # the other columns, which stay if each group has one value in them
     aggregate: Aggregate | None
     pivot: str | None  # the column whose levels become columns
+    gaps: Mapping[str, Collection[str]]  # the levels that mark a missing value, in `by` and `pivot`
+    trims_zeros: bool = False  # see `spelling`
 
 
 class Piece(Value):
@@ -37,17 +38,14 @@ class Piece(Value):
     groups: Indices  # of each row
     levels: list[Key]  # of the pivot
     level_numbers: Indices
-    labels: dict[str, Labels]  # each group's value, in the carried columns that have only one
+    labels: dict[str, Cells]  # each group's cell, in the columns of `by` and in the carried ones that have only one
 
     @classmethod
     def of(cls, grouping: Grouping, block: Block) -> "Piece":
-        groups, first_rows, keys = _numbered(block, grouping.by, "--by")
-        level_numbers, _, levels = _numbered(block, [grouping.pivot] if grouping.pivot else [], "--pivot")
-        labels = {}
-        for name in grouping.carried:
-            cells = np.array(block.text[name], dtype=object)
-            if (cells[first_rows][groups] == cells).all():
-                labels[name] = cells[first_rows]
+        groups, first_rows, keys = _numbered(block, grouping, grouping.by, "--by")
+        level_numbers, _, levels = _numbered(block, grouping, [grouping.pivot] if grouping.pivot else [], "--pivot")
+        constant = [name for name in grouping.carried if _is_constant(block.cells[name], first_rows[groups])]
+        labels = {name: block.cells[name].take(first_rows) for name in (*grouping.by, *constant)}
         return cls(block, keys, groups, levels, level_numbers, labels)
 
 
@@ -57,7 +55,7 @@ class GroupOrigin(Origin):
 
     def line_name(self, line: int) -> str:
         return "the group " + ", ".join(
-            f"{name} {quoted(cell)}" for name, cell in zip(self.by, self.keys[line - 1], strict=True)
+            f"{column_name(name)} {quoted(cell)}" for name, cell in zip(self.by, self.keys[line - 1], strict=True)
         )
 
 
@@ -68,7 +66,8 @@ class Groups:
         self._grouping = grouping
         self.keys: dict[Key, int] = {}
         self.levels: dict[Key, int] = {}
-        self.labels: dict[str, list[str]] = {name: [] for name in grouping.carried}
+        self._labels: dict[str, list[Cells]] = {name: [] for name in (*grouping.by, *grouping.carried)}
+        self._spellings: dict[str, list[str]] = {name: [] for name in grouping.carried}  # of each group's label
         self._sums: Matrix = np.zeros((0, 0))
         self._counts: Matrix = np.zeros((0, 0))  # of the cells with a value
         self._is_present = np.zeros((0, 0), dtype=bool)
@@ -83,8 +82,11 @@ class Groups:
         return groups
 
     def add(self, piece: Piece) -> None:
+        import pandas as pd
+
+        earlier = len(self.keys)
         positions = _positions(piece.keys, self.keys)
-        self._keep_labels(piece.labels, positions)
+        self._keep_labels(piece.labels, positions, is_new=positions >= earlier)
         groups = positions[piece.groups]
         values = piece.block.values
         columns = _positions(piece.levels, self.levels)[piece.level_numbers]
@@ -101,8 +103,14 @@ class Groups:
             cells = sum(held.size + 2 * len(held) for _, _, held in self._held)
             require_memory(24 * cells, "--aggregate median", "Use mean, which holds no rows.")
 
+    def labels(self) -> dict[str, Cells]:
+        """The columns of --by, and the others that have one value in each group."""
+        return {name: first.followed_by(later) for name, (first, *later) in self._labels.items()}
+
     def values(self) -> Matrix:
         """NaN where a group has no value. But under sum, a pair that is absent is 0."""
+        import pandas as pd
+
         result = np.s_[: len(self.keys), : self._width]
         counts = self._counts[result]
         if self._grouping.aggregate == "sum":
@@ -115,6 +123,8 @@ class Groups:
         return pd.DataFrame(values, copy=False).groupby(groups).median().to_numpy()
 
     def _add_pairs(self, piece: Piece, groups: Indices, columns: Indices) -> None:
+        import pandas as pd
+
         cells = groups * self._sums.shape[1] + columns
         if self._grouping.aggregate is None:
             is_repeat = self._is_present[groups, columns] | pd.Index(cells).duplicated()
@@ -134,14 +144,15 @@ class Groups:
             "Add to --by the column that tells them apart, or combine them with --aggregate mean, sum or median."
         )
 
-    def _keep_labels(self, labels: Mapping[str, Labels], positions: Indices) -> None:
-        for name, known in list(self.labels.items()):
-            if name not in labels:
-                del self.labels[name]
-                continue
-            known.extend(labels[name][positions >= len(known)].tolist())
-            if list(map(known.__getitem__, positions.tolist())) != labels[name].tolist():
-                del self.labels[name]
+    def _keep_labels(self, labels: Mapping[str, Cells], positions: Indices, is_new: Mask) -> None:
+        for name, known in list(self._spellings.items()):
+            spellings = _spellings(labels[name]) if name in labels else None
+            known.extend(compress(spellings or (), is_new.tolist()))
+            if spellings is None or list(map(known.__getitem__, positions.tolist())) != spellings:
+                del self._spellings[name], self._labels[name]
+        for name, pieces in self._labels.items():
+            if is_new.any() or not pieces:
+                pieces.append(labels[name].take(is_new))
 
     def _make_room(self, width: int) -> None:
         """The arrays grow by half again, so that they are seldom copied."""
@@ -160,24 +171,46 @@ class Groups:
         self._is_present = np.pad(self._is_present, padding)
 
 
-def _numbered(block: Block, names: Sequence[str], option: str) -> tuple[Indices, Indices, list[Key]]:
-    """A number for each row, by its values in these columns; then the first row and the values of each number."""
+def _is_constant(cells: Cells, first_rows: Indices) -> bool:
+    """Whether each row has the same value as the first row of its group."""
+    if cells.storage == "numbers":
+        return np.array_equal(cells.numbers[first_rows], cells.numbers, equal_nan=True)
+    differing = np.flatnonzero(cells.codes[first_rows] != cells.codes)
+    # Most columns that vary show it at once, which spares spelling all their cells.
+    samples = (differing[:1], differing)
+    return all(_spellings(cells.take(rows)) == _spellings(cells.take(first_rows[rows])) for rows in samples)
+
+
+def _spellings(cells: Cells) -> list[str]:
+    return list(np.array(list(map(spelling, cells.distinct)), dtype=object)[cells.codes].tolist())
+
+
+def _numbered(
+    block: Block, grouping: Grouping, names: Sequence[str], option: str
+) -> tuple[Indices, Indices, list[Key]]:
+    """A number for each row, by its levels in these columns; then the first row and the levels of each number."""
+    import pandas as pd
+
     numbers = np.zeros(len(block), np.intp)
     spelled = []
     for name in names:
-        codes, cells = pd.factorize(np.array(block.text[name], dtype=object))
-        merged, levels = pd.factorize(np.array(list(map(spelling, cells.tolist())), dtype=object))
-        codes = merged[codes]
-        for blank in compress(range(len(levels)), levels == ""):
-            raise PcaError(
-                f"{block.place(int(np.argmax(codes == blank)), name)}: the cell is blank, so {option} cannot place the "
-                f'row. Fill it in, or leave such rows out with --where "not missing(`{name}`)".'
-            )
+        codes, levels = factorize(block.cells[name], grouping.gaps[name], grouping.trims_zeros)
+        if NO_LEVEL in codes:
+            raise _missing_key(block, int(codes.argmin()), name, option)
         numbers, _ = pd.factorize(numbers * len(levels) + codes)
-        spelled.append((levels, codes))
+        spelled.append((np.array(levels, dtype=object), codes))
     first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
     keys = list(zip(*(levels[codes[first_rows]].tolist() for levels, codes in spelled), strict=True))
     return numbers, first_rows, keys if names else [()]
+
+
+def _missing_key(block: Block, row: int, name: str, option: str) -> PcaError:
+    cell = block.cells[name].text_at(row)
+    fault = f"{quoted(cell)} marks a missing value" if cell else "the cell is blank"
+    return PcaError(
+        f"{block.place(row, name)}: {fault}, so {option} cannot place the row. "
+        f"Fill it in, or leave such rows out with --where {shlex.quote(f'not missing(`{column_name(name)}`)')}."
+    )
 
 
 def _positions(keys: Sequence[Key], known: dict[Key, int]) -> Indices:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
@@ -11,15 +11,16 @@ from pca_cli import log
 from pca_cli.core.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.numbers import holds_numbers
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.names import distinct, tidy
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.lookup import Lookup
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import Pass, Reshape, Table
-from pca_cli.values import Value, replace
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.values import Value
+from pca_cli.wording import column_phrase, counted, listed, quoted
 
 EXAMPLES = 8
 _SUFFIX = re.compile(r"[._]?(?=Aligned\.)|\.(?=[A-Za-z])")
@@ -32,6 +33,10 @@ class Matches(Value):
     unmatched: int
     by_stem: dict[str, str]  # an id that matched only as a file name
     examples: list[str]  # of unmatched ids
+
+    @property
+    def shown(self) -> str:
+        return ", ".join([*map(quoted, self.examples[:EXAMPLES]), "…"][: len(self.examples)])
 
     def __add__(self, later: "Matches") -> "Matches":
         return Matches(
@@ -55,46 +60,45 @@ class Joined(Reshape):
             )
         self._lookup = lookup
         self._key = key
-        self._columns = dict(zip(distinct(lookup.names, taken=source.names), lookup.columns.values(), strict=True))
-        numeric = [bool(holds_numbers(lookup.numbers.read(cells[:1000]))) for cells in self._columns.values()]
-        declared = dict.fromkeys(self._columns, Declared(Role.JOINED, numbers=lookup.numbers))
+        names = dict(zip(distinct(lookup.names, taken=source.names), lookup.names, strict=True))
+        self._columns = {name: lookup.columns[own] for name, own in names.items()}
+        numeric = [bool(holds_numbers(cells.take(slice(1000)).numbers)) for cells in self._columns.values()]
+        declared = {
+            name: Declared(lookup.schema[own].type, Role.JOINED, value_labels=lookup.schema[own].value_labels)
+            for name, own in names.items()
+        }
         self.schema = source.schema.with_columns(declared, numeric)
         if key not in carried:
             self.schema = self.schema.with_role(key, Role.KEY)
+        if source.outline.is_all_in_head:  # or a blank cell would be reported in place of its cause
+            self._require_a_match(_find_rows(lookup, source.head_of(key))[1])
 
-    def head(self, field: int) -> list[str]:
+    def head(self, field: int) -> Cells:
         if self.names[field] not in self._columns:
             return super().head(field)
-        rows, _ = _find_rows(self._lookup, self.source.head_of(self._key))
-        return [self._columns[self.names[field]][row] for row in rows]
+        return self._columns[self.names[field]].take(self._head_rows)
+
+    @cached_property
+    def _head_rows(self) -> Indices:
+        return _find_rows(self._lookup, self.source.head_of(self._key))[0]
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        wanted = {
-            name: cells for name, cells in self._columns.items() if name in request.text or name in request.numeric
-        }
-        if not wanted:
-            return self.source.parts(request, run)
-        parts = self.source.parts(request.without(wanted).with_text([self._key]), run)
+        asked = {*request.others, *request.numeric}
+        wanted = {name: cells for name, cells in self._columns.items() if name in asked}
+        parts = self.source.parts(request.without(wanted).with_others([self._key]), run)
         return changing_each_block(parts, partial(_join, self._lookup, self._key, wanted, request))
 
     def tell(self, notes: Notes) -> None:
         super().tell(notes)
-        matches = notes.get(Matches)
-        if matches is None:
-            return
+        matches = notes[Matches]
+        self._require_a_match(matches)
         name = self._lookup.name
         ids = self._lookup.rows
-        examples = ", ".join([*map(quoted, matches.examples[:EXAMPLES]), "…"][: len(matches.examples)])
-        if matches.unmatched and not matches.found.any():
-            raise PcaError(
-                f"No id in column {quoted(self._key)} is in {name}. The data has {examples}, and {name} has "
-                f"{listed(ids, EXAMPLES)}. Give both id columns the same name and the same ids."
-            )
-        log.info(f"Joined {name} by {f'column {quoted(self._key)}' if self._key else 'the row names'}.")
+        log.info(f"Joined {name} by {column_phrase(self._key)}.")
         for path, stem in matches.by_stem.items():
             log.warning(f"Some ids match only without their folder and suffix, as {quoted(path)} does {quoted(stem)}.")
         if matches.unmatched:
-            log.warning(f"{name} lacks the ids of {counted(matches.unmatched, 'row')}, left blank: {examples}.")
+            log.warning(f"{name} lacks the ids of {counted(matches.unmatched, 'row')}, left blank: {matches.shown}.")
         if (matches.found > 1).any():
             log.warning(
                 f"Duplicate ids in the data share one row of {name}: {listed(compress(ids, matches.found > 1))}."
@@ -102,25 +106,28 @@ class Joined(Reshape):
         if not matches.found.all():
             log.warning(f"Ids in {name} but not in the data: {listed(compress(ids, matches.found == 0))}.")
 
-
-def _join(lookup: Lookup, key: str, columns: dict[str, list[str]], request: Request, block: Block) -> Block:
-    rows, matches = _find_rows(lookup, block.text[key])
-    text = {name: [cells[row] for row in rows] for name, cells in columns.items()}
-    block = replace(block.with_text(text), other_numbers=dict.fromkeys(columns, lookup.numbers))
-    as_numbers = {j: text[name] for j, name in enumerate(request.numeric) if name in text}
-    if as_numbers:
-        block = block.with_columns(request.numeric).with_cells(as_numbers)
-    return block.noting(matches)
+    def _require_a_match(self, matches: Matches) -> None:
+        name = self._lookup.name
+        if matches.unmatched and not matches.found.any():
+            raise PcaError(
+                f"No id in {column_phrase(self._key)} is in {name}. The data has {matches.shown}, and {name} has "
+                f"{listed(self._lookup.rows, EXAMPLES)}. Give both id columns the same name and the same ids."
+            )
 
 
-def _find_rows(lookup: Lookup, ids: Sequence[str]) -> tuple[list[int], Matches]:
-    keys = list(map(tidy, ids))
+def _join(lookup: Lookup, key: str, columns: dict[str, Cells], request: Request, block: Block) -> Block:
+    rows, matches = _find_rows(lookup, block.cells[key])
+    return block.adding({name: cells.take(rows) for name, cells in columns.items()}, request).noting(matches)
+
+
+def _find_rows(lookup: Lookup, ids: Cells) -> tuple[Indices, Matches]:
+    keys = list(map(tidy, ids.distinct))
     by_stem = {key: stem for key in set(keys).difference(lookup.rows) for stem in _stems(key, lookup)[:1]}
-    rows = [lookup.rows.get(by_stem.get(key, key), lookup.blank_row) for key in keys]
-    unmatched = [key for key, row in zip(keys, rows, strict=True) if row == lookup.blank_row]
-    found = np.bincount(np.array(rows, np.intp), minlength=lookup.blank_row + 1)[:-1]
-    examples = list(dict.fromkeys(unmatched))[: EXAMPLES + 1]
-    return rows, Matches(found, len(unmatched), dict(sorted(by_stem.items())[:1]), examples)
+    row_of_key = np.array([lookup.rows.get(by_stem.get(key, key), lookup.blank_row) for key in keys], np.intp)
+    rows = row_of_key[ids.codes]
+    counts = np.bincount(rows, minlength=lookup.blank_row + 1)
+    examples = list(dict.fromkeys(compress(keys, row_of_key == lookup.blank_row)))[: EXAMPLES + 1]
+    return rows, Matches(counts[:-1], int(counts[-1]), dict(sorted(by_stem.items())[:1]), examples)
 
 
 def _stems(path: str, lookup: Lookup) -> list[str]:

@@ -1,29 +1,28 @@
 """A small table that is looked up by the ids in its first column."""
 
 import os
-from itertools import chain
 
 from pca_cli.errors import PcaError
 from pca_cli.running.threads import Threads
 from pca_cli.settings.reading import Reading
 from pca_cli.streams.sources import Source
-from pca_cli.tables.blocks import Block, Origin, Request
+from pca_cli.tables.blocks import Block, Origin, Request, joined_cells
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.format import Expected, Opening
 from pca_cli.tables.formats.registry import open_file, sheets_for
 from pca_cli.tables.names import tidy
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.scan import as_list, scan
 from pca_cli.tables.table import FileTable, Pass
 from pca_cli.wording import quoted
 
 
 class Lookup:
-    """It is held whole and as typed. Row names, if the file has them, are its ids."""
+    """It is held whole. Row names, if the file has them, are its ids."""
 
     def __init__(self, path: str, encoding: str, option: str, allows_repeats: bool = False) -> None:
         table = _open(path, encoding)
         self.name = table.name
-        self.numbers = table.outline.numbers
+        self.schema = table.schema
         row_names = [name for name in table.schema.having(Role.ROW_NAMES) if name or not table.schema.is_numeric(name)]
         self.id_name = (*row_names, *table.names)[0]
         self.names = [name for name in table.names if name != self.id_name and name]
@@ -35,12 +34,13 @@ class Lookup:
         ).total
         self.blank_row = 0  # the last, for the ids that match none
         for block in blocks:
-            for i, key in enumerate(map(tidy, block.text[self.id_name])):
+            for i, key in enumerate(map(tidy, block.cells[self.id_name].texts)):
                 if key in self.rows and not allows_repeats:
                     raise PcaError(f"{block.place(i)}: the id {quoted(key)} is a duplicate. Keep one row for it.")
                 self.rows.setdefault(key, self.blank_row + i)
             self.blank_row += len(block)
-        self.columns = {name: [*chain.from_iterable(block.text[name] for block in blocks), ""] for name in self.names}
+        cells = joined_cells(blocks)
+        self.columns = {name: cells[name].with_gap_at_end() for name in self.names}
 
 
 def _open(path: str, encoding: str) -> FileTable:

@@ -8,12 +8,13 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
-from pca_cli.tables.cells.numbers import TEXT
+from pca_cli.tables.cells.cells import TextCells
+from pca_cli.tables.cells.numbers import PLAIN, TEXT
+from pca_cli.tables.columns import words
+from pca_cli.tables.columns.naming import is_id_name
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.names import as_selection, in_words, loosely
 from pca_cli.tables.reshaping.selection import Labels
-from pca_cli.tables.roles import words
-from pca_cli.tables.roles.naming import is_id_name
 from pca_cli.tables.table import Table
 from pca_cli.wording import listed, quoted
 
@@ -30,7 +31,7 @@ def sample_columns(file: Table, candidates: Sequence[str], rows: Sequence[str], 
         left_out = set(candidates).difference(samples)
         log.info(f"Not taken as samples, being text or excluded: {listed(filter(left_out.__contains__, candidates))}.")
     if rows:
-        is_chosen, _ = Labels.of("--rows", rows, samples).match(samples)
+        is_chosen, _ = Labels.of("--rows", rows, samples).match(TextCells(samples, PLAIN))
         return list(compress(samples, is_chosen)) or samples
     annotations = _annotations(file, samples)
     if annotations:
@@ -70,9 +71,10 @@ def scale_doubts(values: Matrix, samples: Sequence[str], table: str) -> Iterator
 
 
 def _may_be_a_sample(file: Table, field: int) -> bool:
-    if file.schema[file.names[field]].role:
+    declared = file.schema[file.names[field]]
+    if declared.role or declared.type not in (None, "true/false"):
         return False
-    return bool(file.schema.numeric[field]) or TEXT not in file.outline.numbers.read(file.head(field))
+    return bool(file.schema.numeric[field]) or TEXT not in file.head(field).numbers
 
 
 def _annotations(file: Table, names: Sequence[str]) -> list[str]:
@@ -84,7 +86,7 @@ def _annotations(file: Table, names: Sequence[str]) -> list[str]:
             return [name for name in names if name not in samples]
     found = {in_words(name): name for name in names if _is_annotation_name(name)}
     if {"start", "end"} <= found.keys() and "strand" not in map(in_words, file.names):
-        starts, ends = (file.outline.numbers.read(file.head_of(found[word])) for word in ("start", "end"))
+        starts, ends = (file.head_of(found[word]).numbers for word in ("start", "end"))
         if (ends < starts).any():  # they are two times at which samples were taken
             del found["start"], found["end"]
     return list(found.values())

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -10,15 +9,15 @@ from pca_cli import log
 from pca_cli.core.arrays import Mask
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import TEXT
+from pca_cli.tables.columns import words
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.second_table import second_table
 from pca_cli.tables.doubts.summary_rows import SummaryRow, labelled_rows, rows_named_total, suspect_rows
 from pca_cli.tables.doubts.totals import FileTotals, Totals
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.selection import Labels
-from pca_cli.tables.roles import words
-from pca_cli.tables.roles.kinds import Profile
 from pca_cli.tables.scan import add_up, scan
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, Value, replace
@@ -32,12 +31,6 @@ class LeftOut(Sum):
     dropped: Counter[str]  # and of --drop-rows
     unwanted: int
     read_counters: tuple[str, ...]
-
-
-class Profiles(Sum):
-    """Of the columns whose roles were only guessed. They are taken here, before any later stage filters the rows."""
-
-    by_name: dict[str, Profile]
 
 
 class Screen(Value):
@@ -83,35 +76,38 @@ class Screen(Value):
         chosen: Counter[str] = Counter()
         dropped: Counter[str] = Counter()
         if self.rows.items:
-            wanted, chosen = self.rows.match(self._labels(block) or [""] * len(block))
+            wanted, chosen = self.rows.match(self._labels(block))
         if self.drop_rows.items:
             is_dropped, dropped = self._dropped_rows(block)
             wanted &= ~is_dropped
-        block = block.take(wanted)
+        block = block.keeping(wanted)
         counters = _read_counters(self._labels(block))
         if counters:
             block = block.take(~np.isin(np.arange(len(block)), list(counters)))
         return block.noting(LeftOut(chosen, dropped, int((~wanted).sum()), tuple(counters.values())))
 
     def _dropped_rows(self, block: Block) -> tuple[Mask, Counter[str]]:
-        first, *others = self._label_columns(block) or [[""] * len(block)]
+        first, *others = self._label_columns(block) or [TextCells.blank(len(block))]
         is_dropped, counts = self.drop_rows.match(first)
         for labels in others:
             # A summary's label need not be in the first column, and the doubt names it where it is.
             summaries = labelled_rows(labels)
-            matches, more = self.drop_rows.match([summaries.get(i, "") for i in range(len(labels))])
+            matches, more = self.drop_rows.match(
+                TextCells([summaries.get(i, "") for i in range(len(labels))], block.numbers)
+            )
             is_dropped |= matches
             counts += more
         return is_dropped, counts
 
-    def _labels(self, block: Block) -> Sequence[str]:
-        return next(iter(self._label_columns(block)), ())
+    def _labels(self, block: Block) -> Cells:
+        return next(iter(self._label_columns(block)), TextCells.blank(len(block)))
 
-    def _label_columns(self, block: Block) -> list[Sequence[str]]:
+    def _label_columns(self, block: Block) -> list[Cells]:
         """A label may also stand in the first column of numbers."""
-        columns: list[Sequence[str]] = [block.text[name] for name in self.columns]
-        if block.typed is not None and block.values.size and block.highest[0] == TEXT:
-            columns.append(np.where(block.values[:, 0] == TEXT, block.typed[:, 0], "").tolist())
+        columns = [block.cells[name] for name in self.columns]
+        if block.written is not None and block.values.size and block.highest[0] == TEXT:
+            labels = np.where(block.values[:, 0] == TEXT, block.written[:, 0], "")
+            columns.append(TextCells(labels.tolist(), block.numbers))
         return columns
 
 
@@ -124,7 +120,7 @@ class Screened(Reshape):
         texts = [name for name in carried[:50] if schema.stored_as_text[schema.field(name)]]
         first = carried[:1] if reading.rows or reading.drop_rows else [name for name in carried[:1] if name in texts]
         others = [name for name in texts if name not in first and not schema.is_numeric(name)]
-        known = source.head_of(first[0]) if first and (reading.rows or reading.drop_rows) else ()
+        known = source.head_of(first[0]).texts if first and (reading.rows or reading.drop_rows) else ()
         self._screen = Screen(
             columns=[*first, *others][:MOST_LABEL_COLUMNS],
             rows=Labels.of("--rows", reading.rows, known),
@@ -132,12 +128,12 @@ class Screened(Reshape):
         )
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        request = request.with_text([*self._screen.columns, *request.profiled])
+        request = request.with_others(self._screen.columns)
         if self._seeks_totals and self._screen.totals is None:
             # No doubt will stop the run, so the whole table must decide first which rows are totals.
             survey = scan(self.source, request, self._screen.total_candidates, add_up, replace(run, keep=True))
             self._screen = replace(self._screen, totals=survey.total.true_totals())
-        return changing_each_block(self.source.parts(request, run), partial(_screened, self._screen, request.profiled))
+        return changing_each_block(self.source.parts(request, run), self._screen)
 
     def tell(self, notes: Notes) -> None:
         super().tell(notes)
@@ -148,17 +144,13 @@ class Screened(Reshape):
         yield from super().doubts(notes, analysed)
 
 
-def _screened(screen: Screen, profiled: Sequence[str], block: Block) -> Block:
-    block = screen(block)
-    return block.noting(Profiles({name: Profile.of(block.text[name], block.numbers) for name in profiled}))
-
-
-def _totals(block: Block, labels: Sequence[str], rows: Iterable[SummaryRow], other_table: object = None) -> Totals:
+def _totals(block: Block, labels: Cells, rows: Iterable[SummaryRow], other_table: object = None) -> Totals:
     return Totals({block.origin.number: FileTotals.of(block, labels, list(rows), other_table)})
 
 
-def _read_counters(labels: Sequence[str]) -> dict[int, str]:
+def _read_counters(labels: Cells) -> dict[int, str]:
     """HTSeq puts them last, and STAR first."""
     rows = range(len(labels))
-    ends = sorted({*rows[:6], *rows[-6:]})
-    return {i: labels[i] for i in ends if labels[i].strip().lower() in words.READ_COUNTERS}
+    ends = np.array(sorted({*rows[:6], *rows[-6:]}), np.intp)
+    pairs = zip(ends.tolist(), labels.take(ends).texts, strict=True)
+    return {row: label for row, label in pairs if label.strip().lower() in words.READ_COUNTERS}

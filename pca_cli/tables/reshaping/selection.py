@@ -9,6 +9,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.names import Names, loosely
 from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
@@ -26,9 +27,9 @@ class Labels(Value):
         known = tuple(label.strip() for label in first_labels) if selections else ()
         return cls(option, tuple(item.strip() for item in Names(known).items(selections)), known)
 
-    def match(self, labels: Sequence[str]) -> tuple[Mask, Counter[str]]:
+    def match(self, labels: Cells) -> tuple[Mask, Counter[str]]:
         """Which labels match, and how many each item has matched."""
-        counts = Counter(labels)
+        counts = Counter(labels.texts)
         matched = set[str]()
         found = Counter[str]()
         keys = dict(zip(counts, map(loosely, counts), strict=True))
@@ -40,7 +41,7 @@ class Labels(Value):
                 hits = [label for label, key in keys.items() if pattern.match(key)]
             found[item] += sum(counts[label] for label in hits)
             matched.update(hits)
-        return np.fromiter(map(matched.__contains__, labels), bool, len(labels)), found
+        return np.fromiter(map(matched.__contains__, labels.texts), bool, len(labels)), found
 
     def require_matches(self, found: Counter[str]) -> None:
         unmatched = [item for item in self.items if not found[item]]

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.cells.cells import Cells, TextCells
+from pca_cli.tables.cells.numbers import PLAIN
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.names import distinct
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.stack import Member
 from pca_cli.tables.table import Pass, Reshape, Table
@@ -19,17 +21,17 @@ class WithFileColumns(Reshape):
         super().__init__(source)
         partitions = [name for name in members[0].partition if name not in source.names]
         self._by_file = {name: [member.partition.get(name, "") for member in members] for name in partitions}
-        declared = dict.fromkeys(partitions, Declared(Role.TEXT))
+        declared = dict.fromkeys(partitions, Declared(role=Role.PARTITION))
         if names_files:
             (name,) = distinct([SOURCE_COLUMN], taken=[*source.names, *partitions])
             self._by_file[name] = [printable(member.label) for member in members]
-            declared[name] = Declared(Role.SOURCE)
-        self.schema = source.schema.with_columns(declared, [False] * len(declared))
+            declared[name] = Declared("text", Role.SOURCE)
+        self.schema = source.schema.with_columns(declared)
 
-    def head(self, field: int) -> list[str]:
+    def head(self, field: int) -> Cells:
         if self.names[field] not in self._by_file:
             return super().head(field)
-        return self._by_file[self.names[field]][:1] * self.head_length
+        return TextCells(self._by_file[self.names[field]][:1] * self.head_length, PLAIN)
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         parts = self.source.parts(request.without(self._by_file), run)
@@ -37,6 +39,5 @@ class WithFileColumns(Reshape):
 
 
 def _with_file_columns(by_file: Mapping[str, Sequence[str]], request: Request, block: Block) -> Block:
-    text = {name: [values[block.origin.number]] * len(block) for name, values in by_file.items()}
-    as_numbers = {j: text[name] for j, name in enumerate(request.numeric) if name in text}
-    return block.with_text(text).with_columns(request.numeric).with_cells(as_numbers)
+    cells = {name: TextCells([texts[block.origin.number]] * len(block), PLAIN) for name, texts in by_file.items()}
+    return block.adding(cells, request)

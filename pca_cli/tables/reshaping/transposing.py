@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from itertools import compress
 from pathlib import PurePath
 
 import numpy as np
@@ -13,22 +13,23 @@ from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings.reading import Reading
-from pca_cli.tables.blocks import Block, Origin, Request, storage_order
+from pca_cli.tables.blocks import Block, Origin, Request, joined_cells, storage_order
+from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import UNIT, holds_numbers
+from pca_cli.tables.columns import words
+from pca_cli.tables.columns.clues import first_filled_field
+from pca_cli.tables.columns.column import Role
+from pca_cli.tables.columns.naming import is_id_name
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.totals import Totals
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.tables.formats.format import Expected
-from pca_cli.tables.formats.memory import NO_VALUES, Cells, MemoryTable, text_column
+from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
 from pca_cli.tables.names import as_selection, distinct, in_words
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.samples import is_maxquant, sample_columns, scale_doubts
 from pca_cli.tables.reshaping.screening import Screen
 from pca_cli.tables.reshaping.selection import Labels
-from pca_cli.tables.roles import words
-from pca_cli.tables.roles.assignment import first_filled_field
-from pca_cli.tables.roles.naming import is_id_name
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.scan import scan
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import FileTable, Pass
@@ -38,7 +39,7 @@ from pca_cli.wording import counted, listed, quoted
 SAMPLE_COLUMN = "sample"
 _SUFFIXES = re.compile(r"(\.[^.]+)?(\.(gz|xz|bz2|zst))?$")
 
-TypedRows = dict[int, list[str]]  # by line, the cells of the rows that are more than their values
+WrittenRows = dict[int, list[str]]  # by line, the cells of the rows that are more than their values
 
 
 class TransposedOrigin(Origin):
@@ -78,7 +79,7 @@ def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transpo
     candidates = [name for name in file.names[first_filled_field(file) :] if name not in labels]
     samples = sample_columns(file, candidates, reading.rows, expected.exclude)
     decoy_columns = [name for name in candidates if in_words(name) in words.DECOY_COLUMNS] if is_maxquant(file) else []
-    whole, typed = _read_whole(file, Request(samples, [*labels, *decoy_columns], expects_gaps=True), reading.jobs)
+    whole, written = _read_whole(file, Request(samples, [*labels, *decoy_columns], expects_gaps=True), reading.jobs)
     if key is not None and is_maxquant(file):
         whole = _without_decoys(whole, key, decoy_columns, expected.names)
     whole = _without_totals(whole, key, expected.names)
@@ -86,16 +87,17 @@ def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transpo
         raise PcaError(f"{file.name} has {len(whole):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}.")
     if key is not None and not file.schema.has_header and len(samples) == 1:
         samples = [_SUFFIXES.sub("", PurePath(file.name).name, count=1)]
-    variables = _variable_names([""] * len(whole) if key is None else whole.text[key], file.name)
-    table = _turned(file, whole, typed, samples, variables, reading)
+    variables = _variable_names([""] * len(whole) if key is None else whole.cells[key].texts, file.name)
+    table = _turned(file, whole, written, samples, variables, reading)
     if alias is not None:
-        declared = {name: Declared(label=label) for name, label in zip(variables, whole.text[alias], strict=True)}
+        aliases = zip(variables, whole.cells[alias].texts, strict=True)
+        declared = {name: Declared(label=label) for name, label in aliases}
         table.schema = replace(table.schema, declared={**table.schema.declared, **declared})
     return table
 
 
 def _turned(
-    file: FileTable, whole: Block, typed: TypedRows, samples: list[str], variables: list[str], reading: Reading
+    file: FileTable, whole: Block, written: WrittenRows, samples: list[str], variables: list[str], reading: Reading
 ) -> Transposed:
     is_sample = holds_numbers(whole.values)
     if not is_sample.all():
@@ -103,12 +105,12 @@ def _turned(
     samples = list(compress(samples, is_sample))
     values = whole.values.T if is_sample.all() else whole.values.T[is_sample]
     field_of = {line: field for field, line in enumerate(whole.lines.tolist(), 1)}
-    text = {field_of[line]: list(compress(cells, is_sample)) for line, cells in typed.items() if line in field_of}
+    text = {field_of[line]: list(compress(cells, is_sample)) for line, cells in written.items() if line in field_of}
     text[0] = samples
     positions = np.arange(-1, len(variables))
     positions[list(text)] = NO_VALUES
     table = Transposed(
-        Cells(values, positions, {field: text_column(cells) for field, cells in text.items()}),
+        Fields(values, positions, {field: TextCells(cells, file.outline.numbers) for field, cells in text.items()}),
         [*distinct([SAMPLE_COLUMN], taken=variables), *variables],
         TransposedOrigin(file.name, file.origin.number, file.origin, samples, variables, whole.lines),
         file.outline.numbers,
@@ -120,7 +122,8 @@ def _turned(
         is_all_measurements=file.schema.is_all_measurements,
     )
 
-    is_dropped, _ = Labels.of("--drop-rows", reading.drop_rows, samples).match(samples)
+    table_samples = TextCells(samples, file.outline.numbers)
+    is_dropped, _ = Labels.of("--drop-rows", reading.drop_rows, samples).match(table_samples)
     kept = values[~is_dropped] if is_dropped.any() else values
     table.sample_doubts = (
         [] if reading.rows else list(scale_doubts(kept, list(compress(samples, ~is_dropped)), file.name))
@@ -141,7 +144,7 @@ def _column_of_variable_names(file: FileTable) -> str | None:
         return None
     first = first_filled_field(file)
     name = file.names[first]
-    values = file.outline.numbers.read(file.head(first))
+    values = file.head(first).numbers
     numbers = values[np.isfinite(values)]
     is_text = len(numbers) <= len(values) / 2
     for index in schema.having(Role.ROW_NAMES)[:1]:
@@ -177,8 +180,8 @@ def _without_totals(whole: Block, key: str | None, known: Sequence[str]) -> Bloc
     screen = Screen([] if key is None else [key])
     screen = replace(screen, totals=screen.total_candidates(whole).true_totals())
     screened = screen(whole)
-    taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines))
-    if key is not None and any(whole.text[key][i].strip() in known for i in taken_out):
+    taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines)).tolist()
+    if key is not None and any(whole.cells[key].text_at(i) in known for i in taken_out):
         return replace(whole, notes=screened.notes)
     screen.tell(screened.notes)
     return screened
@@ -186,32 +189,32 @@ def _without_totals(whole: Block, key: str | None, known: Sequence[str]) -> Bloc
 
 def _without_decoys(whole: Block, key: str, columns: Sequence[str], known: Sequence[str]) -> Block:
     """MaxQuant marks its reversed sequences and likely contaminants, which are no proteins of the samples."""
-    labels = [label.strip() for label in whole.text[key]]
+    labels = [label.strip() for label in whole.cells[key].texts]
     is_decoy = np.array([label.startswith(words.DECOY_PREFIXES) for label in labels], dtype=bool)
     for name in columns:
-        is_decoy |= np.array([cell.strip() == "+" for cell in whole.text[name]], dtype=bool)
+        is_decoy |= np.array([cell.strip() == "+" for cell in whole.cells[name].texts], dtype=bool)
     is_decoy &= ~np.isin(labels, known)
     if is_decoy.any():
         log.warning(f"Left out {counted(int(is_decoy.sum()), 'row')} that MaxQuant marks as reverse or contaminant.")
     return whole.take(~is_decoy)
 
 
-def _read_whole(file: FileTable, request: Request, jobs: int | None) -> tuple[Block, TypedRows]:
+def _read_whole(file: FileTable, request: Request, jobs: int | None) -> tuple[Block, WrittenRows]:
     """All rows as one block."""
     blocks: list[Block] = []
-    typed: TypedRows = {}
+    written: WrittenRows = {}
 
     def hold(results: Iterator[Block], share: int) -> None:
         for block in results:
-            typed.update(_rows_with_text(block))
-            blocks.append(replace(block, typed=None))
+            written.update(_rows_with_text(block))
+            blocks.append(replace(block, written=None))
             cells = max(file.outline.likely_rows, sum(map(len, blocks))) * len(request.numeric)
             require_memory(16 * cells, "--transpose", "Cut the table down, or use a larger machine.")
 
     scan(file, request, lambda block: block, hold, Pass(Threads.for_jobs(jobs)))
-    text = {name: list(chain.from_iterable(block.text[name] for block in blocks)) for name in request.text}
+    cells = joined_cells(blocks)
     lines = np.concatenate([block.lines for block in blocks])
-    return Block(request.numeric, _stacked(blocks), text, file.origin, lines, file.outline.numbers), typed
+    return Block(request.numeric, _stacked(blocks), cells, file.origin, lines, file.outline.numbers), written
 
 
 def _stacked(blocks: list[Block]) -> Matrix:
@@ -226,10 +229,10 @@ def _stacked(blocks: list[Block]) -> Matrix:
     return values
 
 
-def _rows_with_text(block: Block) -> TypedRows:
+def _rows_with_text(block: Block) -> WrittenRows:
     """Such as groups, faults and amounts with units."""
     has_text = np.zeros(len(block), dtype=bool) if block.is_in_range else np.isinf(block.values).any(axis=1)
-    if block.typed is not None:
-        has_text |= np.array([bool(UNIT.search("".join(filter(None, cells)))) for cells in block.typed], dtype=bool)
+    if block.written is not None:
+        has_text |= np.array([bool(UNIT.search("".join(filter(None, cells)))) for cells in block.written], dtype=bool)
     columns = range(len(block.columns))
-    return {block.lines[i]: [block.as_typed(i, j) for j in columns] for i in np.flatnonzero(has_text).tolist()}
+    return {block.lines[i]: [block.as_written(i, j) for j in columns] for i in np.flatnonzero(has_text).tolist()}

@@ -28,17 +28,17 @@ def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
         decimal_mark(rows, fields, layout.names, layout.dialect, chunk.origin, layout.doubtful_points)
     _check_for_titles(rows, layout, chunk.origin)
     grid = np.array([row.cells[: len(layout.names)] for row in rows], object).reshape(len(rows), len(layout.names))
-    typed = grid[:, fields]
-    pieces: list[Any] = in_pieces(typed)
-    values = np.concatenate([layout.numbers.read(piece.ravel().tolist()) for piece in pieces]).reshape(typed.shape)
+    written = grid[:, fields]
+    pieces: list[Any] = in_pieces(written)
+    values = np.concatenate([layout.numbers.read(piece.ravel().tolist()) for piece in pieces]).reshape(written.shape)
     repeats = repeats_header(values, extraction)
     if repeats.any():
         raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
-    text = {name: grid[:, field].tolist() for name, field in extraction.text.items()}
+    cells = {name: layout.cells(grid[:, field].tolist()) for name, field in extraction.text.items()}
     starts = np.array([row.line for row in rows], np.intp)
     blank = _blank_lines(chunk, rows)
     empty = [n for n in blank if not layout.dialect.merged and layout.dialect.delimiter in lines[n - chunk.first_line]]
-    block = Block(extraction.request.numeric, values, text, chunk.origin, starts, layout.numbers, typed)
+    block = Block(extraction.request.numeric, values, cells, chunk.origin, starts, layout.numbers, written)
     return replace(block, blank_lines=blank, empty_rows=empty)
 
 

@@ -5,8 +5,7 @@ is believed unchecked. At the first doubt the chunk goes to `careful_parsing`, w
 """
 
 import io
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress, repeat
 from typing import Any, cast
 
@@ -15,6 +14,7 @@ import pandas as pd
 
 from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.tables.blocks import WIDE, Block
+from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import DASHES, MISSING_MARKERS, THOUSANDS
 from pca_cli.tables.formats.csv.chunks import Chunk, count_lines
 from pca_cli.tables.formats.csv.layout import Extraction, Layout
@@ -22,7 +22,6 @@ from pca_cli.tables.formats.csv.thousands import are_in_order
 from pca_cli.values import replace
 
 SHORT = 1000  # lines
-_WORD = re.compile(r"(?i)(?!\s*[-+]?(true|false|inf|nan)).*?[a-df-z]")
 _SPELLINGS = sorted({spelling for m in (*MISSING_MARKERS, *DASHES) for spelling in (m, m.lower(), m.upper())})
 
 
@@ -49,12 +48,14 @@ def parse_fast(chunk: Chunk, extraction: Extraction) -> Block | None:
     for text, lines, blank, empty in _attempts(chunk, layout):
         for lifted in (run, range(0)) if lifts else (range(0),):
             try:
-                values, cells, odd = _parse(text, len(lines), extraction, lifted)
+                values, texts, odd = _parse(text, len(lines), extraction, lifted)
             except (_UntidyError, ValueError, OverflowError):  # pandas' errors are all ValueErrors
                 continue
             values = numbers.without_markers(values)
+            cells = {name: layout.cells(column) for name, column in texts.items()}
             block = Block(extraction.request.numeric, values, cells, chunk.origin, lines, numbers, blank_lines=blank)
-            return replace(block, empty_rows=empty).with_cells(odd).in_storage_order()
+            block = block.with_values_from({j: TextCells(column, numbers) for j, column in odd.items()})
+            return replace(block, empty_rows=empty).in_storage_order()
     return None
 
 
@@ -132,20 +133,17 @@ def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction
     spare = [field for field in fields if field >= len(layout.names)]
     as_text = {*extraction.text.values(), *spare}
     markers = {i: _markers(extraction) for i, field in enumerate(fields) if field not in as_text}
-    # Naming any column's type makes pandas spend time on every column, with the GIL held.
-    is_inferred = len(fields) == layout.fields and _starts_with_words(data, as_text, layout)
     frame = _read(
         data,
         extraction,
         sep=r"\s+" if dialect.is_blanks else dialect.delimiter,
-        dtype=None if is_inferred else {i: object for i, field in enumerate(fields) if field in as_text} or None,
+        dtype={i: object for i, field in enumerate(fields) if field in as_text} or None,
         na_filter=extraction.request.expects_gaps,
         na_values=markers if extraction.request.expects_gaps else None,
         low_memory=False,
     )
     _require(frame.shape == (rows, len(fields)))
     frame.columns = pd.Index(fields)
-    _require(all(frame[field].dtype.kind == "O" for field in as_text))
     _require(not any(frame[field].any() for field in spare))
     last = np.asarray(frame[fields[-1]])
     if pd.isna(last).any() or (last.dtype.kind == "O" and not last.all()):
@@ -157,15 +155,6 @@ def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction
             delimiters -= sum("".join(map(str, cells)).count(dialect.delimiter) for cells in texts)
         _require(delimiters == rows * (len(fields) - 1))
     return frame
-
-
-def _starts_with_words(data: bytes, fields: Collection[int], layout: Layout) -> bool:
-    """Whether pandas is bound to take these fields for text, by their first cells."""
-    if not fields:
-        return True
-    first = layout.dialect.records([data[: data.find(b"\n")].decode()])
-    cells = first[0].cells if first else []
-    return len(cells) == layout.fields and all(_WORD.match(cells[field]) for field in fields)
 
 
 def _lift_out(data: bytes, run: range, extraction: Extraction) -> tuple[bytes, bytes]:

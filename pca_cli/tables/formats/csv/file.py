@@ -9,6 +9,7 @@ from pca_cli import log
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin, Part, Request
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.formats.csv.chunks import chunks_of
 from pca_cli.tables.formats.csv.decimals import decimal_mark
 from pca_cli.tables.formats.csv.head import Head, read_head
@@ -17,7 +18,6 @@ from pca_cli.tables.formats.csv.parsing import Batch
 from pca_cli.tables.formats.csv.ranges import ranges_of
 from pca_cli.tables.formats.csv.twins import twin_offset
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.roles.role import Role
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import replace
@@ -53,12 +53,12 @@ class CsvTable(FileTable):
         for warning in self._head.start.warnings:
             log.warning(warning)
 
-    def head(self, field: int) -> list[str]:
-        return self._layout.unquoted([row.cells[field] for row in self._head.rows])
+    def head(self, field: int) -> Cells:
+        return self._layout.cells([row.cells[field] for row in self._head.rows])
 
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
         layout = self._layout
-        text = dict(zip(request.text, self.locate(request.text), strict=True))
+        text = dict(zip(request.others, self.locate(request.others), strict=True))
         extraction = Extraction(request, layout, np.array(self.locate(request.numeric), np.intp), text)
         if run.scheduler:
             self._require_shared_file()
@@ -117,5 +117,5 @@ def _schema(head: Head) -> Schema:
         name: Declared(is_nameless=True) for name, given in zip(names, head.start.names, strict=True) if not given
     }
     for name in head.classes:
-        declared[name] = Declared(Role.CLASS if numeric[names.index(name)] else Role.TEXT)
+        declared[name] = Declared("group")
     return Schema(names, numeric, np.ones(len(names), dtype=bool), declared, head.has_names)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Vector
 from pca_cli.tables.blocks import Request
+from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import TEXT, NumberFormat
 from pca_cli.tables.formats.csv.records import Dialect
 from pca_cli.values import Value, cached
@@ -37,8 +38,8 @@ class Layout(Value):
             return False
         return not "".join(cells[width:]).strip()
 
-    def unquoted(self, cells: list[str]) -> list[str]:
-        return list(map(_without_single_quotes, cells)) if self.has_single_quotes else cells
+    def cells(self, texts: list[str]) -> Cells:
+        return TextCells(list(map(_without_single_quotes, texts)) if self.has_single_quotes else texts, self.numbers)
 
 
 class Extraction(Value):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.formats.csv.careful_parsing import swallows_rows
 from pca_cli.tables.formats.csv.chunks import Chunk
 from pca_cli.tables.formats.csv.layout import Extraction, Layout
@@ -33,10 +34,14 @@ def parse_long_cells(
     block = parse(Chunk(b"".join(lines), chunk.origin, 0, len(starts) - 1), extraction)
     if block is None or not block.is_in_range:  # as a number with a hidden line end would be
         return None
-    text = {name: [cell.translate(_SHOW) for cell in cells] for name, cells in block.text.items()}
+    cells = {name: _with_line_ends(column) for name, column in block.cells.items()}
     line_of = chunk.first_line + starts
     blank, empty = (line_of[list(some)].tolist() for some in (block.blank_lines, block.empty_rows))
-    return replace(block, text=text, lines=line_of[block.lines], blank_lines=blank, empty_rows=empty)
+    return replace(block, cells=cells, lines=line_of[block.lines], blank_lines=blank, empty_rows=empty)
+
+
+def _with_line_ends(cells: Cells) -> Cells:
+    return replace(cells, data=[text.translate(_SHOW) for text in cells.texts])
 
 
 def _is_one_row(span: list[bytes], layout: Layout) -> bool:

@@ -32,8 +32,6 @@ class Batch(Value):
                 block = parse_carefully(chunk, extraction)
             elif chunk.is_last and block.empty_rows:  # those after the last row hold no row's place
                 block = replace(block, empty_rows=[line for line in block.empty_rows if line < block.lines[-1]])
-            if layout.has_single_quotes:
-                block = block.with_text({name: layout.unquoted(cells) for name, cells in block.text.items()})
             yield block
             if footer:
                 raise footer  # only now, so that a fault on an earlier line is the one reported
@@ -95,8 +93,8 @@ def _rows_of_chunk(whole: Block, chunk: Chunk, start: int) -> Block:
     share = replace(
         whole,
         values=whole.values[rows],
-        text={name: cells[rows] for name, cells in whole.text.items()},
-        typed=None if whole.typed is None else whole.typed[rows],
+        cells={name: cells.take(rows) for name, cells in whole.cells.items()},
+        written=None if whole.written is None else whole.written[rows],
         origin=chunk.origin,
         lines=whole.lines[rows] + shift,
         blank_lines=[line + shift for line in whole.blank_lines if start <= line < end],
@@ -118,15 +116,15 @@ def _is_sound(block: Block, chunk: Chunk, extraction: Extraction) -> bool:
     bare = np.flatnonzero(np.isnan(block.values).all(axis=1)).tolist()
     if bare and block.blank_lines:  # or the title of another table
         return False
-    for cells in block.text.values():
-        bare = [i for i in bare if not cells[i].strip()]
+    for cells in block.cells.values():
+        bare = [i for i in bare if not cells.texts[i].strip()]
     return not bare
 
 
 def _is_text_as_typed(block: Block) -> bool:
     """Whether all that is out of range was read from text, none of which pandas took for a gap."""
     wild = (block.lowest < -LARGEST_VALUE) | (block.highest > LARGEST_VALUE)
-    return block.typed is not None and not block.has_gaps and None not in block.typed[0, wild].tolist()
+    return block.written is not None and not block.has_gaps and None not in block.written[0, wild].tolist()
 
 
 def _may_hold_thousands(block: Block, extraction: Extraction) -> bool:

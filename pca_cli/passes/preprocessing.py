@@ -1,4 +1,4 @@
-"""A table's rows as every command and every Python call meets them: checked, prepared and counted, in one way."""
+"""What is done to each block of rows before any work on it, in every command and for dense and sparse rows alike."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -10,34 +10,28 @@ from pca_cli.core.arrays import Indices, Vector
 from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
-from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.sparse_rows import WIDEST_DENSE, SparselyPrepared, can_stay_sparse
+from pca_cli.passes.sparse_rows import can_stay_sparse, is_too_wide, prepared_entries
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.reshaping.checking import NO_LOSSES, Checked, Losses, Tally
-from pca_cli.tables.reshaping.slicing import Sliced
-from pca_cli.tables.scan import Gather, Outcome, Result, Total, scan
+from pca_cli.tables.reshaping.checking import NO_LOSSES, Losses, Tally
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
-MANY_LEVELS = 20  # of categories, from which a block would grow too large
-BLOCK_CELLS = 2**20
 LIGHTEST_ROW = 1e-20
 HEAVIEST_ROW = 1e20
 
-Observer = Callable[[Block, Block], object]  # a note on a block, as it was read and as it is prepared
+Observer = Callable[[Block, Block], object]  # gives a note on a block, from the block as read and as prepared
 
 
-class Intake(Value):
-    """What is done to each block before any work on it."""
+class Preprocessing(Value):
+    """A preparation, and what else one pass wants of each block."""
 
     preparation: Preparation
-    text: Sequence[str] = ()  # other columns that the work wants, as text
-    profiled: Sequence[str] = ()
+    others: Sequence[str] = ()  # columns that the work wants as cells
     is_new: bool = False  # to a model, which has settled the columns
     reads_truth: bool = True  # as 1 and 0, in columns that were chosen by name
     weighs: bool = True  # whether the rows' weights are wanted, if the preparation has any
@@ -45,10 +39,9 @@ class Intake(Value):
     dense_width: int | None = None  # if the work takes sparse rows: how many of their columns it may make dense
 
     @property
-    def for_projecting(self) -> "Intake":
+    def for_projecting(self) -> "Preprocessing":
         """Wide sparse rows get their scores as they are. Their T² and Q need a dense copy, so the blocks are short."""
-        d = len(self.preparation.columns)
-        return replace(self, dense_width=d // 2) if d > WIDEST_DENSE else self
+        return replace(self, dense_width=len(self.preparation.columns) // 2) if is_too_wide(self.preparation) else self
 
     @property
     def weight_column(self) -> str | None:
@@ -56,8 +49,8 @@ class Intake(Value):
 
     @property
     def request(self) -> Request:
-        needed = [*self.text, *self.preparation.needs, *filter(None, [self.weight_column])]
-        return Request(self.preparation.inputs, profiled=self.profiled).with_text(needed)
+        needed = [*self.others, *self.preparation.needs, *filter(None, [self.weight_column])]
+        return Request(self.preparation.inputs).with_others(needed)
 
     @property
     def cell_rules(self) -> CellRules:
@@ -96,37 +89,17 @@ class Facts(Value):
 class Prepared(Reshape):
     """Its blocks have the columns to analyse as their values, with the gaps still in them."""
 
-    def __init__(self, source: Table, intake: Intake) -> None:
+    def __init__(self, source: Table, preprocessing: Preprocessing) -> None:
         super().__init__(source)
-        self._intake = intake
+        self._preprocessing = preprocessing
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        return changing_each_block(self.source.parts(request, run), partial(_prepare, self._intake))
-
-
-class Observed(Prepared):
-    """Of rows that are prepared already."""
-
-    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        return changing_each_block(self.source.parts(request, run), partial(_observe, self._intake))
-
-
-def read_rows(
-    dataset: Dataset, intake: Intake, work: Callable[[Block], Result], gather: Gather[Result, Total], keep: bool = False
-) -> Outcome[Total]:
-    """As `scan`, with the intake before the work. Set `keep` if the table is to be read again."""
-    table: Table = Checked(dataset.table, intake.cell_rules)
-    if can_stay_sparse(table, intake.preparation):
-        table = Observed(SparselyPrepared(table, intake.preparation, intake.cell_rules, intake.dense_width), intake)
-        return scan(table, intake.request, work, gather, dataset.new_pass(keep))
-    difference = intake.preparation.difference
-    if difference:
-        from pca_cli.tables.reshaping.differencing import Differenced
-
-        table = Differenced(table, difference.column, intake.preparation.apply_before_difference)
-    if intake.preparation.indicator_count > MANY_LEVELS:
-        table = Sliced(table, BLOCK_CELLS // len(intake.preparation.columns) + 1)
-    return scan(Prepared(table, intake), intake.request, work, gather, dataset.new_pass(keep))
+        preparation = self._preprocessing.preparation
+        width = self._preprocessing.dense_width
+        if can_stay_sparse(self.source, preparation):
+            width = len(preparation.columns) if width is None else width
+            request = replace(request, numeric=(), sparse=request.numeric, dense_width=width)
+        return changing_each_block(self.source.parts(request, run), partial(_prepare, self._preprocessing))
 
 
 def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
@@ -138,30 +111,32 @@ def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
     return block.take(is_complete(block.values)) if policy == "drop" else block
 
 
-def _observe(intake: Intake, block: Block) -> Block:
-    return block.noting(*(observe(block, block) for observe in intake.observers))
+def _prepare(preprocessing: Preprocessing, block: Block) -> Block:
+    preparation = preprocessing.preparation
+    if preprocessing.weight_column:
+        block = replace(block, row_weights=_row_weights(block, preprocessing.weight_column))
+    if block.sparse is None:
+        prepared = preparation.apply(block)
+    elif preprocessing.dense_width is None:
+        values = prepared_entries(block, preparation).toarray()
+        prepared = block = replace(block, sparse=None).with_values(preparation.columns, values).in_storage_order()
+    else:
+        prepared = replace(block, sparse=prepared_entries(block, preparation))
+    notes = (observe(block, prepared) for observe in preprocessing.observers)
+    return prepared.noting(_losses(preprocessing, prepared), *notes)
 
 
-def _prepare(intake: Intake, block: Block) -> Block:
-    if intake.weight_column:
-        block = replace(block, row_weights=_row_weights(block, intake.weight_column))
-    prepared = intake.preparation.apply(block)
-    return prepared.noting(_losses(intake, prepared), *(observe(block, prepared) for observe in intake.observers))
-
-
-def _losses(intake: Intake, block: Block) -> Losses:
-    preparation = intake.preparation
+def _losses(preprocessing: Preprocessing, block: Block) -> Losses:
+    preparation = preprocessing.preparation
     categories = preparation.categories
     if not categories and preparation.missing != "drop":
         return NO_LOSSES
     last_indicators = np.cumsum([len(category.levels) for category in categories], dtype=np.intp) - 1
     indicators = block.values[:, len(block.columns) - preparation.indicator_count :]
     unseen: Counter[str] = Counter()
-    if intake.is_new and preparation.missing != "error":
+    if preprocessing.is_new and preparation.missing != "error":
         for category in categories:
-            unseen.update(
-                f"{category.column}={level}" for level in category.unseen_levels(block.text[category.column])[:10]
-            )
+            unseen.update(f"{category.column}={level}" for level in category.unseen_levels(block)[:10])
     dropped = 0
     if preparation.missing == "drop":
         void = 0 if block.is_void is None else block.is_void.sum()
@@ -170,11 +145,11 @@ def _losses(intake: Intake, block: Block) -> Losses:
 
 
 def _row_weights(block: Block, column: str) -> Vector:
-    weights = block.read(column, block.text[column])
+    weights = block.cells[column].numbers
     is_sound = (weights == 0) | ((weights > LIGHTEST_ROW) & (weights < HEAVIEST_ROW))
     if is_sound.all():
         return weights
     row = int(is_sound.argmin())
-    cell = block.text[column][row].strip()
+    cell = block.cells[column].text_at(row)
     fault = "the weight is missing" if np.isnan(weights[row]) else f"{quoted(cell)} is no weight"
     raise PcaError(f"{block.place(row, column)}: {fault}. Give a number from 1e-20 to 1e20, or 0 to leave the row out.")

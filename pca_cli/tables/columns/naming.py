@@ -2,8 +2,8 @@
 
 import re
 
+from pca_cli.tables.columns import words
 from pca_cli.tables.names import in_words
-from pca_cli.tables.roles import words
 
 _NUMBERED = re.compile(r"(.+?) ?(id|no|nr|num|number|code|#)")
 _MADE_DISTINCT = re.compile(r"(?<=\D)\.\.\.\d+$")  # as R's readr turns a second ID into ID...20

@@ -46,6 +46,12 @@ CLASSES = TARGETS | _words("""
     variety weekday zone
 """)
 GROUPINGS = _words("batch cluster cohort condition group plate region site treatment")  # seldom the name of an item
+DEGREES = _words("""
+    agree disagree neutral neither very strongly somewhat slightly fairly quite extremely moderately moderate mild
+    severe never rarely seldom sometimes often always daily weekly monthly good bad poor fair excellent low medium high
+    little much less more satisfied dissatisfied likely unlikely important happy
+    sehr eher nie oft très assez jamais souvent muy poco nunca siempre
+""")  # in the value labels of a rating
 LONG_FORM_KEYS = _words("variable indicator measure parameter analyte metric attribute feature trait key")
 LONG_FORM_VALUES = _words("value values obs+value result")
 
@@ -92,5 +98,3 @@ SAMPLE_PREFIXES = ("lfq intensity ", "reporter intensity corrected ", "reporter 
 MAXQUANT_SIGNS = _words("protein+ids majority+protein+ids peptides razor+unique+peptides leading+razor+protein reverse")
 DECOY_COLUMNS = _words("reverse contaminant potential+contaminant")
 DECOY_PREFIXES = ("REV__", "CON__")
-
-TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}

@@ -1,0 +1,52 @@
+"""The checks that a table is what it seems to be: before its rows are read, and after."""
+
+from collections.abc import Sequence
+
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.steps.step import Step
+from pca_cli.errors import PcaError
+from pca_cli.passes.columns import ColumnRoles
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.preprocessing import Facts
+from pca_cli.settings.reading import Reading
+from pca_cli.tables.cells.units import Units
+from pca_cli.tables.doubts.counts import count_doubts
+from pca_cli.tables.doubts.doubt import stop_for
+from pca_cli.tables.doubts.gaps import gappiest
+from pca_cli.tables.doubts.registry import doubts_of_pass
+from pca_cli.tables.doubts.repeats import repeated_file_doubts
+from pca_cli.tables.stack import Stack
+from pca_cli.wording import counted
+
+
+def check_files(files: Stack, transforms: Sequence[Step], reading: Reading) -> None:
+    stop_for([*repeated_file_doubts(files), *count_doubts(files, transforms)], reading.accept)
+
+
+def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
+    check_rows(columns.dataset, preparation, facts)
+    columns.require_two()
+    facts.notes[Units].settled(preparation.inputs)
+
+
+def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None:
+    """Log what the reshapes did in a pass, and stop if it has shown the rows to be doubtful or too few."""
+    table = dataset.table
+    table.tell(facts.notes)
+    stop_for(doubts_of_pass(facts.evidence(table, preparation)), dataset.reading.accept)
+    rows = facts.rows - facts.dropped
+    if preparation.difference and rows == 2:
+        raise PcaError(f"The two rows of {table.name} give one difference, and PCA needs two. Give more rows.")
+    if rows >= 2:
+        return
+    problem = f"{table.name} has {counted(rows, 'row')} of data, and PCA needs two."
+    if facts.dropped:
+        columns = gappiest(preparation.sources, facts.gaps)
+        raise PcaError(
+            f"{problem} {facts.dropped:,} were dropped for missing cells in {columns}. "
+            "Leave those columns out with --exclude, or use --missing mean."
+        )
+    remedy = "Check --skip-rows and --no-header" if table.outline.has_layout else "Give more rows"
+    if dataset.groups:
+        remedy = "Check --by"
+    raise PcaError(f"{problem} It was read as: {table.outline.description}. {remedy}.")

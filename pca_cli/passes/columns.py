@@ -1,0 +1,149 @@
+"""From the options of a fit to the roles of its columns."""
+
+from collections.abc import Sequence
+from itertools import chain, compress, filterfalse
+
+import numpy as np
+
+from pca_cli.core.steps.step import Step
+from pca_cli.core.steps.wavelengths import positions_of
+from pca_cli.errors import ColumnError
+from pca_cli.passes.dataset import Dataset
+from pca_cli.settings.checks import require
+from pca_cli.settings.fitting import Fitting
+from pca_cli.tables.columns.column import Role
+from pca_cli.tables.columns.roles import Choice, Roles, assign_roles, having
+from pca_cli.tables.doubts.doubt import stop_for
+from pca_cli.tables.doubts.evidence import HeadEvidence
+from pca_cli.tables.doubts.long_form import refuse_long_form
+from pca_cli.tables.doubts.registry import doubts_of_head
+from pca_cli.tables.names import Names
+from pca_cli.tables.reshaping.grouped import grouping_columns
+from pca_cli.tables.schema import Schema
+from pca_cli.tables.table import Table
+from pca_cli.values import Value, cached, replace
+from pca_cli.wording import counted, listed
+
+MOST_BESIDE_SPECTRUM = 0.25  # of the columns
+
+_ROLE_BY_OPTION = {
+    "--categorical": Role.CATEGORY,
+    "--row-weights": Role.WEIGHTS,
+    "--diff": Role.TIME,
+    "--remove": Role.REMOVED,
+    "--protect": Role.PROTECTED,
+}
+
+
+class ColumnRoles(Value):
+    dataset: Dataset
+    choice: Choice
+
+    @cached
+    def roles(self) -> Roles:
+        return assign_roles(self.dataset.table, self.choice)
+
+    @cached
+    def analysed(self) -> tuple[str, ...]:
+        return tuple(filterfalse(self.roles.__contains__, self.dataset.table.names))
+
+    @property
+    def categorical(self) -> list[str]:
+        return having(self.roles, Role.CATEGORY)
+
+    @property
+    def row_weights(self) -> str | None:
+        return next(iter(having(self.roles, Role.WEIGHTS)), None)
+
+    @property
+    def head_evidence(self) -> HeadEvidence:
+        return HeadEvidence(self.dataset.table, self.analysed, list(self.roles))
+
+    def reason(self, name: str) -> str:
+        """Why a column is not analysed."""
+        role = self.roles[name]
+        return self.dataset.table.column(name).description if role is Role.OTHER_TYPE else role.value
+
+    def require_two(self, fewest: int = 2) -> None:
+        if len(self.analysed) + len(self.categorical) >= fewest:
+            return
+        table = self.dataset.table
+        aside = listed((f"{listed([name])} ({self.reason(name)})" for name in self.roles), whole=True)
+        sentences = [
+            f"{table.name} has {counted(len(self.analysed), 'column')} to analyse, and PCA needs two.",
+            f"It was read as: {table.outline.description}.",
+        ]
+        if aside:
+            sentences.append(f"Set aside: {aside}.")
+        options = "--delimiter, --decimal, --skip-rows and --columns" if table.outline.has_layout else "--columns"
+        sentences.append(f"Check {options}.")
+        if len(having(self.roles, Role.OTHER_TYPE)) > 1:
+            sentences.append("To analyse categories, name their columns in --categorical.")
+        raise ColumnError(" ".join(sentences), having(self.roles, Role.EMPTY, Role.COUNTER, Role.STRAY, Role.YEAR))
+
+
+def choose_columns(dataset: Dataset, fitting: Fitting, transforms: Sequence[Step]) -> ColumnRoles:
+    """The roles in the shaped table. It stops if the head shows that the table is not laid out as PCA needs."""
+    if fitting.by and not fitting.pivot:  # --columns and --exclude have chosen already what to aggregate
+        fitting = replace(fitting, columns=(), exclude=())
+    columns = ColumnRoles(dataset, _choice(dataset.table.schema, fitting))
+    if not (fitting.by or fitting.columns or fitting.categorical):
+        refuse_long_form(columns.head_evidence)
+    stop_for(doubts_of_head(columns.head_evidence), dataset.reading.accept)
+    if dataset.groups or not dataset.table.outline.is_all_in_head:  # in a small file, a bad cell may be the cause
+        columns.require_two()
+    return _with_only_wavelengths(columns) if any(step.is_for_spectra for step in transforms) else columns
+
+
+def values_to_group(dataset: Dataset, fitting: Fitting) -> Sequence[str]:
+    """The columns that --by combines."""
+    schema = dataset.table.schema
+    by, pivot = grouping_columns(schema, fitting.shaping())
+    if pivot:
+        choice = Choice(set(pivot[1:]))
+    else:
+        # A column that an option uses is carried through the grouping, and gets its role afterwards.
+        choice = _choice(schema, fitting)
+        choice = replace(choice, given=dict.fromkeys(choice.given, Role.EXCLUDED) | dict.fromkeys(by, Role.BY))
+    columns = ColumnRoles(dataset, choice)
+    stop_for(doubts_of_head(columns.head_evidence), dataset.reading.accept)
+    columns.require_two(fewest=1)
+    return columns.analysed
+
+
+def carried_in_files(files: Table, fitting: Fitting) -> Roles:
+    """The roles among the files' own columns. The options may also name columns that a reshape is still to add."""
+    names = files.schema.finder
+    if fitting.pivot:
+        return assign_roles(files, Choice(set(names.matching(fitting.shaping().pivot_columns[1:]))))
+    aside = names.matching([*fitting.exclude, *fitting.by, *chain.from_iterable(fitting.set_aside.values())])
+    chosen = set(names.matching(fitting.columns)) if fitting.columns else None
+    return assign_roles(files, Choice(chosen, dict.fromkeys(aside, Role.EXCLUDED)))
+
+
+def _with_only_wavelengths(columns: ColumnRoles) -> ColumnRoles:
+    """Where nearly all columns are named as wavelengths, the others are carried, unless they were chosen."""
+    others = list(compress(columns.analysed, np.isnan(positions_of(columns.analysed))))
+    if columns.choice.chosen is not None or len(others) > MOST_BESIDE_SPECTRUM * len(columns.analysed):
+        return columns
+    given = {**columns.choice.given, **dict.fromkeys(others, Role.NO_WAVELENGTH)}
+    return replace(columns, choice=replace(columns.choice, given=given))
+
+
+def _choice(schema: Schema, fitting: Fitting) -> Choice:
+    names = schema.finder
+    chosen = set(names.select(fitting.columns, "--columns")) if fitting.columns else None
+    # Under --transpose, an item that names a column of the file has already kept it from becoming a row.
+    in_file = Names(schema.transposed_from)
+    excluded = names.select([item for item in names.items(fitting.exclude) if in_file.find(item) is None], "--exclude")
+    given = dict.fromkeys(excluded, Role.EXCLUDED)
+    option_of = dict.fromkeys(excluded, "--exclude")
+    for option, items in fitting.set_aside.items():
+        is_single = option in ("--row-weights", "--diff")
+        for name in [names.select_one(items[0], option)] if is_single and items else names.select(items, option):
+            other = option_of.get(name)
+            is_harmless = other is None or (other == "--exclude" and option != "--categorical")
+            require(is_harmless, f"{listed([name])} is given to both {other} and {option}. Leave it out of one.")
+            given[name] = _ROLE_BY_OPTION[option]
+            option_of[name] = option
+    return Choice(chosen, given)

@@ -1,0 +1,118 @@
+"""A fit from top to bottom: data and settings go in, and a model comes out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pca_cli.core.fitting import fit_model
+from pca_cli.core.model import Model
+from pca_cli.core.monitoring.calibration import Calibrator
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.steps.registry import steps_of
+from pca_cli.errors import PcaError
+from pca_cli.passes import account
+from pca_cli.passes.checks import check_files, check_fitted_rows
+from pca_cli.passes.columns import choose_columns
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.guesses import Guesses
+from pca_cli.passes.held_rows import Outsiders, Sampled, summary_of
+from pca_cli.passes.learning import learn_preparation
+from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.provenance import recorded
+from pca_cli.passes.reshapes import Recipe, shaped, typed
+from pca_cli.passes.summing import sum_up
+from pca_cli.running.threads import Threads
+from pca_cli.settings.fitting import Fitting, Solver
+from pca_cli.settings.options import FitPlan
+from pca_cli.tables.columns.deciding import ColumnTypes
+from pca_cli.tables.formats.format import Expected
+from pca_cli.tables.names import Names
+from pca_cli.tables.opening import open_table
+from pca_cli.values import Value, replace
+
+
+class Fit(Value):
+    """A model that was fitted just now. It is calibrated only when it is saved, or when rows are judged."""
+
+    model: Model
+    calibrator: Calibrator
+    outsiders: Outsiders = Outsiders()
+
+    def recording(self, **provenance: Any) -> "Fit":
+        return replace(self, model=replace(self.model, provenance=replace(self.model.provenance, **provenance)))
+
+
+def fit_data(
+    data: Sequence[Any], plan: FitPlan, keep: bool = False, names: Sequence[str] = ()
+) -> tuple[Fit, Dataset, list[str]]:
+    """The fit, the table that it was made from, and the columns of that table which were not analysed.
+
+    Set `keep` if the rows will be read again. `names` are for the columns of a bare array.
+    """
+    reading, fitting, solver = plan.reading, plan.fitting, plan.solver
+    transforms = steps_of(fitting)
+    has_score_groups = bool(fitting.clusters or fitting.quantiles)
+
+    # 1. Open the files. Only their heads are read, so the types of some columns are guesses.
+    allows_others = bool(fitting.columns or fitting.pivot)
+    files = open_table(data, reading, Expected(names, exclude=fitting.exclude, allows_others=allows_others))
+    check_files(files, transforms, reading)
+    types = ColumnTypes(files, reading.na)
+    recipe = Recipe.for_fit(plan)
+
+    # 2. Shape the table, choose its columns, learn the steps, and sum up the prepared rows.
+    #    That shows every cell. If the head has misled about a column, the rows are read again.
+    while True:
+        dataset = typed(files, types, recipe)
+        guesses = Guesses(dataset, plan)
+        dataset = replace(dataset, keep=keep or has_score_groups or guesses.need_a_copy_of_a_pipe)
+        try:
+            dataset = shaped(dataset, recipe)
+            columns = choose_columns(dataset, fitting, transforms)
+            preprocessing = learn_preparation(columns, fitting, transforms)
+            outcome = sum_up(dataset, preprocessing, fitting)
+        except PcaError as error:
+            if guesses.caused(error):
+                continue
+            raise
+        if guesses.hold(outcome.notes):
+            break
+
+    # 3. Check that the table is what it seemed to be, and say what was read.
+    facts = Facts(outcome.notes)
+    preparation = preprocessing.preparation
+    columns = choose_columns(dataset, fitting, transforms)  # the same ones, but the reasons are now confirmed
+    check_fitted_rows(columns, preparation, facts)
+    account.tell_table(columns, preparation, facts)
+
+    # 4. Impute gaps or leave out outliers, where that needs the rows themselves.
+    sampled = summary_of(outcome, fitting, solver, dataset.threads)
+    del outcome  # the rows may take much memory
+
+    # 5. Find the components by gradient ascent.
+    fit = fit_summary(sampled, preparation, fitting, solver, dataset.threads)
+    fit = fit.recording(**recorded(dataset, plan, preparation, facts, len(sampled.outsiders)))
+    account.tell_fit(fit.model)
+    account.tell_of_depth(fit.model, fit.calibrator.covariance, facts)
+
+    # 6. Group the scores, for --clusters and --quantiles.
+    dataset = replace(dataset, keep=False)
+    if has_score_groups:
+        from pca_cli.passes.grouping_scores import with_score_groups
+
+        fit = replace(fit, model=with_score_groups(fit.model, dataset, fitting))
+    return fit, dataset, list(columns.roles)
+
+
+def fit_summary(sampled: Sampled, preparation: Preparation, fitting: Fitting, solver: Solver, threads: Threads) -> Fit:
+    """Find the components of rows that have been summed up, in a fit or in an update."""
+    model, covariance = fit_model(sampled.covariance, preparation, fitting, solver, sampled.target)
+    sample = sampled.sample
+    if model.columns != preparation.columns:
+        sample = sample.of_columns(np.array(Names(preparation.columns).find_all(model.columns)))
+    left_out = len(sampled.outsiders) / (len(sampled.outsiders) + model.decomposition.n_samples)
+    calibrator = Calibrator(
+        model.decomposition, covariance, sample, preparation.missing, solver.seed, left_out, mapper=threads
+    )
+    return Fit(model, calibrator, sampled.outsiders).recording(summary=sampled.saved)

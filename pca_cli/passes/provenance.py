@@ -1,0 +1,58 @@
+"""What a model records of how its table was read, so that new rows can be read in the same way."""
+
+from typing import Any
+
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.digests import Digests, group_digests
+from pca_cli.passes.preprocessing import Facts
+from pca_cli.settings.expressions import parse_definition
+from pca_cli.settings.options import FitPlan
+from pca_cli.settings.reading import Conventions
+from pca_cli.settings.shaping import Shaping
+from pca_cli.tables.cells.units import Units
+from pca_cli.values import replace
+
+_FOR_ONE_RUN = ("repeats", "drift")  # the checks that a model does not go on accepting
+
+
+def recorded(dataset: Dataset, plan: FitPlan, preparation: Preparation, facts: Facts, outsiders: int) -> dict[str, Any]:
+    """The fields of the model's provenance that come from its table."""
+    fitting = plan.fitting
+    shaping = _shaping(dataset, plan)
+    return {
+        "shaping": shaping,
+        "types": dataset.given_types,
+        "conventions": _conventions(dataset, shaping, facts.notes[Units].settled(preparation.inputs)),
+        "outsiders": outsiders if fitting.robust else None,
+        "digests": facts.notes[Digests].texts if fitting.updatable else (),
+        "group_digests": tuple(group_digests(dataset.groups.keys)) if fitting.updatable and dataset.groups else (),
+    }
+
+
+def _shaping(dataset: Dataset, plan: FitPlan) -> Shaping:
+    shaping = replace(plan.fitting.shaping(plan.reading.set), where=plan.reading.where)
+    if dataset.groups is None:
+        return shaping
+    # Exact names are kept, since a position or a glob could mean another column in a new file.
+    groups = dataset.groups
+    return replace(shaping, by=tuple(groups.by), pivot="=".join(groups.pivot) or None, pivot_keys=groups.pivot_keys)
+
+
+def _conventions(dataset: Dataset, shaping: Shaping, units: dict[str, str]) -> Conventions:
+    reading = dataset.reading
+    files = dataset.files
+    read = [name for text in shaping.set for name in parse_definition(text).columns]
+    read += [*shaping.by, *shaping.pivot_columns[:1]] if shaping.pivot else shaping.by
+    columns = [column for column in map(dataset.typed.column, dataset.typed.known(read)) if column.type != "number"]
+    return Conventions(
+        na=reading.na,
+        transpose=reading.transpose,
+        decimal_comma=any(file.outline.numbers.decimal == "," for file in files.files()),
+        units=units,
+        below_limit=reading.below_limit,
+        accepted=tuple(check for check in reading.accept if check not in _FOR_ONE_RUN),
+        nameless_width=None if files.schema.has_header else len(files.names),
+        found_types={column.name: column.type for column in columns},
+        with_level_na=tuple(column.name for column in columns if not column.is_missing("NA")),
+    )

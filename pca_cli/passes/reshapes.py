@@ -1,0 +1,126 @@
+"""The order of the reshapes, from the files to the rows that are analysed. A fit and new rows both go this way.
+
+    Screened          --rows, --drop-rows, and rows of totals
+    WithFileColumns   --source, and the columns that folders give
+    Joined            --meta
+    Typed             --type, and the type of every other column
+    Computed          --set, and then --where
+    Grouped           --by, with --aggregate or --pivot
+    Checked           the cells that cannot be analysed
+    Differenced       --transform, and then --diff
+    Prepared          --remove, --top and --categorical, and --transform if there is no --diff
+
+The three functions below apply them in this order. --transpose is done to each file as it is opened.
+"""
+
+from collections.abc import Callable, Sequence
+
+from pca_cli.passes.columns import carried_in_files, values_to_group
+from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.preprocessing import Prepared, Preprocessing
+from pca_cli.settings.expressions import Expression, parse_condition, parse_definition
+from pca_cli.settings.fitting import Fitting, MissingPolicy
+from pca_cli.settings.options import FitPlan
+from pca_cli.settings.reading import Reading
+from pca_cli.settings.shaping import Shaping
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.columns.deciding import ColumnTypes
+from pca_cli.tables.columns.given import given_types, require_given_columns
+from pca_cli.tables.columns.roles import labels_first
+from pca_cli.tables.names import Names
+from pca_cli.tables.reshaping.checking import Checked
+from pca_cli.tables.reshaping.computing import Computed
+from pca_cli.tables.reshaping.differencing import Differenced
+from pca_cli.tables.reshaping.grouped import Grouped, GroupingPlan
+from pca_cli.tables.reshaping.joining import Joined
+from pca_cli.tables.reshaping.lookup import Lookup
+from pca_cli.tables.reshaping.screening import Screened
+from pca_cli.tables.reshaping.slicing import Sliced
+from pca_cli.tables.reshaping.sources import WithFileColumns
+from pca_cli.tables.reshaping.typing import Typed
+from pca_cli.tables.scan import Gather, Outcome, Result, Total, scan
+from pca_cli.tables.stack import Stack
+from pca_cli.tables.table import Table
+from pca_cli.values import Value, replace
+
+MANY_LEVELS = 20  # of categories, from which a block would grow too large
+BLOCK_CELLS = 2**20
+
+
+class Recipe(Value):
+    """How to shape a table. A fit has its `fitting`. For new rows, the model gives the last three fields instead."""
+
+    reading: Reading
+    shaping: Shaping
+    missing: MissingPolicy
+    definitions: Sequence[Expression] = ()
+    fitting: Fitting | None = None
+    carried: Sequence[str] = ()  # the files' columns that are not analysed
+    values: Sequence[str] = ()  # the columns that --by combines
+    expected: Sequence[str] = ()  # the columns that --pivot must give
+
+    @classmethod
+    def for_fit(cls, plan: FitPlan) -> "Recipe":
+        definitions = list(map(parse_definition, plan.reading.set))
+        return cls(plan.reading, plan.fitting.shaping(), plan.fitting.missing, definitions, plan.fitting)
+
+
+def typed(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
+    """The rows of the files that are wanted, with the added columns, and with a type for each column."""
+    reading = recipe.reading
+    types.give(given_types(files.schema.finder, reading))
+    carried = carried_in_files(Typed(files, types), recipe.fitting) if recipe.fitting else recipe.carried
+    labels = labels_first(list(carried), files)
+    table: Table = files
+    has_nothing_to_screen = "rows" in reading.accept and not (labels or reading.rows or reading.drop_rows)
+    if not (has_nothing_to_screen and files.schema.is_all_measurements):
+        table = Screened(table, labels, reading)
+    if reading.source or files.members[0].partition:
+        table = WithFileColumns(table, files.members, reading.source)
+    if reading.meta:
+        table = Joined(table, Lookup(reading.meta, reading.encoding, "--meta"), labels, is_new=not recipe.fitting)
+    table = Typed(table, types)
+    return Dataset(table, files, table, reading)
+
+
+def shaped(dataset: Dataset, recipe: Recipe) -> Dataset:
+    """The table after --set, --where and --by. Grouping reads all the rows."""
+    reading = recipe.reading
+    types = dataset.typed.types
+    if reading.type:
+        names = (str(definition.name) for definition in recipe.definitions)
+        new_names = [name for name in names if not dataset.table.known([name])]
+        types.give(given_types(Names([*dataset.table.names, *new_names]), reading))
+    if recipe.definitions or reading.where:
+        conditions = list(map(parse_condition, reading.where))
+        dataset = replace(dataset, table=Computed(dataset.table, recipe.definitions, conditions, types))
+    ungrouped = dataset.table
+    if recipe.shaping.by:
+        values = values_to_group(dataset, recipe.fitting) if recipe.fitting else recipe.values
+        plan = GroupingPlan(recipe.shaping, values, recipe.missing, reading, recipe.expected)
+        groups = Grouped(ungrouped, dataset.typed, plan, dataset.new_pass())
+        dataset = replace(dataset, table=groups, groups=groups)
+    require_given_columns(reading, ungrouped, dataset.table)
+    return dataset
+
+
+def prepared(table: Table, preprocessing: Preprocessing) -> Table:
+    """The table whose values are the columns to analyse, with the gaps still in them."""
+    preparation = preprocessing.preparation
+    table = Checked(table, preprocessing.cell_rules)
+    if preparation.difference:
+        table = Differenced(table, preparation.difference.column, preparation.apply_before_difference)
+    if preparation.indicator_count > MANY_LEVELS:
+        table = Sliced(table, BLOCK_CELLS // len(preparation.columns) + 1)
+    return Prepared(table, preprocessing)
+
+
+def read_rows(
+    dataset: Dataset,
+    preprocessing: Preprocessing,
+    work: Callable[[Block], Result],
+    gather: Gather[Result, Total],
+    keep: bool = False,
+) -> Outcome[Total]:
+    """One `scan` of the prepared rows. Set `keep` if the table is to be read again."""
+    return scan(prepared(dataset.table, preprocessing), preprocessing.request, work, gather, dataset.new_pass(keep))

@@ -1,0 +1,124 @@
+"""The columns that `project` writes beside the scores, each as its type and the format of the output allow."""
+
+from typing import Literal
+
+import numpy as np
+
+from pca_cli import log
+from pca_cli.errors import PcaError
+from pca_cli.results.analysis import Analysis
+from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.cells.cells import Cells, widened
+from pca_cli.tables.columns.column import Column, Role
+from pca_cli.tables.names import type_option
+from pca_cli.values import Value
+from pca_cli.wording import column_phrase, counted, quoted
+
+LONGEST_IN_A_SHEET = 1e15  # a spreadsheet keeps 15 digits of a number
+LONGEST_INTEGER = 2**63
+
+WrittenAs = Literal["text", "stored", "floats", "integers", "truths", "times"]
+
+
+class CarriedColumn(Value):
+    name: str
+    written_as: WrittenAs = "text"
+    column: Column = Column("")
+
+    def output(self, block: Block) -> OutputColumn:
+        cells = block.cells[self.name]
+        if self.written_as == "text":
+            return Texts(cells.texts)
+        if self.written_as == "stored":
+            return TypedValues(cells.data)
+        self._require_fitting_cells(block, cells)
+        if self.written_as == "floats":
+            return (widened(cells.numbers.astype(np.float32)) if cells.is_single else cells.truths)[:, None]
+        import pandas as pd
+
+        if self.written_as == "times":
+            microseconds = cells.times[self.column.profile.date_orders[0]]
+            times = pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
+            return TypedValues((times.tz_localize("UTC") if self.column.profile.counts.zoned else times).array)
+        is_gap = np.isnan(cells.truths)
+        numbers = np.where(is_gap, 0, cells.exact_numbers if self.column.has_long_integers else cells.truths)
+        if self.written_as == "truths":
+            return TypedValues(pd.arrays.BooleanArray(numbers.astype(bool), is_gap))
+        return TypedValues(pd.arrays.IntegerArray(numbers.astype(np.int64), is_gap))
+
+    def _require_fitting_cells(self, block: Block, cells: Cells) -> None:
+        """A profile does not show every misfit, such as a 30th of February among dates that are numbers."""
+        misfits = np.isinf(self.column.amounts(cells))
+        if misfits.any():
+            row = int(misfits.argmax())
+            raise PcaError(
+                f"{block.place(row, self.name)}: {quoted(cells.text_at(row))} does not fit the column's type, "
+                f"{self.column.type}. Correct it, or give {type_option([self.name], 'text')}."
+            )
+
+
+def carried_columns(analysis: Analysis, names: list[str], form: str) -> list[CarriedColumn]:
+    """`form` is that of the output: a file's format, or "frame". CSV and TSV keep what was typed."""
+    if form in ("csv", "tsv"):
+        return list(map(CarriedColumn, names))
+    stored = {name for name in names if _keeps_its_stored_type(analysis, name, form)}
+    not_analysed = set(analysis.carried)
+    columns = analysis.columns([name for name in names if name in not_analysed and name not in stored])
+    carried = []
+    for name in names:
+        if name in columns:
+            carried.append(CarriedColumn(name, _written_as(analysis, name, columns[name], form), columns[name]))
+        else:
+            carried.append(CarriedColumn(name, "stored" if name in stored else "floats"))
+    return carried
+
+
+def _keeps_its_stored_type(analysis: Analysis, name: str, form: str) -> bool:
+    files = analysis.data.files
+    if form == "xlsx" or analysis.table.schema[name].stored_type is None or name in analysis.data.given_types:
+        return False
+    return name not in files.schema.declared or files.has_one_type(name)
+
+
+def _written_as(analysis: Analysis, name: str, column: Column, form: str) -> WrittenAs:
+    """A column is written as text wherever its type would lose some of what its cells say."""
+    profile = column.profile
+    counts = profile.counts
+    is_given = column.basis == "--type"
+    has_stored_type = analysis.table.schema[name].stored_type is not None
+    if column.role is Role.SCORE_GROUP:
+        return "integers"
+    if has_stored_type and analysis.table.head_of(name).storage == "text" and not is_given:
+        return "text"  # as its source says
+    if column.type == "time":
+        misfits = counts.texts if profile.holds_numbers else counts.not_times
+        misfits *= not is_given  # then a misfit has stopped the run, unless its row is left out
+        _tell_of_misfits(name, misfits, "time")
+        has_no_type = counts.clocks or (counts.zoned and form == "xlsx")  # a sheet knows no time zones
+        return "text" if misfits or column.is_ambiguous or has_no_type else "times"
+    if column.type == "true/false":
+        has_other_words = any(label.strip().lower() not in ("true", "false") for label in profile.labels)
+        return "text" if has_other_words or not set(profile.values.tolist()) <= {0, 1} else "truths"
+    if column.type == "number" and is_given and not profile.holds_only_numbers:
+        return "floats"
+    if column.type == "number":
+        _tell_of_misfits(name, counts.texts + counts.unreadable, "number")
+        if not counts.cells:  # it is computed, or there are no rows
+            return "floats"
+    elif column.type == "text" or column.has_value_labels or counts.padded or not profile.is_whole:
+        return "text"
+    if not profile.holds_only_numbers:
+        return "text"
+    if not profile.is_whole:
+        return "floats"
+    largest = max(-profile.low, profile.high)
+    return "integers" if largest < (LONGEST_IN_A_SHEET if form == "xlsx" else LONGEST_INTEGER) else "text"
+
+
+def _tell_of_misfits(name: str, count: int, type: str) -> None:
+    if count:
+        log.warning(
+            f"The {column_phrase(name)} is written as text, since it has {counted(count, 'cell')} that no {type} "
+            "can stand for. If those mark missing values, name them with --na."
+        )

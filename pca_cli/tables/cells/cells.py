@@ -1,0 +1,194 @@
+"""The cells of one column, kept as their source has them.
+
+Nothing is converted until it is asked for, so numbers, dates and categories never pass through text.
+"""
+
+from collections.abc import Sequence
+from itertools import chain, compress
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pca_cli.core.arrays import Indices, Mask, Vector
+from pca_cli.core.steps.levels import MISSING_WORDS
+from pca_cli.tables.cells.dates import DateOrder, read_times, utc_offset
+from pca_cli.tables.cells.numbers import PLAIN, TEXT, NumberFormat
+from pca_cli.tables.cells.text import as_text
+from pca_cli.values import Value, cached, replace
+
+TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+LARGEST_EXACT_INTEGER = 2**53  # that a float can tell from its neighbours
+
+RowChoice = Mask | Indices | slice
+Storage = Literal["text", "numbers", "times", "truths"]
+
+
+class Cells(Value):
+    """A subclass provides `texts`, from which all else can be read. It overrides what its storage gives directly.
+
+    In `numbers`, `truths` and `times`, a missing value is NaN, and a cell of another kind is infinite.
+    The arrays are cached, so callers must not change them.
+    """
+
+    data: Any
+    format: NumberFormat
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def take(self, rows: RowChoice) -> Self:
+        return replace(self, data=self.data[rows])
+
+    def followed_by(self, later: Sequence["Cells"]) -> "Cells":
+        """The cells of this piece and of later ones. Pieces that are stored in different ways are joined as text."""
+        pieces = [self, *later]
+        if all(type(piece) is type(self) and piece.stored_type == self.stored_type for piece in later):
+            return self._concatenated(pieces)
+        return TextCells(list(chain.from_iterable(piece.texts for piece in pieces)), self.format)
+
+    def with_gap_at_end(self) -> "Cells":
+        raise NotImplementedError
+
+    def _concatenated(self, pieces: Sequence["Cells"]) -> "Cells":
+        raise NotImplementedError
+
+    @property
+    def storage(self) -> Storage:
+        return "text"
+
+    @property
+    def stored_type(self) -> object:
+        """The dtype or Arrow type of `data`, if it has one."""
+        return None
+
+    @property
+    def is_single(self) -> bool:
+        """Whether numbers are stored in single precision."""
+        return False
+
+    @cached
+    def texts(self) -> list[str]:
+        """The cells as they were typed, or as a CSV file would have them. A missing value is blank."""
+        raise NotImplementedError
+
+    def text_at(self, row: int) -> str:
+        return self.take(slice(row, row + 1)).texts[0].strip()
+
+    @cached
+    def distinct(self) -> list[str]:
+        """The different cells as text, in order of appearance."""
+        return list(dict.fromkeys(self.texts))
+
+    @cached
+    def codes(self) -> Indices:
+        """The position of each row's cell in `distinct`."""
+        position = dict(zip(self.distinct, range(len(self.distinct)), strict=True))
+        return np.fromiter(map(position.__getitem__, self.texts), np.intp, len(self))
+
+    @cached
+    def numbers(self) -> Vector:
+        sample = self.take(slice(100))
+        if len(sample.distinct) > len(sample) / 2:
+            return self.format.read(self.texts)
+        return self.format.read(self.distinct)[self.codes]  # labels and codes repeat, so each is read once
+
+    @cached
+    def exact_numbers(self) -> NDArray[np.object_]:
+        """As `numbers`, but with Python's integers for the ids that are too long for a float."""
+        exact = self.numbers.astype(object)
+        for row in np.flatnonzero(np.abs(self.numbers) >= LARGEST_EXACT_INTEGER).tolist():
+            text = self.texts[row].strip()
+            if text.removeprefix("-").isdecimal() and np.isfinite(self.numbers[row]):
+                exact[row] = int(text)
+        return exact
+
+    @cached
+    def truths(self) -> Vector:
+        """1 for true or yes, and 0 for false or no. Numbers stay as they are."""
+        if TEXT not in self.numbers:
+            return self.numbers
+        words = np.array([TRUTH_VALUES.get(cell.strip().lower(), TEXT) for cell in self.distinct])
+        return np.where(self.numbers == TEXT, words[self.codes], self.numbers)
+
+    @cached
+    def times(self) -> dict[DateOrder, Vector]:
+        """Microseconds since 1970 in UTC, under each reading of dates such as 01/02/2024."""
+        readings = {}
+        for order, times in read_times(self.distinct).items():
+            others = np.flatnonzero(np.isnan(times))
+            texts = [self.distinct[i] for i in others.tolist()]
+            is_missing_word = np.array([text.strip().lower() in MISSING_WORDS for text in texts], dtype=bool)
+            is_gap = np.isnan(self.format.read(texts)) | is_missing_word
+            times = times.copy()
+            times[others] = np.where(is_gap, np.nan, TEXT)
+            readings[order] = times if len(times) == len(self) else times[self.codes]
+        return readings
+
+    @cached
+    def utc_offsets(self) -> Vector | None:
+        """What to add to `times` for the local time; None if the cells state no time zone."""
+        first = next((cell for cell in self.distinct if ":" in cell), "")
+        if utc_offset(first) is None:
+            return None
+        return np.array([utc_offset(cell) or 0.0 for cell in self.distinct])[self.codes]
+
+
+class TextCells(Cells):
+    """Cells from delimited text or a sheet. `data` is a list of strings."""
+
+    @classmethod
+    def blank(cls, count: int) -> "TextCells":
+        return cls([""] * count, PLAIN)
+
+    def take(self, rows: RowChoice) -> Self:
+        if isinstance(rows, slice):
+            return super().take(rows)
+        if rows.dtype == bool:
+            return replace(self, data=list(compress(self.data, rows.tolist())))
+        return replace(self, data=list(map(self.data.__getitem__, rows.tolist())))
+
+    def with_gap_at_end(self) -> Cells:
+        return replace(self, data=[*self.data, ""])
+
+    def _concatenated(self, pieces: Sequence[Cells]) -> Cells:
+        with_a_mark = next((piece for piece in pieces if piece.format.decimal), self)
+        return replace(with_a_mark, data=list(chain.from_iterable(piece.data for piece in pieces)))
+
+    @cached
+    def texts(self) -> list[str]:
+        texts: list[str] = self.data
+        return texts
+
+
+class FloatCells(Cells):
+    """Cells from a matrix of numbers, or from arithmetic. `data` is a NumPy array."""
+
+    def with_gap_at_end(self) -> Cells:
+        return replace(self, data=np.append(self.data, np.nan))
+
+    def _concatenated(self, pieces: Sequence[Cells]) -> Cells:
+        return replace(self, data=np.concatenate([piece.data for piece in pieces]))
+
+    @property
+    def storage(self) -> Storage:
+        return "numbers"
+
+    @property
+    def is_single(self) -> bool:
+        return bool(self.data.dtype == np.float32)
+
+    @cached
+    def texts(self) -> list[str]:
+        values, codes = np.unique(self.data, return_inverse=True)  # the codes of groups repeat
+        texts = list(map(as_text, widened(values).tolist()))
+        return list(map(texts.__getitem__, codes.tolist()))
+
+    @cached
+    def numbers(self) -> Vector:
+        return self.format.without_markers(self.data.astype(np.float64), np.array(self.is_single))
+
+
+def widened(values: NDArray[Any]) -> Vector:
+    """Floats in double precision for showing them, so that float32's 0.1 stays 0.1 and not 0.10000000149."""
+    return (values.astype(str) if values.dtype == np.float32 else values).astype(np.float64)

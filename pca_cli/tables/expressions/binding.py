@@ -1,0 +1,182 @@
+"""Tying an expression to the columns of a table. Their types decide how each comparison is made."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pca_cli.errors import PcaError
+from pca_cli.settings.expressions import COMPARISONS, ORDERINGS, Expression, Node
+from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, TRUTH_VALUES, TextCells
+from pca_cli.tables.cells.dates import DATE_ORDERS, is_clock_time, looks_like_a_time
+from pca_cli.tables.cells.numbers import PLAIN
+from pca_cli.tables.expressions.terms import Compared, Term
+from pca_cli.tables.names import Names, type_option
+from pca_cli.tables.table import Table
+from pca_cli.values import replace
+from pca_cli.wording import column_phrase, quoted
+
+
+class Binder:
+    """Binds one expression, which sees the table's columns and the definitions before it."""
+
+    def __init__(self, expression: Expression, table: Table, names: Names, definitions: Mapping[str, Term]) -> None:
+        self._expression = expression
+        self._table = table
+        self._names = names
+        self._definitions = definitions
+
+    def bound(self, node: Node) -> Term:
+        place = self._expression.at(node.start)
+        if node.kind == "column":
+            return self._column(node, place)
+        operands = tuple(map(self.bound, node.operands))
+        term = Term(node.kind, place, operands, node.text, node.number, is_untyped=self._expression.is_untyped)
+        if node.kind == "missing":
+            return replace(term, compares="numbers" if _is_number(operands[0]) else "levels")
+        if node.kind in COMPARISONS:
+            return _as_in_format_3(term) if term.is_untyped else self._comparison(term)
+        return term
+
+    def _column(self, node: Node, place: str) -> Term:
+        field = self._names.find(node.text)
+        if field is None:
+            nodes = self._expression.root.walk()
+            is_compared = any(node in one.operands[1:] for one in nodes if one.kind in ("==", "!=", "in"))
+            quotes = " If it is a value, put it in quotes." if is_compared else ""
+            raise PcaError(f"{place}: there is no column {quoted(node.text)}. {self._names.offer(node.text)}{quotes}")
+        name = self._names.names[field]
+        return self._definitions.get(name) or Term("column", place, text=name, column=self._table.column(name))
+
+    def _comparison(self, term: Term) -> Term:
+        quoted_values = [one for one in term.operands if one.kind == "text"]
+        others = [one for one in term.operands if one.kind != "text"]
+        is_ordering = term.kind in ORDERINGS
+        is_with_a_date = is_ordering and any(looks_like_a_time(one.text) for one in quoted_values)
+        # A date such as 20240131 can be compared with a number too.
+        times = [one for one in others if _has_type(one, "time") and (quoted_values or one.column.profile.is_text)]
+        if times or (is_with_a_date and any(map(_has_no_type, others))):
+            return _of_times(term)
+        are_truths = all(_has_type(one, "true/false") for one in others)
+        if are_truths and all(one.text.strip().lower() in TRUTH_VALUES for one in quoted_values):
+            return replace(term, operands=tuple(map(_truth_as_number, term.operands)))
+        if not quoted_values:
+            return replace(term, compares=_without_quoted_values(term))
+        for other in others:
+            can_be_text = _has_no_type(other) or other.column.has_value_labels
+            if (_is_number(other) and not can_be_text) or (is_ordering and other.column.is_coded):
+                self._refuse_quoted_value(other, quoted_values[0], is_ordering)
+        if is_ordering:
+            raise self._unordered_text(term, others[0], quoted_values[0])
+        return replace(term, compares="levels")
+
+    def _refuse_quoted_value(self, number: Term, value: Term, is_ordering: bool) -> None:
+        if self._names.find(value.text) is not None:
+            remedy = f"For the column of that name, write `{value.text}` in backticks."
+        elif number.is_column and looks_like_a_time(value.text):
+            remedy = f"If the column holds dates, give {_type_option(number, 'time')}."
+        elif _reads_as_number(value.text):
+            remedy = "Leave out the quotes."
+        else:
+            remedy = "To test for a missing value, write missing(COL)."
+        if number.is_column and not is_ordering:
+            remedy += f" If the column holds labels, give {_type_option(number, 'text')}."
+        raise PcaError(f"{value.place}: {_subject(number)} is a number, and {quoted(value.text)} is text. {remedy}")
+
+    def _unordered_text(self, term: Term, text: Term, value: Term) -> PcaError:
+        remedy = "List the values with in (…)."
+        if self._names.find(value.text) is not None:
+            remedy = f"For the column of that name, write `{value.text}` in backticks."
+        elif text.is_column and looks_like_a_time(value.text):
+            remedy = f"If the column holds dates, give {_type_option(text, 'time')}."
+        return _no_order(term, text, remedy)
+
+
+def _without_quoted_values(term: Term) -> Compared:
+    """How to compare columns with numbers, or with each other."""
+    texts = [one for one in term.operands if _is_text(one)]
+    has_number = any(map(_is_number, term.operands))
+    if term.kind in ORDERINGS:
+        for text in texts:
+            if not (has_number and text.source.kind == "part"):  # a piece of a label may well be a number
+                remedy = f"If it holds numbers, give {_type_option(text, 'number')}." if text.is_column else ""
+                raise _no_order(term, text, remedy or "List the values with in (…).")
+    elif texts or any(one.column.is_coded and not one.column.profile.is_whole for one in term.operands):
+        for text in texts:
+            if has_number and text.kind == "column" and not text.column.profile.counts.numbers:
+                raise PcaError(f"{term.place}: {_subject(text)} is text, and no number. Put the value in quotes.")
+        return "levels"
+    are_long = (one.column.has_long_integers or abs(one.number) >= LARGEST_EXACT_INTEGER for one in term.operands)
+    return "long integers" if any(are_long) else "numbers"
+
+
+def _of_times(term: Term) -> Term:
+    """A literal such as 31/01/2024 can settle whether a column's day or month comes first."""
+    columns = [one.column for one in term.operands if _has_type(one, "time")]
+    orders: Sequence[str] = columns[0].profile.date_orders if columns else DATE_ORDERS
+    for operand in term.operands:
+        if operand.kind == "text":
+            times = TextCells([operand.text], PLAIN).times
+            fitting = [order for order in DATE_ORDERS if np.isfinite(times[order][0])]
+            orders = [order for order in fitting if order in orders]
+            are_clocks = {bool(column.profile.counts.clocks) for column in columns} | {is_clock_time(operand.text)}
+            if not orders or len(are_clocks) > 1:
+                example = "'09:30'" if any(column.profile.counts.clocks for column in columns) else "'2024-01-31 09:30'"
+                problem = f"{quoted(operand.text)} is not a time of the column's kind"
+                raise PcaError(f"{operand.place}: {problem}. Write it as the column does, or as {example}.")
+        elif not _has_type(operand, "time") and not _has_no_type(operand):
+            remedy = "Write a date in quotes, as in '2024-01-31'."
+            if operand.is_column:
+                remedy = f"If it holds dates, give {_type_option(operand, 'time')}."
+            raise PcaError(f"{term.place}: a time is compared with {_subject(operand)}, which is no time. {remedy}")
+    return replace(term, compares="times", date_orders=tuple(order for order in DATE_ORDERS if order in orders))
+
+
+def _as_in_format_3(term: Term) -> Term:
+    """Such a model compared all but numbers as text, and must go on giving the same scores."""
+    are_text = [one.kind in ("text", "part") or one.column.profile.is_text for one in term.operands]
+    are_numbers = [_reads_as_number(one.text) for one in term.operands if one.kind == "text"]
+    is_text = any(are_text)
+    if term.kind in ORDERINGS:
+        is_text = not all(are_numbers) if are_numbers else all(are_text)
+    return replace(term, compares="levels" if is_text else "numbers")
+
+
+def _has_type(term: Term, type: str) -> bool:
+    return term.is_column and term.column.type == type
+
+
+def _has_no_type(term: Term) -> bool:
+    """A piece of a label and an empty column take the type of what they are compared with."""
+    is_open = term.column.basis != "--type"
+    return is_open and (term.source.kind == "part" or (term.source.kind == "column" and term.column.profile.is_empty))
+
+
+def _is_number(term: Term) -> bool:
+    return _has_type(term, "number") if term.is_column else term.kind not in ("text", "part")
+
+
+def _is_text(term: Term) -> bool:
+    """Whether it has no numbers to compare."""
+    if not term.is_column:
+        return term.kind in ("text", "part")
+    return term.column.type in ("group", "text") and not term.column.is_coded
+
+
+def _truth_as_number(term: Term) -> Term:
+    return replace(term, kind="number", number=TRUTH_VALUES[term.text.strip().lower()]) if term.kind == "text" else term
+
+
+def _reads_as_number(text: str) -> bool:
+    return bool(np.isfinite(PLAIN.read([text])[0]))
+
+
+def _subject(term: Term) -> str:
+    return f"the {column_phrase(term.text)}" if term.is_column else term.text or "the result"
+
+
+def _type_option(term: Term, type: str) -> str:
+    return type_option([term.text], type)
+
+
+def _no_order(term: Term, text: Term, remedy: str) -> PcaError:
+    return PcaError(f"{term.place}: {_subject(text)} is text, which {term.kind} cannot put in order. {remedy}")

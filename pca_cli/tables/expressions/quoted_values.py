@@ -1,0 +1,47 @@
+"""Whether the values in an expression's quotes match any cell. One that matches none is most likely mistyped."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from pca_cli import log
+from pca_cli.core.steps.levels import spelling
+from pca_cli.errors import PcaError
+from pca_cli.tables.expressions.terms import Term
+from pca_cli.values import Sum
+from pca_cli.wording import quoted
+
+QuotedValue = tuple[str, str]  # its place in the option, and its text
+
+
+class QuotedValues(Sum):
+    matches: dict[QuotedValue, int] = {}  # the blocks in which each was found
+    near_misses: Counter[tuple[QuotedValue, str]] = Counter()  # levels that differ from one only by case or spaces
+
+    def counting(self, value: Term, is_found: bool) -> "QuotedValues":
+        return self + QuotedValues({(value.place, value.text): int(is_found)})
+
+    def among(self, literals: Sequence[Term], levels: Collection[str]) -> "QuotedValues":
+        """With what these levels show of the literals."""
+        total = self
+        for value in literals:
+            if value.kind != "text":
+                continue
+            is_found = spelling(value.text) in levels
+            wanted = _simplified(value.text)
+            alike = [] if is_found else [level for level in levels if _simplified(level) == wanted]
+            near_misses = Counter(((value.place, value.text), level) for level in alike)
+            total = total.counting(value, is_found) + QuotedValues(near_misses=near_misses)
+        return total
+
+    def tell(self, expected_absent: Collection[str]) -> None:
+        """`expected_absent` has the places of a model's own values, which a few new rows may well lack."""
+        for (place, text), level in sorted(self.near_misses):
+            if not self.matches[place, text]:
+                raise PcaError(f"{place}: no cell is {quoted(text)}, but some are {quoted(level)}. Spell them alike.")
+        for (place, text), count in self.matches.items():
+            if not count and place not in expected_absent:
+                log.warning(f"{place}: no cell is {quoted(text)}.")
+
+
+def _simplified(text: str) -> str:
+    return "".join(text.split()).casefold()

@@ -1,0 +1,163 @@
+"""--by: one pass checks the rows and combines them, which gives a table of the groups in memory."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from pca_cli import log
+from pca_cli.core.arrays import Matrix
+from pca_cli.errors import PcaError
+from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.fitting import MissingPolicy
+from pca_cli.settings.reading import Reading
+from pca_cli.settings.shaping import Shaping
+from pca_cli.tables.blocks import Request
+from pca_cli.tables.cells.cells import Cells
+from pca_cli.tables.cells.checks import CellRules
+from pca_cli.tables.cells.numbers import NumberFormat
+from pca_cli.tables.cells.units import Units
+from pca_cli.tables.columns.column import ADDED, Role
+from pca_cli.tables.columns.given import given_types
+from pca_cli.tables.columns.profile import Profile
+from pca_cli.tables.doubts.doubt import stop_for
+from pca_cli.tables.doubts.evidence import PassEvidence
+from pca_cli.tables.doubts.registry import doubts_of_pass
+from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
+from pca_cli.tables.names import distinct
+from pca_cli.tables.notes import Notes
+from pca_cli.tables.reshaping.checking import Checked, Tally
+from pca_cli.tables.reshaping.grouping import Grouping, GroupOrigin, Groups, Piece
+from pca_cli.tables.reshaping.typing import Typed
+from pca_cli.tables.scan import Outcome, scan
+from pca_cli.tables.schema import Declared, Schema
+from pca_cli.tables.table import Pass, Table
+from pca_cli.values import Value, replace
+from pca_cli.wording import column_name, counted, in_prose, listed
+
+
+def grouping_columns(schema: Schema, shaping: Shaping) -> tuple[list[str], list[str]]:
+    """The columns of --by; and those of --pivot, the key and then the value."""
+    by = [name for item in schema.finder.items(shaping.by) for name in schema.finder.select([item], "--by")]
+    pivot = [schema.finder.select_one(item, "--pivot") for item in shaping.pivot_columns] if shaping.pivot else []
+    named = [*by, *pivot]
+    require(by and len(set(named)) == len(named), "--by and --pivot must each name other columns, and none twice.")
+    return by, pivot
+
+
+class GroupingPlan(Value):
+    shaping: Shaping
+    values: Sequence[str]  # the columns to combine
+    missing: MissingPolicy
+    reading: Reading
+    expected: Sequence[str] = ()  # for new rows, the model's columns, which a pivot must give even if they are empty
+
+
+class Grouped(Typed):
+    """Making one reads all the rows of its source."""
+
+    def __init__(self, rows: Table, typed: Typed, plan: GroupingPlan, run: Pass) -> None:
+        """`typed` is the reshape that gave `rows` their types."""
+        require_one_place(run.scheduler, "--by")
+        self.by, self.pivot = grouping_columns(rows.schema, plan.shaping)
+        self._rows = rows
+        self._plan = plan
+        self._values = [rows.names[field] for field in rows.locate(plan.values)]
+        taken = {*self.by, *self.pivot, *self._values}
+        self._carried = [name for name in rows.names if name not in taken]
+
+        outcome = self._read(run)
+        self._notes = outcome.notes
+        typed.confirm(outcome.notes)
+        groups = outcome.total
+        self._check(groups)
+
+        labels = groups.labels()
+        self.keys = list(groups.keys)
+        self.labels = list(labels)  # the columns that have one value in each group
+        self.pivot_keys = tuple(distinct([level for (level,) in groups.levels], taken=labels)) if self.pivot else ()
+        table = self._table(labels, groups.values())
+        types = typed.types.for_groups(table, {name: Profile.of(cells) for name, cells in labels.items()})
+        types.give(given_types(table.schema.finder, plan.reading, earlier=rows.names))
+        super().__init__(table, types)
+
+    def tell(self, notes: Notes) -> None:
+        self._rows.tell(self._notes)
+        tally = self._notes[Tally]
+        aggregate = self._plan.shaping.aggregate
+        rows = counted(tally.rows, "row")
+        log.info(f"Read {self._rows.name}: {rows}, {self._rows.outline.description}.")
+        result = f"{counted(len(self.keys), 'row')}, {self.outline.description}"
+        how = f", by the {aggregate}" if aggregate else ""
+        if self.pivot:
+            columns = counted(len(self.pivot_keys), "column")
+            log.shaping(f"Pivoted {rows} to {result}, with {columns} from {self.pivot[0]}{how}.")
+        else:
+            log.shaping(f"Grouped {rows} into {result}{how}.")
+        if tally.gaps.any() and aggregate:
+            log.warning(f"Each {aggregate} is of the cells that are there: {tally.gaps.sum():,} are missing.")
+        left_out = [name for name in self._carried if name not in self.labels]
+        if left_out:
+            log.info(f"Left out, for having several values in a group: {listed(left_out)}.")
+
+    def _read(self, run: Pass) -> Outcome[Groups]:
+        plan = self._plan
+        keys = [*self.by, *self.pivot[:1]]
+        grouping = Grouping(
+            by=self.by,
+            carried=self._carried,
+            aggregate=plan.shaping.aggregate,
+            pivot=self.pivot[0] if self.pivot else None,
+            gaps={name: self._rows.column(name).gaps for name in keys},
+            trims_zeros=plan.shaping.is_untyped,
+        )
+        checked = Checked(self._rows, CellRules(allows_gaps=plan.missing != "error", may_exclude=not plan.expected))
+        request = Request(self._values, [*keys, *self._carried])
+        return scan(checked, request, partial(Piece.of, grouping), partial(Groups.gathered, grouping), run)
+
+    def _check(self, groups: Groups) -> None:
+        """A code such as -999 must be found among the rows, since a mean would hide it."""
+        rows = self._rows
+        if not groups.keys:
+            rows.tell(self._notes)  # which may name the cause
+            raise PcaError(f"{rows.name} has no rows to group.")
+        tally = self._notes[Tally]
+        evidence = PassEvidence(rows, self._values, self._notes, tally.rows, 0, tally.gaps, self._plan.missing)
+        stop_for(doubts_of_pass(replace(evidence, is_new=bool(self._plan.expected))), self._plan.reading.accept)
+        if not self.pivot:  # in long form, one column holds the values of every variable
+            self._notes[Units].settled(self._values)
+
+    def _table(self, labels: dict[str, Cells], values: Matrix) -> MemoryTable:
+        rows = self._rows
+        names = list(self.pivot_keys or self._values)
+        if self.pivot:
+            present = {*names, *labels}
+            absent = [name for name in self._plan.expected if name not in present]
+            filling = 0 if self._plan.shaping.aggregate == "sum" else np.nan
+            values = np.pad(values, [(0, 0), (0, len(absent))], constant_values=filling)
+            names += absent
+        positions = np.append(np.full(len(labels), NO_VALUES), np.arange(len(names)))
+        table = MemoryTable(
+            Fields(values, positions, dict(enumerate(labels.values()))),
+            [*labels, *names],
+            GroupOrigin(rows.name, 0, self.by, self.keys),
+            NumberFormat(rows.outline.numbers.decimal, below_limit=rows.outline.numbers.below_limit),
+            f"one for each {in_prose(list(map(column_name, self.by)))}",
+        )
+        declared = {name: self._declared(name, cells) for name, cells in labels.items()}
+        declared |= {} if self.pivot else {name: Declared(label=rows.schema[name].label) for name in names}
+        table.schema = replace(table.schema, declared=declared)
+        table.outline = replace(table.outline, is_grouped=True)
+        return table
+
+    def _declared(self, name: str, cells: Cells) -> Declared:
+        """A column keeps what its source declared. A type that came from its values is decided anew."""
+        column = self._rows.column(name)
+        declared = self._rows.schema[name]
+        role = Role.BY if name in self.by else column.role if column.role in ADDED else Role.SAME_IN_GROUP
+        return replace(
+            declared,
+            type=column.type if column.basis == "source" else None,
+            role=role,
+            stored_type=None if declared.stored_type is None else cells.stored_type,
+        )

@@ -1,0 +1,58 @@
+"""A table whose columns have types. Its passes profile the columns whose types are still to be confirmed."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+
+from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.columns.column import Column
+from pca_cli.tables.columns.deciding import ColumnTypes
+from pca_cli.tables.columns.profile import Profile
+from pca_cli.tables.notes import Notes
+from pca_cli.tables.scan import as_list, scan
+from pca_cli.tables.table import Pass, Reshape, Table
+from pca_cli.values import Sum, replace
+
+
+class Profiles(Sum):
+    by_name: dict[str, Profile]
+
+
+class Typed(Reshape):
+    """It comes before --where, so that a column's type does not depend on which rows are kept."""
+
+    def __init__(self, source: Table, types: ColumnTypes) -> None:
+        super().__init__(source)
+        self.types = types
+        self.unconfirmed: Sequence[str] = ()  # the columns that each pass profiles
+
+    def column(self, name: str) -> Column:
+        return self.types.column(self.source, name)
+
+    def columns_in_doubt(self) -> Collection[str]:
+        return self.types.in_doubt(self.schema)
+
+    def columns_with_given_types(self) -> Collection[str]:
+        return [name for name in self.types.given if name in self.names]
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        if not self.unconfirmed:
+            return self.source.parts(request, run)
+        parts = self.source.parts(request.with_others(self.unconfirmed), run)
+        return changing_each_block(parts, partial(_with_profiles, self.unconfirmed))
+
+    def confirm(self, notes: Notes) -> None:
+        """Take the types from the notes of a pass that was run for something else."""
+        profiles = notes.get(Profiles)
+        if profiles:
+            self.types.confirm(profiles.by_name)
+            self.unconfirmed = ()
+
+    def confirm_by_a_pass(self, request: Request, run: Pass) -> None:
+        """Run a pass only to learn the types of the request's `others`."""
+        self.unconfirmed = [name for name in request.others if self.column(name).is_guess]
+        if self.unconfirmed:
+            self.confirm(scan(self, request, len, as_list, replace(run, keep=True)).notes)
+
+
+def _with_profiles(names: Sequence[str], block: Block) -> Block:
+    return block.noting(Profiles({name: Profile.of(block.cells[name]) for name in names}))
