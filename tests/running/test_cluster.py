@@ -32,6 +32,7 @@ from tests.helpers import (
     pca,
     records,
     save,
+    small_blocks,
     svd,
     write,
 )
@@ -264,3 +265,11 @@ def test_the_missing_extra_is_named(address, monkeypatch):
 def test_work_that_needs_all_rows_in_one_place_is_refused(address, options):
     with pytest.raises(UsageError, match="one place"):
         analyse(IRIS, scheduler=address, **options)
+
+
+def test_workers_read_again_if_the_head_misleads_about_a_type(address):
+    lots = [str(i % 40) if i < 1200 else f"L{i % 7}" for i in range(len(MATRIX))]
+    with small_blocks(20_000, head=2000):
+        model = fitted(save(MATRIX, lot=lots), remove="lot", where="lot != 'L3'", scheduler=address)
+    kept = pd.DataFrame(MATRIX, index=lots).drop("L3")
+    assert_close(model.explained_variance, svd((kept - kept.groupby(level=0).transform("mean")).to_numpy())[0])
