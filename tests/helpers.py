@@ -95,7 +95,7 @@ def fitted(*paths, **options):
 
 def read_blocks(paths, numeric, text=()):
     """Of the files as they are, with their cells checked."""
-    table = Checked(open_table(paths, Reading(), Expected()), CellRules(allows_gaps=True, reads_truth=False))
+    table = Checked(open_table(paths, Reading(), Expected()), CellRules(allows_gaps=True, truth_columns=()))
     return scan(table, Request(numeric, text), lambda block: block, as_list, Pass(Threads(2))).total
 
 

@@ -63,7 +63,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._validated(X, reset=True, ensure_min_samples=2, ensure_min_features=2)
         names = [str(name) for name in getattr(self, "feature_names_in_", ())]
         with self._in_its_own_terms(rows):
-            fit, _, _ = fit_data([rows], FitPlan(_AS_IT_IS, self._fitting(rows.shape), Solver()), names=names)
+            fit, _ = fit_data([rows], FitPlan(_AS_IT_IS, self._fitting(rows.shape), Solver()), names=names)
         self._model = fit.model
         decomposition = fit.model.decomposition
         self.components_ = decomposition.view.weights.T

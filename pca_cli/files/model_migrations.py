@@ -58,22 +58,23 @@ def _from_format_3(document: Document) -> Document:
     preparation = _section(document, "preparation", dict)
     shaping = _section(document, "shaping", dict)
     steps: list[Any] = [
-        step | {side: _trimming_zeros(step, side) for side in ("removed", "protected")}
+        step | {side: _marked_as_format_3(step, side) for side in ("removed", "protected")}
         if isinstance(step, dict) and step.get("name") == "remove"
         else step
         for step in _section(preparation, "steps", list)
     ]
+    no_columns: Document = {"found_types": {}, "with_level_na": [], "date_orders": {}}
     return document | {
-        "preparation": preparation | {"steps": steps, "categories": _trimming_zeros(preparation, "categories")},
+        "preparation": preparation | {"steps": steps, "categories": _marked_as_format_3(preparation, "categories")},
         "types": {},
-        "shaping": shaping | {"where": [], "pivot_keys": [], "is_untyped": True},
-        "conventions": _section(document, "conventions", dict) | {"found_types": {}, "with_level_na": []},
+        "shaping": shaping | {"where": [], "pivot_keys": [], "from_format_3": True},
+        "conventions": _section(document, "conventions", dict) | no_columns,
         "group_digests": [],
     }
 
 
-def _trimming_zeros(document: Document, key: str) -> list[Any]:
-    return [one | {"trims_zeros": True} if isinstance(one, dict) else one for one in _section(document, key, list)]
+def _marked_as_format_3(document: Document, key: str) -> list[Any]:
+    return [one | {"from_format_3": True} if isinstance(one, dict) else one for one in _section(document, key, list)]
 
 
 def _section(document: Document, key: str, kind: type) -> Any:

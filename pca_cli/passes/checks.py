@@ -25,7 +25,7 @@ def check_files(files: Stack, transforms: Sequence[Step], reading: Reading) -> N
 
 def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
     check_rows(columns.dataset, preparation, facts)
-    columns.require_two()
+    columns.require_at_least(2)
     facts.notes[Units].settled(preparation.inputs)
 
 
@@ -47,6 +47,6 @@ def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None
             "Leave those columns out with --exclude, or use --missing mean."
         )
     remedy = "Check --skip-rows and --no-header" if table.outline.has_layout else "Give more rows"
-    if dataset.groups:
-        remedy = "Check --by"
+    if dataset.groups or dataset.reading.where:
+        remedy = "Check --by" if dataset.groups else "Check --where"
     raise PcaError(f"{problem} It was read as: {table.outline.description}. {remedy}.")

@@ -29,13 +29,15 @@ MOST_BESIDE_SPECTRUM = 0.25  # of the columns
 _ROLE_BY_OPTION = {
     "--categorical": Role.CATEGORY,
     "--row-weights": Role.WEIGHTS,
-    "--diff": Role.TIME,
+    "--diff": Role.DIFF_ORDER,
     "--remove": Role.REMOVED,
     "--protect": Role.PROTECTED,
 }
 
 
 class ColumnRoles(Value):
+    """The columns of a fit. `roles` has those that are not analysed."""
+
     dataset: Dataset
     choice: Choice
 
@@ -59,12 +61,16 @@ class ColumnRoles(Value):
     def head_evidence(self) -> HeadEvidence:
         return HeadEvidence(self.dataset.table, self.analysed, list(self.roles))
 
+    def with_confirmed_types(self) -> "ColumnRoles":
+        """A copy that asks the columns for their roles again. An empty column may have turned out to be text."""
+        return ColumnRoles(self.dataset, self.choice)
+
     def reason(self, name: str) -> str:
         """Why a column is not analysed."""
         role = self.roles[name]
         return self.dataset.table.column(name).description if role is Role.OTHER_TYPE else role.value
 
-    def require_two(self, fewest: int = 2) -> None:
+    def require_at_least(self, fewest: int) -> None:
         if len(self.analysed) + len(self.categorical) >= fewest:
             return
         table = self.dataset.table
@@ -91,7 +97,7 @@ def choose_columns(dataset: Dataset, fitting: Fitting, transforms: Sequence[Step
         refuse_long_form(columns.head_evidence)
     stop_for(doubts_of_head(columns.head_evidence), dataset.reading.accept)
     if dataset.groups or not dataset.table.outline.is_all_in_head:  # in a small file, a bad cell may be the cause
-        columns.require_two()
+        columns.require_at_least(2)
     return _with_only_wavelengths(columns) if any(step.is_for_spectra for step in transforms) else columns
 
 
@@ -107,7 +113,7 @@ def values_to_group(dataset: Dataset, fitting: Fitting) -> Sequence[str]:
         choice = replace(choice, given=dict.fromkeys(choice.given, Role.EXCLUDED) | dict.fromkeys(by, Role.BY))
     columns = ColumnRoles(dataset, choice)
     stop_for(doubts_of_head(columns.head_evidence), dataset.reading.accept)
-    columns.require_two(fewest=1)
+    columns.require_at_least(1)
     return columns.analysed
 
 
@@ -139,8 +145,8 @@ def _choice(schema: Schema, fitting: Fitting) -> Choice:
     given = dict.fromkeys(excluded, Role.EXCLUDED)
     option_of = dict.fromkeys(excluded, "--exclude")
     for option, items in fitting.set_aside.items():
-        is_single = option in ("--row-weights", "--diff")
-        for name in [names.select_one(items[0], option)] if is_single and items else names.select(items, option):
+        takes_one = option in ("--row-weights", "--diff")
+        for name in [names.select_one(items[0], option)] if takes_one and items else names.select(items, option):
             other = option_of.get(name)
             is_harmless = other is None or (other == "--exclude" and option != "--categorical")
             require(is_harmless, f"{listed([name])} is given to both {other} and {option}. Leave it out of one.")

@@ -6,7 +6,7 @@ from pca_cli.running.threads import Threads
 from pca_cli.settings.reading import ColumnType, Reading
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.reshaping.grouped import Grouped
-from pca_cli.tables.reshaping.typing import Typed
+from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.tables.stack import Stack
 from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Value

@@ -13,11 +13,10 @@ from pca_cli.core.steps.registry import steps_of
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.checks import check_files, check_fitted_rows
-from pca_cli.passes.columns import choose_columns
-from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.columns import ColumnRoles, choose_columns
 from pca_cli.passes.guesses import Guesses
-from pca_cli.passes.held_rows import Outsiders, Sampled, summary_of
-from pca_cli.passes.learning import learn_preparation
+from pca_cli.passes.held_rows import Outsiders, Sampled, covariance_of
+from pca_cli.passes.learning import learn_preprocessing
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.provenance import recorded
 from pca_cli.passes.reshapes import Recipe, shaped, typed
@@ -45,8 +44,8 @@ class Fit(Value):
 
 def fit_data(
     data: Sequence[Any], plan: FitPlan, keep: bool = False, names: Sequence[str] = ()
-) -> tuple[Fit, Dataset, list[str]]:
-    """The fit, the table that it was made from, and the columns of that table which were not analysed.
+) -> tuple[Fit, ColumnRoles]:
+    """Return the fit, and the table that it was made from with the roles of its columns.
 
     Set `keep` if the rows will be read again. `names` are for the columns of a bare array.
     """
@@ -62,32 +61,35 @@ def fit_data(
     recipe = Recipe.for_fit(plan)
 
     # 2. Shape the table, choose its columns, learn the steps, and sum up the prepared rows.
-    #    That shows every cell. If the head has misled about a column, the rows are read again.
+    #    If a guess proves wrong, the rows are read again. That ends, since each round replaces guesses in `types`.
     while True:
         dataset = typed(files, types, recipe)
-        guesses = Guesses(dataset, plan)
-        dataset = replace(dataset, keep=keep or has_score_groups or guesses.need_a_copy_of_a_pipe)
+        guesses = Guesses(dataset, recipe, fitting)
+        dataset.typed.profile_in_each_pass(guesses.columns_to_profile)
+        dataset = replace(dataset, keep=keep or has_score_groups or guesses.may_read_a_pipe_again)
         try:
             dataset = shaped(dataset, recipe)
             columns = choose_columns(dataset, fitting, transforms)
-            preprocessing = learn_preparation(columns, fitting, transforms)
+            preprocessing = learn_preprocessing(columns, fitting, transforms)
             outcome = sum_up(dataset, preprocessing, fitting)
         except PcaError as error:
-            if guesses.caused(error):
-                continue
-            raise
-        if guesses.hold(outcome.notes):
+            was_misled = guesses.check_after_error(error)
+            if not was_misled:
+                raise
+        else:
+            was_misled = guesses.check_after_pass(outcome.notes)
+        if not was_misled:
             break
 
     # 3. Check that the table is what it seemed to be, and say what was read.
     facts = Facts(outcome.notes)
     preparation = preprocessing.preparation
-    columns = choose_columns(dataset, fitting, transforms)  # the same ones, but the reasons are now confirmed
+    columns = columns.with_confirmed_types()
     check_fitted_rows(columns, preparation, facts)
     account.tell_table(columns, preparation, facts)
 
-    # 4. Impute gaps or leave out outliers, where that needs the rows themselves.
-    sampled = summary_of(outcome, fitting, solver, dataset.threads)
+    # 4. Form the covariance. Iterative imputation and the robust fit come first, if they were asked for.
+    sampled = covariance_of(outcome, fitting, solver, dataset.threads)
     del outcome  # the rows may take much memory
 
     # 5. Find the components by gradient ascent.
@@ -102,7 +104,7 @@ def fit_data(
         from pca_cli.passes.grouping_scores import with_score_groups
 
         fit = replace(fit, model=with_score_groups(fit.model, dataset, fitting))
-    return fit, dataset, list(columns.roles)
+    return fit, replace(columns, dataset=dataset)
 
 
 def fit_summary(sampled: Sampled, preparation: Preparation, fitting: Fitting, solver: Solver, threads: Threads) -> Fit:

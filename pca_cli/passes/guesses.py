@@ -1,16 +1,18 @@
-"""The guesses about column types that a fit rests on, until a pass has seen all the rows."""
+"""Tracks the columns whose types were guessed from the first rows, and checks the guesses after a full pass."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pca_cli.errors import ColumnError, PcaError
 from pca_cli.passes.columns import carried_in_files
 from pca_cli.passes.dataset import Dataset
-from pca_cli.settings.expressions import parse_condition, parse_definition
-from pca_cli.settings.options import FitPlan
+from pca_cli.passes.reshapes import Recipe
+from pca_cli.settings.expressions import COMPARISONS, Expression
+from pca_cli.settings.fitting import Fitting
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.reshaping.typing import Typed
+from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.wording import quoted
 
 # These roles rest on the cells, so the head can be wrong about them.
@@ -18,64 +20,88 @@ _PROVISIONAL = (Role.EMPTY, Role.OTHER_TYPE, Role.ID, Role.YEAR, Role.COUNTER, R
 
 
 class Guesses:
-    """Has the passes over a dataset profile the guessed columns, and says afterwards whether the guesses held."""
-
-    def __init__(self, dataset: Dataset, plan: FitPlan) -> None:
+    def __init__(self, dataset: Dataset, recipe: Recipe, fitting: Fitting) -> None:
         self._dataset = dataset
-        self._fitting = fitting = plan.fitting
+        self._table = table = dataset.typed
+        self._recipe = recipe
+        self._fitting = fitting
         self._carried = self._carried_in_files()
-        table = dataset.typed
-        expressions = [*map(parse_definition, plan.reading.set), *map(parse_condition, plan.reading.where)]
-        computed_from = table.known([name for expression in expressions for name in expression.columns])
+        provisional = (table.column(name) for name, role in self._carried.items() if role in _PROVISIONAL)
+        self._may_be_measurements = list(filter(_may_be_a_measurement, provisional))
         keys = [*fitting.by, *fitting.shaping().pivot_columns[:1]]
-        as_groups = table.schema.finder.matching([*keys, *fitting.remove, *fitting.protect, *fitting.categorical])
-        as_order = table.schema.finder.matching([fitting.diff or ""])
-        named = {name: table.column(name) for name in (*computed_from, *as_groups, *as_order)}
-        self._named = {name: column for name, column in named.items() if column.is_guess}
-        self._watched = [table.column(name) for name, role in self._carried.items() if role in _PROVISIONAL]
-        self._watched = list(filter(_could_be_a_measurement, self._watched))
-
-        # A cell that is no number or no time stops arithmetic and --diff by itself, so those columns need no profile.
-        computed_from = [name for name in computed_from if named[name].type != "number" or named[name].profile.is_empty]
-        profiled = [name for name in (*computed_from, *as_groups) if name in self._named]
-        table.unconfirmed = list(dict.fromkeys([*(column.name for column in self._watched), *profiled]))
+        self._grouping = table.schema.finder.matching([*keys, *fitting.remove, *fitting.protect, *fitting.categorical])
+        order = table.schema.finder.matching([fitting.diff or ""])
+        used = map(table.column, [*table.known(recipe.expression_columns), *self._grouping, *order])
+        self._used_by_options = {column.name: column for column in used if column.is_guess}
 
     @property
-    def need_a_copy_of_a_pipe(self) -> bool:
-        """Text and ids are seldom overturned, and nearly every table has some, so they are not worth a copy."""
-        may_change = any(column.type != "text" and column.role is not Role.ID for column in self._watched)
-        return self._dataset.files.outline.size is None and (may_change or bool(self._named))
+    def columns_to_profile(self) -> list[str]:
+        """The columns in which a wrong guess could pass unseen.
 
-    def hold(self, notes: Notes) -> bool:
-        """Whether the whole columns, as these notes show them, agree with the guesses."""
-        self._dataset.typed.confirm(notes)
-        overturned = self._overturned()
-        if overturned and not self._dataset.files.can_restart:
+        A cell of the wrong kind stops arithmetic and --diff by itself, so columns that only they read are spared.
+        """
+        table = self._table
+        used = self._used_by_options
+        in_expressions = [name for name in table.known(self._recipe.expression_columns) if name in used]
+        not_numbers = [
+            name for name in in_expressions if not used[name].profile.holds_numbers or used[name].is_categorical
+        ]
+        as_they_are = table.known(list(_copied_or_paired(self._recipe.expressions)))
+        whole_numbers = [name for name in as_they_are if name in used and used[name].profile.is_whole]
+        grouping = [name for name in self._grouping if name in used]
+        carried = [column.name for column in self._may_be_measurements]
+        return list(dict.fromkeys([*carried, *not_numbers, *whole_numbers, *grouping]))
+
+    @property
+    def may_read_a_pipe_again(self) -> bool:
+        """True if a guess may well be wrong, in which case piped input is copied so that it can be read twice.
+
+        Nearly every table has labels or ids, and those are seldom overturned, so they alone are not worth a copy.
+        """
+        may_change = any(one.type != "text" and one.default_role is not Role.ID for one in self._may_be_measurements)
+        return self._dataset.files.outline.size is None and (may_change or bool(self._used_by_options))
+
+    def check_after_pass(self, notes: Notes) -> bool:
+        """Replace the guesses by what a full pass has shown, and return whether any of them was wrong."""
+        self._table.confirm(notes)
+        wrong = self._wrong_guesses()
+        if wrong and not self._dataset.files.can_restart:
             raise PcaError(
-                f"Column {quoted(overturned[0])} holds other things further down than at its top, and a pipe cannot "
+                f"Column {quoted(wrong[0])} holds other things further down than at its top, and a pipe cannot "
                 "be read again. Give its type with --type, or save the data as a file."
             )
-        return not overturned
+        return bool(wrong)
 
-    def caused(self, error: PcaError) -> bool:
-        """Whether an error may have come of a wrong guess. Finding out takes a pass."""
-        suspects = [*self._named, *(error.columns if isinstance(error, ColumnError) else ())]
-        table = self._dataset.typed
+    def check_after_error(self, error: PcaError) -> bool:
+        """Run a pass to replace the guesses that the error may rest on, and return whether any of them was wrong."""
+        suspects = [*self._used_by_options, *(error.columns if isinstance(error, ColumnError) else ())]
         with suppress(PcaError):  # the first error is the one to report
             if self._dataset.files.can_restart:
-                table.confirm_by_a_pass(Request((), table.known(suspects)), self._dataset.new_pass())
-                return bool(self._overturned())
+                self._table.confirm_by_a_pass(Request((), self._table.known(suspects)), self._dataset.new_pass())
+                return bool(self._wrong_guesses())
         return False
 
-    def _overturned(self) -> list[str]:
-        table = self._dataset.typed
-        changed = [name for name, column in self._named.items() if not column.is_read_like(table.column(name))]
-        return [*sorted(self._carried.keys() ^ self._carried_in_files().keys()), *changed]
+    def _wrong_guesses(self) -> list[str]:
+        used = self._used_by_options
+        with_other_types = [name for name, guess in used.items() if not guess.is_read_like(self._table.column(name))]
+        with_other_roles = sorted(self._carried.keys() ^ self._carried_in_files().keys())
+        return [*with_other_roles, *with_other_types]
 
     def _carried_in_files(self) -> dict[str, Role]:
-        return carried_in_files(Typed(self._dataset.files, self._dataset.typed.types), self._fitting)
+        return carried_in_files(Typed(self._dataset.files, self._table.types), self._fitting)
 
 
-def _could_be_a_measurement(column: Column) -> bool:
+def _may_be_a_measurement(column: Column) -> bool:
     is_stated = column.basis in ("--type", "source") and not column.has_value_labels
     return column.is_guess and not is_stated and not column.profile.holds_times
+
+
+def _copied_or_paired(expressions: Sequence[Expression]) -> Iterator[str]:
+    """The columns that --set copies with their type, or that are compared with each other, as long ids may be."""
+    for expression in expressions:
+        if expression.root.kind == "column":
+            yield expression.root.text
+        for node in expression.root.walk():
+            columns = [operand.text for operand in node.operands if operand.kind == "column"]
+            if node.kind in COMPARISONS and len(columns) > 1:
+                yield from columns

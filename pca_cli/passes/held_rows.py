@@ -67,7 +67,7 @@ class Sampled(Value):
         return cls(covariance, RowSample.of_runs(runs))
 
 
-def summary_of(outcome: Outcome[Gathered], fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
+def covariance_of(outcome: Outcome[Gathered], fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
     gathered = outcome.total
     if isinstance(gathered, Summary):
         return Sampled.of_summary(gathered, outcome.notes[RowSample], fitting, mapper)

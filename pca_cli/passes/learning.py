@@ -21,7 +21,7 @@ from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.passes.sparse_rows import can_stay_sparse, refuse_what_needs_dense_rows
-from pca_cli.settings.fitting import Fitting, MissingPolicy
+from pca_cli.settings.fitting import Fitting
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.roles import having
@@ -32,7 +32,7 @@ from pca_cli.values import replace
 from pca_cli.wording import column_phrase
 
 
-def learn_preparation(columns: ColumnRoles, fitting: Fitting, transforms: Sequence[Step]) -> Preprocessing:
+def learn_preprocessing(columns: ColumnRoles, fitting: Fitting, transforms: Sequence[Step]) -> Preprocessing:
     """Each step learns from the rows as the earlier ones leave them. Most fits have nothing to learn, and no pass."""
     dataset = columns.dataset
     table = dataset.table
@@ -41,31 +41,32 @@ def learn_preparation(columns: ColumnRoles, fitting: Fitting, transforms: Sequen
     refuse_what_needs_dense_rows(table, preparation, steps, fitting)
     # Every pass asks for the same columns, so that the later ones can be served from the first one's blocks.
     others = [*columns.categorical, *(name for step in steps for name in step.needs)]
-    reads_truth = bool(fitting.columns or table.columns_with_given_types())
-    preprocessing = Preprocessing(preparation, others, reads_truth=reads_truth)
-    # Only the top columns may cost a row its place, so no row is dropped before they are known.
+    truth_columns = None if fitting.columns else table.columns_with_given_types()  # those that the user has named
+    preprocessing = Preprocessing(preparation, others, truth_columns=truth_columns)
+    # The columns are ranked before incomplete rows are dropped, so that a gap in a discarded column drops no row.
     ranks_first = bool(fitting.top) and fitting.missing == "drop" and not any(step.is_row_wise for step in steps)
-    policy = "mean" if ranks_first else fitting.missing
+    drops_rows = fitting.missing == "drop" and not ranks_first
 
     if columns.categorical:
         gaps = {name: table.column(name).gaps for name in columns.categorical}
-        categories = learn_categories(gaps, _survey(dataset, preprocessing, policy), policy == "drop")
+        categories = learn_categories(gaps, _survey(dataset, preprocessing, drops_rows), drops_rows)
         preparation = replace(preparation, categories=categories)
     for step in steps:
-        learned = step.learn(_survey(dataset, replace(preprocessing, preparation=preparation), policy), fitting.missing)
+        survey = _survey(dataset, replace(preprocessing, preparation=preparation), drops_rows)
+        learned = step.learn(survey, fitting.missing)
         preparation = replace(preparation, steps=(*preparation.steps, learned))
-    # Otherwise --top chooses from the covariance. For sparse rows, that would make all the columns dense.
+    # As a rule, --top chooses later, from the covariance. For sparse rows, that would make all the columns dense.
     if ranks_first or (fitting.top and can_stay_sparse(table, preparation)):
         ranking = replace(preprocessing, preparation=preparation, dense_width=0)
         moments: ColumnMoments = read_rows(dataset, ranking, _column_moments, add_up, keep=True).total
         preparation = preparation.with_top(most_variable(moments.variances, fitting.top))
-    return Preprocessing(preparation, reads_truth=reads_truth)
+    return Preprocessing(preparation, truth_columns=truth_columns)
 
 
 def _steps_on_other_columns(columns: ColumnRoles) -> list[Step]:
-    """Those of --diff and --remove."""
+    """The steps of --diff and --remove, which read columns that are not analysed."""
     table = columns.dataset.table
-    steps: list[Step] = [Difference(name) for name in having(columns.roles, Role.TIME)]
+    steps: list[Step] = [Difference(name) for name in having(columns.roles, Role.DIFF_ORDER)]
     removed = tuple(_covariate(table, name) for name in having(columns.roles, Role.REMOVED))
     protected = tuple(_covariate(table, name) for name in having(columns.roles, Role.PROTECTED))
     return [*steps, RemoveEffects(removed, protected)] if removed else steps
@@ -77,7 +78,7 @@ def _covariate(table: Table, name: str) -> Covariate:
     if column.type != "number":
         return Covariate(name, gaps=column.gaps)
     values = column.profile.values
-    if column.may_be_groups and len(values) > 2:  # two groups and a slope give the same fit
+    if column.needs_a_given_type:
         group, number = (type_option([name], type) for type in ("group", "number"))
         raise PcaError(
             f"The {column_phrase(name)} has {len(values)} whole numbers, from {values[0]:g} to {values[-1]:g}, which "
@@ -88,24 +89,24 @@ def _covariate(table: Table, name: str) -> Covariate:
     return Covariate(name, centre=float(next(iter(numbers[np.isfinite(numbers)]), 0)))
 
 
-def _survey(dataset: Dataset, preprocessing: Preprocessing, policy: MissingPolicy) -> Survey:
+def _survey(dataset: Dataset, preprocessing: Preprocessing, drops_rows: bool) -> Survey:
     """What a step calls to measure all the rows."""
     preparation = preprocessing.preparation
 
     def survey(measure: Callable[[Rows], Any]) -> Any:
-        work = partial(_measure_block, measure, policy, preparation.inputs)
+        work = partial(_measure_block, measure, drops_rows, preparation.inputs)
         outcome = read_rows(dataset, preprocessing, work, add_up, keep=True)
         facts = Facts(outcome.notes)
-        if facts.rows - facts.dropped * (policy == "drop") < 2:  # the step would fail without naming the cause
+        if facts.rows - (facts.dropped if drops_rows else 0) < 2:  # the step would fail without naming the cause
             check_rows(dataset, preparation, facts)
         return outcome.total
 
     return survey
 
 
-def _measure_block(measure: Callable[[Rows], Any], policy: MissingPolicy, inputs: Sequence[str], block: Block) -> Any:
+def _measure_block(measure: Callable[[Rows], Any], drops_rows: bool, inputs: Sequence[str], block: Block) -> Any:
     """A gap in a category can cost a row its place, but the categories' own columns come after the steps."""
-    block = fitted_rows(policy, block)
+    block = fitted_rows("drop" if drops_rows else "mean", block)
     return measure(block.with_values(inputs, block.values[:, : len(inputs)]))
 
 

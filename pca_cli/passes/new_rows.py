@@ -1,4 +1,4 @@
-"""Rows that a model has not seen. It settles their columns, and they must keep its conventions."""
+"""Rows that a model has not seen. The model decides which columns are read, and how."""
 
 import shlex
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.reshapes import Recipe, shaped, typed
 from pca_cli.settings.checks import require
-from pca_cli.settings.expressions import Expression, parse_condition, parse_definition
+from pca_cli.settings.expressions import Expression, parse_definition
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.cells.units import Units
 from pca_cli.tables.columns.deciding import ColumnTypes
@@ -67,9 +67,8 @@ def check_new_rows(model: Model, dataset: Dataset, facts: Facts) -> None:
 
 def _columns_of_unknown_type(table: Table, recipe: Recipe, in_file: Sequence[str]) -> list[str]:
     """Those that an expression reads, unless the model knows enough about them."""
-    expressions = [*recipe.definitions, *map(parse_condition, recipe.reading.where)]
-    columns = map(table.column, table.known([name for expression in expressions for name in expression.columns]))
-    read_by_model = set(table.known(in_file)) if expressions else set()
+    columns = map(table.column, table.known(recipe.expression_columns))
+    read_by_model = set(table.known(in_file)) if recipe.expressions else set()
     return [
         column.name
         for column in columns
@@ -96,10 +95,12 @@ def _check_pivot_keys(dataset: Dataset, model: Model) -> None:
     if unseen and absent:
         is_number = dataset.typed.column(key).type == "number" if key in dataset.typed.names else False
         condition = f"`{key}` not in ({', '.join(name if is_number else repr(name) for name in unseen)})"
+        leaves_gaps = preparation.missing == "error" and model.provenance.shaping.aggregate != "sum"
         raise PcaError(
             f"The column {quoted(key)} has {listed(map(quoted, unseen))}, which the fit did not see, and lacks "
             f"{listed(map(quoted, absent))}, which it did. If a key is spelled in another way, correct it. "
-            f"If it is really new, leave it out with --where {shlex.quote(condition)}."
+            f"If it is really new, leave it out with --where {shlex.quote(condition)}"
+            f"{', and fill the gaps with --missing mean' if leaves_gaps else ''}."
         )
     if unseen:
         log.warning(f"The fit did not see these keys of {quoted(key)}, so they are not scored: {listed(unseen)}.")
@@ -125,15 +126,15 @@ def _definitions(model: Model, table: Table, reading: Reading, numbers: Sequence
         log.info("The model has the same --set already, so it is done only once.")
     names = [*table.names, *(str(parse_definition(text).name) for text in own)]
     used = [*numbers, *model.preparation.needs, *shaping.by, *shaping.pivot_columns[:1]]
-    needed = [name for name in _before_definitions(used, shaping.set) if name and Names(names).find(name) is None]
-    if needed and not shaping.by:
+    absent = [name for name in _before_definitions(used, shaping.set) if name and Names(names).find(name) is None]
+    if absent and not shaping.by:  # then name all the columns that are absent, and offer the nearest
         defined = Names(names[len(table.names) :])
         table.locate([name for name in _before_definitions(numbers, shaping.set) if defined.find(name) is None])
     known = set(map(loosely, names))
-    possible = []
+    possible = []  # or all, if a needed column is absent, so that the error names its place
     for definition in map(parse_definition, shaping.set):
-        if needed or known.issuperset(map(loosely, definition.columns)):
-            possible.append(replace(definition, is_from_model=True, is_untyped=shaping.is_untyped))
+        if absent or known.issuperset(map(loosely, definition.columns)):
+            possible.append(replace(definition, is_from_model=True, from_format_3=shaping.from_format_3))
             known.add(loosely(str(definition.name)))
     return [*map(parse_definition, own), *possible]
 

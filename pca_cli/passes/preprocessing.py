@@ -1,7 +1,7 @@
 """What is done to each block of rows before any work on it, in every command and for dense and sparse rows alike."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,12 +28,12 @@ Observer = Callable[[Block, Block], object]  # gives a note on a block, from the
 
 
 class Preprocessing(Value):
-    """A preparation, and what else one pass wants of each block."""
+    """The `preparation`, which a model stores, and what else one pass wants of each block."""
 
     preparation: Preparation
     others: Sequence[str] = ()  # columns that the work wants as cells
     is_new: bool = False  # to a model, which has settled the columns
-    reads_truth: bool = True  # as 1 and 0, in columns that were chosen by name
+    truth_columns: Collection[str] | None = None  # see `CellRules`
     weighs: bool = True  # whether the rows' weights are wanted, if the preparation has any
     observers: Sequence[Observer] = ()
     dense_width: int | None = None  # if the work takes sparse rows: how many of their columns it may make dense
@@ -56,7 +56,7 @@ class Preprocessing(Value):
     def cell_rules(self) -> CellRules:
         return CellRules(
             allows_gaps=self.preparation.missing != "error",
-            reads_truth=self.reads_truth,
+            truth_columns=self.truth_columns,
             may_exclude=not self.is_new,
             may_fill=not self.preparation.is_row_wise,
         )

@@ -45,6 +45,7 @@ def _conventions(dataset: Dataset, shaping: Shaping, units: dict[str, str]) -> C
     read = [name for text in shaping.set for name in parse_definition(text).columns]
     read += [*shaping.by, *shaping.pivot_columns[:1]] if shaping.pivot else shaping.by
     columns = [column for column in map(dataset.typed.column, dataset.typed.known(read)) if column.type != "number"]
+    times = [column for column in columns if column.type == "time"]
     return Conventions(
         na=reading.na,
         transpose=reading.transpose,
@@ -55,4 +56,5 @@ def _conventions(dataset: Dataset, shaping: Shaping, units: dict[str, str]) -> C
         nameless_width=None if files.schema.has_header else len(files.names),
         found_types={column.name: column.type for column in columns},
         with_level_na=tuple(column.name for column in columns if not column.is_missing("NA")),
+        date_orders={column.name: column.profile.date_orders[0] for column in times if not column.is_ambiguous},
     )

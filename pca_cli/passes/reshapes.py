@@ -37,27 +37,40 @@ from pca_cli.tables.reshaping.lookup import Lookup
 from pca_cli.tables.reshaping.screening import Screened
 from pca_cli.tables.reshaping.slicing import Sliced
 from pca_cli.tables.reshaping.sources import WithFileColumns
-from pca_cli.tables.reshaping.typing import Typed
+from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.tables.scan import Gather, Outcome, Result, Total, scan
 from pca_cli.tables.stack import Stack
 from pca_cli.tables.table import Table
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 
 MANY_LEVELS = 20  # of categories, from which a block would grow too large
 BLOCK_CELLS = 2**20
 
 
 class Recipe(Value):
-    """How to shape a table. A fit has its `fitting`. For new rows, the model gives the last three fields instead."""
+    """How to shape a table. A fit chooses its columns by its `fitting`. For new rows, the model has chosen them."""
 
     reading: Reading
     shaping: Shaping
     missing: MissingPolicy
     definitions: Sequence[Expression] = ()
     fitting: Fitting | None = None
+    # Only for new rows:
     carried: Sequence[str] = ()  # the files' columns that are not analysed
     values: Sequence[str] = ()  # the columns that --by combines
     expected: Sequence[str] = ()  # the columns that --pivot must give
+
+    @cached
+    def conditions(self) -> list[Expression]:
+        return list(map(parse_condition, self.reading.where))
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [*self.definitions, *self.conditions]
+
+    @property
+    def expression_columns(self) -> list[str]:
+        return [name for expression in self.expressions for name in expression.columns]
 
     @classmethod
     def for_fit(cls, plan: FitPlan) -> "Recipe":
@@ -91,9 +104,8 @@ def shaped(dataset: Dataset, recipe: Recipe) -> Dataset:
         names = (str(definition.name) for definition in recipe.definitions)
         new_names = [name for name in names if not dataset.table.known([name])]
         types.give(given_types(Names([*dataset.table.names, *new_names]), reading))
-    if recipe.definitions or reading.where:
-        conditions = list(map(parse_condition, reading.where))
-        dataset = replace(dataset, table=Computed(dataset.table, recipe.definitions, conditions, types))
+    if recipe.expressions:
+        dataset = replace(dataset, table=Computed(dataset.table, recipe.definitions, recipe.conditions, types))
     ungrouped = dataset.table
     if recipe.shaping.by:
         values = values_to_group(dataset, recipe.fitting) if recipe.fitting else recipe.values

@@ -20,7 +20,7 @@ def can_stay_sparse(table: Table, preparation: Preparation) -> bool:
     """Not if an analysed column is an annotation, or comes from --set or --meta."""
     if not table.schema.is_sparse or not preparation.keeps_zeros:
         return False
-    return set(table.columns_in_doubt()).isdisjoint(preparation.inputs)
+    return set(table.columns_to_examine()).isdisjoint(preparation.inputs)
 
 
 def is_too_wide(preparation: Preparation) -> bool:

@@ -63,7 +63,7 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     stop_for(repeated_file_doubts(dataset.files), reading.accept)
     groups = dataset.groups.keys if dataset.groups else ()
     stop_for(repeated_group_doubts(groups, earlier.group_digests), reading.accept)
-    if groups and earlier.shaping.is_untyped:
+    if groups and earlier.shaping.from_format_3:
         log.warning("This model began in format 3, which kept no record of its groups, so a repeat may go unseen.")
 
     fitting = _fitting_of(model)

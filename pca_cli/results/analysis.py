@@ -57,8 +57,9 @@ class Analysis(Value):
 
             fit, dataset = fit_matrix(data, plan)
             return cls(fit.model, fit, dataset).with_aliases(plan.reading)
-        fit, dataset, carried = fit_data(data, plan, keep)
-        return cls(fit.model, fit, dataset, carried).with_aliases(plan.reading)._with_group_columns()
+        fit, columns = fit_data(data, plan, keep)
+        analysis = cls(fit.model, fit, columns.dataset, list(columns.roles))
+        return analysis.with_aliases(plan.reading)._with_group_columns()
 
     def on_new_rows(self, data: Sequence[Any], reading: Reading) -> "Analysis":
         dataset, carried = open_new_rows(self.model, data, reading)

@@ -11,6 +11,7 @@ from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells, widened
 from pca_cli.tables.columns.column import Column, Role
+from pca_cli.tables.columns.profile import Profile
 from pca_cli.tables.names import type_option
 from pca_cli.values import Value
 from pca_cli.wording import column_phrase, counted, quoted
@@ -34,15 +35,15 @@ class CarriedColumn(Value):
             return TypedValues(cells.data)
         self._require_fitting_cells(block, cells)
         if self.written_as == "floats":
-            return (widened(cells.numbers.astype(np.float32)) if cells.is_single else cells.truths)[:, None]
+            return (widened(cells.numbers.astype(np.float32)) if cells.is_single else cells.numbers_or_truths)[:, None]
         import pandas as pd
 
         if self.written_as == "times":
             microseconds = cells.times[self.column.profile.date_orders[0]]
             times = pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
             return TypedValues((times.tz_localize("UTC") if self.column.profile.counts.zoned else times).array)
-        is_gap = np.isnan(cells.truths)
-        numbers = np.where(is_gap, 0, cells.exact_numbers if self.column.has_long_integers else cells.truths)
+        is_gap = np.isnan(cells.numbers_or_truths)
+        numbers = np.where(is_gap, 0, cells.exact_numbers if self.column.has_long_integers else cells.numbers_or_truths)
         if self.written_as == "truths":
             return TypedValues(pd.arrays.BooleanArray(numbers.astype(bool), is_gap))
         return TypedValues(pd.arrays.IntegerArray(numbers.astype(np.int64), is_gap))
@@ -83,35 +84,53 @@ def _keeps_its_stored_type(analysis: Analysis, name: str, form: str) -> bool:
 
 def _written_as(analysis: Analysis, name: str, column: Column, form: str) -> WrittenAs:
     """A column is written as text wherever its type would lose some of what its cells say."""
-    profile = column.profile
-    counts = profile.counts
-    is_given = column.basis == "--type"
-    has_stored_type = analysis.table.schema[name].stored_type is not None
-    if column.role is Role.SCORE_GROUP:
+    if column.default_role is Role.SCORE_GROUP:
         return "integers"
-    if has_stored_type and analysis.table.head_of(name).storage == "text" and not is_given:
-        return "text"  # as its source says
+    is_stored_text = (
+        analysis.table.schema[name].stored_type is not None and analysis.table.head_of(name).storage == "text"
+    )
+    if column.type == "text" or (is_stored_text and column.basis != "--type"):
+        return "text"
     if column.type == "time":
-        misfits = counts.texts if profile.holds_numbers else counts.not_times
-        misfits *= not is_given  # then a misfit has stopped the run, unless its row is left out
-        _tell_of_misfits(name, misfits, "time")
-        has_no_type = counts.clocks or (counts.zoned and form == "xlsx")  # a sheet knows no time zones
-        return "text" if misfits or column.is_ambiguous or has_no_type else "times"
+        return _for_times(name, column, form)
     if column.type == "true/false":
-        has_other_words = any(label.strip().lower() not in ("true", "false") for label in profile.labels)
-        return "text" if has_other_words or not set(profile.values.tolist()) <= {0, 1} else "truths"
-    if column.type == "number" and is_given and not profile.holds_only_numbers:
-        return "floats"
-    if column.type == "number":
-        _tell_of_misfits(name, counts.texts + counts.unreadable, "number")
-        if not counts.cells:  # it is computed, or there are no rows
-            return "floats"
-    elif column.type == "text" or column.has_value_labels or counts.padded or not profile.is_whole:
+        return _for_truths(column.profile)
+    return _for_numbers(name, column, form) if column.type == "number" else _for_groups(column, form)
+
+
+def _for_times(name: str, column: Column, form: str) -> WrittenAs:
+    counts = column.profile.counts
+    misfits = counts.texts if column.profile.holds_numbers else counts.not_times
+    if misfits and column.basis != "--type":  # with a given type, they can only be in rows that are left out
+        _tell_of_misfits(name, misfits, "time")
         return "text"
-    if not profile.holds_only_numbers:
-        return "text"
-    if not profile.is_whole:
+    format_cannot_hold_it = counts.clocks or (counts.zoned and form == "xlsx")
+    return "text" if column.is_ambiguous or format_cannot_hold_it else "times"
+
+
+def _for_truths(profile: Profile) -> WrittenAs:
+    """Yes and no stay words, since NO may be a country."""
+    has_other_words = any(label.strip().lower() not in ("true", "false") for label in profile.labels)
+    return "text" if has_other_words or not set(profile.values.tolist()) <= {0, 1} else "truths"
+
+
+def _for_numbers(name: str, column: Column, form: str) -> WrittenAs:
+    profile = column.profile
+    if profile.holds_only_numbers and profile.is_whole:
+        return _for_whole_numbers(profile, form)
+    if profile.holds_only_numbers or column.basis in ("--type", "--set"):
         return "floats"
+    _tell_of_misfits(name, profile.counts.texts + profile.counts.unreadable, "number")
+    return "text"
+
+
+def _for_groups(column: Column, form: str) -> WrittenAs:
+    profile = column.profile
+    are_plain_codes = profile.holds_only_numbers and profile.is_whole and not profile.counts.padded
+    return _for_whole_numbers(profile, form) if are_plain_codes and not column.has_value_labels else "text"
+
+
+def _for_whole_numbers(profile: Profile, form: str) -> WrittenAs:
     largest = max(-profile.low, profile.high)
     return "integers" if largest < (LONGEST_IN_A_SHEET if form == "xlsx" else LONGEST_INTEGER) else "text"
 

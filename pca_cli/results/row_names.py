@@ -55,6 +55,10 @@ def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
         column = table.column(name)
         if column.profile.is_text:
             return name
-        if column.is_groups or (column.profile.is_whole and not column.profile.has_repeats) or column.role is Role.ID:
+        if (
+            column.is_categorical
+            or (column.profile.is_whole and not column.profile.has_repeats)
+            or column.default_role is Role.ID
+        ):
             numbered.append(name)
     return numbered[0] if numbered and numbers_will_do else None

@@ -133,7 +133,7 @@ class _ByAmount:
         subject = column_phrase(self._name)
         if self._misfits:
             log.warning(f"The r of {subject} leaves out {counted(self._misfits, 'cell')} with no {column.type} in it.")
-        if column.may_be_groups and 2 < len(column.profile.values) <= moments.count / 2:
+        if column.needs_a_given_type and len(column.profile.values) <= moments.count / 2:
             as_groups = type_option([self._name], "group")
             log.warning(f"The {subject} gets an r. If its few numbers stand for groups, give {as_groups}.")
         return Relation(self._name, "r", moments.count, moments.weight**2 / moments.squared_weight, strengths)
@@ -169,6 +169,6 @@ def _relating(name: str, column: Column, analysis: Analysis) -> _ByAmount | _ByG
     if column.is_ambiguous:
         ambiguity = DAY_OR_MONTH.format(column=column_phrase(name), cell=quoted(min(column.profile.labels)))
         log.warning(f"{ambiguity} The dates are taken as groups.")
-    if column.is_groups or column.is_ambiguous:
+    if column.is_categorical or column.is_ambiguous:
         return _ByGroup(name, column, analysis.model.k)
     return None if column.is_id else _ByAmount(name, column)

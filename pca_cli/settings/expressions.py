@@ -80,7 +80,7 @@ class Expression(Value):
     root: Node
     name: str | None = None  # of the column that it defines; a condition has none
     is_from_model: bool = False
-    is_untyped: bool = False  # see `Shaping.is_untyped`
+    from_format_3: bool = False  # see `Shaping.from_format_3`
 
     @property
     def option(self) -> str:

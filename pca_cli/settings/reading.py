@@ -11,6 +11,7 @@ from pca_cli.values import Value, force_setattr, replace
 DecimalMark = Literal[".", ","]
 DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts"]
 ColumnType = Literal["number", "group", "time", "true/false", "text"]
+DateOrder = Literal["day first", "month first"]
 BelowLimit = Literal["half", "limit", "missing"]
 
 GIVEN_TYPES: tuple[ColumnType, ...] = ("number", "group", "time", "text")  # that --type takes
@@ -102,6 +103,7 @@ class Conventions(Value):
     nameless_width: int | None = None  # of a table without a header, whose columns only their places tell apart
     found_types: dict[str, ColumnType] = {}  # of the columns that --set or --by reads, other than numbers
     with_level_na: tuple[str, ...] = ()  # those of them in which NA is a level
+    date_orders: dict[str, DateOrder] = {}  # of those that hold times, for reading a date in the model's --set
 
     def applied_to(self, reading: Reading) -> Reading:
         return replace(

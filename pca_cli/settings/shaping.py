@@ -16,7 +16,7 @@ class Shaping(Settings):
     matrix: int | None = None
     where: tuple[str, ...] = ()  # only a record: it is never applied to new rows
     pivot_keys: tuple[str, ...] = ()  # all that the fit saw, whether or not they were analysed
-    is_untyped: bool = False  # as in format 3, whose expressions compared dates as text, and took 1.10 for 1.1
+    from_format_3: bool = False  # as in format 3, whose expressions compared dates as text, and took 1.10 for 1.1
 
     def __post_init__(self) -> None:
         super().__post_init__()

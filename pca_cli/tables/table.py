@@ -60,7 +60,7 @@ class Table(ABC):
         """The column with exactly this name. Each is a measurement until the table has passed through `Typed`."""
         return Column(name)
 
-    def columns_in_doubt(self) -> Collection[str]:
+    def columns_to_examine(self) -> Collection[str]:
         """The columns that may be anything other than measurements."""
         return ()
 
@@ -156,8 +156,8 @@ class Reshape(Table):
     def column(self, name: str) -> Column:
         return self.source.column(name)
 
-    def columns_in_doubt(self) -> Collection[str]:
-        return self.source.columns_in_doubt()
+    def columns_to_examine(self) -> Collection[str]:
+        return self.source.columns_to_examine()
 
     def columns_with_given_types(self) -> Collection[str]:
         return self.source.columns_with_given_types()

@@ -3,11 +3,13 @@
 import json
 import re
 import shlex
+from decimal import Decimal
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyreadstat
 import pytest
 from openpyxl import load_workbook
@@ -51,7 +53,7 @@ def options_in(message, option):
 
 
 @pytest.mark.parametrize(
-    ("name", "cells", "is_groups"),
+    ("name", "cells", "is_categorical"),
     [
         ("patient_id", np.tile(np.arange(101, 161), 2), True),
         ("subjid", np.tile(np.arange(101, 161), 2), True),
@@ -62,8 +64,8 @@ def options_in(message, option):
         ("day", HOURS.strftime("%Y-%m-%d"), True),
     ],
 )
-def test_what_remove_fits(given, name, cells, is_groups):
-    expected = variances_without(pd.get_dummies(cells) if is_groups else cells)
+def test_what_remove_fits(given, name, cells, is_categorical):
+    expected = variances_without(pd.get_dummies(cells) if is_categorical else cells)
     assert_close(fit(given(VALUES.assign(**{name: cells})), remove=name).explained_variance, expected)
 
 
@@ -236,6 +238,8 @@ def test_a_condition_goes_by_type(given, condition, count):
         ("site not in ('South', 'FarEast')", "some are 'Far East'"),
         ("iso > '9:00'", "not a time of the column's kind"),
         ("iso > 2024", "no time"),
+        ("visit_date > 2024", "no time"),
+        ("iso - british > 0", "not computed with"),
     ],
 )
 def test_a_condition_that_would_mislead_is_refused(given, condition, complaint):
@@ -406,3 +410,55 @@ def test_a_model_does_not_follow_later_changes_to_its_frame():
     frame.iloc[:] = frame[::-1].reset_index(drop=True)
     frame.insert(0, "extra", 1.0)
     pd.testing.assert_frame_equal(model.project(), before)
+
+
+def test_one_time_is_one_level_however_the_files_are_split():
+    table = VALUES.assign(t=pd.to_datetime(["2024-01-01 00:00", "2024-01-02 00:00"] * 59 + ["2024-01-02 06:00"] * 2))
+    table[:60].to_parquet("1.parquet")
+    table[60:].to_parquet("2.parquet")
+    model = fit("1.parquet", "2.parquet", remove="t")
+    assert_close(model.explained_variance, variances_without(pd.get_dummies(table.t)))
+    assert_close(model.scores(table[:2]), model.scores()[:2])
+
+
+def test_true_is_one_level_in_any_letter_case():
+    assert fit(VALUES.assign(ok=["true", "TRUE", "False", "false"] * 30), by="ok", aggregate="mean").n_samples == 2
+
+
+def test_zones_long_ids_and_decimals_from_typed_sources():
+    ids = pd.array([None, *(2**60 + i // 4 for i in range(1, ROWS))], "Int64")
+    table = VALUES.assign(t=HOURS.tz_localize("Asia/Tokyo"), id=ids, p=[Decimal(i % 8) / 10 for i in range(ROWS)])
+    for data in (pl.from_pandas(table), as_parquet(table)):
+        conditions = ("t < '2024-01-30 06:00'", f"id == {2**60}", "p <= 0.3")
+        assert [fit(data, columns="a,b,c,d", where=one).n_samples for one in conditions] == [6, 3, 60]
+        grouped = fit(data, columns="a,b,c,d", by="p", aggregate="mean", k=1)
+        assert list(grouped.project()) == ["p", "PC1"]
+
+
+def test_a_saved_date_keeps_its_meaning():
+    days = pd.date_range("2024-01-05", periods=ROWS)
+    model = fit(VALUES.assign(when=days.strftime("%d/%m/%Y")), set="late = when > '10/01/2024'")
+    assert_close(model.mean[-1], (ROWS - 6) / ROWS)
+    assert_close(model.scores(VALUES.assign(when=days.strftime("%m/%d/%Y"))), model.scores())
+
+
+def test_keys_of_equal_value_stay_apart_in_the_output():
+    table = as_csv(VALUES.assign(item=["1.1", "1.10", "1.2"] * 40))
+    assert fit(table, by="item", aggregate="mean").project().item.tolist() == ["1.1", "1.10", "1.2"]
+
+
+def test_what_the_head_hides_from_a_copy_and_from_a_pair_of_ids():
+    ids = np.r_[np.arange(ROWS - 1), 2**60]
+    table = VALUES.assign(dose=np.r_[np.zeros(100, int), np.arange(20) % 5], u=ids, v=ids + (ids > ROWS))
+    with small_blocks(700, head=300):
+        assert fit(as_csv(table), columns="a,b", where="u == v").n_samples == ROWS - 1
+        with pytest.raises(PcaError, match="5 whole numbers"):
+            fit(as_csv(table), columns="a,b", set="copy=dose", remove="copy")
+
+
+def test_yes_is_a_number_only_in_a_column_that_is_named():
+    table = as_csv(VALUES.assign(ok=[*["0", "1"] * 59, "1", "yes"], site=CONDITIONS.site))
+    with pytest.raises(PcaError, match="'yes' is not a number"):
+        fit(table, type="site=group")
+    answers = as_csv(VALUES.assign(ok=CONDITIONS.smoker))
+    assert_close(fit(answers, type="ok=number", set="twice=2*ok").mean[-2:], [1 / 3, 2 / 3])

@@ -21,7 +21,7 @@ class Category(Step, tag="category"):
     is_learned = True
     column: str
     levels: tuple[str, ...] = ()
-    trims_zeros: bool = False  # see `spelling`
+    from_format_3: bool = False  # see `spelling`
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -31,7 +31,7 @@ class Category(Step, tag="category"):
         return (*columns, *(f"{self.column}={level}" for level in self.levels))
 
     def codes(self, rows: Rows) -> Indices:
-        return level_codes(rows.cells[self.column], self.levels, self.trims_zeros)
+        return level_codes(rows.cells[self.column], self.levels, self.from_format_3)
 
     def apply(self, rows: Rows) -> Matrix:
         """A cell with no level, or with one that the fit did not see, is a gap in all the indicators."""

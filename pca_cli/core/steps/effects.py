@@ -25,7 +25,7 @@ class Covariate(Value):
     centre: float | None = None
     levels: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()  # the spellings that are no level, besides the usual ones
-    trims_zeros: bool = False  # see `spelling`
+    from_format_3: bool = False  # see `spelling`
 
     @property
     def width(self) -> int:
@@ -36,10 +36,10 @@ class Covariate(Value):
         cells = rows.cells[self.column]
         if self.centre is not None:
             return cells.numbers - self.centre
-        codes = level_codes(cells, self.levels, self.trims_zeros).astype(np.float64)
+        codes = level_codes(cells, self.levels, self.from_format_3).astype(np.float64)
         is_unknown = codes == NO_LEVEL
         if is_unknown.any():
-            is_gap = factorize(cells, self.gaps, self.trims_zeros)[0] == NO_LEVEL
+            is_gap = factorize(cells, self.gaps, self.from_format_3)[0] == NO_LEVEL
             codes[is_unknown] = np.where(is_gap[is_unknown], np.nan, np.inf)
         return codes
 

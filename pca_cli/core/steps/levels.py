@@ -34,19 +34,22 @@ class ColumnCells(Protocol):
     def text_at(self, row: int) -> str: ...
 
 
-def spelling(cell: str, trims_zeros: bool = False) -> str:
-    """The standard spelling of a level. 1.0 is 1, and outer spaces and the encoding of accents do not count.
+def spelling(cell: str, from_format_3: bool = False) -> str:
+    """The standard spelling of a level.
 
-    With `trims_zeros`, 1.10 is 1.1 too, as it is in models of format 3 and earlier.
+    1.0 is 1, TRUE is True, and midnight is its date. Outer spaces and the encoding of accents do not count.
+    Models of format 3 and earlier knew only the rules for numbers and spaces, and took 1.10 for 1.1 too.
     """
     text = unicodedata.normalize("NFC", cell.strip())
     number = _DECIMAL_NUMBER.fullmatch(text)
-    if not number:
+    if number:
+        decimals = number[2] or number[3] or ""
+        if not decimals.strip("0"):
+            return number[1]
+        return f"{number[1]}.{decimals.rstrip('0') if from_format_3 else decimals}"
+    if from_format_3:
         return text
-    decimals = number[2] or number[3] or ""
-    if not decimals.strip("0"):
-        return number[1]
-    return f"{number[1]}.{decimals.rstrip('0') if trims_zeros else decimals}"
+    return text.capitalize() if text.lower() in ("true", "false") else text.removesuffix(" 00:00:00")
 
 
 def is_missing(level: str, gaps: Collection[str]) -> bool:
@@ -61,17 +64,19 @@ def is_na_a_level(cells: Iterable[str]) -> bool:
     return codes >= max(len(levels) / 2, 1)
 
 
-def factorize(cells: ColumnCells, gaps: Collection[str], trims_zeros: bool = False) -> tuple[Indices, list[str]]:
+def factorize(cells: ColumnCells, gaps: Collection[str], from_format_3: bool = False) -> tuple[Indices, list[str]]:
     """Each row's level as a position, or NO_LEVEL if it is missing; and the levels in order of appearance."""
     positions: dict[str, int] = {}
-    spellings = (spelling(cell, trims_zeros) for cell in cells.distinct)
+    spellings = (spelling(cell, from_format_3) for cell in cells.distinct)
     found = [NO_LEVEL if is_missing(one, gaps) else positions.setdefault(one, len(positions)) for one in spellings]
     return np.array(found, np.intp)[cells.codes], list(positions)
 
 
-def level_codes(cells: ColumnCells, levels: Sequence[str], trims_zeros: bool = False) -> Indices:
+def level_codes(cells: ColumnCells, levels: Sequence[str], from_format_3: bool = False) -> Indices:
     """The position of each row's cell among known levels, or NO_LEVEL."""
     exact = {level: j for j, level in enumerate(levels)}
-    by_spelling = {spelling(level, trims_zeros): j for j, level in enumerate(levels)}
-    found = [exact.get(cell.strip(), by_spelling.get(spelling(cell, trims_zeros), NO_LEVEL)) for cell in cells.distinct]
+    by_spelling = {spelling(level, from_format_3): j for j, level in enumerate(levels)}
+    found = [
+        exact.get(cell.strip(), by_spelling.get(spelling(cell, from_format_3), NO_LEVEL)) for cell in cells.distinct
+    ]
     return np.array(found, np.intp)[cells.codes]

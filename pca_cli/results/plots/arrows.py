@@ -33,7 +33,9 @@ class Arrows:
         require(len(self.names) <= MOST_DRAWN, f"--arrows takes up to {MOST_DRAWN} columns, not {len(self.names):,}.")
         self._columns = analysis.columns(self.names)
         for name, column in self._columns.items():
-            if column.is_ambiguous or (column.is_groups and column.basis in ("--type", "source") and column.is_coded):
+            if column.is_ambiguous or (
+                column.is_categorical and column.basis in ("--type", "source") and column.is_coded
+            ):
                 raise PcaError(f"--arrows needs numbers, and {quoted(name)} holds {column.description}. Use --color.")
         self._correlations = [Correlation() for _ in self.names]
         self._rows = 0

@@ -17,7 +17,7 @@ from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.monitoring.limits import group_radius
 from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn, draw_ellipse
 from pca_cli.results.plots.points import Points
-from pca_cli.results.plots.series import STROKES, Series, colour_series, quantity, shape_series
+from pca_cli.results.plots.series import STROKES, Series, colour_series, quantity, shape_series, time_formatter
 from pca_cli.wording import column_name, listed
 
 LEGEND_ROWS = 21
@@ -118,7 +118,7 @@ class Colouring:
             bar.outline.set_linewidth(0.5)
             if self.quantity.are_dates:
                 bar.locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
-                bar.formatter = dates.ConciseDateFormatter(bar.locator, show_offset=True)  # type: ignore[no-untyped-call]
+                bar.formatter = time_formatter(bar.locator, self.points.columns[self.name or ""])
         legends = self._legends()
         places: list[Any] = (
             ["outside right upper", "outside right lower"] if len(legends) > 1 else ["outside right center"]

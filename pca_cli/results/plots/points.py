@@ -159,7 +159,7 @@ class Gatherer:
         for j, name in enumerate(self.text):
             cells[:, j] = block.cells[name].texts
             column = self._typed.get(name)
-            if column and (column.is_coded or not column.is_groups):
+            if column and (column.is_coded or not column.is_categorical):
                 amounts[:, j] = column.amounts(block.cells[name])
         cells = cells[there]
         groups = self._groups.add(self._column(cells, self.picture.color))

@@ -17,7 +17,7 @@ from pca_cli.results.plots.canvas import Canvas, as_drawn, plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.points import Points, gather
-from pca_cli.results.plots.series import ambiguity, check_order
+from pca_cli.results.plots.series import ambiguity, check_order, time_formatter
 from pca_cli.settings.checks import require
 from pca_cli.tables.names import type_option
 from pca_cli.values import replace
@@ -68,7 +68,7 @@ class Scene:
             return numbers
         if column.type == "time":
             locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
-            axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+            axes.xaxis.set(major_locator=locator, major_formatter=time_formatter(locator, column))
         if not np.isfinite(values).all():
             i = int(np.isfinite(values).argmin())
             cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {column_phrase(name)}"

@@ -1,8 +1,10 @@
 """What a column gives the points: groups, each with its colour and shape, or a quantity."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib import dates
 
 from pca_cli import log
 from pca_cli.core.arrays import Mask, Vector
@@ -11,6 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE
 from pca_cli.results.plots.points import Points
 from pca_cli.tables.cells.dates import DAY_OR_MONTH
+from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import Names
 from pca_cli.values import Value
 from pca_cli.wording import column_phrase, listed, natural_order, quoted
@@ -37,7 +40,7 @@ def quantity(points: Points, name: str) -> Quantity | None:
     """None if the column is shown as groups. So is one that may be groups, or whose values --order names."""
     column = points.columns[name]
     has_repeats = len(column.profile.values) <= max(2, points.count / 2)
-    if column.is_groups or (column.may_be_groups and has_repeats) or not np.isfinite(points.amounts(name)).any():
+    if column.is_categorical or (column.may_be_groups and has_repeats) or not np.isfinite(points.amounts(name)).any():
         return None
     order = points.picture.order
     levels = set(points.levels(name)) if order else set()
@@ -48,6 +51,13 @@ def quantity(points: Points, name: str) -> Quantity | None:
         return None
     amounts = points.amounts(name)
     return Quantity(np.where(np.isfinite(amounts), amounts, np.nan), are_dates=column.type == "time")
+
+
+def time_formatter(locator: Any, column: Column) -> Any:
+    """Times of day are held as times on 1970-01-01, a date that must not be shown."""
+    if column.profile.counts.clocks:
+        return dates.DateFormatter("%H:%M")  # type: ignore[no-untyped-call]
+    return dates.ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
 
 
 def ambiguity(points: Points, name: str) -> str:

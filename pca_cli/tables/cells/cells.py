@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Mask, Vector
 from pca_cli.core.steps.levels import MISSING_WORDS
-from pca_cli.tables.cells.dates import DateOrder, read_times, utc_offset
+from pca_cli.settings.reading import DateOrder
+from pca_cli.tables.cells.dates import may_state_zones, read_times, utc_offset
 from pca_cli.tables.cells.numbers import PLAIN, TEXT, NumberFormat
 from pca_cli.tables.cells.text import as_text
 from pca_cli.values import Value, cached, replace
@@ -27,7 +28,7 @@ Storage = Literal["text", "numbers", "times", "truths"]
 class Cells(Value):
     """A subclass provides `texts`, from which all else can be read. It overrides what its storage gives directly.
 
-    In `numbers`, `truths` and `times`, a missing value is NaN, and a cell of another kind is infinite.
+    In `numbers`, `numbers_or_truths` and `times`, a missing value is NaN, and a cell of another kind is infinite.
     The arrays are cached, so callers must not change them.
     """
 
@@ -104,8 +105,8 @@ class Cells(Value):
         return exact
 
     @cached
-    def truths(self) -> Vector:
-        """1 for true or yes, and 0 for false or no. Numbers stay as they are."""
+    def numbers_or_truths(self) -> Vector:
+        """As `numbers`, with 1 for true or yes, and 0 for false or no."""
         if TEXT not in self.numbers:
             return self.numbers
         words = np.array([TRUTH_VALUES.get(cell.strip().lower(), TEXT) for cell in self.distinct])
@@ -128,10 +129,10 @@ class Cells(Value):
     @cached
     def utc_offsets(self) -> Vector | None:
         """What to add to `times` for the local time; None if the cells state no time zone."""
-        first = next((cell for cell in self.distinct if ":" in cell), "")
-        if utc_offset(first) is None:
+        offsets = list(map(utc_offset, self.distinct)) if may_state_zones(self.distinct) else []
+        if all(offset is None for offset in offsets):
             return None
-        return np.array([utc_offset(cell) or 0.0 for cell in self.distinct])[self.codes]
+        return np.array([offset or 0.0 for offset in offsets])[self.codes]
 
 
 class TextCells(Cells):

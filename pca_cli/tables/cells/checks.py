@@ -1,6 +1,7 @@
 """The cells that cannot be analysed, whatever kind of file they are in."""
 
 import shlex
+from collections.abc import Collection
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class CellRules(Value):
     """What the cells may hold, and which remedies a message can offer."""
 
     allows_gaps: bool = False
-    reads_truth: bool = True  # true and yes as 1, false and no as 0
+    truth_columns: Collection[str] | None = None  # in which true and yes are 1, and false and no are 0; None for all
     may_exclude: bool = True  # false where a model has settled the columns
     may_fill: bool = True  # false where a step needs whole rows
     first_column: str | None = None  # of the table, where labels usually stand
@@ -26,8 +27,7 @@ class CellRules(Value):
 
 def checked_cells(block: Block, rules: CellRules) -> Block:
     """The block with only numbers and allowed gaps in it; or else an error that names the first fault."""
-    if rules.reads_truth:
-        block = _with_truth_values(block)
+    block = _with_truth_values(block, rules.truth_columns)
     if block.is_in_range and (rules.allows_gaps or not block.has_gaps):
         return block
     values = block.values
@@ -45,12 +45,14 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
     raise ColumnError(f"{block.place(i, column)}: {complaint}", [column] if values[i, j] == TEXT else [])
 
 
-def _with_truth_values(block: Block) -> Block:
+def _with_truth_values(block: Block, allowed: Collection[str] | None) -> Block:
     """Only in the columns that hold nothing else."""
     if block.written is None or TEXT not in block.highest:
         return block
     values = block.values.copy(order="K")
-    for j in np.flatnonzero(block.highest == TEXT):
+    for j in np.flatnonzero(block.highest == TEXT).tolist():
+        if allowed is not None and block.columns[j] not in allowed:
+            continue
         is_text = values[:, j] == TEXT
         cells = block.written[is_text, j].tolist()
         value_of = {cell: TRUTH_VALUES.get(str(cell).strip().lower(), TEXT) for cell in set(cells)}

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pca_cli.core.arrays import Vector
-
-DateOrder = Literal["day first", "month first"]
+from pca_cli.settings.reading import DateOrder
 
 DATE_ORDERS: tuple[DateOrder, ...] = ("day first", "month first")
 DAY_OR_MONTH = "In {column}, {cell} could start with the day or the month. Write dates as 2024-01-31."
@@ -24,16 +23,23 @@ _QUARTER = re.compile(r"(\d{4})[- :]?Q([1-4])|Q([1-4])[- ](\d{4})", re.IGNORECAS
 _MONTH_NUMBER = re.compile(r"(\d{4})M(\d\d?)|(\d\d?)[-/](\d{4})", re.IGNORECASE)
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 _ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)\s*$")
+_WESTERN_ZONE = re.compile(r":[\d:. ]++-")
 _FIRST_YEAR_OF_CENTURY = 50  # 50 is 1950, and 49 is 2049
 
 
 def looks_like_a_time(text: str) -> bool:
-    return bool(_in_standard_form(text, "day first"))
+    return bool(in_standard_form(text, "day first"))
 
 
 def is_clock_time(text: str) -> bool:
     """Whether the text is a time of day with no date. Such a time is read as being on 1970-01-01."""
     return bool(_CLOCK.fullmatch(text.strip()))
+
+
+def may_state_zones(texts: Sequence[str]) -> bool:
+    """A quick test of many times at once, which spares most columns `utc_offset`."""
+    joined = "\n".join(texts)
+    return any(mark in joined for mark in ("Z", "+", "UTC", "GMT")) or bool(_WESTERN_ZONE.search(joined))
 
 
 def utc_offset(text: str) -> float | None:
@@ -54,7 +60,7 @@ def read_times(texts: Sequence[str]) -> dict[DateOrder, Vector]:
         return readings
     parsed: dict[tuple[str, ...], Vector] = {}  # the two readings are mostly the same
     for order in DATE_ORDERS:
-        rewritten = tuple(_in_standard_form(texts[i], order) for i in others)
+        rewritten = tuple(in_standard_form(texts[i], order) for i in others)
         if rewritten not in parsed:
             parsed[rewritten] = in_iso_form.copy()
             parsed[rewritten][others] = _parsed_in_any_form(rewritten)
@@ -67,7 +73,7 @@ def as_microseconds(times: Any) -> Vector:
     return np.where(np.isnat(times), np.nan, times.astype("datetime64[us]").view(np.int64))
 
 
-def _in_standard_form(text: str, order: DateOrder) -> str:
+def in_standard_form(text: str, order: DateOrder) -> str:
     """The time in a form that pandas reads in only one way, or blank if the text has no known form."""
     text = text.strip()
     if _YEAR_FIRST.fullmatch(text) or _MONTH_NAME.fullmatch(text):

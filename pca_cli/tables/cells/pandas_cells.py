@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pca_cli.core.arrays import Indices, Vector
+from pca_cli.settings.reading import DateOrder
 from pca_cli.tables.cells.cells import Cells, Storage, widened
-from pca_cli.tables.cells.dates import DATE_ORDERS, DateOrder, as_microseconds
+from pca_cli.tables.cells.dates import DATE_ORDERS, as_microseconds
 from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.text import column_as_text
 from pca_cli.values import cached, replace

@@ -18,7 +18,7 @@ NEIGHBOURS = 3  # on the same scale, that make a column an item of a questionnai
 
 
 class Clues(Value):
-    in_doubt: frozenset[str] = frozenset()  # every other column holds measurements, unless its file says otherwise
+    to_examine: frozenset[str] = frozenset()  # every other column holds measurements, unless its file says otherwise
     implied: dict[str, Role] = {}  # by the names of the columns together
     items: frozenset[str] = frozenset()  # named like classes, but on the scale of their neighbours
     ratings: frozenset[str] = frozenset()  # with value labels that make a scale
@@ -43,7 +43,7 @@ class Clues(Value):
         named_like_codes = set(filter(naming.may_be_a_code, schema.names))
         implied = _implied_roles(schema)
         return cls(
-            in_doubt=frozenset({*by_cells, *nameless, *named_like_codes, *implied}),
+            to_examine=frozenset({*by_cells, *nameless, *named_like_codes, *implied}),
             implied=implied,
             items=frozenset(name for name in named_like_codes if _is_an_item(table, name)),
             ratings=_ratings(schema),

@@ -22,6 +22,7 @@ from pca_cli.values import replace
 
 MOST_CLASSES = 60  # different codes under a name such as region
 STRAY_SHARE = 0.1  # of its cells, up to which a column with no name holds only stray ones
+FIRST_YEAR, LAST_YEAR = 1500, 2200  # so that years of schooling are no calendar years
 SPREADSHEET_DAYS = (18_264, 73_050)  # as a spreadsheet numbers the days from 1950 to 2100
 
 _SET_BY_OPTIONS = (*ADDED, Role.KEY, Role.BY, Role.SAME_IN_GROUP)
@@ -59,15 +60,15 @@ class ColumnTypes:
     def for_groups(self, table: Table, profiles: Mapping[str, Profile]) -> "ColumnTypes":
         """For the table that --by makes. Its columns get the types that they would have in a file of those rows."""
         types = ColumnTypes(table, self._markers, self._conventions)
-        types.clues = replace(self.clues, in_doubt=frozenset(), first=None)
+        types.clues = replace(self.clues, to_examine=frozenset(), first=None)
         types.give(self.given)
         types.confirm(profiles)
         return types
 
-    def in_doubt(self, schema: Schema) -> set[str]:
+    def to_examine(self, schema: Schema) -> set[str]:
         """The columns that may be anything other than measurements."""
         declared = (name for name, one in schema.declared.items() if one.type or one.role or one.value_labels)
-        return {*self.clues.in_doubt, *declared, *self.given, *self._profiles}
+        return {*self.clues.to_examine, *declared, *self.given, *self._profiles}
 
     def column(self, table: Table, name: str) -> Column:
         """`table` is the files, or the files with the columns that were added to them."""
@@ -76,7 +77,25 @@ class ColumnTypes:
             self._columns[key] = self._decided(table, name)
         return self._columns[key]
 
-    def gaps(self, name: str, profile: Profile) -> tuple[str, ...]:
+    def of_copy(self, name: str, source: Column) -> Column:
+        """The column of `--set name=source`. It keeps the type, and is analysed if it holds numbers."""
+        is_analysed = source.type == "number" or source.is_coded
+        return self._with_given_type(
+            name, replace(source, default_role=Role.ANALYSED if is_analysed else Role.OTHER_TYPE)
+        )
+
+    def of_computed_text(self, name: str, head: Profile) -> Column:
+        column = Column(name, _type_of_text(head), Role.OTHER_TYPE, "--set", head, gaps=self._gaps(name, head))
+        return self._with_given_type(name, column)
+
+    def of_computed_number(self, name: str, is_condition: bool) -> Column:
+        return self._with_given_type(name, Column(name, "true/false" if is_condition else "number", basis="--set"))
+
+    def _with_given_type(self, name: str, column: Column) -> Column:
+        type = self.given.get(name)
+        return replace(column, type=type, default_role=_role_of(type), basis="--type") if type else column
+
+    def _gaps(self, name: str, profile: Profile) -> tuple[str, ...]:
         """The levels that mark a missing value in a column. This is the one rule for NA."""
         levels = (*profile.labels, *map(as_text, profile.values.tolist())) if profile.labels else ()
         has_level_na = is_na_a_level(level for level in levels if level not in self._markers)
@@ -97,8 +116,18 @@ class ColumnTypes:
         is_id = role is Role.COUNTER or (role is Role.ID and naming.is_id_name(name) and not naming.is_date_name(name))
         is_made_a_number = basis == "--type" and type == "number" and declared.role not in _SET_BY_OPTIONS
         role = role if is_made_a_number else declared.role or role
-        gaps = self.gaps(name, profile)
-        return Column(name, type, role, basis, profile, is_guess, gaps, bool(declared.value_labels), is_id)
+        return Column(
+            name=name,
+            type=type,
+            default_role=role,
+            basis=basis,
+            profile=profile,
+            is_guess=is_guess,
+            gaps=self._gaps(name, profile),
+            has_value_labels=bool(declared.value_labels),
+            is_id=is_id,
+            fitted_date_order=self._conventions.date_orders.get(name),
+        )
 
     def _stated(self, name: str, declared: Declared) -> Decision | None:
         statements: dict[Basis, ColumnType | None] = {
@@ -108,14 +137,15 @@ class ColumnTypes:
         }
         for basis, type in statements.items():
             if type:
-                return type, Role.ANALYSED if type == "number" else Role.OTHER_TYPE, basis
+                return type, _role_of(type), basis
         return None
 
     def _inferred(self, name: str, declared: Declared, profile: Profile, is_guess: bool) -> Decision:
+        """The first rule that fits: empty, text, stray cells, codes such as 007, value labels, a counter, the name."""
         if profile.is_empty:
             return "number", Role.EMPTY, "values"
         if profile.is_text:
-            return type_of_text(profile), Role.OTHER_TYPE, "values"
+            return _type_of_text(profile), Role.OTHER_TYPE, "values"
         counts = profile.counts
         has_no_name = declared.is_nameless and self._files.schema.has_header
         if has_no_name and counts.numbers <= max(STRAY_SHARE * counts.cells, 1):
@@ -138,7 +168,7 @@ class ColumnTypes:
             return "time", Role.ID, "name"
         if implied is Role.ID or _is_id(name, profile):
             return _type_of_ids(profile), Role.ID, "name"
-        if profile.is_whole and naming.is_year_name(name) and profile.low >= 1500 and profile.high <= 2200:
+        if profile.is_whole and naming.is_year_name(name) and FIRST_YEAR <= profile.low <= profile.high <= LAST_YEAR:
             return "number", implied or Role.YEAR, "values"
         has_few_levels = len(profile.values) <= min(MOST_CLASSES, max(3, profile.counts.numbers / 2))
         is_class = naming.is_target_name(name) or (naming.is_class_name(name) and has_few_levels)
@@ -149,10 +179,14 @@ class ColumnTypes:
     @property
     def _most_rows(self) -> float:
         """A generous bound, since the count is estimated from the size of the file."""
-        return 20 * self._files.outline.likely_rows or 1e9
+        return (20 * self._files.outline.likely_rows) or 1e9
 
 
-def type_of_text(profile: Profile) -> ColumnType:
+def _role_of(type: ColumnType) -> Role:
+    return Role.ANALYSED if type == "number" else Role.OTHER_TYPE
+
+
+def _type_of_text(profile: Profile) -> ColumnType:
     if profile.holds_times:
         return "time"
     return "true/false" if profile.holds_truths else "text"
@@ -172,7 +206,7 @@ def _is_id(name: str, profile: Profile) -> bool:
         return True
     if not profile.is_whole:
         return False
-    if name == "NO":  # which is also a gas
+    if name == "NO":  # short for number, but also nitric oxide
         return profile.is_counter()
     looks_like_ids = not profile.has_repeats or profile.repeats_evenly
     return naming.is_id_name(name) or (naming.may_be_an_id(name) and looks_like_ids)

@@ -1,4 +1,8 @@
-"""Finding the columns that --type names. Some exist only after --meta, --set or --pivot has added them."""
+"""Finding the columns that --type names.
+
+Some exist only after --meta, --set or --pivot has added them. So its items are looked up as each of those stages is
+reached, and one that has matched nothing by the end is an error.
+"""
 
 from collections.abc import Sequence
 

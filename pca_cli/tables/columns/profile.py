@@ -11,18 +11,22 @@ from itertools import compress, islice
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Vector
+from pca_cli.settings.reading import DateOrder
 from pca_cli.tables.cells.cells import TRUTH_VALUES, Cells
-from pca_cli.tables.cells.dates import DateOrder, is_clock_time, looks_like_a_time
+from pca_cli.tables.cells.dates import is_clock_time, looks_like_a_time
 from pca_cli.tables.cells.numbers import FLAGGED, TEXT, UNREADABLE
 from pca_cli.values import Sum, Value
 
 MOST_KEPT = 2001  # different values or labels; one more than the levels that --remove and --categorical take
+LONGEST_SPAN = 1.12  # of a counter, for each row: about one number in ten may have been left out
 _ZERO_PADDED = re.compile(r"(?:^|\n)\s*0\d+\s*(?:\n|$)")
 # Where to sample a column. Steps of the golden ratio spread evenly, and follow no period of the data.
 _SAMPLE_PLACES = [step * 0.6180339887 % 1 for step in range(32)]
 
 
 class Counts(Sum):
+    """Each counts cells, except for the three that count blocks. Of those, it matters only whether they are 0."""
+
     cells: int = 0
     numbers: int = 0
     texts: int = 0
@@ -152,13 +156,14 @@ class Profile(Value):
             return self.repeats_evenly and has_few_leaps and self.low in (0, 1)
         span = float(self.values[-1] - self.low + 1)
         may_fill_up = rows_to_come if self.counts.falls else 0  # the head of a shuffled counter has wide gaps
-        return has_few_leaps or span <= 1.12 * count + may_fill_up
+        return has_few_leaps or span <= LONGEST_SPAN * count + may_fill_up
 
 
 def has_padded_cells(texts: Sequence[str]) -> bool:
     """Whether any cell is like 00123, which is a code and not a quantity."""
     joined = "\n".join(texts)
-    return "\n0" in f"\n{joined}" and bool(_ZERO_PADDED.search(joined))
+    may_have_one = "\n0" in f"\n{joined}" or " 0" in joined
+    return may_have_one and bool(_ZERO_PADDED.search(joined))
 
 
 def _of_numbers(values: Vector) -> Profile:
@@ -177,6 +182,7 @@ def _of_numbers(values: Vector) -> Profile:
 
 
 def _of_text(cells: Cells) -> Profile:
+    """A sample of the block decides whether all its cells are worth reading as numbers, flags or times."""
     distinct = cells.distinct
     if not any(distinct):
         return Profile(Counts(len(cells)))
@@ -213,5 +219,5 @@ def _time_counts(cells: Cells) -> Counts:
         month_first=int(is_month_first.sum()),
         not_times=int((np.isinf(day_first) & np.isinf(month_first)).sum()),
         ambiguous=int((is_day_first & is_month_first & (day_first != month_first)).sum()),
-        zoned=cells.take(np.flatnonzero(is_day_first | is_month_first)[:1]).utc_offsets is not None,
+        zoned=cells.utc_offsets is not None,
     )

@@ -17,11 +17,11 @@ class Choice(Value):
 
 
 def assign_roles(table: Table, choice: Choice) -> Roles:
-    in_doubt = table.columns_in_doubt()  # these are few, however wide the table is
-    named = {*in_doubt, *choice.given}
+    to_examine = table.columns_to_examine()  # these are few, however wide the table is
+    named = {*to_examine, *choice.given}
     roles: Roles = {}
     for name in filter(named.__contains__, table.names) if choice.chosen is None else table.names:
-        role = choice.given.get(name) or _role(table.column(name) if name in in_doubt else Column(name), choice)
+        role = choice.given.get(name) or _role(table.column(name) if name in to_examine else Column(name), choice)
         if role is not Role.ANALYSED:
             roles[name] = role
     if len(table.names) - len(roles) < 2:  # then the first column cannot be spared, whatever it looks like
@@ -48,9 +48,9 @@ def labels_first(carried: Sequence[str], table: Table) -> list[str]:
 
 def _role(column: Column, choice: Choice) -> Role:
     if choice.chosen is None:
-        return column.role
+        return column.default_role
     if column.name not in choice.chosen:
-        return column.role if column.role in (*ADDED, Role.ROW_NAMES) else Role.UNCHOSEN
+        return column.default_role if column.default_role in (*ADDED, Role.ROW_NAMES) else Role.UNCHOSEN
     if column.basis == "--type" and column.type != "number":
         return Role.OTHER_TYPE
-    return Role.EMPTY if column.role is Role.EMPTY else Role.ANALYSED
+    return Role.EMPTY if column.default_role is Role.EMPTY else Role.ANALYSED

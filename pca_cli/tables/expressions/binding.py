@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pca_cli.errors import PcaError
-from pca_cli.settings.expressions import COMPARISONS, ORDERINGS, Expression, Node
+from pca_cli.settings.expressions import COMPARISONS, CONDITIONS, ORDERINGS, Expression, Node
 from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, TRUTH_VALUES, TextCells
-from pca_cli.tables.cells.dates import DATE_ORDERS, is_clock_time, looks_like_a_time
+from pca_cli.tables.cells.dates import DATE_ORDERS, in_standard_form, is_clock_time, looks_like_a_time
 from pca_cli.tables.cells.numbers import PLAIN
+from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.columns.column import Column
 from pca_cli.tables.expressions.terms import Compared, Term
 from pca_cli.tables.names import Names, type_option
 from pca_cli.tables.table import Table
@@ -30,11 +32,13 @@ class Binder:
         if node.kind == "column":
             return self._column(node, place)
         operands = tuple(map(self.bound, node.operands))
-        term = Term(node.kind, place, operands, node.text, node.number, is_untyped=self._expression.is_untyped)
+        term = Term(node.kind, place, operands, node.text, node.number, from_format_3=self._expression.from_format_3)
         if node.kind == "missing":
             return replace(term, compares="numbers" if _is_number(operands[0]) else "levels")
+        if node.kind not in (*CONDITIONS, "part") and not term.from_format_3:
+            _refuse_arithmetic_on_times(term)
         if node.kind in COMPARISONS:
-            return _as_in_format_3(term) if term.is_untyped else self._comparison(term)
+            return _as_in_format_3(term) if term.from_format_3 else self._comparison(term)
         return term
 
     def _column(self, node: Node, place: str) -> Term:
@@ -52,10 +56,11 @@ class Binder:
         others = [one for one in term.operands if one.kind != "text"]
         is_ordering = term.kind in ORDERINGS
         is_with_a_date = is_ordering and any(looks_like_a_time(one.text) for one in quoted_values)
-        # A date such as 20240131 can be compared with a number too.
-        times = [one for one in others if _has_type(one, "time") and (quoted_values or one.column.profile.is_text)]
+        times = [one for one in others if _has_type(one, "time")]
+        if times and all(map(_is_compact_date, term.operands)):
+            return term
         if times or (is_with_a_date and any(map(_has_no_type, others))):
-            return _of_times(term)
+            return _of_times(_with_fitted_dates(term, times) if self._expression.is_from_model else term)
         are_truths = all(_has_type(one, "true/false") for one in others)
         if are_truths and all(one.text.strip().lower() in TRUTH_VALUES for one in quoted_values):
             return replace(term, operands=tuple(map(_truth_as_number, term.operands)))
@@ -72,8 +77,10 @@ class Binder:
     def _refuse_quoted_value(self, number: Term, value: Term, is_ordering: bool) -> None:
         if self._names.find(value.text) is not None:
             remedy = f"For the column of that name, write `{value.text}` in backticks."
-        elif number.is_column and looks_like_a_time(value.text):
-            remedy = f"If the column holds dates, give {_type_option(number, 'time')}."
+        elif looks_like_a_time(value.text):
+            remedy = "Compare it with a number."
+            if number.is_column and np.isfinite(_lowest_as_time(number.column)):
+                remedy = f"If the column holds dates, give {_type_option(number, 'time')}."
         elif _reads_as_number(value.text):
             remedy = "Leave out the quotes."
         else:
@@ -91,6 +98,14 @@ class Binder:
         return _no_order(term, text, remedy)
 
 
+def _refuse_arithmetic_on_times(term: Term) -> None:
+    for operand in term.operands:
+        if _has_type(operand, "time") and operand.column.profile.is_text:
+            raise PcaError(
+                f"{term.place}: {_subject(operand)} holds times, which can be compared, but not computed with."
+            )
+
+
 def _without_quoted_values(term: Term) -> Compared:
     """How to compare columns with numbers, or with each other."""
     texts = [one for one in term.operands if _is_text(one)]
@@ -103,10 +118,22 @@ def _without_quoted_values(term: Term) -> Compared:
     elif texts or any(one.column.is_coded and not one.column.profile.is_whole for one in term.operands):
         for text in texts:
             if has_number and text.kind == "column" and not text.column.profile.counts.numbers:
-                raise PcaError(f"{term.place}: {_subject(text)} is text, and no number. Put the value in quotes.")
+                raise PcaError(f"{term.place}: {_subject(text)} holds labels, and no numbers. Put the value in quotes.")
         return "levels"
     are_long = (one.column.has_long_integers or abs(one.number) >= LARGEST_EXACT_INTEGER for one in term.operands)
     return "long integers" if any(are_long) else "numbers"
+
+
+def _with_fitted_dates(term: Term, times: Sequence[Term]) -> Term:
+    """A model's 10/01/2024 means what it did in the fit, in whatever order the new rows write their dates."""
+    order = times[0].column.fitted_date_order if times else None
+    if order is None:
+        return term
+    operands = list(term.operands)
+    for i, operand in enumerate(operands):
+        if operand.kind == "text" and not is_clock_time(operand.text):
+            operands[i] = replace(operand, text=in_standard_form(operand.text, order) or operand.text)
+    return replace(term, operands=tuple(operands))
 
 
 def _of_times(term: Term) -> Term:
@@ -132,7 +159,7 @@ def _of_times(term: Term) -> Term:
 
 
 def _as_in_format_3(term: Term) -> Term:
-    """Such a model compared all but numbers as text, and must go on giving the same scores."""
+    """A model of format 3 compared all but numbers as text, and must go on giving the same scores."""
     are_text = [one.kind in ("text", "part") or one.column.profile.is_text for one in term.operands]
     are_numbers = [_reads_as_number(one.text) for one in term.operands if one.kind == "text"]
     is_text = any(are_text)
@@ -143,6 +170,13 @@ def _as_in_format_3(term: Term) -> Term:
 
 def _has_type(term: Term, type: str) -> bool:
     return term.is_column and term.column.type == type
+
+
+def _is_compact_date(term: Term) -> bool:
+    """Such as 20240131, or a column of those, which can be compared as numbers."""
+    if term.is_column:
+        return term.column.type == "time" and term.column.profile.holds_numbers
+    return term.kind == "number" and len(term.text) == len("20240131") and term.text.isdecimal()
 
 
 def _has_no_type(term: Term) -> bool:
@@ -166,6 +200,11 @@ def _truth_as_number(term: Term) -> Term:
     return replace(term, kind="number", number=TRUTH_VALUES[term.text.strip().lower()]) if term.kind == "text" else term
 
 
+def _lowest_as_time(column: Column) -> float:
+    """It is finite for 2024 or 20240131, but not for a count of seconds or days."""
+    return float(TextCells([as_text(column.profile.low)], PLAIN).times["day first"][0])
+
+
 def _reads_as_number(text: str) -> bool:
     return bool(np.isfinite(PLAIN.read([text])[0]))
 
@@ -179,4 +218,4 @@ def _type_option(term: Term, type: str) -> str:
 
 
 def _no_order(term: Term, text: Term, remedy: str) -> PcaError:
-    return PcaError(f"{term.place}: {_subject(text)} is text, which {term.kind} cannot put in order. {remedy}")
+    return PcaError(f"{term.place}: {_subject(text)} holds labels, which {term.kind} cannot put in order. {remedy}")

@@ -15,9 +15,10 @@ from pca_cli.core.arrays import Indices, Mask, Vector
 from pca_cli.core.steps.levels import NO_LEVEL, spelling
 from pca_cli.errors import PcaError
 from pca_cli.settings.expressions import ORDERINGS
+from pca_cli.settings.reading import DateOrder
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells, FloatCells, TextCells
-from pca_cli.tables.cells.dates import DAY_OR_MONTH, DateOrder
+from pca_cli.tables.cells.dates import DAY_OR_MONTH
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat
 from pca_cli.tables.expressions.quoted_values import QuotedValues
 from pca_cli.tables.expressions.terms import Term
@@ -102,10 +103,10 @@ class Evaluator:
 
     def _column_numbers(self, term: Term) -> Vector:
         block = self._block
-        if term.column.type == "number" and term.text in block.columns:
+        if term.is_read_as_numbers and term.text in block.columns:
             return block.values[:, block.columns.index(term.text)]
         cells = block.cells[term.text]
-        return cells.truths if term.column.type == "true/false" else cells.numbers
+        return cells.numbers_or_truths if term.column.type in ("true/false", "number") else cells.numbers
 
     def _comparison(self, term: Term) -> Vector:
         if term.compares == "levels":
@@ -117,7 +118,7 @@ class Evaluator:
         numbers = list(map(self.numbers, term.operands))
         if term.compares == "long integers":
             return _compared_numbers(term.kind, numbers, list(map(self._exact_numbers, term.operands)))
-        if any(map(self._is_single, term.operands)) and not term.is_untyped:
+        if any(map(self._is_single, term.operands)) and not term.from_format_3:
             with np.errstate(over="ignore"):
                 pairs = zip(numbers, term.operands, strict=True)
                 stored = [values.astype(np.float32) if one.is_literal else values for values, one in pairs]
@@ -151,16 +152,16 @@ class Evaluator:
     def _level_codes(self, term: Term) -> list[Indices]:
         """Each operand's levels as positions in their sorted union. A marker such as NA is a level if it is quoted."""
         literals = [one for one in term.operands if one.is_literal]
-        named = {spelling(one.text, term.is_untyped) for one in literals}
+        named = {spelling(one.text, term.from_format_3) for one in literals}
         spelled = []
         for operand in term.operands:
             cells = TextCells([operand.text], PLAIN) if operand.is_literal else self.cells(operand)
-            levels = [spelling(text, term.is_untyped) for text in cells.distinct]
+            levels = [spelling(text, term.from_format_3) for text in cells.distinct]
             real = [one if one in named or not operand.column.is_missing(one) else None for one in levels]
             spelled.append((real, cells.codes))
         of_columns = (real for (real, _), one in zip(spelled, term.operands, strict=True) if not one.is_literal)
         in_cells = {level for real in of_columns for level in real if level is not None}
-        if not term.is_untyped:
+        if not term.from_format_3:
             self.quoted_values = self.quoted_values.among(literals, in_cells)
         union = sorted(in_cells | named) if term.kind in ORDERINGS else in_cells | named
         position = {None: NO_LEVEL} | {level: i for i, level in enumerate(union)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from pca_cli.tables.cells.dates import DateOrder
+from pca_cli.settings.reading import DateOrder
 from pca_cli.tables.columns.column import Column
 from pca_cli.values import Value
 
@@ -22,7 +22,7 @@ class Term(Value):
     column: Column = Column("")  # of a column or a definition
     compares: Compared = "numbers"
     date_orders: tuple[DateOrder, ...] = ()  # in which a comparison of times may read its dates
-    is_untyped: bool = False  # see `Shaping.is_untyped`
+    from_format_3: bool = False  # see `Shaping.from_format_3`
 
     @property
     def is_column(self) -> bool:
@@ -31,6 +31,11 @@ class Term(Value):
     @property
     def is_literal(self) -> bool:
         return self.kind in ("number", "text")
+
+    @property
+    def is_read_as_numbers(self) -> bool:
+        """Whether a column can come from the parser of numbers, which is quicker than reading its cells."""
+        return self.column.type == "number" and not self.column.profile.is_text
 
     @property
     def source(self) -> "Term":
@@ -47,7 +52,7 @@ def walk(wanted: Iterable[tuple[Term, bool]]) -> Iterator[tuple[Term, bool]]:
         if (id(term), as_cells) in seen:  # definitions are shared
             continue
         seen.add((id(term), as_cells))
-        as_cells |= term.kind == "column" and term.column.type != "number"
+        as_cells |= term.kind == "column" and not term.is_read_as_numbers
         yield term, as_cells
         needs_cells = as_cells if term.kind == "definition" else term.kind == "part" or term.compares != "numbers"
         waiting += [(operand, needs_cells) for operand in reversed(term.operands)]

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from pca_cli.core.arrays import Vector
-from pca_cli.settings.reading import ColumnType
+from pca_cli.settings.reading import ColumnType, DateOrder
 from pca_cli.streams.writers.parquet import arrow
 from pca_cli.tables.cells.cells import Cells, RowChoice, Storage
-from pca_cli.tables.cells.dates import DATE_ORDERS, DateOrder, as_microseconds
+from pca_cli.tables.cells.dates import DATE_ORDERS, as_microseconds
 from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.text import column_as_text, has_times
 from pca_cli.tables.columns.column import Role
@@ -56,7 +56,7 @@ class ArrowColumn(Value):
     def as_numbers(self, array: Any) -> Vector:
         pa = arrow()
         if pa.types.is_decimal(self.type):
-            array = array.cast(pa.float64())
+            array = array.cast(pa.string()).cast(pa.float64())  # a direct cast can be off in the last digit
         # to_numpy loads pandas, which takes an eighth of the time of a million rows.
         is_plain = len(array) and not array.null_count
         return np.asarray(np.from_dlpack(array) if is_plain else array.to_numpy(zero_copy_only=False))
@@ -167,6 +167,8 @@ def _declared_type(stored: Any) -> ColumnType | None:
     types = arrow().types
     if types.is_dictionary(stored):
         return "group"
+    if types.is_duration(stored):
+        return "text"
     if types.is_boolean(stored):
         return "true/false"
     return "time" if types.is_timestamp(stored) or types.is_date(stored) or types.is_time(stored) else None

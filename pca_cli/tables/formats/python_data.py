@@ -63,8 +63,12 @@ def as_frame(data: Any, expected_names: Sequence[str] = ()) -> Any:
 def _from_polars(column: Any) -> Any:
     import pandas as pd
 
-    is_category = column.dtype.base_type().__name__ in ("Categorical", "Enum")
-    return pd.Categorical(column.to_numpy()) if is_category else column.to_numpy()
+    if column.dtype.base_type().__name__ in ("Categorical", "Enum"):
+        return pd.Categorical(column.to_numpy())
+    if column.dtype.is_integer() and column.null_count():  # NumPy would make floats of them, and round long ids
+        return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+    zone = getattr(column.dtype, "time_zone", None)
+    return pd.DatetimeIndex(column.to_numpy(), tz="UTC").tz_convert(zone).array if zone else column.to_numpy()
 
 
 def _is_even(data: Any) -> bool:

@@ -52,7 +52,7 @@ class Checked(Reshape):
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         analysed = {*request.numeric, *request.sparse} if self.columns_with_given_types() else ()
         given = {name: self.column(name) for name in self.columns_with_given_types() if name not in analysed}
-        given = {name: column for name, column in given.items() if not column.is_groups}  # in which any cell fits
+        given = {name: column for name, column in given.items() if not column.is_categorical}  # in which any cell fits
         request = replace(request.with_others(given), expects_gaps=self._rules.allows_gaps)
         return changing_each_block(self.source.parts(request, run), partial(_check, self._rules, given, request.sparse))
 
@@ -68,7 +68,7 @@ def _check(rules: CellRules, given: dict[str, Column], sparse_columns: Sequence[
 
 def _require_given_type(block: Block, name: str, column: Column) -> None:
     cells = block.cells[name]
-    readings = list(cells.times.values()) if column.type == "time" else [cells.truths]
+    readings = list(cells.times.values()) if column.type == "time" else [cells.numbers_or_truths]
     misfits = np.isinf(readings).all(axis=0)
     if misfits.any():
         row = int(misfits.argmax())

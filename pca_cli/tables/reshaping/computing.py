@@ -12,7 +12,7 @@ from pca_cli.settings.expressions import CONDITIONS, Expression
 from pca_cli.tables.blocks import Block, Origin, Part, Request, changing_each_block
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.columns.column import Column, Role
-from pca_cli.tables.columns.deciding import ColumnTypes, type_of_text
+from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.tables.expressions.binding import Binder
 from pca_cli.tables.expressions.evaluation import Evaluator, logic
@@ -38,7 +38,7 @@ class Computed(Reshape):
     ) -> None:
         super().__init__(source)
         self._types = types
-        self._as_typed = [one.typed for one in definitions], [one.typed for one in conditions]
+        self._as_written = [one.typed for one in definitions], [one.typed for one in conditions]
         self._definitions: dict[str, Term] = {}
         self._places_in_model: set[str] = set()
         for expression in definitions:
@@ -53,12 +53,14 @@ class Computed(Reshape):
         definition = self._definitions.get(name)
         if definition is None:
             return super().column(name)
-        if definition.source.kind == "column" and name not in self._types.given:  # its type may be confirmed by now
-            return replace(self.source.column(definition.source.text), role=definition.column.role)
+        if (
+            definition.source.kind == "column" and definition.column.basis != "--type"
+        ):  # its type may be confirmed by now
+            return self._types.of_copy(name, self.source.column(definition.source.text))
         return definition.column
 
-    def columns_in_doubt(self) -> Collection[str]:
-        return {*super().columns_in_doubt(), *self._definitions}
+    def columns_to_examine(self) -> Collection[str]:
+        return {*super().columns_to_examine(), *self._definitions}
 
     def columns_with_given_types(self) -> Collection[str]:
         return [name for name in self._types.given if name in self.names]
@@ -83,7 +85,7 @@ class Computed(Reshape):
 
     def tell(self, notes: Notes) -> None:
         super().tell(notes)
-        definitions, conditions = self._as_typed
+        definitions, conditions = self._as_written
         if definitions:
             log.shaping(f"Computed {listed(definitions, whole=True)}.")
         notes[QuotedValues].tell(self._places_in_model)
@@ -108,23 +110,14 @@ class Computed(Reshape):
         column = self._column_of(name, value)
         self._definitions[name] = Term("definition", value.place, (value,), name, column=column)
         declared = Declared(label=self.schema[name].label, is_computed=True)
-        self.schema = self.schema.with_columns({name: declared}, column.role is Role.ANALYSED)
+        self.schema = self.schema.with_columns({name: declared}, column.default_role is Role.ANALYSED)
 
     def _column_of(self, name: str, value: Term) -> Column:
-        """Computed numbers and conditions are analysed, and computed text is not."""
         if value.is_column:
-            is_analysed = value.column.type == "number" or value.column.is_coded
-            column = replace(value.column, role=Role.ANALYSED if is_analysed else Role.OTHER_TYPE)
-        elif value.kind in ("text", "part"):
-            profile = Profile.of(self._head_of(value))
-            type = type_of_text(profile)
-            column = Column(name, type, Role.OTHER_TYPE, "source", profile, gaps=self._types.gaps(name, profile))
-        else:
-            column = Column(name, "true/false" if value.kind in CONDITIONS else "number", basis="source")
-        if name not in self._types.given:
-            return column
-        type = self._types.given[name]
-        return replace(column, type=type, role=Role.ANALYSED if type == "number" else Role.OTHER_TYPE, basis="--type")
+            return self._types.of_copy(name, value.column)
+        if value.kind in ("text", "part"):
+            return self._types.of_computed_text(name, Profile.of(self._head_of(value)))
+        return self._types.of_computed_number(name, is_condition=value.kind in CONDITIONS)
 
     def _head_of(self, term: Term) -> Cells:
         names = {one.text for one, _ in walk([(term, True)]) if one.kind == "column"}

@@ -7,6 +7,7 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
+from pca_cli.core.steps.levels import spelling
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require, require_one_place
 from pca_cli.settings.fitting import MissingPolicy
@@ -28,7 +29,7 @@ from pca_cli.tables.names import distinct
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.checking import Checked, Tally
 from pca_cli.tables.reshaping.grouping import Grouping, GroupOrigin, Groups, Piece
-from pca_cli.tables.reshaping.typing import Typed
+from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.tables.scan import Outcome, scan
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.tables.table import Pass, Table
@@ -51,6 +52,10 @@ class GroupingPlan(Value):
     missing: MissingPolicy
     reading: Reading
     expected: Sequence[str] = ()  # for new rows, the model's columns, which a pivot must give even if they are empty
+
+    @property
+    def is_for_new_rows(self) -> bool:
+        return bool(self.expected)
 
 
 class Grouped(Typed):
@@ -109,9 +114,11 @@ class Grouped(Typed):
             aggregate=plan.shaping.aggregate,
             pivot=self.pivot[0] if self.pivot else None,
             gaps={name: self._rows.column(name).gaps for name in keys},
-            trims_zeros=plan.shaping.is_untyped,
+            from_format_3=plan.shaping.from_format_3,
         )
-        checked = Checked(self._rows, CellRules(allows_gaps=plan.missing != "error", may_exclude=not plan.expected))
+        checked = Checked(
+            self._rows, CellRules(allows_gaps=plan.missing != "error", may_exclude=not plan.is_for_new_rows)
+        )
         request = Request(self._values, [*keys, *self._carried])
         return scan(checked, request, partial(Piece.of, grouping), partial(Groups.gathered, grouping), run)
 
@@ -123,7 +130,7 @@ class Grouped(Typed):
             raise PcaError(f"{rows.name} has no rows to group.")
         tally = self._notes[Tally]
         evidence = PassEvidence(rows, self._values, self._notes, tally.rows, 0, tally.gaps, self._plan.missing)
-        stop_for(doubts_of_pass(replace(evidence, is_new=bool(self._plan.expected))), self._plan.reading.accept)
+        stop_for(doubts_of_pass(replace(evidence, is_new=self._plan.is_for_new_rows)), self._plan.reading.accept)
         if not self.pivot:  # in long form, one column holds the values of every variable
             self._notes[Units].settled(self._values)
 
@@ -154,10 +161,20 @@ class Grouped(Typed):
         """A column keeps what its source declared. A type that came from its values is decided anew."""
         column = self._rows.column(name)
         declared = self._rows.schema[name]
-        role = Role.BY if name in self.by else column.role if column.role in ADDED else Role.SAME_IN_GROUP
+        role = (
+            Role.BY if name in self.by else column.default_role if column.default_role in ADDED else Role.SAME_IN_GROUP
+        )
+        type = column.type if column.basis in ("source", "--set") else None
+        if name in self.by and column.type == "number" and _has_levels_of_equal_value(cells):
+            type = "group"
         return replace(
             declared,
-            type=column.type if column.basis == "source" else None,
+            type=type,
             role=role,
             stored_type=None if declared.stored_type is None else cells.stored_type,
         )
+
+
+def _has_levels_of_equal_value(cells: Cells) -> bool:
+    """As the items 1.1 and 1.10 are."""
+    return cells.storage == "text" and len(set(map(spelling, cells.distinct))) > len(np.unique(cells.numbers))

@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.settings.shaping import Aggregate
 from pca_cli.tables.blocks import Block, Origin
-from pca_cli.tables.cells.cells import Cells
+from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, Cells
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.values import Value
 from pca_cli.wording import column_name, quoted
@@ -27,7 +27,7 @@ class Grouping(Value):
     aggregate: Aggregate | None
     pivot: str | None  # the column whose levels become columns
     gaps: Mapping[str, Collection[str]]  # the levels that mark a missing value, in `by` and `pivot`
-    trims_zeros: bool = False  # see `spelling`
+    from_format_3: bool = False  # see `spelling`
 
 
 class Piece(Value):
@@ -173,7 +173,7 @@ class Groups:
 
 def _is_constant(cells: Cells, first_rows: Indices) -> bool:
     """Whether each row has the same value as the first row of its group."""
-    if cells.storage == "numbers":
+    if cells.storage == "numbers" and not (np.abs(cells.numbers) >= LARGEST_EXACT_INTEGER).any():
         return np.array_equal(cells.numbers[first_rows], cells.numbers, equal_nan=True)
     differing = np.flatnonzero(cells.codes[first_rows] != cells.codes)
     # Most columns that vary show it at once, which spares spelling all their cells.
@@ -194,7 +194,7 @@ def _numbered(
     numbers = np.zeros(len(block), np.intp)
     spelled = []
     for name in names:
-        codes, levels = factorize(block.cells[name], grouping.gaps[name], grouping.trims_zeros)
+        codes, levels = factorize(block.cells[name], grouping.gaps[name], grouping.from_format_3)
         if NO_LEVEL in codes:
             raise _missing_key(block, int(codes.argmin()), name, option)
         numbers, _ = pd.factorize(numbers * len(levels) + codes)

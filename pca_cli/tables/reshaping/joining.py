@@ -19,7 +19,7 @@ from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.lookup import Lookup
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import Pass, Reshape, Table
-from pca_cli.values import Value
+from pca_cli.values import Value, replace
 from pca_cli.wording import column_phrase, counted, listed, quoted
 
 EXAMPLES = 8
@@ -63,10 +63,7 @@ class Joined(Reshape):
         names = dict(zip(distinct(lookup.names, taken=source.names), lookup.names, strict=True))
         self._columns = {name: lookup.columns[own] for name, own in names.items()}
         numeric = [bool(holds_numbers(cells.take(slice(1000)).numbers)) for cells in self._columns.values()]
-        declared = {
-            name: Declared(lookup.schema[own].type, Role.JOINED, value_labels=lookup.schema[own].value_labels)
-            for name, own in names.items()
-        }
+        declared = {name: _as_joined(lookup.schema[own], self._columns[name]) for name, own in names.items()}
         self.schema = source.schema.with_columns(declared, numeric)
         if key not in carried:
             self.schema = self.schema.with_role(key, Role.KEY)
@@ -113,6 +110,11 @@ class Joined(Reshape):
                 f"No id in {column_phrase(self._key)} is in {name}. The data has {matches.shown}, and {name} has "
                 f"{listed(self._lookup.rows, EXAMPLES)}. Give both id columns the same name and the same ids."
             )
+
+
+def _as_joined(declared: Declared, cells: Cells) -> Declared:
+    """The cells have a gap for the rows without a match, which can give them another stored type."""
+    return replace(declared, role=Role.JOINED, stored_type=None if declared.stored_type is None else cells.stored_type)
 
 
 def _join(lookup: Lookup, key: str, columns: dict[str, Cells], request: Request, block: Block) -> Block:

@@ -23,34 +23,38 @@ class Typed(Reshape):
     def __init__(self, source: Table, types: ColumnTypes) -> None:
         super().__init__(source)
         self.types = types
-        self.unconfirmed: Sequence[str] = ()  # the columns that each pass profiles
+        self._profiled: Sequence[str] = ()
 
     def column(self, name: str) -> Column:
         return self.types.column(self.source, name)
 
-    def columns_in_doubt(self) -> Collection[str]:
-        return self.types.in_doubt(self.schema)
+    def columns_to_examine(self) -> Collection[str]:
+        return self.types.to_examine(self.schema)
 
     def columns_with_given_types(self) -> Collection[str]:
         return [name for name in self.types.given if name in self.names]
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        if not self.unconfirmed:
+        if not self._profiled:
             return self.source.parts(request, run)
-        parts = self.source.parts(request.with_others(self.unconfirmed), run)
-        return changing_each_block(parts, partial(_with_profiles, self.unconfirmed))
+        parts = self.source.parts(request.with_others(self._profiled), run)
+        return changing_each_block(parts, partial(_with_profiles, self._profiled))
+
+    def profile_in_each_pass(self, names: Sequence[str]) -> None:
+        """Have passes note the profiles of these columns, until `confirm` is given such notes."""
+        self._profiled = names
 
     def confirm(self, notes: Notes) -> None:
         """Take the types from the notes of a pass that was run for something else."""
         profiles = notes.get(Profiles)
         if profiles:
             self.types.confirm(profiles.by_name)
-            self.unconfirmed = ()
+            self._profiled = ()
 
     def confirm_by_a_pass(self, request: Request, run: Pass) -> None:
         """Run a pass only to learn the types of the request's `others`."""
-        self.unconfirmed = [name for name in request.others if self.column(name).is_guess]
-        if self.unconfirmed:
+        self.profile_in_each_pass([name for name in request.others if self.column(name).is_guess])
+        if self._profiled:
             self.confirm(scan(self, request, len, as_list, replace(run, keep=True)).notes)
 
 
