@@ -1,10 +1,9 @@
 """The account of a run: what was read and done, and the warnings. It goes to the logger `pca_cli`."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
 
 logger = logging.getLogger("pca_cli")
 
@@ -13,13 +12,7 @@ logging.addLevelName(SHAPING, "SHAPING")
 
 Account = Mapping[str, int]  # each message in order, with its logging level
 
-
-class _Run(NamedTuple):
-    said: dict[str, int]
-    reworded: Callable[[str], str]
-
-
-_run: ContextVar[_Run | None] = ContextVar("run", default=None)
+_said: ContextVar[dict[str, int] | None] = ContextVar("said", default=None)
 
 
 def info(message: str) -> None:
@@ -36,25 +29,24 @@ def warning(message: str) -> None:
 
 
 @contextmanager
-def recording(reworded: Callable[[str], str] = str, earlier: Account | None = None) -> Iterator[Account]:
+def recording(earlier: Account | None = None) -> Iterator[Account]:
     """Keep the messages of one run. Each is said once, though a second pass may find it again."""
-    run = _Run(dict(earlier or {}), reworded)
-    token = _run.set(run)
+    said = dict(earlier or {})
+    token = _said.set(said)
     try:
-        yield run.said
+        yield said
     finally:
-        _run.reset(token)
+        _said.reset(token)
 
 
 def account_so_far() -> Account:
-    run = _run.get()
-    return dict(run.said) if run else {}
+    return dict(_said.get() or {})
 
 
 def _say(message: str, level: int) -> None:
-    run = _run.get() or _Run({}, str)
-    if message in run.said:
-        return
-    run.said[message] = level
-    if logger.isEnabledFor(level):
-        logger.log(level, run.reworded(message))
+    said = _said.get()
+    if said is not None:
+        if message in said:
+            return
+        said[message] = level
+    logger.log(level, message)

@@ -1,11 +1,18 @@
-"""Phrases that messages share."""
+"""Phrases that messages share, and the names of options as the user would type them."""
 
 import math
 import re
+import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple, ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 ROW_NAMES = "row names"
 _DIGITS = re.compile(r"\d[\d.]*")
@@ -76,8 +83,8 @@ def shortest_paths(paths: Sequence[str]) -> list[str]:
             depths[i] += 1
 
 
-def in_prose(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def in_prose(names: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def in_bytes(size: float) -> str:
@@ -86,3 +93,73 @@ def in_bytes(size: float) -> str:
 
 def as_option(field: str) -> str:
     return f"-{field}" if field in ("k", "n") else f"--{field.replace('_', '-')}"
+
+
+class Front(NamedTuple):
+    """One of the ways to use the package. Each has its own spelling of the options."""
+
+    is_command: bool = False
+    keywords: Mapping[str, str] = {}  # of the options that have another name here
+
+
+COMMAND = Front(is_command=True)
+PYTHON = Front(keywords={"show": "name"})
+ESTIMATOR = Front(keywords={"k": "n_components", "variance": "n_components", "transform": "steps"})
+
+FLAGS = {  # the options that take no value on a command line
+    *("header", "transpose", "source", "scale", "log1p", "robust", "updatable"),
+    *("whiten", "reconstruct", "diagnostics", "append", "sort", "ellipse"),
+}
+
+_front = ContextVar("front", default=PYTHON)
+
+
+def option(name: str, *values: object, quote: Callable[[str], str] = shlex.quote, separator: str = " ") -> str:
+    """An option for a message, as the user would type it. Several values are alternatives.
+
+    option("scale")                    --scale                 scale=True
+    option("header", False)            --no-header             header=False
+    option("drop_rows")                --drop-rows             drop_rows=
+    option("missing", "mean", "drop")  --missing mean or drop  missing='mean' or 'drop'
+
+    `quote` and `separator` apply only to the command. Never call this at import time, when the front is not known.
+    """
+    if not _front.get().is_command:
+        if name in ("k", "n") and not values:
+            return keyword(name)
+        values = values or ((True,) if name in FLAGS else ())
+        return f"{keyword(name)}={in_prose([repr(value) for value in values], 'or')}"
+    if name in FLAGS:
+        return as_option(f"no_{name}" if False in values else name)
+    shown = in_prose([quote(str(value)) for value in values], "or")
+    return f"{as_option(name)}{separator}{shown}" if values else as_option(name)
+
+
+def keyword(name: str) -> str:
+    """The bare name of an option."""
+    return _front.get().keywords.get(name, name)
+
+
+def together(options: Iterable[str]) -> str:
+    """Several options, as they would stand in one command or one call."""
+    return (" " if _front.get().is_command else ", ").join(options)
+
+
+@contextmanager
+def speaking_as(front: Front) -> Iterator[None]:
+    token = _front.set(front)
+    try:
+        yield
+    finally:
+        _front.reset(token)
+
+
+def with_this_front(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """The same work for another thread or process, which would not know the front."""
+    front = _front.get()
+
+    def work_for_front(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        with speaking_as(front):
+            return work(*arguments, **keywords)
+
+    return work_for_front

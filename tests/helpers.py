@@ -30,6 +30,7 @@ from pca_cli.tables.opening import open_table
 from pca_cli.tables.reshaping.checking import Checked
 from pca_cli.tables.scan import as_list, scan
 from pca_cli.tables.table import Pass
+from pca_cli.wording import COMMAND, speaking_as
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -83,8 +84,9 @@ def save(matrix, path="data.csv", names=None, **text_columns):
     return path
 
 
+@speaking_as(COMMAND)
 def analyse(*paths, **options):
-    """Fit in this process."""
+    """Fit in this process, with the command's messages."""
     return Analysis.fitted(list(map(str, paths)), FitPlan.from_options(options), keep=True)
 
 

@@ -25,7 +25,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import pca_cli
 from pca_cli import PcaError, fit
-from pca_cli.api.keywords import in_keywords
 from pca_cli.core.monitoring import calibration
 from pca_cli.errors import UsageError
 from pca_cli.files.model_json import load_model, save_model
@@ -294,21 +293,6 @@ def test_a_wrong_setting_is_named(keyword, value):
 def test_a_misspelt_keyword_is_named():
     with pytest.raises(UsageError, match=r"no keyword 'scal'. Did you mean scale"):
         fit(FRAME, scal=True)
-
-
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("Choose --missing drop, mean or iterative.", "Choose missing='drop', 'mean' or 'iterative'."),
-        ("with --na=-999; or give --accept nines to go", "with na=-999; or give accept='nines' to go"),
-        ("add --scale; if not, --exclude it. Lower -k.", "add scale=True; if not, exclude= it. Lower k."),
-        ("--drop-rows 'a,b', or --no-header", "drop_rows='a,b', or header=False"),
-        ("--missing drop or --top", "missing='drop' or top="),
-        ("'--scale' in a--b, or plink2 --vcf", "'--scale' in a--b, or plink2 --vcf"),
-    ],
-)
-def test_messages_name_keywords(message, expected):
-    assert in_keywords(message) == expected
 
 
 def test_the_estimator_passes_scikit_learns_checks():

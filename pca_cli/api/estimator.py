@@ -1,6 +1,5 @@
 """The fit as a scikit-learn transformer."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
@@ -20,9 +19,9 @@ from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import DoubtName, Reading
 from pca_cli.tables.scan import as_list
+from pca_cli.wording import ESTIMATOR
 
 _AS_IT_IS = Reading(accept=get_args(DoubtName))
-_PARAMETER_NAMES = {"k": "n_components", "variance": "n_components", "transform": "steps"}
 
 
 class EstimatorError(PcaError, ValueError):
@@ -117,12 +116,12 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @contextmanager
     def _in_its_own_terms(self, rows: Matrix) -> Iterator[None]:
         try:
-            with python_call("PCA", (), ()):
+            with python_call("PCA", (), (), front=ESTIMATOR):
                 yield
         except PcaError as error:
             # Where NaN or infinity is the fault, scikit-learn's tools expect its own words for that.
             assert_all_finite(rows, allow_nan=self.missing != "error", input_name="X")
-            raise EstimatorError(_with_parameter_names(str(error))) from None
+            raise EstimatorError(str(error)) from None
 
     def _fitting(self, shape: tuple[int, ...]) -> Fitting:
         wanted = self.n_components
@@ -132,9 +131,3 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             wanted = min(n - 1, d)
         options = {"variance" if is_share else "k": wanted, "transform": self.steps}
         return Fitting.from_options(options | {"scale": self.scale, "missing": self.missing, "rotate": self.rotate})
-
-
-def _with_parameter_names(message: str) -> str:
-    for keyword, parameter in _PARAMETER_NAMES.items():
-        message = re.sub(rf"(?<![\w'])({keyword}(?==| must)|(?<=Lower ){keyword}\b)", parameter, message)
-    return message

@@ -21,7 +21,7 @@ from pca_cli.settings.options import READING_OPTIONS, Reuse
 from pca_cli.settings.picture import Page, Picture
 from pca_cli.settings.projection import Projection
 from pca_cli.values import replace
-from pca_cli.wording import counted, listed
+from pca_cli.wording import counted, listed, option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -195,7 +195,7 @@ class PcaModel:
 
 def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -> Analysis:
     """The fitted rows, opened again."""
-    others = [f"--{name.replace('_', '-')}" for name in reading_options if name not in _ADDING_COLUMNS]
+    others = [option(name) for name in reading_options if name not in _ADDING_COLUMNS]
     require(not others, f"{listed(others)} would change the fitted rows. Give the data too, or fit again.")
     reopened = analysis.on_new_rows(analysis.data.files.given, replace(analysis.data.reading, **reading_options))
     return replace(reopened, has_new_rows=False)

@@ -10,6 +10,7 @@ from pca_cli.core.view import View
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value, cached, replace
+from pca_cli.wording import option
 
 SIGN_TIE = 1e-6
 
@@ -101,7 +102,10 @@ class Decomposition(Value):
         if not numbers:
             return self
         if max(numbers) > self.k:
-            raise PcaError(f"--flip names component {max(numbers)}, but the fit has {self.k}. Raise -k, or change it.")
+            raise PcaError(
+                f"{option('flip')} names component {max(numbers)}, but the fit has {self.k}. "
+                f"Raise {option('k')}, or change it."
+            )
         signs = np.where(np.isin(np.arange(1, self.k + 1), numbers), -1, 1)
         if self.rotation:
             return replace(self, rotation=replace(self.rotation, matrix=self.rotation.matrix * signs))

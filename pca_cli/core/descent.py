@@ -8,6 +8,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.errors import NotConvergedError
+from pca_cli.wording import option
 
 FLAT = 1e-12
 ROUNDING = 1e-14  # of a criterion's value
@@ -48,7 +49,7 @@ def least(criterion: Criterion, point: Matrix, moved: Mover) -> Matrix:
         else:  # the slope is steepening, so the way is open for a longer move
             steps.clear()
             move = -2 * gradient * np.linalg.norm(move) / np.linalg.norm(gradient)
-    raise NotConvergedError(f"The rotation was still turning after {MOST_STEPS:,} steps. Lower -k.")
+    raise NotConvergedError(f"The rotation was still turning after {MOST_STEPS:,} steps. Lower {option('k')}.")
 
 
 def _newton_move(gradient: Matrix, steps: Sequence[_Step]) -> Matrix:

@@ -13,7 +13,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import Covariance, deviations, most_components, most_variable, rounding_noise
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import Fitting, Solver
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 SMALLEST_SPREAD = 1e-140  # the squares of anything smaller lose their digits
 
@@ -76,10 +76,12 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
     if too_small.any():
         raise PcaError(
             f"Column {quoted(names[int(too_small.argmax())])} varies by less than the limit of {SMALLEST_SPREAD:g}. "
-            "Write it in larger units, or leave it out with --exclude."
+            f"Write it in larger units, or leave it out with {option('exclude')}."
         )
     if not variances.any():
-        raise PcaError("Every column is constant, so there is no variance to analyse. Check the data and --columns.")
+        raise PcaError(
+            f"Every column is constant, so there is no variance to analyse. Check the data and {option('columns')}."
+        )
 
 
 def _residual_variance(covariance: Covariance, components: Matrix, variances: Vector) -> float:

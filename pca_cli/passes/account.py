@@ -21,7 +21,7 @@ from pca_cli.tables.doubts.nines import Extremes
 from pca_cli.tables.names import type_option
 from pca_cli.tables.reshaping.checking import Losses, Tally
 from pca_cli.tables.table import Table
-from pca_cli.wording import by_pattern, column_name, counted, listed, quoted
+from pca_cli.wording import by_pattern, column_name, counted, listed, option, quoted
 
 DOMINANT_SHARE = 0.9
 SAME_FACTORS = 0.8  # of the share that a rule's own components hold
@@ -35,7 +35,7 @@ def tell_new_rows(table: Table, preparation: Preparation, facts: Facts) -> None:
     unseen = facts.notes[Losses].unseen
     if unseen:
         log.warning(f"Levels that the fit did not see are taken as missing: {listed(unseen)}.")
-    _tell_gaps(preparation, facts, "use --missing mean")
+    _tell_gaps(preparation, facts, f"use {option('missing', 'mean')}")
 
 
 def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
@@ -51,8 +51,10 @@ def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> 
             log.info(f"{quoted(column_name(covariate.column))} is fitted as {effect}.")
     for category in preparation.categories:
         if "NA" in category.levels:
-            log.warning(f"In {quoted(category.column)}, NA is taken for a level. If it marks a gap, give --na NA.")
-    _tell_gaps(preparation, facts, "--exclude those columns or use --missing mean")
+            log.warning(
+                f"In {quoted(category.column)}, NA is taken for a level. If it marks a gap, give {option('na', 'NA')}."
+            )
+    _tell_gaps(preparation, facts, f"{option('exclude')} those columns or use {option('missing', 'mean')}")
 
 
 def tell_fit(model: Model) -> None:
@@ -73,7 +75,8 @@ def tell_fit(model: Model) -> None:
     if fit.scale is None and share > DOMINANT_SHARE:
         log.warning(
             f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so PC1 is little else. "
-            "If the columns have different units, add --scale; if it is no measurement, --exclude it."
+            f"If the columns have different units, add {option('scale')}; "
+            f"if it is no measurement, {option('exclude')} it."
         )
     if provenance.target.found is not None:
         _tell_of_the_rule(model, provenance.target.found)
@@ -110,7 +113,8 @@ def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
     if spread > 0 and strengths.max() > FOLLOWS_DEPTH * spread:
         log.warning(
             f"PC{strengths.argmax() + 1} follows the rows' totals (r = {strengths.max() / spread:.2f}). "
-            "If these are counts at unequal depths, correct for that with --transform vst, cpm,log1p or hellinger."
+            "If these are counts at unequal depths, "
+            f"correct for that with {option('transform', 'vst', 'cpm,log1p', 'hellinger')}."
         )
 
 
@@ -123,7 +127,7 @@ def _tell_of_the_rule(model: Model, found: int) -> None:
     if target.k == "cv" and found > fit.most_components / 2:
         log.warning(
             f"Cross-validation keeps {found} of all {fit.most_components} components, as it does where even the noise "
-            "is smooth. For those that stand out from chance, use -k auto."
+            f"is smooth. For those that stand out from chance, use {option('k', 'auto')}."
         )
     varying = fit.column_variance > 0
     kept_share = np.mean(fit.first(found).communalities[varying] / fit.column_variance[varying])
@@ -131,7 +135,7 @@ def _tell_of_the_rule(model: Model, found: int) -> None:
         log.warning(
             f"The {counted(found, 'factor')} that the rule found in the correlations hold {target.found_share:.0%} "
             f"of a typical column's variance, but the kept components only {kept_share:.0%}: they follow the columns "
-            "with the largest units. To keep the factors, add --scale."
+            f"with the largest units. To keep the factors, add {option('scale')}."
         )
 
 
@@ -154,13 +158,13 @@ def _tell_carried(columns: ColumnRoles) -> None:
     by_reason = defaultdict(list)
     for name, role in sorted(columns.roles.items(), key=lambda pair: roles.index(pair[1])):
         if role not in ADDED:
-            is_coded = role is Role.OTHER_TYPE and table.column(name).is_coded and table.column(name).basis != "--type"
+            is_coded = role is Role.OTHER_TYPE and table.column(name).is_coded and table.column(name).basis != "given"
             by_reason[columns.reason(name), is_coded or role in _UNASKED].append(name)
     for (reason, is_unasked), names in by_reason.items():
         if names == [""]:
             log.info("Carried the row names, which have no header.")
         elif is_unasked:
-            log.warning(f"Carried {listed(names, 20)}: {reason}. To choose what is analysed, give --columns.")
+            log.warning(f"Carried {listed(names, 20)}: {reason}. To choose what is analysed, give {option('columns')}.")
         else:
             log.info(f"Carried {listed(names, 20)}: {reason}.")
 
@@ -185,7 +189,7 @@ def _tell_of_numbers_in_text(table: Table, name: str) -> None:
     if starts_with_numbers or counts.numbers >= max(2, (counts.numbers + counts.texts) / 10):
         log.warning(
             f"Column {quoted(name)} is carried as text, though {counts.numbers:,} of its cells are numbers. "
-            "To analyse it, mark the others as missing with --na."
+            f"To analyse it, mark the others as missing with {option('na')}."
         )
     cells = [cell.strip() for cell in table.head_of(name).texts[:100]]
     amounts = set(filter(_AMOUNT.fullmatch, cells))
@@ -201,7 +205,8 @@ def _tell_shortfall(model: Model) -> None:
     if hidden:
         log.warning(
             f"Components after PC{model.k} are below the last digit of much larger columns, which leaves part of "
-            f"{listed(hidden)} unexplained. Add --scale, or --exclude columns that are sums of others."
+            f"{listed(hidden)} unexplained. "
+            f"Add {option('scale')}, or {option('exclude')} columns that are sums of others."
         )
     elif model.provenance.target.k or model.provenance.target.variance:
         log.warning(f"The data has rank {model.k}, so it has fewer components than were asked for.")

@@ -16,7 +16,7 @@ from pca_cli.tables.doubts.gaps import gappiest
 from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.doubts.repeats import repeated_file_doubts
 from pca_cli.tables.stack import Stack
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 
 def check_files(files: Stack, transforms: Sequence[Step], reading: Reading) -> None:
@@ -44,9 +44,11 @@ def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None
         columns = gappiest(preparation.sources, facts.gaps)
         raise PcaError(
             f"{problem} {facts.dropped:,} were dropped for missing cells in {columns}. "
-            "Leave those columns out with --exclude, or use --missing mean."
+            f"Leave those columns out with {option('exclude')}, or use {option('missing', 'mean')}."
         )
-    remedy = "Check --skip-rows and --no-header" if table.outline.has_layout else "Give more rows"
+    remedy = "Give more rows"
     if dataset.groups or dataset.reading.where:
-        remedy = "Check --by" if dataset.groups else "Check --where"
+        remedy = f"Check {option('by' if dataset.groups else 'where')}"
+    elif table.outline.has_layout:
+        remedy = f"Check {option('skip_rows')} and {option('header', False)}"
     raise PcaError(f"{problem} It was read as: {table.outline.description}. {remedy}.")

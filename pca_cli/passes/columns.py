@@ -22,16 +22,16 @@ from pca_cli.tables.reshaping.grouped import grouping_columns
 from pca_cli.tables.schema import Schema
 from pca_cli.tables.table import Table
 from pca_cli.values import Value, cached, replace
-from pca_cli.wording import counted, listed
+from pca_cli.wording import counted, listed, option
 
 MOST_BESIDE_SPECTRUM = 0.25  # of the columns
 
 _ROLE_BY_OPTION = {
-    "--categorical": Role.CATEGORY,
-    "--row-weights": Role.WEIGHTS,
-    "--diff": Role.DIFF_ORDER,
-    "--remove": Role.REMOVED,
-    "--protect": Role.PROTECTED,
+    "categorical": Role.CATEGORY,
+    "row_weights": Role.WEIGHTS,
+    "diff": Role.DIFF_ORDER,
+    "remove": Role.REMOVED,
+    "protect": Role.PROTECTED,
 }
 
 
@@ -68,7 +68,7 @@ class ColumnRoles(Value):
     def reason(self, name: str) -> str:
         """Why a column is not analysed."""
         role = self.roles[name]
-        return self.dataset.table.column(name).description if role is Role.OTHER_TYPE else role.value
+        return self.dataset.table.column(name).description if role is Role.OTHER_TYPE else role.reason
 
     def require_at_least(self, fewest: int) -> None:
         if len(self.analysed) + len(self.categorical) >= fewest:
@@ -81,10 +81,14 @@ class ColumnRoles(Value):
         ]
         if aside:
             sentences.append(f"Set aside: {aside}.")
-        options = "--delimiter, --decimal, --skip-rows and --columns" if table.outline.has_layout else "--columns"
+        options = (
+            f"{option('delimiter')}, {option('decimal')}, {option('skip_rows')} and {option('columns')}"
+            if table.outline.has_layout
+            else option("columns")
+        )
         sentences.append(f"Check {options}.")
         if len(having(self.roles, Role.OTHER_TYPE)) > 1:
-            sentences.append("To analyse categories, name their columns in --categorical.")
+            sentences.append(f"To analyse categories, name their columns in {option('categorical')}.")
         raise ColumnError(" ".join(sentences), having(self.roles, Role.EMPTY, Role.COUNTER, Role.STRAY, Role.YEAR))
 
 
@@ -138,18 +142,22 @@ def _with_only_wavelengths(columns: ColumnRoles) -> ColumnRoles:
 
 def _choice(schema: Schema, fitting: Fitting) -> Choice:
     names = schema.finder
-    chosen = set(names.select(fitting.columns, "--columns")) if fitting.columns else None
+    chosen = set(names.select(fitting.columns, option("columns"))) if fitting.columns else None
     # Under --transpose, an item that names a column of the file has already kept it from becoming a row.
     in_file = Names(schema.transposed_from)
-    excluded = names.select([item for item in names.items(fitting.exclude) if in_file.find(item) is None], "--exclude")
+    excluded = names.select(
+        [item for item in names.items(fitting.exclude) if in_file.find(item) is None], option("exclude")
+    )
     given = dict.fromkeys(excluded, Role.EXCLUDED)
-    option_of = dict.fromkeys(excluded, "--exclude")
-    for option, items in fitting.set_aside.items():
-        takes_one = option in ("--row-weights", "--diff")
-        for name in [names.select_one(items[0], option)] if takes_one and items else names.select(items, option):
+    option_of = dict.fromkeys(excluded, "exclude")
+    for field, items in fitting.set_aside.items():
+        takes_one = field in ("row_weights", "diff")
+        spelled = option(field)
+        for name in [names.select_one(items[0], spelled)] if takes_one and items else names.select(items, spelled):
             other = option_of.get(name)
-            is_harmless = other is None or (other == "--exclude" and option != "--categorical")
-            require(is_harmless, f"{listed([name])} is given to both {other} and {option}. Leave it out of one.")
-            given[name] = _ROLE_BY_OPTION[option]
-            option_of[name] = option
+            if other is not None:
+                clash = f"{listed([name])} is given to both {option(other)} and {spelled}. Leave it out of one."
+                require(other == "exclude" and field != "categorical", clash)
+            given[name] = _ROLE_BY_OPTION[field]
+            option_of[name] = field
     return Choice(chosen, given)

@@ -24,7 +24,7 @@ from pca_cli.settings.fitting import Fitting
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.scan import add_up
 from pca_cli.values import Sum, Value, replace
-from pca_cli.wording import listed
+from pca_cli.wording import listed, option
 
 SAMPLE = 20_000  # rows that k-means is fitted to
 STARTS = 10
@@ -140,7 +140,9 @@ def _centres(sample: _Sample, count: int, seed: int) -> Matrix:
 
     different = len(np.unique(sample.scores, axis=0))
     if different < count:
-        raise PcaError(f"--clusters {count} needs as many different rows, and there are {different}. Ask for fewer.")
+        raise PcaError(
+            f"{option('clusters', count)} needs as many different rows, and there are {different}. Ask for fewer."
+        )
     order = np.lexsort(sample.scores.T[::-1])  # so that the order of the rows does not matter
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # its threads would add up in any order
         means = KMeans(count, n_init=STARTS, random_state=seed % 2**32)

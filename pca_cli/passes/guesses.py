@@ -13,7 +13,7 @@ from pca_cli.tables.blocks import Request
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.typed import Typed
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 # These roles rest on the cells, so the head can be wrong about them.
 _PROVISIONAL = (Role.EMPTY, Role.OTHER_TYPE, Role.ID, Role.YEAR, Role.COUNTER, Role.STRAY)
@@ -68,7 +68,7 @@ class Guesses:
         if wrong and not self._dataset.files.can_restart:
             raise PcaError(
                 f"Column {quoted(wrong[0])} holds other things further down than at its top, and a pipe cannot "
-                "be read again. Give its type with --type, or save the data as a file."
+                f"be read again. Give its type with {option('type')}, or save the data as a file."
             )
         return bool(wrong)
 
@@ -92,7 +92,7 @@ class Guesses:
 
 
 def _may_be_a_measurement(column: Column) -> bool:
-    is_stated = column.basis in ("--type", "source") and not column.has_value_labels
+    is_stated = column.basis in ("given", "source") and not column.has_value_labels
     return column.is_guess and not is_stated and not column.profile.holds_times
 
 

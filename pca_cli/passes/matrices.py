@@ -25,21 +25,25 @@ from pca_cli.tables.names import Names
 from pca_cli.tables.opening import open_table
 from pca_cli.tables.square_matrix import read_square, symmetric
 from pca_cli.values import replace
+from pca_cli.wording import option
 
 
 def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     fitting = plan.fitting
     n = fitting.matrix or 0
-    require(len(data) == 1, "--matrix takes one file.")
+    require(len(data) == 1, f"{option('matrix')} takes one file.")
     files = open_table(data, plan.reading, Expected(is_triangle=True))
     recipe = Recipe(plan.reading, fitting.shaping(), fitting.missing, carried=files.names[:1])
     dataset = typed(files, ColumnTypes(files, plan.reading.na), recipe)
     grid = read_square(dataset.table, dataset.new_pass())
     finder = Names(grid.names)
-    excluded = finder.select(fitting.exclude, "--exclude")
-    chosen = finder.select(fitting.columns, "--columns") if fitting.columns else grid.names
+    excluded = finder.select(fitting.exclude, option("exclude"))
+    chosen = finder.select(fitting.columns, option("columns")) if fitting.columns else grid.names
     kept = [j for j, name in enumerate(grid.names) if name in chosen and name not in excluded]
-    require(len(kept) >= 2, "--columns and --exclude leave fewer than two variables, and PCA needs two.")
+    require(
+        len(kept) >= 2,
+        f"{option('columns')} and {option('exclude')} leave fewer than two variables, and PCA needs two.",
+    )
     grid = grid.take(kept, kept)
     matrix, rounding = symmetric(grid)
     is_correlation = bool((matrix.diagonal() == 1).all())

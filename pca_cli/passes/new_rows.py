@@ -1,6 +1,5 @@
 """Rows that a model has not seen. The model decides which columns are read, and how."""
 
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,9 +23,14 @@ from pca_cli.tables.names import Names, loosely
 from pca_cli.tables.opening import open_table
 from pca_cli.tables.table import Table
 from pca_cli.values import replace
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import listed, option, quoted, together
 
-NO_ROWS = "A model from --matrix has no means, and so gives no scores. For those, fit the rows themselves."
+
+def require_rows(model: Model) -> None:
+    complaint = (
+        f"A model from {option('matrix')} has no means, and so gives no scores. For those, fit the rows themselves."
+    )
+    require(not model.provenance.shaping.matrix, complaint)
 
 
 def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[Dataset, list[str]]:
@@ -34,7 +38,7 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
     preparation = model.preparation
     conventions = model.provenance.conventions
     shaping = model.provenance.shaping
-    require(not shaping.matrix, NO_ROWS)
+    require_rows(model)
     reading = conventions.applied_to(reading)
     numbers = shaping.pivot_columns[1:] if shaping.pivot else preparation.inputs
     in_file = _before_definitions(numbers, shaping.set)
@@ -79,7 +83,9 @@ def _columns_of_unknown_type(table: Table, recipe: Recipe, in_file: Sequence[str
 def _check_given_types(dataset: Dataset, inputs: Sequence[str]) -> None:
     for name, type in dataset.given_types.items():
         is_allowed = type == "number" or name not in inputs
-        require(is_allowed, f"The model analyses {quoted(name)} as a number, so --type cannot make it a {type}.")
+        require(
+            is_allowed, f"The model analyses {quoted(name)} as a number, so {option('type')} cannot make it a {type}."
+        )
 
 
 def _check_pivot_keys(dataset: Dataset, model: Model) -> None:
@@ -96,11 +102,11 @@ def _check_pivot_keys(dataset: Dataset, model: Model) -> None:
         is_number = dataset.typed.column(key).type == "number" if key in dataset.typed.names else False
         condition = f"`{key}` not in ({', '.join(name if is_number else repr(name) for name in unseen)})"
         leaves_gaps = preparation.missing == "error" and model.provenance.shaping.aggregate != "sum"
+        remedies = [option("where", condition), *([option("missing", "mean")] if leaves_gaps else [])]
         raise PcaError(
             f"The column {quoted(key)} has {listed(map(quoted, unseen))}, which the fit did not see, and lacks "
             f"{listed(map(quoted, absent))}, which it did. If a key is spelled in another way, correct it. "
-            f"If it is really new, leave it out with --where {shlex.quote(condition)}"
-            f"{', and fill the gaps with --missing mean' if leaves_gaps else ''}."
+            f"If it is really new, leave it out with {together(remedies)}."
         )
     if unseen:
         log.warning(f"The fit did not see these keys of {quoted(key)}, so they are not scored: {listed(unseen)}.")
@@ -123,7 +129,7 @@ def _definitions(model: Model, table: Table, reading: Reading, numbers: Sequence
     compact = {"".join(text.split()) for text in shaping.set}
     own = [text for text in reading.set if "".join(text.split()) not in compact]
     if len(own) < len(reading.set):
-        log.info("The model has the same --set already, so it is done only once.")
+        log.info(f"The model has the same {option('set')} already, so it is done only once.")
     names = [*table.names, *(str(parse_definition(text).name) for text in own)]
     used = [*numbers, *model.preparation.needs, *shaping.by, *shaping.pivot_columns[:1]]
     absent = [name for name in _before_definitions(used, shaping.set) if name and Names(names).find(name) is None]

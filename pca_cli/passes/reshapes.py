@@ -42,6 +42,7 @@ from pca_cli.tables.scan import Gather, Outcome, Result, Total, scan
 from pca_cli.tables.stack import Stack
 from pca_cli.tables.table import Table
 from pca_cli.values import Value, cached, replace
+from pca_cli.wording import option
 
 MANY_LEVELS = 20  # of categories, from which a block would grow too large
 BLOCK_CELLS = 2**20
@@ -91,7 +92,7 @@ def typed(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
     if reading.source or files.members[0].partition:
         table = WithFileColumns(table, files.members, reading.source)
     if reading.meta:
-        table = Joined(table, Lookup(reading.meta, reading.encoding, "--meta"), labels, is_new=not recipe.fitting)
+        table = Joined(table, Lookup(reading.meta, reading.encoding, option("meta")), labels, is_new=not recipe.fitting)
     table = Typed(table, types)
     return Dataset(table, files, table, reading)
 

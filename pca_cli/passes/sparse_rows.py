@@ -11,6 +11,7 @@ from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import Fitting
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.table import Table
+from pca_cli.wording import option
 
 WIDEST_DENSE = 3000  # columns; wider rows stay sparse
 LARGEST_DENSE = 2**26  # cells, of a wide table that may be made dense after all
@@ -37,17 +38,17 @@ def refuse_what_needs_dense_rows(
         return
     needs = {
         **{f"The step {step.name}": not step.keeps_zeros for step in steps},
-        f"--missing {fitting.missing}": fitting.missing != "error",
-        "--categorical": fitting.categorical,
-        "--row-weights": fitting.row_weights,
-        "--robust": fitting.robust,
-        "--updatable": fitting.updatable,
+        option("missing", fitting.missing): fitting.missing != "error",
+        option("categorical"): fitting.categorical,
+        option("row_weights"): fitting.row_weights,
+        option("robust"): fitting.robust,
+        option("updatable"): fitting.updatable,
     }
-    for option, is_given in needs.items():
+    for feature, is_given in needs.items():
         require(
             not is_given,
-            f"{option} would make this sparse table of {rows:,} × {d:,} dense. "
-            f"Leave it out, or choose up to {WIDEST_DENSE:,} --columns.",
+            f"{feature} would make this sparse table of {rows:,} × {d:,} dense. "
+            f"Leave it out, or choose up to {WIDEST_DENSE:,} {option('columns')}.",
         )
 
 

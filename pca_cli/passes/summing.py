@@ -20,6 +20,7 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.doubts.few_values import FewValues
 from pca_cli.tables.scan import Outcome
 from pca_cli.values import Value, replace
+from pca_cli.wording import option
 
 FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
 
@@ -40,10 +41,13 @@ class _Footprint(Value):
         return (2 * rows_to_hold(self.width) + 3 * self.width) * self.width
 
     def require_room(self, rows: int) -> None:
-        remedy = "Choose fewer --columns, or use a larger machine."
+        remedy = f"Choose fewer {option('columns')}, or use a larger machine."
         if self.holds_rows:
             cells = 7 * rows * self.d
-            remedy = "--robust and --missing iterative hold all rows; do without, or use fewer columns."
+            remedy = (
+                f"{option('robust')} and {option('missing', 'iterative')} hold all rows; "
+                "do without, or use fewer columns."
+            )
         elif rows <= rows_to_hold(self.width):
             cells = 2 * rows * self.width
         else:
@@ -63,7 +67,9 @@ def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: Fitting) -> 
     preparation = preprocessing.preparation
     is_plain = not fitting.robust and not fitting.updatable
     if is_plain and is_too_wide(preparation) and can_stay_sparse(dataset.table, preparation):
-        require_one_place(dataset.reading.scheduler, f"A sparse fit of over {WIDEST_DENSE:,} columns, without --top,")
+        require_one_place(
+            dataset.reading.scheduler, f"A sparse fit of over {WIDEST_DENSE:,} columns, without {option('top')},"
+        )
         return read_rows(dataset, replace(preprocessing, dense_width=0), lambda block: block, _hold_sparse)
     d = len(preparation.columns)
     missing = preparation.missing
@@ -106,6 +112,8 @@ def _hold_sparse(blocks: Iterator[Block], share: int) -> Gathered:
     entries = 0
     for block in blocks:
         entries += block.sparse.nnz
-        require_memory(12 * entries, f"Holding {entries:,} entries", "Choose the most variable columns with --top.")
+        require_memory(
+            12 * entries, f"Holding {entries:,} entries", f"Choose the most variable columns with {option('top')}."
+        )
         held.append(block)
     return held

@@ -29,7 +29,7 @@ from pca_cli.tables.doubts.doubt import Doubt, stop_for
 from pca_cli.tables.doubts.repeats import repeated_file_doubts
 from pca_cli.tables.stack import Member
 from pca_cli.values import Sum, replace
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 
 class _Flagged(Sum):
@@ -56,7 +56,7 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     """The model that one fit of its rows and these would give. `model` is calibrated."""
     earlier = model.provenance
     if earlier.summary is None or model.monitoring is None:
-        raise PcaError("This model holds no summary of its rows to add to. Fit it once with --updatable.")
+        raise PcaError(f"This model holds no summary of its rows to add to. Fit it once with {option('updatable')}.")
     dataset, _ = open_new_rows(model, data, reading)
     dataset.table.locate(list(filter(None, [model.preparation.row_weights])))
     members = dataset.files.members

@@ -18,7 +18,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, cached, replace
-from pca_cli.wording import counted, listed
+from pca_cli.wording import counted, listed, option
 
 RARE_LEVEL = 0.1  # of the rows
 MANY_OUTSIDERS = 0.08  # of the rows
@@ -92,17 +92,17 @@ def _tell_of_limits(model: Model, limits: Limits, character: Character, is_new: 
         log.warning(
             f"The {fit.n_samples:,} fitted rows follow one another closely (lag-1 correlation {correlation:.2f}), so "
             f"they amount to about {max(fit.effective_rows * independence(correlation), 1):.0f} independent ones: "
-            "too few to set limits for new rows. Fit a longer stretch, or analyse the changes with --diff."
+            f"too few to set limits for new rows. Fit a longer stretch, or analyse the changes with {option('diff')}."
         )
         return
     too_few = f"{fit.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
     if math.isinf(limits.t2):
-        log.warning(f"{too_few} T2. Lower -k, or fit more rows.")
+        log.warning(f"{too_few} T2. Lower {option('k')}, or fit more rows.")
     if math.isinf(limits.q):
         why = (
             f"{too_few} Q" if fit.residual_variance else "The components leave no residual, so there is no limit for Q"
         )
-        log.warning(f"{why}, and it flags no row. Lower -k to use it.")
+        log.warning(f"{why}, and it flags no row. Lower {option('k')} to use it.")
     if is_new and correlation:
         log.info(f"The limits allow for rows that follow one another (lag-1 correlation {correlation:.2f}).")
     if max(character.t2_spread, character.q_spread) > HEAVY_TAILS:
@@ -117,13 +117,14 @@ def _tell_where_limits_do_not_suit(model: Model) -> None:
     if rare:
         log.warning(
             f"The limits do not suit rare levels: a row can be flagged only for having one of {listed(rare, 5)}. "
-            "Merge those levels, or leave their column out of --categorical."
+            f"Merge those levels, or leave their column out of {option('categorical')}."
         )
     outsiders = model.provenance.outsiders or 0
     if outsiders > MANY_OUTSIDERS * (fit.n_samples + outsiders):
         log.warning(
             f"The robust fit left out {outsiders / (fit.n_samples + outsiders):.0%} of the rows. "
-            "If those are no faults but the long tail of skewed data, the limits do not suit it: try --transform log."
+            "If those are no faults but the long tail of skewed data, the limits do not suit it: "
+            f"try {option('transform', 'log')}."
         )
     unwatched = int(np.sum(fit.column_variance == 0)) - len(watched_constants(fit))
     if unwatched:

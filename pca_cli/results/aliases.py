@@ -13,7 +13,7 @@ from pca_cli.settings.reading import Reading
 from pca_cli.tables.names import Names, tidy
 from pca_cli.tables.schema import Schema
 from pca_cli.values import replace
-from pca_cli.wording import listed
+from pca_cli.wording import listed, option
 
 _VERSION = re.compile(r"(?<=\d)\.\d+$")  # as in ENSG00000000003.15
 
@@ -39,8 +39,8 @@ def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
         means_the_labels = wanted.lower() == "label" or bool(schema and schema.is_sparse)
         require(
             is_transposed or (means_the_labels and any(labels)),
-            "--names takes a column of the file under --transpose, a column of --annotations FILE, "
-            "or `label` for a file whose variables have labels.",
+            f"{option('names')} takes a column of the file under {option('transpose')}, "
+            f"a column of {option('annotations', 'FILE')}, or `label` for a file whose variables have labels.",
         )
         aliases = _distinct_aliases(columns, labels)
     provenance = replace(model.provenance, names={**model.provenance.names, wanted: aliases})
@@ -50,8 +50,8 @@ def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
 def _looked_up(columns: Sequence[str], path: str, encoding: str, wanted: str) -> list[str]:
     from pca_cli.tables.reshaping.lookup import Lookup
 
-    lookup = Lookup(path, encoding, "--annotations", allows_repeats=True)
-    cells = lookup.columns[Names(lookup.names).select_one(wanted, "--names")].texts
+    lookup = Lookup(path, encoding, option("annotations"), allows_repeats=True)
+    cells = lookup.columns[Names(lookup.names).select_one(wanted, option("names"))].texts
     ids = list(map(tidy, columns))
     rows = lookup.rows
     if rows.keys().isdisjoint(ids):

@@ -18,7 +18,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.fit import Fit, fit_data
 from pca_cli.passes.held_rows import Outsiders
-from pca_cli.passes.new_rows import NO_ROWS, check_new_rows, open_new_rows
+from pca_cli.passes.new_rows import check_new_rows, open_new_rows, require_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.results.aliases import with_names
@@ -157,7 +157,7 @@ class Analysis(Value):
         Fitted rows come with any weights. With `weighs`, new ones must have them too.
         """
         model = self.model
-        require(not model.provenance.shaping.matrix, NO_ROWS)
+        require_rows(model)
         weighs = weighs or not self.has_new_rows
         preprocessing = Preprocessing(model.preparation, others, is_new=self.has_new_rows, weighs=weighs)
         self.table.locate(list(filter(None, [preprocessing.weight_column])))

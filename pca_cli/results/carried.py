@@ -14,7 +14,7 @@ from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.tables.names import type_option
 from pca_cli.values import Value
-from pca_cli.wording import column_phrase, counted, quoted
+from pca_cli.wording import column_phrase, counted, option, quoted
 
 LONGEST_IN_A_SHEET = 1e15  # a spreadsheet keeps 15 digits of a number
 LONGEST_INTEGER = 2**63
@@ -89,7 +89,7 @@ def _written_as(analysis: Analysis, name: str, column: Column, form: str) -> Wri
     is_stored_text = (
         analysis.table.schema[name].stored_type is not None and analysis.table.head_of(name).storage == "text"
     )
-    if column.type == "text" or (is_stored_text and column.basis != "--type"):
+    if column.type == "text" or (is_stored_text and column.basis != "given"):
         return "text"
     if column.type == "time":
         return _for_times(name, column, form)
@@ -101,7 +101,7 @@ def _written_as(analysis: Analysis, name: str, column: Column, form: str) -> Wri
 def _for_times(name: str, column: Column, form: str) -> WrittenAs:
     counts = column.profile.counts
     misfits = counts.texts if column.profile.holds_numbers else counts.not_times
-    if misfits and column.basis != "--type":  # with a given type, they can only be in rows that are left out
+    if misfits and column.basis != "given":  # with a given type, they can only be in rows that are left out
         _tell_of_misfits(name, misfits, "time")
         return "text"
     format_cannot_hold_it = counts.clocks or (counts.zoned and form == "xlsx")
@@ -118,7 +118,7 @@ def _for_numbers(name: str, column: Column, form: str) -> WrittenAs:
     profile = column.profile
     if profile.holds_only_numbers and profile.is_whole:
         return _for_whole_numbers(profile, form)
-    if profile.holds_only_numbers or column.basis in ("--type", "--set"):
+    if profile.holds_only_numbers or column.basis in ("given", "computed"):
         return "floats"
     _tell_of_misfits(name, profile.counts.texts + profile.counts.unreadable, "number")
     return "text"
@@ -139,5 +139,5 @@ def _tell_of_misfits(name: str, count: int, type: str) -> None:
     if count:
         log.warning(
             f"The {column_phrase(name)} is written as text, since it has {counted(count, 'cell')} that no {type} "
-            "can stand for. If those mark missing values, name them with --na."
+            f"can stand for. If those mark missing values, name them with {option('na')}."
         )

@@ -16,7 +16,7 @@ from pca_cli.results.display import Display, Report
 from pca_cli.running.machine import require_memory
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, astuple, replace
-from pca_cli.wording import listed
+from pca_cli.wording import listed, option
 
 TIE = 1e-4  # variances this close, relative to themselves, have a subspace in common but no firm directions
 WIDE = 10  # columns to a row
@@ -108,7 +108,7 @@ def conclude(analysis: Analysis, comparisons: list[Comparison], tolerance: float
         )
     failed = [one.component for one in comparisons if one.agrees is False]
     if failed:
-        remedy = "Lower --tol, or raise --tolerance."
+        remedy = f"Lower {option('tol')}, or raise {option('tolerance')}."
         if analysis.has_new_rows:
             remedy = "Check that this is the data that the model was fitted on."
         raise CheckFailedError(f"scikit-learn disagrees on {listed(failed)} by more than {tolerance:g}. {remedy}")

@@ -15,7 +15,7 @@ from pca_cli.errors import CheckFailedError
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.causes import Causes
 from pca_cli.values import Sum, Value
-from pca_cli.wording import counted, listed
+from pca_cli.wording import counted, listed, option
 
 MAIN_CAUSES = 5
 BY_CHANCE = 0.01  # that any good file of several fails by itself
@@ -107,7 +107,7 @@ class Gate(Value):
         empty = [source for source, verdicts in self.files if not verdicts.rows]
         if empty or not self.alarms.can_judge:
             absent = f"rows in {listed(empty)}" if empty else "limits"
-            raise CheckFailedError(f"--max-outliers cannot pass, since there are no {absent} to check.")
+            raise CheckFailedError(f"{option('max_outliers')} cannot pass, since there are no {absent} to check.")
         total = self.total
         failures = [self._failure(source, one, most) for source, one in self.files if self._is_over(one, most)]
         if total.failing > most * total.rows:
@@ -127,7 +127,7 @@ class Gate(Value):
         text = f"{verdicts.failing:,} of {counted(verdicts.rows, 'row')} ({share:.1%}) are outliers"
         if verdicts.unchecked:
             text += f", counting {verdicts.unchecked:,} that could not be checked"
-        text += f": more than --max-outliers {most:g}."
+        text += f": more than {option('max_outliers', most, quote=lambda _: format(most, 'g'))}."
         causes = [f"{one['column']} {one['direction']} ({one['rows']:,})" for one in self._main_causes(verdicts)[:3]]
         if causes:
             text += f" The main causes are: {', '.join(causes)}."

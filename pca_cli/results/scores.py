@@ -28,7 +28,7 @@ from pca_cli.tables.names import distinct
 from pca_cli.tables.reshaping.checking import Tally
 from pca_cli.tables.reshaping.sources import SOURCE_COLUMN
 from pca_cli.values import Value
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.wording import counted, listed, option, quoted
 
 _NOTHING = np.array(None)
 
@@ -56,7 +56,10 @@ class Projector(Value):
         model = analysis.model
         table = analysis.table
         is_rotated = model.view.is_rotated
-        require(not (projection.whiten and is_rotated), "--whiten changes nothing: rotated scores have variance 1.")
+        require(
+            not (projection.whiten and is_rotated),
+            f"{option('whiten')} changes nothing: rotated scores have variance 1.",
+        )
         source = table.schema.having(Role.SOURCE)
         carried = [name for name in _kept_columns(analysis, projection) if name not in source]
         if projection.reconstruct:
@@ -137,7 +140,7 @@ class Projector(Value):
         if skipped and not self.is_labelled and not self.keeps_empty_rows:
             log.warning(
                 f"Skipped {counted(skipped, 'empty row')}, and no column is carried, so later scores do not line up "
-                "with the rows of the file. To keep their places, give --missing drop."
+                f"with the rows of the file. To keep their places, give {option('missing', 'drop')}."
             )
         if not self.alarms:
             return
@@ -183,8 +186,10 @@ def _kept_columns(analysis: Analysis, projection: Projection) -> Sequence[str]:
     names = analysis.table.schema.finder
     kept: set[str] = set()
     for item in names.items(keep):
-        matching = set(carried).intersection(names.select([item], "--keep"))
+        matching = set(carried).intersection(names.select([item], option("keep")))
         if not matching:
-            raise PcaError(f"--keep: {quoted(item)} is not carried. Carried are: {listed(carried) or 'none'}.")
+            raise PcaError(
+                f"{option('keep')}: {quoted(item)} is not carried. Carried are: {listed(carried) or 'none'}."
+            )
         kept |= matching
     return [name for name in carried if name in kept]

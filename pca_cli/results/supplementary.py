@@ -19,7 +19,7 @@ from pca_cli.tables.cells.dates import DAY_OR_MONTH
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.names import type_option
 from pca_cli.values import Value, replace
-from pca_cli.wording import column_phrase, counted, listed, quoted
+from pca_cli.wording import column_phrase, counted, listed, option, quoted
 
 
 class Relation(Value):
@@ -80,7 +80,7 @@ def relations(analysis: Analysis) -> list[Relation]:
     analysis.visit(relating.names, relating.add, lambda block, rows: (block, rows.scores), weighs)
     found = relating.found()
     if not found:
-        log.warning("No column is left to relate to the components. Add some with --meta.")
+        log.warning(f"No column is left to relate to the components. Add some with {option('meta')}.")
     return found
 
 

@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from pca_cli.running.machine import core_count
 from pca_cli.values import Value
+from pca_cli.wording import with_this_front
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -44,7 +45,7 @@ class Threads(Value):
 
     def _started(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         try:
-            return _pool(self.count, os.getpid()).submit(work, item)
+            return _pool(self.count, os.getpid()).submit(with_this_front(work), item)
         except RuntimeError as error:  # no room for another thread's stack
             raise MemoryError(error) from None
 

@@ -12,7 +12,7 @@ from msgspec import ValidationError, convert
 
 from pca_cli.errors import UsageError
 from pca_cli.values import Value, fields, force_setattr
-from pca_cli.wording import printable
+from pca_cli.wording import keyword, option, printable
 
 _COMPONENT = re.compile(r"\s*(?:[PR]C)?([0-9]{1,6})\s*", re.IGNORECASE)
 _TYPE_WORDS = {NoneType: "None", bool: "True or False", int: "a whole number", float: "a number", str: "text"}
@@ -24,21 +24,21 @@ def require(holds: object, complaint: str) -> None:
 
 
 def require_one_place(scheduler: str | None, feature: str) -> None:
-    require(not scheduler, f"{feature} needs all rows in one place. Run it without --scheduler.")
+    require(not scheduler, f"{feature} needs all rows in one place. Run it without {option('scheduler')}.")
 
 
 def split_at_commas(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(part.strip() for item in items for part in item.split(",") if part.strip())
 
 
-def component_numbers(given: Any, option: str) -> tuple[int, ...]:
+def component_numbers(given: Any, name: str) -> tuple[int, ...]:
     """Text such as "1,2" or "PC2", a number, or a list of those."""
     text = ",".join(map(str, _as_list(given)))
     matches = [_COMPONENT.fullmatch(item) for item in text.split(",")] if text else []
-    require(all(matches), f"{option} takes numbers such as 1,2, not {text!r}.")
+    require(all(matches), f"{option(name)} takes numbers such as 1,2, not {text!r}.")
     numbers = tuple(int(match[1]) for match in matches if match)
-    require(len(set(numbers)) == len(numbers), f"{option} names a component twice.")
-    require(0 not in numbers, f"{option} counts from 1.")
+    require(len(set(numbers)) == len(numbers), f"{option(name)} names a component twice.")
+    require(0 not in numbers, f"{option(name)} counts from 1.")
     return numbers
 
 
@@ -57,7 +57,7 @@ class Settings(Value):
             try:
                 force_setattr(self, field.name, convert(_as_builtin(value, field.type), field.type))
             except ValidationError:
-                raise UsageError(f"{field.name} must be {_in_words(field.type)}, not {value!r}.") from None
+                raise UsageError(f"{keyword(field.name)} must be {_in_words(field.type)}, not {value!r}.") from None
 
 
 _fields = cache(fields)

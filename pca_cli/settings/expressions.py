@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pca_cli.errors import UsageError
 from pca_cli.values import Value
-from pca_cli.wording import listed, printable
+from pca_cli.wording import listed, option, printable
 
 LONGEST = 10_000  # characters
 DEEPEST = 200  # operations within one another; each term of a sum counts as one
@@ -84,7 +84,7 @@ class Expression(Value):
 
     @property
     def option(self) -> str:
-        return "--where" if self.name is None else "--set"
+        return option("where") if self.name is None else option("set")
 
     @property
     def columns(self) -> list[str]:
@@ -95,21 +95,23 @@ class Expression(Value):
 
 
 def parse_condition(typed: str) -> Expression:
-    parser = _Parser("--where", typed, 0)
+    parser = _Parser(option("where"), typed, 0)
     return Expression(typed, parser.condition(parser.tree()))
 
 
 def parse_definition(typed: str) -> Expression:
     name = _DEFINITION.match(typed)
     if not name:
-        raise UsageError(f"--set takes NAME=EXPRESSION, such as rate=points/minutes, not {printable(typed[:60])!r}.")
-    parser = _Parser("--set", typed, name.end())
+        raise UsageError(
+            f"{option('set')} takes NAME=EXPRESSION, such as rate=points/minutes, not {printable(typed[:60])!r}."
+        )
+    parser = _Parser(option("set"), typed, name.end())
     return Expression(typed, parser.node(parser.tree()), name[1] or name[2])
 
 
-def _place(option: str, typed: str, position: int) -> str:
+def _place(spelled_option: str, typed: str, position: int) -> str:
     before = typed[max(position - 30, 0) : position]
-    return f'{option}, at character {position + 1} of "{printable(before)}▸{printable(typed[position:][:30])}"'
+    return f'{spelled_option}, at character {position + 1} of "{printable(before)}▸{printable(typed[position:][:30])}"'
 
 
 class _Parser:
@@ -236,4 +238,6 @@ class _Parser:
         return UsageError(f"{_place(self._option, self._typed, self._start + position)}: {complaint}")
 
     def _too_deep(self) -> UsageError:
-        return UsageError(f"{self._option} has over {DEEPEST} operations within one another. Split it with --set.")
+        return UsageError(
+            f"{self._option} has over {DEEPEST} operations within one another. Split it with {option('set')}."
+        )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pca_cli import log
 from pca_cli.settings.checks import Settings, require
+from pca_cli.wording import option
 
 Format = Literal["table", "csv", "json", "markdown", "html"]
 TableName = Literal[
@@ -38,14 +39,20 @@ class Listing(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.n is not None:
-            require(self.show == "top" and self.n >= 1, "-n is how many columns --show top lists, from 1. Add that.")
+            require(
+                self.show == "top" and self.n >= 1,
+                f"{option('n')} is how many columns {option('show', 'top')} lists, from 1. Add that.",
+            )
         if self.cut is not None:
-            require(0 <= self.cut < math.inf, f"--cut must be 0 or more, not {self.cut}.")
+            require(0 <= self.cut < math.inf, f"{option('cut')} must be 0 or more, not {self.cut}.")
             can_cut = self.show in (*_BY_COLUMN_AND_COMPONENT, "matrix")
-            require(can_cut, "--cut goes with a table of columns, such as --show loadings.")
-        require(self.digits is None or 0 <= self.digits <= 15, f"--digits must be from 0 to 15, not {self.digits}.")
+            require(can_cut, f"{option('cut')} goes with a table of columns, such as {option('show', 'loadings')}.")
+        require(
+            self.digits is None or 0 <= self.digits <= 15,
+            f"{option('digits')} must be from 0 to 15, not {self.digits}.",
+        )
         can_sort = self.show in (*_BY_COLUMN_AND_COMPONENT, "communalities", "matrix")
-        require(can_sort or not self.sort, "--sort goes with a table such as --show loadings.")
+        require(can_sort or not self.sort, f"{option('sort')} goes with a table such as {option('show', 'loadings')}.")
 
     @property
     def names_columns(self) -> bool:
@@ -68,7 +75,8 @@ class Listing(Settings):
         is_for_people = form in ("table", "markdown", "html") or (self.show == "paper" and form == "xlsx")
         if not is_for_people and (self.sort or self.cut or self.digits is not None):
             log.warning(
-                f"--sort, --cut and --digits are for tables that people read. As {form}, every number is kept as it is."
+                f"{option('sort')}, {option('cut')} and {option('digits')} are for tables that people read. "
+                f"As {form}, every number is kept as it is."
             )
 
 
@@ -77,4 +85,4 @@ class Comparing(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(0 <= self.tolerance < math.inf, f"--tolerance must be 0 or more, not {self.tolerance}.")
+        require(0 <= self.tolerance < math.inf, f"{option('tolerance')} must be 0 or more, not {self.tolerance}.")

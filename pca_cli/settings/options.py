@@ -7,7 +7,7 @@ from pca_cli.settings.checks import require, require_one_place
 from pca_cli.settings.fitting import Fitting, MissingPolicy, Solver
 from pca_cli.settings.reading import Reading
 from pca_cli.values import Value
-from pca_cli.wording import as_option
+from pca_cli.wording import option
 
 Options = Mapping[str, Any]  # None stands for an option that was not given
 
@@ -31,15 +31,18 @@ class FitPlan(Value):
         fitting = self.fitting
         reading = self.reading
         in_one_place = {
-            "--robust": fitting.robust,
-            "--missing iterative": fitting.missing == "iterative",
-            "--matrix": fitting.matrix,
+            option("robust"): fitting.robust,
+            option("missing", "iterative"): fitting.missing == "iterative",
+            option("matrix"): fitting.matrix,
         }
-        for option, is_given in in_one_place.items():
-            require_one_place(reading.scheduler if is_given else None, option)
-        of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta, "--type": reading.type}
-        for option, value in of_rows.items():
-            require(not (value and fitting.matrix), f"{option} needs the rows, and with --matrix there are none.")
+        for feature, is_given in in_one_place.items():
+            require_one_place(reading.scheduler if is_given else None, feature)
+        of_rows = {"where": reading.where, "set": reading.set, "meta": reading.meta, "type": reading.type}
+        for name, value in of_rows.items():
+            require(
+                not (value and fitting.matrix),
+                f"{option(name)} needs the rows, and with {option('matrix')} there are none.",
+            )
 
 
 class Reuse(Value):
@@ -55,7 +58,7 @@ class Reuse(Value):
         adjusting = ("missing",) if isinstance(options.get("k"), str) else ("missing", "k")
         allowed = adjusting if may_adjust else ()
         settled = [name for name in FITTING_OPTIONS if options.get(name) is not None and name not in allowed]
-        shown = ", ".join(f"-k {options['k']}" if name == "k" else as_option(name) for name in settled)
+        shown = ", ".join(option("k", options["k"]) if name == "k" else option(name) for name in settled)
         require(not settled, f"{shown} cannot go with {beside}: the model has settled that. Leave one of them out.")
         k = Fitting(k=options.get("k")).k
         missing = options.get("missing") and Fitting(k=1, missing=options["missing"]).missing

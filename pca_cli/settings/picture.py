@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pca_cli.settings.checks import Settings, component_numbers, require
 from pca_cli.settings.projection import check_alpha
 from pca_cli.values import force_setattr
+from pca_cli.wording import option
 
 PlotKind = Literal[
     "scores",
@@ -63,7 +64,7 @@ class Picture(Settings):
     order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        force_setattr(self, "pcs", component_numbers(self.pcs, "--pcs"))
+        force_setattr(self, "pcs", component_numbers(self.pcs, "pcs"))
         force_setattr(self, "size", _inches(self.size))
         super().__post_init__()
         self._check_components()
@@ -94,34 +95,49 @@ class Picture(Settings):
         fewest, _, most = self.component_count
         allowed = f"{fewest} to {most}" if fewest < most else most or "no"
         is_allowed = not self.pcs or fewest <= len(self.pcs) <= most
-        require(is_allowed, f"--kind {self.kind} takes {allowed} --pcs, not {len(self.pcs)}.")
+        require(is_allowed, f"{option('kind', self.kind)} takes {allowed} {option('pcs')}, not {len(self.pcs)}.")
 
     def _check_options_suit_the_kind(self) -> None:
-        kind = f"--kind {self.kind}"
+        kind = option("kind", self.kind)
         has_points = self.shows_rows and self.kind != "causes"
         shows_scores = self.kind in ("scores", "biplot")
         is_along = self.kind == "control" or (self.kind == "scores" and (len(self.pcs) == 1 or self.x is not None))
         is_plane = self.kind == "axes" or (shows_scores and not is_along)
-        require(has_points or not (self.color or self.shape), f"{kind} has no points for --color or --shape.")
-        require(self.shows_rows or not self.label, f"{kind} has no rows for --label.")
-        require(self.x is None or is_along, "--x goes with --kind scores or control.")
+        require(
+            has_points or not (self.color or self.shape),
+            f"{kind} has no points for {option('color')} or {option('shape')}.",
+        )
+        require(self.shows_rows or not self.label, f"{kind} has no rows for {option('label')}.")
+        require(self.x is None or is_along, f"{option('x')} goes with {option('kind', 'scores', 'control')}.")
         has_one_plane = self.kind == "variables" or (shows_scores and not is_along and len(self.pcs) <= 2)
-        require(has_one_plane or not self.arrows, "--arrows goes with scores on two components, biplot and variables.")
+        require(
+            has_one_plane or not self.arrows,
+            f"{option('arrows')} goes with scores on two components, biplot and variables.",
+        )
         has_groups = self.color or self.shape or self.x
-        require(has_groups or not self.order, "--order sorts the groups of --color, --shape or --x. Add one of those.")
-        require((self.row is None) == (self.kind != "causes"), "--kind causes and --row LABEL go together.")
-        require(is_plane or not self.ellipse, "--ellipse goes with scores on two components, biplot and axes.")
+        require(
+            has_groups or not self.order,
+            f"{option('order')} sorts the groups of {option('color')}, {option('shape')} or {option('x')}. "
+            "Add one of those.",
+        )
+        require(
+            (self.row is None) == (self.kind != "causes"),
+            f"{option('kind', 'causes')} and {option('row', 'LABEL')} go together.",
+        )
+        require(
+            is_plane or not self.ellipse, f"{option('ellipse')} goes with scores on two components, biplot and axes."
+        )
         if self.n is not None:
-            require(self.names_columns and self.kind != "axes", f"{kind} draws no choice of columns for -n.")
-            require(1 <= self.n <= MOST_DRAWN, f"-n must be from 1 to {MOST_DRAWN}, not {self.n}.")
-        check_alpha(self.alpha, self.judges_rows or shows_scores, "--kind outliers, control or causes")
+            require(self.names_columns and self.kind != "axes", f"{kind} draws no choice of columns for {option('n')}.")
+            require(1 <= self.n <= MOST_DRAWN, f"{option('n')} must be from 1 to {MOST_DRAWN}, not {self.n}.")
+        check_alpha(self.alpha, self.judges_rows or shows_scores, option("kind", "outliers", "control", "causes"))
 
     def _check_size(self) -> None:
-        require(len(self.size) in (0, 2), "--size takes a width and a height.")
-        require(all(2 <= side <= 50 for side in self.size), "--size must be from 2 to 50 inches each way.")
-        require(30 <= self.dpi <= 1200, f"--dpi must be from 30 to 1200, not {self.dpi}.")
+        require(len(self.size) in (0, 2), f"{option('size')} takes a width and a height.")
+        require(all(2 <= side <= 50 for side in self.size), f"{option('size')} must be from 2 to 50 inches each way.")
+        require(30 <= self.dpi <= 1200, f"{option('dpi')} must be from 30 to 1200, not {self.dpi}.")
         pixels = max(self.size, default=0) * self.dpi
-        require(pixels <= 15_000, "--size times --dpi must be at most 15,000 pixels a side.")
+        require(pixels <= 15_000, f"{option('size')} times {option('dpi')} must be at most 15,000 pixels a side.")
 
 
 class Page(Settings):
@@ -137,9 +153,9 @@ class Page(Settings):
     order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        force_setattr(self, "pcs", component_numbers(self.pcs, "--pcs"))
+        force_setattr(self, "pcs", component_numbers(self.pcs, "pcs"))
         super().__post_init__()
-        require(len(self.pcs) in (0, 2), "A report takes two --pcs.")
+        require(len(self.pcs) in (0, 2), f"A report takes two {option('pcs')}.")
         Picture("biplot", self.pcs, n=self.n, alpha=self.alpha)  # which checks them
 
     @property
@@ -152,5 +168,5 @@ def _inches(size: Any) -> Any:
     if not isinstance(size, str):
         return size
     sides = _SIZE.fullmatch(size)
-    require(sides, f"--size takes inches, such as 7x5, not {size!r}.")
+    require(sides, f"{option('size')} takes inches, such as 7x5, not {size!r}.")
     return sides and (float(sides[1]), float(sides[2]))

@@ -7,6 +7,7 @@ from pca_cli.errors import UsageError
 from pca_cli.settings.checks import Settings, require, require_one_place
 from pca_cli.settings.expressions import parse_condition, parse_definition
 from pca_cli.values import Value, force_setattr, replace
+from pca_cli.wording import option
 
 DecimalMark = Literal[".", ","]
 DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts"]
@@ -53,19 +54,24 @@ class Reading(Settings):
         force_setattr(self, "na", tuple(marker.strip() for marker in self.na))
         if self.delimiter is not None:
             force_setattr(self, "delimiter", _delimiter(self.delimiter))
-        require(self.skip_rows is None or self.skip_rows >= 0, "--skip-rows must be 0 or more.")
-        require(self.jobs is None or self.jobs >= 1, "--jobs must be 1 or more.")
+        require(self.skip_rows is None or self.skip_rows >= 0, f"{option('skip_rows')} must be 0 or more.")
+        require(self.jobs is None or self.jobs >= 1, f"{option('jobs')} must be 1 or more.")
         try:
             "".encode(self.encoding)
         except (LookupError, ValueError):
-            raise UsageError(f"--encoding {self.encoding} is unknown. Common ones are {COMMON_ENCODINGS}.") from None
+            raise UsageError(
+                f"{option('encoding', self.encoding, quote=str)} is unknown. Common ones are {COMMON_ENCODINGS}."
+            ) from None
         for definition in self.set:
             parse_definition(definition)
         for condition in self.where:
             parse_condition(condition)
-        require(self.names or not self.annotations, "--annotations gives columns for --names. Choose one with that.")
+        require(
+            self.names or not self.annotations,
+            f"{option('annotations')} gives columns for {option('names')}. Choose one with that.",
+        )
         if self.transpose:
-            require_one_place(self.scheduler, "--transpose")
+            require_one_place(self.scheduler, option("transpose"))
 
     def given_types(self) -> list[tuple[str, ColumnType]]:
         """Each --type as its columns and their type."""
@@ -74,11 +80,13 @@ class Reading(Settings):
 
 def _columns_and_type(given: str) -> tuple[str, ColumnType]:
     columns, _, name = given.rpartition("=")
-    require(columns.strip(), f"--type takes COLS=TYPE, such as batch=group, not {given!r}.")
+    require(columns.strip(), f"{option('type')} takes COLS=TYPE, such as batch=group, not {given!r}.")
     for type in GIVEN_TYPES:
         if name.strip().lower() == type:
             return columns, type
-    raise UsageError(f"--type {given}: there is no type {name!r}. The types are: {', '.join(GIVEN_TYPES)}.")
+    raise UsageError(
+        f"{option('type', given, quote=str)}: there is no type {name!r}. The types are: {', '.join(GIVEN_TYPES)}."
+    )
 
 
 def _delimiter(given: str) -> str:
@@ -86,7 +94,7 @@ def _delimiter(given: str) -> str:
     is_punctuation = len(mark) == 1 and mark.isascii() and not mark.isalnum()
     require(
         is_punctuation and mark not in '"\r\n\0.-+',
-        f"--delimiter {mark!r} cannot separate cells. Give one punctuation mark, 'tab' or 'space'.",
+        f"{option('delimiter', mark, quote=repr)} cannot separate cells. Give one punctuation mark, 'tab' or 'space'.",
     )
     return mark
 

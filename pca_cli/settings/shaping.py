@@ -4,6 +4,7 @@ from typing import Literal
 
 from pca_cli.settings.checks import Settings, require
 from pca_cli.settings.expressions import parse_definition
+from pca_cli.wording import option
 
 Aggregate = Literal["mean", "sum", "median"]
 
@@ -22,16 +23,26 @@ class Shaping(Settings):
         super().__post_init__()
         for definition in self.set:
             parse_definition(definition)
-        require(self.by or not self.aggregate, "--aggregate needs --by, to say which rows form a group.")
-        require(self.by or self.pivot is None, "--pivot needs --by, to name the columns that identify a row.")
+        require(
+            self.by or not self.aggregate,
+            f"{option('aggregate')} needs {option('by')}, to say which rows form a group.",
+        )
+        require(
+            self.by or self.pivot is None,
+            f"{option('pivot')} needs {option('by')}, to name the columns that identify a row.",
+        )
         require(
             not self.by or self.aggregate or self.pivot,
-            "--by needs --aggregate mean, sum or median, or else --pivot KEY=VALUE for a table in long form.",
+            f"{option('by')} needs {option('aggregate', 'mean', 'sum', 'median')}, "
+            f"or else {option('pivot', 'KEY=VALUE')} for a table in long form.",
         )
         if self.pivot is not None:
-            require(all(self.pivot_columns), f"--pivot takes KEY=VALUE, such as species=count, not {self.pivot!r}.")
+            require(
+                all(self.pivot_columns),
+                f"{option('pivot')} takes KEY=VALUE, such as species=count, not {self.pivot!r}.",
+            )
         is_count = self.matrix is None or 3 <= self.matrix < 10**15
-        require(is_count, f"--matrix takes the number of rows behind the matrix, from 3, not {self.matrix}.")
+        require(is_count, f"{option('matrix')} takes the number of rows behind the matrix, from 3, not {self.matrix}.")
 
     @property
     def pivot_columns(self) -> tuple[str, str]:

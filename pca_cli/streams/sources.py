@@ -16,13 +16,17 @@ from pca_cli.errors import PcaError, UsageError
 from pca_cli.running.progress import Advance, ignore
 from pca_cli.settings.reading import COMMON_ENCODINGS
 from pca_cli.streams.compression import decompressed
+from pca_cli.wording import option
 
 PIECE = 2**20
 STANDARD_STREAM = "-"
-ENCODING_REMEDY = f"Name its encoding with --encoding (such as {COMMON_ENCODINGS}), or save the table as CSV."
 SIGNATURE_SIZE = 512  # bytes, within which every format gives itself away
 
 Opener = Callable[[], AbstractContextManager[tuple[BinaryIO, BinaryIO]]]
+
+
+def encoding_remedy() -> str:
+    return f"Name its encoding with {option('encoding')} (such as {COMMON_ENCODINGS}), or save the table as CSV."
 
 
 def display_name(path: str) -> str:
@@ -141,7 +145,7 @@ class Source:
             if decoder:
                 yield decoder.decode(b"", final=True).encode()
         except UnicodeError:
-            raise PcaError(f"{self.name} is not {self.encoding} text. {ENCODING_REMEDY}") from None
+            raise PcaError(f"{self.name} is not {self.encoding} text. {encoding_remedy()}") from None
         self.require_unchanged()
 
     def require_unchanged(self) -> None:

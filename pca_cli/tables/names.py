@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.wording import ROW_NAMES, column_name, listed, quoted
+from pca_cli.wording import ROW_NAMES, column_name, listed, option, quoted
 
 _HUMP = re.compile(r"(?<=[a-z\d])(?=I[dD]$)|(?<=[A-Z])(?=Id$)|(?<=[a-z])(?=(?:Year|No|Number|Code)$)")
 _WORD = re.compile(r"n[°º]|[^\W_]+|№|#$")
@@ -151,21 +151,21 @@ class Names:
         if position is None and re.fullmatch(r"\s*[0-9]{1,9}\s*", item) and 1 <= int(item) <= len(self.names):
             if self._is_transposed:
                 raise UsageError(
-                    f"Under --transpose, the position {item} could mean a row or a column. Give the variables' names, "
-                    "and choose samples with --rows or --drop-rows."
+                    f"Under {option('transpose')}, the position {item} could mean a row or a column. "
+                    f"Give the variables' names, and choose samples with {option('rows')} or {option('drop_rows')}."
                 )
             return int(item) - 1
         return position
 
 
 def type_option(names: Sequence[str], type: str) -> str:
-    """The --type that gives these columns a type, quoted for a shell."""
+    """The --type that gives these columns a type."""
     selection = ",".join(map(column_name, names))
-    return f"--type {shlex.quote(f'{selection}={type}')}"
+    return option("type", f"{selection}={type}")
 
 
-def as_selection(chosen: Sequence[str], names: Sequence[str]) -> str:
-    """A SEL for all of these columns, quoted for a shell. A run of neighbours is given by its ends."""
+def selection_option(field: str, chosen: Sequence[str], names: Sequence[str]) -> str:
+    """An option with a SEL for all of these columns. A run of neighbours is given by its ends."""
     wanted = set(chosen)
     items = []
     for is_wanted, group in groupby(enumerate(names, 1), key=lambda pair: pair[1] in wanted):
@@ -173,7 +173,10 @@ def as_selection(chosen: Sequence[str], names: Sequence[str]) -> str:
         if is_wanted:
             is_short = len(run) <= 4 or "," in run[0] + run[-1]
             items += run if is_short else [f"{run[0]}:{run[-1]}"]
-    text = ",".join(items)
+    return option(field, ",".join(items), quote=_always_quoted)
+
+
+def _always_quoted(text: str) -> str:
     return f"'{text}'" if shlex.quote(text) == text else shlex.quote(text)
 
 
@@ -194,6 +197,8 @@ def choose_sheets(wanted: Sequence[str], sheets: Sheets, file: str) -> list[str]
             position = int(item) - 1
         matches = [name for name in sheets.listed if fnmatch.fnmatchcase(loosely(name), loosely(item))]
         if position is None and not matches:
-            raise PcaError(f"--sheet: {file} has no table {quoted(item)}. It has: {listed(sheets.listed, 20)}.")
+            raise PcaError(
+                f"{option('sheet')}: {file} has no table {quoted(item)}. It has: {listed(sheets.listed, 20)}."
+            )
         chosen += matches if position is None else [everything[position]]
     return list(dict.fromkeys(chosen))

@@ -16,6 +16,7 @@ from pca_cli.tables.formats.registry import open_file, sheets_for
 from pca_cli.tables.stack import Member, Stack
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
+from pca_cli.wording import option
 
 
 def is_path(data: object) -> bool:
@@ -36,7 +37,10 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
         data = [snapshot(data[0], expected.names)]
     members = [member for path in paths for member in _members(path, reading)] or [Member(None)]
     has_sheets = any(member.sheet is not None for member in members)
-    require(has_sheets or not reading.sheet, f"--sheet chooses among tables, and {members[0].label} holds only one.")
+    require(
+        has_sheets or not reading.sheet,
+        f"{option('sheet')} chooses among tables, and {members[0].label} holds only one.",
+    )
 
     def open_member(number: int, expected: Expected, reading: Reading) -> FileTable:
         source = members[number].source

@@ -16,7 +16,7 @@ from pca_cli.tables.names import Names, distinct, tidy
 from pca_cli.tables.scan import as_list, scan
 from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import listed, option, quoted
 
 MOST_SPARE = 5  # rows or columns beside the matrix, such as means and deviations
 _STARS = re.compile(r"(?<=\d) ?[*†‡]+$")  # of significance
@@ -103,7 +103,7 @@ def _wording(label: str) -> str:
 def _not_square(file: str, rows: str, columns: int) -> PcaError:
     return PcaError(
         f"{file} has {rows} rows and {columns:,} columns, so it is no square matrix. Label the rows as the columns "
-        "are, or leave out --matrix if its rows are observations."
+        f"are, or leave out {option('matrix')} if its rows are observations."
     )
 
 

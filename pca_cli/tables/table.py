@@ -1,6 +1,5 @@
 """What every table provides, whether it is one file, several, or another table reshaped."""
 
-import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
@@ -17,7 +16,7 @@ from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.schema import Schema
 from pca_cli.values import Value
-from pca_cli.wording import listed
+from pca_cli.wording import listed, option
 
 
 class Pass(Value):
@@ -116,8 +115,10 @@ class Table(ABC):
         if len(known) < 2 or not 0 < len(others) <= len(absent) + 3:
             return self.schema.finder.offer(absent[0])
         likeliest = get_close_matches(absent[0], others, n=1, cutoff=0)[0]
-        renaming = shlex.quote(f"{absent[0]}={likeliest if likeliest.isidentifier() else f'`{likeliest}`'}")
-        return f"Its other columns of numbers are: {listed(others)}. If one was renamed, give --set {renaming}."
+        renaming = f"{absent[0]}={likeliest if likeliest.isidentifier() else f'`{likeliest}`'}"
+        return (
+            f"Its other columns of numbers are: {listed(others)}. If one was renamed, give {option('set', renaming)}."
+        )
 
 
 class FileTable(Table):
@@ -139,7 +140,7 @@ class FileTable(Table):
 
     def refuse_cluster(self, run: Pass) -> None:
         if run.scheduler:
-            raise UsageError(f"{self.name} is read in one place. Run it without --scheduler.")
+            raise UsageError(f"{self.name} is read in one place. Run it without {option('scheduler')}.")
 
 
 class Reshape(Table):

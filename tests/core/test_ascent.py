@@ -133,7 +133,7 @@ def test_plain_step_is_exactly_the_classroom_one(covariance_of, eta):
 
 @both_solvers
 def test_running_out_of_steps_is_an_error(covariance_of, solver):
-    with pytest.raises(NotConvergedError, match="--max-iter"):
+    with pytest.raises(NotConvergedError, match="max_iter="):
         climb(covariance_of(correlated(180, 90)), 3, solver, max_iter=1)
 
 

@@ -77,7 +77,7 @@ def test_a_large_refit_measures_a_clear_or_a_faint_residual(noise):
 
 def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):
     monkeypatch.setattr(machine, "memory_limit", lambda: 300e6 + 10**6)
-    with pytest.raises(PcaError, match=r"so many components of 260 columns .* Lower -k"):
+    with pytest.raises(PcaError, match=r"so many components of 260 columns .* Lower k"):
         WholeSpace(Summary.of(np.eye(260)).covariance())
 
 

@@ -70,6 +70,15 @@ def test_the_model_is_the_local_one(address, missing):
     assert_close(remote.components, local.components, atol=1e-8)
 
 
+def test_workers_name_options_as_the_caller_does(address):
+    lines = Path(save(MATRIX)).read_text().splitlines()
+    lines[2500] = "1,2,a --scale,4"
+    path = write("\n".join(lines))
+    with pytest.raises(PcaError, match=r"'a --scale' is not a number.* with na=\."):
+        fitted(path, scheduler=address)
+    assert "with --na." in pca("fit", path, "--scheduler", address, status=1).stderr
+
+
 def test_files_whose_titles_differ_in_length_are_cut_at_their_own_rows(address):
     texts = [f"Run {10 ** (3 * i)}\n" + Path(save(part)).read_text() for i, part in enumerate(np.split(MATRIX, 3))]
     paths = [write(text, f"{i}.csv") for i, text in enumerate(texts)]

@@ -4,6 +4,7 @@ import numpy as np
 
 from pca_cli.core.arrays import TINY, Mask, Matrix, Vector
 from pca_cli.errors import PcaError
+from pca_cli.wording import option
 
 
 def observed_mean(rows: Matrix, row_weights: Vector | None = None) -> Vector:
@@ -58,6 +59,6 @@ def noise_variance(residual_variance: float, directions_left: int) -> float:
 def require_spare_components(k: int, most: int) -> None:
     if k >= most:
         raise PcaError(
-            f"--missing iterative needs fewer components than the {most} that this data can have, "
-            "or the gaps could hold anything. Lower -k, or use --missing mean."
+            f"{option('missing', 'iterative')} needs fewer components than the {most} that this data can have, "
+            f"or the gaps could hold anything. Lower {option('k')}, or use {option('missing', 'mean')}."
         )

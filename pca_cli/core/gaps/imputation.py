@@ -16,6 +16,7 @@ from pca_cli.errors import NotConvergedError
 from pca_cli.running import progress
 from pca_cli.settings.fitting import Solver
 from pca_cli.values import Value, replace
+from pca_cli.wording import option
 
 SETTLED = 1e-7  # the most that a filled cell may still move in a round, in its column's deviations
 MOST_ROUNDS = 5000
@@ -86,7 +87,8 @@ def _refill_until_settled(pieces: list[_Piece], k: int, is_scaled: bool, solver:
                 return
             advance(1)
     raise NotConvergedError(
-        f"The filled cells were still moving after {most_rounds:,} rounds. Lower -k, or raise --max-iter."
+        f"The filled cells were still moving after {most_rounds:,} rounds. "
+        f"Lower {option('k')}, or raise {option('max_iter')}."
     )
 
 

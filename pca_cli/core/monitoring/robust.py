@@ -29,6 +29,7 @@ from pca_cli.errors import PcaError
 from pca_cli.running import progress
 from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.values import Value
+from pca_cli.wording import option
 
 FEWEST_ROWS = 12
 SOUND_SHARE = 0.73  # of the rows are taken to be sound: three quarters, less the luck of a sample
@@ -45,7 +46,9 @@ def rows_that_belong(rows: Matrix, target: Target, is_scaled: bool, seed: int, m
     """Start from the least outlying rows, and take in all that their model finds ordinary, until that settles."""
     n = len(rows)
     if n < FEWEST_ROWS:
-        raise PcaError(f"--robust needs {FEWEST_ROWS} rows to tell which belong, and there are {n}. Leave it out.")
+        raise PcaError(
+            f"{option('robust')} needs {FEWEST_ROWS} rows to tell which belong, and there are {n}. Leave it out."
+        )
     random = generator(seed, 2)
     sample = random.permutation(n)[:SAMPLE]
     rows = rows - np.median(rows[sample], axis=0)

@@ -22,6 +22,7 @@ from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings.fitting import Solver
 from pca_cli.values import Value, replace
+from pca_cli.wording import option
 
 # A variance under this share of the block's largest is lost in its rounding, so it waits for a later climb.
 SMALLEST_SHARE_IN_BLOCK = 1e-3
@@ -192,12 +193,12 @@ def _surely_in_order(variances: Vector, width: int, tol: float) -> int:
 
 
 def _not_converged(number: int, residual: float, solver: Solver) -> NotConvergedError:
-    remedy = "Raise --max-iter or --eta" if solver.eta else "Raise --max-iter"
+    remedy = f"Raise {option('max_iter')} or {option('eta')}" if solver.eta else f"Raise {option('max_iter')}"
     if solver.name == "plain":
-        remedy += ", or use --solver accelerated"
+        remedy += f", or use {option('solver', 'accelerated')}"
     return NotConvergedError(
         f"PC{number} did not converge in {solver.step_limit:,} steps: its gradient residual is {residual:.1e}, "
-        f"and --tol is {solver.tol:g}. {remedy}."
+        f"and {option('tol')} is {solver.tol:g}. {remedy}."
     )
 
 

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.running.machine import require_memory
+from pca_cli.wording import option
 
 MANY_COMPONENTS = 48
 _FORTH = "T"  # into the new axes, as LAPACK names it
@@ -28,7 +29,11 @@ class WholeSpace:
 
     def __init__(self, covariance: ScatterRoot) -> None:
         d = len(covariance.mean)
-        require_memory(8 * 7 * d**2, f"Finding so many components of {d:,} columns", "Lower -k or --variance.")
+        require_memory(
+            8 * 7 * d**2,
+            f"Finding so many components of {d:,} columns",
+            f"Lower {option('k')} or {option('variance')}.",
+        )
         from scipy.linalg import eigh_tridiagonal, get_lapack_funcs
 
         scatter = covariance.cross_products.T  # the same matrix, in LAPACK's order

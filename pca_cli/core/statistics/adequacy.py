@@ -7,6 +7,7 @@ from pca_cli.core.statistics.distributions import chi2_tail
 from pca_cli.core.summary.covariance import Covariance, standardised
 from pca_cli.errors import PcaError
 from pca_cli.values import Value
+from pca_cli.wording import option
 
 _NEED = "KMO and Bartlett's test need the inverse of the correlation matrix."
 
@@ -26,7 +27,7 @@ class Adequacy(Value):
             raise PcaError(f"{_NEED} {n:,.0f} rows of {d:,} columns give none: choose fewer columns than rows.")
         correlations = standardised(covariance).root
         if correlations is None:
-            raise PcaError(f"{_NEED} It is not formed for a sparse table. Choose fewer columns with --top.")
+            raise PcaError(f"{_NEED} It is not formed for a sparse table. Choose fewer columns with {option('top')}.")
         root = np.vstack(correlations.blocks) / np.sqrt(correlations.divisor)
         _, sizes, axes = np.linalg.svd(root, full_matrices=False)
         if len(sizes) < d or sizes[-1] < 1e-10:

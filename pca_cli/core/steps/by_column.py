@@ -7,13 +7,17 @@ import numpy as np
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.core.steps.step import Rows, Step, Survey
 from pca_cli.settings.fitting import MissingPolicy
+from pca_cli.wording import option
 
 
 class Log1p(Step, tag="log1p"):
     is_for_counts = True
     is_reversible = True
     keeps_zeros = True
-    cell_complaint = "is −1 or less, so log1p cannot take it. Correct it, or mark it as missing with --na."
+
+    @property
+    def cell_complaint(self) -> str:
+        return f"is −1 or less, so log1p cannot take it. Correct it, or mark it as missing with {option('na')}."
 
     @property
     def caption(self) -> str:
@@ -34,7 +38,10 @@ class Log1p(Step, tag="log1p"):
 
 class Log(Step, tag="log"):
     is_reversible = True
-    cell_complaint = "is not above 0, so log cannot take it. Correct it, or fit with log1p if 0 is a real value."
+
+    @property
+    def cell_complaint(self) -> str:
+        return "is not above 0, so log cannot take it. Correct it, or fit with log1p if 0 is a real value."
 
     def apply(self, rows: Rows) -> Matrix:
         return np.log(rows.values)

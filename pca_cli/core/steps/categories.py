@@ -11,7 +11,7 @@ from pca_cli.core.steps.levels import MISSING_WORDS, NO_LEVEL, factorize, level_
 from pca_cli.core.steps.step import Rows, Step, Survey
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import listed, option, quoted
 
 MOST_LEVELS = 2000
 MOST_LEVELS_A_ROW = 0.7
@@ -53,7 +53,9 @@ class Category(Step, tag="category"):
         fault = "the value is missing"
         if level.lower() not in MISSING_WORDS:
             fault = f"{quoted(level)} is a level that the fit did not see ({listed(self.levels)}), so it is missing"
-        raise PcaError(f"{rows.place(gaps[0], self.column)}: {fault}. Correct it, or choose --missing drop or mean.")
+        raise PcaError(
+            f"{rows.place(gaps[0], self.column)}: {fault}. Correct it, or choose {option('missing', 'drop', 'mean')}."
+        )
 
     def unseen_levels(self, rows: Rows) -> list[str]:
         cells = rows.cells[self.column]
@@ -101,5 +103,5 @@ def _with_levels(columns: Sequence[str], counts: Counter[tuple[str, str]]) -> tu
 def _too_many_levels(column: str, levels: int, rows: int) -> PcaError:
     return PcaError(
         f"Column {quoted(column)} has {levels:,} levels in {rows:,} rows, so it is no category: it may have from 1 to "
-        f"{MOST_LEVELS:,}, and well fewer than rows. Merge its levels, or leave it out of --categorical."
+        f"{MOST_LEVELS:,}, and well fewer than rows. Merge its levels, or leave it out of {option('categorical')}."
     )

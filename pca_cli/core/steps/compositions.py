@@ -8,14 +8,21 @@ import numpy as np
 from pca_cli.core.arrays import Mask, Matrix, less_row_means
 from pca_cli.core.steps.step import Rows, Step
 from pca_cli.settings.checks import require
+from pca_cli.wording import option
 
 
 class OfCounts(Step):
     is_for_counts = True
     is_row_wise = True
     keeps_zeros = True
-    cell_complaint = "is negative, so it is no count or amount. Correct it, or mark it as missing with --na."
-    row_complaint = "the row is all zeros, so it has no total to go by. Leave it out with --drop-rows."
+
+    @property
+    def cell_complaint(self) -> str:
+        return f"is negative, so it is no count or amount. Correct it, or mark it as missing with {option('na')}."
+
+    @property
+    def row_complaint(self) -> str:
+        return f"the row is all zeros, so it has no total to go by. Leave it out with {option('drop_rows')}."
 
     def refused_cells(self, values: Matrix) -> Mask:
         return values < 0
@@ -41,7 +48,7 @@ class Total(OfCounts, tag="total"):
     def parse(cls, arguments: list[str]) -> Self:
         is_number = len(arguments) == 1 and re.fullmatch(r"\d+\.?\d*(e\d\d?)?", arguments[0])
         step = cls(float(arguments[0]) if is_number else 0)
-        require(step.fits(0), "--transform total takes the total of a row, above 0, as in total:10000.")
+        require(step.fits(0), f"{option('transform', 'total')} takes the total of a row, above 0, as in total:10000.")
         return step
 
     @property
@@ -63,7 +70,10 @@ class Hellinger(OfCounts, tag="hellinger"):
 class CentredLogRatio(Step, tag="clr"):
     centres_rows = True
     is_row_wise = True
-    cell_complaint = "is not above 0, so clr cannot take it. Replace zeros by a detection limit, or fit with hellinger."
+
+    @property
+    def cell_complaint(self) -> str:
+        return "is not above 0, so clr cannot take it. Replace zeros by a detection limit, or fit with hellinger."
 
     def apply(self, rows: Rows) -> Matrix:
         return less_row_means(np.log(rows.values))

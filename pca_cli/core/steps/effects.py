@@ -13,7 +13,7 @@ from pca_cli.core.steps.step import Rows, Step, Survey
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, replace
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import listed, option, quoted
 
 MOST_LEVELS = 2000
 
@@ -53,7 +53,7 @@ class Covariate(Value):
         if len(levels) > MOST_LEVELS:
             raise PcaError(
                 f"Column {quoted(self.column)} has over {MOST_LEVELS:,} levels, too many to fit. Merge them, "
-                "or if its numbers are amounts, give it the type number with --type."
+                f"or if its numbers are amounts, give it the type number with {option('type')}."
             )
         return replace(self, levels=tuple(sorted(levels)))
 
@@ -67,13 +67,13 @@ class Covariate(Value):
         row = int(is_fault.argmax())
         cell = quoted(rows.cells[self.column].text_at(row))
         if np.isnan(values[row]):
-            fault = "the value is missing, so its effect is not known. Fill it in, or give --missing drop"
+            fault = f"the value is missing, so its effect is not known. Fill it in, or give {option('missing', 'drop')}"
         elif self.centre is None:
             fault = (
                 f"the fit did not see {cell}, only {listed(self.levels)}, so its effect is not known. Fit again with it"
             )
         else:
-            fault = f"{cell} is not a number. Correct it, or mark it as missing with --na"
+            fault = f"{cell} is not a number. Correct it, or mark it as missing with {option('na')}"
         raise PcaError(f"{rows.place(row, self.column)}: {fault}.")
 
 
@@ -108,12 +108,13 @@ class RemoveEffects(Step, tag="remove"):
             name = quoted(removed[fit.determined].column)
             raise PcaError(
                 f"The effect of {name} cannot be told from that of {listed(one.column for one in protected)}, which "
-                "determine it, wholly or in part. Leave it out of --remove, or leave out --protect."
+                "determine it, wholly or in part. "
+                f"Leave it out of {option('remove')}, or leave out {option('protect')}."
             )
         if products.rows - fit.rank < 1 or products.rows - fit.freedom < 3:
             raise PcaError(
-                f"--remove and --protect fit {fit.rank:,} effects to {products.rows:,} rows, which leaves nothing to "
-                "analyse. Remove a column with fewer levels."
+                f"{option('remove')} and {option('protect')} fit {fit.rank:,} effects to {products.rows:,} rows, "
+                "which leaves nothing to analyse. Remove a column with fewer levels."
             )
         return type(self)(removed, protected, fit.effects, fit.freedom)
 

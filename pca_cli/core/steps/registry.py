@@ -11,6 +11,7 @@ from pca_cli.core.steps.step import Step
 from pca_cli.core.steps.vst import VarianceStabilising
 from pca_cli.settings.checks import require, split_at_commas
 from pca_cli.settings.fitting import NOT_UPDATABLE, Fitting, MissingPolicy
+from pca_cli.wording import option
 
 TRANSFORMS: tuple[type[Step], ...] = (
     Log1p,
@@ -31,26 +32,32 @@ def steps_of(fitting: Fitting) -> tuple[Step, ...]:
     """Those that --transform names, before they have learned anything."""
     steps = tuple(map(_parse, ["log1p"] if fitting.log1p else split_at_commas(fitting.transform)))
     names = [step.name for step in steps]
-    require("vst" not in names[1:], "--transform vst needs raw counts, so it must come first.")
+    require("vst" not in names[1:], f"{option('transform', 'vst')} needs raw counts, so it must come first.")
     if "pareto" in names:  # categories imply --scale
-        require(not fitting.scale, "--transform pareto cannot go with --scale or --categorical, which would undo it.")
+        require(
+            not fitting.scale,
+            f"{option('transform', 'pareto')} cannot go with {option('scale')} or {option('categorical')}, "
+            "which would undo it.",
+        )
     for step in steps:
         if step.is_learned:
-            option = f"--transform {step.name}"
-            require(not fitting.updatable, f"{option} cannot go with --updatable: {NOT_UPDATABLE}.")
-            require(not fitting.robust, f"{option} cannot go with --robust: it would learn from the bad rows.")
+            transform = option("transform", step.name)
+            require(not fitting.updatable, f"{transform} cannot go with {option('updatable')}: {NOT_UPDATABLE}.")
+            require(
+                not fitting.robust, f"{transform} cannot go with {option('robust')}: it would learn from the bad rows."
+            )
     require_policy(steps, fitting.missing)
     return steps
 
 
 def require_policy(steps: Sequence[Step], missing: MissingPolicy) -> None:
     for step in steps:
-        clash = f"--missing {missing} cannot go with the step {step.name}, which needs whole rows"
-        require(not step.is_row_wise or missing in ("error", "drop"), f"{clash}. Use --missing drop.")
+        clash = f"{option('missing', missing)} cannot go with the step {step.name}, which needs whole rows"
+        require(not step.is_row_wise or missing in ("error", "drop"), f"{clash}. Use {option('missing', 'drop')}.")
 
 
 def _parse(text: str) -> Step:
     name, *arguments = text.lower().split(":")
     by_name = {str(kind.__struct_config__.tag): kind for kind in TRANSFORMS}
-    require(name in by_name, f"--transform has no step {name!r}. The steps are: {', '.join(by_name)}.")
+    require(name in by_name, f"{option('transform')} has no step {name!r}. The steps are: {', '.join(by_name)}.")
     return by_name[name].parse(arguments)

@@ -13,14 +13,17 @@ from pca_cli.core.steps.wavelengths import NUMBERED, band_starts, positions_of
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
 from pca_cli.values import replace
-from pca_cli.wording import counted, quoted
+from pca_cli.wording import counted, option, quoted
 
 
 class StandardNormalVariate(Step, tag="snv"):
     is_for_spectra = True
     centres_rows = True
     is_row_wise = True
-    row_complaint = "the row is constant, so snv cannot scale it. Leave it out with --drop-rows."
+
+    @property
+    def row_complaint(self) -> str:
+        return f"the row is constant, so snv cannot scale it. Leave it out with {option('drop_rows')}."
 
     def apply(self, rows: Rows) -> Matrix:
         return np.asarray(less_row_means(rows.values) / rows.values.std(axis=1, ddof=1, keepdims=True))
@@ -39,7 +42,10 @@ class SavitzkyGolay(Step, tag="savgol"):
 
     @classmethod
     def parse(cls, arguments: list[str]) -> Self:
-        usage = "--transform savgol:W:P:D needs an odd window W, a degree P below it, and a derivative D of at most P"
+        usage = (
+            f"{option('transform', 'savgol:W:P:D')} needs an odd window W, "
+            "a degree P below it, and a derivative D of at most P"
+        )
         require(len(arguments) == 3 and all(text.isdecimal() and len(text) < 9 for text in arguments), f"{usage}.")
         window, degree, derivative = map(int, arguments)
         step = cls(window, degree, derivative)
@@ -60,7 +66,8 @@ class SavitzkyGolay(Step, tag="savgol"):
             if len(names) < self.window:
                 raise PcaError(
                     f"The window of {self.caption} is wider than the {counted(len(names), 'column')} from "
-                    f"{quoted(names[0])} to {quoted(names[-1])}. Narrow it, or leave those out with --exclude."
+                    f"{quoted(names[0])} to {quoted(names[-1])}. "
+                    f"Narrow it, or leave those out with {option('exclude')}."
                 )
         return step
 

@@ -13,6 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value
+from pca_cli.wording import option
 
 
 class Rows(Protocol):
@@ -52,13 +53,11 @@ class Step(Value, tag_field="name"):
     is_for_spectra: ClassVar[bool] = False
     centres_rows: ClassVar[bool] = False  # which takes one dimension away
     keeps_zeros: ClassVar[bool] = False  # then it has `of_entries`, and a sparse table stays sparse
-    cell_complaint: ClassVar[str] = ""  # about a refused value, with the remedy
-    row_complaint: ClassVar[str] = ""
 
     @classmethod
     def parse(cls, arguments: list[str]) -> Self:
         """From what follows its name in --transform."""
-        require(not arguments, f"--transform {cls.__struct_config__.tag} takes nothing after a colon.")
+        require(not arguments, f"{option('transform', cls.__struct_config__.tag)} takes nothing after a colon.")
         return cls()
 
     @property
@@ -107,6 +106,15 @@ class Step(Value, tag_field="name"):
     def fits(self, width: int) -> bool:
         """Whether what it has learned is sound, for rows of this width."""
         return True
+
+    @property
+    def cell_complaint(self) -> str:
+        """About a refused value, with the remedy."""
+        return ""
+
+    @property
+    def row_complaint(self) -> str:
+        return ""
 
     def refused_cells(self, values: Matrix) -> Mask | None:
         return None

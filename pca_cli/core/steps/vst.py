@@ -11,6 +11,7 @@ from pca_cli.core.steps.step import Rows, Survey
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import replace
+from pca_cli.wording import option
 
 LOWEST_MEAN = 5  # of the genes that the trend is fitted to
 FEWEST_GENES = 10
@@ -20,10 +21,13 @@ LEAST_DISPERSION = 1e-6
 class VarianceStabilising(OfCounts, tag="vst"):
     is_learned = True
     keeps_zeros = False
-    row_complaint = "the row has no counts in the genes that set its depth. Leave it out with --drop-rows."
     reference: Vector | None = None  # each gene's geometric mean, or 0 if it has no say in the size factors
     asymptote: float = 0.0  # the dispersion trend is asymptote + extra / mean
     extra: float = 0.0
+
+    @property
+    def row_complaint(self) -> str:
+        return f"the row has no counts in the genes that set its depth. Leave it out with {option('drop_rows')}."
 
     def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
         step = self._with_reference(survey)
@@ -35,7 +39,7 @@ class VarianceStabilising(OfCounts, tag="vst"):
         if used.sum() < FEWEST_GENES:
             raise PcaError(
                 f"vst needs {FEWEST_GENES} columns with a mean count above {LOWEST_MEAN}, and there are {used.sum()}. "
-                "Give raw counts, with --transpose if the genes are in rows; or use hellinger."
+                f"Give raw counts, with {option('transpose')} if the genes are in rows; or use hellinger."
             )
         dispersions = (variances - poisson_variances)[used] / means[used] ** 2
         asymptote, extra = _dispersion_trend(means[used], dispersions)

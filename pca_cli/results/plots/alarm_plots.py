@@ -15,7 +15,7 @@ from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.labels import Label, place_labels
 from pca_cli.results.plots.points import gather
 from pca_cli.results.plots.scene import Scene
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 WORST_LABELLED = 10
 RUNS_LABELLED = 5  # in each panel
@@ -31,7 +31,7 @@ def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         has_residual = analysis.model.decomposition.residual_variance
         reason = "too few rows are left to set a limit" if has_residual else "they leave no residual"
         components = counted(analysis.model.k, "component")
-        raise PcaError(f"With {components}, {reason}, so there is no Q to draw. Lower -k.")
+        raise PcaError(f"With {components}, {reason}, so there is no Q to draw. Lower {option('k')}.")
     return outliers_figure(_scene(analysis, canvas, alarms), alarms)
 
 
@@ -95,7 +95,7 @@ def run_starts(is_over: Mask, values: Vector) -> Indices:
 def alarms_to_draw(analysis: Analysis, canvas: Canvas) -> Alarms:
     alarms = Alarms.of(analysis, canvas.picture.alpha)
     if not alarms.can_judge:
-        raise PcaError("There are no limits to draw. Lower -k, or fit more rows.")
+        raise PcaError(f"There are no limits to draw. Lower {option('k')}, or fit more rows.")
     return alarms
 
 

@@ -19,7 +19,7 @@ from pca_cli.settings.checks import require
 from pca_cli.settings.picture import MOST_DRAWN
 from pca_cli.tables.blocks import Block
 from pca_cli.values import replace
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 AT_EACH_END = 2  # of an axis
 _STYLE: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "linewidth": 0.9}
@@ -29,14 +29,20 @@ class Arrows:
     """Gathers the correlations of some columns with the two components that are drawn."""
 
     def __init__(self, analysis: Analysis, chosen: Sequence[str]) -> None:
-        self.names = analysis.table.schema.finder.select(chosen, "--arrows")
-        require(len(self.names) <= MOST_DRAWN, f"--arrows takes up to {MOST_DRAWN} columns, not {len(self.names):,}.")
+        self.names = analysis.table.schema.finder.select(chosen, option("arrows"))
+        require(
+            len(self.names) <= MOST_DRAWN,
+            f"{option('arrows')} takes up to {MOST_DRAWN} columns, not {len(self.names):,}.",
+        )
         self._columns = analysis.columns(self.names)
         for name, column in self._columns.items():
             if column.is_ambiguous or (
-                column.is_categorical and column.basis in ("--type", "source") and column.is_coded
+                column.is_categorical and column.basis in ("given", "source") and column.is_coded
             ):
-                raise PcaError(f"--arrows needs numbers, and {quoted(name)} holds {column.description}. Use --color.")
+                raise PcaError(
+                    f"{option('arrows')} needs numbers, and {quoted(name)} holds {column.description}. "
+                    f"Use {option('color')}."
+                )
         self._correlations = [Correlation() for _ in self.names]
         self._rows = 0
 
@@ -50,8 +56,8 @@ class Arrows:
                 row = int(np.isinf(values).argmax())
                 cell = quoted(block.cells[name].text_at(row))
                 raise PcaError(
-                    f"{block.place(row, name)}: {cell} is not a number, and --arrows needs "
-                    "numbers. Mark it as missing with --na; or for groups, use --color."
+                    f"{block.place(row, name)}: {cell} is not a number, and {option('arrows')} needs "
+                    f"numbers. Mark it as missing with {option('na')}; or for groups, use {option('color')}."
                 )
             there = ~np.isnan(values)
             correlation.add(values[there], block.values[there], weights[there])
@@ -61,7 +67,9 @@ class Arrows:
         for name, correlation in zip(self.names, self._correlations, strict=True):
             tip = correlation.result()
             if tip is None or correlation.moments is None:
-                raise PcaError(f"Column {quoted(name)} does not vary, so it has no arrow. Leave it out of --arrows.")
+                raise PcaError(
+                    f"Column {quoted(name)} does not vary, so it has no arrow. Leave it out of {option('arrows')}."
+                )
             if correlation.moments.count < self._rows:
                 log.info(f"The arrow of {quoted(name)} rests on the {correlation.moments.count:,} rows that have it.")
             tips.append(tip)

@@ -26,7 +26,7 @@ from pca_cli.core.monitoring.character import Character
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.picture import Picture
 from pca_cli.values import Value
-from pca_cli.wording import printable
+from pca_cli.wording import option, printable
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
 BLUE = "#0072B2"
@@ -215,7 +215,7 @@ def house_style() -> Iterator[None]:
             "For Chinese, Japanese or Korean, install Noto Sans CJK (Debian: fonts-noto-cjk)."
         )
     if "collapsed to zero" in messages:
-        log.warning("The figure is too small for its parts. Give a larger --size.")
+        log.warning(f"The figure is too small for its parts. Give a larger {option('size')}.")
 
 
 def _installed_cjk_fonts() -> list[str]:

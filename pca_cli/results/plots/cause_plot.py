@@ -12,7 +12,7 @@ from pca_cli.results.plots.alarm_plots import alarms_to_draw
 from pca_cli.results.plots.canvas import VERMILION, Canvas, as_drawn
 from pca_cli.results.plots.chosen_rows import chosen_rows
 from pca_cli.results.plots.column_plots import draw_bars
-from pca_cli.wording import counted, quoted
+from pca_cli.wording import counted, option, quoted
 
 CAUSES = 12
 
@@ -22,7 +22,9 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     alarms = alarms_to_draw(analysis, canvas)
     chosen = chosen_rows(analysis, canvas.picture, alarms)
     if not chosen.checked:
-        raise PcaError(f"The row {quoted(chosen.name)} has missing cells, so it has no score. Give --missing mean.")
+        raise PcaError(
+            f"The row {quoted(chosen.name)} has missing cells, so it has no score. Give {option('missing', 'mean')}."
+        )
     titles = ["T²", "Q"] if chosen.distances[1] else ["T²"]
     count = min(canvas.picture.n or CAUSES, len(model.columns))
     figure = canvas.figure(1 + 3.4 * len(titles), 1.7 + 0.24 * max(count, 5))

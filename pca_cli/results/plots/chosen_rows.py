@@ -14,7 +14,7 @@ from pca_cli.results.plots.points import with_exact_names
 from pca_cli.settings.picture import Picture
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.names import tidy
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 _NUMBERS = re.compile(
     r"(?P<unit>(?:row|line)s? *)?(?P<low>\d{1,15})(?: *(?:\.\.|-) *(?:row|line)? *(?P<high>\d{1,15}))?"
@@ -120,6 +120,6 @@ def chosen_rows(analysis: Analysis, picture: Picture, alarms: Alarms) -> ChosenR
         return by_number
     fault = "several rows are" if by_label.found else "no row is"
     raise PcaError(
-        f"--row: {fault} labelled {quoted(wanted)}. "
+        f"{option('row')}: {fault} labelled {quoted(wanted)}. "
         "Give a label, a number as in 'row 7' or 'line 8', or a range as FIRST..LAST."
     )

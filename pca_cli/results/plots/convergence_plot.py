@@ -13,14 +13,16 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import BLUE, GREY, ORANGE, Canvas, logarithmic, open_frame
 from pca_cli.settings.fitting import Solver
 from pca_cli.values import replace
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 
 def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     used = analysis.model.provenance.solver
     if analysis.covariance is None:
-        raise UsageError("--kind convergence climbs afresh, so it needs a model that was fitted just now.")
+        raise UsageError(
+            f"{option('kind', 'convergence')} climbs afresh, so it needs a model that was fitted just now."
+        )
     figure = canvas.figure(8, 3.9)
     height, slope = figure.subplots(1, 2, sharex=True)
     longest = 0

@@ -19,7 +19,7 @@ from pca_cli.results.plots import (
 )
 from pca_cli.results.plots.canvas import Canvas, house_style, saved
 from pca_cli.settings.picture import Picture
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 MOST_WEIGHTS_UNASKED = 6  # components
 
@@ -61,5 +61,7 @@ def shown_components(model: Model, picture: Picture) -> list[int]:
     last = max(pcs, default=0)
     if last > model.k:
         has = counted(model.k, "component")
-        raise PcaError(f"This plot needs PC{last}, but the model has {has}. Raise -k, or change --pcs.")
+        raise PcaError(
+            f"This plot needs PC{last}, but the model has {has}. Raise {option('k')}, or change {option('pcs')}."
+        )
     return [pc - 1 for pc in pcs]

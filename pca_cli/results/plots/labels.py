@@ -14,7 +14,7 @@ from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.results.plots.canvas import INK, as_drawn
 from pca_cli.values import Value
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 tqdm.set_lock(threading.RLock())  # or textalloc's would be a semaphore, which Python 3.14 reports as leaked
 
@@ -78,4 +78,4 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
             artist.remove()
     unplaced = texts.count(None)
     if unplaced:
-        log.warning(f"There is no room for {counted(unplaced, 'label')}. Give a larger --size.")
+        log.warning(f"There is no room for {counted(unplaced, 'label')}. Give a larger {option('size')}.")

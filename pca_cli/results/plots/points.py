@@ -22,7 +22,7 @@ from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import tidy
 from pca_cli.values import Value, astuple, replace
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 MOST_GROUPS = 1000  # that are counted; a column with more has no groups worth the name
 
@@ -232,17 +232,17 @@ def gather(
 
 
 def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:
-    def exact(name: str | None, option: str) -> str | None:
-        return None if name is None else analysis.table.schema.finder.select_one(name, option)
+    def exact(name: str | None, field: str) -> str | None:
+        return None if name is None else analysis.table.schema.finder.select_one(name, option(field))
 
     if picture.label is None:
         label = naming_column(analysis, numbers_will_do=picture.judges_rows)
     else:
-        label = None if picture.label == "none" else exact(picture.label, "--label")
-    columns = {option: exact(getattr(picture, option), f"--{option}") for option in ("color", "shape", "x")}
+        label = None if picture.label == "none" else exact(picture.label, "label")
+    columns = {field: exact(getattr(picture, field), field) for field in ("color", "shape", "x")}
     if columns["color"] in analysis.model.preparation.sources:
         log.warning(
             f"{quoted(columns['color'] or '')} colours the points but is also analysed, so it shapes the components "
-            "that it seems to explain. If it is only a label, leave it out with --exclude."
+            f"that it seems to explain. If it is only a label, leave it out with {option('exclude')}."
         )
     return replace(picture, label=label, **columns)

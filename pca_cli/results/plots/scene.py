@@ -21,7 +21,7 @@ from pca_cli.results.plots.series import ambiguity, check_order, time_formatter
 from pca_cli.settings.checks import require
 from pca_cli.tables.names import type_option
 from pca_cli.values import replace
-from pca_cli.wording import column_name, column_phrase, counted, quoted
+from pca_cli.wording import column_name, column_phrase, counted, option, quoted
 
 LABELLED_BY_DEFAULT = 60
 MOST_LABELS = 120
@@ -35,7 +35,7 @@ class Scene:
         self.colouring = Colouring(self.points)
         require(
             not canvas.picture.ellipse or self.colouring.quantity is None,
-            f"--ellipse needs groups, but --color {points.picture.color} is a quantity. "
+            f"{option('ellipse')} needs groups, but {option('color', points.picture.color, quote=str)} is a quantity. "
             f"If it holds groups, give {type_option([points.picture.color or ''], 'group')}.",
         )
         chosen = canvas.picture.label is not None or points.count <= LABELLED_BY_DEFAULT
@@ -72,7 +72,7 @@ class Scene:
         if not np.isfinite(values).all():
             i = int(np.isfinite(values).argmin())
             cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {column_phrase(name)}"
-            raise PcaError(f"--x: {cell}, which has no place on the axis.")
+            raise PcaError(f"{option('x')}: {cell}, which has no place on the axis.")
         return values
 
     def labels(self, xy: Matrix) -> list[Label]:

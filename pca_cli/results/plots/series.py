@@ -16,7 +16,7 @@ from pca_cli.tables.cells.dates import DAY_OR_MONTH
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import Names
 from pca_cli.values import Value
-from pca_cli.wording import column_phrase, listed, natural_order, quoted
+from pca_cli.wording import column_phrase, listed, natural_order, option, quoted
 
 MARKERS = "os^DvPX*"  # with the palette's 13 colours, no pair repeats in a legend
 STROKES = "x+1234|"  # for the ways of being missing
@@ -89,7 +89,9 @@ def shape_series(points: Points, name: str) -> list[Series]:
     levels = in_order(set(cells), points.picture.order)
     if len(levels) > len(MARKERS):
         too_many = f"{quoted(name)} has {len(levels):,}"
-        raise PcaError(f"--shape can tell {len(MARKERS)} values apart, and {too_many}. Use --color.")
+        raise PcaError(
+            f"{option('shape')} can tell {len(MARKERS)} values apart, and {too_many}. Use {option('color')}."
+        )
     return [Series(level, cells == level, "", marker) for level, marker in zip(levels, "o^sDvPX*", strict=False)]
 
 
@@ -113,4 +115,6 @@ def check_order(points: Points) -> None:
     levels = dict.fromkeys(level for name in columns for level in points.levels(name))
     unknown = unknown_levels(levels, picture.order)
     if unknown:
-        raise PcaError(f"--order: there is no group {quoted(unknown[0])}. The groups are: {listed(levels, 20)}.")
+        raise PcaError(
+            f"{option('order')}: there is no group {quoted(unknown[0])}. The groups are: {listed(levels, 20)}."
+        )

@@ -15,6 +15,7 @@ from pca_cli.results.display import Display, Report, aligned, p_as_shown
 from pca_cli.results.tables.of_components import heaviest_columns
 from pca_cli.settings.listing import Listing
 from pca_cli.values import replace
+from pca_cli.wording import option
 
 HEAVIEST = 3
 MOST_SHOWN = 1000  # rows, in a table for people
@@ -49,7 +50,10 @@ def matrix(analysis: Analysis, listing: Listing) -> Report:
     model = analysis.model
     d = len(model.columns)
     if d > MOST_IN_MATRIX:
-        raise PcaError(f"--show matrix takes up to {MOST_IN_MATRIX:,} columns, not {d:,}. Choose fewer with --top.")
+        raise PcaError(
+            f"{option('show', 'matrix')} takes up to {MOST_IN_MATRIX:,} columns, not {d:,}. "
+            f"Choose fewer with {option('top')}."
+        )
     values = correlation_matrix(analysis.covariance_of_rows())
     shown = most_variable(model.decomposition.communalities, MOST_SHOWN_IN_MATRIX)
     if listing.sort:

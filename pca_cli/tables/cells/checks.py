@@ -1,6 +1,5 @@
 """The cells that cannot be analysed, whatever kind of file they are in."""
 
-import shlex
 from collections.abc import Collection
 
 import numpy as np
@@ -10,7 +9,7 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import TRUTH_VALUES
 from pca_cli.tables.cells.numbers import BELOW_LIMIT, FLAGGED, LARGEST_VALUE, TEXT, UNCALCULATED, NumberFormat
 from pca_cli.values import Value, replace
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 NOT_THE_TABLE = "If a footer or a second table starts here, remove it."
 
@@ -41,7 +40,7 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
     if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_written(i, j):
         complaint += f" {NOT_THE_TABLE}"
     if (values[i] == TEXT).all():
-        complaint += " If this is the real header, give --skip-rows."
+        complaint += f" If this is the real header, give {option('skip_rows')}."
     raise ColumnError(f"{block.place(i, column)}: {complaint}", [column] if values[i, j] == TEXT else [])
 
 
@@ -63,28 +62,35 @@ def _with_truth_values(block: Block, allowed: Collection[str] | None) -> Block:
 
 def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rules: CellRules) -> str:
     shown = quoted(cell)
-    exclude = " Or leave the column out with --exclude." if rules.may_exclude else ""
-    remedy = f"Correct it, or mark it as missing with --na.{exclude}"
+    exclude = f" Or leave the column out with {option('exclude')}." if rules.may_exclude else ""
+    remedy = f"Correct it, or mark it as missing with {option('na')}.{exclude}"
     if np.isnan(value):
-        policies = "drop, mean or iterative" if rules.may_fill else "drop"
-        return f"the value is missing{f' ({shown})' if cell else ''}. Choose --missing {policies}.{exclude}"
+        policies = ("drop", "mean", "iterative") if rules.may_fill else ("drop",)
+        return f"the value is missing{f' ({shown})' if cell else ''}. Choose {option('missing', *policies)}.{exclude}"
     if np.isfinite(value):
         return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {remedy}"
     if cell == UNCALCULATED:
         return f"its formula has no stored value. Open the workbook in a spreadsheet, and save it again.{exclude}"
     below = BELOW_LIMIT.fullmatch(cell)
     if below and not below[1]:
-        return f"{shown} does not say what the limit is. Write it as in <0.05, or give --below-limit missing."
+        return (
+            f"{shown} does not say what the limit is. Write it as in <0.05, or give {option('below_limit', 'missing')}."
+        )
     if below and not numbers.below_limit:
-        return f"{shown} is below a detection limit. Say how to read it: --below-limit half, limit or missing."
+        return (
+            f"{shown} is below a detection limit. "
+            f"Say how to read it: {option('below_limit', 'half', 'limit', 'missing')}."
+        )
     if FLAGGED.fullmatch(cell):
         return f"{shown} is a number with a flag or a unit. Remove those from the column.{exclude}"
     if any(np.isfinite(NumberFormat(mark).read([cell])[0]) for mark in (".", ",")):
         mark = "comma" if numbers.decimal == "," else "point"
-        return f"{shown} does not go with the decimal {mark} of this file. Correct it, or give --decimal."
+        return f"{shown} does not go with the decimal {mark} of this file. Correct it, or give {option('decimal')}."
     if value != TEXT:
         return f"{shown} is not a finite number in a known format. {remedy}"
     if rules.may_exclude and column == rules.first_column:
-        labels = f"If the column holds labels, leave it out with --exclude {shlex.quote(column or '1')}"
-        return f"{shown} is not a number. {labels}. Otherwise correct the cell, or mark it as missing with --na."
+        labels = f"If the column holds labels, leave it out with {option('exclude', column or '1')}"
+        return (
+            f"{shown} is not a number. {labels}. Otherwise correct the cell, or mark it as missing with {option('na')}."
+        )
     return f"{shown} is not a number. {remedy}"

@@ -9,7 +9,7 @@ from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
 from pca_cli.settings.reading import DecimalMark
 from pca_cli.tables.cells.numbers import NumberFormat
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 WITNESSES = 200  # cells of each kind to look at
 _DOLLARS = re.compile(r"(?<!R)[$£]\s*\d+,")
@@ -34,7 +34,7 @@ def are_ambiguous(cells: Sequence[str]) -> Mask:
 def unsettled_mark(place: str, cell: str) -> PcaError:
     return PcaError(
         f"{place}: {quoted(cell)} could have a decimal mark or a thousands separator, and no other cell settles it. "
-        "Give the decimal mark: --decimal . or --decimal ,"
+        f"Give the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}"
     )
 
 

@@ -1,5 +1,6 @@
 """A column has a name, a type and a role. Every option, table, plot and writer asks it for these."""
 
+import re
 from enum import Enum
 from typing import Literal
 
@@ -12,14 +13,15 @@ from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, Cells
 from pca_cli.tables.cells.dates import DAY
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.values import Value
+from pca_cli.wording import option
 
 FEW_VALUES = 12  # so few whole numbers are as often the codes of groups as they are amounts
 
-Basis = Literal["--type", "--set", "source", "model", "name", "values"]  # what decided the type
+Basis = Literal["given", "computed", "source", "model", "name", "values"]  # what decided the type
 
 
 class Role(Enum):
-    """The part that a column plays in a fit. Each value is the reason that the log gives for it."""
+    """The part that a column plays in a fit. Each value is the reason that the log gives, with options in braces."""
 
     ANALYSED = "a measurement"
     EMPTY = "no values"
@@ -33,20 +35,24 @@ class Role(Enum):
     STRAY = "a few stray cells under no name"
     FIXED = "no data in a file of this kind"
     NO_WAVELENGTH = "its name is not a wavelength"
-    KEY = "the id for --meta"
-    JOINED = "from --meta"
-    SOURCE = "from --source"
+    KEY = "the id for {meta}"
+    JOINED = "from {meta}"
+    SOURCE = "from {source}"
     PARTITION = "from the names of the folders"
-    SCORE_GROUP = "from --clusters or --quantiles"
-    BY = "--by"
+    SCORE_GROUP = "from {clusters} or {quantiles}"
+    BY = "{by}"
     SAME_IN_GROUP = "one value in each group"
-    DIFF_ORDER = "the order for --diff"
+    DIFF_ORDER = "the order for {diff}"
     REMOVED = "its effect is removed"
     PROTECTED = "its effect is protected"
     CATEGORY = "analysed by level"
     WEIGHTS = "the weights of the rows"
-    EXCLUDED = "--exclude"
-    UNCHOSEN = "not in --columns"
+    EXCLUDED = "{exclude}"
+    UNCHOSEN = "not in {columns}"
+
+    @property
+    def reason(self) -> str:
+        return re.sub(r"\{(\w+)\}", lambda match: option(match[1]), self.value)
 
 
 ADDED = (Role.JOINED, Role.SOURCE, Role.SCORE_GROUP)  # the roles of columns that are not in the data files
@@ -82,7 +88,7 @@ class Column(Value):
     @property
     def is_coded(self) -> bool:
         """Whether it holds groups or labels that are written as numbers, such as batch 2 or 007."""
-        is_known_text = self.type == "text" and self.basis in ("--type", "--set", "source")
+        is_known_text = self.type == "text" and self.basis in ("given", "computed", "source")
         return self.type in ("group", "text") and self.profile.holds_numbers and not is_known_text
 
     @property

@@ -85,15 +85,15 @@ class ColumnTypes:
         )
 
     def of_computed_text(self, name: str, head: Profile) -> Column:
-        column = Column(name, _type_of_text(head), Role.OTHER_TYPE, "--set", head, gaps=self._gaps(name, head))
+        column = Column(name, _type_of_text(head), Role.OTHER_TYPE, "computed", head, gaps=self._gaps(name, head))
         return self._with_given_type(name, column)
 
     def of_computed_number(self, name: str, is_condition: bool) -> Column:
-        return self._with_given_type(name, Column(name, "true/false" if is_condition else "number", basis="--set"))
+        return self._with_given_type(name, Column(name, "true/false" if is_condition else "number", basis="computed"))
 
     def _with_given_type(self, name: str, column: Column) -> Column:
         type = self.given.get(name)
-        return replace(column, type=type, default_role=_role_of(type), basis="--type") if type else column
+        return replace(column, type=type, default_role=_role_of(type), basis="given") if type else column
 
     def _gaps(self, name: str, profile: Profile) -> tuple[str, ...]:
         """The levels that mark a missing value in a column. This is the one rule for NA."""
@@ -114,7 +114,7 @@ class ColumnTypes:
         declared = table.schema[name]
         type, role, basis = self._stated(name, declared) or self._inferred(name, declared, profile, is_guess)
         is_id = role is Role.COUNTER or (role is Role.ID and naming.is_id_name(name) and not naming.is_date_name(name))
-        is_made_a_number = basis == "--type" and type == "number" and declared.role not in _SET_BY_OPTIONS
+        is_made_a_number = basis == "given" and type == "number" and declared.role not in _SET_BY_OPTIONS
         role = role if is_made_a_number else declared.role or role
         return Column(
             name=name,
@@ -131,7 +131,7 @@ class ColumnTypes:
 
     def _stated(self, name: str, declared: Declared) -> Decision | None:
         statements: dict[Basis, ColumnType | None] = {
-            "--type": self.given.get(name),
+            "given": self.given.get(name),
             "model": self._conventions.found_types.get(name),
             "source": declared.type,
         }

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pca_cli.settings.reading import ColumnType, Reading
 from pca_cli.tables.names import Names
 from pca_cli.tables.table import Table
+from pca_cli.wording import option
 
 
 def given_types(names: Names, reading: Reading, earlier: Sequence[str] = ()) -> dict[str, ColumnType]:
@@ -29,4 +30,4 @@ def require_given_columns(reading: Reading, ungrouped: Table, table: Table) -> N
     for selection, _ in reading.given_types():
         for item in ungrouped.schema.finder.items([selection]):
             if not table.schema.finder.matching([item]):
-                ungrouped.schema.finder.select([item], "--type")
+                ungrouped.schema.finder.select([item], option("type"))

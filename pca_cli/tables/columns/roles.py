@@ -51,6 +51,6 @@ def _role(column: Column, choice: Choice) -> Role:
         return column.default_role
     if column.name not in choice.chosen:
         return column.default_role if column.default_role in (*ADDED, Role.ROW_NAMES) else Role.UNCHOSEN
-    if column.basis == "--type" and column.type != "number":
+    if column.basis == "given" and column.type != "number":
         return Role.OTHER_TYPE
     return Role.EMPTY if column.default_role is Role.EMPTY else Role.ANALYSED

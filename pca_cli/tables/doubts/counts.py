@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pca_cli.core.steps.step import Step
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.stack import Stack
+from pca_cli.wording import option
 
 
 def count_doubts(files: Stack, steps: Sequence[Step]) -> Iterator[Doubt]:
@@ -12,4 +13,6 @@ def count_doubts(files: Stack, steps: Sequence[Step]) -> Iterator[Doubt]:
     if value is not None:
         seen = f"{files.first.name} has values such as {value:.4g}, which are no counts"
         seen += f", so {steps[0].name} may normalise it twice"
-        yield Doubt("counts", seen, "Choose the layer of counts with --sheet, or leave out --transform")
+        yield Doubt(
+            "counts", seen, f"Choose the layer of counts with {option('sheet')}, or leave out {option('transform')}"
+        )

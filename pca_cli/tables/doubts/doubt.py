@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pca_cli.errors import DoubtError
 from pca_cli.settings.reading import DoubtName
 from pca_cli.values import Value
+from pca_cli.wording import option
 
 
 class Doubt(Value):
@@ -13,7 +14,7 @@ class Doubt(Value):
     remedy: str
 
     def __str__(self) -> str:
-        return f"{self.seen}. {self.remedy}; or give --accept {self.name} to take the table as it is."
+        return f"{self.seen}. {self.remedy}; or give {option('accept', self.name)} to take the table as it is."
 
 
 def stop_for(doubts: Iterable[Doubt], accepted: Collection[str]) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from pca_cli.core.arrays import Indices
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import PassEvidence
-from pca_cli.tables.names import as_selection
-from pca_cli.wording import listed, quoted, shortened
+from pca_cli.tables.names import selection_option
+from pca_cli.wording import listed, option, quoted, shortened
 
 
 def gap_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
@@ -18,7 +18,7 @@ def gap_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
     columns = evidence.analysed
     rows = evidence.rows
     mostly_gaps = np.flatnonzero(evidence.gaps > rows / 2).tolist()
-    exclude = f"--exclude {as_selection([columns[j] for j in mostly_gaps], table.names)}"
+    exclude = selection_option("exclude", [columns[j] for j in mostly_gaps], table.names)
     if evidence.missing in ("mean", "iterative") and mostly_gaps:
         shares = listed((f"{quoted(columns[j])} ({evidence.gaps[j] / rows:.0%})" for j in mostly_gaps), whole=True)
         seen = f"In {table.name}, over half of a column would be filled in: {shares}"
@@ -26,11 +26,11 @@ def gap_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
     left = rows - evidence.dropped
     if evidence.dropped > rows / 2 and 2 <= left <= len(columns):
         seen = (
-            f"In {table.name}, --missing drop would leave {left:,} of {rows:,} rows for {len(columns):,} columns. "
-            f"The most gaps are in {gappiest(columns, evidence.gaps)}"
+            f"In {table.name}, {option('missing', 'drop')} would leave {left:,} of {rows:,} rows "
+            f"for {len(columns):,} columns. The most gaps are in {gappiest(columns, evidence.gaps)}"
         )
-        fill = "fill the gaps with --missing mean"
-        yield Doubt("gaps", seen, f"Leave columns out with {exclude if mostly_gaps else '--exclude'}, or {fill}")
+        fill = f"fill the gaps with {option('missing', 'mean')}"
+        yield Doubt("gaps", seen, f"Leave columns out with {exclude if mostly_gaps else option('exclude')}, or {fill}")
 
 
 def gappiest(columns: Sequence[str], gaps: Indices) -> str:

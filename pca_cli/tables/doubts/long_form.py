@@ -1,6 +1,5 @@
 """A table in long form, which has one column of values and another that says what each is of."""
 
-import shlex
 from collections.abc import Sequence
 
 from pca_cli.errors import PcaError
@@ -8,7 +7,7 @@ from pca_cli.tables.columns import words
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import in_words
 from pca_cli.tables.table import Table
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted, together
 
 MOST_ANALYSED = 4  # columns of numbers that such a table has
 MOST_BY = 6  # columns that name a row. A table that needs more is one of categories, such as a questionnaire
@@ -30,13 +29,13 @@ def refuse_long_form(evidence: HeadEvidence) -> None:
     by = _naming_the_rows(evidence, key, values[0])
     if len(by) > MOST_BY and in_words(key) not in words.LONG_FORM_KEYS:
         return
-    options = ["--by", ",".join(by) or "COLUMN", "--pivot", f"{key}={values[0]}"]
+    options = [option("by", ",".join(by) or "COLUMN"), option("pivot", f"{key}={values[0]}")]
     if _combinations(table, [key, *by]) < table.head_length:
-        options += ["--aggregate", "mean"]
+        options += [option("aggregate", "mean")]
     raise PcaError(
         f"{table.name} seems to be in long form: {quoted(values[0])} holds all the values, and {quoted(key)} says of "
-        f"what. PCA needs a column for each variable, so give {shlex.join(options)}. "
-        "If it is not so, name the columns with --columns."
+        f"what. PCA needs a column for each variable, so give {together(options)}. "
+        f"If it is not so, name the columns with {option('columns')}."
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import loosely
+from pca_cli.wording import option
 
 CORNER = 60  # rows and columns, which are enough to see that a table is symmetric
 MOST_SPARE_ROWS = 3  # means and deviations often follow a matrix
@@ -34,4 +35,4 @@ def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     if np.allclose(corner[has_mirror], corner.T[has_mirror], rtol=0, atol=1e-3 * np.nanstd(corner)):
         kind = "correlation" if np.allclose(diagonal, 1) else "covariance"
         seen = f"{table.name} is itself a {kind} matrix, and its rows are no observations"
-        yield Doubt("matrix", seen, "Give --matrix N, with the number of rows that it was computed from")
+        yield Doubt("matrix", seen, f"Give {option('matrix')} N, with the number of rows that it was computed from")

@@ -9,7 +9,7 @@ from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.tables.doubts.nines import Extremes
 from pca_cli.values import Value
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 MOST_SHARE = 0.2  # of the cells; with more, -1 is a point of the scale
 
@@ -47,7 +47,7 @@ def minus_one_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
         found = (
             f"{seen.first}: -1 looks like a code for a missing value; {others}. It is in {counted(seen.count, 'cell')}"
         )
-        yield Doubt("nines", found, "Mark it as missing with --na=-1")
+        yield Doubt("nines", found, f"Mark it as missing with {option('na', '-1', separator='=')}")
 
 
 def _has_fractions(values: np.ndarray) -> bool:

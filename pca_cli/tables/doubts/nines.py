@@ -11,7 +11,7 @@ from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.values import Value, added
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.wording import counted, listed, option, quoted
 
 _NINES = [float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(6)]
 _WRITTEN = [*_NINES, *(-code for code in _NINES), -9.0, -9.9, -9.99, -9.999, -999.25, -32768.0, -32767.0]
@@ -89,7 +89,7 @@ def nines_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
         seen += f". It is in {counted(cells, 'cell')}"
         if others:
             seen += f", also in {listed(quoted(other.first.column or '') for _, other in others)}"
-        yield Doubt("nines", seen, f"Mark it as missing with --na={as_text(code)}")
+        yield Doubt("nines", seen, f"Mark it as missing with {option('na', as_text(code), separator='=')}")
 
 
 def _columns_with_codes(block: Block) -> list[int]:

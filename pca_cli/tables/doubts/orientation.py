@@ -11,25 +11,25 @@ from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import in_words
 from pca_cli.tables.table import Table
-from pca_cli.wording import column_phrase, quoted
+from pca_cli.wording import column_phrase, option, quoted
 
 SHORTEST_SPECTRUM = 8
-_REMEDY = "To analyse the samples, give --transpose"
 
 
 def orientation_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     table = evidence.table
     if table.schema.transposed_from or table.schema.is_all_measurements:
         return
+    remedy = f"To analyse the samples, give {option('transpose')}"
     for name in dict.fromkeys([*table.schema.having(Role.ROW_NAMES), *table.names[:2]]):
         sign = _sign_of_genes(name, table.head_of(name).texts) if name in evidence.carried else None
         if sign:
             seen = f"The rows of {table.name} seem to be genes, probes, proteins or taxa, and not samples: {sign}"
-            yield Doubt("orientation", seen, _REMEDY)
+            yield Doubt("orientation", seen, remedy)
             return
     if _is_spectral_axis(table):
         seen = f"The rows of {table.name} seem to be wavelengths, with a spectrum in each column"
-        yield Doubt("orientation", f"{seen}: {column_phrase(table.names[0])} lists them in order", _REMEDY)
+        yield Doubt("orientation", f"{seen}: {column_phrase(table.names[0])} lists them in order", remedy)
 
 
 def _sign_of_genes(name: str, cells: list[str]) -> str | None:

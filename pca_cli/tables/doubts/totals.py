@@ -13,7 +13,7 @@ from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.summary_rows import LABELLED_AS_SUMMARY, SummaryRow, agree
 from pca_cli.values import Sum, Value, replace
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import listed, option, quoted
 
 MOST_ROWS = 50  # that are remembered of a file
 
@@ -89,7 +89,7 @@ class Totals(Sum):
             yield _doubt([row for row in rows if row.fault == fault])
         for place in filter(None, (file.second_table for file in files)):
             seen = f"{place}: the rows below the blank line look like a second table"
-            yield Doubt("rows", seen, "Remove them, or name them in --drop-rows")
+            yield Doubt("rows", seen, f"Remove them, or name them in {option('drop_rows')}")
 
 
 def _doubt(rows: Sequence[SummaryRow]) -> Doubt:
@@ -102,8 +102,8 @@ def _doubt(rows: Sequence[SummaryRow]) -> Doubt:
             f". The same holds for {listed((f'{quoted(row.label)} ({row.place})' for row in others), 3, whole=True)}"
         )
     labels = ",".join(dict.fromkeys(row.label for row in rows if row.label))
-    option = repr(labels) if labels.isalnum() else shlex.quote(labels)
-    return Doubt("rows", seen, f"Leave it out with --drop-rows {option}" if labels else "Remove it, or label it Total")
+    drop_rows = option("drop_rows", labels, quote=repr if labels.isalnum() else shlex.quote)
+    return Doubt("rows", seen, f"Leave it out with {drop_rows}" if labels else "Remove it, or label it Total")
 
 
 def _some(rows: Sequence[SummaryRow]) -> tuple[SummaryRow, ...]:

@@ -181,7 +181,7 @@ def _is_compact_date(term: Term) -> bool:
 
 def _has_no_type(term: Term) -> bool:
     """A piece of a label and an empty column take the type of what they are compared with."""
-    is_open = term.column.basis != "--type"
+    is_open = term.column.basis != "given"
     return is_open and (term.source.kind == "part" or (term.source.kind == "column" and term.column.profile.is_empty))
 
 

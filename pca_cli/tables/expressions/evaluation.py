@@ -22,7 +22,7 @@ from pca_cli.tables.cells.dates import DAY_OR_MONTH
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat
 from pca_cli.tables.expressions.quoted_values import QuotedValues
 from pca_cli.tables.expressions.terms import Term
-from pca_cli.wording import column_phrase, quoted
+from pca_cli.wording import column_phrase, option, quoted
 
 FAULT = np.inf
 
@@ -170,7 +170,7 @@ class Evaluator:
 
     def _complaint(self, term: Term, row: int) -> tuple[str, str]:
         block = self._block
-        remedy = "Correct it, or leave the row out with --where."
+        remedy = f"Correct it, or leave the row out with {option('where')}."
         if term.kind == "column" and term.text not in block.cells:
             return f"{quoted(block.as_written(row, block.columns.index(term.text)))} is not a number", remedy
         if term.kind in ("column", "part", "text"):

@@ -12,7 +12,7 @@ from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.names import Sheets
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
-from pca_cli.wording import listed
+from pca_cli.wording import listed, option
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NEVER_A_TABLE = re.compile(r"(.*/)?(__MACOSX/.*|\.[^/]*)|.*/")
@@ -45,7 +45,9 @@ def open_table(opening: Opening) -> FileTable:
         return open_npz(opening)
     tables = _likely_tables(files)
     if not tables and opening.sheet is None:
-        raise PcaError(f"{opening.source.name} holds no table: {listed(files, 20)}. If one of these is, give --sheet.")
+        raise PcaError(
+            f"{opening.source.name} holds no table: {listed(files, 20)}. If one of these is, give {option('sheet')}."
+        )
     is_inner_sheet = opening.sheet is not None and opening.sheet not in files
     member = _member(opening.source, files, tables[0] if is_inner_sheet else opening.only_table(tables))
     origin = Origin(member.name, opening.origin.number)

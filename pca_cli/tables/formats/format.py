@@ -7,7 +7,7 @@ from pca_cli.settings.reading import Conventions, Reading
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value
-from pca_cli.wording import listed
+from pca_cli.wording import listed, option
 
 
 class Expected(Value):
@@ -41,6 +41,8 @@ class Opening(Value):
         if not tables:
             raise PcaError(f"{name} holds no table. PCA needs rows and columns of numbers.")
         if len(tables) > 1:
-            how = f"Name one, as in '{name}#{tables[0]}'" if self.expected.text_only else "Choose with --sheet"
+            how = (
+                f"Name one, as in '{name}#{tables[0]}'" if self.expected.text_only else f"Choose with {option('sheet')}"
+            )
             raise PcaError(f"{name} has several {noun}: {listed(tables, 20)}. {how}.")
         return tables[0]

@@ -22,6 +22,7 @@ from pca_cli.tables.names import distinct
 from pca_cli.tables.schema import Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import Value
+from pca_cli.wording import option
 
 HEAD_CELLS = 2**16
 RANGE_BYTES = 64 * 2**20  # for a worker of a cluster
@@ -75,7 +76,7 @@ class ParquetTable(FileTable):
 
     def _ranges(self, reader: "_Reader") -> Iterator[Part]:
         if not self._source.is_plain_file:
-            raise UsageError(f"Workers cannot read {self.name}, which is packed. Run it without --scheduler.")
+            raise UsageError(f"Workers cannot read {self.name}, which is packed. Run it without {option('scheduler')}.")
         groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
         starts = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
         size = max(sum(group.total_byte_size for group in groups), 1)

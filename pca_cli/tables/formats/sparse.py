@@ -23,6 +23,7 @@ from pca_cli.tables.names import Names, distinct
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared, Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import Value, cached, replace
+from pca_cli.wording import option
 
 BLOCK_ENTRIES = 2**20
 BLOCK_CELLS = 2**21  # that are made dense
@@ -121,7 +122,7 @@ class SparseTable(FileTable):
             for j, (name, one) in enumerate(of_rows.items())
         }
         if of_columns and reading.names and not reading.annotations:
-            labels = of_columns[Names(list(of_columns)).select_one(reading.names, "--names")].cells.texts
+            labels = of_columns[Names(list(of_columns)).select_one(reading.names, option("names"))].cells.texts
             declared |= {name: Declared(label=label) for name, label in zip(variables, labels, strict=True)}
         heads = [cells.take(slice(HEAD_ROWS)) for cells in self._annotations.values()]
         is_text = np.append([head.storage == "text" for head in heads], np.zeros(d)).astype(bool)

@@ -17,7 +17,7 @@ from pca_cli.tables.doubts.minus_one import MinusOnes
 from pca_cli.tables.doubts.nines import Extremes
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, replace
-from pca_cli.wording import quoted
+from pca_cli.wording import option, quoted
 
 
 class Tally(Sum):
@@ -73,8 +73,8 @@ def _require_given_type(block: Block, name: str, column: Column) -> None:
     if misfits.any():
         row = int(misfits.argmax())
         raise PcaError(
-            f"{block.place(row, name)}: {quoted(cells.text_at(row))} is not a {column.type}, as --type says it is. "
-            "Correct it, or mark it as missing with --na."
+            f"{block.place(row, name)}: {quoted(cells.text_at(row))} is not a {column.type}, "
+            f"as {option('type')} says it is. Correct it, or mark it as missing with {option('na')}."
         )
 
 

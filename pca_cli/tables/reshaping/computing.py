@@ -22,7 +22,7 @@ from pca_cli.tables.notes import Notes
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, replace
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.wording import counted, listed, option, quoted
 
 
 class Filtered(Sum):
@@ -54,7 +54,7 @@ class Computed(Reshape):
         if definition is None:
             return super().column(name)
         if (
-            definition.source.kind == "column" and definition.column.basis != "--type"
+            definition.source.kind == "column" and definition.column.basis != "given"
         ):  # its type may be confirmed by now
             return self._types.of_copy(name, self.source.column(definition.source.text))
         return definition.column
@@ -94,7 +94,7 @@ class Computed(Reshape):
         rows = notes[Filtered]
         before = counted(rows.before, "row")
         if rows.before and not rows.after:
-            raise PcaError(f"--where leaves none of the {before} of {self.name}.{self._examples()}")
+            raise PcaError(f"{option('where')} leaves none of the {before} of {self.name}.{self._examples()}")
         left_out = rows.before - rows.after
         log.shaping(f"Kept the {rows.after:,} of {before} where {' and '.join(conditions)}; left out {left_out:,}.")
 

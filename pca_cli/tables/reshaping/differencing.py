@@ -15,7 +15,7 @@ from pca_cli.tables.columns.column import Column
 from pca_cli.tables.scan import work_on
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import column_phrase, counted, quoted
+from pca_cli.wording import column_phrase, counted, option, quoted
 
 
 class _Timed(Value):
@@ -34,7 +34,7 @@ class Differenced(Reshape):
         self._prepare = prepare
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        require_one_place(run.scheduler, "--diff")
+        require_one_place(run.scheduler, option("diff"))
         timed = work_on(self.source.parts(request, run), self._timed, run.threads)
         return self._differences(timed)
 
@@ -106,10 +106,14 @@ class _Order:
     def _out_of_order(self, block: Block, row: int, is_repeat: bool) -> PcaError:
         cell = quoted(block.cells[self._column].text_at(row))
         fault = "repeats the time before it" if is_repeat else "is out of order"
-        remedy = "Keep one series with --where, or combine rows with --by" if is_repeat else "Sort the rows and files"
+        remedy = (
+            f"Keep one series with {option('where')}, or combine rows with {option('by')}"
+            if is_repeat
+            else "Sort the rows and files"
+        )
         return PcaError(
-            f"{block.place(row, self._column)}: {cell} {fault}, and --diff needs times that only rise or only fall. "
-            f"{remedy}."
+            f"{block.place(row, self._column)}: {cell} {fault}, "
+            f"and {option('diff')} needs times that only rise or only fall. {remedy}."
         )
 
     def _ambiguity(self) -> PcaError:
@@ -141,8 +145,8 @@ class _Spans:
     def tell(self) -> None:
         if self._first:
             log.warning(
-                f"Rows are left out before --diff, so {counted(self._count, 'difference')} will span rows that were "
-                f"left out. The first is at {self._first}."
+                f"Rows are left out before {option('diff')}, so {counted(self._count, 'difference')} will span "
+                f"rows that were left out. The first is at {self._first}."
             )
 
 
@@ -159,7 +163,9 @@ def _readings(block: Block, name: str, column: Column) -> dict[str, Vector]:
         return whole
     row = max(int(np.isfinite(times).argmin()) for times in readings.values())
     fault = f"{quoted(cells.text_at(row))} is no date or number" if cells.text_at(row) else "the time is missing"
-    raise PcaError(f"{block.place(row, name)}: {fault}, so --diff cannot place the row. Write dates as 2024-01-31.")
+    raise PcaError(
+        f"{block.place(row, name)}: {fault}, so {option('diff')} cannot place the row. Write dates as 2024-01-31."
+    )
 
 
 def _less_the_earlier(block: Block, before: Vector | None, after: Vector | None, direction: float) -> list[Block]:

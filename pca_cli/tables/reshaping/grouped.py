@@ -34,15 +34,18 @@ from pca_cli.tables.scan import Outcome, scan
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import column_name, counted, in_prose, listed
+from pca_cli.wording import column_name, counted, in_prose, listed, option
 
 
 def grouping_columns(schema: Schema, shaping: Shaping) -> tuple[list[str], list[str]]:
     """The columns of --by; and those of --pivot, the key and then the value."""
-    by = [name for item in schema.finder.items(shaping.by) for name in schema.finder.select([item], "--by")]
-    pivot = [schema.finder.select_one(item, "--pivot") for item in shaping.pivot_columns] if shaping.pivot else []
+    by = [name for item in schema.finder.items(shaping.by) for name in schema.finder.select([item], option("by"))]
+    pivot = [schema.finder.select_one(item, option("pivot")) for item in shaping.pivot_columns] if shaping.pivot else []
     named = [*by, *pivot]
-    require(by and len(set(named)) == len(named), "--by and --pivot must each name other columns, and none twice.")
+    require(
+        by and len(set(named)) == len(named),
+        f"{option('by')} and {option('pivot')} must each name other columns, and none twice.",
+    )
     return by, pivot
 
 
@@ -63,7 +66,7 @@ class Grouped(Typed):
 
     def __init__(self, rows: Table, typed: Typed, plan: GroupingPlan, run: Pass) -> None:
         """`typed` is the reshape that gave `rows` their types."""
-        require_one_place(run.scheduler, "--by")
+        require_one_place(run.scheduler, option("by"))
         self.by, self.pivot = grouping_columns(rows.schema, plan.shaping)
         self._rows = rows
         self._plan = plan
@@ -164,7 +167,7 @@ class Grouped(Typed):
         role = (
             Role.BY if name in self.by else column.default_role if column.default_role in ADDED else Role.SAME_IN_GROUP
         )
-        type = column.type if column.basis in ("source", "--set") else None
+        type = column.type if column.basis in ("source", "computed") else None
         if name in self.by and column.type == "number" and _has_levels_of_equal_value(cells):
             type = "group"
         return replace(

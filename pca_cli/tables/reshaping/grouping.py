@@ -1,6 +1,5 @@
 """--by: a row for each group of rows, with its columns aggregated, or pivoted from long form."""
 
-import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any
@@ -16,7 +15,7 @@ from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, Cells
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.values import Value
-from pca_cli.wording import column_name, quoted
+from pca_cli.wording import column_name, option, quoted
 
 Key = tuple[str, ...]
 
@@ -42,8 +41,8 @@ class Piece(Value):
 
     @classmethod
     def of(cls, grouping: Grouping, block: Block) -> "Piece":
-        groups, first_rows, keys = _numbered(block, grouping, grouping.by, "--by")
-        level_numbers, _, levels = _numbered(block, grouping, [grouping.pivot] if grouping.pivot else [], "--pivot")
+        groups, first_rows, keys = _numbered(block, grouping, grouping.by, "by")
+        level_numbers, _, levels = _numbered(block, grouping, [grouping.pivot] if grouping.pivot else [], "pivot")
         constant = [name for name in grouping.carried if _is_constant(block.cells[name], first_rows[groups])]
         labels = {name: block.cells[name].take(first_rows) for name in (*grouping.by, *constant)}
         return cls(block, keys, groups, levels, level_numbers, labels)
@@ -101,7 +100,7 @@ class Groups:
         if self._grouping.aggregate == "median":
             self._held.append((groups, columns, values))
             cells = sum(held.size + 2 * len(held) for _, _, held in self._held)
-            require_memory(24 * cells, "--aggregate median", "Use mean, which holds no rows.")
+            require_memory(24 * cells, option("aggregate", "median"), "Use mean, which holds no rows.")
 
     def labels(self) -> dict[str, Cells]:
         """The columns of --by, and the others that have one value in each group."""
@@ -141,7 +140,8 @@ class Groups:
         (level,) = piece.levels[piece.level_numbers[row]]
         return PcaError(
             f"{piece.block.place(row)}: {key} has a second value for {quoted(level)}. "
-            "Add to --by the column that tells them apart, or combine them with --aggregate mean, sum or median."
+            f"Add to {option('by')} the column that tells them apart, "
+            f"or combine them with {option('aggregate', 'mean', 'sum', 'median')}."
         )
 
     def _keep_labels(self, labels: Mapping[str, Cells], positions: Indices, is_new: Mask) -> None:
@@ -157,14 +157,20 @@ class Groups:
     def _make_room(self, width: int) -> None:
         """The arrays grow by half again, so that they are seldom copied."""
         if width > MOST_COLUMNS:
-            raise PcaError(f"--pivot gives over {MOST_COLUMNS:,} columns. Check that it is given as KEY=VALUE.")
+            raise PcaError(
+                f"{option('pivot')} gives over {MOST_COLUMNS:,} columns. Check that it is given as KEY=VALUE."
+            )
         self._width = width
         sizes = zip((len(self.keys), width), self._sums.shape, strict=True)
         more = [0 if needed <= room else max(needed - room, room // 2) for needed, room in sizes]
         if not any(more):
             return
         shape = f"A table of {len(self.keys):,} groups by {width:,} columns"
-        require_memory(32 * len(self.keys) * width, shape, "Check --by and --pivot, or leave rows out with --where.")
+        require_memory(
+            32 * len(self.keys) * width,
+            shape,
+            f"Check {option('by')} and {option('pivot')}, or leave rows out with {option('where')}.",
+        )
         padding: Any = [(0, extra) for extra in more]
         self._sums = np.pad(self._sums, padding)
         self._counts = np.pad(self._counts, padding)
@@ -185,9 +191,7 @@ def _spellings(cells: Cells) -> list[str]:
     return list(np.array(list(map(spelling, cells.distinct)), dtype=object)[cells.codes].tolist())
 
 
-def _numbered(
-    block: Block, grouping: Grouping, names: Sequence[str], option: str
-) -> tuple[Indices, Indices, list[Key]]:
+def _numbered(block: Block, grouping: Grouping, names: Sequence[str], field: str) -> tuple[Indices, Indices, list[Key]]:
     """A number for each row, by its levels in these columns; then the first row and the levels of each number."""
     import pandas as pd
 
@@ -196,7 +200,7 @@ def _numbered(
     for name in names:
         codes, levels = factorize(block.cells[name], grouping.gaps[name], grouping.from_format_3)
         if NO_LEVEL in codes:
-            raise _missing_key(block, int(codes.argmin()), name, option)
+            raise _missing_key(block, int(codes.argmin()), name, field)
         numbers, _ = pd.factorize(numbers * len(levels) + codes)
         spelled.append((np.array(levels, dtype=object), codes))
     first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
@@ -204,12 +208,13 @@ def _numbered(
     return numbers, first_rows, keys if names else [()]
 
 
-def _missing_key(block: Block, row: int, name: str, option: str) -> PcaError:
+def _missing_key(block: Block, row: int, name: str, field: str) -> PcaError:
     cell = block.cells[name].text_at(row)
     fault = f"{quoted(cell)} marks a missing value" if cell else "the cell is blank"
+    condition = f"not missing(`{column_name(name)}`)"
     return PcaError(
-        f"{block.place(row, name)}: {fault}, so {option} cannot place the row. "
-        f"Fill it in, or leave such rows out with --where {shlex.quote(f'not missing(`{column_name(name)}`)')}."
+        f"{block.place(row, name)}: {fault}, so {option(field)} cannot place the row. "
+        f"Fill it in, or leave such rows out with {option('where', condition)}."
     )
 
 

@@ -20,7 +20,7 @@ from pca_cli.tables.reshaping.lookup import Lookup
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import column_phrase, counted, listed, quoted
+from pca_cli.wording import column_phrase, counted, listed, option, quoted
 
 EXAMPLES = 8
 _SUFFIX = re.compile(r"[._]?(?=Aligned\.)|\.(?=[A-Za-z])")
@@ -55,7 +55,7 @@ class Joined(Reshape):
         key = next(iter(carried), None) if field is None else source.names[field]
         if key is None or (is_new and key not in carried):
             raise PcaError(
-                f"--meta joins by id, but the data carries no column to match {quoted(lookup.id_name)} of "
+                f"{option('meta')} joins by id, but the data carries no column to match {quoted(lookup.id_name)} of "
                 f"{lookup.name}. Add one that is not analysed."
             )
         self._lookup = lookup

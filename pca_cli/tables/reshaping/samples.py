@@ -13,10 +13,10 @@ from pca_cli.tables.cells.numbers import PLAIN, TEXT
 from pca_cli.tables.columns import words
 from pca_cli.tables.columns.naming import is_id_name
 from pca_cli.tables.doubts.doubt import Doubt
-from pca_cli.tables.names import as_selection, in_words, loosely
+from pca_cli.tables.names import in_words, loosely, selection_option
 from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.table import Table
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import listed, option, quoted
 
 OTHER_SCALE = 50  # times the typical sample's size, or as small a part of it
 _NO_SAMPLE_OF_MAXQUANT = re.compile(r"(?i)intensity.[LMH]|.*___\d|reporter.intensity.count.*")
@@ -31,13 +31,13 @@ def sample_columns(file: Table, candidates: Sequence[str], rows: Sequence[str], 
         left_out = set(candidates).difference(samples)
         log.info(f"Not taken as samples, being text or excluded: {listed(filter(left_out.__contains__, candidates))}.")
     if rows:
-        is_chosen, _ = Labels.of("--rows", rows, samples).match(TextCells(samples, PLAIN))
+        is_chosen, _ = Labels.of("rows", rows, samples).match(TextCells(samples, PLAIN))
         return list(compress(samples, is_chosen)) or samples
     annotations = _annotations(file, samples)
     if annotations:
         log.warning(
             f"Not taken as samples, since they describe the variables: {listed(annotations, 20)}. "
-            "To choose the samples yourself, give --rows."
+            f"To choose the samples yourself, give {option('rows')}."
         )
     unwanted = set(annotations)
     return [name for name in samples if name not in unwanted]
@@ -66,7 +66,7 @@ def scale_doubts(values: Matrix, samples: Sequence[str], table: str) -> Iterator
         if len(odd) > 1:
             seen += f". The same holds for {listed(names[1:])}"
         yield Doubt(
-            "rows", seen, f"If it is no sample, leave it out with --drop-rows {as_selection(names, names[::-1])}"
+            "rows", seen, f"If it is no sample, leave it out with {selection_option('drop_rows', names, names[::-1])}"
         )
 
 

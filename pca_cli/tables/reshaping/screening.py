@@ -37,8 +37,8 @@ class Screen(Value):
     """What is done to each block."""
 
     columns: Sequence[str]  # that may name a row. The first is its label
-    rows: Labels = Labels("--rows")
-    drop_rows: Labels = Labels("--drop-rows")
+    rows: Labels = Labels("rows")
+    drop_rows: Labels = Labels("drop_rows")
     totals: frozenset[Hashable] | None = None  # the rows that are known to be totals; then all others are data
 
     def __call__(self, block: Block) -> Block:
@@ -123,8 +123,8 @@ class Screened(Reshape):
         known = source.head_of(first[0]).texts if first and (reading.rows or reading.drop_rows) else ()
         self._screen = Screen(
             columns=[*first, *others][:MOST_LABEL_COLUMNS],
-            rows=Labels.of("--rows", reading.rows, known),
-            drop_rows=Labels.of("--drop-rows", reading.drop_rows, known),
+            rows=Labels.of("rows", reading.rows, known),
+            drop_rows=Labels.of("drop_rows", reading.drop_rows, known),
         )
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:

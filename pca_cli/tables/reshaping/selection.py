@@ -12,7 +12,7 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.names import Names, loosely
 from pca_cli.values import Value
-from pca_cli.wording import listed, quoted
+from pca_cli.wording import listed, option, quoted
 
 
 class Labels(Value):
@@ -48,4 +48,4 @@ class Labels(Value):
         if unmatched:
             known = listed(dict.fromkeys(self.first_labels), 5)
             offer = f"The labels begin: {known}." if known else "Labels are taken from the first carried column."
-            raise PcaError(f"{self.option}: no row is labelled {listed(map(quoted, unmatched))}. {offer}")
+            raise PcaError(f"{option(self.option)}: no row is labelled {listed(map(quoted, unmatched))}. {offer}")

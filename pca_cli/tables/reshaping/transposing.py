@@ -25,7 +25,7 @@ from pca_cli.tables.doubts.totals import Totals
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
-from pca_cli.tables.names import as_selection, distinct, in_words
+from pca_cli.tables.names import distinct, in_words, selection_option
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.samples import is_maxquant, sample_columns, scale_doubts
 from pca_cli.tables.reshaping.screening import Screen
@@ -34,7 +34,7 @@ from pca_cli.tables.scan import scan
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import FileTable, Pass
 from pca_cli.values import replace
-from pca_cli.wording import counted, listed, quoted
+from pca_cli.wording import counted, listed, option, quoted
 
 SAMPLE_COLUMN = "sample"
 _SUFFIXES = re.compile(r"(\.[^.]+)?(\.(gz|xz|bz2|zst))?$")
@@ -73,7 +73,9 @@ def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transpo
     """The file's columns of numbers become rows."""
     key = _column_of_variable_names(file)
     alias = (
-        file.schema.finder.select_one(reading.names, "--names") if reading.names and not reading.annotations else None
+        file.schema.finder.select_one(reading.names, option("names"))
+        if reading.names and not reading.annotations
+        else None
     )
     labels = [name for name in dict.fromkeys([key, alias]) if name is not None]
     candidates = [name for name in file.names[first_filled_field(file) :] if name not in labels]
@@ -84,7 +86,7 @@ def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transpo
         whole = _without_decoys(whole, key, decoy_columns, expected.names)
     whole = _without_totals(whole, key, expected.names)
     if not 0 < len(whole) <= MOST_COLUMNS:
-        raise PcaError(f"{file.name} has {len(whole):,} rows; --transpose takes 1 to {MOST_COLUMNS:,}.")
+        raise PcaError(f"{file.name} has {len(whole):,} rows; {option('transpose')} takes 1 to {MOST_COLUMNS:,}.")
     if key is not None and not file.schema.has_header and len(samples) == 1:
         samples = [_SUFFIXES.sub("", PurePath(file.name).name, count=1)]
     variables = _variable_names([""] * len(whole) if key is None else whole.cells[key].texts, file.name)
@@ -123,7 +125,7 @@ def _turned(
     )
 
     table_samples = TextCells(samples, file.outline.numbers)
-    is_dropped, _ = Labels.of("--drop-rows", reading.drop_rows, samples).match(table_samples)
+    is_dropped, _ = Labels.of("drop_rows", reading.drop_rows, samples).match(table_samples)
     kept = values[~is_dropped] if is_dropped.any() else values
     table.sample_doubts = (
         [] if reading.rows else list(scale_doubts(kept, list(compress(samples, ~is_dropped)), file.name))
@@ -133,7 +135,9 @@ def _turned(
     if row:
         name = variables[field_of[row.place.line] - 1]
         seen = f"{row.place}: the row {quoted(name)} {row.fault}"
-        table.variable_doubts[name] = Doubt("rows", seen, f"Leave it out with --exclude {as_selection([name], [name])}")
+        table.variable_doubts[name] = Doubt(
+            "rows", seen, f"Leave it out with {selection_option('exclude', [name], [name])}"
+        )
     return table
 
 
@@ -209,7 +213,7 @@ def _read_whole(file: FileTable, request: Request, jobs: int | None) -> tuple[Bl
             written.update(_rows_with_text(block))
             blocks.append(replace(block, written=None))
             cells = max(file.outline.likely_rows, sum(map(len, blocks))) * len(request.numeric)
-            require_memory(16 * cells, "--transpose", "Cut the table down, or use a larger machine.")
+            require_memory(16 * cells, option("transpose"), "Cut the table down, or use a larger machine.")
 
     scan(file, request, lambda block: block, hold, Pass(Threads.for_jobs(jobs)))
     cells = joined_cells(blocks)

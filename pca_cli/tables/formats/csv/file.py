@@ -21,6 +21,7 @@ from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import replace
+from pca_cli.wording import option
 
 
 def open_table(opening: Opening) -> "CsvTable":
@@ -106,7 +107,7 @@ class CsvTable(FileTable):
         if not self._source.is_file:
             raise UsageError(
                 f"Workers cannot read {self.name}, which is a pipe, a workbook or in a zip. "
-                "With --scheduler, name CSV or Parquet files."
+                f"With {option('scheduler')}, name CSV or Parquet files."
             )
 
 

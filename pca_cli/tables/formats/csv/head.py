@@ -8,7 +8,7 @@ import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.settings.reading import DecimalMark
-from pca_cli.streams.sources import ENCODING_REMEDY, Source
+from pca_cli.streams.sources import Source, encoding_remedy
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.marks import supported_mark
 from pca_cli.tables.cells.numbers import TEXT, THOUSANDS, NumberFormat
@@ -22,7 +22,7 @@ from pca_cli.tables.formats.csv.records import LONGEST_RECORD, MOST_COLUMNS, Rec
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.names import distinct
 from pca_cli.values import Value, replace
-from pca_cli.wording import counted, listed
+from pca_cli.wording import counted, listed, option
 
 HEAD_SIZE = 2**18
 HEAD_LINES = 12  # read beyond that size too, so that a wide table shows some rows
@@ -94,7 +94,7 @@ def _first_records(lines: Iterator[bytes], opening: Opening, comment: str) -> _T
     skipped = reading.skip_rows or 0
     data, ended = _some_lines(lines, HEAD_SIZE)
     if data.count(0) > len(data) / 4:
-        raise PcaError(f"{origin.name} is not {reading.encoding} text. {ENCODING_REMEDY}")
+        raise PcaError(f"{origin.name} is not {reading.encoding} text. {encoding_remedy()}")
     sample = _sample(data, opening, comment)
     quote = open_quote(data, len(data), sample.dialect)
     if quote is not None and (ended or len(sample.records) <= HEAD_LINES):
@@ -113,7 +113,7 @@ def _first_records(lines: Iterator[bytes], opening: Opening, comment: str) -> _T
         sample = Sample(sample.dialect, sample.records[:-1], sample.values[:-1])
         ended = False
     if not sample.records:
-        raise PcaError(f"{origin.name} is empty" + (f" after --skip-rows {skipped}." if skipped else "."))
+        raise PcaError(f"{origin.name} is empty" + (f" after {option('skip_rows', skipped)}." if skipped else "."))
     return _Text(data, sample, ended)
 
 

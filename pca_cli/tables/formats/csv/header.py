@@ -15,7 +15,7 @@ from pca_cli.tables.formats.csv.delimiters import Sample
 from pca_cli.tables.formats.csv.numeric_header import LONG_RUN, is_axis
 from pca_cli.tables.names import loosely
 from pca_cli.values import Value
-from pca_cli.wording import counted
+from pca_cli.wording import counted, option
 
 _COMMENT_MARK = re.compile(r"^\s*#+\s*+(?!of\b)(?=.)")
 _MEASUREMENT = re.compile(r"\s*([<>≤≥~]|[-+]?[.,]?\d)")
@@ -65,12 +65,12 @@ class HeaderSearch:
         data = self._top_of_data() if header is None else header
         self._check_above(data, has_header=header is not None)
         if self.reading.header is False or (header is None and not self.reading.header):
-            return Start(None, data, [""] * self.filled_width, self._guess(data, "data", "--header"))
+            return Start(None, data, [""] * self.filled_width, self._guess(data, "data", option("header")))
         if data == len(self.records):
-            raise PcaError(f"{self.origin.name} has no header and no rows of numbers. Check --delimiter.")
+            raise PcaError(f"{self.origin.name} has no header and no rows of numbers. Check {option('delimiter')}.")
         header = data
         data = data + 1
-        warnings = self.warnings + (self._guess(header, "the header", "--no-header") if guessed else [])
+        warnings = self.warnings + (self._guess(header, "the header", option("header", False)) if guessed else [])
         while data < self.first_data and (self._is_comment(data) or self._is_second_header(data, header)):
             if not self._is_comment(data):
                 warnings.append(f"{self._place(data)} is taken for units or a second header, and skipped.")
@@ -122,7 +122,7 @@ class HeaderSearch:
             elif named[best - 1] == named[best]:
                 self.warnings.append(
                     f"{self._place(best)} is taken for the header, but the line above could be. "
-                    f"If it is, give --skip-rows {self.records[best - 1].line - 1}."
+                    f"If it is, give {option('skip_rows', self.records[best - 1].line - 1)}."
                 )
         numbers = np.count_nonzero(meant_as_number(self._values(best)))
         return best, bool(len(self.numeric) / 2 <= numbers < LONG_RUN)
@@ -158,7 +158,9 @@ class HeaderSearch:
         """Refuse to skip, as a title, what may be another table or this table's own header."""
         if self.reading.skip_rows is not None or top == 0 or top == len(self.records):
             return
-        remedy = f"To read from line {self.records[top].line} on, give --skip-rows {self.records[top].line - 1}."
+        remedy = (
+            f"To read from line {self.records[top].line} on, give {option('skip_rows', self.records[top].line - 1)}."
+        )
         above = [self.sample.values[i] for i in range(top) if not self._is_comment(i)]
         for one, next_one in pairwise(above):
             if len(one) == len(next_one) and all(_is_mostly_numbers(row) for row in (one, next_one)):
@@ -169,7 +171,7 @@ class HeaderSearch:
             raise PcaError(
                 f"{self._place(top - 1)} has {counted(fields, 'name')}, but the rows have "
                 f"{counted(self.width, 'field')} between {self.sample.dialect}. "
-                f"Mend the header, or check --delimiter. {remedy}"
+                f"Mend the header, or check {option('delimiter')}. {remedy}"
             )
 
     def _names(self, header: int) -> list[str]:
@@ -181,16 +183,16 @@ class HeaderSearch:
                 raise PcaError(
                     f"{self._place(header)}: the header has {counted(self.width - 1, 'name')}, but the rows have "
                     f"{self.width} fields, and the first is not a row name. Add the missing name, or check "
-                    "--delimiter and --decimal."
+                    f"{option('delimiter')} and {option('decimal')}."
                 )
         while len(names) > self.filled_width and not names[-1]:
             names.pop()
         return names
 
-    def _guess(self, i: int, taken_for: str, option: str) -> list[str]:
+    def _guess(self, i: int, taken_for: str, remedy: str) -> list[str]:
         if self.reading.header is not None or i == len(self.records):
             return []
-        return [f"{self._place(i)} holds numbers, and is taken for {taken_for}. If it is not, give {option}."]
+        return [f"{self._place(i)} holds numbers, and is taken for {taken_for}. If it is not, give {remedy}."]
 
     def _place(self, i: int) -> str:
         return self.origin.place(self.records[i].line)

@@ -11,6 +11,7 @@ from pca_cli.tables.formats.csv.chunks import OpenQuoteError, chunks_of, count_l
 from pca_cli.tables.formats.csv.layout import Extraction
 from pca_cli.tables.formats.csv.parsing import Batch
 from pca_cli.values import Value, replace
+from pca_cli.wording import option
 
 SMALLEST_RANGE = 8 * 2**20
 LARGEST_RANGE = 256 * 2**20
@@ -66,7 +67,8 @@ class Range(Value):
                 raise
             raise PcaError(
                 f"{error.origin.place(error.line)}: a quote is still open where the file was split between workers. "
-                "If it is no stray one, compress the file, so that one worker reads it all, or leave out --scheduler."
+                "If it is no stray one, compress the file, so that one worker reads it all, "
+                f"or leave out {option('scheduler')}."
             ) from None
 
 

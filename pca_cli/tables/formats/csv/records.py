@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pca_cli.errors import PcaError
 from pca_cli.running.threads import Borrowed
 from pca_cli.settings.reading import BLANKS
-from pca_cli.streams.sources import ENCODING_REMEDY
+from pca_cli.streams.sources import encoding_remedy
 from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value
 
@@ -98,4 +98,4 @@ def text_lines(data: bytes, origin: Origin, first_line: int = 1) -> list[str]:
         return list(map(bytes.decode, lines))
     except UnicodeDecodeError as error:
         line = first_line + lines.index(error.object)
-        raise PcaError(f"{origin.place(line)}: this is not UTF-8 text. {ENCODING_REMEDY}") from None
+        raise PcaError(f"{origin.place(line)}: this is not UTF-8 text. {encoding_remedy()}") from None
