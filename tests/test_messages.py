@@ -52,7 +52,7 @@ def test_no_message_spells_out_an_option():
     for name, tree in modules():
         docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
         for node in set(ast.walk(tree)) - docstrings:
-            if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value != BASIS:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 for spelled in SPELLED_OUT.findall(node.value):
                     found.setdefault(name, set()).add(spelled)
     assert found == MAY_SPELL_OUT

@@ -24,8 +24,11 @@ class FewValues(Value):
         if values.shape[1] > WIDEST:
             return cls({})
         first = values[:FIRST_ROWS]
-        steps = np.count_nonzero(np.diff(np.sort(first, axis=0), axis=0) > 0, axis=0)
-        candidates = np.flatnonzero(~(np.floor(first) < first).any(axis=0) & (steps < FEW_VALUES)).tolist()
+        whole = np.flatnonzero(~(np.floor(first) < first).any(axis=0))
+        if not len(whole):
+            return cls({})
+        steps = np.count_nonzero(np.diff(np.sort(first[:, whole], axis=0), axis=0) > 0, axis=0)
+        candidates = whole[steps < FEW_VALUES].tolist()
         if len(values) > FIRST_ROWS and len(candidates) > 2 * MOST_SHARE * values.shape[1] + 10:
             return cls({})
         found = {j: np.unique(values[~np.isnan(values[:, j]), j]) for j in candidates}
