@@ -94,4 +94,6 @@ def orthonormal(vectors: Matrix, against: Matrix) -> Matrix:
         squares, mixing = np.linalg.eigh(vectors.T @ vectors)
         independent = squares > 1e-12
         vectors = vectors @ (mixing[:, independent] / np.sqrt(squares[independent]))
+        if squares.min(initial=1) > 0.1:  # little cancelled, so a second pass would have no rounding to remove
+            break
     return vectors

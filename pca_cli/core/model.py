@@ -23,7 +23,7 @@ class Provenance(Value):
 
     target: Target
     solver: Solver
-    iterations: tuple[int, ...]  # for each component
+    iterations: tuple[int, ...]  # gradient steps for each component; 0 if an eigendecomposition found it
     residuals: tuple[float, ...]  # of each component's gradient
     conventions: Conventions = Conventions()
     outsiders: int | None = None  # how many rows a robust fit left out

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.model import Model
+from pca_cli.core.model import Model, Provenance
 from pca_cli.core.solver.rules import RULE_NAMES
 from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.preparation import Preparation
@@ -57,13 +57,21 @@ def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> 
     _tell_gaps(preparation, facts, f"{option('exclude')} those columns or use {option('missing', 'mean')}")
 
 
+def _method(provenance: Provenance) -> str:
+    decomposed = provenance.iterations.count(0)
+    if decomposed == len(provenance.iterations):
+        return "direct eigendecomposition"
+    ascent = f"{provenance.solver.name} ascent, up to {counted(max(provenance.iterations), 'step')} each"
+    return f"{decomposed:,} by direct eigendecomposition, the rest by {ascent}" if decomposed else ascent
+
+
 def tell_fit(model: Model) -> None:
     fit = model.decomposition
     provenance = model.provenance
     _tell_columns(model)
     log.info(
         f"Kept {counted(model.k, 'component')}{rule_phrase(model)}: {fit.shares.sum():.1%} of the variance "
-        f"({provenance.solver.name} ascent, up to {counted(max(provenance.iterations), 'step')} each)."
+        f"({_method(provenance)})."
     )
     if model.preparation.row_weights:
         log.info(f"The weighted rows tell as much as {fit.effective_rows:,.1f} equal ones.")

@@ -3,7 +3,10 @@ from itertools import islice
 import mpmath
 import numpy as np
 import pytest
+from scipy import sparse
 
+from pca_cli import fit
+from pca_cli.core.solver import ascent
 from pca_cli.core.solver.ascent import Landscape, plain_ascent
 from pca_cli.core.solver.components import find_components, trace_climb
 from pca_cli.core.summary.summary import Summary
@@ -176,3 +179,28 @@ def test_near_ties_beyond_the_wanted_components():
     found, weights = climb(Summary.of(rows).covariance(), 2, max_iter=200)
     assert_close(found, variances[:2], rtol=1e-12)
     assert_same_directions(weights, directions[:2], atol=1e-5)
+
+
+@pytest.mark.parametrize("columns", [8, 13, 30, 100])
+def test_a_step_solves_no_more_than_half_of_the_problem(monkeypatch, columns):
+    spans = []
+    solve = ascent._best_in_span
+
+    def watched(span, products):
+        spans.append(span.shape[1])
+        return solve(span, products)
+
+    monkeypatch.setattr(ascent, "_best_in_span", watched)
+    variances = 0.7 ** np.arange(columns)
+    first = next(find_components(Summary.of(with_variances(variances, rows=200)).covariance(), Solver(), 10))
+    assert_close(first.variance, 1)
+    assert first.steps >= 3
+    assert max(spans) <= columns // 2
+
+
+@pytest.mark.parametrize(("rows", "columns", "share"), [(400, 300, 0.2), (3000, 600, 0.03)])
+def test_many_equal_cells_give_no_component_past_the_rank(rows, columns, share):
+    """Their rounding errors all point one way, so they add up to more than random ones do."""
+    factors = sparse.random(rows, 5, share, random_state=0)
+    matrix = (factors @ sparse.random(5, columns, 0.3, random_state=9)).toarray()
+    assert_close(fit(matrix).explained_variance, svd(matrix)[0][:5])

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from pca_cli.core.solver.eigendecomposition import Eigendecomposition
 from pca_cli.core.solver.shortcuts import fewest_for
-from pca_cli.core.solver.whole_space import WholeSpace
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.fitting import fit
@@ -30,9 +30,21 @@ def test_every_component_matches_an_svd(shape, k, orders):
     assert_same_directions(model.components, directions[:k])
 
 
-def test_many_components_take_one_step():
-    rows = falling(300, 120, 1)
-    assert set(fit(rows, k=100).analysis.model.provenance.iterations) == {1}
+def test_many_components_come_from_an_eigendecomposition_that_is_called_one(caplog):
+    caplog.set_level("INFO")
+    model = fit(falling(300, 120, 1), k=100)
+    assert set(model.analysis.model.provenance.iterations) == {0}
+    assert "(direct eigendecomposition)" in caplog.text
+
+
+def test_small_components_beside_strong_factors_are_refined_and_not_climbed_again():
+    random = np.random.default_rng(3)
+    rows = 100 * random.normal(size=(300, 10)) @ random.normal(size=(10, 200)) + random.normal(size=(300, 200))
+    model, (variances, directions) = fit(rows, k=80), svd(rows)
+    assert set(model.analysis.model.provenance.iterations) == {0}
+    assert_close(model.explained_variance, variances[:80])
+    assert_same_directions(model.components, directions[:80])
+    assert np.abs(model.components @ model.components.T - np.eye(80)).max() < 1e-13
 
 
 @pytest.mark.parametrize(("shape", "orders"), [((60, 20_000), 1), ((400, 260), 0.1), ((400, 260), 3)])
@@ -51,11 +63,11 @@ def test_a_wide_table_of_low_rank_gives_no_noise():
     assert_close(fit(rows).explained_variance, svd(rows)[0][:4])
 
 
-def test_a_share_that_needs_many_components_takes_one_step():
-    assert set(fit(falling(400, 260, 0.5), variance=0.99).analysis.model.provenance.iterations) == {1}
+def test_a_share_that_needs_many_components_comes_from_an_eigendecomposition():
+    assert set(fit(falling(400, 260, 0.5), variance=0.99).analysis.model.provenance.iterations) == {0}
 
 
-def test_a_refit_in_one_step_measures_new_rows_and_gives_the_same_bytes_on_one_thread():
+def test_a_refit_by_eigendecomposition_measures_new_rows_and_gives_the_same_bytes_on_one_thread():
     rows, new = np.split(np.random.default_rng(5).normal(size=(1600, 260)) * np.logspace(0, -1, 260), [600])
     model, alone = (fit(rows, variance=0.9, jobs=jobs) for jobs in (2, 1))
     assert to_json(model) == to_json(alone)
@@ -75,10 +87,10 @@ def test_a_large_refit_measures_a_clear_or_a_faint_residual(noise):
     assert_close(fit(rows, k=60).analysis.monitoring(for_new_rows=True).calibration.mean[-1], q.mean(), rtol=0.03)
 
 
-def test_a_step_too_large_for_the_memory_is_refused(monkeypatch):
+def test_an_eigendecomposition_too_large_for_the_memory_is_refused(monkeypatch):
     monkeypatch.setattr(machine, "memory_limit", lambda: 300e6 + 10**6)
     with pytest.raises(PcaError, match=r"so many components of 260 columns .* Lower k"):
-        WholeSpace(Summary.of(np.eye(260)).covariance())
+        Eigendecomposition(Summary.of(np.eye(260)).covariance())
 
 
 @pytest.mark.parametrize("shape", [(120, 4000), (300, 260)])

@@ -9,7 +9,7 @@ from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, lengt
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.character import independence
 from pca_cli.core.solver.components import find_components
-from pca_cli.core.solver.whole_space import WholeSpace, suits_one_step
+from pca_cli.core.solver.eigendecomposition import Eigendecomposition, suits_eigendecomposition
 from pca_cli.core.summary.covariance import CLEAR_SHARE, Covariance, most_components
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.settings.fitting import Solver
@@ -131,8 +131,8 @@ def _scores_and_q(refit: ScatterRoot, rows: Matrix, k: int) -> tuple[Matrix, Vec
     d = len(refit.mean)
     if n * d * min(n, d) <= SMALL_TABLE:
         components = np.linalg.svd(np.vstack(refit.blocks), full_matrices=False)[2][:k]
-    elif suits_one_step(k, refit):  # a refit can do without the gradient test
-        scores = WholeSpace(refit).scores(rows)
+    elif suits_eigendecomposition(k, refit):  # a refit can do without the gradient test
+        scores = Eigendecomposition(refit).scores(rows)
         return scores[:, :k], np.square(scores[:, k:]).sum(axis=1)
     else:
         found = islice(find_components(refit, _ROUGH, k), k)

@@ -9,13 +9,14 @@ from itertools import count
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Matrix, Vector, direction, dot_each, length, orthonormal, project_off
+from pca_cli.core.arrays import TINY, Mask, Matrix, Vector, direction, dot_each, length, orthonormal, project_off
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.values import Value, cached
 
 LONGEST_REACH = 120  # directions that one step adds to its span
-# A slow climb means that near-ties straddle the last direction kept. At these steps, twice as many are kept.
-WIDEN_AT = (25, 50, 100, 200)
+SMALLEST_SPAN = 3  # a direction and two gradients
+# A slow climb means that near-ties straddle the last direction kept. At these steps, the span doubles.
+WIDEN_AT = (40, 80, 160, 320)
 
 
 class Position(Value):
@@ -61,6 +62,19 @@ class Landscape(Value):
     covariance: Covariance
     found: Matrix
 
+    @property
+    def varying(self) -> Mask:
+        return self.covariance.variances > 0
+
+    @cached
+    def span_limit(self) -> int:
+        """The most directions in the span of a step: half of the dimensions that are left.
+
+        In a span of them all, the step problem would be the whole eigenproblem, and nothing would climb.
+        """
+        dimensions = min(int(self.varying.sum()), self.covariance.n_samples) - self.found.shape[1]
+        return max(dimensions // 2, SMALLEST_SPAN)
+
     def times(self, vectors: Matrix) -> Matrix:
         return project_off(self.covariance.times(project_off(vectors, self.found)), self.found)
 
@@ -91,15 +105,20 @@ def accelerated_ascent(landscape: Landscape, start: Matrix, wanted: int, flat: f
     products = landscape.times(span)
     width = span.shape[1]
     watched = max(wanted, width)
-    kept = directions_kept(watched)
+    span_limit = landscape.span_limit
+    most_kept = directions_kept(watched)
+    farthest = max(LONGEST_REACH // width, 2)
     for step in count(1):
         if step in WIDEN_AT:
-            kept *= 2
+            span_limit *= 2
+            most_kept *= 2
+        kept = min(most_kept, max(2 * span_limit // 3, watched))
         best = _best_in_span(span, products)[:, :kept]
         here = Position(span @ best, products @ best, landscape.covariance.count)
         yield here
         gradient = _steepest(here, watched, width, flat)
-        reach = min(step + 1, max(LONGEST_REACH // width, 2))
+        within_limit = (span_limit - best.shape[1]) // max(gradient.shape[1], 1)
+        reach = max(min(step + 1, farthest, within_limit), 1)
         span, products = _looking_ahead(landscape, here, gradient, reach)
 
 

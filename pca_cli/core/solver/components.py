@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, direction, generator, length, project_off
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, length
 from pca_cli.core.solver.ascent import (
     LONGEST_REACH,
     Landscape,
@@ -15,8 +15,15 @@ from pca_cli.core.solver.ascent import (
     directions_kept,
     plain_ascent,
 )
+from pca_cli.core.solver.eigendecomposition import MANY_COMPONENTS
+from pca_cli.core.solver.rounding import (
+    FAINT_SHARE,
+    has_faint_columns,
+    is_only_rounding,
+    rounding_variance,
+    score_rounding,
+)
 from pca_cli.core.solver.shortcuts import Candidates, Climb, Shortcuts
-from pca_cli.core.solver.whole_space import MANY_COMPONENTS
 from pca_cli.core.summary.covariance import Covariance, most_components
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import NotConvergedError
@@ -28,8 +35,6 @@ from pca_cli.wording import option
 SMALLEST_SHARE_IN_BLOCK = 1e-3
 # A residual this large at the top is the rounding noise of other columns, and not a component.
 NOISE_RESIDUAL = 0.05
-# Where variances are this far apart, later components rely on the tiniest weights of earlier ones.
-FAINT_SHARE = 1e-10
 # Steps without a gain, after which a slope at the level of rounding counts as flat.
 PATIENCE = {"plain": 20, "accelerated": 5}
 WIDEST_BLOCK = 12  # random directions that start a climb. Fewer would need less arithmetic, but use a processor badly
@@ -42,7 +47,7 @@ Observer = Callable[[Position], None]
 class Component(Value):
     weights: Vector
     variance: float
-    steps: int
+    steps: int  # 0 if an eigendecomposition found it
     residual: float
 
 
@@ -81,13 +86,15 @@ def find_components(
             if took_shortcut:
                 landscape = _with_found_polished(landscape)
                 took_shortcut = False
+            if is_only_rounding(landscape, sum(variances), random):
+                return
             if shortcuts and (shortcuts.is_wide or needed > MANY_COMPONENTS):
                 shortcuts = None  # they were tried, and have run into rounding
             start, wanted = _starting_block(landscape, needed, guess, solver, random)
             position, steps = _climb(landscape, start, wanted, solver, observe)
-            summit = Summit(_polished(landscape, position), steps)
+            summit = Summit(_polished(landscape, position), max(steps, 1))  # polishing is a gradient step too
         top = summit.position
-        noise = _rounding_variance(covariance, top.directions)
+        noise = rounding_variance(covariance, top.directions)
         for i in np.argsort(-top.variances, kind="stable"):
             if top.variances[i] <= noise[i] or top.residuals[i] > max(NOISE_RESIDUAL, 100 * solver.tol):
                 return
@@ -133,25 +140,27 @@ def _starting_block(
     landscape: Landscape, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
 ) -> tuple[Matrix, int]:
     """A block of directions to move, and how many of them to bring to the top."""
-    varying = landscape.covariance.variances > 0
+    varying = landscape.varying
     done = landscape.found.shape[1]
-    dimensions = int(varying.sum()) - done
-    wanted = 1 if solver.name == "plain" else min(needed, MOST_WANTED)
+    most_wanted = min(MOST_WANTED, max(landscape.span_limit // 3, 1))  # the rest of the span is for gradients
+    wanted = 1 if solver.name == "plain" else min(needed, most_wanted)
     known = np.empty((len(varying), 0)) if guess is None else guess[:, done : done + wanted]
-    width = _block_width(solver, wanted, dimensions)
+    width = _block_width(solver, wanted, landscape.span_limit)
     start = direction(random.standard_normal((len(varying), max(width, known.shape[1]))) * varying[:, None])
     # A little of the random start stays, lest the guess be a saddle point.
     start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
     return start, wanted
 
 
-def _block_width(solver: Solver, wanted: int, dimensions: int) -> int:
+def _block_width(solver: Solver, wanted: int, span_limit: int) -> int:
     if solver.name == "plain":
         return 1
     width = min(wanted + 4, WIDEST_BLOCK)
     if solver.tol > ROUGH_TOL:  # then most components look tied, so each needs a direction of its own
         width = max(width, wanted * 4 // 3 + 1)
-    return min(width, dimensions // 3 + 1)
+    # In a small span, a narrow block that looks far ahead climbs faster than a wide one.
+    widest = max(span_limit // 6, min(wanted, 2))
+    return min(width, widest)
 
 
 def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Summit:
@@ -160,7 +169,7 @@ def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, obs
         walk = plain_ascent(landscape, start, solver.eta)
     else:
         walk = accelerated_ascent(landscape, start, wanted, solver.tol / 2)
-    rounding = _score_rounding(landscape)
+    rounding = score_rounding(landscape)
     flattest = np.inf
     last_gain = 0
     for step, here in zip(range(solver.step_limit + 1), walk, strict=False):
@@ -204,14 +213,9 @@ def _not_converged(number: int, residual: float, solver: Solver) -> NotConverged
 
 def _polished(landscape: Landscape, here: Position) -> Position:
     """Steps of w ← Cw. They make the tiny weights right too, which much smaller components rely on."""
-    for _ in range(2 if _has_faint_columns(landscape.covariance) else 1):
+    for _ in range(2 if has_faint_columns(landscape.covariance) else 1):
         here = landscape.at(_at_right_angles(here.products))
     return here
-
-
-def _has_faint_columns(covariance: Covariance) -> bool:
-    variances = covariance.variances
-    return bool(variances[variances > 0].min() < FAINT_SHARE * variances.max())
 
 
 def _at_right_angles(vectors: Matrix) -> Matrix:
@@ -248,27 +252,9 @@ def _flat_candidates(landscape: Landscape, candidates: Candidates, solver: Solve
     if not count:
         return None
     here = here.first(count)
-    return Summit(_polished(landscape, here) if _has_faint_columns(landscape.covariance) else here, candidates.steps)
+    return Summit(_polished(landscape, here) if has_faint_columns(landscape.covariance) else here, candidates.steps)
 
 
 def _with_found_polished(landscape: Landscape) -> Landscape:
     """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
     return replace(landscape, found=_at_right_angles(landscape.covariance.times(landscape.found)))
-
-
-def _score_rounding(landscape: Landscape) -> float:
-    """How far rounding can move the scores Xw. It is set by the columns that are not yet fully explained."""
-    found = landscape.found
-    outside = 1 - (found**2).sum(axis=1)  # of each column's own axis, squared
-    nearly_inside = np.flatnonzero(outside < 1e-6)  # there the subtraction has lost its digits
-    axes = np.zeros((len(found), len(nearly_inside)))
-    axes[nearly_inside, np.arange(len(nearly_inside))] = 1
-    outside[nearly_inside] = (project_off(axes, found) ** 2).sum(axis=0)
-    return 20 * EPSILON * float(np.sqrt(landscape.covariance.variances @ outside))
-
-
-def _rounding_variance(covariance: Covariance, directions: Matrix) -> Vector:
-    """The variance that rounding alone can show along each direction: in our sums, and in the data itself."""
-    in_sums = (20 * EPSILON * np.sqrt(covariance.variances) @ np.abs(directions)) ** 2
-    in_data = length(np.spacing(np.abs(covariance.mean))[:, None] * directions) ** 2
-    return np.asarray(in_sums + in_data + TINY)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, project_off
-from pca_cli.core.solver.whole_space import MANY_COMPONENTS, WholeSpace, suits_one_step
+from pca_cli.core.solver.eigendecomposition import MANY_COMPONENTS, Eigendecomposition, suits_eigendecomposition
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.dense import ScatterRoot
 
@@ -47,7 +47,7 @@ class Shortcuts:
         # For wide X, the components of Xᵀ are those of a small matrix, and Xᵀ turns them into ours.
         self._transposed_climb = climb(covariance.transposed) if covariance.is_wide else None
         self._climbed: list[tuple[Vector, int]] = []
-        self._whole_space: WholeSpace | None = None
+        self._eigendecomposition: Eigendecomposition | None = None
 
     @property
     def is_wide(self) -> bool:
@@ -61,7 +61,7 @@ class Shortcuts:
         """
         if self._transposed_climb is not None:
             return self._from_transposed(self._transposed_climb, found, needed)
-        return self._from_whole_space(found.shape[1], needed, share)
+        return self._from_eigendecomposition(found.shape[1], needed, share)
 
     def _from_transposed(self, climb: Climb, found: Matrix, needed: int) -> Candidates | None:
         done = found.shape[1]
@@ -73,13 +73,12 @@ class Shortcuts:
         ours = self._covariance.transposed_times(np.transpose(directions))
         return Candidates(direction(project_off(ours, found)), max(steps))
 
-    def _from_whole_space(self, done: int, needed: int, share: float | None) -> Candidates | None:
-        if self._whole_space is None:
-            if not suits_one_step(needed, self._covariance):
+    def _from_eigendecomposition(self, done: int, needed: int, share: float | None) -> Candidates | None:
+        if self._eigendecomposition is None:
+            if not suits_eigendecomposition(needed, self._covariance):
                 return None
-            # The span of so many directions and their gradients is all of the space.
-            self._whole_space = WholeSpace(self._covariance)
+            self._eigendecomposition = Eigendecomposition(self._covariance)
             if share is not None:
-                squares = self._whole_space.squares
+                squares = self._eigendecomposition.squares
                 needed = int(np.searchsorted(squares.cumsum(), share * squares.sum())) + 1 - done
-        return Candidates(self._whole_space.directions(done, done + max(needed, 1)), steps=1)
+        return Candidates(self._eigendecomposition.directions(done, done + max(needed, 1)), steps=0)

@@ -1,4 +1,4 @@
-"""The step problem where the span is all of the space, as it is when very many components are wanted."""
+"""A direct eigendecomposition of the scatter matrix, which replaces the ascent when very many components are wanted."""
 
 from functools import partial
 
@@ -11,16 +11,18 @@ from pca_cli.running.machine import require_memory
 from pca_cli.wording import option
 
 MANY_COMPONENTS = 48
+_SMALL_SHARE = 2e-4  # of the largest variance. Under it, a component needs refining to pass the gradient test
+_LONGEST_CORRECTION = 1e-8  # its square is under rounding, so the directions stay at right angles
 _FORTH = "T"  # into the new axes, as LAPACK names it
 _BACK = "N"
 
 
-def suits_one_step(components: int, covariance: ScatterRoot) -> bool:
-    """Whether so many are wanted that one step in the whole space is quicker than a climb."""
+def suits_eigendecomposition(components: int, covariance: ScatterRoot) -> bool:
+    """Whether so many are wanted that an eigendecomposition is quicker than the ascent."""
     return components > MANY_COMPONENTS and 24 * components >= len(covariance.mean) and not covariance.is_wide
 
 
-class WholeSpace:
+class Eigendecomposition:
     """LAPACK's three stages for a symmetric eigenproblem.
 
     Axes are found in which XᵀX is tridiagonal, the problem is solved there, and its directions are turned back.
@@ -39,7 +41,7 @@ class WholeSpace:
         scatter = covariance.cross_products.T  # the same matrix, in LAPACK's order
         tridiagonalise, self._turn = get_lapack_funcs(("sytrd", "ormqr"), [scatter])
         self._work_space = 128 * d
-        self._mapper = covariance.mapper
+        self._covariance = covariance
         with threadpool_limits(1):  # SciPy has a BLAS of its own
             axes, diagonal, beside, self._factors, _ = tridiagonalise(scatter, lower=True, lwork=self._work_space)
             squares, directions = eigh_tridiagonal(diagonal, beside, lapack_driver="stevd")
@@ -49,14 +51,35 @@ class WholeSpace:
         self.squares: Vector = squares[::-1]  # of the scores along each direction, the largest first
 
     def directions(self, start: int, stop: int) -> Matrix:
-        halves = np.array_split(self._in_new_axes[:, start:stop], 2, axis=1)
-        with threadpool_limits(1):
-            return np.hstack(list(self._mapper(partial(self._turned, _BACK), halves)))
+        """Return the components from `start` to `stop`, or only the large ones if the range begins with those."""
+        large = int(np.count_nonzero(self.squares > _SMALL_SHARE * self.squares[0]))
+        if start < large:
+            return self._turned_back(self._in_new_axes[:, start : min(stop, large)])
+        return self._refined(self._turned_back(self._in_new_axes[:, start:stop]), self.squares[start:stop])
+
+    def _refined(self, directions: Matrix, own: Vector) -> Matrix:
+        """Take one Newton step from each direction. `own` holds their eigenvalues.
+
+        The decomposition rounds by a share of the largest variance, which is too much for a small one.
+        Products with X itself round far less, so they show what is left to correct.
+        """
+        uphill = self._covariance.times(directions) * self._covariance.divisor - directions * own
+        gaps = own - self.squares[:, None]
+        along = self.scores(uphill.T).T
+        # Between tied components the step would be long, and a mixture of them is as good as either.
+        is_apart = np.abs(along) < _LONGEST_CORRECTION * np.abs(gaps)
+        step = np.divide(along, gaps, out=np.zeros_like(along), where=is_apart)
+        return directions + self._turned_back(self._in_new_axes @ step)
 
     def scores(self, rows: Matrix) -> Matrix:
         """Along every direction. A few rows are turned more quickly than all the directions."""
         with threadpool_limits(1):
             return np.asarray(self._turned(_FORTH, rows.T).T @ self._in_new_axes)
+
+    def _turned_back(self, vectors: Matrix) -> Matrix:
+        halves = np.array_split(vectors, 2, axis=1)
+        with threadpool_limits(1):
+            return np.hstack(list(self._covariance.mapper(partial(self._turned, _BACK), halves)))
 
     def _turned(self, way: str, vectors: Matrix) -> Matrix:
         turned = np.array(vectors, order="F")
