@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
-from pca_cli.core.statistics.regression import CrossProducts, Term, least_squares
+from pca_cli.core.statistics.design import CONSTANT, CrossProducts, Design
+from pca_cli.core.statistics.regression import Terms, least_squares, varies
 from pca_cli.core.steps.levels import NO_LEVEL, factorize, level_codes
 from pca_cli.core.steps.step import Rows, Step, Survey
 from pca_cli.errors import PcaError
@@ -142,24 +143,36 @@ class RemoveEffects(Step, tag="remove"):
         return is_whole and self.effects is not None and self.effects.shape == shape
 
 
-def _terms(covariate: Covariate) -> list[Term]:
+def _terms(covariate: Covariate) -> Terms:
     levels: Sequence[str | None] = covariate.levels if covariate.centre is None else [None]
-    return [(covariate.column, level) for level in levels]
+    return tuple((covariate.column, level) for level in levels)
 
 
 def _cross_products(covariates: Sequence[Covariate], missing: MissingPolicy, rows: Rows) -> CrossProducts:
-    terms: list[Term] = []
-    design = []
-    is_known = np.ones(len(rows.values), dtype=bool)
-    for covariate in (one.with_levels_of(rows) for one in covariates):
+    covariates = [one.with_levels_of(rows) for one in covariates]
+    for covariate in covariates:
         covariate.check(rows, missing)
-        values = covariate.values(rows)[:, None]
-        is_known &= np.isfinite(values[:, 0])
-        terms += _terms(covariate)
-        design.append(values == np.arange(covariate.width) if covariate.centre is None else values)
+    values = np.array([one.values(rows) for one in covariates])
+    is_known = np.isfinite(values).all(axis=0)
     kept = slice(None) if is_known.all() else is_known
-    weights = None if rows.row_weights is None else rows.row_weights[kept]
-    return CrossProducts.of(terms, np.hstack(design, dtype=np.float64)[kept], rows.values[kept], weights)
+    weights = np.ones(len(is_known)) if rows.row_weights is None else rows.row_weights
+    return CrossProducts.of(_design(covariates, values[:, kept]), rows.values[kept], weights[kept])
+
+
+def _design(covariates: Sequence[Covariate], values: Matrix) -> Design:
+    """`values` has a row for each covariate."""
+    terms = [CONSTANT]
+    numbers = [np.ones(values.shape[1])]
+    codes = []
+    for covariate, slope in zip(covariates, values, strict=True):
+        if covariate.centre is not None:
+            numbers.append(slope)
+            terms += _terms(covariate)
+    for covariate, levels in zip(covariates, values, strict=True):
+        if covariate.centre is None:
+            codes.append(len(terms) + levels.astype(np.intp))
+            terms += _terms(covariate)
+    return Design(terms, np.column_stack(numbers), codes)
 
 
 def _as_fitted(covariate: Covariate, products: CrossProducts) -> Covariate:
@@ -169,7 +182,7 @@ def _as_fitted(covariate: Covariate, products: CrossProducts) -> Covariate:
         covariate = covariate.with_levels({level for level in levels if level is not None})
         is_constant = len(covariate.levels) < 2
     else:
-        is_constant = not products.varies((covariate.column, None))
+        is_constant = not varies(products, (covariate.column, None))
         covariate = replace(covariate, centre=covariate.centre + products.mean((covariate.column, None)))
     if is_constant:
         raise PcaError(
