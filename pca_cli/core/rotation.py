@@ -6,14 +6,16 @@ beside strong ones would hardly ever settle.
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector, direction, dot_each, length
-from pca_cli.core.descent import least
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, dot_each, length
+from pca_cli.core.descent import FLAT, Preconditioner, least
 from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value
 
 STILL = 1e-12  # radians
 MOST_SWEEPS = 100
 SWEEP_BUDGET = 2e7  # pairs times rows, over all the sweeps
+ROUGHLY_FLAT = 1e-3  # the gradient at which varimax is near enough to be oblimin's start
+LEAST_MULTIPLIER = 1e-10  # with a perfectly simple structure they are 0, and the preconditioner divides by them
 
 
 class Rotation(Value):
@@ -27,11 +29,9 @@ class Rotation(Value):
         """Largest variance first, and each with its largest loading positive."""
         loadings = loadings / np.abs(loadings).max()  # its powers must not overflow
         normalised = direction(loadings[length(loadings.T) > 1e-12].T).T  # Kaiser's: each row of length 1
-        matrix = _varimax(normalised)
+        matrix = _quartimin(normalised) if name == "oblimin" else _varimax(normalised)
         if name == "promax":
             matrix = matrix @ _promax(loadings @ matrix)
-        if name == "oblimin":
-            matrix = _quartimin(normalised, matrix)
         matrix = matrix[:, np.argsort(-cls(name, matrix).variances(loadings), kind="stable")]
         rotated = loadings @ matrix
         return cls(name, matrix * np.sign(rotated[np.abs(rotated).argmax(axis=0), np.arange(len(matrix))]))
@@ -55,7 +55,7 @@ class Rotation(Value):
         return np.asarray(np.diag(self.correlations @ rotated.T @ rotated))
 
 
-def _varimax(rows: Matrix) -> Matrix:
+def _varimax(rows: Matrix, flat: float = FLAT) -> Matrix:
     """Kaiser's turns of pairs cannot rest on a saddle, but they end slowly. So a descent takes over."""
     d, k = rows.shape
     columns = np.hstack([rows.T, np.eye(k)])  # one in each row here, with the turns so far beside it
@@ -77,7 +77,7 @@ def _varimax(rows: Matrix) -> Matrix:
         half = move / (2 * leverage)
         return np.asarray(np.linalg.solve(np.eye(k) - half, turn + half @ turn))  # Cayley's, which is a rotation
 
-    return least(criterion, columns[:, d:].T, moved)
+    return least(criterion, columns[:, d:].T, moved, flat=flat)
 
 
 def _sweep(columns: Matrix, d: int) -> float:
@@ -104,27 +104,45 @@ def _promax(varimax: Matrix) -> Matrix:
     return mixing * length(np.asarray(np.linalg.inv(mixing).T))
 
 
-def _quartimin(rows: Matrix, start: Matrix) -> Matrix:
-    """Direct oblimin with δ = 0. The loadings are the rows times a matrix whose inverse has rows of length 1."""
-    d = len(rows)
-    whitening = np.linalg.inv(np.linalg.qr(rows / np.sqrt(d), mode="r"))
-    whitened = rows @ whitening
+def _quartimin(rows: Matrix) -> Matrix:
+    """Direct oblimin with δ = 0. The loadings are the rows times a matrix whose inverse has rows of length 1.
 
-    def criterion(matrix: Matrix) -> tuple[float, Matrix]:
+    A move E takes the loadings Λ to Λ(I + E), and then the columns are rescaled to keep that constraint.
+    """
+    d = len(rows)
+
+    def parts(matrix: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        """The loadings Λ, the sum of the other squares in the row of each, and the correlations Φ."""
         loadings = rows @ matrix
         squares = loadings * loadings
-        others = squares.sum(axis=1, keepdims=True) - squares
-        gradient = whitened.T @ (loadings * others) / d
-        # The move whitened_axes[:, j]·correlations[j] would stretch axis j most. All such are projected off.
-        axes = np.linalg.inv(matrix).T
-        correlations = axes.T @ axes
-        whitened_axes = whitening.T @ axes
-        overlaps = (whitened_axes.T @ whitened_axes) * (correlations @ correlations)
-        stretches = np.linalg.solve(overlaps, dot_each(whitened_axes, gradient @ correlations))
-        return float(np.vdot(squares, others)) / (4 * d), gradient - (whitened_axes * stretches) @ correlations
+        inverse = np.linalg.inv(matrix)
+        return loadings, squares.sum(axis=1, keepdims=True) - squares, inverse @ inverse.T
+
+    def criterion(matrix: Matrix) -> tuple[float, Matrix]:
+        loadings, others, correlations = parts(matrix)
+        gradient = loadings.T @ (loadings * others) / d
+        multipliers = gradient.diagonal()  # Lagrange's, for the constraint
+        return float(multipliers.sum()) / 4, gradient - multipliers[:, None] * correlations
 
     def moved(matrix: Matrix, move: Matrix) -> Matrix:
-        matrix = matrix + whitening @ move
+        matrix = matrix + matrix @ move
         return matrix * length(np.asarray(np.linalg.inv(matrix).T))
 
-    return least(criterion, start, moved)
+    def preconditioner_at(matrix: Matrix) -> Preconditioner:
+        """The Hessian takes E roughly to AE + diag(μ)EΦ, for weighted products A of Λ and the multipliers μ."""
+        loadings, others, correlations = parts(matrix)
+        products = (loadings.T * others.mean(axis=1)) @ loadings / d
+        multipliers = dot_each(loadings, loadings * others) / d
+        return _sylvester_solver(products, np.maximum(multipliers, LEAST_MULTIPLIER), correlations)
+
+    return least(criterion, _varimax(rows, ROUGHLY_FLAT), moved, preconditioner_at)
+
+
+def _sylvester_solver(left: Matrix, weights: Vector, right: Matrix) -> Preconditioner:
+    """The function from G to the E with left·E + diag(weights)·E·right = G. Both matrices are positive semidefinite."""
+    roots = np.sqrt(weights)[:, None]
+    left_values, left_vectors = np.linalg.eigh(left / roots / roots.T)
+    right_values, right_vectors = np.linalg.eigh(right)
+    left_vectors /= roots
+    sums = np.maximum(left_values, EPSILON)[:, None] + np.maximum(right_values, EPSILON)
+    return lambda gradient: left_vectors @ (left_vectors.T @ gradient @ right_vectors / sums) @ right_vectors.T

@@ -39,3 +39,23 @@ def test_no_move_of_the_oblimin_axes_lowers_the_criterion(rows):
     np.testing.assert_allclose(np.linalg.norm(axes, axis=0), 1)
     for move in 1e-6 * np.random.default_rng(1).normal(size=(20, 12, 12)):
         assert quartimin(axes) < min(quartimin(axes + axes @ move), quartimin(axes - axes @ move))
+
+
+def test_oblimin_settles_with_a_few_strong_components_and_many_weak_ones():
+    strengths = np.where(np.arange(K) < 3, 1, 0.01)
+    rows = np.linalg.qr(np.random.default_rng(2).normal(size=(100, K)))[0] * strengths
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    axes = Rotation.of("oblimin", rows).scoring
+    loadings = rows @ np.linalg.inv(axes).T
+    slope = loadings * (loadings**2 @ (1 - np.eye(K)))
+    gradient = -(loadings.T @ slope @ np.linalg.inv(axes)).T / len(rows)
+    np.testing.assert_allclose(gradient, axes * (axes * gradient).sum(axis=0), atol=1e-10)  # Jennrich's condition
+
+
+def test_oblimin_recovers_a_perfectly_simple_structure():
+    pattern = np.kron(np.eye(3), np.ones((4, 1))) * np.linspace(0.9, 0.5, 12)[:, None]
+    correlations = np.array([[1, 0.5, 0.3], [0.5, 1, 0.4], [0.3, 0.4, 1]])
+    loadings = pattern @ np.linalg.cholesky(correlations)
+    rotation = Rotation.of("oblimin", loadings)
+    np.testing.assert_allclose(loadings @ rotation.matrix, pattern, atol=1e-10)
+    np.testing.assert_allclose(rotation.correlations, correlations, atol=1e-10)
