@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pca_cli.core.arrays import Indices, Matrix, Vector
+from pca_cli.core.arrays import PIECE_CELLS, Indices, Matrix, Vector
 from pca_cli.values import Value
 
 GROUP_NAMES = ("cluster", "quantile")
@@ -23,7 +23,14 @@ class ScoreGroups(Value):
         """For each of the `names`, each row's group."""
         found = []
         if self.centres is not None:
-            found.append((np.square(self.centres).sum(axis=1) - 2 * scores @ self.centres.T).argmin(axis=1))
+            found.append(_nearest(self.centres, scores))
         if self.cuts is not None:
             found.append(np.searchsorted(self.cuts, scores[:, 0]))
         return [np.where(np.isnan(scores[:, 0]), NO_GROUP, positions + 1) for positions in found]
+
+
+def _nearest(centres: Matrix, scores: Matrix) -> Indices:
+    """The position of each row's nearest centre. The distances are taken a few rows at a time, to bound the memory."""
+    squares = np.square(centres).sum(axis=1)
+    pieces = np.array_split(scores, len(scores) * len(centres) // PIECE_CELLS + 1)
+    return np.concatenate([(squares - 2 * piece @ centres.T).argmin(axis=1) for piece in pieces])
