@@ -112,3 +112,27 @@ def test_indicators_need_a_qr_only_if_one_category_follows_from_another(is_sorte
     root = np.vstack(summary.covariance().blocks) / np.sqrt(len(rows) - 1)
     assert_close(np.linalg.svd(root)[1] ** 2, svd(rows)[0][: len(root)], atol=1e-28)
     assert_close(root.T @ root, np.cov(rows.T), atol=1e-13)
+
+
+@pytest.mark.parametrize("has_rare_level", [False, True])
+def test_categories_with_gaps_are_filled_with_their_shares(monkeypatch, has_rare_level):
+    random = np.random.default_rng(0)
+    n = 30_000
+    codes = random.integers(12, size=n)
+    if has_rare_level:
+        codes[100:] %= 10
+    rows = np.hstack([random.normal(size=(n, 2)), np.eye(12)[codes], np.eye(3)[random.integers(3, size=n)]])
+    rows[random.random(n) < 0.1, 0] = np.nan
+    rows[random.random(n) < 0.2, 2:14] = np.nan
+    weights = random.uniform(0.5, 2, n)
+    monkeypatch.setattr(np.linalg, "qr", Mock(wraps=np.linalg.qr))
+
+    pieces = zip(np.array_split(rows, 9), np.array_split(weights, 9), strict=True)
+    summaries = (Summary.of(*piece, fill_gaps=True, categories=(range(2, 14), range(14, 17))) for piece in pieces)
+    covariance = Summary.total(summaries, map).covariance()
+
+    means = np.ma.average(np.ma.masked_invalid(rows), axis=0, weights=weights).data
+    assert_close(covariance.mean, means, atol=1e-13)
+    filled = np.where(np.isnan(rows), means, rows)
+    assert_close(covariance.times(np.eye(17)), np.cov(filled.T, aweights=weights), atol=1e-13)
+    assert has_rare_level or not np.linalg.qr.called

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector, in_pieces
+from pca_cli.core.arrays import TINY, Indices, Mapper, Matrix, Vector, in_pieces
 from pca_cli.core.gaps.filling import observed_mean
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.core.summary.indicators import IndicatorScatter
 from pca_cli.core.summary.moments import Moments
-from pca_cli.core.summary.scatter import Scatter
 from pca_cli.values import Value, replace
 
 SHARED_CELLS = 2**19  # of a folded scatter, that one thread multiplies by at a time
@@ -25,8 +24,8 @@ class Summary(Value):
     """Blocks of demeaned rows are held until they far outnumber the columns, and then folded into one.
 
     Gaps are to hold their column's mean, which is known only at the end. So with `fillings`, each part describes
-    [value − filling, or 0 in a gap | 1, or 0 in a gap]. When the filling moves, the left half changes by
-    a multiple of the right half: a linear map, which needs no second look at the rows.
+    [value − filling, or 0 in a gap | 1, or 0 in a gap]. When the filling moves, the values change by
+    a multiple of the flags: a linear map, which needs no second look at the rows.
     """
 
     parts: tuple[Moments, ...] = ()
@@ -44,15 +43,17 @@ class Summary(Value):
         """`categories` has the columns of each one's indicators."""
         if not rows.size:
             return cls()
-        if not fill_gaps:
-            moments = Moments.of(rows, row_weights)
-            if categories:
-                moments = replace(moments, scatter=IndicatorScatter(moments.scatter.held, categories=categories))
-            return cls((moments,))._bounded()
-        seen = ~np.isnan(rows)
-        filling = observed_mean(rows, row_weights)
-        with_flags = np.hstack([np.where(seen, rows - filling, 0.0), seen])
-        return cls((Moments.of(with_flags, row_weights),), (filling,))._bounded()
+        fillings: tuple[Vector, ...] = ()
+        if fill_gaps:
+            seen = ~np.isnan(rows)
+            filling = observed_mean(rows, row_weights)
+            _, flagged = np.unique(_flag_positions(len(filling), categories), return_index=True)
+            rows = np.hstack([np.where(seen, rows - filling, 0.0), seen[:, flagged]])
+            fillings = (filling,)
+        moments = Moments.of(rows, row_weights)
+        if categories:
+            moments = replace(moments, scatter=IndicatorScatter(moments.scatter.held, categories=categories))
+        return cls((moments,), fillings)._bounded()
 
     @classmethod
     def of_pieces(cls, pieces: Iterable[Matrix], mapper: Mapper) -> "Summary":
@@ -98,7 +99,7 @@ class Summary(Value):
             (only,) = whole.parts
             blocks = in_pieces(only.scatter.rows, SHARED_CELLS)
         if whole.fillings:
-            d = len(mean) // 2
+            d = len(whole.fillings[0])
             mean = whole.fillings[0] + mean[:d]
             blocks = [block[:, :d].copy() for block in blocks]
         count = between.weight**2 / between.squared_weight
@@ -123,17 +124,31 @@ class Summary(Value):
             return self
         fillings = np.array(self.fillings)
         d = len(self.fillings[0])
-        seen = np.array([part.weight * part.mean[d:] for part in self.parts])
+        scatter = self.parts[0].scatter
+        flags = _flag_positions(d, scatter.categories if isinstance(scatter, IndicatorScatter) else ())
+        seen = np.array([part.weight * part.mean[flags] for part in self.parts])
         origin = fillings[seen.argmax(axis=0), np.arange(d)]
         mean = origin + (seen * (fillings - origin)).sum(axis=0) / np.maximum(seen.sum(axis=0), TINY)
-        parts = tuple(_shifted(part, shift) for part, shift in zip(self.parts, fillings - mean, strict=True))
+        parts = tuple(_shifted(part, shift, flags) for part, shift in zip(self.parts, fillings - mean, strict=True))
         return replace(self, parts=parts, fillings=(mean,) * len(parts))
 
 
-def _shifted(part: Moments, shift: Vector) -> Moments:
-    def mapped(joint: Matrix) -> Matrix:
-        values, seen = np.split(joint, 2, axis=-1)
-        return np.hstack([values + shift * seen, seen])
+def _flag_positions(d: int, categories: tuple[range, ...]) -> Indices:
+    """Where each of d columns has its flag, after the values.
 
-    scatter = Scatter(mapped(part.scatter.rows))
+    A category's indicators have the same gaps, and share one flag. Copies of it would make the scatter singular.
+    """
+    has_own_flag = np.ones(d, dtype=bool)
+    for columns in categories:
+        has_own_flag[columns[1:]] = False
+    return np.asarray(d - 1 + np.cumsum(has_own_flag))
+
+
+def _shifted(part: Moments, shift: Vector, flags: Indices) -> Moments:
+    def mapped(joint: Matrix) -> Matrix:
+        moved = joint.copy()
+        moved[..., : len(shift)] += shift * joint[..., flags]
+        return moved
+
+    scatter = replace(part.scatter, held=mapped(part.scatter.rows), is_matrix=False)
     return replace(part, origin=mapped(part.origin), offset=mapped(part.offset), scatter=scatter)
