@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Indices, Matrix, Vector
+from pca_cli.core.arrays import TINY, Indices, Mask, Matrix, Vector
 from pca_cli.values import Value, cached
 
 Term = tuple[str, str | None]  # a column, with one of its levels or as a slope
@@ -29,6 +29,22 @@ class Design(Value):
         for codes in self.codes:
             places = codes[:, None] * d + np.arange(d)
             sums += np.bincount(places.ravel(), values.ravel(), sums.size).reshape(sums.shape)
+        return sums
+
+    def with_numbers(self, is_member: Mask, weights: Vector) -> Matrix:
+        """The first s columns of the weighted DᵀD in each subset of the rows, with the shape (subsets, terms, s).
+
+        `is_member` has the shape (subsets, n). The work grows with the number of members.
+        """
+        s = self.numbers.shape[1]
+        weighted = self.numbers * weights[:, None]
+        sums = np.zeros((len(is_member), len(self.terms), s))
+        for of_subset, members in zip(sums, is_member, strict=True):
+            of_subset[:s] = weighted[members].T @ self.numbers[members]
+        subsets, rows = np.nonzero(is_member)
+        for codes in self.codes:
+            for j in range(s):
+                np.add.at(sums[:, :, j], (subsets, codes[rows]), weighted[rows, j])
         return sums
 
 
@@ -81,8 +97,7 @@ class CrossProducts(Value):
         gaps = np.isnan(values)
         is_member = np.column_stack([np.ones(len(values), dtype=bool), gaps])
         subsets = np.append(ALL_ROWS, np.flatnonzero(gaps.any(axis=0)) + 1)
-        subset_weights = is_member[:, subsets] * weights[:, None]
-        with_numbers = [design.transposed_times(subset_weights * number[:, None]).T for number in design.numbers.T]
+        with_numbers = design.with_numbers(is_member.T[subsets], weights)
 
         shape = (is_member.shape[1], len(design.terms), len(design.terms))
         contingency = Contingency(shape, np.zeros(0, np.intp), np.zeros(0))
@@ -92,7 +107,7 @@ class CrossProducts(Value):
             contingency += Contingency.of(shape, np.asarray(places), weights[rows])
 
         data = design.transposed_times(np.where(gaps, 0, values) * weights[:, None])
-        return cls(len(values), design.terms, subsets, np.stack(with_numbers, axis=-1), contingency, data)
+        return cls(len(values), design.terms, subsets, with_numbers, contingency, data)
 
     def __add__(self, later: "CrossProducts") -> "CrossProducts":
         terms = list(dict.fromkeys(self.terms + later.terms))

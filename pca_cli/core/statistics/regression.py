@@ -153,7 +153,7 @@ class _Equations(Value):
 
     @property
     def rank(self) -> int:
-        return int((~self.is_empty).sum()) + len(self.within) - self._null_space.shape[1]
+        return int((~self.is_empty).sum() + len(self.within) - self._null_space.shape[1])
 
     def effects(self, data: Matrix) -> Matrix:
         """Of each term on each column, from DᵀY."""
