@@ -97,3 +97,11 @@ def orthonormal(vectors: Matrix, against: Matrix) -> Matrix:
         if squares.min(initial=1) > 0.1:  # little cancelled, so a second pass would have no rounding to remove
             break
     return vectors
+
+
+def at_right_angles(vectors: Matrix) -> Matrix:
+    """Orthonormalise the columns by Cholesky QR. Unlike Householder QR, it keeps the digits of the tiniest weights."""
+    vectors = direction(vectors)
+    overlaps = vectors.T @ vectors
+    overlaps += 8 * EPSILON * len(overlaps) * np.eye(len(overlaps))  # rounding noise may all point one way
+    return direction(vectors @ np.linalg.inv(np.linalg.cholesky(overlaps, upper=True)))

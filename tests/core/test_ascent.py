@@ -191,7 +191,7 @@ def test_a_step_solves_no_more_than_half_of_the_problem(monkeypatch, columns):
         return solve(span, products)
 
     monkeypatch.setattr(ascent, "_best_in_span", watched)
-    variances = 0.7 ** np.arange(columns)
+    variances = 1 / np.arange(1, columns + 1)
     first = next(find_components(Summary.of(with_variances(variances, rows=200)).covariance(), Solver(), 10))
     assert_close(first.variance, 1)
     assert first.steps >= 3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, length
+from pca_cli.core.arrays import Matrix, Vector, at_right_angles, direction, generator, length
 from pca_cli.core.solver.ascent import (
     LONGEST_REACH,
     Landscape,
@@ -214,16 +214,8 @@ def _not_converged(number: int, residual: float, solver: Solver) -> NotConverged
 def _polished(landscape: Landscape, here: Position) -> Position:
     """Steps of w ← Cw. They make the tiny weights right too, which much smaller components rely on."""
     for _ in range(2 if has_faint_columns(landscape.covariance) else 1):
-        here = landscape.at(_at_right_angles(here.products))
+        here = landscape.at(at_right_angles(here.products))
     return here
-
-
-def _at_right_angles(vectors: Matrix) -> Matrix:
-    """Orthonormalise the columns by Cholesky QR. Unlike Householder QR, it keeps the digits of the tiniest weights."""
-    vectors = direction(vectors)
-    overlaps = vectors.T @ vectors
-    overlaps += 8 * EPSILON * len(overlaps) * np.eye(len(overlaps))  # rounding noise may all point one way
-    return direction(vectors @ np.linalg.inv(np.linalg.cholesky(overlaps, upper=True)))
 
 
 def _shortcuts(
@@ -257,4 +249,4 @@ def _flat_candidates(landscape: Landscape, candidates: Candidates, solver: Solve
 
 def _with_found_polished(landscape: Landscape) -> Landscape:
     """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
-    return replace(landscape, found=_at_right_angles(landscape.covariance.times(landscape.found)))
+    return replace(landscape, found=at_right_angles(landscape.covariance.times(landscape.found)))

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.arrays import Matrix, Vector, at_right_angles
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.running.machine import require_memory
 from pca_cli.wording import option
 
 MANY_COMPONENTS = 48
 _SMALL_SHARE = 2e-4  # of the largest variance. Under it, a component needs refining to pass the gradient test
-_LONGEST_CORRECTION = 1e-8  # its square is under rounding, so the directions stay at right angles
+_LONGEST_CORRECTION = 1e-8  # a longer one is no longer the correction of a rounding error
 _FORTH = "T"  # into the new axes, as LAPACK names it
 _BACK = "N"
 
@@ -69,7 +69,7 @@ class Eigendecomposition:
         # Between tied components the step would be long, and a mixture of them is as good as either.
         is_apart = np.abs(along) < _LONGEST_CORRECTION * np.abs(gaps)
         step = np.divide(along, gaps, out=np.zeros_like(along), where=is_apart)
-        return directions + self._turned_back(self._in_new_axes @ step)
+        return at_right_angles(directions + self._turned_back(self._in_new_axes @ step))
 
     def scores(self, rows: Matrix) -> Matrix:
         """Along every direction. A few rows are turned more quickly than all the directions."""
