@@ -59,6 +59,9 @@ def is_missing(level: str, gaps: Collection[str]) -> bool:
 
 def is_na_a_level(cells: Iterable[str]) -> bool:
     """Whether NA would be a level beside these cells. Among codes such as EU and APAC, it is a region too."""
+    cells = list(cells)
+    if not any(map(_CAPITAL_CODE.fullmatch, map(str.strip, cells))):  # as in most columns, which spares the spelling
+        return False
     levels = {level for level in map(spelling, cells) if level.lower() not in MISSING_WORDS}
     codes = sum(bool(_CAPITAL_CODE.fullmatch(level)) for level in levels)
     return codes >= max(len(levels) / 2, 1)

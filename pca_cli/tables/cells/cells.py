@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from pca_cli.core.arrays import Indices, Mask, Vector
 from pca_cli.core.steps.levels import MISSING_WORDS
 from pca_cli.settings.reading import DateOrder
-from pca_cli.tables.cells.dates import may_state_zones, read_times, utc_offset
+from pca_cli.tables.cells import arrow_text
+from pca_cli.tables.cells.dates import DATE_ORDERS, may_state_zones, read_times, utc_offset
 from pca_cli.tables.cells.numbers import PLAIN, TEXT, NumberFormat
 from pca_cli.tables.cells.text import as_text
 from pca_cli.values import Value, cached, replace
@@ -69,6 +70,11 @@ class Cells(Value):
         return False
 
     @cached
+    def arrow_strings(self) -> Any:
+        """The cells as an Arrow array of strings, if that is how they are stored."""
+        return None
+
+    @cached
     def texts(self) -> list[str]:
         """The cells as they were typed, or as a CSV file would have them. A missing value is blank."""
         raise NotImplementedError
@@ -88,9 +94,26 @@ class Cells(Value):
         return np.fromiter(map(position.__getitem__, self.texts), np.intp, len(self))
 
     @cached
+    def seldom_repeats(self) -> bool:
+        """Whether most of the first cells differ, as ids and times do. Then `distinct` would spare no work."""
+        first = self.take(slice(100)).texts
+        return len(set(first)) > len(first) / 2
+
+    def first_distinct(self, count: int) -> list[str]:
+        """So many of `distinct`, which the first rows often give."""
+        first = self.take(slice(count)).texts if self.seldom_repeats and len(self) > count else []
+        return first if len(set(first)) == count else self.distinct[:count]
+
+    @cached
+    def as_lines(self) -> str:
+        """One text with a line for each different cell, to search them all at once. Lines may repeat."""
+        if not self.seldom_repeats:
+            return "\n".join(self.distinct)
+        return "\n".join(self.texts) if self.arrow_strings is None else arrow_text.as_lines(self.arrow_strings)
+
+    @cached
     def numbers(self) -> Vector:
-        sample = self.take(slice(100))
-        if len(sample.distinct) > len(sample) / 2:
+        if self.seldom_repeats:
             return self.format.read(self.texts)
         return self.format.read(self.distinct)[self.codes]  # labels and codes repeat, so each is read once
 
@@ -115,6 +138,8 @@ class Cells(Value):
     @cached
     def times(self) -> dict[DateOrder, Vector]:
         """Microseconds since 1970 in UTC, under each reading of dates such as 01/02/2024."""
+        if self.iso_times is not None:
+            return dict.fromkeys(DATE_ORDERS, self.iso_times)
         readings = {}
         for order, times in read_times(self.distinct).items():
             others = np.flatnonzero(np.isnan(times))
@@ -127,9 +152,16 @@ class Cells(Value):
         return readings
 
     @cached
+    def iso_times(self) -> Vector | None:
+        """A short cut to `times`, where Arrow stores the cells and can read them all."""
+        return None if self.arrow_strings is None else arrow_text.iso_times(self.arrow_strings)
+
+    @cached
     def utc_offsets(self) -> Vector | None:
         """What to add to `times` for the local time; None if the cells state no time zone."""
-        offsets = list(map(utc_offset, self.distinct)) if may_state_zones(self.distinct) else []
+        if self.iso_times is not None or not may_state_zones(self.as_lines):
+            return None
+        offsets = list(map(utc_offset, self.distinct))
         if all(offset is None for offset in offsets):
             return None
         return np.array([offset or 0.0 for offset in offsets])[self.codes]
@@ -160,6 +192,9 @@ class TextCells(Cells):
     def texts(self) -> list[str]:
         texts: list[str] = self.data
         return texts
+
+    def text_at(self, row: int) -> str:
+        return self.texts[row].strip()
 
 
 class FloatCells(Cells):

@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,6 +18,8 @@ DAY_OR_MONTH = "In {column}, {cell} could start with the day or the month. Write
 MINUTE = 60e6  # Times are microseconds since 1970, which a float holds exactly.
 DAY = 24 * 60 * MINUTE
 
+FEW_TIMES = 200  # for which finding their form would take longer than reading them one by one
+
 _YEAR_FIRST = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?([T ].+)?)?|\d{4}\.\d\d?\.\d\d?( .+)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)(?:,?([T ].+))?")
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}"
@@ -24,9 +30,12 @@ _MONTH_NUMBER = re.compile(r"(\d{4})M(\d\d?)|(\d\d?)[-/](\d{4})", re.IGNORECASE)
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 _ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)\s*$")
 _WESTERN_ZONE = re.compile(r":[\d:. ]++-")
+_DATE_FORMS = ("%Y-%m-%d", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y")
+_CLOCK_FORMS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _FIRST_YEAR_OF_CENTURY = 50  # 50 is 1950, and 49 is 2049
 
 
+@lru_cache(4096)  # each block has the same labels
 def looks_like_a_time(text: str) -> bool:
     return bool(in_standard_form(text, "day first"))
 
@@ -36,10 +45,9 @@ def is_clock_time(text: str) -> bool:
     return bool(_CLOCK.fullmatch(text.strip()))
 
 
-def may_state_zones(texts: Sequence[str]) -> bool:
+def may_state_zones(lines: str) -> bool:
     """A quick test of many times at once, which spares most columns `utc_offset`."""
-    joined = "\n".join(texts)
-    return any(mark in joined for mark in ("Z", "+", "UTC", "GMT")) or bool(_WESTERN_ZONE.search(joined))
+    return any(mark in lines for mark in ("Z", "+", "UTC", "GMT")) or bool(_WESTERN_ZONE.search(lines))
 
 
 def utc_offset(text: str) -> float | None:
@@ -101,11 +109,24 @@ def _full_year(digits: str) -> str:
 
 
 def _parsed_in_any_form(texts: Sequence[str]) -> Vector:
-    """pandas reads ISO's forms in bulk. It takes the others one by one, and would take a 13th month for a day."""
-    times = _parsed(texts, "ISO8601")
-    others = [i for i in np.flatnonzero(np.isnan(times)).tolist() if texts[i] and not _has_bad_month(texts[i])]
-    times[others] = _parsed([texts[i] for i in others], "mixed")
+    """pandas reads a known form in bulk. It takes the others one by one, and would take a 13th month for a day."""
+    form = _form_of(next(filter(None, texts), "")) if len(texts) > FEW_TIMES else None
+    # With a form, pandas would take 60 seconds for the next minute.
+    times = _parsed(["" if ":6" in text else text for text in texts], form) if form else np.full(len(texts), np.nan)
+    for form in ("ISO8601", "mixed"):
+        others = [i for i in np.flatnonzero(np.isnan(times)).tolist() if texts[i]]
+        others = [i for i in others if form != "mixed" or not _has_bad_month(texts[i])]
+        times[others] = _parsed([texts[i] for i in others], form)
     return times
+
+
+def _form_of(text: str) -> str | None:
+    """The first of the common forms that fits."""
+    for date, clock in product(_DATE_FORMS, _CLOCK_FORMS):
+        with suppress(ValueError):
+            datetime.strptime(text, date + clock)
+            return date + clock
+    return None
 
 
 def _has_bad_month(text: str) -> bool:

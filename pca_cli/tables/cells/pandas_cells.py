@@ -14,6 +14,8 @@ from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.text import column_as_text
 from pca_cli.values import cached, replace
 
+FEW_CELLS = 2500  # up to which it is quicker to convert each than to find the different ones
+
 _STORAGE_BY_KIND: dict[str, Storage] = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "times", "b": "truths"}
 _OBJECTS_AS_DTYPES = {"boolean": "boolean", "date": "datetime64[us]"}
 
@@ -54,7 +56,18 @@ class PandasCells(Cells):
         return bool(self.data.dtype.kind == "f" and self.data.dtype.itemsize == 4)
 
     @cached
+    def arrow_strings(self) -> Any:
+        if not isinstance(self.data, pd.arrays.ArrowStringArray) or self.value_labels:
+            return None
+        import pyarrow as pa
+
+        strings = pa.array(self.data)
+        return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
+
+    @cached
     def texts(self) -> list[str]:
+        if self.arrow_strings is not None and len(self) <= FEW_CELLS:
+            return [cell or "" for cell in self.arrow_strings.to_pylist()]
         return list(np.array(self.distinct, dtype=object)[self.codes].tolist())
 
     @cached

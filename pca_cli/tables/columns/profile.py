@@ -183,6 +183,9 @@ def _of_numbers(values: Vector) -> Profile:
 
 def _of_text(cells: Cells) -> Profile:
     """A sample of the block decides whether all its cells are worth reading as numbers, flags or times."""
+    if cells.iso_times is not None and not cells.format.na:  # then no cell is a number or a gap
+        counts = Counts(len(cells), texts=len(cells)) + _time_counts(cells)
+        return Profile(counts, labels=frozenset(cells.first_distinct(MOST_KEPT)))
     distinct = cells.distinct
     if not any(distinct):
         return Profile(Counts(len(cells)))

@@ -14,7 +14,7 @@ from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.columns import words
-from pca_cli.values import Value
+from pca_cli.values import Value, cached
 
 
 def _any_of(*lists: frozenset[str]) -> str:
@@ -37,6 +37,7 @@ _WITH_TOTAL = _within_label(_any_of(words.TOTALS, words.SUMS) + "|all")
 _WITH_MEAN = _within_label("mean|average")
 _ALL_LISTS = (words.TOTALS, words.SUMS, words.SUBTOTALS, words.STATISTICS, words.SHORT_STATISTICS)
 _LAST_WORDS = {entry.split()[-1] for some in _ALL_LISTS for entry in some}
+_LETTERS = set("".join(_LAST_WORDS))
 _PUNCTUATION = str.maketrans(dict.fromkeys("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~（）：", " "))
 LIKE_A_DATE = re.compile(r"\s*\d[\d\s/.:QMT-]{3,}")
 
@@ -58,6 +59,10 @@ class SummaryRow(Value):
     def key(self) -> Hashable:
         return self.place.origin.row_key(self.place.line)
 
+    @cached
+    def size(self) -> float:
+        return float(np.nansum(np.square(np.clip(self.values, -1e150, 1e150))))
+
     @property
     def is_named_total(self) -> bool:
         return bool(_WITH_TOTAL.fullmatch(self.label))
@@ -77,8 +82,9 @@ def agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
 
 def labelled_rows(cells: Cells) -> dict[int, str]:
     """The labels that could be a summary's. A look at the words of all at once spares most blocks any more work."""
-    text = " ".join(cells.distinct).lower()
-    possible = {word for word in _LAST_WORDS if all(letter in text for letter in word)}  # few, among numbered ids
+    text = cells.as_lines.lower()
+    letters = {letter for letter in _LETTERS if letter in text}
+    possible = set(filter(letters.issuperset, _LAST_WORDS))  # few, among numbered ids
     if not possible or possible.isdisjoint(text.translate(_PUNCTUATION).split()):
         return {}
     labels = {cell for cell in cells.distinct if _may_be_a_summary(cell.strip())}

@@ -107,6 +107,10 @@ class ArrowCells(Cells):
         return self.column.is_single
 
     @cached
+    def arrow_strings(self) -> Any:
+        return self.data if self.column.is_text and not arrow().types.is_dictionary(self.data.type) else None
+
+    @cached
     def texts(self) -> list[str]:
         if self.column.is_number or self.column.is_text:
             return _cast_to_text(self.data)
