@@ -5,7 +5,7 @@ finite. A fault travels with its row, and is an error only if that row is kept.
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,7 @@ class Evaluator:
                     self._definitions[id(term)] = self.numbers(term.operands[0])
                 return self._definitions[id(term)]
             case "number":
-                return np.full(len(self._block), term.number, np.float64)
+                return np.broadcast_to(np.float64(term.number), len(self._block))
             case "text" | "part":
                 return self.cells(term).numbers
             case "missing" if term.compares == "levels":
@@ -111,7 +111,7 @@ class Evaluator:
     def _comparison(self, term: Term) -> Vector:
         if term.compares == "levels":
             codes = self._level_codes(term)
-            return _compared(term.kind, codes, [one == NO_LEVEL for one in codes]).astype(np.float64)
+            return _compared(term.kind, codes, [one == NO_LEVEL for one in codes[:2]]).astype(np.float64)
         if term.compares == "times":
             results = [self._time_comparison(term, order) for order in term.date_orders]
             return np.where(results[0] == results[-1], results[0], FAULT)
@@ -132,12 +132,12 @@ class Evaluator:
 
     def _exact_numbers(self, term: Term) -> NDArray[Any]:
         if term.kind == "number":
-            return TextCells([term.text], PLAIN).exact_numbers.repeat(len(self._block))
+            return _literal(term.text).exact_numbers.repeat(len(self._block))
         return self.cells(term).exact_numbers
 
     def _time_comparison(self, term: Term, order: DateOrder) -> Vector:
         """A literal that states no time zone means the local time of the cells."""
-        operands = [TextCells([one.text], PLAIN) if one.is_literal else self.cells(one) for one in term.operands]
+        operands = [_literal(one.text) if one.is_literal else self.cells(one) for one in term.operands]
         is_local = any(cells.utc_offsets is None for cells in operands)
         times = []
         for cells in operands:
@@ -155,7 +155,7 @@ class Evaluator:
         named = {spelling(one.text, term.from_format_3) for one in literals}
         spelled = []
         for operand in term.operands:
-            cells = TextCells([operand.text], PLAIN) if operand.is_literal else self.cells(operand)
+            cells = _literal(operand.text) if operand.is_literal else self.cells(operand)
             levels = [spelling(text, term.from_format_3) for text in cells.distinct]
             real = [one if one in named or not operand.column.is_missing(one) else None for one in levels]
             spelled.append((real, cells.codes))
@@ -198,6 +198,11 @@ def logic(kind: str, operands: Sequence[Vector]) -> Vector:
     return np.where((stacked == deciding).any(axis=0), deciding, np.where(has_fault, FAULT, 1 - deciding))
 
 
+@lru_cache(4096)  # so that it is read once, and not for each block
+def _literal(text: str) -> Cells:
+    return TextCells([text], PLAIN)
+
+
 def _part(cell: str, mark: str, place: int) -> str:
     pieces = cell.strip().split(mark)
     return pieces[place - 1].strip() if place <= len(pieces) else ""
@@ -215,12 +220,12 @@ def _arithmetic(kind: str, operands: Sequence[Vector]) -> Vector:
 def _compared_numbers(kind: str, numbers: Sequence[Vector], stored: Sequence[NDArray[Any]]) -> Vector:
     """`numbers` show the gaps and the faults. `stored` has the same values in the type in which they are compared."""
     with np.errstate(invalid="ignore"):
-        holds = _compared(kind, stored, list(map(np.isnan, numbers)))
+        holds = _compared(kind, stored, list(map(np.isnan, numbers[:2])))
     return np.where(reduce(np.logical_or, map(np.isinf, numbers)), FAULT, holds)
 
 
 def _compared(kind: str, operands: Sequence[NDArray[Any]], gaps: Sequence[Mask]) -> Mask:
-    """A gap makes a comparison false."""
+    """A gap makes a comparison false. Only those of the first two operands count, so `gaps` may stop there."""
     left, *others = operands
     if kind in _ORDER:
         return np.asarray(_ORDER[kind](left, others[0]) & ~gaps[0] & ~gaps[1])

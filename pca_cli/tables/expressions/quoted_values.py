@@ -1,6 +1,6 @@
 """Whether the values in an expression's quotes match any cell. One that matches none is most likely mistyped."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from pca_cli import log
@@ -22,16 +22,16 @@ class QuotedValues(Sum):
 
     def among(self, literals: Sequence[Term], levels: Collection[str]) -> "QuotedValues":
         """With what these levels show of the literals."""
-        total = self
-        for value in literals:
-            if value.kind != "text":
-                continue
-            is_found = spelling(value.text) in levels
-            wanted = _simplified(value.text)
-            alike = [] if is_found else [level for level in levels if _simplified(level) == wanted]
-            near_misses = Counter(((value.place, value.text), level) for level in alike)
-            total = total.counting(value, is_found) + QuotedValues(near_misses=near_misses)
-        return total
+        values = [(one.place, one.text) for one in literals if one.kind == "text"]
+        matches = {(place, text): int(spelling(text) in levels) for place, text in values}
+        absent: dict[str, list[QuotedValue]] = defaultdict(list)
+        for place, text in values:
+            if not matches[place, text]:
+                absent[_simplified(text)].append((place, text))
+        near_misses = Counter(
+            (value, level) for level in (levels if absent else ()) for value in absent.get(_simplified(level), ())
+        )
+        return self + QuotedValues(matches, near_misses)
 
     def tell(self, expected_absent: Collection[str]) -> None:
         """`expected_absent` has the places of a model's own values, which a few new rows may well lack."""

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +13,8 @@ from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.names import Names, loosely
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, quoted
+
+_GLOB_MARK = re.compile(r"[*?[]")
 
 
 class Labels(Value):
@@ -32,13 +34,20 @@ class Labels(Value):
         counts = Counter(labels.texts)
         matched = set[str]()
         found = Counter[str]()
-        keys = dict(zip(counts, map(loosely, counts), strict=True))
+        by_key: dict[str, list[str]] = defaultdict(list)
+        for label in counts:
+            by_key[loosely(label)].append(label)
+        exact = set(self.first_labels)
+        patterns = {
+            item: _pattern(item) for item in self.items if item not in exact and _GLOB_MARK.search(loosely(item))
+        }
+        # One search for all the globs leaves few keys for each of them to try.
+        candidates = list(filter(re.compile("|".join(patterns.values())).match, by_key)) if patterns else []
         for item in self.items:
-            if item in self.first_labels:
-                hits = [label for label in counts if label.strip() == item]
-            else:
-                pattern = re.compile(f"{re.escape(loosely(item))}\\Z|{fnmatch.translate(loosely(item))}")
-                hits = [label for label, key in keys.items() if pattern.match(key)]
+            keys = filter(re.compile(patterns[item]).match, candidates) if item in patterns else [loosely(item)]
+            hits = [label for key in keys for label in by_key.get(key, ())]
+            if item in exact:
+                hits = [label for label in hits if label.strip() == item]
             found[item] += sum(counts[label] for label in hits)
             matched.update(hits)
         return np.fromiter(map(matched.__contains__, labels.texts), bool, len(labels)), found
@@ -49,3 +58,8 @@ class Labels(Value):
             known = listed(dict.fromkeys(self.first_labels), 5)
             offer = f"The labels begin: {known}." if known else "Labels are taken from the first carried column."
             raise PcaError(f"{option(self.option)}: no row is labelled {listed(map(quoted, unmatched))}. {offer}")
+
+
+def _pattern(glob: str) -> str:
+    """A glob also matches itself, since a label may have brackets."""
+    return f"{re.escape(loosely(glob))}\\Z|{fnmatch.translate(loosely(glob))}"
