@@ -38,6 +38,7 @@ class Piece(Value):
     levels: list[Key]  # of the pivot
     level_numbers: Indices
     labels: dict[str, Cells]  # each group's cell, in the columns of `by` and in the carried ones that have only one
+    sums_and_counts: tuple[Matrix, Matrix] | None  # of each group's cells; None if there is a pivot
 
     @classmethod
     def of(cls, grouping: Grouping, block: Block) -> "Piece":
@@ -45,7 +46,8 @@ class Piece(Value):
         level_numbers, _, levels = _numbered(block, grouping, [grouping.pivot] if grouping.pivot else [], "pivot")
         constant = [name for name in grouping.carried if _is_constant(block.cells[name], first_rows[groups])]
         labels = {name: block.cells[name].take(first_rows) for name in (*grouping.by, *constant)}
-        return cls(block, keys, groups, levels, level_numbers, labels)
+        sums_and_counts = None if grouping.pivot else _sums_and_counts(block, groups)
+        return cls(block, keys, groups, levels, level_numbers, labels, sums_and_counts)
 
 
 class GroupOrigin(Origin):
@@ -81,8 +83,6 @@ class Groups:
         return groups
 
     def add(self, piece: Piece) -> None:
-        import pandas as pd
-
         earlier = len(self.keys)
         positions = _positions(piece.keys, self.keys)
         self._keep_labels(piece.labels, positions, is_new=positions >= earlier)
@@ -90,12 +90,12 @@ class Groups:
         values = piece.block.values
         columns = _positions(piece.levels, self.levels)[piece.level_numbers]
         self._make_room(len(self.levels) if self._grouping.pivot else values.shape[1])
-        if self._grouping.pivot:
+        if piece.sums_and_counts is None:
             self._add_pairs(piece, groups, columns)
         else:
-            by_group = pd.DataFrame(values, copy=False).groupby(piece.groups)
-            self._sums[positions] += by_group.sum().to_numpy()
-            self._counts[positions] += by_group.count().to_numpy()
+            sums, counts = piece.sums_and_counts
+            self._sums[positions] += sums
+            self._counts[positions] += counts
             self._is_present[positions] = True
         if self._grouping.aggregate == "median":
             self._held.append((groups, columns, values))
@@ -177,14 +177,31 @@ class Groups:
         self._is_present = np.pad(self._is_present, padding)
 
 
+def _sums_and_counts(block: Block, groups: Indices) -> tuple[Matrix, Matrix]:
+    import pandas as pd
+
+    by_group = pd.DataFrame(block.values, copy=False).groupby(groups)
+    counts = by_group.count().to_numpy() if block.has_gaps else np.bincount(groups)[:, None]
+    return by_group.sum().to_numpy(), counts.astype(np.float64)
+
+
 def _is_constant(cells: Cells, first_rows: Indices) -> bool:
     """Whether each row has the same value as the first row of its group."""
     if cells.storage == "numbers" and not (np.abs(cells.numbers) >= LARGEST_EXACT_INTEGER).any():
         return np.array_equal(cells.numbers[first_rows], cells.numbers, equal_nan=True)
+    if cells.storage == "times":
+        times = cells.times["day first"]
+        if (np.abs(times[first_rows] - times) > 0).any():
+            return False
+
+    def agree(rows: Indices) -> bool:
+        return not len(rows) or _spellings(cells.take(rows)) == _spellings(cells.take(first_rows[rows]))
+
+    # Most columns that vary show it at once, which spares comparing and spelling all their cells.
+    if not agree(np.flatnonzero(first_rows != np.arange(len(cells)))[:1]):
+        return False
     differing = np.flatnonzero(cells.codes[first_rows] != cells.codes)
-    # Most columns that vary show it at once, which spares spelling all their cells.
-    samples = (differing[:1], differing)
-    return all(_spellings(cells.take(rows)) == _spellings(cells.take(first_rows[rows])) for rows in samples)
+    return agree(differing[:1]) and agree(differing)
 
 
 def _spellings(cells: Cells) -> list[str]:
