@@ -72,7 +72,7 @@ class NumberFormat(Value):
     below_limit: BelowLimit | None = None
 
     def read(self, cells: Sequence[str]) -> Vector:
-        values = self._read_plain(cells)
+        values = self.read_plain(cells)
         if values is None:
             if len(cells) > FEW_CELLS:
                 values = read_by_shape(cells, self._meaning, self._read_one)
@@ -103,7 +103,8 @@ class NumberFormat(Value):
     def _gaps(self) -> set[str]:
         return {*MISSING_MARKERS, *self.na}
 
-    def _read_plain(self, cells: Sequence[str]) -> Vector | None:
+    def read_plain(self, cells: Sequence[str]) -> Vector | None:
+        """The values, if every cell is a finite number with no decoration. Markers are not looked for."""
         joined = "\0".join(cells).encode(errors="replace")
         allowed = b"-+0123456789eEdD \0" + (self.decimal or ".").encode()
         if joined.count(0) != len(cells) - 1 or joined.translate(None, allowed):
@@ -133,7 +134,7 @@ class NumberFormat(Value):
             return float(cell.replace(",", "."))
         if _PLAINLY_TEXT.match(cell) and cell.strip() not in self.na:
             return TEXT
-        plain = self._read_plain([cell])
+        plain = self.read_plain([cell])
         if plain is not None:
             return float(plain[0])
         cell = cell.strip()

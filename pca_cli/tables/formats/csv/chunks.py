@@ -7,11 +7,13 @@ import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin
+from pca_cli.tables.formats.csv.layout import Extraction
 from pca_cli.tables.formats.csv.records import LONGEST_RECORD, Dialect, unclosed_quote
 from pca_cli.values import Value, replace
 
 CHUNK_SIZE = 6 * 2**20
 USUAL_CELL = 8  # bytes. The parser's memory goes by cells, so shorter ones get smaller chunks
+TEXT_COST = 3  # how many times as much memory a chunk takes if most of its cells are kept as text
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 
 
@@ -38,12 +40,18 @@ class OpenQuoteError(PcaError):
 
 
 def chunks_of(
-    pieces: Iterable[bytes], dialect: Dialect, cell_size: float, origin: Origin, first_line: int, skip: int = 0
+    pieces: Iterable[bytes], extraction: Extraction, origin: Origin, first_line: int, skip: int = 0
 ) -> Iterator[Chunk]:
-    """At least one, after `skip` bytes. The cuts depend on the bytes alone, so a file and a pipe give the same."""
+    """At least one, after `skip` bytes.
+
+    The cuts depend only on the bytes and on the columns that are wanted, so a file and a pipe give the same.
+    """
+    dialect = extraction.layout.dialect
     blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
     waiting: list[Chunk] = []  # the last with a row in it, and any blank ones since
-    size = CHUNK_SIZE * min(cell_size / USUAL_CELL, 1)
+    size = CHUNK_SIZE * min(extraction.layout.cell_size / USUAL_CELL, 1)
+    if len(extraction.text) > extraction.layout.fields / 2:
+        size /= TEXT_COST
     for chunk in _whole_records(_skipping(skip, pieces), dialect, size, origin, first_line):
         if not blank.fullmatch(chunk.data):
             yield from waiting

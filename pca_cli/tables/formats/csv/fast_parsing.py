@@ -101,12 +101,15 @@ def _parse(
     text = {name: np.asarray(frame[field]).tolist() for name, field in extraction.text.items()}
     odd: dict[int, Sequence[str]] = {}
     unread = [field for field, dtype in zip(fields, frame.dtypes, strict=True) if dtype.kind not in "if"]
+    text_by_field = {field: text[name] for name, field in extraction.text.items()}
     for j in np.flatnonzero(np.isin(numeric, unread)).tolist():
-        odd[j] = _as_typed(frame[numeric[j]])
+        odd[j] = text_by_field.get(numeric[j]) or _as_typed(frame[numeric[j]])
     is_read = ~in_run & ~np.isin(numeric, unread)
     wanted = numeric[is_read].tolist()
-    for field in set(extraction.text.values()).difference(wanted):  # quicker than choosing the others
-        del frame[field]
+    unwanted = set(extraction.text.values()).difference(wanted)
+    if len(unwanted) < len(wanted):  # then deleting them is quicker than choosing the others
+        for field in unwanted:
+            del frame[field]
     values = (frame if wanted == frame.columns.tolist() else frame[wanted]).to_numpy(np.float64)
     if not is_read.all():
         read = values
@@ -114,6 +117,11 @@ def _parse(
         values[:, is_read] = read
         if run:
             values[:, in_run] = lifted
+    for j in list(odd):
+        plain = extraction.layout.numbers.read_plain(odd[j])
+        if plain is not None:  # such as a column that is wanted as text too. No check needs its text
+            values[:, j] = plain
+            del odd[j]
     return values, text, odd
 
 

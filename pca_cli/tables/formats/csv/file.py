@@ -66,7 +66,7 @@ class CsvTable(FileTable):
             yield from ranges_of(self._source, self.origin, extraction, self._offset)
             return
         pieces = self._source.pieces(run.keep, run.advance)
-        for chunk in chunks_of(pieces, layout.dialect, layout.cell_size, self.origin, layout.first_line, self._offset):
+        for chunk in chunks_of(pieces, extraction, self.origin, layout.first_line, self._offset):
             yield Batch([chunk], extraction)
 
     def twin(self, source: Source, origin: Origin) -> "CsvTable | None":

@@ -60,7 +60,7 @@ class Range(Value):
             pieces = _pieces(self.path, self.span.start, self.span.stop)
             start = (origin, 1, 0)
         try:
-            for chunk in chunks_of(pieces, layout.dialect, layout.cell_size, *start):
+            for chunk in chunks_of(pieces, self.extraction, *start):
                 yield from Batch([replace(chunk, is_last=chunk.is_last and self.ends_file)], self.extraction)()
         except OpenQuoteError as error:
             if self.ends_file:
