@@ -129,16 +129,19 @@ class Block(Value):
         return replace(alone, sparse=None).with_values(columns, alone.sparse.toarray())
 
     def noting(self, *notes: object) -> Self:
-        """The same rows with more notes. What is known of their range is kept."""
-        noted = replace(self, notes=self.notes.including(*notes))
-        vars(noted).update(vars(self))
-        return noted
+        return self._with_same_values(notes=self.notes.including(*notes))
+
+    def _with_same_values(self, **changes: Any) -> Self:
+        """What is known of their range is kept."""
+        changed = replace(self, **changes)
+        vars(changed).update(vars(self))
+        return changed
 
     def with_values(self, columns: Sequence[str], values: Matrix) -> Self:
         return replace(self, columns=columns, values=values, written=None)
 
     def with_cells(self, cells: Mapping[str, Cells]) -> Self:
-        return replace(self, cells={**self.cells, **cells})
+        return self._with_same_values(cells={**self.cells, **cells})
 
     def with_blanks(self, names: Sequence[str]) -> Self:
         return self.with_cells(dict.fromkeys(names, TextCells.blank(len(self))))
@@ -182,7 +185,10 @@ class Block(Value):
 
     def in_storage_order(self) -> Self:
         """Sums round by the order in memory, so every reader must give the same: the one pandas has anyway."""
-        values = np.asarray(self.values, order=storage_order(len(self.columns)))
+        order = storage_order(len(self.columns))
+        if self.values.strides[0 if order == "F" else 1] == self.values.itemsize:  # a slice of rows needs no copy
+            return self
+        values = np.asarray(self.values, order=order)
         return self if values is self.values else replace(self, values=values)
 
     @cached

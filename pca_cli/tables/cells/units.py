@@ -38,6 +38,8 @@ class Units(Value):
 
     def __add__(self, later: "Units") -> "Units":
         marked = {name: later.marked.get(name, {}) | self.marked.get(name, {}) for name in self.marked | later.marked}
+        if self.plain and self.plain[0][0].all():  # as is usual, so later blocks can add no column
+            return Units(marked, self.plain)
         seen = np.any([columns for columns, _ in self.plain], axis=0)
         return Units(marked, self.plain + tuple(one for one in later.plain if (one[0] & ~seen).any()))
 

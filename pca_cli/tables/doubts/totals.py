@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Hashable, Iterator, Sequence
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import listed, option, quoted
 
 MOST_ROWS = 50  # that are remembered of a file
+_SIZE = attrgetter("size")
 
 
 class FileTotals(Value):
@@ -43,7 +45,7 @@ class FileTotals(Value):
             count=self.count + later.count,
             sums=self.sums + later.sums,
             suspects=_some(self.suspects + later.suspects),
-            largest=max(filter(None, (self.largest, later.largest)), key=_size, default=None),
+            largest=max(filter(None, (self.largest, later.largest)), key=_SIZE, default=None),
             last=later.last or self.last,
             second_table=self.second_table or later.second_table,
         )
@@ -110,8 +112,4 @@ def _some(rows: Sequence[SummaryRow]) -> tuple[SummaryRow, ...]:
     """The first, and the largest, which is where a total would be."""
     if len(rows) <= MOST_ROWS:
         return tuple(rows)
-    return (*rows[: MOST_ROWS - 1], max(rows[MOST_ROWS - 1 :], key=_size))
-
-
-def _size(row: SummaryRow) -> float:
-    return float(np.nansum(np.square(np.clip(row.values, -1e150, 1e150))))
+    return (*rows[: MOST_ROWS - 1], max(rows[MOST_ROWS - 1 :], key=_SIZE))

@@ -151,9 +151,9 @@ def _compute(
     arithmetic = [term for term in others.values() if term.source.kind not in ("column", "text", "part")]
     for term in (*numeric.values(), *arithmetic):
         _refuse_faults(evaluator, term, np.isinf(evaluator.numbers(term)) & is_kept)
-    computed = block.with_cells(cells).with_columns(columns, values)
-    if conditions:  # rows that hold nothing meet no condition
-        computed = replace(computed.keeping(is_kept), empty_rows=())
+    computed = block.with_cells(cells).with_columns(columns, values).keeping(is_kept)
+    if conditions and block.empty_rows:  # rows that hold nothing meet no condition
+        computed = replace(computed, empty_rows=())
     return computed.in_storage_order().noting(Filtered(len(block), len(computed)), evaluator.quoted_values)
 
 

@@ -81,7 +81,8 @@ class Screen(Value):
             is_dropped, dropped = self._dropped_rows(block)
             wanted &= ~is_dropped
         block = block.keeping(wanted)
-        counters = _read_counters(self._labels(block))
+        label_columns = self._label_columns(block)
+        counters = _read_counters(label_columns[0]) if label_columns else {}
         if counters:
             block = block.take(~np.isin(np.arange(len(block)), list(counters)))
         return block.noting(LeftOut(chosen, dropped, int((~wanted).sum()), tuple(counters.values())))
@@ -100,7 +101,8 @@ class Screen(Value):
         return is_dropped, counts
 
     def _labels(self, block: Block) -> Cells:
-        return next(iter(self._label_columns(block)), TextCells.blank(len(block)))
+        columns = self._label_columns(block)
+        return columns[0] if columns else TextCells.blank(len(block))
 
     def _label_columns(self, block: Block) -> list[Cells]:
         """A label may also stand in the first column of numbers."""
@@ -151,6 +153,6 @@ def _totals(block: Block, labels: Cells, rows: Iterable[SummaryRow], other_table
 def _read_counters(labels: Cells) -> dict[int, str]:
     """HTSeq puts them last, and STAR first."""
     rows = range(len(labels))
-    ends = np.array(sorted({*rows[:6], *rows[-6:]}), np.intp)
-    pairs = zip(ends.tolist(), labels.take(ends).texts, strict=True)
+    ends = (slice(6), slice(max(len(rows) - 6, 0), None))
+    pairs = (pair for end in ends for pair in zip(rows[end], labels.take(end).texts, strict=True))
     return {row: label for row, label in pairs if label.strip().lower() in words.READ_COUNTERS}
