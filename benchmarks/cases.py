@@ -6,6 +6,7 @@ TALL, WIDE, MEDIUM, COUNTS = (1_000_000, 50), (500, 20_000), (200_000, 50), (250
 GENES = (60_000, 200, "genes")
 TIMED = (500_000, 40, "timed")
 EIGH = "--solver covariance_eigh"
+REMOVE = "--remove level"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ AGAINST_PEERS = [
     Case("100,000 × 20 in long form, `--pivot`", (100_000, 20, "long"), "--by sample --pivot variable=value"),
     Case("100,000 × 40, `--clusters`", (100_000, 40, "plain"), "-k 6 --clusters 5", command="project", output=".tsv"),
     Case("The same, `--append`", (100_000, 40, "plain"), "--append", command="project", output=".tsv"),
+    Case("300,000 × 40, `project --append`", (300_000, 40, "plain"), "--append", command="project", output=".csv"),
+    Case("100,000 × 20, `--remove` with 1,000 levels", (100_000, 20, "more-levels"), REMOVE, f"{REMOVE} --group-means"),
+    Case(
+        "The same `--remove` with 5% gaps",
+        (100_000, 20, "levels-and-gaps"),
+        f"{REMOVE} --missing mean",
+        f"{REMOVE} --missing mean --group-means",
+    ),
     Case("150,000 rows with 300 levels, `--categorical`", (150_000, 2, "levels"), "--categorical level"),
     Case("The same with 1,000 levels", (150_000, 2, "more-levels"), "--categorical level"),
     Case("100,000 × 40 from SPSS", (100_000, 40, "spss")),
@@ -60,15 +69,18 @@ AGAINST_PEERS = [
     Case("2,500 × 2,000 counts, `--scale -k auto`", COUNTS, "--scale -k auto", "--scale"),
     Case("The same, `-k 500`", COUNTS, "-k 500", f"-k 500 {EIGH}"),
     Case("The same, `--scale --variance 0.99`", COUNTS, "--scale --variance 0.99", f"--scale --variance 0.99 {EIGH}"),
+    Case("2,500 × 2,000 with 30 strong factors, `-k 400`", (2500, 2000, "factors"), "-k 400", f"-k 400 {EIGH}"),
 ]
 
-CELLS = (50_000, 20_000, "cells")
+CELLS = (50_000, 20_000)
+ALL_GENES = "--transform total:10000,log1p -k 20"
 TOP_GENES = "--transform total:10000,log1p --top 2000 --scale -k 50"
-# Our options, and the script in single_cell.py.
+# The style of the file, our options, and the script in single_cell.py.
 SINGLE_CELL = {
-    "2,000 genes, against scanpy's default": (TOP_GENES, "scanpy"),
-    "The same, against scanpy with `covariance_eigh`": (TOP_GENES, "covariance_eigh"),
-    "All genes, against scikit-learn's sparse `PCA`": ("--transform total:10000,log1p -k 20", "sklearn"),
+    "2,000 genes, against scanpy's default": ("cells", TOP_GENES, "scanpy"),
+    "The same, against scanpy with `covariance_eigh`": ("cells", TOP_GENES, "covariance_eigh"),
+    "All genes, against scikit-learn's sparse `PCA`": ("cells", ALL_GENES, "sklearn"),
+    "The same from `.npz`": ("npz", ALL_GENES, "sklearn"),
 }
 
 IN_MEMORY = [(150, 12, 2), (20_000, 50, 10), (*TALL, 10), (*WIDE, 10)]  # rows, columns and k

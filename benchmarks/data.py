@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import scipy.io
+import scipy.sparse
 from counts import counts, write_h5ad
 
 SIGNALS = 30
 CELLS_AT_A_TIME = 5_000_000
 FILES = 2000  # of the style "many"
-LEVELS = {"levels": 300, "more-levels": 1000}
+LEVELS = {"levels": 300, "more-levels": 1000, "levels-and-gaps": 1000}
 PACKAGES = {"spss": ".sav", "stata": ".dta", "r": ".rds", "matlab": ".mat"}
 SUFFIXES = {"many": "", "parquet": ".parquet", "workbook": ".xlsx", "gzip": ".csv.gz"}
-SUFFIXES |= {"cells": ".h5ad", "market": ".mtx", **PACKAGES}
+SUFFIXES |= {"cells": ".h5ad", "market": ".mtx", "npz": ".npz", **PACKAGES}
 
 
 def table(folder: Path, rows: int, columns: int, style: str) -> Path:
@@ -33,6 +34,9 @@ def table(folder: Path, rows: int, columns: int, style: str) -> Path:
     elif style == "market":
         with draft.open("wb") as file:
             scipy.io.mmwrite(file, counts(rows, columns).astype(int))
+    elif style == "npz":
+        with draft.open("wb") as file:
+            scipy.sparse.save_npz(file, counts(rows, columns))
     elif style in PACKAGES:
         write_for_package(draft, pl.read_csv(table(folder, rows, columns, "plain")).to_pandas(), style)
     elif style == "gzip":
@@ -73,13 +77,14 @@ def write_for_package(path: Path, frame, style: str) -> None:
 
 def pieces(rows: int, columns: int, style: str):
     random = np.random.default_rng(0)
-    mixing = random.standard_normal((SIGNALS, columns)) * 10 * 0.8 ** np.arange(SIGNALS)[:, None]
+    decay = 1 if style == "factors" else 0.8
+    mixing = random.standard_normal((SIGNALS, columns)) * 10 * decay ** np.arange(SIGNALS)[:, None]
     for start in range(0, rows, batch := CELLS_AT_A_TIME // columns):
         count = min(batch, rows - start)
         values = random.standard_normal((count, SIGNALS)) @ mixing + random.standard_normal((count, columns)) + 20
         if style in ("counts", "genes"):
             values = random.poisson(np.exp(values / 40 + 2.5))
-        elif style == "gaps":
+        elif style in ("gaps", "levels-and-gaps"):
             values[random.random(values.shape) < 0.05] = np.nan
         frame = pl.DataFrame(values, schema=[f"v{j}" for j in range(columns)], orient="row", nan_to_null=True)
         yield decorated(frame, style, pl.int_range(start, start + count))

@@ -42,11 +42,21 @@ def of_the_estimator(frame: pd.DataFrame, k: int, rounds: int) -> None:
 
 def of_jobs(frame: pd.DataFrame, rounds: int) -> None:
     """The frame has a time, a site and measurements."""
-    frame["time"] = pd.to_datetime(frame["time"])
+    with_text = frame
+    frame = frame.assign(time=pd.to_datetime(frame["time"]))
+    start = with_text["time"].iloc[len(frame) // 5]
     model, theirs = pca.fit(frame), fitted(frame)
     jobs = {
         "fit(frame)": (lambda: pca.fit(frame), lambda: fitted(frame)),
         "fit(frame, where=…)": (lambda: pca.fit(frame, where="v0 > v1"), lambda: fitted(frame.query("v0 > v1"))),
+        "fit(frame, where='time >= …')": (
+            lambda: pca.fit(frame, where=f"time >= '{start}'"),
+            lambda: fitted(frame[frame["time"] >= start]),
+        ),
+        "fit(frame_with_text_times, where='time >= …')": (
+            lambda: pca.fit(with_text, where=f"time >= '{start}'"),
+            lambda: fitted(with_text[with_text["time"] >= start]),
+        ),
         "fit(frame, diff=…)": (lambda: pca.fit(frame, diff="time"), lambda: fitted(numbers(frame).diff().iloc[1:])),
         "fit(frame, remove=…)": (
             lambda: pca.fit(frame, remove="site"),

@@ -86,7 +86,10 @@ def shaped(frame, options: argparse.Namespace):
     if options.diff:
         times = pd.to_datetime(frame.pop(options.diff))
         frame = frame.select_dtypes("number").set_index(times).sort_index().diff().iloc[1:]
-    if options.remove:
+    if options.remove and options.group_means:
+        levels = frame.pop(options.remove)
+        frame = frame - frame.groupby(levels).transform("mean")
+    elif options.remove:
         design = pd.get_dummies(frame.pop(options.remove)).to_numpy(float)
         frame = frame.select_dtypes("number")
         frame = frame - design @ np.linalg.lstsq(design, frame)[0]
@@ -132,6 +135,7 @@ if __name__ == "__main__":
     parser.add_argument("--variance", type=float)
     parser.add_argument("--solver", default="auto")
     parser.add_argument("--append", action="store_true")
+    parser.add_argument("--group-means", action="store_true", help="for --remove, in place of least squares")
     parser.add_argument("--scale", action="store_true")
     parser.add_argument("--transpose", action="store_true")
     arguments = parser.parse_args()

@@ -84,7 +84,7 @@ def against_peers(table: Table, rounds: int, only: str) -> None:
             f"{PEER} B {path} {to[2]}",
         ]
         ours, a, *b = race(commands[: 2 + case.has_b], rounds)
-        if case.output == ".csv":
+        if case.output == ".csv" and case.has_b:
             sizes = [np.abs(np.loadtxt(output, delimiter=",", skiprows=1, max_rows=10_000)) for output in outputs]
             np.testing.assert_allclose([sizes[0]] * 2, sizes[1:], atol=1e-6)
         elif case.command == "fit" and "--categorical" not in case.options:  # the script scales levels otherwise
@@ -97,9 +97,9 @@ def against_peers(table: Table, rounds: int, only: str) -> None:
 def against_single_cell_scripts(table: Table, rounds: int, only: str) -> None:
     row("Case", "pca", "The script", "Time ratio")
     row(*["---"] * 4)
-    for name, (options, peer) in SINGLE_CELL.items():
+    for name, (style, options, peer) in SINGLE_CELL.items():
         if only in name:
-            path = table(*CELLS)
+            path = table(*CELLS, style)
             python = PYTHON if peer == "sklearn" else SCANPY_PYTHON  # which needs an older pandas
             script = f"{python} -W ignore {shlex.quote(str(HERE / 'single_cell.py'))} {peer} {path}"
             ours, theirs = race([f"{PCA} fit {path} {options} -q", script], rounds)
@@ -150,9 +150,10 @@ def options_at_two_sizes(table: Table, rounds: int, only: str) -> None:
 
     row("Command", "Usual size", "Ten times it")
     row(*["---"] * 3)
-    for option in (option for option in OPTIONS if option.startswith("fit") and " -o " in option):
+    chosen = [option for option in OPTIONS if only in option]
+    for option in (option for option in OPTIONS if chosen and option.startswith("fit") and " -o " in option):
         run(command(option, 1))  # for the models that others use
-    for option in (option for option in OPTIONS if only in option):
+    for option in chosen:
         row(f"`{option}`", *map(cost, race([command(option, 1), command(option, 10)], rounds)))
 
 

@@ -18,17 +18,25 @@ def with_scanpy(path: str, solver: str | None) -> list[float]:
 
 def with_sklearn(path: str) -> list[float]:
     """All the genes, in the single precision of the file."""
-    import h5py
     import numpy as np
-    from scipy import sparse
     from sklearn.decomposition import PCA
 
-    with h5py.File(path) as file:
-        stored = file["X"]
-        rows = sparse.csr_array((stored["data"][:], stored["indices"][:], stored["indptr"][:]), stored.attrs["shape"])
+    rows = read(path)
     rows.data *= np.repeat(10_000 / rows.sum(axis=1), np.diff(rows.indptr))
     np.log1p(rows.data, out=rows.data)
     return PCA(20).fit(rows).explained_variance_.tolist()
+
+
+def read(path: str):
+    from scipy import sparse
+
+    if path.endswith(".npz"):
+        return sparse.load_npz(path)
+    import h5py
+
+    with h5py.File(path) as file:
+        stored = file["X"]
+        return sparse.csr_array((stored["data"][:], stored["indices"][:], stored["indptr"][:]), stored.attrs["shape"])
 
 
 if __name__ == "__main__":
