@@ -186,16 +186,17 @@ def _of_text(cells: Cells) -> Profile:
     if cells.iso_times is not None and not cells.format.na:  # then no cell is a number or a gap
         counts = Counts(len(cells), texts=len(cells)) + _time_counts(cells)
         return Profile(counts, labels=frozenset(cells.first_distinct(MOST_KEPT)))
-    distinct = cells.distinct
+    labels = cells.first_distinct(MOST_KEPT)
+    are_like_ids = len(labels) == MOST_KEPT and cells.seldom_repeats  # then looking for repeats would spare no work
+    distinct = cells.texts if are_like_ids else cells.distinct
     if not any(distinct):
         return Profile(Counts(len(cells)))
     rows = np.array([int(place * len(cells)) for place in _SAMPLE_PLACES], np.intp)
     sample = list({*cells.take(rows).texts, *(distinct[int(place * len(distinct))] for place in _SAMPLE_PLACES)})
     words = list(compress(sample, cells.format.read(sample) == TEXT))
     has_flags = any(map(FLAGGED.fullmatch, words))
-    if len(words) == len(sample) < len(distinct) and not has_flags:  # a short cut for names and dates
+    if len(words) == len(sample) and not has_flags:  # a short cut for labels, names and dates
         profile = Profile(Counts(len(cells), texts=len(cells)))
-        labels = distinct
     else:
         profile = _of_numbers(cells.numbers)
         is_text = cells.numbers == TEXT
