@@ -5,8 +5,7 @@ is believed unchecked. At the first doubt the chunk goes to `careful_parsing`, w
 """
 
 import io
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress, repeat
 from typing import Any, cast
 
@@ -24,7 +23,6 @@ from pca_cli.values import replace
 
 SHORT = 1000  # lines
 _SPELLINGS = sorted({spelling for m in (*MISSING_MARKERS, *DASHES) for spelling in (m, m.lower(), m.upper())})
-_WORD = re.compile(r"(?i)(?!\s*[-+]?(true|false|inf|nan)).*?[a-df-z]")
 
 
 class _UntidyError(Exception):
@@ -143,20 +141,17 @@ def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction
     spare = [field for field in fields if field >= len(layout.names)]
     as_text = {*extraction.text.values(), *spare}
     markers = {i: _markers(extraction) for i, field in enumerate(fields) if field not in as_text}
-    # Naming any column's type makes pandas spend time on every column, with the GIL held.
-    is_inferred = len(fields) == layout.fields and _starts_with_words(data, as_text, layout)
     frame = _read(
         data,
         extraction,
         sep=r"\s+" if dialect.is_blanks else dialect.delimiter,
-        dtype=None if is_inferred else {i: object for i, field in enumerate(fields) if field in as_text} or None,
+        dtype={i: object for i, field in enumerate(fields) if field in as_text} or None,
         na_filter=extraction.request.expects_gaps,
         na_values=markers if extraction.request.expects_gaps else None,
         low_memory=False,
     )
     _require(frame.shape == (rows, len(fields)))
     frame.columns = pd.Index(fields)
-    _require(not is_inferred or all(frame[field].dtype.kind == "O" for field in as_text))
     _require(not any(frame[field].any() for field in spare))
     last = np.asarray(frame[fields[-1]])
     if pd.isna(last).any() or (last.dtype.kind == "O" and not last.all()):
@@ -168,15 +163,6 @@ def _by_column(data: bytes, rows: int, fields: list[int], extraction: Extraction
             delimiters -= sum("".join(map(str, cells)).count(dialect.delimiter) for cells in texts)
         _require(delimiters == rows * (len(fields) - 1))
     return frame
-
-
-def _starts_with_words(data: bytes, fields: Collection[int], layout: Layout) -> bool:
-    """Whether pandas is bound to take these fields for text, by their first cells."""
-    if not fields:
-        return True
-    first = layout.dialect.records([data[: data.find(b"\n")].decode()])
-    cells = first[0].cells if first else []
-    return len(cells) == layout.fields and all(_WORD.match(cells[field]) for field in fields)
 
 
 def _lift_out(data: bytes, run: range, extraction: Extraction) -> tuple[bytes, bytes]:
