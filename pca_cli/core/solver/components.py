@@ -78,8 +78,7 @@ def find_components(
     took_shortcut = False
     while len(variances) < most_components(covariance):
         needed = _how_many_next(covariance, variances, expected, share)
-        candidates = shortcuts.candidates(landscape.found, needed, share) if shortcuts else None
-        summit = _flat_candidates(landscape, candidates, solver) if candidates else None
+        summit = _by_shortcut(shortcuts, landscape, needed, share, solver) if shortcuts else None
         if summit:
             took_shortcut = True
         else:
@@ -232,6 +231,17 @@ def _shortcuts(
     if solver.name == "plain" or is_brief or covariance.root is None:
         return None
     return Shortcuts(covariance.root, climb)
+
+
+def _by_shortcut(
+    shortcuts: Shortcuts, landscape: Landscape, needed: int, share: float | None, solver: Solver
+) -> Summit | None:
+    for _ in range(2):  # candidates that fail are offered again, refined
+        candidates = shortcuts.candidates(landscape.found, needed, share)
+        summit = _flat_candidates(landscape, candidates, solver) if candidates else None
+        if summit:
+            return summit
+    return None
 
 
 def _flat_candidates(landscape: Landscape, candidates: Candidates, solver: Solver) -> Summit | None:

@@ -11,7 +11,6 @@ from pca_cli.running.machine import require_memory
 from pca_cli.wording import option
 
 MANY_COMPONENTS = 48
-_SMALL_SHARE = 2e-4  # of the largest variance. Under it, a component needs refining to pass the gradient test
 _LONGEST_CORRECTION = 1e-8  # a longer one is no longer the correction of a rounding error
 _FORTH = "T"  # into the new axes, as LAPACK names it
 _BACK = "N"
@@ -51,18 +50,16 @@ class Eigendecomposition:
         self.squares: Vector = squares[::-1]  # of the scores along each direction, the largest first
 
     def directions(self, start: int, stop: int) -> Matrix:
-        """Return the components from `start` to `stop`, or only the large ones if the range begins with those."""
-        large = int(np.count_nonzero(self.squares > _SMALL_SHARE * self.squares[0]))
-        if start < large:
-            return self._turned_back(self._in_new_axes[:, start : min(stop, large)])
-        return self._refined(self._turned_back(self._in_new_axes[:, start:stop]), self.squares[start:stop])
+        return self._turned_back(self._in_new_axes[:, start:stop])
 
-    def _refined(self, directions: Matrix, own: Vector) -> Matrix:
-        """Take one Newton step from each direction. `own` holds their eigenvalues.
+    def refined_directions(self, start: int, stop: int) -> Matrix:
+        """Return the same directions after one Newton step.
 
         The decomposition rounds by a share of the largest variance, which is too much for a small one.
         Products with X itself round far less, so they show what is left to correct.
         """
+        directions = self.directions(start, stop)
+        own = self.squares[start:stop]
         uphill = self._covariance.times(directions) * self._covariance.divisor - directions * own
         gaps = own - self.squares[:, None]
         along = self.scores(uphill.T).T

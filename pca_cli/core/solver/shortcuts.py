@@ -48,6 +48,7 @@ class Shortcuts:
         self._transposed_climb = climb(covariance.transposed) if covariance.is_wide else None
         self._climbed: list[tuple[Vector, int]] = []
         self._eigendecomposition: Eigendecomposition | None = None
+        self._offered = 0  # how many of its directions have been candidates
 
     @property
     def is_wide(self) -> bool:
@@ -81,4 +82,9 @@ class Shortcuts:
             if share is not None:
                 squares = self._eigendecomposition.squares
                 needed = int(np.searchsorted(squares.cumsum(), share * squares.sum())) + 1 - done
-        return Candidates(self._eigendecomposition.directions(done, done + max(needed, 1)), steps=0)
+        stop = done + max(needed, 1)
+        has_failed = done < self._offered  # a candidate is asked for again only if it failed the test
+        self._offered = stop
+        if has_failed:
+            return Candidates(self._eigendecomposition.refined_directions(done, stop), steps=0)
+        return Candidates(self._eigendecomposition.directions(done, stop), steps=0)
