@@ -84,6 +84,7 @@ def against_peers(table: Table, rounds: int, only: str) -> None:
             f"{PEER} B {path} {to[2]}",
         ]
         ours, a, *b = race(commands[: 2 + case.has_b], rounds)
+        # Only variances and plain tables of scores are compared. Other outputs are laid out differently.
         if case.output == ".csv" and case.has_b:
             sizes = [np.abs(np.loadtxt(output, delimiter=",", skiprows=1, max_rows=10_000)) for output in outputs]
             np.testing.assert_allclose([sizes[0]] * 2, sizes[1:], atol=1e-6)
@@ -109,6 +110,8 @@ def against_single_cell_scripts(table: Table, rounds: int, only: str) -> None:
 
 
 def against_itself(table: Table, rounds: int, only: str) -> None:
+    if only and only not in "other cases":  # they are timed together, since their files take 6 GB
+        return
     tall = table(*TALL)
     fit, project = f"{PCA} fit -k 10 -q", f"{PCA} project -k 10 -q {tall} -o ours.csv"
     cases = [
@@ -132,7 +135,7 @@ def against_itself(table: Table, rounds: int, only: str) -> None:
     ]
     row("Case", "pca", "Against", "Which takes", "Time ratio")
     row(*["---"] * 5)
-    for name, command, base_name, base_command in (case for case in cases if only in case[0]):
+    for name, command, base_name, base_command in cases:
         ours, base = race([command, base_command], rounds)
         if "european" in command or "labelled" in command:
             np.testing.assert_allclose(ours[0].variances, base[0].variances, rtol=1e-9)

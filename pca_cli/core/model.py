@@ -35,6 +35,11 @@ class Provenance(Value):
     flipped: tuple[int, ...] = ()  # the components that were turned round, from 1
     names: dict[str, tuple[str, ...]] = {}  # for the columns, by what --names was given
 
+    @property
+    def decomposed(self) -> int:
+        """How many components an eigendecomposition found, in place of the ascent."""
+        return self.iterations.count(0)
+
 
 class Model(Value):
     preparation: Preparation

@@ -121,7 +121,7 @@ def _quartimin(rows: Matrix) -> Matrix:
     def criterion(matrix: Matrix) -> tuple[float, Matrix]:
         loadings, others, correlations = parts(matrix)
         gradient = loadings.T @ (loadings * others) / d
-        multipliers = gradient.diagonal()  # Lagrange's, for the constraint
+        multipliers = gradient.diagonal()  # Lagrange's, for the constraint. They add up to 4 times the criterion
         return float(multipliers.sum()) / 4, gradient - multipliers[:, None] * correlations
 
     def moved(matrix: Matrix, move: Matrix) -> Matrix:
@@ -132,7 +132,7 @@ def _quartimin(rows: Matrix) -> Matrix:
         """The Hessian takes E roughly to AE + diag(μ)EΦ, for weighted products A of Λ and the multipliers μ."""
         loadings, others, correlations = parts(matrix)
         products = (loadings.T * others.mean(axis=1)) @ loadings / d
-        multipliers = dot_each(loadings, loadings * others) / d
+        multipliers = dot_each(loadings, loadings * others) / d  # the gradient's diagonal, as above
         return _sylvester_solver(products, np.maximum(multipliers, LEAST_MULTIPLIER), correlations)
 
     return least(criterion, _varimax(rows, ROUGHLY_FLAT), moved, preconditioner_at)

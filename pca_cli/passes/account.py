@@ -58,7 +58,7 @@ def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> 
 
 
 def _method(provenance: Provenance) -> str:
-    decomposed = provenance.iterations.count(0)
+    decomposed = provenance.decomposed
     if decomposed == len(provenance.iterations):
         return "direct eigendecomposition"
     ascent = f"{provenance.solver.name} ascent, up to {counted(max(provenance.iterations), 'step')} each"

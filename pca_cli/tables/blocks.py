@@ -132,7 +132,7 @@ class Block(Value):
         return self._with_same_values(notes=self.notes.including(*notes))
 
     def _with_same_values(self, **changes: Any) -> Self:
-        """What is known of their range is kept."""
+        """Copy with changes to anything but `values`, and keep the cached minima and maxima."""
         changed = replace(self, **changes)
         vars(changed).update(vars(self))
         return changed
@@ -188,8 +188,7 @@ class Block(Value):
         order = storage_order(len(self.columns))
         if self.values.strides[0 if order == "F" else 1] == self.values.itemsize:  # a slice of rows needs no copy
             return self
-        values = np.asarray(self.values, order=order)
-        return self if values is self.values else replace(self, values=values)
+        return replace(self, values=np.asarray(self.values, order=order))
 
     @cached
     def lowest(self) -> Vector:

@@ -37,9 +37,10 @@ def test_many_components_come_from_an_eigendecomposition_that_is_called_one(capl
     assert "(direct eigendecomposition)" in caplog.text
 
 
-def test_small_components_beside_strong_factors_are_refined_and_not_climbed_again():
+@pytest.mark.parametrize("strength", [100, 1000])
+def test_small_components_beside_strong_factors_are_refined_and_not_climbed_again(strength):
     random = np.random.default_rng(3)
-    rows = 100 * random.normal(size=(300, 10)) @ random.normal(size=(10, 200)) + random.normal(size=(300, 200))
+    rows = strength * random.normal(size=(300, 10)) @ random.normal(size=(10, 200)) + random.normal(size=(300, 200))
     model, (variances, directions) = fit(rows, k=80), svd(rows)
     assert set(model.analysis.model.provenance.iterations) == {0}
     assert_close(model.explained_variance, variances[:80])

@@ -68,7 +68,7 @@ class Landscape(Value):
 
     @cached
     def span_limit(self) -> int:
-        """The most directions in the span of a step: half of the dimensions that are left.
+        """The initial limit on the directions in a step's span: half of the dimensions that are left.
 
         In a span of them all, the step problem would be the whole eigenproblem, and nothing would climb.
         """
@@ -107,18 +107,19 @@ def accelerated_ascent(landscape: Landscape, start: Matrix, wanted: int, flat: f
     watched = max(wanted, width)
     span_limit = landscape.span_limit
     most_kept = directions_kept(watched)
-    farthest = max(LONGEST_REACH // width, 2)
+    max_reach = max(LONGEST_REACH // width, 2)
     for step in count(1):
         if step in WIDEN_AT:
             span_limit *= 2
             most_kept *= 2
+        # A third of the span stays free for gradients.
         kept = min(most_kept, max(2 * span_limit // 3, watched))
         best = _best_in_span(span, products)[:, :kept]
         here = Position(span @ best, products @ best, landscape.covariance.count)
         yield here
         gradient = _steepest(here, watched, width, flat)
-        within_limit = (span_limit - best.shape[1]) // max(gradient.shape[1], 1)
-        reach = max(min(step + 1, farthest, within_limit), 1)
+        reach_that_fits = (span_limit - best.shape[1]) // max(gradient.shape[1], 1)
+        reach = max(min(step + 1, max_reach, reach_that_fits), 1)
         span, products = _looking_ahead(landscape, here, gradient, reach)
 
 

@@ -157,7 +157,7 @@ def _block_width(solver: Solver, wanted: int, span_limit: int) -> int:
     width = min(wanted + 4, WIDEST_BLOCK)
     if solver.tol > ROUGH_TOL:  # then most components look tied, so each needs a direction of its own
         width = max(width, wanted * 4 // 3 + 1)
-    # In a small span, a narrow block that looks far ahead climbs faster than a wide one.
+    # A sixth of the span leaves room to look ahead. It takes two directions to see a tie.
     widest = max(span_limit // 6, min(wanted, 2))
     return min(width, widest)
 

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pca_cli.core.arrays import Matrix, Vector, at_right_angles
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, at_right_angles, dot_each
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.running.machine import require_memory
 from pca_cli.wording import option
 
 MANY_COMPONENTS = 48
-_LONGEST_CORRECTION = 1e-8  # a longer one is no longer the correction of a rounding error
+_MOST_NEWTON_STEPS = 4
+_LONGEST_CORRECTION = 0.01  # Newton's method holds only for short steps
 _FORTH = "T"  # into the new axes, as LAPACK names it
 _BACK = "N"
 
@@ -53,20 +54,28 @@ class Eigendecomposition:
         return self._turned_back(self._in_new_axes[:, start:stop])
 
     def refined_directions(self, start: int, stop: int) -> Matrix:
-        """Return the same directions after one Newton step.
+        """Return the same directions after Newton's method has refined them.
 
         The decomposition rounds by a share of the largest variance, which is too much for a small one.
         Products with X itself round far less, so they show what is left to correct.
         """
         directions = self.directions(start, stop)
-        own = self.squares[start:stop]
-        uphill = self._covariance.times(directions) * self._covariance.divisor - directions * own
-        gaps = own - self.squares[:, None]
-        along = self.scores(uphill.T).T
+        for _ in range(_MOST_NEWTON_STEPS):
+            step = self._newton_step(directions, self.squares[start:stop])
+            directions = at_right_angles(directions + self._turned_back(self._in_new_axes @ step))
+            if np.square(step).max() < 100 * EPSILON:  # the error that is left is about the square of the step
+                break
+        return directions
+
+    def _newton_step(self, directions: Matrix, eigenvalues: Vector) -> Matrix:
+        """Return how far to move each of m directions along each of the d eigenvectors (d × m)."""
+        products = self._covariance.times(directions) * self._covariance.divisor
+        residuals = products - directions * dot_each(directions, products)
+        along = self.scores(residuals.T).T
+        separations = eigenvalues - self.squares[:, None]
         # Between tied components the step would be long, and a mixture of them is as good as either.
-        is_apart = np.abs(along) < _LONGEST_CORRECTION * np.abs(gaps)
-        step = np.divide(along, gaps, out=np.zeros_like(along), where=is_apart)
-        return at_right_angles(directions + self._turned_back(self._in_new_axes @ step))
+        is_apart = np.abs(along) < _LONGEST_CORRECTION * np.abs(separations)
+        return np.asarray(np.divide(along, separations, out=np.zeros_like(along), where=is_apart))
 
     def scores(self, rows: Matrix) -> Matrix:
         """Along every direction. A few rows are turned more quickly than all the directions."""

@@ -1,7 +1,7 @@
 """Quicker ways to the top for wide data and for many components. What they find must still pass the gradient test."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +70,9 @@ class Shortcuts:
         climbed = self._climbed[done : done + needed]
         if not climbed:
             return None
+        # The candidates share one count of steps, so they end where the method changes.
+        is_decomposed = climbed[0][1] == 0
+        climbed = list(takewhile(lambda one: (one[1] == 0) == is_decomposed, climbed))
         directions, steps = zip(*climbed, strict=True)
         ours = self._covariance.transposed_times(np.transpose(directions))
         return Candidates(direction(project_off(ours, found)), max(steps))

@@ -1,4 +1,4 @@
-"""The cross-products of a design, which merge. Neither the design D nor the square DᵀD is ever formed."""
+"""Cross-products of a design matrix D that can be summed over blocks of rows. Neither D nor DᵀD is ever formed."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -11,7 +11,8 @@ from pca_cli.values import Value, cached
 Term = tuple[str, str | None]  # a column, with one of its levels or as a slope
 
 CONSTANT: Term = ("", "")
-ALL_ROWS = 0  # the subset of the rows that has them all. Subset j + 1 has those that lack column j.
+# Subset 0 is all the rows, and is always stored first. Subset j + 1 is the rows with a gap in column j.
+ALL_ROWS = 0
 
 
 class Design(Value):
@@ -31,7 +32,7 @@ class Design(Value):
             sums += np.bincount(places.ravel(), values.ravel(), sums.size).reshape(sums.shape)
         return sums
 
-    def with_numbers(self, is_member: Mask, weights: Vector) -> Matrix:
+    def numeric_products(self, is_member: Mask, weights: Vector) -> Matrix:
         """The first s columns of the weighted DᵀD in each subset of the rows, with the shape (subsets, terms, s).
 
         `is_member` has the shape (subsets, n). The work grows with the number of members.
@@ -87,7 +88,7 @@ class CrossProducts(Value):
     rows: int
     terms: list[Term]
     subsets: Indices  # ALL_ROWS, and then one for each column that has gaps, ascending
-    with_numbers: Matrix  # (subsets, terms, s): the columns of DᵀD for the constant and the slopes
+    numeric_products: Matrix  # (subsets, terms, s): the columns of DᵀD for the constant and the slopes
     contingency: Contingency  # the rest of DᵀD, off its diagonal
     data: Matrix  # (terms, d): DᵀY, with 0 in the gaps
 
@@ -97,7 +98,7 @@ class CrossProducts(Value):
         gaps = np.isnan(values)
         is_member = np.column_stack([np.ones(len(values), dtype=bool), gaps])
         subsets = np.append(ALL_ROWS, np.flatnonzero(gaps.any(axis=0)) + 1)
-        with_numbers = design.with_numbers(is_member.T[subsets], weights)
+        numeric_products = design.numeric_products(is_member.T[subsets], weights)
 
         shape = (is_member.shape[1], len(design.terms), len(design.terms))
         contingency = Contingency(shape, np.zeros(0, np.intp), np.zeros(0))
@@ -107,23 +108,23 @@ class CrossProducts(Value):
             contingency += Contingency.of(shape, np.asarray(places), weights[rows])
 
         data = design.transposed_times(np.where(gaps, 0, values) * weights[:, None])
-        return cls(len(values), design.terms, subsets, with_numbers, contingency, data)
+        return cls(len(values), design.terms, subsets, numeric_products, contingency, data)
 
     def __add__(self, later: "CrossProducts") -> "CrossProducts":
         terms = list(dict.fromkeys(self.terms + later.terms))
         position = {term: j for j, term in enumerate(terms)}
         subsets = np.union1d(self.subsets, later.subsets)
-        with_numbers = np.zeros((len(subsets), len(terms), self.with_numbers.shape[2]))
+        numeric_products = np.zeros((len(subsets), len(terms), self.numeric_products.shape[2]))
         data = np.zeros((len(terms), self.data.shape[1]))
         contingencies = []
         for part in (self, later):
             places = np.array([position[term] for term in part.terms])
-            with_numbers[np.ix_(np.searchsorted(subsets, part.subsets), places)] += part.with_numbers
+            numeric_products[np.ix_(np.searchsorted(subsets, part.subsets), places)] += part.numeric_products
             data[places] += part.data
             is_in_place = part.terms == terms
             contingencies.append(part.contingency if is_in_place else part.contingency.renumbered(places, len(terms)))
         ours, theirs = contingencies
-        return CrossProducts(self.rows + later.rows, terms, subsets, with_numbers, ours + theirs, data)
+        return CrossProducts(self.rows + later.rows, terms, subsets, numeric_products, ours + theirs, data)
 
     @cached
     def position(self) -> dict[Term, int]:
@@ -132,28 +133,28 @@ class CrossProducts(Value):
     @property
     def weight(self) -> float:
         """Of all the rows."""
-        return float(self.with_numbers[ALL_ROWS, 0, 0])
+        return float(self.numeric_products[ALL_ROWS, 0, 0])
 
     def mean(self, term: Term) -> float:
         return float(self.sums(ALL_ROWS)[self.position[term]] / max(self.weight, TINY))
 
     def mean_square(self, term: Term) -> float:
         j = self.position[term]
-        is_number = j < self.with_numbers.shape[2]
-        return float(self.with_numbers[ALL_ROWS, j, j] / max(self.weight, TINY)) if is_number else self.mean(term)
+        is_number = j < self.numeric_products.shape[2]
+        return float(self.numeric_products[ALL_ROWS, j, j] / max(self.weight, TINY)) if is_number else self.mean(term)
 
     def sums(self, subset: int) -> Vector:
         """Dᵀ1 in a subset, with the shape (terms,). For a level, this is the weight of its rows."""
-        return np.asarray(self.with_numbers[np.searchsorted(self.subsets, subset), :, 0])
+        return np.asarray(self.numeric_products[np.searchsorted(self.subsets, subset), :, 0])
 
-    def with_terms(self, chosen: Indices, subset: int) -> Matrix:
+    def gram_rows(self, chosen: Indices, subset: int) -> Matrix:
         """The rows of DᵀD in a subset for the terms at the `chosen` positions (m,), with the shape (m, terms)."""
-        with_numbers = self.with_numbers[np.searchsorted(self.subsets, subset)]
-        s = with_numbers.shape[1]
+        numeric_products = self.numeric_products[np.searchsorted(self.subsets, subset)]
+        s = numeric_products.shape[1]
         products = np.zeros((len(chosen), len(self.terms)))
-        products[np.arange(len(chosen)), chosen] = with_numbers[chosen, 0]  # an indicator is its own square
-        products[:, :s] = with_numbers[chosen]
-        products[chosen < s] = with_numbers[:, chosen[chosen < s]].T
+        products[np.arange(len(chosen)), chosen] = numeric_products[chosen, 0]  # an indicator is its own square
+        products[:, :s] = numeric_products[chosen]
+        products[chosen < s] = numeric_products[:, chosen[chosen < s]].T
 
         row_of = np.full(len(self.terms), -1)
         row_of[chosen] = np.arange(len(chosen))

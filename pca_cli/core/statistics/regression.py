@@ -44,6 +44,7 @@ def least_squares(products: CrossProducts, protected: Sequence[Terms], removed: 
         return equations(*covariates).rank
 
     def shortfall(*taken: Terms) -> int:
+        """How many dimensions these covariates share with the protected ones, apart from the constant."""
         return rank(*protected) + rank(*taken) - 1 - rank(*protected, *taken) if protected else 0
 
     determined = next((i for i in range(len(removed)) if shortfall(*removed[: i + 1])), None)
@@ -137,7 +138,7 @@ class _Layout(Value):
     def _of_subset(self, subset: int) -> tuple[Vector, Matrix]:
         """The weight of each swept level, and the products of the other columns with every term."""
         bases, base_of_term = np.unique(self.others.bases, return_inverse=True)
-        rows = self.products.with_terms(np.append(self.others.terms, bases), subset)
+        rows = self.products.gram_rows(np.append(self.others.terms, bases), subset)
         term_rows, base_rows = np.split(rows, [len(self.others.terms)])
         return self.products.sums(subset)[self.levels], self.others.of_rows(term_rows, base_rows[base_of_term])
 
@@ -161,7 +162,7 @@ class _Equations(Value):
         level_sums = data[layout.levels]
         coefficients = self._solved(layout.others.transposed_times(data) - self.means.T @ level_sums)
         intercepts = self.reciprocals[:, None] * level_sums - self.means @ coefficients
-        intercepts, coefficients = self._shortest(intercepts, coefficients)
+        intercepts, coefficients = self._minimum_norm(intercepts, coefficients)
         effects = layout.others.times(coefficients, len(data))
         effects[layout.levels] = intercepts - intercepts.mean(axis=0)
         return effects
@@ -182,7 +183,7 @@ class _Equations(Value):
         padding = self.layout.products.weight * self._null_space @ self._null_space.T
         return np.asarray(np.linalg.solve(self.within + padding, right_sides))
 
-    def _shortest(self, intercepts: Matrix, coefficients: Matrix) -> tuple[Matrix, Matrix]:
+    def _minimum_norm(self, intercepts: Matrix, coefficients: Matrix) -> tuple[Matrix, Matrix]:
         """The solution with the same fitted values and the least norm in contrasts, as the pseudoinverse gives it.
 
         There is a choice if one covariate is nested in another, or if a column has only gaps in some level.

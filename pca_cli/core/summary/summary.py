@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Indices, Mapper, Matrix, Vector, in_pieces
+from pca_cli.core.arrays import TINY, Indices, Mapper, Mask, Matrix, Vector, in_pieces
 from pca_cli.core.gaps.filling import observed_mean
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.core.summary.indicators import IndicatorScatter
@@ -47,7 +47,7 @@ class Summary(Value):
         if fill_gaps:
             seen = ~np.isnan(rows)
             filling = observed_mean(rows, row_weights)
-            _, flagged = np.unique(_flag_positions(len(filling), categories), return_index=True)
+            flagged = _has_own_flag(len(filling), categories)
             rows = np.hstack([np.where(seen, rows - filling, 0.0), seen[:, flagged]])
             fillings = (filling,)
         moments = Moments.of(rows, row_weights)
@@ -134,14 +134,16 @@ class Summary(Value):
 
 
 def _flag_positions(d: int, categories: tuple[range, ...]) -> Indices:
-    """Where each of d columns has its flag, after the values.
+    """For each of the d columns, the position of its flag in [values | flags]."""
+    return np.asarray(d - 1 + np.cumsum(_has_own_flag(d, categories)))
 
-    A category's indicators have the same gaps, and share one flag. Copies of it would make the scatter singular.
-    """
+
+def _has_own_flag(d: int, categories: tuple[range, ...]) -> Mask:
+    """A category's indicators have the same gaps, and share one flag. Copies of it would make the scatter singular."""
     has_own_flag = np.ones(d, dtype=bool)
     for columns in categories:
         has_own_flag[columns[1:]] = False
-    return np.asarray(d - 1 + np.cumsum(has_own_flag))
+    return has_own_flag
 
 
 def _shifted(part: Moments, shift: Vector, flags: Indices) -> Moments:

@@ -26,7 +26,7 @@ class _Rule(Value):
     shares: Vector  # that each component must beat
     colour: str
     dashes: str
-    is_followed: bool = True  # to the last component that it keeps
+    extends_plot: bool = True  # past k, to the first component that it rejects
 
 
 def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
@@ -82,8 +82,8 @@ def _rules(model: Model) -> list[_Rule]:
     rules = [_Rule("Broken stick", broken_stick_shares(most, most), VERMILION, "--")]
     if fit.varying_columns < fit.n_samples:  # on wide data, every component beats the average column
         shares = np.full(most, kaiser_share(fit.column_variance))
-        is_followed = fit.varying_columns <= 2 * MOST_FOUND  # it keeps nearly half of the components of pure noise
-        rules.insert(0, _Rule("Kaiser's rule", shares, INK, ":", is_followed))
+        extends_plot = fit.varying_columns <= 2 * MOST_FOUND  # it keeps nearly half of the components of pure noise
+        rules.insert(0, _Rule("Kaiser's rule", shares, INK, ":", extends_plot))
     # Its limits are those of correlations, and cells that were filled from the components would beat them.
     if fit.scale is not None and not model.preparation.categories and model.preparation.missing != "iterative":
         dimensions = max(fit.varying_columns - model.preparation.lost_dimensions, 1)
@@ -102,7 +102,7 @@ def _variances_past_the_rules(analysis: Analysis, rules: Sequence[_Rule]) -> Vec
         shares = np.array(variances) / fit.total_variance
         if count >= fit.most_components or count >= max(fewest, MOST_FOUND):
             return True
-        still_keep = (leading_above(shares, rule.shares[:count]).all() for rule in rules if rule.is_followed)
+        still_keep = (leading_above(shares, rule.shares[:count]).all() for rule in rules if rule.extends_plot)
         return count >= fewest and not any(still_keep)
 
     if analysis.covariance is None or not fit.residual_variance or are_enough(fit.explained_variance):

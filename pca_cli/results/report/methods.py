@@ -26,7 +26,7 @@ def methods(model: Model, findings: Findings) -> str:
     flipped = in_prose([model.view.names[number - 1] for number in provenance.flipped])
     d = len(model.columns)
     alpha = findings.flagged.alarms.alpha
-    decomposed = provenance.iterations.count(0)
+    decomposed = provenance.decomposed
     climbed = model.k - decomposed
     sentences = [
         f"Principal component analysis of {counted(fit.n_samples, 'row')} was done with pca-cli {__version__}.",
@@ -43,9 +43,9 @@ def methods(model: Model, findings: Findings) -> str:
         and f"A robust search left {counted(provenance.outsiders, 'row')} out of the fit.",
         target.found is not None
         and f"{_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}.",
-        climbed and f"Gradient ascent on the projected variance found {counted(climbed, 'component')}.",
         decomposed and f"A direct eigendecomposition found {counted(decomposed, 'component')}.",
-        fit.rotation and f"They were rotated by {fit.rotation.name}.",
+        climbed and f"Gradient ascent on the projected variance found {counted(climbed, 'component')}.",
+        fit.rotation and f"The components were rotated by {fit.rotation.name}.",
         flipped and f"The sign of {flipped} was reversed.",
         groups.centres is not None and f"The scores were grouped into {len(groups.centres)} clusters by k-means.",
         groups.cuts is not None and f"The first component was cut into {len(groups.cuts) + 1} quantiles.",

@@ -100,7 +100,7 @@ class Cells(Value):
         return len(set(first)) > len(first) / 2
 
     def first_distinct(self, count: int) -> list[str]:
-        """So many of `distinct`, which the first rows often give."""
+        """The first `count` distinct cells, without a full scan if the first rows all differ."""
         first = self.take(slice(count)).texts if self.seldom_repeats and len(self) > count else []
         return first if len(set(first)) == count else self.distinct[:count]
 

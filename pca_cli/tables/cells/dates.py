@@ -110,9 +110,11 @@ def _full_year(digits: str) -> str:
 
 def _parsed_in_any_form(texts: Sequence[str]) -> Vector:
     """pandas reads a known form in bulk. It takes the others one by one, and would take a 13th month for a day."""
-    form = _form_of(next(filter(None, texts), "")) if len(texts) > FEW_TIMES else None
-    # With a form, pandas would take 60 seconds for the next minute.
-    times = _parsed(["" if ":6" in text else text for text in texts], form) if form else np.full(len(texts), np.nan)
+    common = _form_of(next(filter(None, texts), "")) if len(texts) > FEW_TIMES else None
+    times = np.full(len(texts), np.nan)
+    if common:
+        # Given a format, pandas reads 00:00:60 as 00:01:00. Such cells are left to the stricter parsers below.
+        times = _parsed(["" if ":6" in text else text for text in texts], common)
     for form in ("ISO8601", "mixed"):
         others = [i for i in np.flatnonzero(np.isnan(times)).tolist() if texts[i]]
         others = [i for i in others if form != "mixed" or not _has_bad_month(texts[i])]

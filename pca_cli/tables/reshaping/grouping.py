@@ -90,7 +90,7 @@ class Groups:
         values = piece.block.values
         columns = _positions(piece.levels, self.levels)[piece.level_numbers]
         self._make_room(len(self.levels) if self._grouping.pivot else values.shape[1])
-        if piece.sums_and_counts is None:
+        if piece.sums_and_counts is None:  # a pivot
             self._add_pairs(piece, groups, columns)
         else:
             sums, counts = piece.sums_and_counts
@@ -181,6 +181,7 @@ def _sums_and_counts(block: Block, groups: Indices) -> tuple[Matrix, Matrix]:
     import pandas as pd
 
     by_group = pd.DataFrame(block.values, copy=False).groupby(groups)
+    # Without gaps, one column of counts serves all the columns.
     counts = by_group.count().to_numpy() if block.has_gaps else np.bincount(groups)[:, None]
     return by_group.sum().to_numpy(), counts.astype(np.float64)
 
@@ -189,19 +190,19 @@ def _is_constant(cells: Cells, first_rows: Indices) -> bool:
     """Whether each row has the same value as the first row of its group."""
     if cells.storage == "numbers" and not (np.abs(cells.numbers) >= LARGEST_EXACT_INTEGER).any():
         return np.array_equal(cells.numbers[first_rows], cells.numbers, equal_nan=True)
-    if cells.storage == "times":
+    if cells.storage == "times":  # different instants prove that it varies; equal ones may be spelled differently
         times = cells.times["day first"]
         if (np.abs(times[first_rows] - times) > 0).any():
             return False
 
-    def agree(rows: Indices) -> bool:
+    def match_first_rows(rows: Indices) -> bool:
         return not len(rows) or _spellings(cells.take(rows)) == _spellings(cells.take(first_rows[rows]))
 
     # Most columns that vary show it at once, which spares comparing and spelling all their cells.
-    if not agree(np.flatnonzero(first_rows != np.arange(len(cells)))[:1]):
+    if not match_first_rows(np.flatnonzero(first_rows != np.arange(len(cells)))[:1]):
         return False
     differing = np.flatnonzero(cells.codes[first_rows] != cells.codes)
-    return agree(differing[:1]) and agree(differing)
+    return match_first_rows(differing[:1]) and match_first_rows(differing)
 
 
 def _spellings(cells: Cells) -> list[str]:
