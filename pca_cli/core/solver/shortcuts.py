@@ -62,7 +62,7 @@ class Shortcuts:
         """
         if self._transposed_climb is not None:
             return self._from_transposed(self._transposed_climb, found, needed)
-        return self._from_eigendecomposition(found.shape[1], needed, share)
+        return self._from_eigendecomposition(found, needed, share)
 
     def _from_transposed(self, climb: Climb, found: Matrix, needed: int) -> Candidates | None:
         done = found.shape[1]
@@ -77,7 +77,8 @@ class Shortcuts:
         ours = self._covariance.transposed_times(np.transpose(directions))
         return Candidates(direction(project_off(ours, found)), max(steps))
 
-    def _from_eigendecomposition(self, done: int, needed: int, share: float | None) -> Candidates | None:
+    def _from_eigendecomposition(self, found: Matrix, needed: int, share: float | None) -> Candidates | None:
+        done = found.shape[1]
         if self._eigendecomposition is None:
             if not suits_eigendecomposition(needed, self._covariance):
                 return None
@@ -89,5 +90,6 @@ class Shortcuts:
         has_failed = done < self._offered  # a candidate is asked for again only if it failed the test
         self._offered = stop
         if has_failed:
-            return Candidates(self._eigendecomposition.refined_directions(done, stop), steps=0)
+            refined = self._eigendecomposition.refined_directions(done, stop)
+            return Candidates(direction(project_off(refined, found)), steps=0)
         return Candidates(self._eigendecomposition.directions(done, stop), steps=0)
