@@ -10,7 +10,7 @@ from pca_cli.values import Value, force_setattr, replace
 from pca_cli.wording import option
 
 DecimalMark = Literal[".", ","]
-DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts"]
+DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts", "flags"]
 ColumnType = Literal["number", "group", "time", "true/false", "text"]
 DateOrder = Literal["day first", "month first"]
 BelowLimit = Literal["half", "limit", "missing"]
