@@ -8,6 +8,19 @@ from pca_cli.errors import PcaError
 from pca_cli.streams.sources import reading_errors
 from pca_cli.wording import natural_order
 
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+# These formats keep the files of deleted rows, and only a log says which files count.
+_VERSIONED_TABLES = (
+    ("_delta_log", "a Delta Lake table", "deltalake's DeltaTable(path).to_pandas().to_parquet('table.parquet')"),
+    (
+        "metadata/*.metadata.json",
+        "an Iceberg table",
+        "PyIceberg's table.scan().to_pandas().to_parquet('table.parquet')",
+    ),
+    (".hoodie", "a Hudi table", "Spark's spark.read.format('hudi').load(path).write.parquet('table')"),
+)
+
 
 class TenX(NamedTuple):
     matrix: Path
@@ -34,6 +47,7 @@ def ten_x_files(folder: Path, matrix_name: str = "matrix.mtx") -> TenX | None:
 def parquet_parts(folder: str) -> list[tuple[str, dict[str, str]]]:
     """Each part in order, with the columns that its own folders give, as in year=2024/."""
     with reading_errors(folder):
+        _refuse_versioned_table(Path(folder))
         inside = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
         files = [path for path in inside if not any(name.startswith(("_", ".")) for name in path.parts)]
         parts = [path for path in files if _is_parquet(folder / path)]
@@ -46,6 +60,21 @@ def parquet_parts(folder: str) -> list[tuple[str, dict[str, str]]]:
     return [(str(folder / path), _partition(path)) for path in parts]
 
 
+def _refuse_versioned_table(folder: Path) -> None:
+    """The folder may be such a table, hold one, or be a partition of one."""
+    root = folder.resolve()
+    while "=" in root.name:
+        root = root.parent
+    if root.name == "data":  # Iceberg keeps its parts there
+        root = root.parent
+    for log, kind, export in _VERSIONED_TABLES:
+        if any(root.glob(log)) or any(folder.rglob(log)):
+            raise PcaError(
+                f"{folder} holds the files of {kind}, which pca does not read, since they can include deleted rows. "
+                f"Export the table first, for example with {export}."
+            )
+
+
 def _is_parquet(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(4) == b"PAR1"
@@ -53,4 +82,4 @@ def _is_parquet(path: Path) -> bool:
 
 def _partition(path: Path) -> dict[str, str]:
     pairs = (name.partition("=") for name in path.parent.parts)
-    return {unquote(column): unquote(value) for column, equals, value in pairs if equals}
+    return {unquote(column): "" if value == HIVE_NULL else unquote(value) for column, equals, value in pairs if equals}

@@ -1,12 +1,15 @@
 """NumPy's own file. It is never unpickled, so an array of objects is refused."""
 
-from typing import Any
+from math import prod
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from pca_cli.errors import PcaError
+from pca_cli.running.machine import require_memory
 from pca_cli.streams.sources import reading_errors
 from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.formats.limits import require_allowed_width
 from pca_cli.tables.formats.memory import array_table
 from pca_cli.tables.table import FileTable
 
@@ -14,6 +17,10 @@ from pca_cli.tables.table import FileTable
 def open_table(opening: Opening) -> FileTable:
     source = opening.source
     with source.seekable() as stream, reading_errors(source.name):
+        _check_header(stream, source.name)
+        if not source.is_plain_file:
+            require_memory(stream.seek(0, 2), f"Reading {source.name}", "Unpack it, so that it can be streamed.")
+        stream.seek(0)
         array = np.load(source.path, mmap_mode="r") if source.is_plain_file else np.load(stream)
     if not (array.dtype.names and array.ndim == 1):
         return array_table(array, opening.origin, opening.reading)
@@ -23,6 +30,29 @@ def open_table(opening: Opening) -> FileTable:
 
     frame = pd.DataFrame(_fields(array, source.name))
     return frame_table(frame, opening.origin, opening.reading, "an array with named fields")
+
+
+def _check_header(stream: BinaryIO, file: str) -> None:
+    """NumPy makes room for the declared shape before it reads any values."""
+    major, _ = np.lib.format.read_magic(stream)
+    read_header = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        raise PcaError(
+            f"{file} holds Python objects, which pca does not unpickle. Save the numbers with array.astype(float)."
+        )
+    declared = prod(shape) * dtype.itemsize
+    start = stream.tell()
+    stored = stream.seek(0, 2) - start
+    if declared > stored:
+        raise PcaError(
+            f"{file} is damaged or cut short: its shape {shape} needs {declared:,} bytes, and it holds {stored:,}. "
+            "Write or download it again."
+        )
+    if not declared:
+        raise PcaError(f"{file} has shape {shape} and holds no values. PCA needs rows and columns of numbers.")
+    if len(shape) == 2:
+        require_allowed_width(shape[1], file)
 
 
 def _fields(records: Any, file: str) -> dict[str, Any]:

@@ -15,13 +15,15 @@ from pca_cli.tables.blocks import Block, Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.arrow_columns import ArrowColumn, columns_of
 from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.formats.limits import require_plausible_count
 from pca_cli.tables.formats.memory import BLOCK_CELLS, RowOrigin
 from pca_cli.tables.names import distinct
 from pca_cli.tables.schema import Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
-from pca_cli.values import Value
+from pca_cli.values import Value, replace
 from pca_cli.wording import option
 
 HEAD_CELLS = 2**16
@@ -41,9 +43,16 @@ class ParquetTable(FileTable):
         with source.seekable() as stream, reading_errors(source.name):
             file = _opened(stream)
             self._metadata = file.metadata
+            _require_row_count(file.metadata, source)
             head_rows = max(HEAD_CELLS // max(len(file.schema_arrow), 1), 20)
-            self._head = next(file.iter_batches(head_rows, use_threads=False), None) or _no_rows(file)
-            self._columns = columns_of(file.schema_arrow, self._head)
+            head = next(file.iter_batches(head_rows, use_threads=False), None) or _no_rows(file)
+            head.validate(full=True)
+            index = _named_range_index(file)
+            self._head = index.added_to(head, 0) if index else head
+            self._columns = columns_of(self._head.schema.with_metadata(file.schema_arrow.metadata or {}), self._head)
+            if index:
+                last = self._columns[-1]
+                self._columns[-1] = replace(last, declared=replace(last.declared, role=Role.ROW_NAMES))
             names = tuple(distinct([column.name for column in self._columns]))
             text_fields = [j for j, column in enumerate(self._columns) if column.is_text]
             written = {names[j]: self._columns[j].cells(self._head.column(j), PLAIN).texts for j in text_fields}
@@ -106,15 +115,21 @@ class _Reader(Value):
         """At least one, each with the number of rows before it."""
         with reading_errors(self.origin.name):
             file = _opened(stream)
-            stored = list(dict.fromkeys(column.stored_name for column in self.columns))
+            index = _named_range_index(file)
+            wanted = dict.fromkeys(column.stored_name for column in self.columns)
+            stored = [name for name in wanted if not index or name != index.name]
             size = max(BLOCK_CELLS // max(len(stored), 1), 64)
             rows_before = start
             for group in groups:  # one at a time, since Arrow would read ahead without bound
+                end = rows_before + file.metadata.row_group(group).num_rows
                 for batch in file.iter_batches(size, [group], stored, use_threads=False):
-                    yield batch, rows_before
+                    batch.validate(full=True)  # Arrow does not check that text is UTF-8 as it reads
+                    yield (index.added_to(batch, rows_before) if index else batch), rows_before
                     rows_before += len(batch)
+                if rows_before != end:
+                    raise ValueError(f"row group {group + 1} does not hold as many rows as it declares")
             if rows_before == start:
-                yield _no_rows(file), start
+                yield (index.added_to(_no_rows(file), start) if index else _no_rows(file)), start
 
     def blocks(self, batch: Any, rows_before: int) -> list[Block]:
         width = len(self.request.numeric)
@@ -140,10 +155,44 @@ class _Reader(Value):
         return [block.with_values_from(from_cells)]
 
 
+class _RangeIndex(Value):
+    """pandas describes a RangeIndex in the file's metadata, and stores no column for it."""
+
+    name: str
+    values: range
+
+    def added_to(self, batch: Any, rows_before: int) -> Any:
+        values = self.values[rows_before : rows_before + len(batch)]
+        column = np.arange(values.start, values.stop, values.step, dtype=np.int64)
+        return arrow().RecordBatch.from_arrays(
+            [*batch.columns, arrow().array(column)], [*batch.schema.names, self.name]
+        )
+
+
+def _named_range_index(file: Any) -> _RangeIndex | None:
+    """A description that does not fit the rows is left over from a larger table, and pandas ignores it too."""
+    schema = file.schema_arrow
+    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index.get("name") is not None and str(index["name"]) not in schema.names:
+            values = range(index["start"], index["stop"], index["step"])
+            if len(values) == file.metadata.num_rows:
+                return _RangeIndex(str(index["name"]), values)
+    return None
+
+
+def _require_row_count(metadata: Any, source: Source) -> None:
+    require_plausible_count(metadata.num_rows, "rows", source)
+    in_groups = sum(metadata.row_group(i).num_rows for i in range(metadata.num_row_groups))
+    if in_groups != metadata.num_rows:
+        raise ValueError(f"it declares {metadata.num_rows:,} rows, and its row groups have {in_groups:,}")
+
+
 def _no_rows(file: Any) -> Any:
     return arrow().RecordBatch.from_pylist([], file.schema_arrow)
 
 
 def _opened(stream: Any) -> Any:
     # In nanoseconds, Spark's timestamps would wrap round after the year 2262.
-    return arrow().parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**18, coerce_int96_timestamp_unit="us")
+    return arrow().parquet.ParquetFile(
+        stream, pre_buffer=False, buffer_size=2**18, coerce_int96_timestamp_unit="us", page_checksum_verification=True
+    )

@@ -1,144 +1,125 @@
-"""R's .rds and .RData files, through rdata. A table is a data frame or a matrix, which may stand in a list."""
+"""R's .rds and .RData files, through rdata's parser. A table is a data frame or a matrix, at any depth."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pca_cli.errors import PcaError
 from pca_cli.running.libraries import optional_library
 from pca_cli.running.machine import require_memory
 from pca_cli.streams.sources import Source, reading_errors
-from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.frames import frame_table
-from pca_cli.tables.formats.memory import array_table
-from pca_cli.tables.names import Sheets
-from pca_cli.tables.schema import Declared
+from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_count
+from pca_cli.tables.formats.r.candidates import candidates, is_package_matrix, list_columns
+from pca_cli.tables.formats.r.columns import columns_of, dimension_names, matrix_values, row_names
+from pca_cli.tables.formats.r.values import RValue
+from pca_cli.tables.formats.workspace import matrix_table, unread_object
+from pca_cli.tables.names import Sheets, distinct
 from pca_cli.tables.table import FileTable
-from pca_cli.values import Value
 
 GROWTH = 6  # the memory that a byte of the file takes on its way in
-Attributes = Mapping[str, Any]
-
-
-class _Labelled(Value):
-    """A column that haven has read from SPSS or Stata."""
-
-    values: Any
-    declared: Declared
-
-
-class _Frame(Value):
-    frame: pd.DataFrame
-    declared: dict[str, Declared]
+_AS_CSV = "Save it as CSV or Parquet."
 
 
 def sheet_names(source: Source) -> Sheets:
-    return Sheets(list(_tables(source)))
+    return Sheets(list(_candidates(source)))
 
 
 def open_table(opening: Opening) -> FileTable:
-    tables = _tables(opening.source)
+    file = opening.source.name
+    tables = _candidates(opening.source)
     name = opening.only_table(list(tables))
     table = tables[name]
     description = f"R's object {name}" if name else "an R object"
-    if isinstance(table, _Frame):
-        return frame_table(table.frame, opening.origin, opening.reading, description, table.declared)
-    if isinstance(table, np.ndarray):
-        return array_table(_with_nan(table), opening.origin, opening.reading)
-    return frame_table(_matrix_frame(table), opening.origin, opening.reading, description)
+    with reading_errors(file):
+        if is_package_matrix(table):
+            return _package_matrix_table(table, name, opening, description)
+        if table.type == "VEC":
+            return _data_frame_table(table, opening, description)
+        if len(table.shape) > 2:
+            kind = f"an array of {len(table.shape)} dimensions"
+            raise unread_object(file, name, kind, "In R, save one slice, or reshape it with matrix(x, nrow(x))")
+        if table.type in ("CPLX", "RAW"):
+            kind = "a complex matrix" if table.type == "CPLX" else "a matrix of raw bytes"
+            raise unread_object(file, name, kind, "In R, save it as a matrix of real numbers")
+        _require_room(table.shape[0], table.shape[1], opening.source)
+        return _dense_table(matrix_values(table), dimension_names(table), opening, description)
 
 
-def _tables(source: Source) -> dict[str, Any]:
-    rdata = optional_library("rdata", "Reading R's files", "stats")
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, **_CONSTRUCTORS}
-    constructors.pop("ts")  # a time series is then its matrix
+def _candidates(source: Source) -> dict[str, RValue]:
+    optional_library("rdata", "Reading R's files", "stats")
+    from pca_cli.tables.formats.r.parsing import parse
+
     with source.seekable() as stream, reading_errors(source.name), warnings.catch_warnings(action="ignore"):
-        require_memory(GROWTH * stream.seek(0, 2), f"Reading {source.name}", "Save it as CSV or Parquet.")
+        require_memory(GROWTH * stream.seek(0, 2), f"Reading {source.name}", _AS_CSV)
         stream.seek(0)
-        parsed = rdata.parser.parse_data(stream.read())
-        objects = rdata.conversion.convert(parsed, constructors, default_encoding=source.encoding)
-    return dict(_tables_in(objects, ""))
+        try:
+            parsed = parse(stream.read())
+            declared = parsed.extra.encoding if source.is_utf8 else None
+            return candidates(RValue(parsed.object, declared or source.encoding))
+        except RecursionError:
+            raise PcaError(
+                f"{source.name} has objects that are nested too deeply to read. In R, save the table alone with saveRDS."
+            ) from None
 
 
-def _tables_in(thing: Any, name: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(thing, _Frame) or (getattr(thing, "ndim", 0) == 2 and thing.dtype.kind in "biuf"):
-        yield name, thing
-    elif isinstance(thing, dict | list):
-        members = thing.items() if isinstance(thing, dict) else enumerate(thing, 1)
-        for key, member in members:
-            yield from _tables_in(member, f"{name}${key}" if name else str(key))
+def _require_room(rows: int, columns: int, source: Source) -> None:
+    require_allowed_width(columns, source.name)
+    require_plausible_count(rows * columns, "values", source)
+    require_memory(16 * rows * columns, f"Reading {source.name}", _AS_CSV)
 
 
-def _with_nan(values: Any) -> Any:
-    """rdata masks the NA of whole numbers and of truth values."""
-    if not np.ma.isMaskedArray(values):
-        return values
-    return np.ma.filled(values.astype(object if values.dtype.kind == "b" else np.float64), np.nan)
+def _declared_shape(members: Sequence[tuple[str, RValue]]) -> tuple[int, int]:
+    """Return the rows and columns that the members of a data frame would fill, without expanding them."""
+    shapes = [
+        _declared_shape(member.members) if "data.frame" in member.classes else (member.shape[0], prod(member.shape[1:]))
+        for _, member in members
+    ]
+    return max((rows for rows, _ in shapes), default=0), sum(columns for _, columns in shapes)
 
 
-def _matrix_frame(matrix: Any) -> pd.DataFrame:
-    """From an xarray, which has the matrix's row and column names."""
-    rows, columns = (matrix.coords[axis].to_numpy() if axis in matrix.coords else None for axis in matrix.dims)
-    names = [f"x{j + 1}" for j in range(matrix.shape[1])] if columns is None else columns
-    return pd.DataFrame(matrix.to_numpy(), index=rows, columns=names)
+def _data_frame_table(table: RValue, opening: Opening, description: str) -> FileTable:
+    members = table.members if "data.frame" in table.classes else list_columns(table)
+    if not members:
+        raise PcaError(f"{opening.source.name} has no columns.")
+    _require_room(*_declared_shape(members), opening.source)
+    columns = list(columns_of(members))
+    names = distinct([column.name.strip() for column in columns])
+    frame = pd.DataFrame({name: column.values for name, column in zip(names, columns, strict=True)})
+    index = row_names(table)
+    if index is not None:
+        frame.index = pd.Index(index)
+    declared = {name: column.declared for name, column in zip(names, columns, strict=True)}
+    return frame_table(frame, opening.origin, opening.reading, description, declared)
 
 
-def _data_frame(columns: Mapping[str, Any], attributes: Attributes) -> _Frame:
-    """A column that is itself a matrix, as spectra often are, gives a column for each of its own."""
-    flat: dict[str, Any] = {}
-    declared = {}
-    for name, column in columns.items():
-        if isinstance(column, _Labelled):
-            declared[name] = column.declared
-            column = column.values
-        if isinstance(column, _Frame):
-            flat |= {f"{name}.{inner}": values.array for inner, values in column.frame.items()}
-        elif getattr(column, "ndim", 1) == 2:
-            inner = pd.DataFrame(_with_nan(column)).rename(columns=lambda j: j + 1)
-            inner = inner if isinstance(column, np.ndarray) else _matrix_frame(column)
-            flat |= {f"{name}.{label}": values.array for label, values in inner.items()}
-        else:
-            flat[name] = _with_nan(column.to_numpy() if hasattr(column, "coords") else column)
-    frame = pd.DataFrame(flat)
-    row_names = attributes["row.names"]
-    if not np.ma.is_masked(row_names) and not np.array_equal(row_names, np.arange(1, len(frame) + 1)):
-        frame.index = pd.Index(row_names)
-    return _Frame(frame, declared)
+def _dense_table(values: Any, names: Sequence[list[str]], opening: Opening, description: str) -> FileTable:
+    rows, columns = names
+    if not rows and not columns and values.dtype != object:
+        return matrix_table(values, opening, description)
+    columns = columns or [f"x{j + 1}" for j in range(values.shape[1])]
+    frame = pd.DataFrame(values, index=rows or None, columns=columns)
+    return frame_table(frame, opening.origin, opening.reading, description)
 
 
-def _since_1970(unit: Any) -> Callable[[Any, Attributes], Any]:
-    return lambda values, attributes: pd.to_datetime(np.asarray(_with_nan(values), np.float64), unit=unit).array
+def _package_matrix_table(table: RValue, name: str, opening: Opening, description: str) -> FileTable:
+    from pca_cli.tables.formats.r import sparse_matrices
+    from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
 
-
-def _long_integers(values: Any, attributes: Attributes) -> Any:
-    """bit64 keeps them in the bits of doubles."""
-    integers = np.asarray(values, np.float64).view(np.int64)
-    return pd.arrays.IntegerArray(integers, mask=integers == np.iinfo(np.int64).min)
-
-
-def _labelled(values: Any, attributes: Attributes) -> _Labelled:
-    values = _with_nan(values)
-    is_missing = np.isin(values, attributes.get("na_values", []))
-    if "na_range" in attributes:
-        low, high = attributes["na_range"]
-        is_missing |= (values >= low) & (values <= high)
-    codes: Any = attributes.get("labels", ())
-    pairs = (
-        zip(codes.to_numpy().tolist(), codes[codes.dims[0]].to_numpy(), strict=True) if hasattr(codes, "dims") else ()
-    )
-    declared = Declared(
-        label="".join(attributes.get("label", ())), value_labels={as_text(code): str(label) for code, label in pairs}
-    )
-    return _Labelled(pd.Series(values).mask(is_missing).array, declared)
-
-
-_CONSTRUCTORS = {
-    "data.frame": _data_frame,
-    "Date": _since_1970("D"),
-    "POSIXct": _since_1970("s"),
-    "integer64": _long_integers,
-    "haven_labelled": _labelled,
-}
+    file = opening.source.name
+    if not sparse_matrices.is_read(table):
+        raise unread_object(file, name, f"a {table.classes[0]}", "In R, convert it with as.matrix, and save that")
+    rows, columns = map(int, table.attributes["Dim"].numbers)
+    require_plausible_count(max(rows, columns), "rows" if rows > columns else "columns", opening.source)
+    matrix = sparse_matrices.as_scipy(table, (rows, columns), file)
+    names = dimension_names(table)
+    if isinstance(matrix, np.ndarray):
+        return _dense_table(matrix, names, opening, description)
+    of_rows, of_columns = ({"": Annotation.of_texts(texts)} if texts else None for texts in names)
+    held = SparseRows.held(matrix, file)
+    return SparseTable(held, opening.origin, opening.reading, f"{description}, a sparse matrix", of_rows, of_columns)

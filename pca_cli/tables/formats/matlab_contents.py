@@ -1,0 +1,123 @@
+"""A list of what a .mat file holds, at every depth, read from the headers of its arrays.
+
+SciPy lists only the top level, cannot name an object such as a table, and trusts the sizes and types that a file
+declares. The layout is described in MathWorks' "MAT-File Format", under "Level 5".
+"""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from math import prod
+from typing import BinaryIO
+
+from pca_cli.running.machine import require_memory
+from pca_cli.values import Value
+
+HEADER_SIZE = 128
+TAG_SIZE = 8
+_MATRIX = 14
+_COMPRESSED = 15
+_ITEM_SIZES = {1: 1, 2: 1, 3: 2, 4: 2, 5: 4, 6: 4, 7: 4, 9: 8, 12: 8, 13: 8, 16: 1, 17: 2, 18: 4}
+_KINDS = {1: "cell", 2: "struct", 3: "object", 4: "text", 5: "sparse", 16: "function", 17: "opaque"}
+_COMPLEX_FLAG = 1 << 11
+
+
+class Array(Value):
+    name: str
+    kind: str  # "numbers", or one of _KINDS
+    shape: tuple[int, ...] = (0, 0)
+    is_complex: bool = False
+    class_name: str = ""  # of an opaque object
+    fields: tuple[str, ...] = ()
+    members: tuple["Array", ...] = ()  # the cells, or each field of each struct, in column-major order
+
+
+def variables(stream: BinaryIO, file: str) -> Iterator[tuple[Array, range]]:
+    """Yield each variable with the bytes of the file that hold it."""
+    end = stream.seek(0, 2)
+    stream.seek(0)
+    order = "<" if stream.read(HEADER_SIZE)[-2:] == b"IM" else ">"
+    if end < HEADER_SIZE:
+        raise EOFError("it ends in its header")
+    while (start := stream.tell()) < end:
+        tag = stream.read(TAG_SIZE)
+        kind, size = struct.unpack(f"{order}II", tag.ljust(TAG_SIZE, b"\0"))
+        if start + TAG_SIZE + size > end:
+            raise EOFError("it ends in the middle of a variable")
+        _require_room(size, file)
+        content = memoryview(stream.read(size))
+        if kind == _COMPRESSED:
+            kind, size = struct.unpack(f"{order}II", zlib.decompressobj().decompress(content, TAG_SIZE))
+            _require_room(size, file)
+            content = memoryview(zlib.decompressobj().decompress(content, TAG_SIZE + size))[TAG_SIZE:]
+        yield _array(kind, content, order), range(start, stream.tell())
+
+
+def _require_room(size: int, file: str) -> None:
+    require_memory(2 * size, f"Reading {file}", "Save the table alone, or as CSV, which is streamed.")
+
+
+def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+    """Yield the type and the bytes of each data element."""
+    position = 0
+    while position + TAG_SIZE <= len(content):
+        kind, size = struct.unpack_from(f"{order}II", content, position)
+        if kind >> 16:  # up to 4 bytes are stored in the tag itself
+            yield kind & 0xFFFF, content[position + 4 : position + 4 + (kind >> 16)]
+            position += TAG_SIZE
+            continue
+        position += TAG_SIZE
+        if position + size > len(content):
+            raise EOFError("an array is shorter than it declares")
+        yield kind, content[position : position + size]
+        position += size + -size % 8
+
+
+def _array(element_type: int, content: memoryview, order: str) -> Array:
+    if element_type != _MATRIX:
+        raise ValueError("an array is not where it should be")
+    if not content:
+        return Array("", "numbers")
+    elements = list(_elements(content, order))
+    if len(elements) < 4 and not (len(elements) == 3 and 0 in _integers(elements[1][1], order)):
+        raise ValueError("an array has no contents")
+    flags = _integers(elements[0][1], order)[0]
+    kind = _KINDS.get(flags & 0xFF, "numbers")
+    if kind == "opaque":
+        return Array(_text(elements[1][1]), kind, class_name=_text(elements[3][1]))
+    shape = _integers(elements[1][1], order)
+    name = _text(elements[2][1])
+    if len(shape) < 2 or min(shape) < 0:
+        raise ValueError(f"an array has the shape {shape}")
+    is_complex = bool(flags & _COMPLEX_FLAG)
+    rest = elements[4:] if kind == "object" else elements[3:]  # an object has the name of its class first
+    fields: tuple[str, ...] = ()
+    if kind in ("struct", "object"):
+        (_, stored_width), (_, names), *rest = rest
+        width = max(_integers(stored_width, order)[0], 1)
+        fields = tuple(_text(names[start : start + width]) for start in range(0, len(names), width))
+    if kind not in ("cell", "struct", "object", "function"):
+        _require_values(kind, shape, is_complex, rest)
+        return Array(name, kind, shape, is_complex)
+    members = tuple(_array(*element, order) for element in rest)
+    if len(members) != prod(shape) * (len(fields) if kind in ("struct", "object") else 1):
+        raise ValueError(f"a {kind} array declares {prod(shape):,} elements that it does not hold")
+    return Array(name, kind, shape, fields=fields, members=members)
+
+
+def _require_values(kind: str, shape: tuple[int, ...], is_complex: bool, parts: list[tuple[int, memoryview]]) -> None:
+    """SciPy can crash on a type that it does not know, or on a part that is missing."""
+    expected = (3 if kind == "sparse" else 1) + is_complex
+    if len(parts) != expected or any(type not in _ITEM_SIZES for type, _ in parts):
+        raise ValueError("the values of an array are not of a known type")
+    type, values = parts[0]
+    if kind == "numbers" and len(values) != prod(shape) * _ITEM_SIZES[type]:
+        raise ValueError(f"an array declares {prod(shape):,} values, and holds {len(values) // _ITEM_SIZES[type]:,}")
+
+
+def _integers(content: memoryview, order: str) -> tuple[int, ...]:
+    return struct.unpack(f"{order}{len(content) // 4}i", content)
+
+
+def _text(content: memoryview) -> str:
+    return bytes(content).partition(b"\0")[0].decode("latin-1")

@@ -1,0 +1,1 @@
+"""The parts of the reader for R's files, whose entry point is r_data.py."""

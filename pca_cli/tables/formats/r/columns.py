@@ -1,0 +1,156 @@
+"""R's data frames, matrices and vectors as pandas objects."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.formats.r.values import NUMBER_TYPES, RValue
+from pca_cli.tables.schema import NOTHING_DECLARED, Declared
+
+SECONDS_IN_A_DAY = 86_400
+MOST_SECONDS = 9e12  # from 1970, in a 64-bit count of microseconds
+
+
+class Column(NamedTuple):
+    name: str
+    values: Any
+    declared: Declared = NOTHING_DECLARED
+
+
+def columns_of(members: Sequence[tuple[str, RValue]]) -> Iterator[Column]:
+    """A member that is itself a matrix or a data frame, as spectra often are, gives a column for each of its own."""
+    for position, (given_name, member) in enumerate(members, 1):
+        name = given_name or f"x{position}"
+        if "data.frame" in member.classes:
+            yield from (inner._replace(name=f"{name}.{inner.name}") for inner in columns_of(member.members))
+        elif len(member.shape) > 1 and member.type != "VEC":
+            matrix = matrix_values(member).reshape(member.shape[0], -1, order="F")
+            labels = dimension_names(member)[1] if len(member.shape) == 2 else []
+            for label, values in zip(labels or range(1, matrix.shape[1] + 1), matrix.T, strict=True):
+                yield Column(f"{name}.{label}", values)
+        elif "haven_labelled" in member.classes:
+            yield _labelled(name, member)
+        else:
+            yield Column(name, _vector(member))
+
+
+def row_names(frame: RValue) -> Any:
+    """Return None if they only count the rows, which R stores as NA and the count."""
+    stored = frame.attributes.get("row.names")
+    if stored is None or stored.type == "STR":
+        return stored and stored.texts
+    numbers = stored.numbers
+    is_count = np.isnan(numbers).any() or np.array_equal(numbers, np.arange(1, len(numbers) + 1))
+    return None if is_count else numbers
+
+
+def matrix_values(matrix: RValue) -> Any:
+    """A logical matrix becomes 0 and 1, as it does in prcomp."""
+    if "integer64" in matrix.classes:
+        values = _long_integers(matrix).to_numpy(np.float64, na_value=np.nan)
+    elif matrix.type in NUMBER_TYPES:
+        values = matrix.numbers.astype(np.int32) if matrix.numbers.dtype == bool else matrix.numbers
+    else:
+        values = np.array(matrix.texts, dtype=object)
+    return values.reshape(matrix.shape, order="F")
+
+
+def dimension_names(matrix: RValue) -> list[list[str]]:
+    """Return the row names and the column names, either of which may be empty."""
+    names = matrix.attributes.get("dimnames") or matrix.attributes.get("Dimnames")
+    if names is None:
+        return [[], []]
+    return [["NA" if text is None else text for text in axis.texts] for _, axis in names.members]
+
+
+def _vector(vector: RValue) -> Any:
+    classes = vector.classes
+    if "factor" in classes:
+        return _factor(vector)
+    if "integer64" in classes:
+        return _long_integers(vector)
+    if "POSIXlt" in classes:
+        return _clock_times(vector)
+    if "POSIXct" in classes:
+        return _instants(vector)
+    if "Date" in classes:
+        return _since_1970(vector.numbers * float(SECONDS_IN_A_DAY)).array
+    if "yearmon" in classes or "yearqtr" in classes:
+        return pd.array(_months_since_1970(np.round((vector.numbers - 1970) * 12)))
+    if vector.type == "LGL":
+        return pd.array(vector.numbers, dtype="boolean")
+    if vector.type in NUMBER_TYPES:
+        return vector.numbers
+    if vector.type == "VEC":
+        return pd.array([", ".join(filter(None, element.texts)) for _, element in vector.members], dtype="str")
+    return pd.array(vector.texts, dtype="str")
+
+
+def _factor(factor: RValue) -> Any:
+    """addNA makes NA a level, and old files can repeat a level. pandas allows neither."""
+    codes_of_levels, levels = pd.factorize(pd.Index(factor.texts_of("levels"), dtype="str"))
+    codes = np.append(-1, codes_of_levels)[np.nan_to_num(factor.numbers).astype(np.intp)]
+    return pd.Categorical.from_codes(codes, levels, ordered="ordered" in factor.classes)
+
+
+def _long_integers(vector: RValue) -> Any:
+    """bit64 keeps them in the bits of doubles."""
+    integers = vector.node.value.view(np.int64)
+    return pd.arrays.IntegerArray(integers, mask=integers == np.iinfo(np.int64).min)
+
+
+def _since_1970(seconds: Any) -> pd.DatetimeIndex:
+    """Infinite dates, which R allows, become missing."""
+    microseconds = np.where(np.abs(seconds) < MOST_SECONDS, np.round(seconds * 1e6), np.nan)
+    return pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
+
+
+def _months_since_1970(months: Any) -> Any:
+    return months.astype("datetime64[M]").astype("datetime64[us]")
+
+
+def _zone(times: RValue) -> str | None:
+    """Return None for the local zone of the computer that wrote the file, and for a zone that is not known here."""
+    for zone in filter(None, times.texts_of("tzone")[:1]):
+        with suppress(KeyError, ValueError, OSError):
+            pd.Timestamp(0, tz=zone)
+            return str(zone)
+    return None
+
+
+def _instants(times: RValue) -> Any:
+    in_utc = _since_1970(times.numbers)
+    zone = _zone(times)
+    return (in_utc if zone in (None, "UTC", "GMT") else in_utc.tz_localize("UTC").tz_convert(zone)).array
+
+
+def _clock_times(times: RValue) -> Any:
+    """POSIXlt is a list of what the clock and the calendar show. Its years count from 1900, and its months from 0."""
+    fields = [field.numbers.astype(np.float64) for _, field in times.members[:9]]
+    second, minute, hour, day, month, year, _, _, is_summer = np.broadcast_arrays(*fields)
+    within_month = _since_1970((day - 1) * SECONDS_IN_A_DAY + hour * 3600 + minute * 60 + second) - pd.Timestamp(0)
+    shown = pd.DatetimeIndex(_months_since_1970((year - 70) * 12 + month)) + within_month.as_unit("us")
+    zone = _zone(times)
+    if zone in (None, "UTC", "GMT"):
+        return shown.array
+    return shown.tz_localize(zone, ambiguous=is_summer > 0, nonexistent="shift_forward").array
+
+
+def _labelled(name: str, vector: RValue) -> Column:
+    """Convert a column that haven has read from SPSS or Stata, with its labels and its codes for missing values."""
+    attributes = vector.attributes
+    values = pd.Series(_vector(vector))
+    if "na_values" in attributes:
+        values = values.mask(values.isin(_vector(attributes["na_values"])))
+    if "na_range" in attributes:
+        values = values.mask(values.between(*attributes["na_range"].numbers))
+    labels = {}
+    if "labels" in attributes:
+        codes = attributes["labels"]
+        labels = dict(zip(map(as_text, _vector(codes).tolist()), codes.texts_of("names"), strict=False))
+    label = "".join(filter(None, vector.texts_of("label")))
+    return Column(name, values.array, Declared(label=label, value_labels=labels))

@@ -1,0 +1,34 @@
+"""The matrices of R's package Matrix, whose class names spell their storage: dgCMatrix is double, general, by column."""
+
+import re
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pca_cli.tables.formats.r.values import RValue
+from pca_cli.tables.formats.sparse import checked
+
+_READ_CLASSES = re.compile(r"[dln](g[CRTe]|s[CRT])Matrix")
+
+
+def is_read(matrix: RValue) -> bool:
+    return bool(_READ_CLASSES.fullmatch(matrix.classes[0]))
+
+
+def as_scipy(matrix: RValue, shape: tuple[int, ...], file: str) -> Any:
+    """Return a sparse array, or a NumPy array for a dense class."""
+    _, structure, storage = matrix.classes[0][:3]
+    slots = {name: slot.numbers for name, slot in matrix.attributes.items() if name in ("i", "j", "p", "x")}
+    if storage == "e":
+        return slots["x"].astype(np.float64).reshape(shape, order="F")
+    indices = slots["j" if storage == "R" else "i"]
+    values = slots["x"].astype(np.float64) if "x" in slots else np.ones(len(indices))  # a pattern has no values
+    if storage == "T":
+        stored = sparse.coo_array((values, (indices, slots["j"])), shape)
+    else:
+        stored = (sparse.csr_array if storage == "R" else sparse.csc_array)((values, indices, slots["p"]), shape)
+    stored = checked(stored, file)
+    if structure == "s":  # only one triangle is stored
+        return stored + stored.T - sparse.diags_array(stored.diagonal())
+    return stored
