@@ -1,4 +1,4 @@
-"""A writer of R's serialization format, for objects that rdata cannot write. Each function returns an object's bytes."""
+"""A writer of R's serialization format, for objects that rdata cannot write. Each object is made as bytes."""
 
 import struct
 from pathlib import Path

@@ -21,7 +21,7 @@ from pca_cli.tables.names import Sheets
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
 
-_LABEL_CLASSES = ("string", "categorical", "datetime", "duration", "calendarDuration", "function_handle_workspace")
+_LABEL_CLASSES = ("string", "categorical", "datetime", "duration", "calendarDuration")
 
 
 class _Candidate(NamedTuple):
@@ -116,9 +116,9 @@ def _column_fields(array: Array) -> list[int]:
 
 def _refuse_unread(array: Array, name: str, file: str) -> None:
     if array.kind == "opaque":
-        is_table = array.class_name == "table"
-        remedy = f"writetable({name}, 'table.csv')" if is_table else "its numbers as a plain matrix"
-        remedy = f"In MATLAB, {'run' if is_table else 'save'} {remedy}"
+        remedy = "In MATLAB, save its numbers as a plain matrix"
+        if array.class_name in ("table", "timetable"):
+            remedy = f"In MATLAB, run write{array.class_name}({name}, 'table.csv')"
         raise unread_object(file, name, f"an object of the class {array.class_name}", remedy)
     if array.kind == "cell":
         raise unread_object(file, name, "a cell array", "In MATLAB, join its numbers with cell2mat, and save that")

@@ -17,7 +17,7 @@ from pca_cli.tables.formats.frames import frame_table
 from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_count
 from pca_cli.tables.formats.r.candidates import candidates, is_package_matrix, list_columns
 from pca_cli.tables.formats.r.columns import columns_of, dimension_names, matrix_values, row_names
-from pca_cli.tables.formats.r.values import RValue
+from pca_cli.tables.formats.r.values import RValue, UnknownVectorError
 from pca_cli.tables.formats.workspace import matrix_table, unread_object
 from pca_cli.tables.names import Sheets, distinct
 from pca_cli.tables.table import FileTable
@@ -31,24 +31,31 @@ def sheet_names(source: Source) -> Sheets:
 
 
 def open_table(opening: Opening) -> FileTable:
-    file = opening.source.name
     tables = _candidates(opening.source)
     name = opening.only_table(list(tables))
-    table = tables[name]
+    with reading_errors(opening.source.name):
+        try:
+            return _table(tables[name], name, opening)
+        except UnknownVectorError as error:
+            kind = f"a table with a vector of the class {error}"
+            raise unread_object(opening.source.name, name, kind, "In R, save it again with version = 2") from None
+
+
+def _table(table: RValue, name: str, opening: Opening) -> FileTable:
+    file = opening.source.name
     description = f"R's object {name}" if name else "an R object"
-    with reading_errors(file):
-        if is_package_matrix(table):
-            return _package_matrix_table(table, name, opening, description)
-        if table.type == "VEC":
-            return _data_frame_table(table, opening, description)
-        if len(table.shape) > 2:
-            kind = f"an array of {len(table.shape)} dimensions"
-            raise unread_object(file, name, kind, "In R, save one slice, or reshape it with matrix(x, nrow(x))")
-        if table.type in ("CPLX", "RAW"):
-            kind = "a complex matrix" if table.type == "CPLX" else "a matrix of raw bytes"
-            raise unread_object(file, name, kind, "In R, save it as a matrix of real numbers")
-        _require_room(table.shape[0], table.shape[1], opening.source)
-        return _dense_table(matrix_values(table), dimension_names(table), opening, description)
+    if is_package_matrix(table):
+        return _package_matrix_table(table, name, opening, description)
+    if table.type == "VEC":
+        return _data_frame_table(table, opening, description)
+    if len(table.shape) > 2:
+        kind = f"an array of {len(table.shape)} dimensions"
+        raise unread_object(file, name, kind, "In R, save one slice, or reshape it with matrix(x, nrow(x))")
+    if table.type in ("CPLX", "RAW"):
+        kind = "a complex matrix" if table.type == "CPLX" else "a matrix of raw bytes"
+        raise unread_object(file, name, kind, "In R, save it as a matrix of real numbers")
+    _require_room(table.shape[0], table.shape[1], opening.source)
+    return _dense_table(matrix_values(table), dimension_names(table), opening, description)
 
 
 def _candidates(source: Source) -> dict[str, RValue]:
@@ -64,7 +71,7 @@ def _candidates(source: Source) -> dict[str, RValue]:
             return candidates(RValue(parsed.object, declared or source.encoding))
         except RecursionError:
             raise PcaError(
-                f"{source.name} has objects that are nested too deeply to read. In R, save the table alone with saveRDS."
+                f"{source.name} has objects nested too deeply to read. In R, save the table alone with saveRDS."
             ) from None
 
 

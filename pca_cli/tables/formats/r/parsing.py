@@ -55,7 +55,7 @@ class _Extensions(Parser):
             raise EOFError("it ends in the middle of a vector")
         return values
 
-    def parse_R_object(  # noqa: N802 (rdata's name)
+    def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
     ) -> RObject:
         references = [] if reference_list is None else reference_list

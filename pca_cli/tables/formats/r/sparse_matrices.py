@@ -1,4 +1,4 @@
-"""The matrices of R's package Matrix, whose class names spell their storage: dgCMatrix is double, general, by column."""
+"""The matrices of R's package Matrix. A class name spells the storage: dgCMatrix is double, general, by column."""
 
 import re
 from typing import Any
@@ -18,7 +18,8 @@ def is_read(matrix: RValue) -> bool:
 
 def as_scipy(matrix: RValue, shape: tuple[int, ...], file: str) -> Any:
     """Return a sparse array, or a NumPy array for a dense class."""
-    _, structure, storage = matrix.classes[0][:3]
+    structure = matrix.classes[0][1]
+    storage = matrix.classes[0][2]
     slots = {name: slot.numbers for name, slot in matrix.attributes.items() if name in ("i", "j", "p", "x")}
     if storage == "e":
         return slots["x"].astype(np.float64).reshape(shape, order="F")

@@ -14,6 +14,10 @@ _UTF8_FLAG = 1 << 3
 _COMPACT_TYPES = {"compact_intseq": "INT", "compact_realseq": "REAL", "deferred_string": "STR"}
 
 
+class UnknownVectorError(Exception):
+    """A vector is stored in a form that only the R package that wrote it can expand."""
+
+
 class RValue:
     def __init__(self, node: Any, encoding: str) -> None:
         """`node` is an RObject of rdata, and `encoding` applies to the strings that do not declare their own."""
@@ -76,7 +80,7 @@ class RValue:
         if self.type == "REAL":
             # NA is a signalling NaN, which makes NumPy warn and can slip through its minimum and maximum.
             return np.where(np.isnan(values), np.nan, values)
-        return values.astype(np.float64).filled(np.nan) if np.ma.isMaskedArray(values) else values
+        return np.ma.filled(values.astype(np.float64), np.nan) if np.ma.isMaskedArray(values) else values
 
     @property
     def texts(self) -> list[Any]:
@@ -103,7 +107,7 @@ class RValue:
     @property
     def _state(self) -> Any:
         if self._compact_form not in _COMPACT_TYPES:
-            raise NotImplementedError(f"vectors of the class {self._compact_form}")
+            raise UnknownVectorError(self._compact_form)
         return self.node.value[1]
 
     @property
