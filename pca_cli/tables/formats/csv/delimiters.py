@@ -98,6 +98,7 @@ def best_sample(
         split(replace(dialect, comment=comment), lines, first_line, NumberFormat(".", na))
         for mark in present
         for dialect in _dialects(mark, text, given=bool(delimiter))
+        if dialect.merged or mark != BLANKS or not is_triangle  # with padding, any split at single spaces would fit
     ]
     marked = [sample for sample in samples if sample.dialect.delimiter != BLANKS]
     rivals = [
@@ -120,11 +121,13 @@ def _split(dialect: Dialect, lines: Sequence[str], first_line: int, numbers: Num
 
 def _split_triangle(dialect: Dialect, lines: Sequence[str], first_line: int, numbers: NumberFormat) -> Sample:
     """Its rows may stop at the diagonal. A header without the corner cell is left as it is."""
-    as_typed = dialect.records(lines, first_line)
-    dialect = replace(dialect, fewest_cells=max((len(record.cells) for record in as_typed), default=0))
-    records = dialect.records(lines, first_line)
-    if as_typed and len(as_typed[0].cells) == dialect.fewest_cells - 1 and as_typed[0].cells[0].strip():
-        records[0] = as_typed[0]
+    as_typed = _split(dialect, lines, first_line, numbers).records
+    width = max((len(record.cells) for record in as_typed), default=0)
+    dialect = replace(dialect, fewest_cells=width)
+    records = [record._replace(cells=record.cells + [""] * (width - len(record.cells))) for record in as_typed]
+    top = next((i for i, record in enumerate(as_typed) if len(record.cells) >= width - 1), None)
+    if top is not None and len(as_typed[top].cells) == width - 1 and as_typed[top].cells[0].strip():
+        records[top] = as_typed[top]
     return Sample.of(dialect, records, numbers)
 
 

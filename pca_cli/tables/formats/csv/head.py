@@ -122,8 +122,12 @@ def _top_of_triangle(sample: Sample) -> Start | None:
     width = sample.dialect.fewest_cells
     for i, (record, values) in enumerate(zip(sample.records[:-1], sample.values, strict=False)):
         names = [cell.strip() for cell in record.cells]
+        numbers = np.abs(values[np.isfinite(values)])
+        are_names = not (numbers % 1).any() and (np.diff(numbers) == 1).all()  # words, or columns numbered in turn
+        if len(names) == width - 1 and all(names) and are_names and (len(numbers) != 1 or values[0] != TEXT):
+            return Start(header=i, data=i + 1, names=["", *names], warnings=[])
         if len(names) == width and all(names[1:]):
-            is_header = not names[0] or (values[0] == TEXT and 1.0 not in values[1:2]) or (values == TEXT).all()
+            is_header = not names[0] or (values[0] == TEXT and are_names)
             return Start(header=i, data=i + 1, names=names, warnings=[]) if is_header else None
     return None
 
