@@ -16,6 +16,7 @@ from pca_cli.tables.columns.roles import Choice, Roles, assign_roles, having
 from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.doubts.long_form import refuse_long_form
+from pca_cli.tables.doubts.orientation import wavelength_column
 from pca_cli.tables.doubts.registry import doubts_of_head
 from pca_cli.tables.names import Names
 from pca_cli.tables.reshaping.grouped import grouping_columns
@@ -99,7 +100,7 @@ def choose_columns(dataset: Dataset, fitting: Fitting, transforms: Sequence[Step
     columns = ColumnRoles(dataset, _choice(dataset.table.schema, fitting))
     if not (fitting.by or fitting.columns or fitting.categorical):
         refuse_long_form(columns.head_evidence)
-    stop_for(doubts_of_head(columns.head_evidence), dataset.reading.accept)
+    columns = _checked(columns)
     if dataset.groups or not dataset.table.outline.is_all_in_head:  # in a small file, a bad cell may be the cause
         columns.require_at_least(2)
     return _with_only_wavelengths(columns) if any(step.is_for_spectra for step in transforms) else columns
@@ -115,8 +116,7 @@ def values_to_group(dataset: Dataset, fitting: Fitting) -> Sequence[str]:
         # A column that an option uses is carried through the grouping, and gets its role afterwards.
         choice = _choice(schema, fitting)
         choice = replace(choice, given=dict.fromkeys(choice.given, Role.EXCLUDED) | dict.fromkeys(by, Role.BY))
-    columns = ColumnRoles(dataset, choice)
-    stop_for(doubts_of_head(columns.head_evidence), dataset.reading.accept)
+    columns = _checked(ColumnRoles(dataset, choice))
     columns.require_at_least(1)
     return columns.analysed
 
@@ -129,6 +129,19 @@ def carried_in_files(files: Table, fitting: Fitting) -> Roles:
     aside = names.matching([*fitting.exclude, *fitting.by, *chain.from_iterable(fitting.set_aside.values())])
     chosen = set(names.matching(fitting.columns)) if fitting.columns else None
     return assign_roles(files, Choice(chosen, dict.fromkeys(aside, Role.EXCLUDED)))
+
+
+def _checked(columns: ColumnRoles) -> ColumnRoles:
+    """Run the checks of the head. If wavelengths are accepted as rows, their column only names the rows."""
+    table = columns.dataset.table
+    accepted = columns.dataset.reading.accept
+    stop_for(doubts_of_head(columns.head_evidence), accepted)
+    if "orientation" not in accepted or columns.choice.chosen is not None or table.outline.is_grouped:
+        return columns
+    axis = wavelength_column(table)
+    if axis is None or axis in columns.roles or axis in table.columns_with_given_types():
+        return columns
+    return replace(columns, choice=replace(columns.choice, given={**columns.choice.given, axis: Role.ROW_NAMES}))
 
 
 def _with_only_wavelengths(columns: ColumnRoles) -> ColumnRoles:

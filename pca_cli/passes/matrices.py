@@ -21,9 +21,12 @@ from pca_cli.settings.checks import require
 from pca_cli.settings.options import FitPlan
 from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.formats.format import Expected
+from pca_cli.tables.matrix_diagonal import with_true_diagonal
 from pca_cli.tables.names import Names
 from pca_cli.tables.opening import open_table
+from pca_cli.tables.spss_matrix import declared_count, row_type_column
 from pca_cli.tables.square_matrix import read_square, symmetric
+from pca_cli.tables.table import Table
 from pca_cli.values import replace
 from pca_cli.wording import option
 
@@ -35,7 +38,9 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     files = open_table(data, plan.reading, Expected(is_triangle=True))
     recipe = Recipe(plan.reading, fitting.shaping(), fitting.missing, carried=files.names[:1])
     dataset = typed(files, ColumnTypes(files, plan.reading.na), recipe)
-    grid = read_square(dataset.table, dataset.new_pass())
+    square = read_square(dataset.table, dataset.new_pass())
+    grid = square.grid
+    _compare_with_declared_count(dataset.table, n)
     finder = Names(grid.names)
     excluded = finder.select(fitting.exclude, option("exclude"))
     chosen = finder.select(fitting.columns, option("columns")) if fitting.columns else grid.names
@@ -44,7 +49,8 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
         len(kept) >= 2,
         f"{option('columns')} and {option('exclude')} leave fewer than two variables, and PCA needs two.",
     )
-    grid = grid.take(kept, kept)
+    deviations = None if square.deviations is None else square.deviations[kept]
+    grid = with_true_diagonal(grid.take(kept, kept), deviations, plan.reading.accept)
     matrix, rounding = symmetric(grid)
     is_correlation = bool((matrix.diagonal() == 1).all())
     kind = "correlation" if is_correlation else "covariance"
@@ -57,6 +63,13 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     fit = fit.recording(shaping=fitting.shaping())
     account.tell_fit(fit.model)
     return fit, dataset
+
+
+def _compare_with_declared_count(table: Table, count: int) -> None:
+    row_types = row_type_column(table)
+    declared = declared_count(table, row_types) if row_types else None
+    if declared not in (None, count):
+        log.warning(f"{table.name} gives N as {declared:,}, but {option('matrix', count)} is used.")
 
 
 def _root(matrix: Matrix, rounding: float, file: str) -> Matrix:

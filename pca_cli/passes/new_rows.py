@@ -49,6 +49,7 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
         types.give(dict.fromkeys(files.known([name]) or [name], type))  # the file may spell it in another case
     carried = _others(files, in_file, preparation.below_top)
     recipe = Recipe(reading, shaping, preparation.missing, carried=carried, values=numbers, expected=preparation.inputs)
+    recipe = replace(recipe, time=preparation.difference.column if preparation.difference else None)
     dataset = typed(files, types, recipe)
     recipe = replace(recipe, definitions=_definitions(model, dataset.table, reading, numbers))
     # Scores are written as the rows come, so a wrong guess could not be taken back.

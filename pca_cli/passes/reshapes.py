@@ -60,6 +60,7 @@ class Recipe(Value):
     carried: Sequence[str] = ()  # the files' columns that are not analysed
     values: Sequence[str] = ()  # the columns that --by combines
     expected: Sequence[str] = ()  # the columns that --pivot must give
+    time: str | None = None  # the column of --diff
 
     @cached
     def conditions(self) -> list[Expression]:
@@ -110,7 +111,8 @@ def shaped(dataset: Dataset, recipe: Recipe) -> Dataset:
     ungrouped = dataset.table
     if recipe.shaping.by:
         values = values_to_group(dataset, recipe.fitting) if recipe.fitting else recipe.values
-        plan = GroupingPlan(recipe.shaping, values, recipe.missing, reading, recipe.expected)
+        time = recipe.fitting.diff if recipe.fitting else recipe.time
+        plan = GroupingPlan(recipe.shaping, values, recipe.missing, reading, recipe.expected, time)
         groups = Grouped(ungrouped, dataset.typed, plan, dataset.new_pass())
         dataset = replace(dataset, table=groups, groups=groups)
     require_given_columns(reading, ungrouped, dataset.table)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from functools import cache
 from numbers import Real
 from types import NoneType
@@ -12,7 +13,7 @@ from msgspec import ValidationError, convert
 
 from pca_cli.errors import UsageError
 from pca_cli.values import Value, fields, force_setattr
-from pca_cli.wording import keyword, option, printable
+from pca_cli.wording import in_prose, keyword, option, printable
 
 _COMPONENT = re.compile(r"\s*(?:[PR]C)?([0-9]{1,6})\s*", re.IGNORECASE)
 _TYPE_WORDS = {NoneType: "None", bool: "True or False", int: "a whole number", float: "a number", str: "text"}
@@ -57,7 +58,7 @@ class Settings(Value):
             try:
                 force_setattr(self, field.name, convert(_as_builtin(value, field.type), field.type))
             except ValidationError:
-                raise UsageError(f"{keyword(field.name)} must be {_in_words(field.type)}, not {value!r}.") from None
+                raise UsageError(_complaint(field.name, field.type, value)) from None
 
 
 _fields = cache(fields)
@@ -82,6 +83,26 @@ def _as_builtin(value: Any, wanted: Any) -> Any:
     if isinstance(value, str) and any("\ud800" <= letter <= "\udfff" for letter in value):
         raise UsageError(f"{printable(value)} is not valid text in this locale. Type it as UTF-8.")
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _complaint(name: str, kind: Any, value: Any) -> str:
+    choices = _choices(kind)
+    if not choices:
+        return f"{keyword(name)} must be {_in_words(kind)}, not {value!r}."
+    given = _as_builtin(value, kind) if get_origin(kind) is tuple else [value]
+    wrong = next((item for item in given if item not in choices), value)
+    shown = [choice if choice.isalpha() else repr(choice) for choice in choices]
+    nearest = get_close_matches(str(wrong).lower(), choices, n=1)
+    guess = f" Did you mean {option(name, *nearest)}?" if nearest else ""
+    return f"{option(name)} takes {in_prose(shown, 'or')}, not {wrong!r}.{guess}"
+
+
+def _choices(kind: Any) -> tuple[str, ...]:
+    """The words that a setting takes, if it takes nothing else."""
+    if get_origin(kind) is Literal:
+        return get_args(kind)
+    members = [member for member in get_args(kind) if member not in (NoneType, ...)]
+    return _choices(members[0]) if len(members) == 1 else ()
 
 
 def _in_words(kind: Any) -> str:

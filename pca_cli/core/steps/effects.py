@@ -63,6 +63,8 @@ class Covariate(Value):
         is_fault = ~np.isfinite(values)
         if missing == "drop":
             is_fault = np.isinf(values) & ~np.isnan(rows.values).any(axis=1)
+        if rows.row_weights is not None:
+            is_fault &= rows.row_weights > 0  # the others take no part in the fit, and get no scores
         if not is_fault.any():
             return
         row = int(is_fault.argmax())
@@ -70,8 +72,11 @@ class Covariate(Value):
         if np.isnan(values[row]):
             fault = f"the value is missing, so its effect is not known. Fill it in, or give {option('missing', 'drop')}"
         elif self.centre is None:
+            unseen = dict.fromkeys(rows.cells[self.column].text_at(i) for i in np.flatnonzero(np.isinf(values)))
+            condition = f"`{self.column}` not in ({', '.join(map(repr, unseen))})"
             fault = (
-                f"the fit did not see {cell}, only {listed(self.levels)}, so its effect is not known. Fit again with it"
+                f"the fit did not see {cell}, only {listed(self.levels)}, so its effect is not known. "
+                f"Leave those rows out with {option('where', condition)}"
             )
         else:
             fault = f"{cell} is not a number. Correct it, or mark it as missing with {option('na')}"

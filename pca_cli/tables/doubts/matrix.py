@@ -7,6 +7,7 @@ import numpy as np
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import loosely
+from pca_cli.tables.spss_matrix import declared_count, row_type_column
 from pca_cli.wording import option
 
 CORNER = 60  # rows and columns, which are enough to see that a table is symmetric
@@ -14,6 +15,23 @@ MOST_SPARE_ROWS = 3  # means and deviations often follow a matrix
 
 
 def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
+    table = evidence.table
+    row_types = row_type_column(table)
+    if row_types is None:
+        yield from _symmetry_doubts(evidence)
+        return
+    count = declared_count(table, row_types)
+    seen = f"{table.name} is a matrix in SPSS's layout, with the column {row_types}, and its rows are no observations"
+    yield Doubt("matrix", seen, _remedy(count))
+
+
+def _remedy(count: int | None = None) -> str:
+    if count is None:
+        return f"Give {option('matrix')} N, with the number of rows that it was computed from"
+    return f"Give {option('matrix', count)}"
+
+
+def _symmetry_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     """A symmetric corner, or one triangle of it, with a diagonal that could hold variances."""
     table = evidence.table
     analysed = evidence.analysed
@@ -35,4 +53,4 @@ def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     if np.allclose(corner[has_mirror], corner.T[has_mirror], rtol=0, atol=1e-3 * np.nanstd(corner)):
         kind = "correlation" if np.allclose(diagonal, 1) else "covariance"
         seen = f"{table.name} is itself a {kind} matrix, and its rows are no observations"
-        yield Doubt("matrix", seen, f"Give {option('matrix')} N, with the number of rows that it was computed from")
+        yield Doubt("matrix", seen, _remedy())

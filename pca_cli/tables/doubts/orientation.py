@@ -32,6 +32,12 @@ def orientation_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
         yield Doubt("orientation", f"{seen}: {column_phrase(table.names[0])} lists them in order", remedy)
 
 
+def wavelength_column(table: Table) -> str | None:
+    """The column that lists the wavelengths, if the rows seem to be wavelengths."""
+    may_have_one = not (table.schema.transposed_from or table.schema.is_all_measurements or table.schema.is_sparse)
+    return table.names[0] if may_have_one and _is_spectral_axis(table) else None
+
+
 def _sign_of_genes(name: str, cells: list[str]) -> str | None:
     labels = [cell.strip() for cell in cells]
     if len(set(labels)) <= len(labels) / 2:

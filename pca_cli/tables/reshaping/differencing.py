@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.arrays import Vector
+from pca_cli.core.arrays import Indices, Vector
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require_one_place
 from pca_cli.tables.blocks import Block, Part, Place, Request
+from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.dates import DATE_ORDERS, DAY_OR_MONTH
 from pca_cli.tables.columns.column import Column
+from pca_cli.tables.reshaping.panels import remedy_for_order
 from pca_cli.tables.scan import work_on
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Value, replace
@@ -29,21 +31,22 @@ class Differenced(Reshape):
     def __init__(self, source: Table, column: str, prepare: Callable[[Block], Block]) -> None:
         """`prepare` is done to the rows first."""
         super().__init__(source)
-        self._column = source.column(source.names[source.locate([column])[0]])
+        self._field_name = source.names[source.locate([column])[0]]
+        self._column = source.column(self._field_name)
         self._name = column
         self._prepare = prepare
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         require_one_place(run.scheduler, option("diff"))
         timed = work_on(self.source.parts(request, run), self._timed, run.threads)
-        return self._differences(timed)
+        remedy = partial(remedy_for_order, self.source, self._field_name, request.numeric)
+        return self._differences(timed, _Order(self._name, remedy))
 
     def _timed(self, block: Block) -> _Timed:
         return _Timed(self._prepare(block), _readings(block, self._name, self._column))
 
-    def _differences(self, timed: Iterator[_Timed]) -> Iterator[Part]:
+    def _differences(self, timed: Iterator[_Timed], order: "_Order") -> Iterator[Part]:
         """A block waits for the next one that has rows, since the newest may come first."""
-        order = _Order(self._name)
         spans = _Spans()
         waiting: list[Block] = []
         before: Vector | None = None
@@ -65,8 +68,10 @@ class Differenced(Reshape):
 class _Order:
     """Dates such as 01/02/2024 are followed in both readings, until a cell rules one out."""
 
-    def __init__(self, column: str) -> None:
+    def __init__(self, column: str, remedy: Callable[[bool], str]) -> None:
+        """`remedy` gives the advice for a break in the order, from whether the time is repeated there."""
         self._column = column
+        self._remedy = remedy
         self._last: dict[str, float] | None = None  # the latest row's time, in each reading that is still possible
         self._directions: dict[str, float] = {}
         self._breaks: dict[str, PcaError] = {}
@@ -106,14 +111,9 @@ class _Order:
     def _out_of_order(self, block: Block, row: int, is_repeat: bool) -> PcaError:
         cell = quoted(block.cells[self._column].text_at(row))
         fault = "repeats the time before it" if is_repeat else "is out of order"
-        remedy = (
-            f"Keep one series with {option('where')}, or combine rows with {option('by')}"
-            if is_repeat
-            else "Sort the rows and files"
-        )
         return PcaError(
             f"{block.place(row, self._column)}: {cell} {fault}, "
-            f"and {option('diff')} needs times that only rise or only fall. {remedy}."
+            f"and {option('diff')} needs times that only rise or only fall. {self._remedy(is_repeat)}."
         )
 
     def _ambiguity(self) -> PcaError:
@@ -150,14 +150,27 @@ class _Spans:
             )
 
 
+def time_order(cells: Cells, column: Column) -> Indices:
+    """The positions that sort these times. Times that only fall keep their order, as do any that cannot be read."""
+    readings = [times for times in _times(cells, column).values() if np.isfinite(times).all()]
+    if not readings or any((np.diff(times) < 0).all() or (np.diff(times) > 0).all() for times in readings):
+        return np.arange(len(cells))
+    first, *others = (np.argsort(times, kind="stable") for times in readings)
+    if any((order != first).any() for order in others):
+        raise PcaError(DAY_OR_MONTH.format(column=column_phrase(column.name), cell=quoted(cells.text_at(0))))
+    return first
+
+
+def _times(cells: Cells, column: Column) -> dict[str, Vector]:
+    if column.type == "time" or column.profile.is_text:  # R keeps dates in factors too
+        return {order: cells.times[order] for order in DATE_ORDERS}
+    return {"number": cells.numbers}
+
+
 def _readings(block: Block, name: str, column: Column) -> dict[str, Vector]:
     """The times of the rows, in each reading that fits them all."""
     cells = block.cells[name]
-    readings: dict[str, Vector]
-    if column.type == "time" or column.profile.is_text:  # R keeps dates in factors too
-        readings = {order: cells.times[order] for order in DATE_ORDERS}
-    else:
-        readings = {"number": cells.numbers}
+    readings = _times(cells, column)
     whole = {reading: times for reading, times in readings.items() if np.isfinite(times).all()}
     if whole:
         return whole

@@ -25,10 +25,11 @@ from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
-from pca_cli.tables.names import distinct
+from pca_cli.tables.names import Names, distinct
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.checking import Checked, Tally
-from pca_cli.tables.reshaping.grouping import Grouping, GroupOrigin, Groups, Piece
+from pca_cli.tables.reshaping.differencing import time_order
+from pca_cli.tables.reshaping.grouping import Grouping, GroupOrigin, Groups, Key, Piece
 from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.tables.scan import Outcome, scan
 from pca_cli.tables.schema import Declared, Schema
@@ -55,6 +56,7 @@ class GroupingPlan(Value):
     missing: MissingPolicy
     reading: Reading
     expected: Sequence[str] = ()  # for new rows, the model's columns, which a pivot must give even if they are empty
+    time: str | None = None  # the column of --diff, by which the groups are sorted
 
     @property
     def is_for_new_rows(self) -> bool:
@@ -80,11 +82,10 @@ class Grouped(Typed):
         groups = outcome.total
         self._check(groups)
 
-        labels = groups.labels()
-        self.keys = list(groups.keys)
+        self.keys, labels, values = self._in_order(groups)
         self.labels = list(labels)  # the columns that have one value in each group
         self.pivot_keys = tuple(distinct([level for (level,) in groups.levels], taken=labels)) if self.pivot else ()
-        table = self._table(labels, groups.values())
+        table = self._table(labels, values)
         types = typed.types.for_groups(table, {name: Profile.of(cells) for name, cells in labels.items()})
         types.give(given_types(table.schema.finder, plan.reading, earlier=rows.names))
         super().__init__(table, types)
@@ -136,6 +137,15 @@ class Grouped(Typed):
         stop_for(doubts_of_pass(replace(evidence, is_new=self._plan.is_for_new_rows)), self._plan.reading.accept)
         if not self.pivot:  # in long form, one column holds the values of every variable
             self._notes[Units].settled(self._values)
+
+    def _in_order(self, groups: Groups) -> tuple[list[Key], dict[str, Cells], Matrix]:
+        """The keys, labels and values of the groups: in order of appearance, or of time under --diff."""
+        keys, labels, values = list(groups.keys), groups.labels(), groups.values()
+        times = Names(list(labels)).matching([self._plan.time or ""])
+        if not times:
+            return keys, labels, values
+        order = time_order(labels[times[0]], self._rows.column(times[0]))
+        return [keys[i] for i in order], {name: cells.take(order) for name, cells in labels.items()}, values[order]
 
     def _table(self, labels: dict[str, Cells], values: Matrix) -> MemoryTable:
         rows = self._rows

@@ -1,0 +1,64 @@
+"""The cells of a file that holds a correlation or covariance matrix."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pca_cli.core.arrays import Mask, Matrix
+from pca_cli.errors import PcaError
+from pca_cli.tables.blocks import Place, Request
+from pca_cli.tables.scan import as_list, scan
+from pca_cli.tables.table import Pass, Table
+from pca_cli.values import Value, replace
+from pca_cli.wording import quoted
+
+ABSENT = -1  # the position of a row or a column that the file leaves out
+STARS = re.compile(r"(?<=\d) ?[*†‡]+$")  # of significance
+BRACKETS = re.compile(r"^[(\[] *([\d.,]*\d) *[)\]]$")  # which set a reliability apart from the correlations
+
+
+class Grid(Value):
+    """`values` has NaN for a blank and an infinity for text."""
+
+    names: list[str]
+    cells: Any  # as they were typed
+    values: Matrix
+    places: list[Place]  # of each row
+
+    @classmethod
+    def read(cls, table: Table, run: Pass) -> "Grid":
+        blocks = scan(table, Request((), table.names), lambda block: block, as_list, run).total
+        pieces = [np.array([block.cells[name].texts for name in table.names], dtype=object).T for block in blocks]
+        typed = [cell.strip() for piece in pieces for cell in piece.ravel().tolist()]
+        values = table.outline.numbers.read([BRACKETS.sub(r"\1", STARS.sub("", cell)) for cell in typed])
+        places = [block.place(i) for block in blocks for i in range(len(block))]
+        shape = len(places), len(table.names)
+        return cls(list(table.names), np.array(typed, dtype=object).reshape(shape), values.reshape(shape), places)
+
+    def take(self, rows: Sequence[int], columns: Sequence[int]) -> "Grid":
+        """A row or a column that is ABSENT is blank."""
+        chosen = np.ix_(rows, columns)
+        is_absent = (chosen[0] == ABSENT) | (chosen[1] == ABSENT)
+        return Grid(
+            [self.names[j] for j in columns],
+            np.where(is_absent, "", self.cells[chosen]),
+            np.where(is_absent, np.nan, self.values[chosen]),
+            [self.places[i] for i in rows],
+        )
+
+    def having(self, pattern: re.Pattern[str]) -> Mask:
+        return np.array([bool(pattern.search(cell)) for cell in self.cells.flat]).reshape(self.cells.shape)
+
+    def error(self, faults: Any, complaint: str) -> PcaError:
+        i, j = np.argwhere(faults)[0]
+        place = replace(self.places[i], column=self.names[j])
+        return PcaError(f"{place}: {complaint.format(cell=quoted(self.cells[i, j]), mirror=quoted(self.cells[j, i]))}")
+
+
+def rounding_of(values: Matrix) -> float:
+    """Half a unit of the last decimal place, or 0 if the values are not rounded."""
+    finite = values[np.isfinite(values)]
+    decimals = next((count for count in range(12) if np.array_equal(finite.round(count), finite)), None)
+    return 0 if decimals is None else 0.5 * 10.0**-decimals

@@ -1,0 +1,46 @@
+"""The advice for a table whose times do not only rise or only fall, which often holds several series."""
+
+from collections.abc import Sequence
+
+from pca_cli.tables.table import Table
+from pca_cli.wording import column_name, option, quoted, together
+
+MOST_CANDIDATES = 50
+
+
+def remedy_for_order(table: Table, time: str, values: Sequence[str], is_repeat: bool) -> str:
+    """`values` are the analysed columns, and `is_repeat` says that two neighbouring rows have the same time."""
+    times = table.head_of(time).texts
+    by = option("by", column_name(time))
+    instead = f" in place of this {option('by')}" if table.outline.is_grouped else ""
+    has_repeats = len(set(times)) < len(times)
+    key = _column_of_series(table, time, values) if has_repeats or not table.outline.is_all_in_head else None
+    value = next((name for name in values if name != key), None)
+    if key is None or value is None:
+        if is_repeat or has_repeats:
+            return f"Combine the rows of each time with {together([by, option('aggregate', 'mean')])}{instead}"
+        return "Sort the rows and files"
+    pivot = together([by, option("pivot", f"{column_name(key)}={value}")])
+    if not has_repeats:  # the first series is longer than the head
+        return f"If there is a series for each {quoted(key)}, give {pivot}. Otherwise, sort the rows and files"
+    return f"The table has a series for each {quoted(key)}. To make each a column, give {pivot}{instead}"
+
+
+def _column_of_series(table: Table, time: str, values: Sequence[str]) -> str | None:
+    """The column with the fewest levels that tells apart the rows of each time. Labels come before numbers."""
+    times = table.head_of(time).texts
+    analysed = set(values)
+    labels = [name for name in table.names if name != time and name not in analysed]
+    for names in (labels, values if len(set(times)) < len(times) else ()):
+        levels = {}
+        for name in names[:MOST_CANDIDATES]:
+            cells = table.head_of(name).texts
+            if (
+                all(cells)
+                and len(set(cells)) <= len(cells) / 2
+                and len(set(zip(times, cells, strict=True))) == len(cells)
+            ):
+                levels[name] = len(set(cells))
+        if levels:
+            return min(levels, key=levels.__getitem__)
+    return None
