@@ -63,7 +63,6 @@ CASES = {  # the table, the options that fail, the options to paste, and the row
     "mostly gaps": (PLAIN.assign(d=PLAIN.a[:5]), "--missing mean", "--exclude", PLAIN),
     "minus one": (COUNTS.mask(GAP.isna(), -1), "--missing drop", "--na", COUNTS.drop(4)),
     "step of the ascent": (PLAIN, "--eta 0.001", "--solver", PLAIN),
-    "misspelt policy": (GAP, "--missing dorp", "--missing", PLAIN.drop(4)),
     "whole rows": (
         GAP,
         "--transform clr --missing mean",
@@ -76,10 +75,9 @@ CASES = {  # the table, the options that fail, the options to paste, and the row
 @pytest.mark.parametrize(("table", "given", "to_paste", "expected"), CASES.values(), ids=CASES)
 def test_the_advice_works(table, given, to_paste, expected):
     arguments = [write(table.to_csv(index=False)), *given.split()]
-    is_usage = given.startswith(("--eta", "--transform", "--missing dorp")) or given == "--by site"
+    is_usage = given.startswith(("--eta", "--transform")) or given == "--by site"
     message = pca("fit", *arguments, status=2 if is_usage else 1).stderr
     advice = message[message.index(to_paste) :] if to_paste.startswith("Use") else message
-    advice = advice.rpartition("Did you mean")[2].replace("?", "")
     assert_pca_of(expected, *arguments, *offered(advice, *re.findall(r"--\S+", to_paste)))
 
 
@@ -107,10 +105,33 @@ def test_a_level_whose_rows_all_weigh_nothing(levels):
     options = ["--remove", "site", "--row-weights", "w", "--type", "site=group"]
     expected = centred_by_site(SITES[SITES.site != "r"])
     assert_pca_of(expected, path, *options)
+    assert "Dropped" not in pca("fit", path, *options, "--missing", "drop").stderr
     pca("fit", path, *options, "-o", "m.json")
     advice = offered(pca("project", path, "-m", "m.json", status=1).stderr, "--where")
     scores = numbers(records(pca("project", path, "-m", "m.json", *advice).stdout), "PC1")
     assert_close(scores.var(ddof=1), svd(expected.to_numpy())[0][0], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("table", "given", "new", "to_paste", "expected"),
+    [
+        (PLAIN, "", PLAIN.rename(columns={"a": "new a"}), "--set", PLAIN),
+        (
+            LONG,
+            "--by year --pivot firm=a",
+            pd.concat([LONG[:16], LONG[16:].assign(firm="Ash")]),
+            "--where --missing",
+            WIDE[["Oak", "Fir"]],
+        ),
+    ],
+    ids=["renamed column", "new key"],
+)
+def test_the_advice_for_new_rows_works(table, given, new, to_paste, expected):
+    pca("fit", write(table.to_csv(index=False)), *given.split(), "-o", "m.json")
+    arguments = ["project", write(new.to_csv(index=False), "new.csv"), "-m", "m.json"]
+    advice = offered(pca(*arguments, status=1).stderr, *to_paste.split())
+    scores = numbers(records(pca(*arguments, *advice).stdout), "PC1", "PC2", "PC3")
+    assert_close(scores.var(axis=0, ddof=1).sum(), expected.var().sum(), 1e-6)
 
 
 def test_a_misspelt_word_gets_the_choices():

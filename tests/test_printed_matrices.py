@@ -90,6 +90,19 @@ def test_a_doubtful_diagonal_stops_the_run(diagonal):
     assert_pca_of(matrix, path, accept="matrix")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Item,M,SD,1,2,3|1. Pay,3,.5,,,|2. Rest,2,.7,.4**,,|3. Noise,4,.9,-.2,-.1*,|4. Joy,5,.6,.6*,.3,-.5*",
+        ",Pay,Rest,Noise,Joy|Pay,.8,,,|Rest,.4*,.7,,|Noise,-.2,-.1,.9,|Joy,.6**,.3*,-.5*,.8",
+    ],
+)
+def test_the_check_recognises_a_journals_triangle(text):
+    with pytest.raises(DoubtError, match="triangle of correlations"):
+        fitted(lines(text))
+    assert_pca_of(R, lines(text))
+
+
 def test_deviations_confirm_small_variances():
     table = pd.DataFrame(R * 0.81, NAMES, NAMES).round(3).assign(SD=0.9)
     assert_pca_of(R * 0.81, write(table.to_csv()))

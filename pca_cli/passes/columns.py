@@ -82,11 +82,9 @@ class ColumnRoles(Value):
         ]
         if aside:
             sentences.append(f"Set aside: {aside}.")
-        options = (
-            f"{option('delimiter')}, {option('decimal')}, {option('skip_rows')} and {option('columns')}"
-            if table.outline.has_layout
-            else option("columns")
-        )
+        options = option("columns")
+        if table.outline.has_layout and not having(self.roles, Role.UNCHOSEN):
+            options = f"{option('delimiter')}, {option('decimal')}, {option('skip_rows')} and {options}"
         sentences.append(f"Check {options}.")
         if len(having(self.roles, Role.OTHER_TYPE)) > 1:
             sentences.append(f"To analyse categories, name their columns in {option('categorical')}.")

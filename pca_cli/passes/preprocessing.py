@@ -139,8 +139,12 @@ def _losses(preprocessing: Preprocessing, block: Block) -> Losses:
             unseen.update(f"{category.column}={level}" for level in category.unseen_levels(block)[:10])
     dropped = 0
     if preparation.missing == "drop":
-        void = 0 if block.is_void is None else block.is_void.sum()
-        dropped = int((~is_complete(block.values)).sum() - void)
+        is_dropped = ~is_complete(block.values)
+        if block.is_void is not None:
+            is_dropped &= ~block.is_void
+        if block.row_weights is not None:
+            is_dropped &= block.row_weights > 0  # the others were left out anyway
+        dropped = int(is_dropped.sum())
     return Losses(dropped, np.isnan(indicators[:, last_indicators]).sum(axis=0), unseen)
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pca_cli.core.arrays import Mask, Matrix
+from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Place, Request
+from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.scan import as_list, scan
 from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Value, replace
@@ -32,7 +33,7 @@ class Grid(Value):
         blocks = scan(table, Request((), table.names), lambda block: block, as_list, run).total
         pieces = [np.array([block.cells[name].texts for name in table.names], dtype=object).T for block in blocks]
         typed = [cell.strip() for piece in pieces for cell in piece.ravel().tolist()]
-        values = table.outline.numbers.read([BRACKETS.sub(r"\1", STARS.sub("", cell)) for cell in typed])
+        values = read_printed(typed, table.outline.numbers)
         places = [block.place(i) for block in blocks for i in range(len(block))]
         shape = len(places), len(table.names)
         return cls(list(table.names), np.array(typed, dtype=object).reshape(shape), values.reshape(shape), places)
@@ -55,6 +56,11 @@ class Grid(Value):
         i, j = np.argwhere(faults)[0]
         place = replace(self.places[i], column=self.names[j])
         return PcaError(f"{place}: {complaint.format(cell=quoted(self.cells[i, j]), mirror=quoted(self.cells[j, i]))}")
+
+
+def read_printed(cells: Sequence[str], numbers: NumberFormat) -> Vector:
+    """The numbers in these cells, without their stars and brackets."""
+    return numbers.read([BRACKETS.sub(r"\1", STARS.sub("", cell.strip())) for cell in cells])
 
 
 def rounding_of(values: Matrix) -> float:

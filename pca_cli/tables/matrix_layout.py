@@ -190,5 +190,5 @@ def _deviations(grid: Grid, variables: Sequence[_Variable], labels: Sequence[str
             return grid.take(rows, [j]).values[:, 0]
     for i, label in enumerate(labels):
         if i not in rows and _DEVIATION.fullmatch(in_words(label)):
-            return grid.take([i], columns).values[0]
+            return grid.take([i], columns).values[0, :]
     return None

@@ -72,7 +72,7 @@ class Covariate(Value):
         if np.isnan(values[row]):
             fault = f"the value is missing, so its effect is not known. Fill it in, or give {option('missing', 'drop')}"
         elif self.centre is None:
-            unseen = dict.fromkeys(rows.cells[self.column].text_at(i) for i in np.flatnonzero(np.isinf(values)))
+            unseen = dict.fromkeys(map(rows.cells[self.column].text_at, np.flatnonzero(np.isinf(values)).tolist()))
             condition = f"`{self.column}` not in ({', '.join(map(repr, unseen))})"
             fault = (
                 f"the fit did not see {cell}, only {listed(self.levels)}, so its effect is not known. "

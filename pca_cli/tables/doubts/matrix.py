@@ -6,8 +6,10 @@ import numpy as np
 
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import HeadEvidence
+from pca_cli.tables.matrix_grid import read_printed
 from pca_cli.tables.names import loosely
 from pca_cli.tables.spss_matrix import declared_count, row_type_column
+from pca_cli.tables.table import Table
 from pca_cli.wording import option
 
 CORNER = 60  # rows and columns, which are enough to see that a table is symmetric
@@ -18,7 +20,7 @@ def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     table = evidence.table
     row_types = row_type_column(table)
     if row_types is None:
-        yield from _symmetry_doubts(evidence)
+        yield from list(_symmetry_doubts(evidence)) or _triangle_doubts(table)
         return
     count = declared_count(table, row_types)
     seen = f"{table.name} is a matrix in SPSS's layout, with the column {row_types}, and its rows are no observations"
@@ -29,6 +31,23 @@ def _remedy(count: int | None = None) -> str:
     if count is None:
         return f"Give {option('matrix')} N, with the number of rows that it was computed from"
     return f"Give {option('matrix', count)}"
+
+
+def _triangle_doubts(table: Table) -> Iterator[Doubt]:
+    """Correlations as a journal prints them: each column starts one row lower, and stars may have made it text."""
+    rows = table.head_length
+    width = len(table.names)
+    if not 3 <= rows <= width + MOST_SPARE_ROWS or width > CORNER:
+        return
+    values = np.array([read_printed(table.head(j).texts, table.outline.numbers) for j in range(width)]).T
+    starts = np.isfinite(values).argmax(axis=0)
+    below_start = np.arange(rows)[:, None] > starts
+    holds_correlations = np.isfinite(values).any(axis=0) & ((np.abs(values) <= 1) | ~below_start).all(axis=0)
+    steps = np.flatnonzero(holds_correlations[:-1] & holds_correlations[1:] & (np.diff(starts) == 1))
+    if len(steps) >= max(2, rows - 2) and starts[steps[0]] <= 1:
+        yield Doubt(
+            "matrix", f"{table.name} is a triangle of correlations, and its rows are no observations", _remedy()
+        )
 
 
 def _symmetry_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:

@@ -18,12 +18,13 @@ def remedy_for_order(table: Table, time: str, values: Sequence[str], is_repeat: 
     value = next((name for name in values if name != key), None)
     if key is None or value is None:
         if is_repeat or has_repeats:
-            return f"Combine the rows of each time with {together([by, option('aggregate', 'mean')])}{instead}"
+            average = together([by, option("aggregate", "mean")])
+            return f"Keep one series with {option('where')}, or average the rows of each time with {average}{instead}"
         return "Sort the rows and files"
     pivot = together([by, option("pivot", f"{column_name(key)}={value}")])
     if not has_repeats:  # the first series is longer than the head
         return f"If there is a series for each {quoted(key)}, give {pivot}. Otherwise, sort the rows and files"
-    return f"The table has a series for each {quoted(key)}. To make each a column, give {pivot}{instead}"
+    return f"The table has a series for each {quoted(key)}. To analyse those of {quoted(value)}, give {pivot}{instead}"
 
 
 def _column_of_series(table: Table, time: str, values: Sequence[str]) -> str | None:
