@@ -98,7 +98,7 @@ def test_a_doubtful_diagonal_stops_the_run(diagonal):
     ],
 )
 def test_the_check_recognises_a_journals_triangle(text):
-    with pytest.raises(DoubtError, match="triangle of correlations"):
+    with pytest.raises(DoubtError, match="Give matrix="):
         fitted(lines(text))
     assert_pca_of(R, lines(text))
 

@@ -40,6 +40,9 @@ def _triangle_doubts(table: Table) -> Iterator[Doubt]:
     if not 3 <= rows <= width + MOST_SPARE_ROWS or width > CORNER:
         return
     values = np.array([read_printed(table.head(j).texts, table.outline.numbers) for j in range(width)]).T
+    if not table.schema.has_header and (values[0] > 1).any():  # a header of numbered columns can pass for data
+        values = values[1:]
+        rows -= 1
     starts = np.isfinite(values).argmax(axis=0)
     below_start = np.arange(rows)[:, None] > starts
     holds_correlations = np.isfinite(values).any(axis=0) & ((np.abs(values) <= 1) | ~below_start).all(axis=0)
