@@ -6,4 +6,4 @@ from pathlib import Path
 if __name__ == "__main__":
     project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
     for requirement in project["dependencies"] + project["optional-dependencies"]["all"]:
-        print(requirement.replace(">=", "=="))
+        print(requirement.split(",<")[0].replace(">=", "=="))
