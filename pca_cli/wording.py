@@ -135,6 +135,18 @@ def option(name: str, *values: object, quote: Callable[[str], str] = shlex.quote
     return f"{as_option(name)}{separator}{shown}" if values else as_option(name)
 
 
+def repeated_option(name: str, values: Sequence[str], separator: str = " ") -> str:
+    """An option that is given once for each value. In Python it takes a list."""
+    if not _front.get().is_command:
+        return option(name, values[0] if len(values) == 1 else list(values))
+    return together(option(name, value, quote=shell_quoted, separator=separator) for value in values)
+
+
+def shell_quoted(text: str) -> str:
+    """As `shlex.quote`, but text with an apostrophe goes in double quotes where that is safe."""
+    return f'"{text}"' if "'" in text and not re.search(r'["$`\\!]', text) else shlex.quote(text)
+
+
 def keyword(name: str) -> str:
     """The bare name of an option."""
     return _front.get().keywords.get(name, name)

@@ -191,6 +191,14 @@ class Shared(Value):
         "utf-8"
     )
     na: Annotated[Texts, _reading(metavar="TEXT", help="Another marker of a missing value, such as -999.")] = None
+    likert: Annotated[
+        Texts,
+        _reading(
+            metavar="WORDS",
+            help="Score answers in words as 1, 2, 3, ..., lowest first, such as Never,Sometimes,Often. "
+            "It can be repeated.",
+        ),
+    ] = None
     below_limit: Annotated[
         BelowLimit | None,
         _reading(

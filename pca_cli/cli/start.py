@@ -81,6 +81,7 @@ def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "A
     else:
         of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta, "--source": reading.source}
         of_rows["--type"] = reading.type
+        of_rows["--likert"] = reading.likert
         unused = ", ".join(option for option, value in of_rows.items() if value)
         require(not unused, f"{unused} would change nothing, since this needs only the model. Fit again to use it.")
         if paths:

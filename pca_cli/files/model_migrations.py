@@ -66,7 +66,7 @@ def _from_format_3(document: Document) -> Document:
     solver = _section(document, "solver", dict)
     # A direction that needed no step had 0, which now marks an eigendecomposition.
     iterations = [1 if steps == 0 else steps for steps in _section(solver, "iterations", list)]
-    no_columns: Document = {"found_types": {}, "with_level_na": [], "date_orders": {}}
+    no_columns: Document = {"found_types": {}, "with_level_na": [], "date_orders": {}, "likert": {}}
     return document | {
         "preparation": preparation | {"steps": steps, "categories": _marked_as_format_3(preparation, "categories")},
         "solver": solver | {"iterations": iterations},

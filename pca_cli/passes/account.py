@@ -13,6 +13,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.preprocessing import Facts
+from pca_cli.tables.columns.answers import likert_offer
 from pca_cli.tables.columns.column import ADDED, Role
 from pca_cli.tables.columns.roles import having
 from pca_cli.tables.doubts.few_values import FewValues
@@ -44,6 +45,8 @@ def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> 
     _tell_carried(columns)
     for name in having(columns.roles, Role.OTHER_TYPE):
         _tell_of_numbers_in_text(table, name)
+    _tell_of_answers_in_words(columns)
+    _tell_of_unused_weights(columns)
     _tell_of_likely_classes(table, preparation, facts)
     for step in preparation.steps:
         for covariate in (*step.removed, *step.protected) if isinstance(step, RemoveEffects) else ():
@@ -175,6 +178,20 @@ def _tell_carried(columns: ColumnRoles) -> None:
             log.warning(f"Carried {listed(names, 20)}: {reason}. To choose what is analysed, give {option('columns')}.")
         else:
             log.info(f"Carried {listed(names, 20)}: {reason}.")
+
+
+def _tell_of_answers_in_words(columns: ColumnRoles) -> None:
+    found = [one for one in columns.shared_answers if one.is_likely_a_scale]
+    if found:
+        log.warning(likert_offer(found))
+
+
+def _tell_of_unused_weights(columns: ColumnRoles) -> None:
+    files = columns.dataset.files
+    for name in files.schema.having(Role.DECLARED_WEIGHTS):
+        if not columns.row_weights:
+            remedy = f" To weight them, give {option('row_weights', name)}." if name in columns.roles else ""
+            log.warning(f"{files.name} declares {quoted(name)} as its weight, but the rows are not weighted.{remedy}")
 
 
 def _tell_of_likely_classes(table: Table, preparation: Preparation, facts: Facts) -> None:

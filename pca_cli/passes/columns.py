@@ -11,6 +11,7 @@ from pca_cli.errors import ColumnError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import Fitting
+from pca_cli.tables.columns.answers import SharedAnswers, likert_offer, shared_answers
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.roles import Choice, Roles, assign_roles, having
 from pca_cli.tables.doubts.doubt import stop_for
@@ -61,6 +62,11 @@ class ColumnRoles(Value):
     def head_evidence(self) -> HeadEvidence:
         return HeadEvidence(self.dataset.table, self.analysed, list(self.roles))
 
+    @property
+    def shared_answers(self) -> list[SharedAnswers]:
+        """The sets of carried columns that may be the items of a questionnaire."""
+        return shared_answers(self.dataset.table, having(self.roles, Role.OTHER_TYPE))
+
     def with_confirmed_types(self) -> "ColumnRoles":
         """A copy that asks the columns for their roles again. An empty column may have turned out to be text."""
         return ColumnRoles(self.dataset, self.choice)
@@ -86,7 +92,7 @@ class ColumnRoles(Value):
             if table.outline.has_layout
             else option("columns")
         )
-        sentences.append(f"Check {options}.")
+        sentences.append(likert_offer(self.shared_answers) or f"Check {options}.")
         if len(having(self.roles, Role.OTHER_TYPE)) > 1:
             sentences.append(f"To analyse categories, name their columns in {option('categorical')}.")
         raise ColumnError(" ".join(sentences), having(self.roles, Role.EMPTY, Role.COUNTER, Role.STRAY, Role.YEAR))

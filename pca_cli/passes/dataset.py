@@ -1,11 +1,13 @@
 """A table, with what it was made from and how it is read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pca_cli.running.threads import Threads
+from pca_cli.settings.likert import Scale
 from pca_cli.settings.reading import ColumnType, Reading
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.reshaping.grouped import Grouped
+from pca_cli.tables.reshaping.scoring import with_scores
 from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.tables.stack import Stack
 from pca_cli.tables.table import Pass, Table
@@ -20,6 +22,11 @@ class Dataset(Value):
     reading: Reading
     groups: Grouped | None = None  # the reshape of --by
     keep: bool = False  # whether the rows will be read again
+    scales: Mapping[str, Scale] = {}  # of the columns that --likert scores
+
+    @property
+    def scored_files(self) -> Table:
+        return with_scores(self.files, self.scales)
 
     @property
     def threads(self) -> Threads:

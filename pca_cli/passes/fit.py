@@ -17,6 +17,7 @@ from pca_cli.passes.columns import ColumnRoles, choose_columns
 from pca_cli.passes.guesses import Guesses
 from pca_cli.passes.held_rows import Outsiders, Sampled, covariance_of
 from pca_cli.passes.learning import learn_preprocessing
+from pca_cli.passes.likert import choose_scales
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.provenance import recorded
 from pca_cli.passes.reshapes import Recipe, shaped, typed
@@ -58,7 +59,7 @@ def fit_data(
     files = open_table(data, reading, Expected(names, exclude=fitting.exclude, allows_others=allows_others))
     check_files(files, transforms, reading)
     types = ColumnTypes(files, reading.na)
-    recipe = Recipe.for_fit(plan)
+    recipe = replace(Recipe.for_fit(plan), scales=choose_scales(files, reading))
 
     # 2. Shape the table, choose its columns, learn the steps, and sum up the prepared rows.
     #    If a guess proves wrong, the rows are read again. That ends, since each round replaces guesses in `types`.

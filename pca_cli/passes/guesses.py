@@ -88,7 +88,7 @@ class Guesses:
         return [*with_other_roles, *with_other_types]
 
     def _carried_in_files(self) -> dict[str, Role]:
-        return carried_in_files(Typed(self._dataset.files, self._table.types), self._fitting)
+        return carried_in_files(Typed(self._dataset.scored_files, self._table.types), self._fitting)
 
 
 def _may_be_a_measurement(column: Column) -> bool:

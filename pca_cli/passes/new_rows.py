@@ -8,6 +8,7 @@ from pca_cli.core.model import Model
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.likert import scales_for_new_rows
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.reshapes import Recipe, shaped, typed
 from pca_cli.settings.checks import require
@@ -49,6 +50,7 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
         types.give(dict.fromkeys(files.known([name]) or [name], type))  # the file may spell it in another case
     carried = _others(files, in_file, preparation.below_top)
     recipe = Recipe(reading, shaping, preparation.missing, carried=carried, values=numbers, expected=preparation.inputs)
+    recipe = replace(recipe, scales=scales_for_new_rows(files, reading, conventions.likert))
     dataset = typed(files, types, recipe)
     recipe = replace(recipe, definitions=_definitions(model, dataset.table, reading, numbers))
     # Scores are written as the rows come, so a wrong guess could not be taken back.

@@ -1,5 +1,6 @@
 """The order of the reshapes, from the files to the rows that are analysed. A fit and new rows both go this way.
 
+    Scored            --likert
     Screened          --rows, --drop-rows, and rows of totals
     WithFileColumns   --source, and the columns that folders give
     Joined            --meta
@@ -13,13 +14,14 @@
 The three functions below apply them in this order. --transpose is done to each file as it is opened.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from pca_cli.passes.columns import carried_in_files, values_to_group
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.preprocessing import Prepared, Preprocessing
 from pca_cli.settings.expressions import Expression, parse_condition, parse_definition
 from pca_cli.settings.fitting import Fitting, MissingPolicy
+from pca_cli.settings.likert import Scale
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import Reading
 from pca_cli.settings.shaping import Shaping
@@ -34,6 +36,7 @@ from pca_cli.tables.reshaping.differencing import Differenced
 from pca_cli.tables.reshaping.grouped import Grouped, GroupingPlan
 from pca_cli.tables.reshaping.joining import Joined
 from pca_cli.tables.reshaping.lookup import Lookup
+from pca_cli.tables.reshaping.scoring import with_scores
 from pca_cli.tables.reshaping.screening import Screened
 from pca_cli.tables.reshaping.slicing import Sliced
 from pca_cli.tables.reshaping.sources import WithFileColumns
@@ -56,6 +59,7 @@ class Recipe(Value):
     missing: MissingPolicy
     definitions: Sequence[Expression] = ()
     fitting: Fitting | None = None
+    scales: Mapping[str, Scale] = {}  # of the columns that --likert scores
     # Only for new rows:
     carried: Sequence[str] = ()  # the files' columns that are not analysed
     values: Sequence[str] = ()  # the columns that --by combines
@@ -83,9 +87,9 @@ def typed(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
     """The rows of the files that are wanted, with the added columns, and with a type for each column."""
     reading = recipe.reading
     types.give(given_types(files.schema.finder, reading))
-    carried = carried_in_files(Typed(files, types), recipe.fitting) if recipe.fitting else recipe.carried
+    table = with_scores(files, recipe.scales)
+    carried = carried_in_files(Typed(table, types), recipe.fitting) if recipe.fitting else recipe.carried
     labels = labels_first(list(carried), files)
-    table: Table = files
     has_nothing_to_screen = "rows" in reading.accept and not (labels or reading.rows or reading.drop_rows)
     if not (has_nothing_to_screen and files.schema.is_all_measurements):
         table = Screened(table, labels, reading)
@@ -94,7 +98,7 @@ def typed(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
     if reading.meta:
         table = Joined(table, Lookup(reading.meta, reading.encoding, option("meta")), labels, is_new=not recipe.fitting)
     table = Typed(table, types)
-    return Dataset(table, files, table, reading)
+    return Dataset(table, files, table, reading, scales=recipe.scales)
 
 
 def shaped(dataset: Dataset, recipe: Recipe) -> Dataset:

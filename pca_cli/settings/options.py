@@ -38,6 +38,7 @@ class FitPlan(Value):
         for feature, is_given in in_one_place.items():
             require_one_place(reading.scheduler if is_given else None, feature)
         of_rows = {"where": reading.where, "set": reading.set, "meta": reading.meta, "type": reading.type}
+        of_rows["likert"] = reading.likert
         for name, value in of_rows.items():
             require(
                 not (value and fitting.matrix),

@@ -6,6 +6,7 @@ from typing import Literal
 from pca_cli.errors import UsageError
 from pca_cli.settings.checks import Settings, require, require_one_place
 from pca_cli.settings.expressions import parse_condition, parse_definition
+from pca_cli.settings.likert import Scale, as_scale_texts, parse_scale
 from pca_cli.values import Value, force_setattr, replace
 from pca_cli.wording import option
 
@@ -45,12 +46,15 @@ class Reading(Settings):
     set: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
     type: tuple[str, ...] = ()
+    likert: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.type, Mapping):
             force_setattr(self, "type", [f"{columns}={type}" for columns, type in self.type.items()])
+        force_setattr(self, "likert", as_scale_texts(self.likert))
         super().__post_init__()
         self.given_types()  # which checks them
+        self.scales()
         force_setattr(self, "na", tuple(marker.strip() for marker in self.na))
         if self.delimiter is not None:
             force_setattr(self, "delimiter", _delimiter(self.delimiter))
@@ -76,6 +80,10 @@ class Reading(Settings):
     def given_types(self) -> list[tuple[str, ColumnType]]:
         """Each --type as its columns and their type."""
         return list(map(_columns_and_type, self.type))
+
+    def scales(self) -> list[Scale]:
+        """Each --likert as its answers."""
+        return list(map(parse_scale, self.likert))
 
 
 def _columns_and_type(given: str) -> tuple[str, ColumnType]:
@@ -112,6 +120,7 @@ class Conventions(Value):
     found_types: dict[str, ColumnType] = {}  # of the columns that --set or --by reads, other than numbers
     with_level_na: tuple[str, ...] = ()  # those of them in which NA is a level
     date_orders: dict[str, DateOrder] = {}  # of those that hold times, for reading a date in the model's --set
+    likert: dict[str, Scale] = {}  # of the columns that --likert scored
 
     def applied_to(self, reading: Reading) -> Reading:
         return replace(

@@ -47,6 +47,7 @@ class Role(Enum):
     PROTECTED = "its effect is protected"
     CATEGORY = "analysed by level"
     WEIGHTS = "the weights of the rows"
+    DECLARED_WEIGHTS = "the weight variable of the file"
     EXCLUDED = "{exclude}"
     UNCHOSEN = "not in {columns}"
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.columns import words
+from pca_cli.tables.columns.answers import shared_answers
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.names import in_words
 from pca_cli.tables.table import Table
@@ -26,8 +27,11 @@ def refuse_long_form(evidence: HeadEvidence) -> None:
     if not keys:
         return
     key = max(keys, key=lambda name: (in_words(name) in words.LONG_FORM_KEYS, _count_of_rows(table, carried, name)))
+    is_named_so = in_words(key) in words.LONG_FORM_KEYS
+    if not is_named_so and _is_a_questionnaire(evidence, values[0]):
+        return
     by = _naming_the_rows(evidence, key, values[0])
-    if len(by) > MOST_BY and in_words(key) not in words.LONG_FORM_KEYS:
+    if len(by) > MOST_BY and not is_named_so:
         return
     options = [option("by", ",".join(by) or "COLUMN"), option("pivot", f"{key}={values[0]}")]
     if _combinations(table, [key, *by]) < table.head_length:
@@ -37,6 +41,14 @@ def refuse_long_form(evidence: HeadEvidence) -> None:
         f"what. PCA needs a column for each variable, so give {together(options)}. "
         f"If it is not so, name the columns with {option('columns')}."
     )
+
+
+def _is_a_questionnaire(evidence: HeadEvidence, value: str) -> bool:
+    """Its answers are in words, so that its one column of numbers is only an age or a duration."""
+    found = shared_answers(evidence.table, evidence.carried)
+    if in_words(value) in words.LONG_FORM_VALUES:
+        return any(one.is_likely_a_scale for one in found)
+    return bool(found)
 
 
 def _could_be_key(evidence: HeadEvidence, name: str) -> bool:

@@ -7,9 +7,12 @@ import numpy as np
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.tables.blocks import Block, Place
+from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.columns.answers import is_no_answer
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import PassEvidence
+from pca_cli.tables.schema import Declared
 from pca_cli.values import Value, added
 from pca_cli.wording import counted, listed, option, quoted
 
@@ -56,7 +59,9 @@ class Extremes(Value):
             cells = values == value
             for j, first, count in zip(columns, cells.argmax(axis=0), cells.sum(axis=0).tolist(), strict=True):
                 if count:
-                    codes[j, _CODE_OF[value]] = Sighting(block.place(first, block.columns[j]), count)
+                    # In a column of doubles, only the exact value would work in --na.
+                    code = _CODE_OF[value] if block.columns[j] in block.single else value
+                    codes[j, code] = Sighting(block.place(first, block.columns[j]), count)
         return cls(low, high, codes)
 
     def __add__(self, later: "Extremes") -> "Extremes":
@@ -76,7 +81,8 @@ def nines_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
         rows += 100
     far: dict[float, dict[int, Sighting]] = defaultdict(dict)
     for (j, code), sighting in extremes.codes.items():
-        if _is_far(code, low[j], high[j], rows - sighting.count):
+        has_label = code in no_answer_labels(evidence.table.schema[sighting.first.column or ""])
+        if not has_label and _is_far(code, low[j], high[j], rows - sighting.count):
             far[code][j] = sighting
     for code, by_column in far.items():
         cells = sum(sighting.count for sighting in by_column.values())
@@ -90,6 +96,13 @@ def nines_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
         if others:
             seen += f", also in {listed(quoted(other.first.column or '') for _, other in others)}"
         yield Doubt("nines", seen, f"Mark it as missing with {option('na', as_text(code), separator='=')}")
+
+
+def no_answer_labels(declared: Declared) -> dict[float, str]:
+    """A column's value labels that stand for no answer, by their codes. `labelled_codes.py` judges those."""
+    labels = {code: label for code, label in declared.value_labels.items() if is_no_answer(label)}
+    codes = PLAIN.read(list(labels)).tolist() if labels else []
+    return {code: label for code, label in zip(codes, labels.values(), strict=True) if np.isfinite(code)}
 
 
 def _columns_with_codes(block: Block) -> list[int]:

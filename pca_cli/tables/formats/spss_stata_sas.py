@@ -1,32 +1,55 @@
 """The data files of SPSS, Stata and SAS, through pyreadstat. Values that they declare missing are missing."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
 
+import numpy as np
+import pandas as pd
+
+from pca_cli.errors import PcaError
 from pca_cli.running.libraries import optional_library
 from pca_cli.running.machine import require_memory
+from pca_cli.settings.likert import folded
 from pca_cli.streams.sources import reading_errors
 from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.frames import frame_table
+from pca_cli.tables.formats.stats_dates import Clock, date_format
+from pca_cli.tables.formats.stats_weights import spss_weight, stata_weight
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.table import FileTable
+from pca_cli.values import replace
+from pca_cli.wording import option
 
 CELL_BYTES = 40  # the memory that a cell takes on its way in
+MOST_CELLS_PER_BYTE = 2000  # more than any of their kinds of compression can reach
 
 
 def open_table(opening: Opening) -> FileTable:
     source = opening.source
     package, read = _reader(source.start)
     encoding = {} if source.is_utf8 else {"encoding": opening.reading.encoding}
-    with source.seekable() as stream, reading_errors(source.name), warnings.catch_warnings(action="ignore"):
+    with (
+        source.seekable() as stream,
+        reading_errors(source.name),
+        _encoding_errors(source.name),
+        warnings.catch_warnings(action="ignore"),
+    ):
         _, about = read(stream, metadataonly=True, **encoding)
-        cells = (about.number_rows or 0) * about.number_columns or stream.seek(0, 2) // 8
-        require_memory(CELL_BYTES * cells, f"Reading {source.name}", "Save it as CSV or Parquet, which are streamed.")
+        _check_header(source.name, about, size=stream.seek(0, 2))
         stream.seek(0)
-        frame, about = read(stream, **encoding)
-    declared = {name: _declared(name, about) for name in frame.columns}
+        frame, about = read(stream, disable_datetime_conversion=True, **encoding)
+        declared = {name: _declared(name, about) for name in frame.columns}
+        weight = _weight_variable(package, stream, about)
+    for name in frame.columns:
+        if about.readstat_variable_types[name] != "string":
+            _restore_numbers(frame, name, about, opening.reading.na)
+            declared[name] = replace(declared[name], role=_convert_dates(frame, name, about, package))
+    if weight in declared:
+        declared[weight] = replace(declared[weight], role=Role.DECLARED_WEIGHTS)
     return frame_table(frame, opening.origin, opening.reading, package, declared)
 
 
@@ -41,6 +64,30 @@ def _reader(start: bytes) -> tuple[str, Callable[..., Any]]:
     return "Stata", pyreadstat.read_dta
 
 
+@contextmanager
+def _encoding_errors(name: str) -> Iterator[None]:
+    """A valid file may be in another encoding than it states, or state none."""
+    try:
+        yield
+    except Exception as error:  # pyreadstat has one class for all its errors
+        if isinstance(error, UnicodeError) or "requested encoding" in str(error) or "character set" in str(error):
+            raise PcaError(
+                f"Cannot read {name}: its text is not in the expected encoding. "
+                f"Give the right one, such as {option('encoding', 'cp1252')}. If none works, the file is damaged."
+            ) from None
+        raise
+
+
+def _check_header(name: str, about: Any, size: int) -> None:
+    """pyreadstat takes the memory for all the declared rows before it reads any."""
+    if not all(isinstance(column, str) for column in about.column_names):
+        raise PcaError(f"Cannot read {name}: it is damaged, since a variable has no name.")
+    cells = (about.number_rows or 0) * about.number_columns or size // 8
+    if cells > MOST_CELLS_PER_BYTE * size:
+        raise PcaError(f"Cannot read {name}: it is damaged, since {size:,} bytes cannot hold its {cells:,} cells.")
+    require_memory(CELL_BYTES * cells, f"Reading {name}", "Save it as CSV or Parquet, which are streamed.")
+
+
 def _declared(name: str, about: Any) -> Declared:
     labels = about.variable_value_labels.get(name, {})
     return Declared(
@@ -48,3 +95,35 @@ def _declared(name: str, about: Any) -> Declared:
         label=about.column_names_to_labels.get(name) or "",
         value_labels={as_text(value): str(label) for value, label in labels.items()},
     )
+
+
+def _weight_variable(package: str, stream: IO[bytes], about: Any) -> str | None:
+    numeric = [name for name in about.column_names if about.readstat_variable_types[name] != "string"]
+    if package == "SPSS":
+        return spss_weight(stream, numeric)
+    return stata_weight(stream, numeric, about.number_columns) if package == "Stata" else None
+
+
+def _restore_numbers(frame: pd.DataFrame, name: str, about: Any, markers: Sequence[str]) -> None:
+    """Make the codes missing whose labels --na names, and undo pyreadstat's widening of Stata's floats."""
+    if frame[name].dtype.kind == "O":  # as Stata's integers are if they have gaps
+        frame[name] = pd.to_numeric(frame[name])
+    labels = about.variable_value_labels.get(name, {})
+    marked = set(map(folded, markers))
+    codes = [code for code, label in labels.items() if folded(str(label)) in marked]
+    if codes:
+        frame[name] = frame[name].mask(frame[name].isin(codes))
+    if about.readstat_variable_types[name] == "float":  # a marker such as -999.9 must be compared as it was stored
+        frame[name] = frame[name].astype(np.float32)
+
+
+def _convert_dates(frame: pd.DataFrame, name: str, about: Any, package: str) -> Role | None:
+    """Convert a column that has the format of a date. If it must stay as numbers, return the role that it gets."""
+    meaning = date_format(package, about.original_variable_types.get(name) or "")
+    if not isinstance(meaning, Clock):
+        return meaning
+    dates = meaning.read(frame[name].to_numpy(np.float64))
+    if dates is None:
+        return Role.ID
+    frame[name] = dates
+    return None

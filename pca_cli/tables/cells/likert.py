@@ -1,0 +1,42 @@
+"""Reading answers in words as the scores 1, 2, 3, …."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pca_cli.core.arrays import Vector
+from pca_cli.settings.likert import Scale, folded, scale_text
+from pca_cli.tables.cells.cells import Cells, TextCells
+from pca_cli.tables.cells.numbers import TEXT, NumberFormat
+from pca_cli.values import cached
+from pca_cli.wording import option, quoted, shell_quoted
+
+
+class LikertFormat(NumberFormat):
+    """Any cell that is neither on the scale nor a gap is text, even if it is a number."""
+
+    scale: Scale = ()
+
+    def read(self, cells: Sequence[str]) -> Vector:
+        unscored = np.where(np.isnan(super().read(cells)), np.nan, TEXT).tolist()
+        return np.array(list(map(self._scores.get, map(folded, cells), unscored)), np.float64)
+
+    def complaint(self, cell: str) -> str:
+        """The message for a cell that is not on the scale."""
+        return (
+            f"{quoted(cell)} is not on the scale {scale_text(self.scale)}. If it is no answer, mark it as missing "
+            f"with {option('na', cell, quote=shell_quoted)}. Otherwise correct it, or fit with it in {option('likert')}."
+        )
+
+    @cached
+    def _scores(self) -> dict[str, float]:
+        scores = {folded(answer): float(score) for score, answer in enumerate(self.scale, 1)}
+        return scores | dict.fromkeys(map(folded, self.na), np.nan)
+
+
+def scored(cells: Cells, scale: Scale) -> Cells:
+    """The same cells, whose numbers are now their scores."""
+    texts = cells.texts
+    if cells.storage == "numbers":  # then the texts are value labels, and --na may name the codes behind them
+        texts = ["" if is_gap else text for text, is_gap in zip(texts, np.isnan(cells.numbers), strict=True)]
+    return TextCells(texts, LikertFormat(cells.format.decimal, cells.format.na, scale=scale))

@@ -1,0 +1,60 @@
+"""--likert: columns of answers in words become columns of numbers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from pca_cli import log
+from pca_cli.settings.likert import Scale
+from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.cells.cells import Cells, FloatCells
+from pca_cli.tables.cells.likert import scored
+from pca_cli.tables.cells.numbers import PLAIN, TEXT
+from pca_cli.tables.notes import Notes
+from pca_cli.tables.schema import Declared
+from pca_cli.tables.table import Pass, Reshape, Table
+from pca_cli.wording import listed
+
+
+class Scored(Reshape):
+    """An answer that is not on its scale stays as text, so that it stops the run only if its row is analysed."""
+
+    def __init__(self, source: Table, scales: Mapping[str, Scale]) -> None:
+        super().__init__(source)
+        self._scales = scales
+        declared = {name: Declared("number", label=source.schema[name].label) for name in scales}
+        self.schema = source.schema.with_columns(declared, numeric=True)
+
+    def head(self, field: int) -> Cells:
+        scale = self._scales.get(self.names[field])
+        return scored(super().head(field), scale) if scale else super().head(field)
+
+    def parts(self, request: Request, run: Pass) -> Iterable[Part]:
+        wanted = {*request.numeric, *request.others}
+        scales = {name: scale for name, scale in self._scales.items() if name in wanted}
+        parts = self.source.parts(request.without(scales).with_others(scales), run)
+        return changing_each_block(parts, partial(_score_block, scales, request))
+
+    def tell(self, notes: Notes) -> None:
+        super().tell(notes)
+        by_scale = defaultdict(list)
+        for name, scale in self._scales.items():
+            by_scale[scale].append(name)
+        for scale, names in by_scale.items():
+            scores = ", ".join(f"{answer} = {score}" for score, answer in enumerate(scale, 1))
+            log.shaping(f"Scored {listed(names)} as {scores}.")
+
+
+def with_scores(files: Table, scales: Mapping[str, Scale]) -> Table:
+    return Scored(files, scales) if scales else files
+
+
+def _score_block(scales: Mapping[str, Scale], request: Request, block: Block) -> Block:
+    cells = {name: scored(block.cells[name], scale) for name, scale in scales.items()}
+    values = {j: _as_values(cells[name]) for j, name in enumerate(request.numeric) if name in cells}
+    return block.with_cells(cells).with_columns(request.numeric).with_values_from(values)
+
+
+def _as_values(cells: Cells) -> Cells:
+    """The words are kept only if a message may need them, since an answer such as "over 50%" would pass for a unit."""
+    return cells if TEXT in cells.numbers else FloatCells(cells.numbers, PLAIN)
