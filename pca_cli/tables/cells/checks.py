@@ -7,6 +7,7 @@ import numpy as np
 from pca_cli.errors import ColumnError
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import TRUTH_VALUES
+from pca_cli.tables.cells.likert import LikertFormat
 from pca_cli.tables.cells.numbers import BELOW_LIMIT, FLAGGED, LARGEST_VALUE, TEXT, UNCALCULATED, NumberFormat
 from pca_cli.values import Value, replace
 from pca_cli.wording import option, quoted
@@ -69,6 +70,8 @@ def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rule
         return f"the value is missing{f' ({shown})' if cell else ''}. Choose {option('missing', *policies)}.{exclude}"
     if np.isfinite(value):
         return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {remedy}"
+    if isinstance(numbers, LikertFormat):
+        return numbers.complaint(cell)
     if cell == UNCALCULATED:
         return f"its formula has no stored value. Open the workbook in a spreadsheet, and save it again.{exclude}"
     below = BELOW_LIMIT.fullmatch(cell)

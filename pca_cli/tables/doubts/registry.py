@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import HeadEvidence, PassEvidence
 from pca_cli.tables.doubts.gaps import gap_doubts
+from pca_cli.tables.doubts.labelled_codes import labelled_code_doubts
 from pca_cli.tables.doubts.matrix import matrix_doubts
 from pca_cli.tables.doubts.minus_one import minus_one_doubts
 from pca_cli.tables.doubts.nines import nines_doubts
@@ -18,6 +19,7 @@ def _doubts_of_the_table_itself(evidence: PassEvidence) -> Iterator[Doubt]:
 HEAD_DOUBTS: tuple[Callable[[HeadEvidence], Iterator[Doubt]], ...] = (orientation_doubts, matrix_doubts)
 PASS_DOUBTS: tuple[Callable[[PassEvidence], Iterator[Doubt]], ...] = (
     nines_doubts,
+    labelled_code_doubts,
     minus_one_doubts,
     _doubts_of_the_table_itself,
     gap_doubts,

@@ -13,6 +13,7 @@ from pca_cli.tables.cells.checks import CellRules, checked_cells
 from pca_cli.tables.cells.numbers import LARGEST_VALUE
 from pca_cli.tables.cells.units import Units
 from pca_cli.tables.columns.column import Column
+from pca_cli.tables.doubts.labelled_codes import noting_labelled_codes
 from pca_cli.tables.doubts.minus_one import MinusOnes
 from pca_cli.tables.doubts.nines import Extremes
 from pca_cli.tables.table import Pass, Reshape, Table
@@ -54,7 +55,8 @@ class Checked(Reshape):
         given = {name: self.column(name) for name in self.columns_with_given_types() if name not in analysed}
         given = {name: column for name, column in given.items() if not column.is_categorical}  # in which any cell fits
         request = replace(request.with_others(given), expects_gaps=self._rules.allows_gaps)
-        return changing_each_block(self.source.parts(request, run), partial(_check, self._rules, given, request.sparse))
+        parts = noting_labelled_codes(self.source.parts(request, run), self.schema)
+        return changing_each_block(parts, partial(_check, self._rules, given, request.sparse))
 
 
 def _check(rules: CellRules, given: dict[str, Column], sparse_columns: Sequence[str], block: Block) -> Block:
