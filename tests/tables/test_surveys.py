@@ -193,3 +193,15 @@ def test_a_damaged_file_is_named(place, bad):
     write(content[:place] + (bad + content[place + len(bad) :] if bad else b""), "d.sav")
     with pytest.raises(PcaError, match=r"d\.sav.*damaged"):
         fit("d.sav")
+
+
+def test_a_transport_file_that_is_cut_short():
+    pyreadstat.write_xport(MEASURED, "d.xpt")
+    write(Path("d.xpt").read_bytes()[:-100], "d.xpt")
+    assert "cut short" in pca("fit", "d.xpt", status=1).stderr
+
+
+def test_another_encoding_is_offered():
+    MEASURED.assign(town="Bxrn").to_stata("d", version=118, write_index=False)
+    write(Path("d").read_bytes().replace(b"Bxrn", b"B\xe9rn"), "d")
+    assert_is_pca_of(MEASURED, "d", *advice(r"(--encoding \w+)", "d"))

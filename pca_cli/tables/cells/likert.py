@@ -25,7 +25,7 @@ class LikertFormat(NumberFormat):
         """The message for a cell that is not on the scale."""
         return (
             f"{quoted(cell)} is not on the scale {scale_text(self.scale)}. If it is no answer, mark it as missing "
-            f"with {option('na', cell, quote=shell_quoted)}. Otherwise correct it, or fit with it in {option('likert')}."
+            f"with {option('na', cell, quote=shell_quoted)}. Otherwise correct it, or add it to {option('likert')}."
         )
 
     @cached

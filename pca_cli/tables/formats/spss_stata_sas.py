@@ -13,6 +13,7 @@ from pca_cli.running.libraries import optional_library
 from pca_cli.running.machine import require_memory
 from pca_cli.settings.likert import folded
 from pca_cli.streams.sources import reading_errors
+from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.format import Opening
@@ -26,6 +27,7 @@ from pca_cli.wording import option
 
 CELL_BYTES = 40  # the memory that a cell takes on its way in
 MOST_CELLS_PER_BYTE = 2000  # more than any of their kinds of compression can reach
+TRANSPORT_RECORD_BYTES = 80
 
 
 def open_table(opening: Opening) -> FileTable:
@@ -39,7 +41,7 @@ def open_table(opening: Opening) -> FileTable:
         warnings.catch_warnings(action="ignore"),
     ):
         _, about = read(stream, metadataonly=True, **encoding)
-        _check_header(source.name, about, size=stream.seek(0, 2))
+        _check_header(source.name, package, about, size=stream.seek(0, 2))
         stream.seek(0)
         frame, about = read(stream, disable_datetime_conversion=True, **encoding)
         declared = {name: _declared(name, about) for name in frame.columns}
@@ -78,8 +80,10 @@ def _encoding_errors(name: str) -> Iterator[None]:
         raise
 
 
-def _check_header(name: str, about: Any, size: int) -> None:
-    """pyreadstat takes the memory for all the declared rows before it reads any."""
+def _check_header(name: str, package: str, about: Any, size: int) -> None:
+    """pyreadstat misses these faults, and takes the memory for all the declared rows before it reads any."""
+    if package == "SAS transport" and size % TRANSPORT_RECORD_BYTES:  # such a file does not state its number of rows
+        raise PcaError(f"Cannot read {name}: it is damaged or cut short, since its last record is incomplete.")
     if not all(isinstance(column, str) for column in about.column_names):
         raise PcaError(f"Cannot read {name}: it is damaged, since a variable has no name.")
     cells = (about.number_rows or 0) * about.number_columns or size // 8
@@ -109,7 +113,8 @@ def _restore_numbers(frame: pd.DataFrame, name: str, about: Any, markers: Sequen
     if frame[name].dtype.kind == "O":  # as Stata's integers are if they have gaps
         frame[name] = pd.to_numeric(frame[name])
     labels = about.variable_value_labels.get(name, {})
-    marked = set(map(folded, markers))
+    # A marker that is a number names a code, even if another code has that number as its label.
+    marked = {folded(marker) for marker in markers if not np.isfinite(PLAIN.read([marker])[0])}
     codes = [code for code, label in labels.items() if folded(str(label)) in marked]
     if codes:
         frame[name] = frame[name].mask(frame[name].isin(codes))
