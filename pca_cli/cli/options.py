@@ -105,7 +105,13 @@ class Shared(Value):
             "It can be repeated.",
         ),
     ] = None
-    top: Annotated[Count, _choosing(metavar="N", help="Analyse only the N columns with the highest variance.")] = None
+    top: Annotated[
+        Text,
+        _choosing(
+            metavar="N|COL",
+            help="Analyse only the N columns with the highest variance. Or name a true/false column of an .h5ad's var.",
+        ),
+    ] = None
     transpose: Annotated[bool, _choosing("--transpose", help="The variables are in rows, as in a gene table.")] = False
     rows: Annotated[Texts, _choosing(metavar="LABELS", help="Use only the rows with these labels or globs.")] = None
     drop_rows: Annotated[Texts, _choosing(metavar="LABELS", help="Leave out the rows with these labels.")] = None
