@@ -151,7 +151,7 @@ def _tell_columns(model: Model) -> None:
     fit = model.decomposition
     steps = [step.caption for step in model.preparation.steps]
     if model.preparation.below_top:
-        steps.append(f"the top {len(model.columns):,} by variance")
+        steps.append(f"the top {len(model.columns):,} by {model.preparation.top_mark or 'variance'}")
     steps.append("demeaned" if fit.scale is None else "demeaned, scaled")
     log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {by_pattern(model.columns)}.")
     constant = [model.columns[j] for j in np.flatnonzero(fit.column_variance == 0)]
