@@ -1,34 +1,11 @@
-"""A folder that is one table: Parquet parts, as Spark, Dask and pandas write them, or the files of 10x Genomics."""
+"""A folder that is one table: Parquet parts, as Spark, Dask and pandas write them."""
 
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import reading_errors
 from pca_cli.wording import natural_order
-
-
-class TenX(NamedTuple):
-    matrix: Path
-    barcodes: Path
-    features: Path
-
-
-def ten_x_files(folder: Path, matrix_name: str = "matrix.mtx") -> TenX | None:
-    """Any of them may be compressed, and all may share a prefix."""
-    prefix, found, _ = matrix_name.rpartition("matrix.mtx")
-
-    def first(*names: str) -> Path | None:
-        paths = (folder / f"{prefix}{name}{suffix}" for name in names for suffix in ("", ".gz"))
-        return next(filter(Path.is_file, paths), None)
-
-    matrix = first("matrix.mtx")
-    barcodes = first("barcodes.tsv")
-    features = first("features.tsv", "genes.tsv")
-    if found and matrix and bool(barcodes) != bool(features):
-        raise PcaError(f"{matrix} has no {'features' if barcodes else 'barcodes'}.tsv beside it. Put that file there.")
-    return TenX(matrix, barcodes, features) if found and matrix and barcodes and features else None
 
 
 def parquet_parts(folder: str) -> list[tuple[str, dict[str, str]]]:
