@@ -23,7 +23,7 @@ def fit_model(
 ) -> tuple[Model, Covariance]:
     """The model, not yet calibrated, and the covariance that its ascent saw. `target` is for a k that is settled."""
     _check_spread(covariance, preparation.columns)
-    top = most_variable(covariance.variances, fitting.top)
+    top = most_variable(covariance.variances, fitting.top_count)
     preparation = preparation.with_top(top)
     covariance = covariance.of_columns(top).counting(
         max(covariance.count - preparation.lost_rows, min(covariance.count, 2))

@@ -93,10 +93,10 @@ def _filled(
     pieces: list[Matrix], target: Target, fitting: Fitting, solver: Solver, mapper: Mapper
 ) -> tuple[list[Matrix], Target]:
     """Under --top, the columns that will be analysed are filled as if they stood alone."""
-    if fitting.top is None:
+    if fitting.top_count is None:
         return imputed(pieces, target, fitting.scale, solver, mapper)
     moments = ColumnMoments.of_pieces(pieces)
-    top = most_variable(moments.squares, fitting.top)
+    top = most_variable(moments.squares, fitting.top_count)
     filled = [fill_with(piece, moments.mean) for piece in pieces]
     filled_tops, target = imputed([piece[:, top] for piece in pieces], target, fitting.scale, solver, mapper)
     for whole, part in zip(filled, filled_tops, strict=True):

@@ -18,6 +18,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.checks import check_rows
 from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.marks import chosen_mark, offer_marks
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.passes.sparse_rows import can_stay_sparse, refuse_what_needs_dense_rows
@@ -38,6 +39,8 @@ def learn_preprocessing(columns: ColumnRoles, fitting: Fitting, transforms: Sequ
     table = dataset.table
     preparation = Preparation(columns.analysed, missing=fitting.missing, row_weights=columns.row_weights)
     steps = [step.for_columns(preparation.inputs) for step in (*transforms, *_steps_on_other_columns(columns))]
+    offer_marks(dataset.files.first, columns.analysed, fitting)
+    mark = chosen_mark(dataset.files.first, columns.analysed, fitting.top) if isinstance(fitting.top, str) else None
     refuse_what_needs_dense_rows(table, preparation, steps, fitting)
     # Every pass asks for the same columns, so that the later ones can be served from the first one's blocks.
     others = [*columns.categorical, *(name for step in steps for name in step.needs)]
@@ -55,11 +58,14 @@ def learn_preprocessing(columns: ColumnRoles, fitting: Fitting, transforms: Sequ
         survey = _survey(dataset, replace(preprocessing, preparation=preparation), drops_rows)
         learned = step.learn(survey, fitting.missing)
         preparation = replace(preparation, steps=(*preparation.steps, learned))
+    if mark:
+        preparation = preparation.with_top(np.flatnonzero([name in mark.columns for name in preparation.columns]))
+        preparation = replace(preparation, top_mark=mark.name)
     # As a rule, --top chooses later, from the covariance. For sparse rows, that would make all the columns dense.
-    if ranks_first or (fitting.top and can_stay_sparse(table, preparation)):
+    elif ranks_first or (fitting.top and can_stay_sparse(table, preparation)):
         ranking = replace(preprocessing, preparation=preparation, dense_width=0)
         moments: ColumnMoments = read_rows(dataset, ranking, _column_moments, add_up, keep=True).total
-        preparation = preparation.with_top(most_variable(moments.variances, fitting.top))
+        preparation = preparation.with_top(most_variable(moments.variances, fitting.top_count))
     return Preprocessing(preparation, truth_columns=truth_columns)
 
 

@@ -1,6 +1,7 @@
 """What is analysed, how it is prepared, and how the components are found."""
 
 import math
+import re
 from typing import Literal
 
 from pca_cli.settings.checks import Settings, component_numbers, require
@@ -64,7 +65,7 @@ class Fitting(Settings):
     exclude: tuple[str, ...] = ()
     missing: MissingPolicy = "error"
     log1p: bool = False
-    top: int | None = None
+    top: int | str | None = None  # how many columns, or the true/false annotation that marks them
     robust: bool = False
     updatable: bool = False
     transform: tuple[str, ...] = ()
@@ -85,6 +86,8 @@ class Fitting(Settings):
 
     def __post_init__(self) -> None:
         force_setattr(self, "flip", component_numbers(self.flip, "flip"))
+        if isinstance(self.top, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,18}\s*", self.top):
+            force_setattr(self, "top", int(self.top))
         super().__post_init__()
         self._check_k()
         self.shaping()  # which checks its options
@@ -94,7 +97,8 @@ class Fitting(Settings):
         )
         for name, count in (("clusters", self.clusters), ("quantiles", self.quantiles)):
             require(count is None or 2 <= count <= MOST_GROUPS, f"{option(name)} must be from 2 to {MOST_GROUPS:,}.")
-        require(self.top is None or self.top >= 2, f"{option('top')} must be 2 or more, not {self.top}.")
+        require(self.top != "", f"{option('top')} takes a number, or the name of a true/false column of var.")
+        require(self.top_count is None or self.top_count >= 2, f"{option('top')} must be 2 or more, not {self.top}.")
         if self.categorical:
             force_setattr(self, "scale", True)  # or the numbers' units would decide how much a category counts
         given = {name for name, value in asdict(self).items() if value}
@@ -117,6 +121,16 @@ class Fitting(Settings):
             "remove": self.remove,
             "protect": self.protect,
         }
+
+    @property
+    def top_count(self) -> int | None:
+        """How many columns to choose by their variance."""
+        return None if isinstance(self.top, str) else self.top
+
+    @property
+    def allows_top(self) -> bool:
+        """Whether --top can go with the other options."""
+        return not any(getattr(self, other) for one, other, _ in _clashes() if one == "top")
 
     @property
     def holds_rows(self) -> bool:

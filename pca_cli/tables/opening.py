@@ -10,9 +10,10 @@ from pca_cli.settings.checks import require
 from pca_cli.settings.reading import Reading
 from pca_cli.streams.sources import STANDARD_STREAM, Source
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.formats.folders import parquet_parts, ten_x_files
+from pca_cli.tables.formats.folders import parquet_parts
 from pca_cli.tables.formats.format import Expected, Opening
 from pca_cli.tables.formats.registry import open_file, sheets_for
+from pca_cli.tables.formats.ten_x import matrix_in
 from pca_cli.tables.stack import Member, Stack
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
@@ -75,9 +76,8 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
 
 
 def _members(path: str, reading: Reading) -> Iterator[Member]:
-    ten_x = ten_x_files(Path(path)) if os.path.isdir(path) else None
-    if ten_x:
-        path = str(ten_x.matrix)
+    if os.path.isdir(path):
+        path = str(matrix_in(Path(path)) or path)
     if os.path.isdir(path):
         for part, partition in parquet_parts(path):
             yield Member(Source(part, reading.encoding), partition=partition)

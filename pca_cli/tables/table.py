@@ -135,6 +135,10 @@ class FileTable(Table):
         """A value that is no count, in a kind of file that holds either counts or what was made of them."""
         return None
 
+    def marked_columns(self) -> dict[str, frozenset[str]]:
+        """For each true/false annotation of the columns, as an .h5ad has in var, the columns where it is true."""
+        return {}
+
     def follow(self, first: "FileTable") -> None:
         """Told to each file after the first, whose head will not be asked for."""
 

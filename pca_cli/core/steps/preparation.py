@@ -34,6 +34,7 @@ class Preparation(Value):
     steps: tuple[Step, ...] = ()
     missing: MissingPolicy = "error"
     below_top: tuple[str, ...] = ()  # the columns that --top passed over; a row-wise step keeps them as inputs
+    top_mark: str | None = None  # the annotation that --top went by, in place of the variance
     categories: tuple[Category, ...] = ()
     row_weights: str | None = None  # the column that held them
 

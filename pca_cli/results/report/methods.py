@@ -28,12 +28,12 @@ def methods(model: Model, findings: Findings) -> str:
     alpha = findings.flagged.alarms.alpha
     decomposed = provenance.decomposed
     climbed = model.k - decomposed
+    chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "of highest variance"
     sentences = [
         f"Principal component analysis of {counted(fit.n_samples, 'row')} was done with pca-cli {__version__}.",
         *(line for line, level in log.account_so_far().items() if level == log.SHAPING),
         *map(_step, preparation.steps),
-        preparation.below_top
-        and f"The {d:,} variables of highest variance were kept, of {d + len(preparation.below_top):,}.",
+        preparation.below_top and f"The {d:,} variables {chosen} were kept, of {d + len(preparation.below_top):,}.",
         "The variables were centred"
         + ("." if fit.scale is None else " and standardised, so this is PCA of the correlation matrix."),
         _GAPS.get(preparation.missing),

@@ -105,7 +105,8 @@ def scope(analysis: Analysis, findings: Findings) -> list[str]:
     count = len(model.columns) - preparation.indicator_count + len(preparation.categories)
     variables = counted(count, nouns.variable)
     if preparation.below_top:
-        variables = f"the {count:,} most variable of {counted(count + len(preparation.below_top), nouns.variable)}"
+        chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "most variable"
+        variables = f"the {count:,} {chosen} of {counted(count + len(preparation.below_top), nouns.variable)}"
     subject = "The model was fitted earlier, to" if analysis.has_new_rows else "The analysis covers"
     kept = (
         f"{counted(model.k, 'component')} {'holds' if model.k == 1 else 'hold'} {fit.shares.sum():.1%} of the variance"

@@ -7,16 +7,28 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
+from pca_cli import log
 from pca_cli.errors import PcaError
 from pca_cli.running.libraries import optional_library
 from pca_cli.streams.sources import Source
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.sparse import Annotation, Annotations, SparseRows, SparseTable, checked, require_room
+from pca_cli.tables.formats.sparse import (
+    Annotation,
+    Annotations,
+    SparseRows,
+    SparseTable,
+    checked,
+    require_plausible_size,
+    require_room,
+    require_width,
+)
 from pca_cli.tables.formats.sparse_files import ten_x_table
-from pca_cli.tables.names import Sheets
+from pca_cli.tables.names import Sheets, distinct
+from pca_cli.wording import quoted
 
 _OF_10X = {
     "id": ("features/id", "genes"),
@@ -27,13 +39,16 @@ _OF_10X = {
 
 def sheet_names(source: Source) -> Sheets:
     with _opened(_place(source), source.name) as file:
-        return Sheets(list(_matrices(file)))
+        matrices = _matrices(file)
+        return Sheets(list(matrices), [key for key in matrices.values() if key not in matrices])
 
 
 def open_table(opening: Opening) -> SparseTable:
     name = opening.source.name
     place = _place(opening.source)
     with _opened(place, name) as file:
+        if hasattr(file.get("obs"), "shape"):
+            raise PcaError(f"{name} is from before AnnData 0.7, which is not supported. Save it with a newer anndata.")
         matrices = _matrices(file)
         if not matrices:
             raise PcaError(
@@ -41,13 +56,19 @@ def open_table(opening: Opening) -> SparseTable:
                 "Save its table as CSV or Parquet, for example with pandas or xarray."
             )
         sheet = opening.sheet or ("X" if "X" in matrices else opening.only_table(list(matrices), "matrices"))
-        key = matrices[sheet]
+        key = matrices.get(sheet, sheet)
+        _require_readable(file[key], name)
         if "obs" not in file:
             return _ten_x(file[key], opening)
+        of_genes = file["raw/var" if key == "raw/X" else "var"]
+        _require_readable(file["obs"], name)
+        _require_readable(of_genes, name)
         rows = _rows(file[key], place, name)
-        cells = _annotations(file["obs"], "barcode")
-        genes = _annotations(file["raw/var" if key == "raw/X" else "var"], "id")
-    others = "".join(f", not {other}" for other in matrices if other != sheet)
+        if not opening.reading.transpose:
+            require_width(rows.shape[1], name)
+        cells = _annotations(file["obs"], "barcode", rows.shape[0], name)
+        genes = _annotations(of_genes, "id", rows.shape[1], name)
+    others = "".join(f", not {other}" for other in matrices if matrices[other] != key)
     table = SparseTable(rows, opening.origin, opening.reading, f"the matrix {sheet} of AnnData{others}", cells, genes)
     table.may_be_normalised = True
     return table
@@ -67,8 +88,30 @@ def _opened(place: str | bytes, name: str) -> Iterator[Any]:
     try:
         with h5py.File(place if isinstance(place, str) else io.BytesIO(place), "r") as file:
             yield file
-    except (OSError, KeyError, ValueError, IndexError, TypeError, AttributeError) as error:
-        raise PcaError(f"{name} is damaged, or from before AnnData 0.7: {error}. Write it again.") from None
+    except (PcaError, MemoryError):
+        raise
+    except Exception as error:  # h5py has no class of its own, and damage can raise almost any other
+        raise _damaged(name, str(error)) from None
+
+
+def _damaged(name: str, fault: str) -> PcaError:
+    return PcaError(f"{name} is damaged or cut short: {fault}. Download or write it again.")
+
+
+def _require_readable(stored: Any, name: str) -> None:
+    """Check each array in a group before any is read. HDF5 gives zeros for values that were never written."""
+    if not hasattr(stored, "shape"):
+        for key in stored:
+            _require_readable(stored[key], name)
+        return
+    require_plausible_size(stored.nbytes, stored.file.id.get_filesize(), name)
+    h5py = optional_library("h5py", f"Reading {name}", "hdf5")
+    properties = stored.id.get_create_plist()
+    for code, *_ in map(properties.get_filter, range(properties.get_nfilters())):
+        if not h5py.h5z.filter_avail(code):
+            raise PcaError(
+                f"{name} is compressed with the HDF5 plugin {code}, which is not supported. Save it with gzip."
+            )
 
 
 def _matrices(file: Any) -> dict[str, str]:
@@ -77,16 +120,22 @@ def _matrices(file: Any) -> dict[str, str]:
         return {
             key: key for key, group in file.items() if hasattr(group, "keys") and {"barcodes", "indptr"} <= set(group)
         }
-    keys = {"X": "X", **{layer: f"layers/{layer}" for layer in file.get("layers", ())}, "raw": "raw/X"}
-    return {sheet: key for sheet, key in keys.items() if key in file}
+    keys = {sheet: key for sheet, key in (("X", "X"), ("raw", "raw/X")) if key in file}
+    layers = {f"layers/{layer}" if layer in keys else layer: f"layers/{layer}" for layer in file.get("layers", ())}
+    return dict(sorted((keys | layers).items(), key=lambda pair: pair[1]))  # X, the layers, and then raw
 
 
 def _rows(stored: Any, place: str | bytes, name: str) -> SparseRows:
     is_dense = hasattr(stored, "shape")
     shape = tuple(map(int, stored.shape if is_dense else stored.attrs["shape"]))
-    require_room(shape, 0, name)
     entries = stored.size if is_dense else stored["data"].size
-    if is_dense or stored.attrs["encoding-type"] in ("csr_matrix", b"csr_matrix"):
+    require_room(shape, entries, name, is_streamed=True)
+    layout = "dense" if is_dense else np.asarray(stored.attrs["encoding-type"]).astype(str).item()
+    if layout not in ("dense", "csr_matrix", "csc_matrix"):
+        raise PcaError(f"{name} has a matrix of the kind {quoted(layout)}, which is not supported. Save it as CSR.")
+    if layout == "csr_matrix":
+        _require_matching_parts(stored, shape[0], name)
+    if layout != "csc_matrix":
         return SparseRows(
             (shape[0], shape[1]), entries, partial(_read_range, place, name, stored.name), isinstance(place, str)
         )
@@ -97,17 +146,37 @@ def _read_range(place: str | bytes, name: str, key: str, start: int, stop: int) 
     with _opened(place, name) as file:
         stored = file[key]
         if hasattr(stored, "shape"):
-            return checked(sparse.csr_array(stored[start:stop]), name)
+            return checked(sparse.csr_array(_for_scipy(stored[start:stop], name)), name)
         borders = stored["indptr"][start : stop + 1]
+        if borders[0] < 0 or (borders[1:] < borders[:-1]).any():
+            raise _damaged(name, "its rows' offsets are out of order")
         entries = slice(borders[0], borders[-1])
-        parts = (stored["data"][entries], stored["indices"][entries], borders - borders[0])
+        parts = (_for_scipy(stored["data"][entries], name), stored["indices"][entries], borders - borders[0])
         rows = sparse.csr_array(parts, shape=(stop - start, int(stored.attrs["shape"][1])))
     return checked(rows, name)
 
 
 def _compressed(kind: Any, stored: Any, shape: tuple[int, ...], name: str) -> Any:
     require_room(shape, stored["data"].size, name)
-    return kind((stored["data"][:], stored["indices"][:], stored["indptr"][:]), shape=shape)
+    _require_matching_parts(stored, shape[0] if kind is sparse.csr_array else shape[1], name)
+    return kind((_for_scipy(stored["data"][:], name), stored["indices"][:], stored["indptr"][:]), shape=shape)
+
+
+def _require_matching_parts(stored: Any, length: int, name: str) -> None:
+    """SciPy would drop the entries past the last offset, and round indices that are not whole."""
+    data, indices, offsets = stored["data"], stored["indices"], stored["indptr"]
+    if offsets.shape != (length + 1,) or offsets[0] != 0 or not data.shape == indices.shape == (offsets[-1],):
+        raise _damaged(name, "the data, indices and indptr of its matrix do not match its shape or each other")
+    if indices.dtype.kind not in "iu" and (indices[:] % 1).any():
+        raise _damaged(name, "the indices of its matrix are not whole numbers")
+
+
+def _for_scipy(values: Any, name: str) -> Any:
+    """SciPy's sparse arrays take neither float16 nor a foreign byte order."""
+    if values.dtype.kind not in "biuf":
+        raise PcaError(f"{name} holds values of type {values.dtype}. PCA needs real numbers.")
+    native = values.dtype.newbyteorder("=")
+    return values.astype(np.float32 if native == np.float16 else native, copy=False)
 
 
 def _ten_x(group: Any, opening: Opening) -> SparseTable:
@@ -117,12 +186,18 @@ def _ten_x(group: Any, opening: Opening) -> SparseTable:
     return ten_x_table(matrix, _values(group["barcodes"]), features, opening)
 
 
-def _annotations(frame: Any, id_name: str) -> Annotations:
+def _annotations(frame: Any, id_name: str, length: int, file: str) -> Annotations:
     index = frame.attrs["_index"]
-    columns = {id_name if index == "_index" else index: _annotation(frame[index])}
-    for name in frame.attrs.get("column-order", ()):
-        columns.setdefault(name, _annotation(frame[name], frame.get(f"__categories/{name}")))
-    return columns
+    if getattr(frame[index], "shape", (length,)) != (length,):
+        raise _damaged(file, f"{frame.name.lstrip('/')} does not have the {length:,} names that its matrix needs")
+    keys = [index, *(key for key in frame.attrs.get("column-order", ()) if key != index)]
+    names = distinct([id_name if index == "_index" else index, *keys[1:]])
+    for key, name in zip(keys[1:], names[1:], strict=True):
+        if name != key:
+            log.warning(f"In {file}, the index is called {quoted(key)}, so the column of that name is {quoted(name)}.")
+    return {
+        name: _annotation(frame[key], frame.get(f"__categories/{key}")) for key, name in zip(keys, names, strict=True)
+    }
 
 
 def _annotation(stored: Any, old_categories: Any = None) -> Annotation:
@@ -137,7 +212,7 @@ def _annotation(stored: Any, old_categories: Any = None) -> Annotation:
 
     array: Any
     if is_array:
-        array = pd.Series(stored[:]).array
+        array = pd.Series(stored[:].astype(stored.dtype.newbyteorder("="))).array
     elif old_categories is not None:
         array = pd.Categorical.from_codes(stored[:], _values(old_categories))
     elif "codes" in stored:

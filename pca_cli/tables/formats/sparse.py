@@ -23,11 +23,15 @@ from pca_cli.tables.names import Names, distinct
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared, Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import Value, cached, replace
-from pca_cli.wording import option
+from pca_cli.wording import in_bytes, option
 
 BLOCK_ENTRIES = 2**20
 BLOCK_CELLS = 2**21  # that are made dense
 MOST_BLOCK_ROWS = 2**16
+LONGEST_EMPTY_SIDE = 20_000_000  # 10x's raw matrices have 7 to 12 million barcodes, most of them empty
+MOST_EXPANSION = 10_000  # of an array over its file; gzip reaches about 1,000
+_TRUE = frozenset({"true", "1", "1.0"})
+_FALSE = frozenset({"false", "0", "0.0", ""})
 
 
 class Annotation(Value):
@@ -61,13 +65,30 @@ class SparseRows(Value):
         return SparseRows.held(self.read(0, self.shape[0]).T, file)
 
 
-def require_room(shape: Sequence[int], entries: int, file: str) -> None:
-    if len(shape) != 2 or not min(shape):
+def require_room(shape: Sequence[int], entries: int, file: str, is_streamed: bool = False) -> None:
+    if len(shape) != 2 or min(shape) < 1:
         raise PcaError(f"{file} has shape {tuple(shape)}. PCA needs rows and columns of numbers.")
     size = f"{shape[0]:,} × {shape[1]:,} with {entries:,} entries"
-    require_memory(
-        24 * entries + 16 * sum(shape), f"{file}, of {size},", "Save it as an .h5ad by rows, which is streamed."
-    )
+    if max(shape) > max(LONGEST_EMPTY_SIDE, entries):
+        raise PcaError(
+            f"{file} declares {size}. The limit is {LONGEST_EMPTY_SIDE:,} rows or columns, unless there are as many "
+            "entries. Save it without its empty rows and columns."
+        )
+    needed = 16 * sum(shape) + (0 if is_streamed else 24 * entries)
+    require_memory(needed, f"{file}, of {size},", "Save it as an .h5ad by rows, which is streamed.")
+
+
+def require_plausible_size(array_bytes: int, file_bytes: int, file: str) -> None:
+    if array_bytes > MOST_EXPANSION * file_bytes:
+        raise PcaError(
+            f"{file} has {file_bytes:,} bytes, but declares an array of {in_bytes(array_bytes)}. The limit is "
+            f"{MOST_EXPANSION:,} times the size of the file. Write it again, with all its values."
+        )
+
+
+def require_width(columns: int, file: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise PcaError(f"{file} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Cut the table down.")
 
 
 def checked(matrix: Any, file: str) -> Any:
@@ -102,8 +123,7 @@ class SparseTable(FileTable):
             rows = rows.transposed(origin.name)
             of_rows, of_columns = of_columns, of_rows
         n, d = rows.shape
-        if d > MOST_COLUMNS:
-            raise PcaError(f"{origin.name} has {d:,} columns, and the limit is {MOST_COLUMNS:,}. Cut the table down.")
+        require_width(d, origin.name)
         for annotations, count, kind in ((of_rows, n, "rows"), (of_columns, d, "columns")):
             if any(len(one.cells) != count for one in (annotations or {}).values()):
                 raise PcaError(
@@ -113,6 +133,8 @@ class SparseTable(FileTable):
         variables = distinct(ids)
         of_rows = dict(zip(distinct(list(of_rows or {}), taken=variables), (of_rows or {}).values(), strict=True))
         self._rows = rows
+        self._variables = variables
+        self._of_columns = of_columns or {}
         self.origin = RowOrigin(origin.name, origin.number)
         numbers = NumberFormat(".", reading.na)
         self.outline = Outline(origin.name, description, numbers, n, is_all_in_head=n <= HEAD_ROWS)
@@ -142,6 +164,14 @@ class SparseTable(FileTable):
         entries = self._first_rows.data
         fractions = entries[entries % 1 > 0]
         return float(fractions[0]) if len(fractions) else None
+
+    def marked_columns(self) -> dict[str, frozenset[str]]:
+        marks = {}
+        for name, annotation in self._of_columns.items():
+            words = [text.casefold() for text in annotation.cells.texts]
+            if any(words) and _TRUE.union(_FALSE).issuperset(words):
+                marks[name] = frozenset(compress(self._variables, map(_TRUE.__contains__, words)))
+        return marks
 
     def head(self, field: int) -> Cells:
         if field < len(self._annotations):

@@ -1,20 +1,22 @@
 """Matrix Market files, SciPy's .npz, and the folders of 10x Genomics."""
 
-import csv
 import io
+import math
+import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.lib import format as npy
 from scipy import io as scipy_io
 from scipy import sparse
 
 from pca_cli import log
 from pca_cli.errors import PcaError
-from pca_cli.streams.sources import Source, reading_errors
-from pca_cli.tables.formats.folders import ten_x_files
+from pca_cli.streams.sources import reading_errors
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable, require_room
+from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable, require_plausible_size, require_room
+from pca_cli.tables.formats.ten_x import names_beside
 from pca_cli.values import replace
 from pca_cli.wording import listed
 
@@ -24,23 +26,27 @@ GENES = "Gene Expression"
 def open_table(opening: Opening) -> SparseTable:
     source = opening.source
     with reading_errors(source.name), source.seekable() as stream:
-        _require_declared_size(source)
-        stream.seek(0)
-        content = source.path if source.is_plain_file else io.BytesIO(stream.read())
-        matrix = sparse.coo_array(scipy_io.mmread(content))
-    path = Path(source.path)
-    files = ten_x_files(path.parent, path.name) if source.is_file else None
-    if not files:
+        content = None if source.is_plain_file else stream.read()
+        # SciPy makes room for as many entries as the header declares, before it reads any.
+        rows, columns, entries, *_ = scipy_io.mminfo(source.path if content is None else io.BytesIO(content))
+        require_room((rows, columns), entries, source.name)
+        if entries > stream.seek(0, io.SEEK_END):
+            raise PcaError(f"{source.name} is cut short: it is too small for its {entries:,} entries. Write it again.")
+        matrix = sparse.coo_array(scipy_io.mmread(source.path if content is None else io.BytesIO(content)))
+    names = names_beside(Path(source.path), matrix.shape) if source.is_file else None
+    if not names:
         return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
-    barcodes = [row[0] for row in _records(files.barcodes)]
-    columns = map(list, zip(*_records(files.features), strict=False))
-    features = dict(zip(("id", "symbol", "type"), columns, strict=False))  # older files have no type
-    return ten_x_table(matrix.T, barcodes, features, opening)
+    barcodes = [record[0] for record in names.barcodes.records]
+    fields = map(list, zip(*names.features.records, strict=False))
+    features = dict(zip(("id", "symbol", "type"), fields, strict=False))  # older files have no type
+    return ten_x_table(matrix.T if names.has_genes_in_rows else matrix, barcodes, features, opening)
 
 
 def open_npz(opening: Opening) -> SparseTable:
     source = opening.source
     with source.seekable() as stream, reading_errors(source.name):
+        _require_plausible_arrays(stream, source.name)
+        stream.seek(0)
         matrix = sparse.load_npz(stream)
     return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
 
@@ -61,19 +67,15 @@ def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]],
     return SparseTable(rows, opening.origin, reading, "10x counts, with a row for each cell", of_rows, of_columns)
 
 
-def _require_declared_size(source: Source) -> None:
-    """SciPy makes room for as many entries as the header declares, before it reads any."""
-    whole_lines = source.start.splitlines()[1:-1]
-    filled = (line.split() for line in whole_lines if line.strip()[:1] not in (b"%", b""))
-    sizes = next(filled, [])
-    if len(sizes) >= 2 and all(map(bytes.isdigit, sizes)):
-        rows, columns, *entries = map(int, sizes)
-        require_room((rows, columns), entries[0] if entries else rows * columns, source.name)
-
-
-def _records(path: Path) -> list[list[str]]:
-    text = b"".join(Source(str(path), "utf-8").pieces()).decode(errors="replace")
-    records = list(filter(None, csv.reader(text.splitlines(), delimiter="\t")))
-    if not records:
-        raise PcaError(f"{path} is empty. Write it again.")
-    return records
+def _require_plausible_arrays(stream: BinaryIO, name: str) -> None:
+    """NumPy makes room for the shape that an array's header declares, before it reads any values."""
+    file_size = stream.seek(0, io.SEEK_END)
+    with zipfile.ZipFile(stream) as archive:
+        for member in archive.namelist():
+            if member.endswith(".npy"):
+                with archive.open(member) as array:
+                    is_first_version = npy.read_magic(array) == (1, 0)
+                    shape, _, dtype = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(
+                        array
+                    )
+                require_plausible_size(math.prod(shape) * dtype.itemsize, file_size, name)

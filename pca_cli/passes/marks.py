@@ -1,0 +1,50 @@
+"""Choosing the columns that the file itself marks, as --top highly_variable does."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pca_cli import log
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.settings.fitting import Fitting
+from pca_cli.tables.names import Names
+from pca_cli.tables.table import FileTable
+from pca_cli.wording import counted, listed, option, quoted
+
+SCANPY_MARK = "highly_variable"
+
+
+class Mark(NamedTuple):
+    name: str
+    columns: frozenset[str]
+
+
+def chosen_mark(file: FileTable, analysed: Sequence[str], wanted: str) -> Mark:
+    """Return the annotation that --top names, with the analysed columns that it marks."""
+    marks = file.marked_columns()
+    names = list(marks)
+    position = Names(names).find(wanted)
+    if position is None:
+        remedy = f"Give a whole number, or one of: {listed(names)}." if names else "Give a whole number."
+        raise UsageError(f"{option('top')}: {file.name} has no true/false column {quoted(wanted)} in var. {remedy}")
+    name = names[position]
+    columns = marks[name].intersection(analysed)
+    if len(columns) < 2:
+        raise PcaError(
+            f"In {file.name}, {quoted(name)} marks {counted(len(columns), 'column')} to analyse, and PCA needs two. "
+            f"To choose by variance, give {option('top', 2000)}."
+        )
+    log.info(f"In {file.name}, {quoted(name)} marks {len(columns):,} of the {len(analysed):,} columns.")
+    return Mark(name, columns)
+
+
+def offer_marks(file: FileTable, analysed: Sequence[str], fitting: Fitting) -> None:
+    """scanpy's PCA uses only the highly variable genes without being asked, so its users expect the same here."""
+    if fitting.top or fitting.columns or not fitting.allows_top:
+        return
+    marked = file.marked_columns().get(SCANPY_MARK)
+    count = len(marked.intersection(analysed)) if marked else 0
+    if 2 <= count < len(analysed):
+        log.warning(
+            f"{file.name} marks {count:,} of {len(analysed):,} genes as highly variable, but all are analysed. "
+            f"To analyse only those, as scanpy does, give {option('top', SCANPY_MARK)}."
+        )
