@@ -54,6 +54,7 @@ def h5ad(arrays=(), obs=(), var=()):
     "names",
     [
         "GSM1_matrix_a.mtx.gz GSM1_barcodes_a.tsv.gz GSM1_genes_a.tsv.gz",
+        "matrix_Tcells.mtx barcodes_Tcells.tsv features_Tcells.tsv",
         "GSM1_counts.mtx GSM1_barcodes.tsv GSM1_features.tsv",
         "GSM1_matrix.mtx GSM1_barcodes.tsv features.tsv",
         "GSM1_matrix.mtx GSM1_barcodes.tsv GSE9_features.tsv.gz",
@@ -163,3 +164,34 @@ def test_damaged_offsets(position, offset):
         file["X/indptr"][position] = offset
     with pytest.raises(PcaError, match=r"d\.h5ad is damaged"):
         fit("d.h5ad")
+
+
+@pytest.mark.parametrize("field", ["real", "integer"])
+@pytest.mark.parametrize(("last", "value"), [("2 ", 2), ("2\r", 2), ("1e+01\n", 10), ("2.5\n", 2.5), ("-2\n\n", -2)])
+def test_mtx_values_are_read_whole(field, last, value):
+    path = write(f"{BANNER.replace('real', field)}3 3 3\n1 1 1\n2 2 5\n3 3 {last}".encode(), "d.mtx")
+    assert_pca_of(np.diag([1, 5, value]), path)
+
+
+@pytest.mark.parametrize("last", ["3 3 2e", "3 3 2,5\n", "3 3 2 7\n", "3 3 2\0\0\n", "3 3.5 2\n", "3 3"])
+def test_a_damaged_mtx_line_is_named(last):
+    with pytest.raises(PcaError, match=r"d\.mtx, line 5"):
+        fit(write(f"{BANNER}3 3 3\n1 1 1\n2 2 5\n{last}", "d.mtx"))
+
+
+@pytest.mark.parametrize("values", [COUNTS, COUNTS.T @ COUNTS], ids=["general", "symmetric"])
+def test_mtx_arrays_and_patterns(values):
+    io.mmwrite("d.mtx", values)
+    assert_pca_of(values, "d.mtx")
+    is_high = 1.0 * (values > np.median(values))
+    io.mmwrite("d.mtx", sparse.coo_array(is_high), field="pattern")
+    assert_pca_of(is_high, "d.mtx")
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "bsr"])
+@pytest.mark.parametrize("compressed", [True, False])
+def test_npz_layouts(layout, compressed, monkeypatch):
+    monkeypatch.setattr("pca_cli.tables.formats.sparse.BLOCK_ENTRIES", 100)
+    sparse.save_npz("d.npz", sparse.coo_array(COUNTS).asformat(layout), compressed)
+    assert_pca_of(COUNTS, "d.npz")
+    assert_pca_of(COUNTS.T, "d.npz", transpose=True)

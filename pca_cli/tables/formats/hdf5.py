@@ -27,6 +27,7 @@ from pca_cli.tables.formats.sparse import (
     require_width,
 )
 from pca_cli.tables.formats.sparse_files import ten_x_table
+from pca_cli.tables.formats.sparse_parts import damaged, for_scipy, require_matching_parts, rows_between
 from pca_cli.tables.names import Sheets, distinct
 from pca_cli.wording import quoted
 
@@ -91,11 +92,7 @@ def _opened(place: str | bytes, name: str) -> Iterator[Any]:
     except (PcaError, MemoryError):
         raise
     except Exception as error:  # h5py has no class of its own, and damage can raise almost any other
-        raise _damaged(name, str(error)) from None
-
-
-def _damaged(name: str, fault: str) -> PcaError:
-    return PcaError(f"{name} is damaged or cut short: {fault}. Download or write it again.")
+        raise damaged(name, str(error)) from None
 
 
 def _require_readable(stored: Any, name: str) -> None:
@@ -134,7 +131,7 @@ def _rows(stored: Any, place: str | bytes, name: str) -> SparseRows:
     if layout not in ("dense", "csr_matrix", "csc_matrix"):
         raise PcaError(f"{name} has a matrix of the kind {quoted(layout)}, which is not supported. Save it as CSR.")
     if layout == "csr_matrix":
-        _require_matching_parts(stored, shape[0], name)
+        require_matching_parts(stored, shape[0], name)
     if layout != "csc_matrix":
         return SparseRows(
             (shape[0], shape[1]), entries, partial(_read_range, place, name, stored.name), isinstance(place, str)
@@ -146,37 +143,14 @@ def _read_range(place: str | bytes, name: str, key: str, start: int, stop: int) 
     with _opened(place, name) as file:
         stored = file[key]
         if hasattr(stored, "shape"):
-            return checked(sparse.csr_array(_for_scipy(stored[start:stop], name)), name)
-        borders = stored["indptr"][start : stop + 1]
-        if borders[0] < 0 or (borders[1:] < borders[:-1]).any():
-            raise _damaged(name, "its rows' offsets are out of order")
-        entries = slice(borders[0], borders[-1])
-        parts = (_for_scipy(stored["data"][entries], name), stored["indices"][entries], borders - borders[0])
-        rows = sparse.csr_array(parts, shape=(stop - start, int(stored.attrs["shape"][1])))
-    return checked(rows, name)
+            return checked(sparse.csr_array(for_scipy(stored[start:stop], name)), name)
+        return rows_between(stored, int(stored.attrs["shape"][1]), name, start, stop)
 
 
 def _compressed(kind: Any, stored: Any, shape: tuple[int, ...], name: str) -> Any:
     require_room(shape, stored["data"].size, name)
-    _require_matching_parts(stored, shape[0] if kind is sparse.csr_array else shape[1], name)
-    return kind((_for_scipy(stored["data"][:], name), stored["indices"][:], stored["indptr"][:]), shape=shape)
-
-
-def _require_matching_parts(stored: Any, length: int, name: str) -> None:
-    """SciPy would drop the entries past the last offset, and round indices that are not whole."""
-    data, indices, offsets = stored["data"], stored["indices"], stored["indptr"]
-    if offsets.shape != (length + 1,) or offsets[0] != 0 or not data.shape == indices.shape == (offsets[-1],):
-        raise _damaged(name, "the data, indices and indptr of its matrix do not match its shape or each other")
-    if indices.dtype.kind not in "iu" and (indices[:] % 1).any():
-        raise _damaged(name, "the indices of its matrix are not whole numbers")
-
-
-def _for_scipy(values: Any, name: str) -> Any:
-    """SciPy's sparse arrays take neither float16 nor a foreign byte order."""
-    if values.dtype.kind not in "biuf":
-        raise PcaError(f"{name} holds values of type {values.dtype}. PCA needs real numbers.")
-    native = values.dtype.newbyteorder("=")
-    return values.astype(np.float32 if native == np.float16 else native, copy=False)
+    require_matching_parts(stored, shape[0] if kind is sparse.csr_array else shape[1], name)
+    return kind((for_scipy(stored["data"][:], name), stored["indices"][:], stored["indptr"][:]), shape=shape)
 
 
 def _ten_x(group: Any, opening: Opening) -> SparseTable:
@@ -189,7 +163,7 @@ def _ten_x(group: Any, opening: Opening) -> SparseTable:
 def _annotations(frame: Any, id_name: str, length: int, file: str) -> Annotations:
     index = frame.attrs["_index"]
     if getattr(frame[index], "shape", (length,)) != (length,):
-        raise _damaged(file, f"{frame.name.lstrip('/')} does not have the {length:,} names that its matrix needs")
+        raise damaged(file, f"{frame.name.lstrip('/')} does not have the {length:,} names that its matrix needs")
     keys = [index, *(key for key in frame.attrs.get("column-order", ()) if key != index)]
     names = distinct([id_name if index == "_index" else index, *keys[1:]])
     for key, name in zip(keys[1:], names[1:], strict=True):

@@ -1,21 +1,14 @@
 """Matrix Market files, SciPy's .npz, and the folders of 10x Genomics."""
 
-import io
-import math
-import zipfile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
-from scipy import io as scipy_io
-from scipy import sparse
 
 from pca_cli import log
-from pca_cli.errors import PcaError
-from pca_cli.streams.sources import reading_errors
+from pca_cli.tables.formats import matrix_market, npz
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable, require_plausible_size, require_room
+from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
 from pca_cli.tables.formats.ten_x import names_beside
 from pca_cli.values import replace
 from pca_cli.wording import listed
@@ -25,14 +18,7 @@ GENES = "Gene Expression"
 
 def open_table(opening: Opening) -> SparseTable:
     source = opening.source
-    with reading_errors(source.name), source.seekable() as stream:
-        content = None if source.is_plain_file else stream.read()
-        # SciPy makes room for as many entries as the header declares, before it reads any.
-        rows, columns, entries, *_ = scipy_io.mminfo(source.path if content is None else io.BytesIO(content))
-        require_room((rows, columns), entries, source.name)
-        if entries > stream.seek(0, io.SEEK_END):
-            raise PcaError(f"{source.name} is cut short: it is too small for its {entries:,} entries. Write it again.")
-        matrix = sparse.coo_array(scipy_io.mmread(source.path if content is None else io.BytesIO(content)))
+    matrix = matrix_market.read_matrix(source)
     names = names_beside(Path(source.path), matrix.shape) if source.is_file else None
     if not names:
         return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
@@ -43,12 +29,7 @@ def open_table(opening: Opening) -> SparseTable:
 
 
 def open_npz(opening: Opening) -> SparseTable:
-    source = opening.source
-    with source.seekable() as stream, reading_errors(source.name):
-        _require_plausible_arrays(stream, source.name)
-        stream.seek(0)
-        matrix = sparse.load_npz(stream)
-    return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
+    return SparseTable(npz.read_rows(opening.source), opening.origin, opening.reading, "a sparse matrix")
 
 
 def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]], opening: Opening) -> SparseTable:
@@ -65,17 +46,3 @@ def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]],
     of_rows = {"barcode": Annotation.of_texts(barcodes)}
     of_columns = {column: Annotation.of_texts(values) for column, values in features.items()}
     return SparseTable(rows, opening.origin, reading, "10x counts, with a row for each cell", of_rows, of_columns)
-
-
-def _require_plausible_arrays(stream: BinaryIO, name: str) -> None:
-    """NumPy makes room for the shape that an array's header declares, before it reads any values."""
-    file_size = stream.seek(0, io.SEEK_END)
-    with zipfile.ZipFile(stream) as archive:
-        for member in archive.namelist():
-            if member.endswith(".npy"):
-                with archive.open(member) as array:
-                    is_first_version = npy.read_magic(array) == (1, 0)
-                    shape, _, dtype = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(
-                        array
-                    )
-                require_plausible_size(math.prod(shape) * dtype.itemsize, file_size, name)

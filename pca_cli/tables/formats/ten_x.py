@@ -13,7 +13,11 @@ from pca_cli.wording import listed, option
 
 _COMPRESSED = r"(?:\.(?:gz|bz2|xz|zst))?"
 _MATRIX = re.compile(rf"(.*)\.mtx{_COMPRESSED}", re.IGNORECASE)
-_LIST = re.compile(rf"(.*)(barcode|cell|feature|gene|peak)s?(.*)\.(?:tsv|txt|csv){_COMPRESSED}", re.IGNORECASE)
+# In this order, since the name of a sample may hold a later word, as features_Tcells.tsv does.
+_LISTS = [
+    re.compile(rf"(.*)({word})s?(.*)\.(?:tsv|txt|csv){_COMPRESSED}", re.IGNORECASE)
+    for word in ("barcode", "feature", "gene", "peak", "cell")
+]
 _KINDS = {"barcodes": ("barcode", "cell"), "features": ("feature", "gene", "peak")}  # the usual word comes first
 _NO_SAMPLE_NAME = re.compile(r"matrix|counts?|names?|ids?")
 _HEADER = re.compile(r"|x|(cell|gene|feature|barcode)s?([._ ]?(id|name|barcode|symbol)s?)?", re.IGNORECASE)
@@ -36,7 +40,7 @@ def matrix_in(folder: Path) -> Path | None:
     """Return the matrix of a 10x folder, or None if the folder is of another kind."""
     files = _files(folder)
     matrices = [path for path in files if _MATRIX.fullmatch(path.name)]
-    if not matrices or not any(_LIST.fullmatch(path.name) for path in files):
+    if not matrices or not any(map(_list_name, files)):
         return None
     usual = [path for path in matrices if path.name.startswith("matrix.mtx")]
     if not usual and len(matrices) > 1:
@@ -107,18 +111,21 @@ def _files(folder: Path) -> list[Path]:
         return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file())
 
 
+def _list_name(path: Path) -> re.Match[str] | None:
+    """Split the name of a list into a prefix, the word for what it lists, and a suffix."""
+    return next(filter(None, (pattern.fullmatch(path.name) for pattern in _LISTS)), None)
+
+
 def _word(path: Path) -> str | None:
     """Return the word in a list's name that says what it lists."""
-    match = _LIST.fullmatch(path.name)
+    match = _list_name(path)
     return match[2].lower() if match else None
 
 
 def _sample(path: Path) -> frozenset[str]:
     """Return the words of a file's name that tell its sample: gsm1 and a, for GSM1_barcodes_a.tsv.gz."""
-    if match := _LIST.fullmatch(path.name):
-        stem = f"{match[1]} {match[3]}"
-    else:
-        stem = _MATRIX.sub(r"\1", path.name)
+    match = _list_name(path)
+    stem = f"{match[1]} {match[3]}" if match else _MATRIX.sub(r"\1", path.name)
     words = re.findall(r"[^\W_]+", stem.lower().replace("matrix", " "))
     return frozenset(word for word in words if not _NO_SAMPLE_NAME.fullmatch(word))
 

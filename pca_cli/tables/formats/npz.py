@@ -1,0 +1,71 @@
+"""SciPy's .npz. A matrix that is stored by rows is unpacked to disk and read a range at a time, to save memory."""
+
+import io
+import math
+import os
+import zipfile
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from scipy import sparse
+
+from pca_cli.errors import PcaError
+from pca_cli.streams.sources import PIECE, Source, reading_errors
+from pca_cli.tables.formats.sparse import SparseRows, require_plausible_size, require_room
+from pca_cli.tables.formats.sparse_parts import require_matching_parts, rows_between
+
+
+def read_rows(source: Source) -> SparseRows:
+    name = source.name
+    with source.seekable() as stream, reading_errors(name):
+        file_size = stream.seek(0, io.SEEK_END)
+        archive = zipfile.ZipFile(stream)
+        # NumPy makes room for the shape that an array's header declares, before it reads any values.
+        for member in archive.namelist():
+            if member.endswith(".npy"):
+                shape, dtype = _header(archive.open(member))
+                require_plausible_size(math.prod(shape) * dtype.itemsize, file_size, name)
+        stream.seek(0)
+        arrays = np.load(stream)
+        if arrays["format"].astype(str).item() != "csr":
+            stream.seek(0)
+            return SparseRows.held(sparse.load_npz(stream), name)
+        shape = tuple(map(int, arrays["shape"]))
+        parts = {part: _Unpacked(source, archive.getinfo(f"{part}.npy")) for part in ("data", "indices")}
+        entries = parts["data"].shape[0]
+        require_room(shape, entries, name, is_streamed=True)
+        stored = parts | {"indptr": arrays["indptr"]}
+        require_matching_parts(stored, shape[0], name)
+    return SparseRows((shape[0], shape[1]), entries, partial(rows_between, stored, shape[1], name))
+
+
+def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read(stream)
+    return shape, dtype
+
+
+class _Unpacked:
+    """A one-dimensional array of the archive, which any thread can slice. A memory map would count as memory."""
+
+    def __init__(self, archive: Source, member: zipfile.ZipInfo) -> None:
+        self._source = archive.member(member.filename, member.file_size)
+        with self._source.seekable() as stream:
+            self.shape, self.dtype = _header(stream)
+            self._start = stream.tell()
+            size = stream.seek(0, io.SEEK_END) - self._start
+        if self.dtype.kind not in "biuf":
+            raise PcaError(f"{archive.name} holds values of type {self.dtype}. PCA needs real numbers.")
+        if size < math.prod(self.shape) * self.dtype.itemsize:
+            raise PcaError(f"{self._source.name} is cut short. Write it again.")
+
+    def __getitem__(self, span: slice) -> Any:
+        start, stop, _ = span.indices(self.shape[0])
+        first, end = (self._start + i * self.dtype.itemsize for i in (start, stop))
+        content = bytearray()
+        with self._source.seekable() as stream:
+            for position in range(first, end, PIECE):  # since one call reads at most 2 GB
+                content += os.pread(stream.fileno(), min(PIECE, end - position), position)
+        return np.frombuffer(content, self.dtype)
