@@ -63,12 +63,13 @@ def _from_format_3(document: Document) -> Document:
         else step
         for step in _section(preparation, "steps", list)
     ]
+    categories = _marked_as_format_3(preparation, "categories")
     solver = _section(document, "solver", dict)
     # A direction that needed no step had 0, which now marks an eigendecomposition.
     iterations = [1 if steps == 0 else steps for steps in _section(solver, "iterations", list)]
     no_columns: Document = {"found_types": {}, "with_level_na": [], "date_orders": {}}
     return document | {
-        "preparation": preparation | {"steps": steps, "categories": _marked_as_format_3(preparation, "categories")},
+        "preparation": preparation | {"steps": steps, "categories": categories, "top_mark": None},
         "solver": solver | {"iterations": iterations},
         "types": {},
         "shaping": shaping | {"where": [], "pivot_keys": [], "from_format_3": True},
