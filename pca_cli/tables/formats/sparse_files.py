@@ -1,20 +1,15 @@
 """Matrix Market files, SciPy's .npz, and the folders of 10x Genomics."""
 
-import csv
-import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import io as scipy_io
-from scipy import sparse
 
 from pca_cli import log
-from pca_cli.errors import PcaError
-from pca_cli.streams.sources import Source, reading_errors
-from pca_cli.tables.formats.folders import ten_x_files
+from pca_cli.tables.formats import matrix_market, npz
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable, require_room
+from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
+from pca_cli.tables.formats.ten_x import names_beside
 from pca_cli.values import replace
 from pca_cli.wording import listed
 
@@ -23,26 +18,18 @@ GENES = "Gene Expression"
 
 def open_table(opening: Opening) -> SparseTable:
     source = opening.source
-    with reading_errors(source.name), source.seekable() as stream:
-        _require_declared_size(source)
-        stream.seek(0)
-        content = source.path if source.is_plain_file else io.BytesIO(stream.read())
-        matrix = sparse.coo_array(scipy_io.mmread(content))
-    path = Path(source.path)
-    files = ten_x_files(path.parent, path.name) if source.is_file else None
-    if not files:
+    matrix = matrix_market.read_matrix(source)
+    names = names_beside(Path(source.path), matrix.shape) if source.is_file else None
+    if not names:
         return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
-    barcodes = [row[0] for row in _records(files.barcodes)]
-    columns = map(list, zip(*_records(files.features), strict=False))
-    features = dict(zip(("id", "symbol", "type"), columns, strict=False))  # older files have no type
-    return ten_x_table(matrix.T, barcodes, features, opening)
+    barcodes = [record[0] for record in names.barcodes.records]
+    fields = map(list, zip(*names.features.records, strict=False))
+    features = dict(zip(("id", "symbol", "type"), fields, strict=False))  # older files have no type
+    return ten_x_table(matrix.T if names.has_genes_in_rows else matrix, barcodes, features, opening)
 
 
 def open_npz(opening: Opening) -> SparseTable:
-    source = opening.source
-    with source.seekable() as stream, reading_errors(source.name):
-        matrix = sparse.load_npz(stream)
-    return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
+    return SparseTable(npz.read_rows(opening.source), opening.origin, opening.reading, "a sparse matrix")
 
 
 def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]], opening: Opening) -> SparseTable:
@@ -59,21 +46,3 @@ def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]],
     of_rows = {"barcode": Annotation.of_texts(barcodes)}
     of_columns = {column: Annotation.of_texts(values) for column, values in features.items()}
     return SparseTable(rows, opening.origin, reading, "10x counts, with a row for each cell", of_rows, of_columns)
-
-
-def _require_declared_size(source: Source) -> None:
-    """SciPy makes room for as many entries as the header declares, before it reads any."""
-    whole_lines = source.start.splitlines()[1:-1]
-    filled = (line.split() for line in whole_lines if line.strip()[:1] not in (b"%", b""))
-    sizes = next(filled, [])
-    if len(sizes) >= 2 and all(map(bytes.isdigit, sizes)):
-        rows, columns, *entries = map(int, sizes)
-        require_room((rows, columns), entries[0] if entries else rows * columns, source.name)
-
-
-def _records(path: Path) -> list[list[str]]:
-    text = b"".join(Source(str(path), "utf-8").pieces()).decode(errors="replace")
-    records = list(filter(None, csv.reader(text.splitlines(), delimiter="\t")))
-    if not records:
-        raise PcaError(f"{path} is empty. Write it again.")
-    return records
