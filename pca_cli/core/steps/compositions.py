@@ -73,7 +73,7 @@ class CentredLogRatio(Step, tag="clr"):
 
     @property
     def cell_complaint(self) -> str:
-        return "is not above 0, so clr cannot take it. Replace zeros by a detection limit, or fit with hellinger."
+        return "is not above 0, so clr cannot take it. Correct it. If it is 0, fit with hellinger."
 
     def apply(self, rows: Rows) -> Matrix:
         return less_row_means(np.log(rows.values))

@@ -16,6 +16,7 @@ from pca_cli.running.libraries import optional_library
 from pca_cli.streams.sources import Source
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.formats.limits import require_allowed_width
 from pca_cli.tables.formats.sparse import (
     Annotation,
     Annotations,
@@ -24,7 +25,6 @@ from pca_cli.tables.formats.sparse import (
     checked,
     require_plausible_size,
     require_room,
-    require_width,
 )
 from pca_cli.tables.formats.sparse_files import ten_x_table
 from pca_cli.tables.formats.sparse_parts import damaged, for_scipy, require_matching_parts, rows_between
@@ -66,7 +66,7 @@ def open_table(opening: Opening) -> SparseTable:
         _require_readable(of_genes, name)
         rows = _rows(file[key], place, name)
         if not opening.reading.transpose:
-            require_width(rows.shape[1], name)
+            require_allowed_width(rows.shape[1], name)
         cells = _annotations(file["obs"], "barcode", rows.shape[0], name)
         genes = _annotations(of_genes, "id", rows.shape[1], name)
     others = "".join(f", not {other}" for other in matrices if matrices[other] != key)

@@ -17,7 +17,7 @@ from pca_cli.tables.blocks import Block, Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells, FloatCells, TextCells
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
 from pca_cli.tables.columns.column import Role
-from pca_cli.tables.formats.csv.records import MOST_COLUMNS
+from pca_cli.tables.formats.limits import require_allowed_width
 from pca_cli.tables.formats.memory import HEAD_ROWS, RowOrigin
 from pca_cli.tables.names import Names, distinct
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared, Schema
@@ -86,11 +86,6 @@ def require_plausible_size(array_bytes: int, file_bytes: int, file: str) -> None
         )
 
 
-def require_width(columns: int, file: str) -> None:
-    if columns > MOST_COLUMNS:
-        raise PcaError(f"{file} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Cut the table down.")
-
-
 def checked(matrix: Any, file: str) -> Any:
     """SciPy's routines trust the indices, so those of a file are checked first. The caller's matrix is not changed."""
     if matrix.dtype.kind not in "biuf":
@@ -123,7 +118,7 @@ class SparseTable(FileTable):
             rows = rows.transposed(origin.name)
             of_rows, of_columns = of_columns, of_rows
         n, d = rows.shape
-        require_width(d, origin.name)
+        require_allowed_width(d, origin.name)
         for annotations, count, kind in ((of_rows, n, "rows"), (of_columns, d, "columns")):
             if any(len(one.cells) != count for one in (annotations or {}).values()):
                 raise PcaError(
