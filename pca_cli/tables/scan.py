@@ -10,6 +10,7 @@ from pca_cli.running import progress
 from pca_cli.running.threads import Threads
 from pca_cli.tables.blocks import Block, Part, Request
 from pca_cli.tables.notes import Notes
+from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Sum, replace
 
@@ -39,6 +40,16 @@ def scan(
 
     On threads the whole table is share 0. On a cluster each part is a share, and their totals are added with +.
     """
+    outcome = _scan(table, request, work, gather, run)
+    skipped = outcome.notes.get(SkippedNotes)
+    if skipped:
+        skipped.warn()
+    return outcome
+
+
+def _scan(
+    table: Table, request: Request, work: Callable[[Block], Result], gather: Gather[Result, Total], run: Pass
+) -> Outcome[Total]:
     noted_work = partial(_with_notes, work)
     if not run.scheduler:
         with progress.task("Reading", table.outline.size, "bytes") as advance:

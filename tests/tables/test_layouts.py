@@ -124,7 +124,7 @@ REFUSED = {
     "unclosed quote": (NAMED.replace("s2", '"s2'), "line 4: a quote"),
     "two stray quotes": (NAMED.replace("s1", '"s1').replace("s4", '"s4'), "line 3: a quote"),
     "ditto marks": (NAMED.replace("s1", '"').replace("s4", '"'), "line 3: a quote"),
-    "footer": (CLEAN + "\nSource: a survey\n", "line 9.*footer"),
+    "footer": (CLEAN + "Source: a survey\n", "line 8.*footer"),
     "padded footer": (NAMED + "Source: a survey,,,\nsee the report,,,\n", "line 8.*footer"),
     "totals and means": (NAMED + "Total,28.5,880,7\nMean,4.75,146.67,1.1667\n", "line 9.*'Mean'"),
     "totals that are out of date": (NAMED + "Total,28.5,880,9\n", "line 8.*'Total'"),

@@ -4,10 +4,19 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pca_cli.errors import ColumnError
+from pca_cli.errors import ColumnError, DoubtError
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import TRUTH_VALUES
-from pca_cli.tables.cells.numbers import BELOW_LIMIT, FLAGGED, LARGEST_VALUE, TEXT, UNCALCULATED, NumberFormat
+from pca_cli.tables.cells.flags import is_surely_flagged, without_flag
+from pca_cli.tables.cells.numbers import (
+    BELOW_LIMIT,
+    FLAGGED,
+    LARGEST_VALUE,
+    TEXT,
+    UNCALCULATED,
+    UNREADABLE,
+    NumberFormat,
+)
 from pca_cli.values import Value, replace
 from pca_cli.wording import option, quoted
 
@@ -36,6 +45,8 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
     i, j = np.argwhere(is_fault)[0]
     column = block.columns[j]
     numbers = block.cells[column].format if column in block.cells else block.numbers
+    if values[i, j] == UNREADABLE and not numbers.drops_flags and is_surely_flagged(block.as_written(i, j)):
+        raise DoubtError(f"{block.place(i, column)}: {_flag_complaint(block.as_written(i, j))}")
     complaint = _complaint(block.as_written(i, j), values[i, j], column, numbers, rules)
     if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_written(i, j):
         complaint += f" {NOT_THE_TABLE}"
@@ -60,6 +71,13 @@ def _with_truth_values(block: Block, allowed: Collection[str] | None) -> Block:
     return replace(block, values=values)
 
 
+def _flag_complaint(cell: str) -> str:
+    return (
+        f"{quoted(cell)} has a flag, such as agencies put on provisional, estimated or confidential values. "
+        f"To drop the flags and keep the values, give {option('accept', 'flags')}."
+    )
+
+
 def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rules: CellRules) -> str:
     shown = quoted(cell)
     exclude = f" Or leave the column out with {option('exclude')}." if rules.may_exclude else ""
@@ -81,9 +99,11 @@ def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rule
             f"{shown} is below a detection limit. "
             f"Say how to read it: {option('below_limit', 'half', 'limit', 'missing')}."
         )
-    if FLAGGED.fullmatch(cell):
-        return f"{shown} is a number with a flag or a unit. Remove those from the column.{exclude}"
-    if any(np.isfinite(NumberFormat(mark).read([cell])[0]) for mark in (".", ",")):
+    if without_flag(cell) is not None and not numbers.drops_flags:
+        return _flag_complaint(cell)
+    if FLAGGED.fullmatch(cell) and without_flag(cell) is None:
+        return f"{shown} is a number with a unit or an unknown flag. Remove those from the column.{exclude}"
+    if any(np.isfinite(NumberFormat(mark, drops_flags=True).read([cell])[0]) for mark in (".", ",")):
         mark = "comma" if numbers.decimal == "," else "point"
         return f"{shown} does not go with the decimal {mark} of this file. Correct it, or give {option('decimal')}."
     if value != TEXT:

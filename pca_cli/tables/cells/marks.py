@@ -55,4 +55,6 @@ def decimal_mark_of(columns: Mapping[str, Sequence[str]], table: str, expects_co
 
 def _readable(cells: Sequence[str]) -> tuple[Mask, Mask]:
     """Which cells are numbers with a decimal point, and which with a decimal comma."""
-    return np.isfinite(NumberFormat(".").read(cells)), np.isfinite(NumberFormat(",").read(cells))
+    by_point = NumberFormat(".", drops_flags=True).read(cells)
+    by_comma = NumberFormat(",", drops_flags=True).read(cells)
+    return np.isfinite(by_point), np.isfinite(by_comma)

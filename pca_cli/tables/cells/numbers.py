@@ -11,7 +11,8 @@ import numpy as np
 import orjson
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
-from pca_cli.settings.reading import BelowLimit, DecimalMark
+from pca_cli.settings.reading import BelowLimit, DecimalMark, Reading
+from pca_cli.tables.cells.flags import is_surely_flagged, without_flag
 from pca_cli.tables.cells.shapes import Meaning, meaning_of, read_by_shape, shapes_of
 from pca_cli.values import Value, cached
 
@@ -23,7 +24,7 @@ LARGEST_VALUE = 1e140  # the sum of the squares of any table of such values is s
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula whose workbook holds no value for it
 
 MISSING_MARKERS = (
-    *("", "NA", "N/A", "NaN", "-NaN", "null", "?", "-", "."),
+    *("", "NA", "N/A", "NaN", "-NaN", "null", "?", "-", ".", "..", "...", "…", ":"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
 )
 DASHES = ("–", "—", "−")
@@ -45,7 +46,6 @@ _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE})[A-Za-z]")
 BELOW_LIMIT = re.compile(r"(?:<=?|≤) *(?:([\d.,].*)|(?i:lo[dqr]|l?loq|m?dl|rl))")
 FLAGGED = re.compile(r"\s*-?\d[\d.,]*( [a-z]{1,3}| ?\*{1,3}| ?[†‡]| ?\([a-z]\))\s*")  # or with a unit
-_SURELY_FLAGGED = re.compile(r"-?\d[\d.,]* [bep]{1,3}")  # a break, an estimate, provisional; never a unit
 THOUSANDS: dict[str | None, str] = {".": ",", ",": "."}  # by the decimal mark
 _LONGEST_NUMBER = 400
 FEW_CELLS = 40
@@ -70,6 +70,11 @@ class NumberFormat(Value):
     decimal: DecimalMark | None = None
     na: tuple[str, ...] = ()
     below_limit: BelowLimit | None = None
+    drops_flags: bool = False  # whether 4.9 p is read as 4.9
+
+    @classmethod
+    def of(cls, decimal: DecimalMark | None, reading: Reading) -> "NumberFormat":
+        return cls(decimal, reading.na, reading.below_limit, "flags" in reading.accept)
 
     def read(self, cells: Sequence[str]) -> Vector:
         values = self.read_plain(cells)
@@ -152,10 +157,14 @@ class NumberFormat(Value):
             if self.below_limit is None:
                 return UNREADABLE
             return {"half": limit / 2, "limit": limit, "missing": math.nan}[self.below_limit]
+        bare = without_flag(cell)
+        if bare is not None and (self.drops_flags or is_surely_flagged(cell)):
+            value = self._read_one(bare)
+            return value if self.drops_flags or value == TEXT else UNREADABLE
         disguised = _DISGUISED.fullmatch(cell)
         if disguised:
             cell = disguised[disguised.lastindex or 0]
-        if cell == UNCALCULATED or _INFINITE.fullmatch(cell) or _SURELY_FLAGGED.fullmatch(cell):
+        if cell == UNCALCULATED or _INFINITE.fullmatch(cell):
             return UNREADABLE
         return TEXT if all(_formatted(cell, mark) is None for mark in ".,") else UNREADABLE
 

@@ -116,7 +116,7 @@ def array_table(array: Any, origin: Origin, reading: Reading, names: Sequence[st
         Fields(array, np.arange(width), is_single=np.full(width, array.dtype == np.float32)),
         names or [f"x{j + 1}" for j in range(width)],
         RowOrigin(origin.name, origin.number),
-        NumberFormat(reading.decimal or ".", reading.na, reading.below_limit),
+        NumberFormat.of(reading.decimal or ".", reading),
         "an array",
     )
     table.schema = replace(table.schema, has_header=bool(names))

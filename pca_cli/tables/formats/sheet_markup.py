@@ -5,6 +5,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Sequence
+from itertools import product
 from typing import BinaryIO
 from xml.etree import ElementTree
 
@@ -20,7 +21,9 @@ _REMEDY = "Clear any stray cells far from the table, or save it as CSV."
 
 _FILLED_FAR_RIGHT = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 _LAST_FILLED = re.compile(rb'.*<c r="([A-Z]+)(\d+)"[^>/]*>', re.DOTALL)
-_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>/]*)>\s*<f\b(?:[^>]*/>|[^<]*</f>)\s*(?:<v>([^<]*))?')
+_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>/]*)>\s*<f\b([^>]*/>|[^<]*</f>)\s*(?:<v>([^<]*))?')
+_ARRAY_END = re.compile(rb'^(?=[^>]*t="array")[^>]*ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_CALCULATE_ON_LOAD = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _HIDDEN_ROW = re.compile(rb'<row [^>]*hidden="(?:1|true)"[^>/]*>')
 _HIDDEN_COLUMNS = re.compile(rb'<col (?=[^>]*hidden="(?:1|true)")(?=[^>]*min="(\d+)")(?=[^>]*max="(\d+)")')
 
@@ -80,15 +83,23 @@ class Markup:
         require_memory(CELL_BYTES * area, f"Unpacking {self._name}", _REMEDY)
 
     def _uncalculated(self, xml: bytes) -> list[tuple[int, int]]:
-        """openpyxl stores no value. XlsxWriter stores 0 for each, and asks the spreadsheet to work them out."""
-        formulas = _FORMULA.findall(xml)
-        are_placeholders = all(value == b"0" for *_, value in formulas)
-        are_placeholders &= b'fullCalcOnLoad="1"' in self._part("xl/workbook.xml")
-        return [
-            (int(row) - 1, _column_number(letters))
-            for letters, row, attributes, value in formulas
-            if are_placeholders or (not value and b't="str"' not in attributes)
-        ]
+        """The formulas with no value. openpyxl stores none, and XlsxWriter stores 0 unless it is given one.
+
+        XlsxWriter also asks for a calculation on loading. A spreadsheet removes that request when it saves the file,
+        so while it is there, a stored 0 cannot be believed.
+        """
+        has_placeholders = bool(_CALCULATE_ON_LOAD.search(self._part("xl/workbook.xml")))
+        places: list[tuple[int, int]] = []
+        for letters, row, attributes, formula, value in _FORMULA.findall(xml):
+            if (has_placeholders and value == b"0") or (not value and b't="str"' not in attributes):
+                array = _ARRAY_END.search(formula)  # only the first cell of an array holds its formula
+                last_letters, last_row = array.groups() if array else (letters, row)
+                rows = range(int(row) - 1, int(last_row))
+                columns = range(_column_number(letters), _column_number(last_letters) + 1)
+                if array:
+                    require_memory(CELL_BYTES * len(rows) * len(columns), f"Unpacking {self._name}", _REMEDY)
+                places += product(rows, columns)
+        return places
 
 
 def is_encrypted(stream: BinaryIO) -> bool:

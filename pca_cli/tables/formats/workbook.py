@@ -24,7 +24,9 @@ from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.sheet_markup import Markup, column_letters, is_encrypted, with_plain_part_names
 from pca_cli.tables.names import Names, Sheets
 from pca_cli.values import Value, replace
-from pca_cli.wording import counted, quoted
+from pca_cli.wording import counted, listed, option, quoted
+
+TRIAL_ROWS = 200  # of a sheet, from which to judge whether it holds a table
 
 Grid = NDArray[Any]
 
@@ -117,12 +119,42 @@ def _chosen_sheet(opening: Opening) -> _Sheet:
         or [name for name in names if sheets[name].cells.size]
         or names[:1]
     )
+    if len(tables) > 1 and not text_only:
+        tables = _readable([sheets[name] for name in tables], opening) or tables
     return sheets[opening.only_table(tables, "sheets with tables")]
+
+
+def _readable(sheets: Sequence[_Sheet], opening: Opening) -> list[str]:
+    """The names of the sheets that could be the data. If only one is left, a warning names the others."""
+    names = []
+    faulty = []
+    for sheet in sheets:
+        try:
+            table = _as_table(replace(sheet, cells=sheet.cells[:TRIAL_ROWS]), opening)
+        except PcaError:
+            faulty.append(sheet)
+        else:
+            if table.head_length >= 2 and np.count_nonzero(table.schema.numeric) >= 2:
+                names.append(sheet.name)
+    # A large sheet with a fault in it is more likely to be the data than a small one without.
+    most = max((_count_numbers(sheet) for sheet in sheets if sheet.name in names), default=0) if faulty else 0
+    names += [sheet.name for sheet in faulty if _count_numbers(sheet) >= most]
+    if len(names) == 1:
+        others = listed(quoted(sheet.name) for sheet in sheets if sheet.name not in names)
+        log.warning(
+            f"{opening.source.name}: sheet {quoted(names[0])} is read, since no table of numbers was found in "
+            f"{others}. To read another, give {option('sheet')}."
+        )
+    return [sheet.name for sheet in sheets if sheet.name in names]
+
+
+def _count_numbers(sheet: _Sheet) -> int:
+    return sum(type(cell) in (int, float) for cell in sheet.cells.flat)
 
 
 def _read_sheet(book: Any, markup: Markup, name: str) -> _Sheet:
     details = markup.of_sheet(name)
-    sheet = book.get_sheet_by_name(name)
+    sheet, merged_ranges = _with_merged_ranges(book, name)
     rows = sheet.to_python(skip_empty_area=True)
     top, left = sheet.start or (0, 0)
     ends = [(top + len(rows), left + len(rows[0]))] if rows else [(0, 0)]
@@ -132,20 +164,21 @@ def _read_sheet(book: Any, markup: Markup, name: str) -> _Sheet:
         cells[top : top + len(rows), left : left + len(rows[0])] = rows
     for place in details.uncalculated:
         cells[place] = UNCALCULATED
-    for (first_row, column), (last_row, _) in _merged_ranges(sheet):
+    for (first_row, column), (last_row, _) in merged_ranges:
         if first_row < len(cells) and column < cells.shape[1]:  # a merged cell holds for all its rows
             cells[first_row : last_row + 1, column] = cells[first_row, column]
     left = min([left, *(column for _, column in details.uncalculated)])
     return _Sheet(name, cells[:, left:], left, details.hidden_rows, details.hidden_columns)
 
 
-def _merged_ranges(sheet: Any) -> Any:
-    from python_calamine import CalamineError
+def _with_merged_ranges(book: Any, name: str) -> tuple[Any, Any]:
+    from python_calamine import MergedCellsNotSupported
 
     try:
-        return sheet.merged_cell_ranges or ()
-    except CalamineError:  # it knows them only in xlsx and xls
-        return ()
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in ods
+        return book.get_sheet_by_name(name, load_merged_cells=False), ()
+    return sheet, sheet.merged_cell_ranges
 
 
 def _holds_a_table(cells: Grid, text_only: bool) -> bool:

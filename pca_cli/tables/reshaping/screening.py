@@ -19,6 +19,7 @@ from pca_cli.tables.doubts.totals import FileTotals, Totals
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.scan import add_up, scan
+from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import counted, listed
@@ -63,7 +64,8 @@ class Screen(Value):
     def tell(self, notes: Notes) -> None:
         left_out = notes[LeftOut]
         self.rows.require_matches(left_out.chosen)
-        self.drop_rows.require_matches(left_out.dropped)
+        footers = notes.get(SkippedNotes)
+        self.drop_rows.require_matches(left_out.dropped + footers.dropped if footers else left_out.dropped)
         if left_out.unwanted:
             log.shaping(f"Left out {counted(left_out.unwanted, 'row')} by label.")
         if left_out.read_counters:

@@ -7,13 +7,16 @@ import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin
+from pca_cli.tables.formats.csv.footers import Footer, FooterSearch
 from pca_cli.tables.formats.csv.layout import Extraction
-from pca_cli.tables.formats.csv.records import LONGEST_RECORD, Dialect, unclosed_quote
+from pca_cli.tables.formats.csv.records import LONGEST_RECORD, Dialect, Record, unclosed_quote
 from pca_cli.values import Value, replace
 
 CHUNK_SIZE = 6 * 2**20
 USUAL_CELL = 8  # bytes. The parser's memory goes by cells, so shorter ones get smaller chunks
 TEXT_COST = 3  # how many times as much memory a chunk takes if most of its cells are kept as text
+MOST_FOOTER_BYTES = 16 * 2**20
+ROWS_ABOVE_FOOTER = 5  # that are read to see how far apart the rows are
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 
 
@@ -48,16 +51,55 @@ def chunks_of(
     """
     dialect = extraction.layout.dialect
     blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
-    waiting: list[Chunk] = []  # the last with a row in it, and any blank ones since
+    search = FooterSearch(extraction.layout, extraction.numeric.tolist())
+    waiting: list[Chunk] = []  # the last that ends in a row of data, and any since, which may hold a footer
     size = CHUNK_SIZE * min(extraction.layout.cell_size / USUAL_CELL, 1)
     if len(extraction.text) > extraction.layout.fields / 2:
         size /= TEXT_COST
     for chunk in _whole_records(_skipping(skip, pieces), dialect, size, origin, first_line):
         if not blank.fullmatch(chunk.data):
-            yield from waiting
-            waiting.clear()
+            is_too_long = sum(len(one.data) for one in waiting[1:]) > MOST_FOOTER_BYTES
+            if waiting and (is_too_long or _ends_in_data(chunk, search, dialect)):
+                yield from waiting
+                waiting.clear()
         waiting.append(chunk)
-    yield replace(waiting[0], is_last=True)
+    while len(waiting) > 1 and blank.fullmatch(waiting[-1].data):
+        waiting.pop()
+    data = b"".join(chunk.data for chunk in waiting)
+    yield Chunk(data, origin, waiting[0].first_line, sum(chunk.line_count for chunk in waiting), is_last=True)
+
+
+def split_footer(chunk: Chunk, extraction: Extraction) -> tuple[Chunk, Footer]:
+    """Split a file's last chunk into its rows and its footer."""
+    dialect = extraction.layout.dialect
+    search = FooterSearch(extraction.layout, extraction.numeric.tolist())
+    if _ends_in_data(chunk, search, dialect):
+        return chunk, Footer()
+    start = len(chunk.data)
+    records: list[Record] = []
+    while start and (len(records) < ROWS_ABOVE_FOOTER or not any(map(search.is_data, records[:ROWS_ABOVE_FOOTER]))):
+        start = last_record_end(chunk.data, max(2 * start - len(chunk.data) - 4096, 0), dialect)
+        tail = chunk.part(start, len(chunk.data))
+        records = _records(tail.data, tail.first_line, dialect)
+    footer = search.footer(records, tail.first_line)
+    if not footer.records:
+        return chunk, footer
+    above = tail.data.splitlines(keepends=True)[: footer.records[0].line - tail.first_line]
+    return replace(chunk.part(0, start + sum(map(len, above))), is_last=True), footer
+
+
+def _ends_in_data(chunk: Chunk, search: FooterSearch, dialect: Dialect) -> bool:
+    """Also true of a chunk with no record in it."""
+    end = len(chunk.data)
+    while end and chunk.data[end - 1] in b" \t" + dialect.separators:  # rstrip would copy the chunk
+        end -= 1
+    records = _records(chunk.data[last_record_end(chunk.data, end, dialect) :], 1, dialect)
+    return not end or (bool(records) and search.is_data(records[-1]))
+
+
+def _records(data: bytes, first_line: int, dialect: Dialect) -> list[Record]:
+    """Bytes that are not UTF-8 are left for the parser to report."""
+    return dialect.records([line.decode(errors="replace") for line in data.splitlines(keepends=True)], first_line)
 
 
 def _skipping(count: int, pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,36 +1,141 @@
-"""The last lines of a file, where people put notes."""
+"""Notes, legends and metadata tables below the data.
 
+They come after the last row that holds a number. Those below a blank line are skipped with a warning. Those directly
+below the data could be damaged rows, so they stop the run unless --drop-rows names them.
+"""
+
+import glob
 import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
 
 from pca_cli.errors import PcaError
-from pca_cli.tables.formats.csv.chunks import Chunk, last_record_end
+from pca_cli.tables.blocks import Origin, Place
+from pca_cli.tables.cells.cells import TextCells
+from pca_cli.tables.cells.numbers import PLAIN, TEXT, meant_as_number
 from pca_cli.tables.formats.csv.layout import Layout
-from pca_cli.tables.formats.csv.records import text_lines
-from pca_cli.values import replace
-from pca_cli.wording import quoted
+from pca_cli.tables.formats.csv.records import Record
+from pca_cli.tables.reshaping.selection import Labels
+from pca_cli.tables.skipped_notes import SkippedNotes
+from pca_cli.values import Value
+from pca_cli.wording import option, quoted
 
-MOST_FOOTER_LINES = 30
-_NOTE = re.compile(r"\s*([#*©(]|(sources?|notes?|copyright|generated|exported|end)\b|.*: |(\S+ +){5})", re.IGNORECASE)
+LONGEST_PATTERN = 50  # characters of a note that are repeated in the remedy
+METADATA_TEXTS = 5  # cells of text, from which a row with one year in it is metadata
+
+_NOTE = re.compile(r"\s*([#*©(†‡]|(sources?|notes?|copyright|generated|exported|end)\b|.*:(\s|$))", re.IGNORECASE)
+_LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]")
+_YEAR = re.compile(r"\s*(19|20)\d\d\s*")
 
 
-def split_footer(chunk: Chunk, layout: Layout) -> tuple[Chunk, PcaError | None]:
-    """A file's last chunk without its footer, and the error to raise if it has one."""
-    filler = b" \t" + layout.dialect.separators
-    end = len(chunk.data)
-    body = chunk
-    footer = None
-    for _ in range(MOST_FOOTER_LINES):
-        content_end = len(chunk.data[:end].rstrip(filler))
-        if not content_end:
-            break
-        start = last_record_end(chunk.data, content_end, layout.dialect)
-        part = chunk.part(start, end)
-        for row in layout.dialect.records(text_lines(part.data, part.origin, part.first_line), part.first_line)[:1]:
-            if not layout.is_lone_text(row.cells):
-                return body, footer
-            gap = chunk.data[len(chunk.data[:start].rstrip(filler)) : start]
-            if _NOTE.match(row.cells[0]) or len(gap.splitlines()) > 1 or len(row.cells) == 1:
-                body = replace(chunk.part(0, start), is_last=True)
-                footer = PcaError(f"{chunk.origin.place(row.line)}: {quoted(row.cells[0])} is a footer. Remove it.")
-        end = start
-    return body, footer
+class Footer(Value):
+    """The records below a table's last row."""
+
+    adjoining: Sequence[Record] = ()  # with no blank line above them
+    separate: Sequence[Record] = ()
+
+    @property
+    def records(self) -> list[Record]:
+        return [*self.adjoining, *self.separate]
+
+    def skipped(self, origin: Origin, drop_rows: Sequence[str]) -> SkippedNotes:
+        starts = tuple((Place(origin, record.line), _label(record)) for record in self.separate[:1])
+        return SkippedNotes(starts, self._dropped(drop_rows)[1])
+
+    def error(self, origin: Origin, drop_rows: Sequence[str]) -> PcaError | None:
+        """The error for the adjoining notes that `drop_rows` does not name, if there are any."""
+        is_dropped, _ = self._dropped(drop_rows)
+        left = [record for record, dropped in zip(self.adjoining, is_dropped, strict=True) if not dropped]
+        if not left:
+            return None
+        patterns = ",".join(dict.fromkeys(_pattern(_label(record)) for record in left))
+        return PcaError(
+            f"{origin.place(left[0].line)}: {quoted(_label(left[0]))} looks like a footer, but no blank line "
+            f"separates it from the data. Leave it out with {option('drop_rows', patterns)}."
+        )
+
+    def _dropped(self, drop_rows: Sequence[str]) -> tuple[list[bool], Counter[str]]:
+        labels = list(map(_label, self.adjoining))
+        matches, counts = Labels.of("drop_rows", drop_rows, labels).match(TextCells(labels, PLAIN))
+        return matches.tolist(), counts
+
+
+class FooterSearch:
+    """Tells the rows of a table from the notes below it."""
+
+    def __init__(self, layout: Layout, analysed: Sequence[int] = ()) -> None:
+        """`analysed` are the fields that are read as numbers."""
+        self._layout = layout
+        is_value = layout.numeric.copy()
+        is_value[list(analysed)] = True
+        if 0 not in analysed and layout.numeric[1:].any():  # a footnote's number may stand among ids or years
+            is_value[0] = False
+        self._fields: list[int] = np.flatnonzero(is_value).tolist()
+        self._has_numbers = bool(layout.numeric.any()) and not layout.is_text_only
+
+    def is_data(self, record: Record) -> bool:
+        """Whether a record is surely no note. Without columns of numbers, only a lone text can be a note."""
+        if not self._has_numbers:
+            return not self._layout.is_lone_text(record.cells)
+        cells = self._value_cells(record)
+        values = self._layout.numbers.read(cells)
+        numbers = np.flatnonzero(meant_as_number(values))
+        if not len(numbers):
+            are_markers = all(map(str.strip, cells)) and TEXT not in values
+            return are_markers and self._layout.fits(record.cells)
+        if len(numbers) == 1 and _YEAR.fullmatch(cells[numbers[0]]) and TEXT in values:  # such as a base period
+            return np.count_nonzero(self._layout.numbers.read(record.cells) == TEXT) < METADATA_TEXTS
+        return True
+
+    def footer(self, records: Sequence[Record], first_line: int) -> Footer:
+        """`records` are the last ones of a file, from the line `first_line` on."""
+        start = len(records)
+        while start and not self.is_data(records[start - 1]):
+            start -= 1
+        if start == len(records):
+            return Footer()
+        ends = [first_line - 1, *(record.last_line for record in records)]
+        spacing = _usual_spacing(records[:start])
+        gaps = (i for i in range(start, len(records)) if records[i].line > ends[i] + spacing)
+        gap = next(gaps, len(records))
+        first_note = next((i for i in range(start, gap) if self._is_note(records[i])), gap)
+        if spacing > 1:  # each line has a blank one above it
+            return Footer(separate=records[first_note:])
+        return Footer(records[first_note:gap], records[gap:])
+
+    def _value_cells(self, record: Record) -> list[str]:
+        return [record.cells[j] for j in self._fields if j < len(record.cells)]
+
+    def _is_note(self, record: Record) -> bool:
+        """Whether a record with no number is a note, and not a row whose values are all missing."""
+        label = _label(record)
+        is_sentence = len(label.split()) > 5 and len(_LOWER_CASE_WORD.findall(label)) > 3
+        is_worded_as_note = is_sentence or bool(_NOTE.match(label))
+        filled = [cell for cell in record.cells if cell.strip()]
+        if len(filled) == 1 and self._layout.numbers.read(filled)[0] == TEXT:
+            is_in_values = label in map(str.strip, self._value_cells(record)) and not record.cells[0].strip()
+            return is_worded_as_note or (len(record.cells) == 1 < self._layout.fields) or is_in_values
+        texts = np.count_nonzero(self._layout.numbers.read(self._value_cells(record)) == TEXT)
+        if not self._layout.fits(record.cells):
+            return bool(is_worded_as_note or texts)
+        is_legend = len(filled) == 2 < len(self._fields) and len(label) <= 2
+        return bool(texts and (is_worded_as_note or is_legend))
+
+
+def _usual_spacing(rows: Sequence[Record]) -> int:
+    """2 if a blank line follows every row, as it does in files whose line ends were doubled; otherwise 1."""
+    steps = {row.line - above.last_line for above, row in pairwise(rows)}
+    return 2 if steps == {2} and len(rows) > 2 else 1
+
+
+def _label(record: Record) -> str:
+    return " ".join(next(cell for cell in record.cells if cell.strip()).split())
+
+
+def _pattern(label: str) -> str:
+    """A glob for a label. It has no comma, since commas separate the items of --drop-rows."""
+    pattern = glob.escape(label[:LONGEST_PATTERN]).replace(",", "?").replace("'", "?")
+    return f"{pattern}*" if len(label) > LONGEST_PATTERN else pattern

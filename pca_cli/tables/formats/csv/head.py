@@ -15,6 +15,7 @@ from pca_cli.tables.cells.numbers import TEXT, THOUSANDS, NumberFormat
 from pca_cli.tables.formats.csv.chunks import count_lines, open_quote, record_too_long
 from pca_cli.tables.formats.csv.decimals import decimal_mark, has_hundreds
 from pca_cli.tables.formats.csv.delimiters import DELIMITERS, Sample, best_sample
+from pca_cli.tables.formats.csv.footers import FooterSearch
 from pca_cli.tables.formats.csv.header import HeaderSearch, Start
 from pca_cli.tables.formats.csv.layout import Layout
 from pca_cli.tables.formats.csv.preambles import Preamble, read_preamble
@@ -140,7 +141,7 @@ def _with_declared_names(start: Start, preamble: Preamble, origin: Origin) -> St
 def _head(text: _Text, start: Start, opening: Opening, offset: int) -> Head:
     records = text.sample.records
     width = len(start.names)
-    long_enough = (record for record in records[start.data :] if len(record.cells) >= width)
+    long_enough = (record for record in _above_footer(text.sample, start, opening) if len(record.cells) >= width)
     rows = [record for record in long_enough if not "".join(record.cells[width:]).strip()]
     start, names = _distinct_names(start, opening.origin)
 
@@ -159,6 +160,24 @@ def _head(text: _Text, start: Start, opening: Opening, offset: int) -> Head:
         titles=above[: top_line - first_number],
         header=above[top_line - first_number :],
     )
+
+
+def _above_footer(sample: Sample, start: Start, opening: Opening) -> list[Record]:
+    """The records of data. Notes below them must have no part in the types of the columns."""
+    records = sample.records[start.data :]
+    if not records:
+        return records
+    layout = Layout(
+        dialect=sample.dialect,
+        numbers=NumberFormat.of(".", opening.reading),
+        names=tuple(start.names),
+        fields=sample.width,
+        numeric=np.isin(np.arange(sample.width), sample.numeric_columns(start.data)),
+        cell_size=0,
+        is_text_only=opening.expected.text_only,
+    )
+    footer = FooterSearch(layout).footer(records, records[0].line)
+    return records[: len(records) - len(footer.records)]
 
 
 def _distinct_names(start: Start, origin: Origin) -> tuple[Start, list[str]]:
@@ -200,7 +219,7 @@ def _layout(
     else:
         suspect = numeric if expects_comma else ()
         decimal = opening.reading.decimal or decimal_mark(rows, numeric, names, sample.dialect, opening.origin, suspect)
-    numbers = NumberFormat(decimal, opening.reading.na, opening.reading.below_limit)
+    numbers = NumberFormat.of(decimal, opening.reading)
     is_axis = start.header is not None and np.isfinite(sample.values[start.header]).mean() > 0.5
     corner = (row.cells[j] for row in rows[:200] for j in numeric[:200])
     doubtful = (j for j in numeric if expects_comma or has_hundreds(rows, j, sample.dialect))
@@ -218,6 +237,8 @@ def _layout(
         has_thousands=decimal is not None and any(THOUSANDS[decimal] in cell for cell in corner),
         has_blank_lines=any(row.line > before.last_line + 1 for before, row in pairwise(rows)),
         has_long_cells=any(row.last_line > row.line for row in rows),
+        is_text_only=opening.expected.text_only,
+        drop_rows=opening.reading.drop_rows,
     )
 
 

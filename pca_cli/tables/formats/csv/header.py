@@ -19,6 +19,7 @@ from pca_cli.wording import counted, option
 
 _COMMENT_MARK = re.compile(r"^\s*#+\s*+(?!of\b)(?=.)")
 _MEASUREMENT = re.compile(r"\s*([<>≤≥~]|[-+]?[.,]?\d)")
+_DIMENSION = re.compile(r".+ \((Labels|Codes)\)")  # as Eurostat heads the labels of the rows
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.{0,5}[/%°µμ^²³].{0,5}|[-1]|units?|pp[mbt]|deg\w*|mins?|secs?|hours?|days?|years?|count"
     r"|[kcmnu]?(m|g|s|l|mol|v|a|w|j|n|hz|pa|bar)|h|k|t|in|ft|lbs?|usd|eur|[$€£]",
@@ -71,7 +72,8 @@ class HeaderSearch:
         header = data
         data = data + 1
         warnings = self.warnings + (self._guess(header, "the header", option("header", False)) if guessed else [])
-        while data < self.first_data and (self._is_comment(data) or self._is_second_header(data, header)):
+        end = self.first_data if self.first_data > header else min(data + 1, len(self.records))
+        while data < end and (self._is_comment(data) or self._is_second_header(data, header)):
             if not self._is_comment(data):
                 warnings.append(f"{self._place(data)} is taken for units or a second header, and skipped.")
             data += 1
@@ -251,7 +253,9 @@ class HeaderSearch:
         return sum(bool(_MEASUREMENT.match(cells[j])) for j in self.numeric)
 
     def _is_second_header(self, i: int, header: int) -> bool:
-        if i > header + 2 or not self._fits(i) or not self.numeric.size or self.reading.transpose:
+        if all(_DIMENSION.fullmatch(cell.strip()) for cell in self.records[i].cells if cell.strip()):
+            return True
+        if i > min(header + 2, self.first_data) or not self._fits(i) or not self.numeric.size or self.reading.transpose:
             return False
         values = self._values(i)
         texts = np.count_nonzero(values == TEXT)

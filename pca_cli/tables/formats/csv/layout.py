@@ -27,6 +27,8 @@ class Layout(Value):
     has_blank_lines: bool = False
     has_long_cells: bool = False  # that span lines
     has_single_quotes: bool = False  # round its labels, as ARFF has
+    is_text_only: bool = False  # then a row need hold no number
+    drop_rows: tuple[str, ...] = ()  # which may name notes below the data
 
     def is_lone_text(self, cells: Sequence[str]) -> bool:
         return len(self.names) > 2 and not "".join(cells[1:]).strip() and self.numbers.read(cells[:1])[0] == TEXT

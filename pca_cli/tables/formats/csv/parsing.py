@@ -7,8 +7,8 @@ import numpy as np
 from pca_cli.tables.blocks import Block, Part
 from pca_cli.tables.cells.numbers import LARGEST_VALUE
 from pca_cli.tables.formats.csv.careful_parsing import parse_carefully, repeats_header
-from pca_cli.tables.formats.csv.chunks import Chunk
-from pca_cli.tables.formats.csv.footers import split_footer
+from pca_cli.tables.formats.csv.chunks import Chunk, split_footer
+from pca_cli.tables.formats.csv.footers import Footer
 from pca_cli.tables.formats.csv.layout import Extraction
 from pca_cli.tables.formats.csv.long_cells import parse_long_cells
 from pca_cli.values import Value, replace
@@ -25,16 +25,20 @@ class Batch(Value):
     def __call__(self) -> Iterator[Block]:
         extraction = self.extraction
         layout = extraction.layout
-        split = [split_footer(chunk, layout) if chunk.is_last else (chunk, None) for chunk in self.chunks]
+        split = [split_footer(chunk, extraction) if chunk.is_last else (chunk, Footer()) for chunk in self.chunks]
         blocks = _by_pandas([chunk for chunk, _ in split], extraction)
         for (chunk, footer), block in zip(split, blocks, strict=True):
             if block is None or not _is_sound(block, chunk, extraction):
                 block = parse_carefully(chunk, extraction)
             elif chunk.is_last and block.empty_rows:  # those after the last row hold no row's place
                 block = replace(block, empty_rows=[line for line in block.empty_rows if line < block.lines[-1]])
-            yield block
-            if footer:
-                raise footer  # only now, so that a fault on an earlier line is the one reported
+            if not footer.records:
+                yield block
+                continue
+            yield block.noting(footer.skipped(chunk.origin, layout.drop_rows))
+            error = footer.error(chunk.origin, layout.drop_rows)
+            if error:
+                raise error  # only now, so that a fault on an earlier line is the one reported
 
     @property
     def has_room(self) -> bool:

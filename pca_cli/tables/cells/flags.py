@@ -1,0 +1,22 @@
+"""The flags that statistical agencies put after a value, as in `4.9 p` (provisional) or `: c` (confidential)."""
+
+import re
+
+_UNITS = "bn|eur|in|ns|pcs?|ppb|psi|sec|usd?"  # which are spelled with the letters of flags, and must not be dropped
+_LETTERS = rf"(?!(?:{_UNITS})$)[bcdefinprsuz]{{1,4}}"  # Eurostat's
+_FLAGGED_NUMBER = re.compile(
+    rf"([-+]?\d(?:[\d.,' ]{{0,40}}\d)?(?:[eE][-+]?\d+)?%?)(?: +{_LETTERS}| ?(?:\*{{1,3}}|[†‡]|\([a-z]{{1,3}}\)))"
+)
+_FLAGGED_GAP = re.compile(r"(:|\.{2,3}|…) *(?:[a-z]{1,4}|[a-z]{0,3}@[A-Z]|\([a-z]{1,3}\))")
+_UNIT_OR_LABEL = re.compile(r"\d.*(?: [cdinrsz]|[*†‡)])")  # such as 5 d for days, or 4* for a hotel
+
+
+def without_flag(cell: str) -> str | None:
+    """The number or the missing-value marker before a flag, or None if the cell has no flag."""
+    flagged = _FLAGGED_NUMBER.fullmatch(cell) or _FLAGGED_GAP.fullmatch(cell)
+    return flagged[1] if flagged else None
+
+
+def is_surely_flagged(cell: str) -> bool:
+    """Whether a column of nothing but such cells would still be one of numbers."""
+    return without_flag(cell) is not None and not _UNIT_OR_LABEL.fullmatch(cell.lstrip("-+"))

@@ -1,0 +1,20 @@
+"""A record of the notes that were skipped below the data of a text file or a sheet."""
+
+from collections import Counter
+
+from pca_cli import log
+from pca_cli.tables.blocks import Place
+from pca_cli.values import Sum
+from pca_cli.wording import counted, quoted
+
+
+class SkippedNotes(Sum):
+    starts: tuple[tuple[Place, str], ...]  # the place and the text of each file's first note below a blank line
+    dropped: Counter[str]  # the notes directly below the data, by the item of --drop-rows that matched them
+
+    def warn(self) -> None:
+        if not self.starts:
+            return
+        (place, text), *others = self.starts
+        elsewhere = f" So are the notes in {counted(len(others), 'other file')}." if others else ""
+        log.warning(f"{place}: the lines from {quoted(text)} to the end are taken for notes, and skipped.{elsewhere}")
