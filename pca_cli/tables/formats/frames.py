@@ -42,7 +42,7 @@ def frame_table(
     text_fields = np.flatnonzero(kinds == "O").tolist()
     written = {names[j]: PandasCells.of(arrays[j][:HEAD_ROWS], NumberFormat()).texts for j in text_fields}
     mark = reading.decimal or decimal_mark_of(written, origin.name, expects_comma)
-    numbers = NumberFormat(mark, reading.na, reading.below_limit)
+    numbers = NumberFormat.of(mark, reading)
 
     declared = dict(declared or {})
     value_labels = {j: declared[name].value_labels for j, name in enumerate(names) if name in declared}

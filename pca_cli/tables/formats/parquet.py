@@ -49,7 +49,7 @@ class ParquetTable(FileTable):
             written = {names[j]: self._columns[j].cells(self._head.column(j), PLAIN).texts for j in text_fields}
         mark = reading.decimal or decimal_mark_of(written, source.name, opening.expected.conventions.decimal_comma)
         rows = self._metadata.num_rows
-        numbers = NumberFormat(mark, reading.na, reading.below_limit)
+        numbers = NumberFormat.of(mark, reading)
         self.outline = Outline(source.name, "Parquet", numbers, rows, rows == len(self._head), source.size)
         numeric = np.array([self._holds_numbers(j) for j in range(len(names))], dtype=bool)
         declared = [column.declared for column in self._columns]
