@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings.reading import Reading
-from pca_cli.tables.blocks import Block, Origin, Request, joined_cells, storage_order
+from pca_cli.tables.blocks import Block, Origin, Part, Request, changing_each_block, joined_cells, storage_order
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import UNIT, holds_numbers
 from pca_cli.tables.columns import words
@@ -32,6 +32,7 @@ from pca_cli.tables.reshaping.screening import Screen
 from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.scan import scan
 from pca_cli.tables.schema import Declared
+from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import FileTable, Pass
 from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option, quoted
@@ -63,6 +64,14 @@ class TransposedOrigin(Origin):
 class Transposed(MemoryTable):
     variable_doubts: dict[str, Doubt]  # each holds only if its variable is analysed
     sample_doubts: list[Doubt]
+    skipped_notes: SkippedNotes | None = None  # of the file, which --drop-rows may have named
+
+    def parts(self, request: Request, run: Pass) -> Iterator[Part]:
+        parts = super().parts(request, run)
+        if self.skipped_notes is None:
+            return iter(parts)
+        already_reported = replace(self.skipped_notes, starts=())
+        return changing_each_block(parts, lambda block: block.noting(already_reported))
 
     def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
         yield from (doubt for name, doubt in self.variable_doubts.items() if name in analysed)
@@ -91,6 +100,7 @@ def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transpo
         samples = [_SUFFIXES.sub("", PurePath(file.name).name, count=1)]
     variables = _variable_names([""] * len(whole) if key is None else whole.cells[key].texts, file.name)
     table = _turned(file, whole, written, samples, variables, reading)
+    table.skipped_notes = whole.notes.get(SkippedNotes)
     if alias is not None:
         aliases = zip(variables, whole.cells[alias].texts, strict=True)
         declared = {name: Declared(label=label) for name, label in aliases}
@@ -215,10 +225,11 @@ def _read_whole(file: FileTable, request: Request, jobs: int | None) -> tuple[Bl
             cells = max(file.outline.likely_rows, sum(map(len, blocks))) * len(request.numeric)
             require_memory(16 * cells, option("transpose"), "Cut the table down, or use a larger machine.")
 
-    scan(file, request, lambda block: block, hold, Pass(Threads.for_jobs(jobs)))
+    notes = scan(file, request, lambda block: block, hold, Pass(Threads.for_jobs(jobs))).notes
     cells = joined_cells(blocks)
     lines = np.concatenate([block.lines for block in blocks])
-    return Block(request.numeric, _stacked(blocks), cells, file.origin, lines, file.outline.numbers), written
+    whole = Block(request.numeric, _stacked(blocks), cells, file.origin, lines, file.outline.numbers, notes=notes)
+    return whole, written
 
 
 def _stacked(blocks: list[Block]) -> Matrix:
