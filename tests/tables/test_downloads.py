@@ -54,6 +54,7 @@ FOOTERS = {
     "one note": "\nSource: a survey\n",
     "padded notes": ",,,,\nData from a database,,,,\nLast Updated: 01/01/2024,,,,\n",
     "commas": "\nCompiled by one, two, three, four, five, six and seven\n",
+    "a year": "\nSource: a bank, 2020\nLast updated,2024,,,\n",
     "legend": "\nSpecial value\n:,not available\n\ne,estimated\n",
     "metadata": '\nCode,Name,Notes\nA.1,First,"Two\n\nlines"\n' + "B.2,Second,More words\n" * 500,
     "base period": "\nCode,Name,Base,Unit,Source,Topic\nA.1,Output,2015,dollars,a bank,economy\n",
@@ -85,6 +86,7 @@ def test_notes_are_skipped_in_several_files_and_in_a_transposed_one():
     "notes",
     [
         "Source: a survey\n",
+        "Source: a bank, 2020\n",
         "Source: one, two\n* provisional\n",
         '"Note: the bank\'s figures [revised], as they stood at the end of the last financial year",,,\n\nMore\n',
     ],
@@ -92,6 +94,17 @@ def test_notes_are_skipped_in_several_files_and_in_a_transposed_one():
 def test_the_remedy_for_an_adjoining_note_works(notes, table):
     path = write(table + notes)
     assert_fits(path, *advice("--drop-rows", path))
+
+
+def test_the_remedy_for_a_note_that_looks_like_a_row_works():
+    path = write(
+        lines([["name", "id", *"abcd"], *([row[0], row[0][-1], *row[1:]] for row in ROWS)]) + "Provisional,,,,,\n"
+    )
+    assert_fits(path, *advice("--drop-rows", path))
+
+
+def test_a_first_row_of_markers_does_not_decide_the_delimiter():
+    assert_fits(write(lines([["geo", *YEARS], ["Isle", *[": "] * 4], *ROWS], "\t")), "--missing", "drop")
 
 
 def test_the_remedy_for_an_adjoining_note_works_with_transposing():

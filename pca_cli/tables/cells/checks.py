@@ -17,10 +17,13 @@ from pca_cli.tables.cells.numbers import (
     UNREADABLE,
     NumberFormat,
 )
+from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value, replace
 from pca_cli.wording import option, quoted
 
-NOT_THE_TABLE = "If a footer or a second table starts here, remove it."
+NOT_THE_TABLE = (
+    "If a second table starts here, remove it. Notes are skipped if they follow a blank line and end the file."
+)
 
 
 class CellRules(Value):
@@ -31,6 +34,7 @@ class CellRules(Value):
     may_exclude: bool = True  # false where a model has settled the columns
     may_fill: bool = True  # false where a step needs whole rows
     first_column: str | None = None  # of the table, where labels usually stand
+    may_hold_notes: bool = False  # true for the rows of a text file or a sheet
 
 
 def checked_cells(block: Block, rules: CellRules) -> Block:
@@ -49,10 +53,19 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
         raise DoubtError(f"{block.place(i, column)}: {_flag_complaint(block.as_written(i, j))}")
     complaint = _complaint(block.as_written(i, j), values[i, j], column, numbers, rules)
     if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_written(i, j):
-        complaint += f" {NOT_THE_TABLE}"
+        complaint += f" {_remedy_for_row(block, i, rules)}"
     if (values[i] == TEXT).all():
         complaint += f" If this is the real header, give {option('skip_rows')}."
     raise ColumnError(f"{block.place(i, column)}: {complaint}", [column] if values[i, j] == TEXT else [])
+
+
+def _remedy_for_row(block: Block, row: int, rules: CellRules) -> str:
+    """For a row with few numbers or none, which may not belong to the table."""
+    labels = {name: cells.text_at(row) for name, cells in block.cells.items() if cells.text_at(row)}
+    is_label_alone = list(labels) == [rules.first_column] and np.isnan(block.values[row]).all()
+    if rules.may_hold_notes and is_label_alone:
+        return f"If the row is a note, give {option('drop_rows', pattern_for(*labels.values()))} to leave it out."
+    return NOT_THE_TABLE
 
 
 def _with_truth_values(block: Block, allowed: Collection[str] | None) -> Block:

@@ -47,7 +47,8 @@ NO_LOSSES = Losses(0, np.zeros(0, np.intp), Counter())
 class Checked(Reshape):
     def __init__(self, source: Table, rules: CellRules) -> None:
         super().__init__(source)
-        self._rules = replace(rules, first_column=source.names[0])
+        may_hold_notes = source.outline.has_layout and not source.outline.is_grouped
+        self._rules = replace(rules, first_column=source.names[0], may_hold_notes=may_hold_notes)
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         analysed = {*request.numeric, *request.sparse} if self.columns_with_given_types() else ()

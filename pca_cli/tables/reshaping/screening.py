@@ -92,9 +92,11 @@ class Screen(Value):
     def _dropped_rows(self, block: Block) -> tuple[Mask, Counter[str]]:
         first, *others = self._label_columns(block) or [TextCells.blank(len(block))]
         is_dropped, counts = self.drop_rows.match(first)
+        has_no_number = ~np.isfinite(block.values).any(axis=1) if block.columns and others else np.zeros(0, bool)
+        notes = [i for i in np.flatnonzero(has_no_number).tolist() if not first.text_at(i)]
         for labels in others:
-            # A summary's label need not be in the first column, and the doubt names it where it is.
-            summaries = labelled_rows(labels)
+            # The label of a summary or a note need not be in the first column, and messages name it where it is.
+            summaries = labelled_rows(labels) | {i: labels.text_at(i) for i in notes}
             matches, more = self.drop_rows.match(
                 TextCells([summaries.get(i, "") for i in range(len(labels))], block.numbers)
             )

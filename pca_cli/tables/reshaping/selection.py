@@ -1,6 +1,7 @@
 """Choosing rows by their labels: --rows and --drop-rows."""
 
 import fnmatch
+import glob
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from pca_cli.tables.names import Names, loosely
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, quoted
 
+LONGEST_PATTERN = 50  # characters of a label that are repeated in a remedy
 _GLOB_MARK = re.compile(r"[*?[]")
 
 
@@ -60,6 +62,12 @@ class Labels(Value):
             raise PcaError(f"{option(self.option)}: no row is labelled {listed(map(quoted, unmatched))}. {offer}")
 
 
-def _pattern(glob: str) -> str:
+def pattern_for(label: str) -> str:
+    """An item of --drop-rows that matches a label. It has no comma, since commas separate the items."""
+    pattern = re.sub(r"[,'\n]", "?", glob.escape(label[:LONGEST_PATTERN]))
+    return f"{pattern}*" if len(label) > LONGEST_PATTERN else pattern
+
+
+def _pattern(item: str) -> str:
     """A glob also matches itself, since a label may have brackets."""
-    return f"{re.escape(loosely(glob))}\\Z|{fnmatch.translate(loosely(glob))}"
+    return f"{re.escape(loosely(item))}\\Z|{fnmatch.translate(loosely(item))}"

@@ -60,7 +60,8 @@ class Sample(Value):
     def header_bonus(self) -> float:
         """A line of names as wide as the rows is strong evidence; one a field off is some."""
         above = takewhile(lambda values: len(values) != self.width or not meant_as_number(values).any(), self.values)
-        off = [abs(len(values) - self.width) for values in above if not meant_as_number(values).any()]
+        lines = zip(self.records, above, strict=False)
+        off = [abs(len(values) - self.width) for record, values in lines if _may_be_names(record, values)]
         return {0: 2.0, 1: 1.5}.get(min(off, default=2), 1.0)
 
     @property
@@ -86,6 +87,14 @@ class Sample(Value):
         rows = zip(self.records, self.values, strict=True)
         texts = [record.cells[j] for record, values in rows for j in np.flatnonzero(values == TEXT)]
         return sum(bool(_TWO_NUMBERS.search(text[:200])) for text in texts) <= len(self.records) / 2
+
+
+def _may_be_names(record: Record, values: Vector) -> bool:
+    """A row of missing-value markers has no number either, but it is no header."""
+    if meant_as_number(values).any():
+        return False
+    markers = sum(bool(record.cells[j].strip()) for j in np.flatnonzero(np.isnan(values)))
+    return markers < max(len(values) / 3, 2)
 
 
 def best_sample(

@@ -4,7 +4,6 @@ They come after the last row that holds a number. Those below a blank line are s
 below the data could be damaged rows, so they stop the run unless --drop-rows names them.
 """
 
-import glob
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -18,15 +17,16 @@ from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import PLAIN, TEXT, meant_as_number
 from pca_cli.tables.formats.csv.layout import Layout
 from pca_cli.tables.formats.csv.records import Record
-from pca_cli.tables.reshaping.selection import Labels
+from pca_cli.tables.reshaping.selection import Labels, pattern_for
 from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.values import Value
 from pca_cli.wording import option, quoted
 
-LONGEST_PATTERN = 50  # characters of a note that are repeated in the remedy
 METADATA_TEXTS = 5  # cells of text, from which a row with one year in it is metadata
 
-_NOTE = re.compile(r"\s*([#*©(†‡]|(sources?|notes?|copyright|generated|exported|end)\b|.*:(\s|$))", re.IGNORECASE)
+_NOTE = re.compile(
+    r"\s*([#*©(†‡]|(sources?|notes?|copyright|generated|exported|last updated?|end)\b|.*:(\s|$))", re.IGNORECASE
+)
 _LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]")
 _YEAR = re.compile(r"\s*(19|20)\d\d\s*")
 
@@ -51,10 +51,10 @@ class Footer(Value):
         left = [record for record, dropped in zip(self.adjoining, is_dropped, strict=True) if not dropped]
         if not left:
             return None
-        patterns = ",".join(dict.fromkeys(_pattern(_label(record)) for record in left))
+        patterns = ",".join(dict.fromkeys(pattern_for(_label(record)) for record in left))
         return PcaError(
             f"{origin.place(left[0].line)}: {quoted(_label(left[0]))} looks like a footer, but no blank line "
-            f"separates it from the data. Leave it out with {option('drop_rows', patterns)}."
+            f"separates it from the data. Give {option('drop_rows', patterns)} to leave it out."
         )
 
     def _dropped(self, drop_rows: Sequence[str]) -> tuple[list[bool], Counter[str]]:
@@ -86,9 +86,12 @@ class FooterSearch:
         if not len(numbers):
             are_markers = all(map(str.strip, cells)) and TEXT not in values
             return are_markers and self._layout.fits(record.cells)
-        if len(numbers) == 1 and _YEAR.fullmatch(cells[numbers[0]]) and TEXT in values:  # such as a base period
-            return np.count_nonzero(self._layout.numbers.read(record.cells) == TEXT) < METADATA_TEXTS
-        return True
+        if len(numbers) > 1 or not _YEAR.fullmatch(cells[numbers[0]]):
+            return True
+        # A lone year may be part of a note, as in "Source: a bank, 2020", or a base period in a table of metadata.
+        is_metadata = TEXT in values and (self._layout.numbers.read(record.cells) == TEXT).sum() >= METADATA_TEXTS
+        is_unlike_a_row = not self._layout.fits(record.cells) or (len(cells) > 2 and _NOTE.match(_label(record)))
+        return not (is_metadata or is_unlike_a_row)
 
     def footer(self, records: Sequence[Record], first_line: int) -> Footer:
         """`records` are the last ones of a file, from the line `first_line` on."""
@@ -110,19 +113,18 @@ class FooterSearch:
         return [record.cells[j] for j in self._fields if j < len(record.cells)]
 
     def _is_note(self, record: Record) -> bool:
-        """Whether a record with no number is a note, and not a row whose values are all missing."""
+        """Whether a record below the data is a note, and not a row whose values are all missing."""
         label = _label(record)
         is_sentence = len(label.split()) > 5 and len(_LOWER_CASE_WORD.findall(label)) > 3
         is_worded_as_note = is_sentence or bool(_NOTE.match(label))
         filled = [cell for cell in record.cells if cell.strip()]
         if len(filled) == 1 and self._layout.numbers.read(filled)[0] == TEXT:
-            is_in_values = label in map(str.strip, self._value_cells(record)) and not record.cells[0].strip()
-            return is_worded_as_note or (len(record.cells) == 1 < self._layout.fields) or is_in_values
-        texts = np.count_nonzero(self._layout.numbers.read(self._value_cells(record)) == TEXT)
+            return is_worded_as_note or len(record.cells) == 1 < self._layout.fields
+        values = self._layout.numbers.read(self._value_cells(record))
         if not self._layout.fits(record.cells):
-            return bool(is_worded_as_note or texts)
+            return is_worded_as_note or TEXT in values
         is_legend = len(filled) == 2 < len(self._fields) and len(label) <= 2
-        return bool(texts and (is_worded_as_note or is_legend))
+        return not np.isnan(values).all() and (is_worded_as_note or is_legend)
 
 
 def _usual_spacing(rows: Sequence[Record]) -> int:
@@ -133,9 +135,3 @@ def _usual_spacing(rows: Sequence[Record]) -> int:
 
 def _label(record: Record) -> str:
     return " ".join(next(cell for cell in record.cells if cell.strip()).split())
-
-
-def _pattern(label: str) -> str:
-    """A glob for a label. It has no comma, since commas separate the items of --drop-rows."""
-    pattern = glob.escape(label[:LONGEST_PATTERN]).replace(",", "?").replace("'", "?")
-    return f"{pattern}*" if len(label) > LONGEST_PATTERN else pattern
