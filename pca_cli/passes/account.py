@@ -13,6 +13,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.preprocessing import Facts
+from pca_cli.tables.cells.flags import without_flag
 from pca_cli.tables.columns.column import ADDED, Role
 from pca_cli.tables.columns.roles import having
 from pca_cli.tables.doubts.few_values import FewValues
@@ -202,9 +203,11 @@ def _tell_of_numbers_in_text(table: Table, name: str) -> None:
     cells = [cell.strip() for cell in table.head_of(name).texts[:100]]
     amounts = set(filter(_AMOUNT.fullmatch, cells))
     if len(amounts) > len(cells) / 2:
+        remedy = "To analyse it, remove the units."
+        if all(map(without_flag, amounts)):
+            remedy += f" If the letters are flags, give {option('accept', 'flags')}."
         log.warning(
-            f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. "
-            "To analyse it, remove the units."
+            f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. {remedy}"
         )
 
 
