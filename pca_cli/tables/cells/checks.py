@@ -4,15 +4,27 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pca_cli.errors import ColumnError
+from pca_cli.errors import ColumnError, DoubtError
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import TRUTH_VALUES
 from pca_cli.tables.cells.likert import LikertFormat
-from pca_cli.tables.cells.numbers import BELOW_LIMIT, FLAGGED, LARGEST_VALUE, TEXT, UNCALCULATED, NumberFormat
+from pca_cli.tables.cells.flags import is_surely_flagged, without_flag
+from pca_cli.tables.cells.numbers import (
+    BELOW_LIMIT,
+    FLAGGED,
+    LARGEST_VALUE,
+    TEXT,
+    UNCALCULATED,
+    UNREADABLE,
+    NumberFormat,
+)
+from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value, replace
 from pca_cli.wording import option, quoted
 
-NOT_THE_TABLE = "If a footer or a second table starts here, remove it."
+NOT_THE_TABLE = (
+    "If a second table starts here, remove it. Notes are skipped if they follow a blank line and end the file."
+)
 
 
 class CellRules(Value):
@@ -23,6 +35,7 @@ class CellRules(Value):
     may_exclude: bool = True  # false where a model has settled the columns
     may_fill: bool = True  # false where a step needs whole rows
     first_column: str | None = None  # of the table, where labels usually stand
+    may_hold_notes: bool = False  # true for the rows of a text file or a sheet
 
 
 def checked_cells(block: Block, rules: CellRules) -> Block:
@@ -37,12 +50,23 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
     i, j = np.argwhere(is_fault)[0]
     column = block.columns[j]
     numbers = block.cells[column].format if column in block.cells else block.numbers
+    if values[i, j] == UNREADABLE and not numbers.drops_flags and is_surely_flagged(block.as_written(i, j)):
+        raise DoubtError(f"{block.place(i, column)}: {_flag_complaint(block.as_written(i, j))}")
     complaint = _complaint(block.as_written(i, j), values[i, j], column, numbers, rules)
     if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_written(i, j):
-        complaint += f" {NOT_THE_TABLE}"
+        complaint += f" {_remedy_for_row(block, i, rules)}"
     if (values[i] == TEXT).all():
         complaint += f" If this is the real header, give {option('skip_rows')}."
     raise ColumnError(f"{block.place(i, column)}: {complaint}", [column] if values[i, j] == TEXT else [])
+
+
+def _remedy_for_row(block: Block, row: int, rules: CellRules) -> str:
+    """For a row with few numbers or none, which may not belong to the table."""
+    labels = {name: cells.text_at(row) for name, cells in block.cells.items() if cells.text_at(row)}
+    is_label_alone = list(labels) == [rules.first_column] and np.isnan(block.values[row]).all()
+    if rules.may_hold_notes and is_label_alone:
+        return f"If the row is a note, give {option('drop_rows', pattern_for(*labels.values()))} to leave it out."
+    return NOT_THE_TABLE
 
 
 def _with_truth_values(block: Block, allowed: Collection[str] | None) -> Block:
@@ -59,6 +83,13 @@ def _with_truth_values(block: Block, allowed: Collection[str] | None) -> Block:
         if np.isin(np.nan_to_num(values[~is_text, j]), (0, 1)).all():
             values[is_text, j] = list(map(value_of.__getitem__, cells))
     return replace(block, values=values)
+
+
+def _flag_complaint(cell: str) -> str:
+    return (
+        f"{quoted(cell)} has a flag, such as agencies put on provisional, estimated or confidential values. "
+        f"To drop the flags and keep the values, give {option('accept', 'flags')}."
+    )
 
 
 def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rules: CellRules) -> str:
@@ -84,9 +115,11 @@ def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rule
             f"{shown} is below a detection limit. "
             f"Say how to read it: {option('below_limit', 'half', 'limit', 'missing')}."
         )
-    if FLAGGED.fullmatch(cell):
-        return f"{shown} is a number with a flag or a unit. Remove those from the column.{exclude}"
-    if any(np.isfinite(NumberFormat(mark).read([cell])[0]) for mark in (".", ",")):
+    if without_flag(cell) is not None and not numbers.drops_flags:
+        return _flag_complaint(cell)
+    if FLAGGED.fullmatch(cell) and without_flag(cell) is None:
+        return f"{shown} is a number with a unit or an unknown flag. Remove those from the column.{exclude}"
+    if any(np.isfinite(NumberFormat(mark, drops_flags=True).read([cell])[0]) for mark in (".", ",")):
         mark = "comma" if numbers.decimal == "," else "point"
         return f"{shown} does not go with the decimal {mark} of this file. Correct it, or give {option('decimal')}."
     if value != TEXT:

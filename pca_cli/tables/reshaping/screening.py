@@ -19,6 +19,7 @@ from pca_cli.tables.doubts.totals import FileTotals, Totals
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.scan import add_up, scan
+from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import counted, listed
@@ -63,7 +64,8 @@ class Screen(Value):
     def tell(self, notes: Notes) -> None:
         left_out = notes[LeftOut]
         self.rows.require_matches(left_out.chosen)
-        self.drop_rows.require_matches(left_out.dropped)
+        footers = notes.get(SkippedNotes)
+        self.drop_rows.require_matches(left_out.dropped + footers.dropped if footers else left_out.dropped)
         if left_out.unwanted:
             log.shaping(f"Left out {counted(left_out.unwanted, 'row')} by label.")
         if left_out.read_counters:
@@ -90,9 +92,11 @@ class Screen(Value):
     def _dropped_rows(self, block: Block) -> tuple[Mask, Counter[str]]:
         first, *others = self._label_columns(block) or [TextCells.blank(len(block))]
         is_dropped, counts = self.drop_rows.match(first)
+        has_no_number = ~np.isfinite(block.values).any(axis=1) if block.columns and others else np.zeros(0, bool)
+        notes = [i for i in np.flatnonzero(has_no_number).tolist() if not first.text_at(i)]
         for labels in others:
-            # A summary's label need not be in the first column, and the doubt names it where it is.
-            summaries = labelled_rows(labels)
+            # The label of a summary or a note need not be in the first column, and messages name it where it is.
+            summaries = labelled_rows(labels) | {i: labels.text_at(i) for i in notes}
             matches, more = self.drop_rows.match(
                 TextCells([summaries.get(i, "") for i in range(len(labels))], block.numbers)
             )
