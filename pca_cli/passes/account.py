@@ -13,8 +13,8 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.preprocessing import Facts
-from pca_cli.tables.columns.answers import likert_offer
 from pca_cli.tables.cells.flags import without_flag
+from pca_cli.tables.columns.answers import likert_offer
 from pca_cli.tables.columns.column import ADDED, Role
 from pca_cli.tables.columns.roles import having
 from pca_cli.tables.doubts.few_values import FewValues

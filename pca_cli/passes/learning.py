@@ -45,7 +45,7 @@ def learn_preprocessing(columns: ColumnRoles, fitting: Fitting, transforms: Sequ
     # Every pass asks for the same columns, so that the later ones can be served from the first one's blocks.
     others = [*columns.categorical, *(name for step in steps for name in step.needs)]
     truth_columns = None if fitting.columns else table.columns_with_given_types()  # those that the user has named
-    preprocessing = Preprocessing(preparation, others, truth_columns=truth_columns)
+    preprocessing = Preprocessing(preparation, others, truth_columns=truth_columns, is_robust=fitting.robust)
     # The columns are ranked before incomplete rows are dropped, so that a gap in a discarded column drops no row.
     ranks_first = bool(fitting.top) and fitting.missing == "drop" and not any(step.is_row_wise for step in steps)
     drops_rows = fitting.missing == "drop" and not ranks_first
@@ -66,7 +66,7 @@ def learn_preprocessing(columns: ColumnRoles, fitting: Fitting, transforms: Sequ
         ranking = replace(preprocessing, preparation=preparation, dense_width=0)
         moments: ColumnMoments = read_rows(dataset, ranking, _column_moments, add_up, keep=True).total
         preparation = preparation.with_top(most_variable(moments.variances, fitting.top_count))
-    return Preprocessing(preparation, truth_columns=truth_columns)
+    return Preprocessing(preparation, truth_columns=truth_columns, is_robust=fitting.robust)
 
 
 def _steps_on_other_columns(columns: ColumnRoles) -> list[Step]:

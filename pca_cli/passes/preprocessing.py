@@ -34,6 +34,7 @@ class Preprocessing(Value):
     others: Sequence[str] = ()  # columns that the work wants as cells
     is_new: bool = False  # to a model, which has settled the columns
     truth_columns: Collection[str] | None = None  # see `CellRules`
+    is_robust: bool = False  # then gaps cannot be filled
     weighs: bool = True  # whether the rows' weights are wanted, if the preparation has any
     observers: Sequence[Observer] = ()
     dense_width: int | None = None  # if the work takes sparse rows: how many of their columns it may make dense
@@ -58,7 +59,7 @@ class Preprocessing(Value):
             allows_gaps=self.preparation.missing != "error",
             truth_columns=self.truth_columns,
             may_exclude=not self.is_new,
-            may_fill=not self.preparation.is_row_wise,
+            may_fill=not (self.preparation.is_row_wise or self.is_robust),
         )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from pca_cli.errors import ColumnError, DoubtError
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import TRUTH_VALUES
-from pca_cli.tables.cells.likert import LikertFormat
 from pca_cli.tables.cells.flags import is_surely_flagged, without_flag
+from pca_cli.tables.cells.likert import LikertFormat
 from pca_cli.tables.cells.numbers import (
     BELOW_LIMIT,
     FLAGGED,
