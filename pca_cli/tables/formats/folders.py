@@ -38,7 +38,7 @@ def parquet_parts(folder: str) -> list[tuple[str, dict[str, str]]]:
 
 
 def _refuse_versioned_table(folder: Path) -> None:
-    """The folder may be such a table, hold one, or be a partition of one."""
+    """Refuse a folder that is a Delta Lake, Iceberg or Hudi table, contains one, or is a partition of one."""
     root = folder.resolve()
     while "=" in root.name:
         root = root.parent

@@ -31,7 +31,8 @@ from pca_cli.tables.formats.sparse_parts import damaged, for_scipy, require_matc
 from pca_cli.tables.names import Sheets, distinct
 from pca_cli.wording import quoted
 
-_OF_10X = {
+# Where 10x stores each column of the features: since Cell Ranger 3, and then in older files.
+_TEN_X_FEATURE_KEYS = {
     "id": ("features/id", "genes"),
     "symbol": ("features/name", "gene_names"),
     "type": ("features/feature_type",),
@@ -112,7 +113,7 @@ def _require_readable(stored: Any, name: str) -> None:
 
 
 def _matrices(file: Any) -> dict[str, str]:
-    """Their keys, by the names that --sheet takes."""
+    """Map the names that --sheet takes to the HDF5 keys of the matrices."""
     if "obs" not in file:
         return {
             key: key for key, group in file.items() if hasattr(group, "keys") and {"barcodes", "indptr"} <= set(group)
@@ -136,7 +137,7 @@ def _rows(stored: Any, place: str | bytes, name: str) -> SparseRows:
         return SparseRows(
             (shape[0], shape[1]), entries, partial(_read_range, place, name, stored.name), isinstance(place, str)
         )
-    return SparseRows.held(_compressed(sparse.csc_array, stored, shape, name), name)
+    return SparseRows.held(_read_whole_matrix(sparse.csc_array, stored, shape, name), name)
 
 
 def _read_range(place: str | bytes, name: str, key: str, start: int, stop: int) -> Any:
@@ -147,7 +148,7 @@ def _read_range(place: str | bytes, name: str, key: str, start: int, stop: int) 
         return rows_between(stored, int(stored.attrs["shape"][1]), name, start, stop)
 
 
-def _compressed(kind: Any, stored: Any, shape: tuple[int, ...], name: str) -> Any:
+def _read_whole_matrix(kind: Any, stored: Any, shape: tuple[int, ...], name: str) -> Any:
     require_room(shape, stored["data"].size, name)
     require_matching_parts(stored, shape[0] if kind is sparse.csr_array else shape[1], name)
     return kind((for_scipy(stored["data"][:], name), stored["indices"][:], stored["indptr"][:]), shape=shape)
@@ -155,8 +156,10 @@ def _compressed(kind: Any, stored: Any, shape: tuple[int, ...], name: str) -> An
 
 def _ten_x(group: Any, opening: Opening) -> SparseTable:
     genes, cells = map(int, group["shape"][:])
-    features = {column: _values(group[key]) for column, keys in _OF_10X.items() for key in keys if key in group}
-    matrix = _compressed(sparse.csr_array, group, (cells, genes), opening.origin.name)
+    features = {
+        column: _values(group[key]) for column, keys in _TEN_X_FEATURE_KEYS.items() for key in keys if key in group
+    }
+    matrix = _read_whole_matrix(sparse.csr_array, group, (cells, genes), opening.origin.name)
     return ten_x_table(matrix, _values(group["barcodes"]), features, opening)
 
 

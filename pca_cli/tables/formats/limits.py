@@ -4,8 +4,8 @@ from pca_cli.errors import PcaError
 from pca_cli.streams.sources import Source
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 
-MOST_IN_A_SMALL_FILE = 20_000_000
-MOST_PER_BYTE = 100  # only constants and plain sequences can be stored in less
+MOST_IN_A_SMALL_FILE = 20_000_000  # rows or values that a file of any size may declare
+MOST_PER_BYTE = 100  # rows or values per byte, above that. Only constants and plain sequences compress further
 
 
 def require_plausible_count(count: int, noun: str, source: Source) -> None:

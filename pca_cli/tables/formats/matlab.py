@@ -28,8 +28,8 @@ class _Candidate(NamedTuple):
     """An array that could be the data."""
 
     array: Array
-    stored: range  # the bytes of the file that hold its variable
-    path: tuple[int, ...] = ()  # its position among the members of each array above it
+    stored: range  # the byte range of the top-level variable that contains it
+    path: tuple[int, ...] = ()  # the member to take at each level, from that variable down to the array
 
 
 def sheet_names(source: Source) -> Sheets:
@@ -68,6 +68,7 @@ def _candidates(source: Source) -> dict[str, _Candidate]:
 
 
 def _search(candidate: _Candidate, name: str) -> Iterator[tuple[str, _Candidate]]:
+    """Yield the candidates by their MATLAB names. A struct or cell array counts only if none of its members does."""
     array = candidate.array
     if array.kind == "function":
         return
@@ -93,10 +94,12 @@ def _subscript(array: Array, position: int) -> str:
 
 
 def _could_be_data(array: Array) -> bool:
+    """Also true of data that pca cannot read, so that it is refused by name instead of being passed over."""
     if array.kind == "opaque":
         return array.class_name not in _LABEL_CLASSES
     if array.kind in ("numbers", "sparse"):
         return min(array.shape) > 0 and sum(length > 1 for length in array.shape) > 1
+    # A cell or struct array holds records if it has enough numbers for the smallest table, of two columns.
     numbers = sum(member.kind == "numbers" and prod(member.shape) > 0 for member in array.members)
     is_wide = len(array.fields) > 1 or min(array.shape) > 1
     holds_records = is_wide and prod(array.shape) >= FEWEST_ROWS and numbers >= 2 * FEWEST_ROWS
@@ -133,7 +136,7 @@ def _refuse_unread(array: Array, name: str, file: str) -> None:
 
 
 def _load(candidate: _Candidate, source: Source) -> Any:
-    """SciPy is given only the one variable, so that it cannot stop at another."""
+    """Load the array. SciPy is given only its variable, so that an unreadable one elsewhere does no harm."""
     with source.seekable() as stream, reading_errors(source.name), warnings.catch_warnings(action="ignore"):
         header = stream.read(HEADER_SIZE)
         stream.seek(candidate.stored.start)

@@ -15,9 +15,11 @@ from pca_cli.values import Value
 
 HEADER_SIZE = 128
 TAG_SIZE = 8
-_MATRIX = 14
-_COMPRESSED = 15
+_MATRIX_TYPE = 14
+_COMPRESSED_TYPE = 15
+# Bytes per value, by the code of the data type (miINT8, miUINT8, ...).
 _ITEM_SIZES = {1: 1, 2: 1, 3: 2, 4: 2, 5: 4, 6: 4, 7: 4, 9: 8, 12: 8, 13: 8, 16: 1, 17: 2, 18: 4}
+# By the code of the array class (mxCELL_CLASS, ...). The other classes are numeric.
 _KINDS = {1: "cell", 2: "struct", 3: "object", 4: "text", 5: "sparse", 16: "function", 17: "opaque"}
 _COMPLEX_FLAG = 1 << 11
 
@@ -46,7 +48,7 @@ def variables(stream: BinaryIO, file: str) -> Iterator[tuple[Array, range]]:
             raise EOFError("it ends in the middle of a variable")
         _require_room(size, file)
         content = memoryview(stream.read(size))
-        if kind == _COMPRESSED:
+        if kind == _COMPRESSED_TYPE:
             kind, size = struct.unpack(f"{order}II", zlib.decompressobj().decompress(content, TAG_SIZE))
             _require_room(size, file)
             content = memoryview(zlib.decompressobj().decompress(content, TAG_SIZE + size))[TAG_SIZE:]
@@ -74,11 +76,11 @@ def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview
 
 
 def _array(element_type: int, content: memoryview, order: str) -> Array:
-    if element_type != _MATRIX:
+    if element_type != _MATRIX_TYPE:
         raise ValueError("an array is not where it should be")
     if not content:
         return Array("", "numbers")
-    elements = list(_elements(content, order))
+    elements = list(_elements(content, order))  # flags, shape, name, and then the contents
     if len(elements) < 4 and not (len(elements) == 3 and 0 in _integers(elements[1][1], order)):
         raise ValueError("an array has no contents")
     flags = _integers(elements[0][1], order)[0]
@@ -107,7 +109,7 @@ def _array(element_type: int, content: memoryview, order: str) -> Array:
 
 def _require_values(kind: str, shape: tuple[int, ...], is_complex: bool, parts: list[tuple[int, memoryview]]) -> None:
     """SciPy can crash on a type that it does not know, or on a part that is missing."""
-    expected = (3 if kind == "sparse" else 1) + is_complex
+    expected = (3 if kind == "sparse" else 1) + is_complex  # a sparse array also has row indices and column offsets
     if len(parts) != expected or any(type not in _ITEM_SIZES for type, _ in parts):
         raise ValueError("the values of an array are not of a known type")
     type, values = parts[0]

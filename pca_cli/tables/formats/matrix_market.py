@@ -15,6 +15,7 @@ from pca_cli.wording import printable, quoted
 
 _DIGITS = b"0123456789"
 _AS_ZEROS = bytes.maketrans(_DIGITS, b"0" * 10)
+# These patterns match text in which every digit has been replaced by 0.
 _INDEX = rb"0+"
 _VALUE = rb"[+-]?(?:(?:0+(?:\.0*)?|\.0+)(?:e[+-]?0+)?|nan|inf|infinity)"
 
@@ -32,6 +33,7 @@ def read_matrix(source: Source) -> Any:
             raise PcaError(f"{name} is damaged: it is declared {symmetry}, but is not square. Write it again.")
         fields = [_INDEX, _INDEX] * (layout == "coordinate") + [_VALUE] * (field != "pattern")
         lines, has_only_digits = _check_lines(stream, fields, header.count(b"\n") + 1, name)
+        # A dense matrix with a symmetry stores only one triangle, with or without the diagonal.
         if lines < (entries if symmetry == "general" or layout == "coordinate" else (entries - rows) // 2):
             raise PcaError(f"{name} is cut short: it has too few lines for its {entries:,} entries. Write it again.")
 
@@ -67,7 +69,7 @@ def _whole_lines(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def _check_lines(stream: BinaryIO, fields: list[bytes], first_line: int, name: str) -> tuple[int, bool]:
-    """Return the number of lines that are left, and whether they are all plain digits.
+    """Refuse a malformed entry. Return the number of lines after the header, and whether they hold only digits.
 
     SciPy ignores whatever follows the start of a number, so that it would read 2,5 as 2.
     """

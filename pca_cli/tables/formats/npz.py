@@ -33,7 +33,7 @@ def read_rows(source: Source) -> SparseRows:
             stream.seek(0)
             return SparseRows.held(sparse.load_npz(stream), name)
         shape = tuple(map(int, arrays["shape"]))
-        parts = {part: _Unpacked(source, archive.getinfo(f"{part}.npy")) for part in ("data", "indices")}
+        parts = {part: _UnpackedArray(source, archive.getinfo(f"{part}.npy")) for part in ("data", "indices")}
         entries = parts["data"].shape[0]
         require_room(shape, entries, name, is_streamed=True)
         stored = parts | {"indptr": arrays["indptr"]}
@@ -47,8 +47,8 @@ def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
     return shape, dtype
 
 
-class _Unpacked:
-    """A one-dimensional array of the archive, which any thread can slice. A memory map would count as memory."""
+class _UnpackedArray:
+    """A 1-D array of the archive, which any thread can slice. A memory map would add to resident memory."""
 
     def __init__(self, archive: Source, member: zipfile.ZipInfo) -> None:
         self._source = archive.member(member.filename, member.file_size)

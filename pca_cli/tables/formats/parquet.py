@@ -43,7 +43,7 @@ class ParquetTable(FileTable):
         with source.seekable() as stream, reading_errors(source.name):
             file = _opened(stream)
             self._metadata = file.metadata
-            _require_row_count(file.metadata, source)
+            _check_row_count(file.metadata, source)
             head_rows = max(HEAD_CELLS // max(len(file.schema_arrow), 1), 20)
             head = next(file.iter_batches(head_rows, use_threads=False), None) or _no_rows(file)
             head.validate(full=True)
@@ -170,7 +170,7 @@ class _RangeIndex(Value):
 
 
 def _named_range_index(file: Any) -> _RangeIndex | None:
-    """A description that does not fit the rows is left over from a larger table, and pandas ignores it too."""
+    """Return the file's named RangeIndex, if any. One of the wrong length is stale, and pandas ignores it too."""
     schema = file.schema_arrow
     for index in (schema.pandas_metadata or {}).get("index_columns", ()):
         if isinstance(index, dict) and index.get("name") is not None and str(index["name"]) not in schema.names:
@@ -180,7 +180,7 @@ def _named_range_index(file: Any) -> _RangeIndex | None:
     return None
 
 
-def _require_row_count(metadata: Any, source: Source) -> None:
+def _check_row_count(metadata: Any, source: Source) -> None:
     require_plausible_count(metadata.num_rows, "rows", source)
     in_groups = sum(metadata.row_group(i).num_rows for i in range(metadata.num_row_groups))
     if in_groups != metadata.num_rows:

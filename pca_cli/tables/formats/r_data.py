@@ -22,7 +22,7 @@ from pca_cli.tables.formats.workspace import matrix_table, unread_object
 from pca_cli.tables.names import Sheets, distinct
 from pca_cli.tables.table import FileTable
 
-GROWTH = 6  # the memory that a byte of the file takes on its way in
+GROWTH = 6  # bytes of memory needed to parse each byte of the file
 _AS_CSV = "Save it as CSV or Parquet."
 
 

@@ -33,7 +33,10 @@ def open_npz(opening: Opening) -> SparseTable:
 
 
 def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]], opening: Opening) -> SparseTable:
-    """Antibodies and peaks are on other scales than genes, so they are left out, as scanpy and Seurat leave them."""
+    """Return a table of cells by genes. Antibodies and peaks are on other scales, so they are left out.
+
+    scanpy and Seurat leave them out too.
+    """
     name = opening.origin.name
     rows = SparseRows.held(cells, name)
     kinds = features.get("type", [])
@@ -42,7 +45,7 @@ def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]],
         log.warning(f"Of {name}, only the genes are read, and not: {listed(sorted(set(kinds) - {GENES}))}.")
         rows = SparseRows.held(rows.read(0, rows.shape[0])[:, genes], name)
         features = {column: [values[j] for j in genes] for column, values in features.items()}
-    reading = replace(opening.reading, transpose=False)  # the file has genes in rows, so it is turned either way
+    reading = replace(opening.reading, transpose=False)  # `cells` already has a row for each cell
     of_rows = {"barcode": Annotation.of_texts(barcodes)}
     of_columns = {column: Annotation.of_texts(values) for column, values in features.items()}
     return SparseTable(rows, opening.origin, reading, "10x counts, with a row for each cell", of_rows, of_columns)

@@ -26,7 +26,7 @@ from pca_cli.values import replace
 from pca_cli.wording import option
 
 CELL_BYTES = 40  # the memory that a cell takes on its way in
-MOST_CELLS_PER_BYTE = 2000  # more than any of their kinds of compression can reach
+MOST_CELLS_PER_BYTE = 2000  # more than the compression of any of these formats can reach
 TRANSPORT_RECORD_BYTES = 80
 
 
@@ -81,7 +81,7 @@ def _encoding_errors(name: str) -> Iterator[None]:
 
 
 def _check_header(name: str, package: str, about: Any, size: int) -> None:
-    """pyreadstat misses these faults, and takes the memory for all the declared rows before it reads any."""
+    """Refuse the faults that pyreadstat misses. It allocates all the declared rows before it reads any."""
     if package == "SAS transport" and size % TRANSPORT_RECORD_BYTES:  # such a file does not state its number of rows
         raise PcaError(f"Cannot read {name}: it is damaged or cut short, since its last record is incomplete.")
     if not all(isinstance(column, str) for column in about.column_names):
@@ -109,8 +109,8 @@ def _weight_variable(package: str, stream: IO[bytes], about: Any) -> str | None:
 
 
 def _restore_numbers(frame: pd.DataFrame, name: str, about: Any, markers: Sequence[str]) -> None:
-    """Make the codes missing whose labels --na names, and undo pyreadstat's widening of Stata's floats."""
-    if frame[name].dtype.kind == "O":  # as Stata's integers are if they have gaps
+    """Mask the codes whose value labels are given in --na, and convert Stata's floats back to float32."""
+    if frame[name].dtype.kind == "O":  # pyreadstat returns Stata's integers as objects if any is missing
         frame[name] = pd.to_numeric(frame[name])
     labels = about.variable_value_labels.get(name, {})
     # A marker that is a number names a code, even if another code has that number as its label.

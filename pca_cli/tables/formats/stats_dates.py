@@ -15,16 +15,16 @@ from pca_cli.values import Value
 
 _DAY = 86_400  # seconds
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
-_LARGEST_COUNT = 1e12  # of seconds or months. More is no date, and would overflow
+_MOST_SECONDS = 1e12  # seconds from the epoch. A larger value cannot be a date, and could overflow
 
 
 class Clock(Value):
-    """What a stored number counts, and since when."""
+    """How to turn stored numbers into dates: an epoch, and a unit given as seconds, months or Stata weeks."""
 
     epoch: str
-    seconds: float = 0  # in each step, or else
-    months: int = 0
-    has_stata_weeks: bool = False  # of which each year has exactly 52
+    seconds: float = 0  # per unit
+    months: int = 0  # per unit
+    has_stata_weeks: bool = False  # Stata gives every year exactly 52 weeks
     shows: Literal["date", "time", "both"] = "date"
 
     def read(self, counts: Vector) -> NDArray[Any] | None:
@@ -40,10 +40,10 @@ class Clock(Value):
         return np.array([moment and moment.time() for moment in moments.tolist()], dtype=object)
 
     def _moments(self, counts: Vector) -> NDArray[Any] | None:
-        """The start of each period."""
+        """Return the start of each period, or None if any is outside the years 1 to 9999."""
         is_gap = np.isnan(counts)
         counts = np.where(is_gap, 0, counts)
-        if (np.abs(counts) > _LARGEST_COUNT / (self.seconds or _DAY)).any():
+        if (np.abs(counts) > _MOST_SECONDS / (self.seconds or _DAY)).any():
             return None
         whole = np.floor(counts).astype(np.int64)
         if self.has_stata_weeks:
@@ -92,7 +92,7 @@ _SAS: dict[str, Clock | Role] = {
 
 
 def date_format(package: str, display_format: str) -> Clock | Role | None:
-    """How to read a column of numbers that has this display format; None if it is no format of dates or times."""
+    """How to read a column of numbers that has this display format; None if it is not a date or time format."""
     formats = {"Stata": _STATA, "SPSS": _SPSS}.get(package, _SAS)
     name = display_format if package == "Stata" else display_format.upper().rstrip("0123456789.")
     return next((meaning for pattern, meaning in formats.items() if re.fullmatch(pattern, name)), None)

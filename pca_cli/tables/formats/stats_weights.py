@@ -7,18 +7,19 @@ from typing import IO
 
 _SPSS_HEADER_BYTES = 176
 _SPSS_VARIABLE_RECORD = 2
-_STATA_BYTES_PER_COLUMN = 4096  # a generous bound on what stands before the data
+_STATA_BYTES_PER_COLUMN = 4096  # a generous upper bound on the metadata that precedes the data
 _STATA_OTHER_BYTES = 2**20
 
 
 def spss_weight(stream: IO[bytes], numeric: Sequence[str]) -> str | None:
-    """The variable of WEIGHT BY, from among the numeric ones.
+    """Return the variable that WEIGHT BY set, if any. `numeric` lists the file's numeric variables in order.
 
-    The header gives the number of its variable record. A long string has several records, so only numeric ones count.
+    The header gives the position of the weight's variable record. A long string takes several records, so records
+    are matched with names by counting only the numeric ones, whose width is 0.
     """
     stream.seek(0)
     header = stream.read(_SPSS_HEADER_BYTES)
-    order = "<" if struct.unpack_from("<i", header, 64)[0] in (2, 3) else ">"
+    order = "<" if struct.unpack_from("<i", header, 64)[0] in (2, 3) else ">"  # the layout code is always 2 or 3
     (weight_record,) = struct.unpack_from(f"{order}i", header, 76)
     names = iter(numeric)
     name = None
@@ -28,15 +29,16 @@ def spss_weight(stream: IO[bytes], numeric: Sequence[str]) -> str | None:
             return None
         name = next(names, None) if width == 0 else None
         label_bytes = struct.unpack(f"{order}I", stream.read(4))[0] if has_label else 0
+        # Skip the label, which is padded to a multiple of 4 bytes, and the codes for missing values.
         stream.seek(label_bytes + -label_bytes % 4 + 8 * abs(missing_values), 1)
     return name
 
 
 def stata_weight(stream: IO[bytes], numeric: Sequence[str], columns: int) -> str | None:
-    """The variable of svyset, which Stata keeps in the characteristic _dta[_svy_wvar]."""
+    """Return the weight that svyset declared, which Stata keeps in the characteristic _dta[_svy_wvar]."""
     stream.seek(0)
     start = stream.read(_STATA_OTHER_BYTES + _STATA_BYTES_PER_COLUMN * columns)
-    for width in (33, 129):  # of the two name fields, before and since Stata 14
+    for width in (33, 129):  # bytes in each of the two padded name fields, before and since Stata 14
         found = re.search(rb"(?s)_dta\0.{%d}_svy_wvar\0.{%d}([^\0]+)" % (width - 5, width - 10), start)
         name = found[1].decode(errors="replace").strip() if found else None
         if name in numeric:

@@ -13,13 +13,18 @@ from pca_cli.wording import listed, option
 
 _COMPRESSED = r"(?:\.(?:gz|bz2|xz|zst))?"
 _MATRIX = re.compile(rf"(.*)\.mtx{_COMPRESSED}", re.IGNORECASE)
-# In this order, since the name of a sample may hold a later word, as features_Tcells.tsv does.
-_LISTS = [
+# The names of files that list cells or features. The first match wins, since a sample's name may contain one of the
+# later words, as in features_Tcells.tsv.
+_LIST_FILE_NAMES = [
     re.compile(rf"(.*)({word})s?(.*)\.(?:tsv|txt|csv){_COMPRESSED}", re.IGNORECASE)
     for word in ("barcode", "feature", "gene", "peak", "cell")
 ]
-_KINDS = {"barcodes": ("barcode", "cell"), "features": ("feature", "gene", "peak")}  # the usual word comes first
-_NO_SAMPLE_NAME = re.compile(r"matrix|counts?|names?|ids?")
+_WORDS_BY_KIND = {
+    "barcodes": ("barcode", "cell"),
+    "features": ("feature", "gene", "peak"),
+}  # the usual word comes first
+_GENERIC_WORD = re.compile(r"matrix|counts?|names?|ids?")  # words in a file name that do not identify a sample
+# The first cell of a header line. pandas leaves it empty, and R's write.csv calls a vector x.
 _HEADER = re.compile(r"|x|(cell|gene|feature|barcode)s?([._ ]?(id|name|barcode|symbol)s?)?", re.IGNORECASE)
 
 
@@ -40,7 +45,7 @@ def matrix_in(folder: Path) -> Path | None:
     """Return the matrix of a 10x folder, or None if the folder is of another kind."""
     files = _files(folder)
     matrices = [path for path in files if _MATRIX.fullmatch(path.name)]
-    if not matrices or not any(map(_list_name, files)):
+    if not matrices or not any(map(_match_list_name, files)):
         return None
     usual = [path for path in matrices if path.name.startswith("matrix.mtx")]
     if not usual and len(matrices) > 1:
@@ -54,8 +59,8 @@ def matrix_in(folder: Path) -> Path | None:
 def names_beside(matrix: Path, shape: tuple[int, int]) -> TenX | None:
     """Return the names of the cells and the features, or None if this is a plain matrix."""
     files = _files(matrix.parent)
-    barcodes = _find("barcodes", matrix, shape, files)
-    features = _find("features", matrix, shape, files)
+    barcodes = _find_list("barcodes", matrix, shape, files)
+    features = _find_list("features", matrix, shape, files)
     if barcodes and features:
         sizes = (len(features.records), len(barcodes.records))
         if shape not in (sizes, sizes[::-1]):
@@ -76,9 +81,9 @@ def names_beside(matrix: Path, shape: tuple[int, int]) -> TenX | None:
     return None
 
 
-def _find(kind: str, matrix: Path, shape: tuple[int, int], files: list[Path]) -> NameList | None:
-    """A list that is named after the matrix is taken as it is. Any other must be as long as a side of the matrix."""
-    lists = [path for word in _KINDS[kind] for path in files if _word(path) == word]
+def _find_list(kind: str, matrix: Path, shape: tuple[int, int], files: list[Path]) -> NameList | None:
+    """Find the barcodes or the features. A list not named after the matrix must be as long as one of its sides."""
+    lists = [path for word in _WORDS_BY_KIND[kind] for path in files if _kind_word(path) == word]
     own = [path for path in lists if _sample(path) == _sample(matrix)]
     for group in (own, *_other_candidates(kind, matrix, lists, files)):
         read = [NameList(path, _records(path)) for path in group]
@@ -102,7 +107,7 @@ def _other_candidates(kind: str, matrix: Path, lists: list[Path], files: list[Pa
         yield [path for path in lists if _sample(path) < sample and len(_sample(path)) == shared_words]
     samples = {_sample(path) for path in files if _MATRIX.fullmatch(path.name)}
     yield [path for path in lists if _sample(path) not in samples]
-    if kind == "features" and any(_word(path) == "barcode" and _sample(path) == sample for path in files):
+    if kind == "features" and any(_kind_word(path) == "barcode" and _sample(path) == sample for path in files):
         yield lists
 
 
@@ -111,23 +116,23 @@ def _files(folder: Path) -> list[Path]:
         return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file())
 
 
-def _list_name(path: Path) -> re.Match[str] | None:
+def _match_list_name(path: Path) -> re.Match[str] | None:
     """Split the name of a list into a prefix, the word for what it lists, and a suffix."""
-    return next(filter(None, (pattern.fullmatch(path.name) for pattern in _LISTS)), None)
+    return next(filter(None, (pattern.fullmatch(path.name) for pattern in _LIST_FILE_NAMES)), None)
 
 
-def _word(path: Path) -> str | None:
+def _kind_word(path: Path) -> str | None:
     """Return the word in a list's name that says what it lists."""
-    match = _list_name(path)
+    match = _match_list_name(path)
     return match[2].lower() if match else None
 
 
 def _sample(path: Path) -> frozenset[str]:
-    """Return the words of a file's name that tell its sample: gsm1 and a, for GSM1_barcodes_a.tsv.gz."""
-    match = _list_name(path)
+    """Return the words of a file's name that identify its sample: gsm1 and a, for GSM1_barcodes_a.tsv.gz."""
+    match = _match_list_name(path)
     stem = f"{match[1]} {match[3]}" if match else _MATRIX.sub(r"\1", path.name)
     words = re.findall(r"[^\W_]+", stem.lower().replace("matrix", " "))
-    return frozenset(word for word in words if not _NO_SAMPLE_NAME.fullmatch(word))
+    return frozenset(word for word in words if not _GENERIC_WORD.fullmatch(word))
 
 
 def _records(path: Path) -> list[list[str]]:

@@ -13,7 +13,7 @@ FEWEST_ROWS = 3  # shorter vectors are usually settings, such as a range
 
 
 def shared_length(lengths: Iterable[int]) -> int | None:
-    """Return the length that most of these vectors have, if they could be the columns of a table."""
+    """Return the commonest length of at least FEWEST_ROWS, or None if no two vectors share such a length."""
     counts = Counter(length for length in lengths if length >= FEWEST_ROWS)
     return next((length for length, count in counts.most_common(1) if count > 1), None)
 

@@ -11,13 +11,13 @@ _NUMBER = re.compile(r"\s*[-+]?[\d.]+([eE][-+]?\d+)?\s*")
 
 
 def candidates(root: RValue) -> dict[str, RValue]:
-    """Return them by the names that R would use, as in results$scores or object@counts."""
+    """Return the objects that could be the data, by their R names, as in results$scores or object@counts."""
     found = list(_search(root, "", set()))
     return dict(zip(distinct([name for name, _ in found]), (value for _, value in found), strict=True))
 
 
 def is_package_matrix(value: RValue) -> bool:
-    """Whether it is one of the classes of the package Matrix."""
+    """Whether the value is a matrix from R's Matrix package."""
     return value.type == "S4" and "Dim" in value.attributes and bool(value.classes)
 
 
@@ -56,5 +56,6 @@ def _is_table(value: RValue) -> bool:
     if value.type not in VECTOR_TYPES or len(value.shape) < 2 or not min(value.shape):
         return False
     if value.type == "STR":  # as.matrix turns the numbers of a mixed data frame into text
+        # Only the first row is checked. A compact vector of strings was converted from numbers.
         return value.is_compact or any(_NUMBER.fullmatch(text or "") for text in value.texts[:: value.shape[0]])
     return True

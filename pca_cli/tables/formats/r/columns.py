@@ -12,7 +12,7 @@ from pca_cli.tables.formats.r.values import NUMBER_TYPES, RValue
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared
 
 SECONDS_IN_A_DAY = 86_400
-MOST_SECONDS = 9e12  # from 1970, in a 64-bit count of microseconds
+MOST_SECONDS = 9e12  # the furthest from 1970 that fits a 64-bit count of microseconds
 
 
 class Column(NamedTuple):
@@ -39,7 +39,7 @@ def columns_of(members: Sequence[tuple[str, RValue]]) -> Iterator[Column]:
 
 
 def row_names(frame: RValue) -> Any:
-    """Return None if they only count the rows, which R stores as NA and the count."""
+    """Return the row names, or None if they are just 1 to n, which R usually stores as the pair NA, n."""
     stored = frame.attributes.get("row.names")
     if stored is None or stored.type == "STR":
         return stored and stored.texts
@@ -51,7 +51,7 @@ def row_names(frame: RValue) -> Any:
 def matrix_values(matrix: RValue) -> Any:
     """A logical matrix becomes 0 and 1, as it does in prcomp."""
     if "integer64" in matrix.classes:
-        values = _long_integers(matrix).to_numpy(np.float64, na_value=np.nan)
+        values = _integer64(matrix).to_numpy(np.float64, na_value=np.nan)
     elif matrix.type in NUMBER_TYPES:
         values = matrix.numbers.astype(np.int32) if matrix.numbers.dtype == bool else matrix.numbers
     else:
@@ -72,11 +72,11 @@ def _vector(vector: RValue) -> Any:
     if "factor" in classes:
         return _factor(vector)
     if "integer64" in classes:
-        return _long_integers(vector)
+        return _integer64(vector)
     if "POSIXlt" in classes:
-        return _clock_times(vector)
+        return _posixlt(vector)
     if "POSIXct" in classes:
-        return _instants(vector)
+        return _posixct(vector)
     if "Date" in classes:
         return _since_1970(vector.numbers * float(SECONDS_IN_A_DAY)).array
     if "yearmon" in classes or "yearqtr" in classes:
@@ -97,8 +97,8 @@ def _factor(factor: RValue) -> Any:
     return pd.Categorical.from_codes(codes, levels, ordered="ordered" in factor.classes)
 
 
-def _long_integers(vector: RValue) -> Any:
-    """bit64 keeps them in the bits of doubles."""
+def _integer64(vector: RValue) -> Any:
+    """Read an integer64 vector. The bit64 package stores it in the bits of doubles, with the lowest value for NA."""
     integers = vector.node.value.view(np.int64)
     return pd.arrays.IntegerArray(integers, mask=integers == np.iinfo(np.int64).min)
 
@@ -114,7 +114,7 @@ def _months_since_1970(months: Any) -> Any:
 
 
 def _zone(times: RValue) -> str | None:
-    """Return None for the local zone of the computer that wrote the file, and for a zone that is not known here."""
+    """Return the time zone, or None if it is unknown here or is the unnamed local zone of the file's writer."""
     for zone in filter(None, times.texts_of("tzone")[:1]):
         with suppress(KeyError, ValueError, OSError):
             pd.Timestamp(0, tz=zone)
@@ -122,22 +122,22 @@ def _zone(times: RValue) -> str | None:
     return None
 
 
-def _instants(times: RValue) -> Any:
+def _posixct(times: RValue) -> Any:
     in_utc = _since_1970(times.numbers)
     zone = _zone(times)
     return (in_utc if zone in (None, "UTC", "GMT") else in_utc.tz_localize("UTC").tz_convert(zone)).array
 
 
-def _clock_times(times: RValue) -> Any:
-    """POSIXlt is a list of what the clock and the calendar show. Its years count from 1900, and its months from 0."""
+def _posixlt(times: RValue) -> Any:
+    """Read a POSIXlt, a list of calendar and clock fields. Its years count from 1900, and its months from 0."""
     fields = [field.numbers.astype(np.float64) for _, field in times.members[:9]]
-    second, minute, hour, day, month, year, _, _, is_summer = np.broadcast_arrays(*fields)
+    second, minute, hour, day, month, year, _, _, is_dst = np.broadcast_arrays(*fields)
     within_month = _since_1970((day - 1) * SECONDS_IN_A_DAY + hour * 3600 + minute * 60 + second) - pd.Timestamp(0)
     shown = pd.DatetimeIndex(_months_since_1970((year - 70) * 12 + month)) + within_month.as_unit("us")
     zone = _zone(times)
     if zone in (None, "UTC", "GMT"):
         return shown.array
-    return shown.tz_localize(zone, ambiguous=is_summer > 0, nonexistent="shift_forward").array
+    return shown.tz_localize(zone, ambiguous=is_dst > 0, nonexistent="shift_forward").array
 
 
 def _labelled(name: str, vector: RValue) -> Column:

@@ -1,4 +1,4 @@
-"""rdata's parser, extended to objects that a workspace may hold beside its tables and that rdata stops at.
+"""rdata's parser, extended to the objects that it fails on but that a workspace may hold beside its tables.
 
 The format is described under "Serialization Formats" in the manual R Internals.
 """
@@ -12,6 +12,7 @@ from rdata.parser._parser import BYTECODE_SPECIAL_SET, Parser, parse_r_object_in
 from rdata.parser._xdr import ParserXDR
 
 _TYPE_BITS = 0xFF
+# R's pseudo-types PACKAGESXP, BASENAMESPACE_SXP and UNBOUNDVALUE_SXP.
 _PACKAGE = 248
 _BASE_NAMESPACE = 250
 _UNBOUND_VALUE = 252
@@ -30,7 +31,7 @@ def parse(content: bytes) -> RData:
 
 
 class _Extensions(Parser):
-    size: int
+    size: int  # of the file, in bytes
     _unread_flags: int | None = None  # read ahead here, and handed to rdata by the next parse_int
 
     def parse_raw(self, length: int) -> bytes:

@@ -9,11 +9,12 @@ from scipy import sparse
 from pca_cli.tables.formats.r.values import RValue
 from pca_cli.tables.formats.sparse import checked
 
-_READ_CLASSES = re.compile(r"[dln](g[CRTe]|s[CRT])Matrix")
+_SUPPORTED_CLASSES = re.compile(r"[dln](g[CRTe]|s[CRT])Matrix")
 
 
 def is_read(matrix: RValue) -> bool:
-    return bool(_READ_CLASSES.fullmatch(matrix.classes[0]))
+    """Whether pca supports the matrix's class."""
+    return bool(_SUPPORTED_CLASSES.fullmatch(matrix.classes[0]))
 
 
 def as_scipy(matrix: RValue, shape: tuple[int, ...], file: str) -> Any:

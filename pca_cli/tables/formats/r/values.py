@@ -1,4 +1,4 @@
-"""A parsed R object, converted only as far as it is asked for, so that one odd object cannot spoil a workspace."""
+"""A parsed R object, converted on demand, so that one odd object cannot spoil a workspace."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,7 +29,7 @@ class RValue:
             about, state, attributes = self.node.value
             form = self._child(about.value[0]).symbol
             self._attributes = self._attributes or attributes
-            if not form.startswith("wrap_"):
+            if not form.startswith("wrap_"):  # a wrapper only adds metadata to another vector
                 self._compact_form = form
                 break
             self.node = state.value[0]
@@ -64,7 +64,7 @@ class RValue:
     @property
     def length(self) -> int:
         if self._compact_form == "deferred_string":
-            return self._unformatted.length
+            return self._deferred_numbers.length
         if self._compact_form:
             return int(self._state.value[0])
         return len(self.node.value) if self.type in (*VECTOR_TYPES, "VEC") else 0
@@ -86,7 +86,7 @@ class RValue:
     def texts(self) -> list[Any]:
         """The values as strings, with None for NA."""
         if self._compact_form == "deferred_string":
-            return self._unformatted.texts
+            return self._deferred_numbers.texts
         if self.type == "STR":
             return [self._decoded(node) for node in self.node.value]
         if self.type not in VECTOR_TYPES:
@@ -111,7 +111,8 @@ class RValue:
         return self.node.value[1]
 
     @property
-    def _unformatted(self) -> "RValue":
+    def _deferred_numbers(self) -> "RValue":
+        """The numbers behind a deferred_string, which R converts to text only when they are used."""
         return self._child(self._state.value[0])
 
     def _child(self, node: Any) -> "RValue":
