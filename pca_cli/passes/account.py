@@ -23,7 +23,7 @@ from pca_cli.tables.doubts.nines import Extremes
 from pca_cli.tables.names import type_option
 from pca_cli.tables.reshaping.checking import Losses, Tally
 from pca_cli.tables.table import Table
-from pca_cli.wording import by_pattern, column_name, counted, listed, option, quoted
+from pca_cli.wording import by_pattern, column_name, counted, listed, option, quoted, together
 
 DOMINANT_SHARE = 0.9
 SAME_FACTORS = 0.8  # of the share that a rule's own components hold
@@ -222,7 +222,8 @@ def _tell_of_numbers_in_text(table: Table, name: str) -> None:
     if len(amounts) > len(cells) / 2:
         remedy = "To analyse it, remove the units."
         if all(map(without_flag, amounts)):
-            remedy += f" If the letters are flags, give {option('accept', 'flags')}."
+            as_numbers = together([option("accept", "flags"), type_option([name], "number")])
+            remedy += f" If the letters are flags, give {as_numbers}."
         log.warning(
             f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. {remedy}"
         )

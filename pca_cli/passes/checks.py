@@ -9,20 +9,38 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.preprocessing import Facts
+from pca_cli.settings.fitting import Fitting
 from pca_cli.settings.reading import Reading
+from pca_cli.tables.cells.flags import may_have_unit
 from pca_cli.tables.cells.units import Units
 from pca_cli.tables.doubts.counts import count_doubts
 from pca_cli.tables.doubts.doubt import stop_for
 from pca_cli.tables.doubts.gaps import gappiest
 from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.doubts.repeats import repeated_file_doubts
-from pca_cli.tables.names import selection_option
+from pca_cli.tables.names import selection_option, type_option
 from pca_cli.tables.stack import Stack
-from pca_cli.wording import counted, option
+from pca_cli.wording import counted, option, quoted
 
 
 def check_files(files: Stack, transforms: Sequence[Step], reading: Reading) -> None:
     stop_for([*repeated_file_doubts(files), *count_doubts(files, transforms)], reading.accept)
+
+
+def check_flagged_columns(columns: ColumnRoles, fitting: Fitting) -> None:
+    """Accepting the flags of one column must not turn a column of labels, such as 5 d, into a measurement."""
+    dataset = columns.dataset
+    if "flags" not in dataset.reading.accept or fitting.columns:
+        return
+    given = dataset.table.columns_with_given_types()
+    for name in dataset.files.known(columns.analysed):
+        cells = dataset.files.head_of(name).texts
+        if name not in given and cells and all(may_have_unit(cell.strip()) for cell in cells):
+            raise PcaError(
+                f"Every cell of the column {quoted(name)} is like {quoted(cells[0])}, which may be a label or have a "
+                f"unit. Leave it out with {selection_option('exclude', [name], dataset.table.names)}. "
+                f"If it has flags, give {type_option([name], 'number')}."
+            )
 
 
 def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:

@@ -12,7 +12,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.registry import steps_of
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
-from pca_cli.passes.checks import check_files, check_fitted_rows
+from pca_cli.passes.checks import check_files, check_fitted_rows, check_flagged_columns
 from pca_cli.passes.columns import ColumnRoles, choose_columns
 from pca_cli.passes.guesses import Guesses
 from pca_cli.passes.held_rows import Outsiders, Sampled, covariance_of
@@ -86,6 +86,7 @@ def fit_data(
     facts = Facts(outcome.notes)
     preparation = preprocessing.preparation
     columns = columns.with_confirmed_types()
+    check_flagged_columns(columns, fitting)
     check_fitted_rows(columns, preparation, facts)
     account.tell_table(columns, preparation, facts)
 

@@ -1,5 +1,6 @@
 """Choosing the columns that --likert scores, and the scale of each."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -60,6 +61,11 @@ def choose_scales(files: Table, reading: Reading) -> dict[str, Scale]:
     scales = reading.scales()
     if not scales:
         return {}
+    require(
+        not reading.transpose,
+        f"{option('likert')} needs a column for each item, so it cannot go with {option('transpose')}. "
+        "Save the table with a row for each respondent.",
+    )
     names = _candidates(files, reading)
     coverages = _coverages(files, names, reading)
     for scale in scales:
@@ -79,7 +85,16 @@ def choose_scales(files: Table, reading: Reading) -> dict[str, Scale]:
                 f"Column {quoted(name)} is not scored, since only {share:.0%} of its answers are on a scale. Give its "
                 f"own scale with {option('likert')}, or mark the other answers as missing with {option('na')}."
             )
+    if len(chosen) > 1 and all(_is_an_answer(name, scale) for name, scale in chosen.items()):
+        raise PcaError(
+            f"The first line of {files.name} holds answers, and not column names. Give {option('header', False)}."
+        )
     return chosen
+
+
+def _is_an_answer(name: str, scale: Scale) -> bool:
+    """A repeated name has been given a suffix, such as _2."""
+    return folded(re.sub(r"_\d+$", "", name)) in map(folded, scale)
 
 
 def scales_for_new_rows(files: Table, reading: Reading, fitted: Mapping[str, Scale]) -> dict[str, Scale]:
@@ -91,7 +106,7 @@ def scales_for_new_rows(files: Table, reading: Reading, fitted: Mapping[str, Sca
     chosen = choose_scales(files, reading)
     for name, scale in kept.items():
         require(
-            tuple(map(folded, chosen.get(name, scale))) in repeated,
+            tuple(map(folded, chosen.get(name, scale))) in repeated,  # or another column's scale fits it too
             f"The model scores {quoted(name)} by {scale_text(scale)}. Leave {option('likert')} out, or fit again.",
         )
     return chosen | kept

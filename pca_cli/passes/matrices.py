@@ -36,7 +36,9 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     n = fitting.matrix or 0
     require(len(data) == 1, f"{option('matrix')} takes one file.")
     files = open_table(data, plan.reading, Expected(is_triangle=True))
-    recipe = Recipe(plan.reading, fitting.shaping(), fitting.missing, carried=files.names[:1])
+    # A variable may be called mean or total. The search for the square sets aside the rows that are no variables.
+    reading = replace(plan.reading, accept=(*plan.reading.accept, "rows"))
+    recipe = Recipe(reading, fitting.shaping(), fitting.missing, carried=files.names[:1])
     dataset = typed(files, ColumnTypes(files, plan.reading.na), recipe)
     square = read_square(dataset.table, dataset.new_pass())
     grid = square.grid

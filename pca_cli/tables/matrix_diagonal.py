@@ -11,7 +11,7 @@ from pca_cli.tables.matrix_grid import BRACKETS, STARS, Grid, rounding_of
 from pca_cli.values import replace
 from pca_cli.wording import listed, option
 
-PRINTED_ROUNDING = 0.0004  # journals print at most three decimals
+PRINTED_ROUNDING = 0.0004  # just under half a unit in the third decimal, which is the last that journals print
 USUAL_RELIABILITY = 0.6  # which the median of a study's reliabilities reaches
 WEAK_CORRELATION = 0.15
 
@@ -24,7 +24,7 @@ def with_true_diagonal(grid: Grid, deviations: Vector | None, accepted: Collecti
     if "matrix" in accepted or np.allclose(printed, 1) or (others > 1).any() or _are_squares(diagonal, deviations):
         return grid
     shown = listed(filter(None, grid.cells.diagonal()), most=4)
-    sign = _sign_of_correlations(grid, deviations)
+    sign = _evidence_of_correlations(grid, deviations)
     if sign:
         log.warning(
             f"The diagonal ({shown}) is taken for reliabilities or standard deviations, and replaced by 1, "
@@ -50,7 +50,7 @@ def _are_squares(diagonal: Vector, deviations: Vector | None) -> bool:
     return bool(is_near.all())
 
 
-def _sign_of_correlations(grid: Grid, deviations: Vector | None) -> str | None:
+def _evidence_of_correlations(grid: Grid, deviations: Vector | None) -> str | None:
     if grid.having(BRACKETS).diagonal().any():
         return "it is in brackets"
     if deviations is not None and np.isfinite(deviations).all():

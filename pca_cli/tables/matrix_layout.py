@@ -56,7 +56,7 @@ def find_square(grid: Grid, file: str) -> Square:
         variables = [_Variable(*pair) for pair in enumerate(columns)]
     elif is_by_name:
         _refuse_repeats(grid, variables, file)
-        variables = _with_ends(grid, variables, columns, labels)
+        variables = _with_unprinted_variables(grid, variables, columns, labels)
     else:
         raise not_square(file, f"{height:,}", len(columns))
 
@@ -70,7 +70,7 @@ def find_square(grid: Grid, file: str) -> Square:
 
 def not_square(file: str, rows: str, columns: int) -> PcaError:
     return PcaError(
-        f"{file} has {rows} rows and {columns:,} columns, so it is no square matrix. Label the rows as the columns "
+        f"{file} has {rows} rows and {columns:,} columns, so it is not a square matrix. Label the rows as the columns "
         f"are, or leave out {option('matrix')} if its rows are observations."
     )
 
@@ -121,7 +121,9 @@ def _refuse_repeats(grid: Grid, variables: Sequence[_Variable], file: str) -> No
         )
 
 
-def _with_ends(grid: Grid, variables: list[_Variable], columns: list[int], labels: Sequence[str]) -> list[_Variable]:
+def _with_unprinted_variables(
+    grid: Grid, variables: list[_Variable], columns: list[int], labels: Sequence[str]
+) -> list[_Variable]:
     """Add the variables at the ends of a triangle, whose empty row or column is often not printed."""
     rows, kept = map(list, zip(*variables, strict=True))
     is_filled = np.nan_to_num(grid.values[np.ix_(rows, kept)], posinf=0) != 0
@@ -134,11 +136,11 @@ def _with_ends(grid: Grid, variables: list[_Variable], columns: list[int], label
     without_column, without_row = [], []
     if 0 <= row < len(labels) and _may_be_variable(labels[row], grid.values[row, kept]):
         without_column = [_Variable(row, ABSENT)]
-        _tell_of_end(labels[row], "column")
+        _warn_of_unprinted(labels[row], "column")
     is_named_alike = column in columns and are_numbered == bool(_NUMBER_ALONE.fullmatch(grid.names[column]))
     if is_named_alike and _may_be_variable(grid.names[column], grid.values[rows, column]):
         without_row = [_Variable(ABSENT, column)]
-        _tell_of_end(grid.names[column], "row")
+        _warn_of_unprinted(grid.names[column], "row")
     return [*without_row, *variables, *without_column] if is_lower else [*without_column, *variables, *without_row]
 
 
@@ -150,7 +152,7 @@ def _is_statistic(label: str) -> bool:
     return bool(_STATISTIC.fullmatch(in_words(label)))
 
 
-def _tell_of_end(label: str, lacking: str) -> None:
+def _warn_of_unprinted(label: str, lacking: str) -> None:
     name = _without_number(label)
     log.warning(
         f"{quoted(name)} has no {lacking} in the triangle, and is read as a variable. "

@@ -2,7 +2,8 @@
 
 import re
 
-_UNITS = "bn|eur|in|ns|pcs?|ppb|psi|sec|usd?"  # which are spelled with the letters of flags, and must not be dropped
+# These units are spelled with the letters of flags, and must not be dropped.
+_UNITS = "beds?|bn|cc|cups?|eur|fps|in|ns|pcs?|ppb|psi|sec|usd?"
 _LETTERS = rf"(?!(?:{_UNITS})$)[bcdefinprsuz]{{1,4}}"  # Eurostat's
 _FLAGGED_NUMBER = re.compile(
     rf"([-+]?\d(?:[\d.,' ]{{0,40}}\d)?(?:[eE][-+]?\d+)?%?)(?: +{_LETTERS}| ?(?:\*{{1,3}}|[†‡]|\([a-z]{{1,3}}\)))"
@@ -15,6 +16,11 @@ def without_flag(cell: str) -> str | None:
     """The number or the missing-value marker before a flag, or None if the cell has no flag."""
     flagged = _FLAGGED_NUMBER.fullmatch(cell) or _FLAGGED_GAP.fullmatch(cell)
     return flagged[1] if flagged else None
+
+
+def may_have_unit(cell: str) -> bool:
+    """Whether what follows the number could be a flag, but also a unit."""
+    return without_flag(cell) is not None and not is_surely_flagged(cell)
 
 
 def is_surely_flagged(cell: str) -> bool:

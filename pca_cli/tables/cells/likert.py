@@ -24,7 +24,8 @@ class LikertFormat(NumberFormat):
     def complaint(self, cell: str) -> str:
         """The message for a cell that is not on the scale."""
         return (
-            f"{quoted(cell)} is not on the scale {scale_text(self.scale)}. If it is no answer, mark it as missing "
+            f"{quoted(cell)} is not on the scale {scale_text(self.scale)}. "
+            f"If it means that no answer was given, mark it as missing "
             f"with {option('na', cell, quote=shell_quoted)}. Otherwise correct it, or add it to {option('likert')}."
         )
 

@@ -23,7 +23,7 @@ def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
         yield from list(_symmetry_doubts(evidence)) or _triangle_doubts(table)
         return
     count = declared_count(table, row_types)
-    seen = f"{table.name} is a matrix in SPSS's layout, with the column {row_types}, and its rows are no observations"
+    seen = f"{table.name} is a matrix in SPSS's layout, with the column {row_types}, and its rows are not observations"
     yield Doubt("matrix", seen, _remedy(count))
 
 
@@ -49,7 +49,7 @@ def _triangle_doubts(table: Table) -> Iterator[Doubt]:
     steps = np.flatnonzero(holds_correlations[:-1] & holds_correlations[1:] & (np.diff(starts) == 1))
     if len(steps) >= max(2, rows - 2) and starts[steps[0]] <= 1:
         yield Doubt(
-            "matrix", f"{table.name} is a triangle of correlations, and its rows are no observations", _remedy()
+            "matrix", f"{table.name} is a triangle of correlations, and its rows are not observations", _remedy()
         )
 
 
@@ -74,5 +74,5 @@ def _symmetry_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     has_mirror = np.isfinite(corner + corner.T)
     if np.allclose(corner[has_mirror], corner.T[has_mirror], rtol=0, atol=1e-3 * np.nanstd(corner)):
         kind = "correlation" if np.allclose(diagonal, 1) else "covariance"
-        seen = f"{table.name} is itself a {kind} matrix, and its rows are no observations"
+        seen = f"{table.name} is itself a {kind} matrix, and its rows are not observations"
         yield Doubt("matrix", seen, _remedy())

@@ -1,17 +1,18 @@
 """A pandas DataFrame as a table. What its index and its types declare is believed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pca_cli.errors import PcaError
+from pca_cli.settings.likert import folded
 from pca_cli.settings.reading import ColumnType, Reading
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.cells import Storage
 from pca_cli.tables.cells.marks import decimal_mark_of
-from pca_cli.tables.cells.numbers import NumberFormat
+from pca_cli.tables.cells.numbers import PLAIN, NumberFormat
 from pca_cli.tables.cells.pandas_cells import PandasCells
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.memory import HEAD_ROWS, NO_VALUES, Fields, MemoryTable, RowOrigin
@@ -61,6 +62,14 @@ def frame_table(
             declared[name] = replace(declared[name], role=Role.ROW_NAMES)
     table.schema = replace(table.schema, declared=declared)
     return table
+
+
+def without_marked_labels(column: "pd.Series[Any]", labels: Mapping[str, str], na: Sequence[str]) -> "pd.Series[Any]":
+    """Mask the codes whose value labels are given in --na."""
+    # A marker that is a number names a code, even if another code has that number as its label.
+    marked = {folded(marker) for marker in na if not np.isfinite(PLAIN.read([marker])[0])}
+    codes = PLAIN.read([code for code, label in labels.items() if folded(label) in marked])
+    return column.mask(column.isin(codes)) if len(codes) else column
 
 
 def _is_position(index: "pd.Index[Any]") -> bool:

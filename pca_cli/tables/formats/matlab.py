@@ -51,7 +51,7 @@ def open_table(opening: Opening) -> FileTable:
     require_memory(16 * prod(array.shape), f"Reading {source.name}", "Save it as CSV, which is streamed.")
     values = _load(candidates[name], source)
     if array.kind == "numbers":
-        require_allowed_width(array.shape[1], source.name)
+        require_allowed_width(array.shape[0 if opening.reading.transpose else 1], source.name)
         return matrix_table(values, opening, description)
     fields = _column_fields(array)
     matrix = np.column_stack([values.item()[field].ravel() for field in fields])
@@ -68,7 +68,7 @@ def _candidates(source: Source) -> dict[str, _Candidate]:
 
 
 def _search(candidate: _Candidate, name: str) -> Iterator[tuple[str, _Candidate]]:
-    """Yield the candidates by their MATLAB names. A struct or cell array counts only if none of its members does."""
+    """Yield the candidates by their MATLAB names. A container counts if no member does, or for its vectors."""
     array = candidate.array
     if array.kind == "function":
         return
@@ -80,7 +80,7 @@ def _search(candidate: _Candidate, name: str) -> Iterator[tuple[str, _Candidate]
         )
     ]
     yield from inside
-    if not inside and _could_be_data(array):
+    if (not inside and _could_be_data(array)) or (inside and _has_vector_columns(array)):
         yield name, candidate
 
 
@@ -106,12 +106,16 @@ def _could_be_data(array: Array) -> bool:
     return holds_records or bool(_column_fields(array))
 
 
+def _has_vector_columns(array: Array) -> bool:
+    return array.kind == "struct" and prod(array.shape) == 1 and bool(_column_fields(array))
+
+
 def _column_fields(array: Array) -> list[int]:
     """Return the positions of the members that could be the columns of a table."""
     lengths = {
         position: prod(member.shape)
         for position, member in enumerate(array.members)
-        if member.kind == "numbers" and not member.is_complex
+        if member.kind == "numbers" and not member.is_complex and max(member.shape) == prod(member.shape)
     }
     shared = shared_length(lengths.values())
     return [position for position, length in lengths.items() if length == shared]

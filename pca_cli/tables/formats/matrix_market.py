@@ -34,7 +34,8 @@ def read_matrix(source: Source) -> Any:
         fields = [_INDEX, _INDEX] * (layout == "coordinate") + [_VALUE] * (field != "pattern")
         lines, has_only_digits = _check_lines(stream, fields, header.count(b"\n") + 1, name)
         # A dense matrix with a symmetry stores only one triangle, with or without the diagonal.
-        if lines < (entries if symmetry == "general" or layout == "coordinate" else (entries - rows) // 2):
+        triangle = (entries - rows) // 2 if symmetry == "skew-symmetric" else (entries + rows) // 2
+        if lines < (entries if symmetry == "general" or layout == "coordinate" else triangle):
             raise PcaError(f"{name} is cut short: it has too few lines for its {entries:,} entries. Write it again.")
 
         # SciPy reads the integer 1e+05 as 1, and can crash if the last line has no line break.

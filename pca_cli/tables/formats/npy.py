@@ -1,7 +1,7 @@
 """NumPy's own file. It is never unpickled, so an array of objects is refused."""
 
 from math import prod
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pca_cli.tables.table import FileTable
 def open_table(opening: Opening) -> FileTable:
     source = opening.source
     with source.seekable() as stream, reading_errors(source.name):
-        _check_header(stream, source.name)
+        _check_header(stream, source.name, opening.reading.transpose)
         if not source.is_plain_file:
             require_memory(stream.seek(0, 2), f"Reading {source.name}", "Unpack it, so that it can be streamed.")
         stream.seek(0)
@@ -32,11 +32,17 @@ def open_table(opening: Opening) -> FileTable:
     return frame_table(frame, opening.origin, opening.reading, "an array with named fields")
 
 
-def _check_header(stream: BinaryIO, file: str) -> None:
-    """NumPy makes room for the declared shape before it reads any values."""
+def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Return the shape and the type of the array that starts here."""
     major, _ = np.lib.format.read_magic(stream)
-    read_header = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
-    shape, _, dtype = read_header(stream)
+    read = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read(stream)
+    return shape, dtype
+
+
+def _check_header(stream: BinaryIO, file: str, is_transposed: bool) -> None:
+    """NumPy makes room for the declared shape before it reads any values."""
+    shape, dtype = read_header(stream)
     if dtype.hasobject:
         raise PcaError(
             f"{file} holds Python objects, which pca does not unpickle. Save the numbers with array.astype(float)."
@@ -52,7 +58,7 @@ def _check_header(stream: BinaryIO, file: str) -> None:
     if not declared:
         raise PcaError(f"{file} has shape {shape} and holds no values. PCA needs rows and columns of numbers.")
     if len(shape) == 2:
-        require_allowed_width(shape[1], file)
+        require_allowed_width(shape[0 if is_transposed else 1], file)
 
 
 def _fields(records: Any, file: str) -> dict[str, Any]:

@@ -5,14 +5,14 @@ import math
 import os
 import zipfile
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from scipy import sparse
 
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import PIECE, Source, reading_errors
+from pca_cli.tables.formats.npy import read_header
 from pca_cli.tables.formats.sparse import SparseRows, require_plausible_size, require_room
 from pca_cli.tables.formats.sparse_parts import require_matching_parts, rows_between
 
@@ -25,7 +25,7 @@ def read_rows(source: Source) -> SparseRows:
         # NumPy makes room for the shape that an array's header declares, before it reads any values.
         for member in archive.namelist():
             if member.endswith(".npy"):
-                shape, dtype = _header(archive.open(member))
+                shape, dtype = read_header(archive.open(member))
                 require_plausible_size(math.prod(shape) * dtype.itemsize, file_size, name)
         stream.seek(0)
         arrays = np.load(stream)
@@ -41,19 +41,13 @@ def read_rows(source: Source) -> SparseRows:
     return SparseRows((shape[0], shape[1]), entries, partial(rows_between, stored, shape[1], name))
 
 
-def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
-    read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read(stream)
-    return shape, dtype
-
-
 class _UnpackedArray:
     """A 1-D array of the archive, which any thread can slice. A memory map would add to resident memory."""
 
     def __init__(self, archive: Source, member: zipfile.ZipInfo) -> None:
         self._source = archive.member(member.filename, member.file_size)
         with self._source.seekable() as stream:
-            self.shape, self.dtype = _header(stream)
+            self.shape, self.dtype = read_header(stream)
             self._start = stream.tell()
             size = stream.seek(0, io.SEEK_END) - self._start
         if self.dtype.kind not in "biuf":

@@ -13,7 +13,7 @@ from pca_cli.running.libraries import optional_library
 from pca_cli.running.machine import require_memory
 from pca_cli.streams.sources import Source, reading_errors
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.frames import frame_table
+from pca_cli.tables.formats.frames import frame_table, without_marked_labels
 from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_count
 from pca_cli.tables.formats.r.candidates import candidates, is_package_matrix, list_columns
 from pca_cli.tables.formats.r.columns import columns_of, dimension_names, matrix_values, row_names
@@ -54,7 +54,7 @@ def _table(table: RValue, name: str, opening: Opening) -> FileTable:
     if table.type in ("CPLX", "RAW"):
         kind = "a complex matrix" if table.type == "CPLX" else "a matrix of raw bytes"
         raise unread_object(file, name, kind, "In R, save it as a matrix of real numbers")
-    _require_room(table.shape[0], table.shape[1], opening.source)
+    _require_room(table.shape[0], table.shape[1], opening)
     return _dense_table(matrix_values(table), dimension_names(table), opening, description)
 
 
@@ -75,8 +75,9 @@ def _candidates(source: Source) -> dict[str, RValue]:
             ) from None
 
 
-def _require_room(rows: int, columns: int, source: Source) -> None:
-    require_allowed_width(columns, source.name)
+def _require_room(rows: int, columns: int, opening: Opening) -> None:
+    source = opening.source
+    require_allowed_width(rows if opening.reading.transpose else columns, source.name)
     require_plausible_count(rows * columns, "values", source)
     require_memory(16 * rows * columns, f"Reading {source.name}", _AS_CSV)
 
@@ -94,7 +95,7 @@ def _data_frame_table(table: RValue, opening: Opening, description: str) -> File
     members = table.members if "data.frame" in table.classes else list_columns(table)
     if not members:
         raise PcaError(f"{opening.source.name} has no columns.")
-    _require_room(*_declared_shape(members), opening.source)
+    _require_room(*_declared_shape(members), opening)
     columns = list(columns_of(members))
     names = distinct([column.name.strip() for column in columns])
     frame = pd.DataFrame({name: column.values for name, column in zip(names, columns, strict=True)})
@@ -102,6 +103,9 @@ def _data_frame_table(table: RValue, opening: Opening, description: str) -> File
     if index is not None:
         frame.index = pd.Index(index)
     declared = {name: column.declared for name, column in zip(names, columns, strict=True)}
+    for name, one in declared.items():
+        if one.value_labels:
+            frame[name] = without_marked_labels(frame[name], one.value_labels, opening.reading.na)
     return frame_table(frame, opening.origin, opening.reading, description, declared)
 
 

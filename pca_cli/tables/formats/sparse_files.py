@@ -1,11 +1,13 @@
 """Matrix Market files, SciPy's .npz, and the folders of 10x Genomics."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pca_cli import log
+from pca_cli.errors import PcaError
 from pca_cli.tables.formats import matrix_market, npz
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
@@ -23,9 +25,20 @@ def open_table(opening: Opening) -> SparseTable:
     if not names:
         return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
     barcodes = [record[0] for record in names.barcodes.records]
-    fields = map(list, zip(*names.features.records, strict=False))
+    _require_equal_lengths(names.features.records, source.name)
+    fields = map(list, zip(*names.features.records, strict=True))
     features = dict(zip(("id", "symbol", "type"), fields, strict=False))  # older files have no type
     return ten_x_table(matrix.T if names.has_genes_in_rows else matrix, barcodes, features, opening)
+
+
+def _require_equal_lengths(features: Sequence[Sequence[str]], matrix: str) -> None:
+    """In a short line, no field can be trusted to be the symbol or the type."""
+    most = max(map(len, features))
+    for number, record in enumerate(features, 1):
+        if len(record) < most:
+            raise PcaError(
+                f"Line {number:,} of the features file of {matrix} has {len(record)} of {most} fields. Complete it."
+            )
 
 
 def open_npz(opening: Opening) -> SparseTable:

@@ -1,7 +1,7 @@
 """The data files of SPSS, Stata and SAS, through pyreadstat. Values that they declare missing are missing."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -11,13 +11,11 @@ import pandas as pd
 from pca_cli.errors import PcaError
 from pca_cli.running.libraries import optional_library
 from pca_cli.running.machine import require_memory
-from pca_cli.settings.likert import folded
 from pca_cli.streams.sources import reading_errors
-from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.frames import frame_table
+from pca_cli.tables.formats.frames import frame_table, without_marked_labels
 from pca_cli.tables.formats.stats_dates import Clock, date_format
 from pca_cli.tables.formats.stats_weights import spss_weight, stata_weight
 from pca_cli.tables.schema import Declared
@@ -48,7 +46,8 @@ def open_table(opening: Opening) -> FileTable:
         weight = _weight_variable(package, stream, about)
     for name in frame.columns:
         if about.readstat_variable_types[name] != "string":
-            _restore_numbers(frame, name, about, opening.reading.na)
+            _restore_numbers(frame, name, about)
+            frame[name] = without_marked_labels(frame[name], declared[name].value_labels, opening.reading.na)
             declared[name] = replace(declared[name], role=_convert_dates(frame, name, about, package))
     if weight in declared:
         declared[weight] = replace(declared[weight], role=Role.DECLARED_WEIGHTS)
@@ -108,16 +107,10 @@ def _weight_variable(package: str, stream: IO[bytes], about: Any) -> str | None:
     return stata_weight(stream, numeric, about.number_columns) if package == "Stata" else None
 
 
-def _restore_numbers(frame: pd.DataFrame, name: str, about: Any, markers: Sequence[str]) -> None:
-    """Mask the codes whose value labels are given in --na, and convert Stata's floats back to float32."""
+def _restore_numbers(frame: pd.DataFrame, name: str, about: Any) -> None:
+    """Give a numeric column the type that it has in the file."""
     if frame[name].dtype.kind == "O":  # pyreadstat returns Stata's integers as objects if any is missing
         frame[name] = pd.to_numeric(frame[name])
-    labels = about.variable_value_labels.get(name, {})
-    # A marker that is a number names a code, even if another code has that number as its label.
-    marked = {folded(marker) for marker in markers if not np.isfinite(PLAIN.read([marker])[0])}
-    codes = [code for code, label in labels.items() if folded(str(label)) in marked]
-    if codes:
-        frame[name] = frame[name].mask(frame[name].isin(codes))
     if about.readstat_variable_types[name] == "float":  # a marker such as -999.9 must be compared as it was stored
         frame[name] = frame[name].astype(np.float32)
 

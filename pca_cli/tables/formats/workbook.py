@@ -112,7 +112,7 @@ def _chosen_sheet(opening: Opening) -> _Sheet:
     with _opened(opening.source) as (book, markup):
         names = _sheet_names(book).listed if opening.sheet is None else [opening.sheet]
         sheets = {name: _read_sheet(book, markup, name) for name in names}
-    text_only = opening.expected.text_only
+    text_only = opening.expected.text_only or bool(opening.reading.likert)  # answers in words need no numbers
     tables = (
         [name for name in names if _holds_a_table(sheets[name].cells, text_only)]
         or [name for name in names if _holds_a_table(sheets[name].cells, text_only=True)]  # of numbers typed as text

@@ -1,7 +1,7 @@
 """Notes, legends and metadata tables below the data.
 
-They come after the last row that holds a number. Those below a blank line are skipped with a warning. Those directly
-below the data could be damaged rows, so they stop the run unless --drop-rows names them.
+They come after the last row that holds a number, or words of the rows above. Those below a blank line are skipped with
+a warning. Those directly below the data could be damaged rows, so they stop the run unless --drop-rows names them.
 """
 
 import re
@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin, Place
 from pca_cli.tables.cells.cells import TextCells
@@ -23,10 +24,13 @@ from pca_cli.values import Value
 from pca_cli.wording import option, quoted
 
 METADATA_TEXTS = 5  # cells of text, from which a row with one year in it is metadata
+ROWS_FOR_WORDS = 200
 
 _NOTE = re.compile(
     r"\s*([#*©(†‡]|(sources?|notes?|copyright|generated|exported|last updated?|end)\b|.*:(\s|$))", re.IGNORECASE
 )
+_AMOUNT = re.compile(r"\s*\W?\s*\d[\d.,]*\s*\S{0,6}\s*")  # such as >100 or 5 kg
+_NUMBERS_IN_ONE_CELL = re.compile(r"(?:[;|\t] *-?\d[\d.,]*){2}")  # a row with another delimiter
 _LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]")
 _YEAR = re.compile(r"\s*(19|20)\d\d\s*")
 
@@ -77,9 +81,35 @@ class FooterSearch:
         self._has_numbers = bool(layout.numeric.any()) and not layout.is_text_only
 
     def is_data(self, record: Record) -> bool:
-        """Whether a record is surely no note. Without columns of numbers, only a lone text can be a note."""
+        """Whether a record is surely no note."""
         if not self._has_numbers:
-            return not self._layout.is_lone_text(record.cells)
+            return self._is_row_of_words(record)
+        return self._has_values(record) or self._is_like_the_rows(record)
+
+    def _is_row_of_words(self, record: Record) -> bool:
+        layout = self._layout
+        if layout.is_lone_text(record.cells):
+            return False
+        if layout.is_text_only or not layout.words or self._known_words(record):
+            return True
+        is_full = layout.fits(record.cells) and all(map(str.strip, record.cells[: len(layout.names)]))
+        return is_full and not _NOTE.match(_label(record))
+
+    def _is_like_the_rows(self, record: Record) -> bool:
+        """Whether a record with no number is still a row. Skipping it would lose answers, or hide a faulty row."""
+        layout = self._layout
+        if not layout.fits(record.cells):
+            return bool(_NUMBERS_IN_ONE_CELL.search(" ".join(record.cells)))
+        text_fields = np.count_nonzero(~layout.numeric[1 : len(layout.names)])
+        if text_fields and 2 * self._known_words(record) >= text_fields:
+            return True
+        cells = self._value_cells(record)
+        return len(cells) > 1 and all(map(_AMOUNT.fullmatch, cells))
+
+    def _known_words(self, record: Record) -> int:
+        return sum(cell.strip() in self._layout.words for cell in record.cells[1:])
+
+    def _has_values(self, record: Record) -> bool:
         cells = self._value_cells(record)
         values = self._layout.numbers.read(cells)
         numbers = np.flatnonzero(meant_as_number(values))
@@ -125,6 +155,17 @@ class FooterSearch:
             return is_worded_as_note or TEXT in values
         is_legend = len(filled) == 2 < len(self._fields) and len(label) <= 2
         return not np.isnan(values).all() and (is_worded_as_note or is_legend)
+
+
+def words_of(records: Sequence[Record], is_numeric: Mask) -> frozenset[str]:
+    """The texts in the first rows, above any blank line. The first column is left out, since notes start there."""
+    rows = list(records[:1])
+    for above, record in pairwise(records[:ROWS_FOR_WORDS]):
+        if record.line > above.last_line + 1:
+            break
+        rows.append(record)
+    fields = [j for j in np.flatnonzero(~is_numeric).tolist() if j]
+    return frozenset(row.cells[j].strip() for row in rows for j in fields if j < len(row.cells)) - {""}
 
 
 def _usual_spacing(rows: Sequence[Record]) -> int:

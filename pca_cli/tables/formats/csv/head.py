@@ -15,7 +15,7 @@ from pca_cli.tables.cells.numbers import TEXT, THOUSANDS, NumberFormat
 from pca_cli.tables.formats.csv.chunks import count_lines, open_quote, record_too_long
 from pca_cli.tables.formats.csv.decimals import decimal_mark, has_hundreds
 from pca_cli.tables.formats.csv.delimiters import DELIMITERS, Sample, best_sample
-from pca_cli.tables.formats.csv.footers import FooterSearch
+from pca_cli.tables.formats.csv.footers import FooterSearch, words_of
 from pca_cli.tables.formats.csv.header import HeaderSearch, Start
 from pca_cli.tables.formats.csv.layout import Layout
 from pca_cli.tables.formats.csv.preambles import Preamble, read_preamble
@@ -171,14 +171,16 @@ def _above_footer(sample: Sample, start: Start, opening: Opening) -> list[Record
     records = sample.records[start.data :]
     if not records:
         return records
+    numeric = np.isin(np.arange(sample.width), sample.numeric_columns(start.data))
     layout = Layout(
         dialect=sample.dialect,
         numbers=NumberFormat.of(".", opening.reading),
         names=tuple(start.names),
         fields=sample.width,
-        numeric=np.isin(np.arange(sample.width), sample.numeric_columns(start.data)),
+        numeric=numeric,
         cell_size=0,
         is_text_only=opening.expected.text_only,
+        words=words_of(records, numeric),
     )
     footer = FooterSearch(layout).footer(records, records[0].line)
     return records[: len(records) - len(footer.records)]
@@ -242,6 +244,7 @@ def _layout(
         has_blank_lines=any(row.line > before.last_line + 1 for before, row in pairwise(rows)),
         has_long_cells=any(row.last_line > row.line for row in rows),
         is_text_only=opening.expected.text_only,
+        words=words_of(rows, np.isin(np.arange(width), numeric)),
         drop_rows=opening.reading.drop_rows,
     )
 

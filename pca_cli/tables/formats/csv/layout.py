@@ -28,6 +28,7 @@ class Layout(Value):
     has_long_cells: bool = False  # that span lines
     has_single_quotes: bool = False  # round its labels, as ARFF has
     is_text_only: bool = False  # then a row need hold no number
+    words: frozenset[str] = frozenset()  # in the head's columns of text, but for the first column
     drop_rows: tuple[str, ...] = ()  # which may name notes below the data
 
     def is_lone_text(self, cells: Sequence[str]) -> bool:

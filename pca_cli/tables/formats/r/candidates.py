@@ -44,7 +44,7 @@ def _search(value: RValue, name: str, seen: set[int]) -> Iterator[tuple[str, RVa
         for found in _search(member, f"{name}{separator if name else ''}{key or position}", seen)
     ]
     yield from inside
-    if not inside and value.type == "VEC" and not value.classes and list_columns(value):
+    if (name or not inside) and value.type == "VEC" and not value.classes and list_columns(value):
         yield name, value
 
 
