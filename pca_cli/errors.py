@@ -17,6 +17,14 @@ class ColumnError(PcaError):
         self.columns = columns
 
 
+class CellError(ColumnError):
+    """A cell that cannot be analysed. `seen` gives its place and its text, without a remedy."""
+
+    def __init__(self, message: str, columns: Sequence[str] = (), seen: str = "") -> None:
+        super().__init__(message, columns)
+        self.seen = seen
+
+
 class UsageError(PcaError):
     """Options that make no sense, alone or together."""
 

@@ -47,6 +47,7 @@ def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> 
     for name in having(columns.roles, Role.OTHER_TYPE):
         _tell_of_numbers_in_text(table, name)
     _tell_of_answers_in_words(columns)
+    _tell_of_stacked_units(columns)
     _tell_of_unused_weights(columns)
     _tell_of_likely_classes(table, preparation, facts)
     for step in preparation.steps:
@@ -185,6 +186,30 @@ def _tell_of_answers_in_words(columns: ColumnRoles) -> None:
     found = [one for one in columns.shared_answers if one.is_likely_a_scale]
     if found:
         log.warning(likert_offer(found))
+
+
+def _tell_of_stacked_units(columns: ColumnRoles) -> None:
+    """Eurostat joins the dimensions of a row into its label, under a name such as `freq,unit,geo\\TIME_PERIOD`."""
+    table = columns.dataset.table
+    reading = columns.dataset.reading
+    key = table.names[0]
+    dimensions = key.partition("\\")[0].split(",")
+    if "unit" not in dimensions or len(dimensions) < 2 or reading.rows or reading.drop_rows or reading.where:
+        return
+    labels = [label for label in table.head_of(key).texts if label.count(",") == len(dimensions) - 1]
+    position = dimensions.index("unit")
+    unit_of = {label: label.split(",")[position] for label in labels}
+    units = list(dict.fromkeys(unit_of.values()))
+    if len(units) < 2:
+        return
+    pattern = f"*{units[0]}*"
+    if any(units[0].lower() in label.lower() for label, unit in unit_of.items() if unit != units[0]):
+        comma = "[!a-z0-9_]"  # a comma itself would end the item
+        pattern = f"{f'*{comma}' if position else ''}{units[0]}{f'{comma}*' if position < len(dimensions) - 1 else ''}"
+    log.warning(
+        f"The rows of {table.name} are in different units: {listed(units)}. "
+        f"To analyse one of them, give {option('rows', pattern)}."
+    )
 
 
 def _tell_of_unused_weights(columns: ColumnRoles) -> None:

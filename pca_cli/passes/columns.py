@@ -1,17 +1,17 @@
 """From the options of a fit to the roles of its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain, compress, filterfalse
 
 import numpy as np
 
 from pca_cli.core.steps.step import Step
 from pca_cli.core.steps.wavelengths import positions_of
-from pca_cli.errors import ColumnError
+from pca_cli.errors import CellError, ColumnError, PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import Fitting
-from pca_cli.tables.columns.answers import SharedAnswers, likert_offer, shared_answers
+from pca_cli.tables.columns.answers import SharedAnswers, answers_like, likert_offer, shared_answers
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.roles import Choice, Roles, assign_roles, having
 from pca_cli.tables.doubts.doubt import stop_for
@@ -27,6 +27,7 @@ from pca_cli.values import Value, cached, replace
 from pca_cli.wording import counted, listed, option
 
 MOST_BESIDE_SPECTRUM = 0.25  # of the columns
+MOST_ITEMS = 2000  # that are searched for answers in words
 
 _ROLE_BY_OPTION = {
     "categorical": Role.CATEGORY,
@@ -76,6 +77,14 @@ class ColumnRoles(Value):
         """Why a column is not analysed."""
         role = self.roles[name]
         return self.dataset.table.column(name).description if role is Role.OTHER_TYPE else role.reason
+
+    def offer_scale_for(self, error: PcaError, scored: Collection[str]) -> None:
+        """If the cell that is no number is an answer in words, stop with the remedy for that instead."""
+        unscored = [name for name in self.analysed[:MOST_ITEMS] if name not in scored]
+        if isinstance(error, CellError) and error.columns and error.columns[0] in unscored:
+            found = answers_like(self.dataset.table, error.columns[0], unscored)
+            if found:
+                raise PcaError(f"{error.seen} is not a number. {likert_offer(found)}") from error
 
     def require_at_least(self, fewest: int) -> None:
         if len(self.analysed) + len(self.categorical) >= fewest:

@@ -68,14 +68,17 @@ def fit_data(
         guesses = Guesses(dataset, recipe, fitting)
         dataset.typed.profile_in_each_pass(guesses.columns_to_profile)
         dataset = replace(dataset, keep=keep or has_score_groups or guesses.may_read_a_pipe_again)
+        chosen = None
         try:
             dataset = shaped(dataset, recipe)
-            columns = choose_columns(dataset, fitting, transforms)
+            columns = chosen = choose_columns(dataset, fitting, transforms)
             preprocessing = learn_preprocessing(columns, fitting, transforms)
             outcome = sum_up(dataset, preprocessing, fitting)
         except PcaError as error:
             was_misled = guesses.check_after_error(error)
             if not was_misled:
+                if chosen:
+                    chosen.offer_scale_for(error, scored=recipe.scales)
                 raise
         else:
             was_misled = guesses.check_after_pass(outcome.notes)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pca_cli.errors import ColumnError, DoubtError
+from pca_cli.errors import CellError, DoubtError
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import TRUTH_VALUES
 from pca_cli.tables.cells.flags import is_surely_flagged, without_flag
@@ -13,6 +13,7 @@ from pca_cli.tables.cells.numbers import (
     BELOW_LIMIT,
     FLAGGED,
     LARGEST_VALUE,
+    PLAIN,
     TEXT,
     UNCALCULATED,
     UNREADABLE,
@@ -52,12 +53,16 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
     numbers = block.cells[column].format if column in block.cells else block.numbers
     if values[i, j] == UNREADABLE and not numbers.drops_flags and is_surely_flagged(block.as_written(i, j)):
         raise DoubtError(f"{block.place(i, column)}: {_flag_complaint(block.as_written(i, j))}")
-    complaint = _complaint(block.as_written(i, j), values[i, j], column, numbers, rules)
-    if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in block.as_written(i, j):
+    cell = block.as_written(i, j)
+    complaint = _complaint(cell, values[i, j], column, numbers, rules)
+    is_marked_gap = bool(cell.strip()) and np.isnan(values[i, j])  # which only a row of the table would have
+    is_code = isinstance(numbers, LikertFormat) and np.isfinite(PLAIN.read([cell])[0])
+    if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in cell and not (is_marked_gap or is_code):
         complaint += f" {_remedy_for_row(block, i, rules)}"
-    if (values[i] == TEXT).all():
+    if (values[i] == TEXT).all() and not is_code:
         complaint += f" If this is the real header, give {option('skip_rows')}."
-    raise ColumnError(f"{block.place(i, column)}: {complaint}", [column] if values[i, j] == TEXT else [])
+    place = block.place(i, column)
+    raise CellError(f"{place}: {complaint}", [column] if values[i, j] == TEXT else [], f"{place}: {quoted(cell)}")
 
 
 def _remedy_for_row(block: Block, row: int, rules: CellRules) -> str:

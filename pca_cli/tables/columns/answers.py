@@ -20,6 +20,8 @@ _NO_ANSWER = re.compile(
     r"|weiss nicht|keine angabe|verweigert|ne sai[st] pas|sans réponse|no sabe|no contesta|não sabe|weet niet)\b"
     r"|^\W*(?:-?\d+\W+)?(?:dk|na|n/a|dk/na|dk/ref|nap|iap|niu|nsp|ns/nc|missing|unknown|skipped|declined|unsure)\W*$"
 )
+_SKIP_CODE = re.compile(r"-(?:9+|77|88|98)")  # Qualtrics writes -99 for a question that was seen and skipped
+_NUMBERED_POINT = re.compile(r"\(?(\d{1,2})\)?(?:[\s.:=–-]+\D+)?|\D+?[\s:=(–-](\d{1,2})\)?")
 _MIDDLES = ("Neutral", "Neither {high} nor {low}", "Neither {low} nor {high}", "Neither", "Undecided")
 _POLES = (("disagree", "agree"), ("dissatisfied", "satisfied"), ("unlikely", "likely"), ("unimportant", "important"))
 _DEGREES = (  # from the strongest
@@ -54,16 +56,21 @@ def is_no_answer(text: str) -> bool:
     return bool(_NO_ANSWER.search(folded(text)))
 
 
+def _is_gap(answer: str) -> bool:
+    return is_no_answer(answer) or bool(_SKIP_CODE.fullmatch(answer))
+
+
 class SharedAnswers(Value):
     columns: list[str]
     answers: dict[str, str]  # as they are written, by their folded form
 
     @property
     def scale(self) -> Scale | None:
-        """The shortest common scale that has all the real answers. No other order can be known."""
-        real = {answer for answer in self.answers if not is_no_answer(answer)}
+        """The shortest common scale that has all the real answers, or else the order of their own numbers."""
+        real = {answer for answer in self.answers if not _is_gap(answer)}
         fitting = (scale for scale in _common_scales() if real <= set(map(folded, scale)))
         scale = min(fitting, key=len, default=None) if real else None
+        scale = scale or _numbered_scale(real)
         return scale and tuple(self.answers.get(folded(answer), answer) for answer in scale)
 
     @property
@@ -88,13 +95,31 @@ def shared_answers(table: Table, carried: Sequence[str]) -> list[SharedAnswers]:
     return [one for one in found if len(one.columns) > 1]
 
 
+def answers_like(table: Table, name: str, columns: Sequence[str]) -> list[SharedAnswers]:
+    """The scales among these columns, if the named one has any. Only their ends need be in words."""
+    found = [one for one in shared_answers(table, columns) if one.is_likely_a_scale]
+    if any(name in one.columns and one.scale for one in found):
+        return found
+    own = _written_answers(table, name)
+    worded = {answer for answer in own if not answer.isdigit() and not _is_gap(answer)}
+    numbered = SharedAnswers([], {})
+    for other in columns if _numbered_scale(worded) else ():
+        answers = _written_answers(table, other)
+        if not worded.isdisjoint(answers):
+            numbered.columns.append(other)
+            numbered.answers.update(answers)
+    if len(numbered.columns) > 1 and numbered.scale:
+        return [numbered]
+    return found if any(name in one.columns for one in found) else []
+
+
 def likert_offer(found: Sequence[SharedAnswers]) -> str:
     """Sentences that offer --likert. It is spelled out only where the order of the answers is known."""
     sentences = []
     known = [one for one in found if one.scale]
     if known:
         options = [repeated_option("likert", [scale_text(one.scale or ()) for one in known])]
-        gaps = dict.fromkeys(answer for one in known for answer in one.answers.values() if is_no_answer(answer))
+        gaps = dict.fromkeys(answer for one in known for answer in one.answers.values() if _is_gap(answer))
         if gaps:
             options += [repeated_option("na", list(gaps)), option("missing", "drop")]
         names = listed(name for one in known for name in one.columns)
@@ -112,6 +137,10 @@ def _few_answers(table: Table, name: str) -> dict[str, str]:
     column = table.column(name)
     if column.type not in ("text", "group") or column.basis == "given" or not column.profile.is_text:
         return {}
+    return _written_answers(table, name)
+
+
+def _written_answers(table: Table, name: str) -> dict[str, str]:
     head = table.head_of(name)
     written = head.take(~np.isnan(head.numbers)).distinct
     answers = {folded(text): text.strip() for text in written}
@@ -120,8 +149,20 @@ def _few_answers(table: Table, name: str) -> dict[str, str]:
 
 def _are_alike(one: Iterable[str], other: Iterable[str]) -> bool:
     """Whether more than half of the smaller set of real answers is in the other."""
-    first, second = ({answer for answer in answers if not is_no_answer(answer)} for answers in (one, other))
+    first, second = ({answer for answer in answers if not _is_gap(answer)} for answers in (one, other))
     return len(first & second) > max(min(len(first), len(second)) / 2, 1)
+
+
+def _numbered_scale(answers: Iterable[str]) -> Scale | None:
+    """Such as "No trust - 1", 2, 3, 4 and "Full trust - 5". A point that nobody chose keeps its place."""
+    points: dict[int, str] = {}
+    for answer in answers:
+        match = _NUMBERED_POINT.fullmatch(answer)
+        if not match or points.setdefault(int(match[1] or match[2]), answer) != answer:
+            return None
+    if not points or max(points) > MOST_ANSWERS:
+        return None
+    return tuple(points.get(point, str(point)) for point in range(min(1, *points), max(points) + 1))
 
 
 def _common_scales() -> list[Scale]:

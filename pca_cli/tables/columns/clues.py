@@ -72,6 +72,8 @@ def _implied_roles(schema: Schema) -> dict[str, Role]:
             roles[name] = Role.FIXED
         elif text == "day" and "month" in present:
             roles[name] = Role.ID
+        elif text == "time period" or (text == "time" and "time code" in present):  # of SDMX and of DataBank
+            roles[name] = Role.YEAR
     return {name: role for name, role in roles.items() if schema.is_numeric(name)}
 
 

@@ -168,13 +168,14 @@ class ColumnTypes:
             return "time", Role.ID, "name"
         if implied is Role.ID or _is_id(name, profile):
             return _type_of_ids(profile), Role.ID, "name"
-        if profile.is_whole and naming.is_year_name(name) and FIRST_YEAR <= profile.low <= profile.high <= LAST_YEAR:
+        may_be_years = implied is Role.YEAR or naming.is_year_name(name)
+        if profile.is_whole and may_be_years and FIRST_YEAR <= profile.low <= profile.high <= LAST_YEAR:
             return "number", implied or Role.YEAR, "values"
         has_few_levels = len(profile.values) <= min(MOST_CLASSES, max(3, profile.counts.numbers / 2))
         is_class = naming.is_target_name(name) or (naming.is_class_name(name) and has_few_levels)
         if profile.is_whole and is_class and name not in self.clues.items:
             return "group", Role.FIXED if implied is Role.FIXED else Role.OTHER_TYPE, "name"
-        return "number", implied or Role.ANALYSED, "values"
+        return "number", Role.ANALYSED if implied is None or implied is Role.YEAR else implied, "values"
 
     @property
     def _most_rows(self) -> float:

@@ -1,5 +1,6 @@
 """The sums of each file. This is the one place that decides whether a row is a total."""
 
+import glob
 import shlex
 from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
@@ -103,9 +104,14 @@ def _doubt(rows: Sequence[SummaryRow]) -> Doubt:
         seen += (
             f". The same holds for {listed((f'{quoted(row.label)} ({row.place})' for row in others), 3, whole=True)}"
         )
-    labels = ",".join(dict.fromkeys(row.label for row in rows if row.label))
+    labels = ",".join(dict.fromkeys(_as_item(row.label) for row in rows if row.label))
     drop_rows = option("drop_rows", labels, quote=repr if labels.isalnum() else shlex.quote)
     return Doubt("rows", seen, f"Leave it out with {drop_rows}" if labels else "Remove it, or label it Total")
+
+
+def _as_item(label: str) -> str:
+    """A comma would split the label into two items of --drop-rows."""
+    return glob.escape(label).replace(",", "?") if "," in label else label
 
 
 def _some(rows: Sequence[SummaryRow]) -> tuple[SummaryRow, ...]:

@@ -165,7 +165,9 @@ def _column_of_variable_names(file: FileTable) -> str | None:
         are_bare_numbers = not index and schema.is_numeric(index)
         if not (are_bare_numbers and is_text):
             return index
-    if is_text or is_id_name(name) or in_words(name) in words.VARIABLES_IN_ROWS:
+    if is_text and not is_id_name(name) and in_words(name) not in words.VARIABLES_IN_ROWS:
+        return _telling_labels(file, first)
+    if is_id_name(name) or in_words(name) in words.VARIABLES_IN_ROWS:
         return name
     steps = np.diff(numbers)
     is_axis = bool((steps > 0).all() or (steps < 0).all())
@@ -178,6 +180,18 @@ def _column_of_variable_names(file: FileTable) -> str | None:
         taken_for = "a sample. If it holds the variables' names, call it id"
     log.warning(f"{file.name}: the first column, {quoted(name)}, holds numbers, and is taken for {taken_for}.")
     return name if is_axis or are_ids else None
+
+
+def _telling_labels(file: FileTable, first: int) -> str:
+    """One label in every row, such as the country before the names of its series, gives way to labels that differ."""
+    if file.head_length > 1 and len(file.head(first).distinct) == 1:
+        for field in range(first + 1, len(file.names)):
+            if file.schema.numeric[field]:
+                break
+            labels = file.head(field)
+            if len(labels.distinct) == len(labels) and not np.isfinite(labels.numbers).any():
+                return file.names[field]
+    return file.names[first]
 
 
 def _variable_names(labels: Sequence[str], file: str) -> list[str]:
