@@ -286,7 +286,7 @@ def test_one_name_is_not_a_list_of_letters(exclude):
     ],
 )
 def test_a_wrong_setting_is_named(keyword, value):
-    with pytest.raises(UsageError, match=f"{keyword} must be .*not {value!r}"):
+    with pytest.raises(UsageError, match=f"{keyword}( must be|= takes) .*not {value!r}"):
         fit(FRAME, **{keyword: value})
 
 

@@ -263,5 +263,5 @@ def test_a_covariance_matrix_gives_the_pca_of_its_rows():
 def test_a_questionnaire_with_one_number_is_not_taken_for_long_form():
     random = np.random.default_rng(0)
     answers = pd.DataFrame(random.choice(["tea", "coffee"], (200, 12)), columns=[f"drink_{c}" for c in "abcdefghijkl"])
-    with pytest.raises(PcaError, match=r"1 column to analyse.* Check columns=\. To analyse categories"):
+    with pytest.raises(PcaError, match=r"1 column to analyse.*likert=.* To analyse categories"):
         fit(answers.assign(age=random.uniform(18, 80, 200)))

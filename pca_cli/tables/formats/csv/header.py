@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.errors import PcaError
+from pca_cli.settings.likert import folded
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.cells.numbers import TEXT, meant_as_number
+from pca_cli.tables.cells.numbers import PLAIN, TEXT, meant_as_number
 from pca_cli.tables.formats.csv.delimiters import Sample
 from pca_cli.tables.formats.csv.numeric_header import LONG_RUN, is_axis
 from pca_cli.tables.names import loosely
@@ -36,6 +37,17 @@ class Start(Value):
     warnings: list[str]
 
 
+def _without_answers(sample: Sample, reading: Reading) -> Indices:
+    """The numeric columns. A code such as -99 does not make one of a column that holds answers of --likert."""
+    numeric = sample.numeric_columns()
+    answers = (answer for scale in reading.scales() for answer in scale)
+    words = {folded(answer) for answer in answers if PLAIN.read([answer])[0] == TEXT}
+    if not words:
+        return numeric
+    answered = [j for record in sample.records for j, cell in enumerate(record.cells) if folded(cell) in words]
+    return np.setdiff1d(numeric, answered)
+
+
 class HeaderSearch:
     """Rows are judged by what they hold in the columns that are numeric further down."""
 
@@ -46,7 +58,7 @@ class HeaderSearch:
         self.text_only = text_only
         self.records = sample.records
         self.width = sample.width
-        self.numeric = sample.numeric_columns()[: 0 if text_only else None]
+        self.numeric = _without_answers(sample, reading)[: 0 if text_only else None]
         self.warnings: list[str] = []
         count = len(self.records)
         self.first_data = next(filter(self._is_clearly_data, range(count if self.numeric.size else 0)), count)
