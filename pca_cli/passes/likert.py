@@ -14,8 +14,7 @@ from pca_cli.settings.likert import Scale, folded, scale_text
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block, Request
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.cells.likert import scored
-from pca_cli.tables.cells.numbers import PLAIN, TEXT
+from pca_cli.tables.cells.likert import scored, words_on_scales
 from pca_cli.tables.columns.given import given_types
 from pca_cli.tables.scan import add_up, scan
 from pca_cli.tables.table import Pass, Table
@@ -116,7 +115,7 @@ def _candidates(files: Table, reading: Reading) -> list[str]:
     """The columns that hold words, or nothing at all in the head, unless they are declared to be something else."""
     schema = files.schema
     given = given_types(schema.finder, reading)
-    words = {folded(answer) for scale in reading.scales() for answer in scale if PLAIN.read([answer])[0] == TEXT}
+    words = words_on_scales(reading.scales())
     names = []
     for field, name in enumerate(files.names):
         may_hold_words = schema.stored_as_text[field] or schema[name].value_labels or not schema.numeric[field]

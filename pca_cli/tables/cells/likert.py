@@ -1,13 +1,13 @@
 """Reading answers in words as the scores 1, 2, 3, …."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from pca_cli.core.arrays import Vector
 from pca_cli.settings.likert import Scale, folded, scale_text
 from pca_cli.tables.cells.cells import Cells, TextCells
-from pca_cli.tables.cells.numbers import TEXT, NumberFormat
+from pca_cli.tables.cells.numbers import PLAIN, TEXT, NumberFormat
 from pca_cli.values import cached
 from pca_cli.wording import option, quoted, shell_quoted
 
@@ -41,3 +41,8 @@ def scored(cells: Cells, scale: Scale) -> Cells:
     if cells.storage == "numbers":  # then the texts are value labels, and --na may name the codes behind them
         texts = ["" if is_gap else text for text, is_gap in zip(texts, np.isnan(cells.numbers), strict=True)]
     return TextCells(texts, LikertFormat(cells.format.decimal, cells.format.na, scale=scale))
+
+
+def words_on_scales(scales: Iterable[Scale]) -> set[str]:
+    """The answers that are not numbers, folded."""
+    return {folded(answer) for scale in scales for answer in scale if PLAIN.read([answer])[0] == TEXT}

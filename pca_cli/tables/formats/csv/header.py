@@ -11,7 +11,8 @@ from pca_cli.errors import PcaError
 from pca_cli.settings.likert import folded
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.cells.numbers import PLAIN, TEXT, meant_as_number
+from pca_cli.tables.cells.likert import words_on_scales
+from pca_cli.tables.cells.numbers import TEXT, meant_as_number
 from pca_cli.tables.formats.csv.delimiters import Sample
 from pca_cli.tables.formats.csv.numeric_header import LONG_RUN, is_axis
 from pca_cli.tables.names import loosely
@@ -40,8 +41,7 @@ class Start(Value):
 def _without_answers(sample: Sample, reading: Reading) -> Indices:
     """The numeric columns. A code such as -99 does not make one of a column that holds answers of --likert."""
     numeric = sample.numeric_columns()
-    answers = (answer for scale in reading.scales() for answer in scale)
-    words = {folded(answer) for answer in answers if PLAIN.read([answer])[0] == TEXT}
+    words = words_on_scales(reading.scales())
     if not words:
         return numeric
     answered = [j for record in sample.records for j, cell in enumerate(record.cells) if folded(cell) in words]
