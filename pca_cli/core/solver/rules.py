@@ -14,6 +14,7 @@ VARIANCE_SLACK = 1e-12
 NOISE_TABLES = 1000
 LARGEST_NOISE_TABLE = 2000  # cells
 LOOK_AHEAD = 3  # components past the lowest error, before cross-validation gives up
+SHORTEST_DOUBTFUL_RUN = 4  # components; fewer are likely to be weak factors
 
 
 class Question(NamedTuple):
@@ -30,10 +31,13 @@ class Verdict(NamedTuple):
 
 def parallel_analysis(question: Question) -> Verdict:
     """Horn's rule keeps the leading components that beat chance."""
+    return _while_above(_chance_limits(question), question.components)
+
+
+def _chance_limits(question: Question) -> Vector:
     columns = int(np.count_nonzero(question.correlations.variances))
     dimensions = max(columns - question.lost_dimensions, 1)
-    limits = chance_variances(round(question.correlations.count), dimensions, question.seed) * columns / dimensions
-    return _while_above(limits, question.components)
+    return chance_variances(round(question.correlations.count), dimensions, question.seed) * columns / dimensions
 
 
 def kaisers_rule(question: Question) -> Verdict:
@@ -78,7 +82,22 @@ def cross_validation(question: Question) -> Verdict:
             break
     as_good = min(errors) * (1 + 1 / np.sqrt(n * len(leverage)))  # within about its standard error
     k = int(np.argmax(np.less_equal(errors, as_good)))
-    return Verdict(tried[:k], tuple(errors))
+    return Verdict(_without_doubtful_end(tried[:k], errors, question), tuple(errors))
+
+
+def _without_doubtful_end(kept: list[Component], errors: list[float], question: Question) -> list[Component]:
+    """Drop a final run of components that neither beat chance, as in parallel analysis, nor clearly lower the error.
+
+    Where the noise is smooth, as in spectra, a left-out cell is predicted from its neighbours' noise, so every
+    component lowers the error a little. Then only the n rows are independent, and the error's relative standard error
+    is up to √(2/n). A clear fall is larger than that.
+    """
+    clear_ratio = 1 + np.sqrt(2 / question.correlations.count)
+    beating_chance = len(_while_above(_chance_limits(question), iter(kept)).kept)
+    k = len(kept)
+    while k > beating_chance and errors[k - 1] < clear_ratio * errors[k]:
+        k -= 1
+    return kept[:k] if len(kept) - k >= SHORTEST_DOUBTFUL_RUN else kept
 
 
 RULES: dict[str, Callable[[Question], Verdict]] = {
