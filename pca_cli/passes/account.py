@@ -137,11 +137,6 @@ def _tell_of_the_rule(model: Model, found: int) -> None:
     if not found:
         log.warning("No component does better than chance, so those that are kept may be noise.")
         return
-    if target.k == "cv" and found > fit.most_components / 2:
-        log.warning(
-            f"Cross-validation keeps {found} of all {fit.most_components} components, as it does where even the noise "
-            f"is smooth. For those that stand out from chance, use {option('k', 'auto')}."
-        )
     varying = fit.column_variance > 0
     kept_share = np.mean(fit.first(found).communalities[varying] / fit.column_variance[varying])
     if fit.scale is None and kept_share < SAME_FACTORS * (target.found_share or 0):
