@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pca_cli import log
 from pca_cli.core.fitting import fit_model
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Calibrator
@@ -14,6 +15,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.checks import check_files, check_fitted_rows, check_flagged_columns
 from pca_cli.passes.columns import ColumnRoles, choose_columns
+from pca_cli.passes.far_cells import FarCells, describe_far_cells
 from pca_cli.passes.guesses import Guesses
 from pca_cli.passes.held_rows import Outsiders, Sampled, covariance_of
 from pca_cli.passes.learning import learn_preprocessing
@@ -38,6 +40,7 @@ class Fit(Value):
     model: Model
     calibrator: Calibrator
     outsiders: Outsiders = Outsiders()
+    far_cells: str = ""  # the warning that names them, if there are any
 
     def recording(self, **provenance: Any) -> "Fit":
         return replace(self, model=replace(self.model, provenance=replace(self.model.provenance, **provenance)))
@@ -102,6 +105,10 @@ def fit_data(
     fit = fit.recording(**recorded(dataset, plan, preparation, facts, len(sampled.outsiders)))
     account.tell_fit(fit.model)
     account.tell_of_depth(fit.model, fit.calibrator.covariance, facts)
+    search = facts.notes.get(FarCells)
+    if search and (far_columns := search.in_whole_table(preparation.columns)):
+        fit = replace(fit, far_cells=describe_far_cells(far_columns, preparation, plan, dataset.sources))
+        log.warning(fit.far_cells)
 
     # 6. Group the scores, for --clusters and --quantiles.
     dataset = replace(dataset, keep=False)
