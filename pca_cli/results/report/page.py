@@ -55,6 +55,8 @@ def page(
     with house_style():
         first, *rest = prose.lead(analysis, findings)
         opening = paragraph(first, "lead") + "".join(map(paragraph, rest))
+        if analysis.fit and analysis.fit.far_cells:
+            opening += paragraph(analysis.fit.far_cells)
         opening += sections.scores(findings, canvas, pcs) + "".join(map(paragraph, prose.scope(analysis, findings)))
         of_the_model = {
             "The components": sections.components(analysis, choices.n),
