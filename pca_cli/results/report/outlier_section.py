@@ -8,19 +8,20 @@ from pca_cli.results.markup import paragraph, table, tag
 from pca_cli.results.plots import alarm_plots
 from pca_cli.results.plots.canvas import Canvas
 from pca_cli.results.plots.scene import Scene
-from pca_cli.results.report import prose
+from pca_cli.results.report import verdict_text
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.images import image
+from pca_cli.results.report.nouns import Nouns
 from pca_cli.values import replace
 from pca_cli.wording import counted
 
 MOST_CAUSES = 20
 
 
-def outliers(findings: Findings, canvas: Canvas, nouns: prose.Nouns) -> str:
+def outliers(findings: Findings, canvas: Canvas, nouns: Nouns) -> str:
     flagged = findings.flagged
     alarms = flagged.alarms
-    content = paragraph(" ".join(prose.verdict(findings, nouns)))
+    content = paragraph(" ".join(verdict_text.verdict(findings, nouns)))
     if not alarms.can_judge or not flagged.checked:
         return content
     content += paragraph(
@@ -52,7 +53,7 @@ def _by_cause(findings: Findings) -> Display:
     shown = [pair for place, pair in enumerate(causes) if place < MOST_CAUSES or pair in furthest]
     rows = []
     for cause, seen in shown:
-        name_and_time = dict.fromkeys([prose.row_name(findings, seen.first), seen.first.when.strip()])
+        name_and_time = dict.fromkeys([verdict_text.row_name(findings, seen.first), seen.first.when.strip()])
         first = ", ".join(filter(None, name_and_time))
         rows.append((*cause, f"{seen.rows:,}", _multiple(seen.worst), first))
     rest = findings.flagged.count - sum(seen.rows for _, seen in shown)
@@ -64,7 +65,7 @@ def _worst(findings: Findings) -> Display:
     worst = findings.flagged.worst
     styles = [aligned(values, 3, each_counts=True) for values in zip(*(row.distances for row in worst), strict=True)]
     rows = [
-        (prose.row_name(findings, row), *map(format, row.distances, styles), _multiple(row.excess), row.causes)
+        (verdict_text.row_name(findings, row), *map(format, row.distances, styles), _multiple(row.excess), row.causes)
         for row in worst
     ]
     note = f"These are {len(worst)} of {findings.flagged.count:,}." if findings.flagged.count > len(worst) else ""

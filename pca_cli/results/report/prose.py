@@ -1,17 +1,15 @@
 """The page's sentences on what was found."""
 
-import re
-
 import numpy as np
 
 from pca_cli.core.model import Model
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import p_as_shown
+from pca_cli.results.report import verdict_text
 from pca_cli.results.report.findings import Findings
-from pca_cli.results.report.flagged import Outlier
+from pca_cli.results.report.nouns import Nouns
 from pca_cli.results.supplementary import Test
 from pca_cli.tables.columns.column import ADDED
-from pca_cli.values import Value
 from pca_cli.wording import column_name, counted, in_prose, listed, shortened
 
 LINKS_TOLD = 3
@@ -20,20 +18,6 @@ WHAT_A_COMPONENT_IS = (
     "A principal component is a weighted sum of the {variables} that captures as much as it can of how the {rows} "
     "differ; in the plot, {rows} that lie close together are alike."
 )
-_GENES = re.compile(r"(?i:gene)|^ENS[A-Z]*G\d")
-
-
-class Nouns(Value):
-    row: str = "row"
-    variable: str = "variable"
-
-    @classmethod
-    def of(cls, analysis: Analysis) -> "Nouns":
-        in_file = analysis.data.files.schema.transposed_from
-        if not in_file or analysis.table.outline.is_grouped:
-            return cls()
-        are_genes = _GENES.search(in_file[0]) or _GENES.search(analysis.model.preparation.columns[0])
-        return cls("sample", "gene" if are_genes else "variable")
 
 
 def lead(analysis: Analysis, findings: Findings) -> list[str]:
@@ -42,15 +26,15 @@ def lead(analysis: Analysis, findings: Findings) -> list[str]:
     nouns = Nouns.of(analysis)
     links = [link(model, test) for test in leading_links(findings)]
     if analysis.has_new_rows:
-        return [*verdict(findings, nouns), *links]
+        return [*verdict_text.verdict(findings, nouns), *links]
     if model.provenance.target.found == 0:
         noise = (
             "No component stands out from what unrelated variables would give, so the pattern in the plot may be noise."
         )
-        return [noise, *verdict(findings, nouns)]
+        return [noise, *verdict_text.verdict(findings, nouns)]
     if not links:
-        return [component(model, 0, is_lead=True), *_no_links(findings), *verdict(findings, nouns)]
-    return [*links, *verdict(findings, nouns)]
+        return [component(model, 0, is_lead=True), *_no_links(findings), *verdict_text.verdict(findings, nouns)]
+    return [*links, *verdict_text.verdict(findings, nouns)]
 
 
 def leading_links(findings: Findings) -> list[Test]:
@@ -122,54 +106,6 @@ def scope(analysis: Analysis, findings: Findings) -> list[str]:
     if others:
         sentences.append(f"Not analysed, but kept to describe the {nouns.row}s: {listed(others, 12)}.")
     return [*sentences, WHAT_A_COMPONENT_IS.format(variables=f"{nouns.variable}s", rows=f"{nouns.row}s")]
-
-
-def verdict(findings: Findings, nouns: Nouns) -> list[str]:
-    flagged = findings.flagged
-    if not flagged.alarms.can_judge:
-        return [f"The {nouns.row}s could not be checked for outliers, since the fit has too few to set limits."]
-    sentences = []
-    rows = f"the {counted(flagged.checked, nouns.row)}"
-    if flagged.unchecked:
-        sentences.append(
-            f"{flagged.unchecked:,} of {counted(flagged.rows, nouns.row)} could not be checked, for missing values."
-        )
-        rows = f"the other {flagged.checked:,}"
-    if not flagged.count:
-        return [*sentences, f"None of {rows} is flagged as an outlier."] if flagged.checked else sentences
-    some = (
-        f"{flagged.count:,} of {rows} {'is flagged as an outlier' if flagged.count == 1 else 'are flagged as outliers'}"
-    )
-    expected = f"about {flagged.expected:,.0f}" if flagged.expected >= 0.95 else "fewer than one"
-    worst = flagged.beyond_chance
-    if flagged.are_too_many:
-        return [
-            *sentences,
-            f"{some}. That is more than chance explains, which would flag {expected}. {_main_cause(findings)}",
-        ]
-    if worst:
-        cause = worst.causes.split(";")[0]
-        return [
-            *sentences,
-            f"{some}. {row_name(findings, worst)} is further out than chance explains; its main cause is {cause}.",
-        ]
-    return [*sentences, f"{some}, but no more, and no further out, than chance explains."]
-
-
-def row_name(findings: Findings, row: Outlier) -> str:
-    return findings.points.names(row.label, row.file, row.line)
-
-
-def _main_cause(findings: Findings) -> str:
-    flagged = findings.flagged
-    commonest = sorted(flagged.by_cause.items(), key=lambda pair: -pair[1].rows)[:3]
-    told = [
-        f"{shortened(cause.column, 60)} is {cause.direction} in {seen.rows:,}, "
-        f"first at {seen.first.when or row_name(findings, seen.first)}"
-        for cause, seen in commonest
-        if seen.rows >= max(2, flagged.count / 10)
-    ]
-    return f"Among them, {'; '.join(told)}." if told else ""
 
 
 def _no_links(findings: Findings) -> list[str]:
