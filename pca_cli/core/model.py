@@ -30,6 +30,7 @@ class Provenance(Value):
     summary: Summary | None = None  # of the rows, if the model can be updated
     digests: tuple[str, ...] = ()  # and then of each file and each batch of them
     group_digests: tuple[str, ...] = ()  # and of each group of --by
+    mostly_missing: tuple[str, ...] = ()  # the columns that had gaps in at least half of the fitted rows
     types: dict[str, ColumnType] = {}  # that --type gave
     shaping: Shaping = Shaping()
     flipped: tuple[int, ...] = ()  # the components that were turned round, from 1

@@ -79,6 +79,7 @@ class _StoredModel(Value):
     summary: Summary | None
     digests: tuple[str, ...]
     group_digests: tuple[str, ...]
+    mostly_missing: tuple[str, ...]
     solver: _StoredSolver
 
 

@@ -75,6 +75,7 @@ def _from_format_3(document: Document) -> Document:
         "shaping": shaping | {"where": [], "pivot_keys": [], "from_format_3": True},
         "conventions": _section(document, "conventions", dict) | no_columns,
         "group_digests": [],
+        "mostly_missing": [],
     }
 
 

@@ -27,7 +27,14 @@ def recorded(dataset: Dataset, plan: FitPlan, preparation: Preparation, facts: F
         "outsiders": outsiders if fitting.robust else None,
         "digests": facts.notes[Digests].texts if fitting.updatable else (),
         "group_digests": tuple(group_digests(dataset.groups.keys)) if fitting.updatable and dataset.groups else (),
+        "mostly_missing": _mostly_missing(preparation, facts),
     }
+
+
+def _mostly_missing(preparation: Preparation, facts: Facts) -> tuple[str, ...]:
+    if preparation.missing in ("error", "drop"):  # then every fitted row is complete
+        return ()
+    return tuple(name for name, gaps in zip(preparation.sources, facts.gaps, strict=True) if 2 * gaps >= facts.rows)
 
 
 def _shaping(dataset: Dataset, plan: FitPlan) -> Shaping:
