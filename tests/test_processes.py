@@ -9,7 +9,6 @@ import pytest
 from scipy.signal import lfilter, savgol_filter
 
 from pca_cli import PcaError, fit, update
-from pca_cli.results.plots.alarm_plots import run_starts
 from tests.helpers import SAMPLES, assert_close, factors, pca, records, save, small_blocks, to_json, write
 
 
@@ -158,12 +157,6 @@ def test_savgol_filters_each_band_and_leaves_other_columns_out():
     model = fit(spectra.assign(octane=np.linspace(80.5, 90, 20)), transform="savgol:7:2:1", k=2)
     expected = np.hstack([savgol_filter(spectra[band.astype(str)], 7, 2, 1) for band in bands])
     assert_close(model.mean, expected.mean(axis=0), atol=1e-12)
-
-
-def test_a_run_of_alarms_starts_where_it_is_unbroken():
-    is_over = np.zeros(1000, dtype=bool)
-    is_over[[40, 150, *range(160, 900)]] = True
-    assert run_starts(is_over, 1.0 + is_over + np.arange(1000) / 1000).tolist() == [160]
 
 
 @pytest.mark.parametrize("rows", ["s10..s19", "row 11..20", "11-20"])

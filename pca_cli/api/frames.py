@@ -11,7 +11,7 @@ from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Report
-from pca_cli.results.gate import FileVerdicts
+from pca_cli.passes.judging import AlarmCounts
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import Projection
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
@@ -39,9 +39,9 @@ def projected_frame(analysis: Analysis, projection: Projection) -> pd.DataFrame:
     # What is copied from the frame need not be read, and in a frame no row is ever skipped as empty.
     reader = replace(projector, carried=[one for one in projector.carried if one.name not in names])
 
-    outcome = analysis.scan(reader.others, lambda block, rows: (block.lines, reader(block, rows)), as_list)
-    verdicts = sum((scored.verdicts for _, scored in outcome.total), FileVerdicts())
-    projector.conclude(analysis.data, Facts(outcome.notes), verdicts)
+    outcome = analysis.scan(reader.needed, lambda block, rows: (block.lines, reader(block, rows)), as_list)
+    counts = sum((scored.counts for _, scored in outcome.total), AlarmCounts())
+    projector.check(projector.conclude(analysis.data, Facts(outcome.notes), counts))
     pieces = [_as_frame(column) for column in zip(*(scored.columns for _, scored in outcome.total), strict=True)]
     frame = pd.concat(pieces, axis=1, ignore_index=True)
     if original is not None:

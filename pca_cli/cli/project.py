@@ -1,6 +1,7 @@
 """pca project"""
 
 import os
+from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Option
@@ -59,7 +60,7 @@ def project(
     form = format_of(shared.output, "project", "csv", "tsv", "xlsx", "parquet") or "csv"
 
     from pca_cli.results.rendering import harmless
-    from pca_cli.results.score_files import write_parts, write_rows
+    from pca_cli.results.score_files import write_rows, writing_rows_as_parts
     from pca_cli.results.scores import Projector
     from pca_cli.streams.output import check_output, is_terminal, writing
     from pca_cli.streams.writers.registry import writer_for
@@ -72,11 +73,16 @@ def project(
         require(not is_same, "--summary and the scores would go to the same place. Name two files.")
     analysis = start(shared, needs_rows=True, needs_k=projection.depends_on_k)
     projector = Projector.of(analysis, projection, form)
-    if folder:
-        facts, verdicts = write_parts(analysis, projector, writer, folder, form)
-    else:
-        if is_terminal(shared.output):
-            progress.display = progress.unseen  # the rows scrolling by would tear a bar
-        with writing(shared.output) as write:
-            facts, verdicts = write_rows(analysis, projector, writer, harmless(write, shared.output))
-    projector.conclude(analysis.data, facts, verdicts)
+    if is_terminal(shared.output):
+        progress.display = progress.unseen  # the rows scrolling by would tear a bar
+    # The output replaces its old file only after the summary has been written, but whether or not the gate passes.
+    with ExitStack() as output:
+        if folder:
+            facts, counts = output.enter_context(writing_rows_as_parts(analysis, projector, writer, folder, form))
+        else:
+            write = output.enter_context(writing(shared.output))
+            facts, counts = write_rows(analysis, projector, writer, harmless(write, shared.output))
+        if not summary or shared.output in (None, "-"):
+            output.close()  # so that the rows come before the messages
+        gate = projector.conclude(analysis.data, facts, counts)
+    projector.check(gate)

@@ -15,6 +15,9 @@ from pca_cli.core.projection import Projected
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
+from pca_cli.passes.causes import Causes
+from pca_cli.passes.judging import AlarmCounts, Judge, chance_of_alarm, row_worth
+from pca_cli.passes.verdicts import Verdicts, cause_sentence, empty_columns_clause, start_sentence
 from pca_cli.passes.digests import Digests, group_digests, repeated_group_doubts
 from pca_cli.passes.fit import Fit, fit_summary
 from pca_cli.passes.held_rows import Sampled
@@ -29,27 +32,7 @@ from pca_cli.tables.doubts.doubt import Doubt, stop_for
 from pca_cli.tables.doubts.repeats import repeated_file_doubts
 from pca_cli.tables.stack import Member
 from pca_cli.values import Sum, replace
-from pca_cli.wording import counted, option
-
-
-class _Flagged(Sum):
-    by_file: dict[int, Indices]  # the rows that were flagged, and those that were checked
-
-    @classmethod
-    def of(cls, model: Model, limits: Limits, read: Block, prepared: Block) -> "_Flagged":
-        with np.errstate(over="ignore", invalid="ignore"):
-            distances = Projected(model.decomposition, prepared.values, model.preparation.missing).distances
-            worst = distances.excess(np.array(limits)).max(axis=1)
-        return cls({read.origin.number: np.array([np.sum(worst > 1), np.sum(~np.isnan(worst))])})
-
-    def doubts(self, members: Sequence[Member]) -> Iterator[Doubt]:
-        for number, (flagged, checked) in self.by_file.items():
-            if flagged > checked / 2:
-                name = members[number].label
-                seen = f"The model flags {flagged:,} of the {counted(checked, 'row')} of {name}"
-                yield Doubt(
-                    "drift", f"{seen}, and would learn to take them for normal", "Look at them with pca report -m"
-                )
+from pca_cli.wording import counted, listed, option
 
 
 def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
@@ -57,7 +40,7 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     earlier = model.provenance
     if earlier.summary is None or model.monitoring is None:
         raise PcaError(f"This model holds no summary of its rows to add to. Fit it once with {option('updatable')}.")
-    dataset, _ = open_new_rows(model, data, reading)
+    dataset, carried = open_new_rows(model, data, reading)
     dataset.table.locate(list(filter(None, [model.preparation.row_weights])))
     members = dataset.files.members
     stop_for(repeated_file_doubts(dataset.files), reading.accept)
@@ -68,12 +51,18 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
 
     fitting = _fitting_of(model)
     limits = Limits.for_new_rows(model.decomposition, model.monitoring, DEFAULT_ALPHA)
-    preprocessing = Preprocessing(model.preparation, is_new=True, observers=[partial(_Flagged.of, model, limits)])
+    judge = Judge.of(model, dataset, carried)
+    preprocessing = Preprocessing(model.preparation, is_new=True, observers=[partial(_count_alarms, judge, limits)])
     added = sum_up(dataset, preprocessing, fitting)
     assert isinstance(added.total, Summary), "no method that holds rows can be updated"
     check_new_rows(model, dataset, Facts(added.notes))
     digests = added.notes[Digests]
-    stop_for([*digests.doubts(members, earlier.digests), *added.notes[_Flagged].doubts(members)], reading.accept)
+    verdicts = judge.verdicts(added.notes[AlarmCounts], chance_of_alarm(limits, DEFAULT_ALPHA), row_worth(model.monitoring))
+    if min(limits) < np.inf:
+        _log_verdicts(verdicts)
+    else:
+        log.warning("The model has no limits, so the new rows could not be checked for a fault.")
+    stop_for([*digests.doubts(members, earlier.digests), *_drift_doubts(verdicts)], reading.accept)
 
     sampled = Sampled.of_summary(earlier.summary + added.total, added.notes[RowSample], fitting, dataset.threads)
     fit = fit_summary(sampled, model.preparation, fitting, earlier.solver, dataset.threads)
@@ -82,6 +71,7 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
         shaping=earlier.shaping,
         types=earlier.types,
         names=earlier.names,
+        mostly_missing=earlier.mostly_missing,
         digests=tuple(dict.fromkeys(earlier.digests + digests.texts)),
         group_digests=tuple(dict.fromkeys([*earlier.group_digests, *group_digests(groups)])),
     )
@@ -89,6 +79,44 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     log.info(f"Added {counted(len(added.total), 'row')} to the model's {before:,}.")
     account.tell_fit(fit.model)
     return replace(fit, calibrator=replace(fit.calibrator, earlier=(model.monitoring.character, before)))
+
+
+def _count_alarms(judge: Judge, limits: Limits, read: Block, prepared: Block) -> AlarmCounts:
+    model = judge.model
+    with np.errstate(over="ignore", invalid="ignore"):
+        rows = Projected(model.decomposition, prepared.values, model.preparation.missing, prepared.is_void)
+        excess = rows.distances.excess(np.array(limits))
+        return judge.count(prepared, excess, Causes.of(rows, excess))
+
+
+def _log_verdicts(verdicts: Verdicts) -> None:
+    total = verdicts.total
+    unchecked = f" Another {total.unchecked:,} could not be checked, for missing cells." if total.unchecked else ""
+    log.info(
+        f"The model flags {total.flagged:,} of {counted(total.checked, 'new row')} ({total.flagged_share:.1%}); "
+        f"chance alone would flag about {total.chance:.0%}.{unchecked}"
+    )
+    without_rows = [verdict.source for verdict in verdicts.files if not verdict.rows]
+    if without_rows:
+        log.warning(f"There are no rows to add in {listed(without_rows)}.")
+
+
+def _drift_doubts(verdicts: Verdicts) -> Iterator[Doubt]:
+    """Each file is checked alone. Files that are too small to fail alone are also checked together."""
+    look = "Look at the rows with pca report -m"
+    for verdict in verdicts.files:
+        if verdict.empty_columns:
+            yield Doubt("drift", f"In {verdict.source}, {empty_columns_clause(verdict)}", "Leave that file out")
+    drifted = [verdict for verdict in verdicts.files if verdict.has_drifted]
+    if not drifted and verdicts.total.has_drifted:
+        drifted = [replace(verdicts.total, source="the new files")]
+    for verdict in drifted:
+        seen = (
+            f"The model flags {verdict.flagged:,} of the {counted(verdict.checked, 'row')} of {verdict.source} "
+            f"({verdict.flagged_share:.0%}), and would learn to take them for normal"
+        )
+        start = start_sentence(str(verdict.start)) if verdict.start else ""
+        yield Doubt("drift", seen, " ".join(filter(None, [cause_sentence(verdict), start, look])))
 
 
 def _fitting_of(model: Model) -> Fitting:

@@ -14,6 +14,7 @@ from pca_cli.core.monitoring.distances import watched_constants
 from pca_cli.core.monitoring.limits import Limits, are_too_alike
 from pca_cli.core.projection import Projected
 from pca_cli.passes.held_rows import Outsiders
+from pca_cli.passes.judging import chance_of_alarm, row_worth
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
@@ -68,13 +69,11 @@ class Alarms(Value):
     @property
     def chance(self) -> float:
         """That an ordinary row is flagged."""
-        return 1 - (1 - self.alpha) ** int(np.isfinite(self.usual).sum())
+        return chance_of_alarm(self.usual, self.alpha)
 
     @property
     def row_worth(self) -> float:
-        """Rows that follow one another are flagged in runs, so each tells less than an independent one."""
-        character = self.monitoring.character
-        return independence(max(character.score_correlation, character.residual_correlation))
+        return row_worth(self.monitoring)
 
     def limits(self, block: Block) -> Matrix:
         """Of T² and Q, for each row."""

@@ -1,8 +1,10 @@
-"""What to call a row, so that a reader can find it in the file."""
+"""What to call a row. Figures, tables, sentences and --row all use the same name."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from pca_cli.passes.judging import Judge
+from pca_cli.passes.verdicts import Row
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.columns.column import Role
@@ -12,12 +14,13 @@ from pca_cli.wording import shortest_paths
 
 
 class RowNames(Value):
-    """A label that is blank or repeated names nothing, so such a row gets its place in the file too."""
+    """A row is named by its label. If that is blank or repeated, it gets its number on the axis "Row"."""
 
     prefix: str  # for labels that are bare numbers, as in "patient 40"
     origins: Mapping[int, Origin]
     files: Sequence[str]  # by their numbers; none if there is only one
     repeated: Collection[str] = ()
+    are_groups: bool = False  # of --by, whose keys are better names than numbers are
 
     @classmethod
     def of(
@@ -31,16 +34,40 @@ class RowNames(Value):
             origins=origins,
             files=shortest_paths(sources) if len(sources) > 1 else (),
             repeated={label for label, count in counts.items() if count > 1},
+            are_groups=analysis.data.groups is not None,
         )
 
-    def __call__(self, label: str, file: int, line: int) -> str:
+    def __call__(self, label: str, file: int, line: int, number: int) -> str:
         label = tidy(label)
-        if label and label not in self.repeated:
+        if self._is_unique(label):
             return self.prefix + label
-        place = self.origins[file].line_name(line)
-        if self.files:
-            place = f"{self.files[file]}, {place}"
-        return f"{self.prefix}{label} ({place})" if label else place
+        position = self.origins[file].line_name(line) if self.are_groups else f"row {number}"
+        return f"{self.prefix}{label} ({position})" if label else position
+
+    def name(self, row: Row) -> str:
+        return self(row.label, row.origin.number, row.line, row.number)
+
+    def in_full(self, row: Row) -> str:
+        """Return the name, followed by the row's time, and by its place in the file if it has no label of its own."""
+        details = [row.when] if tidy(row.when) != tidy(row.label) else []
+        if not self._is_unique(tidy(row.label)) and not self.are_groups:
+            details.append(row.place(self.files[row.origin.number] if self.files else ""))
+        details = list(filter(None, details))
+        name = self.name(row)
+        if not details:
+            return name
+        if row.label and not self._is_unique(tidy(row.label)):  # the name already ends in a bracket
+            return f"{name[:-1]}, {', '.join(details)})"
+        return f"{name} ({', '.join(details)})"
+
+    def _is_unique(self, label: str) -> bool:
+        return bool(label) and label not in self.repeated
+
+
+def judge_for(analysis: Analysis, label: str | None, x: str | None = None) -> Judge:
+    """`label` and `x` are the exact names of the columns that name the rows and put them in order."""
+    column = None if x is None else analysis.columns([x])[x]
+    return Judge.of(analysis.model, analysis.data, analysis.carried, label, column)
 
 
 def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:

@@ -1,6 +1,7 @@
 """Writing the scores as one file, or as a folder of parts from a cluster."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.gate import FileVerdicts
+from pca_cli.passes.judging import AlarmCounts
 from pca_cli.results.scores import Projector
 from pca_cli.settings.checks import require
 from pca_cli.streams.output import Write, writing, writing_parts
@@ -18,44 +19,48 @@ from pca_cli.streams.writers.delimited import Lines, tell_marked
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Sum
 
-Encoded = tuple[Any, FileVerdicts]  # some rows as their writer has encoded them, and the verdicts on them
+Encoded = tuple[Any, AlarmCounts]  # some rows as their writer has encoded them, and their alarms
 
 
 class _Written(Sum):
-    verdicts: FileVerdicts = FileVerdicts()
+    counts: AlarmCounts = AlarmCounts()
     marked: int = 0
 
 
-def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, FileVerdicts]:
+def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, AlarmCounts]:
     with writer.open(write, projector.header()) as put:
-        outcome = analysis.scan(projector.others, partial(_encode, projector, writer), partial(_put_all, put))
-    return Facts(outcome.notes), outcome.total.verdicts
+        outcome = analysis.scan(projector.needed, partial(_encode, projector, writer), partial(_put_all, put))
+    return Facts(outcome.notes), outcome.total.counts
 
 
-def write_parts(
+@contextmanager
+def writing_rows_as_parts(
     analysis: Analysis, projector: Projector, writer: Writer, folder: str, form: str
-) -> tuple[Facts, FileVerdicts]:
-    """Have a cluster's workers write the rows, a part for each range of the input."""
+) -> Iterator[tuple[Facts, AlarmCounts]]:
+    """Have a cluster's workers write the rows, a part for each range of the input.
+
+    The parts replace any old ones when the `with` block ends without an error.
+    """
     inputs = [Path(member.label).resolve() for member in analysis.data.files.members]
     holds_input = any(path.is_relative_to(Path(folder).resolve()) for path in inputs)
     require(not holds_input, f"{folder} is both an input and the output. Write the parts to another folder.")
     with writing_parts(folder) as draft:
         write_part = partial(_write_part, draft, form, writer, projector.header())
-        outcome = analysis.scan(projector.others, partial(_encode, projector, writer), write_part)
-    tell_marked(outcome.total.marked)
-    return Facts(outcome.notes), outcome.total.verdicts
+        outcome = analysis.scan(projector.needed, partial(_encode, projector, writer), write_part)
+        tell_marked(outcome.total.marked)
+        yield Facts(outcome.notes), outcome.total.counts
 
 
 def _encode(projector: Projector, writer: Writer, block: Block, rows: Projected) -> Encoded:
     scored = projector(block, rows)
-    return writer.encode(scored.columns), scored.verdicts
+    return writer.encode(scored.columns), scored.counts
 
 
 def _put_all(put: Any, pieces: Iterator[Encoded], share: int) -> _Written:
     written = _Written()
-    for encoded, verdicts in pieces:
+    for encoded, counts in pieces:
         put(encoded)
-        written += _Written(verdicts, encoded.marked if isinstance(encoded, Lines) else 0)
+        written += _Written(counts, encoded.marked if isinstance(encoded, Lines) else 0)
     return written
 
 

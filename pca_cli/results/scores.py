@@ -16,8 +16,10 @@ from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.carried import CarriedColumn, carried_columns
-from pca_cli.results.causes import Causes
-from pca_cli.results.gate import FileVerdicts, Gate, Verdicts
+from pca_cli.passes.causes import Causes
+from pca_cli.passes.judging import AlarmCounts, Judge, has_labels
+from pca_cli.results.gate import Gate
+from pca_cli.results.row_names import judge_for, naming_column
 from pca_cli.settings.checks import require
 from pca_cli.settings.projection import Projection
 from pca_cli.streams.output import writing
@@ -37,7 +39,7 @@ class Scored(Value):
     """The output for one block."""
 
     columns: list[OutputColumn]
-    verdicts: FileVerdicts
+    counts: AlarmCounts
 
 
 class Projector(Value):
@@ -48,6 +50,7 @@ class Projector(Value):
     source: Sequence[str]  # the column of --source, if that was given
     carried: Sequence[CarriedColumn]
     alarms: Alarms | None
+    judge: Judge
     is_labelled: bool  # or else only its position ties a score to its row
 
     @classmethod
@@ -64,21 +67,27 @@ class Projector(Value):
         carried = [name for name in _kept_columns(analysis, projection) if name not in source]
         if projection.reconstruct:
             _tell_units(model)
+        names_a_start = projection.summary is not None or projection.max_outliers is not None
         return cls(
             model=model,
             projection=projection,
             source=source,
             carried=carried_columns(analysis, carried, form),
             alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
-            is_labelled=any(
-                table.schema[name].role is Role.JOINED or any(table.head_of(name).texts) for name in carried
-            ),
+            judge=judge_for(analysis, naming_column(analysis, numbers_will_do=True) if names_a_start else None),
+            is_labelled=has_labels(analysis.data, carried),
         )
 
     @property
     def others(self) -> list[str]:
-        """The columns that it needs beside the analysed ones."""
+        """The columns that it writes beside the analysed ones."""
         return [*self.source, *(one.name for one in self.carried)]
+
+    @property
+    def needed(self) -> list[str]:
+        """The `others`, and the column that names the row where a fault starts."""
+        label = self.judge.label
+        return self.others if label is None or label in self.others else [*self.others, label]
 
     @property
     def keeps_empty_rows(self) -> bool:
@@ -106,19 +115,19 @@ class Projector(Value):
         elif self.projection.whiten:
             numbers = numbers / self.model.view.score_deviations
         flags: list[OutputColumn] = []
-        verdicts = FileVerdicts()
+        counts = AlarmCounts()
         if self.alarms:
             numbers = np.column_stack([numbers, rows.distances.both])
-            flags, verdicts = self._judge(self.alarms, block, rows)
+            flags, counts = self._judge(self.alarms, block, rows)
         columns = [*(one.output(block) for one in self.carried), numbers, *flags]
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
         if empty_rows:
             columns = [_with_empty_rows(column, block.lines.searchsorted(empty_rows)) for column in columns]
         files = (block.cells[name].texts for name in self.source)
         sources = [Texts(texts + texts[:1] * len(empty_rows)) for texts in files]
-        return Scored([*sources, *columns], verdicts)
+        return Scored([*sources, *columns], counts)
 
-    def _judge(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[OutputColumn], FileVerdicts]:
+    def _judge(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[OutputColumn], AlarmCounts]:
         excess = alarms.excess(block, rows)
         worst = excess.max(axis=1)
         causes = Causes.of(rows, excess)
@@ -127,13 +136,10 @@ class Projector(Value):
             texts = np.full(len(block), "", dtype=object)
             texts[causes.rows] = causes.texts(self.model.columns, self.projection.explain)
             columns.append(Texts(texts.tolist()))
-        verdicts = Verdicts.of(excess if block.is_void is None else excess[~block.is_void], causes)
-        if self.keeps_empty_rows:
-            verdicts += Verdicts(rows=len(block.empty_rows), unchecked=len(block.empty_rows))
-        return columns, FileVerdicts({block.origin.number: verdicts})
+        return columns, self.judge.count(block, excess, causes)
 
-    def conclude(self, dataset: Dataset, facts: Facts, verdicts: FileVerdicts) -> None:
-        """Give the account of what was written, and fail if too much of it was flagged."""
+    def conclude(self, dataset: Dataset, facts: Facts, counts: AlarmCounts) -> Gate | None:
+        """Log what was found and write the summary. Return the gate, if the rows were judged."""
         if not facts.rows:
             log.warning(f"{dataset.table.name} has no rows.")
         skipped = facts.notes[Tally].empty_rows
@@ -143,13 +149,16 @@ class Projector(Value):
                 f"with the rows of the file. To keep their places, give {option('missing', 'drop')}."
             )
         if not self.alarms:
-            return
-        gate = Gate(self.alarms, self.model.columns, dataset.sources, verdicts)
+            return None
+        gate = Gate(self.alarms, self.judge.verdicts(counts, self.alarms.chance, self.alarms.row_worth))
         gate.tell()
         if self.projection.summary:
             with writing(self.projection.summary) as write:
                 write(orjson.dumps(gate.summary(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
-        if self.projection.max_outliers is not None:
+        return gate
+
+    def check(self, gate: Gate | None) -> None:
+        if gate and self.projection.max_outliers is not None:
             gate.check(self.projection.max_outliers)
 
 

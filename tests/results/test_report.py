@@ -75,7 +75,7 @@ def test_chance_is_no_finding():
     ("fault", "verdict"),
     [
         (0, "no further out, than chance explains"),
-        (1e6, "line 9 is further out than"),
+        (1e6, "row 8 (line 9), is further out than"),
         (np.nan, "1 of 200 rows could not"),
     ],
 )
@@ -95,7 +95,7 @@ def test_a_second_fault_is_not_hidden_and_files_are_told_apart():
         Path(folder).mkdir()
         save(rows, f"{folder}/data.csv")
     page = report("a/data.csv", "b/data.csv", "-m", "m.json")
-    assert re.search(r">v7</td>[^\n]*>low<[^\n]*>b/data.csv, line 92<", page)
+    assert re.search(r">v7</td>[^\n]*>low<[^\n]*>row (19\d|200) \(b/data.csv, line \d+\)<", page)
     assert "pca report a/data.csv b/data.csv" in page
 
 

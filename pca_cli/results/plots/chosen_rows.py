@@ -20,6 +20,9 @@ _NUMBERS = re.compile(
     r"(?P<unit>(?:row|line)s? *)?(?P<low>\d{1,15})(?: *(?:\.\.|-) *(?:row|line)? *(?P<high>\d{1,15}))?"
 )
 
+# As the report writes them: "row 7 (line 8)", and "north (row 7, line 8)" for a label that is repeated.
+_NAME_WITH_NUMBER = re.compile(r"(?P<first>row \d+) \(.*\)|.* \((?P<inside>row \d+)(?:, .*)?\)")
+
 
 class ChosenRows:
     """Sums over the rows that --row names. The arrays have a row for T², and one for Q."""
@@ -93,11 +96,12 @@ class _NumberRange:
 
 def chosen_rows(analysis: Analysis, picture: Picture, alarms: Alarms) -> ChosenRows:
     wanted = tidy(picture.row or "")
+    numbered = _NAME_WITH_NUMBER.fullmatch(wanted)
     label = with_exact_names(analysis, picture).label
     columns = list(dict.fromkeys(name for name in (label, *analysis.carried[:1]) if name is not None))
     d = len(analysis.model.columns)
     label_range = _LabelRange(wanted)
-    number_range = _NumberRange(wanted)
+    number_range = _NumberRange(numbered["first"] or numbered["inside"] if numbered else wanted)
     by_label = ChosenRows(wanted, d)
     by_range = ChosenRows(label_range.name, d)
     by_number = ChosenRows(number_range.name, d)
@@ -105,6 +109,10 @@ def chosen_rows(analysis: Analysis, picture: Picture, alarms: Alarms) -> ChosenR
     def search(block: Block, rows: Projected) -> None:
         cells_of_rows = zip(*(block.cells[name].texts for name in columns), strict=True)
         labels_of_rows = [{*map(tidy, cells), f"{label} {tidy(cells[0])}"} for cells in cells_of_rows]
+        if analysis.data.groups:
+            keys = map(block.origin.line_name, block.lines.tolist())
+            known = labels_of_rows or [set()] * len(block)
+            labels_of_rows = [{key, *labels, *(f"{one} ({key})" for one in labels)} for key, labels in zip(keys, known, strict=True)]
         limits = alarms.limits(block)
         by_label.add(rows, limits, [i for i, labels in enumerate(labels_of_rows) if wanted in labels])
         by_range.add(rows, limits, label_range.among(labels_of_rows))

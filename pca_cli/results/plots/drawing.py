@@ -9,6 +9,7 @@ from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots import (
     alarm_plots,
+    control_chart,
     cause_plot,
     column_plots,
     convergence_plot,
@@ -36,7 +37,7 @@ KINDS: dict[str, Plot] = {
     "scree": scree_plot.scree,
     "convergence": convergence_plot.convergence,
     "outliers": alarm_plots.outliers,
-    "control": alarm_plots.control,
+    "control": control_chart.control,
     "causes": cause_plot.causes,
 }
 

@@ -109,7 +109,8 @@ class Points(Value):
 
     def row_names(self) -> list[str]:
         """As against the labels, no two are alike."""
-        return list(map(self.names, self.labels(), self.rows.files.tolist(), self.rows.lines.tolist()))
+        rows = self.rows
+        return list(map(self.names, self.labels(), rows.files.tolist(), rows.lines.tolist(), rows.numbers.tolist()))
 
     def on_axes(self, axes: Sequence[int]) -> "Points":
         return replace(self, rows=replace(self.rows, xy=self.rows.xy[:, axes]))

@@ -25,6 +25,7 @@ from pca_cli.wording import column_name, column_phrase, counted, option, quoted
 
 LABELLED_BY_DEFAULT = 60
 MOST_LABELS = 120
+NARROW = 6  # inches; in a narrower figure, level times could overlap
 
 
 class Scene:
@@ -67,8 +68,10 @@ class Scene:
             axes.set_xticks(numbers[ticks], [as_drawn(cells[i], 16) for i in ticks], rotation=45, ha="right")
             return numbers
         if column.type == "time":
-            locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+            locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
             axes.xaxis.set(major_locator=locator, major_formatter=time_formatter(locator, column))
+            if axes.figure.bbox.width / axes.figure.dpi - self.colouring.legend_width < NARROW:
+                axes.tick_params("x", labelrotation=90)
         if not np.isfinite(values).all():
             i = int(np.isfinite(values).argmin())
             cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {column_phrase(name)}"

@@ -45,7 +45,7 @@ def _versions(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> Iterato
     if findings.all_rows:
         others = findings.all_rows.take(np.flatnonzero(~np.isin(findings.all_rows.numbers, points.rows.numbers)))
         labels = others.cells[:, 0].tolist() if others.cells.size else [""] * len(others.xy)
-        names = list(map(points.names, labels, others.files.tolist(), others.lines.tolist()))
+        names = list(map(points.names, labels, others.files.tolist(), others.lines.tolist(), others.numbers.tolist()))
         for axes in (others.xy.shape[1], min(max(pcs) + 1, others.xy.shape[1])):
             yield drawn | {"others": _rows(others, names, others.xy[:, :axes], findings)}
     yield drawn

@@ -52,7 +52,7 @@ class Findings(Value):
         spread = np.array([axis.deviation for axis in axes[: min(kept, 6)]])
         groups = [name for name in analysis.group_columns.values() if name in analysis.carried]
         gatherer = Gatherer(analysis, picture, spread, [*groups, *analysis.carried[:MOST_COLUMNS]])
-        flagged = Flagged(alarms, analysis.model.columns, gatherer.picture)
+        flagged = Flagged(analysis, alarms, gatherer.picture)
         label = [] if gatherer.picture.label is None else [gatherer.text.index(gatherer.picture.label)]
         held: list[Rows] = []
         count = 0

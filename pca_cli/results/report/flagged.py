@@ -1,33 +1,31 @@
-"""The flagged rows: how many, which are worst, what caused them, and whether chance explains them."""
+"""The flagged rows: each file's verdict, which rows are worst, and what caused them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.projection import Projected
-from pca_cli.core.statistics.distributions import binomial_tail
+from pca_cli.passes.causes import Causes
+from pca_cli.passes.judging import AlarmCounts
+from pca_cli.passes.verdicts import UNLIKELY, Row, Verdicts
 from pca_cli.results.alarms import Alarms
-from pca_cli.results.causes import Causes
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.row_names import judge_for
 from pca_cli.settings.picture import Picture
 from pca_cli.tables.blocks import Block
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached
 
-WORST = 15
-UNLIKELY = 0.01  # what chance does less often than this, it does not explain
-LENIENCE = 1.5  # limits are estimated, so good rows can be flagged this much more often than promised
+MOST_LISTED = 500
 
 
 class Outlier(Value):
-    label: str
-    file: int
-    line: int
-    when: str  # its cell in --x
+    row: Row
     excess: float
     distances: tuple[float, ...]  # T² and Q
     is_outsider: bool
-    causes: str = ""
+    main_cause: str
+    causes: str
 
 
 class Cause(NamedTuple):
@@ -37,81 +35,75 @@ class Cause(NamedTuple):
 
 
 class Occurrence(Value):
-    first: Outlier
-    rows: int = 1
-    worst: float = 0
+    rows: int
+    furthest: Row
+    excess: float  # of the furthest
 
 
 class Flagged:
-    def __init__(self, alarms: Alarms, columns: Sequence[str], picture: Picture) -> None:
+    def __init__(self, analysis: Analysis, alarms: Alarms, picture: Picture) -> None:
         self.alarms = alarms
-        self._columns = columns
-        self._picture = picture
-        self.rows = 0
-        self.unchecked = 0
-        self.count = 0
         self.worst: list[Outlier] = []
         self.by_cause: dict[Cause, Occurrence] = {}
+        self._columns = analysis.model.columns
+        self._judge = judge_for(analysis, picture.label, picture.x)
+        self._counts = AlarmCounts()
+        self._worst_by_file: dict[int, Outlier] = {}
+        self._seen = 0
 
-    @property
-    def checked(self) -> int:
-        return self.rows - self.unchecked
+    @cached
+    def verdicts(self) -> Verdicts:
+        """Ask for these only after the last block has been added."""
+        return self._judge.verdicts(self._counts, self.alarms.chance, self.alarms.row_worth)
 
-    @property
-    def expected(self) -> float:
-        return self.checked * self.alarms.chance
-
-    @property
-    def are_too_many(self) -> bool:
-        worth = self.alarms.row_worth
-        chance = min(LENIENCE * self.alarms.chance, 1)
-        return binomial_tail(self.count * worth, self.checked * worth, chance) < UNLIKELY
-
-    @property
-    def beyond_chance(self) -> Outlier | None:
-        """The worst row, if not even one among so many good rows should be that far out."""
-        strict = self.alarms.at(UNLIKELY / (2 * max(self.checked, 1)))
-        for row in self.worst:
-            limits = strict.for_outsiders if row.is_outsider and strict.for_outsiders else strict.usual
-            if np.isinf(row.excess) or np.greater(row.distances, limits).any():
-                return row
-        return None
+    def extreme_row(self, file: int) -> Outlier | None:
+        """Return the file's worst row, if not even one among so many good rows should be that far out."""
+        worst = self._worst_by_file.get(file)
+        if worst is None:
+            return None
+        strict = self.alarms.at(UNLIKELY / (2 * self.verdicts.files[file].checked))
+        limits = strict.for_outsiders if worst.is_outsider and strict.for_outsiders else strict.usual
+        return worst if np.isinf(worst.excess) or np.greater(worst.distances, limits).any() else None
 
     def add(self, block: Block, rows: Projected, excess: Matrix) -> None:
-        void = 0 if block.is_void is None else int(block.is_void.sum())
-        empty = 0 if rows.missing == "error" else len(block.empty_rows)
-        self.rows += len(block) - void + empty
-        self.unchecked += int(np.isnan(excess).any(axis=1).sum()) - void + empty
         causes = Causes.of(rows, excess)
-        self.count += len(causes.rows)
+        self._counts += self._judge.count(block, excess, causes)
         highest = excess[causes.rows].max(axis=1)
+        self._add_causes(block, causes, highest.tolist())
+        top = np.argsort(-highest, kind="stable")[:MOST_LISTED]
+        if len(self.worst) == MOST_LISTED:  # the block's worst row is still needed, for its file
+            top = top[: max(1, np.count_nonzero(highest[top] > self.worst[-1].excess))]
+        chosen = causes.take(top)
         is_outsider = self.alarms.outsiders.among(block)
-
-        def outlier(i: int) -> Outlier:
-            row = causes.rows[i]
-            return Outlier(
-                label=_cell(block, row, self._picture.label),
-                file=block.origin.number,
-                line=int(block.lines[row]),
-                when=_cell(block, row, self._picture.x),
-                excess=highest[i],
-                distances=tuple(rows.distances.both[row].tolist()),
-                is_outsider=is_outsider[row],
+        texts = zip(chosen.texts(self._columns, 1), chosen.texts(self._columns, 3), strict=True)
+        outliers = [
+            Outlier(
+                row=self._judge.row(block, i, self._seen),
+                excess=float(excess[i].max()),
+                distances=tuple(rows.distances.both[i].tolist()),
+                is_outsider=is_outsider[i],
+                main_cause=main_cause,
+                causes=text,
             )
+            for i, (main_cause, text) in zip(chosen.rows.tolist(), texts, strict=True)
+        ]
+        known = self._worst_by_file.get(block.origin.number)
+        if outliers and (known is None or outliers[0].excess > known.excess):
+            self._worst_by_file[block.origin.number] = outliers[0]
+        self.worst = sorted([*self.worst, *outliers], key=lambda row: -row.excess)[:MOST_LISTED]
+        self._seen += len(block)
 
+    def _add_causes(self, block: Block, causes: Causes, highest: list[float]) -> None:
         for i, column in enumerate(causes.main_columns.tolist()):
             direction = "high" if causes.parts[i, column] > 0 else "low"
             cause = Cause(self._columns[column], direction, _measure(causes, i))
-            known = self.by_cause.get(cause) or Occurrence(outlier(i), rows=0)
-            self.by_cause[cause] = Occurrence(known.first, known.rows + 1, max(known.worst, highest[i]))
-        top = np.argsort(-highest, kind="stable")[:WORST]
-        texts = causes.take(top).texts(self._columns, 3)
-        self.worst += [replace(outlier(i), causes=text) for i, text in zip(top.tolist(), texts, strict=True)]
-        self.worst = sorted(self.worst, key=lambda row: -row.excess)[:WORST]
-
-
-def _cell(block: Block, row: int, column: str | None) -> str:
-    return "" if column is None else block.cells[column].text_at(row)
+            known = self.by_cause.get(cause)
+            count = known.rows + 1 if known else 1
+            if known and known.excess >= highest[i]:
+                self.by_cause[cause] = Occurrence(count, known.furthest, known.excess)
+            else:
+                row = self._judge.row(block, int(causes.rows[i]), self._seen)
+                self.by_cause[cause] = Occurrence(count, row, highest[i])
 
 
 def _measure(causes: Causes, i: int) -> str:

@@ -1,54 +1,116 @@
 """The page's sentences on outliers."""
 
+from pca_cli.passes.verdicts import Row, Verdict, cause_sentence, empty_columns_clause, start_sentence
 from pca_cli.results.report.findings import Findings
-from pca_cli.results.report.flagged import Outlier
 from pca_cli.results.report.nouns import Nouns
-from pca_cli.wording import counted, shortened
+from pca_cli.wording import counted, listed
+
+MOST_FILES = 12  # that get a line in the opening
+LATER_STARTS = 3
 
 
 def verdict(findings: Findings, nouns: Nouns) -> list[str]:
+    """Return a paragraph for one file. Several files get a headline, and then a paragraph each."""
     flagged = findings.flagged
     if not flagged.alarms.can_judge:
         return [f"The {nouns.row}s could not be checked for outliers, since the fit has too few to set limits."]
-    sentences = []
-    rows = f"the {counted(flagged.checked, nouns.row)}"
-    if flagged.unchecked:
-        sentences.append(
-            f"{flagged.unchecked:,} of {counted(flagged.rows, nouns.row)} could not be checked, for missing values."
-        )
-        rows = f"the other {flagged.checked:,}"
-    if not flagged.count:
-        return [*sentences, f"None of {rows} is flagged as an outlier."] if flagged.checked else sentences
-    some = (
-        f"{flagged.count:,} of {rows} {'is flagged as an outlier' if flagged.count == 1 else 'are flagged as outliers'}"
-    )
-    expected = f"about {flagged.expected:,.0f}" if flagged.expected >= 0.95 else "fewer than one"
-    worst = flagged.beyond_chance
-    if flagged.are_too_many:
-        return [
-            *sentences,
-            f"{some}. That is more than chance explains, which would flag {expected}. {_main_cause(findings)}",
-        ]
-    if worst:
-        cause = worst.causes.split(";")[0]
-        return [
-            *sentences,
-            f"{some}. {row_name(findings, worst)} is further out than chance explains; its main cause is {cause}.",
-        ]
-    return [*sentences, f"{some}, but no more, and no further out, than chance explains."]
+    files = flagged.verdicts.files
+    if len(files) == 1:
+        return [_about_file(findings, 0, nouns)]
+    names = findings.points.names.files
+    by_concern = sorted(range(len(files)), key=lambda i: (not files[i].fails, not _has_an_event(findings, i)))
+    lines = [f"{names[i]}: {_about_file(findings, i, nouns)}" for i in sorted(by_concern[:MOST_FILES])]
+    more = [f"The table under Outliers has all {len(files):,} files."] if len(files) > MOST_FILES else []
+    return [headline(findings, nouns), *lines, *more]
 
 
-def row_name(findings: Findings, row: Outlier) -> str:
-    return findings.points.names(row.label, row.file, row.line)
+def headline(findings: Findings, nouns: Nouns) -> str:
+    """Sum up several files."""
+    verdicts = findings.flagged.verdicts
+    names = findings.points.names.files
+    failed = [name for name, one in zip(names, verdicts.files, strict=True) if one.fails]
+    if failed:
+        verb = "fails" if len(failed) == 1 else "fail"
+        return f"{len(failed):,} of the {len(names):,} files {verb} the check for outliers: {listed(failed, 5)}."
+    eventful = [name for i, name in enumerate(names) if _has_an_event(findings, i)]
+    events = f" Chance does not explain some of the alarms in {listed(eventful, 5)}." if eventful else ""
+    beyond = f" {_beyond_chance(verdicts.total)}" if verdicts.total.is_beyond_chance else ""
+    return f"Across the {len(names):,} files, {_flagged_clause(verdicts.total, nouns)}.{beyond}{events}"
 
 
-def _main_cause(findings: Findings) -> str:
+def row_name(findings: Findings, row: Row) -> str:
+    return findings.points.names.in_full(row)
+
+
+def _about_file(findings: Findings, file: int, nouns: Nouns) -> str:
     flagged = findings.flagged
-    commonest = sorted(flagged.by_cause.items(), key=lambda pair: -pair[1].rows)[:3]
-    told = [
-        f"{shortened(cause.column, 60)} is {cause.direction} in {seen.rows:,}, "
-        f"first at {seen.first.when or row_name(findings, seen.first)}"
-        for cause, seen in commonest
-        if seen.rows >= max(2, flagged.count / 10)
-    ]
-    return f"Among them, {'; '.join(told)}." if told else ""
+    one = flagged.verdicts.files[file]
+    if not one.rows:
+        return f"It has no {nouns.row}s."
+    sentences = _missing_data(one, nouns)
+    if not one.checked:
+        return " ".join(sentences)
+    count = _capitalised(_flagged_clause(one, nouns))
+    extreme = flagged.extreme_row(file)
+    if one.is_beyond_chance:
+        sentences += [f"{count}.", _beyond_chance(one), cause_sentence(one)]
+    elif one.starts:
+        sentences += [f"{count}.", cause_sentence(one)]
+    elif not one.flagged or extreme:
+        sentences.append(f"{count}.")
+    elif flagged.alarms.is_new:
+        sentences.append(f"{count}, but no more, and no further out, than chance explains.")
+    else:  # fitted rows have shaped the limits, so a gross error among them can pass these tests
+        sentences.append(f"{count}; chance alone would flag {_expected(one)}.")
+    if one.starts:
+        sentences += _starts(findings, one)
+    elif extreme:
+        name = row_name(findings, extreme.row)
+        sentences.append(
+            f"The worst, {name}, is further out than chance explains; its main cause is {extreme.main_cause}."
+        )
+    return " ".join(filter(None, sentences))
+
+
+def _has_an_event(findings: Findings, file: int) -> bool:
+    """True if the file has a sustained run or an extreme row, whatever its count of alarms."""
+    return bool(findings.flagged.verdicts.files[file].starts or findings.flagged.extreme_row(file))
+
+
+def _missing_data(one: Verdict, nouns: Nouns) -> list[str]:
+    sentences = [f"{_capitalised(empty_columns_clause(one))}."] if one.empty_columns else []
+    if one.unchecked:
+        rows = f"The only {nouns.row}" if one.rows == 1 else f"{one.unchecked:,} of {counted(one.rows, nouns.row)}"
+        sentences.append(f"{rows} could not be checked, for missing values.")
+    return sentences
+
+
+def _flagged_clause(one: Verdict, nouns: Nouns) -> str:
+    noun = f"checked {nouns.row}" if one.unchecked else nouns.row
+    if one.checked == 1:
+        return f"the only {noun} is {'' if one.flagged else 'not '}flagged as an outlier"
+    count = f"{one.flagged:,}" if one.flagged else "none"
+    predicate = "are flagged as outliers" if one.flagged > 1 else "is flagged as an outlier"
+    return f"{count} of the {counted(one.checked, noun)} {predicate}"
+
+
+def _beyond_chance(one: Verdict) -> str:
+    return f"That is more than chance explains, which would flag {_expected(one)}."
+
+
+def _expected(one: Verdict) -> str:
+    return f"about {one.expected:,.0f}" if one.expected >= 0.95 else "fewer than one"
+
+
+def _starts(findings: Findings, one: Verdict) -> list[str]:
+    first, *later = (row_name(findings, row) for row in one.starts[: 1 + LATER_STARTS])
+    if not later:
+        return [start_sentence(first)]
+    untold = len(one.starts) - 1 - len(later)
+    more = f"; and at {untold:,} more" if untold else ""
+    subject = "Another starts" if len(later) == 1 else "Others start"
+    return [start_sentence(first), f"{subject} at {'; at '.join(later)}{more}."]
+
+
+def _capitalised(clause: str) -> str:
+    return clause[0].upper() + clause[1:]

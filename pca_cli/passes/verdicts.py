@@ -1,0 +1,136 @@
+"""The verdict on each file, which the gate, the summary, an update and the report all use."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pca_cli.core.statistics.distributions import binomial_tail
+from pca_cli.tables.blocks import Origin
+from pca_cli.values import Value
+from pca_cli.wording import listed, shortened
+
+UNLIKELY = 0.01  # chance does not explain what it does less often than this
+LENIENCE = 1.5  # limits are estimated, so good rows can be flagged this much more often than promised
+LARGE_SHARE = 0.1  # of the rows
+
+
+class Row(Value):
+    """The facts by which a reader can find a row."""
+
+    number: int  # counting the table's rows from 1, through all files
+    origin: Origin
+    line: int
+    label: str = ""
+    when: str = ""  # its cell in the column of --x or --diff
+    x: float | None = None  # its place on the axis of --x, for a row that starts a run
+
+    def place(self, file: str = "") -> str:
+        """Say where the row is in its file, or nothing if its number already says so."""
+        line = self.origin.line_name(self.line)
+        if file:
+            return f"{file}, {line}"
+        if line == f"row {self.number}":
+            return ""
+        return f"{line} of the data" if line == f"row {self.line}" else line
+
+    def __str__(self) -> str:
+        """The label may be repeated in the table, so the number is always given."""
+        names = list(filter(None, dict.fromkeys([self.label, f"row {self.number}", self.when, self.place()])))
+        return f"{names[0]} ({', '.join(names[1:])})" if names[1:] else names[0]
+
+
+class MainCause(NamedTuple):
+    column: str
+    direction: str  # "high" or "low"
+    rows: int
+
+
+class Verdict(Value):
+    source: str
+    rows: int
+    unchecked: int
+    over_t2: int
+    over_q: int
+    flagged: int
+    causes: Sequence[MainCause]  # the commonest first
+    empty_columns: Sequence[str]  # that were mostly present in the fit
+    starts: Sequence[Row]  # of the sustained runs of alarms, in time order
+    chance: float  # that an ordinary row is flagged
+    row_worth: float  # how much of an independent row each row amounts to
+
+    @property
+    def checked(self) -> int:
+        return self.rows - self.unchecked
+
+    @property
+    def failing_rows(self) -> int:
+        return self.flagged + self.unchecked
+
+    @property
+    def flagged_share(self) -> float:
+        return self.flagged / max(self.checked, 1)
+
+    @property
+    def expected(self) -> float:
+        """The number of rows that chance alone would flag."""
+        return self.checked * self.chance
+
+    @property
+    def start(self) -> Row | None:
+        return self.starts[0] if self.starts else None
+
+    @property
+    def is_beyond_chance(self) -> bool:
+        """True if more rows are flagged than chance explains, by a binomial test."""
+        chance = min(LENIENCE * self.chance, 1)
+        return binomial_tail(self.flagged * self.row_worth, self.checked * self.row_worth, chance) < UNLIKELY
+
+    @property
+    def has_drifted(self) -> bool:
+        return self.flagged_share > LARGE_SHARE and self.is_beyond_chance
+
+    @property
+    def lacks_data(self) -> bool:
+        """True if the file fails whatever share of flagged rows is allowed."""
+        return not self.rows or bool(self.empty_columns)
+
+    @property
+    def fails(self) -> bool:
+        """True if the file fails where the user has not said what share is allowed."""
+        return self.lacks_data or self.is_beyond_chance or self.unchecked > LARGE_SHARE * self.rows
+
+    def is_over(self, share: float, files: int) -> bool:
+        """True if more than this share is flagged or unchecked, by more than chance explains in one of these files."""
+        if self.unchecked > share * self.rows:  # chance has no part in that
+            return True
+        tail = binomial_tail(self.failing_rows * self.row_worth, self.rows * self.row_worth, share)
+        return self.failing_rows > share * self.rows and tail < UNLIKELY / files
+
+    @property
+    def leading_causes(self) -> list[MainCause]:
+        """Up to three causes, without those that only a few stray alarms have."""
+        return [cause for cause in self.causes[:3] if cause.rows >= max(min(2, self.flagged), self.flagged / 10)]
+
+
+class Verdicts(Value):
+    files: Sequence[Verdict]
+    total: Verdict  # of all rows together; it has no source, starts or empty columns
+
+
+def cause_list(verdict: Verdict) -> str:
+    causes = verdict.leading_causes
+    return ", ".join(f"{shortened(cause.column, 60)} {cause.direction} ({cause.rows:,})" for cause in causes)
+
+
+def cause_sentence(verdict: Verdict) -> str:
+    subject = "The main cause is" if len(verdict.leading_causes) == 1 else "The main causes are"
+    return f"{subject}: {cause_list(verdict)}." if verdict.leading_causes else ""
+
+
+def empty_columns_clause(verdict: Verdict) -> str:
+    names = listed(verdict.empty_columns, 5)
+    subject = f"the column {names} has" if len(verdict.empty_columns) == 1 else f"the columns {names} have"
+    return f"{subject} no usable values"
+
+
+def start_sentence(name: str) -> str:
+    return f"The first sustained run of alarms starts at {name}."
