@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pca_cli.core.arrays import Indices, Matrix
+from pca_cli.passes.judging import AlarmCounts
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Report
-from pca_cli.passes.judging import AlarmCounts
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import Projection
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues

@@ -66,7 +66,7 @@ class Judge(Value):
 
     def count(self, block: Block, excess: Matrix, causes: Causes) -> AlarmCounts:
         """`excess` has T² and Q of each row as multiples of their limits, and NaN if the row cannot be checked."""
-        is_checked = ~np.isnan(excess).any(axis=1)
+        is_checked = ~np.isnan(excess.max(axis=1))
         void = 0 if block.is_void is None else int(block.is_void.sum())
         rows = len(block) - void + (len(block.empty_rows) if self.counts_empty_rows else 0)
         columns = causes.main_columns
@@ -107,7 +107,7 @@ class Judge(Value):
 
     def _trace(self, block: Block, is_checked: Mask, excess: Matrix) -> _Trace:
         checked = np.flatnonzero(is_checked)
-        is_flagged = (excess[checked] > 1).any(axis=1)
+        is_flagged = excess[checked].max(axis=1) > 1
         is_sorted_later = self.x is not None and (self.x.is_coded or not self.x.is_categorical)
         candidates = np.flatnonzero(is_flagged if is_sorted_later else may_start_a_run(is_flagged))
         return _Trace(

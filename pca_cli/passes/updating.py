@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.arrays import Indices
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.limits import Limits
 from pca_cli.core.monitoring.sample import RowSample
@@ -16,22 +15,21 @@ from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.causes import Causes
-from pca_cli.passes.judging import AlarmCounts, Judge, chance_of_alarm, row_worth
-from pca_cli.passes.verdicts import Verdicts, cause_sentence, empty_columns_clause, start_sentence
 from pca_cli.passes.digests import Digests, group_digests, repeated_group_doubts
 from pca_cli.passes.fit import Fit, fit_summary
 from pca_cli.passes.held_rows import Sampled
+from pca_cli.passes.judging import AlarmCounts, Judge, chance_of_alarm, row_worth
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing
 from pca_cli.passes.summing import sum_up
+from pca_cli.passes.verdicts import Verdicts, cause_sentence, empty_columns_clause, start_sentence
 from pca_cli.settings.fitting import Fitting
 from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.doubts.doubt import Doubt, stop_for
 from pca_cli.tables.doubts.repeats import repeated_file_doubts
-from pca_cli.tables.stack import Member
-from pca_cli.values import Sum, replace
+from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option
 
 
@@ -57,7 +55,9 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     assert isinstance(added.total, Summary), "no method that holds rows can be updated"
     check_new_rows(model, dataset, Facts(added.notes))
     digests = added.notes[Digests]
-    verdicts = judge.verdicts(added.notes[AlarmCounts], chance_of_alarm(limits, DEFAULT_ALPHA), row_worth(model.monitoring))
+    verdicts = judge.verdicts(
+        added.notes[AlarmCounts], chance_of_alarm(limits, DEFAULT_ALPHA), row_worth(model.monitoring)
+    )
     if min(limits) < np.inf:
         _log_verdicts(verdicts)
     else:

@@ -8,9 +8,9 @@ from typing import Any
 
 from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
+from pca_cli.passes.judging import AlarmCounts
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
-from pca_cli.passes.judging import AlarmCounts
 from pca_cli.results.scores import Projector
 from pca_cli.settings.checks import require
 from pca_cli.streams.output import Write, writing, writing_parts

@@ -11,13 +11,13 @@ from pca_cli.core.arrays import Indices
 from pca_cli.core.model import Model
 from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
+from pca_cli.passes.causes import Causes
 from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.judging import AlarmCounts, Judge, has_labels
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.carried import CarriedColumn, carried_columns
-from pca_cli.passes.causes import Causes
-from pca_cli.passes.judging import AlarmCounts, Judge, has_labels
 from pca_cli.results.gate import Gate
 from pca_cli.results.row_names import judge_for, naming_column
 from pca_cli.settings.checks import require

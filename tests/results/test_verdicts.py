@@ -56,7 +56,9 @@ def test_all_uses_name_the_bad_file_its_cause_and_its_start():
         assert re.search(rf"{b['flagged']} of (the )?200 rows.*v4 high \(41\).*starts at row 361 \(", text)
         assert set(re.findall(r"\w\.csv", text)) == {"b.csv"}
     assert f"All {a['flagged'] + b['flagged'] + c['flagged']} flagged rows" in report
-    assert report.split("<details>")[1].split("</details>")[0].count("<tr>") == 1 + sum(one["flagged"] for one in (a, b, c))
+    assert report.split("<details>")[1].split("</details>")[0].count("<tr>") == 1 + sum(
+        one["flagged"] for one in (a, b, c)
+    )
 
 
 def test_the_start_does_not_depend_on_the_blocks():

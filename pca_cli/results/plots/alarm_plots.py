@@ -6,12 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
+from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.errors import PcaError
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import GREY, VERMILION, Canvas, logarithmic, open_frame
-from pca_cli.results.plots.colouring import CROWD
+from pca_cli.results.plots.canvas import VERMILION, Canvas, logarithmic, open_frame
 from pca_cli.results.plots.labels import Label, place_labels
 from pca_cli.results.plots.points import gather
 from pca_cli.results.plots.scene import Scene

@@ -112,7 +112,9 @@ def chosen_rows(analysis: Analysis, picture: Picture, alarms: Alarms) -> ChosenR
         if analysis.data.groups:
             keys = map(block.origin.line_name, block.lines.tolist())
             known = labels_of_rows or [set()] * len(block)
-            labels_of_rows = [{key, *labels, *(f"{one} ({key})" for one in labels)} for key, labels in zip(keys, known, strict=True)]
+            labels_of_rows = [
+                {key, *labels, *(f"{one} ({key})" for one in labels)} for key, labels in zip(keys, known, strict=True)
+            ]
         limits = alarms.limits(block)
         by_label.add(rows, limits, [i for i, labels in enumerate(labels_of_rows) if wanted in labels])
         by_range.add(rows, limits, label_range.among(labels_of_rows))

@@ -13,10 +13,17 @@ from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.core.projection import Projected
 from pca_cli.passes.causes import Causes
 from pca_cli.passes.judging import AlarmCounts
-from pca_cli.passes.verdicts import Row, Verdicts
+from pca_cli.passes.verdicts import Verdicts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.alarm_plots import MEASURES, alarms_to_draw, draw_limit, limits_note, limits_of, needs_logarithms
+from pca_cli.results.plots.alarm_plots import (
+    MEASURES,
+    alarms_to_draw,
+    draw_limit,
+    limits_note,
+    limits_of,
+    needs_logarithms,
+)
 from pca_cli.results.plots.canvas import GREY, INK, VERMILION, Canvas, as_drawn
 from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.points import Gatherer

@@ -9,9 +9,9 @@ from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots import (
     alarm_plots,
-    control_chart,
     cause_plot,
     column_plots,
+    control_chart,
     convergence_plot,
     heat_map,
     row_plots,

@@ -56,7 +56,9 @@ def quantity(points: Points, name: str) -> Quantity | None:
 def time_formatter(locator: Any, column: Column) -> Any:
     """Times of day are held as times on 1970-01-01, a date that must not be shown."""
     if column.profile.counts.clocks:
-        formats = ["%H:%M"] * 5 + ["%H:%M:%S"]  # for ticks that are years, months, days, hours, minutes or seconds apart
+        formats = ["%H:%M"] * 5 + [
+            "%H:%M:%S"
+        ]  # for ticks that are years, months, days, hours, minutes or seconds apart
         return dates.ConciseDateFormatter(  # type: ignore[no-untyped-call]
             locator, formats=formats, zero_formats=formats, show_offset=False
         )

@@ -101,7 +101,12 @@ def _listed(findings: Findings, outliers: Sequence[Outlier]) -> Display:
     measures = zip(*(outlier.distances for outlier in outliers), strict=True)
     styles = [aligned(values, 3, each_counts=True) for values in measures]
     rows = [
-        (verdict_text.row_name(findings, one.row), *map(format, one.distances, styles), _multiple(one.excess), one.causes)
+        (
+            verdict_text.row_name(findings, one.row),
+            *map(format, one.distances, styles),
+            _multiple(one.excess),
+            one.causes,
+        )
         for one in outliers
     ]
     flagged = findings.flagged.verdicts.total.flagged
