@@ -115,7 +115,7 @@ def _mark_files(scene: Scene, panels: Sequence[Axes], x: Vector, verdicts: Verdi
         return []
     for axes in panels:
         for end, start in gaps:
-            axes.axvline((end + start) / 2, color=INK, linewidth=1, zorder=0.3, gid="border")
+            axes.axvline((end + start) / 2, color=INK, linewidth=0.6, zorder=0.3, gid="border")
     labels = []
     for start, end, number in sorted(spans, key=lambda span: not verdicts.files[span[2]].fails):
         colour = VERMILION if verdicts.files[number].fails else INK
