@@ -11,6 +11,7 @@ from pca_cli.results.plots import (
     alarm_plots,
     cause_plot,
     column_plots,
+    control_chart,
     convergence_plot,
     heat_map,
     row_plots,
@@ -36,7 +37,7 @@ KINDS: dict[str, Plot] = {
     "scree": scree_plot.scree,
     "convergence": convergence_plot.convergence,
     "outliers": alarm_plots.outliers,
-    "control": alarm_plots.control,
+    "control": control_chart.control,
     "causes": cause_plot.causes,
 }
 
