@@ -139,3 +139,155 @@ def test_a_misspelt_word_gets_the_choices():
     assert re.search(
         r"--accept takes orientation, nines, .* or \w+, not 'nins'\. Did you mean --accept nines\?", message
     )
+
+
+OFTEN = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+LIKERT = ("--likert", ",".join(OFTEN))
+SCORES = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (30, 3)), columns=["q1", "q2", "q3"])
+WORDS = SCORES.map(lambda score: OFTEN[score - 1])
+NAMED = PLAIN.rename(index="s{}".format).rename_axis("site")
+LATER = (100 * NAMED[:8] ** 2).rename(index=str.upper).rename(index="{}b".format)
+
+
+def refusal(*arguments, status=1):
+    return pca("fit", *arguments, status=status).stderr
+
+
+def with_line(table, position, line):
+    lines = table.to_csv(index=False).splitlines()
+    return write("\n".join([*lines[:position], line, *lines[position:], ""]))
+
+
+def assert_scores_of(expected, *arguments):
+    scores = numbers(records(pca("project", *arguments).stdout), "PC1", "PC2", "PC3")
+    centred = (expected - expected.mean()).to_numpy()
+    assert_close(scores @ scores.T, centred @ centred.T, 1e-6)
+
+
+@pytest.mark.parametrize("codes", [SCORES, SCORES - 1, SCORES.astype(float), WORDS.assign(q2=SCORES.q2)])
+def test_new_rows_that_are_scored_already(codes):
+    pca("fit", write(WORDS.to_csv(index=False)), *LIKERT, "-o", "m.json")
+    arguments = [write(codes.to_csv(index=False), "new.csv"), "-m", "m.json"]
+    message = pca("project", *arguments, status=1).stderr
+    assert "--na" not in message
+    assert_scores_of(SCORES, *arguments, *offered(message, "--likert"))
+
+
+def test_a_score_among_words_is_not_called_missing():
+    assert "--na" not in refusal(with_line(WORDS, 5, "Often,3,Never"), *LIKERT)
+
+
+def test_the_scale_of_another_column_is_refused_for_new_rows():
+    short = ("--likert", "Always,Never")
+    path = write(WORDS.assign(q4=["Never", "Always"] * 15).to_csv(index=False))
+    pca("fit", path, *LIKERT, *short, "-o", "m.json")
+    assert "The model scores 'q4'" in pca("project", path, "-m", "m.json", *LIKERT, status=2).stderr
+    assert pca("project", path, "-m", "m.json", *short, *LIKERT).stdout == pca("project", path, "-m", "m.json").stdout
+
+
+def test_a_second_header_of_questions_is_skipped():
+    path = with_line(WORDS, 1, "Do you run?,Do you swim?,How often you walk to work")
+    assert_pca_of(SCORES, path, *offered(refusal(path), "--likert"))
+    assert "line 2 is taken for units or a second header" in pca("fit", path, *LIKERT, "-o", "m.json").stderr
+    assert_scores_of(SCORES, path, "-m", "m.json")
+
+
+@pytest.mark.parametrize("has_labels", [False, True])
+def test_a_second_header_of_single_words(has_labels):
+    table = WORDS.rename(index="r{}".format).reset_index(names="who") if has_labels else WORDS
+    path = with_line(table, 1, "Person," * has_labels + "Running,Swimming,Walking")
+    message = refusal(path, *LIKERT)
+    assert message.count("--") == 1
+    assert_pca_of(SCORES, path, *LIKERT, *offered(message, "--drop-rows"))
+
+
+@pytest.mark.parametrize("position", [1, 2, 9, 31])
+def test_a_row_of_codes_among_words_leaves_the_header(position):
+    path = with_line(WORDS, position, "-99,-99,-99")
+    message = refusal(path)
+    assert "header on line 1" in message
+    assert_pca_of(SCORES, path, *offered(message, "--likert", "--na", "--missing"))
+
+
+def test_an_item_with_only_the_numbers_of_a_mixed_scale():
+    scale = ["None", "1", "2", "5", "10+"]
+    scores = SCORES.assign(q4=SCORES.q1.clip(2, 4)[::-1].to_numpy())
+    answers = scores.map(lambda score: scale[score - 1]).assign(visits=[1, 2, 5] * 10)
+    expected = scores.assign(visits=answers.visits)
+    assert_pca_of(expected, write(answers.to_csv(index=False)), "--likert", ",".join(scale))
+
+
+def test_a_whole_survey_is_offered_one_block():
+    ticks = {f"pet_{pet}": [pet, 0, 0] * 10 for pet in ("cat", "dog", "fish")}
+    path = write(WORDS.assign(**ticks, other=["Never", "Red", "Blue"] * 10).to_csv(index=False))
+    advice = offered(refusal(path), "--columns", "--likert")
+    assert_pca_of(SCORES, path, *advice)
+    assert_pca_of(SCORES, path, *LIKERT, *offered(refusal(path, *LIKERT), "--columns"))
+    assert "is not scored" not in pca("fit", path, *advice).stderr
+    assert "'other' is not scored" in pca("fit", path, *LIKERT, "--exclude", "pet*").stderr
+
+
+@pytest.mark.parametrize("flagged", ["4.9 p", "4.9 d"])
+def test_a_flag_in_a_column_that_only_a_condition_reads(flagged):
+    arguments = [write(PLAIN.assign(g=[flagged, *range(23)]).to_csv(index=False)), "--exclude", "g", "--where", "g > 3"]
+    assert_pca_of(PLAIN.drop(range(1, 5)), *arguments, *offered(refusal(*arguments), "--accept"))
+
+
+@pytest.mark.parametrize("missing", ["drop", "mean"])
+def test_many_series_in_rows_with_many_gaps(missing):
+    values = pd.DataFrame(correlated(12, 80).T, columns=[f"{year} [YR{year}]" for year in range(2001, 2013)])
+    values.iloc[1::2, 2:] = np.nan
+    names = [f"Indicator {i}, yearly (% of GDP)" for i in range(80)]
+    labels = pd.DataFrame({"Country Name": "Peru", "Country Code": "PER", "Series Name": names, "Series Code": "X"})
+    arguments = [write(labels.join(values).to_csv(index=False, na_rep="..")), "--missing", missing]
+    assert "give --transpose" in refusal(*arguments)
+    message = refusal(*arguments, "--transpose")
+    assert len(message) < 1500
+    assert_pca_of(values.iloc[[0, 2, 4]].T, *arguments, "--transpose", *offered(message, "--columns"))
+
+
+@pytest.mark.parametrize(
+    ("title", "second"), [("", LATER), ("Last year\n", LATER), ("Last year,,,\n", LATER), ("", LATER[["a", "b"]])]
+)
+def test_a_second_table_can_be_read(title, second):
+    path = write(f"{NAMED.to_csv()}\n{title}{second.to_csv()}")
+    message = refusal(path)
+    assert message.count("--") == 1
+    assert_pca_of(second, path, *offered(message, "--skip-rows"))
+
+
+def test_a_second_table_without_a_header_can_be_left_out():
+    path = write(f"{NAMED.to_csv()}\n{LATER.to_csv(header=False)}")
+    assert_pca_of(NAMED, path, *offered(refusal(path), "--drop-rows"))
+
+
+@pytest.mark.parametrize(("name", "is_offered"), [("{}", False), ("{} [YR2000]", False), ("gene{}", True)])
+def test_only_counts_are_offered_a_transform_for_depth(name, is_offered):
+    random = np.random.default_rng(0)
+    counts = random.poisson(np.outer(random.uniform(1, 9, 20), random.uniform(100, 900, 12)))
+    table = pd.DataFrame(counts, columns=list(map(name.format, range(2000, 2012)))).rename(index="s{}".format)
+    assert ("vst" in pca("fit", write(table.to_csv())).stderr) == is_offered
+
+
+@pytest.mark.parametrize(("given", "to_paste", "rows"), [((), "--rows", 200), (("--rows", "*G1*"), "--drop-rows", 100)])
+def test_units_that_change_below_the_head(given, to_paste, rows):
+    labels = [f"A,{unit},G{i:03}" for unit in ("EUR", "MIO_EUR") for i in range(200)]
+    table = pd.DataFrame(correlated(400, 3), labels, [2001, 2002, 2003]).rename_axis("freq,unit,geo\\TIME_PERIOD")
+    arguments = [write(table.to_csv(sep="\t"), "d.tsv"), *given]
+    with small_blocks(500):
+        assert_pca_of(table[200 - rows : 200], *arguments, *offered(refusal(*arguments), to_paste))
+
+
+@pytest.mark.parametrize("cell", ["(.30)**", "(.30**)", "-.30**"])
+def test_a_negative_correlation_in_brackets_with_stars(cell):
+    path = write(f",a,b,c\na,1,,\nb,{cell},1,\nc,.20*,.40**,1\n")
+    model = json.loads(pca("fit", path, "--matrix", 100, "-k", 2).stdout)
+    expected = np.linalg.eigvalsh([[1, -0.3, 0.2], [-0.3, 1, 0.4], [0.2, 0.4, 1]])
+    assert_close(model["explained_variance"], expected[:0:-1], 1e-6)
+
+
+def test_a_matrix_above_five_rows_of_statistics():
+    statistics = PLAIN.agg(["mean", "std", "min", "max", "median"])
+    path = write(pd.concat([PLAIN.corr(), statistics]).to_csv())
+    assert "--matrix" in refusal(path)
+    assert_pca_of(PLAIN / PLAIN.std(), path, "--matrix", 24)

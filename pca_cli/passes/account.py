@@ -17,6 +17,7 @@ from pca_cli.tables.cells.flags import without_flag
 from pca_cli.tables.columns.answers import likert_offer
 from pca_cli.tables.columns.column import ADDED, Role
 from pca_cli.tables.columns.roles import having
+from pca_cli.tables.columns.words import are_periods
 from pca_cli.tables.doubts.few_values import FewValues
 from pca_cli.tables.doubts.gaps import gappiest
 from pca_cli.tables.doubts.nines import Extremes
@@ -47,7 +48,6 @@ def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> 
     for name in having(columns.roles, Role.OTHER_TYPE):
         _tell_of_numbers_in_text(table, name)
     _tell_of_answers_in_words(columns)
-    _tell_of_stacked_units(columns)
     _tell_of_unused_weights(columns)
     _tell_of_likely_classes(table, preparation, facts)
     for step in preparation.steps:
@@ -113,11 +113,13 @@ def rule_phrase(model: Model) -> str:
     return f" {by_rule}" if target.found == model.k else f" ({target.found} {by_rule})"
 
 
-def tell_of_depth(model: Model, covariance: Covariance, facts: Facts) -> None:
+def tell_of_depth(model: Model, covariance: Covariance, facts: Facts, table: Table) -> None:
     """In a table of counts, a row's total is mostly how deeply it was sampled."""
     extremes = facts.notes[Extremes]
     are_counts = not facts.notes[Tally].fractions and extremes.low.min(initial=0) >= 0
     if len(extremes.low) < 10 or not are_counts or extremes.high.max() <= 100 or model.preparation.is_row_wise:
+        return
+    if are_periods(model.columns) or are_periods(table.schema.transposed_from):  # time series have no depth
         return
     fit = model.decomposition
     summing = fit.units[:, None]
@@ -186,30 +188,6 @@ def _tell_of_answers_in_words(columns: ColumnRoles) -> None:
     found = [one for one in columns.shared_answers if one.is_likely_a_scale]
     if found:
         log.warning(likert_offer(found))
-
-
-def _tell_of_stacked_units(columns: ColumnRoles) -> None:
-    """Eurostat joins the dimensions of a row into its label, under a name such as `freq,unit,geo\\TIME_PERIOD`."""
-    table = columns.dataset.table
-    reading = columns.dataset.reading
-    key = table.names[0]
-    dimensions = key.partition("\\")[0].split(",")
-    if "unit" not in dimensions or len(dimensions) < 2 or reading.rows or reading.drop_rows or reading.where:
-        return
-    labels = [label for label in table.head_of(key).texts if label.count(",") == len(dimensions) - 1]
-    position = dimensions.index("unit")
-    unit_of = {label: label.split(",")[position] for label in labels}
-    units = list(dict.fromkeys(unit_of.values()))
-    if len(units) < 2:
-        return
-    pattern = f"*{units[0]}*"
-    if any(units[0].lower() in label.lower() for label, unit in unit_of.items() if unit != units[0]):
-        comma = "[!a-z0-9_]"  # a comma itself would end the item
-        pattern = f"{f'*{comma}' if position else ''}{units[0]}{f'{comma}*' if position < len(dimensions) - 1 else ''}"
-    log.warning(
-        f"The rows of {table.name} are in different units: {listed(units)}. "
-        f"To analyse one of them, give {option('rows', pattern)}."
-    )
 
 
 def _tell_of_unused_weights(columns: ColumnRoles) -> None:

@@ -1,7 +1,6 @@
 """The checks that a table is what it seems to be: before its rows are read, and after."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.step import Step
@@ -15,7 +14,7 @@ from pca_cli.tables.cells.flags import may_have_unit
 from pca_cli.tables.cells.units import Units
 from pca_cli.tables.doubts.counts import count_doubts
 from pca_cli.tables.doubts.doubt import stop_for
-from pca_cli.tables.doubts.gaps import gappiest
+from pca_cli.tables.doubts.gaps import gappiest, without_empty_columns
 from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.doubts.repeats import repeated_file_doubts
 from pca_cli.tables.names import selection_option, type_option
@@ -62,10 +61,8 @@ def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None
     problem = f"{table.name} has {counted(rows, 'row')} of data, and PCA needs two."
     if facts.dropped:
         columns = gappiest(preparation.sources, facts.gaps)
-        mostly_gaps = list(compress(preparation.sources, facts.gaps > facts.rows / 2))
-        remedy = f"Fill the gaps with {option('missing', 'mean')}"
-        if mostly_gaps:  # those would not be filled
-            remedy = f"Leave the emptiest columns out with {selection_option('exclude', mostly_gaps, table.names)}"
+        remedy = without_empty_columns(preparation.sources, facts.gaps, facts.rows, table.names)
+        remedy = remedy or f"Fill the gaps with {option('missing', 'mean')}"
         raise PcaError(f"{problem} {facts.dropped:,} were dropped for missing cells in {columns}. {remedy}.")
     remedy = "Give more rows"
     if dataset.groups or dataset.reading.where:

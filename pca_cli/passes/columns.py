@@ -11,7 +11,15 @@ from pca_cli.errors import CellError, ColumnError, PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import Fitting
-from pca_cli.tables.columns.answers import SharedAnswers, answers_like, likert_offer, shared_answers
+from pca_cli.tables.cells.numbers import TEXT
+from pca_cli.tables.columns.answers import (
+    SharedAnswers,
+    answers_like,
+    largest_block,
+    likert_offer,
+    likert_options,
+    shared_answers,
+)
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.roles import Choice, Roles, assign_roles, having
 from pca_cli.tables.doubts.doubt import stop_for
@@ -19,14 +27,15 @@ from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.doubts.long_form import refuse_long_form
 from pca_cli.tables.doubts.orientation import wavelength_column
 from pca_cli.tables.doubts.registry import doubts_of_head
-from pca_cli.tables.names import Names
+from pca_cli.tables.names import Names, selection_option
 from pca_cli.tables.reshaping.grouped import grouping_columns
 from pca_cli.tables.schema import Schema
 from pca_cli.tables.table import Table
 from pca_cli.values import Value, cached, replace
-from pca_cli.wording import counted, listed, option
+from pca_cli.wording import counted, listed, option, together
 
 MOST_BESIDE_SPECTRUM = 0.25  # of the columns
+FEWEST_MIXED = 3  # columns of both words and numbers, from which a table is taken for a whole survey
 MOST_ITEMS = 2000  # that are searched for answers in words
 
 _ROLE_BY_OPTION = {
@@ -81,10 +90,33 @@ class ColumnRoles(Value):
     def offer_scale_for(self, error: PcaError, scored: Collection[str]) -> None:
         """If the cell that is no number is an answer in words, stop with the remedy for that instead."""
         unscored = [name for name in self.analysed[:MOST_ITEMS] if name not in scored]
-        if isinstance(error, CellError) and error.columns and error.columns[0] in unscored:
-            found = answers_like(self.dataset.table, error.columns[0], unscored)
-            if found:
-                raise PcaError(f"{error.seen} is not a number. {likert_offer(found)}") from error
+        if not (isinstance(error, CellError) and error.columns and error.columns[0] in unscored):
+            return
+        found = answers_like(self.dataset.table, error.columns[0], unscored)
+        explained = {name for one in found for name in one.columns}
+        remedy = self._offer_of_items([name for name in unscored if name not in explained], scored) or likert_offer(
+            found
+        )
+        if remedy:
+            raise PcaError(f"{error.seen} is not a number. {remedy}") from error
+
+    def _offer_of_items(self, unexplained: Sequence[str], scored: Collection[str]) -> str:
+        """Advice for the whole export of a survey, in which too many columns mix words and codes to mend them all."""
+        table = self.dataset.table
+        mixed = [name for name in unexplained if TEXT in table.head_of(name).numbers]
+        if self.choice.chosen is not None or len(mixed) < FEWEST_MIXED:
+            return ""
+        advice = f"{len(mixed):,} columns mix words and numbers, as in a survey. Choose one block of items, such as"
+        if scored:
+            return f"{advice} {selection_option('columns', largest_block(scored), table.names)}."
+        blocks = [largest_block(one.columns) for one in self.shared_answers if one.scale]
+        found = [one for block in blocks for one in shared_answers(table, block) if one.scale]
+        if not found:
+            return ""
+        items = max(found, key=lambda one: len(one.columns))
+        return (
+            f"{advice} {together([selection_option('columns', items.columns, table.names), *likert_options([items])])}."
+        )
 
     def require_at_least(self, fewest: int) -> None:
         if len(self.analysed) + len(self.categorical) >= fewest:

@@ -59,7 +59,7 @@ def fit_data(
     files = open_table(data, reading, Expected(names, exclude=fitting.exclude, allows_others=allows_others))
     check_files(files, transforms, reading)
     types = ColumnTypes(files, reading.na)
-    recipe = replace(Recipe.for_fit(plan), scales=choose_scales(files, reading))
+    recipe = replace(Recipe.for_fit(plan), scales=choose_scales(files, reading, fitting))
 
     # 2. Shape the table, choose its columns, learn the steps, and sum up the prepared rows.
     #    If a guess proves wrong, the rows are read again. That ends, since each round replaces guesses in `types`.
@@ -101,7 +101,7 @@ def fit_data(
     fit = fit_summary(sampled, preparation, fitting, solver, dataset.threads)
     fit = fit.recording(**recorded(dataset, plan, preparation, facts, len(sampled.outsiders)))
     account.tell_fit(fit.model)
-    account.tell_of_depth(fit.model, fit.calibrator.covariance, facts)
+    account.tell_of_depth(fit.model, fit.calibrator.covariance, facts, dataset.table)
 
     # 6. Group the scores, for --clusters and --quantiles.
     dataset = replace(dataset, keep=False)

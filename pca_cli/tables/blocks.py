@@ -29,7 +29,10 @@ class Origin(Value):
         return f"{self.name}, {self.line_name(line)}{in_column}"
 
     def line_name(self, line: int) -> str:
-        return f"line {line}"
+        return f"line {self.line_in_file(line)}"
+
+    def line_in_file(self, line: int) -> int:
+        return line
 
     def row_key(self, line: int) -> Hashable:
         """The same for one row in every pass, and for no other row of the table."""

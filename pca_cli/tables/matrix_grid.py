@@ -16,8 +16,9 @@ from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
 ABSENT = -1  # the position of a row or a column that the file leaves out
-STARS = re.compile(r"(?<=\d) ?[*†‡]+$")  # of significance
-BRACKETS = re.compile(r"^[(\[] *([\d.,]*\d) *[)\]]$")  # which set a reliability apart from the correlations
+STARS = re.compile(r"(?<=[\d)\]]) ?[*†‡]+(?=[)\]]?$)")  # of significance
+# Brackets mark a reliability on the diagonal, and a negative number elsewhere.
+BRACKETS = re.compile(r"^[(\[] *([\d.,]*\d)[ *†‡]*[)\]][ *†‡]*$")
 
 
 class Grid(Value):

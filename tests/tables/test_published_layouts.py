@@ -38,7 +38,7 @@ def test_other_times_are_analysed(name, times):
 def test_stacked_units_are_told(units):
     rows = [f"A,{units[i // 6]},G{i % 6}\t" + "\t".join(map(str, row)) for i, row in enumerate(VALUES)]
     path = write("\n".join(["freq,unit,geo\\TIME_PERIOD\t2001\t2002\t2003", *rows, ""]), "d.tsv")
-    options = advice(r"different units.* give (--rows .*)\.", path, status=0)
+    options = advice(r"different units.* give (--rows .*); or", path)
     assert_is_pca_of(VALUES[:6], path, *options)
     assert "different units" not in pca("fit", path, *options).stderr
 

@@ -5,13 +5,12 @@ from collections.abc import Collection
 import numpy as np
 
 from pca_cli.errors import CellError, DoubtError
-from pca_cli.tables.blocks import Block
+from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.cells.cells import TRUTH_VALUES
-from pca_cli.tables.cells.flags import is_surely_flagged, without_flag
+from pca_cli.tables.cells.flags import has_flag_or_unit, is_surely_flagged, without_flag
 from pca_cli.tables.cells.likert import LikertFormat
 from pca_cli.tables.cells.numbers import (
     BELOW_LIMIT,
-    FLAGGED,
     LARGEST_VALUE,
     PLAIN,
     TEXT,
@@ -22,10 +21,6 @@ from pca_cli.tables.cells.numbers import (
 from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value, replace
 from pca_cli.wording import option, quoted
-
-NOT_THE_TABLE = (
-    "If a second table starts here, remove it. Notes are skipped if they follow a blank line and end the file."
-)
 
 
 class CellRules(Value):
@@ -54,24 +49,49 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
     if values[i, j] == UNREADABLE and not numbers.drops_flags and is_surely_flagged(block.as_written(i, j)):
         raise DoubtError(f"{block.place(i, column)}: {_flag_complaint(block.as_written(i, j))}")
     cell = block.as_written(i, j)
-    complaint = _complaint(cell, values[i, j], column, numbers, rules)
-    is_marked_gap = bool(cell.strip()) and np.isnan(values[i, j])  # which only a row of the table would have
-    is_code = isinstance(numbers, LikertFormat) and np.isfinite(PLAIN.read([cell])[0])
-    if np.isfinite(values[i]).mean() <= 0.25 and UNCALCULATED not in cell and not (is_marked_gap or is_code):
-        complaint += f" {_remedy_for_row(block, i, rules)}"
-    if (values[i] == TEXT).all() and not is_code:
-        complaint += f" If this is the real header, give {option('skip_rows')}."
     place = block.place(i, column)
-    raise CellError(f"{place}: {complaint}", [column] if values[i, j] == TEXT else [], f"{place}: {quoted(cell)}")
+    seen = f"{place}: {quoted(cell)}"
+    if rules.may_hold_notes and _is_row_of_names(block, i):
+        message = f"{seen} is not a number, and its row looks like a header. {_remedy_for_header(block, i)}"
+    else:
+        message = f"{place}: {_complaint(cell, values[i, j], column, numbers, rules)}"
+        if rules.may_hold_notes and np.isfinite(values[i]).mean() <= 0.25:
+            message += _remedy_for_row(block, i, rules)
+    raise CellError(message, [column] if values[i, j] == TEXT else [], seen)
+
+
+def second_table_remedy(place: Place) -> str:
+    """The advice for a line of a text file or a sheet at which another table may start."""
+    skip = option("skip_rows", place.origin.line_in_file(place.line) - 1)
+    return f"If a second table starts here, give {skip} to read it, or remove it to read the first."
+
+
+def _is_row_of_names(block: Block, row: int) -> bool:
+    """Whether a row holds different words in two or more analysed columns, and nothing else."""
+    if len(block.columns) < 2 or not (block.values[row] == TEXT).all():
+        return False
+    cells = [block.as_written(row, j) for j in range(len(block.columns))]
+    return len(set(cells)) > max(1, len(cells) / 2) and TEXT in PLAIN.read(cells)
+
+
+def _remedy_for_header(block: Block, row: int) -> str:
+    if row > 0 or block.lines[row] - 1 in block.blank_lines:
+        return second_table_remedy(block.place(row))
+    label = next(filter(None, (cells.text_at(row) for cells in block.cells.values())), block.as_written(row, 0))
+    return f"If it is a second header, give {option('drop_rows', pattern_for(label))} to leave it out."
 
 
 def _remedy_for_row(block: Block, row: int, rules: CellRules) -> str:
-    """For a row with few numbers or none, which may not belong to the table."""
+    """More advice for a row with few numbers or none, if it may not belong to the table."""
     labels = {name: cells.text_at(row) for name, cells in block.cells.items() if cells.text_at(row)}
-    is_label_alone = list(labels) == [rules.first_column] and np.isnan(block.values[row]).all()
-    if rules.may_hold_notes and is_label_alone:
-        return f"If the row is a note, give {option('drop_rows', pattern_for(*labels.values()))} to leave it out."
-    return NOT_THE_TABLE
+    if block.lines[row] - 1 in block.blank_lines:
+        return f" {second_table_remedy(block.place(row))}"
+    is_blank = np.isnan(block.values[row]).all() and not any(
+        block.as_written(row, j) for j in range(len(block.columns))
+    )
+    if is_blank and list(labels) == [rules.first_column]:
+        return f" If the row is a note, give {option('drop_rows', pattern_for(*labels.values()))} to leave it out."
+    return ""
 
 
 def _with_truth_values(block: Block, allowed: Collection[str] | None) -> Block:
@@ -122,7 +142,7 @@ def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rule
         )
     if without_flag(cell) is not None and not numbers.drops_flags:
         return _flag_complaint(cell)
-    if FLAGGED.fullmatch(cell) and without_flag(cell) is None:
+    if has_flag_or_unit(cell) and without_flag(cell) is None:
         return f"{shown} is a number with a unit or an unknown flag. Remove those from the column.{exclude}"
     if any(np.isfinite(NumberFormat(mark, drops_flags=True).read([cell])[0]) for mark in (".", ",")):
         mark = "comma" if numbers.decimal == "," else "point"

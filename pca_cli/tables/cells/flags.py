@@ -5,9 +5,10 @@ import re
 # These units are spelled with the letters of flags, and must not be dropped.
 _UNITS = "beds?|bn|cc|cups?|eur|fps|in|ns|pcs?|ppb|psi|sec|usd?"
 _LETTERS = rf"(?!(?:{_UNITS})$)[bcdefinprsuz]{{1,4}}"  # Eurostat's
-_FLAGGED_NUMBER = re.compile(
-    rf"([-+]?\d(?:[\d.,' ]{{0,40}}\d)?(?:[eE][-+]?\d+)?%?)(?: +{_LETTERS}| ?(?:\*{{1,3}}|[†‡]|\([a-z]{{1,3}}\)))"
-)
+_NUMBER = r"[-+]?\d(?:[\d.,' ]{0,40}\d)?(?:[eE][-+]?\d+)?%?"
+_FLAG = rf" +{_LETTERS}| ?(?:\*{{1,3}}|[†‡]|\([a-z]{{1,3}}\))"
+_FLAGGED_NUMBER = re.compile(rf"({_NUMBER})(?:{_FLAG})")
+_SUFFIXED_NUMBER = re.compile(rf"{_NUMBER}(?:{_FLAG}| [a-z]{{1,3}})")
 _FLAGGED_GAP = re.compile(r"(:|\.{2,3}|…) *(?:[a-z]{1,4}|[a-z]{0,3}@[A-Z]|\([a-z]{1,3}\))")
 _UNIT_OR_LABEL = re.compile(r"\d.*(?: [cdinrsz]|[*†‡)])")  # such as 5 d for days, or 4* for a hotel
 
@@ -16,6 +17,11 @@ def without_flag(cell: str) -> str | None:
     """The number or the missing-value marker before a flag, or None if the cell has no flag."""
     flagged = _FLAGGED_NUMBER.fullmatch(cell) or _FLAGGED_GAP.fullmatch(cell)
     return flagged[1] if flagged else None
+
+
+def has_flag_or_unit(cell: str) -> bool:
+    """Whether the cell is a number that is followed by a flag, or by a short word such as kg."""
+    return bool(_SUFFIXED_NUMBER.fullmatch(cell.strip()))
 
 
 def may_have_unit(cell: str) -> bool:

@@ -18,14 +18,18 @@ class LikertFormat(NumberFormat):
     scale: Scale = ()
 
     def read(self, cells: Sequence[str]) -> Vector:
-        unscored = np.where(np.isnan(super().read(cells)), np.nan, TEXT).tolist()
-        return np.array(list(map(self._scores.get, map(folded, cells), unscored)), np.float64)
+        values = super().read(cells)
+        unscored = np.where(np.isnan(values), np.nan, TEXT).tolist()
+        by_value = map(self._scores_by_value.get, values.tolist(), unscored)
+        return np.array(list(map(self._scores.get, map(folded, cells), by_value)), np.float64)
 
     def complaint(self, cell: str) -> str:
         """The message for a cell that is not on the scale."""
+        seen = f"{quoted(cell)} is not on the scale {scale_text(self.scale)}."
+        if PLAIN.read([cell])[0] in range(1, len(self.scale) + 1):
+            return f"{seen} It may be the score of an answer. Write the answer in its place."
         return (
-            f"{quoted(cell)} is not on the scale {scale_text(self.scale)}. "
-            f"If it means that no answer was given, mark it as missing "
+            f"{seen} If it means that no answer was given, mark it as missing "
             f"with {option('na', cell, quote=shell_quoted)}. Otherwise correct it, or add it to {option('likert')}."
         )
 
@@ -33,6 +37,12 @@ class LikertFormat(NumberFormat):
     def _scores(self) -> dict[str, float]:
         scores = {folded(answer): float(score) for score, answer in enumerate(self.scale, 1)}
         return scores | dict.fromkeys(map(folded, self.na), np.nan)
+
+    @cached
+    def _scores_by_value(self) -> dict[float, float]:
+        """The answer 2 may also be written as 2.0."""
+        values = PLAIN.read(self.scale).tolist()
+        return {value: float(score) for score, value in enumerate(values, 1) if np.isfinite(value)}
 
 
 def scored(cells: Cells, scale: Scale) -> Cells:

@@ -45,7 +45,6 @@ _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 # A short cut for most names and labels: they start with a letter, as only these markers and amounts do.
 _PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE})[A-Za-z]")
 BELOW_LIMIT = re.compile(r"(?:<=?|≤) *(?:([\d.,].*)|(?i:lo[dqr]|l?loq|m?dl|rl))")
-FLAGGED = re.compile(r"\s*-?\d[\d.,]*( [a-z]{1,3}| ?\*{1,3}| ?[†‡]| ?\([a-z]\))\s*")  # or with a unit
 THOUSANDS: dict[str | None, str] = {".": ",", ",": "."}  # by the decimal mark
 _LONGEST_NUMBER = 400
 FEW_CELLS = 40

@@ -1,6 +1,7 @@
 """Recognising a questionnaire: columns of text that share a few answers, and words that stand for no answer."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -54,6 +55,11 @@ _ONE_SIDED = (
 def is_no_answer(text: str) -> bool:
     """Whether an answer or a value label says that there is no answer, as "Don't know" and "Refused" do."""
     return bool(_NO_ANSWER.search(folded(text)))
+
+
+def stem_of(name: str) -> str:
+    """What the names of a block of items share: trust_1 and trust_2 have the stem trust_."""
+    return re.sub(r"\d+\D?$", "", name)
 
 
 def _is_gap(answer: str) -> bool:
@@ -113,17 +119,31 @@ def answers_like(table: Table, name: str, columns: Sequence[str]) -> list[Shared
     return found if any(name in one.columns for one in found) else []
 
 
+def largest_block(names: Iterable[str]) -> list[str]:
+    """The most columns that share a stem, or all the columns if no two do."""
+    stems = {name: stem_of(name) for name in names}
+    [(commonest, count)] = Counter(stems.values()).most_common(1)
+    return [name for name, stem in stems.items() if stem == commonest or count == 1]
+
+
+def likert_options(known: Sequence[SharedAnswers]) -> list[str]:
+    """The options that score these sets of columns, whose scales must be known."""
+    options = [repeated_option("likert", [scale_text(one.scale or ()) for one in known])]
+    gaps = dict.fromkeys(answer for one in known for answer in one.answers.values() if _is_gap(answer))
+    if gaps:
+        options += [repeated_option("na", list(gaps)), option("missing", "drop")]
+    return options
+
+
 def likert_offer(found: Sequence[SharedAnswers]) -> str:
     """Sentences that offer --likert. It is spelled out only where the order of the answers is known."""
     sentences = []
     known = [one for one in found if one.scale]
     if known:
-        options = [repeated_option("likert", [scale_text(one.scale or ()) for one in known])]
-        gaps = dict.fromkeys(answer for one in known for answer in one.answers.values() if _is_gap(answer))
-        if gaps:
-            options += [repeated_option("na", list(gaps)), option("missing", "drop")]
         names = listed(name for one in known for name in one.columns)
-        sentences.append(f"{names} hold answers in words. To score them 1, 2, 3, …, give {together(options)}.")
+        sentences.append(
+            f"{names} hold answers in words. To score them 1, 2, 3, …, give {together(likert_options(known))}."
+        )
     for one in found:
         if not one.scale:
             sentences.append(

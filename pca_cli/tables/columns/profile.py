@@ -14,7 +14,8 @@ from pca_cli.core.arrays import Indices, Vector
 from pca_cli.settings.reading import DateOrder
 from pca_cli.tables.cells.cells import TRUTH_VALUES, Cells
 from pca_cli.tables.cells.dates import is_clock_time, looks_like_a_time
-from pca_cli.tables.cells.numbers import FLAGGED, TEXT, UNREADABLE
+from pca_cli.tables.cells.flags import has_flag_or_unit
+from pca_cli.tables.cells.numbers import TEXT, UNREADABLE
 from pca_cli.values import Sum, Value
 
 MOST_KEPT = 2001  # different values or labels; one more than the levels that --remove and --categorical take
@@ -194,7 +195,7 @@ def _of_text(cells: Cells) -> Profile:
     rows = np.array([int(place * len(cells)) for place in _SAMPLE_PLACES], np.intp)
     sample = list({*cells.take(rows).texts, *(distinct[int(place * len(distinct))] for place in _SAMPLE_PLACES)})
     words = list(compress(sample, cells.format.read(sample) == TEXT))
-    has_flags = any(map(FLAGGED.fullmatch, words))
+    has_flags = any(map(has_flag_or_unit, words))
     if len(words) == len(sample) and not has_flags:  # a short cut for labels, names and dates
         profile = Profile(Counts(len(cells), texts=len(cells)))
     else:
@@ -205,7 +206,7 @@ def _of_text(cells: Cells) -> Profile:
     if counts.numbers:
         counts += Counts(padded=has_padded_cells(distinct))
     if has_flags:
-        counts += Counts(flagged=sum(map(bool, map(FLAGGED.fullmatch, cells.texts))))
+        counts += Counts(flagged=sum(map(has_flag_or_unit, cells.texts)))
     if any(map(looks_like_a_time, words)):
         counts += _time_counts(cells) + Counts(clocks=any(map(is_clock_time, words)))
     else:

@@ -1,6 +1,7 @@
 """The words by which rows and columns give away what they are. All are in lower case."""
 
 import re
+from collections.abc import Sequence
 
 
 def _words(text: str) -> frozenset[str]:
@@ -98,3 +99,10 @@ SAMPLE_PREFIXES = ("lfq intensity ", "reporter intensity corrected ", "reporter 
 MAXQUANT_SIGNS = _words("protein+ids majority+protein+ids peptides razor+unique+peptides leading+razor+protein reverse")
 DECOY_COLUMNS = _words("reverse contaminant potential+contaminant")
 DECOY_PREFIXES = ("REV__", "CON__")
+
+_PERIOD = re.compile(r"[XY]?(19|20)\d\d([-_ ]?[QMS]\d\d?|-\d\d)?( \[YR.*\])?")
+
+
+def are_periods(names: Sequence[str]) -> bool:
+    """Whether most of the names are years, quarters or months, such as 1995, 2020-Q1 or `1995 [YR1995]`."""
+    return sum(bool(_PERIOD.fullmatch(name.strip())) for name in names) > len(names) / 2

@@ -7,6 +7,8 @@ from pca_cli.settings.reading import DoubtName
 from pca_cli.values import Value
 from pca_cli.wording import option
 
+LONGEST_OPTION = 500  # characters that a user can be asked to paste
+
 
 class Doubt(Value):
     name: DoubtName

@@ -1,14 +1,17 @@
 """So many gaps that filling them, or dropping their rows, would decide the answer."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from pca_cli.core.arrays import Indices
-from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.doubts.doubt import LONGEST_OPTION, Doubt
 from pca_cli.tables.doubts.evidence import PassEvidence
 from pca_cli.tables.names import selection_option
 from pca_cli.wording import listed, option, quoted, shortened
+
+EXAMPLES = 3  # columns
 
 
 def gap_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
@@ -18,19 +21,34 @@ def gap_doubts(evidence: PassEvidence) -> Iterator[Doubt]:
     columns = evidence.analysed
     rows = evidence.rows
     mostly_gaps = np.flatnonzero(evidence.gaps > rows / 2).tolist()
-    exclude = selection_option("exclude", [columns[j] for j in mostly_gaps], table.names)
+    remedy = without_empty_columns(columns, evidence.gaps, rows, table.names)
     if evidence.missing in ("mean", "iterative") and mostly_gaps:
         shares = listed((f"{quoted(columns[j])} ({evidence.gaps[j] / rows:.0%})" for j in mostly_gaps), whole=True)
         seen = f"In {table.name}, over half of a column would be filled in: {shares}"
-        yield Doubt("gaps", seen, f"Leave that out with {exclude}")
+        yield Doubt("gaps", seen, remedy)
     left = rows - evidence.dropped
     if evidence.dropped > rows / 2 and 2 <= left <= len(columns):
         seen = (
             f"In {table.name}, {option('missing', 'drop')} would leave {left:,} of {rows:,} rows "
             f"for {len(columns):,} columns. The most gaps are in {gappiest(columns, evidence.gaps)}"
         )
-        fill = f"fill the gaps with {option('missing', 'mean')}"
-        yield Doubt("gaps", seen, f"Leave columns out with {exclude if mostly_gaps else option('exclude')}, or {fill}")
+        fill = f"Fill the gaps with {option('missing', 'mean')}, or leave columns out with {option('exclude')}"
+        yield Doubt("gaps", seen, remedy or fill)
+
+
+def without_empty_columns(columns: Sequence[str], gaps: Indices, rows: int, names: Sequence[str]) -> str:
+    """The remedy for columns that are mostly gaps, or "" if there are none. `names` are all the table's columns."""
+    mostly_gaps = list(compress(columns, gaps > rows / 2))
+    if not mostly_gaps:
+        return ""
+    exclude = selection_option("exclude", mostly_gaps, names)
+    if len(exclude) <= LONGEST_OPTION:
+        return f"Leave the emptiest columns out with {exclude}"
+    fullest = [columns[j] for j in np.argsort(gaps, kind="stable")[:EXAMPLES]]
+    return (
+        f"{len(mostly_gaps):,} columns are mostly gaps, and {np.count_nonzero(gaps == 0):,} have no gaps. "
+        f"Choose those that you need, as in {selection_option('columns', fullest, names)}"
+    )
 
 
 def gappiest(columns: Sequence[str], gaps: Indices) -> str:

@@ -7,13 +7,13 @@ import numpy as np
 from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.doubts.evidence import HeadEvidence
 from pca_cli.tables.matrix_grid import read_printed
+from pca_cli.tables.matrix_layout import MOST_SPARE
 from pca_cli.tables.names import loosely
 from pca_cli.tables.spss_matrix import declared_count, row_type_column
 from pca_cli.tables.table import Table
 from pca_cli.wording import option
 
 CORNER = 60  # rows and columns, which are enough to see that a table is symmetric
-MOST_SPARE_ROWS = 3  # means and deviations often follow a matrix
 
 
 def matrix_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
@@ -37,7 +37,7 @@ def _triangle_doubts(table: Table) -> Iterator[Doubt]:
     """Correlations as a journal prints them: each column starts one row lower, and stars may have made it text."""
     rows = table.head_length
     width = len(table.names)
-    if not 3 <= rows <= width + MOST_SPARE_ROWS or width > CORNER:
+    if not 3 <= rows <= width + MOST_SPARE or width > CORNER:
         return
     values = np.array([read_printed(table.head(j).texts, table.outline.numbers) for j in range(width)]).T
     if not table.schema.has_header and (values[0] > 1).any():  # a header of numbered columns can pass for data
@@ -60,7 +60,7 @@ def _symmetry_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
     rows = table.head_length
     side = min(rows, len(analysed), CORNER)
     spare_rows = rows - len(analysed)
-    if side < 3 or spare_rows > MOST_SPARE_ROWS:
+    if side < 3 or spare_rows > MOST_SPARE:
         return
     labels = [loosely(label) for name in evidence.carried[:1] for label in table.head_of(name).texts[:side]]
     if spare_rows and labels != list(map(loosely, analysed[:side])):

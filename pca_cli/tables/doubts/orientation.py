@@ -27,6 +27,10 @@ def orientation_doubts(evidence: HeadEvidence) -> Iterator[Doubt]:
             seen = f"The rows of {table.name} seem to be genes, probes, proteins or taxa, and not samples: {sign}"
             yield Doubt("orientation", seen, remedy)
             return
+    series = _column_of_series(table)
+    if series is not None:
+        seen = f"Each row of {table.name} is another series, with its own unit: the {column_phrase(series)} names them"
+        yield Doubt("orientation", seen, f"To analyse the periods, give {option('transpose')}")
     if _is_spectral_axis(table):
         seen = f"The rows of {table.name} seem to be wavelengths, with a spectrum in each column"
         yield Doubt("orientation", f"{seen}: {column_phrase(table.names[0])} lists them in order", remedy)
@@ -36,6 +40,16 @@ def wavelength_column(table: Table) -> str | None:
     """The column that lists the wavelengths, if the rows seem to be wavelengths."""
     may_have_one = not (table.schema.transposed_from or table.schema.is_all_measurements or table.schema.is_sparse)
     return table.names[0] if may_have_one and _is_spectral_axis(table) else None
+
+
+def _column_of_series(table: Table) -> str | None:
+    """The column that names the rows, if they are the series of one country, as the World Bank writes them."""
+    for name in table.names[:4]:
+        if in_words(name) in ("series name", "indicator name") and words.are_periods(table.names[4:]):
+            labels = table.head_of(name)
+            if len(labels.distinct) == len(labels) > 2:
+                return name
+    return None
 
 
 def _sign_of_genes(name: str, cells: list[str]) -> str | None:

@@ -10,6 +10,7 @@ from pca_cli.tables.doubts.matrix import matrix_doubts
 from pca_cli.tables.doubts.minus_one import minus_one_doubts
 from pca_cli.tables.doubts.nines import nines_doubts
 from pca_cli.tables.doubts.orientation import orientation_doubts
+from pca_cli.tables.doubts.stacked_units import stacked_unit_doubts
 
 
 def _doubts_of_the_table_itself(evidence: PassEvidence) -> Iterator[Doubt]:
@@ -22,6 +23,7 @@ PASS_DOUBTS: tuple[Callable[[PassEvidence], Iterator[Doubt]], ...] = (
     labelled_code_doubts,
     minus_one_doubts,
     _doubts_of_the_table_itself,
+    stacked_unit_doubts,
     gap_doubts,
 )
 

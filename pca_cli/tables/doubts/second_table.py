@@ -8,12 +8,34 @@ import numpy as np
 from pca_cli.core.arrays import Matrix
 from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.cells.cells import Cells
+from pca_cli.tables.cells.checks import second_table_remedy
+from pca_cli.tables.doubts.doubt import LONGEST_OPTION, Doubt
 from pca_cli.tables.doubts.summary_rows import LIKE_A_DATE
+from pca_cli.tables.names import loosely
+from pca_cli.tables.reshaping.selection import pattern_for
+from pca_cli.values import Value
+from pca_cli.wording import option
 
 MOST_BREAKS = 3  # more blank lines than this only group the rows
 
 
-def second_table(block: Block, labels: Cells) -> Place | None:
+class SecondTable(Value):
+    place: Place
+    above: Sequence[str]  # the labels of the block's rows, above the blank line
+    below: Sequence[str]
+
+    def doubt(self, rows_in_file: int) -> Doubt:
+        """The rows are named only if all of them were seen, and if no row of the first table has one of their labels."""
+        remedy = second_table_remedy(self.place).removesuffix(".")
+        below = {loosely(label) for label in self.below}
+        are_all_seen = rows_in_file == len(self.above) + len(self.below)
+        if are_all_seen and all(below) and below.isdisjoint(map(loosely, self.above)):
+            drop_rows = option("drop_rows", ",".join(dict.fromkeys(map(pattern_for, self.below))))
+            remedy = f"Leave them out with {drop_rows}" if len(drop_rows) <= LONGEST_OPTION else remedy
+        return Doubt("rows", f"{self.place}: the rows below the blank line look like a second table", remedy)
+
+
+def second_table(block: Block, labels: Cells) -> SecondTable | None:
     """Blank lines often just group the rows, so those below must also differ from those above."""
     if not len(block.blank_lines) or not block.columns:
         return None
@@ -27,7 +49,7 @@ def second_table(block: Block, labels: Cells) -> Place | None:
         below = slice(middle, end)
         has_other_labels = _labels_differ(labels.texts[above], labels.texts[below])
         if has_other_labels or _values_differ(block.values[above], block.values[below]):
-            return block.place(middle)
+            return SecondTable(block.place(middle), labels.texts[:middle], labels.texts[middle:])
     return None
 
 

@@ -13,6 +13,7 @@ from pca_cli.core.arrays import Vector
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.doubts.second_table import SecondTable
 from pca_cli.tables.doubts.summary_rows import LABELLED_AS_SUMMARY, SummaryRow, agree
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import listed, option, quoted
@@ -27,10 +28,10 @@ class FileTotals(Value):
     suspects: tuple[SummaryRow, ...]
     largest: SummaryRow | None  # if any row is the sum of the others, it is all but surely this one
     last: SummaryRow | None  # or this one
-    second_table: object  # its place, if there seems to be one
+    second_table: SecondTable | None
 
     @classmethod
-    def of(cls, block: Block, labels: Cells, suspects: Sequence[SummaryRow], second_table: object) -> Self:
+    def of(cls, block: Block, labels: Cells, suspects: Sequence[SummaryRow], second_table: SecondTable | None) -> Self:
         values = block.values
         if block.has_gaps or not block.is_in_range:
             values = np.where(np.abs(values) < 1e150, values, 0)
@@ -90,9 +91,7 @@ class Totals(Sum):
         rows += filter(None, (file.sum_of_the_others() for file in files))
         for fault in dict.fromkeys(row.fault for row in rows):
             yield _doubt([row for row in rows if row.fault == fault])
-        for place in filter(None, (file.second_table for file in files)):
-            seen = f"{place}: the rows below the blank line look like a second table"
-            yield Doubt("rows", seen, f"Remove them, or name them in {option('drop_rows')}")
+        yield from (file.second_table.doubt(file.count) for file in files if file.second_table)
 
 
 def _doubt(rows: Sequence[SummaryRow]) -> Doubt:

@@ -19,6 +19,7 @@ from pca_cli.settings.reading import DateOrder
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells, FloatCells, TextCells
 from pca_cli.tables.cells.dates import DAY_OR_MONTH
+from pca_cli.tables.cells.flags import without_flag
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat
 from pca_cli.tables.expressions.quoted_values import QuotedValues
 from pca_cli.tables.expressions.terms import Term
@@ -171,10 +172,17 @@ class Evaluator:
     def _complaint(self, term: Term, row: int) -> tuple[str, str]:
         block = self._block
         remedy = f"Correct it, or leave the row out with {option('where')}."
-        if term.kind == "column" and term.text not in block.cells:
-            return f"{quoted(block.as_written(row, block.columns.index(term.text)))} is not a number", remedy
         if term.kind in ("column", "part", "text"):
-            return f"{quoted(self.cells(term).text_at(row))} is not a number", remedy
+            is_in_values = term.kind == "column" and term.text not in block.cells
+            cell = (
+                block.as_written(row, block.columns.index(term.text)) if is_in_values else self.cells(term).text_at(row)
+            )
+            if term.kind == "column" and without_flag(cell.strip()) is not None and not block.numbers.drops_flags:
+                return (
+                    f"{quoted(cell)} has a flag",
+                    f"To drop the flags and keep the values, give {option('accept', 'flags')}.",
+                )
+            return f"{quoted(cell)} is not a number", remedy
         if term.compares == "times":
             operands = [(one, self.cells(one)) for one in term.operands if not one.is_literal]
             for _, cells in operands:

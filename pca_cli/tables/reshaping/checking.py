@@ -16,6 +16,7 @@ from pca_cli.tables.columns.column import Column
 from pca_cli.tables.doubts.labelled_codes import noting_labelled_codes
 from pca_cli.tables.doubts.minus_one import MinusOnes
 from pca_cli.tables.doubts.nines import Extremes
+from pca_cli.tables.doubts.stacked_units import key_with_units, noting_units
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, replace
 from pca_cli.wording import option, quoted
@@ -56,7 +57,11 @@ class Checked(Reshape):
         given = {name: self.column(name) for name in self.columns_with_given_types() if name not in analysed}
         given = {name: column for name, column in given.items() if not column.is_categorical}  # in which any cell fits
         request = replace(request.with_others(given), expects_gaps=self._rules.allows_gaps)
-        parts = noting_labelled_codes(self.source.parts(request, run), self.schema)
+        key = key_with_units(self)
+        parts = self.source.parts(request.with_others([key]) if key else request, run)
+        parts = noting_labelled_codes(
+            changing_each_block(parts, partial(noting_units, key)) if key else parts, self.schema
+        )
         return changing_each_block(parts, partial(_check, self._rules, given, request.sparse))
 
 

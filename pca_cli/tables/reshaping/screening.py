@@ -13,7 +13,7 @@ from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import TEXT
 from pca_cli.tables.columns import words
 from pca_cli.tables.doubts.doubt import Doubt
-from pca_cli.tables.doubts.second_table import second_table
+from pca_cli.tables.doubts.second_table import SecondTable, second_table
 from pca_cli.tables.doubts.summary_rows import SummaryRow, labelled_rows, rows_named_total, suspect_rows
 from pca_cli.tables.doubts.totals import FileTotals, Totals
 from pca_cli.tables.notes import Notes
@@ -150,7 +150,7 @@ class Screened(Reshape):
         yield from super().doubts(notes, analysed)
 
 
-def _totals(block: Block, labels: Cells, rows: Iterable[SummaryRow], other_table: object = None) -> Totals:
+def _totals(block: Block, labels: Cells, rows: Iterable[SummaryRow], other_table: SecondTable | None = None) -> Totals:
     return Totals({block.origin.number: FileTotals.of(block, labels, list(rows), other_table)})
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from pca_cli.core.arrays import Mask, Matrix, in_pieces
 from pca_cli.errors import PcaError
-from pca_cli.tables.blocks import Block, Origin
-from pca_cli.tables.cells.checks import NOT_THE_TABLE
+from pca_cli.tables.blocks import Block, Origin, Place
+from pca_cli.tables.cells.checks import second_table_remedy
 from pca_cli.tables.formats.csv.chunks import Chunk
 from pca_cli.tables.formats.csv.decimals import decimal_mark
 from pca_cli.tables.formats.csv.layout import Extraction, Layout
@@ -33,7 +33,8 @@ def parse_carefully(chunk: Chunk, extraction: Extraction) -> Block:
     values = np.concatenate([layout.numbers.read(piece.ravel().tolist()) for piece in pieces]).reshape(written.shape)
     repeats = repeats_header(values, extraction)
     if repeats.any():
-        raise PcaError(f"{chunk.origin.place(rows[repeats.argmax()].line)} repeats the header. {NOT_THE_TABLE}")
+        place = Place(chunk.origin, rows[repeats.argmax()].line)
+        raise PcaError(f"{place} repeats the header. {second_table_remedy(place)}")
     cells = {name: layout.cells(grid[:, field].tolist()) for name, field in extraction.text.items()}
     starts = np.array([row.line for row in rows], np.intp)
     blank = _blank_lines(chunk, rows)
@@ -61,9 +62,10 @@ def _checked_rows(chunk: Chunk, lines: Sequence[str], layout: Layout) -> list[Re
             fault = f"has {counted(len(row.cells), 'field')}, where the table has {layout.fields}"
             if len(row.cells) == layout.fields:
                 fault = "has a value beyond the last column"
+            place = Place(chunk.origin, row.line)
             raise PcaError(
-                f"{chunk.origin.place(row.line)} {fault} (separated by {layout.dialect}): "
-                f"{quoted(lines[row.line - chunk.first_line].strip())}. Mend the row. {NOT_THE_TABLE}"
+                f"{place} {fault} (separated by {layout.dialect}): "
+                f"{quoted(lines[row.line - chunk.first_line].strip())}. Mend the row. {second_table_remedy(place)}"
             )
     return rows
 
@@ -81,7 +83,8 @@ def _check_for_titles(rows: Sequence[Record], layout: Layout, origin: Origin) ->
     set_apart = [row for above, row in pairwise(rows) if row.line > above.last_line + 1]
     for row in set_apart if len(set_apart) < len(rows) / 2 else ():
         if layout.is_lone_text(row.cells):
-            raise PcaError(f"{origin.place(row.line)} holds only {quoted(row.cells[0])}. {NOT_THE_TABLE}")
+            place = Place(origin, row.line)
+            raise PcaError(f"{place} holds only {quoted(row.cells[0])}. {second_table_remedy(place)}")
 
 
 def swallows_rows(lines: Sequence[str], layout: Layout) -> bool:

@@ -14,6 +14,7 @@ from pca_cli.tables.formats.csv.records import Dialect, Record
 from pca_cli.values import Value, cached, replace
 
 DELIMITERS = (",", ";", "\t", "|", BLANKS)
+STRAY_RATIO = 3  # answers in words for each number, from which the numbers in a column are strays
 _TWO_NUMBERS = re.compile(r"(?<!\S)[-+]?[\d.,]*\d\.?\s+[-+]?[\d.,]*\d\.?(?!\S)")
 
 
@@ -51,10 +52,34 @@ class Sample(Value):
     def numeric_columns(self, start: int = 0) -> Indices:
         """The columns that hold mostly numbers from record `start` on, in rows that hold any."""
         rows = np.array([row for row in self.values[start:] if len(row) == self.width]).reshape(-1, self.width)
-        rows = rows[meant_as_number(rows).any(axis=1)]
+        has_numbers = meant_as_number(rows).any(axis=1)
+        are_stray = 0 < STRAY_RATIO * has_numbers.sum() < len(rows)
+        answers = self._answers_around_numbers(start) if are_stray else 0
+        rows = rows[has_numbers]
         numbers = meant_as_number(rows).sum(axis=0)
         texts = (rows == TEXT).sum(axis=0)
-        return np.flatnonzero((numbers >= texts) & (numbers > 0))
+        return np.flatnonzero((numbers >= texts) & (numbers > 0) & (STRAY_RATIO * numbers > answers))
+
+    def _answers_around_numbers(self, start: int) -> Indices:
+        """For each column, how many cells repeat one of several words, in the paragraph of the first row with a number.
+
+        Titles do not repeat their words, and notes follow a blank line, so this finds tables of answers.
+        """
+        words: list[Counter[str]] = []
+        has_numbers = False
+        last_line = -1
+        for record, values in zip(self.records[start:], self.values[start:], strict=True):
+            if record.line > last_line + 1 or not words:
+                if has_numbers:
+                    break
+                words = [Counter() for _ in range(self.width)]
+            last_line = record.last_line
+            if len(values) == self.width:
+                has_numbers |= bool(meant_as_number(values).any())
+                for j in np.flatnonzero(values == TEXT):
+                    words[j][record.cells[j]] += 1
+        repeats = ([count for count in column.values() if count > 1] for column in words)
+        return np.array([sum(counts) if len(counts) > 1 else 0 for counts in repeats])
 
     @cached
     def header_bonus(self) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.likert import words_on_scales
 from pca_cli.tables.cells.numbers import TEXT, meant_as_number
+from pca_cli.tables.columns.answers import MOST_ANSWERS
 from pca_cli.tables.formats.csv.delimiters import Sample
 from pca_cli.tables.formats.csv.numeric_header import LONG_RUN, is_axis
 from pca_cli.tables.names import loosely
@@ -129,7 +131,11 @@ class HeaderSearch:
         most = max(named.values())
         best, *rivals = (i for i in named if named[i] == most)
         if rivals:
-            best = max(best, *rivals, key=lambda i: (not self._is_comment(i), -self._measurements(i), nearness * i))
+            best = max(
+                best,
+                *rivals,
+                key=lambda i: (not self._is_comment(i), not self._has_answers(i), -self._measurements(i), nearness * i),
+            )
         if best - 1 in named and not self._is_comment(best - 1):
             if self._is_units(best):
                 best -= 1
@@ -264,8 +270,22 @@ class HeaderSearch:
         cells = self._aligned(i)
         return sum(bool(_MEASUREMENT.match(cells[j])) for j in self.numeric)
 
+    def _has_answers(self, i: int) -> bool:
+        """Whether a row has, in two columns or more, words that the rows of data have there too."""
+        cells = self._aligned(i)
+        return sum((j, cell) in self._words_in_data for j, cell in enumerate(cells)) >= 2
+
+    @cached_property
+    def _words_in_data(self) -> set[tuple[int, str]]:
+        rows = filter(self._is_clearly_data, range(self.first_data, len(self.records)))
+        return {
+            (j, self.records[i].cells[j]) for i in rows for j in np.flatnonzero(self.sample.values[i] == TEXT).tolist()
+        }
+
     def _is_second_header(self, i: int, header: int) -> bool:
         if all(_DIMENSION.fullmatch(cell.strip()) for cell in self.records[i].cells if cell.strip()):
+            return True
+        if not self.numeric.size and i == header + 1 and self._holds_questions(i):
             return True
         if i > min(header + 2, self.first_data) or not self._fits(i) or not self.numeric.size or self.reading.transpose:
             return False
@@ -276,7 +296,21 @@ class HeaderSearch:
         dashes = set(map(str.strip, self._aligned(i))) == {"-", ""} and len(self.numeric) < self.filled_width
         if dashes or (self._is_units(i) and texts > numbers):
             return True
-        return bool(texts > len(values) / 2 and not self._measurements(i))
+        return bool(texts > len(values) / 2 and not self._measurements(i) and not self._has_answers(i))
+
+    def _holds_questions(self, i: int) -> bool:
+        """Whether a row has a question of its own above each column that holds a few repeated answers."""
+        if self.text_only or self.reading.transpose or not self._fits(i):
+            return False
+        rows = [record.cells for record in self.records[i + 1 :] if len(record.cells) == self.width]
+        answers = [set(map(folded, cells)) for cells in zip(*rows, strict=True)]
+        items = [j for j, seen in enumerate(answers) if 1 < len(seen) <= min(MOST_ANSWERS, len(rows) - 1)]
+        cells = self._aligned(i)
+        questions = {folded(cells[j]) for j in items}
+        known = words_on_scales(self.reading.scales()).union(*(answers[j] for j in items))
+        if not 2 <= len(items) == len(questions - known):
+            return False
+        return sum(question.endswith("?") or len(question.split()) > 3 for question in questions) > len(items) / 2
 
 
 def _is_mostly_numbers(values: Vector) -> bool:

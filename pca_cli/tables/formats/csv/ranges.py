@@ -23,14 +23,14 @@ class RangeOrigin(Origin):
     path: str
     start: int
 
-    def line_name(self, line: int) -> str:
+    def line_in_file(self, line: int) -> int:
         earlier = 0
         last = b"\n"
         for piece in _pieces(self.path, 0, self.start):
             # A line that two pieces share is counted with the first.
             earlier += count_lines(piece) - (last != b"\n" and (last != b"\r" or piece.startswith(b"\n")))
             last = piece[-1:]
-        return super().line_name(earlier + line)
+        return earlier + line
 
     def row_key(self, line: int) -> Hashable:
         return self.number, self.start, line
