@@ -25,7 +25,7 @@ class SecondTable(Value):
     below: Sequence[str]
 
     def doubt(self, rows_in_file: int) -> Doubt:
-        """The rows are named only if all of them were seen, and if no row of the first table has one of their labels."""
+        """The rows are named only if all were seen, and if the first table has none of their labels."""
         remedy = second_table_remedy(self.place).removesuffix(".")
         below = {loosely(label) for label in self.below}
         are_all_seen = rows_in_file == len(self.above) + len(self.below)
