@@ -87,7 +87,7 @@ class Computed(Reshape):
         super().tell(notes)
         definitions, conditions = self._as_written
         if definitions:
-            log.shaping(f"Computed {listed(definitions, whole=True)}.")
+            log.info(f"Computed {listed(definitions, whole=True)}.")
         notes[QuotedValues].tell(self._places_in_model)
         if not conditions:
             return
@@ -96,7 +96,7 @@ class Computed(Reshape):
         if rows.before and not rows.after:
             raise PcaError(f"{option('where')} leaves none of the {before} of {self.name}.{self._examples()}")
         left_out = rows.before - rows.after
-        log.shaping(f"Kept the {rows.after:,} of {before} where {' and '.join(conditions)}; left out {left_out:,}.")
+        log.info(f"Kept the {rows.after:,} of {before} where {' and '.join(conditions)}; left out {left_out:,}.")
 
     def _bound(self, expression: Expression) -> Term:
         if expression.is_from_model:

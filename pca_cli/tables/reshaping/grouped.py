@@ -77,7 +77,7 @@ class Grouped(Typed):
         self._carried = [name for name in rows.names if name not in taken]
 
         outcome = self._read(run)
-        self._notes = outcome.notes
+        self.source_notes = outcome.notes
         typed.confirm(outcome.notes)
         groups = outcome.total
         self._check(groups)
@@ -91,8 +91,8 @@ class Grouped(Typed):
         super().__init__(table, types)
 
     def tell(self, notes: Notes) -> None:
-        self._rows.tell(self._notes)
-        tally = self._notes[Tally]
+        self._rows.tell(self.source_notes)
+        tally = self.source_notes[Tally]
         aggregate = self._plan.shaping.aggregate
         rows = counted(tally.rows, "row")
         log.info(f"Read {self._rows.name}: {rows}, {self._rows.outline.description}.")
@@ -100,9 +100,9 @@ class Grouped(Typed):
         how = f", by the {aggregate}" if aggregate else ""
         if self.pivot:
             columns = counted(len(self.pivot_keys), "column")
-            log.shaping(f"Pivoted {rows} to {result}, with {columns} from {self.pivot[0]}{how}.")
+            log.info(f"Pivoted {rows} to {result}, with {columns} from {self.pivot[0]}{how}.")
         else:
-            log.shaping(f"Grouped {rows} into {result}{how}.")
+            log.info(f"Grouped {rows} into {result}{how}.")
         if tally.gaps.any() and aggregate:
             log.warning(f"Each {aggregate} is of the cells that are there: {tally.gaps.sum():,} are missing.")
         left_out = [name for name in self._carried if name not in self.labels]
@@ -130,13 +130,13 @@ class Grouped(Typed):
         """A code such as -999 must be found among the rows, since a mean would hide it."""
         rows = self._rows
         if not groups.keys:
-            rows.tell(self._notes)  # which may name the cause
+            rows.tell(self.source_notes)  # which may name the cause
             raise PcaError(f"{rows.name} has no rows to group.")
-        tally = self._notes[Tally]
-        evidence = PassEvidence(rows, self._values, self._notes, tally.rows, 0, tally.gaps, self._plan.missing)
+        tally = self.source_notes[Tally]
+        evidence = PassEvidence(rows, self._values, self.source_notes, tally.rows, 0, tally.gaps, self._plan.missing)
         stop_for(doubts_of_pass(replace(evidence, is_new=self._plan.is_for_new_rows)), self._plan.reading.accept)
         if not self.pivot:  # in long form, one column holds the values of every variable
-            self._notes[Units].settled(self._values)
+            self.source_notes[Units].settled(self._values)
 
     def _in_order(self, groups: Groups) -> tuple[list[Key], dict[str, Cells], Matrix]:
         """The keys, labels and values of the groups: in order of appearance, or of time under --diff."""

@@ -42,7 +42,7 @@ class Scored(Reshape):
             by_scale[scale].append(name)
         for scale, names in by_scale.items():
             scores = ", ".join(f"{answer} = {score}" for score, answer in enumerate(scale, 1))
-            log.shaping(f"Scored {listed(names)} as {scores}.")
+            log.info(f"Scored {listed(names)} as {scores}.")
 
 
 def with_scores(files: Table, scales: Mapping[str, Scale]) -> Table:

@@ -67,7 +67,7 @@ class Screen(Value):
         footers = notes.get(SkippedNotes)
         self.drop_rows.require_matches(left_out.dropped + footers.dropped if footers else left_out.dropped)
         if left_out.unwanted:
-            log.shaping(f"Left out {counted(left_out.unwanted, 'row')} by label.")
+            log.info(f"Left out {counted(left_out.unwanted, 'row')} by label.")
         if left_out.read_counters:
             counters = listed(dict.fromkeys(left_out.read_counters))
             log.warning(f"These rows count reads that belong to no gene, and are left out: {counters}.")
