@@ -7,9 +7,6 @@ from contextvars import ContextVar
 
 logger = logging.getLogger("pca_cli")
 
-SHAPING = logging.INFO + 1
-logging.addLevelName(SHAPING, "SHAPING")
-
 Account = Mapping[str, int]  # each message in order, with its logging level
 
 _said: ContextVar[dict[str, int] | None] = ContextVar("said", default=None)
@@ -17,11 +14,6 @@ _said: ContextVar[dict[str, int] | None] = ContextVar("said", default=None)
 
 def info(message: str) -> None:
     _say(message, logging.INFO)
-
-
-def shaping(message: str) -> None:
-    """Something that was done to the table, in a sentence that can stand in a report's methods."""
-    _say(message, SHAPING)
 
 
 def warning(message: str) -> None:

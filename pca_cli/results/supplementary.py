@@ -8,7 +8,15 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
-from pca_cli.core.statistics.association import Correlation, CorrelationRatio, holm, p_value
+from pca_cli.core.statistics.association import (
+    Autocorrelation,
+    Correlation,
+    CorrelationRatio,
+    holm,
+    independent_share,
+    p_value,
+    residual_autocorrelation,
+)
 from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.levels import NO_LEVEL, factorize
 from pca_cli.passes.preprocessing import fitted_rows
@@ -21,24 +29,51 @@ from pca_cli.tables.names import type_option
 from pca_cli.values import Value, replace
 from pca_cli.wording import column_phrase, counted, listed, option, quoted
 
+TIME_SERIES_WITHIN_GROUPS = 0.5  # the autocorrelation from which a table is more than merely sorted by group
+
+
+class Order(Value):
+    """How a column and the scores change from one row to the next."""
+
+    is_sorted: bool  # by this column
+    of_column: float  # its lag-1 autocorrelation
+    of_scores: Vector  # that of each component, in the rows where the column has a value
+
 
 class Relation(Value):
-    """Each sequence has an entry for each component."""
+    """How one column goes with the components. Each sequence has an entry for each component."""
 
     column: str
     measure: Literal["r", "eta2"]
     rows: int
-    effective_rows: float
+    effective_rows: float  # fewer than `rows` if their weights differ
     strengths: Vector
+    order: Order
     terms: int = 1  # one for a slope, and one fewer than there are groups
     ends: Sequence[tuple[str, str]] = ()  # the groups with the lowest and the highest mean score
+    is_time: bool = False
+
+    @property
+    def shares(self) -> Vector:
+        return self.strengths**2 if self.measure == "r" else self.strengths
+
+    @property
+    def residual_autocorrelation(self) -> Vector:
+        return residual_autocorrelation(self.order.of_scores, self.shares)
+
+
+Untested = Literal["time", "protected", "removed", "analysed"]
 
 
 class Test(Value):
+    """The evidence for a link between one column and one component."""
+
     relation: Relation
     component: int  # from 0
-    p: float
-    p_holm: float = 1
+    untested: Untested | None = None  # why it has no p values
+    p: float | None = None
+    p_holm: float | None = None
+    is_autocorrelated: bool = False  # whether p counts fewer rows for that reason
 
     @property
     def value(self) -> float:
@@ -46,8 +81,12 @@ class Test(Value):
 
     @property
     def share(self) -> float:
-        """Of the component's variance."""
-        return self.value**2 if self.relation.measure == "r" else self.value
+        """The share of the component's variance that the column accounts for."""
+        return float(self.relation.shares[self.component])
+
+    @property
+    def has_shaped_the_fit(self) -> bool:
+        return self.untested not in (None, "time")
 
 
 class Relating:
@@ -57,6 +96,7 @@ class Relating:
         table = analysis.table
         self.names = [name for name in analysis.carried if table.schema[name].role is not Role.SCORE_GROUP]
         columns = analysis.columns(self.names)
+        self.skipped: list[str] = []  # ids and constant columns, which are known once `found` has been called
         self._columns = {name: _relating(name, column, analysis) for name, column in columns.items()}
 
     def add(self, block: Block, scores: Matrix) -> None:
@@ -68,9 +108,9 @@ class Relating:
 
     def found(self) -> list[Relation]:
         found = {name: column.relation() if column else None for name, column in self._columns.items()}
-        skipped = [name for name, relation in found.items() if not relation]
-        if skipped:
-            log.info(f"Not related to the components, being ids or holding one value: {listed(skipped)}.")
+        self.skipped = [name for name, relation in found.items() if not relation]
+        if self.skipped:
+            log.info(f"Not related to the components, being ids or holding one value: {listed(self.skipped)}.")
         return [relation for relation in found.values() if relation]
 
 
@@ -80,32 +120,51 @@ def relations(analysis: Analysis) -> list[Relation]:
     analysis.visit(relating.names, relating.add, lambda block, rows: (block, rows.scores), weighs)
     found = relating.found()
     if not found:
-        log.warning(f"No column is left to relate to the components. Add some with {option('meta')}.")
+        reason = "Every column was analysed."
+        if relating.skipped:
+            reason = f"These are ids or hold one value: {listed(relating.skipped)}."
+        log.warning(f"No column is left to relate to the components. {reason} Add some with {option('meta')}.")
     return found
 
 
 def tests_of(model: Model, found: Sequence[Relation]) -> list[Test]:
-    """Of each column with each component. A column that shaped the fit gets none, since that would be circular."""
-    shaping = _columns_that_shaped(model)
-    circular = [relation.column for relation in found if relation.column in shaping]
-    if circular:
-        log.info(f"Not tested, having shaped the fit: {listed(circular)}.")
+    """Pair each column with each component, and test the pairs that can be tested.
+
+    A test of a column that shaped the fit would be circular. A link with time describes a trend, and needs no test.
+    """
+    untested: dict[str, Untested] = {relation.column: "time" for relation in found if relation.is_time}
+    untested |= _columns_that_shaped(model)
     tests = []
     for relation in found:
+        if relation.column in untested:
+            tests += [Test(relation, component, untested[relation.column]) for component in range(model.k)]
+            continue
         rows = relation.effective_rows - model.decomposition.lost_rows
-        for component in range(0 if relation.column in shaping else model.k):
-            test = Test(relation, component, p=1)
-            tests.append(replace(test, p=p_value(test.share, relation.terms, rows)))
-    adjusted = holm(np.array([test.p for test in tests]))
-    return [replace(test, p_holm=p) for test, p in zip(tests, adjusted.tolist(), strict=True)]
+        for component, of_scores in enumerate(_serial_correlation(relation, found).tolist()):
+            counting = independent_share(relation.order.of_column, of_scores, relation.rows)
+            p = p_value(float(relation.shares[component]), relation.terms, counting * rows)
+            tests.append(Test(relation, component, p=p, is_autocorrelated=counting < 1))
+    adjusted = iter(holm(np.array([test.p for test in tests if not test.untested])).tolist())
+    return [test if test.untested else replace(test, p_holm=next(adjusted)) for test in tests]
 
 
-def _columns_that_shaped(model: Model) -> set[str]:
+def _serial_correlation(relation: Relation, found: Sequence[Relation]) -> Vector:
+    """The autocorrelation of each component's scores, without the part that comes from sorting the table."""
+    of_scores = relation.residual_autocorrelation if relation.order.is_sorted else relation.order.of_scores
+    sorted_by = [one for one in found if one.order.is_sorted]
+    within_groups = [one.residual_autocorrelation for one in sorted_by if one.measure == "eta2"]
+    if not within_groups or any(one.is_time for one in sorted_by):
+        return of_scores
+    return np.where(np.min(within_groups, axis=0) < TIME_SERIES_WITHIN_GROUPS, 0, of_scores)
+
+
+def _columns_that_shaped(model: Model) -> dict[str, Untested]:
     preparation = model.preparation
-    names = {category.column for category in preparation.categories}
+    names: dict[str, Untested] = {category.column: "analysed" for category in preparation.categories}
     for step in preparation.steps:
         if isinstance(step, RemoveEffects):
-            names.update(covariate.column for covariate in (*step.removed, *step.protected))
+            names.update({covariate.column: "removed" for covariate in step.removed})
+            names.update({covariate.column: "protected" for covariate in step.protected})
     return names
 
 
@@ -116,6 +175,9 @@ class _ByAmount:
         self._name = name
         self._column = column
         self._correlation = Correlation()
+        self._autocorrelation = Autocorrelation()
+        self._last = np.zeros(0)
+        self._directions: set[float] = set()  # of the steps from one row to the next
         self._misfits = 0
 
     def add(self, cells: Cells, scores: Matrix, weights: Vector) -> None:
@@ -123,6 +185,10 @@ class _ByAmount:
         there = np.isfinite(amounts)
         self._misfits += int(np.isinf(amounts).sum())
         self._correlation.add(amounts[there], scores[there], weights[there])
+        self._autocorrelation.add(np.column_stack([amounts[there], scores[there]]))
+        in_order = np.append(self._last, amounts[there])
+        self._directions.update(np.unique(np.sign(np.diff(in_order))).tolist())
+        self._last = in_order[-1:]
 
     def relation(self) -> Relation | None:
         moments = self._correlation.moments
@@ -136,7 +202,11 @@ class _ByAmount:
         if column.needs_a_given_type and len(column.profile.values) <= moments.count / 2:
             as_groups = type_option([self._name], "group")
             log.warning(f"The {subject} gets an r. If its few numbers stand for groups, give {as_groups}.")
-        return Relation(self._name, "r", moments.count, moments.weight**2 / moments.squared_weight, strengths)
+        lagged = self._autocorrelation.result()
+        order = Order(not self._directions >= {-1, 1}, float(lagged[0]), lagged[1:])
+        effective_rows = moments.weight**2 / moments.squared_weight
+        is_time = column.type == "time" or column.default_role is Role.YEAR
+        return Relation(self._name, "r", moments.count, effective_rows, strengths, order, is_time=is_time)
 
 
 class _ByGroup:
@@ -146,12 +216,14 @@ class _ByGroup:
         self._name = name
         self._column = column
         self._groups = CorrelationRatio(k)
+        self._autocorrelation = Autocorrelation()
 
     def add(self, cells: Cells, scores: Matrix, weights: Vector) -> None:
         if self._groups.has_room:
             codes, levels = factorize(cells, self._column.gaps)
             there = codes != NO_LEVEL
             self._groups.add(list(map(levels.__getitem__, codes[there].tolist())), scores[there], weights[there])
+            self._autocorrelation.add(scores[there])
 
     def relation(self) -> Relation | None:
         groups = self._groups
@@ -162,7 +234,9 @@ class _ByGroup:
             return None
         labels = list(map(str, groups.groups))
         ends = [(labels[means.argmin()], labels[means.argmax()]) for means in groups.means.T]
-        return Relation(self._name, "eta2", groups.rows, groups.effective_rows, strengths, len(labels) - 1, ends)
+        terms = len(labels) - 1
+        order = Order(groups.changes == terms, groups.autocorrelation, self._autocorrelation.result())
+        return Relation(self._name, "eta2", groups.rows, groups.effective_rows, strengths, order, terms, ends)
 
 
 def _relating(name: str, column: Column, analysis: Analysis) -> _ByAmount | _ByGroup | None:
@@ -171,4 +245,4 @@ def _relating(name: str, column: Column, analysis: Analysis) -> _ByAmount | _ByG
         log.warning(f"{ambiguity} The dates are taken as groups.")
     if column.is_categorical or column.is_ambiguous:
         return _ByGroup(name, column, analysis.model.k)
-    return None if column.is_id else _ByAmount(name, column)
+    return None if column.is_id and column.type != "time" else _ByAmount(name, column)

@@ -8,10 +8,13 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.decomposition import signed
 from pca_cli.core.projection import Projected
 from pca_cli.core.solver.components import find_components
+from pca_cli.core.statistics.association import p_value
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.points import Gatherer, Points, Rows
+from pca_cli.results.report.chance import above_chance
+from pca_cli.results.report.file_names import with_short_sources
 from pca_cli.results.report.flagged import Flagged
 from pca_cli.results.supplementary import Relating, Test, tests_of
 from pca_cli.settings.fitting import Solver
@@ -25,6 +28,9 @@ MOST_FINDABLE = 150_000  # rows
 FINDABLE_AXES = 12
 MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
 SIGNIFICANT = 0.05
+BEYOND_DOUBT = 0.001  # the adjusted p for a link to lead although its component does not beat chance
+LEADING_SHARE = 0.1  # of a component's variance, for a link to be in the opening
+MOST_LEADING_LINKS = 3
 
 
 class Axis(Value):
@@ -42,6 +48,8 @@ class Findings(Value):
     tests: list[Test]
     facts: Facts
     group_columns: list[str]  # of --clusters and --quantiles
+    skipped: list[str]  # the other columns that are ids or hold one value
+    above_chance: int | None  # how many of the kept components parallel analysis supports; None if it cannot tell
 
     @classmethod
     def of(cls, analysis: Analysis, picture: Picture, fewest_axes: int) -> "Findings":
@@ -56,11 +64,12 @@ class Findings(Value):
         label = [] if gatherer.picture.label is None else [gatherer.text.index(gatherer.picture.label)]
         held: list[Rows] = []
         count = 0
+        shorten_sources = with_short_sources(analysis)
 
         def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
             distances = np.nan_to_num(rows.distances.both)  # a row can have scores though it cannot be checked
             xy = np.column_stack([rows.scores[:, :kept], rows.centred @ spare_weights, distances])
-            return block, rows, xy, alarms.excess(block, rows)
+            return shorten_sources(block), rows, xy, alarms.excess(block, rows)
 
         def add(block: Block, rows: Projected, xy: Matrix, excess: Matrix) -> None:
             nonlocal count
@@ -78,21 +87,43 @@ class Findings(Value):
         all_rows = Rows.joined(held) if held else None
         if all_rows:
             points = replace(points, names=gatherer.names(all_rows.cells.ravel().tolist()))
-        return cls(points, axes, all_rows, flagged, tests_of(analysis.model, relating.found()), facts, groups)
+        tests = tests_of(analysis.model, relating.found())
+        return cls(points, axes, all_rows, flagged, tests, facts, groups, relating.skipped, above_chance(analysis))
 
     @property
     def strongest_tests(self) -> list[Test]:
-        """For each column, that with the component which it goes with most surely."""
+        """For each column, its pairing with the component that it goes with most surely."""
         best: dict[str, Test] = {}
-        for test in sorted(self.tests, key=lambda test: (test.p, -test.share)):
+        for test in sorted(self.tests, key=lambda test: (test.p or 0, -test.share)):
             best.setdefault(test.relation.column, test)
         return list(best.values())
 
     @property
     def links(self) -> list[Test]:
-        """Those that chance does not explain, by how much of the whole variance they account for."""
-        found = [test for test in self.tests if test.p_holm < SIGNIFICANT and test.component < len(self.axes)]
-        return sorted(found, key=lambda test: -test.share * self.axes[test.component].share)
+        """The pairings that are worth stating, by how much of the whole variance they account for."""
+        protected = [test for test in self.strongest_tests if test.untested == "protected"]
+        found = [*protected, *filter(_is_clear, self.tests)]
+        on_the_axes = [test for test in found if test.component < len(self.axes)]
+        return sorted(on_the_axes, key=lambda test: -test.share * self.axes[test.component].share)
+
+    @property
+    def leading_links(self) -> list[Test]:
+        """The links for the opening, with one at most for each column."""
+        best: dict[str, Test] = {}
+        for test in self.links:
+            may_be_noise = self.above_chance is not None and test.component >= self.above_chance
+            is_doubtful = may_be_noise and test.p_holm is not None and test.p_holm >= BEYOND_DOUBT
+            if test.share >= LEADING_SHARE and not is_doubtful:
+                best.setdefault(test.relation.column, test)
+        return list(best.values())[:MOST_LEADING_LINKS]
+
+
+def _is_clear(test: Test) -> bool:
+    """A trend gets no p value. It is stated only if rows in a random order would rarely show one as strong."""
+    if test.untested == "time":
+        relation = test.relation
+        return p_value(test.share, 1, relation.effective_rows) * len(relation.strengths) < SIGNIFICANT
+    return test.p_holm is not None and test.p_holm < SIGNIFICANT
 
 
 def _axes(analysis: Analysis, kept: int) -> tuple[list[Axis], Matrix]:

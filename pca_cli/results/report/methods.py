@@ -1,69 +1,143 @@
-"""The paragraph of methods, as a paper would have it."""
+"""The paragraph of methods, as a paper would have it. All that it says of the fit comes from the model."""
 
-from pca_cli import __version__, log
+from collections import defaultdict
+
+import numpy as np
+
+from pca_cli import __version__
 from pca_cli.core.model import Model
 from pca_cli.core.steps.differences import Difference
 from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.step import Step
+from pca_cli.results.analysis import Analysis
 from pca_cli.results.report.findings import Findings
-from pca_cli.wording import column_name, counted, in_prose
+from pca_cli.results.report.phrases import all_named, named
+from pca_cli.wording import counted, in_prose
 
 _GAPS = {
-    "drop": "Rows with missing values were left out.",
-    "mean": "Missing values were imputed by their variable's mean.",
-    "iterative": "Missing values were imputed by regularised iterative PCA.",
+    "drop": "rows with missing values were left out",
+    "mean": "missing values were imputed by their variable's mean",
+    "iterative": "missing values were imputed by regularised iterative PCA",
 }
+_BELOW_LIMIT = {"half": "half of that limit", "limit": "that limit", "missing": "missing"}
 _RULES: dict[object, str] = {"auto": "Horn's parallel analysis", "cv": "Cross-validation", "kaiser": "Kaiser's rule"}
 
 
-def methods(model: Model, findings: Findings) -> str:
-    fit = model.decomposition
+def methods(analysis: Analysis, findings: Findings) -> str:
+    model = analysis.model
+    rows = counted(model.decomposition.n_samples, "row")
+    gaps = _GAPS.get(model.preparation.missing)
+    opening = f"Principal component analysis of {rows} was done with pca-cli {__version__}."
+    if analysis.has_new_rows:
+        opening = f"A principal component model of {rows} was applied to new rows with pca-cli {__version__}."
+    sentences = [
+        opening,
+        *_shaping(model),
+        gaps and not analysis.has_new_rows and f"Any {gaps}.",
+        *_preparation(model),
+        *_solution(model),
+        *(_new_rows(analysis) if analysis.has_new_rows else ()),
+        *_checks(model, findings),
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)
+
+
+def _shaping(model: Model) -> list[object]:
+    shaping = model.provenance.shaping
+    conventions = model.provenance.conventions
+    by_scale = defaultdict(list)
+    for name, scale in conventions.likert.items():
+        by_scale[", ".join(f"{answer} = {score}" for score, answer in enumerate(scale, 1))].append(name)
+    fit = "The fit" if model.provenance.summary is None else "Before any updates, the fit"
+    key, value = map(named, shaping.pivot_columns)
+    return [
+        conventions.transpose and "The table was transposed.",
+        conventions.below_limit
+        and f"Any values below a detection limit were taken as {_BELOW_LIMIT[conventions.below_limit]}.",
+        *(f"The answers in {all_named(names)} were scored as {scores}." for scores, names in by_scale.items()),
+        shaping.set and f"These columns were computed: {'; '.join(shaping.set)}.",
+        shaping.where and f"{fit} used only the rows where {_all_of(shaping.where)}.",
+        shaping.by and f"The rows were grouped by {all_named(shaping.by)}.",
+        shaping.pivot and f"Each level of {key} became a variable, with its numbers from the column {value}.",
+        shaping.aggregate and f"The {shaping.aggregate} of each group was taken.",
+    ]
+
+
+def _preparation(model: Model) -> list[object]:
     preparation = model.preparation
+    categories = all_named(category.column for category in preparation.categories)
+    count = len(model.columns) - preparation.indicator_count
+    chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "of highest variance"
+    scaled = " and standardised" + ("" if categories else ", so this is PCA of the correlation matrix")
+    return [
+        *map(_step, preparation.steps),
+        preparation.below_top
+        and f"The {count:,} variables {chosen} were kept, of {count + len(preparation.below_top):,}.",
+        f"The variables were centred{'' if model.decomposition.scale is None else scaled}.",
+        categories and f"The categories in {categories} were coded as in factor analysis of mixed data.",
+        preparation.row_weights and f"Rows were weighted by {named(preparation.row_weights)}.",
+    ]
+
+
+def _solution(model: Model) -> list[object]:
     provenance = model.provenance
     target = provenance.target
+    rotation = model.decomposition.rotation
     groups = model.groups
-    categories = in_prose([category.column for category in preparation.categories])
     flipped = in_prose([model.view.names[number - 1] for number in provenance.flipped])
-    d = len(model.columns)
-    alpha = findings.flagged.alarms.alpha
     decomposed = provenance.decomposed
     climbed = model.k - decomposed
-    chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "of highest variance"
-    sentences = [
-        f"Principal component analysis of {counted(fit.n_samples, 'row')} was done with pca-cli {__version__}.",
-        *(line for line, level in log.account_so_far().items() if level == log.SHAPING),
-        *map(_step, preparation.steps),
-        preparation.below_top and f"The {d:,} variables {chosen} were kept, of {d + len(preparation.below_top):,}.",
-        "The variables were centred"
-        + ("." if fit.scale is None else " and standardised, so this is PCA of the correlation matrix."),
-        _GAPS.get(preparation.missing),
-        categories and f"The categories in {categories} were coded as in factor analysis of mixed data.",
-        preparation.row_weights and f"Rows were weighted by {preparation.row_weights}.",
+    return [
         provenance.outsiders is not None
         and f"A robust search left {counted(provenance.outsiders, 'row')} out of the fit.",
         target.found is not None
         and f"{_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}.",
         decomposed and f"A direct eigendecomposition found {counted(decomposed, 'component')}.",
         climbed and f"Gradient ascent on the projected variance found {counted(climbed, 'component')}.",
-        fit.rotation and f"The components were rotated by {fit.rotation.name}.",
+        rotation and f"The components were rotated by {rotation.name}.",
         flipped and f"The sign of {flipped} was reversed.",
         groups.centres is not None and f"The scores were grouped into {len(groups.centres)} clusters by k-means.",
         groups.cuts is not None and f"The first component was cut into {len(groups.cuts) + 1} quantiles.",
-        findings.tests
-        and "Other columns were tested against the scores by Pearson's r or by one-way ANOVA, with Holm's adjustment.",
-        f"Rows were flagged by Hotelling's T² and the squared residual Q, each at α = {alpha:g}.",
     ]
-    return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)
+
+
+def _new_rows(analysis: Analysis) -> list[object]:
+    reading = analysis.data.reading
+    gaps = _GAPS.get(analysis.model.preparation.missing)
+    return [
+        reading.set and f"For the new rows, these columns were computed: {'; '.join(reading.set)}.",
+        reading.where and f"Of the new rows, only those where {_all_of(reading.where)} were checked.",
+        gaps and f"In the new data, any {gaps}.",
+    ]
+
+
+def _checks(model: Model, findings: Findings) -> list[object]:
+    alarms = findings.flagged.alarms
+    measures = "Hotelling's T²," if np.isinf(alarms.usual.q) else "Hotelling's T² and the squared residual Q, each"
+    return [
+        findings.above_chance is not None
+        and model.provenance.target.k != "auto"
+        and "The components were compared with chance by Horn's parallel analysis on the correlations.",
+        any(not test.untested for test in findings.tests)
+        and "Other columns were tested against the scores by Pearson's r or by one-way ANOVA, with Holm's adjustment.",
+        any(test.is_autocorrelated for test in findings.tests)
+        and "Where the rows were autocorrelated, their effective number was found by Bartlett's approximation.",
+        alarms.can_judge and f"Rows were flagged by {measures} at α = {alarms.alpha:g}.",
+    ]
+
+
+def _all_of(conditions: tuple[str, ...]) -> str:
+    return conditions[0] if len(conditions) == 1 else " and ".join(f"({condition})" for condition in conditions)
 
 
 def _step(step: Step) -> str:
     if isinstance(step, Difference):
-        order = column_name(step.column)
+        order = named(step.column)
         return f"Each row was replaced by its change from the one before it in {order}, which leaves one row fewer."
     if not isinstance(step, RemoveEffects):
         return f"The values were transformed by {step.caption}."
     removed = in_prose(
-        [f"{column_name(one.column)} ({'groups' if one.centre is None else 'a slope'})" for one in step.removed]
+        [f"{named(one.column)} ({'groups' if one.centre is None else 'a slope'})" for one in step.removed]
     )
-    kept = f", while keeping those of {in_prose([one.column for one in step.protected])}" if step.protected else ""
+    kept = f", while keeping those of {all_named(one.column for one in step.protected)}" if step.protected else ""
     return f"The effects of {removed} were removed by linear regression{kept}."

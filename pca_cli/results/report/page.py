@@ -1,8 +1,6 @@
 """Putting the page together."""
 
 import logging
-import os
-import re
 from collections.abc import Callable, Mapping
 from importlib.resources import files
 
@@ -13,12 +11,14 @@ from pca_cli.results.plots.canvas import Canvas, house_style
 from pca_cli.results.plots.drawing import shown_components
 from pca_cli.results.report import images, outlier_section, prose, sections
 from pca_cli.results.report.explorer import explorer_script
+from pca_cli.results.report.file_names import FileNames
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.methods import methods
+from pca_cli.results.report.nouns import Nouns
+from pca_cli.results.report.scope import scope
 from pca_cli.settings.picture import Page, Picture
-from pca_cli.tables.opening import is_path
 from pca_cli.values import replace
-from pca_cli.wording import listed, shortest_paths
+from pca_cli.wording import listed
 
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
@@ -45,31 +45,33 @@ def page(
     analysis: Analysis, choices: Page, command: Callable[[Mapping[str, str]], str], model_path: str | None = None
 ) -> str:
     """`command` gives the call that makes this page, for the names that the page gives the files."""
+    file_names = FileNames.of(analysis, model_path)
+    analysis = _with_short_levels(analysis, file_names)
     model = analysis.model
     pcs = shown_components(model, Picture("scores", choices.pcs))
     findings = _with_telling_colour(Findings.of(analysis, choices.picture, max(pcs) + 1))
     if not choices.pcs and not analysis.has_new_rows:
         pcs = _with_telling_axis(pcs, findings)
     canvas = Canvas.of(analysis, replace(choices.picture, dpi=images.DPI), is_for_a_page=True)
-    file_names = _file_names(analysis, model_path)
     with house_style():
         first, *rest = prose.lead(analysis, findings)
         opening = paragraph(first, "lead") + "".join(map(paragraph, rest))
-        opening += sections.scores(findings, canvas, pcs) + "".join(map(paragraph, prose.scope(analysis, findings)))
+        opening += sections.scores(findings, canvas, pcs) + "".join(map(paragraph, scope(analysis, findings)))
         of_the_model = {
             "The components": sections.components(analysis, choices.n),
             "Loadings": sections.loadings(analysis),
             "How many to keep": sections.variance(analysis),
         }
-        outliers = {"Outliers": outlier_section.outliers(findings, canvas, prose.Nouns.of(analysis))}
+        outliers = {"Outliers": outlier_section.outliers(findings, canvas, Nouns.of(analysis))}
         others = {"Other columns": sections.other_columns(model, findings)}
         data = explorer_script(findings, canvas, pcs)
     middle = of_the_model | others | outliers
     if analysis.has_new_rows:  # then the question is whether they are like the fitted ones
         middle = outliers | others | of_the_model
-    how = paragraph(methods(model, findings)) + _reproduction(command(file_names), file_names) + _warnings(file_names)
-    name = analysis.table.name
-    title = choices.title or _renamed(f"{name} against {model_path}" if model_path else f"PCA of {name}", file_names)
+    how = paragraph(file_names.without_folders(methods(analysis, findings)))
+    how += _reproduction(command, file_names) + _warnings(file_names)
+    name = file_names.of_table(analysis.table.name)
+    title = choices.title or (f"{name} against {file_names.names[model_path]}" if model_path else f"PCA of {name}")
     style = files(__package__).joinpath("page.css").read_text("utf-8")
     script = files(__package__).joinpath("page.js").read_text("utf-8")
     body = _body({"What was found": opening, **middle, "Methods": how})
@@ -86,7 +88,7 @@ def _body(contents: Mapping[str, str]) -> str:
 def _with_telling_colour(findings: Findings) -> Findings:
     """Unless a column was chosen: that of the main finding, or else the groups that were asked for."""
     points = findings.points
-    names = [*(test.relation.column for test in prose.leading_links(findings)), *findings.group_columns]
+    names = [*(test.relation.column for test in findings.leading_links), *findings.group_columns]
     usable = [name for name in names if name in points.columns]
     if not usable or points.picture.color is not None:
         return findings
@@ -95,38 +97,27 @@ def _with_telling_colour(findings: Findings) -> Findings:
 
 def _with_telling_axis(pcs: list[int], findings: Findings) -> list[int]:
     """The plot should show the main finding."""
-    main = [test.component for test in prose.leading_links(findings)[:1]]
+    main = [test.component for test in findings.leading_links[:1]]
     return [pcs[0], *main] if main and main[0] not in pcs else pcs
 
 
-def _file_names(analysis: Analysis, model_path: str | None) -> dict[str, str]:
-    """A page is sent to others, so it names no more of a path than it must."""
-    reading = analysis.data.reading
-    data = [member.source.path for member in analysis.data.files.members if member.source]
-    named = [os.fspath(one) for one in analysis.data.files.given if is_path(one)]
-    given = named or data  # a folder stands for its files
-    paths = list(dict.fromkeys(filter(None, [*given, model_path, reading.meta, reading.annotations])))
-    return dict(zip(paths, shortest_paths([path.rstrip("/") for path in paths]), strict=True))
+def _with_short_levels(analysis: Analysis, file_names: FileNames) -> Analysis:
+    """If the column of --source is analysed or pivoted, its paths are in the names of the variables."""
+    model = analysis.model
+    if not analysis.data.reading.source:
+        return analysis
+    return replace(analysis, model=replace(model, aliases=tuple(map(file_names.without_folders, model.columns))))
 
 
-def _renamed(text: str, file_names: Mapping[str, str]) -> str:
-    paths = sorted(file_names, key=len, reverse=True)
-    return re.sub("|".join(map(re.escape, paths)), lambda match: file_names[match[0]], text) if paths else text
-
-
-def _reproduction(command: str, file_names: Mapping[str, str]) -> str:
-    names = [name for name in file_names.values() if name != "-"]
+def _reproduction(command: Callable[[Mapping[str, str]], str], file_names: FileNames) -> str:
+    names = [name for name in file_names.names.values() if name != "-"]
     where = f" in a folder that holds {listed(names)}" if names else ""
-    piped = ", with the same data on standard input" if "-" in file_names else ""
-    return paragraph(f"To make this page again, run this{where}{piped}:") + tag("pre", tag("code", escaped(command)))
+    piped = ", with the same data on standard input" if "-" in file_names.names else ""
+    code = tag("code", escaped(file_names.without_folders(command(file_names.names))))
+    return paragraph(f"To make this page again, run this{where}{piped}:") + tag("pre", code)
 
 
-def _warnings(file_names: Mapping[str, str]) -> str:
-    """The opening has already said which columns were not analysed."""
-    lines = [
-        line
-        for line, level in log.account_so_far().items()
-        if level >= logging.WARNING and not line.startswith("Carried")
-    ]
-    items = "".join(tag("li", escaped(_renamed(line, file_names))) for line in lines)
+def _warnings(file_names: FileNames) -> str:
+    lines = [line for line, level in log.account_so_far().items() if level >= logging.WARNING]
+    items = "".join(tag("li", escaped(file_names.without_folders(line))) for line in lines)
     return tag("h3", "Warnings from the analysis") + tag("ul", items, "warnings") if lines else ""

@@ -1,4 +1,4 @@
-"""The page's sentences on what was found."""
+"""The page's sentences on what was found. Each is built from a value in `Findings` that holds its evidence."""
 
 import numpy as np
 
@@ -6,110 +6,109 @@ from pca_cli.core.model import Model
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import p_as_shown
 from pca_cli.results.report import verdict_text
+from pca_cli.results.report.chance import is_clearly_larger
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.nouns import Nouns
+from pca_cli.results.report.phrases import all_named, named
 from pca_cli.results.supplementary import Test
-from pca_cli.tables.columns.column import ADDED
-from pca_cli.wording import column_name, counted, in_prose, listed, shortened
+from pca_cli.wording import counted, in_prose
 
-LINKS_TOLD = 3
-LEADING_SHARE = 0.1  # of a component's variance, for a link to be the main finding
-WHAT_A_COMPONENT_IS = (
-    "A principal component is a weighted sum of the {variables} that captures as much as it can of how the {rows} "
-    "differ; in the plot, {rows} that lie close together are alike."
-)
+SEPARATING_SHARE = 0.5  # of a component's variance; two equal groups are then two standard deviations apart
+MOST_SHARES = 6
 
 
 def lead(analysis: Analysis, findings: Findings) -> list[str]:
-    """The main finding first: on new rows their verdict, and otherwise the strongest link or pattern."""
+    """The main finding comes first: on new rows their verdict, and otherwise the strongest link or pattern."""
     model = analysis.model
     nouns = Nouns.of(analysis)
-    links = [link(model, test) for test in leading_links(findings)]
+    links = [link(model, test) for test in findings.leading_links]
+    verdict = verdict_text.verdict(findings, nouns)
     if analysis.has_new_rows:
-        return [*verdict_text.verdict(findings, nouns), *links]
-    if model.provenance.target.found == 0:
-        noise = (
-            "No component stands out from what unrelated variables would give, so the pattern in the plot may be noise."
-        )
-        return [noise, *verdict_text.verdict(findings, nouns)]
-    if not links:
-        return [component(model, 0, is_lead=True), *_no_links(findings), *verdict_text.verdict(findings, nouns)]
-    return [*links, *verdict_text.verdict(findings, nouns)]
-
-
-def leading_links(findings: Findings) -> list[Test]:
-    best: dict[str, Test] = {}
-    for test in findings.links:
-        if test.share >= LEADING_SHARE:
-            best.setdefault(test.relation.column, test)
-    return list(best.values())[:LINKS_TOLD]
+        return [*verdict, *links]
+    return [*(links or [_pattern(model, findings, nouns), *_without_a_link(findings)]), *verdict]
 
 
 def link(model: Model, test: Test) -> str:
     name = model.view.names[test.component]
-    column = shortened(column_name(test.relation.column), 60)
-    p = p_as_shown(test.p_holm, with_sign=True)
-    evidence = f"It accounts for {test.share:.0%} of the variance of {name} (adjusted p {p})."
-    if test.relation.measure == "r":
-        return f"{name} {direction(test)} {column}. {evidence}"
+    column = named(test.relation.column)
     groups = "two groups" if test.relation.terms == 1 else "groups"
-    return f"{column} separates the {groups} along {name}: {direction(test)}. {evidence}"
+    if test.relation.is_time:
+        finding = f"{name} {direction(test)} over time (r = {test.value:.2f} with {column})."
+    elif test.relation.measure == "r":
+        finding = f"{name} {direction(test)} with {column}."
+    elif test.share >= SEPARATING_SHARE:
+        finding = f"{column} separates the {groups} along {name}: {direction(test)}."
+    else:
+        finding = f"The mean of {name} differs by {column}: {direction(test)}."
+    return f"{finding} {_evidence(test, name)}"
 
 
 def direction(test: Test) -> str:
     if test.relation.measure == "r":
-        return "rises with" if test.value > 0 else "falls with"
-    low, high = (shortened(end, 40) for end in test.relation.ends[test.component])
+        return "rises" if test.value > 0 else "falls"
+    low, high = map(named, test.relation.ends[test.component])
     return f"{high} is higher than {low}" if test.relation.terms == 1 else f"{high} is highest and {low} lowest"
 
 
-def component(model: Model, pc: int, is_lead: bool = False) -> str:
+def component(model: Model, pc: int) -> str:
+    return f"{model.view.names[pc]} ({model.view.shares[pc]:.1%}) {_heaviest_variables(model, pc)}."
+
+
+def _evidence(test: Test, component_name: str) -> str:
+    share = "over 99%" if 0.995 <= test.share < 1 else f"{test.share:.0%}"
+    accounts = f"accounts for {share} of the variance of {component_name}"
+    if test.untested == "time":
+        return f"This trend {accounts}. It describes these rows, and was not tested."
+    if test.p_holm is None:
+        return f"It {accounts}. It was not tested, since protecting a column can make its effect look clearer."
+    allowance = ", allowing for autocorrelation" if test.is_autocorrelated else ""
+    return f"It {accounts} (adjusted p {p_as_shown(test.p_holm, with_sign=True)}{allowance})."
+
+
+def _pattern(model: Model, findings: Findings, nouns: Nouns) -> str:
+    """A component is called the main pattern only if it beats chance and is clearly larger than the next."""
     view = model.view
-    values = view.pattern[:, pc]
+    if findings.above_chance == 0:
+        return (
+            f"No component beats chance: the {nouns.variable}s are no more correlated than unrelated ones could be, "
+            "so the pattern in the plot may be noise."
+        )
+    if view.is_rotated and model.k > 1:
+        shares = [f"{share:.1%}" for share in view.shares]
+        held = (
+            in_prose(shares) if model.k <= MOST_SHARES else f"from {view.shares.min():.1%} to {view.shares.max():.1%}"
+        )
+        return f"The {counted(model.k, 'rotated component')} hold {held} of the variance."
+    first, *later = findings.axes
+    holds = f"holds {first.share:.1%} of the variance"
+    variables = _heaviest_variables(model, 0)
+    next_share = later[0].share if later else 1 - first.share
+    if findings.above_chance and is_clearly_larger(first.share, next_share, model.decomposition.effective_rows):
+        return f"The main pattern, {first.name}, {holds}. It {variables}."
+    second = f", and {later[0].name} holds {next_share:.1%}" if later else ""
+    return f"{first.name} {holds}{second}. {first.name} {variables}."
+
+
+def _heaviest_variables(model: Model, pc: int) -> str:
+    values = model.view.pattern[:, pc]
     order = np.argsort(-np.abs(values), kind="stable")
     heavy = order[np.abs(values[order]) >= abs(values[order[0]]) / 2]
-    stories = []
-    for verb, side in (("rises", heavy[values[heavy] > 0]), ("falls", heavy[values[heavy] < 0])):
-        names = [shortened(model.columns[j], 40) for j in side[: 4 if len(side) == 4 else 3]]
-        more = [f"{len(side) - len(names):,} more"] if len(side) > len(names) else []
-        if names:
-            stories.append(f"{verb} with {in_prose(names + more)}")
-    story = ", and ".join(stories)
-    if is_lead:
-        return f"The main pattern, {view.names[pc]}, holds {view.shares[pc]:.1%} of the variance. It {story}."
-    return f"{view.names[pc]} ({view.shares[pc]:.1%}) {story}."
-
-
-def scope(analysis: Analysis, findings: Findings) -> list[str]:
-    """What was analysed, and what was left out."""
-    model = analysis.model
-    fit = model.decomposition
-    preparation = model.preparation
-    nouns = Nouns.of(analysis)
-    count = len(model.columns) - preparation.indicator_count + len(preparation.categories)
-    variables = counted(count, nouns.variable)
-    if preparation.below_top:
-        chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "most variable"
-        variables = f"the {count:,} {chosen} of {counted(count + len(preparation.below_top), nouns.variable)}"
-    subject = "The model was fitted earlier, to" if analysis.has_new_rows else "The analysis covers"
-    kept = (
-        f"{counted(model.k, 'component')} {'holds' if model.k == 1 else 'hold'} {fit.shares.sum():.1%} of the variance"
+    sides = {"rises": heavy[values[heavy] > 0], "falls": heavy[values[heavy] < 0]}
+    return ", and ".join(
+        f"{verb} with {all_named((model.columns[j] for j in side), 3)}" for verb, side in sides.items() if len(side)
     )
-    sentences = [f"{subject} {counted(fit.n_samples, nouns.row)} and {variables}. {kept}."]
-    dropped = findings.facts.dropped
-    if dropped:
-        sentences.append(f"Left out for missing values: {dropped:,} of {counted(findings.facts.rows, nouns.row)}.")
-    schema = analysis.table.schema
-    categories = {category.column for category in preparation.categories}
-    others = [name for name in analysis.carried if name and name not in categories and schema[name].role not in ADDED]
-    others = [name for name in others if name != findings.points.picture.label]
-    if others:
-        sentences.append(f"Not analysed, but kept to describe the {nouns.row}s: {listed(others, 12)}.")
-    return [*sentences, WHAT_A_COMPONENT_IS.format(variables=f"{nouns.variable}s", rows=f"{nouns.row}s")]
 
 
-def _no_links(findings: Findings) -> list[str]:
-    """Where there were other columns, a reader will ask about them."""
-    if not findings.tests or findings.links:
-        return []
-    return ["None of the other columns goes with a component by more than chance explains."]
+def _without_a_link(findings: Findings) -> list[str]:
+    """Name the columns that were tested without result, and those that were not tested at all."""
+    linked = {test.relation.column for test in findings.links if test.p_holm is not None}
+    others = [test for test in findings.strongest_tests if test.relation.column not in linked]
+    tested = [test.relation.column for test in others if not test.untested]
+    untested = [test.relation.column for test in others if test.untested not in (None, "analysed")]
+    untested += [name for name in findings.skipped if name != findings.points.picture.label]
+    sentences = []
+    if tested:
+        sentences.append(f"The tests found no link between a kept component and {all_named(tested, conjunction='or')}.")
+    if untested:
+        sentences.append(f"No test was made of {all_named(untested, conjunction='or')}.")
+    return [" ".join(sentences)] if sentences else []

@@ -16,16 +16,26 @@ from pca_cli.results.plots.variable_axis import variable_axis
 from pca_cli.results.report import prose
 from pca_cli.results.report.findings import SIGNIFICANT, Findings
 from pca_cli.results.report.images import DPI, image
+from pca_cli.results.report.phrases import all_named
+from pca_cli.results.supplementary import Test
 from pca_cli.results.tables import of_components, of_variables
+from pca_cli.results.tables.of_other_columns import notes_on
 from pca_cli.results.tables.paper import paper
 from pca_cli.settings.listing import Listing
 from pca_cli.settings.picture import Picture
 from pca_cli.values import replace
+from pca_cli.wording import column_name
 
 MOST_COMPONENTS = 12  # that are described one by one
 MOST_TABLE_ROWS = 36
 MOST_IN_PAPER = 150
 BARS = 8
+_UNTESTED = {
+    "time": "not tested, since it is a time",
+    "protected": "not tested, since it was protected",
+    "removed": "not tested, since its effect was removed",
+    "analysed": "not tested, since it was analysed",
+}
 
 
 def scores(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> str:
@@ -74,26 +84,38 @@ def variance(analysis: Analysis) -> str:
     scree = draw(analysis, Picture("scree", dpi=DPI), is_for_a_page=True)
     display = of_components.variance(analysis, Listing()).display
     display = replace(display, header=display.header[:4], rows=[row[:4] for row in display.rows])
-    meaning = "A component's eigenvalue is the variance that it holds. Those after the bars level off are mostly noise."
+    meaning = "A component's eigenvalue is the variance that it holds."
     return paragraph(meaning) + image(scree, "The scree plot") + table(_shortened(display, MOST_TABLE_ROWS))
 
 
 def other_columns(model: Model, findings: Findings) -> str:
-    tests = findings.links + [test for test in findings.strongest_tests if test.p_holm >= SIGNIFICANT]
-    if not tests:
+    links = findings.links
+    linked = {test.relation.column for test in links}
+    others = [test for test in findings.strongest_tests if test.relation.column not in linked]
+    rows = [_link_row(model, test, is_stated=True) for test in links]
+    rows += [_link_row(model, test, is_stated=False) for test in others]
+    if not rows:
         return ""
-    rows = []
-    for test in tests:
-        is_found = test.p_holm < SIGNIFICANT
-        finding = prose.direction(test).removesuffix(" with") if is_found else "no more than chance explains"
-        name = model.view.names[test.component]
-        rows.append((test.relation.column, name, f"{test.share:.0%}", p_as_shown(test.p_holm), finding))
-    note = (
-        "The share is that of the component's variance: r² for numbers, and η² for groups. "
-        "p has Holm's adjustment for all the tests, which take the rows to be independent."
-    )
-    display = Display(("column", "component", "share", "adjusted p", "finding"), rows, (0, 1, 4), note)
+    skipped = [name for name in findings.skipped if name != findings.points.picture.label]
+    notes = ["The share is that of the component's variance: r² of a straight line for numbers, and η² for groups."]
+    if any(not test.untested for test in findings.tests):
+        notes.append("p has Holm's adjustment for all the tests.")
+    notes += notes_on(findings.tests)
+    if skipped:
+        notes.append(f"These are ids or hold one value, and were not tested: {all_named(skipped)}.")
+    display = Display(("column", "component", "share", "adjusted p", "finding"), rows, (0, 1, 4), " ".join(notes))
     return table(_shortened(display, MOST_TABLE_ROWS), "cards")
+
+
+def _link_row(model: Model, test: Test, is_stated: bool) -> tuple[str, ...]:
+    remarks = [prose.direction(test)] if is_stated else []
+    if test.untested:
+        remarks.append(_UNTESTED[test.untested])
+    elif test.p_holm is not None and test.p_holm >= SIGNIFICANT:
+        remarks.append("no more than chance explains")
+    p = "–" if test.p_holm is None else p_as_shown(test.p_holm)
+    component = model.view.names[test.component]
+    return column_name(test.relation.column), component, f"{test.share:.0%}", p, "; ".join(remarks)
 
 
 def _bars(model: Model, pc: int, count: int | None) -> str:

@@ -1,10 +1,13 @@
 """The tables of how the columns that were not analysed go with the components."""
 
+from collections.abc import Sequence
+
+from pca_cli import log
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Cell, Display, Report, p_as_shown
-from pca_cli.results.supplementary import relations, tests_of
+from pca_cli.results.supplementary import Test, relations, tests_of
 from pca_cli.settings.listing import Listing
-from pca_cli.wording import column_name
+from pca_cli.wording import column_name, listed, option
 
 
 def supplementary(analysis: Analysis, listing: Listing) -> Report:
@@ -24,12 +27,37 @@ def supplementary(analysis: Analysis, listing: Listing) -> Report:
 def tests(analysis: Analysis, listing: Listing) -> Report:
     header = ("column", "component", "measure", "value", "p", "p_holm")
     names = analysis.model.view.names
-    rows = []
+    every = tests_of(analysis.model, relations(analysis))
+    listed_tests = [test for test in every if not test.has_shaped_the_fit]
+    circular = listed(dict.fromkeys(test.relation.column for test in every if test.has_shaped_the_fit))
+    if circular:
+        tell = log.info if listed_tests else log.warning
+        tell(
+            f"These columns shaped the fit, so a test of them would be circular: {circular}. "
+            f"For their r or eta2, use {option('show', 'supplementary')}."
+        )
+    rows: list[list[Cell]] = []
     shown = []
-    for test in tests_of(analysis.model, relations(analysis)):
+    for test in listed_tests:
         words = (column_name(test.relation.column), names[test.component], test.relation.measure)
-        rows.append((*words, test.value, test.p, test.p_holm))
-        p_values = (p_as_shown(p, listing.digits or 3) for p in (test.p, test.p_holm))
+        rows.append([*words, test.value, test.p, test.p_holm])
+        p_values = ("" if p is None else p_as_shown(p, listing.digits or 3) for p in (test.p, test.p_holm))
         shown.append((*words, format(test.value, listing.style("z.3f")), *p_values))
     note = "p is from the t test of r, or the F test of eta2. p_holm is Holm's adjustment for all the tests here."
+    note = " ".join([note, *notes_on(listed_tests)])
     return Report(header, rows, Display(header, shown, words=(0, 1, 2), note=note))
+
+
+def notes_on(tests: Sequence[Test]) -> list[str]:
+    """Say which columns were not given the usual test, and why."""
+    serial = dict.fromkeys(test.relation.column for test in tests if test.is_autocorrelated)
+    times = dict.fromkeys(test.relation.column for test in tests if test.untested == "time")
+    notes = []
+    if serial:
+        notes.append(
+            f"Neighbouring rows are alike, so the tests of {listed(serial)} count fewer rows, "
+            "by Bartlett's correction for autocorrelation."
+        )
+    if times:
+        notes.append(f"A link with time ({listed(times)}) describes a trend, and has no p value.")
+    return notes

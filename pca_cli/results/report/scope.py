@@ -1,0 +1,139 @@
+"""The page's sentences on what was analysed, and on what was left out or filled in."""
+
+from pca_cli.core.model import Model
+from pca_cli.core.steps.differences import Difference
+from pca_cli.core.steps.effects import RemoveEffects
+from pca_cli.core.steps.step import Step
+from pca_cli.passes.preprocessing import Facts
+from pca_cli.results.analysis import Analysis
+from pca_cli.results.report.findings import Findings
+from pca_cli.results.report.nouns import Nouns
+from pca_cli.results.report.phrases import all_named, named
+from pca_cli.tables.columns.column import ADDED
+from pca_cli.tables.reshaping.checking import Tally
+from pca_cli.tables.reshaping.computing import Filtered
+from pca_cli.tables.reshaping.screening import LeftOut
+from pca_cli.wording import counted
+
+
+def scope(analysis: Analysis, findings: Findings) -> list[str]:
+    """Give the paragraphs below the score plot."""
+    nouns = Nouns.of(analysis)
+    paragraphs = (
+        [_size(analysis, nouns), *_values(analysis.model), *_kept(analysis.model, findings.above_chance)],
+        [*_left_out(analysis, findings.facts, nouns), *_filled(analysis, findings.facts)],
+        _other_columns(analysis, findings, nouns),
+        [_meaning(analysis.model, nouns)],
+    )
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
+
+
+def _size(analysis: Analysis, nouns: Nouns) -> str:
+    model = analysis.model
+    preparation = model.preparation
+    count = len(model.columns) - preparation.indicator_count + len(preparation.categories)
+    variables = counted(count, nouns.variable)
+    if preparation.below_top:
+        chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "most variable"
+        variables = f"the {count:,} {chosen} of {counted(count + len(preparation.below_top), nouns.variable)}"
+    subject = "The model was fitted earlier, to" if analysis.has_new_rows else "The analysis covers"
+    return f"{subject} {counted(model.decomposition.n_samples, nouns.row)} and {variables}."
+
+
+def _values(model: Model) -> list[str]:
+    shaping = model.provenance.shaping
+    sentences = []
+    if shaping.by:
+        what = f"the {shaping.aggregate}s" if shaping.aggregate else "the values"
+        sentences.append(f"Each row holds {what} for one {all_named(shaping.by)}.")
+    done = list(map(_step, model.preparation.steps))
+    if model.decomposition.scale is not None:
+        done.append("standardised")
+    if done:
+        sentences.append(f"The values were {', then '.join(done)}.")
+    return sentences
+
+
+def _step(step: Step) -> str:
+    if isinstance(step, Difference):
+        return f"replaced by their changes from one {named(step.column)} to the next"
+    if isinstance(step, RemoveEffects):
+        return f"corrected for {all_named(one.column for one in step.removed)}"
+    return f"transformed by {step.caption}"
+
+
+def _kept(model: Model, above_chance: int | None) -> list[str]:
+    verb = "holds" if model.k == 1 else "hold"
+    held = f"{counted(model.k, 'component')} {verb} {model.decomposition.shares.sum():.1%} of the variance."
+    if above_chance is None:
+        return [held, "No test against chance was made of the components."]
+    if above_chance == model.k:
+        return [held]
+    supported = f"only {above_chance}" if above_chance else "none"
+    return [held, f"Parallel analysis, which compares the correlations with chance, supports {supported}."]
+
+
+def _left_out(analysis: Analysis, facts: Facts, nouns: Nouns) -> list[str]:
+    model = analysis.model
+    groups = analysis.data.groups
+    notes = groups.source_notes if groups else facts.notes
+    row = "input row" if groups else nouns.row
+    reasons = []
+    screened = notes.get(LeftOut)
+    if screened and screened.unwanted:
+        reasons.append(f"{counted(screened.unwanted, row)} by label")
+    filtered = notes.get(Filtered)
+    if filtered and filtered.after < filtered.before:
+        reasons.append(f"{filtered.before - filtered.after:,} of {counted(filtered.before, row)} by the filter")
+    if facts.dropped:
+        reasons.append(f"{facts.dropped:,} of {counted(facts.rows, nouns.row)} for missing values")
+    has_no_change = int(model.preparation.difference is not None)
+    if has_no_change:
+        reasons.append(f"the earliest {nouns.row}, which has none before it")
+    if not analysis.has_new_rows:
+        outliers = model.provenance.outsiders or 0
+        weightless = facts.rows - facts.dropped - has_no_change - outliers - model.decomposition.n_samples
+        if outliers:
+            reasons.append(f"{counted(outliers, nouns.row)} that the robust fit found to be outlying")
+        if model.preparation.row_weights and weightless > 0:
+            reasons.append(f"{counted(weightless, nouns.row)} with a weight of zero")
+    subject = "Left out of the new data" if analysis.has_new_rows else "Left out of the fit"
+    return [f"{subject}: {'; '.join(reasons)}."] if reasons else []
+
+
+def _filled(analysis: Analysis, facts: Facts) -> list[str]:
+    model = analysis.model
+    groups = analysis.data.groups
+    aggregate = model.provenance.shaping.aggregate
+    sentences = []
+    skipped = int(groups.source_notes[Tally].gaps.sum()) if groups and aggregate else 0
+    if skipped:
+        sentences.append(f"The {aggregate}s leave out {counted(skipped, 'missing cell')}.")
+    gaps = int(facts.gaps.sum())
+    if gaps and model.preparation.missing in ("mean", "iterative"):
+        cells = counted(gaps, "missing cell") + (" of the new data" if analysis.has_new_rows else "")
+        source = "with the variable's mean" if model.preparation.missing == "mean" else "from the components"
+        sentences.append(f"{cells} {'was' if gaps == 1 else 'were'} filled {source}.")
+    return sentences
+
+
+def _other_columns(analysis: Analysis, findings: Findings, nouns: Nouns) -> list[str]:
+    schema = analysis.table.schema
+    used = {category.column for category in analysis.model.preparation.categories} | {findings.points.picture.label}
+    others = [name for name in analysis.carried if name and name not in used and schema[name].role not in ADDED]
+    return [f"Not analysed, but kept to describe the {nouns.row}s: {all_named(others)}."] if others else []
+
+
+def _meaning(model: Model, nouns: Nouns) -> str:
+    variables = f"{nouns.variable}s"
+    rows = f"{nouns.row}s"
+    meaning = (
+        f"A principal component (PC) is a weighted sum of the {variables} that captures as much as it can of how "
+        f"the {rows} differ."
+    )
+    if model.view.is_rotated:
+        meaning += (
+            " RC means rotated component: the principal components were turned so that each "
+            f"{nouns.variable} loads on as few as possible. Together they hold the same variance as before."
+        )
+    return f"{meaning} In the plot, {rows} that lie close together are alike on the components shown."
