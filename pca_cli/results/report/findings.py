@@ -28,7 +28,7 @@ MOST_FINDABLE = 150_000  # rows
 FINDABLE_AXES = 12
 MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
 SIGNIFICANT = 0.05
-BEYOND_DOUBT = 0.001  # the adjusted p for a link to lead although its component does not beat chance
+BEYOND_DOUBT = 0.001  # an adjusted p
 LEADING_SHARE = 0.1  # of a component's variance, for a link to be in the opening
 MOST_LEADING_LINKS = 3
 
@@ -108,12 +108,16 @@ class Findings(Value):
 
     @property
     def leading_links(self) -> list[Test]:
-        """The links for the opening, with one at most for each column."""
+        """The links for the opening, with one at most for each column.
+
+        One test in twenty finds a link by chance. So a link must be beyond doubt if it follows another, or if its
+        component does not beat chance.
+        """
         best: dict[str, Test] = {}
         for test in self.links:
             may_be_noise = self.above_chance is not None and test.component >= self.above_chance
-            is_doubtful = may_be_noise and test.p_holm is not None and test.p_holm >= BEYOND_DOUBT
-            if test.share >= LEADING_SHARE and not is_doubtful:
+            is_doubtful = test.p_holm is not None and test.p_holm >= BEYOND_DOUBT
+            if test.share >= LEADING_SHARE and not (is_doubtful and (best or may_be_noise)):
                 best.setdefault(test.relation.column, test)
         return list(best.values())[:MOST_LEADING_LINKS]
 

@@ -1,4 +1,4 @@
-"""Names of columns and levels, as they stand in the page's sentences."""
+"""Names and shares, as they stand in the page's sentences."""
 
 from collections.abc import Iterable
 
@@ -22,3 +22,8 @@ def all_named(labels: Iterable[str], most: int = 12, conjunction: str = "and") -
     if len(names) > most + 1:
         names[most:] = [f"{len(names) - most:,} more"]
     return in_prose(names, conjunction)
+
+
+def percent(share: float) -> str:
+    """A share is never rounded up to the whole."""
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -9,7 +9,7 @@ from pca_cli.results.report import verdict_text
 from pca_cli.results.report.chance import is_clearly_larger
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.nouns import Nouns
-from pca_cli.results.report.phrases import all_named, named
+from pca_cli.results.report.phrases import all_named, named, percent
 from pca_cli.results.supplementary import Test
 from pca_cli.wording import counted, in_prose
 
@@ -55,8 +55,7 @@ def component(model: Model, pc: int) -> str:
 
 
 def _evidence(test: Test, component_name: str) -> str:
-    share = "over 99%" if 0.995 <= test.share < 1 else f"{test.share:.0%}"
-    accounts = f"accounts for {share} of the variance of {component_name}"
+    accounts = f"accounts for {percent(test.share)} of the variance of {component_name}"
     if test.untested == "time":
         return f"This trend {accounts}. It describes these rows, and was not tested."
     if test.p_holm is None:

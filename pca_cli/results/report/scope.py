@@ -69,8 +69,10 @@ def _kept(model: Model, above_chance: int | None) -> list[str]:
         return [held, "No test against chance was made of the components."]
     if above_chance == model.k:
         return [held]
-    supported = f"only {above_chance}" if above_chance else "none"
-    return [held, f"Parallel analysis, which compares the correlations with chance, supports {supported}."]
+    test = "Parallel analysis, which compares the correlations with chance,"
+    if not above_chance:
+        return [held, f"{test} supports none."]
+    return [held, f"{test} supports only {above_chance}. It can miss a small component that follows a large one."]
 
 
 def _left_out(analysis: Analysis, facts: Facts, nouns: Nouns) -> list[str]:

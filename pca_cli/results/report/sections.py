@@ -16,7 +16,7 @@ from pca_cli.results.plots.variable_axis import variable_axis
 from pca_cli.results.report import prose
 from pca_cli.results.report.findings import SIGNIFICANT, Findings
 from pca_cli.results.report.images import DPI, image
-from pca_cli.results.report.phrases import all_named
+from pca_cli.results.report.phrases import all_named, percent
 from pca_cli.results.supplementary import Test
 from pca_cli.results.tables import of_components, of_variables
 from pca_cli.results.tables.of_other_columns import notes_on
@@ -30,6 +30,7 @@ MOST_COMPONENTS = 12  # that are described one by one
 MOST_TABLE_ROWS = 36
 MOST_IN_PAPER = 150
 BARS = 8
+WEAK_EVIDENCE = 0.01  # an adjusted p
 _UNTESTED = {
     "time": "not tested, since it is a time",
     "protected": "not tested, since it was protected",
@@ -113,9 +114,11 @@ def _link_row(model: Model, test: Test, is_stated: bool) -> tuple[str, ...]:
         remarks.append(_UNTESTED[test.untested])
     elif test.p_holm is not None and test.p_holm >= SIGNIFICANT:
         remarks.append("no more than chance explains")
+    elif test.p_holm is not None and test.p_holm >= WEAK_EVIDENCE:
+        remarks.append("the evidence is weak")
     p = "–" if test.p_holm is None else p_as_shown(test.p_holm)
     component = model.view.names[test.component]
-    return column_name(test.relation.column), component, f"{test.share:.0%}", p, "; ".join(remarks)
+    return column_name(test.relation.column), component, percent(test.share), p, "; ".join(remarks)
 
 
 def _bars(model: Model, pc: int, count: int | None) -> str:
