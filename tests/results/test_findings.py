@@ -51,7 +51,8 @@ def following(signal):
 @pytest.mark.parametrize("choice", [("-k", 2, "--scale"), ("--variance", 0.5), ("-k", "kaiser"), ()])
 def test_noise_is_no_pattern_whatever_chose_k(choice):
     said = opening(save(noise(60, 12)), *choice)
-    assert said.startswith("No component beats chance") and "main pattern" not in said
+    assert said.startswith("No component beats chance")
+    assert "main pattern" not in said
 
 
 def test_the_main_pattern_has_its_directions_and_a_spare_component_is_called_one():
@@ -63,7 +64,8 @@ def test_the_main_pattern_has_its_directions_and_a_spare_component_is_called_one
 @pytest.mark.parametrize("rotation", [(), ("--rotate", "varimax")])
 def test_none_of_three_equal_components_is_the_main_one(rotation):
     said = opening(save(np.tile(noise(300, 3, 2), 4) + noise(300, 12)), "--scale", "-k", 3, *rotation)
-    assert "main pattern" not in said and "noise" not in said
+    assert "main pattern" not in said
+    assert "noise" not in said
     assert ("RC means rotated component" in said) == bool(rotation)
 
 
@@ -79,7 +81,8 @@ def test_a_split_in_one_variable_leads(shift, finding):
     matrix = noise(80, 8, 2)
     matrix[40:, 0] += shift
     said = opening(save(matrix, arm=["placebo"] * 40 + ["drug"] * 40))
-    assert said.startswith(f"arm separates the two groups along PC1: {finding}.") and "may be noise" not in said
+    assert said.startswith(f"arm separates the two groups along PC1: {finding}.")
+    assert "may be noise" not in said
 
 
 def test_groups_that_overlap_are_not_called_separate():
@@ -94,9 +97,11 @@ def test_a_link_with_a_number_or_a_date_has_its_direction(sign, verb):
     assert opening(save(following(sign * dose), dose=dose), "--exclude", "dose").startswith(f"PC1 {verb} with dose.")
     newest_first = following(sign * np.arange(120) / 30)[::-1]
     said = opening(save(newest_first, date=DAYS[::-1]))
-    assert said.startswith(f"PC1 {verb} over time") and "adjusted p" not in said
+    assert said.startswith(f"PC1 {verb} over time")
+    assert "adjusted p" not in said
     (row,) = records(pca("components", "data.csv", "-k", 1, "--show", "tests", "--format", "csv").stdout)
-    assert sign * float(row["value"]) > 0.99 and row["p"] == row["p_holm"] == ""
+    assert sign * float(row["value"]) > 0.99
+    assert row["p"] == row["p_holm"] == ""
 
 
 def test_only_a_tested_column_is_said_to_have_no_link():
@@ -109,7 +114,8 @@ def test_a_protected_treatment_leads_without_a_p_value():
     options += ("--meta", SAMPLES / "samples.csv", "--remove", "batch", "--protect", "treatment")
     said = opening(*options)
     assert re.match(r"treatment separates .* 99% of the variance of PC1\. It was not tested", said)
-    assert "adjusted p" not in said and "rna_quality" not in said
+    assert "adjusted p" not in said
+    assert "rna_quality" not in said
 
 
 def test_an_empty_table_of_tests_is_explained_even_when_quiet():
@@ -137,7 +143,8 @@ def test_unrelated_series_that_drift_are_rarely_linked(kind):
 def test_a_true_link_between_series_is_kept_and_the_allowance_is_stated():
     series = np.convolve(noise(123, 1, 7)[:, 0], np.ones(4), "valid")
     said = opening(save(following(series), load=series), "--exclude", "load")
-    assert said.startswith("PC1 rises with load.") and "allowing for autocorrelation" in said
+    assert said.startswith("PC1 rises with load.")
+    assert "allowing for autocorrelation" in said
     assert "Bartlett" in pca("components", "data.csv", "--exclude", "load", "--show", "tests").stdout.decode()
 
 
@@ -170,7 +177,8 @@ def test_the_opening_counts_what_was_left_out_or_filled():
     assert "20 of 120 rows by the filter; 2 of 100 rows for missing values" in opening(*north, "drop")
     assert "3 missing cells were filled with the variable's mean" in opening(*north, "mean")
     said = opening(save(factors(120, 5).cumsum(axis=0), date=DAYS), "--diff", "date")
-    assert "119 rows" in said and "changes from one date to the next" in said
+    assert "119 rows" in said
+    assert "changes from one date to the next" in said
 
 
 def test_the_methods_tell_the_filter_of_the_fit_from_that_of_the_new_rows():
@@ -188,7 +196,9 @@ def test_the_page_names_no_folder(more, monkeypatch):
     files = [save(factors(30, 6, i) + 5 * i, folder / f"{name}.csv") for i, name in enumerate("abc")]
     page = report(*files, "--source", *(word.format(first=files[0]) for word in more))
     figures = b"".join(map(base64.b64decode, re.findall('base64,([^"]+)"', page)))
-    assert "private" not in page and b"private" not in figures and "b.csv" in page
+    assert "private" not in page
+    assert b"private" not in figures
+    assert "b.csv" in page
     monkeypatch.chdir(folder)
     pca(*shlex.split(html.unescape(re.search("<code>pca (.*)</code>", page)[1])))
 
