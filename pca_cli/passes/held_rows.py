@@ -64,7 +64,7 @@ class Sampled(Value):
     def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "Sampled":
         covariance = SparseCovariance.of([block.sparse for block in blocks], mapper)
         runs = covariance.rows(RowSample.positions(covariance.n_samples, len(covariance.mean)))
-        return cls(covariance, RowSample.of_runs(runs))
+        return cls(covariance, RowSample.of_runs(runs, covariance.n_samples))
 
 
 def covariance_of(outcome: Outcome[Gathered], fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pca_cli.core.arrays import Mapper, Vector, length
+from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector, length
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.character import Character
-from pca_cli.core.monitoring.held_out import Calibration, held_out
-from pca_cli.core.monitoring.sample import RowSample, Runs
+from pca_cli.core.monitoring.character import Character, independence
+from pca_cli.core.monitoring.distances import Distances
+from pca_cli.core.monitoring.held_out import Calibration, held_out, q_for_each_k
+from pca_cli.core.monitoring.sample import RUN, RowSample, Runs
+from pca_cli.core.monitoring.stretches import FEWEST_ROWS, find_stretches, is_within
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
 
+MOST_INFLATION = 1.5  # of the residual variance over the mean Q of ordinary rows
 PIECE_CELLS = 2**16  # in the first rows of the runs that are measured at one time
 
 
@@ -27,7 +30,7 @@ class Monitoring(Value):
 
 
 class Calibrator(Value):
-    """Each part can cost as much as the fit, so none is worked out before it is asked for."""
+    """Estimates what the limits need. Each part can cost as much as the fit, so it is computed on first use."""
 
     fit: Decomposition
     covariance: Covariance  # as the ascent saw it
@@ -40,13 +43,43 @@ class Calibrator(Value):
 
     @cached
     def for_fitted_rows(self) -> Monitoring:
-        return Monitoring(None, self._residual_norm, self._character)
+        return Monitoring(self._ordinary_q, self._residual_norm, self._character)
 
     @cached
     def for_new_rows(self) -> Monitoring:
-        calibration = held_out(self.fit, self.covariance, self._character.residual_correlation, self.seed)
+        fit = self.fit
+        correlation = self._character.residual_correlation
+        calibration: Calibration | None
+        if self.covariance.held_rows is None and self._ordinary_q:
+            # The covariance includes the unusual rows, so rows that are simulated from it would inherit their Q.
+            n = max(fit.effective_rows * independence(correlation), fit.k + 5)
+            calibration = self._ordinary_q.times(new_row_q_ratio(n, fit.k))
+        else:
+            calibration = held_out(fit, self.covariance, correlation, self.stretches, self.seed)
         needs_norm = calibration is None or self._has_quick_norm
         return Monitoring(calibration, self._residual_norm if needs_norm else None, self._character)
+
+    @cached
+    def stretches(self) -> tuple[range, ...]:
+        """The positions of the fitted rows that take no part in the limits. In an update, they count the added rows."""
+        if len(self._starts) < FEWEST_ROWS:
+            return ()
+        rows = self._first_rows
+        n = self.sample.rows or self.fit.n_samples
+        return find_stretches(rows, Distances.of(self.fit, rows).q, self._starts, n)
+
+    @cached
+    def _ordinary_q(self) -> Calibration | None:
+        """Q of the sampled rows without stretches and gross errors, or None if the residual variance describes it."""
+        fit = self.fit
+        if len(self._starts) < FEWEST_ROWS or not fit.residual_variance:
+            return None
+        rows = self._first_rows[~is_within(self.stretches, self._starts)]
+        distances = Distances.of(fit, np.nan_to_num(rows))
+        ordinary = Calibration.of(q_for_each_k(distances.scores, distances.q))
+        is_weighted = round(fit.effective_rows) + fit.lost_rows != fit.n_samples  # the sample ignores weights
+        is_inflated = not is_weighted and fit.residual_variance > MOST_INFLATION * ordinary.mean[-1]
+        return ordinary if (self.stretches or is_inflated) and ordinary.deviation[-1] else None
 
     @property
     def _has_quick_norm(self) -> bool:
@@ -73,22 +106,46 @@ class Calibrator(Value):
         before, count = self.earlier
         return before.merged(character, share=1 - count / fit.n_samples)
 
-    def _centred_runs(self) -> Iterator[Runs]:
-        """Yield centred and scaled runs of consecutive rows, in batches.
+    @cached
+    def _draws_from_held_rows(self) -> bool:
+        """If all the rows are held, they give a larger sample than the pass has kept."""
+        return self.covariance.held_rows is not None and not self.sample.has_gaps
 
-        If all the rows are held, the runs are drawn from them, which gives a larger sample than the pass has kept.
-        """
-        fit = self.fit
-        step = PIECE_CELLS // len(fit.mean) + 1
+    @cached
+    def _thinned(self) -> RowSample:
+        return self.sample.thinned()
+
+    @cached
+    def _starts(self) -> Indices:
+        """The position of each sampled run's first row, in rising order."""
+        if self._draws_from_held_rows:
+            return np.asarray(RowSample.positions(self.fit.n_samples, len(self.fit.mean))[0])
+        return self._thinned.pieces[0].starts if self.sample.count else np.empty(0, dtype=np.intp)
+
+    @property
+    def _first_rows(self) -> Matrix:
+        """The first row of each sampled run (count × d), centred and scaled."""
+        return np.asarray(self._take(np.arange(len(self._starts)), run_length=1)[0])
+
+    def _centred_runs(self) -> Iterator[Runs]:
+        """Yield the sampled runs that touch no stretch, in batches."""
+        step = PIECE_CELLS // len(self.fit.mean) + 1
+        touches_stretch = is_within(self.stretches, self._starts + np.arange(RUN)[:, None]).any(axis=0)
+        chosen = np.flatnonzero(~touches_stretch)
+        for start in range(0, len(chosen), step):
+            yield self._take(chosen[start : start + step], RUN)
+
+    def _take(self, chosen: Indices, run_length: int) -> Runs:
+        """Return the first rows of the chosen runs (run_length × len(chosen) × d), centred and scaled."""
         held = self.covariance.held_rows
-        if held is not None and not self.sample.has_gaps:
-            positions = RowSample.positions(fit.n_samples, len(fit.mean))
-            for start in range(0, positions.shape[1], step):
-                yield held.take(positions[:, start : start + step])
-        else:
-            runs = self.sample.runs
-            for start in range(0, runs.shape[1], step):
-                yield (runs[:, start : start + step] - fit.mean) / fit.units
+        if held is not None and self._draws_from_held_rows:
+            return held.take(self._starts[chosen] + np.arange(run_length)[:, None])
+        return (self._thinned.pieces[0].runs[:run_length, chosen] - self.fit.mean) / self.fit.units
+
+
+def new_row_q_ratio(n: float, k: int) -> float:
+    """Return the expected Q of a new row over the residual variance, for a fit of k components to n > k + 2 rows."""
+    return (n + 1) / n * (n - 2) / (n - k - 2) * (n - 1) / (n - 1 - k)
 
 
 def residual_dimensions(fit: Decomposition, norm: float | None) -> float:

@@ -21,7 +21,7 @@ _NORMAL_90 = 1.2816
 
 
 class Character(Value):
-    """The defaults describe rows that are all three, which is assumed unless a sample shows otherwise."""
+    """Autocorrelation and tail statistics. The defaults describe independent, complete, normally distributed rows."""
 
     score_correlation: float = 0.0  # of each row with the one before it
     residual_correlation: float = 0.0
@@ -90,7 +90,7 @@ class _Measured(Value):
 
 
 def independence(correlation: float) -> float:
-    """What a row is worth in estimating a covariance, if it has this correlation with the one before it."""
+    """Return the effective sample size per row for a covariance, given the lag-1 autocorrelation (Bartlett)."""
     return (1 - correlation**2) / (1 + correlation**2)
 
 
@@ -100,7 +100,7 @@ def _lag_sums(series: Runs) -> Matrix:
 
 
 def _lag_correlations(sums: Matrix, n: int) -> Vector:
-    """Of each column. A sample's own mean takes some of the correlation with it, which is put back."""
+    """Return each column's lag-1 autocorrelation (d), corrected for the bias that centring causes."""
     squares, steps = sums
     correlations = 1 - steps / np.maximum(squares, TINY)
     return np.where(squares > 0, np.minimum(correlations + (1 + 4 * correlations) / n, HIGHEST_CORRELATION), 0)
@@ -128,7 +128,7 @@ def _score_correlation(scores: Runs, n: int) -> float:
 
 
 def _extra_spread(values: Vector, freedom: float, count: float) -> float:
-    """It goes by the bulk of the values, so that a few wild rows cannot widen their own limit."""
+    """Return the spread of log(values) beyond that of a χ². It uses quantiles, so a few outliers cannot widen it."""
     values = values[values > 0]
     if len(values) < FEWEST_RUNS:
         return 0.0

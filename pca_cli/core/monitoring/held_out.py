@@ -1,6 +1,7 @@
 """How far from the components a new row lies, measured on rows that a refit has not seen."""
 
 import math
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.character import independence
+from pca_cli.core.monitoring.stretches import is_gross, is_within
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.eigendecomposition import Eigendecomposition, suits_eigendecomposition
 from pca_cli.core.summary.covariance import CLEAR_SHARE, Covariance, most_components
@@ -27,7 +29,7 @@ _ROUGH = Solver(tol=0.05)
 
 
 class Calibration(Value):
-    """The mean and the standard deviation of Q with 1, 2, … k components, measured on `rows` held-out rows."""
+    """The mean and the standard deviation of Q with 1, 2, … k components, measured on so many `rows`."""
 
     rows: int
     mean: Vector
@@ -35,14 +37,21 @@ class Calibration(Value):
 
     @classmethod
     def of(cls, q: Matrix) -> "Calibration":
+        """Summarise Q (m × k) without its gross errors."""
+        q = q[~is_gross(q[:, -1])]
         mean = q.mean(axis=0)
         return cls(len(q), mean, length(q - mean) / np.sqrt(len(q) - 1))
+
+    def times(self, factor: float) -> "Calibration":
+        return replace(self, mean=self.mean * factor, deviation=self.deviation * factor)
 
     def first(self, k: int) -> "Calibration":
         return replace(self, mean=self.mean[:k], deviation=self.deviation[:k])
 
 
-def held_out(fit: Decomposition, covariance: Covariance, correlation: float, seed: int) -> Calibration | None:
+def held_out(
+    fit: Decomposition, covariance: Covariance, correlation: float, stretches: Sequence[range], seed: int
+) -> Calibration | None:
     """Estimate the Q of new rows by cross-validation. `correlation` is the residuals' autocorrelation at lag 1.
 
     Return None if the rows are sparse, too few, or so many that a new row is like a fitted one.
@@ -51,7 +60,7 @@ def held_out(fit: Decomposition, covariance: Covariance, correlation: float, see
     if covariance.held_rows is not None:
         if fit.n_samples < FEWEST_ROWS:
             return None
-        return Calibration.of(_from_rows(fit, covariance.held_rows, correlation, random))
+        return Calibration.of(_from_rows(fit, covariance.held_rows, correlation, stretches, random))
     if covariance.root is None:
         return None
     n = round(covariance.count * independence(correlation))
@@ -60,17 +69,22 @@ def held_out(fit: Decomposition, covariance: Covariance, correlation: float, see
     return Calibration.of(_from_simulated_rows(fit, covariance.root, n, random))
 
 
-def _from_rows(fit: Decomposition, held: HeldRows, correlation: float, random: np.random.Generator) -> Matrix:
+def _from_rows(
+    fit: Decomposition, held: HeldRows, correlation: float, stretches: Sequence[range], random: np.random.Generator
+) -> Matrix:
     """Return the Q of held-out rows (m × k), with 1, 2, … k components.
 
     Autocorrelated rows are held out in consecutive runs, and their neighbours stay out of the refit too.
+    The rows of `stretches` are never held out. They stay in every refit, because they have shaped the model itself.
     """
-    n = held.n_samples
+    order = np.arange(held.n_samples) if correlation else np.argsort(random.permutation(held.n_samples))
+    is_in_stretch = is_within(stretches, order)
+    n = int(np.count_nonzero(~is_in_stretch))
     deviations = None if fit.scale is None else np.sqrt(held.variances)
     # Compacting rounds by a share of the whole variance, which a faint residual would not survive.
     if held.is_wide and fit.scale is None and fit.residual_variance > CLEAR_SHARE * fit.total_variance:
         held = held.compact()
-    rows = held.take(np.arange(n) if correlation else np.argsort(random.permutation(n)))
+    rows = held.take(np.append(order[~is_in_stretch], order[is_in_stretch]))
     margin = min(math.ceil(math.log(FORGOTTEN) / math.log(correlation)), n // 6) if correlation else 0
     size = math.ceil(n / FOLDS)
     starts = list(range(0, n, size))
@@ -78,10 +92,11 @@ def _from_rows(fit: Decomposition, held: HeldRows, correlation: float, random: n
         starts = starts[: math.ceil(ENOUGH_ROWS / independence(correlation) / size)]
     folds = []
     for start in starts:
-        kept = [rows[: max(start - margin, 0)], rows[start + size + margin :]]
+        stop = min(start + size, n)
+        kept = [rows[: max(start - margin, 0)], rows[min(stop + margin, n) :]]
         count = sum(map(len, kept))
         rows -= sum(part.sum(axis=0) for part in kept) / count
-        folds.append(_unseen_q(rows, slice(start, start + size), kept, count, fit.k, deviations, held))
+        folds.append(_unseen_q(rows, slice(start, stop), kept, count, fit.k, deviations, held))
     return np.vstack(folds)
 
 
@@ -120,8 +135,11 @@ def _unseen_q(
         rows *= np.where(own > 1e-5 * deviations, deviations / np.maximum(own, TINY), 1)
     refit = ScatterRoot(n, n, n - 1, np.zeros(rows.shape[1]), pieces, whole.mapper)
     scores, q = _scores_and_q(refit, rows[left_out], min(k, most_components(refit)))
-    # With one component fewer, Q is larger by the square of the last score.
-    scores = np.pad(scores, ((0, 0), (0, k - scores.shape[1])))
+    return q_for_each_k(np.pad(scores, ((0, 0), (0, k - scores.shape[1]))), q)
+
+
+def q_for_each_k(scores: Matrix, q: Vector) -> Matrix:
+    """Return Q with 1, 2, … k components (m × k). Dropping a component adds the square of its score."""
     squares = np.column_stack([scores[:, 1:] ** 2, q])
     return np.cumsum(squares[:, ::-1], axis=1)[:, ::-1]
 

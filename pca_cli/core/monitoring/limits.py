@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.calibration import Monitoring, residual_dimensions
+from pca_cli.core.monitoring.calibration import Monitoring, new_row_q_ratio, residual_dimensions
 from pca_cli.core.monitoring.character import Character, independence
 from pca_cli.core.monitoring.held_out import Calibration
 from pca_cli.core.statistics.distributions import (
@@ -27,7 +27,7 @@ class Limits(NamedTuple):
 
     @classmethod
     def for_fitted_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
-        """Such a row has pulled the fit towards itself, so both its measures are bounded."""
+        """A fitted row has pulled the fit towards itself, so T² has a Beta limit (Tracy, Young and Mason)."""
         n = fit.effective_rows
         character = monitoring.character
         free = n - 1 - fit.k
@@ -37,13 +37,14 @@ class Limits(NamedTuple):
         t2 = max(t2, _heavy_tailed(fit.k, fit.k, character.t2_spread, n, alpha))
         if free < 2 or not fit.residual_variance:
             return cls(t2, math.inf)
-        # Its share of all rows' Q has the mean 1/n, and varies with its leverage as well as with its residual.
         dimensions = residual_dimensions(fit, monitoring.residual_norm)
-        from_residual = 1 + (free - 1) / (dimensions * free / 2 + 1)
-        from_leverage = 1 + fit.k / free / ((n + 1) / 2)
-        size = max((n - 1) / (from_residual * from_leverage - 1) - 1, 1e-3)
-        q = (n - 1) * fit.residual_variance * beta_quantile(size / n, size * (n - 1) / n, alpha)
-        q = max(q, _heavy_tailed(fit.residual_variance, dimensions, character.q_spread, n, alpha))
+        if monitoring.calibration:  # unusual rows have inflated the residual variance
+            mean = float(monitoring.calibration.mean[-1])
+            q = _calibrated_q(fit, monitoring.calibration, 1, 0, alpha)
+        else:
+            mean = fit.residual_variance
+            q = _fitted_q(fit, dimensions, alpha)
+        q = max(q, _heavy_tailed(mean, dimensions, character.q_spread, n, alpha))
         return cls(t2, q * character.q_scale)
 
     @classmethod
@@ -82,17 +83,17 @@ def are_too_alike(fit: Decomposition, character: Character) -> bool:
 
 
 def t2_radius(fit: Decomposition, character: Character, alpha: float) -> float:
-    """Of the ellipse that holds all but alpha of new rows on two components, in their deviations."""
+    """Return the radius, in standard deviations, of Hotelling's ellipse for new rows on two components."""
     return math.sqrt(fit.new_row_inflation * _new_t2(_rows_for_scores(fit, character, 2), 2, alpha))
 
 
 def group_radius(rows: int, level: float) -> float:
-    """Of a group's data ellipse, as ggplot2's stat_ellipse(type = "norm") has it."""
+    """Return the radius of a group's data ellipse, as in ggplot2's stat_ellipse(type = "norm")."""
     return math.sqrt(2 * f_quantile(2, rows - 1, 1 - level))
 
 
 def _rows_for_scores(fit: Decomposition, character: Character, k: int) -> float:
-    """Slow scores alone widen the limit for T², but leave one."""
+    """Return the effective sample size of autocorrelated scores. Its floor keeps the limit for T² finite."""
     n = fit.effective_rows
     return max(n * independence(character.score_correlation), min(n, 2 * k + 5))
 
@@ -101,8 +102,24 @@ def _new_t2(n: float, k: int, alpha: float) -> float:
     return k * (n**2 - 1) / (n * (n - k)) * f_quantile(k, n - k, alpha) if n - k >= 1 else math.inf
 
 
+def _fitted_q(fit: Decomposition, dimensions: float, alpha: float) -> float:
+    """Return Q's limit from a Beta distribution for one fitted row's share of the total Q.
+
+    The share has the mean 1/n, and varies with the row's leverage as well as with its residual.
+    """
+    n = fit.effective_rows
+    free = n - 1 - fit.k
+    from_residual = 1 + (free - 1) / (dimensions * free / 2 + 1)
+    from_leverage = 1 + fit.k / free / ((n + 1) / 2)
+    size = max((n - 1) / (from_residual * from_leverage - 1) - 1, 1e-3)
+    return (n - 1) * fit.residual_variance * beta_quantile(size / n, size * (n - 1) / n, alpha)
+
+
 def _calibrated_q(fit: Decomposition, held_out: Calibration, worth: float, fewest: float, alpha: float) -> float:
-    """A scaled χ² with the mean and the variance of held-out rows, each `worth` so many independent ones."""
+    """Return Q's limit by Box's approximation: a scaled χ² with the measured mean and variance.
+
+    Each row counts as `worth` independent ones, and the χ² has at least `fewest` degrees of freedom.
+    """
     mean = float(held_out.mean[-1])
     deviation = float(held_out.deviation[-1])
     has_used_up_its_rows = fit.k == fit.n_samples - 1 and fit.k < fit.varying_columns  # new rows still leave a residual
@@ -117,13 +134,13 @@ def _calibrated_q(fit: Decomposition, held_out: Calibration, worth: float, fewes
 
 
 def _approximate_q(fit: Decomposition, n: float, dimensions: float, alpha: float) -> float:
-    """From the residual covariance's trace and norm alone."""
+    """Return Q's limit for new rows by an F approximation, from the residual covariance's trace and norm."""
     k = fit.k
     if n <= k + 4 or not fit.residual_variance:
         return math.inf
     free = n - 1 - k
     widening = (n - 4) * (n - k - 2) / ((n - 2) * (n - k - 4))
-    mean = (n + 1) / n * (n - 2) / (n - k - 2) * fit.residual_variance * (n - 1) / free
+    mean = fit.residual_variance * new_row_q_ratio(n, k)
     return mean * f_quantile(2 / ((1 + 2 / dimensions) * widening - 1), dimensions * free, alpha)
 
 

@@ -78,7 +78,7 @@ def _rough_fit(rows: Matrix, chosen: Mask, target: Target, seed: int, mapper: Ma
     unnamed = Preparation(tuple(f"x{j + 1}" for j in range(d)))
     model, _ = fit_model(covariance, unnamed, Fitting(target.k, target.variance), Solver(tol=1e-4, seed=seed))
     positions = np.flatnonzero(chosen)
-    sample = RowSample.of_runs(rows[positions[RowSample.positions(len(positions), d)]])
+    sample = RowSample.of_runs(rows[positions[RowSample.positions(len(positions), d)]], len(positions))
     return Calibrator(model.decomposition, covariance, sample, seed=seed, mapper=mapper)
 
 

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
-from pca_cli.values import Value
+from pca_cli.values import Value, replace
 
 RUN = 3  # consecutive rows
 MOST_RUNS = 4000
@@ -16,68 +16,76 @@ _GOLDEN = 0.6180339887498949  # its multiples spread evenly, and follow no perio
 Runs = NDArray[np.float64]  # RUN × count × d
 
 
-class RowSample(Value):
-    """Each run has drawn a lot, and the lowest lots stay. So samples merge, whatever the number of threads."""
+class _Piece(Value):
+    keys: Vector  # count
+    starts: Indices  # count; the position of each run's first row among the fitted rows
+    runs: Runs
 
-    pieces: tuple[tuple[Vector, Runs], ...] = ()
-    count: int = 0  # of the runs in them
+
+class RowSample(Value):
+    """Reservoir sampling: each run of rows gets a key, and the runs with the smallest keys are kept, in their order.
+
+    The samples of consecutive blocks can be added, and the sum does not depend on the number of threads.
+    """
+
+    pieces: tuple[_Piece, ...] = ()
+    count: int = 0  # of the runs in the pieces
+    rows: int = 0  # that the runs were drawn from
 
     @classmethod
     def of(cls, rows: Matrix) -> "RowSample":
-        """Of one block."""
+        """Sample one block of rows (n × d)."""
         if len(rows) < RUN or not rows.size:
-            return cls()
-        lots = _lots(len(rows))
-        starts = _lowest(lots, max(2, BLOCK_CELLS // rows.shape[1]))
-        if len(starts) == len(lots):  # then the runs can overlap in one copy of the rows
+            return cls(rows=len(rows))
+        keys = _keys(len(rows))
+        starts = _lowest(keys, max(2, BLOCK_CELLS // rows.shape[1]))
+        if len(starts) == len(keys):  # then the runs can overlap in one copy of the rows
             runs = sliding_window_view(rows.copy(), RUN, axis=0).transpose(2, 0, 1)
         else:
             runs = rows[starts + np.arange(RUN)[:, None]]
-        return cls(((lots[starts], runs),), len(starts))
+        return cls((_Piece(keys[starts], starts, runs),), len(starts), len(rows))
 
     @classmethod
-    def of_runs(cls, runs: Runs) -> "RowSample":
-        """Those at the `positions` of a whole table."""
-        count = runs.shape[1]
-        return cls(((np.zeros(count), runs),), count)
+    def of_runs(cls, runs: Runs, n: int) -> "RowSample":
+        """Wrap the runs that were taken at the `positions` of a whole table of n rows."""
+        _, count, d = runs.shape
+        return cls((_Piece(np.zeros(count), cls.positions(n, d)[0], runs),), count, n)
 
     @staticmethod
     def positions(n: int, d: int) -> Indices:
-        """Of the rows in a sample from a whole table, as RUN × count."""
-        return _lowest(_lots(n), _most_runs(d)) + np.arange(RUN)[:, None]
+        """Return the positions (RUN × count) of the rows to sample from a whole n × d table."""
+        return _lowest(_keys(n), _most_runs(d)) + np.arange(RUN)[:, None]
 
     def __add__(self, later: "RowSample") -> "RowSample":
-        both = RowSample(self.pieces + later.pieces, self.count + later.count)
-        return both._thinned() if both.count and both.count > 3 * both._room else both
+        shifted = tuple(replace(piece, starts=piece.starts + self.rows) for piece in later.pieces)
+        both = RowSample(self.pieces + shifted, self.count + later.count, self.rows + later.rows)
+        return both.thinned() if both.count and both.count > 3 * both._capacity else both
 
     def of_columns(self, columns: Indices) -> "RowSample":
-        return RowSample(tuple((lots, runs[:, :, columns]) for lots, runs in self.pieces), self.count)
+        return replace(self, pieces=tuple(replace(piece, runs=piece.runs[:, :, columns]) for piece in self.pieces))
 
     @property
     def has_gaps(self) -> bool:
-        return any(np.isnan(runs).any() for _, runs in self.pieces)
+        return any(np.isnan(piece.runs).any() for piece in self.pieces)
 
     @property
-    def runs(self) -> Runs:
-        return self._thinned().pieces[0][1] if self.pieces else np.empty((RUN, 0, 0))
+    def _capacity(self) -> int:
+        return _most_runs(self.pieces[0].runs.shape[2])
 
-    @property
-    def _room(self) -> int:
-        _, runs = self.pieces[0]
-        return _most_runs(runs.shape[2])
-
-    def _thinned(self) -> "RowSample":
-        lots = np.concatenate([lots for lots, _ in self.pieces])
-        is_chosen = np.zeros(len(lots), bool)
-        is_chosen[_lowest(lots, self._room)] = True
-        borders = np.cumsum([len(lots) for lots, _ in self.pieces[:-1]], dtype=np.intp)
+    def thinned(self) -> "RowSample":
+        """Merge the pieces into one, which holds no more runs than the capacity."""
+        keys = np.concatenate([piece.keys for piece in self.pieces])
+        starts = np.concatenate([piece.starts for piece in self.pieces])
+        is_chosen = np.zeros(len(keys), bool)
+        is_chosen[_lowest(keys, self._capacity)] = True
+        borders = np.cumsum([len(piece.keys) for piece in self.pieces[:-1]], dtype=np.intp)
         choices = zip(self.pieces, np.split(is_chosen, borders), strict=True)
-        runs = np.concatenate([runs.compress(choice, axis=1) for (_, runs), choice in choices], axis=1)
-        return RowSample(((lots[is_chosen], runs),), runs.shape[1])
+        runs = np.concatenate([piece.runs.compress(choice, axis=1) for piece, choice in choices], axis=1)
+        return RowSample((_Piece(keys[is_chosen], starts[is_chosen], runs),), runs.shape[1], self.rows)
 
 
-def _lots(rows: int) -> Vector:
-    """For each run that so many rows have."""
+def _keys(rows: int) -> Vector:
+    """Return a quasi-random key between 0 and 1 for each run in a block of so many rows."""
     multiples = np.arange(rows, 2 * rows - RUN + 1) * _GOLDEN
     return np.asarray(multiples - np.floor(multiples))
 
@@ -86,5 +94,5 @@ def _most_runs(d: int) -> int:
     return min(max(SAMPLE_CELLS // d, 60), MOST_RUNS)
 
 
-def _lowest(lots: Vector, count: int) -> Indices:
-    return np.arange(len(lots)) if len(lots) <= count else np.sort(np.argpartition(lots, count)[:count])
+def _lowest(keys: Vector, count: int) -> Indices:
+    return np.arange(len(keys)) if len(keys) <= count else np.sort(np.argpartition(keys, count)[:count])
