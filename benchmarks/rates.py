@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import pca_cli as pca
 
@@ -26,6 +27,7 @@ SHAPES = [
 
 Random = np.random.Generator
 Draw = Callable[[Random, int, int], np.ndarray]  # the factors and the noise of so many rows, side by side
+Disturbance = Callable[[Random, np.ndarray], None]  # changes the rows in place
 
 
 def normal(random: Random, rows: int, columns: int) -> np.ndarray:
@@ -99,13 +101,51 @@ KINDS = [
 ]
 
 
+def undisturbed(random: Random, rows: np.ndarray) -> None:
+    pass
+
+
+def start_up(random: Random, rows: np.ndarray) -> None:
+    """The first column starts 100 noise deviations high, and settles within the first tenth of the rows."""
+    rows[:, 0] += 100 * NOISE * np.exp(-50 * np.arange(len(rows)) / len(rows))
+
+
+def set_point(share: float) -> Disturbance:
+    def disturb(random: Random, rows: np.ndarray) -> None:
+        rows[: round(share * len(rows)), 0] += 15 * NOISE
+
+    return disturb
+
+
+def gross_errors(random: Random, rows: np.ndarray) -> None:
+    """Five cells are off by twice as many noise deviations as the square root of the number of rows."""
+    cells = random.choice(len(rows), 5, replace=False), random.integers(rows.shape[1], size=5)
+    rows[cells] += 2 * np.sqrt(len(rows)) * NOISE
+
+
+# Each disturbance of the fitted rows: its name, the number of rows, what is done to them, and the options.
+DISTURBANCES = [
+    ("None", 1000, undisturbed, {}),
+    ("A start-up", 1000, start_up, {}),
+    ("The same, tall", 10_000, start_up, {}),
+    ("The same, `--updatable`", 1000, start_up, {"updatable": True}),
+    ("The same, `--robust`", 1000, start_up, {"robust": True}),
+    ("Another set point in 15% of the rows", 1000, set_point(0.15), {}),
+    ("Another set point in 40% of the rows", 1000, set_point(0.4), {}),
+    ("Five gross errors", 1000, gross_errors, {}),
+    ("The same, tall", 10_000, gross_errors, {}),
+]
+
+
 class Warnings(logging.Handler):
-    """Counts the runs that say that the limits cannot be set, or do not suit."""
+    """Counts the runs that say that the limits cannot be set, or do not suit, and those that name a stretch."""
 
     count = 0
+    stretches = 0
 
     def emit(self, record: logging.LogRecord) -> None:
         self.count += "too few to set" in record.getMessage() or "do not suit" in record.getMessage()
+        self.stretches += "far from the other" in record.getMessage()
 
 
 def flagged(model: pca.PcaModel, *rows: object) -> float:
@@ -143,6 +183,34 @@ def kind_rates(n: int, d: int, draw: Draw, change: Callable | None, options: dic
     return [on_fitted_rows, flagged(model, rows[n:]), flagged(model, faulty[n:]), WARNINGS.count > before]
 
 
+def textbook_flagged(fitted: np.ndarray, *tables: np.ndarray, alpha: float = 0.01) -> list[float]:
+    """The share flagged in each table by Hotelling's F limit for T² and Jackson and Mudholkar's limit for Q."""
+    n, k = len(fitted), FACTORS
+    variances, directions = np.linalg.eigh(np.corrcoef(fitted.T))
+    theta1, theta2, theta3 = (np.sum(variances[:-k] ** power) for power in (1, 2, 3))
+    h = 1 - 2 * theta1 * theta3 / (3 * theta2**2)
+    base = 1 + stats.norm.isf(alpha) * h * np.sqrt(2 * theta2) / theta1 + theta2 * h * (h - 1) / theta1**2
+    q_limit = theta1 * base ** (1 / h)
+    t2_limit = k * (n**2 - 1) / (n * (n - k)) * stats.f.isf(alpha, k, n - k)
+    shares = []
+    for rows in tables:
+        squares = np.square((rows - fitted.mean(axis=0)) / fitted.std(axis=0, ddof=1) @ directions)
+        t2, q = squares[:, -k:] @ (1 / variances[-k:]), squares[:, :-k].sum(axis=1)
+        shares.append(np.mean((t2 > t2_limit) | (q > q_limit)))
+    return shares
+
+
+def disturbance_rates(n: int, disturb: Disturbance, options: dict, seed: int) -> list[float]:
+    random = np.random.default_rng(seed)
+    fitted, good = np.split(table(random, n + NEW_ROWS, 20, following(0.7)), [n])
+    faulty = one_cell_off(random, good)
+    disturb(random, fitted)
+    model = pca.fit(fitted, k=FACTORS, scale=True, accept="nines,rows", **options)
+    before = WARNINGS.stretches
+    ours = [flagged(model, good), flagged(model, faulty)]
+    return [*ours, *textbook_flagged(fitted, good, faulty), WARNINGS.stretches > before]
+
+
 def show(cells: list[str], rates: list[list[float]]) -> None:
     means = pd.DataFrame(rates).astype(float).mean()
     print("| " + " | ".join([*cells, *("–" if np.isnan(mean) else f"{mean:.1%}" for mean in means)]) + " |", flush=True)
@@ -160,3 +228,7 @@ if __name__ == "__main__":
     )
     for name, n, d, *how in KINDS:
         show([name, f"{n:,} × {d:,}"], [kind_rates(n, d, *how, seed) for seed in range(SEEDS)])
+    headings = "Good new rows | One cell off | Textbook: good | Textbook: one cell off | Stretch named"
+    print(f"\n| In the fitted rows | Rows | {headings} |\n" + "|---" * 7 + "|")
+    for name, n, *how in DISTURBANCES:
+        show([name, f"{n:,}"], [disturbance_rates(n, *how, seed) for seed in range(SEEDS)])

@@ -66,7 +66,7 @@ class Calibrator(Value):
             return ()
         rows = self._first_rows
         n = self.sample.rows or self.fit.n_samples
-        return find_stretches(rows, Distances.of(self.fit, rows).q, self._starts, n)
+        return find_stretches(rows, Distances.of(self.fit, rows).residuals, self._starts, n)
 
     @cached
     def _ordinary_q(self) -> Calibration | None:

@@ -10,6 +10,7 @@ from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.sample import RUN, Runs
+from pca_cli.core.monitoring.stretches import is_gross
 from pca_cli.core.projection import Projected
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, astuple, replace
@@ -80,11 +81,13 @@ class _Measured(Value):
         distances = rows.distances
         filled = Distances.of(as_given, rows.centred) if np.isnan(runs).any() else distances
         is_judged = ~np.isnan(distances.q)
+        # A gross error would hide the autocorrelation of all the other rows.
+        is_sound = ~is_gross(np.nan_to_num(distances.q)).reshape(RUN, count).any(axis=0)
         return cls(
-            scores=distances.scores.reshape(RUN, count, fit.k),
+            scores=distances.scores.reshape(RUN, count, fit.k)[:, is_sound],
             t2=distances.t2[:count],
             q=distances.q[:count],
-            residual_sums=_lag_sums(distances.residuals.reshape(RUN, count, d)),
+            residual_sums=_lag_sums(distances.residuals.reshape(RUN, count, d)[:, is_sound]),
             q_sums=(distances.q[is_judged].sum(), filled.q[is_judged].sum()),
         )
 

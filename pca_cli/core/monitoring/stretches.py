@@ -19,16 +19,18 @@ GROSS = 8
 _NORMAL_IQR = 1.349
 
 
-def find_stretches(rows: Matrix, q: Vector, positions: Indices, n: int) -> tuple[range, ...]:
+def find_stretches(rows: Matrix, residuals: Matrix, positions: Indices, n: int) -> tuple[range, ...]:
     """Return the ranges of positions at which consecutive rows lie far from the rest.
 
-    `rows` (m × d) is an ordered sample of the n fitted rows, and `q` (m) and `positions` (m) belong to it.
+    `rows` (m × d) is an ordered sample of the n fitted rows, and `residuals` (m × d) and `positions` (m) belong to it.
     Q misses a stretch that has taken a component for itself, so the distance from the medians is tested too.
     This is hysteresis thresholding: a stretch needs several rows beyond FAR, and extends while rows are beyond EDGE.
     """
     if len(rows) < FEWEST_ROWS:
         return ()
-    distances = (np.nan_to_num(q), _distance_from_medians(rows))
+    # A stretch shifts the mean, and with it every residual, so Q is measured from the median residual.
+    q = np.square(residuals - np.median(residuals, axis=0)).sum(axis=1)
+    distances = (q, _distance_from_medians(rows))
     is_far = np.any([values > _fence(values, FAR) for values in distances], axis=0)
     is_raised = np.any([values > _fence(values, EDGE, smallest_ratio=2) for values in distances], axis=0)
     # A noisy transient dips under the fence now and then, so short breaks are bridged.

@@ -1,0 +1,120 @@
+"""No stretch of the fitted rows, and no few gross errors, may set a limit."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from pca_cli import fit, update
+from pca_cli.core.monitoring.stretches import find_stretches
+from tests.helpers import factors, pca, save, small_blocks
+
+WARNING = "far from the other fitted rows"
+
+
+def plant(rows, seed=0):
+    return lfilter([0.71], [1, -0.7], factors(rows + 50, 12, seed), axis=0)[50:]
+
+
+def with_stretch(rows=600, start=200, stop=260):
+    matrix = plant(rows)
+    matrix[start:stop, 0] += 6
+    return matrix
+
+
+def flagged(model, *rows):
+    return model.project(*rows, diagnostics=True)["outlier"].astype(float).to_numpy()
+
+
+def start_up(rows):
+    rows[:, 0] += 30 * np.exp(-50 * np.arange(len(rows)) / len(rows))
+
+
+def gross_errors(rows):
+    rows[[51, 322, 540, 777], [0, 3, 6, 9]] += 0.6 * np.sqrt(len(rows))
+
+
+@pytest.mark.parametrize("disturb", [start_up, gross_errors])
+@pytest.mark.parametrize(("n", "options"), [(1000, {}), (1000, {"updatable": True}), (8000, {})])
+def test_faults_are_still_caught(disturb, n, options):
+    fitted, good = np.split(plant(n + 1000), [n])
+    disturb(fitted)
+    model = fit(fitted, k=3, scale=True, accept="nines", **options)
+    assert flagged(model, good).mean() < 0.05
+    assert flagged(model, good + 6 * np.eye(12)[5]).mean() > 0.9
+
+
+def test_an_update_does_not_bring_the_start_up_back():
+    first, second, good = np.split(plant(3000), 3)
+    start_up(first)
+    model = update(fit(first, k=3, scale=True, updatable=True), second)
+    assert flagged(model, good).mean() < 0.05
+    assert flagged(model, good + 6 * np.eye(12)[5]).mean() > 0.9
+
+
+def test_the_stretch_is_flagged_among_the_fitted_rows():
+    is_flagged = flagged(fit(with_stretch(), k=3))
+    assert is_flagged[200:260].all()
+    assert np.delete(is_flagged, np.s_[200:260]).mean() < 0.05
+
+
+@pytest.mark.parametrize(("length", "is_found"), [(4, False), (5, True), (80, True), (160, False)])
+def test_the_length_of_a_stretch(length, is_found):
+    rows = np.random.default_rng(0).normal(size=(400, 10))
+    rows[100 : 100 + length] += 20
+    assert find_stretches(rows, rows, np.arange(400), 400) == ((range(100, 100 + length),) if is_found else ())
+
+
+def test_steady_rows_have_no_stretch(caplog):
+    for seed in range(10):
+        flagged(fit(plant(300, seed), k=3))
+    assert WARNING not in caplog.text
+
+
+TIMES = pd.date_range("2024-03-01", periods=600, freq="h")
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"time": TIMES.strftime("%Y-%m-%d %H:%M")},
+        {"logged at": TIMES.strftime("%d.%m.%Y %H:%M")[::-1]},
+        {"id": range(1001, 1601)},
+    ],
+)
+def test_the_suggested_filter_removes_just_the_stretch(order):
+    command = ("fit", save(with_stretch(), **order), "-k", 3, "-o", "m.json")
+    with small_blocks(20_000):
+        said = pca(*command).stderr
+    assert "line 202 to line 261" in said
+    remedy = shlex.split(re.search(r"with (--where .*) or with --robust", said)[1])
+    said = pca(*command, *remedy).stderr
+    assert WARNING not in said
+    assert '"n_samples": 540' in Path("m.json").read_text()
+
+
+def test_lines_allow_for_dropped_rows_and_robust_is_a_remedy():
+    matrix = with_stretch()
+    matrix[10:30, 4] = np.nan
+    command = ("fit", save(matrix), "-k", 3, "--missing", "drop", "-o", "m.json")
+    said = pca(*command).stderr
+    assert "line 202 to line 261" in said
+    assert "fit again with --robust." in said
+    assert WARNING not in pca(*command, "--robust").stderr
+
+
+def test_robust_is_not_suggested_where_it_is_refused():
+    said = pca("fit", save(with_stretch()), "-k", 3, "--updatable", "-o", "m.json").stderr
+    assert "remove them and fit again" in said
+
+
+def test_rows_are_counted_if_the_file_is_gone(caplog):
+    path = save(with_stretch())
+    model = fit(path, k=3)
+    Path(path).unlink()
+    model.save("m.json")
+    assert "fitted rows 201 to 260" in caplog.text
