@@ -21,6 +21,7 @@ from pca_cli.passes.likert import choose_scales
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.provenance import recorded
 from pca_cli.passes.reshapes import Recipe, shaped, typed
+from pca_cli.passes.stretches import FittedTable
 from pca_cli.passes.summing import sum_up
 from pca_cli.running.threads import Threads
 from pca_cli.settings.fitting import Fitting, Solver
@@ -38,6 +39,7 @@ class Fit(Value):
     model: Model
     calibrator: Calibrator
     outsiders: Outsiders = Outsiders()
+    table: FittedTable | None = None  # None after an update, and for a covariance matrix
 
     def recording(self, **provenance: Any) -> "Fit":
         return replace(self, model=replace(self.model, provenance=replace(self.model.provenance, **provenance)))
@@ -105,6 +107,7 @@ def fit_data(
 
     # 6. Group the scores, for --clusters and --quantiles.
     dataset = replace(dataset, keep=False)
+    fit = replace(fit, table=FittedTable(dataset, list(columns.roles), preparation, fitting, sampled.outsiders))
     if has_score_groups:
         from pca_cli.passes.grouping_scores import with_score_groups
 

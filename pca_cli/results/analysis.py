@@ -21,6 +21,7 @@ from pca_cli.passes.held_rows import Outsiders
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows, require_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
+from pca_cli.passes.stretches import warn_of_stretches
 from pca_cli.results.aliases import with_names
 from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings.checks import require
@@ -105,6 +106,7 @@ class Analysis(Value):
         calibrator = self.fit.calibrator
         with one_blas_thread:
             monitoring = calibrator.for_new_rows if for_new_rows else calibrator.for_fitted_rows
+        warn_of_stretches(calibrator.stretches, self.fit.table)
         return monitoring.first(self.model.k, calibrator.fit.explained_variance)
 
     @property

@@ -128,6 +128,12 @@ class Fitting(Settings):
         return None if isinstance(self.top, str) else self.top
 
     @property
+    def allows_robust(self) -> bool:
+        """Whether --robust can be added to the other options."""
+        given = {name for name, value in asdict(self).items() if value} | {f"missing {self.missing}"}
+        return not self.robust and not any({one, other} - given == {"robust"} for one, other, _ in _clashes())
+
+    @property
     def allows_top(self) -> bool:
         """Whether --top can go with the other options."""
         return not any(getattr(self, other) for one, other, _ in _clashes() if one == "top")
