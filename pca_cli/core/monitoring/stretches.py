@@ -13,7 +13,7 @@ SMALLEST_RATIO = 4  # to the median; with many columns, a small difference is al
 
 # Fences, in robust standard deviations.
 EDGE = 2.5
-FAR = 5
+FAR = 4
 GROSS = 8
 
 _NORMAL_IQR = 1.349
@@ -23,14 +23,13 @@ def find_stretches(rows: Matrix, residuals: Matrix, positions: Indices, n: int) 
     """Return the ranges of positions at which consecutive rows lie far from the rest.
 
     `rows` (m × d) is an ordered sample of the n fitted rows, and `residuals` (m × d) and `positions` (m) belong to it.
-    Q misses a stretch that has taken a component for itself, so the distance from the medians is tested too.
+    The residuals miss a stretch that has taken a component for itself, so the rows themselves are tested too.
     This is hysteresis thresholding: a stretch needs several rows beyond FAR, and extends while rows are beyond EDGE.
     """
     if len(rows) < FEWEST_ROWS:
         return ()
-    # A stretch shifts the mean, and with it every residual, so Q is measured from the median residual.
-    q = np.square(residuals - np.median(residuals, axis=0)).sum(axis=1)
-    distances = (q, _distance_from_medians(rows))
+    residuals = np.where(np.isnan(rows), np.nan, residuals)
+    distances = (_distance_from_medians(residuals), _distance_from_medians(rows))
     is_far = np.any([values > _fence(values, FAR) for values in distances], axis=0)
     is_raised = np.any([values > _fence(values, EDGE, smallest_ratio=2) for values in distances], axis=0)
     # A noisy transient dips under the fence now and then, so short breaks are bridged.
@@ -66,12 +65,11 @@ def _fence(squares: Vector, deviations: float, smallest_ratio: float = SMALLEST_
 
 def _distance_from_medians(rows: Matrix) -> Vector:
     """Return each row's sum of squared robust z-scores. Gaps and columns that are mostly one value add nothing."""
-    quantile = np.nanquantile if np.isnan(rows).any() else np.quantile
-    rows = rows[:, ~np.isnan(rows).all(axis=0)]
-    if not rows.size:
-        return np.zeros(len(rows))
-    low, median, high = quantile(rows, [0.25, 0.5, 0.75], axis=0)
-    varies = high - low > 1e-9 * np.nanmax(np.abs(rows), axis=0)
+    # np.nanquantile loops over the columns in Python. Sorting is faster, and puts the gaps last.
+    counts = np.count_nonzero(~np.isnan(rows), axis=0)
+    ranks = np.outer([0.25, 0.5, 0.75], counts).astype(np.intp)
+    low, median, high = np.take_along_axis(np.sort(rows, axis=0), ranks, axis=0)
+    varies = high - low > 1e-9 * np.abs(np.nan_to_num(rows)).max(axis=0)
     scores = (rows[:, varies] - median[varies]) / (high - low)[varies]
     return np.asarray(np.nansum(np.square(scores), axis=1))
 
