@@ -37,7 +37,6 @@ class Calibrator(Value):
     sample: RowSample  # of prepared rows
     missing: MissingPolicy = "error"
     seed: int = 0
-    left_out: float = 0.0  # the share of the rows that a robust search kept out of the fit
     earlier: tuple[Character, int] | None = None  # of the rows before an update, and their number
     mapper: Mapper = map
 
@@ -100,7 +99,6 @@ class Calibrator(Value):
         free = max(fit.effective_rows - 1 - fit.k, 1)
         freedom = 1 / (1 / freedom + fit.k / (free * fit.effective_rows))
         character = Character.of(fit, self._centred_runs(), self.missing, freedom, self.mapper)
-        character = character.with_lost_tail(self.left_out)
         if self.earlier is None:
             return character
         before, count = self.earlier

@@ -53,11 +53,6 @@ class Character(Value):
         q_scale = judged / filled if judged and filled else 1.0
         return cls(score_correlation, residual_correlation, t2_spread, q_spread, q_scale)
 
-    def with_lost_tail(self, share: float) -> "Character":
-        """Where tails are heavy, a robust search cuts off their ends, and the rest seem narrower than they are."""
-        widening = 1 + 9 * min(share, 0.06)
-        return replace(self, t2_spread=self.t2_spread * widening, q_spread=self.q_spread * widening)
-
     def merged(self, later: "Character", share: float) -> "Character":
         """`later` is of this share of all the rows."""
         mixed = (1 - share) * np.array(astuple(self)) + share * np.array(astuple(later))
