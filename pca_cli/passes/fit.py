@@ -121,8 +121,5 @@ def fit_summary(sampled: Sampled, preparation: Preparation, fitting: Fitting, so
     sample = sampled.sample
     if model.columns != preparation.columns:
         sample = sample.of_columns(np.array(Names(preparation.columns).find_all(model.columns)))
-    left_out = len(sampled.outsiders) / (len(sampled.outsiders) + model.decomposition.n_samples)
-    calibrator = Calibrator(
-        model.decomposition, covariance, sample, preparation.missing, solver.seed, left_out, mapper=threads
-    )
+    calibrator = Calibrator(model.decomposition, covariance, sample, preparation.missing, solver.seed, mapper=threads)
     return Fit(model, calibrator, sampled.outsiders).recording(summary=sampled.saved)
