@@ -88,7 +88,8 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     before = model.decomposition.n_samples
     log.info(f"Added {counted(len(added.total), 'row')} to the model's {before:,}.")
     account.tell_fit(fit.model)
-    return replace(fit, calibrator=replace(fit.calibrator, earlier=(model.monitoring.character, before)))
+    calibrator = replace(fit.calibrator, earlier_q=model.monitoring.ordinary_q(model.decomposition))
+    return replace(fit, calibrator=replace(calibrator, earlier=(model.monitoring.character, before)))
 
 
 def _fitting_of(model: Model) -> Fitting:
