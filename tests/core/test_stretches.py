@@ -48,12 +48,19 @@ def test_faults_are_still_caught(disturb, n, options):
     assert flagged(model, good + 6 * np.eye(12)[5]).mean() > 0.9
 
 
-def test_an_update_does_not_bring_the_start_up_back():
+@pytest.mark.parametrize("added", [20, 1000])
+def test_an_update_does_not_bring_the_start_up_back(added):
     first, second, good = np.split(plant(3000), 3)
     start_up(first)
-    model = update(fit(first, k=3, scale=True, updatable=True), second)
+    model = update(fit(first, k=3, scale=True, updatable=True), second[:added])
     assert flagged(model, good).mean() < 0.05
     assert flagged(model, good + 6 * np.eye(12)[5]).mean() > 0.9
+
+
+def test_a_small_quiet_batch_does_not_narrow_the_limit():
+    first, second, good = np.split(factors(3000, 12), 3)
+    model = update(fit(first, k=3, updatable=True), 0.3 * second[:100])
+    assert flagged(model, good).mean() < 0.05
 
 
 def test_the_stretch_is_flagged_among_the_fitted_rows():

@@ -10,11 +10,12 @@ from pca_cli.core.monitoring.character import Character, independence
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.held_out import Calibration, held_out, q_for_each_k
 from pca_cli.core.monitoring.sample import RUN, RowSample, Runs
-from pca_cli.core.monitoring.stretches import FEWEST_ROWS, find_stretches, is_within
+from pca_cli.core.monitoring.stretches import FEWEST_ROWS, LARGEST_SHARE, find_stretches, is_within
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
 
+FEWEST_ADDED_ROWS = 200  # from which an update measures Q again
 MOST_INFLATION = 1.5  # of the residual variance over the mean Q of ordinary rows
 PIECE_CELLS = 2**16  # in the first rows of the runs that are measured at one time
 
@@ -28,6 +29,11 @@ class Monitoring(Value):
         norm = None if self.residual_norm is None else float(length(np.append(variances[k:], self.residual_norm)))
         return replace(self, calibration=self.calibration and self.calibration.first(k), residual_norm=norm)
 
+    def ordinary_q(self, fit: Decomposition) -> Calibration | None:
+        """Return the calibration if it lies well below the residual variance, as it does when rows were left out."""
+        calibration = self.calibration
+        return calibration if calibration and fit.residual_variance > MOST_INFLATION * calibration.mean[-1] else None
+
 
 class Calibrator(Value):
     """Estimates what the limits need. Each part can cost as much as the fit, so it is computed on first use."""
@@ -38,6 +44,7 @@ class Calibrator(Value):
     missing: MissingPolicy = "error"
     seed: int = 0
     earlier: tuple[Character, int] | None = None  # of the rows before an update, and their number
+    earlier_q: Calibration | None = None  # the `ordinary_q` of the model before an update
     mapper: Mapper = map
 
     @cached
@@ -49,7 +56,9 @@ class Calibrator(Value):
         fit = self.fit
         correlation = self._character.residual_correlation
         calibration: Calibration | None
-        if self.covariance.held_rows is None and self._ordinary_q:
+        if self._is_small_update and self.earlier_q and len(self.earlier_q.mean) == fit.k:
+            calibration = self.earlier_q
+        elif self.covariance.held_rows is None and self._ordinary_q:
             # The covariance includes the unusual rows, so rows that are simulated from it would inherit their Q.
             n = max(fit.effective_rows * independence(correlation), fit.k + 5)
             calibration = self._ordinary_q.times(new_row_q_ratio(n, fit.k))
@@ -61,7 +70,7 @@ class Calibrator(Value):
     @cached
     def stretches(self) -> tuple[range, ...]:
         """The positions of the fitted rows that take no part in the limits. In an update, they count the added rows."""
-        if len(self._starts) < FEWEST_ROWS:
+        if len(self._starts) < FEWEST_ROWS or self._is_small_update:
             return ()
         rows = self._first_rows
         n = self.sample.rows or self.fit.n_samples
@@ -71,7 +80,7 @@ class Calibrator(Value):
     def _ordinary_q(self) -> Calibration | None:
         """Q of the sampled rows without stretches and gross errors, or None if the residual variance describes it."""
         fit = self.fit
-        if len(self._starts) < FEWEST_ROWS or not fit.residual_variance:
+        if len(self._starts) < FEWEST_ROWS or not fit.residual_variance or self._is_small_update:
             return None
         rows = self._first_rows[~is_within(self.stretches, self._starts)]
         distances = Distances.of(fit, np.nan_to_num(rows))
@@ -79,6 +88,12 @@ class Calibrator(Value):
         is_weighted = round(fit.effective_rows) + fit.lost_rows != fit.n_samples  # the sample ignores weights
         is_inflated = not is_weighted and fit.residual_variance > MOST_INFLATION * ordinary.mean[-1]
         return ordinary if (self.stretches or is_inflated) and ordinary.deviation[-1] else None
+
+    @property
+    def _is_small_update(self) -> bool:
+        """After an update only the added rows are sampled, and a small batch is itself just one stretch."""
+        added = self.sample.rows
+        return self.earlier is not None and added < max(LARGEST_SHARE * self.fit.n_samples, FEWEST_ADDED_ROWS)
 
     @property
     def _has_quick_norm(self) -> bool:
