@@ -57,7 +57,8 @@ class FittedTable(Value):
         columns = self._ordering_candidates()
         preprocessing = Preprocessing(self.preparation, [column.name for column in columns]).for_projecting
         gather = partial(_find_ends, stretches, columns)
-        return read_rows(self.dataset, preprocessing, self._rows_in_the_fit, gather).total
+        # The command may still need the rows of a pipe after this pass.
+        return read_rows(self.dataset, preprocessing, self._rows_in_the_fit, gather, keep=True).total
 
     def _ordering_candidates(self) -> list[Column]:
         """Return the columns of times and numbers that --where could select rows by, with the times first."""

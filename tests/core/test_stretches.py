@@ -125,3 +125,9 @@ def test_rows_are_counted_if_the_file_is_gone(caplog):
     Path(path).unlink()
     model.save("m.json")
     assert "fitted rows 201 to 260" in caplog.text
+
+
+def test_naming_a_stretch_does_not_use_up_a_pipe():
+    done = pca("project", "-", "-k", 3, "--diagnostics", stdin=Path(save(with_stretch())).read_bytes())
+    assert "line 202 to line 261" in done.stderr
+    assert len(done.stdout.splitlines()) == 601
