@@ -23,6 +23,7 @@ from pca_cli.passes.likert import choose_scales
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.provenance import recorded
 from pca_cli.passes.reshapes import Recipe, shaped, typed
+from pca_cli.passes.stretches import FittedTable
 from pca_cli.passes.summing import sum_up
 from pca_cli.running.threads import Threads
 from pca_cli.settings.fitting import Fitting, Solver
@@ -41,6 +42,7 @@ class Fit(Value):
     calibrator: Calibrator
     outsiders: Outsiders = Outsiders()
     far_cells: str = ""  # the warning that names them, if there are any
+    table: FittedTable | None = None  # None after an update, and for a covariance matrix
 
     def recording(self, **provenance: Any) -> "Fit":
         return replace(self, model=replace(self.model, provenance=replace(self.model.provenance, **provenance)))
@@ -112,6 +114,7 @@ def fit_data(
 
     # 6. Group the scores, for --clusters and --quantiles.
     dataset = replace(dataset, keep=False)
+    fit = replace(fit, table=FittedTable(dataset, list(columns.roles), preparation, fitting, sampled.outsiders))
     if has_score_groups:
         from pca_cli.passes.grouping_scores import with_score_groups
 
@@ -125,8 +128,5 @@ def fit_summary(sampled: Sampled, preparation: Preparation, fitting: Fitting, so
     sample = sampled.sample
     if model.columns != preparation.columns:
         sample = sample.of_columns(np.array(Names(preparation.columns).find_all(model.columns)))
-    left_out = len(sampled.outsiders) / (len(sampled.outsiders) + model.decomposition.n_samples)
-    calibrator = Calibrator(
-        model.decomposition, covariance, sample, preparation.missing, solver.seed, left_out, mapper=threads
-    )
+    calibrator = Calibrator(model.decomposition, covariance, sample, preparation.missing, solver.seed, mapper=threads)
     return Fit(model, calibrator, sampled.outsiders).recording(summary=sampled.saved)

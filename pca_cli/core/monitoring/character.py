@@ -10,6 +10,7 @@ from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.sample import RUN, Runs
+from pca_cli.core.monitoring.stretches import is_gross
 from pca_cli.core.projection import Projected
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, astuple, replace
@@ -21,7 +22,7 @@ _NORMAL_90 = 1.2816
 
 
 class Character(Value):
-    """The defaults describe rows that are all three, which is assumed unless a sample shows otherwise."""
+    """Autocorrelation and tail statistics. The defaults describe independent, complete, normally distributed rows."""
 
     score_correlation: float = 0.0  # of each row with the one before it
     residual_correlation: float = 0.0
@@ -52,11 +53,6 @@ class Character(Value):
         q_scale = judged / filled if judged and filled else 1.0
         return cls(score_correlation, residual_correlation, t2_spread, q_spread, q_scale)
 
-    def with_lost_tail(self, share: float) -> "Character":
-        """Where tails are heavy, a robust search cuts off their ends, and the rest seem narrower than they are."""
-        widening = 1 + 9 * min(share, 0.06)
-        return replace(self, t2_spread=self.t2_spread * widening, q_spread=self.q_spread * widening)
-
     def merged(self, later: "Character", share: float) -> "Character":
         """`later` is of this share of all the rows."""
         mixed = (1 - share) * np.array(astuple(self)) + share * np.array(astuple(later))
@@ -80,17 +76,19 @@ class _Measured(Value):
         distances = rows.distances
         filled = Distances.of(as_given, rows.centred) if np.isnan(runs).any() else distances
         is_judged = ~np.isnan(distances.q)
+        # A gross error would hide the autocorrelation of all the other rows.
+        is_sound = ~is_gross(np.nan_to_num(distances.q)).reshape(RUN, count).any(axis=0)
         return cls(
-            scores=distances.scores.reshape(RUN, count, fit.k),
+            scores=distances.scores.reshape(RUN, count, fit.k)[:, is_sound],
             t2=distances.t2[:count],
             q=distances.q[:count],
-            residual_sums=_lag_sums(distances.residuals.reshape(RUN, count, d)),
+            residual_sums=_lag_sums(distances.residuals.reshape(RUN, count, d)[:, is_sound]),
             q_sums=(distances.q[is_judged].sum(), filled.q[is_judged].sum()),
         )
 
 
 def independence(correlation: float) -> float:
-    """What a row is worth in estimating a covariance, if it has this correlation with the one before it."""
+    """Return the effective sample size per row for a covariance, given the lag-1 autocorrelation (Bartlett)."""
     return (1 - correlation**2) / (1 + correlation**2)
 
 
@@ -100,7 +98,7 @@ def _lag_sums(series: Runs) -> Matrix:
 
 
 def _lag_correlations(sums: Matrix, n: int) -> Vector:
-    """Of each column. A sample's own mean takes some of the correlation with it, which is put back."""
+    """Return each column's lag-1 autocorrelation (d), corrected for the bias that centring causes."""
     squares, steps = sums
     correlations = 1 - steps / np.maximum(squares, TINY)
     return np.where(squares > 0, np.minimum(correlations + (1 + 4 * correlations) / n, HIGHEST_CORRELATION), 0)
@@ -128,7 +126,7 @@ def _score_correlation(scores: Runs, n: int) -> float:
 
 
 def _extra_spread(values: Vector, freedom: float, count: float) -> float:
-    """It goes by the bulk of the values, so that a few wild rows cannot widen their own limit."""
+    """Return the spread of log(values) beyond that of a χ². It uses quantiles, so a few outliers cannot widen it."""
     values = values[values > 0]
     if len(values) < FEWEST_RUNS:
         return 0.0
