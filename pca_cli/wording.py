@@ -3,18 +3,20 @@
 import math
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 ROW_NAMES = "row names"
+_SHORTEST_NAME = 12  # characters; fewer have no room for two cuts
+_LAST_WORD = re.compile(r"(?<![^\W_])[^\W_]+\Z")
 _DIGITS = re.compile(r"\d[\d.]*")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -25,7 +27,37 @@ def printable(text: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """Cut a long text to `most` characters. Both ends are kept, since names often differ only at one of them."""
+    end = most // 3
+    return text if len(text) <= most else f"{text[: most - 1 - end]}…{text[len(text) - end :]}"
+
+
+def shortened_apart(names: Sequence[str], most: int, shorten: Callable[[str, int], str] = shortened) -> list[str]:
+    """Shorten the names so that different names stay different. One that cannot be told apart is left whole."""
+    if all(len(name) <= most for name in names):
+        return list(names)
+    alike = defaultdict(list)
+    for name in dict.fromkeys(names):
+        alike[shorten(name, most)].append(name)
+    short: dict[str, str] = {}
+    for text, group in alike.items():
+        short.update(zip(group, [text] if len(group) == 1 else _without_common_start(group, most), strict=True))
+    counts = Counter(short.values())
+    return [short[name] if counts[short[name]] == 1 else name for name in names]
+
+
+def _without_common_start(names: list[str], most: int) -> list[str]:
+    """Keep a little of the start that the names share, and go on from the word in which they first differ."""
+    if most < _SHORTEST_NAME:
+        return names
+    kept = most // 4
+    columns = zip(*names, strict=False)
+    common = "".join(letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, columns))
+    start = max(len(_LAST_WORD.sub("", common)), len(common) - kept)
+    if start <= kept:
+        return shortened_apart(names, most)
+    rests = shortened_apart([name[start:] for name in names], most - kept - 1)
+    return [f"{common[:kept]}…{rest}" for rest in rests]
 
 
 def quoted(text: str) -> str:
@@ -47,7 +79,7 @@ def counted(count: int, noun: str) -> str:
 
 def listed(names: Iterable[str], most: int = 8, whole: bool = False) -> str:
     """With `whole`, no item is cut short, as one that ends in a figure must not be."""
-    shown = [column_name(name if whole else shortened(name, 62)) for name in names]
+    shown = list(map(column_name, names if whole else shortened_apart(list(names), 62)))
     if len(shown) > most + 1:
         return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
     return ", ".join(shown)

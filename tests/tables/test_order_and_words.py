@@ -149,6 +149,6 @@ def test_a_suggested_list_can_be_pasted_and_a_long_name_keeps_its_figure():
     matrix[:30, 5:] = matrix[:30, 0] = np.nan
     names = ["it's a " + "long " * 30 + "name", *(f"v {j}" for j in range(1, 30))]
     message = pca("fit", save(matrix, names=names), "--missing", "mean", status=1).stderr
-    assert "…' (75%)" in message
+    assert "long name' (75%)" in message
     options = shlex.split(message[message.index("--exclude") : message.index("; or give")])
     assert fitted("data.csv", exclude=options[1]).columns == tuple(names[1:5])

@@ -6,7 +6,7 @@ import os
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -26,7 +26,7 @@ from pca_cli.core.monitoring.character import Character
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.picture import Picture
 from pca_cli.values import Value
-from pca_cli.wording import option, printable
+from pca_cli.wording import option, printable, shortened, shortened_apart
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
 BLUE = "#0072B2"
@@ -110,6 +110,11 @@ class Canvas(Value):
         share = self.model.view.shares[pc]
         return f"{name} ({share:.1%})" if share >= 0.0005 else f"{name} (<0.1%)"
 
+    def column_names(self, columns: Iterable[int], most: int = 32) -> list[str]:
+        """Name some of the model's columns, so that none can be taken for another, whether that is drawn or not."""
+        names = drawn_names(self.model.columns, most)
+        return [names[j] for j in columns]
+
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
         """Add the caption and fix the layout, so that labels can be placed in it."""
         if self.is_for_a_page:
@@ -150,13 +155,20 @@ class Canvas(Value):
 
 
 def as_drawn(name: str, most: int = 32) -> str:
+    """Fit one name on a line of at most `most` characters."""
+    return drawn_names([name], most)[0]
+
+
+def drawn_names(names: Iterable[str], most: int = 32) -> list[str]:
+    """Fit each name on a line of about `most` characters, so that different names stay different."""
+    return shortened_apart([printable(" ".join(name.split())) for name in names], most, _shortened_name)
+
+
+def _shortened_name(name: str, most: int) -> str:
     """A long path keeps its end, and any other long name both of its ends."""
-    name = printable(" ".join(name.split()))
-    if len(name) <= most:
-        return name
-    if re.search(r"\S[/\\]\S.*[/\\]|^[/\\~]|/.*\.\w{2,5}$", name):
+    if len(name) > most and re.search(r"\S[/\\]\S.*[/\\]|^[/\\~]|/.*\.\w{2,5}$", name):
         return "…" + re.sub(r"^[^/\\]*(?=[/\\])", "", name[1 - most :])
-    return f"{name[: most - 1 - most // 3]}…{name[-(most // 3) :]}"
+    return shortened(name, most)
 
 
 def draw_ellipse(axes: Axes, centre: Vector, shape: Matrix, **style: Any) -> None:

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from pca_cli import log
 from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.monitoring.limits import group_radius
-from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn, draw_ellipse
+from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn, draw_ellipse, drawn_names
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.series import STROKES, Series, colour_series, quantity, shape_series, time_formatter
 from pca_cli.wording import column_name, listed
@@ -61,7 +61,7 @@ class Colouring:
         """Inches to add to the figure, so that the data keeps its room."""
         widths = [0.0]
         for title, entries in self._legends().items():
-            longest = max(len(as_drawn(name)) for name in [title, *(entry.name for entry in entries)])
+            longest = max(map(len, drawn_names([title, *(entry.name for entry in entries)])))
             widths.append(-(-len(entries) // LEGEND_ROWS) * (0.45 + 0.07 * longest) - 0.3)
         return (0 if self.quantity is None else 0.6) + (0 if self._is_in_corner else max(widths))
 
@@ -127,7 +127,7 @@ class Colouring:
         for (title, entries), place in zip(legends.items(), places, strict=False):
             figure.legend(
                 [Line2D([], [], linestyle="", marker=one.marker, color=one.colour, markersize=5.5) for one in entries],
-                [as_drawn(one.name) for one in entries],
+                drawn_names(one.name for one in entries),
                 title=as_drawn(column_name(title)),
                 loc=(0.6, 0.62) if self._is_in_corner else place,
                 ncols=-(-len(entries) // max(rows, 8)),

@@ -20,7 +20,7 @@ from pca_cli.results.plots.canvas import (
     ORANGE,
     PALETTE,
     Canvas,
-    as_drawn,
+    drawn_names,
     logarithmic,
     open_frame,
     plane,
@@ -56,8 +56,8 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         rasterized=len(others) > 2000,
     )
     tips = correlations[columns[~is_level]]
-    labels = draw_arrows(axes, tips, [model.columns[j] for j in columns[~is_level]], BLUE)
-    labels += draw_levels(axes, correlations[columns[is_level]], [model.columns[j] for j in columns[is_level]], INK)
+    labels = draw_arrows(axes, tips, canvas.column_names(columns[~is_level]), BLUE)
+    labels += draw_levels(axes, correlations[columns[is_level]], canvas.column_names(columns[is_level]), INK)
     notes = [
         "Correlations of the variables with the components.",
         f"{len(columns)} of the strongest are named; dots: the others." if len(others) else "",
@@ -89,7 +89,7 @@ def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     figure = canvas.figure(2.4 + 1.7 * max(len(pcs), 2), 1.5 + 0.2 * max(len(columns), 5))
     panels = figure.subplots(1, len(pcs), sharex=True, sharey=True, squeeze=False)[0]
     for axes, pc, values in zip(panels, pcs, chosen[columns].T, strict=True):
-        draw_bars(axes, values, [model.columns[j] for j in columns])
+        draw_bars(axes, values, canvas.column_names(columns))
         axes.set_title(canvas.axis_name(pc), size=10)
         axes.set_xlabel(model.view.pattern_name.capitalize())
     canvas.finish(
@@ -106,7 +106,7 @@ def draw_bars(axes: Axes, values: Vector, names: Sequence[str], to_one_side: boo
     axes.grid(axis="y", color="#EEEEEE", linewidth=0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.set_yticks(range(len(values)), list(map(as_drawn, names)))
+    axes.set_yticks(range(len(values)), drawn_names(names))
     axes.set(ylim=(len(values) - 0.4, -0.6), axisbelow=True)
 
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from pca_cli.core.statistics.correlations import block_order, correlation_matrix
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import FAINT, INK, Canvas, as_drawn
+from pca_cli.results.plots.canvas import FAINT, INK, Canvas
 from pca_cli.results.plots.variable_axis import variable_axis
 
 MOST_COLUMNS = 500
@@ -25,7 +25,7 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     has_own_order = count < 3 or variable_axis(model) is not None
     order = np.arange(count) if has_own_order else block_order(values)
     values = values[np.ix_(order, order)]
-    names = [as_drawn(model.columns[j], 28) for j in columns[order]]
+    names = canvas.column_names(columns[order], 28)
     ticks = np.arange(count) if count <= MOST_NAMED else np.linspace(0, count - 1, 12 * has_own_order).astype(int)
 
     side = float(np.clip(0.4 * count, 3.2, 5.6 if count <= 30 else 7.5))

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
-from pca_cli.results.plots.canvas import INK, as_drawn
+from pca_cli.results.plots.canvas import INK, drawn_names
 from pca_cli.values import Value
 from pca_cli.wording import counted, option
 
@@ -49,7 +49,7 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
                 axes,
                 [label.x for label in labels],
                 [label.y for label in labels],
-                [as_drawn(label.text) for label in labels],
+                drawn_names(label.text for label in labels),
                 x_scatter=points[:, 0],
                 y_scatter=points[:, 1],
                 scatter_sizes=np.full(len(points), 1.2 * axes.figure.dpi / 72),

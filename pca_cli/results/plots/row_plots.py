@@ -13,7 +13,7 @@ from pca_cli.core.monitoring.limits import t2_radius
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.along_plots import along_figure
 from pca_cli.results.plots.arrows import Arrows, draw_arrows, draw_levels, strongest
-from pca_cli.results.plots.canvas import BLACK, INK, VERMILION, Canvas, as_drawn, draw_ellipse
+from pca_cli.results.plots.canvas import BLACK, INK, VERMILION, Canvas, draw_ellipse
 from pca_cli.results.plots.labels import Label, place_labels
 from pca_cli.results.plots.points import gather
 from pca_cli.results.plots.scene import Scene, scores_scene
@@ -61,12 +61,12 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     factor = _factor(scene, loadings)
     tips = factor * loadings[columns]
     weight = "bold" if scene.has_labels and colour == BLACK else "normal"
-    labels = draw_arrows(axes, tips, [model.columns[j] for j in columns], colour, weight)
+    labels = draw_arrows(axes, tips, canvas.column_names(columns), colour, weight)
     which = f", for {len(columns)} of the strongest variables" if len(columns) < len(loadings) else ""
     notes.append(f"Arrows: loadings × {factor:,g}{which}." if len(columns) else "")
     if model.preparation.categories:
         levels, centroids = _centroids(model, pcs, canvas.picture.n or BIPLOT_LEVELS)
-        labels += draw_levels(axes, centroids, [model.columns[j] for j in levels], colour)
+        labels += draw_levels(axes, centroids, canvas.column_names(levels), colour)
         some = f"{len(levels)} of the" if len(levels) < model.preparation.indicator_count else "the"
         notes.append(f"Diamonds: the centroids of {some} levels.")
     more_tips, more_labels, note = _draw_supplementary(scene, axes, arrows)
@@ -86,7 +86,7 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     figure = scene.figure()
     units = [step.name for step in model.preparation.steps]
     units.append("demeaned" if model.decomposition.scale is None else "standardised")
-    x_name, y_name = (f"{as_drawn(model.columns[j], 40)} ({', '.join(units)})" for j in pair)
+    x_name, y_name = (f"{name} ({', '.join(units)})" for name in canvas.column_names(pair, 40))
     axes = figure.add_subplot(xlabel=x_name, ylabel=y_name)
     scene.draw_plane(axes, (0, 1))
     colour = VERMILION if scene.points.picture.color is None else INK

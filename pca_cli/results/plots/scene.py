@@ -13,7 +13,7 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.arrows import Arrows
-from pca_cli.results.plots.canvas import Canvas, as_drawn, plane
+from pca_cli.results.plots.canvas import Canvas, as_drawn, drawn_names, plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.points import Points, gather
@@ -64,7 +64,7 @@ class Scene:
             raise PcaError(ambiguity(self.points, name))
         if not np.isfinite(values).any():  # names have no distances, so they only label the row order
             ticks = np.unique(np.linspace(0, len(cells) - 1, 12).round().astype(int))
-            axes.set_xticks(numbers[ticks], [as_drawn(cells[i], 16) for i in ticks], rotation=45, ha="right")
+            axes.set_xticks(numbers[ticks], drawn_names((cells[i] for i in ticks), 16), rotation=45, ha="right")
             return numbers
         if column.type == "time":
             locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
