@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.core.statistics.thinning import FEWEST_IN_A_GROUP, MOST_POINTS
-from pca_cli.results.plots.canvas import FAINT, INK, as_drawn, open_frame
+from pca_cli.results.plots.canvas import FAINT, INK, as_drawn, drawn_names, open_frame
 from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.scene import Scene
@@ -73,7 +73,7 @@ def _among_groups(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vector:
     x = SCATTER * (scene.points.rows.numbers * 0.6180339887 % 1 - 0.5)
     for position, members in enumerate(groups.values()):
         x[members] += position
-    names = [as_drawn(name, 24) for name in groups]
+    names = drawn_names(groups, 24)
     is_tight = len(names) * max(map(len, names)) > 45
     axes.set_xticks(range(len(names)), names, rotation=40 * is_tight, ha="right" if is_tight else "center")
     axes.set(xlabel=as_drawn(column_name(scene.points.picture.x or "")), xlim=(-0.6, len(names) - 0.4))

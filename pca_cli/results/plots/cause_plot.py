@@ -33,7 +33,7 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         squares = chosen.squares[measure]
         columns = np.argsort(-squares, kind="stable")[:count]
         shares = np.copysign(squares / (squares.sum() or 1), chosen.parts[measure])
-        draw_bars(axes, shares[columns], [model.columns[j] for j in columns], to_one_side=True)
+        draw_bars(axes, shares[columns], canvas.column_names(columns), to_one_side=True)
         value = chosen.distances[measure] / chosen.checked
         limit = chosen.limits[measure] / chosen.checked
         side = "over" if value > limit else "within"
