@@ -12,7 +12,7 @@ from pca_cli.results.report.flagged import Outlier
 from pca_cli.results.supplementary import Test
 from pca_cli.tables.columns.column import ADDED
 from pca_cli.values import Value
-from pca_cli.wording import column_name, counted, in_prose, listed, shortened
+from pca_cli.wording import column_name, counted, in_prose, listed, shortened, shortened_apart
 
 LINKS_TOLD = 3
 LEADING_SHARE = 0.1  # of a component's variance, for a link to be the main finding
@@ -75,7 +75,7 @@ def link(model: Model, test: Test) -> str:
 def direction(test: Test) -> str:
     if test.relation.measure == "r":
         return "rises with" if test.value > 0 else "falls with"
-    low, high = (shortened(end, 40) for end in test.relation.ends[test.component])
+    low, high = shortened_apart(test.relation.ends[test.component], 40)
     return f"{high} is higher than {low}" if test.relation.terms == 1 else f"{high} is highest and {low} lowest"
 
 
@@ -84,9 +84,10 @@ def component(model: Model, pc: int, is_lead: bool = False) -> str:
     values = view.pattern[:, pc]
     order = np.argsort(-np.abs(values), kind="stable")
     heavy = order[np.abs(values[order]) >= abs(values[order[0]]) / 2]
+    columns = shortened_apart(model.columns, 40)
     stories = []
     for verb, side in (("rises", heavy[values[heavy] > 0]), ("falls", heavy[values[heavy] < 0])):
-        names = [shortened(model.columns[j], 40) for j in side[: 4 if len(side) == 4 else 3]]
+        names = [columns[j] for j in side[: 4 if len(side) == 4 else 3]]
         more = [f"{len(side) - len(names):,} more"] if len(side) > len(names) else []
         if names:
             stories.append(f"{verb} with {in_prose(names + more)}")
