@@ -22,7 +22,6 @@ from pca_cli.values import Value, replace
 MOST_AXES = 50  # components that the scores can be switched to
 SPARE_AXES = 2  # beyond the kept ones
 MOST_FINDABLE = 150_000  # rows
-FINDABLE_AXES = 12
 MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
 SIGNIFICANT = 0.05
 
@@ -37,7 +36,7 @@ class Axis(Value):
 class Findings(Value):
     points: Points  # on the axes, and then T² and Q
     axes: list[Axis]
-    all_rows: Rows | None  # on the first axes, with their labels; None if they are too many to find
+    all_rows: Rows | None  # as in `points`, but not thinned; None if they are too many to find
     flagged: Flagged
     tests: list[Test]
     facts: Facts
@@ -68,8 +67,7 @@ class Findings(Value):
             flagged.add(block, rows, excess)
             relating.add(block, rows.scores)
             count += len(placed.xy)
-            first_axes = placed.xy[:, : min(len(axes), FINDABLE_AXES)].copy()
-            held.append(replace(placed, xy=first_axes, cells=placed.cells[:, label], amounts=placed.amounts[:, label]))
+            held.append(placed)
             if count > MOST_FINDABLE:
                 held.clear()
 
@@ -77,7 +75,7 @@ class Findings(Value):
         points = gatherer.points()
         all_rows = Rows.joined(held) if held else None
         if all_rows:
-            points = replace(points, names=gatherer.names(all_rows.cells.ravel().tolist()))
+            points = replace(points, names=gatherer.names(all_rows.cells[:, label].ravel().tolist()))
         return cls(points, axes, all_rows, flagged, tests_of(analysis.model, relating.found()), facts, groups)
 
     @property
