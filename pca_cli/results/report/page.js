@@ -1,16 +1,21 @@
 "use strict";
 // The scores, drawn again so that they can be pointed at, searched and switched. Text only ever goes in as text.
 const ROW_ORDER = -1;
-const MOST_NAMED = 12;
+const MOST_LABELLED = 12;
+const LONGEST_LABEL = 40;  // a longer name is given only in the answer, where it need not be cut
+const REACH = { mouse: 10, finger: 22 };  // pixels from the centre of a point
+const GAP = 2;  // pixels between the centres of points, so that a tap can tell them apart
+const MOST_SEPARATED = 500;  // points
 const PLAIN = { colour: "#0072B2" };
-const HINT = "Point at a row to see its numbers, or move to the plot with Tab and through it with the arrow keys.";
+const HOLLOW = { colour: "#fff" };
+const HINT = "Point at or tap a row to see its numbers, or move to the plot with Tab and through it with the arrow keys.";
 const CROSS = [[-.4, -1.2], [.4, -1.2], [.4, -.4], [1.2, -.4], [1.2, .4], [.4, .4], [.4, 1.2], [-.4, 1.2], [-.4, .4],
   [-1.2, .4], [-1.2, -.4], [-.4, -.4]];
 const turned = (corners) => corners.map(([u, v]) => [(u - v) * Math.SQRT1_2, (u + v) * Math.SQRT1_2]);
 const CORNERS = {
   s: [[-.85, -.85], [.85, -.85], [.85, .85], [-.85, .85]],
-  "^": [[0, -1.2], [1.1, .9], [-1.1, .9]],
-  v: [[0, 1.2], [1.1, -.9], [-1.1, -.9]],
+  "^": [[0, -1.05], [1.1, 1.05], [-1.1, 1.05]],
+  v: [[0, 1.05], [1.1, -1.05], [-1.1, -1.05]],
   D: [[0, -1.2], [1.2, 0], [0, 1.2], [-1.2, 0]],
   P: CROSS,
   "+": CROSS,
@@ -30,7 +35,9 @@ let rows;  // and all that can be found
 let points = [];
 let view;  // the axes and the colouring that are shown, and where a row lies
 let matches = [];
+let isExact = false;  // whether the matches have the very name that was typed
 let current = 0;  // among the matches
+let picked;  // the point that the tooltip is about
 
 function add(parent, tag, attributes = {}, text = "") {
   const isDrawn = tag === "svg" || parent instanceof SVGElement;
@@ -66,21 +73,37 @@ function rowsOf(table, isDrawn) {
 }
 
 const axisName = (axis) => (axis === ROW_ORDER ? "Row" : data.axes[axis]);
+const shortAxisName = (axis) => axisName(axis).split(" ")[0];
 const valueOf = (row, axis) => (axis === ROW_ORDER ? row.number : row.table.scores[axis]?.[row.i] / 10 ** data.decimals[axis]);
+const hasValue = (row, axis) => !Number.isNaN(valueOf(row, axis));  // a large page lacks some scores of undrawn rows
 const tidy = (value) => String(Number(value.toPrecision(12)));
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+const withCommas = (count) => count.toLocaleString("en");
+
+// The row's group or value in the column that colours the plot. Undrawn rows have only groups.
+function groupOf(row) {
+  const { colouring } = view;
+  if (!colouring) return undefined;
+  if (row.isDrawn) return colouring.values?.[row.i] || styleOf(row).name;
+  const groups = row.table.groups[parts.colour.value];
+  return groups?.names[groups.codes[row.i]];
+}
+
+function styleOf(row) {
+  const { colouring } = view;
+  if (!colouring) return PLAIN;
+  if (row.isDrawn) return colouring.entries[colouring.codes[row.i]];
+  const group = groupOf(row);
+  return (group && colouring.entries.find((entry) => entry.name === group)) || HOLLOW;
+}
 
 function description(row) {
   const lines = [row.name + (row.isFlagged ? " (flagged)" : "")];
-  const colouring = view.colouring;
-  if (colouring && row.isDrawn) {
-    const value = colouring.values?.[row.i] || colouring.entries[colouring.codes[row.i]].name;
-    lines.push(`${colouring.name}: ${value}`);
-  }
-  for (const axis of view.axes) {
+  if (groupOf(row)) lines.push(`${view.colouring.name}: ${groupOf(row)}`);
+  for (const axis of view.axes.filter((one) => hasValue(row, one))) {
     const value = valueOf(row, axis);
     const decimals = data.decimals[axis];
-    const shown = decimals > 0 && decimals < 9 ? value.toFixed(decimals) : tidy(value);
-    if (!Number.isNaN(value)) lines.push(`${axisName(axis).split(" ")[0]} ${shown}`);
+    lines.push(`${shortAxisName(axis)} ${decimals > 0 && decimals < 9 ? value.toFixed(decimals) : tidy(value)}`);
   }
   if (row.isDrawn) {
     const [t2, q] = data.distances.map((measure) => measure[row.i]);
@@ -90,6 +113,9 @@ function description(row) {
 }
 
 // Drawing
+
+// Undrawn rows count too, so that any row that is found lies inside the frame.
+const valuesOn = (axis) => rows.filter((row) => hasValue(row, axis)).map((row) => valueOf(row, axis));
 
 function extent(values, reach) {
   const low = values.reduce((a, b) => Math.min(a, b), reach ? -reach : Infinity);
@@ -158,16 +184,29 @@ function drawLegend(hasLimit) {
   if (hasLimit) add(legend, "span", {}, "Dashed: the model's T² limit on these two components");
 }
 
+// Move each centre that is too near an earlier one by at most GAP, if there is room for it.
+function separated(centres) {
+  if (centres.length > MOST_SEPARATED) return centres;
+  const directions = Array.from({ length: 8 }, (_, i) => [Math.cos(i * Math.PI / 4), Math.sin(i * Math.PI / 4)]);
+  const moves = [0, GAP / 2, GAP].flatMap((length) => directions.map(([u, v]) => [length * u, length * v]));
+  const placed = [];
+  const isFree = (centre) => placed.every((other) => distance(centre, other) > 0.99 * GAP);
+  for (const [x, y] of centres) placed.push(moves.map(([u, v]) => [x + u, y + v]).find(isFree) ?? [x, y]);
+  return placed;
+}
+
+const plotWidth = () => Math.max(parts.stage.clientWidth, 280);
+
 function draw() {
   const { stage, tip } = parts;
   const axes = [Number(parts.across.value), Number(parts.up.value)];
-  const width = Math.max(stage.clientWidth, 280);
+  const width = plotWidth();
   const height = Math.min(width * 1.05, 500);
   const box = { left: 62, top: 6, width: width - 68, height: height - 50, bottom: height - 44 };
   const isPlane = axes[0] !== ROW_ORDER;
   const hasLimit = isPlane && Boolean(data.limit);
   const reach = (axis) => (hasLimit ? Math.sqrt(data.limit[axis][axis]) : 0);
-  const ranges = axes.map((axis) => extent(drawn.map((row) => valueOf(row, axis)), reach(axis)));
+  const ranges = axes.map((axis) => extent(valuesOn(axis), reach(axis)));
   if (isPlane) {  // equal aspect, so that distances are true
     const unit = Math.max(ranges[0].span / box.width, ranges[1].span / box.height);
     ranges[0].span = unit * box.width;
@@ -177,8 +216,10 @@ function draw() {
     box.left + box.width * (0.5 + (x - ranges[0].middle) / ranges[0].span),
     box.top + box.height * (0.5 - (y - ranges[1].middle) / ranges[1].span),
   ];
-  const placeOf = (row) => place(valueOf(row, axes[0]), valueOf(row, axes[1]));
-  view = { axes, placeOf, colouring: data.colourings[parts.colour.value] };
+  const exactPlace = (row) => place(valueOf(row, axes[0]), valueOf(row, axes[1]));
+  const centres = separated(drawn.map(exactPlace));
+  const placeOf = (row) => (row.isDrawn ? centres[row.i] : exactPlace(row));
+  view = { axes, width, placeOf, colouring: data.colourings[parts.colour.value] };
 
   stage.replaceChildren(tip);
   const svg = add(stage, "svg", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Scores" });
@@ -187,66 +228,94 @@ function draw() {
   const size = Math.max(1.6, Math.min(5, 60 / Math.sqrt(drawn.length)));
   const opacity = drawn.length > 2000 ? 0.45 : 0.85;
   points = drawn.map((row) => {
-    const entry = view.colouring?.entries[view.colouring.codes[row.i]] ?? PLAIN;
-    const attributes = { class: "point", opacity, tabindex: row.i ? -1 : 0, role: "img", "aria-label": row.name };
-    return Object.assign(mark(svg, entry, placeOf(row), size, attributes), { row });
+    const centre = placeOf(row);
+    const attributes = { class: "point", "fill-opacity": opacity, tabindex: row.i ? -1 : 0, role: "img", "aria-label": row.name };
+    return Object.assign(mark(svg, styleOf(row), centre, size, attributes), { row, centre });
   });
   for (const row of drawn.filter((one) => one.isFlagged)) {
     const [cx, cy] = placeOf(row);
     add(svg, "circle", { cx, cy, r: 1.5 * size + 1.5, class: "ring", "stroke-width": size / 3.5 });
   }
-  parts.marks = add(svg, "g", { "pointer-events": "none", "paint-order": "stroke", stroke: "#fff", "stroke-width": 3 });
+  parts.marks = add(svg, "g", { class: "marks" });
   drawLegend(hasLimit);
   showMatches();
 }
 
 // Finding a row
 
-function find() {
-  const wanted = parts.search.value.trim().toLowerCase();
+const wordsOf = (text) => text.match(/[\p{L}\p{M}\p{N}]+(?:\.\d+)*/gu) ?? [];
+
+// "town 7" finds "site 'town', month '7'", but not month 17.
+function hasWordsInOrder(row, words) {
+  if (!words.length || !words.every((word) => row.key.includes(word))) return false;
+  let found = 0;
+  for (const word of wordsOf(row.key)) if (word === words[found]) found += 1;
+  return found === words.length;
+}
+
+function rowsNamed(wanted) {
   const label = data.prefix.toLowerCase() + wanted;
-  const exact = rows.filter((row) => row.key === wanted || row.key === label || row.key.startsWith(`${label} (`));
-  matches = !wanted ? [] : exact.length ? exact : rows.filter((row) => row.key.includes(wanted));
-  parts.isExact = exact.length > 0;
+  return rows.filter(({ key }) => key === wanted || key === label || key.startsWith(`${label} (`));
+}
+
+function rowsLike(wanted) {
+  const words = wordsOf(wanted);
+  const byWords = rows.filter((row) => hasWordsInOrder(row, words));
+  const byText = rows.filter((row) => row.key.includes(wanted));
+  return [...new Set(byWords.concat(byText))];
+}
+
+const wantedName = () => parts.search.value.trim().toLowerCase();
+
+function find() {
+  const wanted = wantedName();
+  matches = wanted ? rowsNamed(wanted) : [];
+  isExact = matches.length > 0;
+  if (wanted && !isExact) matches = rowsLike(wanted);
   current = 0;
   showMatches();
 }
 
 function showMatches() {
-  const isSearching = Boolean(parts.search.value.trim());
+  const isSearching = Boolean(wantedName());
   const found = new Set(matches);
-  for (const point of points) {
-    point.setAttribute("class", !isSearching ? "point" : found.has(point.row) ? "point found" : "point dim");
-  }
+  pick(undefined);
+  parts.stage.classList.toggle("has-matches", matches.length > 0);
+  for (const point of points) point.classList.toggle("found", found.has(point.row));
   parts.marks.replaceChildren();
-  for (const row of matches.length <= MOST_NAMED ? matches : [matches[current]]) {
-    const [x, y] = view.placeOf(row);
-    if (Number.isNaN(x + y)) continue;
-    if (!row.isDrawn) add(parts.marks, "circle", { cx: x, cy: y, r: 4, class: "found", "aria-label": row.name });
-    const toLeft = x > 0.6 * parts.stage.clientWidth;
-    const name = row.name.length > 32 ? `…${row.name.slice(-31)}` : row.name;
-    add(parts.marks, "text", { x: x + (toLeft ? -8 : 8), y: y - 6, "text-anchor": toLeft ? "end" : "start" }, name);
+  for (const row of matches.length <= MOST_LABELLED ? matches : [matches[current]]) {
+    if (view.axes.every((axis) => hasValue(row, axis))) markMatch(row);
   }
-  parts.tip.hidden = true;
-  parts.outcome.textContent = isSearching ? outcome() : `${samplingNote()} ${HINT}`;
+  parts.outcome.textContent = isSearching ? outcome() : "";
 }
 
-function samplingNote() {
-  if (drawn.length === data.count) return "";
-  return `${drawn.length.toLocaleString("en")} of ${data.count.toLocaleString("en")} rows are drawn, with the worst outliers among them.`;
+function markMatch(row) {
+  const [x, y] = view.placeOf(row);
+  mark(parts.marks, styleOf(row), [x, y], 5, { class: "match" });
+  if (row === matches[current]) add(parts.marks, "circle", { cx: x, cy: y, r: 11, class: "current" });
+  if (row.name.length > LONGEST_LABEL) return;
+  const label = add(parts.marks, "text", { y: y < 30 ? y + 25 : y - 15 }, row.name);
+  const length = label.getComputedTextLength();
+  label.setAttribute("x", Math.max(0, Math.min(x - length / 2, view.width - length)));
 }
 
 function outcome() {
   const sentences = [];
-  if (!matches.length) sentences.push("No row here has that name.");
-  else if (!parts.isExact) sentences.push("No row has exactly that name; these contain it.");
-  if (matches.length > 1) sentences.push(`Match ${current + 1} of ${matches.length}; Enter goes to the next.`);
-  if (matches.length) sentences.push(`${description(matches[current]).join("; ")}.`);
-  if (rows.length < data.count && !parts.isExact) {
+  const row = matches[current];
+  const isComplete = rows.length === data.count;
+  if (!row) sentences.push(isComplete ? "No row on this page has that name." : "No drawn row has that name.");
+  if (matches.length > 1) {
+    sentences.push(`Match ${withCommas(current + 1)} of ${withCommas(matches.length)}; Enter goes to the next.`);
+  }
+  if (row) {
+    sentences.push(`${isExact ? "" : "Partial match: "}${description(row).join("; ")}.`);
+    const lacking = [...new Set(view.axes)].filter((axis) => !hasValue(row, axis)).map(shortAxisName);
+    if (lacking.length) sentences.push(`It is not marked, because the page has no room for its ${lacking.join(" and ")}.`);
+  }
+  if (!isComplete && !isExact) {
     sentences.push(
-      `Only the ${drawn.length.toLocaleString("en")} drawn rows can be found here: a page has room for all of up to ` +
-      `${data.findable.toLocaleString("en")} rows with short names. For any other, run the command under Methods ` +
-      "with project in place of report, and search the table that it writes.",
+      `The page has room for only ${withCommas(rows.length)} of the ${withCommas(data.count)} rows.`,
+      "The table that pca project writes has the scores of them all.",
     );
   }
   return sentences.join(" ");
@@ -260,16 +329,41 @@ function nextMatch(event) {
 
 // Pointing
 
-function tell({ target }) {
-  const { stage, tip } = parts;
-  tip.hidden = !target.row;
-  if (tip.hidden) return;
-  const [x, y] = view.placeOf(target.row);
-  const toLeft = x > stage.clientWidth / 2;
-  tip.textContent = description(target.row).join("\n");
+// Points overlap, so the one on top is often not the one that is meant.
+function nearestPoint({ clientX, clientY, pointerType }) {
+  const box = parts.stage.getBoundingClientRect();
+  const scale = view.width / box.width;
+  const middle = (position) => (Number.isInteger(position) ? position + 0.5 : position);  // of a whole pixel
+  const pointer = [(middle(clientX) - box.left) * scale, (middle(clientY) - box.top) * scale];
+  const away = (point) => distance(point.centre, pointer);
+  const nearest = points.reduce((best, point) => (away(point) < away(best) ? point : best));
+  return away(nearest) <= (pointerType === "touch" ? REACH.finger : REACH.mouse) ? nearest : undefined;
+}
+
+function pick(point) {
+  const { tip } = parts;
+  picked?.classList.remove("picked");
+  picked = point;
+  tip.hidden = !point;
+  if (!point) return;
+  point.classList.add("picked");
+  const [x, y] = point.centre;
+  const toLeft = x > view.width / 2;
+  tip.textContent = description(point.row).join("\n");
   tip.style.top = `${y + 10}px`;
   tip.style.left = toLeft ? "" : `${x + 10}px`;
-  tip.style.right = toLeft ? `${stage.clientWidth - x + 10}px` : "";
+  tip.style.right = toLeft ? `${view.width - x + 10}px` : "";
+}
+
+function hover(event) {
+  if (event.pointerType === "touch") return;  // a finger leaves after every tap
+  const point = event.type === "pointerleave" ? undefined : nearestPoint(event);
+  if (point !== picked) pick(point);
+}
+
+// The point stays picked, so that a slight move of the mouse does not bring the tooltip back.
+function dismiss(event) {
+  if (event.key === "Escape") parts.tip.hidden = true;
 }
 
 function step(event) {
@@ -289,6 +383,23 @@ function chooser(controls, id, label, options, chosen) {
   parts[id].addEventListener("change", draw);
 }
 
+function listen() {
+  const { search, stage } = parts;
+  search.addEventListener("input", find);
+  search.addEventListener("keydown", nextMatch);
+  stage.addEventListener("pointerdown", (event) => pick(nearestPoint(event)));
+  stage.addEventListener("pointermove", hover);
+  stage.addEventListener("pointerleave", hover);
+  stage.addEventListener("pointercancel", () => pick(undefined));  // the finger was only scrolling
+  stage.addEventListener("focusin", ({ target }) => target.row && pick(target));
+  stage.addEventListener("focusout", ({ target }) => target === picked && pick(undefined));
+  stage.addEventListener("keydown", step);
+  document.addEventListener("keydown", dismiss);
+  new ResizeObserver(() => {
+    if (stage.clientWidth && plotWidth() !== view.width) requestAnimationFrame(draw);
+  }).observe(stage);
+}
+
 function setUp(stored) {
   data = stored;
   drawn = rowsOf(data.drawn, true);
@@ -300,24 +411,20 @@ function setUp(stored) {
   chooser(controls, "up", "Up", components, data.pair[1]);
   chooser(controls, "colour", "Colour", [[-1, "none"], ...colourNames.entries()], colourNames.indexOf(data.colouring));
   parts.search = add(add(controls, "label", {}, "Find a row"), "input", { id: "search", type: "search", autocomplete: "off" });
+  parts.outcome = add(explorer, "p", { id: "outcome", "aria-live": "polite" });
   parts.stage = add(explorer, "div", { class: "stage" });
   parts.tip = add(parts.stage, "div", { class: "tip", id: "tip", role: "status" });
   parts.legend = add(explorer, "div", { class: "legend" });
-  parts.outcome = add(explorer, "p", { class: "note", id: "outcome", "aria-live": "polite" });
+  if (drawn.length < data.count) {
+    const share = `${withCommas(drawn.length)} of ${withCommas(data.count)}`;
+    add(explorer, "p", { class: "note" }, `${share} rows are drawn, with the worst outliers among them.`);
+  }
+  add(explorer, "p", { class: "note hint" }, HINT);
 
-  parts.search.addEventListener("input", find);
-  parts.search.addEventListener("keydown", nextMatch);
-  parts.stage.addEventListener("pointerover", tell);
-  parts.stage.addEventListener("focusin", tell);
-  parts.stage.addEventListener("keydown", step);
   explorer.hidden = false;
   document.getElementById("still").hidden = true;
   draw();
-  let drawnWidth = parts.stage.clientWidth;
-  new ResizeObserver(() => {
-    if (parts.stage.clientWidth && parts.stage.clientWidth !== drawnWidth) requestAnimationFrame(draw);
-    drawnWidth = parts.stage.clientWidth;
-  }).observe(parts.stage);
+  listen();
 }
 
 unpacked(JSON.parse(document.getElementById("data").textContent)).then(setUp);
