@@ -1,21 +1,19 @@
 """Write docs/images/report.png: the top of the report on the wines, as Chromium shows it."""
 
-import shutil
+import sys
+import tempfile
 from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 import pca_cli as pca
 
 ROOT = Path(__file__).parent.parent
 
 if __name__ == "__main__":
-    page = pca.fit(ROOT / "sample_data/wine.csv", scale=True, k="auto").report()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
-        )
-        tab = browser.new_page(viewport={"width": 840, "height": 900})
-        tab.set_content(page)
-        tab.locator(".point").first.wait_for()
-        tab.screenshot(path=ROOT / "docs/images/report.png")
+    sys.path.insert(0, str(ROOT))
+    from tests.browsers import Browser
+
+    with tempfile.TemporaryDirectory() as folder, Browser("chromium") as browser:
+        page = Path(folder, "report.html")
+        page.write_text(pca.fit(ROOT / "sample_data/wine.csv", scale=True, k="auto").report(), "utf-8")
+        browser.open(page, width=840, height=900)
+        browser.driver.save_screenshot(ROOT / "docs/images/report.png")
