@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from selenium.webdriver import Keys
 
+from pca_cli.core.statistics import thinning
 from pca_cli.results.plots.canvas import PAGE_WIDTH
 from pca_cli.results.report import explorer, findings
 from tests.browsers import PROGRAMS, Browser, installed
@@ -102,8 +103,9 @@ def large(tmp_path_factory):
 @pytest.fixture(scope="module")
 def overfull(tmp_path_factory):
     """Two pages with lowered limits: one lacks the later scores of its undrawn rows, and one lacks those rows."""
-    data, _ = customers(tmp_path_factory, 21_000)
+    data, _ = customers(tmp_path_factory, 3000)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(thinning, "MOST_POINTS", 600)
         patch.setattr(explorer, "FEWER_AXES", (2,))
         whole = re.search(r'id="data">(.*?)</script>', report(tmp_path_factory, data, "-k", 3).read_text())[1]
         patch.setattr(explorer, "LARGEST_PACKED", len(whole) - 1)
@@ -145,14 +147,14 @@ def test_any_row_of_a_large_page_is_found_with_its_group_and_marked_on_every_com
 def test_a_page_says_what_it_has_no_room_for(browser, overfull):
     without_scores, without_rows = overfull
     browser.open(without_scores)
-    name = f"C{undrawn(browser, range(21_000))}"
+    name = f"C{undrawn(browser, range(1000, 3000))}"
     assert "no room" not in browser.search(name)
     browser.choose("#up", "PC3")
     assert browser.text("#outcome").endswith("It is not marked, because the page has no room for its PC3.")
     assert not browser.boxes(".current")
     browser.open(without_rows)
     count = len(browser.each(".point", "0"))
-    expected = f"No drawn row has that name. The page has room for only {count:,} of the 21,000 rows."
+    expected = f"No drawn row has that name. The page has room for only {count:,} of the 3,000 rows."
     assert browser.search(name).startswith(expected)
 
 
