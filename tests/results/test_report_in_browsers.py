@@ -120,7 +120,8 @@ def undrawn(browser, candidates):
 
 
 def show_plot(browser):
-    browser.each(".stage", "e.scrollIntoView()")
+    """Scroll by whole pixels, because Firefox's driver misplaces its taps by any fraction."""
+    browser.each(".stage", "scrollTo(0, Math.floor(e.offsetTop))")
 
 
 def test_any_row_of_a_large_page_is_found_with_its_group_and_marked_on_every_component(browser, large):
