@@ -9,6 +9,7 @@ from pca_cli.streams.sources import Source, reading_errors
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats import registry, workbook
 from pca_cli.tables.formats.format import Opening
+from pca_cli.tables.formats.ten_x import matrices_with_names
 from pca_cli.tables.names import Sheets
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
@@ -43,6 +44,7 @@ def open_table(opening: Opening) -> FileTable:
         from pca_cli.tables.formats.sparse_files import open_npz
 
         return open_npz(opening)
+    _refuse_ten_x(files, opening)
     tables = _likely_tables(files)
     if not tables and opening.sheet is None:
         raise PcaError(
@@ -54,6 +56,16 @@ def open_table(opening: Opening) -> FileTable:
     return registry.open_file(
         replace(opening, source=member, origin=origin, sheet=opening.sheet if is_inner_sheet else None)
     )
+
+
+def _refuse_ten_x(files: dict[str, zipfile.ZipInfo], opening: Opening) -> None:
+    """Without its barcodes and features, a 10x matrix would be analysed with genes as rows."""
+    chosen = [name for name in matrices_with_names(files) if opening.sheet in (None, name)]
+    if chosen and not (opening.sheet and opening.reading.transpose):
+        raise PcaError(
+            f"{opening.source.name} holds a 10x matrix, whose barcodes and features are not read from a zip. "
+            f"Unzip it, and name {chosen[0]}."
+        )
 
 
 def _files(source: Source) -> dict[str, zipfile.ZipInfo]:

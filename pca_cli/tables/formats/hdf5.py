@@ -16,14 +16,13 @@ from pca_cli.running.libraries import optional_library
 from pca_cli.streams.sources import Source
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.limits import require_allowed_width
+from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_size
 from pca_cli.tables.formats.sparse import (
     Annotation,
     Annotations,
     SparseRows,
     SparseTable,
     checked,
-    require_plausible_size,
     require_room,
 )
 from pca_cli.tables.formats.sparse_files import ten_x_table

@@ -1,4 +1,4 @@
-"""MATLAB's .mat files up to version 7, through SciPy. A table is a matrix of numbers, at any depth."""
+"""MATLAB's .mat files up to version 7, through SciPy. A table is a matrix or a set of vectors, at any depth."""
 
 import io
 import warnings
@@ -14,12 +14,11 @@ from pca_cli.streams.sources import Source, reading_errors
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_count
 from pca_cli.tables.formats.matlab_contents import HEADER_SIZE, Array, variables
-from pca_cli.tables.formats.memory import array_table
 from pca_cli.tables.formats.sparse import SparseRows, SparseTable
-from pca_cli.tables.formats.workspace import FEWEST_ROWS, matrix_table, shared_length, unread_object
-from pca_cli.tables.names import Sheets
+from pca_cli.tables.formats.workspace import FEWEST_ROWS, matrix_table, shared_lengths, unread_object, vector_table_names
+from pca_cli.tables.names import Sheets, distinct
 from pca_cli.tables.table import FileTable
-from pca_cli.values import replace
+from pca_cli.wording import listed
 
 _LABEL_CLASSES = ("string", "categorical", "datetime", "duration", "calendarDuration")
 
@@ -32,6 +31,13 @@ class _Candidate(NamedTuple):
     path: tuple[int, ...] = ()  # the member to take at each level, from that variable down to the array
 
 
+class _Vectors(NamedTuple):
+    """Vectors of one length in a struct or in the workspace, which could be the columns of a table."""
+
+    container: str
+    members: dict[str, _Candidate]
+
+
 def sheet_names(source: Source) -> Sheets:
     return Sheets(list(_candidates(source)))
 
@@ -40,48 +46,72 @@ def open_table(opening: Opening) -> FileTable:
     source = opening.source
     candidates = _candidates(source)
     name = opening.only_table(list(candidates))
-    array = candidates[name].array
+    candidate = candidates[name]
+    if isinstance(candidate, _Vectors):
+        return _vectors_table(candidate, opening)
+    array = candidate.array
     description = f"MATLAB's variable {name}"
     _refuse_unread(array, name, source.name)
     if array.kind == "sparse":
         require_plausible_count(array.shape[0], "rows", source)
         with reading_errors(source.name):
-            rows = SparseRows.held(_load(candidates[name], source), source.name)
+            rows = SparseRows.held(_load([candidate], source)[0], source.name)
         return SparseTable(rows, opening.origin, opening.reading, f"{description}, a sparse matrix")
-    require_memory(16 * prod(array.shape), f"Reading {source.name}", "Save it as CSV, which is streamed.")
-    values = _load(candidates[name], source)
-    if array.kind == "numbers":
-        require_allowed_width(array.shape[0 if opening.reading.transpose else 1], source.name)
-        return matrix_table(values, opening, description)
-    fields = _column_fields(array)
-    matrix = np.column_stack([values.item()[field].ravel() for field in fields])
-    table = array_table(matrix, opening.origin, opening.reading, [array.fields[field] for field in fields])
-    table.outline = replace(table.outline, description=f"the numeric vectors in {description}")
-    return table
+    _require_room(array.shape, opening)
+    return matrix_table(_load([candidate], source)[0], opening, description)
 
 
-def _candidates(source: Source) -> dict[str, _Candidate]:
+def _vectors_table(vectors: _Vectors, opening: Opening) -> FileTable:
+    names = list(vectors.members)
+    members = list(vectors.members.values())
+    _require_room((prod(members[0].array.shape), len(members)), opening)
+    matrix = np.column_stack([values.ravel() for values in _load(members, opening.source)])
+    place = f"MATLAB's variable {vectors.container}" if vectors.container else "a MATLAB workspace"
+    return matrix_table(matrix, opening, f"the vectors {listed(names)} in {place}", names)
+
+
+def _require_room(shape: tuple[int, ...], opening: Opening) -> None:
+    file = opening.source.name
+    require_allowed_width(shape[0 if opening.reading.transpose else 1], file)
+    require_memory(16 * prod(shape), f"Reading {file}", "Save it as CSV, which is streamed.")
+
+
+def _candidates(source: Source) -> dict[str, _Candidate | _Vectors]:
     with source.seekable() as stream, reading_errors(source.name):
         # MATLAB keeps the contents of its objects in a variable that has no name.
-        named = [_Candidate(array, stored) for array, stored in variables(stream, source.name) if array.name]
-    return dict(found for variable in named for found in _search(variable, variable.array.name))
+        named = {array.name: _Candidate(array, stored) for array, stored in variables(stream, source.name) if array.name}
+    found = [one for name, variable in named.items() for one in _search(variable, name)]
+    found += _vector_tables(named, "")
+    return dict(zip(distinct([name for name, _ in found]), (candidate for _, candidate in found), strict=True))
 
 
-def _search(candidate: _Candidate, name: str) -> Iterator[tuple[str, _Candidate]]:
-    """Yield the candidates by their MATLAB names. A container counts if no member does, or for its vectors."""
+def _search(candidate: _Candidate, name: str) -> list[tuple[str, _Candidate | _Vectors]]:
+    """Return the candidates by their MATLAB names. A container counts if no member does, or for its vectors."""
     array = candidate.array
     if array.kind == "function":
-        return
-    inside = [
-        found
-        for position, member in enumerate(array.members)
-        for found in _search(
-            _Candidate(member, candidate.stored, (*candidate.path, position)), name + _subscript(array, position)
-        )
+        return []
+    members = [_Candidate(one, candidate.stored, (*candidate.path, i)) for i, one in enumerate(array.members)]
+    found = [one for i, member in enumerate(members) for one in _search(member, name + _subscript(array, i))]
+    if array.fields and prod(array.shape) == 1:
+        return found + _vector_tables(dict(zip(array.fields, members, strict=True)), name)
+    has_vectors = bool(shared_lengths(_vector_length(member) for member in array.members))
+    if has_vectors or (not found and _could_be_data(array)):
+        found.append((name, candidate))
+    return found
+
+
+def _vector_tables(members: dict[str, _Candidate], container: str) -> list[tuple[str, _Candidate | _Vectors]]:
+    lengths = {key: _vector_length(member.array) for key, member in members.items()}
+    return [
+        (name, _Vectors(container, {key: members[key] for key in members if lengths[key] == length}))
+        for length, name in vector_table_names(container, lengths.values()).items()
     ]
-    yield from inside
-    if (not inside and _could_be_data(array)) or (inside and _has_vector_columns(array)):
-        yield name, candidate
+
+
+def _vector_length(array: Array) -> int:
+    """Return the length of a row or a column of real numbers, and 0 for any other array."""
+    is_vector = array.kind == "numbers" and not array.is_complex and max(array.shape) == prod(array.shape)
+    return prod(array.shape) if is_vector else 0
 
 
 def _subscript(array: Array, position: int) -> str:
@@ -102,23 +132,7 @@ def _could_be_data(array: Array) -> bool:
     # A cell or struct array holds records if it has enough numbers for the smallest table, of two columns.
     numbers = sum(member.kind == "numbers" and prod(member.shape) > 0 for member in array.members)
     is_wide = len(array.fields) > 1 or min(array.shape) > 1
-    holds_records = is_wide and prod(array.shape) >= FEWEST_ROWS and numbers >= 2 * FEWEST_ROWS
-    return holds_records or bool(_column_fields(array))
-
-
-def _has_vector_columns(array: Array) -> bool:
-    return array.kind == "struct" and prod(array.shape) == 1 and bool(_column_fields(array))
-
-
-def _column_fields(array: Array) -> list[int]:
-    """Return the positions of the members that could be the columns of a table."""
-    lengths = {
-        position: prod(member.shape)
-        for position, member in enumerate(array.members)
-        if member.kind == "numbers" and not member.is_complex and max(member.shape) == prod(member.shape)
-    }
-    shared = shared_length(lengths.values())
-    return [position for position, length in lengths.items() if length == shared]
+    return is_wide and prod(array.shape) >= FEWEST_ROWS and numbers >= 2 * FEWEST_ROWS
 
 
 def _refuse_unread(array: Array, name: str, file: str) -> None:
@@ -139,18 +153,24 @@ def _refuse_unread(array: Array, name: str, file: str) -> None:
         raise unread_object(file, name, f"an array of {len(array.shape)} dimensions", remedy)
 
 
-def _load(candidate: _Candidate, source: Source) -> Any:
-    """Load the array. SciPy is given only its variable, so that an unreadable one elsewhere does no harm."""
+def _load(candidates: list[_Candidate], source: Source) -> list[Any]:
+    """Load the arrays. SciPy is given only their variables, so that an unreadable one elsewhere does no harm."""
+    loaded = {}
     with source.seekable() as stream, reading_errors(source.name), warnings.catch_warnings(action="ignore"):
         header = stream.read(HEADER_SIZE)
-        stream.seek(candidate.stored.start)
-        loaded = loadmat(io.BytesIO(header + stream.read(len(candidate.stored))), spmatrix=False)
-        value = next(value for name, value in loaded.items() if not name.startswith("__"))
-        for position in candidate.path:
-            elements = np.asarray(value).ravel(order="F")
-            if elements.dtype.names:
-                element, field = divmod(position, len(elements.dtype.names))
-                value = elements[element][field]
-            else:
-                value = elements[position]
-        return value
+        for stored in {candidate.stored for candidate in candidates}:
+            stream.seek(stored.start)
+            contents = loadmat(io.BytesIO(header + stream.read(len(stored))), spmatrix=False)
+            loaded[stored] = next(value for name, value in contents.items() if not name.startswith("__"))
+        return [_member_at(candidate.path, loaded[candidate.stored]) for candidate in candidates]
+
+
+def _member_at(path: tuple[int, ...], value: Any) -> Any:
+    for position in path:
+        elements = np.asarray(value).ravel(order="F")
+        if elements.dtype.names:
+            element, field = divmod(position, len(elements.dtype.names))
+            value = elements[element][field]
+        else:
+            value = elements[position]
+    return value

@@ -12,8 +12,9 @@ from scipy import sparse
 
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import PIECE, Source, reading_errors
+from pca_cli.tables.formats.limits import require_plausible_size
 from pca_cli.tables.formats.npy import read_header
-from pca_cli.tables.formats.sparse import SparseRows, require_plausible_size, require_room
+from pca_cli.tables.formats.sparse import SparseRows, require_room
 from pca_cli.tables.formats.sparse_parts import require_matching_parts, rows_between
 
 

@@ -1,4 +1,4 @@
-"""R's .rds and .RData files, through rdata's parser. A table is a data frame or a matrix, at any depth."""
+"""R's .rds and .RData files, through rdata's parser. A table is a data frame, a matrix or a set of vectors."""
 
 import warnings
 from collections.abc import Sequence
@@ -15,12 +15,13 @@ from pca_cli.streams.sources import Source, reading_errors
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.frames import frame_table, without_marked_labels
 from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_count
-from pca_cli.tables.formats.r.candidates import candidates, is_package_matrix, list_columns
+from pca_cli.tables.formats.r.candidates import Candidate, Vectors, candidates, is_package_matrix
 from pca_cli.tables.formats.r.columns import columns_of, dimension_names, matrix_values, row_names
 from pca_cli.tables.formats.r.values import RValue, UnknownVectorError
 from pca_cli.tables.formats.workspace import matrix_table, unread_object
 from pca_cli.tables.names import Sheets, distinct
 from pca_cli.tables.table import FileTable
+from pca_cli.wording import listed
 
 GROWTH = 6  # bytes of memory needed to parse each byte of the file
 _AS_CSV = "Save it as CSV or Parquet."
@@ -41,13 +42,17 @@ def open_table(opening: Opening) -> FileTable:
             raise unread_object(opening.source.name, name, kind, "In R, save it again with version = 2") from None
 
 
-def _table(table: RValue, name: str, opening: Opening) -> FileTable:
+def _table(table: Candidate, name: str, opening: Opening) -> FileTable:
     file = opening.source.name
+    if isinstance(table, Vectors):
+        place = f"R's object {table.container}" if table.container else "an R file"
+        vectors = listed(key or "(no name)" for key, _ in table.members)
+        return _columns_table(table.members, None, opening, f"the vectors {vectors} in {place}")
     description = f"R's object {name}" if name else "an R object"
     if is_package_matrix(table):
         return _package_matrix_table(table, name, opening, description)
     if table.type == "VEC":
-        return _data_frame_table(table, opening, description)
+        return _columns_table(table.members, table, opening, description)
     if len(table.shape) > 2:
         kind = f"an array of {len(table.shape)} dimensions"
         raise unread_object(file, name, kind, "In R, save one slice, or reshape it with matrix(x, nrow(x))")
@@ -58,7 +63,7 @@ def _table(table: RValue, name: str, opening: Opening) -> FileTable:
     return _dense_table(matrix_values(table), dimension_names(table), opening, description)
 
 
-def _candidates(source: Source) -> dict[str, RValue]:
+def _candidates(source: Source) -> dict[str, Candidate]:
     optional_library("rdata", "Reading R's files", "stats")
     from pca_cli.tables.formats.r.parsing import parse
 
@@ -91,15 +96,16 @@ def _declared_shape(members: Sequence[tuple[str, RValue]]) -> tuple[int, int]:
     return max((rows for rows, _ in shapes), default=0), sum(columns for _, columns in shapes)
 
 
-def _data_frame_table(table: RValue, opening: Opening, description: str) -> FileTable:
-    members = table.members if "data.frame" in table.classes else list_columns(table)
+def _columns_table(
+    members: Sequence[tuple[str, RValue]], data_frame: RValue | None, opening: Opening, description: str
+) -> FileTable:
     if not members:
         raise PcaError(f"{opening.source.name} has no columns.")
     _require_room(*_declared_shape(members), opening)
     columns = list(columns_of(members))
     names = distinct([column.name.strip() for column in columns])
     frame = pd.DataFrame({name: column.values for name, column in zip(names, columns, strict=True)})
-    index = row_names(table)
+    index = row_names(data_frame) if data_frame else None
     if index is not None:
         frame.index = pd.Index(index)
     declared = {name: column.declared for name, column in zip(names, columns, strict=True)}

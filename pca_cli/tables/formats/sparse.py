@@ -17,19 +17,17 @@ from pca_cli.tables.blocks import Block, Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells, FloatCells, TextCells
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
 from pca_cli.tables.columns.column import Role
-from pca_cli.tables.formats.limits import require_allowed_width
+from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_shape
 from pca_cli.tables.formats.memory import HEAD_ROWS, RowOrigin
 from pca_cli.tables.names import Names, distinct
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared, Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import Value, cached, replace
-from pca_cli.wording import in_bytes, option
+from pca_cli.wording import option
 
 BLOCK_ENTRIES = 2**20
 BLOCK_CELLS = 2**21  # that are made dense
 MOST_BLOCK_ROWS = 2**16
-LONGEST_EMPTY_SIDE = 20_000_000  # 10x's raw matrices have 7 to 12 million barcodes, most of them empty
-MOST_EXPANSION = 10_000  # of an array over its file; gzip reaches about 1,000
 _TRUE = frozenset({"true", "1", "1.0"})
 _FALSE = frozenset({"false", "0", "0.0", ""})
 
@@ -68,22 +66,10 @@ class SparseRows(Value):
 def require_room(shape: Sequence[int], entries: int, file: str, is_streamed: bool = False) -> None:
     if len(shape) != 2 or min(shape) < 1:
         raise PcaError(f"{file} has shape {tuple(shape)}. PCA needs rows and columns of numbers.")
+    require_plausible_shape(shape, entries, file)
     size = f"{shape[0]:,} × {shape[1]:,} with {entries:,} entries"
-    if max(shape) > max(LONGEST_EMPTY_SIDE, entries):
-        raise PcaError(
-            f"{file} declares {size}. The limit is {LONGEST_EMPTY_SIDE:,} rows or columns, unless there are as many "
-            "entries. Save it without its empty rows and columns."
-        )
     needed = 16 * sum(shape) + (0 if is_streamed else 24 * entries)
     require_memory(needed, f"{file}, of {size},", "Save it as an .h5ad by rows, which is streamed.")
-
-
-def require_plausible_size(array_bytes: int, file_bytes: int, file: str) -> None:
-    if array_bytes > MOST_EXPANSION * file_bytes:
-        raise PcaError(
-            f"{file} has {file_bytes:,} bytes, but declares an array of {in_bytes(array_bytes)}. The limit is "
-            f"{MOST_EXPANSION:,} times the size of the file. Write it again, with all its values."
-        )
 
 
 def checked(matrix: Any, file: str) -> Any:

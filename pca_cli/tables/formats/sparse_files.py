@@ -13,9 +13,11 @@ from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
 from pca_cli.tables.formats.ten_x import names_beside
 from pca_cli.values import replace
-from pca_cli.wording import listed
+from pca_cli.wording import listed, option
 
 GENES = "Gene Expression"
+_CELL_RANGER_COMMENT = b"\n%metadata_json:"  # written by Cell Ranger 3 and later
+_CELLS_IN_ROWS = "10x counts, with a row for each cell"
 
 
 def open_table(opening: Opening) -> SparseTable:
@@ -23,12 +25,30 @@ def open_table(opening: Opening) -> SparseTable:
     matrix = matrix_market.read_matrix(source)
     names = names_beside(Path(source.path), matrix.shape) if source.is_file else None
     if not names:
-        return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
+        return _nameless_table(matrix, opening)
     barcodes = [record[0] for record in names.barcodes.records]
     _require_equal_lengths(names.features.records, source.name)
     fields = map(list, zip(*names.features.records, strict=True))
     features = dict(zip(("id", "symbol", "type"), fields, strict=False))  # older files have no type
     return ten_x_table(matrix.T if names.has_genes_in_rows else matrix, barcodes, features, opening)
+
+
+def _nameless_table(matrix: Any, opening: Opening) -> SparseTable:
+    source = opening.source
+    if _CELL_RANGER_COMMENT in source.start:
+        log.warning(
+            f"{source.name} is from Cell Ranger, so its columns are read as cells. Without its features file, any "
+            "antibodies or peaks are analysed with the genes. Name the folder that holds all three files."
+        )
+        reading = replace(opening.reading, transpose=False)
+        return SparseTable(SparseRows.held(matrix.T, source.name), opening.origin, reading, _CELLS_IN_ROWS)
+    has_folder = source.is_file and not source.path.startswith(("/dev/fd/", "/dev/stdin"))
+    if not has_folder and not opening.reading.transpose:
+        log.warning(
+            f"{source.name} comes without barcodes or features, so its {matrix.shape[0]:,} rows are the observations. "
+            f"If they are genes, as in a 10x matrix, give {option('transpose')}."
+        )
+    return SparseTable(SparseRows.held(matrix, source.name), opening.origin, opening.reading, "a sparse matrix")
 
 
 def _require_equal_lengths(features: Sequence[Sequence[str]], matrix: str) -> None:
@@ -61,4 +81,4 @@ def ten_x_table(cells: Any, barcodes: list[str], features: dict[str, list[str]],
     reading = replace(opening.reading, transpose=False)  # `cells` already has a row for each cell
     of_rows = {"barcode": Annotation.of_texts(barcodes)}
     of_columns = {column: Annotation.of_texts(values) for column, values in features.items()}
-    return SparseTable(rows, opening.origin, reading, "10x counts, with a row for each cell", of_rows, of_columns)
+    return SparseTable(rows, opening.origin, reading, _CELLS_IN_ROWS, of_rows, of_columns)

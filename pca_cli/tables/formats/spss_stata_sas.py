@@ -16,6 +16,7 @@ from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.frames import frame_table, without_marked_labels
+from pca_cli.tables.formats.limits import require_plausible_cells
 from pca_cli.tables.formats.stats_dates import Clock, date_format
 from pca_cli.tables.formats.stats_weights import spss_weight, stata_weight
 from pca_cli.tables.schema import Declared
@@ -24,7 +25,6 @@ from pca_cli.values import replace
 from pca_cli.wording import option
 
 CELL_BYTES = 40  # the memory that a cell takes on its way in
-MOST_CELLS_PER_BYTE = 2000  # more than the compression of any of these formats can reach
 TRANSPORT_RECORD_BYTES = 80
 
 
@@ -86,8 +86,7 @@ def _check_header(name: str, package: str, about: Any, size: int) -> None:
     if not all(isinstance(column, str) for column in about.column_names):
         raise PcaError(f"Cannot read {name}: it is damaged, since a variable has no name.")
     cells = (about.number_rows or 0) * about.number_columns or size // 8
-    if cells > MOST_CELLS_PER_BYTE * size:
-        raise PcaError(f"Cannot read {name}: it is damaged, since {size:,} bytes cannot hold its {cells:,} cells.")
+    require_plausible_cells(cells, size, name)
     require_memory(CELL_BYTES * cells, f"Reading {name}", "Save it as CSV or Parquet, which are streamed.")
 
 

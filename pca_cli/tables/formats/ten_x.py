@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +54,13 @@ def matrix_in(folder: Path) -> Path | None:
             f"Name one or more of them, as in {matrices[0]}."
         )
     return (usual or matrices)[0]
+
+
+def matrices_with_names(files: Iterable[str]) -> list[str]:
+    """Return the matrices among an archive's files that have a list of cells or features in their folder."""
+    paths = list(map(Path, files))
+    folders = {path.parent for path in paths if _match_list_name(path)}
+    return [str(path) for path in paths if _MATRIX.fullmatch(path.name) and path.parent in folders]
 
 
 def names_beside(matrix: Path, shape: tuple[int, int]) -> TenX | None:

@@ -5,6 +5,12 @@ import re
 from pca_cli.errors import PcaError
 
 _AS_CSV = "Save its table as CSV"
+# Version 4 has no signature. A variable starts with five integers, in either byte order, and then its name.
+# They are its type, its rows, its columns, whether it is complex, and the length of the name.
+_MATLAB_4 = (
+    rb"(?s)([\x00-\x34]\x00{3}.{8}[\x00\x01]\x00{3}[\x02-\x40]\x00{3}"
+    rb"|\x00\x00[\x03\x04].{9}\x00{3}[\x00\x01]\x00{3}[\x02-\x40])[A-Za-z]"
+)
 _UNREAD = (
     (
         rb'(\xef\xbb\xbf)?\s*(\{\s*"[^"]*"\s*:|\[\s*\{\s*"|\[\s*\[\s*[-\d"])',
@@ -14,6 +20,7 @@ _UNREAD = (
     (rb"(?s).{257}ustar(\x0000|  \x00)", "a tar archive", "Unpack it with tar -xf, and name the table"),
     (rb"CDF[\x01\x02\x05]", "NetCDF", "Convert it, for example with xarray's to_dataframe().to_csv()"),
     (rb"MATLAB 7\.3", "a MATLAB 7.3 file", "In MATLAB, save it again with the option -v7"),
+    (_MATLAB_4, "a MATLAB 4 file", "In MATLAB, save it again with the option -v7"),
     (rb"##fileformat=VCF|BCF\x02", "VCF", "Convert it with plink2 --vcf FILE --export A, or use PLINK's own --pca"),
     (rb"\x6c\x1b\x01", "a PLINK .bed file", "Convert it with plink2 --export A, or use PLINK's own --pca"),
     (rb"ARROW1\x00|FEA1", "Arrow or Feather", "Save it as Parquet"),

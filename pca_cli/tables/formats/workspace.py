@@ -1,7 +1,7 @@
 """What the workspaces of R and MATLAB share: several objects, of which any may be the data."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pca_cli.errors import PcaError
@@ -12,15 +12,22 @@ from pca_cli.values import replace
 FEWEST_ROWS = 3  # shorter vectors are usually settings, such as a range
 
 
-def shared_length(lengths: Iterable[int]) -> int | None:
-    """Return the commonest length of at least FEWEST_ROWS, or None if no two vectors share such a length."""
+def shared_lengths(lengths: Iterable[int]) -> list[int]:
+    """Return each length of at least FEWEST_ROWS that two or more vectors share."""
     counts = Counter(length for length in lengths if length >= FEWEST_ROWS)
-    return next((length for length, count in counts.most_common(1) if count > 1), None)
+    return [length for length, count in counts.items() if count > 1]
 
 
-def matrix_table(matrix: Any, opening: Opening, description: str) -> MemoryTable:
-    """Return a matrix without column names as a table, with a description that names the object."""
-    table = array_table(matrix, opening.origin, opening.reading)
+def vector_table_names(container: str, lengths: Iterable[int]) -> dict[int, str]:
+    """Name the table that the vectors of each shared length make. The top level of a file has no name of its own."""
+    name = container or "vectors"
+    shared = shared_lengths(lengths)
+    return {length: name if len(shared) == 1 else f"{name}_{length}" for length in shared}
+
+
+def matrix_table(matrix: Any, opening: Opening, description: str, names: Sequence[str] = ()) -> MemoryTable:
+    """Return a matrix as a table, with a description that names the object."""
+    table = array_table(matrix, opening.origin, opening.reading, names)
     table.outline = replace(table.outline, description=description)
     return table
 

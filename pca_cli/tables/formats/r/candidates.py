@@ -2,15 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pca_cli.tables.formats.r.values import NUMBER_TYPES, VECTOR_TYPES, RValue
-from pca_cli.tables.formats.workspace import shared_length
+from pca_cli.tables.formats.workspace import vector_table_names
 from pca_cli.tables.names import distinct
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.]+([eE][-+]?\d+)?\s*")
 
 
-def candidates(root: RValue) -> dict[str, RValue]:
+class Vectors(NamedTuple):
+    """Vectors of one length in a list, an environment or a workspace, which could be the columns of a table."""
+
+    container: str
+    members: list[tuple[str, RValue]]
+
+
+Candidate = RValue | Vectors
+
+
+def candidates(root: RValue) -> dict[str, Candidate]:
     """Return the objects that could be the data, by their R names, as in results$scores or object@counts."""
     found = list(_search(root, "", set()))
     return dict(zip(distinct([name for name, _ in found]), (value for _, value in found), strict=True))
@@ -21,14 +32,7 @@ def is_package_matrix(value: RValue) -> bool:
     return value.type == "S4" and "Dim" in value.attributes and bool(value.classes)
 
 
-def list_columns(value: RValue) -> list[tuple[str, RValue]]:
-    """Return the vectors of a plain list that could be the columns of a table."""
-    vectors = [(name, one) for name, one in value.members if one.type in VECTOR_TYPES and len(one.shape) == 1]
-    length = shared_length(one.length for _, one in vectors if one.type in NUMBER_TYPES)
-    return [(name, one) for name, one in vectors if one.length == length]
-
-
-def _search(value: RValue, name: str, seen: set[int]) -> Iterator[tuple[str, RValue]]:
+def _search(value: RValue, name: str, seen: set[int]) -> Iterator[tuple[str, Candidate]]:
     if id(value.node) in seen:  # an environment can hold itself
         return
     if value.type == "ENV":
@@ -37,15 +41,21 @@ def _search(value: RValue, name: str, seen: set[int]) -> Iterator[tuple[str, RVa
         yield name, value
         return
     separator = "@" if value.type == "S4" else "$"
-    members = value.attributes.items() if value.type == "S4" else value.members
-    inside = [
-        found
-        for position, (key, member) in enumerate(members, 1)
-        for found in _search(member, f"{name}{separator if name else ''}{key or position}", seen)
-    ]
-    yield from inside
-    if (name or not inside) and value.type == "VEC" and not value.classes and list_columns(value):
-        yield name, value
+    members = list(value.attributes.items()) if value.type == "S4" else value.members
+    for position, (key, member) in enumerate(members, 1):
+        yield from _search(member, f"{name}{separator if name else ''}{key or position}", seen)
+    if "POSIXlt" not in value.classes:  # a time is stored as a list of its seconds, minutes and so on
+        yield from _vector_tables(members, name)
+
+
+def _vector_tables(
+    members: list[tuple[str, RValue]], container: str
+) -> Iterator[tuple[str, Vectors]]:
+    vectors = [(key, one) for key, one in members if one.type in VECTOR_TYPES and len(one.shape) == 1]
+    # Factors alone are labels for the rows of another object.
+    numeric = [one for _, one in vectors if one.type in NUMBER_TYPES and "factor" not in one.classes]
+    for length, name in vector_table_names(container, (one.length for one in numeric)).items():
+        yield name, Vectors(container, [(key, one) for key, one in vectors if one.length == length])
 
 
 def _is_table(value: RValue) -> bool:
