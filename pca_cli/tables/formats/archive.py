@@ -86,5 +86,5 @@ def _likely_tables(files: dict[str, zipfile.ZipInfo]) -> list[str]:
 
 def _member(source: Source, files: dict[str, zipfile.ZipInfo], name: str) -> Source:
     entry = files[name]
-    require_memory(entry.file_size, f"Unpacking {source.name}", "Stream it instead: unzip -p FILE | pca fit -")
+    require_memory(entry.file_size, f"Unpacking {source.name}", f"Unzip it, and name {name}.")
     return source.member(entry.filename, entry.file_size)

@@ -142,7 +142,7 @@ def _refuse_unread(array: Array, name: str, file: str) -> None:
             remedy = f"In MATLAB, run write{array.class_name}({name}, 'table.csv')"
         raise unread_object(file, name, f"an object of the class {array.class_name}", remedy)
     if array.kind == "cell":
-        raise unread_object(file, name, "a cell array", "In MATLAB, join its numbers with cell2mat, and save that")
+        raise unread_object(file, name, "a cell array", _cell_remedy(array, name))
     if array.fields and prod(array.shape) > 1:
         remedy = f"In MATLAB, run writetable(struct2table({name}), 'table.csv')"
         raise unread_object(file, name, "an array of structs", remedy)
@@ -151,6 +151,16 @@ def _refuse_unread(array: Array, name: str, file: str) -> None:
     if len(array.shape) > 2:
         remedy = f"In MATLAB, save one slice, or reshape({name}, {array.shape[0]}, [])"
         raise unread_object(file, name, f"an array of {len(array.shape)} dimensions", remedy)
+
+
+def _cell_remedy(array: Array, name: str) -> str:
+    if all(member.kind == "numbers" and prod(member.shape) == 1 for member in array.members):
+        return f"In MATLAB, save cell2mat({name})"
+    lengths = set(map(_vector_length, array.members))
+    if len(lengths) == 1 and 0 not in lengths:  # cell2mat alone would join row vectors end to end
+        columns = f"cell2mat(cellfun(@(v) double(v(:)), reshape({name}, 1, []), 'UniformOutput', false))"
+        return f"In MATLAB, save {columns}, which has a column for each cell"
+    return f"In MATLAB, run writecell({name}, 'table.csv')"
 
 
 def _load(candidates: list[_Candidate], source: Source) -> list[Any]:

@@ -46,8 +46,9 @@ def _table(table: Candidate, name: str, opening: Opening) -> FileTable:
     file = opening.source.name
     if isinstance(table, Vectors):
         place = f"R's object {table.container}" if table.container else "an R file"
-        vectors = listed(key or "(no name)" for key, _ in table.members)
-        return _columns_table(table.members, None, opening, f"the vectors {vectors} in {place}")
+        names = [key for key, _ in table.members]
+        vectors = f"the vectors {listed(names)}" if all(names) else f"{len(names)} vectors"
+        return _columns_table(table.members, None, opening, f"{vectors} in {place}")
     description = f"R's object {name}" if name else "an R object"
     if is_package_matrix(table):
         return _package_matrix_table(table, name, opening, description)

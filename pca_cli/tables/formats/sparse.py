@@ -28,6 +28,7 @@ from pca_cli.wording import option
 BLOCK_ENTRIES = 2**20
 BLOCK_CELLS = 2**21  # that are made dense
 MOST_BLOCK_ROWS = 2**16
+ENTRY_BYTES = 24  # the memory that an entry takes while a whole matrix is converted
 _TRUE = frozenset({"true", "1", "1.0"})
 _FALSE = frozenset({"false", "0", "0.0", ""})
 
@@ -59,7 +60,8 @@ class SparseRows(Value):
         return cls(rows.shape, rows.nnz, lambda start, stop: rows[start:stop])
 
     def transposed(self, file: str) -> "SparseRows":
-        require_room(self.shape, self.entries, file)
+        remedy = f"Save it the other way round as an .h5ad by rows, and leave out {option('transpose')}."
+        require_memory(ENTRY_BYTES * self.entries, f"Transposing {file}", remedy)
         return SparseRows.held(self.read(0, self.shape[0]).T, file)
 
 
@@ -68,7 +70,7 @@ def require_room(shape: Sequence[int], entries: int, file: str, is_streamed: boo
         raise PcaError(f"{file} has shape {tuple(shape)}. PCA needs rows and columns of numbers.")
     require_plausible_shape(shape, entries, file)
     size = f"{shape[0]:,} × {shape[1]:,} with {entries:,} entries"
-    needed = 16 * sum(shape) + (0 if is_streamed else 24 * entries)
+    needed = 16 * sum(shape) + (0 if is_streamed else ENTRY_BYTES * entries)
     require_memory(needed, f"{file}, of {size},", "Save it as an .h5ad by rows, which is streamed.")
 
 

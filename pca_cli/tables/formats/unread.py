@@ -21,6 +21,7 @@ _UNREAD = (
     (rb"CDF[\x01\x02\x05]", "NetCDF", "Convert it, for example with xarray's to_dataframe().to_csv()"),
     (rb"MATLAB 7\.3", "a MATLAB 7.3 file", "In MATLAB, save it again with the option -v7"),
     (_MATLAB_4, "a MATLAB 4 file", "In MATLAB, save it again with the option -v7"),
+    (rb"# Created by Octave ", "in Octave's text format", "In Octave, save it again with the option -v7"),
     (rb"##fileformat=VCF|BCF\x02", "VCF", "Convert it with plink2 --vcf FILE --export A, or use PLINK's own --pca"),
     (rb"\x6c\x1b\x01", "a PLINK .bed file", "Convert it with plink2 --export A, or use PLINK's own --pca"),
     (rb"ARROW1\x00|FEA1", "Arrow or Feather", "Save it as Parquet"),

@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.formats.limits import require_plausible_shape
 from tests import r_files as r
 from tests.helpers import correlated, pca, write
-from tests.test_binary_formats import LABELS, MATRIX, is_pca_of, refusal
+from tests.test_binary_formats import LABELS, MATRIX, cell, is_pca_of, refusal
 
 VECTORS = dict(zip("abc", MATRIX.T, strict=True))
 COUNTS = np.random.default_rng(0).poisson(3, (12, 5))
@@ -124,3 +124,21 @@ def test_the_longest_side_of_a_sparse_matrix(entries, limit):
     for shape in (limit + 1, 10), (10, limit + 1):
         with pytest.raises(PcaError, match=f"is {limit:,} rows"):
             require_plausible_shape(shape, entries, "d")
+
+
+def test_octave_text_is_not_read_as_a_table_with_a_header():
+    header = "# Created by Octave 10.3.0\n# name: X\n# type: matrix\n# rows: 2\n# columns: 2\n"
+    assert "Octave's text format" in refusal(write(header + " 1 2\n 4 3\n", "d.mat"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice"),
+    [
+        (MATRIX.astype(object), "save cell2mat(C)"),
+        (cell(*MATRIX.T), "a column for each cell"),
+        (np.vstack([np.array(list("abc"), object), MATRIX.astype(object)]), "writecell(C, "),
+    ],
+    ids=["numbers", "vectors", "with a header"],
+)
+def test_the_advice_for_a_cell_array_fits_its_contents(cells, advice):
+    assert advice in refusal(matlab(C=cells))
