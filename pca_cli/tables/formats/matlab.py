@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from collections.abc import Iterator
 from math import prod
 from typing import Any, NamedTuple
 
@@ -15,7 +14,13 @@ from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_count
 from pca_cli.tables.formats.matlab_contents import HEADER_SIZE, Array, variables
 from pca_cli.tables.formats.sparse import SparseRows, SparseTable
-from pca_cli.tables.formats.workspace import FEWEST_ROWS, matrix_table, shared_lengths, unread_object, vector_table_names
+from pca_cli.tables.formats.workspace import (
+    FEWEST_ROWS,
+    matrix_table,
+    shared_lengths,
+    unread_object,
+    vector_table_names,
+)
 from pca_cli.tables.names import Sheets, distinct
 from pca_cli.tables.table import FileTable
 from pca_cli.wording import listed
@@ -79,7 +84,9 @@ def _require_room(shape: tuple[int, ...], opening: Opening) -> None:
 def _candidates(source: Source) -> dict[str, _Candidate | _Vectors]:
     with source.seekable() as stream, reading_errors(source.name):
         # MATLAB keeps the contents of its objects in a variable that has no name.
-        named = {array.name: _Candidate(array, stored) for array, stored in variables(stream, source.name) if array.name}
+        named = {
+            array.name: _Candidate(array, stored) for array, stored in variables(stream, source.name) if array.name
+        }
     found = [one for name, variable in named.items() for one in _search(variable, name)]
     found += _vector_tables(named, "")
     return dict(zip(distinct([name for name, _ in found]), (candidate for _, candidate in found), strict=True))

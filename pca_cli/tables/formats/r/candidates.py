@@ -48,9 +48,7 @@ def _search(value: RValue, name: str, seen: set[int]) -> Iterator[tuple[str, Can
         yield from _vector_tables(members, name)
 
 
-def _vector_tables(
-    members: list[tuple[str, RValue]], container: str
-) -> Iterator[tuple[str, Vectors]]:
+def _vector_tables(members: list[tuple[str, RValue]], container: str) -> Iterator[tuple[str, Vectors]]:
     vectors = [(key, one) for key, one in members if one.type in VECTOR_TYPES and len(one.shape) == 1]
     # Factors alone are labels for the rows of another object.
     numeric = [one for _, one in vectors if one.type in NUMBER_TYPES and "factor" not in one.classes]
