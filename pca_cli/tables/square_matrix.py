@@ -12,7 +12,8 @@ from pca_cli.tables.table import Pass, Table
 
 def read_square(table: Table, run: Pass) -> Square:
     width = len(table.names)
-    require_memory(120 * width * width, f"A matrix of {width:,} variables", "Give the rows, or fewer variables.")
+    remedy = "Analyse the rows that it was computed from, or save a smaller matrix."
+    require_memory(120 * width * width, f"A matrix of {width:,} variables", remedy)
     row_types = row_type_column(table)
     if row_types:
         return find_square(matrix_rows(Grid.read(table, run), row_types, table.name), table.name)

@@ -61,7 +61,8 @@ def shown_components(model: Model, picture: Picture) -> list[int]:
     last = max(pcs, default=0)
     if last > model.k:
         has = counted(model.k, "component")
-        raise PcaError(
-            f"This plot needs PC{last}, but the model has {has}. Raise {option('k')}, or change {option('pcs')}."
-        )
+        other = option("pcs" if picture.pcs and model.k >= fewest else "kind")
+        refit = f"Fit the model with {option('k', last)}, or change {other}."
+        remedy = refit if model.decomposition.residual_variance else f"The data has no more, so change {other}."
+        raise PcaError(f"This plot needs PC{last}, but the model has {has}. {remedy}")
     return [pc - 1 for pc in pcs]

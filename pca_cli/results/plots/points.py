@@ -243,6 +243,6 @@ def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:
     if columns["color"] in analysis.model.preparation.sources:
         log.warning(
             f"{quoted(columns['color'] or '')} colours the points but is also analysed, so it shapes the components "
-            f"that it seems to explain. If it is only a label, leave it out with {option('exclude')}."
+            f"that it seems to explain. If it is only a label, fit the model with {option('exclude')} for it."
         )
     return replace(picture, label=label, **columns)
