@@ -123,6 +123,14 @@ class Shared(Value):
             "or `label` for the labels in an SPSS, Stata or SAS file.",
         ),
     ] = None
+    rename: Annotated[
+        Texts,
+        _choosing(
+            metavar="OLD=NEW",
+            help="Show a column, a level or a component under a new name. It can be repeated. "
+            "Other options still take the old name.",
+        ),
+    ] = None
     annotations: Annotated[
         Text, _choosing(metavar="FILE", help="A table about the variables, with their ids first, for --names.")
     ] = None

@@ -35,6 +35,7 @@ class Reading(Settings):
     sheet: tuple[str, ...] = ()
     transpose: bool = False
     names: str | None = None
+    rename: tuple[str, ...] = ()
     rows: tuple[str, ...] = ()
     drop_rows: tuple[str, ...] = ()
     accept: tuple[DoubtName, ...] = ()
@@ -51,6 +52,8 @@ class Reading(Settings):
     def __post_init__(self) -> None:
         if isinstance(self.type, Mapping):
             force_setattr(self, "type", [f"{columns}={type}" for columns, type in self.type.items()])
+        if isinstance(self.rename, Mapping):
+            force_setattr(self, "rename", [f"{old}={new}" for old, new in self.rename.items()])
         force_setattr(self, "likert", as_scale_texts(self.likert))
         super().__post_init__()
         self.given_types()  # which checks them
