@@ -49,4 +49,7 @@ def _updated(shared: Shared, path: str) -> "Analysis":
     from pca_cli.results.analysis import Analysis
 
     updated = update_model(load_model(path).analysis.model, paths, reading)
-    return Analysis(updated.model, updated).with_aliases(reading)
+    analysis = Analysis(updated.model, updated)
+    if reading.rename and "-" not in shared.inputs:  # the other columns and their levels are only in the rows
+        analysis = analysis.on_new_rows(paths, reading)
+    return analysis.with_aliases(reading)

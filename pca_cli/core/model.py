@@ -7,6 +7,7 @@ from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.gaps.filling import require_spare_components
 from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.monitoring.calibration import Monitoring
+from pca_cli.core.renames import Renames
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.registry import require_policy
@@ -15,7 +16,7 @@ from pca_cli.core.view import View
 from pca_cli.settings.fitting import DEFAULT_K, MissingPolicy, Solver
 from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.settings.shaping import Shaping
-from pca_cli.values import Value, replace
+from pca_cli.values import Value, cached, replace
 
 
 class Provenance(Value):
@@ -35,6 +36,7 @@ class Provenance(Value):
     shaping: Shaping = Shaping()
     flipped: tuple[int, ...] = ()  # the components that were turned round, from 1
     names: dict[str, tuple[str, ...]] = {}  # for the columns, by what --names was given
+    renames: Renames = Renames()
 
     @property
     def decomposed(self) -> int:
@@ -51,16 +53,28 @@ class Model(Value):
     groups: ScoreGroups = ScoreGroups()
 
     @property
+    def renames(self) -> Renames:
+        return self.provenance.renames
+
+    @cached
     def columns(self) -> tuple[str, ...]:
+        """The analysed columns as results show them. Their own names are in `preparation.columns`."""
+        if self.renames:
+            return self.renames.variables(self.preparation, self.aliases)
         return self.aliases or self.preparation.columns
+
+    @property
+    def shown_preparation(self) -> Preparation:
+        """The preparation with its columns under their new names, for captions and sentences."""
+        return self.renames.in_preparation(self.preparation)
 
     @property
     def k(self) -> int:
         return self.decomposition.k
 
-    @property
+    @cached
     def view(self) -> View:
-        return self.decomposition.view
+        return replace(self.decomposition.view, new_names=self.renames.components)
 
     @property
     def is_short(self) -> bool:
@@ -100,6 +114,7 @@ class Model(Value):
         if fit.rotation:  # these are rotated anew
             fit = fit.flipped(flipped)
             groups = ScoreGroups()
+            provenance = replace(provenance, renames=replace(self.renames, components={}))
         monitoring = self.monitoring and self.monitoring.first(k, self.decomposition.explained_variance)
         return replace(self, decomposition=fit, provenance=provenance, monitoring=monitoring, groups=groups)
 

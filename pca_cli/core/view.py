@@ -16,6 +16,7 @@ class View(Value):
     weights: Matrix  # which make scores of demeaned rows
     loadings: Matrix
     phi: Matrix  # the correlations of the scores
+    new_names: dict[str, str] = {}  # from --rename
 
     @classmethod
     def of(cls, weights: Matrix, variances: Vector, column_variance: Vector, rotation: Rotation | None) -> "View":
@@ -28,7 +29,8 @@ class View(Value):
 
     @property
     def names(self) -> list[str]:
-        return [f"{'RC' if self.is_rotated else 'PC'}{i + 1}" for i in range(len(self.variances))]
+        usual = (f"{'RC' if self.is_rotated else 'PC'}{i + 1}" for i in range(len(self.variances)))
+        return [self.new_names.get(name, name) for name in usual]
 
     @property
     def shares(self) -> Vector:

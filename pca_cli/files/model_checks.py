@@ -24,8 +24,9 @@ def check_model(model: Model) -> None:
     preparation = model.preparation
     provenance = model.provenance
     fit = model.decomposition
-    d = len(model.columns)
-    check(d >= 2 and len(set(model.columns)) == d, "columns", "should be two or more different names")
+    columns = model.preparation.columns
+    d = len(columns)
+    check(d >= 2 and len(set(columns)) == d, "columns", "should be two or more different names")
     check(all(step.fits(len(preparation.inputs)) for step in preparation.steps), "steps", "do not fit the inputs")
     require_policy(preparation.steps, preparation.missing)
     _check_shapes(fit, d)

@@ -14,6 +14,7 @@ from pca_cli.core.model import Model, Provenance
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.monitoring.character import Character
 from pca_cli.core.monitoring.held_out import Calibration
+from pca_cli.core.renames import Renames
 from pca_cli.core.rotation import Rotation
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.steps.preparation import Preparation
@@ -74,6 +75,7 @@ class _StoredModel(Value):
     shaping: Shaping
     conventions: Conventions
     names: dict[str, tuple[str, ...]]
+    renames: Renames
     target: Target
     outsiders: int | None
     summary: Summary | None
@@ -119,7 +121,7 @@ def model_of(document: Document) -> Model:
         monitoring=narrowed(stored, Monitoring),
         groups=stored.groups,
     )
-    check(model.columns == stored.columns, "inputs", "should lead to the columns")
+    check(model.preparation.columns == stored.columns, "inputs", "should lead to the columns")
     check_model(model)
     fit = model.decomposition
     derived_keys: Document = {"explained_variance_ratio": fit.shares, "total_variance": fit.total_variance}

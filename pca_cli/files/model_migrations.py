@@ -4,6 +4,7 @@ from typing import Any
 
 from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.monitoring.character import Character
+from pca_cli.core.renames import Renames
 from pca_cli.files.model_checks import check
 from pca_cli.files.model_document import Document
 from pca_cli.settings.shaping import Shaping
@@ -72,6 +73,7 @@ def _from_format_3(document: Document) -> Document:
         "preparation": preparation | {"steps": steps, "categories": categories, "top_mark": None},
         "solver": solver | {"iterations": iterations},
         "types": {},
+        "renames": asdict(Renames()),
         "shaping": shaping | {"where": [], "pivot_keys": [], "from_format_3": True},
         "conventions": _section(document, "conventions", dict) | no_columns,
         "group_digests": [],

@@ -23,6 +23,7 @@ from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.passes.stretches import warn_of_stretches
 from pca_cli.results.aliases import with_names
+from pca_cli.results.renaming import with_renames
 from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
@@ -58,9 +59,9 @@ class Analysis(Value):
 
             fit, dataset = fit_matrix(data, plan)
             return cls(fit.model, fit, dataset).with_aliases(plan.reading)
-        fit, columns = fit_data(data, plan, keep)
+        fit, columns = fit_data(data, plan, keep or bool(plan.reading.rename))
         analysis = cls(fit.model, fit, columns.dataset, list(columns.roles))
-        return analysis.with_aliases(plan.reading)._with_group_columns()
+        return analysis._with_group_columns().with_aliases(plan.reading)
 
     def on_new_rows(self, data: Sequence[Any], reading: Reading) -> "Analysis":
         dataset, carried = open_new_rows(self.model, data, reading)
@@ -91,6 +92,8 @@ class Analysis(Value):
             log.warning(
                 f"The groups rest on all {self.model.k} components, so with {k} there is no {' or '.join(lost)}."
             )
+        if self.model.renames.components and not model.renames.components:
+            log.warning(f"With {k} components the rotation is done again, so the model's names for them are not used.")
         gone = [self.group_columns.get(name) for name in lost]
         return replace(self, model=model, carried=[name for name in self.carried if name not in gone])
 
@@ -137,8 +140,10 @@ class Analysis(Value):
         return {name: self.table.column(name) for name in names}
 
     def with_aliases(self, reading: Reading) -> "Analysis":
-        """With the names that --names asks for, if any."""
-        return replace(self, model=with_names(self.model, reading, self.dataset.table.schema if self.dataset else None))
+        """With the names that --names and --rename ask for, if any."""
+        model = with_names(self.model, reading, self.dataset.table.schema if self.dataset else None)
+        model = with_renames(model, reading.rename, self.dataset, self.carried, self.group_columns, self.has_new_rows)
+        return replace(self, model=model)
 
     def covariance_of_rows(self) -> Covariance:
         """Cells that were filled from the components would pass for evidence of them, so those hold the mean."""

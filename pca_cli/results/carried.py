@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from pca_cli import log
+from pca_cli.core.renames import Renames
 from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
@@ -26,11 +27,12 @@ class CarriedColumn(Value):
     name: str
     written_as: WrittenAs = "text"
     column: Column = Column("")
+    renames: Renames = Renames()
 
     def output(self, block: Block) -> OutputColumn:
         cells = block.cells[self.name]
         if self.written_as == "text":
-            return Texts(cells.texts)
+            return Texts(self.renames.cells(self.name, cells.texts))
         if self.written_as == "stored":
             return TypedValues(cells.data)
         self._require_fitting_cells(block, cells)
@@ -61,14 +63,18 @@ class CarriedColumn(Value):
 
 def carried_columns(analysis: Analysis, names: list[str], form: str) -> list[CarriedColumn]:
     """`form` is that of the output: a file's format, or "frame". CSV and TSV keep what was typed."""
+    renames = analysis.model.renames
+    as_text = {name: CarriedColumn(name, renames=renames) for name in names}
     if form in ("csv", "tsv"):
-        return list(map(CarriedColumn, names))
+        return list(as_text.values())
     stored = {name for name in names if _keeps_its_stored_type(analysis, name, form)}
     not_analysed = set(analysis.carried)
     columns = analysis.columns([name for name in names if name in not_analysed and name not in stored])
     carried = []
     for name in names:
-        if name in columns:
+        if name in renames.levels:
+            carried.append(as_text[name])
+        elif name in columns:
             carried.append(CarriedColumn(name, _written_as(analysis, name, columns[name], form), columns[name]))
         else:
             carried.append(CarriedColumn(name, "stored" if name in stored else "floats"))

@@ -94,14 +94,16 @@ class Projector(Value):
         return self.model.preparation.missing != "error" and not self.is_labelled
 
     def header(self) -> list[str]:
-        first = [SOURCE_COLUMN] if self.source else []
+        renames = self.model.renames
+        first = [renames.column(SOURCE_COLUMN)] if self.source else []
         last = ["T2", "Q", "outlier"] if self.alarms else []
         if self.projection.explain:
             last.append("causes")
         given = self.model.columns if self.projection.reconstruct else self.model.view.names
+        carried = [renames.column(one.name) for one in self.carried]
+        renames.require_distinct([*first, *carried, *given, *last], "columns of the output")
         # What pca computes keeps its name, since scripts look for it.
         numbers = distinct(given, taken=first + last)
-        carried = [one.name for one in self.carried]
         names = [*distinct(carried, taken=first + numbers + last), *numbers]
         renamed = [new for old, new in zip([*carried, *given], names, strict=True) if old != new]
         if renamed:
@@ -123,7 +125,7 @@ class Projector(Value):
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
         if empty_rows:
             columns = [_with_empty_rows(column, block.lines.searchsorted(empty_rows)) for column in columns]
-        files = (block.cells[name].texts for name in self.source)
+        files = (self.model.renames.cells(name, block.cells[name].texts) for name in self.source)
         sources = [Texts(texts + texts[:1] * len(empty_rows)) for texts in files]
         return Scored([*sources, *columns], counts)
 
@@ -190,11 +192,11 @@ def _kept_columns(analysis: Analysis, projection: Projection) -> Sequence[str]:
         return [name for name in analysis.table.names if name not in lost]
     if not keep:
         return carried
-    if list(keep) == ["none"] and "none" not in carried:
-        return []
+    # The groups of a fresh fit were asked for by the same command.
+    kept = set() if analysis.has_new_rows else set(analysis.group_columns.values())
     names = analysis.table.schema.finder
-    kept: set[str] = set()
-    for item in names.items(keep):
+    keeps_none = list(keep) == ["none"] and "none" not in carried
+    for item in [] if keeps_none else names.items(keep):
         matching = set(carried).intersection(names.select([item], option("keep")))
         if not matching:
             raise PcaError(

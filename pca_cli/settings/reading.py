@@ -58,6 +58,8 @@ class Reading(Settings):
         super().__post_init__()
         self.given_types()  # which checks them
         self.scales()
+        for pair in self.rename:
+            rename_splits(pair)
         force_setattr(self, "na", tuple(marker.strip() for marker in self.na))
         if self.delimiter is not None:
             force_setattr(self, "delimiter", _delimiter(self.delimiter))
@@ -98,6 +100,15 @@ def _columns_and_type(given: str) -> tuple[str, ColumnType]:
     raise UsageError(
         f"{option('type', given, quote=str)}: there is no type {name!r}. The types are: {', '.join(GIVEN_TYPES)}."
     )
+
+
+def rename_splits(given: str) -> list[tuple[str, str]]:
+    """List the ways to read OLD=NEW, with the longest OLD first. There are several if a name holds an equals sign."""
+    parts = given.split("=")
+    splits = [("=".join(parts[:i]).strip(), "=".join(parts[i:]).strip()) for i in range(len(parts) - 1, 0, -1)]
+    splits = [(old, new) for old, new in splits if old and new]
+    require(splits, f"{option('rename')} takes OLD=NEW, such as PC1=Size, not {given!r}.")
+    return splits
 
 
 def _delimiter(given: str) -> str:

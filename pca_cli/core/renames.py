@@ -1,0 +1,80 @@
+"""The new names that --rename gives. They are only shown: options and calculations use the old names."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pca_cli.core.steps.differences import Difference
+from pca_cli.core.steps.effects import RemoveEffects
+from pca_cli.core.steps.levels import spelling
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.core.steps.step import Step
+from pca_cli.errors import PcaError
+from pca_cli.values import Value, replace
+from pca_cli.wording import option, quoted
+
+
+class Renames(Value):
+    """Each dict maps old names to new ones."""
+
+    components: dict[str, str] = {}
+    columns: dict[str, str] = {}  # both the variables and the other columns
+    levels: dict[str, dict[str, str]] = {}  # by the column's old name; the levels have their standard spelling
+
+    def __bool__(self) -> bool:
+        return bool(self.components or self.columns or self.levels)
+
+    def column(self, name: str) -> str:
+        return self.columns.get(name, name)
+
+    def level(self, column: str | None, cell: str) -> str:
+        """Return the new name of the cell's level, or the cell itself if there is none."""
+        if column is None or column not in self.levels:
+            return cell
+        return self.levels[column].get(spelling(cell), cell)
+
+    def cells(self, column: str, cells: list[str]) -> list[str]:
+        if column not in self.levels:
+            return cells
+        shown = {cell: self.level(column, cell) for cell in set(cells)}
+        return [shown[cell] for cell in cells]
+
+    def variables(self, preparation: Preparation, aliases: Sequence[str]) -> tuple[str, ...]:
+        """Name each analysed column by its new name, or else by its alias from --names, or else by its own name."""
+        indicators = {
+            f"{category.column}={level}": f"{self.column(category.column)}={self.level(category.column, level)}"
+            for category in preparation.categories
+            for level in category.levels
+        }
+        pairs = zip(preparation.columns, aliases or preparation.columns, strict=True)
+        return tuple(self.columns.get(name) or indicators.get(alias, alias) for name, alias in pairs)
+
+    def in_preparation(self, preparation: Preparation) -> Preparation:
+        """Return a copy for captions and sentences. It cannot be applied to rows."""
+        return replace(
+            preparation,
+            steps=tuple(map(self._in_step, preparation.steps)),
+            categories=tuple(replace(one, column=self.column(one.column)) for one in preparation.categories),
+            row_weights=preparation.row_weights and self.column(preparation.row_weights),
+        )
+
+    def require_distinct(self, shown: Iterable[str], what: str) -> None:
+        """Stop if a new name occurs twice among names that are shown together."""
+        new_names = {*self.components.values(), *self.columns.values()}
+        for name, count in Counter(shown).items():
+            if count > 1 and name in new_names:
+                raise name_clash(name, what)
+
+    def _in_step(self, step: Step) -> Step:
+        if isinstance(step, Difference):
+            return replace(step, column=self.column(step.column))
+        if isinstance(step, RemoveEffects):
+            removed = tuple(replace(one, column=self.column(one.column)) for one in step.removed)
+            protected = tuple(replace(one, column=self.column(one.column)) for one in step.protected)
+            return replace(step, removed=removed, protected=protected)
+        return step
+
+
+def name_clash(name: str, what: str) -> PcaError:
+    return PcaError(
+        f"Two {what} would both be named {quoted(name)}. Give one of them another name with {option('rename')}."
+    )
