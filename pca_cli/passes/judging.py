@@ -136,7 +136,7 @@ class Judge(Value):
         numeric = len(preparation.columns) - preparation.indicator_count
         categories = [category.column for category in preparation.categories for _ in category.levels]
         sources = [*preparation.columns[:numeric], *categories]
-        shown = [*self.model.columns[:numeric], *categories]
+        shown = [*self.model.columns[:numeric], *map(self.model.renames.column, categories)]
         excused = set(self.model.provenance.mostly_missing)
         return list(dict.fromkeys(shown[j] for j in np.flatnonzero(~counts.has_values) if sources[j] not in excused))
 

@@ -71,6 +71,7 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
         shaping=earlier.shaping,
         types=earlier.types,
         names=earlier.names,
+        renames=earlier.renames,
         mostly_missing=earlier.mostly_missing,
         digests=tuple(dict.fromkeys(earlier.digests + digests.texts)),
         group_digests=tuple(dict.fromkeys([*earlier.group_digests, *group_digests(groups)])),
