@@ -70,6 +70,7 @@ def _is_the_callers(analysis: Analysis, name: str) -> bool:
     """As against a column that was added, replaced by --set, or given another type."""
     files = analysis.data.files
     is_changed = analysis.table.schema[name].is_computed or name in analysis.data.given_types
+    is_changed = is_changed or name in analysis.model.renames.levels
     return name in files.names and not (is_changed and analysis.table.schema[name].role is not Role.ROW_NAMES)
 
 

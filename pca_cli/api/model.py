@@ -185,6 +185,7 @@ class PcaModel:
             reuse = Reuse.from_options(options, "a fitted model")
             analysis = self.analysis.adjusted(reuse.k, reuse.missing)
             given = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
+            given.pop("rename", None)  # it changes no row and reads no other file
             needs_the_file = "annotations" not in given and kept_names(analysis.model, given.get("names", "")) is None
             if data:
                 analysis = analysis.on_new_rows(data, reuse.reading)
