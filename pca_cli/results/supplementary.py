@@ -1,6 +1,7 @@
 """Relating the columns that were not analysed to each component: is PC1 my treatment or my batch?"""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -52,6 +53,12 @@ class Relation(Value):
     terms: int = 1  # one for a slope, and one fewer than there are groups
     ends: Sequence[tuple[str, str]] = ()  # the groups with the lowest and the highest mean score
     is_time: bool = False
+    new_name: str = ""  # from --rename
+
+    @property
+    def name(self) -> str:
+        """The column's name in results."""
+        return self.new_name or self.column
 
     @property
     def shares(self) -> Vector:
@@ -94,6 +101,7 @@ class Relating:
 
     def __init__(self, analysis: Analysis) -> None:
         table = analysis.table
+        self._renames = analysis.model.renames
         self.names = [name for name in analysis.carried if table.schema[name].role is not Role.SCORE_GROUP]
         columns = analysis.columns(self.names)
         self.skipped: list[str] = []  # ids and constant columns, which are known once `found` has been called
@@ -111,7 +119,12 @@ class Relating:
         self.skipped = [name for name, relation in found.items() if not relation]
         if self.skipped:
             log.info(f"Not related to the components, being ids or holding one value: {listed(self.skipped)}.")
-        return [relation for relation in found.values() if relation]
+        return [self._renamed(relation) for relation in found.values() if relation]
+
+    def _renamed(self, relation: Relation) -> Relation:
+        level = partial(self._renames.level, relation.column)
+        ends = [(level(low), level(high)) for low, high in relation.ends]
+        return replace(relation, ends=ends, new_name=self._renames.column(relation.column))
 
 
 def relations(analysis: Analysis) -> list[Relation]:

@@ -13,7 +13,7 @@ TOP = 10
 
 def variance(analysis: Analysis, listing: Listing) -> Report:
     fit = analysis.model.decomposition
-    view = fit.view
+    view = analysis.model.view
     # The rules choose k before any rotation, so they have nothing to say about a rotated component.
     limits = (kaiser_share(fit.column_variance), broken_stick_shares(fit.most_components, fit.k))
     verdicts = [[None] * fit.k if fit.rotation else leading_above(fit.shares, limit).tolist() for limit in limits]

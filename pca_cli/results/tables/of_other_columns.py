@@ -15,7 +15,7 @@ def supplementary(analysis: Analysis, listing: Listing) -> Report:
     style = listing.style("z.3f")
     found = relations(analysis)
     rows: list[list[Cell]] = [
-        [column_name(one.column), one.measure, one.rows, *one.strengths.tolist()] for one in found
+        [column_name(one.name), one.measure, one.rows, *one.strengths.tolist()] for one in found
     ]
     shown = [
         (str(name), str(measure), f"{count:,}", *(format(it, style) for it in rest))
@@ -39,7 +39,7 @@ def tests(analysis: Analysis, listing: Listing) -> Report:
     rows: list[list[Cell]] = []
     shown = []
     for test in listed_tests:
-        words = (column_name(test.relation.column), names[test.component], test.relation.measure)
+        words = (column_name(test.relation.name), names[test.component], test.relation.measure)
         rows.append([*words, test.value, test.p, test.p_holm])
         p_values = ("" if p is None else p_as_shown(p, listing.digits or 3) for p in (test.p, test.p_holm))
         shown.append((*words, format(test.value, listing.style("z.3f")), *p_values))
@@ -50,8 +50,8 @@ def tests(analysis: Analysis, listing: Listing) -> Report:
 
 def notes_on(tests: Sequence[Test]) -> list[str]:
     """Say which columns were not given the usual test, and why."""
-    serial = dict.fromkeys(test.relation.column for test in tests if test.is_autocorrelated)
-    times = dict.fromkeys(test.relation.column for test in tests if test.untested == "time")
+    serial = dict.fromkeys(test.relation.name for test in tests if test.is_autocorrelated)
+    times = dict.fromkeys(test.relation.name for test in tests if test.untested == "time")
     notes = []
     if serial:
         notes.append(

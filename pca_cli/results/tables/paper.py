@@ -25,7 +25,7 @@ _GAPS = {
 def paper(analysis: Analysis, listing: Listing, most: int = MOST_SHOWN) -> Report:
     model = analysis.model
     fit = model.decomposition
-    view = fit.view
+    view = model.view
     loadings = view.loadings / view.column_deviations[:, None]
     communalities = fit.communalities / view.column_deviations**2
     chosen = most_variable(fit.communalities, most)
@@ -65,7 +65,7 @@ def _footer(model: Model) -> list[list[Cell]]:
 
 def _note(model: Model, count: int, cut: float) -> str:
     fit = model.decomposition
-    preparation = model.preparation
+    preparation = model.shown_preparation
     method = "Principal component analysis of the " + ("covariance" if fit.scale is None else "correlation") + " matrix"
     if preparation.categories:
         method = "Principal component analysis of mixed data (FAMD)"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pca_cli.results.aliases import with_ids
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Report
 from pca_cli.results.tables import of_components, of_other_columns, of_variables
@@ -29,5 +30,10 @@ TABLES: dict[TableName, Callable[[Analysis, Listing], Report]] = {
 
 def reports_on(analysis: Analysis, listing: Listing) -> dict[str, Report]:
     if listing.show:
-        return {listing.show: TABLES[listing.show](analysis, listing)}
-    return {"variance": of_components.variance(analysis, listing), "weights": of_variables.heaviest(analysis, listing)}
+        reports: dict[str, Report] = {listing.show: TABLES[listing.show](analysis, listing)}
+    else:
+        variance = of_components.variance(analysis, listing)
+        reports = {"variance": variance, "weights": of_variables.heaviest(analysis, listing)}
+    for report in reports.values():
+        analysis.model.renames.require_distinct(report.header, "columns of the table")
+    return reports if listing.reads_rows else {name: with_ids(one, analysis.model) for name, one in reports.items()}
