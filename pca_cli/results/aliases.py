@@ -8,9 +8,10 @@ from pca_cli import log
 from pca_cli.core.model import Model
 from pca_cli.core.steps.levels import MISSING_WORDS
 from pca_cli.errors import PcaError
+from pca_cli.results.display import Report
 from pca_cli.settings.checks import require
 from pca_cli.settings.reading import Reading
-from pca_cli.tables.names import Names, tidy
+from pca_cli.tables.names import Names, distinct, tidy
 from pca_cli.tables.schema import Schema
 from pca_cli.values import replace
 from pca_cli.wording import listed, option
@@ -45,6 +46,16 @@ def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
         aliases = _distinct_aliases(columns, labels)
     provenance = replace(model.provenance, names={**model.provenance.names, wanted: aliases})
     return replace(model, aliases=aliases, provenance=provenance)
+
+
+def with_ids(report: Report, model: Model) -> Report:
+    """Under --names, give a table of variables a last column with their ids. The display for people has none."""
+    places = [place for place, heading in enumerate(report.header) if heading in ("column", "Variable")]
+    if not model.aliases or not places:
+        return report
+    id_of = dict(zip(model.columns, model.preparation.columns, strict=True))
+    rows = [[*row, id_of.get(str(row[places[0]]), "")] for row in report.rows]
+    return replace(report, header=[*report.header, *distinct(["id"], taken=report.header)], rows=rows)
 
 
 def _looked_up(columns: Sequence[str], path: str, encoding: str, wanted: str) -> list[str]:
