@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from pca_cli.core.renames import Renames
 from pca_cli.passes.judging import Judge
 from pca_cli.passes.verdicts import Row
 from pca_cli.results.analysis import Analysis
@@ -21,6 +22,8 @@ class RowNames(Value):
     files: Sequence[str]  # by their numbers; none if there is only one
     repeated: Collection[str] = ()
     are_groups: bool = False  # of --by, whose keys are better names than numbers are
+    column: str | None = None  # that holds the labels
+    renames: Renames = Renames()
 
     @classmethod
     def of(
@@ -29,20 +32,24 @@ class RowNames(Value):
         is_number = column is not None and analysis.table.column(column).profile.holds_numbers
         sources = analysis.data.sources
         counts = Counter(map(tidy, labels))
+        renames = analysis.model.renames
         return cls(
-            prefix=f"{column} " if column and is_number else "",
+            prefix=f"{renames.column(column)} " if column and is_number else "",
             origins=origins,
             files=shortest_paths(sources) if len(sources) > 1 else (),
             repeated={label for label, count in counts.items() if count > 1},
             are_groups=analysis.data.groups is not None,
+            column=column,
+            renames=renames,
         )
 
     def __call__(self, label: str, file: int, line: int, number: int) -> str:
         label = tidy(label)
+        shown = self.prefix + self.renames.level(self.column, label)
         if self._is_unique(label):
-            return self.prefix + label
+            return shown
         position = self.origins[file].line_name(line) if self.are_groups else f"row {number}"
-        return f"{self.prefix}{label} ({position})" if label else position
+        return f"{shown} ({position})" if label else position
 
     def name(self, row: Row) -> str:
         return self(row.label, row.origin.number, row.line, row.number)

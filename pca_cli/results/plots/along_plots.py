@@ -14,7 +14,6 @@ from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.scene import Scene
 from pca_cli.results.plots.series import MOST_IN_LEGEND, in_order, quantity
-from pca_cli.wording import column_name
 
 FEWEST_IN_A_BOX = 5
 SCATTER = 0.44  # of the room for a group, over which its points are spread
@@ -66,7 +65,7 @@ def _groups(scene: Scene) -> dict[str, Mask]:
     levels = set(cells.tolist())
     if len(levels) > min(MOST_IN_LEGEND, 0.75 * len(cells)) or quantity(points, name):
         return {}
-    return {level: cells == level for level in in_order(levels, points.picture.order)}
+    return {points.renames.level(name, level): cells == level for level in in_order(levels, points.picture.order)}
 
 
 def _among_groups(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vector:
@@ -76,7 +75,7 @@ def _among_groups(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vector:
     names = drawn_names(groups, 24)
     is_tight = len(names) * max(map(len, names)) > 45
     axes.set_xticks(range(len(names)), names, rotation=40 * is_tight, ha="right" if is_tight else "center")
-    axes.set(xlabel=as_drawn(column_name(scene.points.picture.x or "")), xlim=(-0.6, len(names) - 0.4))
+    axes.set(xlabel=as_drawn(scene.points.title(scene.points.picture.x or "")), xlim=(-0.6, len(names) - 0.4))
     return np.asarray(x)
 
 

@@ -34,6 +34,7 @@ class Arrows:
             len(self.names) <= MOST_DRAWN,
             f"{option('arrows')} takes up to {MOST_DRAWN} columns, not {len(self.names):,}.",
         )
+        self.shown_names = list(map(analysis.model.renames.column, self.names))
         self._columns = analysis.columns(self.names)
         for name, column in self._columns.items():
             if column.is_ambiguous or (

@@ -131,7 +131,7 @@ class Canvas(Value):
     def _description(self, rows: int | None) -> str:
         model = self.model
         fit = model.decomposition
-        preparation = model.preparation
+        preparation = model.shown_preparation
         steps = [step.caption for step in preparation.steps]
         variables = f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
         if preparation.categories:

@@ -102,7 +102,7 @@ def chosen_rows(analysis: Analysis, picture: Picture, alarms: Alarms) -> ChosenR
     d = len(analysis.model.columns)
     label_range = _LabelRange(wanted)
     number_range = _NumberRange(numbered["first"] or numbered["inside"] if numbered else wanted)
-    by_label = ChosenRows(wanted, d)
+    by_label = ChosenRows(analysis.model.renames.level(label, wanted), d)
     by_range = ChosenRows(label_range.name, d)
     by_number = ChosenRows(number_range.name, d)
 

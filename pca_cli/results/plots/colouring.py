@@ -18,7 +18,8 @@ from pca_cli.core.monitoring.limits import group_radius
 from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn, draw_ellipse, drawn_names
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.series import STROKES, Series, colour_series, quantity, shape_series, time_formatter
-from pca_cli.wording import column_name, listed
+from pca_cli.values import replace
+from pca_cli.wording import listed
 
 LEGEND_ROWS = 21
 CROWD = 2000  # points, from which they are small, translucent and shuffled
@@ -45,6 +46,8 @@ class Colouring:
             self.scale = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), "viridis")
         self.series = [one for one in series if one.members.any()]
         self.shapes = [] if points.picture.shape is None else shape_series(points, points.picture.shape)
+        self.series = _renamed(self.series, points, self.name)
+        self.shapes = _renamed(self.shapes, points, points.picture.shape)
         count = len(points.rows.xy)
         self.is_crowded = count > CROWD
         self.size = float(np.clip(450 / np.sqrt(count), 3, 30))
@@ -61,7 +64,7 @@ class Colouring:
         """Inches to add to the figure, so that the data keeps its room."""
         widths = [0.0]
         for title, entries in self._legends().items():
-            longest = max(map(len, drawn_names([title, *(entry.name for entry in entries)])))
+            longest = max(map(len, drawn_names([self.points.title(title), *(entry.name for entry in entries)])))
             widths.append(-(-len(entries) // LEGEND_ROWS) * (0.45 + 0.07 * longest) - 0.3)
         return (0 if self.quantity is None else 0.6) + (0 if self._is_in_corner else max(widths))
 
@@ -113,7 +116,7 @@ class Colouring:
         """The legends and any colour bar, outside the data."""
         if self.quantity is not None:
             bar = figure.colorbar(
-                self.scale, ax=figure.axes, label=as_drawn(column_name(self.name or "")), shrink=0.75, aspect=28
+                self.scale, ax=figure.axes, label=as_drawn(self.points.title(self.name or "")), shrink=0.75, aspect=28
             )
             bar.outline.set_linewidth(0.5)
             if self.quantity.are_dates:
@@ -128,7 +131,7 @@ class Colouring:
             figure.legend(
                 [Line2D([], [], linestyle="", marker=one.marker, color=one.colour, markersize=5.5) for one in entries],
                 drawn_names(one.name for one in entries),
-                title=as_drawn(column_name(title)),
+                title=as_drawn(self.points.title(title)),
                 loc=(0.6, 0.62) if self._is_in_corner else place,
                 ncols=-(-len(entries) // max(rows, 8)),
                 fontsize=9 if sum(map(len, legends.values())) <= 12 else 7.5,
@@ -171,6 +174,11 @@ class Colouring:
             ink = BLUE if self.name is None else "#555555"
             legends[picture.shape] = [_Entry(one.name, one.marker, ink) for one in self.shapes]
         return legends
+
+
+def _renamed(series: list[Series], points: Points, column: str | None) -> list[Series]:
+    """The order and the colours have been chosen by now, by the old names."""
+    return [replace(one, name=points.renames.level(column, one.name)) for one in series]
 
 
 def _area(marker: str) -> float:

@@ -66,7 +66,7 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     if canvas.picture.arrows:
         arrows = Arrows(analysis, canvas.picture.arrows)
         analysis.visit(arrows.names, arrows.add, lambda block, rows: (block, rows.scores[:, pcs]))
-        labels = draw_arrows(axes, arrows.tips(), arrows.names, GREEN, "bold") + labels
+        labels = draw_arrows(axes, arrows.tips(), arrows.shown_names, GREEN, "bold") + labels
         tips = np.vstack([tips, arrows.tips()])
         notes.append("Green: supplementary variables.")
     canvas.finish(figure, *notes)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pca_cli import log
 from pca_cli.core.arrays import Indices, Matrix, Vector, generator
 from pca_cli.core.projection import Projected
+from pca_cli.core.renames import Renames
 from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
 from pca_cli.core.steps.levels import spelling
 from pca_cli.core.summary.moments import Moments
@@ -22,7 +23,7 @@ from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import tidy
 from pca_cli.values import Value, astuple, replace
-from pca_cli.wording import option, quoted
+from pca_cli.wording import column_name, option, quoted
 
 MOST_GROUPS = 1000  # that are counted; a column with more has no groups worth the name
 
@@ -89,6 +90,14 @@ class Points(Value):
     columns: dict[str, Column]  # those in `rows.cells`
     picture: Picture  # with its columns by their exact names, and the label that the table suggests
     names: RowNames
+
+    @property
+    def renames(self) -> Renames:
+        return self.names.renames
+
+    def title(self, column: str) -> str:
+        """Name a column for a legend or an axis."""
+        return column_name(self.renames.column(column))
 
     def cells(self, name: str) -> list[str]:
         return list(self.rows.cells[:, list(self.columns).index(name)].tolist())

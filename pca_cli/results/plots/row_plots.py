@@ -137,7 +137,7 @@ def _draw_supplementary(scene: Scene, axes: Axes, arrows: Arrows | None) -> tupl
     factor = _factor(scene, np.eye(2))  # so that a weak correlation has a short arrow
     tips = factor * arrows.tips()
     note = f"Violet arrows: correlations of supplementary variables × {factor:,g}."
-    return tips, draw_arrows(axes, tips, arrows.names, SUPPLEMENTARY, "bold"), note
+    return tips, draw_arrows(axes, tips, arrows.shown_names, SUPPLEMENTARY, "bold"), note
 
 
 def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[int], shrink: float = 1) -> str:

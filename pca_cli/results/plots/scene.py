@@ -21,7 +21,7 @@ from pca_cli.results.plots.series import ambiguity, check_order, time_formatter
 from pca_cli.settings.checks import require
 from pca_cli.tables.names import type_option
 from pca_cli.values import replace
-from pca_cli.wording import column_name, column_phrase, counted, option, quoted
+from pca_cli.wording import column_phrase, counted, option, quoted
 
 LABELLED_BY_DEFAULT = 60
 MOST_LABELS = 120
@@ -54,11 +54,11 @@ class Scene:
         """Each row's place on the x axis, which this sets up: its number, or what it has in the column --x."""
         name = self.points.picture.x
         numbers = self.points.rows.numbers.astype(np.float64)
-        axes.set_xlabel("Row" if name is None else as_drawn(column_name(name)))
+        axes.set_xlabel("Row" if name is None else as_drawn(self.points.title(name)))
         if name is None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             return numbers
-        cells = self.points.cells(name)
+        cells = self.points.renames.cells(name, self.points.cells(name))
         column = self.points.columns[name]
         values = self.points.amounts(name)
         if column.is_ambiguous:
@@ -84,14 +84,14 @@ class Scene:
             return []
         distance: Vector = np.linalg.norm((xy - xy.mean(axis=0)) / (np.ptp(xy, axis=0) + 1e-300), axis=1)
         chosen = np.argsort(distance, kind="stable")[-(len(xy) if len(xy) <= MOST_LABELS else LABELLED_BY_DEFAULT) :]
-        names = self.points.labels()
+        names = self.points.renames.cells(self.points.picture.label or "", self.points.labels())
         return [Label(xy[i, 0], xy[i, 1], names[i]) for i in chosen]
 
     def finish(self, figure: Figure, *notes: str, labels_all: bool = True) -> None:
         self.colouring.explain(figure)
         too_many = labels_all and self.has_labels and self.points.count > MOST_LABELS
         outermost = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
-        x = as_drawn(column_name(self.points.picture.x or ""))
+        x = as_drawn(self.points.title(self.points.picture.x or ""))
         unplaced = f"Not drawn, for a missing {x}: {counted(self._unplaced, 'row')}." if self._unplaced else ""
         if unplaced:
             log.warning(unplaced)

@@ -8,7 +8,7 @@ import numpy as np
 from pca_cli.core.arrays import Vector
 from pca_cli.core.model import Model
 from pca_cli.core.steps.wavelengths import NUMBERED, WAVELENGTH, band_starts, positions_of
-from pca_cli.values import Value
+from pca_cli.values import Value, replace
 
 FEWEST = 6
 FEWEST_MATURITIES = 4
@@ -29,8 +29,12 @@ class VariableAxis(Value):
 
 
 def variable_axis(model: Model) -> VariableAxis | None:
-    names = model.columns
-    return _maturities(names) or _numbers(names, model.decomposition.components[0])
+    """If the new names of --rename form no axis, the old ones still may."""
+    for names in dict.fromkeys([model.columns, model.aliases or model.preparation.columns]):
+        axis = _maturities(names) or _numbers(names, model.decomposition.components[0])
+        if axis:
+            return replace(axis, ticks=model.columns) if axis.ticks else axis
+    return None
 
 
 def _maturities(names: Sequence[str]) -> VariableAxis | None:
