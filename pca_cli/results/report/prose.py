@@ -30,7 +30,7 @@ def lead(analysis: Analysis, findings: Findings) -> list[str]:
 
 def link(model: Model, test: Test) -> str:
     name = model.view.names[test.component]
-    column = named(test.relation.column)
+    column = named(test.relation.name)
     groups = "two groups" if test.relation.terms == 1 else "groups"
     if test.relation.is_time:
         finding = f"{name} {direction(test)} over time (r = {test.value:.2f} with {column})."
@@ -102,9 +102,9 @@ def _without_a_link(findings: Findings) -> list[str]:
     """Name the columns that were tested without result, and those that were not tested at all."""
     linked = {test.relation.column for test in findings.links if test.p_holm is not None}
     others = [test for test in findings.strongest_tests if test.relation.column not in linked]
-    tested = [test.relation.column for test in others if not test.untested]
-    untested = [test.relation.column for test in others if test.untested not in (None, "analysed")]
-    untested += [name for name in findings.skipped if name != findings.points.picture.label]
+    tested = [test.relation.name for test in others if not test.untested]
+    untested = [test.relation.name for test in others if test.untested not in (None, "analysed")]
+    untested += findings.untested_names
     sentences = []
     if tested:
         sentences.append(f"The tests found no link between a kept component and {all_named(tested, conjunction='or')}.")

@@ -45,8 +45,8 @@ def _values(model: Model) -> list[str]:
     sentences = []
     if shaping.by:
         what = f"the {shaping.aggregate}s" if shaping.aggregate else "the values"
-        sentences.append(f"Each row holds {what} for one {all_named(shaping.by)}.")
-    done = list(map(_step, model.preparation.steps))
+        sentences.append(f"Each row holds {what} for one {all_named(map(model.renames.column, shaping.by))}.")
+    done = list(map(_step, model.shown_preparation.steps))
     if model.decomposition.scale is not None:
         done.append("standardised")
     if done:
@@ -123,6 +123,7 @@ def _other_columns(analysis: Analysis, findings: Findings, nouns: Nouns) -> list
     schema = analysis.table.schema
     used = {category.column for category in analysis.model.preparation.categories} | {findings.points.picture.label}
     others = [name for name in analysis.carried if name and name not in used and schema[name].role not in ADDED]
+    others = list(map(analysis.model.renames.column, others))
     return [f"Not analysed, but kept to describe the {nouns.row}s: {all_named(others)}."] if others else []
 
 
