@@ -73,7 +73,7 @@ def _drawn(findings: Findings, points: Points, canvas: Canvas, pcs: Sequence[int
         "prefix": printable(points.names.prefix),
         "limit": None if shape is None else shape.tolist(),
         "colourings": [_colouring(points.coloured_by(name)) for name in _colour_columns(findings, points)],
-        "colouring": points.picture.color and printable(points.picture.color),
+        "colouring": points.picture.color and printable(points.renames.column(points.picture.color)),
     }
 
 
@@ -105,7 +105,7 @@ def _undrawn(findings: Findings, points: Points) -> dict[str, Any]:
 def _groups(points: Points, name: str) -> dict[str, Any]:
     code_of: dict[str, int] = {}
     codes = [code_of.setdefault(level or "(missing)", len(code_of)) for level in points.levels(name)]
-    return {"names": _shown(code_of, LONGEST_GROUP), "codes": codes}
+    return {"names": _shown(points.renames.cells(name, list(code_of)), LONGEST_GROUP), "codes": codes}
 
 
 def _shown(names: Iterable[str], most: int) -> list[str]:
@@ -149,4 +149,5 @@ def _colouring(points: Points) -> dict[str, Any]:
         ends = [values[int(end(colouring.quantity.values))] for end in (np.nanargmin, np.nanargmax)]
     for code, one in enumerate(colouring.series):
         codes[one.members] = code
-    return {"name": printable(name), "entries": entries, "codes": codes, "ends": ends, "values": values}
+    title = printable(points.renames.column(name))
+    return {"name": title, "entries": entries, "codes": codes, "ends": ends, "values": values}
