@@ -89,6 +89,11 @@ class Findings(Value):
         return cls(points, axes, all_rows, flagged, tests, facts, groups, relating.skipped, above_chance(analysis))
 
     @property
+    def untested_names(self) -> list[str]:
+        """The skipped columns as the page names them, without the one that labels the rows."""
+        return [self.points.renames.column(name) for name in self.skipped if name != self.points.picture.label]
+
+    @property
     def strongest_tests(self) -> list[Test]:
         """For each column, its pairing with the component that it goes with most surely."""
         best: dict[str, Test] = {}
@@ -132,7 +137,7 @@ def _axes(analysis: Analysis, kept: int) -> tuple[list[Axis], Matrix]:
     """The kept components, and the next ones if a fresh fit can go on to find them, with the weights of those."""
     model = analysis.model
     fit = model.decomposition
-    view = fit.view
+    view = model.view
     axes = list(map(Axis, view.names[:kept], view.shares.tolist(), view.score_deviations.tolist()))
     weights: list[Vector] = []
     if analysis.covariance is not None and fit.residual_variance and kept == fit.k:

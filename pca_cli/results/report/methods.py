@@ -45,11 +45,12 @@ def methods(analysis: Analysis, findings: Findings) -> str:
 def _shaping(model: Model) -> list[object]:
     shaping = model.provenance.shaping
     conventions = model.provenance.conventions
+    shown = model.renames.column
     by_scale = defaultdict(list)
     for name, scale in conventions.likert.items():
-        by_scale[", ".join(f"{answer} = {score}" for score, answer in enumerate(scale, 1))].append(name)
+        by_scale[", ".join(f"{answer} = {score}" for score, answer in enumerate(scale, 1))].append(shown(name))
     fit = "The fit" if model.provenance.summary is None else "Before any updates, the fit"
-    key, value = map(named, shaping.pivot_columns)
+    key, value = (named(shown(name)) for name in shaping.pivot_columns)
     return [
         conventions.transpose and "The table was transposed.",
         conventions.below_limit
@@ -57,14 +58,14 @@ def _shaping(model: Model) -> list[object]:
         *(f"The answers in {all_named(names)} were scored as {scores}." for scores, names in by_scale.items()),
         shaping.set and f"These columns were computed: {'; '.join(shaping.set)}.",
         shaping.where and f"{fit} used only the rows where {_all_of(shaping.where)}.",
-        shaping.by and f"The rows were grouped by {all_named(shaping.by)}.",
+        shaping.by and f"The rows were grouped by {all_named(map(shown, shaping.by))}.",
         shaping.pivot and f"Each level of {key} became a variable, with its numbers from the column {value}.",
         shaping.aggregate and f"The {shaping.aggregate} of each group was taken.",
     ]
 
 
 def _preparation(model: Model) -> list[object]:
-    preparation = model.preparation
+    preparation = model.shown_preparation
     categories = all_named(category.column for category in preparation.categories)
     count = len(model.columns) - preparation.indicator_count
     chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "of highest variance"

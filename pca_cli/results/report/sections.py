@@ -97,7 +97,7 @@ def other_columns(model: Model, findings: Findings) -> str:
     rows += [_link_row(model, test, is_stated=False) for test in others]
     if not rows:
         return ""
-    skipped = [name for name in findings.skipped if name != findings.points.picture.label]
+    skipped = findings.untested_names
     notes = ["The share is that of the component's variance: r² of a straight line for numbers, and η² for groups."]
     if any(not test.untested for test in findings.tests):
         notes.append("p has Holm's adjustment for all the tests.")
@@ -118,7 +118,7 @@ def _link_row(model: Model, test: Test, is_stated: bool) -> tuple[str, ...]:
         remarks.append("the evidence is weak")
     p = "–" if test.p_holm is None else p_as_shown(test.p_holm)
     component = model.view.names[test.component]
-    return column_name(test.relation.column), component, percent(test.share), p, "; ".join(remarks)
+    return column_name(test.relation.name), component, percent(test.share), p, "; ".join(remarks)
 
 
 def _bars(model: Model, pc: int, count: int | None) -> str:
