@@ -23,6 +23,9 @@ class Renames(Value):
     def __bool__(self) -> bool:
         return bool(self.components or self.columns or self.levels)
 
+    def component(self, name: str) -> str:
+        return self.components.get(name, name)
+
     def column(self, name: str) -> str:
         return self.columns.get(name, name)
 
@@ -46,7 +49,9 @@ class Renames(Value):
             for level in category.levels
         }
         pairs = zip(preparation.columns, aliases or preparation.columns, strict=True)
-        return tuple(self.columns.get(name) or indicators.get(alias, alias) for name, alias in pairs)
+        return tuple(
+            self.columns.get(name) or (indicators.get(name, name) if alias == name else alias) for name, alias in pairs
+        )
 
     def in_preparation(self, preparation: Preparation) -> Preparation:
         """Return a copy for captions and sentences. It cannot be applied to rows."""

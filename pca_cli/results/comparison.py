@@ -89,7 +89,7 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     if model.is_short and has_another:
         missing = float(reference.variances[fit.k])
         comparisons.append(Comparison(f"PC{fit.k + 1}", 0, missing, 1, np.pi / 2, False, False, 0, False))
-    return comparisons
+    return [replace(one, component=model.renames.component(one.component)) for one in comparisons]
 
 
 def comparison_report(comparisons: list[Comparison]) -> Report:

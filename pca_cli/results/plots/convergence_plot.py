@@ -51,7 +51,7 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     open_frame(height)
     open_frame(slope)
     caption = (
-        f"One direction climbs to {analysis.model.renames.components.get(f'PC{pcs[0] + 1}', f'PC{pcs[0] + 1}')}, "
+        f"One direction climbs to {analysis.model.renames.component(f'PC{pcs[0] + 1}')}, "
         "from the same start. An accelerated step takes several gradients."
     )
     canvas.finish(figure, f"{caption} Dotted: the tolerance.")

@@ -64,7 +64,8 @@ def with_short_sources(analysis: Analysis) -> Callable[[Block], Block]:
         return lambda block: block
     names = FileNames.of(analysis)
     labels = (printable(member.label) for member in analysis.data.files.members)
-    return partial(_with_labels, {label: names.without_folders(label) for label in labels})
+    renamed = {level for levels in analysis.model.renames.levels.values() for level in levels}
+    return partial(_with_labels, {label: names.without_folders(label) for label in labels if label not in renamed})
 
 
 def _with_labels(short: dict[str, str], block: Block) -> Block:

@@ -14,9 +14,7 @@ def supplementary(analysis: Analysis, listing: Listing) -> Report:
     header = ("column", "measure", "rows", *analysis.model.view.names)
     style = listing.style("z.3f")
     found = relations(analysis)
-    rows: list[list[Cell]] = [
-        [column_name(one.name), one.measure, one.rows, *one.strengths.tolist()] for one in found
-    ]
+    rows: list[list[Cell]] = [[column_name(one.name), one.measure, one.rows, *one.strengths.tolist()] for one in found]
     shown = [
         (str(name), str(measure), f"{count:,}", *(format(it, style) for it in rest))
         for name, measure, count, *rest in rows

@@ -1,0 +1,154 @@
+"""--rename: new names in every result, while options keep the old ones."""
+
+import html
+import io
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+import pca_cli as pca
+
+NAMES = {"v0": "Body mass", "arm": "Group", "trt": "Treated", "PC1": "Size", "age": "Years"}
+OLD = re.compile(r"\b(v0|arm|trt|PC1|age)\b")
+
+
+@pytest.fixture
+def frame():
+    random = np.random.default_rng(0)
+    is_treated = np.arange(40) % 2
+    values = random.normal(size=(40, 4)) + 4 * is_treated[:, None]
+    data = pd.DataFrame(values, columns=["v0", "v1", "v2", "v3"])
+    return data.assign(arm=np.where(is_treated, "trt", "ctl"), age=random.normal(50, 9, 40))
+
+
+@pytest.fixture
+def model(frame):
+    return pca.fit(frame, k=2, exclude="age", rename=NAMES)
+
+
+def texts(figure):
+    return [text.get_text() for text in figure.findobj(Text)]
+
+
+@pytest.mark.parametrize("name", ["variance", "top", "loadings", "paper", "matrix", "supplementary", "tests"])
+def test_a_table_differs_only_in_its_names(frame, model, name):
+    plain = pca.fit(frame, k=2, exclude="age").table(name).to_csv()
+    assert model.table(name).to_csv() == OLD.sub(lambda match: NAMES[match[0]], plain)
+
+
+def test_scores_have_new_headers_and_levels(frame, model):
+    scores = model.project(keep="arm")
+    assert list(scores) == ["Group", "Size", "PC2"]
+    assert list(scores.Group) == list(frame.arm.replace("trt", "Treated"))
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"kind": "biplot", "color": "arm", "shape": "arm", "arrows": "age"}, {"Body mass", "Treated", "Years"}),
+        ({"x": "arm", "color": "age"}, {"Group", "Treated", "Years"}),
+        ({"label": "arm"}, {"Treated"}),
+        ({"kind": "weights"}, {"Body mass"}),
+    ],
+)
+def test_a_figure_has_no_old_name(model, options, expected):
+    drawn = texts(model.plot(**options))
+    assert expected <= set(drawn)
+    assert not OLD.search(" ".join(drawn))
+
+
+def test_order_takes_the_old_names(model):
+    drawn = texts(model.plot(color="arm", order="trt,ctl"))
+    assert drawn.index("Treated") < drawn.index("ctl")
+
+
+def test_the_report_has_old_names_only_in_its_command(frame):
+    page = pca.fit(frame, k=2, remove="age", rename=NAMES | {"ctl": "<b>$x$"}).report()
+    assert "<b>$x$" not in page
+    data = re.search(r'id="data">(.*?)</script>', page)[1]
+    body = page[page.index("<main>") : page.index("To make this page again")]
+    words = html.unescape(re.sub(r"<[^>]*>", " ", body))
+    assert re.search(r"Group separates the two groups along Size: Treated is higher than <b>\$x\$", words)
+    assert "The effects of Years" in words
+    assert "Treated" in data
+    assert not OLD.search(words + data)
+
+
+def test_a_model_keeps_its_names_and_takes_more(frame, model, tmp_path):
+    model.save(tmp_path / "m.json")
+    assert json.loads((tmp_path / "m.json").read_text())["columns"][0] == "v0"
+    loaded = pca.load(tmp_path / "m.json")
+    scores = loaded.project(frame[frame.arm == "ctl"], rename=["ctl=Control", "PC2=Shape"])
+    assert list(scores) == ["Group", "Years", "Size", "Shape"]
+    assert set(scores.Group) == {"Control"}
+    with pytest.raises(pca.PcaError, match="Two levels of column"):
+        loaded.project(frame.replace("ctl", "Treated"))
+    with pytest.raises(pca.PcaError, match=r"new name for .PC1"):
+        loaded.table(rename="Size=Bulk")
+
+
+@pytest.mark.parametrize(
+    ("rename", "message"),
+    [
+        ("trtt=A", "nearest names are: trt"),
+        ("PC3=A", "is named .PC3"),
+        ("v0", "takes OLD=NEW"),
+        ("v0=", "takes OLD=NEW"),
+        ("v0=v1", "Two columns"),
+        ("v0=arm", "Two columns"),
+        ("trt=ctl", "Two levels"),
+        (["trt=A", "ctl=A"], "Two levels"),
+        ("PC1=PC2", "Two components"),
+        ("PC1=arm", "Two columns of the output"),
+        (["v0=A", "v0=B"], "two names"),
+    ],
+)
+def test_a_bad_name_is_an_error(frame, rename, message):
+    with pytest.raises(pca.PcaError, match=message):
+        pca.fit(frame, k=2, rename=rename).project()
+
+
+def test_names_can_be_swapped_and_hold_an_equals_sign(frame):
+    scores = pca.fit(frame, k=2).project(rename={"trt": "ctl", "ctl": "trt", "PC1": "Size (n=40)"})
+    assert list(scores.arm[:2]) == ["trt", "ctl"]
+    assert "Size (n=40)" in scores
+
+
+def test_a_code_in_two_columns_needs_its_column(frame):
+    model = pca.fit(frame.assign(sex=[1, 2] * 20), k=2, type="sex=group", quantiles=2)
+    with pytest.raises(pca.PcaError, match="sex=1=Male"):
+        model.project(rename="1=Male")
+    scores = model.project(rename="sex=1=Male")
+    assert (set(scores.sex), set(scores["quantile"])) == ({"Male", "2"}, {1, 2})
+    assert set(model.project(rename="quantile=1=Low")["quantile"]) == {"Low", "2"}
+
+
+def test_indicators_take_both_new_names(frame):
+    table = pca.fit(frame, k=2, categorical="arm", rename=NAMES).table("loadings").to_csv()
+    assert "Group=Treated" in table
+    assert "Group=ctl" in table
+
+
+def test_components_that_are_rotated_again_lose_their_names(frame):
+    model = pca.fit(frame, k=3, rotate="varimax", rename="RC1=Size")
+    assert "Size" in model.project()
+    assert "RC1" in model.project(k=2)
+
+
+def test_names_keeps_the_ids_and_combines_with_rename(frame, tmp_path):
+    (tmp_path / "a.csv").write_text("id,symbol\nv0,A\nv1,B\nv2,C\nv3,D\n")
+    options = {"names": "symbol", "annotations": str(tmp_path / "a.csv"), "rename": ["A=First", "v1=Second"]}
+    table = pd.read_csv(io.StringIO(pca.fit(frame, k=2, exclude="age", **options).table("loadings").to_csv()))
+    assert list(table["column"]) == ["First", "Second", "C", "D"]
+    assert list(table["id"]) == ["v0", "v1", "v2", "v3"]
+
+
+def test_keep_leaves_the_groups_of_the_same_fit(frame):
+    model = pca.fit(frame, k=2, clusters=2, quantiles=2)
+    assert set(model.project(keep="none")) == {"cluster", "quantile", "PC1", "PC2"}
+    assert set(model.project(keep="arm")) == {"arm", "cluster", "quantile", "PC1", "PC2"}
+    assert set(model.project(frame, keep="arm")) == {"arm", "PC1", "PC2"}
