@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pca_cli.core.model import Model
@@ -67,3 +68,8 @@ def shown_components(model: Model, picture: Picture) -> list[int]:
         remedy = refit if model.decomposition.residual_variance else f"The data has no more, so change {other}."
         raise PcaError(f"This plot needs PC{last}, but the model has {has}. {remedy}")
     return [pc - 1 for pc in pcs]
+
+
+def figure_for_python(analysis: Analysis, picture: Picture, ax: Axes | None = None) -> Figure:
+    with house_style():
+        return draw(analysis, picture)
