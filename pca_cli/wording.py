@@ -135,7 +135,7 @@ class Front(NamedTuple):
 
 
 COMMAND = Front(is_command=True)
-PYTHON = Front(keywords={"show": "name"})
+PYTHON = Front(keywords={"show": "name", "name": "solver"})
 ESTIMATOR = Front(keywords={"k": "n_components", "variance": "n_components", "transform": "steps"})
 
 FLAGS = {  # the options that take no value on a command line

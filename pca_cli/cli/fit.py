@@ -27,14 +27,13 @@ def fit(
     format_of(shared.output, "fit", "json")
     analysis = start(shared, needs_rows=False, updatable=updatable) if update is None else _updated(shared, update)
 
-    from pca_cli.api.model import PcaModel
-    from pca_cli.files.model_json import save_model
+    from pca_cli.files.model_json import write_model
     from pca_cli.streams.output import is_terminal
 
     if shared.output is None and is_terminal(None):
         log.info("To save the model, add -o model.json. To see the components, run pca components.")
     else:
-        save_model(PcaModel(analysis), shared.output)
+        write_model(analysis.calibrated_model(), shared.output)
 
 
 def _updated(shared: Shared, path: str) -> "Analysis":
@@ -44,9 +43,7 @@ def _updated(shared: Shared, path: str) -> "Analysis":
     # The new model may take the place of the old one, which is read whole before anything is written.
     set_up(shared, [*shared.inputs, path if path == "-" else None])
 
-    from pca_cli.files.model_json import load_model
-    from pca_cli.passes.updating import update_model
+    from pca_cli.files.model_json import read_model
     from pca_cli.results.analysis import Analysis
 
-    updated = update_model(load_model(path).analysis.model, paths, reading)
-    return Analysis(updated.model, updated).with_aliases(reading)
+    return Analysis(read_model(path)).updated(paths, reading)

@@ -65,12 +65,13 @@ def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "A
     reading = reuse.reading
     set_up(shared, shared.inputs)
 
-    from pca_cli.files.model_json import load_model
+    from pca_cli.files.model_json import read_model
     from pca_cli.passes.account import tell_saved_model
     from pca_cli.results.aliases import kept_names
+    from pca_cli.results.analysis import Analysis
     from pca_cli.streams.sources import display_name
 
-    analysis = load_model(path).analysis.adjusted(reuse.k, reuse.missing)
+    analysis = Analysis(read_model(path)).adjusted(reuse.k, reuse.missing)
     tell_saved_model(analysis.model, display_name(path))
     lacks_names = reading.names and not reading.annotations and kept_names(analysis.model, reading.names) is None
     require(

@@ -51,20 +51,27 @@ class Analysis(Value):
     group_columns: Mapping[str, str] = {}  # what the table calls `cluster` and `quantile`
 
     @classmethod
-    def fitted(cls, data: Sequence[Any], plan: FitPlan, keep: bool = False) -> "Analysis":
-        """Set `keep` if the rows will be read again at once."""
+    def fitted(cls, data: Sequence[Any], plan: FitPlan, keep: bool = False, names: Sequence[str] = ()) -> "Analysis":
+        """Set `keep` if the rows will be read again at once. `names` are for the columns of a bare array."""
         if plan.fitting.matrix:
             from pca_cli.passes.matrices import fit_matrix
 
             fit, dataset = fit_matrix(data, plan)
             return cls(fit.model, fit, dataset).with_aliases(plan.reading)
-        fit, columns = fit_data(data, plan, keep)
+        fit, columns = fit_data(data, plan, keep, names)
         analysis = cls(fit.model, fit, columns.dataset, list(columns.roles))
         return analysis.with_aliases(plan.reading)._with_group_columns()
 
     def on_new_rows(self, data: Sequence[Any], reading: Reading) -> "Analysis":
         dataset, carried = open_new_rows(self.model, data, reading)
         return replace(self, dataset=dataset, carried=carried, has_new_rows=True)._with_group_columns()
+
+    def updated(self, data: Sequence[Any], reading: Reading) -> "Analysis":
+        """Return the analysis that one fit of the model's rows and these rows would give."""
+        from pca_cli.passes.updating import update_model
+
+        fit = update_model(self.calibrated_model(), data, reading)
+        return Analysis(fit.model, fit).with_aliases(reading)
 
     def _with_group_columns(self) -> "Analysis":
         usual = self.model.groups.names
