@@ -13,13 +13,13 @@ from unittest import mock
 
 import numpy as np
 
+from pca_cli import fit
 from pca_cli.__main__ import run
 from pca_cli.files.model_json import json_pieces
-from pca_cli.fitting import fit
 from pca_cli.results.analysis import Analysis
 from pca_cli.running.threads import Threads
-from pca_cli.settings import Reading
 from pca_cli.settings.options import FitPlan
+from pca_cli.settings.reading import Reading
 from pca_cli.streams import sources
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.cells.checks import CellRules

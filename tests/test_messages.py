@@ -12,10 +12,11 @@ import pytest
 import pca_cli
 from pca_cli import PcaError, fit
 from pca_cli.running.threads import Threads
-from pca_cli.settings import Fitting, Reading, Solver
+from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.settings.listing import Comparing, Listing
 from pca_cli.settings.picture import Picture
 from pca_cli.settings.projection import Projection
+from pca_cli.settings.reading import Reading
 from pca_cli.tables.columns.column import Role
 from pca_cli.values import fields
 from pca_cli.wording import COMMAND, ESTIMATOR, FLAGS, PYTHON, option, speaking_as

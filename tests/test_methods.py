@@ -8,8 +8,8 @@ import pytest
 from scipy import optimize, signal, stats
 from scipy.spatial.transform import Rotation
 
+from pca_cli import fit
 from pca_cli.errors import PcaError
-from pca_cli.fitting import fit
 from tests.helpers import (
     SAMPLES,
     analyse,

@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from pca_cli import fit, load, update
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import from_json, load_model
-from pca_cli.fitting import fit, update
-from pca_cli.settings import Fitting
+from pca_cli.files.model_json import from_json
 from tests.helpers import (
     assert_close,
     assert_same_directions,
@@ -69,7 +68,7 @@ def test_a_model_without_calibration_comes_near():
     for seed in range(10):
         fitted, new = np.split(factors(1050, 20, seed), [50])
         document = json.loads(to_json(fit(fitted, k=3))) | {"calibration": None}
-        shares.append(flagged_share(load_model(write(json.dumps(document), "m.json")), new))
+        shares.append(flagged_share(load(write(json.dumps(document), "m.json")), new))
     assert 0.005 < np.mean(shares) < 0.04
 
 
@@ -184,10 +183,10 @@ def test_an_update_is_one_fit(n, d, options):
     matrix[2 * n // 3 :, 0] += 3
     if "missing" in options:
         matrix[::4, 1] = np.nan
-    fitting, (first, *later) = Fitting(k=3, updatable=True, **options), np.split(matrix, [n // 3, n - 1])
-    model = fit(first, fitting=fitting)
+    fitting, (first, *later) = {"k": 3, "updatable": True, **options}, np.split(matrix, [n // 3, n - 1])
+    model = fit(first, **fitting)
     for rows in later:
-        model = update(load_model(write(to_json(model), "m.json")), rows)
+        model = update(load(write(to_json(model), "m.json")), rows)
     prepared = (
         standardised(np.log1p(matrix).T).T
         if "transform" in options
@@ -200,7 +199,7 @@ def test_an_update_is_one_fit(n, d, options):
     assert_same_directions(model.components, svd(prepared)[1][:3], atol=1e-8)
     assert_close(
         model.analysis.monitoring(for_new_rows=True).calibration.mean,
-        fit(matrix, fitting=fitting).analysis.monitoring(for_new_rows=True).calibration.mean,
+        fit(matrix, **fitting).analysis.monitoring(for_new_rows=True).calibration.mean,
         rtol=1e-7,
     )
 

@@ -24,12 +24,10 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import pca_cli
-from pca_cli import PcaError, fit
+from pca_cli import PcaError, fit, load
 from pca_cli.core.monitoring import calibration
 from pca_cli.errors import UsageError
-from pca_cli.files.model_json import load_model, save_model
 from pca_cli.running.threads import one_blas_thread
-from pca_cli.settings import Fitting, Reading, Solver
 from pca_cli.wording import as_option
 from tests.helpers import (
     SAMPLES,
@@ -138,7 +136,7 @@ def test_a_table_is_the_commands_csv(name):
     printed = pca("components", WINE, "--scale", "-k", 3, "--rotate", "varimax", "--show", name, "--format", "csv")
     ours = fit(WINE, scale=True, k=3, rotate="varimax").table(name)
     expected = pd.read_csv(io.BytesIO(printed.stdout))
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(ours.to_csv(index=False))), expected)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(ours.to_csv())), expected)
 
 
 def test_a_frame_has_text_gaps_and_labelled_rows():
@@ -253,18 +251,13 @@ def test_a_pickle_is_the_saved_model_without_the_rows():
     assert to_json(pickle.loads(pickle.dumps(model))) == to_json(model)
 
 
-def test_settings_can_be_kept_together():
+def test_reading_fitting_and_solver_keywords_reach_the_saved_model():
     path = write("a\tb\n1\t2\n-9\t5\n3\t7\n4\t4\n")
-    bundles = {
-        "reading": Reading(delimiter="tab", na=-9),
-        "fitting": Fitting(missing="drop"),
-        "solver": Solver("plain"),
-    }
-    model = fit(path, **bundles, k=1)
+    model = fit(path, delimiter="tab", na=-9, missing="drop", solver="plain", k=1)
     assert_close(model.mean, [8 / 3, 13 / 3])
-    save_model(model, Path("m.json"))
+    model.save(Path("m.json"))
     assert b'"name":"plain"' in Path("m.json").read_bytes()
-    assert np.array_equal(load_model(Path("m.json")).components, model.components)
+    assert np.array_equal(load(Path("m.json")).components, model.components)
 
 
 @pytest.mark.parametrize("exclude", ["12", 12, ["l"], np.array(["l"])])
@@ -283,6 +276,8 @@ def test_one_name_is_not_a_list_of_letters(exclude):
         ("top", 2.5),
         ("decimal", ";"),
         ("header", 0),
+        ("scale", 0),
+        ("solver", "fast"),
     ],
 )
 def test_a_wrong_setting_is_named(keyword, value):

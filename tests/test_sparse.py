@@ -76,7 +76,7 @@ def test_h5ad_with_layers_and_annotations(layout):
     model = fit("d.h5ad", sheet="counts", transform="total:10000,log1p", where="kind == 'T'", names="symbol", k=3)
     assert_close(model.explained_variance, svd(LOGS[1::2])[0][:3])
     assert model.project()["barcode"].tolist() == CELLS[1::2]
-    assert model.table("weights")["column"][0] == "GENE0"
+    assert model.table("weights").index[0] == "GENE0"
 
 
 def test_10x_keeps_only_the_genes():

@@ -10,15 +10,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, validate_data
 
+from pca_cli.api.frames import score_array
 from pca_cli.api.keywords import python_call
 from pca_cli.core.arrays import Matrix
 from pca_cli.errors import PcaError
-from pca_cli.passes.fit import fit_data
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.fitting import Fitting, Solver
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import DoubtName, Reading
-from pca_cli.tables.scan import as_list
 from pca_cli.wording import ESTIMATOR
 
 _AS_IT_IS = Reading(accept=get_args(DoubtName))
@@ -62,9 +61,9 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._validated(X, reset=True, ensure_min_samples=2, ensure_min_features=2)
         names = [str(name) for name in getattr(self, "feature_names_in_", ())]
         with self._in_its_own_terms(rows):
-            fit, _ = fit_data([rows], FitPlan(_AS_IT_IS, self._fitting(rows.shape), Solver()), names=names)
-        self._model = fit.model
-        decomposition = fit.model.decomposition
+            plan = FitPlan(_AS_IT_IS, self._fitting(rows.shape), Solver())
+            self._model = Analysis.fitted([rows], plan, names=names).model
+        decomposition = self._model.decomposition
         self.components_ = decomposition.view.weights.T
         self.explained_variance_ = decomposition.view.variances
         self.explained_variance_ratio_ = decomposition.view.shares
@@ -81,9 +80,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         fit = self._model.decomposition
         rows = self._validated(X, reset=False)
         with self._in_its_own_terms(rows):
-            analysis = Analysis(self._model).on_new_rows([rows], _AS_IT_IS)
-            pieces = analysis.scan((), lambda block, projected: projected.scores, as_list)
-        scores = np.vstack(pieces.total)
+            scores = score_array(Analysis(self._model).on_new_rows([rows], _AS_IT_IS))
         return scores / fit.view.score_deviations if self.whiten else scores
 
     def inverse_transform(self, X: Any) -> Matrix:
@@ -116,7 +113,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @contextmanager
     def _in_its_own_terms(self, rows: Matrix) -> Iterator[None]:
         try:
-            with python_call("PCA", (), (), front=ESTIMATOR):
+            with python_call(front=ESTIMATOR):
                 yield
         except PcaError as error:
             # Where NaN or infinity is the fault, scikit-learn's tools expect its own words for that.

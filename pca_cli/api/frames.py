@@ -1,4 +1,4 @@
-"""Results as DataFrames and arrays."""
+"""The scores of rows, as a DataFrame or an array."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -11,7 +11,6 @@ from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.passes.judging import AlarmCounts
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Report
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import Projection
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
@@ -19,10 +18,6 @@ from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.python_data import as_frame
 from pca_cli.tables.scan import as_list
 from pca_cli.values import replace
-
-
-def report_frame(report: Report) -> pd.DataFrame:
-    return pd.DataFrame(list(report.rows), columns=list(report.header))
 
 
 def projected_frame(analysis: Analysis, projection: Projection) -> pd.DataFrame:

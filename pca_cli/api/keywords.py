@@ -1,60 +1,74 @@
-"""Keywords in place of options."""
+"""Checking and collecting the keywords of a call from Python."""
 
 import difflib
-import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from functools import cache, wraps
+from inspect import Parameter
+from typing import Any, ParamSpec, TypeVar
 
 from pca_cli import log
+from pca_cli.api.types import ReadingOptions
 from pca_cli.errors import UsageError
 from pca_cli.running.threads import one_blas_thread
-from pca_cli.settings.fitting import Fitting, Solver
-from pca_cli.settings.reading import Reading
-from pca_cli.values import asdict
 from pca_cli.wording import PYTHON, Front, speaking_as
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_signature = cache(inspect.signature)
 
 
 @contextmanager
-def python_call(
-    function: str,
-    options: Collection[str],
-    known: Collection[str],
-    earlier: log.Account | None = None,
-    front: Front = PYTHON,
-) -> Iterator[None]:
-    """Run one call from Python: its keywords are checked, and its messages name keywords."""
-    for keyword in options:
-        if keyword not in known:
-            nearest = difflib.get_close_matches(keyword, known, n=1)
-            hint = f"Did you mean {nearest[0]}?" if nearest else f"It takes: {', '.join(sorted(known))}."
-            raise UsageError(f"{function}() has no keyword {keyword!r}. {hint}")
+def python_call(earlier: log.Account | None = None, front: Front = PYTHON) -> Iterator[None]:
+    """Run one call from Python. Its messages are recorded after the `earlier` ones, and they name keywords."""
     with log.recording(earlier), speaking_as(front), one_blas_thread:
         yield
 
 
-def with_bundles(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings that come as one object are as good as their keywords, which take precedence."""
-    flat: dict[str, Any] = {}
-    for keyword, kind in {"reading": Reading, "fitting": Fitting, "solver": Solver}.items():
-        bundle = options.get(keyword)
-        if isinstance(bundle, kind):
-            defaults = asdict(kind())
-            changed = {name: value for name, value in asdict(bundle).items() if value != defaults[name]}
-            flat |= {"solver" if name == "name" else name: value for name, value in changed.items()}
-    is_bundle = {name: isinstance(value, Reading | Fitting | Solver) for name, value in options.items()}
-    return flat | {name: value for name, value in options.items() if value is not None and not is_bundle[name]}
+def checks_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Make a function refuse an unknown keyword with a UsageError that suggests the nearest known one.
+
+    If the function ends in `**reading`, its signature lists the ReadingOptions instead, so that `help` shows them.
+    """
+    signature = _with_reading_options(inspect.signature(function))
+    known = [name for name in signature.parameters if name not in ("self", "data")]
+
+    @wraps(function)
+    def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        for keyword in keywords:
+            if keyword not in known:
+                nearest = difflib.get_close_matches(keyword, known, n=1)
+                hint = f"Did you mean {nearest[0]}?" if nearest else f"It takes: {', '.join(sorted(known))}."
+                raise UsageError(f"{function.__name__}() has no keyword {keyword!r}. {hint}")
+        return function(*arguments, **keywords)
+
+    vars(checked)["__signature__"] = signature
+    return checked
 
 
-def call_text(function: str, data: Sequence[Any], options: Mapping[str, Any]) -> str:
-    """The call as it could be typed again."""
-    arguments = [repr(os.fspath(one)) if isinstance(one, str | os.PathLike) else "data" for one in data]
-    for name, value in options.items():
-        arguments.append(f"{name}={os.fspath(value) if isinstance(value, os.PathLike) else value!r}")
-    return f"{function}({', '.join(arguments)})"
+def given_options(function: Callable[..., Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keywords of a call that differ from their defaults. `variables` is the function's `locals()`."""
+    values = {**variables, **variables.get("reading", {})}
+    return {
+        name: values[name]
+        for name, parameter in _signature(function).parameters.items()
+        if parameter.kind is Parameter.KEYWORD_ONLY and not _is_default(values.get(name), parameter.default)
+    }
 
 
-def with_file_names(call: str, file_names: Mapping[str, str]) -> str:
-    for path, name in file_names.items():
-        call = call.replace(repr(path), repr(name))
-    return call
+def _is_default(value: object, default: object) -> bool:
+    """The types are compared first, since 0 equals False and an array cannot be compared as a whole."""
+    return value is None or (type(value) is type(default) and value == default)
+
+
+def _with_reading_options(signature: inspect.Signature) -> inspect.Signature:
+    if "reading" not in signature.parameters:
+        return signature
+    parameters = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
+    for name, reference in ReadingOptions.__annotations__.items():
+        annotation = reference.__forward_arg__
+        default = False if annotation == "bool" else None
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation))
+    return signature.replace(parameters=parameters)

@@ -1,30 +1,37 @@
-"""A fitted PCA, as Python callers have it."""
+"""The fitted model that Python callers work with."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pca_cli import log
-from pca_cli.api.keywords import call_text, python_call, with_bundles, with_file_names
+from pca_cli.api.calls import Call
+from pca_cli.api.keywords import checks_keywords, given_options, python_call
+from pca_cli.api.types import Column, Columns, Components, Data, FilePath, Labels, Palette, ReadingOptions, TextsByName
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
+from pca_cli.files.model_json import write_model
 from pca_cli.results.aliases import kept_names
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.checks import require
-from pca_cli.settings.listing import Comparing, Listing
+from pca_cli.settings.fitting import MissingPolicy
+from pca_cli.settings.listing import Comparing, Listing, TableName
 from pca_cli.settings.options import READING_OPTIONS, Reuse
-from pca_cli.settings.picture import Page, Picture
+from pca_cli.settings.picture import Page, Picture, PlotKind
 from pca_cli.settings.projection import Projection
 from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _NAMING = ("names", "annotations")
@@ -32,34 +39,35 @@ _ADDING_COLUMNS = ("meta", "source", *_NAMING)  # the reading options that leave
 
 
 class PcaModel:
-    """What `fit` and `load` give.
+    """A fitted PCA, as `fit`, `update` and `load` return it.
 
-    Data that is given to a method is treated as the commands treat it under `-m`: as new rows, read as the fitted
-    ones were. With no data, a method works on the fitted rows themselves, as a command does without `-m`.
-    The keywords are the command's options, with underscores.
+    With no data, a method works on the fitted rows. Data that is given to a method counts as new rows,
+    and is read and prepared as the fitted rows were.
     """
 
-    def __init__(self, analysis: Analysis, account: log.Account | None = None, call: str = "model") -> None:
+    def __init__(self, analysis: Analysis, account: log.Account | None = None, call: Call | None = None) -> None:
         self.analysis = analysis
         self._account = account or {}
-        self._call = call
+        self._call = call or Call("model")
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The d columns that were analysed."""
+        """The names of the d columns that were analysed."""
         return self.analysis.model.preparation.columns
 
     @property
     def k(self) -> int:
+        """The number of components."""
         return self.analysis.model.k
 
     @property
     def n_samples(self) -> int:
+        """The number of rows that were fitted."""
         return self.analysis.model.decomposition.n_samples
 
     @property
     def components(self) -> Matrix:
-        """k × d weights. The scores are the centred and scaled rows times their transpose."""
+        """The weights, with shape (k, d). The scores are the centred and scaled rows times their transpose."""
         return self.analysis.model.view.weights.T
 
     @property
@@ -69,119 +77,412 @@ class PcaModel:
 
     @property
     def shares(self) -> Vector:
-        """Of the total variance."""
+        """Each component's share of the total variance."""
         return self.analysis.model.view.shares
 
     @property
     def mean(self) -> Vector:
+        """The mean of each analysed column, after any transform."""
         return self.analysis.model.decomposition.mean
 
     @property
     def scale(self) -> Vector | None:
+        """The number by which each centred column is divided, or None if the columns are not scaled."""
         return self.analysis.model.decomposition.scale
 
     @property
     def preparation(self) -> Preparation:
-        """Its `inputs` are the columns that are read, in the order that an array must have them."""
+        """How rows are prepared. Its `inputs` lists the columns that are read, in the order that an array needs."""
         return self.analysis.model.preparation
 
-    def project(self, *data: Any, **options: Any) -> "pd.DataFrame":
-        """The columns that `pca project` writes. A DataFrame keeps its index."""
+    @checks_keywords
+    def project(
+        self,
+        *data: Data,
+        keep: Columns | None = None,
+        append: bool = False,
+        whiten: bool = False,
+        reconstruct: bool = False,
+        diagnostics: bool = False,
+        alpha: float | None = None,
+        max_outliers: float | None = None,
+        explain: int | None = None,
+        summary: FilePath | None = None,
+        k: int | None = None,
+        missing: MissingPolicy | None = None,
+        names: str | None = None,
+        rename: TextsByName | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> pd.DataFrame:
+        """Return each row's scores after the columns that were not analysed, as `pca project` does.
+
+        If the data is a pandas DataFrame, the result has its index.
+
+        Parameters
+        ----------
+        *data
+            New rows, in any form that `fit` takes. The default is the fitted rows.
+        keep
+            Keep only these of the columns that were not analysed, or "none".
+        append
+            Keep every column of the data, and add the scores after them.
+        whiten
+            Standardise the scores to variance 1.
+        reconstruct
+            Return the data as the components reconstruct it, in place of the scores.
+        diagnostics
+            Add Hotelling's `T2`, the residual `Q` and the flag `outlier`.
+        alpha
+            The significance level of each of the T² and Q limits. The default is 0.01.
+        max_outliers
+            Raise a PcaError if more than this share of the rows is flagged.
+        explain
+            Add this many of the variables that contribute most to each outlier.
+        summary
+            Write the counts of outliers and their main causes to this JSON file.
+        k
+            Use only the first k components.
+        missing, names, rename, **reading
+            How to treat missing values, name the variables and read the data. See `fit`.
+
+        Examples
+        --------
+        >>> import pca_cli as pca
+        >>> model = pca.fit("wine.csv", k=3, scale=True)
+        >>> rows = model.project(diagnostics=True)
+        >>> outliers = rows[rows["outlier"]]
+        """
         from pca_cli.api.frames import projected_frame
 
-        with self._using("project", data, options, Projection.__struct_fields__) as analysis:
+        options = given_options(PcaModel.project, locals())
+        with self._using(data, options) as analysis:
             return projected_frame(analysis, Projection.from_options(options))
 
-    def scores(self, *data: Any, **options: Any) -> Matrix:
-        """The scores alone, as an array. A Series or a one-dimensional array is one row, and gives k numbers."""
+    @checks_keywords
+    def scores(
+        self,
+        *data: Data,
+        k: int | None = None,
+        missing: MissingPolicy | None = None,
+        names: str | None = None,
+        rename: TextsByName | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> Matrix:
+        """Return the scores as an array, with a row for each row of the data and a column for each component.
+
+        For data in memory, a row that was left out has NaN. A Series or a 1-D array is one row, and gives k numbers.
+
+        Parameters
+        ----------
+        *data
+            New rows, in any form that `fit` takes. The default is the fitted rows.
+        k
+            Use only the first k components.
+        missing, names, rename, **reading
+            How to treat missing values, name the variables and read the data. See `fit`.
+
+        Examples
+        --------
+        >>> import pca_cli as pca
+        >>> model = pca.fit("wine.csv", k=3, scale=True)
+        >>> first_two = model.scores(k=2)
+        """
         from pca_cli.api.frames import score_array
 
-        with self._using("scores", data, options, ()) as analysis:
+        with self._using(data, given_options(PcaModel.scores, locals())) as analysis:
             scores = score_array(analysis)
-        is_one_row = len(data) == 1 and not analysis.data.files.members[0].source and np.ndim(data[0]) == 1
+        given: Any = data[0] if len(data) == 1 else None
+        is_one_row = not analysis.data.files.members[0].source and np.ndim(given) == 1
         return np.asarray(scores[0]) if is_one_row else scores
 
-    def reconstruct(self, scores: Any) -> Matrix:
-        """The rows that these scores stand for, in their original units as far as the steps can be undone."""
+    def reconstruct(self, scores: ArrayLike) -> Matrix:
+        """Return the rows that these scores stand for, in their original units as far as the steps can be undone.
+
+        `scores` is an array with k columns, or a DataFrame from `project`.
+        """
+        given: Any = scores
         names = self.analysis.model.view.names
-        has_names = set(names) <= set(getattr(scores, "columns", ()))
-        values = np.asarray(scores[names] if has_names else scores, dtype=np.float64)
+        has_names = set(names) <= set(getattr(given, "columns", ()))
+        values = np.asarray(given[names] if has_names else given, dtype=np.float64)
         if values.shape[-1:] != (self.k,):
             raise PcaError(f"Each row needs {counted(self.k, 'score')}, and these have shape {values.shape}.")
         return self.analysis.model.reconstruct(values)
 
-    def table(self, name: str = "variance", *data: Any, **options: Any) -> "pd.DataFrame":
-        """What `pca components --show NAME --format csv` writes."""
-        from pca_cli.api.frames import report_frame
+    @checks_keywords
+    def table(
+        self,
+        name: TableName = "variance",
+        *data: Data,
+        n: int | None = None,
+        sort: bool = False,
+        cut: float | None = None,
+        digits: int | None = None,
+        k: int | None = None,
+        missing: MissingPolicy | None = None,
+        names: str | None = None,
+        rename: TextsByName | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> pd.DataFrame:
+        """Return a table of `pca components` as a DataFrame that is indexed by its first column.
+
+        Parameters
+        ----------
+        name
+            The table. "variance", "top" and "component-correlations" describe the components.
+            "weights", "loadings", "structure", "correlations", "cos2", "contributions", "communalities", "paper",
+            "matrix" and "adequacy" describe the variables. "supplementary" and "tests" describe the other columns.
+        *data
+            New rows, in any form that `fit` takes. The default is the fitted rows.
+        n
+            How many variables "top" lists for each component. The default is 10.
+        sort
+            Group the variables by the component on which they load most, with the largest first.
+        cut
+            Replace values that are smaller than this in magnitude with NaN.
+        digits
+            Round the numbers to this many decimals. By default they are exact.
+        k
+            Use only the first k components.
+        missing, names, rename, **reading
+            How to treat missing values, name the variables and read the data. See `fit`.
+
+        Examples
+        --------
+        >>> import pca_cli as pca
+        >>> model = pca.fit("wine.csv", k=3, scale=True)
+        >>> loadings = model.table("loadings", sort=True, cut=0.3, digits=2)
+        >>> alcohol = loadings.loc["alcohol"]
+        """
+        from pca_cli.api.tables import arranged_frame
         from pca_cli.results.tables.registry import reports_on
 
-        with self._using("table", data, options, Listing.__struct_fields__[1:]) as analysis:
+        options = given_options(PcaModel.table, locals())
+        with self._using(data, options) as analysis:
             listing = Listing.from_options({**options, "show": name})
-            listing.tell_if_unused("a DataFrame")
             (report,) = reports_on(analysis, listing).values()
-            return report_frame(report)
+            return arranged_frame(report, listing)
 
-    def plot(self, *data: Any, **options: Any) -> "Figure":
-        """What `pca plot` draws, as a matplotlib Figure."""
-        from pca_cli.results.plots.canvas import house_style
-        from pca_cli.results.plots.drawing import draw
+    @checks_keywords
+    def plot(
+        self,
+        *data: Data,
+        kind: PlotKind = "scores",
+        pcs: Components | None = None,
+        color: Column | None = None,
+        shape: Column | None = None,
+        order: Labels | None = None,
+        label: Column | None = None,
+        x: Column | None = None,
+        arrows: Columns | None = None,
+        row: str | int | None = None,
+        n: int | None = None,
+        ellipse: bool = False,
+        alpha: float | None = None,
+        title: str | None = None,
+        caption: bool = True,
+        palette: Palette | None = None,
+        style: FilePath | None = None,
+        size: str | Sequence[float] | None = None,
+        dpi: int | None = None,
+        ax: Axes | None = None,
+        k: int | None = None,
+        missing: MissingPolicy | None = None,
+        names: str | None = None,
+        rename: TextsByName | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> Figure:
+        """Draw a figure of `pca plot`, and return it as a matplotlib Figure.
 
-        with self._using("plot", data, options, Picture.__struct_fields__) as analysis, house_style():
-            return draw(analysis, Picture.from_options(options))
+        Parameters
+        ----------
+        *data
+            New rows, in any form that `fit` takes. The default is the fitted rows.
+        kind
+            The figure: "scores", "biplot", "3d", "scree", "variables", "weights", "matrix", "axes", "convergence",
+            "outliers", "control" or "causes".
+        pcs
+            The components to show, counting from 1, such as (1, 3).
+        color, shape, label
+            The columns that give the points their colours, shapes and labels.
+        order
+            The order of the groups in the legend and on the axis.
+        x
+            Draw the scores along this column of times, or as a box for each group in it.
+        arrows
+            Add arrows for these columns, which were not analysed.
+        row
+            The row that "causes" explains, or the rows that a score plot labels.
+        n
+            How many variables to draw.
+        ellipse
+            Draw each group's 95% data ellipse.
+        alpha
+            The significance level of each of the T² and Q limits. It is not the opacity. The default is 0.01.
+        title
+            A title above the plot.
+        caption
+            Whether to add the grey note that says how the data was analysed.
+        palette
+            The name of a matplotlib colormap, a list of colours, or a dict from level to colour.
+        style
+            The name or the file of a matplotlib style.
+        size, dpi
+            The width and height in inches, and the resolution in dots per inch.
+        ax
+            Draw into these matplotlib axes. This works for the figures that have one panel.
+        k
+            Use only the first k components.
+        missing, names, rename, **reading
+            How to treat missing values, name the variables and read the data. See `fit`.
 
-    def report(self, *data: Any, **options: Any) -> str:
-        """The page that `pca report` writes, as HTML."""
+        Examples
+        --------
+        >>> import pca_cli as pca
+        >>> model = pca.fit("wine.csv", k=3, scale=True)
+        >>> figure = model.plot(kind="biplot", color="cultivar", palette="Dark2")
+        >>> figure.savefig("biplot.png")
+        """
+        from pca_cli.results.plots.drawing import figure_for_python
+
+        options = given_options(PcaModel.plot, locals())
+        with self._using(data, options) as analysis:
+            return figure_for_python(analysis, Picture.from_options(options), ax)
+
+    @checks_keywords
+    def report(
+        self,
+        *data: Data,
+        color: Column | None = None,
+        order: Labels | None = None,
+        label: Column | None = None,
+        pcs: Components | None = None,
+        x: Column | None = None,
+        n: int | None = None,
+        alpha: float | None = None,
+        title: str | None = None,
+        palette: Palette | None = None,
+        k: int | None = None,
+        missing: MissingPolicy | None = None,
+        names: str | None = None,
+        rename: TextsByName | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> str:
+        """Return the page of `pca report`, with the findings, the plots and the methods, as HTML text.
+
+        Parameters
+        ----------
+        *data
+            New rows, in any form that `fit` takes. The default is the fitted rows.
+        color, label
+            The columns that give the points their colours and labels.
+        order
+            The order of the groups in the legend.
+        pcs
+            The pair of components to show first, counting from 1.
+        x
+            Draw T² and Q along this column.
+        n
+            How many variables to draw for each component.
+        alpha
+            The significance level of each of the T² and Q limits. The default is 0.01.
+        title
+            The title of the page.
+        palette
+            The name of a matplotlib colormap, a list of colours, or a dict from level to colour.
+        k
+            Use only the first k components.
+        missing, names, rename, **reading
+            How to treat missing values, name the variables and read the data. See `fit`.
+
+        Examples
+        --------
+        >>> import pca_cli as pca
+        >>> model = pca.fit("wine.csv", k=3, scale=True)
+        >>> from pathlib import Path
+        >>> size = Path("report.html").write_text(model.report(color="cultivar"), encoding="utf-8")
+        """
         from pca_cli.results.report.page import page
 
-        earlier = {} if data else self._account
-        with self._using("report", data, options, Page.__struct_fields__, earlier) as analysis:
-            call = call_text(f"{self._call}.report", data, options)
-            return page(analysis, Page.from_options(options), partial(with_file_names, call))
+        options = given_options(PcaModel.report, locals())
+        with self._using(data, options) as analysis:
+            return page(analysis, Page.from_options(options), self._call.then("report", data, options).text)
 
-    def compare_sklearn(self, *data: Any, **options: Any) -> "pd.DataFrame":
-        """What `pca compare-sklearn` finds. Its column `agrees` has the verdicts."""
-        from pca_cli.api.frames import report_frame
+    @checks_keywords
+    def compare_sklearn(
+        self,
+        *data: Data,
+        tolerance: float = 1e-6,
+        k: int | None = None,
+        missing: MissingPolicy | None = None,
+        names: str | None = None,
+        rename: TextsByName | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> pd.DataFrame:
+        """Check the components against scikit-learn's full SVD, as `pca compare-sklearn` does.
+
+        The result is indexed by component, and its column `agrees` holds the verdicts.
+
+        Parameters
+        ----------
+        *data
+            The rows that the model was fitted on. Only a model from `load` needs them.
+        tolerance
+            The largest difference that counts as agreement: relative for a variance, and in radians for an angle.
+        k
+            Use only the first k components.
+        missing, names, rename, **reading
+            How to treat missing values, name the variables and read the data. See `fit`.
+
+        Examples
+        --------
+        >>> import pca_cli as pca
+        >>> model = pca.fit("wine.csv", k=3, scale=True)
+        >>> assert model.compare_sklearn()["agrees"].all()
+        """
+        from pca_cli.api.tables import labelled_frame
         from pca_cli.results.comparison import compare, comparison_report, preprocessed_rows
 
-        with self._using("compare_sklearn", data, options, Comparing.__struct_fields__) as analysis:
-            tolerance = Comparing.from_options(options).tolerance
-            return report_frame(comparison_report(compare(analysis.model, preprocessed_rows(analysis), tolerance)))
+        options = given_options(PcaModel.compare_sklearn, locals())
+        with self._using(data, options) as analysis:
+            comparing = Comparing.from_options(options)
+            comparisons = compare(analysis.model, preprocessed_rows(analysis), comparing.tolerance)
+            return labelled_frame(comparison_report(comparisons))
 
-    def first(self, k: int) -> "PcaModel":
-        """The model with only its first k components."""
-        with self._using("first", (), {"k": k}, ()) as analysis:
-            return PcaModel(analysis, self._account, f"{self._call}.first({k})")
+    def first(self, k: int) -> PcaModel:
+        """Return a model with only the first k components."""
+        with self._using((), {"k": k}) as analysis:
+            return PcaModel(analysis, self._account, self._call.then("first", (), {"k": k}))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, for `load` and for `pca -m`."""
-        from pca_cli.files.model_json import save_model
-
-        save_model(self, path)
+    def save(self, path: FilePath) -> None:
+        """Write the model as a JSON file, which `load` and the commands' `-m` can read."""
+        with python_call(self._account):
+            write_model(self.analysis.calibrated_model(), os.fspath(path))
 
     def __repr__(self) -> str:
+        return f"<PcaModel: {self._description()}>"
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows this in place of the repr."""
+        from pca_cli.api.tables import html_summary
+
+        return html_summary(self.analysis, f"PCA: {self._description()}")
+
+    def _description(self) -> str:
         rotation = self.analysis.model.decomposition.rotation
         components = counted(self.k, f"{rotation.name} component" if rotation else "component")
         return (
-            f"<PcaModel: {components} with {self.shares.sum():.1%} of the variance of {self.n_samples:,} rows "
-            f"in {len(self.columns):,} columns ({listed(self.columns, 3)})>"
+            f"{components} with {self.shares.sum():.1%} of the variance of {self.n_samples:,} rows "
+            f"in {len(self.columns):,} columns ({listed(self.columns, 3)})"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds what a saved model does, and so none of the rows."""
+        """A pickle holds the same as a saved model, so it has none of the rows."""
         return PcaModel, (Analysis(self.analysis.calibrated_model()),)
 
     @contextmanager
-    def _using(
-        self,
-        method: str,
-        data: Sequence[Any],
-        options: Mapping[str, Any],
-        own_options: Sequence[str],
-        earlier: log.Account | None = None,
-    ) -> Iterator[Analysis]:
-        options = with_bundles(options)
-        said = self._account if earlier is None and not data else earlier
-        with python_call(method, options, (*own_options, *READING_OPTIONS, "k", "missing"), said):
+    def _using(self, data: Sequence[Any], options: Mapping[str, Any]) -> Iterator[Analysis]:
+        """Run a method's body on the analysis that its data and its shared keywords ask for."""
+        with python_call(None if data else self._account):
             reuse = Reuse.from_options(options, "a fitted model")
             analysis = self.analysis.adjusted(reuse.k, reuse.missing)
             given = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
@@ -194,7 +495,7 @@ class PcaModel:
 
 
 def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -> Analysis:
-    """The fitted rows, opened again."""
+    """Open the fitted rows again, with the columns that these options add."""
     others = [option(name) for name in reading_options if name not in _ADDING_COLUMNS]
     require(not others, f"{listed(others)} would change the fitted rows. Give the data too, or fit again.")
     reopened = analysis.on_new_rows(analysis.data.files.given, replace(analysis.data.reading, **reading_options))

@@ -1,39 +1,34 @@
 """Saving and loading models."""
 
-import os
 from collections.abc import Iterator
 
 import orjson
 
-from pca_cli.api.model import PcaModel
 from pca_cli.core.model import Model
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.files.model_checks import check
 from pca_cli.files.model_document import FORMAT, FORMAT_VERSION, as_builtin, document_of, model_of
 from pca_cli.files.model_migrations import in_current_format
-from pca_cli.results.analysis import Analysis
 from pca_cli.streams.output import writing
 from pca_cli.streams.sources import display_name, open_bytes
 
 _REMEDY = "Make a model with: pca fit DATA -o model.json"
 
 
-def save_model(model: PcaModel, path: str | os.PathLike[str] | None) -> None:
-    """Write the model as JSON, to standard output if `path` is None. `pca -m` reads the file too."""
-    calibrated = model.analysis.calibrated_model()
-    with writing(None if path is None else os.fspath(path)) as write:
-        for piece in json_pieces(calibrated):
+def write_model(model: Model, path: str | None) -> None:
+    """Write a calibrated model as JSON, to standard output if `path` is None."""
+    with writing(path) as write:
+        for piece in json_pieces(model):
             write(piece)
 
 
-def load_model(path: str | os.PathLike[str]) -> PcaModel:
-    """Open a model that `pca fit` or `model.save` wrote, in this release or any earlier one."""
-    path = os.fspath(path)
+def read_model(path: str) -> Model:
+    """Read a model file of this release or an earlier one."""
     with open_bytes(path) as (_, content):
         start = content.read(4096).removeprefix(b"\xef\xbb\xbf")
         may_be_json = start.lstrip().startswith(b"{")  # or it could be a large table, given by mistake
         text = start + content.read() if may_be_json else start
-    return PcaModel(Analysis(from_json(text, display_name(path))))
+    return from_json(text, display_name(path))
 
 
 def json_pieces(model: Model) -> Iterator[bytes]:

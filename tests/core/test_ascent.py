@@ -11,7 +11,7 @@ from pca_cli.core.solver.ascent import Landscape, plain_ascent
 from pca_cli.core.solver.components import find_components, trace_climb
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import NotConvergedError
-from pca_cli.settings import Solver
+from pca_cli.settings.fitting import Solver
 from tests.helpers import assert_close, assert_same_directions, correlated, svd
 
 both_solvers = pytest.mark.parametrize("solver", ["accelerated", "plain"])

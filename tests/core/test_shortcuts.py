@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from pca_cli import fit
 from pca_cli.core.solver.eigendecomposition import Eigendecomposition
 from pca_cli.core.solver.shortcuts import fewest_for
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
-from pca_cli.fitting import fit
 from pca_cli.running import machine
 from tests.helpers import assert_close, assert_same_directions, svd, to_json
 

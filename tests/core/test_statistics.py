@@ -10,7 +10,7 @@ from pca_cli.core.solver.choosing import Target
 from pca_cli.core.solver.rules import broken_stick_shares, chance_variances
 from pca_cli.core.statistics.association import Correlation, CorrelationRatio
 from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
-from pca_cli.settings import Solver
+from pca_cli.settings.fitting import Solver
 from tests.helpers import assert_close, correlated, standardised, svd
 
 

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from pca_cli import load
 from pca_cli.errors import PcaError
-from pca_cli.files.model_json import load_model
 from tests.helpers import (
     IRIS,
     ROOT,
@@ -26,7 +26,7 @@ DOCUMENT = json.loads(FORMAT_1.read_text())
 
 
 def test_format_1_opens_whole():
-    model = load_model(str(FORMAT_1))
+    model = load(str(FORMAT_1))
     iris = np.loadtxt(IRIS, delimiter=",", skiprows=1, usecols=(0, 2, 3))
     scaled = standardised(np.log1p(iris))
     assert_close(np.abs(model.scores(iris)), np.abs(scaled @ svd(scaled)[1][:2].T), atol=1e-9)
@@ -48,7 +48,7 @@ def test_format_1_gives_the_scores_that_its_own_release_gave(name):
 
 def test_a_model_reads_back_exactly():
     text = to_json(fitted(WINE, k=3))
-    assert to_json(load_model(write(text, "m.json"))) == text
+    assert to_json(load(write(text, "m.json"))) == text
 
 
 @pytest.mark.parametrize("key", DOCUMENT)
@@ -58,7 +58,7 @@ def test_each_damaged_key_is_refused(key, value):
         name: value if name == key else old for name, old in DOCUMENT.items() if (name, value) != (key, "absent")
     }
     with pytest.raises(PcaError, match=r"m\.json is (a damaged|not a) model"):
-        load_model(write(json.dumps(document), "m.json"))
+        load(write(json.dumps(document), "m.json"))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_each_damaged_key_is_refused(key, value):
 )
 def test_refusal_names_the_cause(text, complaint):
     with pytest.raises(PcaError, match=complaint):
-        load_model(write(text, "m.json"))
+        load(write(text, "m.json"))
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_a_released_model_opens_whole_and_gives_the_scores_and_alarms_that_its_o
     assert_close(numbers(new, *measures), numbers(old, *measures), atol=1e-12)
     assert [(list(row), row["outlier"]) for row in new] == [(list(row), row["outlier"]) for row in old]
     document = json.loads(path.read_text())
-    assert holds(json.loads(to_json(load_model(path))), document | {"format_version": 4})
+    assert holds(json.loads(to_json(load(path))), document | {"format_version": 4})
 
 
 def holds(larger, smaller):
@@ -115,4 +115,4 @@ def test_a_missing_inner_key_is_not_given_its_default(section, key):
     document = json.loads(to_json(fitted(IRIS, log1p=True)))
     del document[section][key]
     with pytest.raises(PcaError, match=f'"{key}" is missing'):
-        load_model(write(json.dumps(document), "m.json"))
+        load(write(json.dumps(document), "m.json"))

@@ -58,7 +58,7 @@ def test_an_open_range():
 
 
 def test_oblimin_has_the_least_quartimin():
-    loadings = fit(MEASURED, k=2, scale=True).table("loadings").iloc[:, 1:].to_numpy()
+    loadings = fit(MEASURED, k=2, scale=True).table("loadings").to_numpy()
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
 
     def criterion(pattern):
@@ -67,12 +67,12 @@ def test_oblimin_has_the_least_quartimin():
     def of_angles(angles):
         return criterion(loadings @ np.linalg.inv([np.cos(angles), np.sin(angles)]).T)
 
-    ours = fit(MEASURED, k=2, scale=True, rotate="oblimin").table("loadings").iloc[:, 1:].to_numpy()
+    ours = fit(MEASURED, k=2, scale=True, rotate="oblimin").table("loadings").to_numpy()
     assert_close(criterion(ours), optimize.minimize(of_angles, [0.1, 1.5]).fun, 1e-7)
 
 
 def test_varimax_of_many_components_stands_still():
-    rotated = fit(correlated(400, 120), k=60, rotate="varimax").table("loadings").iloc[:, 1:].to_numpy()
+    rotated = fit(correlated(400, 120), k=60, rotate="varimax").table("loadings").to_numpy()
     rows = rotated / np.linalg.norm(rotated, axis=1, keepdims=True)
     gradient = rows.T @ (rows**3 - rows * np.mean(rows**2, axis=0))
     assert_close(gradient, gradient.T, atol=1e-9)
@@ -81,7 +81,7 @@ def test_varimax_of_many_components_stands_still():
 def test_matrix_cos2_and_tests():
     model = fit(WINES, k=2, scale=True, exclude="ash", clusters=2)
     analysed, scores = MEASURED.drop(columns="ash"), model.scores()
-    assert_close(model.table("matrix").iloc[:, 1:].to_numpy(), analysed.corr().to_numpy())
+    assert_close(model.table("matrix").to_numpy(), analysed.corr().to_numpy())
     assert_close(
         model.table("cos2")["PC2"].to_numpy(), analysed.corrwith(pd.Series(scores[:, 1])).to_numpy() ** 2, 1e-7
     )
@@ -169,12 +169,12 @@ def test_maturities_are_a_curve_and_a_missing_band_is_a_break():
 
 def test_a_column_that_shaped_the_fit_gets_no_test():
     tests = fit(WINES, remove="ash", protect="cultivar", exclude="hue", k=2).table("tests")
-    assert set(tests["column"]) == {"hue"}
+    assert set(tests.index) == {"hue"}
 
 
 def test_the_paper_table_of_unscaled_data_holds_correlations():
     model = fit(MEASURED, k=2)
-    paper = model.table("paper").set_index("Variable")["PC2"]
+    paper = model.table("paper")["PC2"]
     assert_close(paper["hue"], np.corrcoef(MEASURED.hue, model.scores()[:, 1])[0, 1], 1e-7)
     assert_close(paper["Cumulative %"], 100 * svd(MEASURED.to_numpy())[0][:2].sum() / MEASURED.var().sum())
 

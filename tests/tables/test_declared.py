@@ -223,7 +223,7 @@ def test_geo_metadata_with_a_line_break():
 def test_spss_stata_and_sas(writer):
     writer(FRAME.assign(code=[str(i**2) for i in range(30)]), "d", column_labels={"a": "Sleeps well"})
     is_the_plain_table("d")
-    assert fitted("d").table("weights", names="label")["column"].tolist() == ["Sleeps well", "b", "c"]
+    assert fitted("d").table("weights", names="label").index.tolist() == ["Sleeps well", "b", "c"]
     assert pca("fit", "-", stdin=Path("d").read_bytes()).stdout == pca("fit", "d").stdout
 
 

@@ -11,8 +11,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from pca_cli import fit
 from pca_cli.errors import PcaError
-from pca_cli.fitting import fit
 from tests.helpers import assert_close, correlated, numbers, pca, records, small_blocks, svd, write
 
 AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]

@@ -45,7 +45,7 @@ def variances_without(design):
 
 def measures(model):
     table = model.table("supplementary")
-    return dict(zip(table["column"], table["measure"], strict=True))
+    return table["measure"].to_dict()
 
 
 def options_in(message, option):
@@ -127,7 +127,7 @@ def test_each_type_gets_its_measure(given):
     )
     model = fit(given(others), exclude="dose", type={"arm": "group"}, k=2)
     assert measures(model) == {"when": "r", "dose": "r", "arm": "eta2", "passed": "eta2"}
-    when = model.table("supplementary").set_index("column").loc["when", "PC1"]
+    when = model.table("supplementary").loc["when", "PC1"]
     assert_close(when, np.corrcoef(np.arange(ROWS), model.scores()[:, 0])[0, 1])
 
 
