@@ -140,7 +140,7 @@ ESTIMATOR = Front(keywords={"k": "n_components", "variance": "n_components", "tr
 
 FLAGS = {  # the options that take no value on a command line
     *("header", "transpose", "source", "scale", "log1p", "robust", "updatable"),
-    *("whiten", "reconstruct", "diagnostics", "append", "sort", "ellipse"),
+    *("whiten", "reconstruct", "diagnostics", "append", "sort", "ellipse", "caption"),
 }
 
 _front = ContextVar("front", default=PYTHON)

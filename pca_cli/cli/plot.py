@@ -22,7 +22,11 @@ from pca_cli.settings.fitting import DEFAULT_K
 from pca_cli.settings.picture import Picture, PlotKind
 from pca_cli.values import replace
 
-FORMATS = ("png", "svg", "pdf")
+FORMATS = {"png": "png", "svg": "svg", "pdf": "pdf", "eps": "eps", "tiff": "tiff", "tif": "tiff", "jpg": "jpeg", "jpeg": "jpeg"}
+
+PaletteOption = Annotated[
+    Texts, Option(metavar="COLOURS", help="A matplotlib colormap, a list of colours, or LEVEL=COLOUR pairs.")
+]
 
 
 def plot(
@@ -53,8 +57,11 @@ def plot(
     title: Annotated[Text, Option(metavar="TEXT", help="A title above the plot.")] = None,
     size: Annotated[Text, Option(metavar="WxH", help="The size in inches, such as 7x5.")] = None,
     dpi: Annotated[int, Option(metavar="N", help="The resolution, in dots per inch.")] = 300,
+    palette: PaletteOption = None,
+    style: Annotated[Text, Option(metavar="NAME|FILE", help="A matplotlib style, for fonts, sizes and colours.")] = None,
+    no_caption: Annotated[bool, Option("--no-caption", help="Leave out the grey note under the plot.")] = False,
 ) -> None:
-    """Draw a figure as PNG, or as SVG or PDF by the suffix of -o.
+    """Draw a figure as PNG, SVG, PDF, EPS, TIFF or JPEG, by the suffix of -o.
 
     \b
     --kind scores       the score plot: the rows on two components
@@ -80,6 +87,9 @@ def plot(
         "title": title,
         "size": size,
         "dpi": dpi,
+        "palette": palette,
+        "style": style,
+        "caption": not no_caption,
     }
     picture = Picture.from_options(of_rows | others)
     form = _format(shared.output)
@@ -95,6 +105,10 @@ def plot(
         shared = replace(shared, k=str(max(picture.pcs)))
     needs_k = f"--kind {kind}" if picture.judges_rows else None
     needs_rows = picture.reads_rows or (kind == "matrix" and bool(shared.model))
+    if palette or style:
+        from pca_cli.results.plots.drawing import check_looks
+
+        check_looks(picture.palette, picture.style)
     analysis = start(shared, needs_rows=needs_rows, needs_k=needs_k)
 
     from pca_cli.results.plots.drawing import rendered
@@ -110,5 +124,5 @@ def _format(output: str | None) -> str:
     if output == "-":
         require(not os.isatty(1), "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file.")
     form = Path(output or "").suffix[1:].lower() or "png"
-    require(form in FORMATS, f"A plot cannot be written as .{form}. End its name with .png, .svg or .pdf.")
-    return form
+    require(form in FORMATS, f"A plot cannot be written as .{form}. End its name with .png, .svg, .pdf, .eps, .tiff or .jpg.")
+    return FORMATS[form]

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from pca_cli.cli.options import AlphaOption, ColorOption, Count, LabelOption, OrderOption, Shared, Text
+from pca_cli.cli.plot import PaletteOption
 from pca_cli.cli.start import start
 from pca_cli.settings.checks import require, require_one_place
 from pca_cli.settings.picture import Page
@@ -30,17 +31,22 @@ def report(
     n: Annotated[Count, Option("-n", metavar="N", help="How many columns to draw for each component.")] = None,
     alpha: AlphaOption = None,
     title: Annotated[Text, Option(metavar="TEXT", help="The page's title.")] = None,
+    palette: PaletteOption = None,
 ) -> None:
     """Write one HTML page with the findings, the plots and the methods.
 
     Without -k or --variance, parallel analysis chooses k, and at least two are kept.
     """
-    own = {"color": color, "order": order, "label": label, "pcs": pcs, "x": x, "n": n, "alpha": alpha, "title": title}
+    own = {"color": color, "order": order, "label": label, "pcs": pcs, "x": x, "n": n, "alpha": alpha, "title": title, "palette": palette}
     choices = Page.from_options(own)
     command = partial(_command, shared, own)
     require(shared.output and (shared.output != "-" or not os.isatty(1)), "A report needs a file. Add -o report.html.")
     format_of(shared.output, "report", "html")
     require_one_place(shared.scheduler, "report")
+    if palette:
+        from pca_cli.results.plots.drawing import check_looks
+
+        check_looks(choices.palette)
     fewest = None
     if not (shared.k or shared.variance or shared.model or shared.categorical):
         shared = replace(shared, k="auto")

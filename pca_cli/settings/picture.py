@@ -1,6 +1,8 @@
 """What `plot` and `report` draw."""
 
 import re
+from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from pca_cli.settings.checks import Settings, component_numbers, require
@@ -62,8 +64,12 @@ class Picture(Settings):
     n: int | None = None
     arrows: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
+    palette: tuple[str, ...] = ()
+    style: str | None = None
+    caption: bool = True
 
     def __post_init__(self) -> None:
+        force_setattr(self, "palette", _palette_items(self.palette))
         force_setattr(self, "pcs", component_numbers(self.pcs, "pcs"))
         force_setattr(self, "size", _inches(self.size))
         super().__post_init__()
@@ -106,6 +112,10 @@ class Picture(Settings):
         require(
             has_points or not (self.color or self.shape),
             f"{kind} has no points for {option('color')} or {option('shape')}.",
+        )
+        require(
+            has_points or self.kind == "matrix" or not self.palette,
+            f"{kind} has no points or colour bar for {option('palette')}.",
         )
         require(self.shows_rows or not self.label, f"{kind} has no rows for {option('label')}.")
         require(self.x is None or is_along, f"{option('x')} goes with {option('kind', 'scores', 'control')}.")
@@ -151,8 +161,10 @@ class Page(Settings):
     alpha: float | None = None
     title: str | None = None
     order: tuple[str, ...] = ()
+    palette: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        force_setattr(self, "palette", _palette_items(self.palette))
         force_setattr(self, "pcs", component_numbers(self.pcs, "pcs"))
         super().__post_init__()
         require(len(self.pcs) in (0, 2), f"A report takes two {option('pcs')}.")
@@ -161,7 +173,24 @@ class Page(Settings):
     @property
     def picture(self) -> Picture:
         """How its rows are drawn."""
-        return Picture("control", color=self.color, label=self.label, x=self.x, alpha=self.alpha, order=self.order)
+        return Picture("control", color=self.color, label=self.label, x=self.x, alpha=self.alpha, order=self.order, palette=self.palette)
+
+
+def _palette_items(palette: Any) -> Any:
+    """Python callers may also give a dict of levels, and colours as tuples of red, green and blue from 0 to 1."""
+    if isinstance(palette, Mapping):
+        return [f"{level}={_colour_text(colour)}" for level, colour in palette.items()]
+    if isinstance(palette, Iterable) and not isinstance(palette, str):
+        return tuple(map(_colour_text, palette))
+    return palette
+
+
+def _colour_text(colour: Any) -> str:
+    parts = list(colour) if isinstance(colour, Iterable) else []
+    if len(parts) in (3, 4) and all(isinstance(part, Real) and 0 <= float(part) <= 1 for part in parts):
+        return "#" + "".join(f"{round(255 * part):02x}" for part in parts[:3])
+    require(isinstance(colour, str), f"{option('palette')}: {colour!r} is not a colour.")
+    return str(colour)
 
 
 def _inches(size: Any) -> Any:

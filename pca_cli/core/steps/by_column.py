@@ -40,6 +40,10 @@ class Log(Step, tag="log"):
     is_reversible = True
 
     @property
+    def caption(self) -> str:
+        return "natural logarithms"
+
+    @property
     def cell_complaint(self) -> str:
         return "is not above 0, so log cannot take it. Correct it, or fit with log1p if 0 is a real value."
 
@@ -59,6 +63,10 @@ class Pareto(Step, tag="pareto"):
     is_learned = True
     is_reversible = True
     divisors: Vector | None = None
+
+    @property
+    def caption(self) -> str:
+        return "Pareto scaling"
 
     def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
         variances = self.column_moments(survey, np.asarray).variances

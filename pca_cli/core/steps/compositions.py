@@ -35,6 +35,10 @@ class OfCounts(Step):
 
 
 class CountsPerMillion(OfCounts, tag="cpm"):
+    @property
+    def caption(self) -> str:
+        return "scaling to counts per million"
+
     def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         return 1e6 * values / row_totals
 
@@ -53,7 +57,7 @@ class Total(OfCounts, tag="total"):
 
     @property
     def caption(self) -> str:
-        return f"total:{self.total:.15g}"
+        return f"scaling each row to a total of {self.total:,.15g}"
 
     def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         return self.total * values / row_totals
@@ -63,6 +67,10 @@ class Total(OfCounts, tag="total"):
 
 
 class Hellinger(OfCounts, tag="hellinger"):
+    @property
+    def caption(self) -> str:
+        return "Hellinger standardisation"
+
     def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         return np.sqrt(values / row_totals)
 
@@ -70,6 +78,10 @@ class Hellinger(OfCounts, tag="hellinger"):
 class CentredLogRatio(Step, tag="clr"):
     centres_rows = True
     is_row_wise = True
+
+    @property
+    def caption(self) -> str:
+        return "centred log-ratios"
 
     @property
     def cell_complaint(self) -> str:

@@ -22,6 +22,10 @@ class StandardNormalVariate(Step, tag="snv"):
     is_row_wise = True
 
     @property
+    def caption(self) -> str:
+        return "standard normal variate scaling"
+
+    @property
     def row_complaint(self) -> str:
         return f"the row is constant, so snv cannot scale it. Leave it out with {option('drop_rows')}."
 
@@ -54,7 +58,9 @@ class SavitzkyGolay(Step, tag="savgol"):
 
     @property
     def caption(self) -> str:
-        return f"savgol:{self.window}:{self.degree}:{self.derivative}"
+        names = {0: "smoothing", 1: "first derivatives", 2: "second derivatives"}
+        result = names.get(self.derivative, f"derivatives of order {self.derivative}")
+        return f"Savitzky–Golay {result} ({self.window} points, degree {self.degree})"
 
     def for_columns(self, columns: Sequence[str]) -> Self:
         positions = positions_of(columns)
@@ -65,7 +71,7 @@ class SavitzkyGolay(Step, tag="savgol"):
             names = columns[band]
             if len(names) < self.window:
                 raise PcaError(
-                    f"The window of {self.caption} is wider than the {counted(len(names), 'column')} from "
+                    f"The window of {self.name}, {self.window} points, is wider than the {counted(len(names), 'column')} from "
                     f"{quoted(names[0])} to {quoted(names[-1])}. "
                     f"Narrow it, or leave those out with {option('exclude')}."
                 )

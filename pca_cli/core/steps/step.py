@@ -66,6 +66,7 @@ class Step(Value, tag_field="name"):
 
     @property
     def caption(self) -> str:
+        """The step in words, for a figure's caption or to follow "after" in a sentence."""
         return self.name
 
     @property

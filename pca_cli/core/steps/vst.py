@@ -26,6 +26,10 @@ class VarianceStabilising(OfCounts, tag="vst"):
     extra: float = 0.0
 
     @property
+    def caption(self) -> str:
+        return "variance stabilisation"
+
+    @property
     def row_complaint(self) -> str:
         return f"the row has no counts in the genes that set its depth. Leave it out with {option('drop_rows')}."
 

@@ -1,4 +1,4 @@
-"""The look that all figures share, and turning a figure into the same bytes each time."""
+"""The look that all figures share, and the figure or the axes that a plot is drawn into."""
 
 import io
 import logging
@@ -8,15 +8,18 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Ellipse
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from pca_cli import log
@@ -24,9 +27,10 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.character import Character
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.plots.style import FONT_SIZE, font_size, ink, is_changed, read_style
 from pca_cli.settings.picture import Picture
 from pca_cli.values import Value
-from pca_cli.wording import option, printable, shortened, shortened_apart
+from pca_cli.wording import listed, option, printable, shortened, shortened_apart
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
 BLUE = "#0072B2"
@@ -50,29 +54,34 @@ _CJK_FONTS = (
     *("Malgun Gothic", "IPAGothic", "NanumGothic", "Droid Sans Fallback"),
 )
 _SETTINGS: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.labelsize": 10,
+    "font.size": FONT_SIZE,
     "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-5, 8),
     "legend.frameon": False,
     "figure.constrained_layout.h_pad": 0.07,
     "figure.constrained_layout.w_pad": 0.07,
-    "text.parse_math": False,  # a $ in a name is a dollar; `logarithmic` makes up for the ticks
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "ps.fonttype": 42,
     "svg.hashsalt": "pca",
 }
+_PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False}  # a $ in a name is a dollar sign
 _GAPS = {
     "drop": "incomplete rows dropped",
     "mean": "gaps filled with the mean",
     "iterative": "gaps filled by iterative PCA",
 }
-_NO_DATES = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Plot(Figure):
     caption = ""
+    settings: dict[Any, Any] | None = None  # the rcParams that it was drawn with, where they are not the caller's
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """Some rcParams, such as the fonts, are read only when the figure is saved."""
+        with mpl.rc_context(self.settings):
+            super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
         """So that a notebook shows it, though pyplot has not been set up."""
@@ -87,13 +96,21 @@ class Canvas(Value):
     new_rows: Character | None = None  # what their limits rest on, if the rows are not the fitted ones
 
     is_for_a_page: bool = False  # which sets the caption itself, and must be legible on a phone
+    ax: Axes | None = None  # the caller's axes, to draw into in place of a new figure
 
     @classmethod
-    def of(cls, analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> "Canvas":
+    def of(cls, analysis: Analysis, picture: Picture, is_for_a_page: bool = False, ax: Axes | None = None) -> "Canvas":
         new_rows = analysis.monitoring(for_new_rows=False).character if analysis.has_new_rows else None
-        return cls(analysis.model, picture, new_rows, is_for_a_page)
+        return cls(analysis.model, picture, new_rows, is_for_a_page, ax)
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
+        """Return a new figure, or the one that holds the caller's axes. Get its axes from `axes` or `panels`."""
+        if self.ax is not None:
+            if self.picture.title:
+                self.ax.set_title(printable(self.picture.title))
+            return cast(Figure, self.ax.get_figure(root=True))
+        if is_changed("figure.figsize"):
+            width, height = mpl.rcParams["figure.figsize"]
         if self.is_for_a_page:
             height *= 0.8
             width = PAGE_WIDTH
@@ -101,8 +118,19 @@ class Canvas(Value):
         figure = Plot((width, height), dpi=self.picture.dpi, layout="constrained")
         FigureCanvasAgg(figure)
         if self.picture.title:
-            figure.suptitle(_wrapped(printable(self.picture.title), figure, 12), size=12)
+            size = FontProperties(size=mpl.rcParams["figure.titlesize"]).get_size_in_points()
+            figure.suptitle(_wrapped(printable(self.picture.title), figure, size))
         return figure
+
+    def axes(self, figure: Figure, **properties: Any) -> Axes:
+        """Return the axes of a plot with one panel."""
+        axes = self.ax or figure.add_subplot()
+        axes.set(**properties)
+        return axes
+
+    def panels(self, figure: Figure, rows: int, columns: int = 1, **sharing: Any) -> list[Axes]:
+        """Return the axes of a plot with one or more panels. The caller's axes are only ever given for one."""
+        return [self.ax] if self.ax else list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
 
     def axis_name(self, pc: int) -> str:
         """`pc` counts from 0."""
@@ -117,16 +145,22 @@ class Canvas(Value):
 
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
         """Add the caption and fix the layout, so that labels can be placed in it."""
+        caption = " ".join([self._description(rows), *filter(None, notes)])
         if self.is_for_a_page:
             vars(figure)["caption"] = " ".join(filter(None, notes))
-        else:
-            caption = " ".join([self._description(rows), *filter(None, notes)])
+        elif self.picture.caption and self.ax:  # the room around the caller's axes is not ours
+            log.info(f"The caption of this panel: {caption}")
+        elif self.picture.caption:
+            size = font_size(7.5)
             figure.supxlabel(
-                _wrapped(caption, figure, 7.5), x=0.012, ha="left", size=7.5, color="#555555", gid="caption"
+                _wrapped(caption, figure, size), x=0.012, ha="left", size=size, color=ink(2 / 3), gid="caption"
             )
-        for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
-            figure.draw_without_rendering()
-        figure.set_layout_engine("none")
+        _keep_dollar_signs(self.ax or figure)
+        with mpl.rc_context({"text.parse_math": True}):  # for the ticks that are made now, which hold no names
+            for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
+                figure.draw_without_rendering()
+        if self.ax is None:
+            figure.set_layout_engine("none")
 
     def _description(self, rows: int | None) -> str:
         model = self.model
@@ -203,22 +237,31 @@ def logarithmic(axes: Axes, which: str) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def saved(figure: Figure, form: str) -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format=form, metadata=_NO_DATES[form])
-    return image.getvalue()
-
-
 @contextmanager
-def house_style() -> Iterator[None]:
-    """Our settings in place of the user's, and matplotlib's many warnings as a few of ours."""
+def house_style(
+    style: str | None = None, keeps_rc: bool = False, has_own_figure: bool = True
+) -> Iterator[dict[Any, Any]]:
+    """Set the rcParams for drawing, and turn matplotlib's many warnings into a few of ours.
+
+    `style` comes first, then with `keeps_rc` whatever the caller has changed, then our settings. Those are left out in
+    the caller's own figure, so that its panels match. The rcParams that were set here are yielded.
+    """
+    chosen = {} if style is None else read_style(style)
     for chatty in ("matplotlib", "fontTools"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with mpl.rc_context(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        mpl.rcdefaults()
-        mpl.rcParams.update(_SETTINGS | {"font.family": ["DejaVu Sans", *_installed_cjk_fonts()]})
-        yield
+        if not keeps_rc:
+            mpl.rcdefaults()
+        before = _current_settings()
+        mpl.style.use(chosen)
+        if has_own_figure:
+            _apply_defaults(_SETTINGS, chosen)
+            _apply_defaults({"axes.labelsize": font_size(10), "figure.titlesize": font_size(12)}, chosen)
+        mpl.rcParams["font.family"] = _font_families()
+        settings = {name: value for name, value in _current_settings().items() if value != before[name]}
+        mpl.rcParams.update(_PLAIN_TEXT)
+        yield settings
     messages = " ".join(str(warning.message) for warning in caught)
     glyph = re.search(r"Glyph (\d+) .*? missing", messages)
     if glyph:
@@ -228,6 +271,32 @@ def house_style() -> Iterator[None]:
         )
     if "collapsed to zero" in messages:
         log.warning(f"The figure is too small for its parts. Give a larger {option('size')}.")
+
+
+def _current_settings() -> dict[Any, Any]:
+    """The backend is left out, since reading it would load pyplot."""
+    return {name: mpl.rcParams[name] for name in mpl.rcParams if name != "backend"}
+
+
+def _apply_defaults(defaults: dict[Any, Any], chosen: dict[Any, Any]) -> None:
+    mpl.rcParams.update({name: value for name, value in defaults.items() if name not in chosen and not is_changed(name)})
+
+
+def _font_families() -> list[str]:
+    """Return the style's fonts, followed by those that supply the characters which they may lack."""
+    families = mpl.rcParams["font.family"]
+    try:
+        font_manager.findfont(FontProperties(family=families), fallback_to_default=False)
+    except ValueError:
+        log.warning(f"The style's font ({listed(families)}) is not installed, so DejaVu Sans is used.")
+    return list(dict.fromkeys([*families, "DejaVu Sans", *_installed_cjk_fonts()]))
+
+
+def _keep_dollar_signs(drawn: Axes | Figure) -> None:
+    """Names with a $ stay plain text. Other text may hold a formula, if the caller sets one later."""
+    for text in drawn.findobj(Text):
+        content = text.get_text()
+        text.set_parse_math("$" not in content or "\\mathdefault" in content)
 
 
 def _installed_cjk_fonts() -> list[str]:

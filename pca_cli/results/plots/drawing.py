@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pca_cli.core.model import Model
-from pca_cli.errors import PcaError
+from pca_cli.errors import PcaError, UsageError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots import (
     alarm_plots,
@@ -19,7 +19,11 @@ from pca_cli.results.plots import (
     scree_plot,
     space_plot,
 )
-from pca_cli.results.plots.canvas import Canvas, house_style, saved
+from pca_cli.results.plots.canvas import Canvas, house_style
+from pca_cli.results.plots.palette import Palette
+from pca_cli.results.plots.saving import saved
+from pca_cli.results.plots.style import read_style
+from pca_cli.settings.checks import require
 from pca_cli.settings.picture import Picture
 from pca_cli.wording import counted, option
 
@@ -44,14 +48,52 @@ KINDS: dict[str, Plot] = {
 
 
 def rendered(analysis: Analysis, picture: Picture, form: str) -> bytes:
-    with house_style():
+    with house_style(picture.style):
         return saved(draw(analysis, picture), form)
 
 
-def draw(analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> Figure:
+def figure_for_python(analysis: Analysis, picture: Picture, ax: Axes | None = None) -> Figure:
+    """Draw with the caller's rcParams, into a new figure or into `ax`. The figure is returned in both cases."""
+    with house_style(picture.style, keeps_rc=True, has_own_figure=ax is None) as settings:
+        figure = draw(analysis, picture, ax=ax)
+        if ax is None:
+            vars(figure)["settings"] = settings
+            figure.set_layout_engine("constrained")  # which makes room for whatever the caller adds
+    return figure
+
+
+def draw(analysis: Analysis, picture: Picture, is_for_a_page: bool = False, ax: Axes | None = None) -> Figure:
     """Call it within `house_style`."""
-    canvas = Canvas.of(analysis, picture, is_for_a_page)
-    return KINDS[picture.kind](analysis, canvas, shown_components(analysis.model, picture))
+    pcs = shown_components(analysis.model, picture)
+    if ax is not None:
+        _check_axes(ax, picture, len(pcs))
+    return KINDS[picture.kind](analysis, Canvas.of(analysis, picture, is_for_a_page, ax), pcs)
+
+
+def check_looks(palette: Sequence[str], style: str | None = None) -> None:
+    """Refuse a bad colour or style before the time for a fit is spent."""
+    Palette.parse(palette)
+    if style is not None:
+        read_style(style)
+
+
+def _check_axes(ax: object, picture: Picture, components: int) -> None:
+    if not isinstance(ax, Axes):
+        raise UsageError(f"{option('ax')} takes one matplotlib Axes, not {type(ax).__name__}.")
+    kind = option("kind", picture.kind)
+    several = f"{option('ax')} takes a plot with one panel, and {kind} has several"
+    require(picture.kind not in ("scree", "convergence", "control", "causes"), f"{several}. Leave out {option('ax')}.")
+    if picture.kind in ("scores", "weights"):
+        fitting = (1, 2) if picture.kind == "scores" and picture.x is None else (1,)
+        remedy = f"Give {option('pcs', list(fitting))}, or leave out {option('ax')}."
+        require(components <= len(fitting), f"{several} for {components} components. {remedy}")
+    projection = "3d" if picture.kind == "3d" else "rectilinear"
+    require(ax.name == projection, f"{kind} needs axes from figure.add_subplot(projection={projection!r}).")
+    require(
+        not picture.size and picture.style is None,
+        f"{option('size')} and {option('style')} apply to a new figure, so they do not go with {option('ax')}. "
+        "Set them when you make your own figure.",
+    )
 
 
 def shown_components(model: Model, picture: Picture) -> list[int]:
@@ -68,8 +110,3 @@ def shown_components(model: Model, picture: Picture) -> list[int]:
         remedy = refit if model.decomposition.residual_variance else f"The data has no more, so change {other}."
         raise PcaError(f"This plot needs PC{last}, but the model has {has}. {remedy}")
     return [pc - 1 for pc in pcs]
-
-
-def figure_for_python(analysis: Analysis, picture: Picture, ax: Axes | None = None) -> Figure:
-    with house_style():
-        return draw(analysis, picture)

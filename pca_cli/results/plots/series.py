@@ -10,15 +10,17 @@ from pca_cli import log
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
-from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE
+from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.points import Points
+from pca_cli.results.plots.style import grey
+from pca_cli.settings.checks import require
 from pca_cli.tables.cells.dates import DAY_OR_MONTH
 from pca_cli.tables.columns.column import Column
-from pca_cli.tables.names import Names
+from pca_cli.tables.names import Names, type_option
 from pca_cli.values import Value
-from pca_cli.wording import column_phrase, listed, natural_order, option, quoted
+from pca_cli.wording import column_phrase, counted, listed, natural_order, option, quoted
 
-MARKERS = "os^DvPX*"  # with the palette's 13 colours, no pair repeats in a legend
+MARKERS = "os^DvPX*"
 STROKES = "x+1234|"  # for the ways of being missing
 MOST_IN_LEGEND = 40
 
@@ -73,20 +75,31 @@ def colour_series(points: Points) -> list[Series]:
     rows = points.rows
     sizes = points.groups.sizes
     moments = points.groups.moments
+    palette = Palette.parse(points.picture.palette)
     if points.picture.color is None:
-        return [Series("", np.ones(len(rows.xy), dtype=bool), BLUE, "o", moments.get(""))]
+        return [Series("", np.ones(len(rows.xy), dtype=bool), palette.first, "o", moments.get(""))]
     column = points.columns[points.picture.color]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
     known = [name for name, _ in sizes.most_common() if not column.is_missing(name)]
     named = in_order(known[: MOST_IN_LEGEND - (len(known) > MOST_IN_LEGEND)], points.picture.order)
+    colours = palette.of_levels(named)
     series = [
-        Series(name, members[name], PALETTE[i % len(PALETTE)], MARKERS[i % len(MARKERS)], moments.get(name))
-        for i, name in enumerate(named)
+        Series(name, members[name], colour, marker, moments.get(name))
+        for name, colour, marker in zip(named, colours, _markers(colours), strict=True)
     ]
     for i, name in enumerate(filter(column.is_missing, sizes)):
-        series.append(Series(name or "(missing)", members[name], GREY, STROKES[i % len(STROKES)]))
+        series.append(Series(name or "(missing)", members[name], grey(), STROKES[i % len(STROKES)]))
     others = f"{len(known) - len(named):,}{'+' if points.groups.overflowed else ''} others"
-    return [*series, Series(others, ~np.any([one.members for one in series], axis=0), GREY, ".")]
+    return [*series, Series(others, ~np.any([one.members for one in series], axis=0), grey(), ".")]
+
+
+def _markers(colours: Sequence[str]) -> list[str]:
+    """Take the markers in turn, but pass over one that an earlier group of the same colour has."""
+    pairs: list[tuple[str, str]] = []
+    for i, colour in enumerate(colours):
+        in_turn = [MARKERS[(i + step) % len(MARKERS)] for step in range(len(MARKERS))]
+        pairs.append((colour, next((one for one in in_turn if (colour, one) not in pairs), in_turn[0])))
+    return [marker for _, marker in pairs]
 
 
 def shape_series(points: Points, name: str) -> list[Series]:
@@ -110,6 +123,26 @@ def in_order(levels: Collection[str], order: Sequence[str]) -> list[str]:
 def unknown_levels(levels: Collection[str], order: Sequence[str]) -> list[str]:
     finder = Names(list(levels))
     return [item for item in finder.items(order) if finder.find(item) is None]
+
+
+def check_palette(points: Points, has_colour_bar: bool) -> None:
+    name = points.picture.color
+    palette = Palette.parse(points.picture.palette)
+    if name is None:
+        require(not palette.pairs, f"{option('palette')} names groups. Give their column with {option('color')}.")
+    elif has_colour_bar:
+        require(
+            palette.suits_a_colour_bar,
+            f"{quoted(name)} gets a colour bar, so {option('palette')} needs a colormap or two or more colours. "
+            f"If it holds groups, give {type_option([name], 'group')}.",
+        )
+    else:
+        levels = [level for level, _ in points.groups.sizes.most_common() if not points.columns[name].is_missing(level)]
+        palette.check_levels(levels)
+        count = min(len(levels), MOST_IN_LEGEND)
+        colours = len(set(palette.of_levels(levels[:count])))
+        if colours < count and (palette.colours or palette.colormap):
+            log.warning(f"{option('palette')} has {counted(colours, 'colour')} for {count} groups, so colours repeat.")
 
 
 def check_order(points: Points) -> None:

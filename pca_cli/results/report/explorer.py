@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import orjson
-from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from pca_cli.results.plots.canvas import Canvas
 from pca_cli.results.plots.colouring import Colouring
+from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.row_plots import limit_ellipse
 from pca_cli.results.plots.series import MOST_IN_LEGEND, quantity
@@ -70,6 +70,7 @@ def _drawn(findings: Findings, points: Points, canvas: Canvas, pcs: Sequence[int
         "drawn": _rows(findings, points),
         "distances": [[float(f"{value:.3g}") for value in measure] for measure in points.rows.xy[:, -2:].T.tolist()],
         "others": None,
+        "plain": Palette.parse(points.picture.palette).first,
         "prefix": printable(points.names.prefix),
         "limit": None if shape is None else shape.tolist(),
         "colourings": [_colouring(points.coloured_by(name)) for name in _colour_columns(findings, points)],
@@ -144,7 +145,7 @@ def _colouring(points: Points) -> dict[str, Any]:
     if colouring.quantity is not None:
         shades = np.nan_to_num(np.asarray(colouring.scale.norm(colouring.quantity.values)))
         codes = len(entries) + np.round(shades * (SHADES - 1)).astype(int)
-        entries += [{"colour": to_hex(colormaps["viridis"](i / (SHADES - 1))), "marker": "o"} for i in range(SHADES)]
+        entries += [{"colour": to_hex(colouring.scale.cmap(i / (SHADES - 1))), "marker": "o"} for i in range(SHADES)]
         values = _shown(map(str.strip, points.cells(name)), 30)
         ends = [values[int(end(colouring.quantity.values))] for end in (np.nanargmin, np.nanargmax)]
     for code, one in enumerate(colouring.series):

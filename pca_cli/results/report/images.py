@@ -5,7 +5,7 @@ import base64
 from matplotlib.figure import Figure
 
 from pca_cli.results.markup import escaped, tag
-from pca_cli.results.plots.canvas import saved
+from pca_cli.results.plots.saving import saved
 
 DPI = 150  # of the crowds of points, which alone are pixels
 

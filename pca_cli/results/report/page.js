@@ -6,7 +6,6 @@ const LONGEST_LABEL = 40;  // a longer name is given only in the answer, where i
 const REACH = { mouse: 10, finger: 22 };  // pixels from the centre of a point
 const GAP = 2;  // pixels between the centres of points, so that a tap can tell them apart
 const MOST_SEPARATED = 500;  // points
-const PLAIN = { colour: "#0072B2" };
 const HOLLOW = { colour: "#fff" };
 const HINT = "Point at or tap a row to see its numbers, or move to the plot with Tab and through it with the arrow keys.";
 const CROSS = [[-.4, -1.2], [.4, -1.2], [.4, -.4], [1.2, -.4], [1.2, .4], [.4, .4], [.4, 1.2], [-.4, 1.2], [-.4, .4],
@@ -91,7 +90,7 @@ function groupOf(row) {
 
 function styleOf(row) {
   const { colouring } = view;
-  if (!colouring) return PLAIN;
+  if (!colouring) return { colour: data.plain };
   if (row.isDrawn) return colouring.entries[colouring.codes[row.i]];
   const group = groupOf(row);
   return (group && colouring.entries.find((entry) => entry.name === group)) || HOLLOW;

@@ -1,0 +1,87 @@
+"""Matplotlib styles: reading one, and the inks and type sizes that follow from the current one."""
+
+import logging
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.style
+import numpy as np
+from matplotlib.colors import to_hex, to_rgba
+
+from pca_cli.errors import UsageError
+from pca_cli.wording import listed, option, quoted
+
+FONT_SIZE = 9  # points; other sizes are given for text of this size
+
+
+def read_style(name: str) -> dict[Any, Any]:
+    """Return the settings of a built-in style or a local file. Matplotlib's own loader would also fetch a URL."""
+    if name == "default":
+        return {}
+    if name in mpl.style.library:
+        return dict(mpl.style.library[name])
+    try:
+        is_file = (path := Path(name).expanduser()).is_file()
+    except (OSError, RuntimeError):
+        is_file = False
+    if not is_file:
+        raise UsageError(
+            f"{option('style')}: {quoted(name)} is neither a local file nor a built-in style. "
+            f"The built-in styles are: {listed(mpl.style.available, 40)}."
+        )
+    settings, problems = _read_style_file(path.resolve())
+    if problems:
+        raise UsageError(f"{option('style')}: {name} is not a valid matplotlib style. {problems[0]}")
+    return settings
+
+
+def _read_style_file(path: Path) -> tuple[dict[Any, Any], list[str]]:
+    """Return the settings and the problems. Matplotlib only logs a bad line, and goes on without it."""
+    handler = BufferingHandler(capacity=10_000)
+    logger = logging.getLogger("matplotlib")
+    level, propagates = logger.level, logger.propagate
+    logger.setLevel(logging.WARNING)
+    logger.propagate = False
+    logger.addHandler(handler)
+    try:
+        settings = dict(mpl.rc_params_from_file(path, use_default_template=False))
+    except (OSError, ValueError) as error:
+        return {}, [f"It cannot be read: {error}."]
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagates
+    messages = [record.getMessage().strip().splitlines()[0] for record in handler.buffer]
+    return settings, [f"{text.replace(str(path), path.name)}." for text in messages if not text.startswith("Duplicate")]
+
+
+def is_changed(setting: Any) -> bool:
+    """True if the style or the caller has moved this rcParam from matplotlib's default."""
+    return bool(mpl.rcParams[setting] != mpl.rcParamsDefault[setting])
+
+
+def font_size(points: float) -> float:
+    """Scale a type size by the style's font size."""
+    return float(points * mpl.rcParams["font.size"] / FONT_SIZE)
+
+
+def background() -> str:
+    """The colour behind the data."""
+    colours = (to_rgba(mpl.rcParams[setting]) for setting in ("axes.facecolor", "figure.facecolor"))
+    return to_hex(next((colour for colour in colours if colour[3]), "white"))
+
+
+def ink(strength: float = 13 / 15) -> str:
+    """Mix the style's text colour with its background. A strength of 1 gives the text colour itself."""
+    mixed = strength * np.array(to_rgba(mpl.rcParams["text.color"])) + (1 - strength) * np.array(to_rgba(background()))
+    return to_hex(tuple(mixed.clip(0, 1)))
+
+
+def grey() -> str:
+    return ink(0.4)
+
+
+def faint() -> str:
+    return ink(0.2)
