@@ -34,7 +34,7 @@ def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 def outliers_figure(scene: Scene, alarms: Alarms) -> Figure:
     figure = scene.figure()
     rows = scene.points.rows
-    axes = figure.add_subplot(xlabel=MEASURES[0], ylabel=MEASURES[1])
+    axes = scene.canvas.axes(figure, xlabel=MEASURES[0], ylabel=MEASURES[1])
     scene.colouring.draw(axes, rows.xy)
     is_logarithmic = needs_logarithms(rows.xy, alarms)
     for measure, which in enumerate("xy"):

@@ -26,7 +26,7 @@ def along_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
     groups = _groups(scene)
     width = float(np.clip(2.6 + 0.75 * len(groups), 4.6, 11)) if groups else 7
     figure = scene.figure(width, max(4.4, 1.2 + 1.6 * len(pcs)))
-    panels = figure.subplots(len(pcs), sharex=True, squeeze=False)[:, 0]
+    panels = canvas.panels(figure, len(pcs), sharex=True)
     x = _among_groups(scene, panels[-1], groups) if groups else scene.along(panels[-1])
     order = np.argsort(x, kind="stable")
     is_series = scene.points.picture.x is not None and len(x) <= CROWD and len(set(x.tolist())) == len(x) and not groups
@@ -39,7 +39,7 @@ def along_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
         _draw_boxes(scene, axes, y, list(groups.values()))
         axes.set_ylabel(canvas.axis_name(pc))
         open_frame(axes)
-    figure.align_ylabels()
+    figure.align_ylabels(panels)
     if groups or scene.points.picture.label == scene.points.picture.x or len(pcs) > 1:
         scene.has_labels &= canvas.picture.label is not None
     has_boxes = any(members.sum() >= FEWEST_IN_A_BOX for members in groups.values())

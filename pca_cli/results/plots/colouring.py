@@ -15,9 +15,10 @@ from matplotlib.lines import Line2D
 from pca_cli import log
 from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.monitoring.limits import group_radius
-from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn, draw_ellipse, drawn_names
+from pca_cli.results.plots.canvas import GREY, as_drawn, draw_ellipse, drawn_names
+from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.points import Points
-from pca_cli.results.plots.series import STROKES, Series, colour_series, quantity, shape_series, time_formatter
+from pca_cli.results.plots.series import MARKERS, STROKES, Series, colour_series, quantity, shape_series, time_formatter
 from pca_cli.wording import column_name, listed
 
 LEGEND_ROWS = 21
@@ -36,14 +37,17 @@ class Colouring:
     def __init__(self, points: Points) -> None:
         self.points = points
         self.name = points.picture.color
+        self.palette = Palette.parse(points.picture.palette)
         self.quantity = None if self.name is None else quantity(points, self.name)
         if self.quantity is None:
             series = colour_series(points)
         else:
             values = self.quantity.values
             series = [Series("(missing)", np.isnan(values), GREY, "x")]
-            self.scale = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), "viridis")
+            self.scale = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), self.palette.gradient())
         self.series = [one for one in series if one.members.any()]
+        colours = [one.colour for one in self.series if one.marker in MARKERS]
+        self._has_enough_colours = len(set(colours)) == len(colours)
         self.shapes = [] if points.picture.shape is None else shape_series(points, points.picture.shape)
         count = len(points.rows.xy)
         self.is_crowded = count > CROWD
@@ -109,11 +113,11 @@ class Colouring:
                 shape = covariance[np.ix_(pair, pair)] * group_radius(moments.count, ELLIPSE_LEVEL) ** 2
                 draw_ellipse(axes, moments.mean[list(pair)], shape, edgecolor=one.colour, facecolor=(one.colour, 0.06))
 
-    def explain(self, figure: Figure) -> None:
-        """The legends and any colour bar, outside the data."""
+    def explain(self, figure: Figure, ax: Axes | None = None) -> None:
+        """The legends and any colour bar, outside the data. Given the caller's `ax`, they keep to its room."""
         if self.quantity is not None:
             bar = figure.colorbar(
-                self.scale, ax=figure.axes, label=as_drawn(column_name(self.name or "")), shrink=0.75, aspect=28
+                self.scale, ax=ax or figure.axes, label=as_drawn(column_name(self.name or "")), shrink=0.75, aspect=28
             )
             bar.outline.set_linewidth(0.5)
             if self.quantity.are_dates:
@@ -151,7 +155,7 @@ class Colouring:
 
     def _is_common(self, series: Series) -> bool:
         """Such a group goes by its colour alone, so there must be enough colours."""
-        return self.is_crowded and bool(series.members.sum() > CROWD / 10) and len(self.series) <= len(PALETTE)
+        return self.is_crowded and bool(series.members.sum() > CROWD / 10) and self._has_enough_colours
 
     def _legends(self) -> dict[str, list[_Entry]]:
         """By their titles."""
@@ -168,7 +172,7 @@ class Colouring:
                 for one in self.series
             ]
         if picture.shape is not None and picture.shape not in legends:
-            ink = BLUE if self.name is None else "#555555"
+            ink = self.palette.first if self.name is None else "#555555"
             legends[picture.shape] = [_Entry(one.name, one.marker, ink) for one in self.shapes]
         return legends
 

@@ -41,7 +41,7 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     columns = strongest(correlations, count, CIRCLE_ARROWS, degrees_apart=20)
     is_level = columns >= len(correlations) - model.preparation.indicator_count
     figure = canvas.figure(7.2, 5.8)
-    axes = figure.add_subplot(xlabel=canvas.axis_name(pcs[0]), ylabel=canvas.axis_name(pcs[1]))
+    axes = canvas.axes(figure, xlabel=canvas.axis_name(pcs[0]), ylabel=canvas.axis_name(pcs[1]))
     plane(axes)
     axes.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linewidth=0.8))
     axes.update_datalim([(-1.08, -1.08), (1.08, 1.08)])
@@ -87,7 +87,7 @@ def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     by_rank = np.argsort(-np.abs(chosen), axis=0, kind="stable")[:count].ravel()
     columns = sorted(list(dict.fromkeys(by_rank.tolist()))[:count])
     figure = canvas.figure(2.4 + 1.7 * max(len(pcs), 2), 1.5 + 0.2 * max(len(columns), 5))
-    panels = figure.subplots(1, len(pcs), sharex=True, sharey=True, squeeze=False)[0]
+    panels = canvas.panels(figure, 1, len(pcs), sharex=True, sharey=True)
     for axes, pc, values in zip(panels, pcs, chosen[columns].T, strict=True):
         draw_bars(axes, values, canvas.column_names(columns))
         axes.set_title(canvas.axis_name(pc), size=10)
@@ -114,7 +114,7 @@ def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, axis: Vari
     """A line is broken where a band was not measured."""
     figure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs)))
     measure = canvas.model.view.pattern_name.capitalize()
-    panels = figure.subplots(len(pcs), sharex=True, squeeze=False)[:, 0]
+    panels = canvas.panels(figure, len(pcs), sharex=True)
     x = np.insert(axis.positions, list(axis.band_starts), np.nan)
     marker = "o" if len(chosen) <= ALL_BARS else ""
     for axes, pc, values, colour in zip(panels, pcs, chosen.T, cycle(PALETTE), strict=False):
@@ -131,6 +131,6 @@ def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, axis: Vari
         bottom.minorticks_off()
     else:
         bottom.set_xlim(axis.positions[0], axis.positions[-1])
-    figure.align_ylabels()
+    figure.align_ylabels(panels)
     canvas.finish(figure, note)
     return figure

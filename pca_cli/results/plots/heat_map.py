@@ -1,16 +1,20 @@
 """The correlation matrix, in an order in which its blocks show."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from pca_cli.core.statistics.correlations import block_order, correlation_matrix
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import FAINT, INK, Canvas
+from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.variable_axis import variable_axis
+from pca_cli.settings.checks import require
+from pca_cli.wording import option
 
 MOST_COLUMNS = 500
 MOST_NAMED = 60
@@ -31,8 +35,10 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     side = float(np.clip(0.4 * count, 3.2, 5.6 if count <= 30 else 7.5))
     margin = 0.07 * max((len(names[j]) for j in ticks), default=0)
     figure = canvas.figure(side + margin + 1.2, side + 0.75 * margin + 0.6)
-    axes = figure.add_subplot()
-    colours = colormaps["RdBu_r"].with_extremes(bad=FAINT)
+    axes = canvas.axes(figure)
+    palette = Palette.parse(canvas.picture.palette)
+    require(palette.suits_a_colour_bar, f"For a heat map, {option('palette')} needs a colormap or two or more colours.")
+    colours = palette.gradient("RdBu_r").with_extremes(bad=FAINT)
     image = axes.imshow(values, cmap=colours, vmin=-1, vmax=1, interpolation="none", gid="matrix")
     size = 9 if len(ticks) <= 30 else 7
     axes.set_xticks(ticks, [names[j] for j in ticks], rotation=55, ha="right", rotation_mode="anchor", size=size)
@@ -41,12 +47,12 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     axes.spines[:].set_visible(False)
     if count <= MOST_WITH_NUMBERS:
         for i, j in np.argwhere(np.isfinite(values)).tolist():
-            ink = "white" if abs(values[i, j]) > 0.6 else INK
+            brightness = np.dot(to_rgb(colours((values[i, j] + 1) / 2)), (0.299, 0.587, 0.114))
+            colour = "white" if brightness < 0.52 else "#222222"
             text = f"{values[i, j]:z.2f}".replace("-", "−")
-            axes.text(j, i, text, ha="center", va="center", color=ink, size=8 if count <= 10 else 6.5)
-    bar = figure.colorbar(
-        image, cax=axes.inset_axes((1.03, 0.15, 0.035, 0.7)), label="Pearson's r", ticks=[-1, -0.5, 0, 0.5, 1]
-    )
+            axes.text(j, i, text, ha="center", va="center", color=colour, size=8 if count <= 10 else 6.5)
+    place: dict[str, Any] = {"ax": axes, "shrink": 0.7} if canvas.ax else {"cax": axes.inset_axes((1.03, 0.15, 0.035, 0.7))}
+    bar = figure.colorbar(image, label="Pearson's r", ticks=[-1, -0.5, 0, 0.5, 1], **place)
     bar.outline.set_linewidth(0.5)
     canvas.finish(
         figure,

@@ -38,7 +38,7 @@ def scores_figure(scene: Scene, pcs: Sequence[int], arrows: Arrows | None = None
         return _grid(scene, pcs)
     xy = scene.points.rows.xy
     figure = scene.figure()
-    axes = figure.add_subplot()
+    axes = scene.canvas.axes(figure)
     note = _draw_scores(scene, axes, (0, 1), pcs)
     tips, labels, arrows_note = _draw_supplementary(scene, axes, arrows)
     scene.finish(figure, note, arrows_note)
@@ -52,7 +52,7 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     xy = scene.points.rows.xy
     figure = scene.figure(7.6, 6.2)
-    axes = figure.add_subplot()
+    axes = scene.canvas.axes(figure)
     notes = [_draw_scores(scene, axes, (0, 1), pcs)]
     colour = VERMILION if scene.points.picture.color is None else BLACK
 
@@ -84,10 +84,10 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     spread = model.view.column_deviations[pair]
     scene = Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.centred[:, pair], spread))
     figure = scene.figure()
-    units = [step.name for step in model.preparation.steps]
+    units = [step.caption for step in model.preparation.steps]
     units.append("demeaned" if model.decomposition.scale is None else "standardised")
     x_name, y_name = (f"{name} ({', '.join(units)})" for name in canvas.column_names(pair, 40))
-    axes = figure.add_subplot(xlabel=x_name, ylabel=y_name)
+    axes = canvas.axes(figure, xlabel=x_name, ylabel=y_name)
     scene.draw_plane(axes, (0, 1))
     colour = VERMILION if scene.points.picture.color is None else INK
     for pc, dashes in zip(pcs, _DASHES, strict=False):

@@ -17,7 +17,7 @@ from pca_cli.results.plots.canvas import Canvas, as_drawn, drawn_names, plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.points import Points, gather
-from pca_cli.results.plots.series import ambiguity, check_order, time_formatter
+from pca_cli.results.plots.series import ambiguity, check_order, check_palette, time_formatter
 from pca_cli.settings.checks import require
 from pca_cli.tables.names import type_option
 from pca_cli.values import replace
@@ -34,6 +34,7 @@ class Scene:
         self.points, self._unplaced = _with_a_place(points) if canvas.picture.x is not None else (points, 0)
         check_order(points)
         self.colouring = Colouring(self.points)
+        check_palette(points, has_colour_bar=self.colouring.quantity is not None)
         require(
             not canvas.picture.ellipse or self.colouring.quantity is None,
             f"{option('ellipse')} needs groups, but {option('color', points.picture.color, quote=str)} is a quantity. "
@@ -88,7 +89,7 @@ class Scene:
         return [Label(xy[i, 0], xy[i, 1], names[i]) for i in chosen]
 
     def finish(self, figure: Figure, *notes: str, labels_all: bool = True) -> None:
-        self.colouring.explain(figure)
+        self.colouring.explain(figure, self.canvas.ax)
         too_many = labels_all and self.has_labels and self.points.count > MOST_LABELS
         outermost = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
         x = as_drawn(column_name(self.points.picture.x or ""))

@@ -21,7 +21,8 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
     scene = scores_scene(analysis, canvas, pcs)
     xyz = scene.points.rows.xy
     figure = scene.figure(6.5, 5.8)
-    axes: Any = figure.add_subplot(projection="3d", computed_zorder=False)
+    axes: Any = canvas.ax or figure.add_subplot(projection="3d")
+    axes.computed_zorder = False
     axes.view_init(elev=22, azim=-58)
     spans = np.maximum(np.ptp(xyz, axis=0), 0.1 * analysis.model.view.score_deviations[list(pcs)])
     lows = xyz.min(axis=0) - 0.06 * spans
@@ -48,7 +49,8 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
     if scene.has_labels:  # they are placed on a clear sheet over the figure
         on_screen = axes.transData.transform(np.column_stack(proj3d.proj_transform(*xyz.T, axes.get_proj())[:2]))
         left, bottom, right, top = axes.bbox.extents
-        sheet = figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))
+        sheet = axes.figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))
         sheet.set_axis_off()
+        sheet.set(axes_locator=lambda *_: axes.get_position(), in_layout=False)  # the layout may change later
         place_labels(sheet, scene.labels(on_screen), on_screen)
     return figure
