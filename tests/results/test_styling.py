@@ -1,0 +1,150 @@
+"""Palettes, styles, image formats, and matplotlib's conventions for Python callers."""
+
+import io
+import json
+import re
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from PIL import Image
+
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.results.plots.drawing import figure_for_python, rendered
+from pca_cli.settings.picture import Picture
+from tests.helpers import analyse, correlated, pca, save, tagged, write
+
+RED, BLUE, LIME = "#ff0000", "#0000ff", "#00ff00"
+
+
+@pytest.fixture
+def trial():
+    names = ["$a^$", "b", "c", "d"]
+    save(correlated(12, 4) ** 2, names=names, arm=["ctl", "low, $x^$", "top"] * 4, site=["p", "q"] * 6)
+    return analyse("data.csv", k=3)
+
+
+def figure_of(analysis, ax=None, **options):
+    return figure_for_python(analysis, Picture(dpi=50, **options), ax)
+
+
+def group_colours(figure):
+    return [to_hex(layer.get_facecolor()[0]) for layer in tagged(figure.axes[0], "rows")]
+
+
+@pytest.mark.parametrize(
+    ("palette", "expected"),
+    [
+        ("Set2", ["#66c2a5", "#fc8d62", "#8da0cb"]),
+        ("red,blue,lime", [RED, BLUE, LIME]),
+        ([(1, 0, 0), "blue"], [RED, BLUE, RED]),
+        ("TOP=red,low, $x^$=blue", ["#0072b2", BLUE, RED]),
+        ({"top": "#0072B2"}, ["#e69f00", "#009e73", "#0072b2"]),
+    ],
+)
+def test_each_form_of_palette_colours_the_groups(trial, palette, expected):
+    assert group_colours(figure_of(trial, color="arm", palette=palette)) == expected
+
+
+def test_a_list_of_colours_runs_from_the_lowest_value_to_the_highest(trial):
+    colours = tagged(figure_of(trial, color="b", palette="red,blue").axes[0], "rows")[0].get_facecolor()
+    values = correlated(12, 4)[:, 1] ** 2
+    assert [to_hex(colours[i]) for i in (values.argmin(), values.argmax())] == [RED, BLUE]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"palette": "virdis"}, "Did you mean 'viridis'"),
+        ({"palette": "ctl=red,blue", "color": "arm"}, "LEVEL=COLOUR"),
+        ({"palette": "trt=red", "color": "arm"}, "no group 'trt'"),
+        ({"palette": "ctl=red,CTL=blue", "color": "arm"}, "twice"),
+        ({"palette": "ctl=red"}, "Give their column"),
+        ({"palette": "red", "color": "b"}, "colour bar"),
+        ({"palette": "Set2", "kind": "scree"}, "no points"),
+        ({"style": "file:///journal.mplstyle"}, "neither a local file"),
+    ],
+)
+def test_a_bad_palette_or_style_is_refused(trial, options, message):
+    with pytest.raises((PcaError, UsageError), match=message):
+        figure_of(trial, **options)
+
+
+@pytest.mark.parametrize("line", ["font.sise: 8", "font.size: big", "font.size 8"])
+def test_a_bad_line_of_a_style_file_is_named(trial, line):
+    with pytest.raises(UsageError, match="line 2"):
+        figure_of(trial, style=write(f"axes.grid: True\n{line}\n", "bad.mplstyle"))
+
+
+def test_the_callers_settings_hold_in_python_and_not_in_the_command(trial):
+    picture = Picture(color="arm", dpi=50)
+    plain = rendered(trial, picture, "png")
+    with mpl.rc_context({"font.size": 18, "text.color": "white", "axes.prop_cycle": "cycler(color=['red', 'blue'])"}):
+        figure = figure_for_python(trial, picture)
+        assert rendered(trial, picture, "png") == plain
+    assert group_colours(figure) == [RED, BLUE, RED]
+    sizes = {text.get_gid(): text.get_size() for text in figure.findobj(Text)}
+    assert (sizes["caption"], figure.axes[0].xaxis.label.get_size()) == (15, 20)
+
+
+def test_a_title_that_is_set_afterwards_is_on_the_canvas(trial):
+    figure = figure_of(trial, kind="biplot", color="arm", caption=False)
+    title = figure.axes[0].set_title(r"$\alpha$", size=30)
+    figure.savefig(io.BytesIO())
+    assert title.get_window_extent().y1 <= figure.bbox.y1
+    assert title.get_parse_math() and not figure.get_supxlabel()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kind": "biplot", "color": "arm", "shape": "site"},
+        {"kind": "axes", "color": "arm"},
+        {"kind": "outliers", "color": "b"},
+        {"kind": "weights", "pcs": 1},
+        {"kind": "matrix"},
+        {"x": "arm", "pcs": 1},
+    ],
+)
+def test_a_plot_leaves_the_rest_of_the_callers_figure_alone(trial, options):
+    figure = Figure((9, 4), dpi=50)
+    left, right = figure.subplots(1, 2)
+    place = left.get_position().bounds
+    assert figure_of(trial, right, title="Mine", **options) is figure
+    figure.savefig(io.BytesIO())
+    assert right.has_data() and right.get_title() == "Mine"
+    assert not (left.has_data() or figure.legends or figure.texts or figure.get_layout_engine())
+    assert left.get_position().bounds == place
+
+
+@pytest.mark.parametrize("options", [{"kind": "scree"}, {"kind": "weights"}, {"pcs": "1,2,3"}, {"x": "arm"}])
+def test_several_panels_do_not_go_into_one_axes(trial, options):
+    with pytest.raises(UsageError, match="one panel"):
+        figure_of(trial, Figure().add_subplot(), **options)
+
+
+@pytest.mark.parametrize(("suffix", "form"), [("tif", "TIFF"), ("jpg", "JPEG"), ("eps", "EPS")])
+def test_a_format_has_the_same_bytes_each_time(trial, suffix, form):
+    for name in "ab":
+        pca("plot", "data.csv", "--color", "arm", "--ellipse", "--dpi", 40, "-o", f"{name}.{suffix}")
+    content = Path(f"a.{suffix}").read_bytes()
+    assert content == Path(f"b.{suffix}").read_bytes() and b"CreationDate" not in content
+    with Image.open(f"a.{suffix}") as image:
+        assert (image.format, image.mode) == (form, "RGB")
+        assert form == "EPS" or np.asarray(image)[0, 0].min() > 250
+
+
+def test_the_report_and_its_script_take_the_palette(trial):
+    pca("report", "data.csv", "--color", "arm", "--palette", "top=red", "-o", "r.html")
+    data = json.loads(re.search(r'id="data">(.*?)</script>', Path("r.html").read_text())[1])
+    assert {entry["name"]: entry["colour"] for entry in data["colourings"][0]["entries"]}["top"] == RED
+
+
+def test_a_caption_gives_the_steps_in_words(trial):
+    figure = figure_of(analyse("data.csv", transform="total:10000,savgol:3:2:1"))
+    caption = " ".join(figure.get_supxlabel().split())
+    assert "a total of 10,000, Savitzky–Golay first derivatives (3 points, degree 2)" in caption
