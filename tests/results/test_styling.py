@@ -116,7 +116,7 @@ def test_a_plot_leaves_the_rest_of_the_callers_figure_alone(trial, options):
     place = left.get_position().bounds
     assert figure_of(trial, right, title="Mine", **options) is figure
     figure.savefig(io.BytesIO())
-    assert right.has_data() and right.get_title() == "Mine"
+    assert right.has_data() and right.get_title().startswith("Mine")
     assert not (left.has_data() or figure.legends or figure.texts or figure.get_layout_engine())
     assert left.get_position().bounds == place
 

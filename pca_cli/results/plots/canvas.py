@@ -106,8 +106,6 @@ class Canvas(Value):
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         """Return a new figure, or the one that holds the caller's axes. Get its axes from `axes` or `panels`."""
         if self.ax is not None:
-            if self.picture.title:
-                self.ax.set_title(printable(self.picture.title))
             return cast(Figure, self.ax.get_figure(root=True))
         if is_changed("figure.figsize"):
             width, height = mpl.rcParams["figure.figsize"]
@@ -155,6 +153,8 @@ class Canvas(Value):
             figure.supxlabel(
                 _wrapped(caption, figure, size), x=0.012, ha="left", size=size, color=ink(2 / 3), gid="caption"
             )
+        if self.ax and self.picture.title:  # a panel's own title, such as a component's name, stays under it
+            self.ax.set_title(f"{printable(self.picture.title)}\n{self.ax.get_title()}".strip())
         _keep_dollar_signs(self.ax or figure)
         with mpl.rc_context({"text.parse_math": True}):  # for the ticks that are made now, which hold no names
             for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
@@ -216,7 +216,8 @@ def draw_ellipse(axes: Axes, centre: Vector, shape: Matrix, **style: Any) -> Non
 
 def plane(axes: Axes) -> None:
     """Equal aspect, so that distances and angles are true, and lines through the origin."""
-    axes.set_aspect("equal", adjustable="datalim")
+    is_shared = len(axes.get_shared_x_axes().get_siblings(axes) + axes.get_shared_y_axes().get_siblings(axes)) > 2
+    axes.set_aspect("equal", adjustable="box" if is_shared else "datalim")  # shared limits are not ours to widen
     axes.margins(0.08)
     axes.axhline(0, color=FAINT, linewidth=0.7, zorder=0)
     axes.axvline(0, color=FAINT, linewidth=0.7, zorder=0)

@@ -32,7 +32,7 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
     if has_stems:
         feet = np.column_stack([xyz[:, :2], np.full(len(xyz), lows[2])])
         colours = scene.colouring.colours * [1, 1, 1, 0.5 if len(xyz) < 50 else 0.16]
-        axes.add_collection3d(art3d.Line3DCollection(np.stack([feet, xyz], axis=1), colors=colours, linewidths=0.6))
+        axes.add_collection3d(art3d.Line3DCollection(np.stack([feet, xyz], axis=1), colors=colours, linewidths=0.6, zorder=0.9))
     scene.colouring.draw(axes, xyz, shrink=0.8)
     for layer in axes.collections[has_stems:]:
         layer.set_depthshade(False)
