@@ -45,7 +45,11 @@ def plot(
         Texts, Option(metavar="COLS", help="Add arrows for these supplementary columns, which are not analysed.")
     ] = None,
     row: Annotated[
-        Text, Option(metavar="LABEL", help="The row for --kind causes, or a range of rows as FIRST..LAST.")
+        Text,
+        Option(
+            metavar="LABEL",
+            help="The rows to label on a score plot, or to explain in --kind causes. FIRST..LAST is a range.",
+        ),
     ] = None,
     n: Annotated[Count, Option("-n", metavar="N", help="How many variables to draw.")] = None,
     ellipse: Annotated[bool, Option("--ellipse", help="Draw each group's 95% data ellipse.")] = False,

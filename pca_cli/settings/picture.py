@@ -120,9 +120,11 @@ class Picture(Settings):
             f"{option('order')} sorts the groups of {option('color')}, {option('shape')} or {option('x')}. "
             "Add one of those.",
         )
+        require(self.row is not None or self.kind != "causes", f"{kind} needs {option('row', 'LABEL')}.")
+        kinds_with_row = ("scores", "biplot", "3d", "causes")
         require(
-            (self.row is None) == (self.kind != "causes"),
-            f"{option('kind', 'causes')} and {option('row', 'LABEL')} go together.",
+            self.row is None or self.kind in kinds_with_row,
+            f"{option('row')} goes with {option('kind', *kinds_with_row)}.",
         )
         require(
             is_plane or not self.ellipse, f"{option('ellipse')} goes with scores on two components, biplot and axes."
