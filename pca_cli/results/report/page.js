@@ -195,6 +195,9 @@ function separated(centres) {
   return placed;
 }
 
+const FLATTEST = 1 / 8;  // the ratio of the short range to the long one, below which equal aspect is given up
+const ROUNDING = 1e-9;  // a range that is smaller than this, by the same ratio, is only rounding error
+
 const plotWidth = () => Math.max(parts.stage.clientWidth, 280);
 
 function draw() {
@@ -207,7 +210,9 @@ function draw() {
   const hasLimit = isPlane && Boolean(data.limit);
   const reach = (axis) => (hasLimit ? Math.sqrt(data.limit[axis][axis]) : 0);
   const ranges = axes.map((axis) => extent(valuesOn(axis), reach(axis)));
-  if (isPlane) {  // equal aspect, so that distances are true
+  const [short, long] = ranges.map((range) => range.span).sort((a, b) => a - b);
+  const isStretched = isPlane && short < FLATTEST * long && short > ROUNDING * long;
+  if (isPlane && !isStretched) {  // equal aspect, so that distances are true
     const unit = Math.max(ranges[0].span / box.width, ranges[1].span / box.height);
     ranges[0].span = unit * box.width;
     ranges[1].span = unit * box.height;
@@ -238,6 +243,7 @@ function draw() {
   }
   parts.marks = add(svg, "g", { class: "marks" });
   drawLegend(hasLimit);
+  if (isStretched) add(parts.legend, "span", {}, "The short axis is stretched, so distances are not to scale.");
   showMatches();
 }
 
