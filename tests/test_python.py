@@ -228,7 +228,7 @@ def test_figures_and_pages_come_back():
     model = fit(SAMPLES / "genes.csv", transpose=True, log1p=True, k=2)
     figure = model.plot(kind="biplot", color="treatment", meta=SAMPLES / "samples.csv", names="symbol", size=(6, 5))
     assert isinstance(figure, Figure)
-    assert figure.legends[0].get_title().get_text() == "treatment"
+    assert figure.axes[0].get_legend().get_title().get_text() == "treatment"
     assert figure._repr_png_().startswith(b"\x89PNG")
     assert "transpose=True" in model.report(title="Genes")
     assert repr(model).startswith("<PcaModel: 2 components")

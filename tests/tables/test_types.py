@@ -144,7 +144,7 @@ def test_each_type_gets_its_measure(given):
 )
 def test_groups_get_a_legend_and_amounts_a_colour_bar(column, options, has_legend):
     figure = fit(VALUES.assign(x=column), k=2, **options).plot(color="x")
-    assert (bool(figure.legends), len(figure.axes)) == (has_legend, 1 if has_legend else 2)
+    assert (bool(figure.axes[0].get_legend()), len(figure.axes)) == (has_legend, 1 if has_legend else 2)
 
 
 def test_what_an_h5ad_declares():
