@@ -57,7 +57,7 @@ def labels(axes):
 
 
 def legend(figure):
-    return [text.get_text() for text in figure.legends[0].get_texts()]
+    return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
 
 
 def caption(figure):
@@ -95,12 +95,12 @@ def test_categories_get_colours_shapes_and_a_legend_outside():
     layers = tagged(figure.axes[0], "rows")
     assert legend(figure) == ["2", "10", "(missing)"]
     assert len({layer.get_paths()[0].vertices.tobytes() for layer in layers}) == 3
-    assert not figure.legends[0].get_window_extent().overlaps(figure.axes[0].get_window_extent())
+    assert not figure.axes[0].get_legend().get_window_extent().overlaps(figure.axes[0].get_window_extent())
 
 
 def test_dozens_of_categories_fit_on_the_page():
     figure = figure_of(analyse(save(correlated(300, 3), site=[f"site {i % 60}" for i in range(300)])), color="site")
-    box = figure.legends[0].get_window_extent()
+    box = figure.axes[0].get_legend().get_window_extent()
     assert (len(legend(figure)), legend(figure)[-1], len(points(figure.axes[0]))) == (40, "21 others", 300)
     assert figure.bbox.contains(*box.min)
     assert figure.bbox.contains(*box.max)
@@ -175,8 +175,7 @@ def test_shapes_are_apart_from_colours():
     figure = figure_of(
         analyse(save(correlated(60, 3), a=["x", "y"] * 30, b=["u", "v", "w"] * 20)), color="a", shape="b"
     )
-    texts = [[text.get_text() for text in (one.get_title(), *one.get_texts())] for one in figure.legends]
-    assert texts == [["a", "x", "y"], ["b", "u", "v", "w"]]
+    assert legend(figure) == ["a", "x", "y", "", "b", "u", "v", "w"]
     layers = tagged(figure.axes[0], "rows")
     assert [(len(layer.get_offsets()), len(np.unique(layer.get_facecolors(), axis=0))) for layer in layers] == [
         (20, 2)
@@ -268,8 +267,8 @@ def test_scree_goes_past_k_and_names_the_rules():
 
 
 def test_weights_are_bars_or_lines_over_wavelengths():
-    bars = figure_of(analyse(WINE, scale=True), "weights").axes[1].patches
-    assert_close(np.abs([bar.get_width() for bar in bars]), np.abs(svd(WINE_ROWS)[1][1]), atol=1e-9)
+    bars = figure_of(analyse(WINE, scale=True), "weights", pcs=(2,)).axes[0].patches
+    assert_close(np.abs([bar.get_width() for bar in bars]), np.sort(np.abs(svd(WINE_ROWS)[1][1]))[::-1], atol=1e-9)
     panels = figure_of(analyse(SAMPLES / "spectra.csv"), "weights").axes
     assert list(tagged(panels[0], "weights")[0].get_xdata()) == list(range(400, 701, 3))
     assert panels[-1].get_xlabel() == "Wavelength (nm)"

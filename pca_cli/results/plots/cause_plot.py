@@ -46,5 +46,5 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     if not canvas.picture.title:
         size = f" ({counted(chosen.checked, 'row')})" if chosen.found > 1 else ""
         figure.suptitle(as_drawn(chosen.name, 60) + size, size=12)
-    canvas.finish(figure, f"k = {model.k}, α = {alarms.alpha:g}. Blue: higher than the model expects; orange: lower.")
+    canvas.finish(figure, f"k = {model.k}, α = {alarms.alpha:g}. Purple: higher than the model expects; green: lower.")
     return figure

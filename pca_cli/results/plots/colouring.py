@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from pca_cli.core.monitoring.limits import group_radius
 from pca_cli.results.plots.canvas import BLUE, GREY, PALETTE, as_drawn, draw_ellipse, drawn_names
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.series import STROKES, Series, colour_series, quantity, shape_series, time_formatter
-from pca_cli.wording import column_name, listed
+from pca_cli.wording import column_name, listed, option
 
 LEGEND_ROWS = 21
 CROWD = 2000  # points, from which they are small, translucent and shuffled
@@ -30,6 +31,9 @@ class _Entry(NamedTuple):
     name: str
     marker: str
     colour: str
+
+
+_BLANK = _Entry("", "", "none")
 
 
 class Colouring:
@@ -50,20 +54,19 @@ class Colouring:
         self.size = float(np.clip(450 / np.sqrt(count), 3, 30))
         self._alpha = 0.9 if count < 500 else 0.7
         self._is_in_corner = False
+        self._panels: list[Axes] = []
 
     def use_empty_corner(self) -> None:
         """A triangle of panels has room for a short legend at its top right."""
-        legends = list(self._legends().values())
-        self._is_in_corner = self.quantity is None and len(legends) == 1 and len(legends[0]) <= 10
+        self._is_in_corner = self.quantity is None and len(self._legend(LEGEND_ROWS)[1]) <= 10
 
     @property
     def legend_width(self) -> float:
         """Inches to add to the figure, so that the data keeps its room."""
-        widths = [0.0]
-        for title, entries in self._legends().items():
-            longest = max(map(len, drawn_names([title, *(entry.name for entry in entries)])))
-            widths.append(-(-len(entries) // LEGEND_ROWS) * (0.45 + 0.07 * longest) - 0.3)
-        return (0 if self.quantity is None else 0.6) + (0 if self._is_in_corner else max(widths))
+        title, entries, columns = self._legend(LEGEND_ROWS)
+        longest = max(map(len, [title, *(entry.name for entry in entries)]))
+        width = columns * (0.45 + 0.07 * longest) - 0.3 if entries and not self._is_in_corner else 0
+        return (0 if self.quantity is None else 0.6) + width
 
     @property
     def colours(self) -> Matrix:
@@ -74,6 +77,7 @@ class Colouring:
         return np.asarray(colours)
 
     def draw(self, axes: Axes, xy: Matrix, shrink: float = 1) -> None:
+        self._panels.append(axes)
         size = self.size * shrink
         colours = self.colours
         colours[:, 3] = _opacity(xy[:, :2]) if self.is_crowded else self._alpha
@@ -113,33 +117,64 @@ class Colouring:
         """The legends and any colour bar, outside the data."""
         if self.quantity is not None:
             bar = figure.colorbar(
-                self.scale, ax=figure.axes, label=as_drawn(column_name(self.name or "")), shrink=0.75, aspect=28
+                self.scale, ax=self._panels, label=as_drawn(column_name(self.name or "")), shrink=0.75, aspect=28
             )
             bar.outline.set_linewidth(0.5)
             if self.quantity.are_dates:
                 bar.locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
                 bar.formatter = time_formatter(bar.locator, self.points.columns[self.name or ""])
-        legends = self._legends()
-        places: list[Any] = (
-            ["outside right upper", "outside right lower"] if len(legends) > 1 else ["outside right center"]
-        )
-        rows = min(LEGEND_ROWS, int(4.2 * figure.get_figheight())) - (len(self.shapes) + 2 if len(legends) > 1 else 0)
-        for (title, entries), place in zip(legends.items(), places, strict=False):
-            figure.legend(
-                [Line2D([], [], linestyle="", marker=one.marker, color=one.colour, markersize=5.5) for one in entries],
-                drawn_names(one.name for one in entries),
-                title=as_drawn(column_name(title)),
-                loc=(0.6, 0.62) if self._is_in_corner else place,
-                ncols=-(-len(entries) // max(rows, 8)),
-                fontsize=9 if sum(map(len, legends.values())) <= 12 else 7.5,
-                alignment="left",
-                handletextpad=0.2,
-                columnspacing=0.8,
-            )
+        self._draw_legend(figure)
+
+    def _draw_legend(self, figure: Figure) -> None:
+        title, entries, columns = self._legend(max(min(LEGEND_ROWS, int(4.2 * figure.get_figheight())), 8))
+        if not entries:
+            return
+        handles = [Line2D([], [], ls="", marker=one.marker, color=one.colour, markersize=5.5) for one in entries]
+        names = [one.name for one in entries]
+        style: dict[str, Any] = {"title": title, "ncols": columns, "fontsize": "small" if len(entries) > 12 else None}
+        style |= {"alignment": "left", "handletextpad": 0.2, "columnspacing": 0.8}
+        if len(self._panels) == 1:
+            (axes,) = self._panels
+            if earlier := axes.get_legend():  # axes.legend would replace it
+                axes.add_artist(earlier).set_clip_on(False)
+            left = 1.08 if axes.name == "3d" else 1  # the third axis has its title on the right
+            legend = axes.legend(handles, names, loc="center left", bbox_to_anchor=(left, 0.5), **style)
+        else:
+            place: Any = (0.6, 0.62) if self._is_in_corner else "outside right center"
+            legend = figure.legend(handles, names, loc=place, **style)
+        for text, entry in zip(legend.get_texts(), entries, strict=True):
+            if not entry.marker:
+                text.set_fontweight("bold")
+
+    def _legend(self, most_rows: int) -> tuple[str, list[_Entry], int]:
+        """Return the legend's title, entries and number of columns. Colours and shapes each get a heading in it."""
+        by_column = self._legends()
+        titles = drawn_names(map(column_name, by_column))
+        sections = [
+            [one._replace(name=name) for one, name in zip(entries, drawn_names(e.name for e in entries), strict=True)]
+            for entries in by_column.values()
+        ]
+        if not sections:
+            return "", [], 0
+        if len(sections) == 1:
+            return titles[0], sections[0], ceil(len(sections[0]) / most_rows)
+        colours, shapes = ([_BLANK._replace(name=title), *one] for title, one in zip(titles, sections, strict=True))
+        if len(colours) + 1 + len(shapes) <= most_rows:
+            return "", [*colours, _BLANK, *shapes], 1
+        # Blank entries fill the columns, so that the shapes have the last one to themselves.
+        columns = ceil(len(colours) / most_rows)
+        rows = max(ceil(len(colours) / columns), len(shapes))
+        colours += [_BLANK] * (columns * rows - len(colours))
+        shapes += [_BLANK] * (rows - len(shapes))
+        return "", colours + shapes, columns + 1
 
     @property
     def notes(self) -> list[str]:
         notes = ["Grey marks have no value to colour by."] if self.quantity is not None and self.series else []
+        colours = [one.colour for one in self.series if one.colour != GREY]
+        if self.shapes and self.points.picture.shape != self.name and len(set(colours)) < len(colours):
+            notes.append("Some groups share a colour.")
+            log.warning(f"Some groups share a colour. Without {option('shape')}, their marks would tell them apart.")
         if self.points.picture.ellipse:
             notes.append("Ellipses: 95% data ellipses (normal theory).")
         counts = ((one.name or "the rows", one.moments.count) for one in self.series if one.moments)

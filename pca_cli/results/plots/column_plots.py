@@ -1,12 +1,12 @@
 """The plots of the columns: the correlation circle and the weights."""
 
 from collections.abc import Sequence
-from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator
 
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.results.analysis import Analysis
@@ -17,8 +17,6 @@ from pca_cli.results.plots.canvas import (
     GREEN,
     GREY,
     INK,
-    ORANGE,
-    PALETTE,
     Canvas,
     drawn_names,
     logarithmic,
@@ -27,6 +25,10 @@ from pca_cli.results.plots.canvas import (
 )
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.variable_axis import VariableAxis, variable_axis
+
+# ColorBrewer's purple and green differ in lightness, and are not taken for the colours of groups.
+POSITIVE = "#762A83"
+NEGATIVE = "#7FBF7B"
 
 CIRCLE_ARROWS = 16
 ALL_ARROWS = 30
@@ -85,7 +87,7 @@ def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     # Each component in turn names its next heaviest column.
     count = canvas.picture.n or (len(chosen) if len(chosen) <= ALL_BARS else BARS)
     by_rank = np.argsort(-np.abs(chosen), axis=0, kind="stable")[:count].ravel()
-    columns = sorted(list(dict.fromkeys(by_rank.tolist()))[:count])
+    columns = _by_weight(chosen, list(dict.fromkeys(by_rank.tolist()))[:count])
     figure = canvas.figure(2.4 + 1.7 * max(len(pcs), 2), 1.5 + 0.2 * max(len(columns), 5))
     panels = figure.subplots(1, len(pcs), sharex=True, sharey=True, squeeze=False)[0]
     for axes, pc, values in zip(panels, pcs, chosen[columns].T, strict=True):
@@ -98,10 +100,16 @@ def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     return figure
 
 
+def _by_weight(weights: Matrix, columns: Sequence[int]) -> list[int]:
+    """Group the columns by the component on which they weigh most, with the heaviest first in each group."""
+    sizes = np.abs(weights)
+    return sorted(columns, key=lambda j: (sizes[j].argmax(), -sizes[j].max()))
+
+
 def draw_bars(axes: Axes, values: Vector, names: Sequence[str], to_one_side: bool = False) -> None:
     """The sign shows as the colour."""
     lengths = np.abs(values) if to_one_side else values
-    axes.barh(range(len(values)), lengths, height=0.7, color=np.where(values > 0, BLUE, ORANGE).tolist())
+    axes.barh(range(len(values)), lengths, height=0.7, color=np.where(values > 0, POSITIVE, NEGATIVE).tolist())
     axes.axvline(0, color=INK, linewidth=0.7)
     axes.grid(axis="y", color="#EEEEEE", linewidth=0.6)
     axes.tick_params(axis="y", length=0)
@@ -117,10 +125,10 @@ def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, axis: Vari
     panels = figure.subplots(len(pcs), sharex=True, squeeze=False)[:, 0]
     x = np.insert(axis.positions, list(axis.band_starts), np.nan)
     marker = "o" if len(chosen) <= ALL_BARS else ""
-    for axes, pc, values, colour in zip(panels, pcs, chosen.T, cycle(PALETTE), strict=False):
+    for axes, pc, values in zip(panels, pcs, chosen.T, strict=True):
         axes.axhline(0, color=FAINT, linewidth=0.7)
         y = np.insert(values, list(axis.band_starts), np.nan)
-        axes.plot(x, y, color=colour, linewidth=1.1, marker=marker, markersize=3, gid="weights")
+        axes.plot(x, y, color=POSITIVE, linewidth=1.1, marker=marker, markersize=3, clip_on=False, gid="weights")
         axes.set_ylabel(f"{measure} on\n{canvas.axis_name(pc)}")
         open_frame(axes)
     bottom = panels[-1]
@@ -131,6 +139,7 @@ def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, axis: Vari
         bottom.minorticks_off()
     else:
         bottom.set_xlim(axis.positions[0], axis.positions[-1])
+        bottom.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     figure.align_ylabels()
     canvas.finish(figure, note)
     return figure

@@ -24,7 +24,7 @@ from pca_cli.results.plots.alarm_plots import (
     limits_of,
     needs_logarithms,
 )
-from pca_cli.results.plots.canvas import GREY, INK, VERMILION, Canvas, as_drawn
+from pca_cli.results.plots.canvas import GREY, INK, VERMILION, Canvas, drawn_names
 from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.points import Gatherer
 from pca_cli.results.plots.scene import Scene
@@ -72,7 +72,8 @@ def control_figure(scene: Scene, alarms: Alarms, verdicts: Verdicts) -> Figure:
         draw_limit(axes, "y", xy[:, 1], limits_of(alarms, measure), is_logarithmic)
     figure.align_ylabels()
     events, events_note = _events(scene, x, verdicts)
-    labels = [_mark_event(panels, place, name) for place, name in events]
+    names = drawn_names(name for _, name in events)
+    labels = [_mark_event(panels, place, name) for (place, _), name in zip(events, names, strict=True)]
     file_names = _mark_files(scene, panels, x, verdicts, raised=bool(labels))
     files_note = "Solid lines: the borders between files." if file_names else ""
     scene.finish(figure, limits_note(scene, alarms), events_note, files_note, labels_all=False)
@@ -117,9 +118,10 @@ def _mark_files(scene: Scene, panels: Sequence[Axes], x: Vector, verdicts: Verdi
         for end, start in gaps:
             axes.axvline((end + start) / 2, color=INK, linewidth=0.6, zorder=0.3, gid="border")
     labels = []
+    names = dict(zip(numbers, drawn_names(scene.points.names.files[number] for number in numbers), strict=True))
     for start, end, number in sorted(spans, key=lambda span: not verdicts.files[span[2]].fails):
         colour = VERMILION if verdicts.files[number].fails else INK
-        labels.append(_above(panels[0], (start + end) / 2, scene.points.names.files[number], raised, colour, "file"))
+        labels.append(_above(panels[0], (start + end) / 2, names[number], raised, colour, "file"))
     return labels
 
 
@@ -128,7 +130,7 @@ def _above(axes: Axes, x: float, text: str, line: int, colour: str, gid: str) ->
     low, high = axes.get_xlim()
     across = (x - low) / (high - low)
     return axes.annotate(
-        as_drawn(text),
+        text,
         (x, 1),
         xycoords=("data", "axes fraction"),
         xytext=(0, 2 + line * LINE_HEIGHT),

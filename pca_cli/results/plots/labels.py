@@ -29,6 +29,7 @@ class Label(Value):
     text: str
     colour: str = INK
     weight: str = "normal"
+    is_ringed: bool = False  # to show which point it names, among points without labels
 
 
 def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Matrix | None = None) -> None:
@@ -40,6 +41,9 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
     if not labels:
         return
     axes.set_autoscale_on(False)
+    for label in labels:
+        if label.is_ringed:
+            axes.plot(label.x, label.y, "o", markersize=8, mfc="none", mec=label.colour, mew=0.8, gid="named")
     tips = np.empty((0, 2)) if arrows is None else arrows
     points = np.vstack([[(label.x, label.y) for label in labels], points[:: len(points) // MOST_OBSTACLES + 1]])
     for attempt, (size, tidy_leaders) in enumerate(ATTEMPTS, 1):

@@ -1,5 +1,6 @@
 """Gathering the rows to draw, in one pass and bounded memory."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -16,6 +17,7 @@ from pca_cli.errors import PcaError
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.arrows import Arrows
+from pca_cli.results.plots.row_search import RowSearch
 from pca_cli.results.row_names import RowNames, naming_column
 from pca_cli.settings.picture import Picture
 from pca_cli.tables.blocks import Block, Origin
@@ -24,7 +26,10 @@ from pca_cli.tables.names import tidy
 from pca_cli.values import Value, astuple, replace
 from pca_cli.wording import option, quoted
 
+MOST_LABELS = 120
 MOST_GROUPS = 1000  # that are counted; a column with more has no groups worth the name
+
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(]*\))")
 
 Cells = NDArray[np.object_]  # of text
 
@@ -89,6 +94,7 @@ class Points(Value):
     columns: dict[str, Column]  # those in `rows.cells`
     picture: Picture  # with its columns by their exact names, and the label that the table suggests
     names: RowNames
+    named: tuple[int, ...] = ()  # the numbers of the rows that --row names
 
     def cells(self, name: str) -> list[str]:
         return list(self.rows.cells[:, list(self.columns).index(name)].tolist())
@@ -187,15 +193,20 @@ class Gatherer:
             self._waiting = [self._thinned()]
         return rows
 
-    def points(self) -> Points:
+    def points(self, named: Rows | None = None) -> Points:
+        """The `named` rows are drawn even if the sample lacks them."""
         if not self._count:
             raise PcaError(f"{self._analysis.table.name} has no complete rows to draw.")
         columns = {name: self._analysis.table.column(name) for name in self.text}
         rows = self._thinned()
+        if named is not None:
+            rows = Rows.joined([rows, named])
+            rows = rows.take(np.unique(rows.numbers, return_index=True)[1])
         if self._strata is not self._groups:
             rows = replace(rows, groups=np.zeros_like(rows.groups))
         names = self.names(self._column(rows.cells, self.picture.label))
-        return Points(rows, self._count, self._groups, columns, self.picture, names)
+        numbers = () if named is None else tuple(named.numbers.tolist())
+        return Points(rows, self._count, self._groups, columns, self.picture, names, numbers)
 
     def names(self, labels: Sequence[str]) -> RowNames:
         return RowNames.of(self._analysis, self.picture.label, self._origins, labels)
@@ -209,6 +220,44 @@ class Gatherer:
         return rows.take(worth_drawing(rows.xy[:, : len(self._spread)] / self._spread, rows.lots, strata, rows.excess))
 
 
+class _NamedRows:
+    """Collects the rows that --row names on a score plot. The text is a list, unless the whole of it is a label."""
+
+    def __init__(self, analysis: Analysis, label: str | None, text: str) -> None:
+        items = [item for item in _COMMA_OUTSIDE_BRACKETS.split(text) if item.strip()] or [text]
+        self._whole = RowSearch(analysis, label, text)
+        self._items = [RowSearch(analysis, label, item) for item in items]
+        self._found: dict[tuple[RowSearch, int], Rows] = {}  # by search and reading
+        self._seen = 0
+        self.columns = self._whole.columns
+
+    def add(self, block: Block, rows: Rows) -> None:
+        """`rows` are the rows of the block that have scores."""
+        labels = self._whole.labels_of_rows(block)
+        for search in (self._whole, *self._items):
+            for reading, matches in enumerate(search.among(block, labels)):
+                found = rows.take(np.flatnonzero(np.isin(rows.numbers - self._seen - 1, matches)))
+                if (search, reading) in self._found:
+                    found = Rows.joined([self._found[search, reading], found])
+                self._found[search, reading] = found.take(np.arange(min(len(found.xy), MOST_LABELS + 1)))
+        self._seen += len(block)
+
+    def rows(self) -> Rows:
+        parts = []
+        for search in [self._whole] if self._whole.has_found_label else self._items:
+            reading = search.reading(may_repeat=True)
+            parts.append(self._found[search, reading])
+            if not len(parts[-1].xy):
+                raise PcaError(
+                    f"The row {quoted(search.names[reading])} has missing cells, so it has no score. "
+                    f"Give {option('missing', 'mean')}."
+                )
+        rows = Rows.joined(parts)
+        if len(np.unique(rows.numbers)) > MOST_LABELS:
+            raise PcaError(f"{option('row')} names more than the {MOST_LABELS} rows that can be labelled. Name fewer.")
+        return rows
+
+
 def gather(
     analysis: Analysis,
     picture: Picture,
@@ -219,17 +268,20 @@ def gather(
 ) -> Points:
     """`place` turns rows into coordinates."""
     gatherer = Gatherer(analysis, picture, spread)
+    named = None if picture.row is None else _NamedRows(analysis, gatherer.picture.label, picture.row)
 
     def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector]:
         return block, place(rows), alarms.excess(block, rows).max(axis=1) if alarms else np.zeros(len(block))
 
     def add(block: Block, xy: Matrix, excess: Vector) -> None:
-        gatherer.add(block, xy, excess)
+        rows = gatherer.add(block, xy, excess)
+        if named:
+            named.add(block, rows)
         if arrows:
             arrows.add(block, xy)
 
-    analysis.visit([*gatherer.text, *(arrows.names if arrows else ())], add, work)
-    return gatherer.points()
+    analysis.visit([*gatherer.text, *(arrows.names if arrows else ()), *(named.columns if named else ())], add, work)
+    return gatherer.points(named.rows() if named else None)
 
 
 def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:

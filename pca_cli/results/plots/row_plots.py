@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pca_cli.core.arrays import Indices, Matrix
+from pca_cli.core.arrays import TINY, Indices, Matrix
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.limits import t2_radius
 from pca_cli.results.analysis import Analysis
@@ -21,6 +21,7 @@ from pca_cli.settings.projection import DEFAULT_ALPHA
 
 BIPLOT_ARROWS = 10
 BIPLOT_LEVELS = 24
+SHORTEST_ARROW = 0.04  # as a share of the longest
 SUPPLEMENTARY = "#5E3C99"  # a violet that no small palette has
 _DASHES = ("-", "--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)), (0, (1, 4)))
 
@@ -37,7 +38,7 @@ def scores_figure(scene: Scene, pcs: Sequence[int], arrows: Arrows | None = None
     if len(pcs) > 2:
         return _grid(scene, pcs)
     xy = scene.points.rows.xy
-    figure = scene.figure()
+    figure = scene.figure(6.5 * scene.label_room, 5.2 * scene.label_room)
     axes = figure.add_subplot()
     note = _draw_scores(scene, axes, (0, 1), pcs)
     tips, labels, arrows_note = _draw_supplementary(scene, axes, arrows)
@@ -51,14 +52,18 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     scene = scores_scene(analysis, canvas, pcs, arrows)
     model = analysis.model
     xy = scene.points.rows.xy
-    figure = scene.figure(7.6, 6.2)
+    figure = scene.figure(7.6 * scene.label_room, 6.2 * scene.label_room)
     axes = figure.add_subplot()
     notes = [_draw_scores(scene, axes, (0, 1), pcs)]
     colour = VERMILION if scene.points.picture.color is None else BLACK
 
     loadings = model.view.loadings[: len(model.columns) - model.preparation.indicator_count, pcs]
     columns = strongest(loadings, canvas.picture.n, BIPLOT_ARROWS, degrees_apart=8)
-    factor = _factor(scene, loadings)
+    factor = _factor(xy, loadings, scene.is_stretched)
+    if canvas.picture.n is None:  # the names of arrows that are too short to see would crowd the origin
+        sizes = np.ptp(xy, axis=0) if scene.is_stretched else np.ptp(xy, axis=0).max()
+        lengths = np.linalg.norm(loadings[columns] / (sizes + TINY), axis=1)
+        columns = columns[lengths >= SHORTEST_ARROW * lengths.max(initial=0)]
     tips = factor * loadings[columns]
     weight = "bold" if scene.has_labels and colour == BLACK else "normal"
     labels = draw_arrows(axes, tips, canvas.column_names(columns), colour, weight)
@@ -113,9 +118,11 @@ def limit_ellipse(canvas: Canvas, pcs: Sequence[int]) -> Matrix | None:
     return np.asarray(canvas.model.view.phi[np.ix_(pcs, pcs)] * np.outer(reach, reach))
 
 
-def _factor(scene: Scene, vectors: Matrix) -> float:
+def _factor(xy: Matrix, vectors: Matrix, is_stretched: bool = False) -> float:
     """The longest arrow reaches about as far as the rows do, by a factor that is easy to quote."""
-    reach = np.quantile(np.linalg.norm(scene.points.rows.xy, axis=1), 0.98) or 1
+    if is_stretched and vectors.any():  # the arrows must fit along each axis, or they would flatten the points again
+        return min(_factor(xy[:, [axis]], vectors[:, [axis]]) for axis in (0, 1) if vectors[:, axis].any())
+    reach = np.quantile(np.linalg.norm(xy, axis=1), 0.98) or 1
     return float(f"{0.9 * reach / (np.linalg.norm(vectors, axis=1).max(initial=0) or 1):.2g}")
 
 
@@ -134,9 +141,12 @@ def _centroids(model: Model, pcs: Sequence[int], most: int) -> tuple[Indices, Ma
 def _draw_supplementary(scene: Scene, axes: Axes, arrows: Arrows | None) -> tuple[Matrix, list[Label], str]:
     if arrows is None or not arrows.names:
         return np.empty((0, 2)), [], ""
-    factor = _factor(scene, np.eye(2))  # so that a weak correlation has a short arrow
-    tips = factor * arrows.tips()
-    note = f"Violet arrows: correlations of supplementary variables × {factor:,g}."
+    # The factors suit a correlation of 1, so that a weak correlation has a short arrow.
+    xy = scene.points.rows.xy
+    across, up = (_factor(xy[:, [axis]] if scene.is_stretched else xy, np.eye(1)) for axis in (0, 1))
+    tips = arrows.tips() * [across, up]
+    factors = f"{across:,g}" if across == up else f"{across:,g} across and × {up:,g} up"
+    note = f"Violet arrows: correlations of supplementary variables × {factors}."
     return tips, draw_arrows(axes, tips, arrows.names, SUPPLEMENTARY, "bold"), note
 
 
@@ -146,7 +156,8 @@ def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[in
     rows = scene.points.rows
     shown = [pcs[i] for i in pair]
     axes.set(xlabel=canvas.axis_name(shown[0]), ylabel=canvas.axis_name(shown[1]))
-    scene.draw_plane(axes, pair, shrink)
+    shape = limit_ellipse(canvas, shown)
+    scene.draw_plane(axes, pair, shrink, shape)
     notes = []
     flagged = rows.xy[rows.excess > 1][:, pair]
     if len(flagged):
@@ -163,7 +174,6 @@ def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[in
             gid="alarm",
         )
         notes.append("Rings: flagged rows.")
-    shape = limit_ellipse(canvas, shown)
     if shape is not None:
         draw_ellipse(axes, np.zeros(2), shape, edgecolor="#777777", fill=False, linestyle="--", gid="limit")
         notes.append(

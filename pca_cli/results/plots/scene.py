@@ -16,7 +16,7 @@ from pca_cli.results.plots.arrows import Arrows
 from pca_cli.results.plots.canvas import Canvas, as_drawn, drawn_names, plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
-from pca_cli.results.plots.points import Points, gather
+from pca_cli.results.plots.points import MOST_LABELS, Points, gather
 from pca_cli.results.plots.series import ambiguity, check_order, time_formatter
 from pca_cli.settings.checks import require
 from pca_cli.tables.names import type_option
@@ -24,7 +24,10 @@ from pca_cli.values import replace
 from pca_cli.wording import column_name, column_phrase, counted, option, quoted
 
 LABELLED_BY_DEFAULT = 60
-MOST_LABELS = 120
+FLATTEST = 1 / 8  # the ratio of the short range to the long one, below which equal aspect is given up; also in page.js
+ROUNDING = 1e-9  # a range that is smaller than this, by the same ratio, is only rounding error
+STRETCHED = "The short axis is stretched, so distances and angles are not to scale."
+LETTERS_THAT_FIT = 300  # in all the labels of a figure of the usual size
 NARROW = 6  # inches; in a narrower figure, level times could overlap
 
 
@@ -40,13 +43,28 @@ class Scene:
             f"If it holds groups, give {type_option([points.picture.color or ''], 'group')}.",
         )
         chosen = canvas.picture.label is not None or points.count <= LABELLED_BY_DEFAULT
-        self.has_labels = chosen and points.picture.label is not None
+        self.has_labels = chosen and points.picture.label is not None and not points.named
+        self.is_stretched = False
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         return self.canvas.figure(width + self.colouring.legend_width, height)
 
-    def draw_plane(self, axes: Axes, pair: Sequence[int], shrink: float = 1) -> None:
+    @property
+    def label_room(self) -> float:
+        """The factor by which to enlarge the figure, so that many labels can stay beside their points."""
+        if not self.has_labels or self.canvas.is_for_a_page:
+            return 1
+        letters = sum(map(len, drawn_names(self.points.labels()[:LABELLED_BY_DEFAULT])))
+        return float(np.clip(np.sqrt(letters / LETTERS_THAT_FIT), 1, 1.5))
+
+    def draw_plane(self, axes: Axes, pair: Sequence[int], shrink: float = 1, limit: Matrix | None = None) -> None:
+        """Use equal aspect unless it would flatten the points to a line. `limit` is the shape of the T² ellipse."""
         plane(axes)
+        reach = np.zeros(2) if limit is None else np.sqrt(np.diag(limit))
+        ranges = np.ptp(np.vstack([self.points.rows.xy[:, pair], reach, -reach]), axis=0)
+        if ROUNDING * ranges.max() < ranges.min() < FLATTEST * ranges.max():
+            axes.set_aspect("auto")
+            self.is_stretched = True
         self.colouring.draw(axes, self.points.rows.xy[:, pair], shrink)
         self.colouring.draw_ellipses(axes, pair)
 
@@ -80,11 +98,15 @@ class Scene:
 
     def labels(self, xy: Matrix) -> list[Label]:
         """The outermost rows if there are too many, those in the thick of it first: they have least choice."""
+        if self.points.named:
+            named = np.flatnonzero(np.isin(self.points.rows.numbers, self.points.named))
+            names = self.points.row_names()
+            return [Label(xy[i, 0], xy[i, 1], names[i], is_ringed=True) for i in named]
         if not self.has_labels:
             return []
         distance: Vector = np.linalg.norm((xy - xy.mean(axis=0)) / (np.ptp(xy, axis=0) + 1e-300), axis=1)
         chosen = np.argsort(distance, kind="stable")[-(len(xy) if len(xy) <= MOST_LABELS else LABELLED_BY_DEFAULT) :]
-        names = self.points.labels()
+        names = drawn_names(self.points.labels())  # a name must also differ from those that are not drawn
         return [Label(xy[i, 0], xy[i, 1], names[i]) for i in chosen]
 
     def finish(self, figure: Figure, *notes: str, labels_all: bool = True) -> None:
@@ -95,7 +117,8 @@ class Scene:
         unplaced = f"Not drawn, for a missing {x}: {counted(self._unplaced, 'row')}." if self._unplaced else ""
         if unplaced:
             log.warning(unplaced)
-        notes = (self.points.sampling_note, *notes, *self.colouring.notes, outermost, unplaced)
+        stretched = STRETCHED if self.is_stretched else ""
+        notes = (self.points.sampling_note, stretched, *notes, *self.colouring.notes, outermost, unplaced)
         self.canvas.finish(figure, *notes, rows=self.points.count)
 
 

@@ -39,7 +39,7 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     numbers = np.arange(1, len(shares) + 1)
     heights = [3, 1, 1.5] if target.curve else [3, 1]
     figure = canvas.figure(6.5, 6.8 if target.curve else 5.2)
-    axes, cumulative, *below = figure.subplots(len(heights), height_ratios=heights)
+    axes, cumulative, *below = figure.subplots(len(heights), sharex=True, height_ratios=heights)
 
     axes.bar(numbers, variances, width=0.7, color=[SKY if number <= model.k else FAINT for number in numbers])
     for rule in rules:
@@ -48,7 +48,6 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         style: dict[str, Any] = {"color": rule.colour, "linestyle": rule.dashes, "linewidth": 1.3}
         axes.plot(numbers[: len(limits)], limits * fit.total_variance, label=label, **style)
     axes.set(ylabel="Eigenvalue", xlim=(0.4, len(shares) + 0.6), ylim=(0, None))
-    axes.tick_params(labelbottom=False)
     axes.spines["top"].set_visible(False)
     clear_share = 0.2 if canvas.is_for_a_page else 1 / 3  # of the bars, which stand to the left of the legend
     has_room = variances[int(clear_share * len(variances))] < 0.6 * axes.get_ylim()[1]
@@ -58,11 +57,12 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2)
     as_shares = (lambda value: value / fit.total_variance, lambda share: share * fit.total_variance)
     right = axes.secondary_yaxis("right", functions=as_shares, ylabel="Share of variance")
-    right.yaxis.set_major_formatter(PercentFormatter(1))
-    cumulative.sharex(axes)
+    right.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     _draw_cumulative(cumulative, shares.cumsum(), min(model.k, len(shares)), is_narrow=canvas.is_for_a_page)
     if target.curve:
         _draw_errors(below[0], target.curve, target.found or 0)
+        cumulative.tick_params(labelbottom=True)
+        axes.set_xlim(-0.6, max(len(shares), len(target.curve) - 1) + 0.6)  # the errors start at no components
     figure.align_ylabels()
 
     is_unseen = target.k in ("auto", "kaiser") and (fit.scale is None or model.preparation.missing == "iterative")

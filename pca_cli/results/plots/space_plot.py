@@ -45,7 +45,7 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
         "Lines drop to the floor, to show depth." if has_stems else "",
         "The shorter axes are stretched." if (sides > spans / spans.max()).any() else "",
     )
-    if scene.has_labels:  # they are placed on a clear sheet over the figure
+    if scene.has_labels or scene.points.named:  # they are placed on a clear sheet over the figure
         on_screen = axes.transData.transform(np.column_stack(proj3d.proj_transform(*xyz.T, axes.get_proj())[:2]))
         left, bottom, right, top = axes.bbox.extents
         sheet = figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))

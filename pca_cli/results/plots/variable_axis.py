@@ -13,11 +13,13 @@ from pca_cli.values import Value
 FEWEST = 6
 FEWEST_MATURITIES = 4
 FEWEST_NUMBERED = 21
+MOST_SPACED_YEARS = 45
 SMOOTH = 0.8  # the correlation of neighbouring weights, from which numbered columns are a spectrum
 
 _MATURITY = re.compile(
     r"\D*?(\d+(?:\.\d+)?)[ _.-]?(d|days?|w|wks?|weeks?|m|mo|mos|months?|y|yrs?|years?)", re.IGNORECASE
 )
+_DATABANK_YEAR = re.compile(r"^(\d{4}) \[YR\1\]$")  # the World Bank writes "1995 [YR1995]"
 _YEARS = {"d": 1 / 365, "w": 7 / 365, "m": 1 / 12, "y": 1.0}
 
 
@@ -29,7 +31,7 @@ class VariableAxis(Value):
 
 
 def variable_axis(model: Model) -> VariableAxis | None:
-    names = model.columns
+    names = [_DATABANK_YEAR.sub(r"YR\1", name) for name in model.columns]
     return _maturities(names) or _numbers(names, model.decomposition.components[0])
 
 
@@ -53,11 +55,18 @@ def _numbers(names: Sequence[str], weights: Vector) -> VariableAxis | None:
     if len(names) < FEWEST or not _is_ordered(positions):
         return None
     unit = first and first[3]
-    are_years = ((positions >= 1850) & (positions <= 2100)).all() and (np.abs(np.diff(positions)) == 1).mean() > 0.5
-    name = "Year" if are_years else "Variable"
+    name = "Year" if _are_years(positions, (first and first[1]) or "") else "Variable"
     if unit:
         name = f"{'Wavelength' if unit[1:].lower() == 'm' else 'Variable'} ({unit})"
     return VariableAxis(positions, name, band_starts(positions) if len(names) >= FEWEST_NUMBERED else ())
+
+
+def _are_years(positions: Vector, prefix: str) -> bool:
+    """Near-infrared wavelengths lie in the same range, but there are many of them and their step is seldom 1."""
+    could_be = ((positions >= 1700) & (positions <= 2100) & (positions % 1 == 0)).all()
+    is_annual = (np.abs(np.diff(positions)) == 1).mean() > 0.5
+    is_spectral = prefix.lower() in ("wl", "nm", "nir", "spc")
+    return bool(could_be and not is_spectral and (is_annual or len(positions) <= MOST_SPACED_YEARS))
 
 
 def _is_ordered(positions: Vector) -> bool:
