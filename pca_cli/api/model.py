@@ -191,8 +191,7 @@ class PcaModel:
 
         with self._using(data, given_options(PcaModel.scores, locals())) as analysis:
             scores = score_array(analysis)
-        given: Any = data[0] if len(data) == 1 else None
-        is_one_row = not analysis.data.files.members[0].source and np.ndim(given) == 1
+        is_one_row = len(data) == 1 and not analysis.data.files.members[0].source and _is_one_dimensional(data[0])
         return np.asarray(scores[0]) if is_one_row else scores
 
     def reconstruct(self, scores: ArrayLike) -> Matrix:
@@ -492,6 +491,12 @@ class PcaModel:
             elif given.keys() - _NAMING or (given and needs_the_file and analysis.dataset):
                 analysis = _with_more_columns(analysis, given)
             yield analysis.with_aliases(reuse.reading)
+
+
+def _is_one_dimensional(data: Any) -> bool:
+    """Only a list is converted to find its shape, since NumPy would walk through an AnnData without end."""
+    shape = np.shape(data) if isinstance(data, Sequence) else getattr(data, "shape", ())
+    return len(shape) == 1
 
 
 def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -> Analysis:

@@ -25,7 +25,8 @@ def model():
 @pytest.mark.parametrize("name", get_args(TableName))
 def test_every_table_is_labelled_and_can_be_rounded(model, name):
     exact, rounded = model.table(name), model.table(name, digits=1)
-    assert exact.index.name and all(isinstance(label, str) for label in exact.index)
+    assert exact.index.name
+    assert all(isinstance(label, str) for label in exact.index)
     numbers = exact.select_dtypes(float)
     assert numbers.size
     np.testing.assert_array_equal(rounded[numbers.columns], np.round(numbers.to_numpy(), 1))
@@ -72,7 +73,8 @@ def test_a_variable_may_have_the_name_of_the_index():
 def test_the_notebook_summary_is_short_and_escapes_names():
     frame = MEASURED.rename(columns={"alcohol": "<script>&"})
     summary = fit(frame, k=12, scale=True)._repr_html_()
-    assert "<script>" not in summary and "&lt;script&gt;&amp;" in summary
+    assert "<script>" not in summary
+    assert "&lt;script&gt;&amp;" in summary
     assert re.findall(r"<td>(PC\d+)<", summary) == [f"PC{number}" for number in range(1, 11)]
     assert f">{np.linalg.eigvalsh(frame.corr())[-1] / 13:.1%}<" in summary
     assert "lists all 12" in summary
