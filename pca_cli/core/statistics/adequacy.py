@@ -12,6 +12,14 @@ from pca_cli.wording import option
 _NEED = "KMO and Bartlett's test need the inverse of the correlation matrix."
 
 
+class NoInverseError(PcaError):
+    """A report shows the `finding` without the remedy."""
+
+    def __init__(self, reason: str, remedy: str) -> None:
+        self.finding = f"{_NEED} {reason}"
+        super().__init__(f"{self.finding} {remedy}")
+
+
 class Adequacy(Value):
     kmo: float
     column_kmo: Vector
@@ -24,14 +32,14 @@ class Adequacy(Value):
         n = covariance.count
         d = len(covariance.mean)
         if n <= d:
-            raise PcaError(f"{_NEED} {n:,.0f} rows of {d:,} columns give none: choose fewer columns than rows.")
+            raise NoInverseError(f"{n:,.0f} rows of {d:,} columns give none.", "Choose fewer columns than rows.")
         correlations = standardised(covariance).root
         if correlations is None:
-            raise PcaError(f"{_NEED} It is not formed for a sparse table. Choose fewer columns with {option('top')}.")
+            raise NoInverseError("It is not formed for a sparse table.", f"Choose fewer columns with {option('top')}.")
         root = np.vstack(correlations.blocks) / np.sqrt(correlations.divisor)
         _, sizes, axes = np.linalg.svd(root, full_matrices=False)
         if len(sizes) < d or sizes[-1] < 1e-10:
-            raise PcaError(f"{_NEED} There is none, since a column is constant or follows from others. Leave it out.")
+            raise NoInverseError("There is none, since a column is constant or follows from others.", "Leave it out.")
         inverse = (axes.T / sizes**2) @ axes
         partial_correlations = inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
         shared = _squares_off_diagonal(root.T @ root)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from pca_cli.core.model import Model
-from pca_cli.core.statistics.adequacy import Adequacy
-from pca_cli.errors import PcaError
+from pca_cli.core.statistics.adequacy import Adequacy, NoInverseError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Display, aligned, p_as_shown
 from pca_cli.results.markup import escaped, paragraph, table, tag
@@ -75,8 +74,8 @@ def loadings(analysis: Analysis) -> str:
         return content
     try:
         found = Adequacy.of(analysis.covariance_of_rows())
-    except PcaError as error:
-        return content + paragraph(str(error).split(": ")[0].rstrip(".") + ".", "note")
+    except NoInverseError as error:
+        return content + paragraph(error.finding, "note")
     kmo = f"The Kaiser-Meyer-Olkin measure (KMO) is {found.kmo:.2f}; from about 0.6 the variables suit this analysis."
     return content + paragraph(f"{kmo} {of_variables.bartletts_test(found)}")
 
