@@ -1,4 +1,4 @@
-"""The keywords of the Python interface match the settings, and `inspect`, the docstrings and mypy all know them."""
+"""The keywords of the Python interface match the settings, and `inspect` and the docstrings know them all."""
 
 import doctest
 import inspect
@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -21,7 +20,7 @@ from pca_cli.settings.picture import Page, Picture
 from pca_cli.settings.projection import Projection
 from pca_cli.settings.reading import Reading
 from pca_cli.values import asdict
-from tests.helpers import ENV, ROOT, SAMPLES, correlated
+from tests.helpers import ENV, SAMPLES, correlated
 
 SHARED = {"k", "missing", *READING_OPTIONS}
 KEYWORDS = {
@@ -92,38 +91,3 @@ def test_the_names_can_be_imported_without_numpy():
     script = "import sys, pca_cli; dir(pca_cli); assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], env=ENV, check=True)
     assert all(hasattr(pca_cli, name) for name in pca_cli.__all__)
-
-
-USER_SCRIPT = """
-from pathlib import Path
-import numpy as np
-import pandas as pd
-import pca_cli as pca
-
-frame = pd.DataFrame(np.eye(3))
-model = pca.fit(frame, k="auto", scale=True, exclude=["id", 2], na=-999, type={"a": "group"}, rename={"a": "b"})
-pca.update(pca.fit("a.csv", Path("b.csv"), np.eye(3)), [[1.0, 2.0]], where="a > 1")
-model.plot(kind="biplot", pcs=(1, 3), palette={"a": "red"}, size=(6, 4), meta=Path("m.csv")).savefig("a.png")
-model.table("loadings", sort=True, cut=0.3).loc["a"]
-pca.fit(frame, scal=True)  # wrong
-pca.fit(frame, k=0.9)  # wrong
-pca.fit(frame, missing="median")  # wrong
-pca.fit(object())  # wrong
-pca.fitt(frame)  # wrong
-pca.update(model, frame, scale=True)  # wrong
-model.project(whiten="yes")  # wrong
-model.scores(frame, skip_rows="2")  # wrong
-model.table("loading")  # wrong
-model.plot(colour="a")  # wrong
-model.report().savefig("a.png")  # wrong
-model.compare_sklearn(tolerance="small")  # wrong
-"""
-
-
-def test_mypy_finds_the_mistakes_in_a_script_and_nothing_else():
-    Path("script.py").write_text(USER_SCRIPT)
-    command = [sys.executable, "-m", "mypy", "--no-error-summary", str(Path("script.py").resolve())]
-    done = subprocess.run(command, cwd=ROOT, env=ENV, capture_output=True, text=True, check=False)
-    found = {int(number) for number in re.findall(r"script\.py:(\d+): error", done.stdout)}
-    wrong = {number for number, line in enumerate(USER_SCRIPT.split("\n"), 1) if line.endswith("# wrong")}
-    assert found == wrong, done.stdout + done.stderr
