@@ -135,12 +135,12 @@ class Front(NamedTuple):
 
 
 COMMAND = Front(is_command=True)
-PYTHON = Front(keywords={"show": "name"})
+PYTHON = Front(keywords={"show": "name", "name": "solver"})
 ESTIMATOR = Front(keywords={"k": "n_components", "variance": "n_components", "transform": "steps"})
 
 FLAGS = {  # the options that take no value on a command line
     *("header", "transpose", "source", "scale", "log1p", "robust", "updatable"),
-    *("whiten", "reconstruct", "diagnostics", "append", "sort", "ellipse"),
+    *("whiten", "reconstruct", "diagnostics", "append", "sort", "ellipse", "caption"),
 }
 
 _front = ContextVar("front", default=PYTHON)

@@ -45,7 +45,7 @@ def variances_without(design):
 
 def measures(model):
     table = model.table("supplementary")
-    return dict(zip(table["column"], table["measure"], strict=True))
+    return table["measure"].to_dict()
 
 
 def options_in(message, option):
@@ -127,7 +127,7 @@ def test_each_type_gets_its_measure(given):
     )
     model = fit(given(others), exclude="dose", type={"arm": "group"}, k=2)
     assert measures(model) == {"when": "r", "dose": "r", "arm": "eta2", "passed": "eta2"}
-    when = model.table("supplementary").set_index("column").loc["when", "PC1"]
+    when = model.table("supplementary").loc["when", "PC1"]
     assert_close(when, np.corrcoef(np.arange(ROWS), model.scores()[:, 0])[0, 1])
 
 
@@ -144,7 +144,7 @@ def test_each_type_gets_its_measure(given):
 )
 def test_groups_get_a_legend_and_amounts_a_colour_bar(column, options, has_legend):
     figure = fit(VALUES.assign(x=column), k=2, **options).plot(color="x")
-    assert (bool(figure.legends), len(figure.axes)) == (has_legend, 1 if has_legend else 2)
+    assert (bool(figure.axes[0].get_legend()), len(figure.axes)) == (has_legend, 1 if has_legend else 2)
 
 
 def test_what_an_h5ad_declares():

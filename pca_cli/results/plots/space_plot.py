@@ -21,7 +21,8 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
     scene = scores_scene(analysis, canvas, pcs)
     xyz = scene.points.rows.xy
     figure = scene.figure(6.5, 5.8)
-    axes: Any = figure.add_subplot(projection="3d", computed_zorder=False)
+    axes: Any = canvas.ax or figure.add_subplot(projection="3d")
+    axes.computed_zorder = False
     axes.view_init(elev=22, azim=-58)
     spans = np.maximum(np.ptp(xyz, axis=0), 0.1 * analysis.model.view.score_deviations[list(pcs)])
     lows = xyz.min(axis=0) - 0.06 * spans
@@ -31,7 +32,7 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
     if has_stems:
         feet = np.column_stack([xyz[:, :2], np.full(len(xyz), lows[2])])
         colours = scene.colouring.colours * [1, 1, 1, 0.5 if len(xyz) < 50 else 0.16]
-        axes.add_collection3d(art3d.Line3DCollection(np.stack([feet, xyz], axis=1), colors=colours, linewidths=0.6))
+        axes.add_collection3d(art3d.Line3DCollection(np.stack([feet, xyz], axis=1), colors=colours, linewidths=0.6, zorder=0.9))
     scene.colouring.draw(axes, xyz, shrink=0.8)
     for layer in axes.collections[has_stems:]:
         layer.set_depthshade(False)
@@ -45,10 +46,11 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
         "Lines drop to the floor, to show depth." if has_stems else "",
         "The shorter axes are stretched." if (sides > spans / spans.max()).any() else "",
     )
-    if scene.has_labels:  # they are placed on a clear sheet over the figure
+    if scene.has_labels or scene.points.named:  # they are placed on a clear sheet over the figure
         on_screen = axes.transData.transform(np.column_stack(proj3d.proj_transform(*xyz.T, axes.get_proj())[:2]))
         left, bottom, right, top = axes.bbox.extents
-        sheet = figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))
+        sheet = axes.figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))
         sheet.set_axis_off()
+        sheet.set(axes_locator=lambda *_: axes.get_position(), in_layout=False)  # the layout may change later
         place_labels(sheet, scene.labels(on_screen), on_screen)
     return figure

@@ -6,7 +6,6 @@ const LONGEST_LABEL = 40;  // a longer name is given only in the answer, where i
 const REACH = { mouse: 10, finger: 22 };  // pixels from the centre of a point
 const GAP = 2;  // pixels between the centres of points, so that a tap can tell them apart
 const MOST_SEPARATED = 500;  // points
-const PLAIN = { colour: "#0072B2" };
 const HOLLOW = { colour: "#fff" };
 const HINT = "Point at or tap a row to see its numbers, or move to the plot with Tab and through it with the arrow keys.";
 const CROSS = [[-.4, -1.2], [.4, -1.2], [.4, -.4], [1.2, -.4], [1.2, .4], [.4, .4], [.4, 1.2], [-.4, 1.2], [-.4, .4],
@@ -91,7 +90,7 @@ function groupOf(row) {
 
 function styleOf(row) {
   const { colouring } = view;
-  if (!colouring) return PLAIN;
+  if (!colouring) return { colour: data.plain };
   if (row.isDrawn) return colouring.entries[colouring.codes[row.i]];
   const group = groupOf(row);
   return (group && colouring.entries.find((entry) => entry.name === group)) || HOLLOW;
@@ -195,6 +194,9 @@ function separated(centres) {
   return placed;
 }
 
+const FLATTEST = 1 / 8;  // the ratio of the short range to the long one, below which equal aspect is given up
+const ROUNDING = 1e-9;  // a range that is smaller than this, by the same ratio, is only rounding error
+
 const plotWidth = () => Math.max(parts.stage.clientWidth, 280);
 
 function draw() {
@@ -207,7 +209,9 @@ function draw() {
   const hasLimit = isPlane && Boolean(data.limit);
   const reach = (axis) => (hasLimit ? Math.sqrt(data.limit[axis][axis]) : 0);
   const ranges = axes.map((axis) => extent(valuesOn(axis), reach(axis)));
-  if (isPlane) {  // equal aspect, so that distances are true
+  const [short, long] = ranges.map((range) => range.span).sort((a, b) => a - b);
+  const isStretched = isPlane && short < FLATTEST * long && short > ROUNDING * long;
+  if (isPlane && !isStretched) {  // equal aspect, so that distances are true
     const unit = Math.max(ranges[0].span / box.width, ranges[1].span / box.height);
     ranges[0].span = unit * box.width;
     ranges[1].span = unit * box.height;
@@ -238,6 +242,7 @@ function draw() {
   }
   parts.marks = add(svg, "g", { class: "marks" });
   drawLegend(hasLimit);
+  if (isStretched) add(parts.legend, "span", {}, "The short axis is stretched, so distances are not to scale.");
   showMatches();
 }
 
