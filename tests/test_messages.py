@@ -144,7 +144,6 @@ def test_a_remedy_of_several_keywords_can_be_pasted():
     ("parameters", "message"),
     [
         ({"n_components": "many"}, "n_components must be a whole number"),
-        ({"n_components": 1, "rotate": "varimax"}, "needs n_components=2 or more"),
         ({"steps": "k=--scale"}, "steps= has no step 'k=--scale'"),
     ],
 )

@@ -26,6 +26,8 @@ def components(
 ) -> None:
     """Show the eigenvalues, the loadings and other tables.
 
+    The suffix of -o chooses the format: .csv, .tsv, .xlsx, .parquet, .json, .md, .html or .tex.
+
     \b
     --show variance                eigenvalues and explained variance
     --show top                     the variables that weigh most in each component

@@ -1,10 +1,14 @@
 """-h shows the usual options on one screen, and --help shows them all."""
 
+import os
 import re
+import shlex
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+
+from pca_cli.errors import UsageError
 
 _USUAL_IN_ALL = ("output", "model", "k", "scale", "columns", "exclude", "where", "missing", "transpose")
 _USUAL = {
@@ -31,7 +35,17 @@ class PlainHelp(TyperCommand):
 
 
 class PlainGroup(TyperGroup, PlainHelp):
-    pass
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """A file in place of a command gets an error that says what to run."""
+        name = args[0]
+        is_file = name == "-" or os.path.exists(name) or os.path.splitext(name)[1]
+        if is_file and name not in self.commands and not ctx.resilient_parsing:
+            file = shlex.quote(name)
+            raise UsageError(
+                f"A command must come before the file. Run `pca report {file} -o report.html` for a report, "
+                f"or `pca components {file}` for a table."
+            )
+        return super().resolve_command(ctx, args)
 
 
 class Command(PlainHelp):

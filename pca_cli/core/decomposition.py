@@ -58,6 +58,12 @@ class Decomposition(Value):
         return min(self.n_samples - 1 - self.lost_rows, self.varying_columns)
 
     @property
+    def suits_kaisers_rule(self) -> bool:
+        """True for standardised columns with more rows than columns. A correlation matrix is standardised already."""
+        is_standardised = self.scale is not None or np.allclose(self.column_variance, 1)
+        return is_standardised and self.most_components == self.varying_columns
+
+    @property
     def new_row_inflation(self) -> float:
         """Removed effects were fitted to these rows. They leave a new row more variance, and their own errors too."""
         left = self.effective_rows

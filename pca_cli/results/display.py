@@ -17,6 +17,8 @@ class Display(Value):
     note: str = ""
     bars: Sequence[float] = ()  # for each row, from 0 to 1
     footer_start: int | None = None  # the row above which a journal's table has a rule
+    bold: frozenset[tuple[int, int]] = frozenset()  # the row and column of each number that LaTeX sets in bold
+    bold_note: str = ""  # what bold means, which is added to the note only where bold is shown
 
 
 class Report(Value):

@@ -1,4 +1,4 @@
-"""Results as a table for people, as Markdown, or in a format for programs."""
+"""Results as a table for people, as Markdown, HTML or LaTeX, or in a format for programs."""
 
 import io
 import os
@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 
 from pca_cli.results.display import Cell, Display, Report
+from pca_cli.results.latex import latex_table
 from pca_cli.results.markup import page_of_tables
 from pca_cli.streams.output import Write, is_terminal, writing
 from pca_cli.streams.writers.columns import OutputColumn, Texts
@@ -21,7 +22,7 @@ _MARKUP = re.compile(r"[\\`*\[\]>|~&$]|<(?! )|(?<![^\W_])_|_(?![^\W_])")
 
 
 def write_reports(reports: Mapping[str, Report], form: str, path: str | None, verbatim: bool = False) -> None:
-    """A file of rows has room for the first report only. JSON gives one report as a list, and several by name."""
+    """LaTeX and files of rows hold only the first report. JSON gives one report as a list, and several by name."""
     first, *others = reports.values()
     with writing(path) as write:
         if form == "table":
@@ -30,6 +31,8 @@ def write_reports(reports: Mapping[str, Report], form: str, path: str | None, ve
             write("\n".join(_as_markdown(report.display) for report in reports.values()).encode())
         elif form == "html":
             write(page_of_tables([report.display for report in reports.values()]).encode())
+        elif form == "latex":
+            write(latex_table(first.display).encode())
         elif form == "xlsx" and first.display.footer_start is not None:
             _write_laid_out(first, write)
         elif form == "json":

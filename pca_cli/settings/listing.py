@@ -72,7 +72,7 @@ class Listing(Settings):
         return usual if self.digits is None else f"z.{self.digits}f"
 
     def tell_if_unused(self, form: str) -> None:
-        is_for_people = form in ("table", "markdown", "html") or (self.show == "paper" and form == "xlsx")
+        is_for_people = form in ("table", "markdown", "html", "latex") or (self.show == "paper" and form == "xlsx")
         if not is_for_people and (self.sort or self.cut or self.digits is not None):
             log.warning(
                 f"{option('sort')}, {option('cut')} and {option('digits')} are for tables that people read. "

@@ -211,7 +211,6 @@ def test_compare_explains_the_scaler_and_fails_on_other_data():
         ("fit d.csv --transform snv --missing mean", "needs whole rows"),
         ("fit d.csv --transform cpm --log1p", "order"),
         ("fit d.csv --rotate varimax", "with -k or --variance"),
-        ("fit d.csv --rotate promax -k 1", "-k 2 or more"),
         ("fit d.csv --robust --missing mean", "--missing drop"),
         ("fit d.csv --accept all", "--accept takes orientation, nines"),
         ("fit d.csv --na \udce9", "not valid text"),

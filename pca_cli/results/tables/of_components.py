@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model
 from pca_cli.core.solver.rules import broken_stick_shares, kaiser_share, leading_above
 from pca_cli.results.analysis import Analysis
@@ -14,9 +15,8 @@ TOP = 10
 def variance(analysis: Analysis, listing: Listing) -> Report:
     fit = analysis.model.decomposition
     view = fit.view
-    # The rules choose k before any rotation, so they have nothing to say about a rotated component.
-    limits = (kaiser_share(fit.column_variance), broken_stick_shares(fit.most_components, fit.k))
-    verdicts = [[None] * fit.k if fit.rotation else leading_above(fit.shares, limit).tolist() for limit in limits]
+    kept_by = _kept_by_rules(fit)
+    verdicts = [kept_by.get(rule, [None] * fit.k) for rule in ("Kaiser", "broken stick")]
     numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
     rows = list(zip(view.names, *numbers, *verdicts, strict=True))
     style = listing.style(aligned(view.variances, 6, each_counts=True))
@@ -27,19 +27,29 @@ def variance(analysis: Analysis, listing: Listing) -> Report:
             format(value, style),
             format(share, percent),
             format(total, percent),
-            *("keep" if it else "" for it in kept),
+            *("keep" if it else "" for it in kept if it is not None),
         ]
         for name, value, share, total, *kept in rows
     ]
     header = ["component", "variance", "share", "cumulative"]
-    width = len(header) if fit.rotation else len(header) + len(limits)
     display = Display(
-        header=[*header, "Kaiser", "broken stick"][:width],
-        rows=[row[:width] for row in shown],
+        header=[*header, *kept_by],
+        rows=shown,
         words=(0, 4, 5),
         bars=(view.shares / view.shares[0]).tolist(),
     )
     return Report([*header, "kaiser", "broken_stick"], rows, display)
+
+
+def _kept_by_rules(fit: Decomposition) -> dict[str, list[bool | None]]:
+    """Say whether each component would be kept, for each rule that applies to this fit."""
+    if fit.rotation:  # the rules choose k before any rotation
+        return {}
+    kept_by = {}
+    if fit.suits_kaisers_rule:
+        kept_by["Kaiser"] = leading_above(fit.shares, kaiser_share(fit.column_variance)).tolist()
+    kept_by["broken stick"] = leading_above(fit.shares, broken_stick_shares(fit.most_components, fit.k)).tolist()
+    return kept_by
 
 
 def top(analysis: Analysis, listing: Listing) -> Report:

@@ -10,6 +10,7 @@ from pca_cli.results.tables.of_variables import MOST_SHOWN, by_main_component
 from pca_cli.settings.listing import Listing
 from pca_cli.wording import counted
 
+SALIENT_LOADING = 0.4  # the usual threshold, from Stevens (2002)
 _ROTATIONS = {
     "varimax": "varimax rotation (Kaiser normalisation)",
     "promax": "promax rotation (power 4, from varimax); the loadings are the pattern matrix",
@@ -41,13 +42,27 @@ def paper(analysis: Analysis, listing: Listing, most: int = MOST_SHOWN) -> Repor
             cells[:-1] = np.where(np.abs(loadings[chosen[i]]) < cut, "", cells[:-1]).tolist()
         shown.append([str(name), *cells])
     header = ["Variable", *view.names, "h²"]
-    display = Display(header, shown, note=_note(model, len(chosen), cut), footer_start=len(chosen))
+    # The printed value decides, so that two loadings that read 0.40 look alike.
+    bold = frozenset(
+        (i, j)
+        for i, row in enumerate(shown[: len(chosen)])
+        for j, cell in enumerate(row[1:-1], 1)
+        if cell and abs(float(cell)) >= SALIENT_LOADING
+    )
+    display = Display(
+        header,
+        shown,
+        note=_note(model, len(chosen), cut),
+        footer_start=len(chosen),
+        bold=bold,
+        bold_note=f"Loadings of {SALIENT_LOADING:.2f} or more in absolute value are in bold.",
+    )
     return Report(header, rows, display)
 
 
 def _footer(model: Model) -> list[list[Cell]]:
     view = model.view
-    rotation = model.decomposition.rotation
+    rotation = model.decomposition.rotation if model.k > 1 else None
     sums = {
         "Variance (sum of squared loadings)" if rotation and not rotation.is_oblique else "Variance": view.variances,
         "% of variance": 100 * view.shares,
@@ -71,11 +86,12 @@ def _note(model: Model, count: int, cut: float) -> str:
         method = "Principal component analysis of mixed data (FAMD)"
     if preparation.steps:
         method += f" ({', '.join(step.caption for step in preparation.steps)})"
-    if fit.rotation:
+    if fit.rotation and fit.k > 1:
         method += f", with {_ROTATIONS[fit.rotation.name]}"
     sentences = [
         f"Note. n = {fit.n_samples:,}.",
         f"{method}.",
+        fit.rotation and fit.k == 1 and "A single component cannot be rotated.",
         _GAPS.get(preparation.missing),
         preparation.row_weights and f"Rows were weighted by {preparation.row_weights}.",
         model.provenance.outsiders and f"A robust fit left out {counted(model.provenance.outsiders, 'row')}.",
