@@ -41,9 +41,9 @@ def options_of(shared: Shared) -> dict[str, Any]:
 
 
 def table_format(chosen: Format | None, output: str | None, command: str) -> str:
-    by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown", "html")
-    if by_suffix in ("xlsx", "parquet"):
-        require(not chosen, f"--format {chosen} cannot go into a .{by_suffix} file.")
+    by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown", "html", "latex")
+    if by_suffix in ("xlsx", "parquet", "latex"):
+        require(not chosen, f"--format {chosen} cannot go into {output}. Leave out --format.")
     if chosen == "csv" and by_suffix == "tsv":
         return "tsv"
     return chosen or by_suffix or "table"
