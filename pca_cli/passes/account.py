@@ -27,6 +27,9 @@ from pca_cli.tables.table import Table
 from pca_cli.wording import by_pattern, column_name, counted, listed, option, quoted, together
 
 DOMINANT_SHARE = 0.9
+_NOT_ROTATED = (
+    "A single component cannot be rotated, so RC1 is the first principal component, with standardised scores."
+)
 SAME_FACTORS = 0.8  # of the share that a rule's own components hold
 FOLLOWS_DEPTH = 0.9  # a correlation
 _UNASKED = (Role.ID, Role.YEAR, Role.TARGET, Role.COUNTER, Role.STRAY, Role.FIXED, Role.NO_WAVELENGTH)
@@ -81,8 +84,7 @@ def tell_fit(model: Model) -> None:
     if model.preparation.row_weights:
         log.info(f"The weighted rows tell as much as {fit.effective_rows:,.1f} equal ones.")
     if fit.rotation:
-        alone = "One component has no other to be rotated against."
-        log.info(f"Rotated them by {fit.rotation.name}." if model.k > 1 else alone)
+        log.info(f"Rotated them by {fit.rotation.name}." if model.k > 1 else _NOT_ROTATED)
     largest = int(fit.column_variance.argmax())
     share = fit.column_variance[largest] / fit.total_variance
     if fit.scale is None and share > DOMINANT_SHARE:
@@ -103,6 +105,8 @@ def tell_saved_model(model: Model, name: str) -> None:
         f"Model from {name}: {counted(model.k, 'component')}{rule_phrase(model)}, of {len(model.columns):,} columns; "
         f"{fit.shares.sum():.1%} of the variance of {fit.n_samples:,} rows."
     )
+    if fit.rotation and model.k == 1:
+        log.info(_NOT_ROTATED)
 
 
 def rule_phrase(model: Model) -> str:

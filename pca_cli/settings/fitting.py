@@ -159,10 +159,6 @@ class Fitting(Settings):
             self.require_k(option("missing", "iterative"))
         if self.rotate:
             self.require_k(option("rotate"))
-            require(
-                self.k != 1,
-                f"{option('rotate')} turns components against each other, so it needs {option('k', 2)} or more.",
-            )
         if self.categorical:
             why = f"{option('k', self.k)} takes the levels of one category for factors"
             require(not isinstance(self.k, str), f"{why}. With {option('categorical')}, give a number.")

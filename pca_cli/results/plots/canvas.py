@@ -148,7 +148,7 @@ class Canvas(Value):
             steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
         if model.provenance.outsiders is not None:
             steps.append("robust fit")
-        if fit.rotation and self.picture.kind not in ("scree", "matrix"):
+        if fit.rotation and fit.k > 1 and self.picture.kind not in ("scree", "matrix"):
             steps.append(f"{fit.rotation.name} rotation")
         n = f"{fit.n_samples:,}" if rows in (None, fit.n_samples) else f"{rows:,}, on a model of {fit.n_samples:,}"
         return printable(f"n = {n}; {variables}, {', '.join(steps)}.")

@@ -94,7 +94,7 @@ def _solution(model: Model) -> list[object]:
         and f"{_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}.",
         decomposed and f"A direct eigendecomposition found {counted(decomposed, 'component')}.",
         climbed and f"Gradient ascent on the projected variance found {counted(climbed, 'component')}.",
-        rotation and f"The components were rotated by {rotation.name}.",
+        rotation and model.k > 1 and f"The components were rotated by {rotation.name}.",
         flipped and f"The sign of {flipped} was reversed.",
         groups.centres is not None and f"The scores were grouped into {len(groups.centres)} clusters by k-means.",
         groups.cuts is not None and f"The first component was cut into {len(groups.cuts) + 1} quantiles.",

@@ -133,7 +133,7 @@ def _meaning(model: Model, nouns: Nouns) -> str:
         f"A principal component (PC) is a weighted sum of the {variables} that captures as much as it can of how "
         f"the {rows} differ."
     )
-    if model.view.is_rotated:
+    if model.view.is_rotated and model.k > 1:
         meaning += (
             " RC means rotated component: the principal components were turned so that each "
             f"{nouns.variable} loads on as few as possible. Together they hold the same variance as before."
