@@ -71,7 +71,7 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         "A rule keeps the leading bars above its line.",
         f"On the correlations, {RULE_NAMES[str(target.k)]} keeps {target.found or 'none'}." if is_unseen else "",
         "Grey bars are not kept in the model." if len(shares) > model.k else "",
-        "The shares are those before the rotation." if fit.rotation else "",
+        "The shares are those before the rotation." if fit.rotation and fit.k > 1 else "",
     )
     return figure
 
@@ -80,7 +80,7 @@ def _rules(model: Model) -> list[_Rule]:
     fit = model.decomposition
     most = max(fit.most_components, model.k)
     rules = [_Rule("Broken stick", broken_stick_shares(most, most), VERMILION, "--")]
-    if fit.varying_columns < fit.n_samples:  # on wide data, every component beats the average column
+    if fit.suits_kaisers_rule:
         shares = np.full(most, kaiser_share(fit.column_variance))
         extends_plot = fit.varying_columns <= 2 * MOST_FOUND  # it keeps nearly half of the components of pure noise
         rules.insert(0, _Rule("Kaiser's rule", shares, INK, ":", extends_plot))
