@@ -27,7 +27,8 @@ NEVER_WRITTEN = ["h5ad", "RDS", "sav", "mat", "npy", "docx", "h5ad.gz"]
 def test_a_format_that_cannot_be_written_is_refused_before_the_data_is_read(command, suffixes):
     for suffix in (*suffixes, *NEVER_WRITTEN):
         done = pca(*command.split(), f"out.{suffix}", "absent.csv", status=2)
-        assert "cannot" in done.stderr and "absent.csv" not in done.stderr
+        assert "cannot" in done.stderr
+        assert "absent.csv" not in done.stderr
         assert not Path(f"out.{suffix}").exists()
 
 

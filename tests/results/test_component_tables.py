@@ -13,7 +13,8 @@ def test_kaisers_rule_is_marked_only_for_a_scaled_table_with_more_rows_than_colu
     save(correlated(rows, 6))
     command = ["components", "data.csv", "-k", 2, "--show", "variance", *["--scale"] * scale]
     text = pca(*command).stdout.decode()
-    assert ("Kaiser" in text) == is_marked and "broken stick" in text
+    assert ("Kaiser" in text) == is_marked
+    assert "broken stick" in text
     assert json.loads(pca(*command, "--format", "json").stdout)[0]["kaiser"] is (True if is_marked else None)
 
 
@@ -35,7 +36,8 @@ def test_a_single_component_is_given_unrotated_with_a_note(rotation, choice):
     command = ["components", *source, *choice.split(), "--show", "paper"]
     done = pca(*command)
     assert "cannot be rotated" in done.stderr
-    assert b"cannot be rotated" in done.stdout and rotation.encode() not in done.stdout
+    assert b"cannot be rotated" in done.stdout
+    assert rotation.encode() not in done.stdout
     values, vectors = np.linalg.eigh(np.corrcoef(rows.T))
     loadings = [row["RC1"] for row in json.loads(pca(*command, "--format", "json").stdout)[:4]]
     assert_close(loadings, np.sort(np.abs(vectors[:, -1]))[::-1] * np.sqrt(values[-1]), rtol=1e-6)

@@ -53,7 +53,8 @@ def test_every_table_is_written(table):
     save(correlated(40, 5), group=["a", "b"] * 20)
     done = pca("components", "data.csv", "--scale", "-k", 2, "--rotate", "oblimin", "--show", table, "-o", "t.tex")
     source = Path("t.tex").read_text()
-    assert source.isascii() and "warning" not in done.stderr
+    assert source.isascii()
+    assert "warning" not in done.stderr
     width = len(re.search(r"\\begin\{tabular\}\{(\w+)\}", source)[1])
     assert {line.count(" & ") + 1 for line in source.splitlines() if line.endswith(r"\\")} == {width}
 
@@ -67,7 +68,9 @@ def test_the_paper_table_has_bold_loadings_and_its_note():
     sizes = np.abs(vectors * np.sqrt(values))[:, -3:].round(3)
     bold = re.findall(r"\\textbf\{\\boldmath (?:\$-\$)?([\d.]+)\}", source)
     assert sorted(map(float, bold)) == sorted(sizes[sizes >= 0.4])
-    assert source.count(r"\midrule") == 2 and "n = 60" in source and "are in bold" in source
+    assert source.count(r"\midrule") == 2
+    assert "n = 60" in source
+    assert "are in bold" in source
     assert "warning" not in done.stderr
 
 
