@@ -72,7 +72,11 @@ class Analysis(Value):
         from pca_cli.passes.updating import update_model
 
         fit = update_model(self.calibrated_model(), data, reading)
-        return Analysis(fit.model, fit).with_aliases(reading)
+        analysis = Analysis(fit.model, fit)
+        is_piped = any(isinstance(one, str) and one == "-" for one in (*data, reading.meta))
+        if reading.rename and not is_piped:  # only the rows have the other columns and their levels
+            return replace(analysis, model=analysis.on_new_rows(data, reading).with_aliases(reading).model)
+        return analysis.with_aliases(reading)
 
     def _with_group_columns(self) -> "Analysis":
         usual = self.model.groups.names
