@@ -22,7 +22,16 @@ from pca_cli.settings.fitting import DEFAULT_K
 from pca_cli.settings.picture import Picture, PlotKind
 from pca_cli.values import replace
 
-FORMATS = {"png": "png", "svg": "svg", "pdf": "pdf", "eps": "eps", "tiff": "tiff", "tif": "tiff", "jpg": "jpeg", "jpeg": "jpeg"}
+FORMATS = {
+    "png": "png",
+    "svg": "svg",
+    "pdf": "pdf",
+    "eps": "eps",
+    "tiff": "tiff",
+    "tif": "tiff",
+    "jpg": "jpeg",
+    "jpeg": "jpeg",
+}
 
 PaletteOption = Annotated[
     Texts, Option(metavar="COLOURS", help="A matplotlib colormap, a list of colours, or LEVEL=COLOUR pairs.")
@@ -62,7 +71,9 @@ def plot(
     size: Annotated[Text, Option(metavar="WxH", help="The size in inches, such as 7x5.")] = None,
     dpi: Annotated[int, Option(metavar="N", help="The resolution, in dots per inch.")] = 300,
     palette: PaletteOption = None,
-    style: Annotated[Text, Option(metavar="NAME|FILE", help="A matplotlib style, for fonts, sizes and colours.")] = None,
+    style: Annotated[
+        Text, Option(metavar="NAME|FILE", help="A matplotlib style, for fonts, sizes and colours.")
+    ] = None,
     no_caption: Annotated[bool, Option("--no-caption", help="Leave out the grey note under the plot.")] = False,
 ) -> None:
     """Draw a figure as PNG, SVG, PDF, EPS, TIFF or JPEG, by the suffix of -o.
@@ -128,5 +139,8 @@ def _format(output: str | None) -> str:
     if output == "-":
         require(not os.isatty(1), "-o - writes a PNG, which a terminal cannot show. Pipe it, or name a file.")
     form = Path(output or "").suffix[1:].lower() or "png"
-    require(form in FORMATS, f"A plot cannot be written as .{form}. End its name with .png, .svg, .pdf, .eps, .tiff or .jpg.")
+    require(
+        form in FORMATS,
+        f"A plot cannot be written as .{form}. End its name with .png, .svg, .pdf, .eps, .tiff or .jpg.",
+    )
     return FORMATS[form]

@@ -37,7 +37,17 @@ def report(
 
     Without -k or --variance, parallel analysis chooses k, and at least two are kept.
     """
-    own = {"color": color, "order": order, "label": label, "pcs": pcs, "x": x, "n": n, "alpha": alpha, "title": title, "palette": palette}
+    own = {
+        "color": color,
+        "order": order,
+        "label": label,
+        "pcs": pcs,
+        "x": x,
+        "n": n,
+        "alpha": alpha,
+        "title": title,
+        "palette": palette,
+    }
     choices = Page.from_options(own)
     command = partial(_command, shared, own)
     require(shared.output and (shared.output != "-" or not os.isatty(1)), "A report needs a file. Add -o report.html.")

@@ -175,7 +175,15 @@ class Page(Settings):
     @property
     def picture(self) -> Picture:
         """How its rows are drawn."""
-        return Picture("control", color=self.color, label=self.label, x=self.x, alpha=self.alpha, order=self.order, palette=self.palette)
+        return Picture(
+            "control",
+            color=self.color,
+            label=self.label,
+            x=self.x,
+            alpha=self.alpha,
+            order=self.order,
+            palette=self.palette,
+        )
 
 
 def _palette_items(palette: Any) -> Any:

@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 
 from pca_cli.core.arrays import Mask, Vector
 from pca_cli.core.statistics.thinning import FEWEST_IN_A_GROUP, MOST_POINTS
-from pca_cli.results.plots.canvas import FAINT, INK, as_drawn, drawn_names, open_frame
+from pca_cli.results.plots.canvas import as_drawn, drawn_names, open_frame
 from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.scene import Scene
 from pca_cli.results.plots.series import MOST_IN_LEGEND, in_order, quantity
+from pca_cli.results.plots.style import faint, ink
 from pca_cli.wording import column_name
 
 FEWEST_IN_A_BOX = 5
@@ -32,9 +33,9 @@ def along_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
     is_series = scene.points.picture.x is not None and len(x) <= CROWD and len(set(x.tolist())) == len(x) and not groups
     scores = scene.points.rows.xy.T
     for axes, pc, y in zip(panels, pcs, scores, strict=True):
-        axes.axhline(0, color=FAINT, linewidth=0.7, zorder=0)
+        axes.axhline(0, color=faint(), linewidth=0.7, zorder=0)
         if is_series:
-            axes.plot(x[order], y[order], color=FAINT, linewidth=0.7, zorder=0.5)
+            axes.plot(x[order], y[order], color=faint(), linewidth=0.7, zorder=0.5)
         scene.colouring.draw(axes, np.column_stack([x, y]), shrink=0.5 if len(pcs) > 1 or is_series else 0.8)
         _draw_boxes(scene, axes, y, list(groups.values()))
         axes.set_ylabel(canvas.axis_name(pc))
@@ -83,12 +84,12 @@ def _among_groups(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vector:
 def _draw_boxes(scene: Scene, axes: Axes, y: Vector, groups: Sequence[Mask]) -> None:
     """A sample also keeps the extremes, which must not count twice. So a box rests on the rows that won by lot."""
     lots = scene.points.rows.lots
-    line = {"color": INK, "linewidth": 0.9}
+    line = {"color": ink(), "linewidth": 0.9}
     for position, members in enumerate(groups):
         won = max(np.sort(lots)[:MOST_POINTS][-1], np.sort(lots[members])[:FEWEST_IN_A_GROUP][-1])
         values = y[members & (lots <= won)]
         if len(values) < FEWEST_IN_A_BOX:
-            axes.hlines(np.median(values), position - 0.3, position + 0.3, color=INK, linewidth=1.4, gid="median")
+            axes.hlines(np.median(values), position - 0.3, position + 0.3, color=ink(), linewidth=1.4, gid="median")
             continue
         style: dict[str, Any] = {
             "boxprops": line,

@@ -15,6 +15,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.preprocessing import fitted_rows
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.labels import Label
+from pca_cli.results.plots.style import background
 from pca_cli.settings.checks import require
 from pca_cli.settings.picture import MOST_DRAWN
 from pca_cli.tables.blocks import Block
@@ -122,7 +123,7 @@ def draw_levels(axes: Axes, places: Matrix, names: Sequence[str], colour: str) -
             s=42,
             marker="D",
             c=colour,
-            edgecolors="white",
+            edgecolors=background(),
             linewidths=0.6,
             zorder=3,
             gid="levels",

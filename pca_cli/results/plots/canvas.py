@@ -27,24 +27,17 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.character import Character
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.style import FONT_SIZE, font_size, ink, is_changed, read_style
+from pca_cli.results.plots.style import FONT_SIZE, faint, font_size, ink, is_changed, read_style
 from pca_cli.settings.picture import Picture
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, printable, shortened, shortened_apart
 
-# Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
+# Colours with a fixed meaning, from Okabe and Ito's palette.
 BLUE = "#0072B2"
 ORANGE = "#E69F00"
 GREEN = "#009E73"
 VERMILION = "#D55E00"
-PURPLE = "#CC79A7"
 SKY = "#56B4E9"
-BLACK = "#000000"
-_DARKER = ("#882255", "#999933", "#332288", "#117733", "#8C510A", "#AA4499")  # for the eighth group and later
-PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, *_DARKER)
-INK = "#222222"
-GREY = "#999999"
-FAINT = "#CCCCCC"
 
 PAGE_WIDTH = 4.2  # inches
 
@@ -219,8 +212,8 @@ def plane(axes: Axes) -> None:
     is_shared = len(axes.get_shared_x_axes().get_siblings(axes) + axes.get_shared_y_axes().get_siblings(axes)) > 2
     axes.set_aspect("equal", adjustable="box" if is_shared else "datalim")  # shared limits are not ours to widen
     axes.margins(0.08)
-    axes.axhline(0, color=FAINT, linewidth=0.7, zorder=0)
-    axes.axvline(0, color=FAINT, linewidth=0.7, zorder=0)
+    axes.axhline(0, color=faint(), linewidth=0.7, zorder=0)
+    axes.axvline(0, color=faint(), linewidth=0.7, zorder=0)
 
 
 def open_frame(axes: Axes) -> None:
@@ -258,7 +251,8 @@ def house_style(
         mpl.style.use(chosen)
         if has_own_figure:
             _apply_defaults(_SETTINGS, chosen)
-            _apply_defaults({"axes.labelsize": font_size(10), "figure.titlesize": font_size(12)}, chosen)
+            sizes = {"axes.labelsize": 10, "axes.titlesize": 10, "figure.titlesize": 12}
+            _apply_defaults({name: font_size(points) for name, points in sizes.items()}, chosen)
         mpl.rcParams["font.family"] = _font_families()
         settings = {name: value for name, value in _current_settings().items() if value != before[name]}
         mpl.rcParams.update(_PLAIN_TEXT)
@@ -280,7 +274,9 @@ def _current_settings() -> dict[Any, Any]:
 
 
 def _apply_defaults(defaults: dict[Any, Any], chosen: dict[Any, Any]) -> None:
-    mpl.rcParams.update({name: value for name, value in defaults.items() if name not in chosen and not is_changed(name)})
+    mpl.rcParams.update(
+        {name: value for name, value in defaults.items() if name not in chosen and not is_changed(name)}
+    )
 
 
 def _font_families() -> list[str]:

@@ -12,6 +12,7 @@ from pca_cli.results.plots.alarm_plots import alarms_to_draw
 from pca_cli.results.plots.canvas import VERMILION, Canvas, as_drawn
 from pca_cli.results.plots.chosen_rows import chosen_rows
 from pca_cli.results.plots.column_plots import draw_bars
+from pca_cli.results.plots.style import ink
 from pca_cli.wording import counted, option, quoted
 
 CAUSES = 12
@@ -39,12 +40,12 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         side = "over" if value > limit else "within"
         verdict = f"{side} its limit of {limit:.3g}" if np.isfinite(limit) else "with no limit"
         mean = "Mean " if chosen.checked > 1 else ""
-        ink = VERMILION if value > limit else "black"
-        axes.set_title(f"{mean}{title} = {value:.3g}, {verdict}", size=10, color=ink)
+        colour = VERMILION if value > limit else ink(1)
+        axes.set_title(f"{mean}{title} = {value:.3g}, {verdict}", color=colour)
         axes.set_xlabel(f"Share of {title}")
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if not canvas.picture.title:
         size = f" ({counted(chosen.checked, 'row')})" if chosen.found > 1 else ""
-        figure.suptitle(as_drawn(chosen.name, 60) + size, size=12)
+        figure.suptitle(as_drawn(chosen.name, 60) + size)
     canvas.finish(figure, f"k = {model.k}, α = {alarms.alpha:g}. Purple: higher than the model expects; green: lower.")
     return figure

@@ -16,10 +16,11 @@ from matplotlib.lines import Line2D
 from pca_cli import log
 from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.monitoring.limits import group_radius
-from pca_cli.results.plots.canvas import GREY, as_drawn, draw_ellipse, drawn_names
+from pca_cli.results.plots.canvas import as_drawn, draw_ellipse, drawn_names
 from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.series import MARKERS, STROKES, Series, colour_series, quantity, shape_series, time_formatter
+from pca_cli.results.plots.style import background, grey, ink
 from pca_cli.wording import column_name, listed, option
 
 LEGEND_ROWS = 21
@@ -47,7 +48,7 @@ class Colouring:
             series = colour_series(points)
         else:
             values = self.quantity.values
-            series = [Series("(missing)", np.isnan(values), GREY, "x")]
+            series = [Series("(missing)", np.isnan(values), grey(), "x")]
             self.scale = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), self.palette.gradient())
         self.series = [one for one in series if one.members.any()]
         colours = [one.colour for one in self.series if one.marker in MARKERS]
@@ -99,12 +100,12 @@ class Colouring:
             is_rare = self.is_crowded and one.members.sum() <= CROWD / 10
             area = (max(size, 16 * shrink) if is_rare else size) * _area(one.marker)
             style: dict[str, Any] = (
-                {"lw": 0.8} if one.marker in STROKES else {"lw": 0.3 * (area > 8), "edgecolors": "white"}
+                {"lw": 0.8} if one.marker in STROKES else {"lw": 0.3 * (area > 8), "edgecolors": background()}
             )
             style |= {
                 "c": one.colour,
                 "alpha": 0.9 if is_rare else self._alpha,
-                "zorder": 1.1 if one.colour == GREY else 1.2,
+                "zorder": 1.1 if one.colour == grey() else 1.2,
             }
             scatter(*xy[one.members].T, s=area, marker=one.marker, **style)
 
@@ -176,7 +177,7 @@ class Colouring:
     @property
     def notes(self) -> list[str]:
         notes = ["Grey marks have no value to colour by."] if self.quantity is not None and self.series else []
-        colours = [one.colour for one in self.series if one.colour != GREY]
+        colours = [one.colour for one in self.series if one.colour != grey()]
         if self.shapes and self.points.picture.shape != self.name and len(set(colours)) < len(colours):
             notes.append("Some groups share a colour.")
             log.warning(f"Some groups share a colour. Without {option('shape')}, their marks would tell them apart.")
@@ -208,8 +209,8 @@ class Colouring:
                 for one in self.series
             ]
         if picture.shape is not None and picture.shape not in legends:
-            ink = self.palette.first if self.name is None else "#555555"
-            legends[picture.shape] = [_Entry(one.name, one.marker, ink) for one in self.shapes]
+            colour = self.palette.first if self.name is None else ink(2 / 3)
+            legends[picture.shape] = [_Entry(one.name, one.marker, colour) for one in self.shapes]
         return legends
 
 

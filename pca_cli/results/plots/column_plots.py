@@ -13,10 +13,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.arrows import Arrows, draw_arrows, draw_levels, strongest
 from pca_cli.results.plots.canvas import (
     BLUE,
-    FAINT,
     GREEN,
-    GREY,
-    INK,
     Canvas,
     drawn_names,
     logarithmic,
@@ -24,6 +21,8 @@ from pca_cli.results.plots.canvas import (
     plane,
 )
 from pca_cli.results.plots.labels import place_labels
+from pca_cli.results.plots.palette import main_colour
+from pca_cli.results.plots.style import faint, grey, ink, legible
 from pca_cli.results.plots.variable_axis import VariableAxis, variable_axis
 
 # ColorBrewer's purple and green differ in lightness, and are not taken for the colours of groups.
@@ -45,21 +44,22 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     figure = canvas.figure(7.2, 5.8)
     axes = canvas.axes(figure, xlabel=canvas.axis_name(pcs[0]), ylabel=canvas.axis_name(pcs[1]))
     plane(axes)
-    axes.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linewidth=0.8))
+    axes.add_patch(Circle((0, 0), 1, fill=False, color=grey(), linewidth=0.8))
     axes.update_datalim([(-1.08, -1.08), (1.08, 1.08)])
     others = np.delete(correlations, columns, axis=0)
     axes.scatter(
         others[:, 0],
         others[:, 1],
         s=8 if len(others) < 500 else 2,
-        c=GREY,
+        c=grey(),
         alpha=0.5,
         lw=0,
         rasterized=len(others) > 2000,
     )
     tips = correlations[columns[~is_level]]
-    labels = draw_arrows(axes, tips, canvas.column_names(columns[~is_level]), BLUE)
-    labels += draw_levels(axes, correlations[columns[is_level]], canvas.column_names(columns[is_level]), INK)
+    colour = BLUE if canvas.picture.arrows else main_colour(BLUE)  # the cycle may start with the arrows' green
+    labels = draw_arrows(axes, tips, canvas.column_names(columns[~is_level]), colour)
+    labels += draw_levels(axes, correlations[columns[is_level]], canvas.column_names(columns[is_level]), ink())
     notes = [
         "Correlations of the variables with the components.",
         f"{len(columns)} of the strongest are named; dots: the others." if len(others) else "",
@@ -92,7 +92,7 @@ def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     panels = canvas.panels(figure, 1, len(pcs), sharex=True, sharey=True)
     for axes, pc, values in zip(panels, pcs, chosen[columns].T, strict=True):
         draw_bars(axes, values, canvas.column_names(columns))
-        axes.set_title(canvas.axis_name(pc), size=10)
+        axes.set_title(canvas.axis_name(pc))
         axes.set_xlabel(model.view.pattern_name.capitalize())
     canvas.finish(
         figure, note, f"The {len(columns)} heaviest variables are shown." if len(columns) < len(chosen) else ""
@@ -109,9 +109,9 @@ def _by_weight(weights: Matrix, columns: Sequence[int]) -> list[int]:
 def draw_bars(axes: Axes, values: Vector, names: Sequence[str], to_one_side: bool = False) -> None:
     """The sign shows as the colour."""
     lengths = np.abs(values) if to_one_side else values
-    axes.barh(range(len(values)), lengths, height=0.7, color=np.where(values > 0, POSITIVE, NEGATIVE).tolist())
-    axes.axvline(0, color=INK, linewidth=0.7)
-    axes.grid(axis="y", color="#EEEEEE", linewidth=0.6)
+    axes.barh(range(len(values)), lengths, height=0.7, color=np.where(values > 0, legible(POSITIVE), NEGATIVE).tolist())
+    axes.axvline(0, color=ink(), linewidth=0.7)
+    axes.grid(axis="y", color=ink(1 / 15), linewidth=0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.set_yticks(range(len(values)), drawn_names(names))
@@ -125,10 +125,11 @@ def _weight_lines(canvas: Canvas, pcs: Sequence[int], chosen: Matrix, axis: Vari
     panels = canvas.panels(figure, len(pcs), sharex=True)
     x = np.insert(axis.positions, list(axis.band_starts), np.nan)
     marker = "o" if len(chosen) <= ALL_BARS else ""
+    colour = main_colour(POSITIVE)
     for axes, pc, values in zip(panels, pcs, chosen.T, strict=True):
-        axes.axhline(0, color=FAINT, linewidth=0.7)
+        axes.axhline(0, color=faint(), linewidth=0.7)
         y = np.insert(values, list(axis.band_starts), np.nan)
-        axes.plot(x, y, color=POSITIVE, linewidth=1.1, marker=marker, markersize=3, clip_on=False, gid="weights")
+        axes.plot(x, y, color=colour, linewidth=1.1, marker=marker, markersize=3, clip_on=False, gid="weights")
         axes.set_ylabel(f"{measure} on\n{canvas.axis_name(pc)}")
         open_frame(axes)
     bottom = panels[-1]

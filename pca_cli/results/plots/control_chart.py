@@ -24,10 +24,11 @@ from pca_cli.results.plots.alarm_plots import (
     limits_of,
     needs_logarithms,
 )
-from pca_cli.results.plots.canvas import GREY, INK, VERMILION, Canvas, drawn_names
+from pca_cli.results.plots.canvas import VERMILION, Canvas, drawn_names
 from pca_cli.results.plots.colouring import CROWD
 from pca_cli.results.plots.points import Gatherer
 from pca_cli.results.plots.scene import Scene
+from pca_cli.results.plots.style import font_size, grey, ink
 from pca_cli.results.row_names import judge_for
 from pca_cli.tables.blocks import Block
 
@@ -100,8 +101,8 @@ def _events(scene: Scene, x: Vector, verdicts: Verdicts) -> tuple[list[tuple[flo
 
 def _mark_event(panels: Sequence[Axes], x: float, name: str) -> Annotation:
     for axes in panels:
-        axes.axvline(x, color=INK, linestyle=":", linewidth=0.8, zorder=0.4, gid="event")
-    return _above(panels[0], x, name, 0, INK, "label")
+        axes.axvline(x, color=ink(), linestyle=":", linewidth=0.8, zorder=0.4, gid="event")
+    return _above(panels[0], x, name, 0, ink(), "label")
 
 
 def _mark_files(scene: Scene, panels: Sequence[Axes], x: Vector, verdicts: Verdicts, raised: bool) -> list[Annotation]:
@@ -116,11 +117,11 @@ def _mark_files(scene: Scene, panels: Sequence[Axes], x: Vector, verdicts: Verdi
         return []
     for axes in panels:
         for end, start in gaps:
-            axes.axvline((end + start) / 2, color=INK, linewidth=0.6, zorder=0.3, gid="border")
+            axes.axvline((end + start) / 2, color=ink(), linewidth=0.6, zorder=0.3, gid="border")
     labels = []
     names = dict(zip(numbers, drawn_names(scene.points.names.files[number] for number in numbers), strict=True))
     for start, end, number in sorted(spans, key=lambda span: not verdicts.files[span[2]].fails):
-        colour = VERMILION if verdicts.files[number].fails else INK
+        colour = VERMILION if verdicts.files[number].fails else ink()
         labels.append(_above(panels[0], (start + end) / 2, names[number], raised, colour, "file"))
     return labels
 
@@ -133,11 +134,11 @@ def _above(axes: Axes, x: float, text: str, line: int, colour: str, gid: str) ->
         text,
         (x, 1),
         xycoords=("data", "axes fraction"),
-        xytext=(0, 2 + line * LINE_HEIGHT),
+        xytext=(0, 2 + line * font_size(LINE_HEIGHT)),
         textcoords="offset points",
         ha="left" if across < 0.08 else "right" if across > 0.92 else "center",
         va="bottom",
-        size=7.5,
+        size=font_size(7.5),
         color=colour,
         gid=gid,
     )
@@ -164,7 +165,7 @@ def _is_over(distances: Matrix, excess: Vector, alarms: Alarms, measure: int) ->
 def _draw_trace(scene: Scene, axes: Axes, xy: Matrix, order: Indices, is_over: Mask) -> None:
     """A few alarms get rings. Many would hide the trace, so they are marked along the top."""
     if len(xy) <= CROWD:
-        axes.plot(*xy[order].T, color=GREY, linewidth=0.6, zorder=0.5)
+        axes.plot(*xy[order].T, color=grey(), linewidth=0.6, zorder=0.5)
     scene.colouring.draw(axes, xy, shrink=0.6 if len(xy) < 300 else 0.3)
     if is_over.sum() <= MOST_RINGS:
         axes.scatter(

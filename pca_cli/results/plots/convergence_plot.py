@@ -10,7 +10,8 @@ from pca_cli.core.arrays import EPSILON
 from pca_cli.core.solver.components import trace_climb
 from pca_cli.errors import UsageError
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import BLUE, GREY, ORANGE, Canvas, logarithmic, open_frame
+from pca_cli.results.plots.canvas import BLUE, ORANGE, Canvas, logarithmic, open_frame
+from pca_cli.results.plots.style import grey
 from pca_cli.settings.fitting import Solver
 from pca_cli.values import replace
 from pca_cli.wording import counted, option
@@ -38,7 +39,7 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
         style = {"color": colour, "linestyle": dashes, "linewidth": 1.4, "marker": marker, "markersize": 3}
         height.plot(objective, label=label, **style)
         slope.plot(np.maximum(residuals, EPSILON), **style)
-    slope.axhline(used.tol, color=GREY, linestyle=":", linewidth=1)
+    slope.axhline(used.tol, color=grey(), linestyle=":", linewidth=1)
     logarithmic(slope, "y")
     height.set(xlabel="Step", ylabel="Projected variance f(w)")
     slope.set(xlabel="Step", ylabel="Gradient residual ‖Cw − λw‖ / λ")

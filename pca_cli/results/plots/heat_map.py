@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from pca_cli.core.statistics.correlations import block_order, correlation_matrix
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import FAINT, INK, Canvas
+from pca_cli.results.plots.canvas import Canvas
 from pca_cli.results.plots.palette import Palette
+from pca_cli.results.plots.style import faint, font_size, is_dark
 from pca_cli.results.plots.variable_axis import variable_axis
 from pca_cli.settings.checks import require
 from pca_cli.wording import option
@@ -38,20 +38,21 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     axes = canvas.axes(figure)
     palette = Palette.parse(canvas.picture.palette)
     require(palette.suits_a_colour_bar, f"For a heat map, {option('palette')} needs a colormap or two or more colours.")
-    colours = palette.gradient("RdBu_r").with_extremes(bad=FAINT)
+    colours = palette.gradient("RdBu_r").with_extremes(bad=faint())
     image = axes.imshow(values, cmap=colours, vmin=-1, vmax=1, interpolation="none", gid="matrix")
-    size = 9 if len(ticks) <= 30 else 7
+    size = font_size(9 if len(ticks) <= 30 else 7)
     axes.set_xticks(ticks, [names[j] for j in ticks], rotation=55, ha="right", rotation_mode="anchor", size=size)
     axes.set_yticks(ticks, [names[j] for j in ticks], size=size)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     if count <= MOST_WITH_NUMBERS:
         for i, j in np.argwhere(np.isfinite(values)).tolist():
-            brightness = np.dot(to_rgb(colours((values[i, j] + 1) / 2)), (0.299, 0.587, 0.114))
-            colour = "white" if brightness < 0.52 else "#222222"
+            colour = "white" if is_dark(colours((values[i, j] + 1) / 2)) else "#222222"
             text = f"{values[i, j]:z.2f}".replace("-", "−")
-            axes.text(j, i, text, ha="center", va="center", color=colour, size=8 if count <= 10 else 6.5)
-    place: dict[str, Any] = {"ax": axes, "shrink": 0.7} if canvas.ax else {"cax": axes.inset_axes((1.03, 0.15, 0.035, 0.7))}
+            axes.text(j, i, text, ha="center", va="center", color=colour, size=font_size(8 if count <= 10 else 6.5))
+    place: dict[str, Any] = (
+        {"ax": axes, "shrink": 0.7} if canvas.ax else {"cax": axes.inset_axes((1.03, 0.15, 0.035, 0.7))}
+    )
     bar = figure.colorbar(image, label="Pearson's r", ticks=[-1, -0.5, 0, 0.5, 1], **place)
     bar.outline.set_linewidth(0.5)
     canvas.finish(

@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
-from pca_cli.results.plots.canvas import INK, drawn_names
+from pca_cli.results.plots.canvas import drawn_names
+from pca_cli.results.plots.style import background, font_size, ink
 from pca_cli.values import Value
 from pca_cli.wording import counted, option
 
@@ -27,7 +28,7 @@ class Label(Value):
     x: float
     y: float
     text: str
-    colour: str = INK
+    colour: str | None = None  # None stands for the style's ink
     weight: str = "normal"
     is_ringed: bool = False  # to show which point it names, among points without labels
 
@@ -43,7 +44,7 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
     axes.set_autoscale_on(False)
     for label in labels:
         if label.is_ringed:
-            axes.plot(label.x, label.y, "o", markersize=8, mfc="none", mec=label.colour, mew=0.8, gid="named")
+            axes.plot(label.x, label.y, "o", markersize=8, mfc="none", mec=label.colour or ink(), mew=0.8, gid="named")
     tips = np.empty((0, 2)) if arrows is None else arrows
     points = np.vstack([[(label.x, label.y) for label in labels], points[:: len(points) // MOST_OBSTACLES + 1]])
     for attempt, (size, tidy_leaders) in enumerate(ATTEMPTS, 1):
@@ -59,14 +60,14 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
                 scatter_sizes=np.full(len(points), 1.2 * axes.figure.dpi / 72),
                 x_lines=[[0, x] for x, _ in tips] or None,
                 y_lines=[[0, y] for _, y in tips] or None,
-                textsize=size,
-                textcolor=[label.colour for label in labels],
-                linecolor=[label.colour for label in labels],
+                textsize=font_size(size),
+                textcolor=[label.colour or ink() for label in labels],
+                linecolor=[label.colour or ink() for label in labels],
                 fontweight=[label.weight for label in labels],
                 avoid_label_lines_overlap=tidy_leaders,
                 avoid_crossing_label_lines=tidy_leaders,
                 plot_kwargs={"alpha": 0.55},
-                bbox={"facecolor": (1, 1, 1, 0.75), "linewidth": 0, "pad": 0},
+                bbox={"facecolor": (background(), 0.75), "linewidth": 0, "pad": 0},
                 linewidth=0.4,
                 margin=0.004,
                 min_distance=0.009,

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
-from itertools import cycle, islice
+from itertools import cycle
 
 import matplotlib as mpl
 from matplotlib.colors import CSS4_COLORS, Colormap, LinearSegmentedColormap, is_color_like, to_hex, to_rgba
 
 from pca_cli.core.steps.levels import spelling
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.results.plots.style import ink, is_changed
+from pca_cli.results.plots.style import background, ink, is_changed, legible, mixed
 from pca_cli.settings.checks import require, split_at_commas
 from pca_cli.tables.names import Names
 from pca_cli.values import Value
@@ -87,16 +87,16 @@ class Palette(Value):
         return [to_hex(colormap((i + 0.5) / count)) for i in range(count)]
 
 
-def cycle_colours(count: int) -> list[str]:
-    """The first colours of the style's cycle, for lines."""
-    return list(islice(cycle(_style_colours()), count))
+def main_colour(default: str, strength: float = 1) -> str:
+    """The colour of a plot's bars, lines or arrows: the first of the style's cycle, if the style sets one."""
+    return mixed(_style_colours()[0], background(), strength) if is_changed("axes.prop_cycle") else legible(default)
 
 
 def _style_colours() -> Sequence[str]:
     colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color")
     if colours and is_changed("axes.prop_cycle"):
         return list(map(to_hex, colours))
-    return (*_OKABE_ITO, ink(1), *_DARKER)
+    return (*_OKABE_ITO, ink(1), *map(legible, _DARKER))
 
 
 def _colour(name: str) -> str:

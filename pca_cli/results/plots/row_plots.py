@@ -13,10 +13,11 @@ from pca_cli.core.monitoring.limits import t2_radius
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.along_plots import along_figure
 from pca_cli.results.plots.arrows import Arrows, draw_arrows, draw_levels, strongest
-from pca_cli.results.plots.canvas import BLACK, INK, VERMILION, Canvas, draw_ellipse
+from pca_cli.results.plots.canvas import VERMILION, Canvas, draw_ellipse
 from pca_cli.results.plots.labels import Label, place_labels
 from pca_cli.results.plots.points import gather
 from pca_cli.results.plots.scene import Scene, scores_scene
+from pca_cli.results.plots.style import ink, legible
 from pca_cli.settings.projection import DEFAULT_ALPHA
 
 BIPLOT_ARROWS = 10
@@ -55,7 +56,7 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     figure = scene.figure(7.6 * scene.label_room, 6.2 * scene.label_room)
     axes = scene.canvas.axes(figure)
     notes = [_draw_scores(scene, axes, (0, 1), pcs)]
-    colour = VERMILION if scene.points.picture.color is None else BLACK
+    colour = VERMILION if scene.points.picture.color is None else ink(1)
 
     loadings = model.view.loadings[: len(model.columns) - model.preparation.indicator_count, pcs]
     columns = strongest(loadings, canvas.picture.n, BIPLOT_ARROWS, degrees_apart=8)
@@ -65,7 +66,7 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         lengths = np.linalg.norm(loadings[columns] / (sizes + TINY), axis=1)
         columns = columns[lengths >= SHORTEST_ARROW * lengths.max(initial=0)]
     tips = factor * loadings[columns]
-    weight = "bold" if scene.has_labels and colour == BLACK else "normal"
+    weight = "bold" if scene.has_labels and colour == ink(1) else "normal"
     labels = draw_arrows(axes, tips, canvas.column_names(columns), colour, weight)
     which = f", for {len(columns)} of the strongest variables" if len(columns) < len(loadings) else ""
     notes.append(f"Arrows: loadings × {factor:,g}{which}." if len(columns) else "")
@@ -94,7 +95,7 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     x_name, y_name = (f"{name} ({', '.join(units)})" for name in canvas.column_names(pair, 40))
     axes = canvas.axes(figure, xlabel=x_name, ylabel=y_name)
     scene.draw_plane(axes, (0, 1))
-    colour = VERMILION if scene.points.picture.color is None else INK
+    colour = VERMILION if scene.points.picture.color is None else ink()
     for pc, dashes in zip(pcs, _DASHES, strict=False):
         x, y = directions[pc, pair] / np.linalg.norm(directions[pc])
         if np.hypot(x, y) > 1e-12:  # or the component is at right angles to this plane
@@ -147,7 +148,7 @@ def _draw_supplementary(scene: Scene, axes: Axes, arrows: Arrows | None) -> tupl
     tips = arrows.tips() * [across, up]
     factors = f"{across:,g}" if across == up else f"{across:,g} across and × {up:,g} up"
     note = f"Violet arrows: correlations of supplementary variables × {factors}."
-    return tips, draw_arrows(axes, tips, arrows.names, SUPPLEMENTARY, "bold"), note
+    return tips, draw_arrows(axes, tips, arrows.names, legible(SUPPLEMENTARY), "bold"), note
 
 
 def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[int], shrink: float = 1) -> str:
@@ -175,7 +176,7 @@ def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[in
         )
         notes.append("Rings: flagged rows.")
     if shape is not None:
-        draw_ellipse(axes, np.zeros(2), shape, edgecolor="#777777", fill=False, linestyle="--", gid="limit")
+        draw_ellipse(axes, np.zeros(2), shape, edgecolor=ink(8 / 15), fill=False, linestyle="--", gid="limit")
         notes.append(
             f"Dashed: the model's T² limit on two components, at α = {canvas.picture.alpha or DEFAULT_ALPHA:g}."
         )

@@ -13,7 +13,9 @@ from pca_cli.core.model import Model
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.rules import RULE_NAMES, broken_stick_shares, chance_variances, kaiser_share, leading_above
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import BLUE, FAINT, INK, SKY, VERMILION, Canvas, logarithmic, open_frame
+from pca_cli.results.plots.canvas import BLUE, SKY, VERMILION, Canvas, logarithmic, open_frame
+from pca_cli.results.plots.palette import main_colour
+from pca_cli.results.plots.style import faint, font_size, ink
 from pca_cli.settings.fitting import DEFAULT_K, Solver
 from pca_cli.values import Value
 
@@ -41,7 +43,12 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     figure = canvas.figure(6.5, 6.8 if target.curve else 5.2)
     axes, cumulative, *below = figure.subplots(len(heights), sharex=True, height_ratios=heights)
 
-    axes.bar(numbers, variances, width=0.7, color=[SKY if number <= model.k else FAINT for number in numbers])
+    axes.bar(
+        numbers,
+        variances,
+        width=0.7,
+        color=[main_colour(SKY, 0.6) if number <= model.k else faint() for number in numbers],
+    )
     for rule in rules:
         limits = rule.shares[: len(shares)]
         label = f"{rule.name} keeps {_kept(shares, rule, fit.most_components)}"
@@ -83,7 +90,7 @@ def _rules(model: Model) -> list[_Rule]:
     if fit.varying_columns < fit.n_samples:  # on wide data, every component beats the average column
         shares = np.full(most, kaiser_share(fit.column_variance))
         extends_plot = fit.varying_columns <= 2 * MOST_FOUND  # it keeps nearly half of the components of pure noise
-        rules.insert(0, _Rule("Kaiser's rule", shares, INK, ":", extends_plot))
+        rules.insert(0, _Rule("Kaiser's rule", shares, ink(), ":", extends_plot))
     # Its limits are those of correlations, and cells that were filled from the components would beat them.
     if fit.scale is not None and not model.preparation.categories and model.preparation.missing != "iterative":
         dimensions = max(fit.varying_columns - model.preparation.lost_dimensions, 1)
@@ -126,12 +133,12 @@ def _draw_cumulative(axes: Axes, totals: Vector, k: int, is_narrow: bool) -> Non
     numbers = np.arange(1, len(totals) + 1)
     is_few = len(totals) <= FEW
     axes.plot(
-        numbers, totals, color=INK, marker="o" if len(totals) <= 30 else "", markersize=3, linewidth=1, gid="total"
+        numbers, totals, color=ink(), marker="o" if len(totals) <= 30 else "", markersize=3, linewidth=1, gid="total"
     )
     for number in numbers if is_few and not is_narrow else [k]:
         is_high = totals[number - 1] > 0.55 * min(1, 1.3 * totals[-1])
         place: dict[str, Any] = {"xytext": (0, -11 if is_high else 5), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(f"{totals[number - 1]:.1%}", (number, totals[number - 1]), size=7.5, **place)
+        axes.annotate(f"{totals[number - 1]:.1%}", (number, totals[number - 1]), size=font_size(7.5), **place)
     axes.set(xlabel="Component", ylabel="Cumulative", ylim=(0, 1.06 * min(1, 1.3 * totals[-1])))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if totals[-1] > 0.05 else 1))
     if is_few:

@@ -12,6 +12,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import Canvas
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.scene import scores_scene
+from pca_cli.results.plots.style import ink
 
 MOST_WITH_STEMS = 400
 FLATTEST = 0.35  # of the longest side; a flatter box could not be read
@@ -32,14 +33,16 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
     if has_stems:
         feet = np.column_stack([xyz[:, :2], np.full(len(xyz), lows[2])])
         colours = scene.colouring.colours * [1, 1, 1, 0.5 if len(xyz) < 50 else 0.16]
-        axes.add_collection3d(art3d.Line3DCollection(np.stack([feet, xyz], axis=1), colors=colours, linewidths=0.6, zorder=0.9))
+        axes.add_collection3d(
+            art3d.Line3DCollection(np.stack([feet, xyz], axis=1), colors=colours, linewidths=0.6, zorder=0.9)
+        )
     scene.colouring.draw(axes, xyz, shrink=0.8)
     for layer in axes.collections[has_stems:]:
         layer.set_depthshade(False)
     for name, pc, low, span, side in zip("xyz", pcs, lows, spans, sides, strict=True):
         axes.set(**{f"{name}label": canvas.axis_name(pc), f"{name}lim": (low, low + 1.12 * span)})
         axis = getattr(axes, f"{name}axis")
-        axis.set_pane_color((0.975, 0.975, 0.975))
+        axis.set_pane_color(ink(0.025))
         axis.set_major_locator(MaxNLocator(round(2 + 4 * side)))
     scene.finish(
         figure,

@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib as mpl
 import matplotlib.style
 import numpy as np
-from matplotlib.colors import to_hex, to_rgba
+from matplotlib.colors import to_hex, to_rgb, to_rgba
 
 from pca_cli.errors import UsageError
 from pca_cli.wording import listed, option, quoted
@@ -75,8 +75,21 @@ def background() -> str:
 
 def ink(strength: float = 13 / 15) -> str:
     """Mix the style's text colour with its background. A strength of 1 gives the text colour itself."""
-    mixed = strength * np.array(to_rgba(mpl.rcParams["text.color"])) + (1 - strength) * np.array(to_rgba(background()))
-    return to_hex(tuple(mixed.clip(0, 1)))
+    return mixed(mpl.rcParams["text.color"], background(), strength)
+
+
+def mixed(colour: str, other: str, share: float) -> str:
+    """Mix two colours, with this share of the first."""
+    return to_hex(tuple(np.clip(share * np.array(to_rgb(colour)) + (1 - share) * np.array(to_rgb(other)), 0, 1)))
+
+
+def is_dark(colour: Any) -> bool:
+    return bool(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)) < 0.52)  # the luma of ITU-R BT.601
+
+
+def legible(colour: str) -> str:
+    """Lighten a dark colour if the background is dark too."""
+    return mixed(colour, "white", 0.6) if is_dark(colour) and is_dark(background()) else colour
 
 
 def grey() -> str:
