@@ -96,7 +96,8 @@ def test_a_title_that_is_set_afterwards_is_on_the_canvas(trial):
     title = figure.axes[0].set_title(r"$\alpha$", size=30)
     figure.savefig(io.BytesIO())
     assert title.get_window_extent().y1 <= figure.bbox.y1
-    assert title.get_parse_math() and not figure.get_supxlabel()
+    assert title.get_parse_math()
+    assert not figure.get_supxlabel()
 
 
 @pytest.mark.parametrize(
@@ -116,8 +117,9 @@ def test_a_plot_leaves_the_rest_of_the_callers_figure_alone(trial, options):
     place = left.get_position().bounds
     assert figure_of(trial, right, title="Mine", **options) is figure
     figure.savefig(io.BytesIO())
-    assert right.has_data() and right.get_title().startswith("Mine")
-    assert not (left.has_data() or figure.legends or figure.texts or figure.get_layout_engine())
+    assert right.has_data()
+    assert right.get_title().startswith("Mine")
+    assert not any([left.has_data(), figure.legends, figure.texts, figure.get_layout_engine()])
     assert left.get_position().bounds == place
 
 
@@ -132,7 +134,8 @@ def test_a_format_has_the_same_bytes_each_time(trial, suffix, form):
     for name in "ab":
         pca("plot", "data.csv", "--color", "arm", "--ellipse", "--dpi", 40, "-o", f"{name}.{suffix}")
     content = Path(f"a.{suffix}").read_bytes()
-    assert content == Path(f"b.{suffix}").read_bytes() and b"CreationDate" not in content
+    assert content == Path(f"b.{suffix}").read_bytes()
+    assert b"CreationDate" not in content
     with Image.open(f"a.{suffix}") as image:
         assert (image.format, image.mode) == (form, "RGB")
         assert form == "EPS" or np.asarray(image)[0, 0].min() > 250
@@ -148,3 +151,15 @@ def test_a_caption_gives_the_steps_in_words(trial):
     figure = figure_of(analyse("data.csv", transform="total:10000,savgol:3:2:1"))
     caption = " ".join(figure.get_supxlabel().split())
     assert "a total of 10,000, Savitzky–Golay first derivatives (3 points, degree 2)" in caption
+
+
+def test_a_dark_style_gets_light_arrows_and_labels(trial):
+    axes = figure_of(trial, kind="biplot", color="arm", style="dark_background").axes[0]
+    assert {to_hex(arrow.get_edgecolor()) for arrow in tagged(axes, "arrow")} == {"#ffffff"}
+    assert {to_hex(label.get_bbox_patch().get_facecolor()) for label in tagged(axes, "label")} == {"#000000"}
+
+
+def test_labels_can_be_placed_in_a_subfigure(trial):
+    axes = Figure(dpi=50).subfigures(1, 2)[1].add_subplot()
+    figure_of(trial, axes, kind="variables")
+    assert len(tagged(axes, "label")) == 4

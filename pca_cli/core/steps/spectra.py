@@ -71,7 +71,8 @@ class SavitzkyGolay(Step, tag="savgol"):
             names = columns[band]
             if len(names) < self.window:
                 raise PcaError(
-                    f"The window of {self.name}, {self.window} points, is wider than the {counted(len(names), 'column')} from "
+                    f"The window of {self.name}, {self.window} points, is wider than "
+                    f"the {counted(len(names), 'column')} from "
                     f"{quoted(names[0])} to {quoted(names[-1])}. "
                     f"Narrow it, or leave those out with {option('exclude')}."
                 )

@@ -119,7 +119,7 @@ class Colouring:
                 draw_ellipse(axes, moments.mean[list(pair)], shape, edgecolor=one.colour, facecolor=(one.colour, 0.06))
 
     def explain(self, figure: Figure, is_inside: bool = False) -> None:
-        """Draw the legend and any colour bar. The legend goes inside axes that have no room of their own beside them."""
+        """Draw the legend and any colour bar. In the caller's axes, the legend goes inside."""
         if self.quantity is not None:
             bar = figure.colorbar(
                 self.scale, ax=self._panels, label=as_drawn(column_name(self.name or "")), shrink=0.75, aspect=28

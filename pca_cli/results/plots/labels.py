@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 import numpy as np
 import textalloc
 from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
 from tqdm import tqdm
 
 from pca_cli import log
@@ -42,6 +43,8 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
     if not labels:
         return
     axes.set_autoscale_on(False)
+    if isinstance(axes.figure, SubFigure):  # textalloc calls this method, which only a whole figure has
+        vars(axes.figure)["draw_without_rendering"] = axes.figure.figure.draw_without_rendering
     for label in labels:
         if label.is_ringed:
             axes.plot(label.x, label.y, "o", markersize=8, mfc="none", mec=label.colour or ink(), mew=0.8, gid="named")

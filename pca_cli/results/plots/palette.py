@@ -54,11 +54,11 @@ class Palette(Value):
         others = cycle(unused or sequence)
         return [given.get(place) or next(others) for place in range(len(levels))]
 
-    def gradient(self, default: str | Colormap | None = None) -> Colormap:
+    def gradient(self, default: str | None = None) -> Colormap:
         """The colours of a colour bar. Without a `default`, the style's colormap is the default."""
         if len(self.colours) > 1:
             return LinearSegmentedColormap.from_list("palette", self.colours)
-        return mpl.colormaps.get_cmap(self.colormap or default)
+        return mpl.colormaps.get_cmap(self.colormap or default or mpl.rcParams["image.cmap"])
 
     @property
     def suits_a_colour_bar(self) -> bool:
