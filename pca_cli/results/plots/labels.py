@@ -43,8 +43,9 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
     if not labels:
         return
     axes.set_autoscale_on(False)
-    if isinstance(axes.figure, SubFigure):  # textalloc calls this method, which only a whole figure has
-        vars(axes.figure)["draw_without_rendering"] = axes.figure.figure.draw_without_rendering
+    if isinstance(axes.figure, SubFigure):  # textalloc calls these methods, which only a whole figure has
+        for method in ("draw_without_rendering", "get_size_inches", "_get_renderer"):
+            setattr(axes.figure, method, getattr(axes.get_figure(root=True), method))
     for label in labels:
         if label.is_ringed:
             axes.plot(label.x, label.y, "o", markersize=8, mfc="none", mec=label.colour or ink(), mew=0.8, gid="named")
