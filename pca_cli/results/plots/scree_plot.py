@@ -128,7 +128,8 @@ def _draw_cumulative(axes: Axes, totals: Vector, k: int, is_narrow: bool) -> Non
     axes.plot(
         numbers, totals, color=INK, marker="o" if len(totals) <= 30 else "", markersize=3, linewidth=1, gid="total"
     )
-    for number in numbers if is_few and not is_narrow else [k]:
+    is_new = np.append(True, totals[:-1] < 0.9995)  # 100.0% is written only once
+    for number in numbers[is_new] if is_few and not is_narrow else [k]:
         is_high = totals[number - 1] > 0.55 * min(1, 1.3 * totals[-1])
         place: dict[str, Any] = {"xytext": (0, -11 if is_high else 5), "textcoords": "offset points", "ha": "center"}
         axes.annotate(f"{totals[number - 1]:.1%}", (number, totals[number - 1]), size=7.5, **place)
