@@ -1,8 +1,8 @@
 """The rules for how many components to keep."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, repeat
-from typing import NamedTuple
+from itertools import islice, repeat, takewhile
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ NOISE_TABLES = 1000
 LARGEST_NOISE_TABLE = 2000  # cells
 LOOK_AHEAD = 3  # components past the lowest error, before cross-validation gives up
 SHORTEST_DOUBTFUL_RUN = 4  # components; fewer are likely to be weak factors
+
+Item = TypeVar("Item")
 
 
 class Question(NamedTuple):
@@ -36,8 +38,13 @@ def parallel_analysis(question: Question) -> Verdict:
 
 def _chance_limits(question: Question) -> Vector:
     columns = int(np.count_nonzero(question.correlations.variances))
-    dimensions = max(columns - question.lost_dimensions, 1)
-    return chance_variances(round(question.correlations.count), dimensions, question.seed) * columns / dimensions
+    return chance_limits(question.correlations.count, columns, question.lost_dimensions, question.seed)
+
+
+def chance_limits(rows: float, columns: int, lost_dimensions: int, seed: int) -> Vector:
+    """The variance that each component of the correlations must exceed in parallel analysis."""
+    dimensions = max(columns - lost_dimensions, 1)
+    return chance_variances(round(rows), dimensions, seed) * columns / dimensions
 
 
 def kaisers_rule(question: Question) -> Verdict:
@@ -46,12 +53,13 @@ def kaisers_rule(question: Question) -> Verdict:
 
 
 def _while_above(limits: Iterable[float], components: Iterator[Component]) -> Verdict:
-    kept = []
-    for limit, component in zip(limits, components, strict=False):
-        if component.variance <= limit:
-            break
-        kept.append(component)
-    return Verdict(kept)
+    return Verdict(above_limits(limits, components, lambda component: component.variance))
+
+
+def above_limits(limits: Iterable[float], items: Iterable[Item], variance: Callable[[Item], float]) -> list[Item]:
+    """Return the leading items whose variances exceed their limits. Later ones are never asked for."""
+    pairs = takewhile(lambda pair: variance(pair[1]) > pair[0], zip(limits, items, strict=False))
+    return [item for _, item in pairs]
 
 
 def cross_validation(question: Question) -> Verdict:

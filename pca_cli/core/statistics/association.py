@@ -110,7 +110,17 @@ class Autocorrelation:
 
     def result(self) -> Vector:
         assert self._moments, "rows have been added"
-        return np.asarray(1 - self._squared_steps / np.maximum(2 * self._moments.scatter.matrix.diagonal(), TINY))
+        return lag_correlation(self._squared_steps, 2 * self._moments.scatter.matrix.diagonal())
+
+
+def lag_correlation(squared_steps: Vector | float, squares: Vector) -> Vector:
+    """Return the lag-1 autocorrelation, from the sums of squares of the steps and of the values at both their ends."""
+    return np.asarray(1 - squared_steps / np.maximum(squares, TINY))
+
+
+def bartlett_share(first: float, second: float) -> float:
+    """Bartlett's effective sample size per row, for the covariance of two series with these lag-1 autocorrelations."""
+    return (1 - first * second) / (1 + first * second)
 
 
 def residual_autocorrelation(autocorrelation: Vector, explained: Vector) -> Vector:
@@ -122,13 +132,13 @@ def residual_autocorrelation(autocorrelation: Vector, explained: Vector) -> Vect
 
 
 def independent_share(first: float, second: float, rows: int) -> float:
-    """Bartlett's approximation to the share of the rows that count, for two series with these lag-1 autocorrelations.
+    """The share of the rows that count in a test, for two series with these lag-1 autocorrelations.
 
     It is 1 unless both are more than two standard errors above zero, so that independent rows get the exact test.
     """
     if min(first, second) <= 2 / np.sqrt(rows):
         return 1.0
-    return (1 - first * second) / (1 + first * second)
+    return bartlett_share(first, second)
 
 
 def p_value(share: float, terms: int, rows: float) -> float:
