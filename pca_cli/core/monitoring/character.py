@@ -12,6 +12,7 @@ from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.sample import RUN, Runs
 from pca_cli.core.monitoring.stretches import is_gross
 from pca_cli.core.projection import Projected
+from pca_cli.core.statistics.association import bartlett_share, lag_correlation
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, astuple, replace
 
@@ -89,7 +90,7 @@ class _Measured(Value):
 
 def independence(correlation: float) -> float:
     """Return the effective sample size per row for a covariance, given the lag-1 autocorrelation (Bartlett)."""
-    return (1 - correlation**2) / (1 + correlation**2)
+    return bartlett_share(correlation, correlation)
 
 
 def _lag_sums(series: Runs) -> Matrix:
@@ -100,7 +101,7 @@ def _lag_sums(series: Runs) -> Matrix:
 def _lag_correlations(sums: Matrix, n: int) -> Vector:
     """Return each column's lag-1 autocorrelation (d), corrected for the bias that centring causes."""
     squares, steps = sums
-    correlations = 1 - steps / np.maximum(squares, TINY)
+    correlations = lag_correlation(steps, squares)
     return np.where(squares > 0, np.minimum(correlations + (1 + 4 * correlations) / n, HIGHEST_CORRELATION), 0)
 
 
