@@ -119,7 +119,7 @@ def test_too_few_rows_give_no_limit_and_pass_no_gate():
     assert {row["outlier"] for row in records(done.stdout)} == {""}
 
 
-@pytest.mark.parametrize(("lines", "complaint"), [("", "no rows"), ("1,NA,3,4\n", "1 that could not be checked")])
+@pytest.mark.parametrize(("lines", "complaint"), [("", "no rows"), ("1,NA,3,4\n", "could not be checked: more than")])
 def test_a_batch_that_cannot_be_checked_does_not_pass(lines, complaint):
     pca("fit", save(correlated(50, 4)), "-k", 2, "--missing", "drop", "-o", "m.json")
     assert (

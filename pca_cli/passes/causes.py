@@ -39,9 +39,13 @@ class Causes(Value):
     def main_columns(self) -> Indices:
         return np.asarray(np.abs(self.parts).argmax(axis=1))
 
+    @property
+    def shares(self) -> Matrix:
+        return np.asarray(self.parts**2 / np.square(self.parts).sum(axis=1, keepdims=True))
+
     def texts(self, columns: Sequence[str], count: int) -> list[str]:
         """The largest `count` of each, with their shares."""
-        shares = self.parts**2 / np.square(self.parts).sum(axis=1, keepdims=True)
+        shares = self.shares
         orders = np.argsort(-shares, kind="stable")[:, :count].tolist()
         texts = []
         for row, order, has_moved in zip(shares, orders, self.has_moved, strict=True):

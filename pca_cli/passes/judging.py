@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ from pca_cli.core.monitoring.limits import Limits
 from pca_cli.core.statistics.runs import may_start_a_run, sustained_starts
 from pca_cli.passes.causes import Causes
 from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.time_order import Course, courses, days_passed, is_clock
 from pca_cli.passes.verdicts import MainCause, Row, Verdict, Verdicts
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.columns.column import Column, Role
@@ -32,6 +35,7 @@ class _Trace(Value):
     times: Vector | None  # of the checked rows, if they must be sorted by time
     candidates: dict[int, Row]  # the rows that may start a run, by position; their numbers count within the block
     begins_void: bool
+    courses: list[Course]  # of the columns of times
 
 
 class _Counts(Sum):
@@ -40,6 +44,7 @@ class _Counts(Sum):
     over_t2: int = 0
     over_q: int = 0
     flagged: int = 0
+    left_out: int = 0
     causes: Counter[tuple[int, bool]] = Counter()  # flagged rows, by their main column and whether it is high
     has_values: Mask | np.bool_ = np.False_  # for each analysed column
     traces: tuple[_Trace, ...] = ()
@@ -55,6 +60,7 @@ class Judge(Value):
     counts_empty_rows: bool  # as unchecked rows
     label: str | None = None  # the column that names the rows
     x: Column | None = None  # the column of --x
+    time_columns: Sequence[Column] = ()  # without --x or --diff, these can show that the newest row comes first
 
     @classmethod
     def of(
@@ -62,7 +68,16 @@ class Judge(Value):
     ) -> "Judge":
         """Where rows have labels, a row of bare delimiters is only padding. Otherwise it is a row without values."""
         counts_empty_rows = model.preparation.missing != "error" and not has_labels(dataset, carried)
-        return cls(model, dataset.sources, counts_empty_rows, label, x)
+        has_an_order = x is not None or model.preparation.difference is not None
+        columns = [replace(dataset.table.column(name), name=name) for name in carried if not has_an_order]
+        time_columns = [column for column in columns if column.type == "time"]
+        return cls(model, dataset.sources, counts_empty_rows, label, x, time_columns)
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that the blocks must have as cells."""
+        label = [] if self.label is None else [self.label]
+        return [*label, *(column.name for column in (self.x, *self.time_columns) if column)]
 
     def count(self, block: Block, excess: Matrix, causes: Causes) -> AlarmCounts:
         """`excess` has T² and Q of each row as multiples of their limits, and NaN if the row cannot be checked."""
@@ -78,6 +93,7 @@ class Judge(Value):
             over_t2=over_t2,
             over_q=over_q,
             flagged=len(causes.rows),
+            left_out=sum(map(len, block.left_out)),
             causes=Counter(zip(columns.tolist(), are_high.tolist(), strict=True)),
             has_values=_has_values(block),
             traces=(self._trace(block, is_checked, excess),) if len(block) else (),
@@ -95,10 +111,11 @@ class Judge(Value):
         traces = [trace for one in by_file for trace in one.traces]
         # --diff leaves the earliest row void, so if the first row is not void, the newest comes first.
         is_newest_first = bool(self.model.preparation.difference and traces and not traces[0].begins_void)
+        has_clock = self.x is not None and is_clock(self.x)
         files = []
         earlier_rows = 0
         for source, one in zip(self.sources, by_file, strict=True):
-            starts = _starts(one.traces, is_newest_first, chance, worth)
+            starts = _starts(one.traces, is_newest_first or _times_fall(one.traces), has_clock, chance, worth)
             starts = [replace(row, number=earlier_rows + row.number) for row in starts]
             verdict = self._verdict(one, chance, worth)
             files.append(replace(verdict, source=source, starts=starts, empty_columns=self._empty_columns(one)))
@@ -117,6 +134,7 @@ class Judge(Value):
             times=self.x.amounts(block.cells[self.x.name])[checked] if self.x and is_sorted_later else None,
             candidates={position: self.row(block, int(checked[position])) for position in candidates.tolist()},
             begins_void=block.is_void is not None and bool(block.is_void[0]),
+            courses=[one for column in self.time_columns for one in courses(column, block.cells[column.name])],
         )
 
     def _verdict(self, counts: _Counts, chance: float, worth: float) -> Verdict:
@@ -125,8 +143,21 @@ class Judge(Value):
             MainCause(self.model.columns[column], "high" if is_high else "low", rows)
             for (column, is_high), rows in commonest
         ]
-        numbers = (counts.rows, counts.unchecked, counts.over_t2, counts.over_q, counts.flagged)
-        return Verdict("", *numbers, causes, empty_columns=(), starts=(), chance=chance, row_worth=worth)
+        return Verdict(
+            source="",
+            rows=counts.rows,
+            left_out=counts.left_out,
+            unchecked=counts.unchecked,
+            over_t2=counts.over_t2,
+            over_q=counts.over_q,
+            flagged=counts.flagged,
+            columns=self.model.columns,
+            causes=causes,
+            empty_columns=(),
+            starts=(),
+            chance=chance,
+            row_worth=worth,
+        )
 
     def _empty_columns(self, counts: _Counts) -> list[str]:
         """If no column has a value, the count of unchecked rows says it better."""
@@ -164,7 +195,13 @@ def _has_values(block: Block) -> Mask | np.bool_:
     return np.bool_(len(block) > 0)
 
 
-def _starts(traces: Sequence[_Trace], is_newest_first: bool, chance: float, worth: float) -> list[Row]:
+def _times_fall(traces: Sequence[_Trace]) -> bool:
+    """The first column of times that only rises or only falls through a file gives the file's order."""
+    whole = (reduce(add, parts) for parts in zip(*(trace.courses for trace in traces), strict=True))
+    return next((course.directions == {-1} for course in whole if len(course.directions) == 1), False)
+
+
+def _starts(traces: Sequence[_Trace], is_newest_first: bool, has_clock: bool, chance: float, worth: float) -> list[Row]:
     """Return the rows of one file that start its sustained runs, numbered within the file."""
     if not any(trace.candidates for trace in traces):
         return []
@@ -172,7 +209,7 @@ def _starts(traces: Sequence[_Trace], is_newest_first: bool, chance: float, wort
     times = np.concatenate([np.empty(0), *(trace.times for trace in traces if trace.times is not None)])
     has_times = np.isfinite(times).any()
     if has_times:
-        order = np.argsort(times, kind="stable")
+        order = np.argsort(times + days_passed(times) if has_clock else times, kind="stable")
         order = order[np.isfinite(times[order])]
         positions = order[sustained_starts(is_flagged[order], chance, worth)]
     elif is_newest_first:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from pca_cli.core.statistics.distributions import binomial_tail
 from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value
-from pca_cli.wording import listed, shortened
+from pca_cli.wording import counted, fit_for_sentences, listed
 
 UNLIKELY = 0.01  # chance does not explain what it does less often than this
 LENIENCE = 1.5  # limits are estimated, so good rows can be flagged this much more often than promised
 LARGE_SHARE = 0.1  # of the rows
+LONGEST_NAME = 60  # characters
 
 
 class Row(Value):
@@ -34,8 +35,13 @@ class Row(Value):
 
     def __str__(self) -> str:
         """The label may be repeated in the table, so the number is always given."""
-        names = list(filter(None, dict.fromkeys([self.label, f"row {self.number}", self.when, self.place()])))
-        return f"{names[0]} ({', '.join(names[1:])})" if names[1:] else names[0]
+        return row_name([self.label, f"row {self.number}", self.when, self.place()])
+
+
+def row_name(parts: Sequence[str]) -> str:
+    """Return the first part, with the others in brackets. Blank and repeated parts are left out."""
+    first, *others = filter(None, dict.fromkeys(parts))
+    return f"{first} ({', '.join(others)})" if others else first
 
 
 class MainCause(NamedTuple):
@@ -47,10 +53,12 @@ class MainCause(NamedTuple):
 class Verdict(Value):
     source: str
     rows: int
+    left_out: int  # by a filter; these are not among the `rows`
     unchecked: int
     over_t2: int
     over_q: int
     flagged: int
+    columns: Sequence[str]  # all that the model analyses
     causes: Sequence[MainCause]  # the commonest first
     empty_columns: Sequence[str]  # that were mostly present in the fit
     starts: Sequence[Row]  # of the sustained runs of alarms, in time order
@@ -117,8 +125,9 @@ class Verdicts(Value):
 
 
 def cause_list(verdict: Verdict) -> str:
+    names = fit_for_sentences(verdict.columns, LONGEST_NAME)
     causes = verdict.leading_causes
-    return ", ".join(f"{shortened(cause.column, 60)} {cause.direction} ({cause.rows:,})" for cause in causes)
+    return ", ".join(f"{names[cause.column]} {cause.direction} ({counted(cause.rows, 'row')})" for cause in causes)
 
 
 def cause_sentence(verdict: Verdict) -> str:
@@ -127,10 +136,17 @@ def cause_sentence(verdict: Verdict) -> str:
 
 
 def empty_columns_clause(verdict: Verdict) -> str:
-    names = listed(verdict.empty_columns, 5)
+    names = listed(fit_for_sentences(verdict.empty_columns, LONGEST_NAME).values(), 5, whole=True)
     subject = f"the column {names} has" if len(verdict.empty_columns) == 1 else f"the columns {names} have"
     return f"{subject} no usable values"
 
 
+def no_rows_clause(verdict: Verdict, noun: str = "row") -> str:
+    if not verdict.left_out:
+        return f"there are no {noun}s"
+    rows = f"all {verdict.left_out:,} {noun}s" if verdict.left_out > 1 else f"the only {noun}"
+    return f"the filter left out {rows}"
+
+
 def start_sentence(name: str) -> str:
-    return f"The first sustained run of alarms starts at {name}."
+    return f"The first sustained run of alarms starts at {name.rstrip('.')}."

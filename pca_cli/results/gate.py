@@ -6,7 +6,14 @@ from typing import Any
 from pca_cli import log
 from pca_cli.core.monitoring.limits import Limits
 from pca_cli.errors import CheckFailedError
-from pca_cli.passes.verdicts import Verdict, Verdicts, cause_sentence, empty_columns_clause, start_sentence
+from pca_cli.passes.verdicts import (
+    Verdict,
+    Verdicts,
+    cause_sentence,
+    empty_columns_clause,
+    no_rows_clause,
+    start_sentence,
+)
 from pca_cli.results.alarms import Alarms
 from pca_cli.values import Value
 from pca_cli.wording import counted, option
@@ -71,7 +78,7 @@ class Gate(Value):
         failures = [self._too_many(total if len(files) > 1 else files[0], most)] if is_total_over else []
         for verdict in files:
             if not verdict.rows:
-                failures.append(f"{cannot_pass} there are no rows in {verdict.source} to check.")
+                failures.append(f"{cannot_pass} {no_rows_clause(verdict)} in {verdict.source}.")
             if verdict.empty_columns:
                 failures.append(f"{cannot_pass} {empty_columns_clause(verdict)} in {verdict.source}.")
             if len(files) > 1 and verdict.is_over(most, len(files)):
@@ -82,9 +89,12 @@ class Gate(Value):
     def _too_many(self, verdict: Verdict, most: float) -> str:
         count = verdict.failing_rows
         text = f"{count:,} of {counted(verdict.rows, 'row')} ({count / verdict.rows:.1%}) "
-        text += "is an outlier" if count == 1 else "are outliers"
-        if verdict.unchecked:
-            text += f", counting {verdict.unchecked:,} that could not be checked"
+        if not verdict.unchecked:
+            text += "is an outlier" if count == 1 else "are outliers"
+        elif not verdict.flagged:
+            text += "could not be checked"
+        else:
+            text += f"fail, with {verdict.flagged:,} flagged and {verdict.unchecked:,} that could not be checked"
         text += f": more than {option('max_outliers', most, quote=lambda _: format(most, 'g'))}."
         start = start_sentence(str(verdict.start)) if verdict.start else ""
         return " ".join(filter(None, [text, cause_sentence(verdict), start]))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pca_cli.passes.judging import Judge
-from pca_cli.passes.verdicts import Row
+from pca_cli.passes.verdicts import Row, row_name
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.columns.column import Role
@@ -38,27 +38,26 @@ class RowNames(Value):
         )
 
     def __call__(self, label: str, file: int, line: int, number: int) -> str:
-        label = tidy(label)
-        if self._is_unique(label):
-            return self.prefix + label
-        position = self.origins[file].line_name(line) if self.are_groups else f"row {number}"
-        return f"{self.prefix}{label} ({position})" if label else position
+        return row_name(self._parts(tidy(label), file, line, number))
 
     def name(self, row: Row) -> str:
         return self(row.label, row.origin.number, row.line, row.number)
 
     def in_full(self, row: Row) -> str:
         """Return the name, followed by the row's time, and by its place in the file if it has no label of its own."""
-        details = [row.when] if tidy(row.when) != tidy(row.label) else []
-        if not self._is_unique(tidy(row.label)) and not self.are_groups:
-            details.append(row.place(self.files[row.origin.number] if self.files else ""))
-        details = list(filter(None, details))
-        name = self.name(row)
-        if not details:
-            return name
-        if row.label and not self._is_unique(tidy(row.label)):  # the name already ends in a bracket
-            return f"{name[:-1]}, {', '.join(details)})"
-        return f"{name} ({', '.join(details)})"
+        label = tidy(row.label)
+        parts = self._parts(label, row.origin.number, row.line, row.number)
+        if tidy(row.when) != label:
+            parts.append(row.when)
+        if not self._is_unique(label) and not self.are_groups:
+            parts.append(row.place(self.files[row.origin.number] if self.files else ""))
+        return row_name(parts)
+
+    def _parts(self, label: str, file: int, line: int, number: int) -> list[str]:
+        if self._is_unique(label):
+            return [self.prefix + label]
+        position = self.origins[file].line_name(line) if self.are_groups else f"row {number}"
+        return [self.prefix + label, position] if label else [position]
 
     def _is_unique(self, label: str) -> bool:
         return bool(label) and label not in self.repeated
