@@ -50,7 +50,8 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     fitting = _fitting_of(model)
     limits = Limits.for_new_rows(model.decomposition, model.monitoring, DEFAULT_ALPHA)
     judge = Judge.of(model, dataset, carried)
-    preprocessing = Preprocessing(model.preparation, is_new=True, observers=[partial(_count_alarms, judge, limits)])
+    observers = [partial(_count_alarms, judge, limits)]
+    preprocessing = Preprocessing(model.preparation, judge.needed, is_new=True, observers=observers)
     added = sum_up(dataset, preprocessing, fitting)
     assert isinstance(added.total, Summary), "no method that holds rows can be updated"
     check_new_rows(model, dataset, Facts(added.notes))
@@ -97,9 +98,12 @@ def _log_verdicts(verdicts: Verdicts) -> None:
         f"The model flags {total.flagged:,} of {counted(total.checked, 'new row')} ({total.flagged_share:.1%}); "
         f"chance alone would flag about {total.chance:.0%}.{unchecked}"
     )
-    without_rows = [verdict.source for verdict in verdicts.files if not verdict.rows]
+    without_rows = [verdict.source for verdict in verdicts.files if not verdict.rows and not verdict.left_out]
     if without_rows:
         log.warning(f"There are no rows to add in {listed(without_rows)}.")
+    filtered = [verdict.source for verdict in verdicts.files if not verdict.rows and verdict.left_out]
+    if filtered:
+        log.warning(f"The filter left out every row of {listed(filtered)}.")
 
 
 def _drift_doubts(verdicts: Verdicts) -> Iterator[Doubt]:

@@ -29,7 +29,7 @@ from pca_cli.tables.columns.column import Role
 from pca_cli.tables.names import distinct
 from pca_cli.tables.reshaping.checking import Tally
 from pca_cli.tables.reshaping.sources import SOURCE_COLUMN
-from pca_cli.values import Value
+from pca_cli.values import Value, replace
 from pca_cli.wording import counted, listed, option, quoted
 
 _NOTHING = np.array(None)
@@ -68,13 +68,14 @@ class Projector(Value):
         if projection.reconstruct:
             _tell_units(model)
         names_a_start = projection.summary is not None or projection.max_outliers is not None
+        judge = judge_for(analysis, naming_column(analysis, numbers_will_do=True) if names_a_start else None)
         return cls(
             model=model,
             projection=projection,
             source=source,
             carried=carried_columns(analysis, carried, form),
             alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
-            judge=judge_for(analysis, naming_column(analysis, numbers_will_do=True) if names_a_start else None),
+            judge=judge if names_a_start else replace(judge, time_columns=()),
             is_labelled=has_labels(analysis.data, carried),
         )
 
@@ -85,9 +86,8 @@ class Projector(Value):
 
     @property
     def needed(self) -> list[str]:
-        """The `others`, and the column that names the row where a fault starts."""
-        label = self.judge.label
-        return self.others if label is None or label in self.others else [*self.others, label]
+        """The `others`, and the columns that tell where a fault starts."""
+        return list(dict.fromkeys([*self.others, *self.judge.needed]))
 
     @property
     def keeps_empty_rows(self) -> bool:
