@@ -13,7 +13,7 @@ from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.core.projection import Projected
 from pca_cli.passes.causes import Causes
 from pca_cli.passes.judging import AlarmCounts
-from pca_cli.passes.verdicts import Verdicts
+from pca_cli.passes.verdicts import Row, Verdicts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.alarm_plots import (
@@ -52,7 +52,7 @@ def control(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         gatherer.add(block, distances, excess)
         counts.append(of_block)
 
-    analysis.visit(gatherer.text, add, work)
+    analysis.visit([*gatherer.text, *judge.needed], add, work)
     verdicts = judge.verdicts(sum(counts, AlarmCounts()), alarms.chance, alarms.row_worth)
     return control_figure(Scene(canvas, gatherer.points()), alarms, verdicts)
 
@@ -62,7 +62,7 @@ def control_figure(scene: Scene, alarms: Alarms, verdicts: Verdicts) -> Figure:
     measures = np.flatnonzero(np.isfinite(alarms.usual)).tolist()
     figure = scene.figure(7.5, 1.2 + 2 * len(measures))
     panels = list(figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0])
-    x = scene.along(panels[-1])
+    x = scene.along(panels[-1], is_one_process=True)
     order = np.argsort(x, kind="stable")
     is_logarithmic = needs_logarithms(rows.xy, alarms)
     for axes, measure in zip(panels, measures, strict=True):
@@ -89,12 +89,19 @@ def _events(scene: Scene, x: Vector, verdicts: Verdicts) -> tuple[list[tuple[flo
     starts = [row for verdict in verdicts.files for row in verdict.starts[:1]]
     starts += [row for verdict in verdicts.files for row in verdict.starts[1:]]
     if starts:
-        # A large table is drawn from a sample, which may lack the row, so its place comes from the verdict.
-        events = [(row.number if row.x is None else row.x, points.names.name(row)) for row in starts[:MOST_STARTS]]
+        events = [(_place(scene, row), points.names.name(row)) for row in starts[:MOST_STARTS]]
         return events, "Labels: where sustained runs of alarms start."
     worst = np.argsort(-points.rows.excess, kind="stable")[: min(WORST_LABELLED, np.sum(points.rows.excess > 1))]
     names = points.row_names()
     return [(x[i], names[i]) for i in worst], "Labels: the worst alarms." if len(worst) else ""
+
+
+def _place(scene: Scene, row: Row) -> float:
+    """A large table is drawn from a sample, which may lack the row, so its place comes from the verdict."""
+    if row.x is None:
+        return row.number
+    nearest = np.abs(scene.points.rows.numbers - row.number).argmin()
+    return row.x + float(scene.days_passed()[nearest])
 
 
 def _mark_event(panels: Sequence[Axes], x: float, name: str) -> Annotation:

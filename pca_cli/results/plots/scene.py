@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.errors import PcaError
+from pca_cli.passes.time_order import days_passed, is_clock
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.arrows import Arrows
 from pca_cli.results.plots.canvas import Canvas, as_drawn, drawn_names, plane
@@ -50,7 +51,7 @@ class Scene:
         self.colouring.draw(axes, self.points.rows.xy[:, pair], shrink)
         self.colouring.draw_ellipses(axes, pair)
 
-    def along(self, axes: Axes) -> Vector:
+    def along(self, axes: Axes, is_one_process: bool = False) -> Vector:
         """Each row's place on the x axis, which this sets up: its number, or what it has in the column --x."""
         name = self.points.picture.x
         numbers = self.points.rows.numbers.astype(np.float64)
@@ -76,7 +77,18 @@ class Scene:
             i = int(np.isfinite(values).argmin())
             cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {column_phrase(name)}"
             raise PcaError(f"{option('x')}: {cell}, which has no place on the axis.")
-        return values
+        # Groups may be separate series, which are compared at the same time of day.
+        has_groups = self.points.picture.color is not None or self.points.picture.shape is not None
+        return values if has_groups and not is_one_process else values + self.days_passed()
+
+    def days_passed(self) -> Vector:
+        """What to add to each row's --x, so that times of day go on past midnight."""
+        name = self.points.picture.x
+        days = np.zeros(len(self.points.rows.xy))
+        if name is not None and is_clock(self.points.columns[name]):
+            order = np.argsort(self.points.rows.numbers)
+            days[order] = days_passed(self.points.amounts(name)[order])
+        return days
 
     def labels(self, xy: Matrix) -> list[Label]:
         """The outermost rows if there are too many, those in the thick of it first: they have least choice."""
