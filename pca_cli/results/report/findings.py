@@ -10,10 +10,11 @@ from pca_cli.core.projection import Projected
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.statistics.association import p_value
 from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.verdicts import Row
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.points import Gatherer, Points, Rows
-from pca_cli.results.report.chance import above_chance
+from pca_cli.results.report.chance import DominantRow, above_chance, independent_rows
 from pca_cli.results.report.file_names import with_short_sources
 from pca_cli.results.report.flagged import Flagged
 from pca_cli.results.supplementary import Relating, Test, tests_of
@@ -29,6 +30,7 @@ MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
 SIGNIFICANT = 0.05
 BEYOND_DOUBT = 0.001  # an adjusted p
 LEADING_SHARE = 0.1  # of a component's variance, for a link to be in the opening
+LEADING_TREND = 0.5  # the same for a trend, which has no test; drifting noise often reaches a smaller share
 MOST_LEADING_LINKS = 3
 
 
@@ -49,6 +51,8 @@ class Findings(Value):
     group_columns: list[str]  # of --clusters and --quantiles
     skipped: list[str]  # the other columns that are ids or hold one value
     above_chance: int | None  # how many of the kept components parallel analysis supports; None if it cannot tell
+    independent_rows: float | None  # what that test took the rows to amount to, if they are autocorrelated
+    dominant_row: tuple[Row, float] | None  # that makes most of the first component, with its share
 
     @classmethod
     def of(cls, analysis: Analysis, picture: Picture, fewest_axes: int) -> "Findings":
@@ -60,6 +64,7 @@ class Findings(Value):
         groups = [name for name in analysis.group_columns.values() if name in analysis.carried]
         gatherer = Gatherer(analysis, picture, spread, [*groups, *analysis.carried[:MOST_COLUMNS]])
         flagged = Flagged(analysis, alarms, gatherer.picture)
+        dominant = DominantRow(analysis, gatherer.picture)
         label = [] if gatherer.picture.label is None else [gatherer.text.index(gatherer.picture.label)]
         held: list[Rows] = []
         count = 0
@@ -75,6 +80,8 @@ class Findings(Value):
             placed = gatherer.add(block, xy, excess.max(axis=1))
             flagged.add(block, rows, excess)
             relating.add(block, rows.scores)
+            if not analysis.has_new_rows:
+                dominant.add(block, rows.scores)
             count += len(placed.xy)
             held.append(placed)
             if count > MOST_FINDABLE:
@@ -86,7 +93,9 @@ class Findings(Value):
         if all_rows:
             points = replace(points, names=gatherer.names(all_rows.cells[:, label].ravel().tolist()))
         tests = tests_of(analysis.model, relating.found())
-        return cls(points, axes, all_rows, flagged, tests, facts, groups, relating.skipped, above_chance(analysis))
+        independent = independent_rows(analysis)
+        evidence = (above_chance(analysis, independent), independent, dominant.found())
+        return cls(points, axes, all_rows, flagged, tests, facts, groups, relating.skipped, *evidence)
 
     @property
     def strongest_tests(self) -> list[Test]:
@@ -115,7 +124,8 @@ class Findings(Value):
         for test in self.links:
             may_be_noise = self.above_chance is not None and test.component >= self.above_chance
             is_doubtful = test.p_holm is not None and test.p_holm >= BEYOND_DOUBT
-            if test.share >= LEADING_SHARE and not (is_doubtful and (best or may_be_noise)):
+            least_share = LEADING_TREND if test.untested == "time" else LEADING_SHARE
+            if test.share >= least_share and not (is_doubtful and (best or may_be_noise)):
                 best.setdefault(test.relation.column, test)
         return list(best.values())[:MOST_LEADING_LINKS]
 
