@@ -20,6 +20,7 @@ from pca_cli.core.statistics.association import (
 from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.levels import NO_LEVEL, factorize
 from pca_cli.passes.preprocessing import fitted_rows
+from pca_cli.passes.time_order import is_clock
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells
@@ -52,6 +53,7 @@ class Relation(Value):
     terms: int = 1  # one for a slope, and one fewer than there are groups
     ends: Sequence[tuple[str, str]] = ()  # the groups with the lowest and the highest mean score
     is_time: bool = False
+    is_clock: bool = False  # whether its times have no date
 
     @property
     def shares(self) -> Vector:
@@ -149,13 +151,24 @@ def tests_of(model: Model, found: Sequence[Relation]) -> list[Test]:
 
 
 def _serial_correlation(relation: Relation, found: Sequence[Relation]) -> Vector:
-    """The autocorrelation of each component's scores, without the part that comes from sorting the table."""
+    """The autocorrelation of each component's scores, without the part that comes from sorting the table.
+
+    Independent rows that are sorted by group look autocorrelated, in the scores and in every column that differs
+    between the groups. So if a sorted column of groups explains the autocorrelation, no column's test is corrected.
+    """
     of_scores = relation.residual_autocorrelation if relation.order.is_sorted else relation.order.of_scores
     sorted_by = [one for one in found if one.order.is_sorted]
-    within_groups = [one.residual_autocorrelation for one in sorted_by if one.measure == "eta2"]
+    within_groups = [one.residual_autocorrelation for one in sorted_by if _explains_autocorrelation(one)]
     if not within_groups or any(one.is_time for one in sorted_by):
         return of_scores
     return np.where(np.min(within_groups, axis=0) < TIME_SERIES_WITHIN_GROUPS, 0, of_scores)
+
+
+def _explains_autocorrelation(relation: Relation) -> bool:
+    """True for groups that account for over half of a component's clear autocorrelation. Unrelated ones do not."""
+    of_scores = relation.order.of_scores
+    is_explained = (of_scores > 2 / np.sqrt(relation.rows)) & (relation.residual_autocorrelation < of_scores / 2)
+    return relation.measure == "eta2" and bool(is_explained.any())
 
 
 def _columns_that_shaped(model: Model) -> dict[str, Untested]:
@@ -206,7 +219,8 @@ class _ByAmount:
         order = Order(not self._directions >= {-1, 1}, float(lagged[0]), lagged[1:])
         effective_rows = moments.weight**2 / moments.squared_weight
         is_time = column.type == "time" or column.default_role is Role.YEAR
-        return Relation(self._name, "r", moments.count, effective_rows, strengths, order, is_time=is_time)
+        relation = Relation(self._name, "r", moments.count, effective_rows, strengths, order)
+        return replace(relation, is_time=is_time, is_clock=is_clock(column))
 
 
 class _ByGroup:

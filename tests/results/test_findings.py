@@ -10,6 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal as filters
 from scipy import stats
 
 import pca_cli
@@ -106,7 +107,7 @@ def test_a_link_with_a_number_or_a_date_has_its_direction(sign, verb):
 
 def test_only_a_tested_column_is_said_to_have_no_link():
     said = opening(save(following(noise(120, 1, 4)[:, 0]), date=DAYS, coin=["heads", "tails"] * 60), "-k", 1)
-    assert "no link between a kept component and coin. No test was made of date." in said
+    assert "no link between a kept component and coin. The column date was not tested for a link" in said
 
 
 def test_a_protected_treatment_leads_without_a_p_value():
@@ -217,3 +218,56 @@ def test_a_label_that_ends_in_a_full_stop_breaks_no_sentence():
     names = ["I am calm.", "I sleep well.", "Temp.", "I worry."]
     said = opening(save(following(noise(80, 1, 5)[:, 0]), names=names))
     assert "It rises with “I am calm”, “I sleep well” and Temp, and falls with “I worry”." in said
+
+
+def drifting(rows, columns, seed, correlation=0.9):
+    return filters.lfilter([1], [1, -correlation], noise(rows + 100, columns, seed), axis=0)[100:]
+
+
+def test_unrelated_series_that_drift_are_rarely_a_pattern_or_a_trend():
+    said = [opening(save(drifting(120, 8, seed), date=DAYS), "--scale") for seed in range(8)]
+    assert sum(one.startswith("No component beats chance, allowing for autocorrelation") for one in said) >= 6
+
+
+@pytest.mark.parametrize("correlation", [0, 0.9])
+def test_a_drift_that_the_columns_share_is_a_pattern(correlation):
+    matrix = 2 * drifting(600, 1, 3) + drifting(600, 6, 4, correlation)
+    assert opening(save(matrix), "--scale", "-k", 2).startswith("The main pattern")
+
+
+@pytest.mark.parametrize(("share", "leads"), [(0.45, False), (0.55, True)])
+def test_a_trend_leads_only_with_half_of_its_component(share, leads):
+    time, other = np.linalg.qr(np.column_stack([np.ones(120), np.arange(120), noise(120, 1, 6)]))[0].T[1:]
+    signal = 100 * (share**0.5 * time + (1 - share) ** 0.5 * other)
+    assert ("over time" in opening(save(following(signal), date=DAYS))) == leads
+
+
+def test_one_wild_row_is_no_pattern_and_has_no_main_cause():
+    matrix = noise(100, 8)
+    matrix[3] = 15
+    said = opening(save(matrix), "-k", 2)
+    scores = np.linalg.svd(matrix - matrix.mean(axis=0))[0][:, 0]
+    assert re.match(rf"One row makes PC1.* row 4 \(line 5\) alone accounts for {scores[3] ** 2:.0%} of PC1", said)
+    assert "main pattern" not in said
+    assert "No single variable accounts for most of its T²." in said
+    assert "One row makes" not in opening("data.csv", "-k", 2, "--robust")
+
+
+def test_one_wild_cell_is_the_main_cause():
+    matrix = noise(100, 8)
+    matrix[3, 2] = -30
+    assert "Its main cause is a low value of v2, which accounts for" in opening(save(matrix), "-k", 2)
+
+
+def test_long_names_that_differ_in_the_middle_stay_distinct():
+    names = [f"{'pressure at the inlet of the ' * 2}tank {j}{' during the night shift' * 2}" for j in range(4)]
+    said = opening(save(following(noise(80, 1, 5)[:, 0]), names=names))
+    assert re.search(r"rises with .*…0 .*…1 .*…2 .* falls with .*…3 ", said)
+
+
+def test_an_unrelated_sorted_column_does_not_switch_off_the_allowance():
+    series = drifting(400, 2, 5, correlation=0.4)
+    matrix = following(series[:, 0])
+    alone, scores = p_of_other(matrix, series[:, 1])
+    assert alone > stats.pearsonr(series[:, 1], scores).pvalue
+    assert_close(p_of_other(matrix, series[:, 1], half=["a"] * 200 + ["b"] * 200)[0], alone)

@@ -265,4 +265,5 @@ def test_it_fits_a_phone_with_or_without_its_script(browser, wines, has_script):
     shown = [browser.element(selector).is_displayed() for selector in ("#explorer", "#still img")]
     assert shown == [has_script, not has_script]
     assert max(box["right"] for box in browser.boxes("img, svg, pre, .scroll")) <= 360
-    browser.errors.clear()  # Firefox reports the blocked script
+    if not has_script:
+        browser.errors.clear()  # Firefox reports the blocked script

@@ -53,7 +53,7 @@ def test_all_uses_name_the_bad_file_its_cause_and_its_start():
     report = page(*files, "-m", "m.json")
     assert "1 of the 3 files fails the check for outliers: b.csv." in report
     for text in (gate, refusal, re.search("<p>(b.csv: .*?)</p>", report)[1]):
-        assert re.search(rf"{b['flagged']} of (the )?200 rows.*v4 high \(41\).*starts at row 361 \(", text)
+        assert re.search(rf"{b['flagged']} of (the )?200 rows.*v4 high \(41 rows\).*starts at row 361 \(", text)
         assert set(re.findall(r"\w\.csv", text)) == {"b.csv"}
     assert f"All {a['flagged'] + b['flagged'] + c['flagged']} flagged rows" in report
     assert report.split("<details>")[1].split("</details>")[0].count("<tr>") == 1 + sum(
@@ -164,3 +164,84 @@ def test_times_of_day_are_distinct_and_do_not_overlap(seconds, width):
     for left, right in pairwise(labels):
         assert left.get_text() != right.get_text()
         assert left.get_window_extent().x1 < right.get_window_extent().x0
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M", "%H:%M"])
+def test_a_column_of_times_gives_the_order_unasked(form, step):
+    times = pd.date_range("2024-01-01 20:00", periods=200, freq="10min").strftime(form).tolist()
+    path = save(faulty()[::step], time=times[::step])
+    line = 162 if step == 1 else 41
+    with small_blocks(2000):
+        assert summary(path, "--keep", "none")[0]["start"]["place"] == f"line {line}"
+    assert f"(line {line})" in pca("fit", path, "--update", "m.json", status=1).stderr
+
+
+def test_the_page_and_the_chart_follow_a_falling_column_of_times():
+    path = save(faulty()[::-1], day=DAYS[:200][::-1])
+    assert f"starts at {DAYS[160]}." in page(path, "-m", "m.json")
+    top = fit(save(ROWS[:600], "old.csv"), k=3).plot(path, kind="control").axes[0]
+    assert [label.get_text() for label in tagged(top, "label")] == [DAYS[160]]
+
+
+def test_times_that_fall_in_each_block_but_not_throughout_give_no_order():
+    path = save(faulty(), day=DAYS[:100][::-1] + DAYS[100:200][::-1])
+    with small_blocks(500):
+        assert summary(path)[0]["start"]["row"] == 161
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_fault_across_midnight_is_one_fault(step):
+    times = pd.date_range("2024-01-01 08:00", periods=200, freq="5min").strftime("%H:%M").tolist()
+    model = fit(save(ROWS[:600]), k=3)
+    top = model.plot(save(faulty()[::step], time=times[::step]), kind="control", x="time").axes[0]
+    trace = top.lines[0].get_xdata()
+    np.testing.assert_allclose(np.diff(trace), 5 / 1440)
+    (label,) = tagged(top, "label")
+    assert label.get_text() == "21:20"
+    assert label.xy[0] == pytest.approx(trace[160])
+
+
+def test_a_file_that_a_filter_empties_is_not_said_to_have_no_rows():
+    files = [save(ROWS[600:700], "a.csv", site=["x"] * 100), save(ROWS[700:800], "b.csv", site=["y"] * 100)]
+    options = (*files, "--where", "site == 'x'")
+    gate = pca("project", *options, "-m", "m.json", "--max-outliers", 0.5, status=4).stderr
+    assert "the filter left out all 100 rows in b.csv" in gate
+    assert "b.csv: The filter left out all 100 rows." in page(*options, "-m", "m.json")
+    assert "The filter left out every row of b.csv" in pca("fit", *options, "--update", "m.json").stderr
+
+
+def test_unchecked_rows_are_not_called_outliers():
+    rows = faulty()
+    rows[:30, 5] = np.nan
+    options = ("-m", "m.json", "--missing", "drop", "--max-outliers", 0.1)
+    mixed = pca("project", save(rows), *options, status=4).stderr
+    assert re.search(r"fail, with 4\d flagged and 30 that could not be checked", mixed)
+    assert "30 of 30 rows (100.0%) could not be checked" in pca("project", save(rows[:30]), *options, status=4).stderr
+
+
+def test_input_that_cannot_be_read_has_status_1_and_no_summary():
+    pca("fit", save(ROWS[:600]), "-k", 3, "-o", "strict.json")
+    good = save(ROWS[600:700], "good.csv")
+    for bad in (write("", "zero.csv"), without_v5(ROWS[700:800], "dead.csv")):
+        pca("project", good, bad, "-m", "strict.json", "--max-outliers", 0.1, "--summary", "s.json", status=1)
+        assert not Path("s.json").exists()
+
+
+def test_dropped_rows_are_numbered_and_filtered_rows_are_not():
+    rows = faulty()
+    rows[:10, 5] = np.nan
+    path = save(rows, site=["x"] * 10 + ["y"] * 190)
+    assert summary(path, "--missing", "drop")[0]["start"]["row"] == 161
+    assert summary(path, "--where", "site == 'y'")[0]["start"]["row"] == 151
+
+
+def test_long_causes_differ_and_full_stops_are_dropped():
+    names = [f"{'pressure at the inlet of the ' * 2}tank {j} {'during the night shift ' * 2}." for j in range(8)]
+    pca("fit", save(ROWS[:600], names=names), "-k", 3, "-o", "long.json")
+    rows = faulty()
+    rows[100:130, 2] += 9
+    path = save(rows, names=names, note=[f"Run {i} ended." for i in range(200)])
+    said = re.search("The main causes are.*?</p>", page(path, "-m", "long.json"))[0]
+    assert re.search(r"…4 .* high \(41 rows\), .*…2 .* high \(30 rows\)", said)
+    assert "starts at Run 100 ended. Another starts at Run 160 ended.</p>" in said

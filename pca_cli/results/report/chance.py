@@ -4,28 +4,80 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pca_cli.core.arrays import Matrix
+from pca_cli.core.monitoring.character import independence
 from pca_cli.core.solver.components import find_components
-from pca_cli.core.solver.rules import chance_variances
+from pca_cli.core.solver.rules import above_limits, chance_limits
 from pca_cli.core.summary.covariance import standardised
+from pca_cli.passes.verdicts import Row
 from pca_cli.results.analysis import Analysis
+from pca_cli.results.row_names import judge_for
 from pca_cli.settings.fitting import Solver
+from pca_cli.settings.picture import Picture
+from pca_cli.tables.blocks import Block
 
 CLEARLY_LARGER = 1.2  # a ratio of variances
 RAYLEIGH_95 = 2.45  # the 95th percentile of Rayleigh's distribution
+FEWEST_ROWS = 3  # two rows are always perfectly correlated
+FEWEST_FOR_A_DOMINANT_ROW = 10  # among fewer rows, an ordinary one can hold half of a component
 
 
-def above_chance(analysis: Analysis) -> int | None:
+class DominantRow:
+    """Looks for a fitted row that alone makes over half of the first component's variance."""
+
+    def __init__(self, analysis: Analysis, picture: Picture) -> None:
+        self._analysis = analysis
+        self._judge = judge_for(analysis, picture.label, picture.x)
+        self._row: Row | None = None
+        self._largest = 0.0
+        self._total = 0.0
+        self._seen = 0
+
+    def add(self, block: Block, scores: Matrix) -> None:
+        squares = np.nan_to_num(scores[:, 0]) ** 2 * (1 if block.row_weights is None else block.row_weights)
+        squares[self._analysis.outsiders.among(block)] = 0
+        if squares.max(initial=0) > self._largest:
+            self._largest = float(squares.max())
+            self._row = self._judge.row(block, int(squares.argmax()), self._seen)
+        self._total += float(squares.sum())
+        self._seen += len(block)
+
+    def found(self) -> tuple[Row, float] | None:
+        """Return the row and its share of the variance."""
+        has_enough_rows = self._analysis.model.decomposition.n_samples >= FEWEST_FOR_A_DOMINANT_ROW
+        if self._row and has_enough_rows and self._largest > self._total / 2:
+            return self._row, self._largest / self._total
+        return None
+
+
+def independent_rows(analysis: Analysis) -> float | None:
+    """Return how many independent rows the fitted ones amount to, or None if they need no such allowance.
+
+    Unrelated series that drift are correlated by chance. Their residuals drift too, so if the residuals do not, the
+    drift is one that the columns share.
+    """
+    fit = analysis.model.decomposition
+    character = analysis.monitoring(for_new_rows=analysis.has_new_rows).character
+    if fit.residual_variance and not character.residual_correlation:
+        return None
+    kept = float(fit.shares.sum())
+    of_columns = kept * character.score_correlation + (1 - kept) * character.residual_correlation
+    correlation = max(of_columns, character.residual_correlation)
+    return max(fit.effective_rows * independence(correlation), FEWEST_ROWS) if correlation else None
+
+
+def above_chance(analysis: Analysis, rows: float | None) -> int | None:
     """Count the kept components that Horn's parallel analysis of the correlations supports, or give None.
 
     The test does not suit categories, whose indicator columns are correlated by construction. A saved model of
-    unscaled columns does not hold the correlations that it needs.
+    unscaled columns does not hold the correlations that it needs. `rows` is from `independent_rows`.
     """
     model = analysis.model
     fit = model.decomposition
     preparation = model.preparation
     target = model.provenance.target
     seed = model.provenance.solver.seed
-    if target.k == "auto" and target.found is not None:
+    if target.k == "auto" and target.found is not None and rows is None:
         return min(target.found, model.k)
     if preparation.categories:
         return None
@@ -37,14 +89,8 @@ def above_chance(analysis: Analysis) -> int | None:
         variances = (component.variance for component in components)
     else:
         return None
-    dimensions = max(fit.varying_columns - preparation.lost_dimensions, 1)
-    limits = chance_variances(round(fit.effective_rows), dimensions, seed) * fit.varying_columns / dimensions
-    count = 0
-    for limit, variance in zip(limits[: model.k], variances, strict=False):
-        if variance <= limit:
-            break
-        count += 1
-    return count
+    limits = chance_limits(rows or fit.effective_rows, fit.varying_columns, preparation.lost_dimensions, seed)
+    return len(above_limits(limits[: model.k], variances, float))
 
 
 def is_clearly_larger(first: float, second: float, rows: float) -> bool:

@@ -17,6 +17,13 @@ from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, cached
 
 MOST_LISTED = 500
+CONSTANT = "constant in the fit"
+
+
+class Cause(NamedTuple):
+    column: str
+    direction: str
+    measure: str
 
 
 class Outlier(Value):
@@ -24,14 +31,9 @@ class Outlier(Value):
     excess: float
     distances: tuple[float, ...]  # T² and Q
     is_outsider: bool
-    main_cause: str
+    cause: Cause  # the column with the largest part
+    cause_share: float
     causes: str
-
-
-class Cause(NamedTuple):
-    column: str
-    direction: str
-    measure: str
 
 
 class Occurrence(Value):
@@ -75,17 +77,19 @@ class Flagged:
             top = top[: max(1, np.count_nonzero(highest[top] > self.worst[-1].excess))]
         chosen = causes.take(top)
         is_outsider = self.alarms.outsiders.among(block)
-        texts = zip(chosen.texts(self._columns, 1), chosen.texts(self._columns, 3), strict=True)
+        texts = chosen.texts(self._columns, 3)
+        shares = chosen.shares.max(axis=1).tolist()
         outliers = [
             Outlier(
                 row=self._judge.row(block, i, self._seen),
                 excess=float(excess[i].max()),
                 distances=tuple(rows.distances.both[i].tolist()),
                 is_outsider=is_outsider[i],
-                main_cause=main_cause,
-                causes=text,
+                cause=self._cause(chosen, place),
+                cause_share=shares[place],
+                causes=texts[place],
             )
-            for i, (main_cause, text) in zip(chosen.rows.tolist(), texts, strict=True)
+            for place, i in enumerate(chosen.rows.tolist())
         ]
         known = self._worst_by_file.get(block.origin.number)
         if outliers and (known is None or outliers[0].excess > known.excess):
@@ -93,10 +97,13 @@ class Flagged:
         self.worst = sorted([*self.worst, *outliers], key=lambda row: -row.excess)[:MOST_LISTED]
         self._seen += len(block)
 
+    def _cause(self, causes: Causes, i: int) -> Cause:
+        column = int(np.abs(causes.parts[i]).argmax())
+        return Cause(self._columns[column], "high" if causes.parts[i, column] > 0 else "low", _measure(causes, i))
+
     def _add_causes(self, block: Block, causes: Causes, highest: list[float]) -> None:
-        for i, column in enumerate(causes.main_columns.tolist()):
-            direction = "high" if causes.parts[i, column] > 0 else "low"
-            cause = Cause(self._columns[column], direction, _measure(causes, i))
+        for i in range(len(causes.rows)):
+            cause = self._cause(causes, i)
             known = self.by_cause.get(cause)
             count = known.rows + 1 if known else 1
             if known and known.excess >= highest[i]:
@@ -108,5 +115,5 @@ class Flagged:
 
 def _measure(causes: Causes, i: int) -> str:
     if causes.has_moved[i]:
-        return "constant in the fit"
+        return CONSTANT
     return "T²" if causes.is_t2[i] else "Q"

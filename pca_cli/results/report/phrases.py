@@ -1,24 +1,21 @@
 """Names and shares, as they stand in the page's sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from pca_cli.wording import column_name, in_prose
+from pca_cli.wording import fit_for_sentences, in_prose
 
 LONGEST_NAME = 70
 
 
-def named(label: str) -> str:
-    """Fit a label into a sentence. A long one loses its middle, since labels often differ only at one end."""
-    name = column_name(label).strip()
-    is_a_phrase = ", " in name or (" " in name and name.endswith((".", "?", "!")))
-    name = name.rstrip(".") or name
-    if len(name) > LONGEST_NAME:
-        name = f"{name[: LONGEST_NAME // 2]}…{name[-LONGEST_NAME // 2 :]}"
-    return f"“{name}”" if is_a_phrase else name
+def named(label: str, among: Sequence[str] = ()) -> str:
+    """Fit a label into a sentence. If it is shortened, it still differs from the labels that it is `among`."""
+    return fit_for_sentences([label, *among], LONGEST_NAME)[label]
 
 
-def all_named(labels: Iterable[str], most: int = 12, conjunction: str = "and") -> str:
-    names = list(map(named, labels))
+def all_named(labels: Iterable[str], most: int = 12, conjunction: str = "and", among: Sequence[str] = ()) -> str:
+    labels = list(labels)
+    forms = fit_for_sentences([*labels, *among], LONGEST_NAME)
+    names = [forms[label] for label in labels]
     if len(names) > most + 1:
         names[most:] = [f"{len(names) - most:,} more"]
     return in_prose(names, conjunction)

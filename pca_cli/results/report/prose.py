@@ -1,5 +1,7 @@
 """The page's sentences on what was found. Each is built from a value in `Findings` that holds its evidence."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pca_cli.core.model import Model
@@ -21,19 +23,24 @@ def lead(analysis: Analysis, findings: Findings) -> list[str]:
     """The main finding comes first: on new rows their verdict, and otherwise the strongest link or pattern."""
     model = analysis.model
     nouns = Nouns.of(analysis)
-    links = [link(model, test) for test in findings.leading_links]
+    links = [link(model, test, analysis.carried) for test in findings.leading_links]
     verdict = verdict_text.verdict(findings, nouns)
     if analysis.has_new_rows:
         return [*verdict, *links]
-    return [*(links or [_pattern(model, findings, nouns), *_without_a_link(findings)]), *verdict]
+    dominance = _dominance(findings, nouns)
+    if links:
+        return [*links, *dominance, *verdict]
+    return [*(dominance or [_pattern(model, findings, nouns)]), *_without_a_link(findings), *verdict]
 
 
-def link(model: Model, test: Test) -> str:
+def link(model: Model, test: Test, other_columns: Sequence[str] = ()) -> str:
     name = model.view.names[test.component]
-    column = named(test.relation.column)
+    column = named(test.relation.column, other_columns)
     groups = "two groups" if test.relation.terms == 1 else "groups"
     if test.relation.is_time:
-        finding = f"{name} {direction(test)} over time (r = {test.value:.2f} with {column})."
+        # Times of day may pass midnight, and are then not in the order of time.
+        when = "with the time of day" if test.relation.is_clock else "over time"
+        finding = f"{name} {direction(test)} {when} (r = {test.value:.2f} with {column})."
     elif test.relation.measure == "r":
         finding = f"{name} {direction(test)} with {column}."
     elif test.share >= SEPARATING_SHARE:
@@ -46,7 +53,8 @@ def link(model: Model, test: Test) -> str:
 def direction(test: Test) -> str:
     if test.relation.measure == "r":
         return "rises" if test.value > 0 else "falls"
-    low, high = map(named, test.relation.ends[test.component])
+    ends = test.relation.ends[test.component]
+    low, high = (named(end, ends) for end in ends)
     return f"{high} is higher than {low}" if test.relation.terms == 1 else f"{high} is highest and {low} lowest"
 
 
@@ -64,9 +72,25 @@ def _evidence(test: Test, component_name: str) -> str:
     return f"It {accounts} (adjusted p {p_as_shown(test.p_holm, with_sign=True)}{allowance})."
 
 
+def _dominance(findings: Findings, nouns: Nouns) -> list[str]:
+    if findings.dominant_row is None:
+        return []
+    row, share = findings.dominant_row
+    first = findings.axes[0]
+    return [
+        f"One {nouns.row} makes {first.name}, which holds {first.share:.1%} of the variance: "
+        f"{verdict_text.row_in_sentence(findings, row)} alone accounts for {percent(share)} of {first.name}."
+    ]
+
+
 def _pattern(model: Model, findings: Findings, nouns: Nouns) -> str:
     """A component is called the main pattern only if it beats chance and is clearly larger than the next."""
     view = model.view
+    if findings.above_chance == 0 and findings.independent_rows:
+        return (
+            f"No component beats chance, allowing for autocorrelation: unrelated {nouns.variable}s that drift as "
+            "these do could be as correlated, so the pattern in the plot may be noise."
+        )
     if findings.above_chance == 0:
         return (
             f"No component beats chance: the {nouns.variable}s are no more correlated than unrelated ones could be, "
@@ -82,7 +106,8 @@ def _pattern(model: Model, findings: Findings, nouns: Nouns) -> str:
     holds = f"holds {first.share:.1%} of the variance"
     variables = _heaviest_variables(model, 0)
     next_share = later[0].share if later else 1 - first.share
-    if findings.above_chance and is_clearly_larger(first.share, next_share, model.decomposition.effective_rows):
+    rows = findings.independent_rows or model.decomposition.effective_rows
+    if findings.above_chance and is_clearly_larger(first.share, next_share, rows):
         return f"The main pattern, {first.name}, {holds}. It {variables}."
     second = f", and {later[0].name} holds {next_share:.1%}" if later else ""
     return f"{first.name} {holds}{second}. {first.name} {variables}."
@@ -94,7 +119,9 @@ def _heaviest_variables(model: Model, pc: int) -> str:
     heavy = order[np.abs(values[order]) >= abs(values[order[0]]) / 2]
     sides = {"rises": heavy[values[heavy] > 0], "falls": heavy[values[heavy] < 0]}
     return ", and ".join(
-        f"{verb} with {all_named((model.columns[j] for j in side), 3)}" for verb, side in sides.items() if len(side)
+        f"{verb} with {all_named((model.columns[j] for j in side), 3, among=model.columns)}"
+        for verb, side in sides.items()
+        if len(side)
     )
 
 
@@ -109,5 +136,6 @@ def _without_a_link(findings: Findings) -> list[str]:
     if tested:
         sentences.append(f"The tests found no link between a kept component and {all_named(tested, conjunction='or')}.")
     if untested:
-        sentences.append(f"No test was made of {all_named(untested, conjunction='or')}.")
+        subject = "The column {} was" if len(untested) == 1 else "The columns {} were"
+        sentences.append(f"{subject.format(all_named(untested))} not tested for a link with the components.")
     return [" ".join(sentences)] if sentences else []

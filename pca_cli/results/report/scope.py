@@ -20,7 +20,7 @@ def scope(analysis: Analysis, findings: Findings) -> list[str]:
     """Give the paragraphs below the score plot."""
     nouns = Nouns.of(analysis)
     paragraphs = (
-        [_size(analysis, nouns), *_values(analysis.model), *_kept(analysis.model, findings.above_chance)],
+        [_size(analysis, nouns), *_values(analysis.model), *_kept(analysis.model, findings, nouns)],
         [*_left_out(analysis, findings.facts, nouns), *_filled(analysis, findings.facts)],
         _other_columns(analysis, findings, nouns),
         [_meaning(analysis.model, nouns)],
@@ -62,7 +62,8 @@ def _step(step: Step) -> str:
     return f"transformed by {step.caption}"
 
 
-def _kept(model: Model, above_chance: int | None) -> list[str]:
+def _kept(model: Model, findings: Findings, nouns: Nouns) -> list[str]:
+    above_chance = findings.above_chance
     verb = "holds" if model.k == 1 else "hold"
     held = f"{counted(model.k, 'component')} {verb} {model.decomposition.shares.sum():.1%} of the variance."
     if above_chance is None:
@@ -70,6 +71,9 @@ def _kept(model: Model, above_chance: int | None) -> list[str]:
     if above_chance == model.k:
         return [held]
     test = "Parallel analysis, which compares the correlations with chance,"
+    if findings.independent_rows:
+        worth = f"about {findings.independent_rows:,.0f} independent ones"
+        test = f"The {nouns.row}s are autocorrelated, and amount to {worth}. For that many, parallel analysis"
     if not above_chance:
         return [held, f"{test} supports none."]
     return [held, f"{test} supports only {above_chance}. It can miss a small component that follows a large one."]

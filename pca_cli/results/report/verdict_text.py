@@ -1,12 +1,15 @@
 """The page's sentences on outliers."""
 
-from pca_cli.passes.verdicts import Row, Verdict, cause_sentence, empty_columns_clause, start_sentence
+from pca_cli.passes.verdicts import Row, Verdict, cause_sentence, empty_columns_clause, no_rows_clause, start_sentence
 from pca_cli.results.report.findings import Findings
+from pca_cli.results.report.flagged import CONSTANT, Outlier
 from pca_cli.results.report.nouns import Nouns
+from pca_cli.results.report.phrases import named
 from pca_cli.wording import counted, listed
 
 MOST_FILES = 12  # that get a line in the opening
 LATER_STARTS = 3
+MAIN_SHARE = 0.5  # of T² or Q, for a column to be called the main cause of one alarm
 
 
 def verdict(findings: Findings, nouns: Nouns) -> list[str]:
@@ -42,11 +45,18 @@ def row_name(findings: Findings, row: Row) -> str:
     return findings.points.names.in_full(row)
 
 
+def row_in_sentence(findings: Findings, row: Row) -> str:
+    """A label's own full stop would end the sentence."""
+    name = row_name(findings, row)
+    label = row.label.rstrip(".")
+    return name.replace(row.label, label, 1) if label else name
+
+
 def _about_file(findings: Findings, file: int, nouns: Nouns) -> str:
     flagged = findings.flagged
     one = flagged.verdicts.files[file]
     if not one.rows:
-        return f"It has no {nouns.row}s."
+        return f"{_capitalised(no_rows_clause(one, nouns.row))}." if one.left_out else f"It has no {nouns.row}s."
     sentences = _missing_data(one, nouns)
     if not one.checked:
         return " ".join(sentences)
@@ -65,11 +75,20 @@ def _about_file(findings: Findings, file: int, nouns: Nouns) -> str:
     if one.starts:
         sentences += _starts(findings, one)
     elif extreme:
-        name = row_name(findings, extreme.row)
-        sentences.append(
-            f"The worst, {name}, is further out than chance explains; its main cause is {extreme.main_cause}."
-        )
+        name = row_in_sentence(findings, extreme.row)
+        sentences += [f"The worst, {name}, is further out than chance explains.", _cause_of(extreme, one, nouns)]
     return " ".join(filter(None, sentences))
+
+
+def _cause_of(outlier: Outlier, file: Verdict, nouns: Nouns) -> str:
+    cause = outlier.cause
+    column = named(cause.column, file.columns)
+    if cause.measure == CONSTANT:
+        return f"It differs in {column}, which was constant in the fit."
+    if outlier.cause_share < MAIN_SHARE:
+        return f"No single {nouns.variable} accounts for most of its {cause.measure}."
+    part = f"{outlier.cause_share:.0%} of its {cause.measure}"
+    return f"Its main cause is a {cause.direction} value of {column}, which accounts for {part}."
 
 
 def _has_an_event(findings: Findings, file: int) -> bool:
@@ -103,7 +122,7 @@ def _expected(one: Verdict) -> str:
 
 
 def _starts(findings: Findings, one: Verdict) -> list[str]:
-    first, *later = (row_name(findings, row) for row in one.starts[: 1 + LATER_STARTS])
+    first, *later = (row_in_sentence(findings, row) for row in one.starts[: 1 + LATER_STARTS])
     if not later:
         return [start_sentence(first)]
     untold = len(one.starts) - 1 - len(later)
