@@ -152,3 +152,23 @@ def test_keep_leaves_the_groups_of_the_same_fit(frame):
     assert set(model.project(keep="none")) == {"cluster", "quantile", "PC1", "PC2"}
     assert set(model.project(keep="arm")) == {"arm", "cluster", "quantile", "PC1", "PC2"}
     assert set(model.project(frame, keep="arm")) == {"arm", "PC1", "PC2"}
+
+
+def test_palette_and_row_take_the_old_names(frame):
+    model = pca.fit(frame.assign(sample=[f"s{i}" for i in range(40)]), k=2, rename=NAMES | {"s3": "Odd one"})
+    figure = model.plot(color="arm", palette="trt=#ff0000,ctl=#0000ff", row="s3")
+    legend = figure.axes[0].get_legend()
+    colours = {
+        text.get_text(): mark.get_color() for text, mark in zip(legend.texts, legend.legend_handles, strict=True)
+    }
+    assert colours == {"Treated": "#ff0000", "ctl": "#0000ff"}
+    assert "Odd one" in texts(figure)
+    assert "Odd one" in texts(model.plot(kind="causes", row="s3"))
+
+
+def test_an_update_keeps_the_names_and_adds_to_them(frame):
+    model = pca.fit(frame[:20], k=2, exclude="age", updatable=True, rename=NAMES)
+    updated = pca.update(model, frame[20:], rename="ctl=Control", accept="drift")
+    scores = updated.project(frame)
+    assert list(scores) == ["Group", "Years", "Size", "PC2"]
+    assert set(scores.Group) == {"Control", "Treated"}
