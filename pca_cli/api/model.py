@@ -95,11 +95,11 @@ class PcaModel:
     def scores(self, *data: Any, **options: Any) -> Matrix:
         """The scores alone, as an array. A Series or a one-dimensional array is one row, and gives k numbers."""
         from pca_cli.api.frames import score_array
+        from pca_cli.tables.formats.python_data import is_one_row
 
         with self._using("scores", data, options, ()) as analysis:
             scores = score_array(analysis)
-        is_one_row = len(data) == 1 and not analysis.data.files.members[0].source and np.ndim(data[0]) == 1
-        return np.asarray(scores[0]) if is_one_row else scores
+        return np.asarray(scores[0]) if len(data) == 1 and is_one_row(data[0]) else scores
 
     def reconstruct(self, scores: Any) -> Matrix:
         """The rows that these scores stand for, in their original units as far as the steps can be undone."""
