@@ -30,16 +30,16 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
     if len(data) == 1 and isinstance(data[0], list | tuple) and len(data[0]) and all(map(is_path, data[0])):
         data = data[0]
     paths = [os.fspath(one) for one in data if is_path(one)]
-    require(len(paths) == len(data) or len(data) == 1, "Give paths, or one DataFrame or array.")
+    require(len(paths) == len(data) or len(data) == 1, "Give paths, or one DataFrame, array or AnnData.")
     require(paths.count(STANDARD_STREAM) <= 1, "Standard input can be read only once. Give - once.")
     if not paths:
         from pca_cli.tables.formats.python_data import snapshot
 
-        data = [snapshot(data[0], expected.names)]
+        data = [snapshot(data[0], expected.names, reading.sheet)]
     members = [member for path in paths for member in _members(path, reading)] or [Member(None)]
     has_sheets = any(member.sheet is not None for member in members)
     require(
-        has_sheets or not reading.sheet,
+        has_sheets or not reading.sheet or not paths,
         f"{option('sheet')} chooses among tables, and {members[0].label} holds only one.",
     )
 

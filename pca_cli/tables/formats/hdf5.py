@@ -10,24 +10,24 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pca_cli import log
 from pca_cli.errors import PcaError
 from pca_cli.running.libraries import optional_library
 from pca_cli.streams.sources import Source
-from pca_cli.tables.cells.numbers import PLAIN
+from pca_cli.tables.formats.anndata_layout import (
+    anndata_table,
+    annotation_names,
+    description_of,
+    matrix_keys,
+    rows_of_dense,
+    sheets_of,
+    typed_annotation,
+)
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.limits import require_allowed_width, require_plausible_size
-from pca_cli.tables.formats.sparse import (
-    Annotation,
-    Annotations,
-    SparseRows,
-    SparseTable,
-    checked,
-    require_room,
-)
+from pca_cli.tables.formats.sparse import Annotation, Annotations, SparseRows, SparseTable, require_room
 from pca_cli.tables.formats.sparse_files import ten_x_table
 from pca_cli.tables.formats.sparse_parts import damaged, for_scipy, require_matching_parts, rows_between
-from pca_cli.tables.names import Sheets, distinct
+from pca_cli.tables.names import Sheets
 from pca_cli.wording import quoted
 
 # Where 10x stores each column of the features: since Cell Ranger 3, and then in older files.
@@ -40,8 +40,7 @@ _TEN_X_FEATURE_KEYS = {
 
 def sheet_names(source: Source) -> Sheets:
     with _opened(_place(source), source.name) as file:
-        matrices = _matrices(file)
-        return Sheets(list(matrices), [key for key in matrices.values() if key not in matrices])
+        return sheets_of(_matrices(file))
 
 
 def open_table(opening: Opening) -> SparseTable:
@@ -69,10 +68,7 @@ def open_table(opening: Opening) -> SparseTable:
             require_allowed_width(rows.shape[1], name)
         cells = _annotations(file["obs"], "barcode", rows.shape[0], name)
         genes = _annotations(of_genes, "id", rows.shape[1], name)
-    others = "".join(f", not {other}" for other in matrices if matrices[other] != key)
-    table = SparseTable(rows, opening.origin, opening.reading, f"the matrix {sheet} of AnnData{others}", cells, genes)
-    table.may_be_normalised = True
-    return table
+    return anndata_table(rows, opening.origin, opening.reading, description_of(sheet, matrices), cells, genes)
 
 
 def _place(source: Source) -> str | bytes:
@@ -117,9 +113,7 @@ def _matrices(file: Any) -> dict[str, str]:
         return {
             key: key for key, group in file.items() if hasattr(group, "keys") and {"barcodes", "indptr"} <= set(group)
         }
-    keys = {sheet: key for sheet, key in (("X", "X"), ("raw", "raw/X")) if key in file}
-    layers = {f"layers/{layer}" if layer in keys else layer: f"layers/{layer}" for layer in file.get("layers", ())}
-    return dict(sorted((keys | layers).items(), key=lambda pair: pair[1]))  # X, the layers, and then raw
+    return matrix_keys("X" in file, "raw/X" in file, list(file.get("layers", ())))
 
 
 def _rows(stored: Any, place: str | bytes, name: str) -> SparseRows:
@@ -143,7 +137,7 @@ def _read_range(place: str | bytes, name: str, key: str, start: int, stop: int) 
     with _opened(place, name) as file:
         stored = file[key]
         if hasattr(stored, "shape"):
-            return checked(sparse.csr_array(for_scipy(stored[start:stop], name)), name)
+            return rows_of_dense(stored, name, start, stop)
         return rows_between(stored, int(stored.attrs["shape"][1]), name, start, stop)
 
 
@@ -167,10 +161,7 @@ def _annotations(frame: Any, id_name: str, length: int, file: str) -> Annotation
     if getattr(frame[index], "shape", (length,)) != (length,):
         raise damaged(file, f"{frame.name.lstrip('/')} does not have the {length:,} names that its matrix needs")
     keys = [index, *(key for key in frame.attrs.get("column-order", ()) if key != index)]
-    names = distinct([id_name if index == "_index" else index, *keys[1:]])
-    for key, name in zip(keys[1:], names[1:], strict=True):
-        if name != key:
-            log.warning(f"In {file}, the index is called {quoted(key)}, so the column of that name is {quoted(name)}.")
+    names = annotation_names(index, keys[1:], id_name, file)
     return {
         name: _annotation(frame[key], frame.get(f"__categories/{key}")) for key, name in zip(keys, names, strict=True)
     }
@@ -183,9 +174,6 @@ def _annotation(stored: Any, old_categories: Any = None) -> Annotation:
         return Annotation.of_texts(_values(stored))
     import pandas as pd
 
-    from pca_cli.tables.cells.pandas_cells import PandasCells
-    from pca_cli.tables.formats.frames import declared_by_dtype
-
     array: Any
     if is_array:
         array = pd.Series(stored[:].astype(stored.dtype.newbyteorder("="))).array
@@ -196,8 +184,7 @@ def _annotation(stored: Any, old_categories: Any = None) -> Annotation:
         array = pd.Categorical.from_codes(stored["codes"][:], _values(stored["categories"]), is_ordered)
     else:
         array = pd.Series(pd.array(_values(stored["values"]))).mask(stored["mask"][:]).array
-    cells = PandasCells.of(array, PLAIN)
-    return Annotation(cells, declared_by_dtype(cells))
+    return typed_annotation(array)
 
 
 def _values(stored: Any) -> Any:

@@ -1,21 +1,28 @@
-"""What a Python caller hands over: a pandas or polars frame, a Series, or anything like an array."""
+"""What a Python caller hands over: a pandas or polars frame, a Series, an AnnData, or an array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pca_cli.errors import PcaError
+from pca_cli.settings.checks import require
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.formats.memory import array_table
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
-from pca_cli.wording import counted, listed
+from pca_cli.wording import counted, listed, option
+
+_SEQUENCES = list | tuple | range
 
 
 def python_table(data: Any, reading: Reading, expected: Expected) -> FileTable:
+    """`data` is what `snapshot` returned."""
+    if _is_anndata_copy(data):
+        copied: FileTable = data.table(reading)
+        return copied
     if hasattr(data, "tocsr"):
         from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
 
@@ -29,16 +36,62 @@ def python_table(data: Any, reading: Reading, expected: Expected) -> FileTable:
 
         expects_comma = expected.conventions.decimal_comma
         return frame_table(frame, Origin("the frame", 0), reading, "in memory", expects_comma=expects_comma)
-    array = _as_array(data, is_one_row=bool(expected.names) and np.ndim(data) == 1) if _is_even(data) else np.empty(0)
+    array = _as_array(data, is_row=bool(expected.names) and np.ndim(data) == 1) if _is_even(data) else np.empty(0)
     table = array_table(array, Origin("the array", 0), reading, _column_names(array, reading, expected))
     table.schema = replace(table.schema, is_all_measurements=True)
     return table
 
 
-def snapshot(data: Any, expected_names: Sequence[str]) -> Any:
-    """A frame that the caller's later changes do not reach. It costs nothing, since pandas copies on write."""
+def snapshot(data: Any, expected_names: Sequence[str], sheets: Sequence[str]) -> Any:
+    """Return the data in a form that the caller's later changes do not reach, unless it is a bare matrix."""
+    if _is_anndata_copy(data):
+        return data
+    if _is_anndata(data):
+        from pca_cli.tables.formats.anndata_object import AnnDataCopy
+
+        return AnnDataCopy.of(data, sheets)
+    if isinstance(data, _SEQUENCES | dict):
+        _require_known_items(data.values() if isinstance(data, dict) else data)
     frame = as_frame(data, expected_names)
-    return data if frame is None else frame.copy(deep=False)
+    if frame is None and not (isinstance(data, _SEQUENCES) or _is_array(data) or hasattr(data, "tocsr")):
+        raise PcaError(
+            f"Cannot read an object of type {type(data).__name__}. "
+            "Give a path, a DataFrame, an array, a SciPy sparse matrix or an AnnData."
+        )
+    require(not sheets, f"{option('sheet')} chooses among tables, and data holds only one.")
+    return data if frame is None else frame.copy(deep=False)  # This costs nothing, since pandas copies on write.
+
+
+def is_one_row(data: Any) -> bool:
+    """Whether data that has been read is a Series, or an array or list with one dimension."""
+    return (isinstance(data, _SEQUENCES) or hasattr(data, "ndim")) and np.ndim(data) == 1
+
+
+def _is_anndata(data: Any) -> bool:
+    """A DataFrame has the method var, and may have columns called X and obs."""
+    return not hasattr(data, "iloc") and all(hasattr(data, name) for name in ("obs", "var", "X"))
+
+
+def _is_anndata_copy(data: Any) -> bool:
+    """The class is not imported for this test, since that would load pandas and SciPy for every array."""
+    return type(data).__module__ == f"{__package__}.anndata_object"
+
+
+def _is_array(data: Any) -> bool:
+    return hasattr(data, "__array__") and hasattr(data, "shape")
+
+
+def _require_known_items(items: Iterable[Any]) -> None:
+    """NumPy would descend into any container in a list. An AnnData's items are AnnData, so that would never end."""
+    for item in items:
+        if isinstance(item, _SEQUENCES):
+            if not {float, int, str}.issuperset(map(type, item)):
+                _require_known_items(item)
+        elif hasattr(item, "__len__") and not (isinstance(item, str | bytes | dict) or hasattr(item, "__array__")):
+            raise PcaError(
+                f"Cannot read a list or dict that holds an object of type {type(item).__name__}. "
+                "Give one table, or join the tables first."
+            )
 
 
 def as_frame(data: Any, expected_names: Sequence[str] = ()) -> Any:
@@ -80,14 +133,14 @@ def _is_even(data: Any) -> bool:
     return True
 
 
-def _as_array(data: Any, is_one_row: bool) -> Any:
+def _as_array(data: Any, is_row: bool) -> Any:
     array = np.ma.filled(data.astype(np.float64), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     if array.dtype.kind == "O" and array.ndim:
         try:
             array = array.astype(np.float64)
         except (TypeError, ValueError) as error:
             raise PcaError(f"The array should hold numbers only: {error}. For text, give a DataFrame.") from None
-    return array[None] if is_one_row else array
+    return array[None] if is_row else array
 
 
 def _column_names(array: Any, reading: Reading, expected: Expected) -> Sequence[str]:
