@@ -188,11 +188,11 @@ class PcaModel:
         >>> first_two = model.scores(k=2)
         """
         from pca_cli.api.frames import score_array
+        from pca_cli.tables.formats.python_data import is_one_row
 
         with self._using(data, given_options(PcaModel.scores, locals())) as analysis:
             scores = score_array(analysis)
-        is_one_row = len(data) == 1 and not analysis.data.files.members[0].source and _is_one_dimensional(data[0])
-        return np.asarray(scores[0]) if is_one_row else scores
+        return np.asarray(scores[0]) if len(data) == 1 and is_one_row(data[0]) else scores
 
     def reconstruct(self, scores: ArrayLike) -> Matrix:
         """Return the rows that these scores stand for, in their original units as far as the steps can be undone.
@@ -492,12 +492,6 @@ class PcaModel:
             elif given.keys() - _NAMING or (given and needs_the_file and analysis.dataset):
                 analysis = _with_more_columns(analysis, given)
             yield analysis.with_aliases(reuse.reading)
-
-
-def _is_one_dimensional(data: Any) -> bool:
-    """Only a list is converted to find its shape, since NumPy would walk through an AnnData without end."""
-    shape = np.shape(data) if isinstance(data, Sequence) else getattr(data, "shape", ())
-    return len(shape) == 1
 
 
 def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -> Analysis:
