@@ -99,3 +99,11 @@ def test_update_takes_names_as_the_command_does():
     Path("about.csv").write_text("id,title\na,A\nb,B\nc,C\n")
     updated = update(fit(rows[:40], k=2, updatable=True), rows[40:], names="title", annotations="about.csv")
     assert list(updated.table("weights").index) == list("ABC")
+
+
+@pytest.mark.parametrize("name", ["loadings", "matrix"])
+def test_new_names_label_a_sorted_and_cut_table(model, name):
+    plain = model.table(name, sort=True, cut=0.3)
+    renamed = model.table(name, sort=True, cut=0.3, rename={"ash": "Ash"})
+    assert list(renamed.index) == list(plain.rename({"ash": "Ash"}).index)
+    np.testing.assert_array_equal(renamed.select_dtypes(float), plain)
