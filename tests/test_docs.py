@@ -1,7 +1,8 @@
 """The docs are run as written.
 
 Every `sh`, `python` and `make` block runs, in order, in a copy of the project's data. A `console` block
-runs too, and its output must be what the page shows. A `bash` block is one that needs a clone or a cluster.
+runs too, and its output must be what the page shows. A `bash` block is one that needs a clone or a cluster,
+and a `py` block needs scanpy, which cannot be installed beside pandas 3 before Python 3.13.
 """
 
 import re
