@@ -15,7 +15,7 @@ from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option
 
-_SEQUENCES = list | tuple | range
+_SEQUENCES = (list, tuple, range)
 
 
 def python_table(data: Any, reading: Reading, expected: Expected) -> FileTable:
@@ -50,7 +50,7 @@ def snapshot(data: Any, expected_names: Sequence[str], sheets: Sequence[str]) ->
         from pca_cli.tables.formats.anndata_object import AnnDataCopy
 
         return AnnDataCopy.of(data, sheets)
-    if isinstance(data, _SEQUENCES | dict):
+    if isinstance(data, (*_SEQUENCES, dict)):
         _require_known_items(data.values() if isinstance(data, dict) else data)
     frame = as_frame(data, expected_names)
     if frame is None and not (isinstance(data, _SEQUENCES) or _is_array(data) or hasattr(data, "tocsr")):
