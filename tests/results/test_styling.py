@@ -163,3 +163,9 @@ def test_labels_can_be_placed_in_a_subfigure(trial):
     axes = Figure(dpi=50).subfigures(1, 2)[1].add_subplot()
     figure_of(trial, axes, kind="variables")
     assert len(tagged(axes, "label")) == 4
+
+
+def test_ticks_that_the_caller_wants_as_formulas_are_parsed(trial):
+    with mpl.rc_context({"axes.formatter.use_mathtext": True}):
+        figure = figure_of(trial, Figure(dpi=50).add_subplot(), kind="matrix")
+    assert all(tick.get_parse_math() for tick in figure.axes[1].get_yticklabels())

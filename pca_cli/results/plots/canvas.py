@@ -149,6 +149,9 @@ class Canvas(Value):
         if self.ax and self.picture.title:  # a panel's own title, such as a component's name, stays under it
             self.ax.set_title(f"{printable(self.picture.title)}\n{self.ax.get_title()}".strip())
         _keep_dollar_signs(self.ax or figure)
+        for bar in (axes for axes in figure.axes if axes.get_label() == "<colorbar>"):
+            for tick in bar.get_yticklabels():  # they hold no names, and the caller's style may write them as formulas
+                tick.set_parse_math(True)
         with mpl.rc_context({"text.parse_math": True}):  # for the ticks that are made now, which hold no names
             for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
                 figure.draw_without_rendering()
