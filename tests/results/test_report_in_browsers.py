@@ -266,3 +266,12 @@ def test_it_fits_a_phone_with_or_without_its_script(browser, wines, has_script):
     assert shown == [has_script, not has_script]
     assert max(box["right"] for box in browser.boxes("img, svg, pre, .scroll")) <= 360
     browser.errors.clear()  # Firefox reports the blocked script
+
+
+def test_a_flat_plot_is_stretched_and_says_so(browser, tmp_path_factory):
+    browser.driver.get(report(tmp_path_factory, WINE).as_uri())
+    heights = browser.driver.execute_script(
+        "return [...document.querySelectorAll('.point')].map((point) => point.getBoundingClientRect().top)"
+    )
+    assert np.ptp(heights) > 250
+    assert "The short axis is stretched" in browser.driver.execute_script("return document.body.innerText")
