@@ -7,6 +7,7 @@ from matplotlib.colors import to_hex
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.results.plots import canvas
 from pca_cli.results.plots.drawing import draw
+from pca_cli.results.plots.palette import Palette
 from pca_cli.settings.picture import Picture
 from tests.helpers import SAMPLES, WINE, analyse, assert_close, correlated, fitted, save, tagged
 
@@ -62,7 +63,7 @@ def test_weights_are_in_order_of_size_and_coloured_apart_from_groups():
     colours = [to_hex(bar.get_facecolor()) for bar in axes.patches]
     assert [name.get_text() for name in axes.get_yticklabels()] == list("bdca")
     assert colours[0] != colours[1] == colours[2] == colours[3]
-    assert not set(colours) & set(map(to_hex, canvas.PALETTE))
+    assert not set(colours) & set(map(to_hex, Palette().of_levels(list("abcdefghijklm"))))
 
 
 @pytest.mark.parametrize(
