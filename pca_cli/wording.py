@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import groupby, takewhile
+from keyword import iskeyword
 from typing import NamedTuple, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
@@ -172,6 +173,10 @@ def repeated_option(name: str, values: Sequence[str], separator: str = " ") -> s
     if not _front.get().is_command:
         return option(name, values[0] if len(values) == 1 else list(values))
     return together(option(name, value, quote=shell_quoted, separator=separator) for value in values)
+
+
+def column_in_expression(name: str) -> str:
+    return name if name.isidentifier() and not iskeyword(name) else f"`{column_name(name)}`"
 
 
 def shell_quoted(text: str) -> str:

@@ -33,12 +33,13 @@ _UNASKED = (Role.ID, Role.YEAR, Role.TARGET, Role.COUNTER, Role.STRAY, Role.FIXE
 _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
 
-def tell_new_rows(table: Table, preparation: Preparation, facts: Facts) -> None:
+def tell_new_rows(table: Table, preparation: Preparation, facts: Facts, is_update: bool) -> None:
     _tell_reading(table, facts)
     unseen = facts.notes[Losses].unseen
     if unseen:
         log.warning(f"Levels that the fit did not see are taken as missing: {listed(unseen)}.")
-    _tell_gaps(preparation, facts, f"use {option('missing', 'mean')}")
+    action = "fit all the rows again with" if is_update else "use"
+    _tell_gaps(preparation, facts, f"{action} {option('missing', 'mean')}")
 
 
 def tell_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:

@@ -63,13 +63,13 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
     return dataset, _others(dataset.table, preparation.inputs, preparation.below_top)
 
 
-def check_new_rows(model: Model, dataset: Dataset, facts: Facts) -> None:
+def check_new_rows(model: Model, dataset: Dataset, facts: Facts, is_update: bool = False) -> None:
     table = dataset.table
     table.tell(facts.notes)
     facts.notes[Units].settled(model.preparation.inputs, model.provenance.conventions.units)
     evidence = replace(facts.evidence(table, model.preparation), is_new=True, usual_range=model.usual_range)
     stop_for(doubts_of_pass(evidence), dataset.reading.accept)
-    account.tell_new_rows(table, model.preparation, facts)
+    account.tell_new_rows(table, model.preparation, facts, is_update)
 
 
 def _columns_of_unknown_type(table: Table, recipe: Recipe, in_file: Sequence[str]) -> list[str]:

@@ -33,6 +33,7 @@ class Preprocessing(Value):
     preparation: Preparation
     others: Sequence[str] = ()  # columns that the work wants as cells
     is_new: bool = False  # to a model, which has settled the columns
+    is_update: bool = False  # then the model has also settled what to do with gaps
     truth_columns: Collection[str] | None = None  # see `CellRules`
     is_robust: bool = False  # then gaps cannot be filled
     weighs: bool = True  # whether the rows' weights are wanted, if the preparation has any
@@ -59,6 +60,7 @@ class Preprocessing(Value):
             allows_gaps=self.preparation.missing != "error",
             truth_columns=self.truth_columns,
             may_exclude=not self.is_new,
+            may_choose_missing=not self.is_update,
             may_fill=not (self.preparation.is_row_wise or self.is_robust),
         )
 

@@ -9,7 +9,7 @@ from pca_cli.core.solver.components import vectors_held
 from pca_cli.core.summary.summary import Summary, rows_to_hold
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests
-from pca_cli.passes.far_cells import FarCells, can_find_far_cells
+from pca_cli.passes.far_cells import FarCellSearch, can_find_far_cells
 from pca_cli.passes.preprocessing import Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.passes.sparse_rows import WIDEST_DENSE, can_stay_sparse, is_too_wide
@@ -81,7 +81,7 @@ def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: Fitting) -> 
     if not (fitting.columns or preprocessing.is_new or dataset.table.schema.is_all_measurements):
         observers.append(FewValues.of)
     if can_find_far_cells(preparation, fitting) and not preprocessing.is_new:
-        observers.append(partial(FarCells.of, missing))
+        observers.append(partial(FarCellSearch.of, missing))
     if fitting.holds_rows:
         preprocessing = replace(preprocessing, observers=observers)
         return read_rows(dataset, preprocessing, partial(fitted_rows, missing), partial(_hold, footprint))

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pca_cli.passes.judging import Judge
+from pca_cli.passes.row_labels import label_column
 from pca_cli.passes.verdicts import Row
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.columns.column import Role
 from pca_cli.tables.names import tidy
 from pca_cli.values import Value
 from pca_cli.wording import shortest_paths
@@ -71,21 +71,4 @@ def judge_for(analysis: Analysis, label: str | None, x: str | None = None) -> Ju
 
 
 def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
-    """The first carried column that gives most rows at the head different names. Text goes before numbers."""
-    table = analysis.table
-    numbered = []
-    for name in analysis.carried:
-        cells = list(filter(None, map(str.strip, table.head_of(name).texts)))
-        is_filled = len(cells) > table.head_length / 2
-        if not is_filled or len(set(cells)) < 0.75 * len(cells):
-            continue
-        column = table.column(name)
-        if column.profile.is_text:
-            return name
-        if (
-            column.is_categorical
-            or (column.profile.is_whole and not column.profile.has_repeats)
-            or column.default_role is Role.ID
-        ):
-            numbered.append(name)
-    return numbered[0] if numbered and numbers_will_do else None
+    return label_column(analysis.table, analysis.carried, numbers_will_do)

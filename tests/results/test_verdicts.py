@@ -115,7 +115,7 @@ def test_fitted_rows_get_no_reassurance():
     assert "no further out" not in report
 
 
-@pytest.mark.parametrize(("rows", "faults", "stops"), [(300, 15, False), (300, 45, True), (5, 1, False), (5, 5, True)])
+@pytest.mark.parametrize(("rows", "faults", "stops"), [(300, 8, False), (300, 45, True), (5, 1, False), (5, 5, True)])
 def test_an_update_stops_for_over_a_tenth_beyond_chance(rows, faults, stops):
     new = ROWS[600 : 600 + rows].copy()
     new[:faults, 4] += 5

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from importlib.resources import files
 
 from pca_cli import log
+from pca_cli.passes.far_cells import describe_far_cells
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.markup import escaped, paragraph, tag
 from pca_cli.results.plots.canvas import Canvas, house_style
@@ -57,7 +58,7 @@ def page(
         first, *rest = prose.lead(analysis, findings)
         opening = paragraph(first, "lead") + "".join(map(paragraph, rest))
         if analysis.fit and analysis.fit.far_cells:
-            opening += paragraph(analysis.fit.far_cells)
+            opening += paragraph(describe_far_cells(analysis.fit.far_cells))
         opening += sections.scores(findings, canvas, pcs) + "".join(map(paragraph, scope(analysis, findings)))
         of_the_model = {
             "The components": sections.components(analysis, choices.n),

@@ -20,7 +20,7 @@ from pca_cli.tables.cells.numbers import (
 )
 from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value, replace
-from pca_cli.wording import option, quoted
+from pca_cli.wording import column_in_expression, option, quoted
 
 
 class CellRules(Value):
@@ -30,6 +30,7 @@ class CellRules(Value):
     truth_columns: Collection[str] | None = None  # in which true and yes are 1, and false and no are 0; None for all
     may_exclude: bool = True  # false where a model has settled the columns
     may_fill: bool = True  # false where a step needs whole rows
+    may_choose_missing: bool = True  # false in an update, which keeps the model's policy
     first_column: str | None = None  # of the table, where labels usually stand
     may_hold_notes: bool = False  # true for the rows of a text file or a sheet
 
@@ -121,6 +122,9 @@ def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rule
     shown = quoted(cell)
     exclude = f" Or leave the column out with {option('exclude')}." if rules.may_exclude else ""
     remedy = f"Correct it, or mark it as missing with {option('na')}.{exclude}"
+    if np.isnan(value) and not rules.may_choose_missing:
+        where = option("where", f"not missing({column_in_expression(column)})")
+        return f"the value is missing, and the model allows no gaps. Fill it in, or leave such rows out with {where}."
     if np.isnan(value):
         policies = ("drop", "mean", "iterative") if rules.may_fill else ("drop",)
         return f"the value is missing{f' ({shown})' if cell else ''}. Choose {option('missing', *policies)}.{exclude}"
