@@ -110,6 +110,11 @@ def start_up(random: Random, rows: np.ndarray) -> None:
     rows[:, 0] += 100 * NOISE * np.exp(-50 * np.arange(len(rows)) / len(rows))
 
 
+def long_start_up(random: Random, rows: np.ndarray) -> None:
+    """The first column starts 100 noise deviations high, and falls steadily through the first third of the rows."""
+    rows[: len(rows) // 3, 0] += np.linspace(100 * NOISE, 0, len(rows) // 3)
+
+
 def set_point(share: float) -> Disturbance:
     def disturb(random: Random, rows: np.ndarray) -> None:
         rows[: round(share * len(rows)), 0] += 15 * NOISE
@@ -130,6 +135,7 @@ DISTURBANCES = [
     ("The same, tall", 10_000, start_up, {}),
     ("The same, `--updatable`", 1000, start_up, {"updatable": True}),
     ("The same, `--robust`", 1000, start_up, {"robust": True}),
+    ("A long start-up", 1000, long_start_up, {}),
     ("Another set point in 15% of the rows", 1000, set_point(0.15), {}),
     ("Another set point in 40% of the rows", 1000, set_point(0.4), {}),
     ("Five gross errors", 1000, gross_errors, {}),

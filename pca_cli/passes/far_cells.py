@@ -1,21 +1,26 @@
 """Cells that lie far from the rest of their column. They inflate its variance, so T² and Q can miss them."""
 
 from collections.abc import Sequence
+from functools import reduce
+from itertools import product
+from operator import add
 
 import numpy as np
 
-from pca_cli.core.arrays import Vector
+from pca_cli import log
+from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.core.statistics.tails import bulk_edges
 from pca_cli.core.steps.preparation import Preparation
-from pca_cli.errors import PcaError
-from pca_cli.passes.preprocessing import fitted_rows
+from pca_cli.passes.preprocessing import Facts, fitted_rows
 from pca_cli.settings.fitting import Fitting, MissingPolicy
 from pca_cli.settings.options import FitPlan
-from pca_cli.tables.blocks import Block, Place
-from pca_cli.values import Value, added, asdict
+from pca_cli.tables.blocks import Block, Origin, Place
+from pca_cli.values import Value, added
 from pca_cli.wording import counted, in_prose, listed, option, quoted, shortest_paths
 
 WIDEST_TABLE = 1000  # columns; beyond that, one column has little influence
+BATCH_ROWS = 200  # the fewest that are searched apart from the other rows
+BATCH_CELLS = 2**16  # likewise
 MOST_COLUMNS_NAMED = 3
 MOST_CELLS_NAMED = 5  # in each column
 
@@ -32,32 +37,44 @@ class FarColumn(Value):
     high: float
 
 
-class FarCells(Value):
-    """A note on the cells that are far within their own block, with each column's range without them."""
+class _Rows(Value):
+    values: Matrix
+    origin: Origin
+    lines: Indices
+
+
+class _Searched(Value):
+    """The cells that are far within their own batch of rows, with each column's range without them."""
 
     low: Vector
     high: Vector
     cells: dict[int, list[Cell]]  # by the position of their column
+    some_rows: Matrix  # for comparison with the last rows, which may be too few to judge alone
 
     @classmethod
-    def of(cls, missing: MissingPolicy, read: Block, prepared: Block) -> "FarCells":
-        block = fitted_rows(missing, prepared)
-        low = bulk_edges(block.values, block.lowest, sign=-1)
-        high = bulk_edges(block.values, block.highest, sign=1)
-        cells = {}
-        for j in np.flatnonzero((low > block.lowest) | (high < block.highest)).tolist():
-            column = block.values[:, j]
-            rows = np.flatnonzero((column < low[j]) | (column > high[j])).tolist()
-            cells[j] = [Cell(block.place(row), float(column[row])) for row in rows]
-        return cls(low, high, cells)
+    def of(cls, pieces: Sequence[_Rows], values: Matrix, lowest: Vector, highest: Vector) -> "_Searched":
+        """`values` begins with the rows of the pieces. Any further rows serve only for comparison."""
+        low = bulk_edges(values, lowest, sign=-1)
+        high = bulk_edges(values, highest, sign=1)
+        cells: dict[int, list[Cell]] = {}
+        for j, piece in product(np.flatnonzero((low > lowest) | (high < highest)).tolist(), pieces):
+            column = piece.values[:, j]
+            for row in np.flatnonzero((column < low[j]) | (column > high[j])):
+                cells.setdefault(j, []).append(Cell(Place(piece.origin, int(piece.lines[row])), float(column[row])))
+        return cls(low, high, cells, values[:BATCH_ROWS].copy())
 
-    def __add__(self, later: "FarCells") -> "FarCells":
-        low = np.minimum(self.low, later.low)
-        high = np.maximum(self.high, later.high)
-        return FarCells(low, high, added(self.cells, later.cells))
+    @classmethod
+    def of_pooled(cls, pieces: Sequence[_Rows], *for_comparison: Matrix) -> "_Searched":
+        values = np.vstack([*(piece.values for piece in pieces), *for_comparison])
+        return cls.of(pieces, values, np.fmin.reduce(values), np.fmax.reduce(values))
+
+    def __add__(self, later: "_Searched") -> "_Searched":
+        low = np.fmin(self.low, later.low)
+        high = np.fmax(self.high, later.high)
+        return _Searched(low, high, added(self.cells, later.cells), self.some_rows)
 
     def in_whole_table(self, names: Sequence[str]) -> list[FarColumn]:
-        """Keep the cells that also lie outside the range of all other blocks, by more than its width."""
+        """Keep the cells that also lie outside the range of all other batches, by more than its width."""
         found = []
         for j, cells in sorted(self.cells.items()):
             low, high = float(self.low[j]), float(self.high[j])
@@ -70,8 +87,60 @@ class FarCells(Value):
                 else:
                     far.append(cell)
             if far:
+                far.sort(key=lambda cell: (cell.place.origin.number, cell.place.line))
                 found.append(FarColumn(names[j], far, min(others), max(others)))
         return found
+
+
+class FarCellSearch(Value):
+    """A note on each block. Short blocks are pooled, so that the borders between files do not matter."""
+
+    searched: _Searched | None = None
+    waiting: tuple[_Rows, ...] = ()
+
+    @classmethod
+    def of(cls, missing: MissingPolicy, read: Block, prepared: Block) -> "FarCellSearch":
+        block = fitted_rows(missing, prepared)
+        if not len(block):
+            return cls()
+        if not _fill_a_batch(*block.values.shape):
+            return cls(waiting=(_Rows(block.values.copy(), block.origin, block.lines),))
+        rows = _Rows(block.values, block.origin, block.lines)
+        return cls(_Searched.of([rows], block.values, block.lowest, block.highest))
+
+    def __add__(self, later: "FarCellSearch") -> "FarCellSearch":
+        parts = [part for part in (self.searched, later.searched) if part]
+        waiting = self.waiting + later.waiting
+        if waiting and _fill_a_batch(sum(len(piece.lines) for piece in waiting), waiting[0].values.shape[1]):
+            parts.append(_Searched.of_pooled(waiting))
+            waiting = ()
+        return FarCellSearch(reduce(add, parts) if parts else None, waiting)
+
+    def finish(self, names: Sequence[str]) -> list[FarColumn]:
+        searched = self.searched
+        if self.waiting and searched:
+            searched += _Searched.of_pooled(self.waiting, searched.some_rows)
+        elif self.waiting:
+            searched = _Searched.of_pooled(self.waiting)
+        return searched.in_whole_table(names) if searched else []
+
+
+class FarCells(Value):
+    """The far cells of a fit."""
+
+    columns: Sequence[FarColumn]
+    steps: Sequence[str]  # the captions of the steps that came before the search
+    sources: Sequence[str]  # the table's files
+    allows_robust: bool
+
+    @classmethod
+    def found(cls, facts: Facts, preparation: Preparation, plan: FitPlan, sources: Sequence[str]) -> "FarCells | None":
+        search = facts.notes.get(FarCellSearch)
+        columns = search.finish(preparation.columns) if search else []
+        if not columns:
+            return None
+        steps = [step.caption for step in preparation.steps]
+        return cls(columns, steps, sources, plan.fitting.allows_robust(plan.reading))
 
 
 def can_find_far_cells(preparation: Preparation, fitting: Fitting) -> bool:
@@ -79,30 +148,27 @@ def can_find_far_cells(preparation: Preparation, fitting: Fitting) -> bool:
     return not fitting.robust and len(preparation.columns) <= WIDEST_TABLE
 
 
-def describe_far_cells(
-    columns: Sequence[FarColumn], preparation: Preparation, plan: FitPlan, sources: Sequence[str]
-) -> str:
-    """Return a paragraph that names the cells and gives a remedy. `sources` are the table's files."""
-    steps = in_prose([step.caption for step in preparation.steps]) if preparation.steps else ""
-    after = f" after {steps}" if steps else ""
-    files = shortest_paths(sources) if len(sources) > 1 else []
+def warn_of_far_cells(far: FarCells | None) -> None:
+    if far:
+        log.warning(describe_far_cells(far))
+
+
+def describe_far_cells(far: FarCells) -> str:
+    """Return a paragraph that names the cells and gives a remedy."""
+    columns = far.columns
+    after = f" after {in_prose(far.steps)}" if far.steps else ""
+    files = shortest_paths(far.sources) if len(far.sources) > 1 else []
     sentences = [_describe_column(column, after, files) for column in columns[:MOST_COLUMNS_NAMED]]
     if others := [quoted(column.name) for column in columns[MOST_COLUMNS_NAMED:]]:
         sentences.append(f"There are also such cells in {listed(others)}.")
     sentences.append("Such values inflate their column's variance, so the outlier limits can miss them.")
-    robust = f", or fit with {option('robust')}" if _allows_robust(plan) else ""
+    robust = f", or fit with {option('robust')}" if far.allows_robust else ""
     sentences.append(f"Check them for typing errors{robust}.")
     return " ".join(sentences)
 
 
-def _allows_robust(plan: FitPlan) -> bool:
-    settings = asdict(plan.fitting)
-    settings["robust"] = True
-    try:
-        FitPlan(plan.reading, Fitting(**settings), plan.solver)  # which checks that the settings go together
-    except PcaError:
-        return False
-    return True
+def _fill_a_batch(rows: int, columns: int) -> bool:
+    return rows >= BATCH_ROWS and rows * columns >= BATCH_CELLS
 
 
 def _describe_column(column: FarColumn, after: str, files: Sequence[str]) -> str:

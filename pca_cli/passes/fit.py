@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from pca_cli import log
 from pca_cli.core.fitting import fit_model
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Calibrator
@@ -15,7 +14,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.checks import check_files, check_fitted_rows, check_flagged_columns
 from pca_cli.passes.columns import ColumnRoles, choose_columns
-from pca_cli.passes.far_cells import FarCells, describe_far_cells
+from pca_cli.passes.far_cells import FarCells, warn_of_far_cells
 from pca_cli.passes.guesses import Guesses
 from pca_cli.passes.held_rows import Outsiders, Sampled, covariance_of
 from pca_cli.passes.learning import learn_preprocessing
@@ -41,7 +40,7 @@ class Fit(Value):
     model: Model
     calibrator: Calibrator
     outsiders: Outsiders = Outsiders()
-    far_cells: str = ""  # the warning that names them, if there are any
+    far_cells: FarCells | None = None
     table: FittedTable | None = None  # None after an update, and for a covariance matrix
 
     def recording(self, **provenance: Any) -> "Fit":
@@ -107,10 +106,8 @@ def fit_data(
     fit = fit.recording(**recorded(dataset, plan, preparation, facts, len(sampled.outsiders)))
     account.tell_fit(fit.model)
     account.tell_of_depth(fit.model, fit.calibrator.covariance, facts, dataset.table)
-    search = facts.notes.get(FarCells)
-    if search and (far_columns := search.in_whole_table(preparation.columns)):
-        fit = replace(fit, far_cells=describe_far_cells(far_columns, preparation, plan, dataset.sources))
-        log.warning(fit.far_cells)
+    fit = replace(fit, far_cells=FarCells.found(facts, preparation, plan, dataset.sources))
+    warn_of_far_cells(fit.far_cells)
 
     # 6. Group the scores, for --clusters and --quantiles.
     dataset = replace(dataset, keep=False)

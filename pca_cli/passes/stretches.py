@@ -18,7 +18,7 @@ from pca_cli.settings.fitting import Fitting
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.columns.column import Column
 from pca_cli.values import Value, cached, replace
-from pca_cli.wording import column_name, counted, in_prose, listed, option, repeated_option
+from pca_cli.wording import column_in_expression, column_name, counted, in_prose, listed, option, repeated_option
 
 MOST_NAMED = 4  # stretches
 MOST_CANDIDATES = 4  # columns that are tried as the order of the rows
@@ -85,7 +85,7 @@ def warn_of_stretches(stretches: tuple[range, ...], table: FittedTable | None) -
     remedies = []
     if 0 < len(located.conditions) <= MOST_NAMED:
         remedies.append(repeated_option("where", located.conditions))
-    if table and table.fitting.allows_robust and not table.dataset.reading.scheduler:
+    if table and table.fitting.allows_robust(table.dataset.reading):
         remedies.append(option("robust"))
     remedy = f"fit again with {in_prose(remedies, 'or with')}" if remedies else "remove them and fit again"
     count = counted(sum(map(len, stretches)), "row")
@@ -144,5 +144,5 @@ def _condition(order: Column, lowest: Block, highest: Block) -> str:
             return repr(cells.text_at(0).strip())
         return np.format_float_positional(order.amounts(cells)[0], trim="-")
 
-    name = order.name if order.name.isidentifier() else f"`{column_name(order.name)}`"
+    name = column_in_expression(order.name)
     return f"{name} < {literal(lowest)} or {name} > {literal(highest)}"

@@ -8,6 +8,7 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.model import Model
+from pca_cli.core.monitoring.calibration import BeforeUpdate
 from pca_cli.core.monitoring.limits import Limits
 from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.projection import Projected
@@ -15,22 +16,31 @@ from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes import account
 from pca_cli.passes.causes import Causes
+from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests, group_digests, repeated_group_doubts
+from pca_cli.passes.far_rows import FarRows, far_row_doubts
 from pca_cli.passes.fit import Fit, fit_summary
 from pca_cli.passes.held_rows import Sampled
 from pca_cli.passes.judging import AlarmCounts, Judge, chance_of_alarm, row_worth
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing
+from pca_cli.passes.row_labels import label_column
 from pca_cli.passes.summing import sum_up
 from pca_cli.passes.verdicts import Verdicts, cause_sentence, empty_columns_clause, start_sentence
 from pca_cli.settings.fitting import Fitting
 from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.settings.reading import Reading
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.columns.roles import labels_first
 from pca_cli.tables.doubts.doubt import Doubt, stop_for
 from pca_cli.tables.doubts.repeats import repeated_file_doubts
-from pca_cli.values import replace
+from pca_cli.values import Sum, replace
 from pca_cli.wording import counted, listed, option
+
+
+class _Checked(Sum):
+    alarms: AlarmCounts
+    far_rows: FarRows
 
 
 def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
@@ -49,20 +59,27 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
 
     fitting = _fitting_of(model)
     limits = Limits.for_new_rows(model.decomposition, model.monitoring, DEFAULT_ALPHA)
-    judge = Judge.of(model, dataset, carried)
-    preprocessing = Preprocessing(model.preparation, is_new=True, observers=[partial(_count_alarms, judge, limits)])
+    label = label_column(dataset.table, carried, numbers_will_do=True)
+    judge = Judge.of(model, dataset, carried, label)
+    preprocessing = Preprocessing(
+        model.preparation,
+        others=[label] if label else [],
+        is_new=True,
+        is_update=True,
+        observers=[partial(_check_rows, judge, limits)],
+    )
     added = sum_up(dataset, preprocessing, fitting)
     assert isinstance(added.total, Summary), "no method that holds rows can be updated"
-    check_new_rows(model, dataset, Facts(added.notes))
+    check_new_rows(model, dataset, Facts(added.notes), is_update=True)
     digests = added.notes[Digests]
-    verdicts = judge.verdicts(
-        added.notes[AlarmCounts], chance_of_alarm(limits, DEFAULT_ALPHA), row_worth(model.monitoring)
-    )
+    checked = added.notes[_Checked]
+    verdicts = judge.verdicts(checked.alarms, chance_of_alarm(limits, DEFAULT_ALPHA), row_worth(model.monitoring))
     if min(limits) < np.inf:
         _log_verdicts(verdicts)
     else:
         log.warning("The model has no limits, so the new rows could not be checked for a fault.")
-    stop_for([*digests.doubts(members, earlier.digests), *_drift_doubts(verdicts)], reading.accept)
+    drift = list(_drift_doubts(verdicts)) or list(_far_row_doubts(checked.far_rows, judge, dataset, carried))
+    stop_for([*digests.doubts(members, earlier.digests), *drift], reading.accept)
 
     sampled = Sampled.of_summary(earlier.summary + added.total, added.notes[RowSample], fitting, dataset.threads)
     fit = fit_summary(sampled, model.preparation, fitting, earlier.solver, dataset.threads)
@@ -78,16 +95,16 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     before = model.decomposition.n_samples
     log.info(f"Added {counted(len(added.total), 'row')} to the model's {before:,}.")
     account.tell_fit(fit.model)
-    calibrator = replace(fit.calibrator, earlier_q=model.monitoring.ordinary_q(model.decomposition))
-    return replace(fit, calibrator=replace(calibrator, earlier=(model.monitoring.character, before)))
+    return replace(fit, calibrator=replace(fit.calibrator, before=BeforeUpdate(model.decomposition, model.monitoring)))
 
 
-def _count_alarms(judge: Judge, limits: Limits, read: Block, prepared: Block) -> AlarmCounts:
+def _check_rows(judge: Judge, limits: Limits, read: Block, prepared: Block) -> _Checked:
     model = judge.model
     with np.errstate(over="ignore", invalid="ignore"):
         rows = Projected(model.decomposition, prepared.values, model.preparation.missing, prepared.is_void)
         excess = rows.distances.excess(np.array(limits))
-        return judge.count(prepared, excess, Causes.of(rows, excess))
+        alarms = judge.count(prepared, excess, Causes.of(rows, excess))
+        return _Checked(alarms, FarRows.of(judge, prepared, rows, excess))
 
 
 def _log_verdicts(verdicts: Verdicts) -> None:
@@ -118,6 +135,14 @@ def _drift_doubts(verdicts: Verdicts) -> Iterator[Doubt]:
         )
         start = start_sentence(str(verdict.start)) if verdict.start else ""
         yield Doubt("drift", seen, " ".join(filter(None, [cause_sentence(verdict), start, look])))
+
+
+def _far_row_doubts(far: FarRows, judge: Judge, dataset: Dataset, carried: Sequence[str]) -> Iterator[Doubt]:
+    """Both remedies act on the rows of the files, so neither can choose among groups."""
+    in_files = [name for name in carried if name in dataset.files.names]
+    can_drop_by_label = not dataset.groups and labels_first(in_files, dataset.files)[:1] == [judge.label]
+    can_filter = not dataset.groups and not judge.model.preparation.steps
+    return far_row_doubts(far, judge, can_drop_by_label, can_filter)
 
 
 def _fitting_of(model: Model) -> Fitting:

@@ -5,6 +5,7 @@ import re
 from typing import Literal
 
 from pca_cli.settings.checks import Settings, component_numbers, require
+from pca_cli.settings.reading import Reading
 from pca_cli.settings.shaping import Aggregate, Shaping
 from pca_cli.values import asdict, force_setattr
 from pca_cli.wording import option
@@ -127,11 +128,12 @@ class Fitting(Settings):
         """How many columns to choose by their variance."""
         return None if isinstance(self.top, str) else self.top
 
-    @property
-    def allows_robust(self) -> bool:
+    def allows_robust(self, reading: Reading) -> bool:
         """Whether --robust can be added to the other options."""
+        if self.robust or reading.scheduler:
+            return False
         given = {name for name, value in asdict(self).items() if value} | {f"missing {self.missing}"}
-        return not self.robust and not any({one, other} - given == {"robust"} for one, other, _ in _clashes())
+        return not any({one, other} - given == {"robust"} for one, other, _ in _clashes())
 
     @property
     def allows_top(self) -> bool:

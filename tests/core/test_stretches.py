@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 
 from pca_cli import fit, update
 from pca_cli.core.monitoring.stretches import find_stretches
-from tests.helpers import factors, pca, save, small_blocks
+from tests.helpers import analyse, factors, pca, save, small_blocks
 
 WARNING = "far from the other fitted rows"
 
@@ -69,11 +69,36 @@ def test_the_stretch_is_flagged_among_the_fitted_rows():
     assert np.delete(is_flagged, np.s_[200:260]).mean() < 0.05
 
 
-@pytest.mark.parametrize(("length", "is_found"), [(4, False), (5, True), (80, True), (160, False)])
+@pytest.mark.parametrize(("length", "is_found"), [(4, False), (5, True), (80, True), (180, True), (200, False)])
 def test_the_length_of_a_stretch(length, is_found):
     rows = np.random.default_rng(0).normal(size=(400, 10))
     rows[100 : 100 + length] += 20
-    assert find_stretches(rows, rows, np.arange(400), 400) == ((range(100, 100 + length),) if is_found else ())
+    assert find_stretches(rows, rows, 2, np.arange(400), 400) == ((range(100, 100 + length),) if is_found else ())
+
+
+def test_a_second_mode_that_recurs_is_normal():
+    rows = np.random.default_rng(0).normal(size=(400, 10))
+    rows[np.arange(400) % 100 < 40] += 20
+    assert find_stretches(rows, rows, 2, np.arange(400), 400) == ()
+
+
+@pytest.mark.parametrize("scale", [True, False])
+@pytest.mark.parametrize("length", [120, 200, 270])
+def test_a_long_start_up_is_named(length, scale):
+    rows = factors(600, 12)
+    rows[:length, 0] += np.linspace(30, 0, length)
+    (stretch,) = analyse(save(rows), k=3, scale=scale).fit.calibrator.stretches
+    assert stretch.start == 0
+    assert 0.9 * length < stretch.stop < length + 10
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_suggested_filter_removes_the_faint_end_of_a_start_up(seed):
+    rows = factors(300, 8, seed)
+    rows[:, 0] += 40 * np.exp(-np.arange(300) / 8)
+    command = ("fit", save(rows, id=range(1001, 1301)), "--scale", "-k", 3, "-o", "m.json")
+    remedy = shlex.split(re.search(r"with (--where .*) or with --robust", pca(*command).stderr)[1])
+    assert WARNING not in pca(*command, *remedy).stderr
 
 
 def test_steady_rows_have_no_stretch(caplog):

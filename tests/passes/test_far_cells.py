@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pca_cli.passes.far_cells import describe_far_cells
 from tests.helpers import SAMPLES, analyse, pca, save, small_blocks
 
 NAMES = ["a", "b", "c", "d"]
@@ -16,7 +17,8 @@ def measurements(rows=100):
 
 def far_cells(*tables, **options):
     paths = [save(table, f"part{number}.csv", NAMES) for number, table in enumerate(tables)]
-    return analyse(*paths, **options).fit.far_cells
+    found = analyse(*paths, **options).fit.far_cells
+    return describe_far_cells(found) if found else ""
 
 
 @pytest.mark.parametrize("value", [1030, -1030])
@@ -48,6 +50,25 @@ def test_cells_are_gathered_from_all_blocks():
     table[[10, 1500], 2] = 1010, 990
     with small_blocks(8000):
         assert "1010 (line 12) and 990 (line 1502)" in far_cells(table)
+
+
+@pytest.mark.parametrize("borders", [[], [100], [15], [10, 25], range(5, 115, 10)])
+def test_the_split_into_files_does_not_matter(borders):
+    table = measurements(115)
+    table[[3, 9, 20, 105], 1] *= 10
+    paths = [save(part, f"part{i}.csv", NAMES) for i, part in enumerate(np.split(table, borders))]
+    (column,) = analyse(*paths).fit.far_cells.columns
+    assert [cell.value for cell in column.cells] == table[[3, 9, 20, 105], 1].tolist()
+
+
+@pytest.mark.parametrize("typos", [[], [3], [3, 9, 20]])
+def test_a_short_file_is_judged_beside_a_long_one(typos):
+    long, short = np.split(measurements(17_015), [17_000])
+    long[typos, 1] = 1010
+    short[5, 1] = 990
+    said = far_cells(long, short)
+    assert said.startswith(f"In 'b', {len(typos) + 1} cell")
+    assert "990 (part1.csv, line 7)" in said
 
 
 def test_a_value_that_is_usual_in_another_file_is_not_far():

@@ -10,18 +10,21 @@ from pca_cli.core.monitoring.character import Character, independence
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.held_out import Calibration, held_out, q_for_each_k
 from pca_cli.core.monitoring.sample import RUN, RowSample, Runs
-from pca_cli.core.monitoring.stretches import FEWEST_ROWS, LARGEST_SHARE, find_stretches, is_within
+from pca_cli.core.monitoring.stretches import FEWEST_ROWS, find_stretches, is_within
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
 
 FEWEST_ADDED_ROWS = 200  # from which an update measures Q again
+SMALLEST_ADDED_SHARE = 0.25  # of all rows, likewise
 MOST_INFLATION = 1.5  # of the residual variance over the mean Q of ordinary rows
 PIECE_CELLS = 2**16  # in the first rows of the runs that are measured at one time
 
 
 class Monitoring(Value):
-    calibration: Calibration | None
+    """What the limits for one kind of rows, fitted or new, are computed from."""
+
+    calibration: Calibration | None  # Q as measured for that kind; if None, Q's limit comes from the residual variance
     residual_norm: float | None  # Frobenius's, of the residual covariance; None if the calibration makes it needless
     character: Character = Character()
 
@@ -29,10 +32,12 @@ class Monitoring(Value):
         norm = None if self.residual_norm is None else float(length(np.append(variances[k:], self.residual_norm)))
         return replace(self, calibration=self.calibration and self.calibration.first(k), residual_norm=norm)
 
-    def ordinary_q(self, fit: Decomposition) -> Calibration | None:
-        """Return the calibration if it lies well below the residual variance, as it does when rows were left out."""
-        calibration = self.calibration
-        return calibration if calibration and fit.residual_variance > MOST_INFLATION * calibration.mean[-1] else None
+
+class BeforeUpdate(Value):
+    """The model to which rows are added. Its own rows can no longer be sampled."""
+
+    fit: Decomposition
+    monitoring: Monitoring  # for new rows
 
 
 class Calibrator(Value):
@@ -43,25 +48,24 @@ class Calibrator(Value):
     sample: RowSample  # of prepared rows
     missing: MissingPolicy = "error"
     seed: int = 0
-    earlier: tuple[Character, int] | None = None  # of the rows before an update, and their number
-    earlier_q: Calibration | None = None  # the `ordinary_q` of the model before an update
+    before: BeforeUpdate | None = None
     mapper: Mapper = map
 
     @cached
     def for_fitted_rows(self) -> Monitoring:
-        return Monitoring(self._ordinary_q, self._residual_norm, self._character)
+        return Monitoring(self._q_without_unusual_rows, self._residual_norm, self._character)
 
     @cached
     def for_new_rows(self) -> Monitoring:
         fit = self.fit
         correlation = self._character.residual_correlation
         calibration: Calibration | None
-        if self._is_small_update and self.earlier_q and len(self.earlier_q.mean) == fit.k:
-            calibration = self.earlier_q
-        elif self.covariance.held_rows is None and self._ordinary_q:
+        if self._q_from_before_update:
+            calibration = self._q_from_before_update
+        elif self.covariance.held_rows is None and self._q_without_unusual_rows:
             # The covariance includes the unusual rows, so rows that are simulated from it would inherit their Q.
             n = max(fit.effective_rows * independence(correlation), fit.k + 5)
-            calibration = self._ordinary_q.times(new_row_q_ratio(n, fit.k))
+            calibration = self._q_without_unusual_rows.times(new_row_q_ratio(n, fit.k))
         else:
             calibration = held_out(fit, self.covariance, correlation, self.stretches, self.seed)
         needs_norm = calibration is None or self._has_quick_norm
@@ -74,10 +78,10 @@ class Calibrator(Value):
             return ()
         rows = self._first_rows
         n = self.sample.rows or self.fit.n_samples
-        return find_stretches(rows, Distances.of(self.fit, rows).residuals, self._starts, n)
+        return find_stretches(rows, Distances.of(self.fit, rows).residuals, self.fit.k, self._starts, n)
 
     @cached
-    def _ordinary_q(self) -> Calibration | None:
+    def _q_without_unusual_rows(self) -> Calibration | None:
         """Q of the sampled rows without stretches and gross errors, or None if the residual variance describes it."""
         fit = self.fit
         if len(self._starts) < FEWEST_ROWS or not fit.residual_variance or self._is_small_update:
@@ -86,14 +90,22 @@ class Calibrator(Value):
         distances = Distances.of(fit, np.nan_to_num(rows))
         ordinary = Calibration.of(q_for_each_k(distances.scores, distances.q))
         is_weighted = round(fit.effective_rows) + fit.lost_rows != fit.n_samples  # the sample ignores weights
-        is_inflated = not is_weighted and fit.residual_variance > MOST_INFLATION * ordinary.mean[-1]
+        is_inflated = not is_weighted and _has_inflated_residual(fit, ordinary)
         return ordinary if (self.stretches or is_inflated) and ordinary.deviation[-1] else None
+
+    @property
+    def _q_from_before_update(self) -> Calibration | None:
+        """The earlier model's Q, if that was measured without unusual rows and too few are added to measure it anew."""
+        if self.before is None or not self._is_small_update or self.before.fit.k != self.fit.k:
+            return None
+        measured = self.before.monitoring.calibration
+        return measured if measured and _has_inflated_residual(self.before.fit, measured) else None
 
     @property
     def _is_small_update(self) -> bool:
         """After an update only the added rows are sampled, and a small batch is itself just one stretch."""
         added = self.sample.rows
-        return self.earlier is not None and added < max(LARGEST_SHARE * self.fit.n_samples, FEWEST_ADDED_ROWS)
+        return self.before is not None and added < max(SMALLEST_ADDED_SHARE * self.fit.n_samples, FEWEST_ADDED_ROWS)
 
     @property
     def _has_quick_norm(self) -> bool:
@@ -114,10 +126,10 @@ class Calibrator(Value):
         free = max(fit.effective_rows - 1 - fit.k, 1)
         freedom = 1 / (1 / freedom + fit.k / (free * fit.effective_rows))
         character = Character.of(fit, self._centred_runs(), self.missing, freedom, self.mapper)
-        if self.earlier is None:
+        if self.before is None:
             return character
-        before, count = self.earlier
-        return before.merged(character, share=1 - count / fit.n_samples)
+        added_share = 1 - self.before.fit.n_samples / fit.n_samples
+        return self.before.monitoring.character.merged(character, added_share)
 
     @cached
     def _draws_from_held_rows(self) -> bool:
@@ -154,6 +166,11 @@ class Calibrator(Value):
         if held is not None and self._draws_from_held_rows:
             return held.take(self._starts[chosen] + np.arange(run_length)[:, None])
         return (self._thinned.pieces[0].runs[:run_length, chosen] - self.fit.mean) / self.fit.units
+
+
+def _has_inflated_residual(fit: Decomposition, measured: Calibration) -> bool:
+    """True if the residual variance lies well above the measured mean of Q, as unusual rows make it do."""
+    return bool(fit.residual_variance > MOST_INFLATION * measured.mean[-1])
 
 
 def new_row_q_ratio(n: float, k: int) -> float:

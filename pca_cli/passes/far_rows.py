@@ -1,0 +1,118 @@
+"""New rows that lie so far out that an update would change the model, however few they are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pca_cli.core.arrays import Matrix, Vector
+from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.projection import Projected
+from pca_cli.core.steps.preparation import Preparation
+from pca_cli.passes.judging import Judge
+from pca_cli.passes.verdicts import Row
+from pca_cli.tables.blocks import Block
+from pca_cli.tables.doubts.doubt import LONGEST_OPTION, Doubt
+from pca_cli.tables.reshaping.selection import pattern_for
+from pca_cli.values import Value, replace
+from pca_cli.wording import column_in_expression, counted, in_prose, option, quoted, repeated_option, shortest_paths
+
+FAR_EXCESS = 3  # times a limit; good rows that are flagged by chance lie just over it
+LARGEST_GROWTH = 0.5  # of a column's variance, or of the residual variance
+MOST_KEPT = 50  # rows, to name
+MOST_NAMED = 5
+MOST_CONDITIONS = 4
+
+
+class FarRows(Value):
+    """A note on the rows of a block that are far over a limit."""
+
+    rows: int  # far or not
+    count: int
+    first: tuple[Row, ...]
+    squares: Vector  # their sums of squares in each column, and then their sum of Q (d + 1)
+    # The next two are 2 × d. Their first row is for high cells, and their second for low cells with the sign reversed.
+    nearest: Matrix  # among the cells that are the furthest out in their far row
+    furthest_other: Matrix  # among the other rows
+
+    @classmethod
+    def of(cls, judge: Judge, block: Block, projected: Projected, excess: Matrix) -> "FarRows":
+        is_far = excess.max(axis=1) > FAR_EXCESS
+        far = np.flatnonzero(is_far)
+        centred = np.nan_to_num(projected.with_gaps[far])
+        squares = np.append(np.square(centred).sum(axis=0), projected.distances.q[far].sum())
+        variances = projected.fit.column_variance
+        columns = (np.square(centred) / np.where(variances > 0, variances, np.inf)).argmax(axis=1)
+        is_low = centred[np.arange(len(far)), columns] < 0
+        nearest = np.full((2, len(variances)), np.inf)
+        np.fmin.at(nearest, (is_low.astype(np.intp), columns), np.where(is_low, -1, 1) * block.values[far, columns])
+        others = block.values[~is_far]
+        furthest_other = np.array([np.fmax.reduce(sign * others, initial=-np.inf) for sign in (1, -1)])
+        first = tuple(judge.row(block, i) for i in far[:MOST_KEPT].tolist())
+        return cls(len(block), len(far), first, squares, nearest, furthest_other)
+
+    def __add__(self, later: "FarRows") -> "FarRows":
+        renumbered = (replace(row, number=self.rows + row.number) for row in later.first)
+        return FarRows(
+            rows=self.rows + later.rows,
+            count=self.count + later.count,
+            first=(*self.first, *renumbered)[:MOST_KEPT],
+            squares=self.squares + later.squares,
+            nearest=np.minimum(self.nearest, later.nearest),
+            furthest_other=np.maximum(self.furthest_other, later.furthest_other),
+        )
+
+    def growth(self, fit: Decomposition) -> Vector:
+        """Return the share by which they would raise each column's variance, and then the residual variance."""
+        expected = (fit.n_samples + self.rows) * np.append(fit.column_variance, fit.residual_variance)
+        return np.asarray(self.squares / np.where(expected > 0, expected, np.inf))
+
+
+def far_row_doubts(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filter: bool) -> Iterator[Doubt]:
+    """`can_filter` is true if --where sees the same values as the model does."""
+    model = judge.model
+    growth = far.growth(model.decomposition)
+    if growth.max() <= LARGEST_GROWTH:
+        return
+    j = int(growth[:-1].argmax()) if growth[:-1].max() > LARGEST_GROWTH else -1
+    variance = "the residual variance" if j < 0 else f"the variance of {quoted(model.columns[j])}"
+    names = [str(row) for row in far.first[:MOST_NAMED]]
+    if len(judge.sources) > 1:
+        files = shortest_paths(judge.sources)
+        names = [f"{name} in {files[row.origin.number]}" for name, row in zip(names, far.first, strict=False)]
+    if far.count > len(names):
+        names.append(f"{far.count - len(names):,} more")
+    lie, them = ("lies", "it") if far.count == 1 else ("lie", "them")
+    seen = (
+        f"{counted(far.count, 'new row')} {lie} far over the model's limits: {in_prose(names)}. Adding {them} would "
+        f"multiply {variance} by about {1 + growth[j]:,.1f}, which can hide later faults"
+    )
+    selection = _drop_rows(far) if can_drop_by_label else ""
+    if can_filter and not selection:
+        selection = _where(far, model.preparation)
+    yield Doubt("drift", seen, f"Leave {them} out with {selection}" if selection else f"Correct or remove {them}")
+
+
+def _drop_rows(far: FarRows) -> str:
+    """Return the option that drops the rows by their labels, or nothing if they cannot all be listed."""
+    labels = [row.label for row in far.first if row.label]
+    text = option("drop_rows", ",".join(map(pattern_for, labels)))
+    return text if len(labels) == far.count and len(text) <= LONGEST_OPTION else ""
+
+
+def _where(far: FarRows, preparation: Preparation) -> str:
+    """Return the option that drops the rows by their values, or nothing if it would drop other rows too."""
+    is_bounded = np.isfinite(far.nearest)
+    if is_bounded.sum() > MOST_CONDITIONS or (far.nearest <= far.furthest_other)[is_bounded].any():
+        return ""
+    conditions = []
+    for is_low, j in np.argwhere(is_bounded).tolist():
+        name = column_in_expression(preparation.columns[j])
+        bound = far.nearest[is_low, j]
+        # Half way to the other rows leaves room for a short number.
+        gap = bound - far.furthest_other[is_low, j]
+        if np.isfinite(gap):
+            bound = round(bound - gap / 2, 1 - int(np.floor(np.log10(gap))))
+        number = np.format_float_positional(-bound if is_low else bound, trim="-")
+        keeps_gaps = "" if preparation.missing == "error" else f" or missing({name})"
+        conditions.append(f"{name} {'>' if is_low else '<'} {number}{keeps_gaps}")
+    return repeated_option("where", conditions)
