@@ -17,7 +17,8 @@ from pca_cli.values import Value, replace
 from pca_cli.wording import column_in_expression, counted, in_prose, option, quoted, repeated_option, shortest_paths
 
 FAR_EXCESS = 3  # times a limit; good rows that are flagged by chance lie just over it
-LARGEST_GROWTH = 0.5  # of a column's variance, or of the residual variance
+MOST_RESIDUAL_GROWTH = 0.5  # of the residual variance
+MOST_COLUMN_GROWTH = 3  # of a column's variance, which one good row can double if the tails are heavy
 MOST_KEPT = 50  # rows, to name
 MOST_NAMED = 5
 MOST_CONDITIONS = 4
@@ -71,9 +72,10 @@ def far_row_doubts(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filt
     """`can_filter` is true if --where sees the same values as the model does."""
     model = judge.model
     growth = far.growth(model.decomposition)
-    if growth.max() <= LARGEST_GROWTH:
+    is_of_column = growth[:-1].max() > MOST_COLUMN_GROWTH
+    if not is_of_column and growth[-1] <= MOST_RESIDUAL_GROWTH:
         return
-    j = int(growth[:-1].argmax()) if growth[:-1].max() > LARGEST_GROWTH else -1
+    j = int(growth[:-1].argmax()) if is_of_column else -1
     variance = "the residual variance" if j < 0 else f"the variance of {quoted(model.columns[j])}"
     names = [str(row) for row in far.first[:MOST_NAMED]]
     if len(judge.sources) > 1:

@@ -64,6 +64,18 @@ def test_the_residual_variance_may_grow_by_half(growth, stops):
     update(model, new, **{"accept": "drift"} if stops else {})
 
 
+@pytest.mark.parametrize(("growth", "stops"), [(2.7, False), (3.3, True)])
+def test_the_deviation_of_a_column_may_double(growth, stops):
+    rows = np.random.default_rng(0).normal(size=(400, 30))
+    model = fit(rows[:200], k=3, updatable=True)
+    rows[207, 4] = -np.sqrt(growth * 400 * rows[:200, 4].var())
+    if stops:
+        with pytest.raises(PcaError, match=r"multiply the variance of .* by about 4\.[23]"):
+            update(model, rows[200:])
+    else:
+        update(model, rows[200:])
+
+
 def test_good_batches_with_heavy_tails_pass():
     for seed in range(10):
         rows = factors(1200, 8, seed) + 0.3 * np.random.default_rng(seed).standard_t(4, (1200, 8))
