@@ -90,7 +90,7 @@ def _refitted_residuals(rows: Matrix, reference: Mask, k: int) -> Matrix:
     standard = (filled - filled[reference].mean(axis=0)) / np.where(deviation > 0, deviation, np.inf)
     fitted = standard[reference][:: np.count_nonzero(reference) // REFITTED_ROWS + 1]
     # With more components, the fitted rows would have much smaller residuals than the others, or none.
-    k = min(k, len(fitted) // 10, np.count_nonzero(deviation) // 2)
+    k = min(k, len(fitted) // 10, int(np.count_nonzero(deviation)) // 2)
     components = np.linalg.svd(fitted, full_matrices=False).Vh[:k]
     return np.where(np.isnan(rows), np.nan, standard - standard @ components.T @ components)
 
