@@ -63,7 +63,7 @@ def _without_common_start(names: list[str], most: int) -> list[str]:
 def fit_for_sentences(labels: Sequence[str], most: int) -> dict[str, str]:
     """Give each label a form that is short, distinct and has no full stop. One that is a phrase gets quotes."""
     names = [column_name(label).strip() for label in labels]
-    short = shortened_apart([name.rstrip(".") or name for name in names], most)
+    short = shortened_apart([name.rstrip(". ") or name for name in names], most)
     are_phrases = (", " in name or (" " in name and name.endswith((".", "?", "!"))) for name in names)
     forms = (f"“{name}”" if is_phrase else name for name, is_phrase in zip(short, are_phrases, strict=True))
     return dict(zip(labels, forms, strict=True))

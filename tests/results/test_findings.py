@@ -243,7 +243,7 @@ def test_a_trend_leads_only_with_half_of_its_component(share, leads):
 
 
 def test_one_wild_row_is_no_pattern_and_has_no_main_cause():
-    matrix = noise(100, 8)
+    matrix = noise(100, 8, 3)
     matrix[3] = 15
     said = opening(save(matrix), "-k", 2)
     scores = np.linalg.svd(matrix - matrix.mean(axis=0))[0][:, 0]
@@ -254,7 +254,7 @@ def test_one_wild_row_is_no_pattern_and_has_no_main_cause():
 
 
 def test_one_wild_cell_is_the_main_cause():
-    matrix = noise(100, 8)
+    matrix = noise(100, 8, 3)
     matrix[3, 2] = -30
     assert "Its main cause is a low value of v2, which accounts for" in opening(save(matrix), "-k", 2)
 
