@@ -52,7 +52,7 @@ class PcaModel:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The names of the d columns that were analysed."""
+        """The names of the d columns that were analysed, as the data has them. `rename` does not change these."""
         return self.analysis.model.preparation.columns
 
     @property
@@ -202,7 +202,12 @@ class PcaModel:
         given: Any = scores
         names = self.analysis.model.view.names
         has_names = set(names) <= set(getattr(given, "columns", ()))
-        values = np.asarray(given[names] if has_names else given, dtype=np.float64)
+        try:
+            values = np.asarray(given[names] if has_names else given, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise PcaError(
+                f"The scores must be an array of numbers, or a DataFrame with the columns {listed(names)}."
+            ) from None
         if values.shape[-1:] != (self.k,):
             raise PcaError(f"Each row needs {counted(self.k, 'score')}, and these have shape {values.shape}.")
         return self.analysis.model.reconstruct(values)
@@ -486,10 +491,12 @@ class PcaModel:
             analysis = self.analysis.adjusted(reuse.k, reuse.missing)
             given = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
             given.pop("rename", None)  # it changes no row and reads no other file
-            needs_the_file = "annotations" not in given and kept_names(analysis.model, given.get("names", "")) is None
+            adds_columns = bool(given.keys() - _NAMING)
+            has_names = "annotations" in given or kept_names(analysis.model, given.get("names", "")) is not None
+            reads_names_from_data = bool(given) and not has_names and analysis.dataset is not None
             if data:
                 analysis = analysis.on_new_rows(data, reuse.reading)
-            elif given.keys() - _NAMING or (given and needs_the_file and analysis.dataset):
+            elif adds_columns or reads_names_from_data:
                 analysis = _with_more_columns(analysis, given)
             yield analysis.with_aliases(reuse.reading)
 

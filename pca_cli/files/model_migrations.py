@@ -75,7 +75,7 @@ def _from_format_3(document: Document) -> Document:
         "types": {},
         "renames": asdict(Renames()),
         "shaping": shaping | {"where": [], "pivot_keys": [], "from_format_3": True},
-        "conventions": _section(document, "conventions", dict) | no_columns,
+        "conventions": _section(document, "conventions", dict) | no_columns | {"layer": None},
         "group_digests": [],
         "mostly_missing": [],
     }

@@ -44,6 +44,8 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
     numbers = shaping.pivot_columns[1:] if shaping.pivot else preparation.inputs
     in_file = _before_definitions(numbers, shaping.set)
     files = open_table(data, reading, Expected(in_file, conventions, allows_others=True))
+    if not reading.sheet:
+        _require_same_layer(conventions.layer, files.first.layer)
     stop_for(count_doubts(files, preparation.steps), reading.accept)
     types = ColumnTypes(files, reading.na, conventions)
     for name, type in model.provenance.types.items():
@@ -70,6 +72,16 @@ def check_new_rows(model: Model, dataset: Dataset, facts: Facts, is_update: bool
     evidence = replace(facts.evidence(table, model.preparation), is_new=True, usual_range=model.usual_range)
     stop_for(doubts_of_pass(evidence), dataset.reading.accept)
     account.tell_new_rows(table, model.preparation, facts, is_update)
+
+
+def _require_same_layer(fitted: str | None, default: str | None) -> None:
+    """Stop if an AnnData's default matrix is not the one that was fitted. One may be counts, and the other logs."""
+    if fitted and default and fitted != default:
+        raise PcaError(
+            f"The model was fitted to the matrix {fitted} of an AnnData, but the new rows would be read from "
+            f"{default}. Give {option('sheet', fitted)}, or {option('sheet', default)} if that holds the same "
+            "kind of values."
+        )
 
 
 def _columns_of_unknown_type(table: Table, recipe: Recipe, in_file: Sequence[str]) -> list[str]:

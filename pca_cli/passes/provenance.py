@@ -65,4 +65,5 @@ def _conventions(dataset: Dataset, shaping: Shaping, units: dict[str, str]) -> C
         with_level_na=tuple(column.name for column in columns if not column.is_missing("NA")),
         date_orders={column.name: column.profile.date_orders[0] for column in times if not column.is_ambiguous},
         likert=dict(dataset.scales),
+        layer=files.first.layer,
     )

@@ -4,12 +4,12 @@ OLD is looked for among the components, then the columns, and then the levels. A
 """
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from pca_cli import log
 from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model
 from pca_cli.core.renames import Renames, name_clash
@@ -50,13 +50,15 @@ def with_renames(
         return model
     targets = _components_and_columns(model, dataset.table.names if dataset else ())
     splits = list(map(rename_splits, given))
-    may_name_levels = any(pairs[0][0] not in targets for pairs in splits)
+    longest_olds = [pairs[0][0] for pairs in splits]
+    may_name_levels = any(old not in targets for old in longest_olds)
     # New rows may hold a level that is spelled as a saved new name.
-    searched = [name for name in carried if may_name_levels or (has_new_rows and name in saved.levels)]
-    words = [word for pairs in splits for old, new in pairs for word in (old, old.partition("=")[2], new)]
-    words += [word for levels in saved.levels.values() for pair in levels.items() for word in pair]
-    searched = [name for name in searched if name not in group_columns.values()]
-    levels = _levels(model, dataset, searched, {loosely(spelling(word)) for word in words})
+    searched = [
+        name
+        for name in carried
+        if name not in group_columns.values() and (may_name_levels or (has_new_rows and name in saved.levels))
+    ]
+    levels = _levels(model, dataset, searched, _possible_levels(splits, saved))
     levels |= _group_levels(model.groups, group_columns)
     targets = _level_targets(levels) | targets
 
@@ -86,6 +88,13 @@ def _components_and_columns(model: Model, table_names: Sequence[str]) -> dict[st
         | {column_name(name): [Target("column", name)] for name in columns}
         | {name: [Target("component", name)] for name in model.decomposition.view.names}
     )
+
+
+def _possible_levels(splits: Sequence[Sequence[tuple[str, str]]], saved: Renames) -> set[str]:
+    """Return each old or new name that could be a level, in the form in which levels are compared."""
+    names = [name for pairs in splits for old, new in pairs for name in (old, old.partition("=")[2], new)]
+    names += [name for levels in saved.levels.values() for pair in levels.items() for name in pair]
+    return {loosely(spelling(name)) for name in names}
 
 
 def _level_targets(levels: Levels) -> dict[str, list[Target]]:
@@ -151,11 +160,15 @@ def _find(
                 f"{option('rename', text)}: {quoted(old)} is a level of {listed(one.column for one in found)}. "
                 f"Name the column too, as in {option('rename', f'{column_name(first.column)}={text}')}."
             )
-        if first.kind == "column" and first.name in levels and "=" in new:
-            level = quoted(new.partition("=")[0])
-            log.warning(f"The {column_phrase(old)} has no level {level}, so the column itself is named {quoted(new)}.")
+        if first.kind == "column" and first.name in levels and "=" in re.sub(r"\(.*\)", "", new):
+            raise PcaError(
+                f"{option('rename', text)}: the {column_phrase(old)} has no level {quoted(new.partition('=')[0])}. "
+                f"Its levels include: {listed(sorted(levels[first.name]))}. "
+                "In a new name for the column itself, put an equals sign inside parentheses."
+            )
         return found, new
-    raise _unknown(text, pairs[-1][0], targets, saved, has_rows)
+    shortest_old = pairs[-1][0]
+    raise _unknown(text, shortest_old, targets, saved, has_rows)
 
 
 def _unknown(text: str, old: str, known: Collection[str], saved: Renames, has_rows: bool) -> PcaError:

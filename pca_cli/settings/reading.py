@@ -135,6 +135,7 @@ class Conventions(Value):
     with_level_na: tuple[str, ...] = ()  # those of them in which NA is a level
     date_orders: dict[str, DateOrder] = {}  # of those that hold times, for reading a date in the model's --set
     likert: dict[str, Scale] = {}  # of the columns that --likert scored
+    layer: str | None = None  # the matrix of an AnnData that was fitted
 
     def applied_to(self, reading: Reading) -> Reading:
         return replace(

@@ -125,6 +125,7 @@ class FileTable(Table):
     """One file, or one sheet of it. This is what a format provides."""
 
     origin: Origin
+    layer: str | None = None  # of an AnnData: the key of the matrix that is read, such as X or layers/counts
     is_slow_to_read = False  # then a second pass is served from a copy of the parsed blocks
 
     def twin(self, source: Source, origin: Origin) -> "FileTable | None":

@@ -96,6 +96,7 @@ def test_a_model_keeps_its_names_and_takes_more(frame, model, tmp_path):
     [
         ("trtt=A", "nearest names are: trt"),
         ("PC3=A", "is named .PC3"),
+        ("arm=trtt=A", "has no level .trtt"),
         ("v0", "takes OLD=NEW"),
         ("v0=", "takes OLD=NEW"),
         ("v0=v1", "Two columns"),
@@ -116,6 +117,16 @@ def test_names_can_be_swapped_and_hold_an_equals_sign(frame):
     scores = pca.fit(frame, k=2).project(rename={"trt": "ctl", "ctl": "trt", "PC1": "Size (n=40)"})
     assert list(scores.arm[:2]) == ["trt", "ctl"]
     assert "Size (n=40)" in scores
+
+
+def test_a_column_of_groups_can_have_an_equals_sign_in_parentheses(frame):
+    assert "Arm (n=40)" in pca.fit(frame, k=2).project(rename={"arm": "Arm (n=40)"})
+
+
+def test_scores_under_other_names_are_not_reconstructed(frame):
+    model = pca.fit(frame, k=2)
+    with pytest.raises(pca.PcaError, match="the columns PC1, PC2"):
+        model.reconstruct(model.project(rename={"PC1": "Size"}))
 
 
 def test_a_code_in_two_columns_needs_its_column(frame):

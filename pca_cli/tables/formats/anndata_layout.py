@@ -60,8 +60,14 @@ def rows_of_dense(matrix: Any, file: str, start: int, stop: int) -> Any:
 
 
 def anndata_table(
-    rows: SparseRows, origin: Origin, reading: Reading, description: str, cells: Annotations, genes: Annotations
+    rows: SparseRows,
+    origin: Origin,
+    reading: Reading,
+    description: str,
+    layer: str,
+    cells: Annotations,
+    genes: Annotations,
 ) -> SparseTable:
     table = SparseTable(rows, origin, reading, description, cells, genes)
-    table.may_be_normalised = True
+    table.layer = layer
     return table

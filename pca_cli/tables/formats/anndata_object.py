@@ -40,6 +40,7 @@ class AnnDataCopy(Value):
 
     rows: SparseRows
     description: str
+    layer: str
     cells: Annotations
     genes: Annotations
 
@@ -59,10 +60,10 @@ class AnnDataCopy(Value):
         rows = _copied_rows(matrix, sheet, getattr(data, "isbacked", False))
         cells = _annotations(data.obs, "obs", "barcode", rows.shape[0])
         genes = _annotations(var, "var", "id", rows.shape[1])
-        return cls(rows, description_of(sheet, matrices), cells, genes)
+        return cls(rows, description_of(sheet, matrices), key, cells, genes)
 
     def table(self, reading: Reading) -> SparseTable:
-        return anndata_table(self.rows, Origin(NAME, 0), reading, self.description, self.cells, self.genes)
+        return anndata_table(self.rows, Origin(NAME, 0), reading, self.description, self.layer, self.cells, self.genes)
 
 
 def _chosen_sheet(wanted: Sequence[str], matrices: Mapping[str, str]) -> str:

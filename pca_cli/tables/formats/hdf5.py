@@ -68,7 +68,7 @@ def open_table(opening: Opening) -> SparseTable:
             require_allowed_width(rows.shape[1], name)
         cells = _annotations(file["obs"], "barcode", rows.shape[0], name)
         genes = _annotations(of_genes, "id", rows.shape[1], name)
-    return anndata_table(rows, opening.origin, opening.reading, description_of(sheet, matrices), cells, genes)
+    return anndata_table(rows, opening.origin, opening.reading, description_of(sheet, matrices), key, cells, genes)
 
 
 def _place(source: Source) -> str | bytes:

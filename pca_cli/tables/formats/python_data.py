@@ -110,7 +110,12 @@ def as_frame(data: Any, expected_names: Sequence[str] = ()) -> Any:
         return None
     import pandas as pd
 
-    return pd.DataFrame({column.name: _from_polars(column) for column in data.iter_columns()} if is_polars else data)
+    if is_polars:
+        return pd.DataFrame({column.name: _from_polars(column) for column in data.iter_columns()})
+    try:
+        return pd.DataFrame(data)
+    except ValueError as error:
+        raise PcaError(f"The data is not a table ({error}). Give each column a list of the same length.") from None
 
 
 def _from_polars(column: Any) -> Any:

@@ -91,8 +91,6 @@ def checked(matrix: Any, file: str) -> Any:
 
 
 class SparseTable(FileTable):
-    may_be_normalised = False  # as an .h5ad often is
-
     def __init__(
         self,
         rows: SparseRows,
@@ -142,7 +140,7 @@ class SparseTable(FileTable):
         return self._rows.read(0, min(HEAD_ROWS, self._rows.shape[0]))
 
     def sign_of_normalising(self) -> float | None:
-        if not self.may_be_normalised:
+        if self.layer is None:  # only an AnnData is likely to be normalised already
             return None
         entries = self._first_rows.data
         fractions = entries[entries % 1 > 0]

@@ -131,3 +131,19 @@ def test_other_tables_are_still_read():
     assert_pca_of(COUNTS, list(COUNTS))
     with pytest.raises(PcaError, match="holds only one"):
         fit(COUNTS, sheet="X")
+
+
+def test_new_rows_are_not_read_from_another_layer_unasked():
+    logs = np.log1p(COUNTS)
+    data = anndata(layers={"log": logs})
+    model = fit(data, k=2, sheet="log")
+    with pytest.raises(PcaError, match="Give sheet='layers/log', or sheet='X'"):
+        model.scores(data)
+    expected = np.abs((logs - logs.mean(axis=0)) @ svd(logs)[1][:2].T)
+    assert_close(np.abs(model.scores(data, sheet="layers/log")), expected, atol=1e-7)
+    assert_close(np.abs(model.scores(anndata(logs), sheet="X")), expected, atol=1e-7)
+
+
+def test_a_dict_of_single_values_is_refused():
+    with pytest.raises(PcaError, match="not a table"):
+        fit({"a": 1, "b": 2})
