@@ -13,7 +13,18 @@ from numpy.typing import ArrayLike
 from pca_cli import log
 from pca_cli.api.calls import Call
 from pca_cli.api.keywords import checks_keywords, given_options, python_call
-from pca_cli.api.types import Column, Columns, Components, Data, FilePath, Labels, Palette, ReadingOptions, TextsByName
+from pca_cli.api.types import (
+    Column,
+    Columns,
+    Components,
+    Data,
+    FilePath,
+    Labels,
+    Palette,
+    ReadingOptions,
+    Styles,
+    TextsByName,
+)
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
@@ -24,7 +35,7 @@ from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.settings.listing import Comparing, Listing, TableName
 from pca_cli.settings.options import READING_OPTIONS, Reuse
-from pca_cli.settings.picture import Page, Picture, PlotKind
+from pca_cli.settings.picture import Page, Picture, PlotKind, palette_text
 from pca_cli.settings.projection import Projection
 from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option
@@ -273,14 +284,14 @@ class PcaModel:
         label: Column | None = None,
         x: Column | None = None,
         arrows: Columns | None = None,
-        row: str | int | None = None,
+        row: Labels | None = None,
         n: int | None = None,
         ellipse: bool = False,
         alpha: float | None = None,
         title: str | None = None,
         caption: bool = True,
         palette: Palette | None = None,
-        style: FilePath | None = None,
+        style: Styles | None = None,
         size: str | Sequence[float] | None = None,
         dpi: int | None = None,
         ax: Axes | None = None,
@@ -310,7 +321,7 @@ class PcaModel:
         arrows
             Add arrows for these columns, which were not analysed.
         row
-            The row that "causes" explains, or the rows that a score plot labels.
+            The row that "causes" explains, or a list of the rows that a score plot labels.
         n
             How many variables to draw.
         ellipse
@@ -324,11 +335,12 @@ class PcaModel:
         palette
             The name of a matplotlib colormap, a list of colours, or a dict from level to colour.
         style
-            The name or the file of a matplotlib style.
+            A matplotlib style: its name, its file, a dict of rcParams such as {"font.size": 10}, or a list of those.
         size, dpi
             The width and height in inches, and the resolution in dots per inch.
         ax
             Draw into these matplotlib axes. This works for the figures that have one panel.
+            It does not go with `size`, `dpi` or `style`.
         k
             Use only the first k components.
         missing, names, rename, **reading
@@ -345,7 +357,8 @@ class PcaModel:
 
         options = given_options(PcaModel.plot, locals())
         with self._using(data, options) as analysis:
-            return figure_for_python(analysis, Picture.from_options(options), ax)
+            picture = Picture.from_options(options | {"palette": palette_text(palette)})
+            return figure_for_python(analysis, picture, ax)
 
     @checks_keywords
     def report(
@@ -404,7 +417,8 @@ class PcaModel:
 
         options = given_options(PcaModel.report, locals())
         with self._using(data, options) as analysis:
-            return page(analysis, Page.from_options(options), self._call.then("report", data, options).text)
+            choices = Page.from_options(options | {"palette": palette_text(palette)})
+            return page(analysis, choices, self._call.then("report", data, options).text)
 
     @checks_keywords
     def compare_sklearn(

@@ -37,6 +37,8 @@ TextsByName = Texts | Mapping[Any, str]  # a dict, or strings of the form NAME=T
 Scales = str | Iterable[str | Iterable[str]]
 Colour = str | tuple[float, ...]
 Palette = str | Iterable[Colour] | Mapping[Any, Colour]
+Style = FilePath | Mapping[Any, Any]  # a name, a path or rcParams
+Styles = Style | Iterable[Style]
 
 
 class ReadingOptions(TypedDict, total=False):

@@ -1,14 +1,16 @@
 """What `plot` and `report` draw."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
-from pca_cli.settings.checks import Settings, component_numbers, require
+from pca_cli.errors import UsageError
+from pca_cli.settings.checks import Settings, component_numbers, require, split_at_commas
 from pca_cli.settings.projection import check_alpha
 from pca_cli.values import force_setattr
-from pca_cli.wording import option
+from pca_cli.wording import option, quoted
 
 PlotKind = Literal[
     "scores",
@@ -24,7 +26,9 @@ PlotKind = Literal[
     "control",
     "causes",
 ]
+Style = str | dict[Any, Any]  # a name, a path or rcParams
 
+USUAL_DPI = 300
 MOST_DRAWN = 150  # columns in one plot
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*)[xX×,]([0-9]+\.?[0-9]*)")
 
@@ -57,7 +61,7 @@ class Picture(Settings):
     alpha: float | None = None
     title: str | None = None
     size: tuple[float, ...] = ()
-    dpi: int = 300
+    dpi: int | None = None
     shape: str | None = None
     x: str | None = None
     row: str | None = None
@@ -65,17 +69,23 @@ class Picture(Settings):
     arrows: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     palette: tuple[str, ...] = ()
-    style: str | None = None
+    style: tuple[Style, ...] = ()
     caption: bool = True
 
     def __post_init__(self) -> None:
-        force_setattr(self, "palette", _palette_items(self.palette))
         force_setattr(self, "pcs", component_numbers(self.pcs, "pcs"))
+        force_setattr(self, "style", _styles(self.style))
+        force_setattr(self, "row", _row_text(self.row, self.kind))
         force_setattr(self, "size", _inches(self.size))
         super().__post_init__()
+        _check_palette(self.palette)
         self._check_components()
         self._check_options_suit_the_kind()
         self._check_size()
+
+    @property
+    def resolution(self) -> int:
+        return USUAL_DPI if self.dpi is None else self.dpi
 
     @property
     def component_count(self) -> ComponentCount:
@@ -147,8 +157,8 @@ class Picture(Settings):
     def _check_size(self) -> None:
         require(len(self.size) in (0, 2), f"{option('size')} takes a width and a height.")
         require(all(2 <= side <= 50 for side in self.size), f"{option('size')} must be from 2 to 50 inches each way.")
-        require(30 <= self.dpi <= 1200, f"{option('dpi')} must be from 30 to 1200, not {self.dpi}.")
-        pixels = max(self.size, default=0) * self.dpi
+        require(30 <= self.resolution <= 1200, f"{option('dpi')} must be from 30 to 1200, not {self.dpi}.")
+        pixels = max(self.size, default=0) * self.resolution
         require(pixels <= 15_000, f"{option('size')} times {option('dpi')} must be at most 15,000 pixels a side.")
 
 
@@ -166,9 +176,9 @@ class Page(Settings):
     palette: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        force_setattr(self, "palette", _palette_items(self.palette))
         force_setattr(self, "pcs", component_numbers(self.pcs, "pcs"))
         super().__post_init__()
+        _check_palette(self.palette)
         require(len(self.pcs) in (0, 2), f"A report takes two {option('pcs')}.")
         Picture("biplot", self.pcs, n=self.n, alpha=self.alpha)  # which checks them
 
@@ -186,13 +196,57 @@ class Page(Settings):
         )
 
 
-def _palette_items(palette: Any) -> Any:
-    """Python callers may also give a dict of levels, and colours as tuples of red, green and blue from 0 to 1."""
+def palette_text(palette: Any) -> str | None:
+    """Write a Python caller's palette as the command takes it. Colours may be red, green and blue from 0 to 1."""
+    if palette is None or isinstance(palette, str):
+        return palette
     if isinstance(palette, Mapping):
-        return [f"{level}={_colour_text(colour)}" for level, colour in palette.items()]
-    if isinstance(palette, Iterable) and not isinstance(palette, str):
-        return tuple(map(_colour_text, palette))
-    return palette
+        return ",".join(f"{level}={_colour_text(colour)}" for level, colour in palette.items()) or None
+    if isinstance(palette, Iterable):  # the last comma makes "pink," a list of one colour, and not the colormap
+        return "".join(f"{_colour_text(colour)}," for colour in palette) or None
+    is_colormap = callable(palette) and hasattr(palette, "name")
+    remedy = f" Give its name, as in {option('palette', palette.name)}." if is_colormap else ""
+    raise UsageError(
+        f"{option('palette')} takes the name of a colormap, a list of colours, or a dict from level to colour, "
+        f"not {type(palette).__name__}.{remedy}"
+    )
+
+
+def _check_palette(items: tuple[str, ...]) -> None:
+    require(not items or split_at_commas(items), f"{option('palette')} is empty. Give a colormap or colours.")
+
+
+def _styles(given: Any) -> tuple[Style, ...]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    return tuple(map(_style, given if is_list else [given]))
+
+
+def _style(style: Any) -> Style:
+    if isinstance(style, Mapping):
+        return dict(style)
+    require(
+        isinstance(style, str | os.PathLike),
+        f"{option('style')} takes a name, a path, a dict of rcParams or a list of those, not {type(style).__name__}.",
+    )
+    return str(os.fspath(style))
+
+
+def _row_text(given: Any, kind: str) -> str | None:
+    """Write a list of rows as the command takes it, with commas between them."""
+    if given is None:
+        return None
+    rows = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+    are_labels = all(isinstance(row, str | Real) and not isinstance(row, bool) for row in rows)
+    require(rows and are_labels, f"{option('row')} takes a label, a number or a list of those, not {given!r}.")
+    labels = list(map(str, rows))
+    if len(labels) > 1:
+        require(kind != "causes", f"{option('kind', 'causes')} takes one {option('row')}, or a range as FIRST..LAST.")
+        for label in labels:
+            require(
+                "," not in re.sub(r"\(.*?\)", "", label),
+                f"{option('row')}: {quoted(label)} has a comma, so in a list give its number, as in 'row 7'.",
+            )
+    return ",".join(labels)
 
 
 def _colour_text(colour: Any) -> str:

@@ -1,17 +1,15 @@
 """The look that all figures share, and the figure or the axes that a plot is drawn into."""
 
 import io
-import logging
 import os
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, cast
 
 import matplotlib as mpl
-import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
@@ -27,17 +25,19 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.character import Character
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.style import FONT_SIZE, faint, font_size, ink, is_changed, read_style
-from pca_cli.settings.picture import Picture
+from pca_cli.results.plots.style import FONT_SIZE, faint, font_size, ink, is_chosen, quiet_loggers, using_styles
+from pca_cli.settings.picture import Picture, Style
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, printable, shortened, shortened_apart
 
-# Colours with a fixed meaning, from Okabe and Ito's palette.
+# Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
 BLUE = "#0072B2"
 ORANGE = "#E69F00"
 GREEN = "#009E73"
 VERMILION = "#D55E00"
+PURPLE = "#CC79A7"
 SKY = "#56B4E9"
+OKABE_ITO = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 
 PAGE_WIDTH = 4.2  # inches
 
@@ -54,10 +54,10 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "figure.constrained_layout.h_pad": 0.07,
     "figure.constrained_layout.w_pad": 0.07,
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "ps.fonttype": 42,
     "svg.hashsalt": "pca",
 }
+# Journals refuse Type 3 fonts. Python callers choose for themselves, since a choice of 3 looks like the default.
+_TRUETYPE: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42}
 _PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False}  # a $ in a name is a dollar sign
 _GAPS = {
     "drop": "incomplete rows dropped",
@@ -67,13 +67,21 @@ _GAPS = {
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-class Plot(Figure):
+class Change(Value):
+    """The values of one rcParam."""
+
+    callers: Any
+    ours: Any
+
+
+class PcaFigure(Figure):
     caption = ""
-    settings: dict[Any, Any] | None = None  # the rcParams that it was drawn with, where they are not the caller's
+    changes: Mapping[Any, Change] = {}  # by rcParam
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        """Some rcParams, such as the fonts, are read only when the figure is saved."""
-        with mpl.rc_context(self.settings):
+        """Some rcParams, such as the fonts, are read only now. Those that the caller has changed since drawing hold."""
+        ours = {name: change.ours for name, change in self.changes.items() if mpl.rcParams[name] == change.callers}
+        with mpl.rc_context(ours):
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
@@ -90,23 +98,26 @@ class Canvas(Value):
 
     is_for_a_page: bool = False  # which sets the caption itself, and must be legible on a phone
     ax: Axes | None = None  # the caller's axes, to draw into in place of a new figure
+    earlier_texts: Mapping[Text, str] = {}  # what the caller's figure held before this plot
 
     @classmethod
-    def of(cls, analysis: Analysis, picture: Picture, is_for_a_page: bool = False, ax: Axes | None = None) -> "Canvas":
+    def of(cls, analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> "Canvas":
         new_rows = analysis.monitoring(for_new_rows=False).character if analysis.has_new_rows else None
-        return cls(analysis.model, picture, new_rows, is_for_a_page, ax)
+        return cls(analysis.model, picture, new_rows, is_for_a_page)
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         """Return a new figure, or the one that holds the caller's axes. Get its axes from `axes` or `panels`."""
         if self.ax is not None:
+            if self.picture.title:  # it replaces an earlier title
+                self.ax.set_title("")
             return cast(Figure, self.ax.get_figure(root=True))
-        if is_changed("figure.figsize"):
+        if is_chosen("figure.figsize"):
             width, height = mpl.rcParams["figure.figsize"]
         if self.is_for_a_page:
             height *= 0.8
             width = PAGE_WIDTH
         width, height = self.picture.size or (width, height)
-        figure = Plot((width, height), dpi=self.picture.dpi, layout="constrained")
+        figure = PcaFigure((width, height), dpi=self.picture.resolution, layout="constrained")
         FigureCanvasAgg(figure)
         if self.picture.title:
             size = FontProperties(size=mpl.rcParams["figure.titlesize"]).get_size_in_points()
@@ -115,7 +126,7 @@ class Canvas(Value):
 
     def axes(self, figure: Figure, **properties: Any) -> Axes:
         """Return the axes of a plot with one panel."""
-        axes = self.ax or figure.add_subplot()
+        (axes,) = self.panels(figure, 1)
         axes.set(**properties)
         return axes
 
@@ -138,7 +149,7 @@ class Canvas(Value):
         """Add the caption and fix the layout, so that labels can be placed in it."""
         caption = " ".join([self._description(rows), *filter(None, notes)])
         if self.is_for_a_page:
-            vars(figure)["caption"] = " ".join(filter(None, notes))
+            cast(PcaFigure, figure).caption = " ".join(filter(None, notes))
         elif self.picture.caption and self.ax:  # the room around the caller's axes is not ours
             log.info(f"The caption of this panel: {caption}")
         elif self.picture.caption:
@@ -147,16 +158,21 @@ class Canvas(Value):
                 _wrapped(caption, figure, size), x=0.012, ha="left", size=size, color=ink(2 / 3), gid="caption"
             )
         if self.ax and self.picture.title:  # a panel's own title, such as a component's name, stays under it
-            self.ax.set_title(f"{printable(self.picture.title)}\n{self.ax.get_title()}".strip())
-        _keep_dollar_signs(self.ax or figure)
-        for bar in (axes for axes in figure.axes if axes.get_label() == "<colorbar>"):
-            for tick in bar.get_yticklabels():  # they hold no names, and the caller's style may write them as formulas
-                tick.set_parse_math(True)
+            own_title = self.ax.get_title(mpl.rcParams["axes.titlelocation"])
+            self.ax.set_title(f"{printable(self.picture.title)}\n{own_title}".strip())
         with mpl.rc_context({"text.parse_math": True}):  # for the ticks that are made now, which hold no names
+            self._keep_dollar_signs(figure)
             for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
                 figure.draw_without_rendering()
         if self.ax is None:
             figure.set_layout_engine("none")
+
+    def _keep_dollar_signs(self, figure: Figure) -> None:
+        """Our names with a $ stay plain text. Our other texts may hold a formula, if the caller sets one later."""
+        for text, content in texts_of(figure).items():
+            if content != self.earlier_texts.get(text):
+                is_number = "\\mathdefault" in content  # a tick that matplotlib wrote as a formula
+                text.set_parse_math("$" not in content or is_number)
 
     def _description(self, rows: int | None) -> str:
         model = self.model
@@ -182,6 +198,10 @@ class Canvas(Value):
             steps.append(f"{fit.rotation.name} rotation")
         n = f"{fit.n_samples:,}" if rows in (None, fit.n_samples) else f"{rows:,}, on a model of {fit.n_samples:,}"
         return printable(f"n = {n}; {variables}, {', '.join(steps)}.")
+
+
+def texts_of(figure: Figure) -> dict[Text, str]:
+    return {text: text.get_text() for text in figure.findobj(Text)}
 
 
 def as_drawn(name: str, most: int = 32) -> str:
@@ -235,31 +255,25 @@ def logarithmic(axes: Axes, which: str) -> None:
 
 
 @contextmanager
-def house_style(
-    style: str | None = None, keeps_rc: bool = False, has_own_figure: bool = True
-) -> Iterator[dict[Any, Any]]:
+def house_style(styles: Sequence[Style] = (), keeps_rc: bool = False, has_own_figure: bool = True) -> Iterator[None]:
     """Set the rcParams for drawing, and turn matplotlib's many warnings into a few of ours.
 
-    `style` comes first, then with `keeps_rc` whatever the caller has changed, then our settings. Those are left out in
-    the caller's own figure, so that its panels match. The rcParams that were set here are yielded.
+    `styles` come first, then with `keeps_rc` whatever the caller has changed, then our settings. Those are left out in
+    the caller's own figure, so that its panels match.
     """
-    chosen = {} if style is None else read_style(style)
-    for chatty in ("matplotlib", "fontTools"):
-        logging.getLogger(chatty).setLevel(logging.ERROR)
-    with mpl.rc_context(), warnings.catch_warnings(record=True) as caught:
+    with mpl.rc_context(), quiet_loggers(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         if not keeps_rc:
             mpl.rcdefaults()
-        before = _current_settings()
-        mpl.style.use(chosen)
-        if has_own_figure:
-            _apply_defaults(_SETTINGS, chosen)
-            sizes = {"axes.labelsize": 10, "axes.titlesize": 10, "figure.titlesize": 12}
-            _apply_defaults({name: font_size(points) for name, points in sizes.items()}, chosen)
-        mpl.rcParams["font.family"] = _font_families()
-        settings = {name: value for name, value in _current_settings().items() if value != before[name]}
-        mpl.rcParams.update(_PLAIN_TEXT)
-        yield settings
+            mpl.rcParams.update(_TRUETYPE)
+        with using_styles(styles):
+            if has_own_figure:
+                _apply_defaults(_SETTINGS)
+                sizes = {"axes.labelsize": 10, "axes.titlesize": 10, "figure.titlesize": 12}
+                _apply_defaults({name: font_size(points) for name, points in sizes.items()})
+            mpl.rcParams["font.family"] = _font_families()
+            mpl.rcParams.update(_PLAIN_TEXT)
+            yield
     messages = " ".join(str(warning.message) for warning in caught)
     glyph = re.search(r"Glyph (\d+) .*? missing", messages)
     if glyph:
@@ -271,15 +285,19 @@ def house_style(
         log.warning(f"The figure is too small for its parts. Give a larger {option('size')}.")
 
 
-def _current_settings() -> dict[Any, Any]:
+def current_settings() -> dict[Any, Any]:
     """The backend is left out, since reading it would load pyplot."""
     return {name: mpl.rcParams[name] for name in mpl.rcParams if name != "backend"}
 
 
-def _apply_defaults(defaults: dict[Any, Any], chosen: dict[Any, Any]) -> None:
-    mpl.rcParams.update(
-        {name: value for name, value in defaults.items() if name not in chosen and not is_changed(name)}
-    )
+def changes_since(callers: Mapping[Any, Any]) -> dict[Any, Change]:
+    """Return the changes that a figure needs when it is saved. Plain text is needed only while it is drawn."""
+    ours = {name: value for name, value in current_settings().items() if name not in _PLAIN_TEXT}
+    return {name: Change(callers[name], value) for name, value in ours.items() if value != callers[name]}
+
+
+def _apply_defaults(defaults: dict[Any, Any]) -> None:
+    mpl.rcParams.update({name: value for name, value in defaults.items() if not is_chosen(name)})
 
 
 def _font_families() -> list[str]:
@@ -290,13 +308,6 @@ def _font_families() -> list[str]:
     except ValueError:
         log.warning(f"The style's font ({listed(families)}) is not installed, so DejaVu Sans is used.")
     return list(dict.fromkeys([*families, "DejaVu Sans", *_installed_cjk_fonts()]))
-
-
-def _keep_dollar_signs(drawn: Axes | Figure) -> None:
-    """Names with a $ stay plain text. Other text may hold a formula, if the caller sets one later."""
-    for text in drawn.findobj(Text):
-        content = text.get_text()
-        text.set_parse_math("$" not in content or "\\mathdefault" in content)
 
 
 def _installed_cjk_fonts() -> list[str]:

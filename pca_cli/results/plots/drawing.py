@@ -1,7 +1,9 @@
 """From an analysis and the user's choices to a picture."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
+import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,12 +21,13 @@ from pca_cli.results.plots import (
     scree_plot,
     space_plot,
 )
-from pca_cli.results.plots.canvas import Canvas, house_style
+from pca_cli.results.plots.canvas import Canvas, PcaFigure, changes_since, current_settings, house_style, texts_of
 from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.saving import saved
 from pca_cli.results.plots.style import read_style
 from pca_cli.settings.checks import require
-from pca_cli.settings.picture import Picture
+from pca_cli.settings.picture import Picture, Style
+from pca_cli.values import replace
 from pca_cli.wording import counted, option
 
 MOST_WEIGHTS_UNASKED = 6  # components
@@ -54,27 +57,38 @@ def rendered(analysis: Analysis, picture: Picture, form: str) -> bytes:
 
 def figure_for_python(analysis: Analysis, picture: Picture, ax: Axes | None = None) -> Figure:
     """Draw with the caller's rcParams, into a new figure or into `ax`. The figure is returned in both cases."""
-    with house_style(picture.style, keeps_rc=True, has_own_figure=ax is None) as settings:
-        figure = draw(analysis, picture, ax=ax)
-        if ax is None:
-            vars(figure)["settings"] = settings
-            figure.set_layout_engine("constrained")  # which makes room for whatever the caller adds
+    if ax is not None:
+        return _draw_into(ax, analysis, picture)
+    callers = current_settings()
+    with house_style(picture.style, keeps_rc=True):
+        if picture.dpi is not None:
+            mpl.rcParams["savefig.dpi"] = "figure"
+        figure = cast(PcaFigure, draw(analysis, picture))
+        figure.changes = changes_since(callers)
+        figure.set_layout_engine("constrained")  # which makes room for whatever the caller adds
     return figure
 
 
-def draw(analysis: Analysis, picture: Picture, is_for_a_page: bool = False, ax: Axes | None = None) -> Figure:
+def draw(analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> Figure:
     """Call it within `house_style`."""
     pcs = shown_components(analysis.model, picture)
-    if ax is not None:
-        _check_axes(ax, picture, len(pcs))
-    return KINDS[picture.kind](analysis, Canvas.of(analysis, picture, is_for_a_page, ax), pcs)
+    return KINDS[picture.kind](analysis, Canvas.of(analysis, picture, is_for_a_page), pcs)
 
 
-def check_looks(palette: Sequence[str], style: str | None = None) -> None:
+def check_looks(palette: Sequence[str], styles: Sequence[Style] = ()) -> None:
     """Refuse a bad colour or style before the time for a fit is spent."""
     Palette.parse(palette)
-    if style is not None:
+    for style in styles:
         read_style(style)
+
+
+def _draw_into(ax: Axes, analysis: Analysis, picture: Picture) -> Figure:
+    pcs = shown_components(analysis.model, picture)
+    _check_axes(ax, picture, len(pcs))
+    earlier_texts = texts_of(cast(Figure, ax.get_figure(root=True)))
+    with house_style(keeps_rc=True, has_own_figure=False):
+        canvas = replace(Canvas.of(analysis, picture), ax=ax, earlier_texts=earlier_texts)
+        return KINDS[picture.kind](analysis, canvas, pcs)
 
 
 def _check_axes(ax: object, picture: Picture, components: int) -> None:
@@ -89,11 +103,12 @@ def _check_axes(ax: object, picture: Picture, components: int) -> None:
         require(components <= len(fitting), f"{several} for {components} components. {remedy}")
     projection = "3d" if picture.kind == "3d" else "rectilinear"
     require(ax.name == projection, f"{kind} needs axes from figure.add_subplot(projection={projection!r}).")
-    require(
-        not picture.size and picture.style is None,
-        f"{option('size')} and {option('style')} apply to a new figure, so they do not go with {option('ax')}. "
-        "Set them when you make your own figure.",
-    )
+    for name in ("size", "dpi", "style"):
+        require(
+            not getattr(picture, name),
+            f"{option(name)} applies to a new figure, so it does not go with {option('ax')}. "
+            "Set it when you make your own figure.",
+        )
 
 
 def shown_components(model: Model, picture: Picture) -> list[int]:

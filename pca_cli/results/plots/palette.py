@@ -3,23 +3,23 @@
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
-from itertools import cycle
+from itertools import cycle, islice
 
 import matplotlib as mpl
 from matplotlib.colors import CSS4_COLORS, Colormap, LinearSegmentedColormap, is_color_like, to_hex, to_rgba
 
 from pca_cli.core.steps.levels import spelling
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.results.plots.style import background, ink, is_changed, legible, mixed
+from pca_cli.results.plots.canvas import OKABE_ITO
+from pca_cli.results.plots.style import background, ink, is_chosen, legible, luma, mixed
 from pca_cli.settings.checks import require, split_at_commas
 from pca_cli.tables.names import Names
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, quoted
 
-# Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
-_OKABE_ITO = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
 _DARKER = ("#882255", "#999933", "#332288", "#117733", "#8C510A", "#AA4499")  # for the eighth group and later
 MOST_QUALITATIVE = 20  # a colormap with more colours is a gradient
+LEAST_CONTRAST = 0.25  # in luma, between the background and a group's colour from a gradient
 _PAIR = re.compile(r"(.+?)=([^,=]*)(?:,|$)")  # a level may itself hold a comma or an equals sign
 
 
@@ -44,15 +44,22 @@ class Palette(Value):
     @property
     def first(self) -> str:
         """The colour of points that are in no groups."""
+        if self.colormap and is_color_like(self.colormap):  # such as pink or gray
+            return to_hex(self.colormap)
         return self._sequence(1)[0]
 
     def of_levels(self, levels: Sequence[str]) -> list[str]:
-        """Give each level a colour. The colours repeat if there are too few."""
+        """Give each level a colour. The colours repeat if there are too few.
+
+        A level that no pair names keeps its usual colour. If a pair has taken that, it gets one that is not in use.
+        """
         given = {place: colour for place, (_, colour) in zip(self._places(levels), self.pairs, strict=True)}
         sequence = self._sequence(len(levels))
-        unused = [colour for colour in sequence if to_hex(colour) not in given.values()]
-        others = cycle(unused or sequence)
-        return [given.get(place) or next(others) for place in range(len(levels))]
+        free = [colour for colour in sequence if to_hex(colour) not in given.values()]
+        usual = islice(cycle(sequence), len(levels))
+        kept = {place: colour for place, colour in enumerate(usual) if place not in given and colour in free}
+        spare = cycle([colour for colour in free if colour not in kept.values()] or free or sequence)
+        return [given.get(place) or kept.get(place) or next(spare) for place in range(len(levels))]
 
     def gradient(self, default: str | None = None) -> Colormap:
         """The colours of a colour bar. Without a `default`, the style's colormap is the default."""
@@ -82,24 +89,31 @@ class Palette(Value):
         if self.colormap is None:
             return self.colours or _style_colours()
         colormap = mpl.colormaps[self.colormap]
+        colours = [to_hex(colormap(i)) for i in range(colormap.N)]
         if colormap.N <= MOST_QUALITATIVE:
-            return [to_hex(colormap(i)) for i in range(colormap.N)]
-        return [to_hex(colormap((i + 0.5) / count)) for i in range(count)]
+            return colours
+        behind = luma(background())
+        visible = [colour for colour in colours if abs(luma(colour) - behind) >= LEAST_CONTRAST]
+        if len(visible) < max(count, len(colours) / 4):  # too little of the gradient to tell the groups apart
+            visible = colours
+        return [visible[int(len(visible) * (i + 0.5) / count)] for i in range(count)]
 
 
 def main_colour(default: str, strength: float = 1) -> str:
     """The colour of a plot's bars, lines or arrows: the first of the style's cycle, if the style sets one."""
-    return mixed(_style_colours()[0], background(), strength) if is_changed("axes.prop_cycle") else legible(default)
+    return mixed(_style_colours()[0], background(), strength) if is_chosen("axes.prop_cycle") else legible(default)
 
 
 def _style_colours() -> Sequence[str]:
     colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color")
-    if colours and is_changed("axes.prop_cycle"):
+    if colours and is_chosen("axes.prop_cycle"):
         return list(map(to_hex, colours))
-    return (*_OKABE_ITO, ink(1), *map(legible, _DARKER))
+    return (*OKABE_ITO, ink(1), *map(legible, _DARKER))
 
 
 def _colour(name: str) -> str:
+    if re.fullmatch("[0-9a-fA-F]{6}", name):  # as style files write a colour
+        return to_hex(f"#{name}")
     if is_color_like(name) and to_rgba(name)[3]:
         return to_hex(name)
     nearest = get_close_matches(name, [*CSS4_COLORS, *mpl.colormaps], n=1)

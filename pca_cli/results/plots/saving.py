@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from PIL import Image
 
-from pca_cli.results.plots.style import background
+from pca_cli.results.plots.style import background, blended
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": None}},
@@ -62,9 +62,9 @@ def _remove_transparency(axes: Axes) -> None:
         if artist.get_rasterized():  # its image would cover what lies under it
             artist.set_rasterized(False)
         elif isinstance(artist, Line2D):
-            artist.set(color=_blended(to_rgba(artist.get_color(), artist.get_alpha()))[0], alpha=None)
+            artist.set(color=_opaque(to_rgba(artist.get_color(), artist.get_alpha()))[0], alpha=None)
         elif isinstance(artist, Collection) and artist.get_gid() != "rows":
-            faces, edges = _blended(artist.get_facecolor()), _blended(artist.get_edgecolor())
+            faces, edges = _opaque(artist.get_facecolor()), _opaque(artist.get_edgecolor())
             artist.set(alpha=None, facecolor=faces, edgecolor=edges)
     boxes = filter(None, (text.get_bbox_patch() for text in axes.texts))
     patches: list[Patch] = [*axes.patches, *boxes]
@@ -73,9 +73,8 @@ def _remove_transparency(axes: Axes) -> None:
             patch.set_fill(False)
 
 
-def _blended(colours: Any) -> Any:
+def _opaque(colours: Any) -> Any:
     """Return the opaque colours that these translucent ones show on the background."""
     rgba = to_rgba_array(colours)
     opacity = rgba[:, 3:]
-    mixed = opacity * rgba[:, :3] + (1 - opacity) * to_rgba(background())[:3]
-    return np.column_stack([mixed.clip(0, 1), opacity > 0])
+    return np.column_stack([blended(rgba[:, :3], background(), opacity), opacity > 0])

@@ -142,7 +142,8 @@ def check_palette(points: Points, has_colour_bar: bool) -> None:
         count = min(len(levels), MOST_IN_LEGEND)
         colours = len(set(palette.of_levels(levels[:count])))
         if colours < count and (palette.colours or palette.colormap):
-            log.warning(f"{option('palette')} has {counted(colours, 'colour')} for {count} groups, so colours repeat.")
+            has = counted(colours, "different colour" if colours < len(palette.colours) else "colour")
+            log.warning(f"{option('palette')} has {has} for {count} groups, so colours repeat.")
 
 
 def check_order(points: Points) -> None:

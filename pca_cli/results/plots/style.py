@@ -1,6 +1,9 @@
 """Matplotlib styles: reading one, and the inks and type sizes that follow from the current one."""
 
 import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
@@ -11,15 +14,53 @@ import numpy as np
 from matplotlib.colors import to_hex, to_rgb, to_rgba
 
 from pca_cli.errors import UsageError
+from pca_cli.settings.picture import Style
 from pca_cli.wording import listed, option, quoted
 
 FONT_SIZE = 9  # points; other sizes are given for text of this size
+TEXT_STRENGTH = 13 / 15  # black at this strength on white is #222222, which is softer than pure black
+
+_set_by_styles: ContextVar[frozenset[str]] = ContextVar("set_by_styles", default=frozenset())
 
 
-def read_style(name: str) -> dict[Any, Any]:
-    """Return the settings of a built-in style or a local file. Matplotlib's own loader would also fetch a URL."""
-    if name == "default":
-        return {}
+@contextmanager
+def using_styles(styles: Sequence[Style]) -> Iterator[None]:
+    """Apply the styles in order, and let `is_chosen` know which rcParams they set."""
+    settings = {name: value for style in styles for name, value in read_style(style).items()}
+    token = _set_by_styles.set(frozenset(settings))
+    try:
+        with mpl.style.context(settings):
+            yield
+    finally:
+        _set_by_styles.reset(token)
+
+
+@contextmanager
+def quiet_loggers() -> Iterator[None]:
+    """Matplotlib logs a warning for each text whose font is missing, and fontTools for each table that it drops."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("matplotlib", "fontTools"))}
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+def read_style(style: Style) -> dict[Any, Any]:
+    """Return the settings of a dict, a built-in style or a local file. Matplotlib's loader would also fetch a URL."""
+    if isinstance(style, str):
+        return _named_style(style)
+    try:
+        return dict(mpl.RcParams(style))
+    except (KeyError, TypeError, ValueError) as error:
+        raise UsageError(f"{option('style')} is not a valid matplotlib style: {error.args[0]}") from None
+
+
+def _named_style(name: str) -> dict[Any, Any]:
+    if name == "default":  # reading the backend would load pyplot
+        return {setting: mpl.rcParamsDefault[setting] for setting in mpl.rcParamsDefault if setting != "backend"}
     if name in mpl.style.library:
         return dict(mpl.style.library[name])
     try:
@@ -46,7 +87,7 @@ def _read_style_file(path: Path) -> tuple[dict[Any, Any], list[str]]:
     logger.propagate = False
     logger.addHandler(handler)
     try:
-        settings = dict(mpl.rc_params_from_file(path, use_default_template=False))
+        settings = dict(mpl.rc_params_from_file(str(path), use_default_template=False))
     except (OSError, ValueError) as error:
         return {}, [f"It cannot be read: {error}."]
     finally:
@@ -57,9 +98,9 @@ def _read_style_file(path: Path) -> tuple[dict[Any, Any], list[str]]:
     return settings, [f"{text.replace(str(path), path.name)}." for text in messages if not text.startswith("Duplicate")]
 
 
-def is_changed(setting: Any) -> bool:
-    """True if the style or the caller has moved this rcParam from matplotlib's default."""
-    return bool(mpl.rcParams[setting] != mpl.rcParamsDefault[setting])
+def is_chosen(setting: Any) -> bool:
+    """True if a style sets this rcParam, or the caller has moved it from matplotlib's default."""
+    return setting in _set_by_styles.get() or bool(mpl.rcParams[setting] != mpl.rcParamsDefault[setting])
 
 
 def font_size(points: float) -> float:
@@ -73,18 +114,28 @@ def background() -> str:
     return to_hex(next((colour for colour in colours if colour[3]), "white"))
 
 
-def ink(strength: float = 13 / 15) -> str:
+def ink(strength: float = TEXT_STRENGTH) -> str:
     """Mix the style's text colour with its background. A strength of 1 gives the text colour itself."""
     return mixed(mpl.rcParams["text.color"], background(), strength)
 
 
 def mixed(colour: str, other: str, share: float) -> str:
     """Mix two colours, with this share of the first."""
-    return to_hex(tuple(np.clip(share * np.array(to_rgb(colour)) + (1 - share) * np.array(to_rgb(other)), 0, 1)))
+    return to_hex(tuple(blended(np.array(to_rgb(colour)), other, share)))
+
+
+def blended(rgb: Any, other: str, opacity: Any) -> Any:
+    """Return the red, green and blue that one or more translucent colours show on another colour."""
+    return np.clip(opacity * rgb + (1 - opacity) * np.array(to_rgb(other)), 0, 1)
+
+
+def luma(colour: Any) -> float:
+    """The brightness of a colour from 0 to 1, as ITU-R BT.601 defines it."""
+    return float(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)))
 
 
 def is_dark(colour: Any) -> bool:
-    return bool(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)) < 0.52)  # the luma of ITU-R BT.601
+    return luma(colour) < 0.52
 
 
 def legible(colour: str) -> str:
