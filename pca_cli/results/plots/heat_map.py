@@ -4,8 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 
+from pca_cli import log
 from pca_cli.core.statistics.correlations import block_order, correlation_matrix
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
@@ -19,6 +24,28 @@ from pca_cli.wording import option
 MOST_COLUMNS = 500
 MOST_NAMED = 60
 MOST_WITH_NUMBERS = 16
+SMALLEST_TYPE = 5  # points
+NAME_ANGLE = 55  # degrees
+
+
+class _CellNumber(Text):
+    """A number that shrinks to fit its cell, and is left out if it would be illegible.
+
+    That is decided when it is drawn, since a Python caller may change the layout first.
+    """
+
+    def __init__(self, x: int, y: int, text: str, colour: str, size: float) -> None:
+        super().__init__(x, y, text, ha="center", va="center", color=colour, size=size, gid="number", in_layout=False)
+        self._full_size = size
+
+    def draw(self, renderer: RendererBase) -> None:
+        assert isinstance(self.axes, Axes)
+        self.set_fontsize(self._full_size)
+        widest, _, _ = text_to_path.get_text_width_height_descent("−0.00", self.get_fontproperties(), ismath=False)
+        size = self._full_size * min(1, 0.92 * _cell_size(self.axes) / widest)
+        self.set_fontsize(size)
+        self.set_visible(size >= min(SMALLEST_TYPE, self._full_size))
+        super().draw(renderer)
 
 
 def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
@@ -41,7 +68,9 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     colours = palette.gradient("RdBu_r").with_extremes(bad=faint())
     image = axes.imshow(values, cmap=colours, vmin=-1, vmax=1, interpolation="none", gid="matrix")
     size = font_size(9 if len(ticks) <= 30 else 7)
-    axes.set_xticks(ticks, [names[j] for j in ticks], rotation=55, ha="right", rotation_mode="anchor", size=size)
+    axes.set_xticks(
+        ticks, [names[j] for j in ticks], rotation=NAME_ANGLE, ha="right", rotation_mode="anchor", size=size
+    )
     axes.set_yticks(ticks, [names[j] for j in ticks], size=size)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -49,7 +78,7 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         for i, j in np.argwhere(np.isfinite(values)).tolist():
             colour = "white" if is_dark(colours((values[i, j] + 1) / 2)) else "#222222"
             text = f"{values[i, j]:z.2f}".replace("-", "−")
-            axes.text(j, i, text, ha="center", va="center", color=colour, size=font_size(8 if count <= 10 else 6.5))
+            axes.add_artist(_CellNumber(j, i, text, colour, font_size(8 if count <= 10 else 6.5)))
     place: dict[str, Any] = (
         {"ax": axes, "shrink": 0.7} if canvas.ax else {"cax": axes.inset_axes((1.03, 0.15, 0.035, 0.7))}
     )
@@ -61,4 +90,29 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         f"The {count:,} variables that the components hold most of are shown." if count < len(model.columns) else "",
         "Grey: a constant variable." if np.isnan(values).any() else "",
     )
+    if len(ticks) > 1:
+        _fit_names(canvas, figure, axes, size)
     return figure
+
+
+def _cell_size(axes: Axes) -> float:
+    """The side of a cell, in points."""
+    return float(72 * axes.bbox.width / axes.figure.dpi / np.ptp(axes.get_xlim()))
+
+
+def _fit_names(canvas: Canvas, figure: Figure, axes: Axes, size: float) -> None:
+    """Shrink the names until they are clear of each other. Each step leaves more room for the cells."""
+
+    def spacing() -> float:
+        return float(np.diff(axes.get_xticks()).min() * _cell_size(axes) * np.sin(np.radians(NAME_ANGLE)))
+
+    while size > max(spacing(), SMALLEST_TYPE):
+        size = max(size - 1, spacing(), SMALLEST_TYPE)
+        axes.tick_params(labelsize=size)
+        if canvas.ax is None:
+            figure.set_layout_engine("constrained")
+            figure.draw_without_rendering()
+            figure.set_layout_engine("none")
+    if spacing() < 0.8 * size:  # most letters are lower than the type size
+        remedy = "Use larger axes" if canvas.ax else f"Give a larger {option('size')}"
+        log.warning(f"The names of the variables overlap. {remedy}, or draw fewer variables with {option('n')}.")
