@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pca_cli.core.arrays import Vector
@@ -13,7 +14,7 @@ from pca_cli.core.model import Model
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.rules import RULE_NAMES, broken_stick_shares, chance_variances, kaiser_share, leading_above
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.canvas import BLUE, SKY, VERMILION, Canvas, logarithmic, open_frame
+from pca_cli.results.plots.canvas import BLUE, SKY, VERMILION, Canvas, drawn_names, logarithmic, open_frame
 from pca_cli.results.plots.palette import main_colour
 from pca_cli.results.plots.style import faint, font_size, ink
 from pca_cli.settings.fitting import DEFAULT_K, Solver
@@ -65,7 +66,8 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     as_shares = (lambda value: value / fit.total_variance, lambda share: share * fit.total_variance)
     right = axes.secondary_yaxis("right", functions=as_shares, ylabel="Share of variance")
     right.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    _draw_cumulative(cumulative, shares.cumsum(), min(model.k, len(shares)), is_narrow=canvas.is_for_a_page)
+    percentages = _draw_cumulative(cumulative, shares.cumsum(), min(model.k, len(shares)), canvas.is_for_a_page)
+    _name_bars(axes, model, len(shares))
     if target.curve:
         _draw_errors(below[0], target.curve, target.found or 0)
         cumulative.tick_params(labelbottom=True)
@@ -80,7 +82,33 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         "Grey bars are not kept in the model." if len(shares) > model.k else "",
         "The shares are those before the rotation." if fit.rotation and fit.k > 1 else "",
     )
+    _remove_overlapping(percentages)
     return figure
+
+
+def _name_bars(axes: Axes, model: Model, count: int) -> None:
+    """Write new names under their bars, on an axis of their own, since the shared axis counts components."""
+    if model.decomposition.rotation and model.k > 1:  # the bars are not the rotated components
+        return
+    renamed = [pc for pc, name in enumerate(model.view.names) if name in model.renames.components.values()]
+    if not renamed:
+        return
+    names = drawn_names((model.view.names[pc] for pc in renamed), 20)
+    below = axes.secondary_xaxis("bottom")
+    slant: dict[str, Any] = {"rotation": 35} if count <= FEW else {"rotation": 90, "va": "center"}
+    below.set_xticks([pc + 1 for pc in renamed], names, ha="right", rotation_mode="anchor", **slant)
+
+
+def _remove_overlapping(texts: Sequence[Text]) -> None:
+    """Earlier texts are kept in preference. The layout must be fixed by now."""
+    kept: list[Text] = []
+    for text in texts:
+        box = text.get_window_extent().expanded(1.05, 1)
+        boxes = (other.get_window_extent() for other in kept)
+        if any(box.x0 < other.x1 and other.x0 < box.x1 for other in boxes):
+            text.remove()
+        else:
+            kept.append(text)
 
 
 def _rules(model: Model) -> list[_Rule]:
@@ -129,17 +157,21 @@ def _kept(shares: Vector, rule: _Rule, most: int) -> str:
     return f"{count} or more" if may_keep_more else str(count or "none")
 
 
-def _draw_cumulative(axes: Axes, totals: Vector, k: int, is_narrow: bool) -> None:
+def _draw_cumulative(axes: Axes, totals: Vector, k: int, is_narrow: bool) -> list[Text]:
+    """Return the percentages that are written, with those nearest to k first."""
     numbers = np.arange(1, len(totals) + 1)
     is_few = len(totals) <= FEW
     axes.plot(
         numbers, totals, color=ink(), marker="o" if len(totals) <= 30 else "", markersize=3, linewidth=1, gid="total"
     )
     is_new = np.append(True, totals[:-1] < 0.9995)  # 100.0% is written only once
-    for number in numbers[is_new] if is_few and not is_narrow else [k]:
+    labelled = numbers[is_new].tolist() if is_few and not is_narrow else [k]
+    percentages: list[Text] = []
+    for number in sorted(labelled, key=lambda number: abs(number - k)):
         is_high = totals[number - 1] > 0.55 * min(1, 1.3 * totals[-1])
         place: dict[str, Any] = {"xytext": (0, -11 if is_high else 5), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(f"{totals[number - 1]:.1%}", (number, totals[number - 1]), size=font_size(7.5), **place)
+        total = totals[number - 1]
+        percentages.append(axes.annotate(f"{total:.1%}", (number, total), size=font_size(7.5), **place))
     axes.set(xlabel="Component", ylabel="Cumulative", ylim=(0, 1.06 * min(1, 1.3 * totals[-1])))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if totals[-1] > 0.05 else 1))
     if is_few:
@@ -147,6 +179,7 @@ def _draw_cumulative(axes: Axes, totals: Vector, k: int, is_narrow: bool) -> Non
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     open_frame(axes)
+    return percentages
 
 
 def _draw_errors(axes: Axes, errors: Sequence[float], chosen: int) -> None:
