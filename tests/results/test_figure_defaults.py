@@ -1,8 +1,12 @@
 """The default layout of figures: legends, aspect, the order of weights, and the rows that are labelled."""
 
+from itertools import combinations
+
+import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.results.plots import canvas
@@ -121,3 +125,77 @@ def test_rows_that_cannot_be_labelled_are_refused():
         figure_of(analysis, row="1..121")
     with pytest.raises(UsageError, match="goes with"):
         Picture("scree", row="1")
+
+
+@pytest.fixture
+def one_column():
+    with mpl.rc_context({"font.family": "serif", "font.size": 8, "figure.figsize": (3.5, 3)}):
+        yield
+
+
+def overlap(texts):
+    return any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in combinations(texts, 2))
+
+
+def cell_numbers(axes):
+    return [text for text in tagged(axes, "number") if text.get_visible()]
+
+
+@pytest.mark.parametrize(("size", "count"), [((), 169), ((5.8, 5.2), 169), ((3.5, 3), 0)])
+def test_a_heat_map_has_only_numbers_that_fit_their_cells(size, count):
+    axes = figure_of(analyse(WINE, scale=True), "matrix", size=size).axes[0]
+    assert len(cell_numbers(axes)) == count
+    axes.figure.set_dpi(300)  # so that the letters are not rounded to a few pixels
+    assert all(text.get_window_extent().width < axes.bbox.width / 13 for text in cell_numbers(axes))
+
+
+def test_the_numbers_of_a_heat_map_follow_a_later_change_of_layout():
+    figure = Figure((9, 8))
+    axes = figure.add_subplot()
+    draw(analyse(WINE, scale=True), Picture("matrix"), ax=axes)
+    assert len(cell_numbers(axes)) == 169
+    figure.subplots_adjust(left=0.7)
+    figure.draw_without_rendering()
+    assert not cell_numbers(axes)
+
+
+def test_the_names_of_a_small_heat_map_are_clear_of_each_other(one_column):
+    axes = figure_of(analyse(WINE, scale=True), "matrix").axes[0]
+    name = axes.get_xticklabels()[0]
+    cell = 72 / 60 * axes.bbox.width / 13  # points
+    assert 5 <= name.get_size() <= cell * np.sin(np.radians(name.get_rotation()))
+
+
+@pytest.mark.parametrize(("size", "count"), [((), 10), ((3.5, 3), 5)])
+def test_a_scree_plot_has_only_the_percentages_that_fit(size, count):
+    texts = figure_of(analyse(WINE, scale=True, k=3), "scree", size=size).axes[1].texts
+    assert len(texts) == count
+    assert "66.5%" in [text.get_text() for text in texts]  # that of the three kept components
+    assert not overlap(texts)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"rename": {"PC2": "Colour"}}, [(2, "Colour")]),
+        ({"rename": {"RC2": "Colour"}, "rotate": "varimax"}, []),
+        ({}, []),
+    ],
+)
+def test_a_scree_plot_names_the_bars_of_renamed_components(options, expected):
+    bars = fitted(WINE, scale=True, k=3, rotate=options.get("rotate")).plot(kind="scree", rename=options.get("rename"))
+    names = [text for axis in bars.axes[0].child_axes for text in axis.get_xticklabels()]
+    assert [(text.get_position()[0], text.get_text()) for text in names] == expected
+
+
+def test_a_small_biplot_has_smaller_marks_and_tidy_leader_lines(one_column):
+    analysis = analyse(WINE, scale=True)
+    usual, small = (figure_of(analysis, "biplot", color="cultivar", size=size).axes[0] for size in [(7.6, 6.2), ()])
+    assert tagged(small, "rows")[0].get_sizes()[0] < tagged(usual, "rows")[0].get_sizes()[0] / 2
+    assert tagged(small, "arrow")[0].get_mutation_scale() < 0.7 * tagged(usual, "arrow")[0].get_mutation_scale()
+    assert np.ptp(small.get_xlim()) < 1.4 * 8.6  # the range of the scores on PC1
+    assert len(tagged(small, "label")) == 13
+    boxes = [text.get_window_extent().padded(-1) for text in tagged(small, "label")]
+    leaders = [line.get_path().transformed(line.get_transform()) for line in small.lines[2:]]  # after the two axes
+    assert leaders
+    assert all(sum(leader.intersects_bbox(box, filled=False) for box in boxes) <= 1 for leader in leaders)

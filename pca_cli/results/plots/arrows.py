@@ -23,7 +23,7 @@ from pca_cli.values import replace
 from pca_cli.wording import option, quoted
 
 AT_EACH_END = 2  # of an axis
-_STYLE: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "linewidth": 0.9}
+_STYLE: dict[str, Any] = {"arrowstyle": "-|>", "shrinkA": 0, "shrinkB": 0, "zorder": 2, "gid": "arrow"}
 
 
 class Arrows:
@@ -99,15 +99,19 @@ def strongest(vectors: Matrix, count: int | None, about: int, degrees_apart: flo
     return order[np.isin(order, list(dict.fromkeys(chosen))[:about])]
 
 
-def draw_arrows(axes: Axes, tips: Matrix, names: Sequence[str], colour: str, weight: str = "normal") -> list[Label]:
-    """Arrows from the origin, and the labels that they need."""
+def draw_arrows(
+    axes: Axes, tips: Matrix, names: Sequence[str], colour: str, scale: float, weight: str = "normal"
+) -> list[Label]:
+    """Arrows from the origin, and the labels that they need. `scale` is below 1 in a small figure."""
     if not len(tips):
         return []
     for x, y in tips:
-        axes.add_patch(FancyArrowPatch((0, 0), (x, y), color=colour, zorder=2, gid="arrow", **_STYLE))
+        axes.add_patch(
+            FancyArrowPatch((0, 0), (x, y), color=colour, mutation_scale=8 * scale, linewidth=0.9 * scale, **_STYLE)
+        )
     # Room for each name beyond its tip: about this share of the data's width for each character.
     inches = axes.figure.bbox.width / axes.figure.dpi
-    widths = np.array([min(cell_len(name), 15) for name in names]) * 0.075 / inches
+    widths = np.array([min(cell_len(name), 15) for name in names]) * 0.075 * scale / inches
     axes.update_datalim(1.1 * tips)
     room = np.copysign(widths * axes.dataLim.width, tips[:, 0])
     axes.update_datalim(np.column_stack([tips[:, 0] + room, tips[:, 1]]))
@@ -115,13 +119,13 @@ def draw_arrows(axes: Axes, tips: Matrix, names: Sequence[str], colour: str, wei
     return [Label(x, y, name, colour, weight) for (x, y), name in zip(tips, names, strict=True)]
 
 
-def draw_levels(axes: Axes, places: Matrix, names: Sequence[str], colour: str) -> list[Label]:
+def draw_levels(axes: Axes, places: Matrix, names: Sequence[str], colour: str, scale: float) -> list[Label]:
     """A level of a category has a place, and no direction."""
     if len(places):
         axes.scatter(
             places[:, 0],
             places[:, 1],
-            s=42,
+            s=42 * scale**2,
             marker="D",
             c=colour,
             edgecolors=background(),

@@ -26,6 +26,7 @@ from pca_cli.wording import listed, option
 
 LEGEND_ROWS = 21
 CROWD = 2000  # points, from which they are small, translucent and shuffled
+SMALLEST_MARKER = 3  # square points
 ELLIPSE_LEVEL = 0.95
 FEWEST_IN_AN_ELLIPSE = 4
 
@@ -59,10 +60,16 @@ class Colouring:
         self.shapes = _renamed(self.shapes, points, points.picture.shape)
         count = len(points.rows.xy)
         self.is_crowded = count > CROWD
-        self.size = float(np.clip(450 / np.sqrt(count), 3, 30))
+        self.size = float(np.clip(450 / np.sqrt(count), SMALLEST_MARKER, 30))
+        self._legend_marker_size = 5.5
         self._alpha = 0.9 if count < 500 else 0.7
         self._is_in_corner = False
         self._panels: list[Axes] = []
+
+    def shrink_markers(self, scale: float) -> None:
+        """`scale` applies to their width."""
+        self.size = max(self.size * scale**2, SMALLEST_MARKER)
+        self._legend_marker_size *= max(scale, 0.75)
 
     def use_empty_corner(self) -> None:
         """A triangle of panels has room for a short legend at its top right."""
@@ -137,7 +144,8 @@ class Colouring:
         title, entries, columns = self._legend(max(min(LEGEND_ROWS, int(4.2 * figure.get_figheight())), 8))
         if not entries:
             return
-        handles = [Line2D([], [], ls="", marker=one.marker, color=one.colour, markersize=5.5) for one in entries]
+        size = self._legend_marker_size
+        handles = [Line2D([], [], ls="", marker=one.marker, color=one.colour, markersize=size) for one in entries]
         names = [one.name for one in entries]
         style: dict[str, Any] = {"title": title, "ncols": columns, "fontsize": "small" if len(entries) > 12 else None}
         style |= {"alignment": "left", "handletextpad": 0.2, "columnspacing": 0.8}

@@ -22,6 +22,7 @@ from pca_cli.results.plots.canvas import (
 )
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.palette import main_colour
+from pca_cli.results.plots.scene import mark_scale
 from pca_cli.results.plots.style import faint, grey, ink, legible
 from pca_cli.results.plots.variable_axis import VariableAxis, variable_axis
 
@@ -43,6 +44,7 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     is_level = columns >= len(correlations) - model.preparation.indicator_count
     figure = canvas.figure(7.2, 5.8)
     axes = canvas.axes(figure, xlabel=canvas.axis_name(pcs[0]), ylabel=canvas.axis_name(pcs[1]))
+    scale = mark_scale(canvas, figure)
     plane(axes)
     axes.add_patch(Circle((0, 0), 1, fill=False, color=grey(), linewidth=0.8))
     axes.update_datalim([(-1.08, -1.08), (1.08, 1.08)])
@@ -58,8 +60,8 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     )
     tips = correlations[columns[~is_level]]
     colour = BLUE if canvas.picture.arrows else main_colour(BLUE)  # the cycle may start with the arrows' green
-    labels = draw_arrows(axes, tips, canvas.column_names(columns[~is_level]), colour)
-    labels += draw_levels(axes, correlations[columns[is_level]], canvas.column_names(columns[is_level]), ink())
+    labels = draw_arrows(axes, tips, canvas.column_names(columns[~is_level]), colour, scale)
+    labels += draw_levels(axes, correlations[columns[is_level]], canvas.column_names(columns[is_level]), ink(), scale)
     notes = [
         "Correlations of the variables with the components.",
         f"{len(columns)} of the strongest are named; dots: the others." if len(others) else "",
@@ -68,7 +70,7 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     if canvas.picture.arrows:
         arrows = Arrows(analysis, canvas.picture.arrows)
         analysis.visit(arrows.names, arrows.add, lambda block, rows: (block, rows.scores[:, pcs]))
-        labels = draw_arrows(axes, arrows.tips(), arrows.shown_names, GREEN, "bold") + labels
+        labels = draw_arrows(axes, arrows.tips(), arrows.shown_names, GREEN, scale, "bold") + labels
         tips = np.vstack([tips, arrows.tips()])
         notes.append("Green: supplementary variables.")
     canvas.finish(figure, *notes)

@@ -4,6 +4,7 @@ import io
 import threading
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from typing import NamedTuple
 
 import numpy as np
 import textalloc
@@ -20,8 +21,24 @@ from pca_cli.wording import counted, option
 
 tqdm.set_lock(threading.RLock())  # or textalloc's would be a semaphore, which Python 3.14 reports as leaked
 
-# Type size, and whether leader lines must keep clear of other labels: from the best look to the last resort.
-ATTEMPTS = ((7.5, True), (6.5, True), (6.5, False), (5.5, False))
+
+class _Attempt(NamedTuple):
+    size: float
+    has_tidy_leaders: bool = True  # leader lines keep clear of other labels
+    reach: float = 0.2  # of a leader line, as a share of the axes
+    covers_points: bool = False
+
+
+# From the best look to the last resort.
+_UNTIDY = (_Attempt(6.5, has_tidy_leaders=False), _Attempt(5.5, has_tidy_leaders=False, reach=0.5))
+ATTEMPTS = (_Attempt(7.5), _Attempt(6.5), *_UNTIDY)
+# In a small biplot, it is better to cover some points than to draw a leader line through another name.
+SMALL_BIPLOT_ATTEMPTS = (
+    *ATTEMPTS[:2],
+    _Attempt(5.7, covers_points=True),
+    _Attempt(5.7, reach=0.4, covers_points=True),
+    *_UNTIDY,
+)
 MOST_OBSTACLES = 1500
 
 
@@ -34,7 +51,9 @@ class Label(Value):
     is_ringed: bool = False  # to show which point it names, among points without labels
 
 
-def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Matrix | None = None) -> None:
+def place_labels(
+    axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Matrix | None = None, is_small_biplot: bool = False
+) -> None:
     """Earlier labels get the better places. `arrows` are the tips of lines from the origin.
 
     The layout must be fixed by now. A label that finds no room, even in smaller type, is left out.
@@ -51,37 +70,38 @@ def place_labels(axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Ma
             axes.plot(label.x, label.y, "o", markersize=8, mfc="none", mec=label.colour or ink(), mew=0.8, gid="named")
     tips = np.empty((0, 2)) if arrows is None else arrows
     points = np.vstack([[(label.x, label.y) for label in labels], points[:: len(points) // MOST_OBSTACLES + 1]])
-    for attempt, (size, tidy_leaders) in enumerate(ATTEMPTS, 1):
-        is_last = attempt == len(ATTEMPTS)
+    attempts = SMALL_BIPLOT_ATTEMPTS if is_small_biplot else ATTEMPTS
+    for attempt in attempts:
+        obstacles = points[: len(labels)] if attempt.covers_points else points
         with redirect_stdout(io.StringIO()):  # textalloc prints when nothing fits
             _, _, texts, leaders = textalloc.allocate(
                 axes,
                 [label.x for label in labels],
                 [label.y for label in labels],
                 drawn_names(label.text for label in labels),
-                x_scatter=points[:, 0],
-                y_scatter=points[:, 1],
-                scatter_sizes=np.full(len(points), 1.2 * axes.figure.dpi / 72),
+                x_scatter=obstacles[:, 0],
+                y_scatter=obstacles[:, 1],
+                scatter_sizes=np.full(len(obstacles), 1.2 * axes.figure.dpi / 72),
                 x_lines=[[0, x] for x, _ in tips] or None,
                 y_lines=[[0, y] for _, y in tips] or None,
-                textsize=font_size(size),
+                textsize=font_size(attempt.size),
                 textcolor=[label.colour or ink() for label in labels],
                 linecolor=[label.colour or ink() for label in labels],
                 fontweight=[label.weight for label in labels],
-                avoid_label_lines_overlap=tidy_leaders,
-                avoid_crossing_label_lines=tidy_leaders,
+                avoid_label_lines_overlap=attempt.has_tidy_leaders,
+                avoid_crossing_label_lines=attempt.has_tidy_leaders,
                 plot_kwargs={"alpha": 0.55},
                 bbox={"facecolor": (background(), 0.75), "linewidth": 0, "pad": 0},
                 linewidth=0.4,
                 margin=0.004,
                 min_distance=0.009,
-                max_distance=0.5 if is_last else 0.2,
+                max_distance=attempt.reach,
                 nbr_candidates=600,
                 draw_all=False,
                 va="bottom",
                 gid="label",
             )
-        if None not in texts or is_last:
+        if None not in texts or attempt is attempts[-1]:
             break
         for artist in filter(None, [*texts, *leaders]):
             artist.remove()

@@ -67,17 +67,18 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         columns = columns[lengths >= SHORTEST_ARROW * lengths.max(initial=0)]
     tips = factor * loadings[columns]
     weight = "bold" if scene.has_labels and colour == ink(1) else "normal"
-    labels = draw_arrows(axes, tips, canvas.column_names(columns), colour, weight)
+    labels = draw_arrows(axes, tips, canvas.column_names(columns), colour, scene.mark_scale, weight)
     which = f", for {len(columns)} of the strongest variables" if len(columns) < len(loadings) else ""
     notes.append(f"Arrows: loadings × {factor:,g}{which}." if len(columns) else "")
     if model.preparation.categories:
         levels, centroids = _centroids(model, pcs, canvas.picture.n or BIPLOT_LEVELS)
-        labels += draw_levels(axes, centroids, canvas.column_names(levels), colour)
+        labels += draw_levels(axes, centroids, canvas.column_names(levels), colour, scene.mark_scale)
         some = f"{len(levels)} of the" if len(levels) < model.preparation.indicator_count else "the"
         notes.append(f"Diamonds: the centroids of {some} levels.")
     more_tips, more_labels, note = _draw_supplementary(scene, axes, arrows)
     scene.finish(figure, *notes, note)
-    place_labels(axes, [*more_labels, *labels, *scene.labels(xy)], xy, np.vstack([tips, more_tips]))
+    labels = [*more_labels, *labels, *scene.labels(xy)]
+    place_labels(axes, labels, xy, np.vstack([tips, more_tips]), is_small_biplot=scene.mark_scale < 1)
     return figure
 
 
@@ -148,7 +149,7 @@ def _draw_supplementary(scene: Scene, axes: Axes, arrows: Arrows | None) -> tupl
     tips = arrows.tips() * [across, up]
     factors = f"{across:,g}" if across == up else f"{across:,g} across and × {up:,g} up"
     note = f"Violet arrows: correlations of supplementary variables × {factors}."
-    return tips, draw_arrows(axes, tips, arrows.shown_names, legible(SUPPLEMENTARY), "bold"), note
+    return tips, draw_arrows(axes, tips, arrows.shown_names, legible(SUPPLEMENTARY), scene.mark_scale, "bold"), note
 
 
 def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[int], shrink: float = 1) -> str:

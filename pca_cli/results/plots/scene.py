@@ -30,6 +30,8 @@ ROUNDING = 1e-9  # a range that is smaller than this, by the same ratio, is only
 STRETCHED = "The short axis is stretched, so distances and angles are not to scale."
 LETTERS_THAT_FIT = 300  # in all the labels of a figure of the usual size
 NARROW = 6  # inches; in a narrower figure, level times could overlap
+FULL_MARKS = 6  # inches; in a narrower figure, markers and arrows are smaller
+AXES_SHARE = 0.775  # of a figure's width, in matplotlib's default layout
 
 
 class Scene:
@@ -47,9 +49,14 @@ class Scene:
         chosen = canvas.picture.label is not None or points.count <= LABELLED_BY_DEFAULT
         self.has_labels = chosen and points.picture.label is not None and not points.named
         self.is_stretched = False
+        self.mark_scale = 1.0
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
-        return self.canvas.figure(width + self.colouring.legend_width, height)
+        width += self.colouring.legend_width
+        figure = self.canvas.figure(width, height)
+        self.mark_scale = mark_scale(self.canvas, figure, width)
+        self.colouring.shrink_markers(self.mark_scale)
+        return figure
 
     @property
     def label_room(self) -> float:
@@ -134,6 +141,14 @@ class Scene:
         stretched = STRETCHED if self.is_stretched else ""
         notes = (self.points.sampling_note, stretched, *notes, *self.colouring.notes, outermost, unplaced)
         self.canvas.finish(figure, *notes, rows=self.points.count)
+
+
+def mark_scale(canvas: Canvas, figure: Figure, usual_width: float = FULL_MARKS) -> float:
+    """The factor for the width of markers and arrows, which is below 1 in a small figure."""
+    if canvas.is_for_a_page:  # the page enlarges the figure
+        return 1
+    width = figure.get_figwidth() if canvas.ax is None else canvas.ax.bbox.width / figure.dpi / AXES_SHARE
+    return float(np.clip(width / min(usual_width, FULL_MARKS), 0.5, 1))
 
 
 def scores_scene(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], arrows: Arrows | None = None) -> Scene:
