@@ -178,11 +178,11 @@ def test_without_pyarrow_the_message_gives_the_install_command(monkeypatch):
 )
 def test_the_suffix_says_what_is_written_and_the_bytes_repeat(command, name, read):
     path = save(MATRIX, note=["a\tb", 'c,"d"'] * 15)
-    pca(command, path, "-o", "plain.csv")
-    pca(command, path, "-o", name)
+    pca(command, path, "--scale", "-o", "plain.csv")
+    pca(command, path, "--scale", "-o", name)
     first = Path(name).read_bytes()
     pd.testing.assert_frame_equal(read(name), pd.read_csv("plain.csv"), rtol=1e-14)
-    pca(command, "-", "-o", name, stdin=Path(path).read_bytes())
+    pca(command, "-", "--scale", "-o", name, stdin=Path(path).read_bytes())
     assert Path(name).read_bytes() == first
 
 

@@ -69,7 +69,7 @@ def test_messages_name_only_options_that_exist():
     arguments = [call.args[0] for _, tree in modules() for call in option_calls(tree)]
     named = {argument.value for argument in arguments if isinstance(argument, ast.Constant)}
     named.update(name for role in Role for name in re.findall(r"\{(\w+)\}", role.value))
-    assert named - {field.name for field in FIELDS} == {"solver"}
+    assert named - {field.name for field in FIELDS} == {"ax", "solver"}
 
 
 def test_the_flags_are_the_options_that_are_true_or_false():

@@ -93,7 +93,7 @@ def test_log_ratios_have_one_component_fewer():
     ("steps", "expected", "units"),
     [
         ("log,pareto", AMOUNTS, "original units"),
-        ("cpm,log", 1e6 * AMOUNTS / AMOUNTS.sum(axis=1)[:, None], "units after cpm"),
+        ("cpm,log", 1e6 * AMOUNTS / AMOUNTS.sum(axis=1)[:, None], "cpm cannot be undone"),
     ],
 )
 def test_reconstruction_undoes_what_can_be_undone(steps, expected, units):

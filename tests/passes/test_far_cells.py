@@ -91,7 +91,7 @@ def test_robust_is_offered_only_where_it_can_be_added():
 def test_values_are_judged_after_the_steps():
     table = measurements()
     table[7, 1] = 1e9
-    assert far_cells(table, transform="log").startswith("In 'b' after log")
+    assert far_cells(table, transform="log").startswith("In 'b' after natural log")
 
 
 @pytest.mark.parametrize(

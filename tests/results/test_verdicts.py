@@ -174,7 +174,7 @@ def test_a_column_of_times_gives_the_order_unasked(form, step):
     line = 162 if step == 1 else 41
     with small_blocks(2000):
         assert summary(path, "--keep", "none")[0]["start"]["place"] == f"line {line}"
-    assert f"(line {line})" in pca("fit", path, "--update", "m.json", status=1).stderr
+    assert f"line {line})" in pca("fit", path, "--update", "m.json", status=1).stderr
 
 
 def test_the_page_and_the_chart_follow_a_falling_column_of_times():

@@ -5,6 +5,7 @@ import base64
 from matplotlib.figure import Figure
 
 from pca_cli.results.markup import escaped, tag
+from pca_cli.results.plots.canvas import PcaFigure
 from pca_cli.results.plots.saving import saved
 
 DPI = 150  # of the crowds of points, which alone are pixels
@@ -14,7 +15,6 @@ def image(figure: Figure, description: str) -> str:
     source = base64.b64encode(saved(figure, "svg")).decode()
     width = min(round(125 * figure.get_figwidth()), 720)
     element = f'<img alt="{escaped(description)}" width="{width}" src="data:image/svg+xml;base64,{source}">'
-    caption = vars(figure).get("caption")
-    if caption:
-        element += tag("figcaption", escaped(caption), "note")
+    if isinstance(figure, PcaFigure) and figure.caption:
+        element += tag("figcaption", escaped(figure.caption), "note")
     return tag("figure", element)
