@@ -12,7 +12,7 @@ from pca_cli import log
 from pca_cli.errors import PcaError, ReaderGoneError
 from pca_cli.running.machine import ScipyImportGuard
 from pca_cli.running.tuning import tune_process
-from pca_cli.wording import COMMAND, speaking_as
+from pca_cli.wording import COMMAND, using_interface
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -39,7 +39,7 @@ def run(arguments: list[str]) -> int:
     from pca_cli.cli.messages import show_error
 
     try:
-        with log.recording(), speaking_as(COMMAND):
+        with log.recording(), using_interface(COMMAND):
             return app(arguments, prog_name="pca", standalone_mode=False) or 0
     except ReaderGoneError:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

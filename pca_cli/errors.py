@@ -31,7 +31,7 @@ class UsageError(PcaError):
     status = 2
 
 
-class DoubtError(PcaError):
+class TableCheckError(PcaError):
     """The table may not be what it seems. Each argument tells of one doubt."""
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 logger = logging.getLogger("pca_cli")
 
-Account = Mapping[str, int]  # each message in order, with its logging level
+RecordedLog = Mapping[str, int]  # each message in order, with its logging level
 
 _said: ContextVar[dict[str, int] | None] = ContextVar("said", default=None)
 
@@ -21,7 +21,7 @@ def warning(message: str) -> None:
 
 
 @contextmanager
-def recording(earlier: Account | None = None) -> Iterator[Account]:
+def recording(earlier: RecordedLog | None = None) -> Iterator[RecordedLog]:
     """Keep the messages of one run. Each is said once, though a second pass may find it again."""
     said = dict(earlier or {})
     token = _said.set(said)
@@ -31,7 +31,7 @@ def recording(earlier: Account | None = None) -> Iterator[Account]:
         _said.reset(token)
 
 
-def account_so_far() -> Account:
+def recorded_log() -> RecordedLog:
     return dict(_said.get() or {})
 
 

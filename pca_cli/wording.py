@@ -137,16 +137,16 @@ def as_option(field: str) -> str:
     return f"-{field}" if field in ("k", "n") else f"--{field.replace('_', '-')}"
 
 
-class Front(NamedTuple):
+class Interface(NamedTuple):
     """One of the ways to use the package. Each has its own spelling of the options."""
 
     is_command: bool = False
     keywords: Mapping[str, str] = {}  # of the options that have another name here
 
 
-COMMAND = Front(is_command=True)
-PYTHON = Front(keywords={"show": "name", "name": "solver"})
-ESTIMATOR = Front(keywords={"k": "n_components", "variance": "n_components", "transform": "steps"})
+COMMAND = Interface(is_command=True)
+PYTHON = Interface(keywords={"show": "name", "name": "solver"})
+ESTIMATOR = Interface(keywords={"k": "n_components", "variance": "n_components", "transform": "steps"})
 
 FLAGS = {  # the options that take no value on a command line
     *("header", "transpose", "source", "scale", "log1p", "robust", "updatable"),
@@ -204,7 +204,7 @@ def together(options: Iterable[str]) -> str:
 
 
 @contextmanager
-def speaking_as(front: Front) -> Iterator[None]:
+def using_interface(front: Interface) -> Iterator[None]:
     token = _front.set(front)
     try:
         yield
@@ -212,12 +212,12 @@ def speaking_as(front: Front) -> Iterator[None]:
         _front.reset(token)
 
 
-def with_this_front(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def with_current_interface(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """The same work for another thread or process, which would not know the front."""
     front = _front.get()
 
     def work_for_front(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        with speaking_as(front):
+        with using_interface(front):
             return work(*arguments, **keywords)
 
     return work_for_front

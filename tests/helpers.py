@@ -19,7 +19,7 @@ from pca_cli.files.model_json import json_pieces
 from pca_cli.results.analysis import Analysis
 from pca_cli.running.threads import Threads
 from pca_cli.settings.options import FitPlan
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.streams import sources
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.cells.checks import CellRules
@@ -30,7 +30,7 @@ from pca_cli.tables.opening import open_table
 from pca_cli.tables.reshaping.checking import Checked
 from pca_cli.tables.scan import as_list, scan
 from pca_cli.tables.table import Pass
-from pca_cli.wording import COMMAND, speaking_as
+from pca_cli.wording import COMMAND, using_interface
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -84,7 +84,7 @@ def save(matrix, path="data.csv", names=None, **text_columns):
     return path
 
 
-@speaking_as(COMMAND)
+@using_interface(COMMAND)
 def analyse(*paths, **options):
     """Fit in this process, with the command's messages."""
     return Analysis.fitted(list(map(str, paths)), FitPlan.from_options(options), keep=True)
@@ -97,7 +97,7 @@ def fitted(*paths, **options):
 
 def read_blocks(paths, numeric, text=()):
     """Of the files as they are, with their cells checked."""
-    table = Checked(open_table(paths, Reading(), Expected()), CellRules(allows_gaps=True, truth_columns=()))
+    table = Checked(open_table(paths, ReadSettings(), Expected()), CellRules(allows_gaps=True, truth_columns=()))
     return scan(table, Request(numeric, text), lambda block: block, as_list, Pass(Threads(2))).total
 
 

@@ -15,12 +15,12 @@ from pca_cli.api.keywords import python_call
 from pca_cli.core.arrays import Matrix
 from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
-from pca_cli.settings.fitting import Fitting, Solver
+from pca_cli.settings.fitting import FitSettings, Solver
 from pca_cli.settings.options import FitPlan
-from pca_cli.settings.reading import DoubtName, Reading
+from pca_cli.settings.reading import CheckName, ReadSettings
 from pca_cli.wording import ESTIMATOR
 
-_AS_IT_IS = Reading(accept=get_args(DoubtName))
+_AS_IT_IS = ReadSettings(accept=get_args(CheckName))
 
 
 class EstimatorError(PcaError, ValueError):
@@ -120,11 +120,11 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             assert_all_finite(rows, allow_nan=self.missing != "error", input_name="X")
             raise EstimatorError(str(error)) from None
 
-    def _fitting(self, shape: tuple[int, ...]) -> Fitting:
+    def _fitting(self, shape: tuple[int, ...]) -> FitSettings:
         wanted = self.n_components
         is_share = isinstance(wanted, Real) and not isinstance(wanted, Integral)
         if wanted is None:
             n, d = shape
             wanted = min(n - 1, d)
         options = {"variance" if is_share else "k": wanted, "transform": self.steps}
-        return Fitting.from_options(options | {"scale": self.scale, "missing": self.missing, "rotate": self.rotate})
+        return FitSettings.from_options(options | {"scale": self.scale, "missing": self.missing, "rotate": self.rotate})

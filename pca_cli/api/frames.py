@@ -12,7 +12,7 @@ from pca_cli.passes.judging import AlarmCounts
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.scores import Projector
-from pca_cli.settings.projection import Projection
+from pca_cli.settings.projection import ProjectSettings
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.python_data import as_frame
@@ -20,19 +20,19 @@ from pca_cli.tables.scan import as_list
 from pca_cli.values import replace
 
 
-def projected_frame(analysis: Analysis, projection: Projection) -> pd.DataFrame:
+def projected_frame(analysis: Analysis, projection: ProjectSettings) -> pd.DataFrame:
     """A frame's index stays its index, and its carried columns keep their types."""
     projector = Projector.of(analysis, projection, "frame")
     original = _original_frame(analysis)
     schema = analysis.table.schema
-    own = [] if original is None else [one for one in projector.carried if _is_the_callers(analysis, one.name)]
+    own = [] if original is None else [one for one in projector.other_columns if _is_the_callers(analysis, one.name)]
     in_index = [one.name for one in own if schema[one.name].role is Role.ROW_NAMES]
-    projector = replace(projector, carried=[one for one in projector.carried if one.name not in in_index])
+    projector = replace(projector, other_columns=[one for one in projector.other_columns if one.name not in in_index])
     header = projector.header()
     names = [one.name for one in own]
     copied = {place: name for place, name in enumerate(projector.others) if name in names}
     # What is copied from the frame need not be read, and in a frame no row is ever skipped as empty.
-    reader = replace(projector, carried=[one for one in projector.carried if one.name not in names])
+    reader = replace(projector, other_columns=[one for one in projector.other_columns if one.name not in names])
 
     outcome = analysis.scan(reader.needed, lambda block, rows: (block.lines, reader(block, rows)), as_list)
     counts = sum((scored.counts for _, scored in outcome.total), AlarmCounts())

@@ -26,7 +26,7 @@ from pca_cli.files.model_json import read_model
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.fitting import KRule, MissingPolicy, RotationName, SolverName
 from pca_cli.settings.options import FitPlan
-from pca_cli.settings.reading import BelowLimit, DecimalMark, DoubtName, Reading
+from pca_cli.settings.reading import BelowLimit, CheckName, DecimalMark, ReadSettings
 from pca_cli.settings.shaping import Aggregate
 
 
@@ -52,7 +52,7 @@ def fit(
     names: str | None = None,
     annotations: FilePath | None = None,
     rename: TextsByName | None = None,
-    accept: DoubtName | Iterable[DoubtName] | None = None,
+    accept: CheckName | Iterable[CheckName] | None = None,
     meta: FilePath | None = None,
     source: bool = False,
     set: Texts | None = None,
@@ -178,7 +178,7 @@ def fit(
     options = given_options(fit, locals())
     with python_call():
         analysis = Analysis.fitted(data, FitPlan.from_options(options))
-        return PcaModel(analysis, log.account_so_far(), Call("pca").then("fit", data, options))
+        return PcaModel(analysis, log.recorded_log(), Call("pca").then("fit", data, options))
 
 
 @checks_keywords
@@ -208,7 +208,7 @@ def update(
     """
     options = given_options(update, locals())
     with python_call():
-        return PcaModel(model.analysis.updated(data, Reading.from_options(options)))
+        return PcaModel(model.analysis.updated(data, ReadSettings.from_options(options)))
 
 
 def load(path: FilePath) -> PcaModel:

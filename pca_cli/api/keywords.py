@@ -12,7 +12,7 @@ from pca_cli import log
 from pca_cli.api.types import ReadingOptions
 from pca_cli.errors import UsageError
 from pca_cli.running.threads import one_blas_thread
-from pca_cli.wording import PYTHON, Front, speaking_as
+from pca_cli.wording import PYTHON, Interface, using_interface
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -21,9 +21,9 @@ _signature = cache(inspect.signature)
 
 
 @contextmanager
-def python_call(earlier: log.Account | None = None, front: Front = PYTHON) -> Iterator[None]:
+def python_call(earlier: log.RecordedLog | None = None, front: Interface = PYTHON) -> Iterator[None]:
     """Run one call from Python. Its messages are recorded after the `earlier` ones, and they name keywords."""
-    with log.recording(earlier), speaking_as(front), one_blas_thread:
+    with log.recording(earlier), using_interface(front), one_blas_thread:
         yield
 
 

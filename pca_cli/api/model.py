@@ -33,10 +33,10 @@ from pca_cli.results.aliases import kept_names
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
-from pca_cli.settings.listing import Comparing, Listing, TableName
 from pca_cli.settings.options import READING_OPTIONS, Reuse
-from pca_cli.settings.picture import Page, Picture, PlotKind, palette_text
-from pca_cli.settings.projection import Projection
+from pca_cli.settings.plots import PlotKind, PlotSettings, ReportSettings, palette_text
+from pca_cli.settings.projection import ProjectSettings
+from pca_cli.settings.tables import CompareSettings, TableName, TableSettings
 from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option
 
@@ -56,9 +56,11 @@ class PcaModel:
     and is read and prepared as the fitted rows were.
     """
 
-    def __init__(self, analysis: Analysis, account: log.Account | None = None, call: Call | None = None) -> None:
+    def __init__(
+        self, analysis: Analysis, recorded_log: log.RecordedLog | None = None, call: Call | None = None
+    ) -> None:
         self.analysis = analysis
-        self._account = account or {}
+        self._recorded_log = recorded_log or {}
         self._call = call or Call("model")
 
     @property
@@ -167,7 +169,7 @@ class PcaModel:
 
         options = given_options(PcaModel.project, locals())
         with self._using(data, options) as analysis:
-            return projected_frame(analysis, Projection.from_options(options))
+            return projected_frame(analysis, ProjectSettings.from_options(options))
 
     @checks_keywords
     def scores(
@@ -269,13 +271,13 @@ class PcaModel:
         >>> alcohol = loadings.loc["alcohol"]
         """
         from pca_cli.api.tables import arranged_frame
-        from pca_cli.results.tables.registry import reports_on
+        from pca_cli.results.tables.registry import result_tables
 
         options = given_options(PcaModel.table, locals())
         with self._using(data, options) as analysis:
-            listing = Listing.from_options({**options, "show": name})
-            (report,) = reports_on(analysis, listing).values()
-            return arranged_frame(report, listing)
+            table_settings = TableSettings.from_options({**options, "show": name})
+            (report,) = result_tables(analysis, table_settings).values()
+            return arranged_frame(report, table_settings)
 
     @checks_keywords
     def plot(
@@ -362,8 +364,8 @@ class PcaModel:
 
         options = given_options(PcaModel.plot, locals())
         with self._using(data, options) as analysis:
-            picture = Picture.from_options(options | {"palette": palette_text(palette)})
-            return figure_for_python(analysis, picture, ax)
+            plot_settings = PlotSettings.from_options(options | {"palette": palette_text(palette)})
+            return figure_for_python(analysis, plot_settings, ax)
 
     @checks_keywords
     def report(
@@ -422,7 +424,7 @@ class PcaModel:
 
         options = given_options(PcaModel.report, locals())
         with self._using(data, options) as analysis:
-            choices = Page.from_options(options | {"palette": palette_text(palette)})
+            choices = ReportSettings.from_options(options | {"palette": palette_text(palette)})
             return page(analysis, choices, self._call.then("report", data, options).text)
 
     @checks_keywords
@@ -458,22 +460,22 @@ class PcaModel:
         >>> assert model.compare_sklearn()["agrees"].all()
         """
         from pca_cli.api.tables import labelled_frame
-        from pca_cli.results.comparison import compare, comparison_report, preprocessed_rows
+        from pca_cli.results.comparison import compare, comparison_table, preprocessed_rows
 
         options = given_options(PcaModel.compare_sklearn, locals())
         with self._using(data, options) as analysis:
-            comparing = Comparing.from_options(options)
+            comparing = CompareSettings.from_options(options)
             comparisons = compare(analysis.model, preprocessed_rows(analysis), comparing.tolerance)
-            return labelled_frame(comparison_report(comparisons))
+            return labelled_frame(comparison_table(comparisons))
 
     def first(self, k: int) -> PcaModel:
         """Return a model with only the first k components."""
         with self._using((), {"k": k}) as analysis:
-            return PcaModel(analysis, self._account, self._call.then("first", (), {"k": k}))
+            return PcaModel(analysis, self._recorded_log, self._call.then("first", (), {"k": k}))
 
     def save(self, path: FilePath) -> None:
         """Write the model as a JSON file, which `load` and the commands' `-m` can read."""
-        with python_call(self._account):
+        with python_call(self._recorded_log):
             write_model(self.analysis.calibrated_model(), os.fspath(path))
 
     def __repr__(self) -> str:
@@ -500,7 +502,7 @@ class PcaModel:
     @contextmanager
     def _using(self, data: Sequence[Any], options: Mapping[str, Any]) -> Iterator[Analysis]:
         """Run a method's body on the analysis that its data and its shared keywords ask for."""
-        with python_call(None if data else self._account):
+        with python_call(None if data else self._recorded_log):
             reuse = Reuse.from_options(options, "a fitted model")
             analysis = self.analysis.adjusted(reuse.k, reuse.missing)
             given = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}

@@ -7,38 +7,38 @@ from pca_cli.core.arrays import Indices
 from pca_cli.core.statistics.correlations import block_order
 from pca_cli.results import markup
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Report
+from pca_cli.results.display import ResultTable
 from pca_cli.results.tables.of_variables import by_main_component
-from pca_cli.results.tables.registry import reports_on
-from pca_cli.settings.listing import Listing
+from pca_cli.results.tables.registry import result_tables
+from pca_cli.settings.tables import TableSettings
 from pca_cli.values import replace
 
 MOST_IN_SUMMARY = 10  # components
 
 
-def labelled_frame(report: Report) -> pd.DataFrame:
+def labelled_frame(report: ResultTable) -> pd.DataFrame:
     """Return the exact values, indexed by the first column."""
     index = pd.Index([row[0] for row in report.rows], name=report.header[0])
     return pd.DataFrame([row[1:] for row in report.rows], index=index, columns=list(report.header[1:]))
 
 
-def arranged_frame(report: Report, listing: Listing) -> pd.DataFrame:
+def arranged_frame(report: ResultTable, table_settings: TableSettings) -> pd.DataFrame:
     """Return the labelled values, sorted, cut and rounded as the command does for a table that people read."""
     frame = labelled_frame(report)
-    if listing.sort:
-        frame = _sorted(frame, listing)
-    if listing.cut:
+    if table_settings.sort:
+        frame = _sorted(frame, table_settings)
+    if table_settings.cut:
         rows, columns = slice(report.display.footer_start), _number_columns(frame)
-        if listing.show == "paper":  # its last column holds the communalities, and its footer the variances
+        if table_settings.show == "paper":  # its last column holds the communalities, and its footer the variances
             columns = columns[:-1]
         values = frame.iloc[rows, columns].to_numpy()
-        frame.iloc[rows, columns] = np.where(np.abs(values) < listing.cut, np.nan, values)
-    return frame if listing.digits is None else frame.round(listing.digits)
+        frame.iloc[rows, columns] = np.where(np.abs(values) < table_settings.cut, np.nan, values)
+    return frame if table_settings.digits is None else frame.round(table_settings.digits)
 
 
 def html_summary(analysis: Analysis, heading: str) -> str:
     """Return the heading and the first rows of the table of variances."""
-    display = reports_on(analysis, Listing("variance"))["variance"].display
+    display = result_tables(analysis, TableSettings("variance"))["variance"].display
     if len(display.rows) > MOST_IN_SUMMARY:
         note = f"These are the first {MOST_IN_SUMMARY} components. model.table() lists all {len(display.rows):,}."
         display = replace(display, rows=display.rows[:MOST_IN_SUMMARY], note=note)
@@ -46,12 +46,12 @@ def html_summary(analysis: Analysis, heading: str) -> str:
     return markup.tag("div", markup.paragraph(heading) + markup.table(display), "tex2jax_ignore mathjax_ignore")
 
 
-def _sorted(frame: pd.DataFrame, listing: Listing) -> pd.DataFrame:
-    if listing.show == "paper":  # which is always sorted
+def _sorted(frame: pd.DataFrame, table_settings: TableSettings) -> pd.DataFrame:
+    if table_settings.show == "paper":  # which is always sorted
         return frame
     numbers = _number_columns(frame)
     values = frame.iloc[:, numbers].to_numpy()
-    if listing.show != "matrix":
+    if table_settings.show != "matrix":
         return frame.iloc[by_main_component(values)]
     order = block_order(values)
     columns = np.arange(frame.shape[1])

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypedDict
 
 from numpy.typing import ArrayLike
 
-from pca_cli.settings.reading import BelowLimit, DecimalMark, DoubtName
+from pca_cli.settings.reading import BelowLimit, CheckName, DecimalMark
 
 
 class SparseMatrix(Protocol):
@@ -53,7 +53,7 @@ class ReadingOptions(TypedDict, total=False):
     meta: FilePath | None
     source: bool
     annotations: FilePath | None
-    accept: DoubtName | Iterable[DoubtName] | None
+    accept: CheckName | Iterable[CheckName] | None
     sheet: Columns | None
     delimiter: str | None
     decimal: DecimalMark | None

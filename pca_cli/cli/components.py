@@ -7,7 +7,7 @@ from typer import Option
 from pca_cli.cli.options import Count, FormatOption, Shared, VerbatimOption
 from pca_cli.cli.start import start, table_format
 from pca_cli.settings.checks import require, require_one_place
-from pca_cli.settings.listing import Listing, TableName
+from pca_cli.settings.tables import TableName, TableSettings
 
 
 def components(
@@ -45,18 +45,18 @@ def components(
     --show supplementary           r or eta² of the columns that were not analysed
     --show tests                   the same, with p values and Holm's adjustment
     """
-    listing = Listing(show, n, sort, cut, digits)
+    table_settings = TableSettings(show, n, sort, cut, digits)
     chosen = table_format(form, shared.output, "components")
-    if listing.reads_rows:
+    if table_settings.reads_rows:
         require_one_place(shared.scheduler, f"--show {show}")
-    require(listing.names_columns or not shared.names, f"--show {show} names no variables for --names.")
+    require(table_settings.names_columns or not shared.names, f"--show {show} names no variables for --names.")
     require(not verbatim or chosen in ("csv", "tsv"), "--verbatim is for CSV and TSV. Add --format csv.")
     require(not (show == "adequacy" and shared.categorical), "--show adequacy is for numbers. Leave out --categorical.")
-    needs_rows = listing.reads_rows or (listing.needs_covariance and bool(shared.model))
+    needs_rows = table_settings.reads_rows or (table_settings.needs_covariance and bool(shared.model))
     analysis = start(shared, needs_rows=needs_rows)
-    listing.tell_if_unused(chosen)
+    table_settings.warn_if_unused(chosen)
 
-    from pca_cli.results.rendering import write_reports
-    from pca_cli.results.tables.registry import reports_on
+    from pca_cli.results.rendering import write_tables
+    from pca_cli.results.tables.registry import result_tables
 
-    write_reports(reports_on(analysis, listing), chosen, shared.output, verbatim)
+    write_tables(result_tables(analysis, table_settings), chosen, shared.output, verbatim)

@@ -20,9 +20,9 @@ PROGRESS_DELAY = 0.5  # seconds; shorter work shows no bar
 _bars: list["Progress"] = []
 
 
-def show_account(quiet: bool) -> None:
+def show_log(quiet: bool) -> None:
     log.logger.setLevel(logging.WARNING if quiet else logging.INFO)
-    log.logger.addHandler(_AccountHandler())
+    log.logger.addHandler(_LogHandler())
     log.logger.propagate = False
     if not quiet and os.isatty(2):
         progress.display = _progress_bar
@@ -38,7 +38,7 @@ def restore_cursor() -> None:
         os.write(2, b"\x1b[?25h\n")
 
 
-class _AccountHandler(logging.Handler):
+class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         _say(record.getMessage(), "warning: " if record.levelno >= logging.WARNING else "", "bold yellow")
 

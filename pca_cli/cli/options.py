@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pca_cli.settings.fitting import MissingPolicy, RotationName, SolverName
-from pca_cli.settings.listing import Format
 from pca_cli.settings.reading import BelowLimit, DecimalMark
 from pca_cli.settings.shaping import Aggregate
+from pca_cli.settings.tables import Format
 from pca_cli.values import Value
 
 Text = str | None

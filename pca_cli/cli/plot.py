@@ -19,7 +19,7 @@ from pca_cli.cli.options import (
 from pca_cli.cli.start import start
 from pca_cli.settings.checks import require, require_one_place
 from pca_cli.settings.fitting import DEFAULT_K
-from pca_cli.settings.picture import Picture, PlotKind
+from pca_cli.settings.plots import PlotKind, PlotSettings
 from pca_cli.values import replace
 
 FORMATS = {
@@ -106,30 +106,30 @@ def plot(
         "style": style,
         "caption": not no_caption,
     }
-    picture = Picture.from_options(of_rows | others)
+    plot_settings = PlotSettings.from_options(of_rows | others)
     form = _format(shared.output)
     if kind == "convergence":
         require(not shared.model, "--kind convergence climbs afresh, so it needs DATA in place of -m.")
         require(not shared.rotate, "--kind convergence ends before the rotation. Leave out --rotate.")
-    require(picture.names_columns or not shared.names, f"--kind {kind} names no variables for --names.")
-    if not (picture.judges_rows or (shared.model and len(picture.pcs) != 1)):
+    require(plot_settings.names_columns or not shared.names, f"--kind {kind} names no variables for --names.")
+    if not (plot_settings.judges_rows or (shared.model and len(plot_settings.pcs) != 1)):
         require(alpha is None, "On scores, --alpha sets the ellipse of a saved model. Add -m, or leave it out.")
-    if picture.reads_rows:
+    if plot_settings.reads_rows:
         require_one_place(shared.scheduler, f"--kind {kind}")
-    if max(picture.pcs, default=0) > DEFAULT_K and not (shared.k or shared.variance or shared.model):
-        shared = replace(shared, k=str(max(picture.pcs)))
-    needs_k = f"--kind {kind}" if picture.judges_rows else None
-    needs_rows = picture.reads_rows or (kind == "matrix" and bool(shared.model))
+    if max(plot_settings.pcs, default=0) > DEFAULT_K and not (shared.k or shared.variance or shared.model):
+        shared = replace(shared, k=str(max(plot_settings.pcs)))
+    needs_k = f"--kind {kind}" if plot_settings.judges_rows else None
+    needs_rows = plot_settings.reads_rows or (kind == "matrix" and bool(shared.model))
     if palette or style:
         from pca_cli.results.plots.drawing import check_looks
 
-        check_looks(picture.palette, picture.style)
+        check_looks(plot_settings.palette, plot_settings.style)
     analysis = start(shared, needs_rows=needs_rows, needs_k=needs_k)
 
     from pca_cli.results.plots.drawing import rendered
     from pca_cli.streams.output import writing
 
-    image = rendered(analysis, picture, form)
+    image = rendered(analysis, plot_settings, form)
     with writing(shared.output) as write:
         write(image)
 

@@ -10,7 +10,7 @@ from pca_cli.cli.options import AlphaOption, Count, Shared, Text, Texts, Verbati
 from pca_cli.cli.start import start
 from pca_cli.running import progress
 from pca_cli.settings.checks import require
-from pca_cli.settings.projection import Projection
+from pca_cli.settings.projection import ProjectSettings
 from pca_cli.streams.suffixes import format_of
 
 
@@ -44,7 +44,7 @@ def project(
 
     The output is CSV; or TSV, xlsx or Parquet by the suffix of -o.
     """
-    projection = Projection(
+    projection = ProjectSettings(
         keep=tuple(keep or ()),
         append=append,
         whiten=whiten,

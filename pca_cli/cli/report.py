@@ -12,7 +12,7 @@ from pca_cli.cli.options import AlphaOption, ColorOption, Count, LabelOption, Or
 from pca_cli.cli.plot import PaletteOption
 from pca_cli.cli.start import start
 from pca_cli.settings.checks import require, require_one_place
-from pca_cli.settings.picture import Page
+from pca_cli.settings.plots import ReportSettings
 from pca_cli.streams.suffixes import format_of
 from pca_cli.values import asdict, replace
 from pca_cli.wording import as_option
@@ -48,7 +48,7 @@ def report(
         "title": title,
         "palette": palette,
     }
-    choices = Page.from_options(own)
+    choices = ReportSettings.from_options(own)
     command = partial(_command, shared, own)
     require(shared.output and (shared.output != "-" or not os.isatty(1)), "A report needs a file. Add -o report.html.")
     format_of(shared.output, "report", "html")

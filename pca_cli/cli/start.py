@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
 from pca_cli import log
-from pca_cli.cli.messages import show_account
+from pca_cli.cli.messages import show_log
 from pca_cli.cli.options import Shared
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import KRule
-from pca_cli.settings.listing import Format
 from pca_cli.settings.options import FitPlan, Options, Reuse
+from pca_cli.settings.tables import Format
 from pca_cli.streams.suffixes import format_of
 from pca_cli.values import asdict
 
@@ -56,7 +56,7 @@ def set_up(shared: Shared, inputs: Sequence[str | None]) -> None:
     from pca_cli.streams.output import check_output
 
     check_output(shared.output, inputs)
-    show_account(shared.quiet)
+    show_log(shared.quiet)
 
 
 def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "Analysis":
@@ -66,13 +66,13 @@ def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "A
     set_up(shared, shared.inputs)
 
     from pca_cli.files.model_json import read_model
-    from pca_cli.passes.account import tell_saved_model
+    from pca_cli.passes.fit_log import log_saved_model
     from pca_cli.results.aliases import kept_names
     from pca_cli.results.analysis import Analysis
     from pca_cli.streams.sources import display_name
 
     analysis = Analysis(read_model(path)).adjusted(reuse.k, reuse.missing)
-    tell_saved_model(analysis.model, display_name(path))
+    log_saved_model(analysis.model, display_name(path))
     lacks_names = reading.names and not reading.annotations and kept_names(analysis.model, reading.names) is None
     require(
         paths or not lacks_names, f"The model keeps no names for --names {reading.names}. Give DATA or --annotations."

@@ -27,7 +27,7 @@ class Provenance(Value):
     iterations: tuple[int, ...]  # gradient steps for each component; 0 if an eigendecomposition found it
     residuals: tuple[float, ...]  # of each component's gradient
     conventions: Conventions = Conventions()
-    outsiders: int | None = None  # how many rows a robust fit left out
+    excluded_outliers: int | None = None  # how many rows a robust fit left out
     summary: Summary | None = None  # of the rows, if the model can be updated
     digests: tuple[str, ...] = ()  # and then of each file and each batch of them
     group_digests: tuple[str, ...] = ()  # and of each group of --by

@@ -15,9 +15,9 @@ from pca_cli.core.summary.summary import Summary
 SLACK = 1 + 1e-6
 
 
-def check(holds: object, key: str, complaint: str) -> None:
+def check(holds: object, key: str, message: str) -> None:
     if not holds:
-        raise ValueError(f'"{key}" {complaint}')
+        raise ValueError(f'"{key}" {message}')
 
 
 def check_model(model: Model) -> None:
@@ -92,11 +92,11 @@ def _check_groups(groups: ScoreGroups, k: int) -> None:
 def _check_monitoring(monitoring: Monitoring, fit: Decomposition) -> None:
     norm = monitoring.residual_norm
     calibration = monitoring.calibration
-    character = monitoring.character
-    correlations = (character.score_correlation, character.residual_correlation)
-    spreads = (character.t2_spread, character.q_spread)
+    adjustments = monitoring.adjustments
+    correlations = (adjustments.score_correlation, adjustments.residual_correlation)
+    spreads = (adjustments.t2_spread, adjustments.q_spread)
     is_in_range = all(0 <= value < 1 for value in correlations) and all(0 <= value < 1000 for value in spreads)
-    check(is_in_range and character.q_scale > 0, "character", "is out of range")
+    check(is_in_range and adjustments.q_scale > 0, "character", "is out of range")
     if norm is None:
         check(calibration, "residual_norm", "is needed where there is no calibration")
     else:

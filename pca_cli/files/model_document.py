@@ -11,8 +11,8 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model, Provenance
+from pca_cli.core.monitoring.adjustments import LimitAdjustments
 from pca_cli.core.monitoring.calibration import Monitoring
-from pca_cli.core.monitoring.character import Character
 from pca_cli.core.monitoring.held_out import Calibration
 from pca_cli.core.renames import Renames
 from pca_cli.core.rotation import Rotation
@@ -47,7 +47,7 @@ class _StoredSolver(Solver):
     residuals: tuple[float, ...] = ()
 
 
-class _StoredModel(Value):
+class _StoredModel(Value, rename={"adjustments": "character", "excluded_outliers": "outsiders"}):
     """The keys in their order."""
 
     format: str
@@ -69,7 +69,7 @@ class _StoredModel(Value):
     groups: ScoreGroups
     residual_norm: float | None
     calibration: Calibration | None
-    character: Character
+    adjustments: LimitAdjustments
     preparation: _StoredPreparation
     types: dict[str, ColumnType]
     shaping: Shaping
@@ -77,7 +77,7 @@ class _StoredModel(Value):
     names: dict[str, tuple[str, ...]]
     renames: Renames
     target: Target
-    outsiders: int | None
+    excluded_outliers: int | None
     summary: Summary | None
     digests: tuple[str, ...]
     group_digests: tuple[str, ...]
@@ -100,7 +100,7 @@ def document_of(model: Model) -> Document:
         "groups": model.groups,
         "solver": asdict(provenance.solver) | {"iterations": provenance.iterations, "residuals": provenance.residuals},
     }
-    return {key: parts[key] for key in _StoredModel.__struct_fields__}
+    return {key: parts[name] for name, key in _keys(_StoredModel).items()}
 
 
 def model_of(document: Document) -> Model:
@@ -137,7 +137,13 @@ def as_builtin(value: Any) -> Any:
     if not isinstance(value, Value):
         return np.ascontiguousarray(value) if np.ndim(value) else value.item()
     config = value.__struct_config__
-    return {config.tag_field: config.tag} | asdict(value) if config.tag_field else asdict(value)
+    members = {key: getattr(value, name) for name, key in _keys(type(value)).items()}
+    return {config.tag_field: config.tag} | members if config.tag_field else members
+
+
+def _keys(kind: type[Value]) -> dict[str, str]:
+    """Map the name of each field to its key in the file. The keys are public, so a few keep older names."""
+    return dict(zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True))
 
 
 def _as_array(kind: Any, value: Any) -> Matrix:
@@ -151,9 +157,9 @@ def _as_array(kind: Any, value: Any) -> Matrix:
 def _require_every_key(value: Any, stored: Any) -> None:
     """msgspec would give a missing key its default, and so skip a step without a word."""
     if isinstance(value, Value):
-        for key, member in asdict(value).items():
+        for name, key in _keys(type(value)).items():
             check(key in stored, key, "is missing")
-            _require_every_key(member, stored[key])
+            _require_every_key(getattr(value, name), stored[key])
     elif isinstance(value, tuple) and value and isinstance(value[0], Value):
         for member, stored_member in zip(value, stored, strict=True):
             _require_every_key(member, stored_member)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pca_cli.core.groups import ScoreGroups
-from pca_cli.core.monitoring.character import Character
+from pca_cli.core.monitoring.adjustments import LimitAdjustments
 from pca_cli.core.renames import Renames
 from pca_cli.files.model_checks import check
 from pca_cli.files.model_document import Document
@@ -44,7 +44,7 @@ def _from_format_2(document: Document) -> Document:
     return document | {
         "preparation": preparation | {"steps": steps},
         "target": _section(document, "target", dict) | {"found_share": None},
-        "character": asdict(Character()),
+        "character": asdict(LimitAdjustments()),
         "digests": [],
         "lost_rows": 0,
         "flipped": [],

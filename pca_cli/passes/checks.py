@@ -8,25 +8,25 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.preprocessing import Facts
-from pca_cli.settings.fitting import Fitting
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.fitting import FitSettings
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.cells.flags import may_have_unit
 from pca_cli.tables.cells.units import Units
-from pca_cli.tables.doubts.counts import count_doubts
-from pca_cli.tables.doubts.doubt import stop_for
-from pca_cli.tables.doubts.gaps import gappiest, without_empty_columns
-from pca_cli.tables.doubts.registry import doubts_of_pass
-from pca_cli.tables.doubts.repeats import repeated_file_doubts
+from pca_cli.tables.checks.counts import check_counts
+from pca_cli.tables.checks.failed_check import stop_unless_accepted
+from pca_cli.tables.checks.gaps import gappiest, without_empty_columns
+from pca_cli.tables.checks.registry import check_all_rows
+from pca_cli.tables.checks.repeats import check_repeated_files
 from pca_cli.tables.names import selection_option, type_option
 from pca_cli.tables.stack import Stack
 from pca_cli.wording import counted, option, quoted
 
 
-def check_files(files: Stack, transforms: Sequence[Step], reading: Reading) -> None:
-    stop_for([*repeated_file_doubts(files), *count_doubts(files, transforms)], reading.accept)
+def check_files(files: Stack, transforms: Sequence[Step], reading: ReadSettings) -> None:
+    stop_unless_accepted([*check_repeated_files(files), *check_counts(files, transforms)], reading.accept)
 
 
-def check_flagged_columns(columns: ColumnRoles, fitting: Fitting) -> None:
+def check_flagged_columns(columns: ColumnRoles, fitting: FitSettings) -> None:
     """Accepting the flags of one column must not turn a column of labels, such as 5 d, into a measurement."""
     dataset = columns.dataset
     if "flags" not in dataset.reading.accept or fitting.columns:
@@ -51,8 +51,8 @@ def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, facts: Fac
 def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None:
     """Log what the reshapes did in a pass, and stop if it has shown the rows to be doubtful or too few."""
     table = dataset.table
-    table.tell(facts.notes)
-    stop_for(doubts_of_pass(facts.evidence(table, preparation)), dataset.reading.accept)
+    table.log_summary(facts.notes)
+    stop_unless_accepted(check_all_rows(facts.evidence(table, preparation)), dataset.reading.accept)
     rows = facts.rows - facts.dropped
     if preparation.difference and rows == 2:
         raise PcaError(f"The two rows of {table.name} give one difference, and PCA needs two. Give more rows.")

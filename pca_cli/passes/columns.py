@@ -10,8 +10,13 @@ from pca_cli.core.steps.wavelengths import positions_of
 from pca_cli.errors import CellError, ColumnError, PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.settings.checks import require
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.tables.cells.numbers import TEXT
+from pca_cli.tables.checks.evidence import HeadEvidence
+from pca_cli.tables.checks.failed_check import stop_unless_accepted
+from pca_cli.tables.checks.long_form import refuse_long_form
+from pca_cli.tables.checks.orientation import wavelength_column
+from pca_cli.tables.checks.registry import check_first_rows
 from pca_cli.tables.columns.answers import (
     SharedAnswers,
     answers_like,
@@ -22,11 +27,6 @@ from pca_cli.tables.columns.answers import (
 )
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.roles import Choice, Roles, assign_roles, having
-from pca_cli.tables.doubts.doubt import stop_for
-from pca_cli.tables.doubts.evidence import HeadEvidence
-from pca_cli.tables.doubts.long_form import refuse_long_form
-from pca_cli.tables.doubts.orientation import wavelength_column
-from pca_cli.tables.doubts.registry import doubts_of_head
 from pca_cli.tables.names import Names, selection_option
 from pca_cli.tables.reshaping.grouped import grouping_columns
 from pca_cli.tables.schema import Schema
@@ -138,7 +138,7 @@ class ColumnRoles(Value):
         raise ColumnError(" ".join(sentences), having(self.roles, Role.EMPTY, Role.COUNTER, Role.STRAY, Role.YEAR))
 
 
-def choose_columns(dataset: Dataset, fitting: Fitting, transforms: Sequence[Step]) -> ColumnRoles:
+def choose_columns(dataset: Dataset, fitting: FitSettings, transforms: Sequence[Step]) -> ColumnRoles:
     """The roles in the shaped table. It stops if the head shows that the table is not laid out as PCA needs."""
     if fitting.by and not fitting.pivot:  # --columns and --exclude have chosen already what to aggregate
         fitting = replace(fitting, columns=(), exclude=())
@@ -151,7 +151,7 @@ def choose_columns(dataset: Dataset, fitting: Fitting, transforms: Sequence[Step
     return _with_only_wavelengths(columns) if any(step.is_for_spectra for step in transforms) else columns
 
 
-def values_to_group(dataset: Dataset, fitting: Fitting) -> Sequence[str]:
+def values_to_group(dataset: Dataset, fitting: FitSettings) -> Sequence[str]:
     """The columns that --by combines."""
     schema = dataset.table.schema
     by, pivot = grouping_columns(schema, fitting.shaping())
@@ -166,7 +166,7 @@ def values_to_group(dataset: Dataset, fitting: Fitting) -> Sequence[str]:
     return columns.analysed
 
 
-def carried_in_files(files: Table, fitting: Fitting) -> Roles:
+def other_columns_in_files(files: Table, fitting: FitSettings) -> Roles:
     """The roles among the files' own columns. The options may also name columns that a reshape is still to add."""
     names = files.schema.finder
     if fitting.pivot:
@@ -180,7 +180,7 @@ def _checked(columns: ColumnRoles) -> ColumnRoles:
     """Run the checks of the head. If wavelengths are accepted as rows, their column only names the rows."""
     table = columns.dataset.table
     accepted = columns.dataset.reading.accept
-    stop_for(doubts_of_head(columns.head_evidence), accepted)
+    stop_unless_accepted(check_first_rows(columns.head_evidence), accepted)
     if "orientation" not in accepted or columns.choice.chosen is not None or table.outline.is_grouped:
         return columns
     axis = wavelength_column(table)
@@ -198,7 +198,7 @@ def _with_only_wavelengths(columns: ColumnRoles) -> ColumnRoles:
     return replace(columns, choice=replace(columns.choice, given=given))
 
 
-def _choice(schema: Schema, fitting: Fitting) -> Choice:
+def _choice(schema: Schema, fitting: FitSettings) -> Choice:
     names = schema.finder
     chosen = set(names.select(fitting.columns, option("columns"))) if fitting.columns else None
     # Under --transpose, an item that names a column of the file has already kept it from becoming a row.

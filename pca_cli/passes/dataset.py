@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from pca_cli.running.threads import Threads
 from pca_cli.settings.likert import Scale
-from pca_cli.settings.reading import ColumnType, Reading
+from pca_cli.settings.reading import ColumnType, ReadSettings
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.reshaping.grouped import Grouped
 from pca_cli.tables.reshaping.scoring import with_scores
@@ -19,7 +19,7 @@ class Dataset(Value):
     table: Table  # the last of the reshapes
     files: Stack  # and what they start from
     typed: Typed  # the reshape that knows the types of the files' columns
-    reading: Reading
+    reading: ReadSettings
     groups: Grouped | None = None  # the reshape of --by
     keep: bool = False  # whether the rows will be read again
     scales: Mapping[str, Scale] = {}  # of the columns that --likert scores

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.stack import Member
 from pca_cli.values import Sum
 from pca_cli.wording import listed
@@ -31,7 +31,7 @@ class Digests(Sum):
         sums = [*self.by_file.values(), sum(self.by_file.values())]
         return tuple(dict.fromkeys(_text(digest) for digest in sums if digest))
 
-    def doubts(self, members: Sequence[Member], known: Collection[str]) -> Iterator[Doubt]:
+    def failed_checks(self, members: Sequence[Member], known: Collection[str]) -> Iterator[FailedCheck]:
         seen = set(known)
         repeated = []
         for number, digest in self.by_file.items():
@@ -49,16 +49,16 @@ def group_digests(keys: Iterable[Sequence[str]]) -> dict[str, Sequence[str]]:
     return {hashlib.blake2b("\0".join(key).encode(errors="replace"), digest_size=8).hexdigest(): key for key in keys}
 
 
-def repeated_group_doubts(keys: Iterable[Sequence[str]], known: Collection[str]) -> Iterator[Doubt]:
+def check_repeated_groups(keys: Iterable[Sequence[str]], known: Collection[str]) -> Iterator[FailedCheck]:
     in_model = set(known)
     repeated = [" and ".join(key) for digest, key in group_digests(keys).items() if digest in in_model]
     if repeated:
         seen = f"The model has some of these groups already, so each would count as two rows: {listed(repeated)}"
-        yield Doubt("repeats", seen, "Fit all the files at once")
+        yield FailedCheck("repeats", seen, "Fit all the files at once")
 
 
-def _doubt(files: Iterable[str]) -> Doubt:
-    return Doubt(
+def _doubt(files: Iterable[str]) -> FailedCheck:
+    return FailedCheck(
         "repeats", f"The model has the rows of {listed(files)} already, so they would count twice", "Leave them out"
     )
 

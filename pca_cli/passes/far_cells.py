@@ -12,7 +12,7 @@ from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.core.statistics.tails import bulk_edges
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.passes.preprocessing import Facts, fitted_rows
-from pca_cli.settings.fitting import Fitting, MissingPolicy
+from pca_cli.settings.fitting import FitSettings, MissingPolicy
 from pca_cli.settings.options import FitPlan
 from pca_cli.tables.blocks import Block, Origin, Place
 from pca_cli.values import Value, added
@@ -143,7 +143,7 @@ class FarCells(Value):
         return cls(columns, steps, sources, plan.fitting.allows_robust(plan.reading))
 
 
-def can_find_far_cells(preparation: Preparation, fitting: Fitting) -> bool:
+def can_find_far_cells(preparation: Preparation, fitting: FitSettings) -> bool:
     """A robust fit needs no search, since it leaves out the rows that do not belong."""
     return not fitting.robust and len(preparation.columns) <= WIDEST_TABLE
 

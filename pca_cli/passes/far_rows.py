@@ -11,7 +11,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.passes.judging import Judge
 from pca_cli.passes.verdicts import Row
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.doubts.doubt import LONGEST_OPTION, Doubt
+from pca_cli.tables.checks.failed_check import LONGEST_OPTION, FailedCheck
 from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value, replace
 from pca_cli.wording import column_in_expression, counted, in_prose, option, quoted, repeated_option, shortest_paths
@@ -68,7 +68,7 @@ class FarRows(Value):
         return np.asarray(self.squares / np.where(expected > 0, expected, np.inf))
 
 
-def far_row_doubts(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filter: bool) -> Iterator[Doubt]:
+def check_far_rows(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filter: bool) -> Iterator[FailedCheck]:
     """`can_filter` is true if --where sees the same values as the model does."""
     model = judge.model
     growth = far.growth(model.decomposition)
@@ -91,7 +91,7 @@ def far_row_doubts(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filt
     selection = _drop_rows(far) if can_drop_by_label else ""
     if can_filter and not selection:
         selection = _where(far, model.preparation)
-    yield Doubt("drift", seen, f"Leave {them} out with {selection}" if selection else f"Correct or remove {them}")
+    yield FailedCheck("drift", seen, f"Leave {them} out with {selection}" if selection else f"Correct or remove {them}")
 
 
 def _drop_rows(far: FarRows) -> str:

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from pca_cli.core.fitting import fit_model
+from pca_cli.core.fit_model import fit_model
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Calibrator
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.registry import steps_of
 from pca_cli.errors import PcaError
-from pca_cli.passes import account
+from pca_cli.passes import fit_log
 from pca_cli.passes.checks import check_files, check_fitted_rows, check_flagged_columns
 from pca_cli.passes.columns import ColumnRoles, choose_columns
 from pca_cli.passes.far_cells import FarCells, warn_of_far_cells
 from pca_cli.passes.guesses import Guesses
-from pca_cli.passes.held_rows import Outsiders, Sampled, covariance_of
+from pca_cli.passes.held_rows import ExcludedOutliers, Sampled, covariance_of
 from pca_cli.passes.learning import learn_preprocessing
 from pca_cli.passes.likert import choose_scales
 from pca_cli.passes.preprocessing import Facts
@@ -25,7 +25,7 @@ from pca_cli.passes.reshapes import Recipe, shaped, typed
 from pca_cli.passes.stretches import FittedTable
 from pca_cli.passes.summing import sum_up
 from pca_cli.running.threads import Threads
-from pca_cli.settings.fitting import Fitting, Solver
+from pca_cli.settings.fitting import FitSettings, Solver
 from pca_cli.settings.options import FitPlan
 from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.formats.format import Expected
@@ -39,7 +39,7 @@ class Fit(Value):
 
     model: Model
     calibrator: Calibrator
-    outsiders: Outsiders = Outsiders()
+    excluded_outliers: ExcludedOutliers = ExcludedOutliers()
     far_cells: FarCells | None = None
     table: FittedTable | None = None  # None after an update, and for a covariance matrix
 
@@ -95,7 +95,7 @@ def fit_data(
     columns = columns.with_confirmed_types()
     check_flagged_columns(columns, fitting)
     check_fitted_rows(columns, preparation, facts)
-    account.tell_table(columns, preparation, facts)
+    fit_log.log_table(columns, preparation, facts)
 
     # 4. Form the covariance. Iterative imputation and the robust fit come first, if they were asked for.
     sampled = covariance_of(outcome, fitting, solver, dataset.threads)
@@ -103,15 +103,15 @@ def fit_data(
 
     # 5. Find the components by gradient ascent.
     fit = fit_summary(sampled, preparation, fitting, solver, dataset.threads)
-    fit = fit.recording(**recorded(dataset, plan, preparation, facts, len(sampled.outsiders)))
-    account.tell_fit(fit.model)
-    account.tell_of_depth(fit.model, fit.calibrator.covariance, facts, dataset.table)
+    fit = fit.recording(**recorded(dataset, plan, preparation, facts, len(sampled.excluded_outliers)))
+    fit_log.log_fit(fit.model)
+    fit_log.warn_of_sequencing_depth(fit.model, fit.calibrator.covariance, facts, dataset.table)
     fit = replace(fit, far_cells=FarCells.found(facts, preparation, plan, dataset.sources))
     warn_of_far_cells(fit.far_cells)
 
     # 6. Group the scores, for --clusters and --quantiles.
     dataset = replace(dataset, keep=False)
-    fit = replace(fit, table=FittedTable(dataset, list(columns.roles), preparation, fitting, sampled.outsiders))
+    fit = replace(fit, table=FittedTable(dataset, list(columns.roles), preparation, fitting, sampled.excluded_outliers))
     if has_score_groups:
         from pca_cli.passes.grouping_scores import with_score_groups
 
@@ -119,11 +119,13 @@ def fit_data(
     return fit, replace(columns, dataset=dataset)
 
 
-def fit_summary(sampled: Sampled, preparation: Preparation, fitting: Fitting, solver: Solver, threads: Threads) -> Fit:
+def fit_summary(
+    sampled: Sampled, preparation: Preparation, fitting: FitSettings, solver: Solver, threads: Threads
+) -> Fit:
     """Find the components of rows that have been summed up, in a fit or in an update."""
     model, covariance = fit_model(sampled.covariance, preparation, fitting, solver, sampled.target)
     sample = sampled.sample
     if model.columns != preparation.columns:
         sample = sample.of_columns(np.array(Names(preparation.columns).find_all(model.columns)))
     calibrator = Calibrator(model.decomposition, covariance, sample, preparation.missing, solver.seed, mapper=threads)
-    return Fit(model, calibrator, sampled.outsiders).recording(summary=sampled.saved)
+    return Fit(model, calibrator, sampled.excluded_outliers).recording(summary=sampled.saved)

@@ -20,7 +20,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.preprocessing import Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.scan import add_up
 from pca_cli.values import Sum, Value, replace
@@ -57,7 +57,7 @@ class _Survey(Sum):
     weights: list[Vector]
 
 
-def with_score_groups(model: Model, dataset: Dataset, fitting: Fitting) -> Model:
+def with_score_groups(model: Model, dataset: Dataset, fitting: FitSettings) -> Model:
     """Return the model with the cluster centres and quantile cuts that `fitting` asks for."""
     seed = model.provenance.solver.seed
     preprocessing = Preprocessing(model.preparation).for_projecting

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pca_cli.errors import ColumnError, PcaError
-from pca_cli.passes.columns import carried_in_files
+from pca_cli.passes.columns import other_columns_in_files
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.reshapes import Recipe
 from pca_cli.settings.expressions import COMPARISONS, Expression
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.notes import Notes
@@ -20,13 +20,13 @@ _PROVISIONAL = (Role.EMPTY, Role.OTHER_TYPE, Role.ID, Role.YEAR, Role.COUNTER, R
 
 
 class Guesses:
-    def __init__(self, dataset: Dataset, recipe: Recipe, fitting: Fitting) -> None:
+    def __init__(self, dataset: Dataset, recipe: Recipe, fitting: FitSettings) -> None:
         self._dataset = dataset
         self._table = table = dataset.typed
         self._recipe = recipe
         self._fitting = fitting
-        self._carried = self._carried_in_files()
-        provisional = (table.column(name) for name, role in self._carried.items() if role in _PROVISIONAL)
+        self._other_columns = self._other_columns_in_files()
+        provisional = (table.column(name) for name, role in self._other_columns.items() if role in _PROVISIONAL)
         self._may_be_measurements = list(filter(_may_be_a_measurement, provisional))
         keys = [*fitting.by, *fitting.shaping().pivot_columns[:1]]
         self._grouping = table.schema.finder.matching([*keys, *fitting.remove, *fitting.protect, *fitting.categorical])
@@ -49,8 +49,8 @@ class Guesses:
         as_they_are = table.known(list(_copied_or_paired(self._recipe.expressions)))
         whole_numbers = [name for name in as_they_are if name in used and used[name].profile.is_whole]
         grouping = [name for name in self._grouping if name in used]
-        carried = [column.name for column in self._may_be_measurements]
-        return list(dict.fromkeys([*carried, *not_numbers, *whole_numbers, *grouping]))
+        other_columns = [column.name for column in self._may_be_measurements]
+        return list(dict.fromkeys([*other_columns, *not_numbers, *whole_numbers, *grouping]))
 
     @property
     def may_read_a_pipe_again(self) -> bool:
@@ -84,11 +84,11 @@ class Guesses:
     def _wrong_guesses(self) -> list[str]:
         used = self._used_by_options
         with_other_types = [name for name, guess in used.items() if not guess.is_read_like(self._table.column(name))]
-        with_other_roles = sorted(self._carried.keys() ^ self._carried_in_files().keys())
+        with_other_roles = sorted(self._other_columns.keys() ^ self._other_columns_in_files().keys())
         return [*with_other_roles, *with_other_types]
 
-    def _carried_in_files(self) -> dict[str, Role]:
-        return carried_in_files(Typed(self._dataset.scored_files, self._table.types), self._fitting)
+    def _other_columns_in_files(self) -> dict[str, Role]:
+        return other_columns_in_files(Typed(self._dataset.scored_files, self._table.types), self._fitting)
 
 
 def _may_be_a_measurement(column: Column) -> bool:

@@ -15,7 +15,7 @@ from pca_cli.core.summary.sparse import SparseCovariance
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes.summing import Gathered
-from pca_cli.settings.fitting import Fitting, Solver
+from pca_cli.settings.fitting import FitSettings, Solver
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.scan import Outcome
@@ -25,7 +25,7 @@ from pca_cli.wording import listed, quoted
 MOST_NAMED = 30
 
 
-class Outsiders(Value):
+class ExcludedOutliers(Value):
     """The rows of a table that took no part in its fit."""
 
     lines: tuple[tuple[int, Indices], ...] = ()  # with the number of their file
@@ -45,12 +45,12 @@ class Sampled(Value):
 
     covariance: Covariance
     sample: RowSample
-    outsiders: Outsiders = Outsiders()
+    excluded_outliers: ExcludedOutliers = ExcludedOutliers()
     target: Target | None = None  # if k had to be chosen already
     saved: Summary | None = None  # for a later update
 
     @classmethod
-    def of_summary(cls, summary: Summary, sample: RowSample, fitting: Fitting, mapper: Mapper) -> "Sampled":
+    def of_summary(cls, summary: Summary, sample: RowSample, fitting: FitSettings, mapper: Mapper) -> "Sampled":
         if len(summary) < 2:
             raise PcaError(
                 f"Fewer than two rows have a weight above 0 in {quoted(fitting.row_weights or '')}. PCA needs two."
@@ -58,7 +58,9 @@ class Sampled(Value):
         weight = sum(part.weight for part in summary.parts)
         typical_weight = sum(part.squared_weight for part in summary.parts) / weight
         saved = summary.folded() if fitting.updatable else None  # and fitted as saved, so that an update gives the same
-        return cls((saved or summary).covariance(mapper), sample, Outsiders(lightest=typical_weight / 2), saved=saved)
+        return cls(
+            (saved or summary).covariance(mapper), sample, ExcludedOutliers(lightest=typical_weight / 2), saved=saved
+        )
 
     @classmethod
     def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "Sampled":
@@ -67,7 +69,7 @@ class Sampled(Value):
         return cls(covariance, RowSample.of_runs(runs, covariance.n_samples))
 
 
-def covariance_of(outcome: Outcome[Gathered], fitting: Fitting, solver: Solver, mapper: Mapper) -> Sampled:
+def covariance_of(outcome: Outcome[Gathered], fitting: FitSettings, solver: Solver, mapper: Mapper) -> Sampled:
     gathered = outcome.total
     if isinstance(gathered, Summary):
         return Sampled.of_summary(gathered, outcome.notes[RowSample], fitting, mapper)
@@ -82,15 +84,15 @@ def covariance_of(outcome: Outcome[Gathered], fitting: Fitting, solver: Solver, 
     belong = rows_that_belong(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
     borders = np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp)
     are_outside = np.split(~belong, borders)
-    _tell_outsiders(gathered, are_outside)
+    _log_excluded_outliers(gathered, are_outside)
     lines = tuple((block.origin.number, block.lines[out]) for block, out in zip(gathered, are_outside, strict=True))
     kept = [piece[~out] for piece, out in zip(pieces, are_outside, strict=True)]
     covariance = Summary.of_pieces(kept, mapper).covariance(mapper)
-    return Sampled(covariance, sum(map(RowSample.of, kept), RowSample()), Outsiders(lines))
+    return Sampled(covariance, sum(map(RowSample.of, kept), RowSample()), ExcludedOutliers(lines))
 
 
 def _filled(
-    pieces: list[Matrix], target: Target, fitting: Fitting, solver: Solver, mapper: Mapper
+    pieces: list[Matrix], target: Target, fitting: FitSettings, solver: Solver, mapper: Mapper
 ) -> tuple[list[Matrix], Target]:
     """Under --top, the columns that will be analysed are filled as if they stood alone."""
     if fitting.top_count is None:
@@ -104,7 +106,7 @@ def _filled(
     return filled, target
 
 
-def _tell_outsiders(blocks: list[Block], are_outside: list[Mask]) -> None:
+def _log_excluded_outliers(blocks: list[Block], are_outside: list[Mask]) -> None:
     has_several_files = blocks[-1].origin.number > 0
     names: list[str] = []
     for block, is_outside in zip(blocks, are_outside, strict=True):

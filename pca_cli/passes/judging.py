@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.core.model import Model
+from pca_cli.core.monitoring.adjustments import independence
 from pca_cli.core.monitoring.calibration import Monitoring
-from pca_cli.core.monitoring.character import independence
 from pca_cli.core.monitoring.limits import Limits
 from pca_cli.core.statistics.runs import may_start_a_run, sustained_starts
 from pca_cli.passes.causes import Causes
@@ -64,12 +64,17 @@ class Judge(Value):
 
     @classmethod
     def of(
-        cls, model: Model, dataset: Dataset, carried: Sequence[str], label: str | None = None, x: Column | None = None
+        cls,
+        model: Model,
+        dataset: Dataset,
+        other_columns: Sequence[str],
+        label: str | None = None,
+        x: Column | None = None,
     ) -> "Judge":
         """Where rows have labels, a row of bare delimiters is only padding. Otherwise it is a row without values."""
-        counts_empty_rows = model.preparation.missing != "error" and not has_labels(dataset, carried)
+        counts_empty_rows = model.preparation.missing != "error" and not has_labels(dataset, other_columns)
         has_an_order = x is not None or model.preparation.difference is not None
-        columns = [replace(dataset.table.column(name), name=name) for name in carried if not has_an_order]
+        columns = [replace(dataset.table.column(name), name=name) for name in other_columns if not has_an_order]
         time_columns = [column for column in columns if column.type == "time"]
         return cls(model, dataset.sources, counts_empty_rows, label, x, time_columns)
 
@@ -179,13 +184,13 @@ def chance_of_alarm(limits: Limits, alpha: float) -> float:
 
 def row_worth(monitoring: Monitoring) -> float:
     """Rows that follow one another are flagged in runs, so each tells less than an independent one."""
-    character = monitoring.character
-    return independence(max(character.score_correlation, character.residual_correlation))
+    adjustments = monitoring.adjustments
+    return independence(max(adjustments.score_correlation, adjustments.residual_correlation))
 
 
-def has_labels(dataset: Dataset, carried: Sequence[str]) -> bool:
+def has_labels(dataset: Dataset, other_columns: Sequence[str]) -> bool:
     table = dataset.table
-    names = [name for name in carried if table.schema[name].role is not Role.SOURCE]
+    names = [name for name in other_columns if table.schema[name].role is not Role.SOURCE]
     return any(table.schema[name].role is Role.JOINED or any(table.head_of(name).texts) for name in names)
 
 

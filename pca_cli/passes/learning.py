@@ -22,7 +22,7 @@ from pca_cli.passes.marks import chosen_mark, offer_marks
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.passes.sparse_rows import can_stay_sparse, refuse_what_needs_dense_rows
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.roles import having
@@ -33,7 +33,7 @@ from pca_cli.values import replace
 from pca_cli.wording import column_phrase
 
 
-def learn_preprocessing(columns: ColumnRoles, fitting: Fitting, transforms: Sequence[Step]) -> Preprocessing:
+def learn_preprocessing(columns: ColumnRoles, fitting: FitSettings, transforms: Sequence[Step]) -> Preprocessing:
     """Each step learns from the rows as the earlier ones leave them. Most fits have nothing to learn, and no pass."""
     dataset = columns.dataset
     table = dataset.table

@@ -10,9 +10,9 @@ from pca_cli import log
 from pca_cli.errors import PcaError
 from pca_cli.running.threads import Threads
 from pca_cli.settings.checks import require
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.settings.likert import Scale, folded, scale_text
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block, Request
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.likert import scored, words_on_scales
@@ -64,7 +64,7 @@ class Coverages(Sum):
         return max(scales, key=lambda scale: (self.share(name, scale), -len(scale)))
 
 
-def choose_scales(files: Table, reading: Reading, fitting: Fitting | None = None) -> dict[str, Scale]:
+def choose_scales(files: Table, reading: ReadSettings, fitting: FitSettings | None = None) -> dict[str, Scale]:
     """The scale of each column whose answers are mostly on one. All the rows decide, not only the first."""
     scales = reading.scales()
     if not scales:
@@ -103,7 +103,7 @@ def choose_scales(files: Table, reading: Reading, fitting: Fitting | None = None
     return {name: chosen[name] for name in candidates if name in chosen}
 
 
-def _wanted_columns(files: Table, fitting: Fitting | None) -> Collection[str]:
+def _wanted_columns(files: Table, fitting: FitSettings | None) -> Collection[str]:
     """The columns that a fit may analyse. For new rows there are none, since the model has chosen already."""
     if fitting is None:
         return ()
@@ -136,7 +136,7 @@ def _is_an_answer(name: str, scale: Scale) -> bool:
     return folded(re.sub(r"_\d+$", "", name)) in map(folded, scale)
 
 
-def scales_for_new_rows(files: Table, reading: Reading, fitted: Mapping[str, Scale]) -> dict[str, Scale]:
+def scales_for_new_rows(files: Table, reading: ReadSettings, fitted: Mapping[str, Scale]) -> dict[str, Scale]:
     """A column keeps the scale that it had in the fit, whatever few answers the new rows hold."""
     kept = {known: scale for name, scale in fitted.items() for known in files.known([name])}
     given = reading.scales()
@@ -190,7 +190,7 @@ def _require_codes(files: Table, coded: Mapping[str, Scale]) -> None:
     )
 
 
-def _candidates(files: Table, reading: Reading) -> list[str]:
+def _candidates(files: Table, reading: ReadSettings) -> list[str]:
     """The columns that may hold answers, as far as the head shows, unless they are declared to be something else."""
     schema = files.schema
     given = given_types(schema.finder, reading)
@@ -210,7 +210,7 @@ def _candidates(files: Table, reading: Reading) -> list[str]:
     return names
 
 
-def _coverages(files: Table, names: Sequence[str], reading: Reading) -> Coverages:
+def _coverages(files: Table, names: Sequence[str], reading: ReadSettings) -> Coverages:
     if files.outline.is_all_in_head or not names:
         return Coverages.of({name: files.head_of(name) for name in names}, reading.scales())
     run = Pass(Threads.for_jobs(reading.jobs), reading.scheduler, keep=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pca_cli import log
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.tables.names import Names
 from pca_cli.tables.table import FileTable
 from pca_cli.wording import counted, listed, option, quoted
@@ -37,7 +37,7 @@ def chosen_mark(file: FileTable, analysed: Sequence[str], wanted: str) -> Mark:
     return Mark(name, columns)
 
 
-def offer_marks(file: FileTable, analysed: Sequence[str], fitting: Fitting) -> None:
+def offer_marks(file: FileTable, analysed: Sequence[str], fitting: FitSettings) -> None:
     """scanpy's PCA uses only the highly variable genes without being asked, so its users expect the same here."""
     if fitting.top or fitting.columns or not fitting.allows_top:
         return

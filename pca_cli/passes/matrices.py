@@ -7,13 +7,13 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.fitting import fit_model
+from pca_cli.core.fit_model import fit_model
 from pca_cli.core.monitoring.calibration import Calibrator
 from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import PcaError
-from pca_cli.passes import account
+from pca_cli.passes import fit_log
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.fit import Fit
 from pca_cli.passes.reshapes import Recipe, typed
@@ -38,7 +38,7 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     files = open_table(data, plan.reading, Expected(is_triangle=True))
     # A variable may be called mean or total. The search for the square sets aside the rows that are no variables.
     reading = replace(plan.reading, accept=(*plan.reading.accept, "rows"))
-    recipe = Recipe(reading, fitting.shaping(), fitting.missing, carried=files.names[:1])
+    recipe = Recipe(reading, fitting.shaping(), fitting.missing, other_columns=files.names[:1])
     dataset = typed(files, ColumnTypes(files, plan.reading.na), recipe)
     square = read_square(dataset.table, dataset.new_pass())
     grid = square.grid
@@ -63,7 +63,7 @@ def fit_matrix(data: Sequence[Any], plan: FitPlan) -> tuple[Fit, Dataset]:
     model, climbed = fit_model(covariance, Preparation(tuple(grid.names)), fitting, plan.solver)
     fit = Fit(model, Calibrator(model.decomposition, climbed, RowSample(), seed=plan.solver.seed))
     fit = fit.recording(shaping=fitting.shaping())
-    account.tell_fit(fit.model)
+    fit_log.log_fit(fit.model)
     return fit, dataset
 
 

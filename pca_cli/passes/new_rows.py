@@ -6,19 +6,19 @@ from typing import Any
 from pca_cli import log
 from pca_cli.core.model import Model
 from pca_cli.errors import PcaError
-from pca_cli.passes import account
+from pca_cli.passes import fit_log
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.likert import scales_for_new_rows
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.reshapes import Recipe, shaped, typed
 from pca_cli.settings.checks import require
 from pca_cli.settings.expressions import Expression, parse_definition
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.cells.units import Units
+from pca_cli.tables.checks.counts import check_counts
+from pca_cli.tables.checks.failed_check import stop_unless_accepted
+from pca_cli.tables.checks.registry import check_all_rows
 from pca_cli.tables.columns.deciding import ColumnTypes
-from pca_cli.tables.doubts.counts import count_doubts
-from pca_cli.tables.doubts.doubt import stop_for
-from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.names import Names, loosely
 from pca_cli.tables.opening import open_table
@@ -28,13 +28,13 @@ from pca_cli.wording import listed, option, quoted, together
 
 
 def require_rows(model: Model) -> None:
-    complaint = (
+    message = (
         f"A model from {option('matrix')} has no means, and so gives no scores. For those, fit the rows themselves."
     )
-    require(not model.provenance.shaping.matrix, complaint)
+    require(not model.provenance.shaping.matrix, message)
 
 
-def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[Dataset, list[str]]:
+def open_new_rows(model: Model, data: Sequence[Any], reading: ReadSettings) -> tuple[Dataset, list[str]]:
     """The data, and the columns of it that are carried."""
     preparation = model.preparation
     conventions = model.provenance.conventions
@@ -46,12 +46,14 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
     files = open_table(data, reading, Expected(in_file, conventions, allows_others=True))
     if not reading.sheet:
         _require_same_layer(conventions.layer, files.first.layer)
-    stop_for(count_doubts(files, preparation.steps), reading.accept)
+    stop_unless_accepted(check_counts(files, preparation.steps), reading.accept)
     types = ColumnTypes(files, reading.na, conventions)
     for name, type in model.provenance.types.items():
         types.give(dict.fromkeys(files.known([name]) or [name], type))  # the file may spell it in another case
-    carried = _others(files, in_file, preparation.below_top)
-    recipe = Recipe(reading, shaping, preparation.missing, carried=carried, values=numbers, expected=preparation.inputs)
+    other_columns = _others(files, in_file, preparation.below_top)
+    recipe = Recipe(
+        reading, shaping, preparation.missing, other_columns=other_columns, values=numbers, expected=preparation.inputs
+    )
     recipe = replace(recipe, time=preparation.difference.column if preparation.difference else None)
     recipe = replace(recipe, scales=scales_for_new_rows(files, reading, conventions.likert))
     dataset = typed(files, types, recipe)
@@ -67,11 +69,11 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: Reading) -> tuple[
 
 def check_new_rows(model: Model, dataset: Dataset, facts: Facts, is_update: bool = False) -> None:
     table = dataset.table
-    table.tell(facts.notes)
+    table.log_summary(facts.notes)
     facts.notes[Units].settled(model.preparation.inputs, model.provenance.conventions.units)
     evidence = replace(facts.evidence(table, model.preparation), is_new=True, usual_range=model.usual_range)
-    stop_for(doubts_of_pass(evidence), dataset.reading.accept)
-    account.tell_new_rows(table, model.preparation, facts, is_update)
+    stop_unless_accepted(check_all_rows(evidence), dataset.reading.accept)
+    fit_log.log_new_rows(table, model.preparation, facts, is_update)
 
 
 def _require_same_layer(fitted: str | None, default: str | None) -> None:
@@ -136,7 +138,7 @@ def _before_definitions(columns: Sequence[str], definitions: Sequence[str]) -> S
     return columns
 
 
-def _definitions(model: Model, table: Table, reading: Reading, numbers: Sequence[str]) -> list[Expression]:
+def _definitions(model: Model, table: Table, reading: ReadSettings, numbers: Sequence[str]) -> list[Expression]:
     """The user's --set, and then the model's. One that the scores do not need is left out if it cannot be done."""
     shaping = model.provenance.shaping
     if not shaping.set:

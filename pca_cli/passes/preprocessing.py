@@ -14,7 +14,7 @@ from pca_cli.passes.sparse_rows import can_stay_sparse, is_too_wide, prepared_en
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules
-from pca_cli.tables.doubts.evidence import PassEvidence
+from pca_cli.tables.checks.evidence import PassEvidence
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.checking import NO_LOSSES, Losses, Tally
 from pca_cli.tables.table import Pass, Reshape, Table

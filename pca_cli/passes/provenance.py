@@ -16,7 +16,9 @@ from pca_cli.values import replace
 _FOR_ONE_RUN = ("repeats", "drift")  # the checks that a model does not go on accepting
 
 
-def recorded(dataset: Dataset, plan: FitPlan, preparation: Preparation, facts: Facts, outsiders: int) -> dict[str, Any]:
+def recorded(
+    dataset: Dataset, plan: FitPlan, preparation: Preparation, facts: Facts, excluded_outliers: int
+) -> dict[str, Any]:
     """The fields of the model's provenance that come from its table."""
     fitting = plan.fitting
     shaping = _shaping(dataset, plan)
@@ -24,7 +26,7 @@ def recorded(dataset: Dataset, plan: FitPlan, preparation: Preparation, facts: F
         "shaping": shaping,
         "types": dataset.given_types,
         "conventions": _conventions(dataset, shaping, facts.notes[Units].settled(preparation.inputs)),
-        "outsiders": outsiders if fitting.robust else None,
+        "excluded_outliers": excluded_outliers if fitting.robust else None,
         "digests": facts.notes[Digests].texts if fitting.updatable else (),
         "group_digests": tuple(group_digests(dataset.groups.keys)) if fitting.updatable and dataset.groups else (),
         "mostly_missing": _mostly_missing(preparation, facts),

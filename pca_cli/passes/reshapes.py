@@ -16,14 +16,14 @@ The three functions below apply them in this order. --transpose is done to each 
 
 from collections.abc import Callable, Mapping, Sequence
 
-from pca_cli.passes.columns import carried_in_files, values_to_group
+from pca_cli.passes.columns import other_columns_in_files, values_to_group
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.preprocessing import Prepared, Preprocessing
 from pca_cli.settings.expressions import Expression, parse_condition, parse_definition
-from pca_cli.settings.fitting import Fitting, MissingPolicy
+from pca_cli.settings.fitting import FitSettings, MissingPolicy
 from pca_cli.settings.likert import Scale
 from pca_cli.settings.options import FitPlan
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.settings.shaping import Shaping
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.columns.deciding import ColumnTypes
@@ -54,14 +54,14 @@ BLOCK_CELLS = 2**20
 class Recipe(Value):
     """How to shape a table. A fit chooses its columns by its `fitting`. For new rows, the model has chosen them."""
 
-    reading: Reading
+    reading: ReadSettings
     shaping: Shaping
     missing: MissingPolicy
     definitions: Sequence[Expression] = ()
-    fitting: Fitting | None = None
+    fitting: FitSettings | None = None
     scales: Mapping[str, Scale] = {}  # of the columns that --likert scores
     # Only for new rows:
-    carried: Sequence[str] = ()  # the files' columns that are not analysed
+    other_columns: Sequence[str] = ()  # the files' columns that are not analysed
     values: Sequence[str] = ()  # the columns that --by combines
     expected: Sequence[str] = ()  # the columns that --pivot must give
     time: str | None = None  # the column of --diff
@@ -89,8 +89,10 @@ def typed(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
     reading = recipe.reading
     types.give(given_types(files.schema.finder, reading))
     table = with_scores(files, recipe.scales)
-    carried = carried_in_files(Typed(table, types), recipe.fitting) if recipe.fitting else recipe.carried
-    labels = labels_first(list(carried), files)
+    other_columns = (
+        other_columns_in_files(Typed(table, types), recipe.fitting) if recipe.fitting else recipe.other_columns
+    )
+    labels = labels_first(list(other_columns), files)
     has_nothing_to_screen = "rows" in reading.accept and not (labels or reading.rows or reading.drop_rows)
     if not (has_nothing_to_screen and files.schema.is_all_measurements):
         table = Screened(table, labels, reading)

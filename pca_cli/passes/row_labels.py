@@ -6,10 +6,10 @@ from pca_cli.tables.columns.column import Role
 from pca_cli.tables.table import Table
 
 
-def label_column(table: Table, carried: Sequence[str], numbers_will_do: bool) -> str | None:
+def label_column(table: Table, other_columns: Sequence[str], numbers_will_do: bool) -> str | None:
     """The first carried column that gives most rows at the head different names. Text goes before numbers."""
     numbered = []
-    for name in carried:
+    for name in other_columns:
         cells = list(filter(None, map(str.strip, table.head_of(name).texts)))
         is_filled = len(cells) > table.head_length / 2
         if not is_filled or len(set(cells)) < 0.75 * len(cells):

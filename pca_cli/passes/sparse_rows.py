@@ -8,7 +8,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.step import Step
 from pca_cli.core.summary.sparse import Sparse, with_entries
 from pca_cli.settings.checks import require
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.table import Table
 from pca_cli.wording import option
@@ -30,7 +30,7 @@ def is_too_wide(preparation: Preparation) -> bool:
 
 
 def refuse_what_needs_dense_rows(
-    table: Table, preparation: Preparation, steps: Sequence[Step], fitting: Fitting
+    table: Table, preparation: Preparation, steps: Sequence[Step], fitting: FitSettings
 ) -> None:
     rows = table.outline.likely_rows
     d = len(preparation.inputs)

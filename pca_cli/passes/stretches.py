@@ -11,10 +11,10 @@ from pca_cli.core.arrays import Vector
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.held_rows import Outsiders
+from pca_cli.passes.held_rows import ExcludedOutliers
 from pca_cli.passes.preprocessing import Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.columns.column import Column
 from pca_cli.values import Value, cached, replace
@@ -35,10 +35,10 @@ class FittedTable(Value):
     """The table of a fit. It is read once more if a warning must name some of its rows."""
 
     dataset: Dataset
-    carried: Sequence[str]
+    other_columns: Sequence[str]
     preparation: Preparation
-    fitting: Fitting
-    outsiders: Outsiders
+    fitting: FitSettings
+    excluded_outliers: ExcludedOutliers
 
     @cached
     def _known(self) -> dict[tuple[range, ...], _Located | None]:
@@ -64,14 +64,14 @@ class FittedTable(Value):
         """Return the columns of times and numbers that --where could select rows by, with the times first."""
         if self.dataset.groups:  # --where acts before --by
             return []
-        columns = [replace(self.dataset.table.column(name), name=name) for name in self.carried]
+        columns = [replace(self.dataset.table.column(name), name=name) for name in self.other_columns]
         usable = [one for one in columns if not (one.is_categorical or one.is_ambiguous or one.has_long_integers)]
         return sorted(usable, key=lambda column: column.type != "time")[:MOST_CANDIDATES]
 
     def _rows_in_the_fit(self, block: Block) -> Block:
         if block.sparse is None:
             block = fitted_rows(self.preparation.missing, block)
-        return block.take(~self.outsiders.among(block)) if self.outsiders else block
+        return block.take(~self.excluded_outliers.among(block)) if self.excluded_outliers else block
 
 
 def warn_of_stretches(stretches: tuple[range, ...], table: FittedTable | None) -> None:

@@ -16,9 +16,9 @@ from pca_cli.passes.sparse_rows import WIDEST_DENSE, can_stay_sparse, is_too_wid
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings.checks import require_one_place
-from pca_cli.settings.fitting import DEFAULT_K, Fitting, MissingPolicy
+from pca_cli.settings.fitting import DEFAULT_K, FitSettings, MissingPolicy
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.doubts.few_values import FewValues
+from pca_cli.tables.checks.few_values import FewValues
 from pca_cli.tables.scan import Outcome
 from pca_cli.values import Value, replace
 from pca_cli.wording import option
@@ -64,7 +64,7 @@ class _Footprint(Value):
             yield piece
 
 
-def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: Fitting) -> Outcome[Gathered]:
+def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: FitSettings) -> Outcome[Gathered]:
     preparation = preprocessing.preparation
     is_plain = not fitting.robust and not fitting.updatable
     if is_plain and is_too_wide(preparation) and can_stay_sparse(dataset.table, preparation):

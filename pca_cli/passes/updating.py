@@ -14,11 +14,11 @@ from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.projection import Projected
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
-from pca_cli.passes import account
+from pca_cli.passes import fit_log
 from pca_cli.passes.causes import Causes
 from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.digests import Digests, group_digests, repeated_group_doubts
-from pca_cli.passes.far_rows import FarRows, far_row_doubts
+from pca_cli.passes.digests import Digests, check_repeated_groups, group_digests
+from pca_cli.passes.far_rows import FarRows, check_far_rows
 from pca_cli.passes.fit import Fit, fit_summary
 from pca_cli.passes.held_rows import Sampled
 from pca_cli.passes.judging import AlarmCounts, Judge, chance_of_alarm, row_worth
@@ -27,13 +27,13 @@ from pca_cli.passes.preprocessing import Facts, Preprocessing
 from pca_cli.passes.row_labels import label_column
 from pca_cli.passes.summing import sum_up
 from pca_cli.passes.verdicts import Verdicts, cause_sentence, empty_columns_clause, start_sentence
-from pca_cli.settings.fitting import Fitting
+from pca_cli.settings.fitting import FitSettings
 from pca_cli.settings.projection import DEFAULT_ALPHA
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block
+from pca_cli.tables.checks.failed_check import FailedCheck, stop_unless_accepted
+from pca_cli.tables.checks.repeats import check_repeated_files
 from pca_cli.tables.columns.roles import labels_first
-from pca_cli.tables.doubts.doubt import Doubt, stop_for
-from pca_cli.tables.doubts.repeats import repeated_file_doubts
 from pca_cli.values import Sum, replace
 from pca_cli.wording import counted, listed, option
 
@@ -43,24 +43,24 @@ class _Checked(Sum):
     far_rows: FarRows
 
 
-def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
+def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fit:
     """The model that one fit of its rows and these would give. `model` is calibrated."""
     earlier = model.provenance
     if earlier.summary is None or model.monitoring is None:
         raise PcaError(f"This model holds no summary of its rows to add to. Fit it once with {option('updatable')}.")
-    dataset, carried = open_new_rows(model, data, reading)
+    dataset, other_columns = open_new_rows(model, data, reading)
     dataset.table.locate(list(filter(None, [model.preparation.row_weights])))
     members = dataset.files.members
-    stop_for(repeated_file_doubts(dataset.files), reading.accept)
+    stop_unless_accepted(check_repeated_files(dataset.files), reading.accept)
     groups = dataset.groups.keys if dataset.groups else ()
-    stop_for(repeated_group_doubts(groups, earlier.group_digests), reading.accept)
+    stop_unless_accepted(check_repeated_groups(groups, earlier.group_digests), reading.accept)
     if groups and earlier.shaping.from_format_3:
         log.warning("This model began in format 3, which kept no record of its groups, so a repeat may go unseen.")
 
     fitting = _fitting_of(model)
     limits = Limits.for_new_rows(model.decomposition, model.monitoring, DEFAULT_ALPHA)
-    label = label_column(dataset.table, carried, numbers_will_do=True)
-    judge = Judge.of(model, dataset, carried, label)
+    label = label_column(dataset.table, other_columns, numbers_will_do=True)
+    judge = Judge.of(model, dataset, other_columns, label)
     preprocessing = Preprocessing(
         model.preparation,
         others=judge.needed,
@@ -78,8 +78,8 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
         _log_verdicts(verdicts)
     else:
         log.warning("The model has no limits, so the new rows could not be checked for a fault.")
-    drift = list(_drift_doubts(verdicts)) or list(_far_row_doubts(checked.far_rows, judge, dataset, carried))
-    stop_for([*digests.doubts(members, earlier.digests), *drift], reading.accept)
+    drift = list(_drift_doubts(verdicts)) or list(_far_row_doubts(checked.far_rows, judge, dataset, other_columns))
+    stop_unless_accepted([*digests.failed_checks(members, earlier.digests), *drift], reading.accept)
 
     sampled = Sampled.of_summary(earlier.summary + added.total, added.notes[RowSample], fitting, dataset.threads)
     fit = fit_summary(sampled, model.preparation, fitting, earlier.solver, dataset.threads)
@@ -95,7 +95,7 @@ def update_model(model: Model, data: Sequence[Any], reading: Reading) -> Fit:
     )
     before = model.decomposition.n_samples
     log.info(f"Added {counted(len(added.total), 'row')} to the model's {before:,}.")
-    account.tell_fit(fit.model)
+    fit_log.log_fit(fit.model)
     return replace(fit, calibrator=replace(fit.calibrator, before=BeforeUpdate(model.decomposition, model.monitoring)))
 
 
@@ -123,12 +123,12 @@ def _log_verdicts(verdicts: Verdicts) -> None:
         log.warning(f"The filter left out every row of {listed(filtered)}.")
 
 
-def _drift_doubts(verdicts: Verdicts) -> Iterator[Doubt]:
+def _drift_doubts(verdicts: Verdicts) -> Iterator[FailedCheck]:
     """Each file is checked alone. Files that are too small to fail alone are also checked together."""
     look = "Look at the rows with pca report -m"
     for verdict in verdicts.files:
         if verdict.empty_columns:
-            yield Doubt("drift", f"In {verdict.source}, {empty_columns_clause(verdict)}", "Leave that file out")
+            yield FailedCheck("drift", f"In {verdict.source}, {empty_columns_clause(verdict)}", "Leave that file out")
     drifted = [verdict for verdict in verdicts.files if verdict.has_drifted]
     if not drifted and verdicts.total.has_drifted:
         drifted = [replace(verdicts.total, source="the new files")]
@@ -138,21 +138,23 @@ def _drift_doubts(verdicts: Verdicts) -> Iterator[Doubt]:
             f"({verdict.flagged_share:.0%}), and would learn to take them for normal"
         )
         start = start_sentence(str(verdict.start)) if verdict.start else ""
-        yield Doubt("drift", seen, " ".join(filter(None, [cause_sentence(verdict), start, look])))
+        yield FailedCheck("drift", seen, " ".join(filter(None, [cause_sentence(verdict), start, look])))
 
 
-def _far_row_doubts(far: FarRows, judge: Judge, dataset: Dataset, carried: Sequence[str]) -> Iterator[Doubt]:
+def _far_row_doubts(
+    far: FarRows, judge: Judge, dataset: Dataset, other_columns: Sequence[str]
+) -> Iterator[FailedCheck]:
     """Both remedies act on the rows of the files, so neither can choose among groups."""
-    in_files = [name for name in carried if name in dataset.files.names]
+    in_files = [name for name in other_columns if name in dataset.files.names]
     can_drop_by_label = not dataset.groups and labels_first(in_files, dataset.files)[:1] == [judge.label]
     can_filter = not dataset.groups and not judge.model.preparation.steps
-    return far_row_doubts(far, judge, can_drop_by_label, can_filter)
+    return check_far_rows(far, judge, can_drop_by_label, can_filter)
 
 
-def _fitting_of(model: Model) -> Fitting:
+def _fitting_of(model: Model) -> FitSettings:
     """The settings that fit it again from a summary."""
     rotation = model.decomposition.rotation
-    return Fitting(
+    return FitSettings(
         k=model.provenance.target.k,
         variance=model.provenance.target.variance,
         scale=model.decomposition.scale is not None,

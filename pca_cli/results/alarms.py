@@ -8,12 +8,12 @@ from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model
+from pca_cli.core.monitoring.adjustments import LimitAdjustments, independence
 from pca_cli.core.monitoring.calibration import Monitoring
-from pca_cli.core.monitoring.character import Character, independence
 from pca_cli.core.monitoring.distances import watched_constants
 from pca_cli.core.monitoring.limits import Limits, are_too_alike
 from pca_cli.core.projection import Projected
-from pca_cli.passes.held_rows import Outsiders
+from pca_cli.passes.held_rows import ExcludedOutliers
 from pca_cli.passes.judging import chance_of_alarm, row_worth
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.projection import DEFAULT_ALPHA
@@ -22,7 +22,7 @@ from pca_cli.values import Value, cached, replace
 from pca_cli.wording import counted, listed, option
 
 RARE_LEVEL = 0.1  # of the rows
-MANY_OUTSIDERS = 0.08  # of the rows
+MANY_EXCLUDED_OUTLIERS = 0.08  # of the rows
 HEAVY_TAILS = 0.25  # the spread from which they are worth a word
 
 
@@ -31,23 +31,23 @@ class Alarms(Value):
     fit: Decomposition
     is_new: bool  # as against the fitted rows
     monitoring: Monitoring
-    outsiders: Outsiders  # rows of a fitted table that took no part in the fit
+    excluded_outliers: ExcludedOutliers  # rows of a fitted table that took no part in the fit
     monitoring_outside: Monitoring | None
 
     @classmethod
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
         model = analysis.model
         is_new = analysis.covariance is None
-        has_outsiders = not is_new and (analysis.outsiders or model.preparation.row_weights)
+        has_excluded_outliers = not is_new and (analysis.excluded_outliers or model.preparation.row_weights)
         alarms = cls(
             alpha=alpha or DEFAULT_ALPHA,
             fit=model.decomposition,
             is_new=is_new,
             monitoring=analysis.monitoring(for_new_rows=is_new),
-            outsiders=analysis.outsiders,
-            monitoring_outside=analysis.monitoring(for_new_rows=True) if has_outsiders else None,
+            excluded_outliers=analysis.excluded_outliers,
+            monitoring_outside=analysis.monitoring(for_new_rows=True) if has_excluded_outliers else None,
         )
-        _tell_of_limits(model, alarms.usual, alarms.monitoring.character, is_new)
+        _log_limits(model, alarms.usual, alarms.monitoring.adjustments, is_new)
         return alarms
 
     def at(self, alpha: float) -> "Alarms":
@@ -58,7 +58,7 @@ class Alarms(Value):
         return (Limits.for_new_rows if self.is_new else Limits.for_fitted_rows)(self.fit, self.monitoring, self.alpha)
 
     @cached
-    def for_outsiders(self) -> Limits | None:
+    def for_excluded_outliers(self) -> Limits | None:
         outside = self.monitoring_outside
         return None if outside is None else Limits.for_rows_between(self.fit, outside, self.alpha)
 
@@ -77,17 +77,19 @@ class Alarms(Value):
 
     def limits(self, block: Block) -> Matrix:
         """Of T² and Q, for each row."""
-        return np.where(self.outsiders.among(block)[:, None], self.for_outsiders or self.usual, self.usual)
+        return np.where(
+            self.excluded_outliers.among(block)[:, None], self.for_excluded_outliers or self.usual, self.usual
+        )
 
     def excess(self, block: Block, rows: Projected) -> Matrix:
         """T² and Q as multiples of their limits; NaN for a row that cannot be checked."""
         return rows.distances.excess(self.limits(block)) if self.can_judge else np.full((len(block), 2), np.nan)
 
 
-def _tell_of_limits(model: Model, limits: Limits, character: Character, is_new: bool) -> None:
+def _log_limits(model: Model, limits: Limits, adjustments: LimitAdjustments, is_new: bool) -> None:
     fit = model.decomposition
-    correlation = character.residual_correlation
-    if is_new and are_too_alike(fit, character):
+    correlation = adjustments.residual_correlation
+    if is_new and are_too_alike(fit, adjustments):
         log.warning(
             f"The {fit.n_samples:,} fitted rows follow one another closely (lag-1 correlation {correlation:.2f}), so "
             f"they amount to about {max(fit.effective_rows * independence(correlation), 1):.0f} independent ones: "
@@ -104,12 +106,12 @@ def _tell_of_limits(model: Model, limits: Limits, character: Character, is_new: 
         log.warning(f"{why}, and it flags no row. Lower {option('k')} to use it.")
     if is_new and correlation:
         log.info(f"The limits allow for rows that follow one another (lag-1 correlation {correlation:.2f}).")
-    if max(character.t2_spread, character.q_spread) > HEAVY_TAILS:
+    if max(adjustments.t2_spread, adjustments.q_spread) > HEAVY_TAILS:
         log.info("The limits allow for tails that are heavier than those of normal data.")
-    _tell_where_limits_do_not_suit(model)
+    _log_where_limits_do_not_suit(model)
 
 
-def _tell_where_limits_do_not_suit(model: Model) -> None:
+def _log_where_limits_do_not_suit(model: Model) -> None:
     fit = model.decomposition
     levels = range(len(model.columns) - model.preparation.indicator_count, len(model.columns))
     rare = [model.columns[j] for j in levels if fit.mean[j] < RARE_LEVEL]
@@ -118,10 +120,10 @@ def _tell_where_limits_do_not_suit(model: Model) -> None:
             f"The limits do not suit rare levels: a row can be flagged only for having one of {listed(rare, 5)}. "
             f"Merge those levels, or leave their column out of {option('categorical')}."
         )
-    outsiders = model.provenance.outsiders or 0
-    if outsiders > MANY_OUTSIDERS * (fit.n_samples + outsiders):
+    excluded_outliers = model.provenance.excluded_outliers or 0
+    if excluded_outliers > MANY_EXCLUDED_OUTLIERS * (fit.n_samples + excluded_outliers):
         log.warning(
-            f"The robust fit left out {outsiders / (fit.n_samples + outsiders):.0%} of the rows. "
+            f"The robust fit left out {excluded_outliers / (fit.n_samples + excluded_outliers):.0%} of the rows. "
             "If those are no faults but the long tail of skewed data, the limits do not suit it: "
             f"try {option('transform', 'log')}."
         )

@@ -8,9 +8,9 @@ from pca_cli import log
 from pca_cli.core.model import Model
 from pca_cli.core.steps.levels import MISSING_WORDS
 from pca_cli.errors import PcaError
-from pca_cli.results.display import Report
+from pca_cli.results.display import ResultTable
 from pca_cli.settings.checks import require
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.names import Names, distinct, tidy
 from pca_cli.tables.schema import Schema
 from pca_cli.values import replace
@@ -25,7 +25,7 @@ def kept_names(model: Model, wanted: str) -> tuple[str, ...] | None:
     return None if place is None else model.provenance.names[keys[place]]
 
 
-def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
+def with_names(model: Model, reading: ReadSettings, schema: Schema | None) -> Model:
     """The model, showing and keeping the names that --names asks for."""
     wanted = reading.names
     if not wanted:
@@ -48,7 +48,7 @@ def with_names(model: Model, reading: Reading, schema: Schema | None) -> Model:
     return replace(model, aliases=aliases, provenance=provenance)
 
 
-def with_ids(report: Report, model: Model) -> Report:
+def with_ids(report: ResultTable, model: Model) -> ResultTable:
     """Under --names, give a table of variables a last column with their ids. The display for people has none."""
     places = [place for place, heading in enumerate(report.header) if heading in ("column", "Variable")]
     if not model.aliases or not places:

@@ -17,7 +17,7 @@ from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.fit import Fit, fit_data
-from pca_cli.passes.held_rows import Outsiders
+from pca_cli.passes.held_rows import ExcludedOutliers
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows, require_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
@@ -28,7 +28,7 @@ from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.settings.options import FitPlan
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells, FloatCells
 from pca_cli.tables.cells.numbers import PLAIN
@@ -47,7 +47,7 @@ class Analysis(Value):
     model: Model
     fit: Fit | None = None  # if the model was fitted just now, and not loaded
     dataset: Dataset | None = None
-    carried: Sequence[str] = ()
+    other_columns: Sequence[str] = ()
     has_new_rows: bool = False  # as against the fitted ones
     group_columns: Mapping[str, str] = {}  # what the table calls `cluster` and `quantile`
 
@@ -63,11 +63,11 @@ class Analysis(Value):
         analysis = cls(fit.model, fit, columns.dataset, list(columns.roles))
         return analysis._with_group_columns().with_aliases(plan.reading)
 
-    def on_new_rows(self, data: Sequence[Any], reading: Reading) -> "Analysis":
-        dataset, carried = open_new_rows(self.model, data, reading)
-        return replace(self, dataset=dataset, carried=carried, has_new_rows=True)._with_group_columns()
+    def on_new_rows(self, data: Sequence[Any], reading: ReadSettings) -> "Analysis":
+        dataset, other_columns = open_new_rows(self.model, data, reading)
+        return replace(self, dataset=dataset, other_columns=other_columns, has_new_rows=True)._with_group_columns()
 
-    def updated(self, data: Sequence[Any], reading: Reading) -> "Analysis":
+    def updated(self, data: Sequence[Any], reading: ReadSettings) -> "Analysis":
         """Return the analysis that one fit of the model's rows and these rows would give."""
         from pca_cli.passes.updating import update_model
 
@@ -88,7 +88,10 @@ class Analysis(Value):
                 log.warning(f"The data has a column {quoted(taken)} already, so the new one is {quoted(name)}.")
         dataset = replace(self.data, table=WithPlaceholders(self.table, names))
         return replace(
-            self, dataset=dataset, carried=[*self.carried, *names], group_columns=dict(zip(usual, names, strict=True))
+            self,
+            dataset=dataset,
+            other_columns=[*self.other_columns, *names],
+            group_columns=dict(zip(usual, names, strict=True)),
         )
 
     def adjusted(self, k: int | None, missing: MissingPolicy | None) -> "Analysis":
@@ -106,7 +109,7 @@ class Analysis(Value):
         if self.model.renames.components and not model.renames.components:
             log.warning(f"With {k} components the rotation is done again, so the model's names for them are not used.")
         gone = [self.group_columns.get(name) for name in lost]
-        return replace(self, model=model, carried=[name for name in self.carried if name not in gone])
+        return replace(self, model=model, other_columns=[name for name in self.other_columns if name not in gone])
 
     def calibrated_model(self) -> Model:
         if self.model.monitoring or not self.fit:
@@ -139,8 +142,8 @@ class Analysis(Value):
         return self.fit.calibrator.covariance if self.fit and not self.has_new_rows else None
 
     @property
-    def outsiders(self) -> Outsiders:
-        return self.fit.outsiders if self.fit and not self.has_new_rows else Outsiders()
+    def excluded_outliers(self) -> ExcludedOutliers:
+        return self.fit.excluded_outliers if self.fit and not self.has_new_rows else ExcludedOutliers()
 
     def columns(self, names: Sequence[str]) -> dict[str, Column]:
         """These columns, with their types confirmed. For a large table, that may take a pass."""
@@ -150,10 +153,12 @@ class Analysis(Value):
         self.data.confirm_types(unsure, inputs)
         return {name: self.table.column(name) for name in names}
 
-    def with_aliases(self, reading: Reading) -> "Analysis":
+    def with_aliases(self, reading: ReadSettings) -> "Analysis":
         """With the names that --names and --rename ask for, if any."""
         model = with_names(self.model, reading, self.dataset.table.schema if self.dataset else None)
-        model = with_renames(model, reading.rename, self.dataset, self.carried, self.group_columns, self.has_new_rows)
+        model = with_renames(
+            model, reading.rename, self.dataset, self.other_columns, self.group_columns, self.has_new_rows
+        )
         return replace(self, model=model)
 
     def covariance_of_rows(self) -> Covariance:
@@ -186,7 +191,7 @@ class Analysis(Value):
         if self.has_new_rows:
             check_new_rows(model, self.data, Facts(outcome.notes))
         else:
-            self.table.tell(outcome.notes)
+            self.table.log_summary(outcome.notes)
         return outcome
 
     def visit(

@@ -12,7 +12,7 @@ from pca_cli.core.projection import Projected
 from pca_cli.errors import CheckFailedError, PcaError
 from pca_cli.passes.preprocessing import fitted_rows
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Display, Report
+from pca_cli.results.display import Display, ResultTable
 from pca_cli.running.machine import require_memory
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, astuple, replace
@@ -92,16 +92,16 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     return [replace(one, component=model.renames.component(one.component)) for one in comparisons]
 
 
-def comparison_report(comparisons: list[Comparison]) -> Report:
+def comparison_table(comparisons: list[Comparison]) -> ResultTable:
     header = ("component", "pca", "scikit-learn", "difference", "angle", "sign", "agrees")
     display = Display(header, [one.shown for one in comparisons], words=(0, 5, 6))
-    return Report(Comparison.__struct_fields__, list(map(astuple, comparisons)), display)
+    return ResultTable(Comparison.__struct_fields__, list(map(astuple, comparisons)), display)
 
 
 def conclude(analysis: Analysis, comparisons: list[Comparison], tolerance: float) -> None:
     """Give the verdict, and fail if the two disagree."""
     k = analysis.model.k
-    _tell_harmless_differences(analysis.model, comparisons)
+    _log_harmless_differences(analysis.model, comparisons)
     if len(comparisons) > k:
         raise CheckFailedError(
             f"scikit-learn finds PC{k + 1}, which was asked for and is missing. Fit the model again."
@@ -132,14 +132,14 @@ def preprocessed_rows(analysis: Analysis) -> Matrix:
 
     def hold(block: Block, rows: Projected) -> None:
         block = fitted_rows("drop", replace(block, values=rows.centred))
-        blocks.append(block.take(~analysis.outsiders.among(block)) if analysis.outsiders else block)
+        blocks.append(block.take(~analysis.excluded_outliers.among(block)) if analysis.excluded_outliers else block)
         _require_room(sum(map(len, blocks)), d)
 
     analysis.visit((), hold, weighs=True)
     rows = np.vstack([block.values for block in blocks])
     if len(rows) <= model.k:
         raise PcaError(f"{len(rows):,} rows are too few to check {model.k} components. Give the data that was fitted.")
-    if provenance.outsiders and analysis.has_new_rows and len(rows) > n:  # a model does not name its rows
+    if provenance.excluded_outliers and analysis.has_new_rows and len(rows) > n:  # a model does not name its rows
         is_scaled = model.decomposition.scale is not None
         rows = rows[rows_that_belong(rows, provenance.target, is_scaled, provenance.solver.seed, analysis.data.threads)]
     if model.preparation.row_weights:
@@ -169,7 +169,7 @@ def _compare_one(i: int, variance: float, weights: Vector, reference: _Reference
     return Comparison(f"PC{i + 1}", variance, theirs, difference, angle, is_opposite, is_tied, allowance, agrees)
 
 
-def _tell_harmless_differences(model: Model, comparisons: list[Comparison]) -> None:
+def _log_harmless_differences(model: Model, comparisons: list[Comparison]) -> None:
     fit = model.decomposition
     if any(one.opposite_sign for one in comparisons):
         log.info("An opposite sign is harmless: w and -w are the same component.")

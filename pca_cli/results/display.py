@@ -21,7 +21,7 @@ class Display(Value):
     bold_note: str = ""  # what bold means, which is added to the note only where bold is shown
 
 
-class Report(Value):
+class ResultTable(Value):
     """Exact values for programs, and the same for people."""
 
     header: Sequence[str]

@@ -26,7 +26,7 @@ class Gate(Value):
     alarms: Alarms
     verdicts: Verdicts
 
-    def tell(self) -> None:
+    def log_summary(self) -> None:
         total = self.verdicts.total
         if not self.alarms.can_judge:
             return
@@ -37,8 +37,10 @@ class Gate(Value):
             if limit is not None
         ]
         outside = ""
-        if self.alarms.for_outsiders:
-            limits = (f"{name} {limit:.6g}" for name, limit in _named(self.alarms.for_outsiders).items() if limit)
+        if self.alarms.for_excluded_outliers:
+            limits = (
+                f"{name} {limit:.6g}" for name, limit in _named(self.alarms.for_excluded_outliers).items() if limit
+            )
             outside = f"; outside the fit, the limits are {' and '.join(limits)}"
         log.info(
             f"Flagged {total.flagged:,} of {counted(total.checked, 'row')} ({total.flagged_share:.1%}): "

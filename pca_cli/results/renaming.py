@@ -40,7 +40,7 @@ def with_renames(
     model: Model,
     given: Sequence[str],
     dataset: Dataset | None,
-    carried: Sequence[str],
+    other_columns: Sequence[str],
     group_columns: Mapping[str, str],
     has_new_rows: bool,
 ) -> Model:
@@ -55,7 +55,7 @@ def with_renames(
     # New rows may hold a level that is spelled as a saved new name.
     searched = [
         name
-        for name in carried
+        for name in other_columns
         if name not in group_columns.values() and (may_name_levels or (has_new_rows and name in saved.levels))
     ]
     levels = _levels(model, dataset, searched, _possible_levels(splits, saved))
@@ -72,7 +72,7 @@ def with_renames(
                     f"{quoted(new)}. Keep one of them."
                 )
     model = replace(model, provenance=replace(model.provenance, renames=_added(saved, chosen)))
-    _require_distinct(model, carried, levels)
+    _require_distinct(model, other_columns, levels)
     return model
 
 
@@ -195,10 +195,10 @@ def _added(saved: Renames, chosen: Mapping[Target, str]) -> Renames:
     return Renames(components, columns, levels)
 
 
-def _require_distinct(model: Model, carried: Iterable[str], levels: Levels) -> None:
+def _require_distinct(model: Model, other_columns: Iterable[str], levels: Levels) -> None:
     renames = model.renames
     renames.require_distinct(model.view.names, "components")
-    renames.require_distinct([*model.columns, *map(renames.column, carried)], "columns")
+    renames.require_distinct([*model.columns, *map(renames.column, other_columns)], "columns")
     for column, renamed in renames.levels.items():
         # A saved level that these rows lack can clash only with another new name.
         present = levels.get(column, set())

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import orjson
 
-from pca_cli.results.display import Cell, Display, Report
+from pca_cli.results.display import Cell, Display, ResultTable
 from pca_cli.results.latex import latex_table
 from pca_cli.results.markup import page_of_tables
 from pca_cli.streams.output import Write, is_terminal, writing
@@ -21,7 +21,7 @@ _STYLES = {"yes": "green", "NO": "bold red", "cannot check": "yellow"}
 _MARKUP = re.compile(r"[\\`*\[\]>|~&$]|<(?! )|(?<![^\W_])_|_(?![^\W_])")
 
 
-def write_reports(reports: Mapping[str, Report], form: str, path: str | None, verbatim: bool = False) -> None:
+def write_tables(reports: Mapping[str, ResultTable], form: str, path: str | None, verbatim: bool = False) -> None:
     """LaTeX and files of rows hold only the first report. JSON gives one report as a list, and several by name."""
     first, *others = reports.values()
     with writing(path) as write:
@@ -52,7 +52,7 @@ def harmless(write: Write, path: str | None) -> Write:
     return lambda data: write("\n".join(map(printable, data.decode().split("\n"))).encode())
 
 
-def _write_laid_out(report: Report, write: Write) -> None:
+def _write_laid_out(report: ResultTable, write: Write) -> None:
     """The sheet looks as the table for people does, and its cells hold the exact numbers."""
     display = report.display
     with new_sheet(write) as (book, sheet):

@@ -73,8 +73,8 @@ class RowNames(Value):
 def judge_for(analysis: Analysis, label: str | None, x: str | None = None) -> Judge:
     """`label` and `x` are the exact names of the columns that name the rows and put them in order."""
     column = None if x is None else analysis.columns([x])[x]
-    return Judge.of(analysis.model, analysis.data, analysis.carried, label, column)
+    return Judge.of(analysis.model, analysis.data, analysis.other_columns, label, column)
 
 
 def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
-    return label_column(analysis.table, analysis.carried, numbers_will_do)
+    return label_column(analysis.table, analysis.other_columns, numbers_will_do)

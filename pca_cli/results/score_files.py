@@ -15,7 +15,7 @@ from pca_cli.results.scores import Projector
 from pca_cli.settings.checks import require
 from pca_cli.streams.output import Write, writing, writing_parts
 from pca_cli.streams.writers.columns import Writer
-from pca_cli.streams.writers.delimited import Lines, tell_marked
+from pca_cli.streams.writers.delimited import Lines, warn_of_escaped_formulas
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Sum
 
@@ -47,7 +47,7 @@ def writing_rows_as_parts(
     with writing_parts(folder) as draft:
         write_part = partial(_write_part, draft, form, writer, projector.header())
         outcome = analysis.scan(projector.needed, partial(_encode, projector, writer), write_part)
-        tell_marked(outcome.total.marked)
+        warn_of_escaped_formulas(outcome.total.marked)
         yield Facts(outcome.notes), outcome.total.counts
 
 

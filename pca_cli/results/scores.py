@@ -17,11 +17,11 @@ from pca_cli.passes.judging import AlarmCounts, Judge, has_labels
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.carried import CarriedColumn, carried_columns
 from pca_cli.results.gate import Gate
+from pca_cli.results.other_columns import OtherColumn, prepare_other_columns
 from pca_cli.results.row_names import judge_for, naming_column
 from pca_cli.settings.checks import require
-from pca_cli.settings.projection import Projection
+from pca_cli.settings.projection import ProjectSettings
 from pca_cli.streams.output import writing
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 from pca_cli.tables.blocks import Block
@@ -46,15 +46,15 @@ class Projector(Value):
     """Turns a block into a piece of the output."""
 
     model: Model
-    projection: Projection
+    projection: ProjectSettings
     source: Sequence[str]  # the column of --source, if that was given
-    carried: Sequence[CarriedColumn]
+    other_columns: Sequence[OtherColumn]
     alarms: Alarms | None
     judge: Judge
     is_labelled: bool  # or else only its position ties a score to its row
 
     @classmethod
-    def of(cls, analysis: Analysis, projection: Projection, form: str) -> "Projector":
+    def of(cls, analysis: Analysis, projection: ProjectSettings, form: str) -> "Projector":
         """`form` is that of the output: a file's format, or "frame"."""
         model = analysis.model
         table = analysis.table
@@ -64,25 +64,25 @@ class Projector(Value):
             f"{option('whiten')} changes nothing: rotated scores have variance 1.",
         )
         source = table.schema.having(Role.SOURCE)
-        carried = [name for name in _kept_columns(analysis, projection) if name not in source]
+        other_columns = [name for name in _kept_columns(analysis, projection) if name not in source]
         if projection.reconstruct:
-            _tell_units(model)
+            _log_units(model)
         names_a_start = projection.summary is not None or projection.max_outliers is not None
         judge = judge_for(analysis, naming_column(analysis, numbers_will_do=True) if names_a_start else None)
         return cls(
             model=model,
             projection=projection,
             source=source,
-            carried=carried_columns(analysis, carried, form),
+            other_columns=prepare_other_columns(analysis, other_columns, form),
             alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
             judge=judge if names_a_start else replace(judge, time_columns=()),
-            is_labelled=has_labels(analysis.data, carried),
+            is_labelled=has_labels(analysis.data, other_columns),
         )
 
     @property
     def others(self) -> list[str]:
         """The columns that it writes beside the analysed ones."""
-        return [*self.source, *(one.name for one in self.carried)]
+        return [*self.source, *(one.name for one in self.other_columns)]
 
     @property
     def needed(self) -> list[str]:
@@ -100,12 +100,12 @@ class Projector(Value):
         if self.projection.explain:
             last.append("causes")
         given = self.model.columns if self.projection.reconstruct else self.model.view.names
-        carried = [renames.column(one.name) for one in self.carried]
-        renames.require_distinct([*first, *carried, *given, *last], "columns of the output")
+        other_columns = [renames.column(one.name) for one in self.other_columns]
+        renames.require_distinct([*first, *other_columns, *given, *last], "columns of the output")
         # What pca computes keeps its name, since scripts look for it.
         numbers = distinct(given, taken=first + last)
-        names = [*distinct(carried, taken=first + numbers + last), *numbers]
-        renamed = [new for old, new in zip([*carried, *given], names, strict=True) if old != new]
+        names = [*distinct(other_columns, taken=first + numbers + last), *numbers]
+        renamed = [new for old, new in zip([*other_columns, *given], names, strict=True) if old != new]
         if renamed:
             log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
         return first + names + last
@@ -121,7 +121,7 @@ class Projector(Value):
         if self.alarms:
             numbers = np.column_stack([numbers, rows.distances.both])
             flags, counts = self._judge(self.alarms, block, rows)
-        columns = [*(one.output(block) for one in self.carried), numbers, *flags]
+        columns = [*(one.output(block) for one in self.other_columns), numbers, *flags]
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
         if empty_rows:
             columns = [_with_empty_rows(column, block.lines.searchsorted(empty_rows)) for column in columns]
@@ -153,7 +153,7 @@ class Projector(Value):
         if not self.alarms:
             return None
         gate = Gate(self.alarms, self.judge.verdicts(counts, self.alarms.chance, self.alarms.row_worth))
-        gate.tell()
+        gate.log_summary()
         if self.projection.summary:
             with writing(self.projection.summary) as write:
                 write(orjson.dumps(gate.summary(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
@@ -164,7 +164,7 @@ class Projector(Value):
             gate.check(self.projection.max_outliers)
 
 
-def _tell_units(model: Model) -> None:
+def _log_units(model: Model) -> None:
     lasting = model.preparation.lasting_steps
     if lasting:
         steps = ", ".join(step.caption for step in lasting)
@@ -184,23 +184,23 @@ def _with_empty_rows(column: Any, places: Indices) -> Any:
     return np.insert(np.array(column, object), places, _NOTHING).tolist()
 
 
-def _kept_columns(analysis: Analysis, projection: Projection) -> Sequence[str]:
-    carried = analysis.carried
+def _kept_columns(analysis: Analysis, projection: ProjectSettings) -> Sequence[str]:
+    other_columns = analysis.other_columns
     keep = projection.keep
     if projection.append:
-        lost = set(analysis.group_columns.values()).difference(carried)
+        lost = set(analysis.group_columns.values()).difference(other_columns)
         return [name for name in analysis.table.names if name not in lost]
     if not keep:
-        return carried
+        return other_columns
     # The groups of a fresh fit were asked for by the same command.
     kept = set() if analysis.has_new_rows else set(analysis.group_columns.values())
     names = analysis.table.schema.finder
-    keeps_none = list(keep) == ["none"] and "none" not in carried
+    keeps_none = list(keep) == ["none"] and "none" not in other_columns
     for item in [] if keeps_none else names.items(keep):
-        matching = set(carried).intersection(names.select([item], option("keep")))
+        matching = set(other_columns).intersection(names.select([item], option("keep")))
         if not matching:
             raise PcaError(
-                f"{option('keep')}: {quoted(item)} is not carried. Carried are: {listed(carried) or 'none'}."
+                f"{option('keep')}: {quoted(item)} is not carried. Carried are: {listed(other_columns) or 'none'}."
             )
         kept |= matching
-    return [name for name in carried if name in kept]
+    return [name for name in other_columns if name in kept]

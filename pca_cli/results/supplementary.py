@@ -104,7 +104,7 @@ class Relating:
     def __init__(self, analysis: Analysis) -> None:
         table = analysis.table
         self._renames = analysis.model.renames
-        self.names = [name for name in analysis.carried if table.schema[name].role is not Role.SCORE_GROUP]
+        self.names = [name for name in analysis.other_columns if table.schema[name].role is not Role.SCORE_GROUP]
         columns = analysis.columns(self.names)
         self.skipped: list[str] = []  # ids and constant columns, which are known once `found` has been called
         self._columns = {name: _relating(name, column, analysis) for name, column in columns.items()}
@@ -131,7 +131,7 @@ class Relating:
 
 def relations(analysis: Analysis) -> list[Relation]:
     relating = Relating(analysis)
-    weighs = analysis.model.preparation.row_weights in analysis.carried
+    weighs = analysis.model.preparation.row_weights in analysis.other_columns
     analysis.visit(relating.names, relating.add, lambda block, rows: (block, rows.scores), weighs)
     found = relating.found()
     if not found:

@@ -14,7 +14,7 @@ from pca_cli import __version__, log
 from pca_cli.errors import PcaError
 from pca_cli.running import progress
 from pca_cli.running.threads import one_blas_thread
-from pca_cli.wording import counted, option, with_this_front
+from pca_cli.wording import counted, option, with_current_interface
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -28,11 +28,14 @@ Total = TypeVar("Total")
 
 def add_up_on_cluster(tasks: Sequence[Callable[[], Total]], address: str) -> Total:
     with _connected(address) as client, progress.task("Reading", len(tasks)) as advance:
-        totals = client.map(with_this_front(_run_task), tasks, key="run_task", pure=False)
+        totals = client.map(with_current_interface(_run_task), tasks, key="run_task", pure=False)
         receipts = client.map(lambda total: None, totals)
         while len(totals) > 1:  # a fixed tree, so that the sums round alike whichever worker is first
             pairs = len(totals) // 2 * 2
-            totals = client.map(with_this_front(add), totals[0:pairs:2], totals[1:pairs:2], key="add") + totals[pairs:]
+            totals = (
+                client.map(with_current_interface(add), totals[0:pairs:2], totals[1:pairs:2], key="add")
+                + totals[pairs:]
+            )
         for receipt in receipts:  # in file order, so that the first fault is the one reported
             _result(client, receipt, address)
             advance(1)

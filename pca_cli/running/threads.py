@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from pca_cli.running.machine import core_count
 from pca_cli.values import Value
-from pca_cli.wording import with_this_front
+from pca_cli.wording import with_current_interface
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -45,7 +45,7 @@ class Threads(Value):
 
     def _started(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         try:
-            return _pool(self.count, os.getpid()).submit(with_this_front(work), item)
+            return _pool(self.count, os.getpid()).submit(with_current_interface(work), item)
         except RuntimeError as error:  # no room for another thread's stack
             raise MemoryError(error) from None
 
@@ -66,7 +66,7 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count)
 
 
-class Borrowed:
+class TemporarySetting:
     """A setting of the whole process. The first user changes it and the last puts it back, in any overlap."""
 
     def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
@@ -96,4 +96,4 @@ def _libraries() -> ThreadpoolController:
 
 
 # BLAS's own threads would fight ours for the cores, and make rounding depend on the machine.
-one_blas_thread = Borrowed(lambda: _libraries().limit(limits=1, user_api="blas"))
+one_blas_thread = TemporarySetting(lambda: _libraries().limit(limits=1, user_api="blas"))

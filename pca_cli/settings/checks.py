@@ -19,9 +19,9 @@ _COMPONENT = re.compile(r"\s*(?:[PR]C)?([0-9]{1,6})\s*", re.IGNORECASE)
 _TYPE_WORDS = {NoneType: "None", bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
 
-def require(holds: object, complaint: str) -> None:
+def require(holds: object, message: str) -> None:
     if not holds:
-        raise UsageError(complaint)
+        raise UsageError(message)
 
 
 def require_one_place(scheduler: str | None, feature: str) -> None:

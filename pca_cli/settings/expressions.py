@@ -234,8 +234,8 @@ class _Parser:
                 raise self._error(position, f"{printable(token[0])} cannot stand here. {hint}")
         return token[0]
 
-    def _error(self, position: int, complaint: str) -> UsageError:
-        return UsageError(f"{_place(self._option, self._typed, self._start + position)}: {complaint}")
+    def _error(self, position: int, message: str) -> UsageError:
+        return UsageError(f"{_place(self._option, self._typed, self._start + position)}: {message}")
 
     def _too_deep(self) -> UsageError:
         return UsageError(

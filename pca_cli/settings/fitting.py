@@ -5,7 +5,7 @@ import re
 from typing import Literal
 
 from pca_cli.settings.checks import Settings, component_numbers, require
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.settings.shaping import Aggregate, Shaping
 from pca_cli.values import asdict, force_setattr
 from pca_cli.wording import option
@@ -56,7 +56,7 @@ def _spelled(setting: str) -> str:
     return option(*setting.split())
 
 
-class Fitting(Settings):
+class FitSettings(Settings):
     """What to analyse, how to prepare it and how many components to keep."""
 
     k: int | KRule | None = None
@@ -128,7 +128,7 @@ class Fitting(Settings):
         """How many columns to choose by their variance."""
         return None if isinstance(self.top, str) else self.top
 
-    def allows_robust(self, reading: Reading) -> bool:
+    def allows_robust(self, reading: ReadSettings) -> bool:
         """Whether --robust can be added to the other options."""
         if self.robust or reading.scheduler:
             return False

@@ -4,28 +4,28 @@ from collections.abc import Mapping
 from typing import Any
 
 from pca_cli.settings.checks import require, require_one_place
-from pca_cli.settings.fitting import Fitting, MissingPolicy, Solver
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.fitting import FitSettings, MissingPolicy, Solver
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.values import Value
 from pca_cli.wording import option
 
 Options = Mapping[str, Any]  # None stands for an option that was not given
 
-READING_OPTIONS = Reading.__struct_fields__
-FITTING_OPTIONS = (*Fitting.__struct_fields__, "solver", *Solver.__struct_fields__[1:])
+READING_OPTIONS = ReadSettings.__struct_fields__
+FITTING_OPTIONS = (*FitSettings.__struct_fields__, "solver", *Solver.__struct_fields__[1:])
 
 
 class FitPlan(Value):
     """All the settings of a fit."""
 
-    reading: Reading
-    fitting: Fitting
+    reading: ReadSettings
+    fitting: FitSettings
     solver: Solver
 
     @classmethod
     def from_options(cls, options: Options) -> "FitPlan":
         solver = Solver.from_options({**options, "name": options.get("solver")})
-        return cls(Reading.from_options(options), Fitting.from_options(options), solver)
+        return cls(ReadSettings.from_options(options), FitSettings.from_options(options), solver)
 
     def __post_init__(self) -> None:
         fitting = self.fitting
@@ -49,7 +49,7 @@ class FitPlan(Value):
 class Reuse(Value):
     """The settings for using a model that is already fitted."""
 
-    reading: Reading
+    reading: ReadSettings
     k: int | None = None  # to keep only its first components
     missing: MissingPolicy | None = None  # to override its policy
 
@@ -61,6 +61,6 @@ class Reuse(Value):
         settled = [name for name in FITTING_OPTIONS if options.get(name) is not None and name not in allowed]
         shown = ", ".join(option("k", options["k"]) if name == "k" else option(name) for name in settled)
         require(not settled, f"{shown} cannot go with {beside}: the model has settled that. Leave one of them out.")
-        k = Fitting(k=options.get("k")).k
-        missing = options.get("missing") and Fitting(k=1, missing=options["missing"]).missing
-        return cls(Reading.from_options(options), k if isinstance(k, int) else None, missing)
+        k = FitSettings(k=options.get("k")).k
+        missing = options.get("missing") and FitSettings(k=1, missing=options["missing"]).missing
+        return cls(ReadSettings.from_options(options), k if isinstance(k, int) else None, missing)

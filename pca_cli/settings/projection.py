@@ -7,7 +7,7 @@ from pca_cli.wording import option
 DEFAULT_ALPHA = 0.01
 
 
-class Projection(Settings):
+class ProjectSettings(Settings):
     keep: tuple[str, ...] = ()
     whiten: bool = False
     reconstruct: bool = False

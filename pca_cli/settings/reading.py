@@ -11,7 +11,7 @@ from pca_cli.values import Value, force_setattr, replace
 from pca_cli.wording import option
 
 DecimalMark = Literal[".", ","]
-DoubtName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts", "flags"]
+CheckName = Literal["orientation", "nines", "rows", "gaps", "matrix", "repeats", "drift", "counts", "flags"]
 ColumnType = Literal["number", "group", "time", "true/false", "text"]
 DateOrder = Literal["day first", "month first"]
 BelowLimit = Literal["half", "limit", "missing"]
@@ -22,7 +22,7 @@ COMMON_ENCODINGS = "cp1252, latin-1, utf-16, gbk, cp932 or cp949"
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "whitespace": BLANKS, "comma": ",", "semicolon": ";"}
 
 
-class Reading(Settings):
+class ReadSettings(Settings):
     """Where a field is None, it is worked out from the head of each file."""
 
     delimiter: str | None = None
@@ -38,7 +38,7 @@ class Reading(Settings):
     rename: tuple[str, ...] = ()
     rows: tuple[str, ...] = ()
     drop_rows: tuple[str, ...] = ()
-    accept: tuple[DoubtName, ...] = ()
+    accept: tuple[CheckName, ...] = ()
     jobs: int | None = None
     scheduler: str | None = None
     meta: str | None = None
@@ -129,7 +129,7 @@ class Conventions(Value):
     decimal_comma: bool = False  # then 1.234 in a new file may be thousands
     units: dict[str, str] | None = None  # of the columns that have one; None if that is not known
     below_limit: BelowLimit | None = None
-    accepted: tuple[DoubtName, ...] = ()
+    accepted: tuple[CheckName, ...] = ()
     nameless_width: int | None = None  # of a table without a header, whose columns only their places tell apart
     found_types: dict[str, ColumnType] = {}  # of the columns that --set or --by reads, other than numbers
     with_level_na: tuple[str, ...] = ()  # those of them in which NA is a level
@@ -137,7 +137,7 @@ class Conventions(Value):
     likert: dict[str, Scale] = {}  # of the columns that --likert scored
     layer: str | None = None  # the matrix of an AnnData that was fitted
 
-    def applied_to(self, reading: Reading) -> Reading:
+    def applied_to(self, reading: ReadSettings) -> ReadSettings:
         return replace(
             reading,
             na=tuple(dict.fromkeys(self.na + reading.na)),

@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Vector
-from pca_cli.tables.doubts.doubt import Doubt, stop_for
+from pca_cli.tables.checks.failed_check import FailedCheck, stop_unless_accepted
 from pca_cli.tables.matrix_grid import BRACKETS, STARS, Grid, rounding_of
 from pca_cli.values import replace
 from pca_cli.wording import listed, option
@@ -36,7 +36,7 @@ def with_true_diagonal(grid: Grid, deviations: Vector | None, accepted: Collecti
     seen = f"The diagonal ({shown}) may hold reliabilities or standard deviations, and not variances"
     remedy = "If the other cells are correlations, write 1 on the diagonal"
     if _is_unlike_covariances(grid):
-        stop_for([Doubt("matrix", seen, remedy)], accepted)
+        stop_unless_accepted([FailedCheck("matrix", seen, remedy)], accepted)
     if others.max(initial=0) > WEAK_CORRELATION:
         log.warning(f"{seen}. It is read as variances. {remedy}.")
     return grid

@@ -53,10 +53,10 @@ class Grid(Value):
     def having(self, pattern: re.Pattern[str]) -> Mask:
         return np.array([bool(pattern.search(cell)) for cell in self.cells.flat]).reshape(self.cells.shape)
 
-    def error(self, faults: Any, complaint: str) -> PcaError:
+    def error(self, faults: Any, message: str) -> PcaError:
         i, j = np.argwhere(faults)[0]
         place = replace(self.places[i], column=self.names[j])
-        return PcaError(f"{place}: {complaint.format(cell=quoted(self.cells[i, j]), mirror=quoted(self.cells[j, i]))}")
+        return PcaError(f"{place}: {message.format(cell=quoted(self.cells[i, j]), mirror=quoted(self.cells[j, i]))}")
 
 
 def read_printed(cells: Sequence[str], numbers: NumberFormat) -> Vector:

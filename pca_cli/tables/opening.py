@@ -7,7 +7,7 @@ from typing import Any
 
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.streams.sources import STANDARD_STREAM, Source
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.folders import parquet_parts
@@ -24,7 +24,7 @@ def is_path(data: object) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
-def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Stack:
+def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -> Stack:
     """`data` is paths, or one table in memory."""
     require(len(data), "Name a data file, or give - to read standard input.")
     if len(data) == 1 and isinstance(data[0], list | tuple) and len(data[0]) and all(map(is_path, data[0])):
@@ -43,7 +43,7 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
         f"{option('sheet')} chooses among tables, and {members[0].label} holds only one.",
     )
 
-    def open_member(number: int, expected: Expected, reading: Reading) -> FileTable:
+    def open_member(number: int, expected: Expected, reading: ReadSettings) -> FileTable:
         source = members[number].source
         file: FileTable
         if source is None:
@@ -75,7 +75,7 @@ def open_table(data: Sequence[Any], reading: Reading, expected: Expected) -> Sta
     return Stack(data, first, members, open_later, expected.allows_others)
 
 
-def _members(path: str, reading: Reading) -> Iterator[Member]:
+def _members(path: str, reading: ReadSettings) -> Iterator[Member]:
     if os.path.isdir(path):
         path = str(matrix_in(Path(path)) or path)
     if os.path.isdir(path):

@@ -36,8 +36,8 @@ def symmetric(grid: Grid) -> tuple[Matrix, float]:
     if (is_blank | (values.diagonal() == 1)).all():  # as journals print correlations
         values[is_diagonal] = 1
     elif is_blank.any():
-        complaint = "the diagonal has a gap. Fill in the variance, or for correlations write 1 all along the diagonal."
-        raise grid.error(np.diag(is_blank), complaint)
+        message = "the diagonal has a gap. Fill in the variance, or for correlations write 1 all along the diagonal."
+        raise grid.error(np.diag(is_blank), message)
     whole = np.where(np.isnan(values), values.T, values)
     if np.isnan(whole).any():
         raise grid.error(np.isnan(whole), "the value is missing on both sides of the diagonal. Fill it in.")

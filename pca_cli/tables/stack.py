@@ -13,7 +13,7 @@ from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cache import MOST_BYTES, BlockCache
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.doubts.doubt import Doubt
+from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.formats.csv.parsing import batched
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.table import FileTable, Pass, Table
@@ -85,12 +85,12 @@ class Stack(Table):
         self._cache = BlockCache(request) if is_worth_keeping else None
         return self._cache.filled_from(parts) if self._cache else parts
 
-    def tell(self, notes: Notes) -> None:
+    def log_summary(self, notes: Notes) -> None:
         self.require_unchanged()
 
-    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
+    def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
         for file in self._files:
-            yield from file.doubts(notes, analysed)
+            yield from file.failed_checks(notes, analysed)
 
     def files(self) -> Iterator[FileTable]:
         """Each file is opened only when its turn comes: a later one may be a FIFO that is not yet written."""

@@ -11,8 +11,8 @@ from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.numbers import NumberFormat
+from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.columns.column import Column
-from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.schema import Schema
 from pca_cli.values import Value
@@ -67,10 +67,10 @@ class Table(ABC):
         """Those that --type names."""
         return ()
 
-    def tell(self, notes: Notes) -> None:  # noqa: B027 (most tables have nothing to tell)
+    def log_summary(self, notes: Notes) -> None:  # noqa: B027 (most tables have nothing to tell)
         """After a pass, give the account of the notes that this table put on its blocks."""
 
-    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
+    def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
         """The doubts that those notes raise."""
         return iter(())
 
@@ -172,8 +172,8 @@ class Reshape(Table):
     def head_length(self) -> int:
         return self.source.head_length
 
-    def tell(self, notes: Notes) -> None:
-        self.source.tell(notes)
+    def log_summary(self, notes: Notes) -> None:
+        self.source.log_summary(notes)
 
-    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
-        return self.source.doubts(notes, analysed)
+    def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
+        return self.source.failed_checks(notes, analysed)

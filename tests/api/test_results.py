@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from pca_cli import PcaError, fit, update
-from pca_cli.settings.listing import TableName
+from pca_cli.settings.tables import TableName
 from tests.helpers import WINE, assert_close, correlated, pca
 
 WINES = pd.read_csv(WINE)

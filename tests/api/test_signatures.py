@@ -13,12 +13,12 @@ import pca_cli
 from pca_cli import PcaModel, fit, load, update
 from pca_cli.api.types import ReadingOptions
 from pca_cli.errors import UsageError
-from pca_cli.settings.fitting import Fitting, Solver
-from pca_cli.settings.listing import Comparing, Listing
+from pca_cli.settings.fitting import FitSettings, Solver
 from pca_cli.settings.options import FITTING_OPTIONS, READING_OPTIONS
-from pca_cli.settings.picture import Page, Picture
-from pca_cli.settings.projection import Projection
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.plots import PlotSettings, ReportSettings
+from pca_cli.settings.projection import ProjectSettings
+from pca_cli.settings.reading import ReadSettings
+from pca_cli.settings.tables import CompareSettings, TableSettings
 from pca_cli.values import asdict
 from tests.helpers import ENV, SAMPLES, correlated
 
@@ -27,11 +27,11 @@ KEYWORDS = {
     fit: {*READING_OPTIONS, *FITTING_OPTIONS} - {"min_k"},  # which only `pca report` sets
     update: set(READING_OPTIONS),
     PcaModel.scores: SHARED,
-    PcaModel.project: SHARED | set(Projection.__struct_fields__),
-    PcaModel.table: SHARED | set(Listing.__struct_fields__) - {"show"},  # which is its first argument
-    PcaModel.plot: SHARED | set(Picture.__struct_fields__) | {"ax"},
-    PcaModel.report: SHARED | set(Page.__struct_fields__),
-    PcaModel.compare_sklearn: SHARED | set(Comparing.__struct_fields__),
+    PcaModel.project: SHARED | set(ProjectSettings.__struct_fields__),
+    PcaModel.table: SHARED | set(TableSettings.__struct_fields__) - {"show"},  # which is its first argument
+    PcaModel.plot: SHARED | set(PlotSettings.__struct_fields__) | {"ax"},
+    PcaModel.report: SHARED | set(ReportSettings.__struct_fields__),
+    PcaModel.compare_sklearn: SHARED | set(CompareSettings.__struct_fields__),
 }
 each_function = pytest.mark.parametrize("function", KEYWORDS, ids=lambda function: function.__name__)
 
@@ -50,7 +50,7 @@ def test_the_keywords_are_the_fields_of_the_settings(function):
 @each_function
 def test_a_default_is_none_or_that_of_the_setting(function):
     defaults = {"solver": Solver().name}
-    for kind in (Reading, Fitting, Solver, Projection, Listing, Picture, Comparing):
+    for kind in (ReadSettings, FitSettings, Solver, ProjectSettings, TableSettings, PlotSettings, CompareSettings):
         defaults |= asdict(kind())
     for name, parameter in keywords_of(function).items():
         assert parameter.default is None or parameter.default == defaults[name], name

@@ -104,8 +104,8 @@ class Reference:
         if "columns" in self.options:
             names = matching(table.columns, self.options["columns"])
         else:
-            carried = CODES if self.meta is None else [*CODES, *self.meta.columns]
-            names = [name for name in table.select_dtypes("number") if name not in carried]
+            other_columns = CODES if self.meta is None else [*CODES, *self.meta.columns]
+            names = [name for name in table.select_dtypes("number") if name not in other_columns]
         with_other_roles = self._listed("exclude", "remove", "protect", "row_weights", "categorical", "diff")
         return [name for name in names if name not in with_other_roles]
 

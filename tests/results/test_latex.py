@@ -9,7 +9,7 @@ import pytest
 
 from pca_cli.results.display import Display
 from pca_cli.results.latex import escaped, latex_table
-from pca_cli.settings.listing import TableName
+from pca_cli.settings.tables import TableName
 from tests.helpers import correlated, pca, save
 
 

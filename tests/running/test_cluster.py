@@ -36,7 +36,7 @@ from tests.helpers import (
     svd,
     write,
 )
-from tests.test_sparse import h5ad
+from tests.passes.test_sparse import h5ad
 
 MATRIX = correlated(3000, 4) + 1e6
 

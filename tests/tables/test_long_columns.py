@@ -11,8 +11,8 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.pandas_cells import PandasCells
+from pca_cli.tables.checks.summary_rows import labelled_rows
 from pca_cli.tables.columns.profile import Profile
-from pca_cli.tables.doubts.summary_rows import labelled_rows
 from pca_cli.tables.reshaping.selection import Labels
 from tests.helpers import assert_close, correlated
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector, length
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.character import Character, independence
+from pca_cli.core.monitoring.adjustments import LimitAdjustments, independence
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.held_out import Calibration, held_out, q_for_each_k
 from pca_cli.core.monitoring.sample import RUN, RowSample, Runs
@@ -26,7 +26,7 @@ class Monitoring(Value):
 
     calibration: Calibration | None  # Q as measured for that kind; if None, Q's limit comes from the residual variance
     residual_norm: float | None  # Frobenius's, of the residual covariance; None if the calibration makes it needless
-    character: Character = Character()
+    adjustments: LimitAdjustments = LimitAdjustments()
 
     def first(self, k: int, variances: Vector) -> "Monitoring":
         norm = None if self.residual_norm is None else float(length(np.append(variances[k:], self.residual_norm)))
@@ -53,12 +53,12 @@ class Calibrator(Value):
 
     @cached
     def for_fitted_rows(self) -> Monitoring:
-        return Monitoring(self._q_without_unusual_rows, self._residual_norm, self._character)
+        return Monitoring(self._q_without_unusual_rows, self._residual_norm, self._adjustments)
 
     @cached
     def for_new_rows(self) -> Monitoring:
         fit = self.fit
-        correlation = self._character.residual_correlation
+        correlation = self._adjustments.residual_correlation
         calibration: Calibration | None
         if self._q_from_before_update:
             calibration = self._q_from_before_update
@@ -69,7 +69,7 @@ class Calibrator(Value):
         else:
             calibration = held_out(fit, self.covariance, correlation, self.stretches, self.seed)
         needs_norm = calibration is None or self._has_quick_norm
-        return Monitoring(calibration, self._residual_norm if needs_norm else None, self._character)
+        return Monitoring(calibration, self._residual_norm if needs_norm else None, self._adjustments)
 
     @cached
     def stretches(self) -> tuple[range, ...]:
@@ -119,17 +119,17 @@ class Calibrator(Value):
         return self.covariance.residual_norm(fit.weights, fit.explained_variance, fit.residual_variance)
 
     @cached
-    def _character(self) -> Character:
+    def _adjustments(self) -> LimitAdjustments:
         fit = self.fit
-        freedom = residual_dimensions(fit, self._residual_norm if self._has_quick_norm else None)
+        degrees_of_freedom = residual_dimensions(fit, self._residual_norm if self._has_quick_norm else None)
         # A fitted row's Q also varies with its leverage.
         free = max(fit.effective_rows - 1 - fit.k, 1)
-        freedom = 1 / (1 / freedom + fit.k / (free * fit.effective_rows))
-        character = Character.of(fit, self._centred_runs(), self.missing, freedom, self.mapper)
+        degrees_of_freedom = 1 / (1 / degrees_of_freedom + fit.k / (free * fit.effective_rows))
+        adjustments = LimitAdjustments.of(fit, self._centred_runs(), self.missing, degrees_of_freedom, self.mapper)
         if self.before is None:
-            return character
+            return adjustments
         added_share = 1 - self.before.fit.n_samples / fit.n_samples
-        return self.before.monitoring.character.merged(character, added_share)
+        return self.before.monitoring.adjustments.merged(adjustments, added_share)
 
     @cached
     def _draws_from_held_rows(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.character import independence
+from pca_cli.core.monitoring.adjustments import independence
 from pca_cli.core.monitoring.stretches import is_gross, is_within
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.eigendecomposition import Eigendecomposition, suits_eigendecomposition

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from pca_cli.core.decomposition import Decomposition
+from pca_cli.core.monitoring.adjustments import LimitAdjustments, independence
 from pca_cli.core.monitoring.calibration import Monitoring, new_row_q_ratio, residual_dimensions
-from pca_cli.core.monitoring.character import Character, independence
 from pca_cli.core.monitoring.held_out import Calibration
 from pca_cli.core.statistics.distributions import (
     beta_quantile,
@@ -29,12 +29,12 @@ class Limits(NamedTuple):
     def for_fitted_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
         """A fitted row has pulled the fit towards itself, so T² has a Beta limit (Tracy, Young and Mason)."""
         n = fit.effective_rows
-        character = monitoring.character
+        adjustments = monitoring.adjustments
         free = n - 1 - fit.k
         if free < 1:
             return cls(math.inf, math.inf)
         t2 = (n - 1) ** 2 / n * beta_quantile(fit.k / 2, free / 2, alpha)
-        t2 = max(t2, _heavy_tailed(fit.k, fit.k, character.t2_spread, n, alpha))
+        t2 = max(t2, _heavy_tailed(fit.k, fit.k, adjustments.t2_spread, n, alpha))
         if free < 2 or not fit.residual_variance:
             return cls(t2, math.inf)
         dimensions = residual_dimensions(fit, monitoring.residual_norm)
@@ -44,47 +44,47 @@ class Limits(NamedTuple):
         else:
             mean = fit.residual_variance
             q = _fitted_q(fit, dimensions, alpha)
-        q = max(q, _heavy_tailed(mean, dimensions, character.q_spread, n, alpha))
-        return cls(t2, q * character.q_scale)
+        q = max(q, _heavy_tailed(mean, dimensions, adjustments.q_spread, n, alpha))
+        return cls(t2, q * adjustments.q_scale)
 
     @classmethod
     def for_new_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
-        character = monitoring.character
-        if are_too_alike(fit, character):
+        adjustments = monitoring.adjustments
+        if are_too_alike(fit, adjustments):
             return cls(math.inf, math.inf)
         n = fit.effective_rows
-        t2 = _new_t2(_rows_for_scores(fit, character, fit.k), fit.k, alpha)
-        t2 = max(t2, _heavy_tailed(fit.k, fit.k, character.t2_spread, n, alpha))
+        t2 = _new_t2(_rows_for_scores(fit, adjustments, fit.k), fit.k, alpha)
+        t2 = max(t2, _heavy_tailed(fit.k, fit.k, adjustments.t2_spread, n, alpha))
         dimensions = residual_dimensions(fit, monitoring.residual_norm)
-        worth = independence(character.residual_correlation)
+        worth = independence(adjustments.residual_correlation)
         if monitoring.calibration:
             mean = float(monitoring.calibration.mean[-1])
             # Gaps that were filled with the mean make Q uneven, as it is not for rows judged by their own cells.
-            fewest_dimensions = dimensions / 1.5 if character.q_scale < 1 else 0
+            fewest_dimensions = dimensions / 1.5 if adjustments.q_scale < 1 else 0
             q = _calibrated_q(fit, monitoring.calibration, worth, fewest_dimensions, alpha)
         else:
             mean = fit.residual_variance
             q = _approximate_q(fit, n * worth, dimensions, alpha)
-        q = max(q, _heavy_tailed(mean, dimensions, character.q_spread, n, alpha))
-        return cls(t2 * fit.new_row_inflation, q * character.q_scale * fit.new_row_inflation)
+        q = max(q, _heavy_tailed(mean, dimensions, adjustments.q_spread, n, alpha))
+        return cls(t2 * fit.new_row_inflation, q * adjustments.q_scale * fit.new_row_inflation)
 
     @classmethod
     def for_rows_between(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
         """A row of the fitted table that took no part has its neighbours in the fit, however alike the rows are."""
-        character = replace(monitoring.character, score_correlation=0.0, residual_correlation=0.0)
-        return cls.for_new_rows(fit, replace(monitoring, character=character), alpha)
+        adjustments = replace(monitoring.adjustments, score_correlation=0.0, residual_correlation=0.0)
+        return cls.for_new_rows(fit, replace(monitoring, adjustments=adjustments), alpha)
 
 
-def are_too_alike(fit: Decomposition, character: Character) -> bool:
+def are_too_alike(fit: Decomposition, adjustments: LimitAdjustments) -> bool:
     """Whether the rows follow one another so closely that they amount to too few for a limit."""
-    correlation = character.residual_correlation
+    correlation = adjustments.residual_correlation
     is_beyond_chance = correlation > max(0.5, 3.2 / math.sqrt(fit.effective_rows))
     return is_beyond_chance and fit.effective_rows * independence(correlation) < FEWEST_INDEPENDENT_ROWS
 
 
-def t2_radius(fit: Decomposition, character: Character, alpha: float) -> float:
+def t2_radius(fit: Decomposition, adjustments: LimitAdjustments, alpha: float) -> float:
     """Return the radius, in standard deviations, of Hotelling's ellipse for new rows on two components."""
-    return math.sqrt(fit.new_row_inflation * _new_t2(_rows_for_scores(fit, character, 2), 2, alpha))
+    return math.sqrt(fit.new_row_inflation * _new_t2(_rows_for_scores(fit, adjustments, 2), 2, alpha))
 
 
 def group_radius(rows: int, level: float) -> float:
@@ -92,10 +92,10 @@ def group_radius(rows: int, level: float) -> float:
     return math.sqrt(2 * f_quantile(2, rows - 1, 1 - level))
 
 
-def _rows_for_scores(fit: Decomposition, character: Character, k: int) -> float:
+def _rows_for_scores(fit: Decomposition, adjustments: LimitAdjustments, k: int) -> float:
     """Return the effective sample size of autocorrelated scores. Its floor keeps the limit for T² finite."""
     n = fit.effective_rows
-    return max(n * independence(character.score_correlation), min(n, 2 * k + 5))
+    return max(n * independence(adjustments.score_correlation), min(n, 2 * k + 5))
 
 
 def _new_t2(n: float, k: int, alpha: float) -> float:
@@ -128,9 +128,9 @@ def _calibrated_q(fit: Decomposition, held_out: Calibration, worth: float, fewes
     # Both come from few rows, so the tail is Student's and not the normal one.
     rows = max(min(held_out.rows, fit.effective_rows * worth), min(held_out.rows, 3))
     tail = max(normal_tail(student_quantile(rows - 1, alpha) * math.sqrt(1 + 1 / rows)), 1e-300)
-    freedom = max(2 * min(mean / deviation, 1e6) ** 2, fewest)
-    freedom = min(freedom, max(fit.varying_columns - fit.k, 1))
-    return mean / freedom * chi2_quantile(freedom, tail)
+    degrees_of_freedom = max(2 * min(mean / deviation, 1e6) ** 2, fewest)
+    degrees_of_freedom = min(degrees_of_freedom, max(fit.varying_columns - fit.k, 1))
+    return mean / degrees_of_freedom * chi2_quantile(degrees_of_freedom, tail)
 
 
 def _approximate_q(fit: Decomposition, n: float, dimensions: float, alpha: float) -> float:
@@ -144,11 +144,11 @@ def _approximate_q(fit: Decomposition, n: float, dimensions: float, alpha: float
     return mean * f_quantile(2 / ((1 + 2 / dimensions) * widening - 1), dimensions * free, alpha)
 
 
-def _heavy_tailed(mean: float, freedom: float, spread: float, n: float, alpha: float) -> float:
+def _heavy_tailed(mean: float, degrees_of_freedom: float, spread: float, n: float, alpha: float) -> float:
     """The limit for a χ² whose size differs from row to row, by a log-normal factor with this `spread`."""
     if not spread or alpha >= 0.5:
         return 0.0
-    median = chi2_quantile(freedom, 0.5)
-    of_chi2 = math.log(chi2_quantile(freedom, alpha) / median)
+    median = chi2_quantile(degrees_of_freedom, 0.5)
+    of_chi2 = math.log(chi2_quantile(degrees_of_freedom, alpha) / median)
     of_factor = spread * student_quantile(max(n / 3, 3), alpha)  # quantiles tell a third as much as moments do
-    return mean * median / freedom * math.exp(math.hypot(of_chi2, of_factor) - spread**2 / 2)
+    return mean * median / degrees_of_freedom * math.exp(math.hypot(of_chi2, of_factor) - spread**2 / 2)

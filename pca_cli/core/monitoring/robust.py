@@ -17,7 +17,7 @@ from pca_cli.core.arrays import (
     generator,
     in_pieces,
 )
-from pca_cli.core.fitting import fit_model
+from pca_cli.core.fit_model import fit_model
 from pca_cli.core.monitoring.calibration import Calibrator
 from pca_cli.core.monitoring.limits import Limits
 from pca_cli.core.monitoring.sample import RowSample
@@ -27,7 +27,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.running import progress
-from pca_cli.settings.fitting import Fitting, Solver
+from pca_cli.settings.fitting import FitSettings, Solver
 from pca_cli.values import Value
 from pca_cli.wording import option
 
@@ -76,7 +76,7 @@ def _rough_fit(rows: Matrix, chosen: Mask, target: Target, seed: int, mapper: Ma
     d = rows.shape[1]
     covariance = Summary.of_pieces(_in_pieces(rows, chosen), mapper).covariance(mapper)
     unnamed = Preparation(tuple(f"x{j + 1}" for j in range(d)))
-    model, _ = fit_model(covariance, unnamed, Fitting(target.k, target.variance), Solver(tol=1e-4, seed=seed))
+    model, _ = fit_model(covariance, unnamed, FitSettings(target.k, target.variance), Solver(tol=1e-4, seed=seed))
     positions = np.flatnonzero(chosen)
     sample = RowSample.of_runs(rows[positions[RowSample.positions(len(positions), d)]], len(positions))
     return Calibrator(model.decomposition, covariance, sample, seed=seed, mapper=mapper)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pca_cli.core.solver.components import Component, find_components
-from pca_cli.core.solver.rules import RULES, VARIANCE_SLACK, Question
+from pca_cli.core.solver.rules import RULES, VARIANCE_SLACK, RuleInput
 from pca_cli.core.solver.shortcuts import fewest_for
 from pca_cli.core.summary.covariance import Covariance, most_components, standardised
 from pca_cli.running import progress
@@ -39,7 +39,7 @@ def kept_components(
             if target.found is None:
                 # A rule judges the correlations, so that no column's unit can hide a factor.
                 correlations = covariance if is_scaled else standardised(covariance)
-                question = Question(correlations, climb(correlations, DEFAULT_K), lost_dimensions, solver.seed)
+                question = RuleInput(correlations, climb(correlations, DEFAULT_K), lost_dimensions, solver.seed)
                 kept, curve = RULES[target.k](question)
                 share = sum(component.variance for component in kept) / float(correlations.variances.sum())
                 target = replace(target, found=len(kept), curve=curve, found_share=share)

@@ -19,24 +19,24 @@ SHORTEST_DOUBTFUL_RUN = 4  # components; fewer are likely to be weak factors
 Item = TypeVar("Item")
 
 
-class Question(NamedTuple):
+class RuleInput(NamedTuple):
     correlations: Covariance
     components: Iterator[Component]  # which are found as they are asked for
     lost_dimensions: int  # that a step such as clr has taken away
     seed: int
 
 
-class Verdict(NamedTuple):
+class RuleResult(NamedTuple):
     kept: list[Component]
     errors: tuple[float, ...] = ()  # that the rule went by, from k = 0
 
 
-def parallel_analysis(question: Question) -> Verdict:
+def parallel_analysis(question: RuleInput) -> RuleResult:
     """Horn's rule keeps the leading components that beat chance."""
     return _while_above(_chance_limits(question), question.components)
 
 
-def _chance_limits(question: Question) -> Vector:
+def _chance_limits(question: RuleInput) -> Vector:
     columns = int(np.count_nonzero(question.correlations.variances))
     return chance_limits(question.correlations.count, columns, question.lost_dimensions, question.seed)
 
@@ -47,13 +47,13 @@ def chance_limits(rows: float, columns: int, lost_dimensions: int, seed: int) ->
     return chance_variances(round(rows), dimensions, seed) * columns / dimensions
 
 
-def kaisers_rule(question: Question) -> Verdict:
+def kaisers_rule(question: RuleInput) -> RuleResult:
     """It keeps the components that hold more than one standardised column does."""
     return _while_above(repeat(1 + VARIANCE_SLACK), question.components)
 
 
-def _while_above(limits: Iterable[float], components: Iterator[Component]) -> Verdict:
-    return Verdict(above_limits(limits, components, lambda component: component.variance))
+def _while_above(limits: Iterable[float], components: Iterator[Component]) -> RuleResult:
+    return RuleResult(above_limits(limits, components, lambda component: component.variance))
 
 
 def above_limits(limits: Iterable[float], items: Iterable[Item], variance: Callable[[Item], float]) -> list[Item]:
@@ -62,7 +62,7 @@ def above_limits(limits: Iterable[float], items: Iterable[Item], variance: Calla
     return [item for _, item in pairs]
 
 
-def cross_validation(question: Question) -> Verdict:
+def cross_validation(question: RuleInput) -> RuleResult:
     """Josse and Husson's smoothing approximation to leaving out one cell at a time.
 
     Leaving a cell out magnifies its residual by 1/(1 − leverage), for its column and for its row. A lost dimension
@@ -90,10 +90,10 @@ def cross_validation(question: Question) -> Verdict:
             break
     as_good = min(errors) * (1 + 1 / np.sqrt(n * len(leverage)))  # within about its standard error
     k = int(np.argmax(np.less_equal(errors, as_good)))
-    return Verdict(_without_doubtful_end(tried[:k], errors, question), tuple(errors))
+    return RuleResult(_without_doubtful_end(tried[:k], errors, question), tuple(errors))
 
 
-def _without_doubtful_end(kept: list[Component], errors: list[float], question: Question) -> list[Component]:
+def _without_doubtful_end(kept: list[Component], errors: list[float], question: RuleInput) -> list[Component]:
     """Drop a final run of components that neither beat chance, as in parallel analysis, nor clearly lower the error.
 
     Where the noise is smooth, as in spectra, a left-out cell is predicted from its neighbours' noise, so every
@@ -108,7 +108,7 @@ def _without_doubtful_end(kept: list[Component], errors: list[float], question: 
     return kept[:k] if len(kept) - k >= SHORTEST_DOUBTFUL_RUN else kept
 
 
-RULES: dict[str, Callable[[Question], Verdict]] = {
+RULES: dict[str, Callable[[RuleInput], RuleResult]] = {
     "kaiser": kaisers_rule,
     "auto": parallel_analysis,
     "cv": cross_validation,
@@ -118,20 +118,20 @@ RULE_NAMES = {"auto": "parallel analysis", "cv": "cross-validation", "kaiser": "
 
 def chance_variances(rows: int, columns: int, seed: int) -> Vector:
     """The 95th percentile of each component's variance in unrelated, scaled columns."""
-    freedom = max(rows - 1, 1)
-    if min(freedom, columns) * columns > LARGEST_NOISE_TABLE:
-        return _limiting_variances(freedom, columns)
+    degrees_of_freedom = max(rows - 1, 1)
+    if min(degrees_of_freedom, columns) * columns > LARGEST_NOISE_TABLE:
+        return _limiting_variances(degrees_of_freedom, columns)
     random = generator(seed)
-    noise = np.array([wishart_root(random, freedom, columns) for _ in range(NOISE_TABLES)])
+    noise = np.array([wishart_root(random, degrees_of_freedom, columns) for _ in range(NOISE_TABLES)])
     noise /= np.linalg.norm(noise, axis=1, keepdims=True)
     variances = np.linalg.eigvalsh(noise @ noise.mT)[:, ::-1]
     # With Weibull's positions, 5% of further draws exceed the percentile however few were made.
     return np.asarray(np.quantile(variances, 0.95, axis=0, method="weibull"))
 
 
-def _limiting_variances(freedom: int, columns: int) -> Vector:
+def _limiting_variances(degrees_of_freedom: int, columns: int) -> Vector:
     """Marchenko and Pastur's law places the variances, and Tracy and Widom's gives their scatter at its edge."""
-    side, long_side = sorted((freedom, columns))
+    side, long_side = sorted((degrees_of_freedom, columns))
     angles = (np.arange(20 * side) + 0.5) * np.pi / (20 * side)
     places = side + long_side - 1 + 2 * np.sqrt((side - 0.5) * (long_side - 0.5)) * np.cos(angles)
     mass = np.cumsum(np.sin(angles) ** 2 / np.maximum(places, EPSILON))
@@ -139,7 +139,7 @@ def _limiting_variances(freedom: int, columns: int) -> Vector:
     reach = 1.9 * (1 - 1.5 / side)  # of the 95th percentile, as simulated; a fixed total holds few variances closer
     scatter = (np.sqrt(side) + np.sqrt(long_side)) * (side**-0.5 + long_side**-0.5) ** (1 / 3)
     middles = np.interp((ranks - 0.5) / side, mass / mass[-1], places)
-    return np.asarray((middles + reach * scatter / np.cbrt(ranks)) / freedom)
+    return np.asarray((middles + reach * scatter / np.cbrt(ranks)) / degrees_of_freedom)
 
 
 def kaiser_share(column_variances: Vector) -> float:

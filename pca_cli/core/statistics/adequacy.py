@@ -24,7 +24,7 @@ class Adequacy(Value):
     kmo: float
     column_kmo: Vector
     chi2: float
-    freedom: int
+    degrees_of_freedom: int
     p: float
 
     @classmethod
@@ -46,8 +46,14 @@ class Adequacy(Value):
         both = np.maximum(shared + _squares_off_diagonal(partial_correlations), 1e-300)
         log_determinant = 2 * np.log(sizes).sum()
         chi2 = float(-(n - 1 - (2 * d + 5) / 6) * log_determinant)
-        freedom = d * (d - 1) // 2
-        return cls(float(shared.sum() / both.sum()), shared / both, chi2, freedom, chi2_tail(max(chi2, 0), freedom))
+        degrees_of_freedom = d * (d - 1) // 2
+        return cls(
+            float(shared.sum() / both.sum()),
+            shared / both,
+            chi2,
+            degrees_of_freedom,
+            chi2_tail(max(chi2, 0), degrees_of_freedom),
+        )
 
 
 def _squares_off_diagonal(matrix: Matrix) -> Vector:

@@ -14,20 +14,20 @@ def f_quantile(above: float, below: float, alpha: float) -> float:
     return below / above * beta / (1 - beta) if beta < 1 else math.inf
 
 
-def chi2_quantile(freedom: float, alpha: float) -> float:
-    return float(_special().chdtri(freedom, alpha))
+def chi2_quantile(degrees_of_freedom: float, alpha: float) -> float:
+    return float(_special().chdtri(degrees_of_freedom, alpha))
 
 
-def student_quantile(freedom: float, alpha: float) -> float:
-    return -float(_special().stdtrit(freedom, alpha))
+def student_quantile(degrees_of_freedom: float, alpha: float) -> float:
+    return -float(_special().stdtrit(degrees_of_freedom, alpha))
 
 
 def normal_tail(value: float) -> float:
     return math.erfc(value / math.sqrt(2)) / 2
 
 
-def chi2_tail(statistic: float, freedom: float) -> float:
-    return float(_special().chdtrc(freedom, statistic))
+def chi2_tail(statistic: float, degrees_of_freedom: float) -> float:
+    return float(_special().chdtrc(degrees_of_freedom, statistic))
 
 
 def beta_tail(a: float, b: float, share: float) -> float:

@@ -21,7 +21,7 @@ Terms = tuple[Term, ...]  # of one covariate: its levels, or its slope
 class Regression(Value):
     effects: Matrix  # on each column, of each removed term
     rank: int  # of the whole design
-    freedom: int  # that the removed terms take
+    degrees_of_freedom: int  # that the removed terms take
     determined: int | None  # the first removed covariate that the protected ones determine
 
 

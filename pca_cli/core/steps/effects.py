@@ -83,12 +83,12 @@ class Covariate(Value):
         raise PcaError(f"{rows.place(row, self.column)}: {fault}.")
 
 
-class RemoveEffects(Step, tag="remove"):
+class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}):
     is_learned = True
     removed: tuple[Covariate, ...]
     protected: tuple[Covariate, ...] = ()
     effects: Matrix | None = None  # on each analysed column, of each removed level or slope in turn
-    freedom: int = 0  # the degrees of freedom that they cost
+    degrees_of_freedom: int = 0  # that removing the effects uses up
 
     @property
     def caption(self) -> str:
@@ -102,7 +102,7 @@ class RemoveEffects(Step, tag="remove"):
 
     @property
     def lost_rows(self) -> int:
-        return self.freedom
+        return self.degrees_of_freedom
 
     def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
         products: CrossProducts = survey(partial(_cross_products, self.protected + self.removed, missing))
@@ -117,12 +117,12 @@ class RemoveEffects(Step, tag="remove"):
                 "determine it, wholly or in part. "
                 f"Leave it out of {option('remove')}, or leave out {option('protect')}."
             )
-        if products.rows - fit.rank < 1 or products.rows - fit.freedom < 3:
+        if products.rows - fit.rank < 1 or products.rows - fit.degrees_of_freedom < 3:
             raise PcaError(
                 f"{option('remove')} and {option('protect')} fit {fit.rank:,} effects to {products.rows:,} rows, "
                 "which leaves nothing to analyse. Remove a column with fewer levels."
             )
-        return type(self)(removed, protected, fit.effects, fit.freedom)
+        return type(self)(removed, protected, fit.effects, fit.degrees_of_freedom)
 
     def check(self, rows: Rows, missing: MissingPolicy = "drop", after: Step | None = None) -> None:
         for covariate in self.removed:
@@ -144,7 +144,7 @@ class RemoveEffects(Step, tag="remove"):
 
     def fits(self, width: int) -> bool:
         shape = (sum(one.width for one in self.removed), width)
-        is_whole = all(one.width for one in self.removed) and 0 < self.freedom <= shape[0]
+        is_whole = all(one.width for one in self.removed) and 0 < self.degrees_of_freedom <= shape[0]
         return is_whole and self.effects is not None and self.effects.shape == shape
 
 

@@ -10,7 +10,7 @@ from pca_cli.core.steps.spectra import SavitzkyGolay, StandardNormalVariate
 from pca_cli.core.steps.step import Step
 from pca_cli.core.steps.vst import VarianceStabilising
 from pca_cli.settings.checks import require, split_at_commas
-from pca_cli.settings.fitting import NOT_UPDATABLE, Fitting, MissingPolicy
+from pca_cli.settings.fitting import NOT_UPDATABLE, FitSettings, MissingPolicy
 from pca_cli.wording import option
 
 TRANSFORMS: tuple[type[Step], ...] = (
@@ -28,7 +28,7 @@ TRANSFORMS: tuple[type[Step], ...] = (
 STEPS = (*TRANSFORMS, Difference, RemoveEffects)  # all that a model file can hold
 
 
-def steps_of(fitting: Fitting) -> tuple[Step, ...]:
+def steps_of(fitting: FitSettings) -> tuple[Step, ...]:
     """Those that --transform names, before they have learned anything."""
     steps = tuple(map(_parse, ["log1p"] if fitting.log1p else split_at_commas(fitting.transform)))
     names = [step.name for step in steps]

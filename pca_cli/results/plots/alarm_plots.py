@@ -46,7 +46,7 @@ def outliers_figure(scene: Scene, alarms: Alarms) -> Figure:
 
 
 def alarms_to_draw(analysis: Analysis, canvas: Canvas) -> Alarms:
-    alarms = Alarms.of(analysis, canvas.picture.alpha)
+    alarms = Alarms.of(analysis, canvas.plot_settings.alpha)
     if not alarms.can_judge:
         raise PcaError(f"There are no limits to draw. Lower {option('k')}, or fit more rows.")
     return alarms
@@ -54,11 +54,13 @@ def alarms_to_draw(analysis: Analysis, canvas: Canvas) -> Alarms:
 
 def _scene(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> Scene:
     spread = np.nan_to_num(alarms.usual, posinf=1e300)
-    return Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.distances.both, spread, alarms))
+    return Scene(canvas, gather(analysis, canvas.plot_settings, lambda rows: rows.distances.both, spread, alarms))
 
 
 def limits_of(alarms: Alarms, measure: int) -> list[float]:
-    return [both[measure] for both in (alarms.usual, alarms.for_outsiders) if both and np.isfinite(both[measure])]
+    return [
+        both[measure] for both in (alarms.usual, alarms.for_excluded_outliers) if both and np.isfinite(both[measure])
+    ]
 
 
 def needs_logarithms(distances: Matrix, alarms: Alarms) -> bool:
@@ -82,12 +84,12 @@ def draw_limit(axes: Axes, which: str, values: Vector, limits: Sequence[float], 
 def limits_note(scene: Scene, alarms: Alarms) -> str:
     named = {"T²": alarms.usual.t2, "Q": alarms.usual.q}
     limits = ", ".join(f"{name} {limit:.3g}" for name, limit in named.items() if np.isfinite(limit))
-    outside = " Dotted: for rows outside the fit." if alarms.for_outsiders else ""
+    outside = " Dotted: for rows outside the fit." if alarms.for_excluded_outliers else ""
     return f"Dashed: the limits for k = {scene.canvas.model.k} at α = {alarms.alpha:g} ({limits}).{outside}"
 
 
 def _labels(scene: Scene, xy: Matrix, rows: Indices) -> list[Label]:
-    if scene.canvas.picture.label == "none":
+    if scene.canvas.plot_settings.label == "none":
         return []
     names = scene.points.row_names()
     return [Label(xy[i, 0], xy[i, 1], names[i]) for i in rows]

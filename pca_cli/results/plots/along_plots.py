@@ -29,7 +29,9 @@ def along_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
     panels = canvas.panels(figure, len(pcs), sharex=True)
     x = _among_groups(scene, panels[-1], groups) if groups else scene.along(panels[-1])
     order = np.argsort(x, kind="stable")
-    is_series = scene.points.picture.x is not None and len(x) <= CROWD and len(set(x.tolist())) == len(x) and not groups
+    is_series = (
+        scene.points.plot_settings.x is not None and len(x) <= CROWD and len(set(x.tolist())) == len(x) and not groups
+    )
     scores = scene.points.rows.xy.T
     for axes, pc, y in zip(panels, pcs, scores, strict=True):
         axes.axhline(0, color=faint(), linewidth=0.7, zorder=0)
@@ -40,8 +42,8 @@ def along_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
         axes.set_ylabel(canvas.axis_name(pc))
         open_frame(axes)
     figure.align_ylabels(panels)
-    if groups or scene.points.picture.label == scene.points.picture.x or len(pcs) > 1:
-        scene.has_labels &= canvas.picture.label is not None
+    if groups or scene.points.plot_settings.label == scene.points.plot_settings.x or len(pcs) > 1:
+        scene.has_labels &= canvas.plot_settings.label is not None
     has_boxes = any(members.sum() >= FEWEST_IN_A_BOX for members in groups.values())
     scene.finish(
         figure,
@@ -59,14 +61,14 @@ def along_figure(scene: Scene, pcs: Sequence[int]) -> Figure:
 def _groups(scene: Scene) -> dict[str, Mask]:
     """The members of each, if --x holds groups and not times, amounts or names."""
     points = scene.points
-    name = points.picture.x
+    name = points.plot_settings.x
     if name is None or points.columns[name].type == "time":
         return {}
     cells = np.array([level or "(missing)" for level in points.levels(name)], dtype=object)
     levels = set(cells.tolist())
     if len(levels) > min(MOST_IN_LEGEND, 0.75 * len(cells)) or quantity(points, name):
         return {}
-    return {points.renames.level(name, level): cells == level for level in in_order(levels, points.picture.order)}
+    return {points.renames.level(name, level): cells == level for level in in_order(levels, points.plot_settings.order)}
 
 
 def _among_groups(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vector:
@@ -76,7 +78,7 @@ def _among_groups(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vector:
     names = drawn_names(groups, 24)
     is_tight = len(names) * max(map(len, names)) > 45
     axes.set_xticks(range(len(names)), names, rotation=40 * is_tight, ha="right" if is_tight else "center")
-    axes.set(xlabel=as_drawn(scene.points.title(scene.points.picture.x or "")), xlim=(-0.6, len(names) - 0.4))
+    axes.set(xlabel=as_drawn(scene.points.title(scene.points.plot_settings.x or "")), xlim=(-0.6, len(names) - 0.4))
     return np.asarray(x)
 
 

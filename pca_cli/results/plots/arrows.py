@@ -17,7 +17,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.style import background
 from pca_cli.settings.checks import require
-from pca_cli.settings.picture import MOST_DRAWN
+from pca_cli.settings.plots import MOST_DRAWN
 from pca_cli.tables.blocks import Block
 from pca_cli.values import replace
 from pca_cli.wording import option, quoted

@@ -23,10 +23,10 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from pca_cli import log
 from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
-from pca_cli.core.monitoring.character import Character
+from pca_cli.core.monitoring.adjustments import LimitAdjustments
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.style import FONT_SIZE, faint, font_size, ink, is_chosen, quiet_loggers, using_styles
-from pca_cli.settings.picture import Picture, Style
+from pca_cli.settings.plots import PlotSettings, Style
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, printable, shortened, shortened_apart
 
@@ -93,22 +93,22 @@ class PcaFigure(Figure):
 
 class Canvas(Value):
     model: Model
-    picture: Picture
-    new_rows: Character | None = None  # what their limits rest on, if the rows are not the fitted ones
+    plot_settings: PlotSettings
+    new_rows: LimitAdjustments | None = None  # what their limits rest on, if the rows are not the fitted ones
 
     is_for_a_page: bool = False  # which sets the caption itself, and must be legible on a phone
     ax: Axes | None = None  # the caller's axes, to draw into in place of a new figure
     earlier_texts: Mapping[Text, str] = {}  # what the caller's figure held before this plot
 
     @classmethod
-    def of(cls, analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> "Canvas":
-        new_rows = analysis.monitoring(for_new_rows=False).character if analysis.has_new_rows else None
-        return cls(analysis.model, picture, new_rows, is_for_a_page)
+    def of(cls, analysis: Analysis, plot_settings: PlotSettings, is_for_a_page: bool = False) -> "Canvas":
+        new_rows = analysis.monitoring(for_new_rows=False).adjustments if analysis.has_new_rows else None
+        return cls(analysis.model, plot_settings, new_rows, is_for_a_page)
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         """Return a new figure, or the one that holds the caller's axes. Get its axes from `axes` or `panels`."""
         if self.ax is not None:
-            if self.picture.title:  # it replaces an earlier title
+            if self.plot_settings.title:  # it replaces an earlier title
                 self.ax.set_title("")
             return cast(Figure, self.ax.get_figure(root=True))
         if is_chosen("figure.figsize"):
@@ -116,12 +116,12 @@ class Canvas(Value):
         if self.is_for_a_page:
             height *= 0.8
             width = PAGE_WIDTH
-        width, height = self.picture.size or (width, height)
-        figure = PcaFigure((width, height), dpi=self.picture.resolution, layout="constrained")
+        width, height = self.plot_settings.size or (width, height)
+        figure = PcaFigure((width, height), dpi=self.plot_settings.resolution, layout="constrained")
         FigureCanvasAgg(figure)
-        if self.picture.title:
+        if self.plot_settings.title:
             size = FontProperties(size=mpl.rcParams["figure.titlesize"]).get_size_in_points()
-            figure.suptitle(_wrapped(printable(self.picture.title), figure, size))
+            figure.suptitle(_wrapped(printable(self.plot_settings.title), figure, size))
         return figure
 
     def axes(self, figure: Figure, **properties: Any) -> Axes:
@@ -150,16 +150,16 @@ class Canvas(Value):
         caption = " ".join([self._description(rows), *filter(None, notes)])
         if self.is_for_a_page:
             cast(PcaFigure, figure).caption = " ".join(filter(None, notes))
-        elif self.picture.caption and self.ax:  # the room around the caller's axes is not ours
+        elif self.plot_settings.caption and self.ax:  # the room around the caller's axes is not ours
             log.info(f"The caption of this panel: {caption}")
-        elif self.picture.caption:
+        elif self.plot_settings.caption:
             size = font_size(7.5)
             figure.supxlabel(
                 _wrapped(caption, figure, size), x=0.012, ha="left", size=size, color=ink(2 / 3), gid="caption"
             )
-        if self.ax and self.picture.title:  # a panel's own title, such as a component's name, stays under it
+        if self.ax and self.plot_settings.title:  # a panel's own title, such as a component's name, stays under it
             own_title = self.ax.get_title(mpl.rcParams["axes.titlelocation"])
-            self.ax.set_title(f"{printable(self.picture.title)}\n{own_title}".strip())
+            self.ax.set_title(f"{printable(self.plot_settings.title)}\n{own_title}".strip())
         with mpl.rc_context({"text.parse_math": True}):  # for the ticks that are made now, which hold no names
             self._keep_dollar_signs(figure)
             for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
@@ -192,9 +192,9 @@ class Canvas(Value):
             steps.append(_GAPS[preparation.missing])
         if preparation.row_weights:
             steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
-        if model.provenance.outsiders is not None:
+        if model.provenance.excluded_outliers is not None:
             steps.append("robust fit")
-        if fit.rotation and fit.k > 1 and self.picture.kind not in ("scree", "matrix"):
+        if fit.rotation and fit.k > 1 and self.plot_settings.kind not in ("scree", "matrix"):
             steps.append(f"{fit.rotation.name} rotation")
         n = f"{fit.n_samples:,}" if rows in (None, fit.n_samples) else f"{rows:,}, on a model of {fit.n_samples:,}"
         return printable(f"n = {n}; {variables}, {', '.join(steps)}.")

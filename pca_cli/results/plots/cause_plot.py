@@ -21,13 +21,13 @@ CAUSES = 12
 def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     alarms = alarms_to_draw(analysis, canvas)
-    chosen = chosen_rows(analysis, canvas.picture, alarms)
+    chosen = chosen_rows(analysis, canvas.plot_settings, alarms)
     if not chosen.checked:
         raise PcaError(
             f"The row {quoted(chosen.name)} has missing cells, so it has no score. Give {option('missing', 'mean')}."
         )
     titles = ["T²", "Q"] if chosen.distances[1] else ["T²"]
-    count = min(canvas.picture.n or CAUSES, len(model.columns))
+    count = min(canvas.plot_settings.n or CAUSES, len(model.columns))
     figure = canvas.figure(1 + 3.4 * len(titles), 1.7 + 0.24 * max(count, 5))
     panels = figure.subplots(1, len(titles), squeeze=False)[0]
     for measure, (axes, title) in enumerate(zip(panels, titles, strict=True)):
@@ -44,7 +44,7 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         axes.set_title(f"{mean}{title} = {value:.3g}, {verdict}", color=colour)
         axes.set_xlabel(f"Share of {title}")
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    if not canvas.picture.title:
+    if not canvas.plot_settings.title:
         size = f" ({counted(chosen.checked, 'row')})" if chosen.found > 1 else ""
         figure.suptitle(as_drawn(chosen.name, 60) + size)
     canvas.finish(figure, f"k = {model.k}, α = {alarms.alpha:g}. Purple: higher than the model expects; green: lower.")

@@ -10,7 +10,7 @@ from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.points import with_exact_names
 from pca_cli.results.plots.row_search import RowSearch
-from pca_cli.settings.picture import Picture
+from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 
 
@@ -40,10 +40,10 @@ class ChosenRows:
         self.squares += np.square(parts).sum(axis=1)
 
 
-def chosen_rows(analysis: Analysis, picture: Picture, alarms: Alarms) -> ChosenRows:
+def chosen_rows(analysis: Analysis, plot_settings: PlotSettings, alarms: Alarms) -> ChosenRows:
     model = analysis.model
-    label = with_exact_names(analysis, picture).label
-    search = RowSearch(analysis, label, picture.row or "")
+    label = with_exact_names(analysis, plot_settings).label
+    search = RowSearch(analysis, label, plot_settings.row or "")
     readings = [ChosenRows(model.renames.level(label, name), len(model.columns)) for name in search.names]
 
     def add(block: Block, rows: Projected) -> None:

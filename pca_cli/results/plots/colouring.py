@@ -43,8 +43,8 @@ _BLANK = _Entry("", "", "none")
 class Colouring:
     def __init__(self, points: Points) -> None:
         self.points = points
-        self.name = points.picture.color
-        self.palette = Palette.parse(points.picture.palette)
+        self.name = points.plot_settings.color
+        self.palette = Palette.parse(points.plot_settings.palette)
         self.quantity = None if self.name is None else quantity(points, self.name)
         if self.quantity is None:
             series = colour_series(points)
@@ -55,9 +55,9 @@ class Colouring:
         self.series = [one for one in series if one.members.any()]
         colours = [one.colour for one in self.series if one.marker in MARKERS]
         self._has_enough_colours = len(set(colours)) == len(colours)
-        self.shapes = [] if points.picture.shape is None else shape_series(points, points.picture.shape)
+        self.shapes = [] if points.plot_settings.shape is None else shape_series(points, points.plot_settings.shape)
         self.series = _renamed(self.series, points, self.name)
-        self.shapes = _renamed(self.shapes, points, points.picture.shape)
+        self.shapes = _renamed(self.shapes, points, points.plot_settings.shape)
         count = len(points.rows.xy)
         self.is_crowded = count > CROWD
         self.size = float(np.clip(450 / np.sqrt(count), SMALLEST_MARKER, 30))
@@ -189,10 +189,10 @@ class Colouring:
     def notes(self) -> list[str]:
         notes = ["Grey marks have no value to colour by."] if self.quantity is not None and self.series else []
         colours = [one.colour for one in self.series if one.colour != grey()]
-        if self.shapes and self.points.picture.shape != self.name and len(set(colours)) < len(colours):
+        if self.shapes and self.points.plot_settings.shape != self.name and len(set(colours)) < len(colours):
             notes.append("Some groups share a colour.")
             log.warning(f"Some groups share a colour. Without {option('shape')}, their marks would tell them apart.")
-        if self.points.picture.ellipse:
+        if self.points.plot_settings.ellipse:
             notes.append("Ellipses: 95% data ellipses (normal theory).")
         counts = ((one.name or "the rows", one.moments.count) for one in self.series if one.moments)
         small = [name for name, count in counts if count < FEWEST_IN_AN_ELLIPSE]
@@ -207,10 +207,10 @@ class Colouring:
 
     def _legends(self) -> dict[str, list[_Entry]]:
         """By their titles."""
-        picture = self.points.picture
+        plot_settings = self.points.plot_settings
         legends = {}
         if self.name is not None and self.quantity is None:
-            marker_of = {one.name: one.marker for one in self.shapes} if picture.shape == self.name else {}
+            marker_of = {one.name: one.marker for one in self.shapes} if plot_settings.shape == self.name else {}
             legends[self.name] = [
                 _Entry(
                     one.name,
@@ -219,9 +219,9 @@ class Colouring:
                 )
                 for one in self.series
             ]
-        if picture.shape is not None and picture.shape not in legends:
+        if plot_settings.shape is not None and plot_settings.shape not in legends:
             colour = self.palette.first if self.name is None else ink(2 / 3)
-            legends[picture.shape] = [_Entry(one.name, one.marker, colour) for one in self.shapes]
+            legends[plot_settings.shape] = [_Entry(one.name, one.marker, colour) for one in self.shapes]
         return legends
 
 

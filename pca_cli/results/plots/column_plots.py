@@ -39,7 +39,7 @@ ALL_BARS = 40  # how many are drawn, unless so few are left over that all can be
 def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     correlations = model.view.correlations[:, pcs]
-    count = canvas.picture.n or (ALL_ARROWS if len(correlations) <= ALL_ARROWS else None)
+    count = canvas.plot_settings.n or (ALL_ARROWS if len(correlations) <= ALL_ARROWS else None)
     columns = strongest(correlations, count, CIRCLE_ARROWS, degrees_apart=20)
     is_level = columns >= len(correlations) - model.preparation.indicator_count
     figure = canvas.figure(7.2, 5.8)
@@ -59,7 +59,7 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         rasterized=len(others) > 2000,
     )
     tips = correlations[columns[~is_level]]
-    colour = BLUE if canvas.picture.arrows else main_colour(BLUE)  # the cycle may start with the arrows' green
+    colour = BLUE if canvas.plot_settings.arrows else main_colour(BLUE)  # the cycle may start with the arrows' green
     labels = draw_arrows(axes, tips, canvas.column_names(columns[~is_level]), colour, scale)
     labels += draw_levels(axes, correlations[columns[is_level]], canvas.column_names(columns[is_level]), ink(), scale)
     notes = [
@@ -67,8 +67,8 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         f"{len(columns)} of the strongest are named; dots: the others." if len(others) else "",
         "Diamonds: the levels of categories." if is_level.any() else "",
     ]
-    if canvas.picture.arrows:
-        arrows = Arrows(analysis, canvas.picture.arrows)
+    if canvas.plot_settings.arrows:
+        arrows = Arrows(analysis, canvas.plot_settings.arrows)
         analysis.visit(arrows.names, arrows.add, lambda block, rows: (block, rows.scores[:, pcs]))
         labels = draw_arrows(axes, arrows.tips(), arrows.shown_names, GREEN, scale, "bold") + labels
         tips = np.vstack([tips, arrows.tips()])
@@ -81,13 +81,13 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
     chosen = model.view.pattern[:, pcs]
-    is_partial = len(pcs) < model.k and not canvas.picture.pcs
+    is_partial = len(pcs) < model.k and not canvas.plot_settings.pcs
     note = f"These are the first {len(pcs)} of {model.k} components." if is_partial else ""
-    axis = variable_axis(model) if canvas.picture.n is None else None
+    axis = variable_axis(model) if canvas.plot_settings.n is None else None
     if axis:
         return _weight_lines(canvas, pcs, chosen, axis, note)
     # Each component in turn names its next heaviest column.
-    count = canvas.picture.n or (len(chosen) if len(chosen) <= ALL_BARS else BARS)
+    count = canvas.plot_settings.n or (len(chosen) if len(chosen) <= ALL_BARS else BARS)
     by_rank = np.argsort(-np.abs(chosen), axis=0, kind="stable")[:count].ravel()
     columns = _by_weight(chosen, list(dict.fromkeys(by_rank.tolist()))[:count])
     figure = canvas.figure(2.4 + 1.7 * max(len(pcs), 2), 1.5 + 0.2 * max(len(columns), 5))

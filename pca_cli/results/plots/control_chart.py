@@ -41,8 +41,8 @@ LINE_HEIGHT = 12  # points
 
 def control(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     alarms = alarms_to_draw(analysis, canvas)
-    gatherer = Gatherer(analysis, canvas.picture, np.nan_to_num(alarms.usual, posinf=1e300))
-    judge = judge_for(analysis, gatherer.picture.label, gatherer.picture.x)
+    gatherer = Gatherer(analysis, canvas.plot_settings, np.nan_to_num(alarms.usual, posinf=1e300))
+    judge = judge_for(analysis, gatherer.plot_settings.label, gatherer.plot_settings.x)
     counts = []
 
     def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector, AlarmCounts]:
@@ -85,7 +85,7 @@ def control_figure(scene: Scene, alarms: Alarms, verdicts: Verdicts) -> Figure:
 
 def _events(scene: Scene, x: Vector, verdicts: Verdicts) -> tuple[list[tuple[float, str]], str]:
     """Return the places and names of the rows to label, with the most important first, and a note on them."""
-    if scene.canvas.picture.label == "none":
+    if scene.canvas.plot_settings.label == "none":
         return [], ""
     points = scene.points
     starts = [row for verdict in verdicts.files for row in verdict.starts[:1]]

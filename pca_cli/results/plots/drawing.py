@@ -26,7 +26,7 @@ from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.saving import saved
 from pca_cli.results.plots.style import read_style
 from pca_cli.settings.checks import require
-from pca_cli.settings.picture import Picture, Style
+from pca_cli.settings.plots import PlotSettings, Style
 from pca_cli.values import replace
 from pca_cli.wording import counted, option
 
@@ -50,29 +50,29 @@ KINDS: dict[str, Plot] = {
 }
 
 
-def rendered(analysis: Analysis, picture: Picture, form: str) -> bytes:
-    with house_style(picture.style):
-        return saved(draw(analysis, picture), form)
+def rendered(analysis: Analysis, plot_settings: PlotSettings, form: str) -> bytes:
+    with house_style(plot_settings.style):
+        return saved(draw(analysis, plot_settings), form)
 
 
-def figure_for_python(analysis: Analysis, picture: Picture, ax: Axes | None = None) -> Figure:
+def figure_for_python(analysis: Analysis, plot_settings: PlotSettings, ax: Axes | None = None) -> Figure:
     """Draw with the caller's rcParams, into a new figure or into `ax`. The figure is returned in both cases."""
     if ax is not None:
-        return _draw_into(ax, analysis, picture)
+        return _draw_into(ax, analysis, plot_settings)
     callers = current_settings()
-    with house_style(picture.style, keeps_rc=True):
-        if picture.dpi is not None:
+    with house_style(plot_settings.style, keeps_rc=True):
+        if plot_settings.dpi is not None:
             mpl.rcParams["savefig.dpi"] = "figure"
-        figure = cast(PcaFigure, draw(analysis, picture))
+        figure = cast(PcaFigure, draw(analysis, plot_settings))
         figure.changes = changes_since(callers)
         figure.set_layout_engine("constrained")  # which makes room for whatever the caller adds
     return figure
 
 
-def draw(analysis: Analysis, picture: Picture, is_for_a_page: bool = False) -> Figure:
+def draw(analysis: Analysis, plot_settings: PlotSettings, is_for_a_page: bool = False) -> Figure:
     """Call it within `house_style`."""
-    pcs = shown_components(analysis.model, picture)
-    return KINDS[picture.kind](analysis, Canvas.of(analysis, picture, is_for_a_page), pcs)
+    pcs = shown_components(analysis.model, plot_settings)
+    return KINDS[plot_settings.kind](analysis, Canvas.of(analysis, plot_settings, is_for_a_page), pcs)
 
 
 def check_looks(palette: Sequence[str], styles: Sequence[Style] = ()) -> None:
@@ -82,45 +82,47 @@ def check_looks(palette: Sequence[str], styles: Sequence[Style] = ()) -> None:
         read_style(style)
 
 
-def _draw_into(ax: Axes, analysis: Analysis, picture: Picture) -> Figure:
-    pcs = shown_components(analysis.model, picture)
-    _check_axes(ax, picture, len(pcs))
+def _draw_into(ax: Axes, analysis: Analysis, plot_settings: PlotSettings) -> Figure:
+    pcs = shown_components(analysis.model, plot_settings)
+    _check_axes(ax, plot_settings, len(pcs))
     earlier_texts = texts_of(cast(Figure, ax.get_figure(root=True)))
     with house_style(keeps_rc=True, has_own_figure=False):
-        canvas = replace(Canvas.of(analysis, picture), ax=ax, earlier_texts=earlier_texts)
-        return KINDS[picture.kind](analysis, canvas, pcs)
+        canvas = replace(Canvas.of(analysis, plot_settings), ax=ax, earlier_texts=earlier_texts)
+        return KINDS[plot_settings.kind](analysis, canvas, pcs)
 
 
-def _check_axes(ax: object, picture: Picture, components: int) -> None:
+def _check_axes(ax: object, plot_settings: PlotSettings, components: int) -> None:
     if not isinstance(ax, Axes):
         raise UsageError(f"{option('ax')} takes one matplotlib Axes, not {type(ax).__name__}.")
-    kind = option("kind", picture.kind)
+    kind = option("kind", plot_settings.kind)
     several = f"{option('ax')} takes a plot with one panel, and {kind} has several"
-    require(picture.kind not in ("scree", "convergence", "control", "causes"), f"{several}. Leave out {option('ax')}.")
-    if picture.kind in ("scores", "weights"):
-        fitting = (1, 2) if picture.kind == "scores" and picture.x is None else (1,)
+    require(
+        plot_settings.kind not in ("scree", "convergence", "control", "causes"), f"{several}. Leave out {option('ax')}."
+    )
+    if plot_settings.kind in ("scores", "weights"):
+        fitting = (1, 2) if plot_settings.kind == "scores" and plot_settings.x is None else (1,)
         remedy = f"Give {option('pcs', list(fitting))}, or leave out {option('ax')}."
         require(components <= len(fitting), f"{several} for {components} components. {remedy}")
-    projection = "3d" if picture.kind == "3d" else "rectilinear"
+    projection = "3d" if plot_settings.kind == "3d" else "rectilinear"
     require(ax.name == projection, f"{kind} needs axes from figure.add_subplot(projection={projection!r}).")
     for name in ("size", "dpi", "style"):
         require(
-            not getattr(picture, name),
+            not getattr(plot_settings, name),
             f"{option(name)} applies to a new figure, so it does not go with {option('ax')}. "
             "Set it when you make your own figure.",
         )
 
 
-def shown_components(model: Model, picture: Picture) -> list[int]:
+def shown_components(model: Model, plot_settings: PlotSettings) -> list[int]:
     """Counting from 0."""
-    fewest, usual, _ = picture.component_count
-    if picture.kind == "weights" and model.k <= MOST_WEIGHTS_UNASKED:
+    fewest, usual, _ = plot_settings.component_count
+    if plot_settings.kind == "weights" and model.k <= MOST_WEIGHTS_UNASKED:
         usual = model.k
-    pcs = picture.pcs or range(1, max(fewest, min(model.k, usual)) + 1)
+    pcs = plot_settings.pcs or range(1, max(fewest, min(model.k, usual)) + 1)
     last = max(pcs, default=0)
     if last > model.k:
         has = counted(model.k, "component")
-        other = option("pcs" if picture.pcs and model.k >= fewest else "kind")
+        other = option("pcs" if plot_settings.pcs and model.k >= fewest else "kind")
         refit = f"Fit the model with {option('k', last)}, or change {other}."
         remedy = refit if model.decomposition.residual_variance else f"The data has no more, so change {other}."
         raise PcaError(f"This plot needs PC{last}, but the model has {has}. {remedy}")

@@ -50,7 +50,7 @@ class _CellNumber(Text):
 
 def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     model = analysis.model
-    columns = most_variable(model.decomposition.communalities, canvas.picture.n or MOST_COLUMNS)
+    columns = most_variable(model.decomposition.communalities, canvas.plot_settings.n or MOST_COLUMNS)
     values = correlation_matrix(analysis.covariance_of_rows().of_columns(columns))
     count = len(columns)
     has_own_order = count < 3 or variable_axis(model) is not None
@@ -63,7 +63,7 @@ def matrix(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     margin = 0.07 * max((len(names[j]) for j in ticks), default=0)
     figure = canvas.figure(side + margin + 1.2, side + 0.75 * margin + 0.6)
     axes = canvas.axes(figure)
-    palette = Palette.parse(canvas.picture.palette)
+    palette = Palette.parse(canvas.plot_settings.palette)
     require(palette.suits_a_colour_bar, f"For a heat map, {option('palette')} needs a colormap or two or more colours.")
     colours = palette.gradient("RdBu_r").with_extremes(bad=faint())
     image = axes.imshow(values, cmap=colours, vmin=-1, vmax=1, interpolation="none", gid="matrix")

@@ -20,7 +20,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.arrows import Arrows
 from pca_cli.results.plots.row_search import RowSearch
 from pca_cli.results.row_names import RowNames, naming_column
-from pca_cli.settings.picture import Picture
+from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import tidy
@@ -35,7 +35,7 @@ _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(]*\))")
 Cells = NDArray[np.object_]  # of text
 
 
-class Rows(Value):
+class PointRows(Value):
     """Arrays with an entry for each row."""
 
     xy: Matrix
@@ -48,15 +48,15 @@ class Rows(Value):
     cells: Cells  # with a column for each that was read as text
     amounts: Matrix  # of the same columns: their numbers, or their times in days; NaN if they have neither
 
-    def take(self, chosen: Indices) -> "Rows":
-        return Rows(*(part[chosen] for part in astuple(self)))
+    def take(self, chosen: Indices) -> "PointRows":
+        return PointRows(*(part[chosen] for part in astuple(self)))
 
     @staticmethod
-    def joined(parts: list["Rows"]) -> "Rows":
-        return Rows(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
+    def joined(parts: list["PointRows"]) -> "PointRows":
+        return PointRows(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
 
 
-class Groups:
+class PointGroups:
     """The values of the colour column over all rows, in order of first sight."""
 
     def __init__(self) -> None:
@@ -89,11 +89,11 @@ class Groups:
 
 
 class Points(Value):
-    rows: Rows  # those to draw
+    rows: PointRows  # those to draw
     count: int  # of all that could be drawn
-    groups: Groups
+    groups: PointGroups
     columns: dict[str, Column]  # those in `rows.cells`
-    picture: Picture  # with its columns by their exact names, and the label that the table suggests
+    plot_settings: PlotSettings  # with its columns by their exact names, and the label that the table suggests
     names: RowNames
     named: tuple[int, ...] = ()  # the numbers of the rows that --row names
 
@@ -119,7 +119,9 @@ class Points(Value):
 
     def labels(self) -> list[str]:
         return (
-            [""] * len(self.rows.xy) if self.picture.label is None else list(map(tidy, self.cells(self.picture.label)))
+            [""] * len(self.rows.xy)
+            if self.plot_settings.label is None
+            else list(map(tidy, self.cells(self.plot_settings.label)))
         )
 
     def row_names(self) -> list[str]:
@@ -132,9 +134,9 @@ class Points(Value):
 
     def coloured_by(self, name: str | None) -> "Points":
         """By the rows that are drawn."""
-        groups = Groups()
+        groups = PointGroups()
         rows = replace(self.rows, groups=groups.add([""] * len(self.rows.xy) if name is None else self.cells(name)))
-        return replace(self, rows=rows, groups=groups, picture=replace(self.picture, color=name))
+        return replace(self, rows=rows, groups=groups, plot_settings=replace(self.plot_settings, color=name))
 
     @property
     def sampling_note(self) -> str:
@@ -147,27 +149,37 @@ class Points(Value):
 class Gatherer:
     """Takes the rows as they come, and thins them whenever they are too many."""
 
-    def __init__(self, analysis: Analysis, picture: Picture, spread: Vector, more_text: Sequence[str] = ()) -> None:
+    def __init__(
+        self, analysis: Analysis, plot_settings: PlotSettings, spread: Vector, more_text: Sequence[str] = ()
+    ) -> None:
         """`spread` is the size of an ordinary row's coordinates."""
         self._analysis = analysis
         self._spread = spread
-        self.picture = with_exact_names(analysis, picture)
-        asked = (self.picture.color, self.picture.shape, self.picture.label, self.picture.x, *more_text)
+        self.plot_settings = with_exact_names(analysis, plot_settings)
+        asked = (
+            self.plot_settings.color,
+            self.plot_settings.shape,
+            self.plot_settings.label,
+            self.plot_settings.x,
+            *more_text,
+        )
         self.text = list(dict.fromkeys(name for name in asked if name is not None))
-        used = (self.picture.color, self.picture.shape, self.picture.x, *more_text)
+        used = (self.plot_settings.color, self.plot_settings.shape, self.plot_settings.x, *more_text)
         self._typed = analysis.columns([name for name in self.text if name in used])  # a label needs no type
         self._grouping = (
-            self.picture.x if self.picture.color is None and picture.kind == "scores" else self.picture.color
+            self.plot_settings.x
+            if self.plot_settings.color is None and plot_settings.kind == "scores"
+            else self.plot_settings.color
         )
-        self._groups = Groups()
-        self._strata = self._groups if self._grouping == self.picture.color else Groups()
+        self._groups = PointGroups()
+        self._strata = self._groups if self._grouping == self.plot_settings.color else PointGroups()
         self._random = generator(analysis.model.provenance.solver.seed)
         self._origins: dict[int, Origin] = {}
-        self._waiting: list[Rows] = []
+        self._waiting: list[PointRows] = []
         self._seen = 0
         self._count = 0
 
-    def add(self, block: Block, xy: Matrix, excess: Vector) -> Rows:
+    def add(self, block: Block, xy: Matrix, excess: Vector) -> PointRows:
         """Gives the rows that have a place."""
         there = np.flatnonzero(~np.isnan(xy).any(axis=1))
         cells = np.empty((len(block), len(self.text)), dtype=object)
@@ -178,12 +190,12 @@ class Gatherer:
             if column and (column.is_coded or not column.is_categorical):
                 amounts[:, j] = column.amounts(block.cells[name])
         cells = cells[there]
-        groups = self._groups.add(self._column(cells, self.picture.color))
-        if self.picture.ellipse:
+        groups = self._groups.add(self._column(cells, self.plot_settings.color))
+        if self.plot_settings.ellipse:
             self._groups.add_moments(groups, xy[there])
         if self._strata is not self._groups:
             groups = self._strata.add(self._column(cells, self._grouping))
-        rows = Rows(
+        rows = PointRows(
             xy=xy[there],
             excess=np.nan_to_num(excess[there]),
             numbers=self._seen + there + 1,
@@ -202,29 +214,29 @@ class Gatherer:
             self._waiting = [self._thinned()]
         return rows
 
-    def points(self, named: Rows | None = None) -> Points:
+    def points(self, named: PointRows | None = None) -> Points:
         """The `named` rows are drawn even if the sample lacks them."""
         if not self._count:
             raise PcaError(f"{self._analysis.table.name} has no complete rows to draw.")
         columns = {name: self._analysis.table.column(name) for name in self.text}
         rows = self._thinned()
         if named is not None:
-            rows = Rows.joined([rows, named])
+            rows = PointRows.joined([rows, named])
             rows = rows.take(np.unique(rows.numbers, return_index=True)[1])
         if self._strata is not self._groups:
             rows = replace(rows, groups=np.zeros_like(rows.groups))
-        names = self.names(self._column(rows.cells, self.picture.label))
+        names = self.names(self._column(rows.cells, self.plot_settings.label))
         numbers = () if named is None else tuple(named.numbers.tolist())
-        return Points(rows, self._count, self._groups, columns, self.picture, names, numbers)
+        return Points(rows, self._count, self._groups, columns, self.plot_settings, names, numbers)
 
     def names(self, labels: Sequence[str]) -> RowNames:
-        return RowNames.of(self._analysis, self.picture.label, self._origins, labels)
+        return RowNames.of(self._analysis, self.plot_settings.label, self._origins, labels)
 
     def _column(self, cells: Cells, name: str | None) -> list[str]:
         return [""] * len(cells) if name is None else list(cells[:, self.text.index(name)].tolist())
 
-    def _thinned(self) -> Rows:
-        rows = Rows.joined(self._waiting)
+    def _thinned(self) -> PointRows:
+        rows = PointRows.joined(self._waiting)
         strata = rows.groups * (not self._strata.overflowed)
         return rows.take(worth_drawing(rows.xy[:, : len(self._spread)] / self._spread, rows.lots, strata, rows.excess))
 
@@ -236,22 +248,22 @@ class _NamedRows:
         items = [item for item in _COMMA_OUTSIDE_BRACKETS.split(text) if item.strip()] or [text]
         self._whole = RowSearch(analysis, label, text)
         self._items = [RowSearch(analysis, label, item) for item in items]
-        self._found: dict[tuple[RowSearch, int], Rows] = {}  # by search and reading
+        self._found: dict[tuple[RowSearch, int], PointRows] = {}  # by search and reading
         self._seen = 0
         self.columns = self._whole.columns
 
-    def add(self, block: Block, rows: Rows) -> None:
+    def add(self, block: Block, rows: PointRows) -> None:
         """`rows` are the rows of the block that have scores."""
         labels = self._whole.labels_of_rows(block)
         for search in (self._whole, *self._items):
             for reading, matches in enumerate(search.among(block, labels)):
                 found = rows.take(np.flatnonzero(np.isin(rows.numbers - self._seen - 1, matches)))
                 if (search, reading) in self._found:
-                    found = Rows.joined([self._found[search, reading], found])
+                    found = PointRows.joined([self._found[search, reading], found])
                 self._found[search, reading] = found.take(np.arange(min(len(found.xy), MOST_LABELS + 1)))
         self._seen += len(block)
 
-    def rows(self) -> Rows:
+    def rows(self) -> PointRows:
         parts = []
         for search in [self._whole] if self._whole.has_found_label else self._items:
             reading = search.reading(may_repeat=True)
@@ -261,7 +273,7 @@ class _NamedRows:
                     f"The row {quoted(search.names[reading])} has missing cells, so it has no score. "
                     f"Give {option('missing', 'mean')}."
                 )
-        rows = Rows.joined(parts)
+        rows = PointRows.joined(parts)
         if len(np.unique(rows.numbers)) > MOST_LABELS:
             raise PcaError(f"{option('row')} names more than the {MOST_LABELS} rows that can be labelled. Name fewer.")
         return rows
@@ -269,15 +281,15 @@ class _NamedRows:
 
 def gather(
     analysis: Analysis,
-    picture: Picture,
+    plot_settings: PlotSettings,
     place: Callable[[Projected], Matrix],
     spread: Vector,
     alarms: Alarms | None = None,
     arrows: Arrows | None = None,
 ) -> Points:
     """`place` turns rows into coordinates."""
-    gatherer = Gatherer(analysis, picture, spread)
-    named = None if picture.row is None else _NamedRows(analysis, gatherer.picture.label, picture.row)
+    gatherer = Gatherer(analysis, plot_settings, spread)
+    named = None if plot_settings.row is None else _NamedRows(analysis, gatherer.plot_settings.label, plot_settings.row)
 
     def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector]:
         return block, place(rows), alarms.excess(block, rows).max(axis=1) if alarms else np.zeros(len(block))
@@ -293,18 +305,18 @@ def gather(
     return gatherer.points(named.rows() if named else None)
 
 
-def with_exact_names(analysis: Analysis, picture: Picture) -> Picture:
+def with_exact_names(analysis: Analysis, plot_settings: PlotSettings) -> PlotSettings:
     def exact(name: str | None, field: str) -> str | None:
         return None if name is None else analysis.table.schema.finder.select_one(name, option(field))
 
-    if picture.label is None:
-        label = naming_column(analysis, numbers_will_do=picture.judges_rows)
+    if plot_settings.label is None:
+        label = naming_column(analysis, numbers_will_do=plot_settings.judges_rows)
     else:
-        label = None if picture.label == "none" else exact(picture.label, "label")
-    columns = {field: exact(getattr(picture, field), field) for field in ("color", "shape", "x")}
+        label = None if plot_settings.label == "none" else exact(plot_settings.label, "label")
+    columns = {field: exact(getattr(plot_settings, field), field) for field in ("color", "shape", "x")}
     if columns["color"] in analysis.model.preparation.sources:
         log.warning(
             f"{quoted(columns['color'] or '')} colours the points but is also analysed, so it shapes the components "
             f"that it seems to explain. If it is only a label, fit the model with {option('exclude')} for it."
         )
-    return replace(picture, label=label, **columns)
+    return replace(plot_settings, label=label, **columns)

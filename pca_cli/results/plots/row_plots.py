@@ -28,13 +28,13 @@ _DASHES = ("-", "--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)), (0, (1, 4)))
 
 
 def scores(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    arrows = Arrows(analysis, canvas.picture.arrows)
+    arrows = Arrows(analysis, canvas.plot_settings.arrows)
     return scores_figure(scores_scene(analysis, canvas, pcs, arrows), pcs, arrows)
 
 
 def scores_figure(scene: Scene, pcs: Sequence[int], arrows: Arrows | None = None) -> Figure:
     """The scene's points are on these components."""
-    if len(pcs) == 1 or scene.canvas.picture.x is not None:
+    if len(pcs) == 1 or scene.canvas.plot_settings.x is not None:
         return along_figure(scene, pcs)
     if len(pcs) > 2:
         return _grid(scene, pcs)
@@ -49,19 +49,19 @@ def scores_figure(scene: Scene, pcs: Sequence[int], arrows: Arrows | None = None
 
 
 def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
-    arrows = Arrows(analysis, canvas.picture.arrows)
+    arrows = Arrows(analysis, canvas.plot_settings.arrows)
     scene = scores_scene(analysis, canvas, pcs, arrows)
     model = analysis.model
     xy = scene.points.rows.xy
     figure = scene.figure(7.6 * scene.label_room, 6.2 * scene.label_room)
     axes = scene.canvas.axes(figure)
     notes = [_draw_scores(scene, axes, (0, 1), pcs)]
-    colour = VERMILION if scene.points.picture.color is None else ink(1)
+    colour = VERMILION if scene.points.plot_settings.color is None else ink(1)
 
     loadings = model.view.loadings[: len(model.columns) - model.preparation.indicator_count, pcs]
-    columns = strongest(loadings, canvas.picture.n, BIPLOT_ARROWS, degrees_apart=8)
+    columns = strongest(loadings, canvas.plot_settings.n, BIPLOT_ARROWS, degrees_apart=8)
     factor = _factor(xy, loadings, scene.is_stretched)
-    if canvas.picture.n is None:  # the names of arrows that are too short to see would crowd the origin
+    if canvas.plot_settings.n is None:  # the names of arrows that are too short to see would crowd the origin
         sizes = np.ptp(xy, axis=0) if scene.is_stretched else np.ptp(xy, axis=0).max()
         lengths = np.linalg.norm(loadings[columns] / (sizes + TINY), axis=1)
         columns = columns[lengths >= SHORTEST_ARROW * lengths.max(initial=0)]
@@ -71,7 +71,7 @@ def biplot(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     which = f", for {len(columns)} of the strongest variables" if len(columns) < len(loadings) else ""
     notes.append(f"Arrows: loadings × {factor:,g}{which}." if len(columns) else "")
     if model.preparation.categories:
-        levels, centroids = _centroids(model, pcs, canvas.picture.n or BIPLOT_LEVELS)
+        levels, centroids = _centroids(model, pcs, canvas.plot_settings.n or BIPLOT_LEVELS)
         labels += draw_levels(axes, centroids, canvas.column_names(levels), colour, scene.mark_scale)
         some = f"{len(levels)} of the" if len(levels) < model.preparation.indicator_count else "the"
         notes.append(f"Diamonds: the centroids of {some} levels.")
@@ -89,14 +89,14 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     second = next(int(j) for j in np.argsort(-np.abs(directions[pcs[:2][-1]]), kind="stable") if j != first)
     pair = [first, second] if len(model.columns) > 2 else [0, 1]
     spread = model.view.column_deviations[pair]
-    scene = Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.centred[:, pair], spread))
+    scene = Scene(canvas, gather(analysis, canvas.plot_settings, lambda rows: rows.centred[:, pair], spread))
     figure = scene.figure()
     units = [step.caption for step in model.shown_preparation.steps]
     units.append("demeaned" if model.decomposition.scale is None else "standardised")
     x_name, y_name = (f"{name} ({', '.join(units)})" for name in canvas.column_names(pair, 40))
     axes = canvas.axes(figure, xlabel=x_name, ylabel=y_name)
     scene.draw_plane(axes, (0, 1))
-    colour = VERMILION if scene.points.picture.color is None else ink()
+    colour = VERMILION if scene.points.plot_settings.color is None else ink()
     for pc, dashes in zip(pcs, _DASHES, strict=False):
         x, y = directions[pc, pair] / np.linalg.norm(directions[pc])
         if np.hypot(x, y) > 1e-12:  # or the component is at right angles to this plane
@@ -113,7 +113,7 @@ def limit_ellipse(canvas: Canvas, pcs: Sequence[int]) -> Matrix | None:
     """Its shape on any two of these components, if the rows are new."""
     if canvas.new_rows is None:
         return None
-    radius = t2_radius(canvas.model.decomposition, canvas.new_rows, canvas.picture.alpha or DEFAULT_ALPHA)
+    radius = t2_radius(canvas.model.decomposition, canvas.new_rows, canvas.plot_settings.alpha or DEFAULT_ALPHA)
     if not np.isfinite(radius):
         return None
     reach = radius * canvas.model.view.score_deviations[list(pcs)]
@@ -179,7 +179,7 @@ def _draw_scores(scene: Scene, axes: Axes, pair: Sequence[int], pcs: Sequence[in
     if shape is not None:
         draw_ellipse(axes, np.zeros(2), shape, edgecolor=ink(8 / 15), fill=False, linestyle="--", gid="limit")
         notes.append(
-            f"Dashed: the model's T² limit on two components, at α = {canvas.picture.alpha or DEFAULT_ALPHA:g}."
+            f"Dashed: the model's T² limit on two components, at α = {canvas.plot_settings.alpha or DEFAULT_ALPHA:g}."
         )
     return " ".join(notes)
 
@@ -197,7 +197,7 @@ def _grid(scene: Scene, pcs: Sequence[int]) -> Figure:
         note = _draw_scores(scene, axes, pair, pcs, shrink=0.5)
         panels.append((axes, scene.points.rows.xy[:, pair]))
     # Small panels have room for few names, unless the user insists.
-    scene.has_labels &= scene.canvas.picture.label is not None or scene.points.count <= 20
+    scene.has_labels &= scene.canvas.plot_settings.label is not None or scene.points.count <= 20
     scene.finish(figure, note)
     for axes, xy in panels:
         place_labels(axes, scene.labels(xy), xy)

@@ -67,7 +67,7 @@ class RowSearch:
     """One pass tries three readings of the text: as a label, as a range of labels, and as numbers."""
 
     def __init__(self, analysis: Analysis, label: str | None, text: str) -> None:
-        self.columns = list(dict.fromkeys(name for name in (label, *analysis.carried[:1]) if name is not None))
+        self.columns = list(dict.fromkeys(name for name in (label, *analysis.other_columns[:1]) if name is not None))
         self._label = label
         self._has_keys = bool(analysis.data.groups)
         self._wanted = tidy(text)

@@ -37,17 +37,17 @@ AXES_SHARE = 0.775  # of a figure's width, in matplotlib's default layout
 class Scene:
     def __init__(self, canvas: Canvas, points: Points) -> None:
         self.canvas = canvas
-        self.points, self._unplaced = _with_a_place(points) if canvas.picture.x is not None else (points, 0)
+        self.points, self._unplaced = _with_a_place(points) if canvas.plot_settings.x is not None else (points, 0)
         check_order(points)
         self.colouring = Colouring(self.points)
         check_palette(points, has_colour_bar=self.colouring.quantity is not None)
         require(
-            not canvas.picture.ellipse or self.colouring.quantity is None,
-            f"{option('ellipse')} needs groups, but {option('color', points.picture.color, quote=str)} is a quantity. "
-            f"If it holds groups, give {type_option([points.picture.color or ''], 'group')}.",
+            not canvas.plot_settings.ellipse or self.colouring.quantity is None,
+            f"{option('ellipse')} needs groups, but {option('color', points.plot_settings.color, quote=str)} is a quantity. "
+            f"If it holds groups, give {type_option([points.plot_settings.color or ''], 'group')}.",
         )
-        chosen = canvas.picture.label is not None or points.count <= LABELLED_BY_DEFAULT
-        self.has_labels = chosen and points.picture.label is not None and not points.named
+        chosen = canvas.plot_settings.label is not None or points.count <= LABELLED_BY_DEFAULT
+        self.has_labels = chosen and points.plot_settings.label is not None and not points.named
         self.is_stretched = False
         self.mark_scale = 1.0
 
@@ -79,7 +79,7 @@ class Scene:
 
     def along(self, axes: Axes, is_one_process: bool = False) -> Vector:
         """Each row's place on the x axis, which this sets up: its number, or what it has in the column --x."""
-        name = self.points.picture.x
+        name = self.points.plot_settings.x
         numbers = self.points.rows.numbers.astype(np.float64)
         axes.set_xlabel("Row" if name is None else as_drawn(self.points.title(name)))
         if name is None:
@@ -104,12 +104,12 @@ class Scene:
             cell = f"{self.points.row_names()[i]} has {quoted(cells[i])} in {column_phrase(name)}"
             raise PcaError(f"{option('x')}: {cell}, which has no place on the axis.")
         # Groups may be separate series, which are compared at the same time of day.
-        has_groups = self.points.picture.color is not None or self.points.picture.shape is not None
+        has_groups = self.points.plot_settings.color is not None or self.points.plot_settings.shape is not None
         return values if has_groups and not is_one_process else values + self.days_passed()
 
     def days_passed(self) -> Vector:
         """What to add to each row's --x, so that times of day go on past midnight."""
-        name = self.points.picture.x
+        name = self.points.plot_settings.x
         days = np.zeros(len(self.points.rows.xy))
         if name is not None and is_clock(self.points.columns[name]):
             order = np.argsort(self.points.rows.numbers)
@@ -126,7 +126,7 @@ class Scene:
             return []
         distance: Vector = np.linalg.norm((xy - xy.mean(axis=0)) / (np.ptp(xy, axis=0) + 1e-300), axis=1)
         chosen = np.argsort(distance, kind="stable")[-(len(xy) if len(xy) <= MOST_LABELS else LABELLED_BY_DEFAULT) :]
-        labels = self.points.renames.cells(self.points.picture.label or "", self.points.labels())
+        labels = self.points.renames.cells(self.points.plot_settings.label or "", self.points.labels())
         names = drawn_names(labels)  # a name must also differ from those that are not drawn
         return [Label(xy[i, 0], xy[i, 1], names[i]) for i in chosen]
 
@@ -134,7 +134,7 @@ class Scene:
         self.colouring.explain(figure, is_inside=self.canvas.ax is not None)
         too_many = labels_all and self.has_labels and self.points.count > MOST_LABELS
         outermost = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
-        x = as_drawn(self.points.title(self.points.picture.x or ""))
+        x = as_drawn(self.points.title(self.points.plot_settings.x or ""))
         unplaced = f"Not drawn, for a missing {x}: {counted(self._unplaced, 'row')}." if self._unplaced else ""
         if unplaced:
             log.warning(unplaced)
@@ -153,12 +153,14 @@ def mark_scale(canvas: Canvas, figure: Figure, usual_width: float = FULL_MARKS) 
 
 def scores_scene(analysis: Analysis, canvas: Canvas, pcs: Sequence[int], arrows: Arrows | None = None) -> Scene:
     spread = analysis.model.view.score_deviations[list(pcs)]
-    return Scene(canvas, gather(analysis, canvas.picture, lambda rows: rows.scores[:, pcs], spread, arrows=arrows))
+    return Scene(
+        canvas, gather(analysis, canvas.plot_settings, lambda rows: rows.scores[:, pcs], spread, arrows=arrows)
+    )
 
 
 def _with_a_place(points: Points) -> tuple[Points, int]:
     """Without the rows that lack a number or a date in --x, and how many those are. Among groups, a gap is one too."""
-    name = points.picture.x or ""
+    name = points.plot_settings.x or ""
     is_gap = np.isnan(points.amounts(name))
     if not is_gap.any() or is_gap.all():
         return points, 0

@@ -44,7 +44,7 @@ def quantity(points: Points, name: str) -> Quantity | None:
     has_repeats = len(column.profile.values) <= max(2, points.count / 2)
     if column.is_categorical or (column.may_be_groups and has_repeats) or not np.isfinite(points.amounts(name)).any():
         return None
-    order = points.picture.order
+    order = points.plot_settings.order
     levels = set(points.levels(name)) if order else set()
     if order and len(levels) <= MOST_IN_LEGEND and not unknown_levels(levels, order):
         return None
@@ -75,13 +75,13 @@ def colour_series(points: Points) -> list[Series]:
     rows = points.rows
     sizes = points.groups.sizes
     moments = points.groups.moments
-    palette = Palette.parse(points.picture.palette)
-    if points.picture.color is None:
+    palette = Palette.parse(points.plot_settings.palette)
+    if points.plot_settings.color is None:
         return [Series("", np.ones(len(rows.xy), dtype=bool), palette.first, "o", moments.get(""))]
-    column = points.columns[points.picture.color]
+    column = points.columns[points.plot_settings.color]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
     known = [name for name, _ in sizes.most_common() if not column.is_missing(name)]
-    named = in_order(known[: MOST_IN_LEGEND - (len(known) > MOST_IN_LEGEND)], points.picture.order)
+    named = in_order(known[: MOST_IN_LEGEND - (len(known) > MOST_IN_LEGEND)], points.plot_settings.order)
     colours = palette.of_levels(named)
     series = [
         Series(name, members[name], colour, marker, moments.get(name))
@@ -104,7 +104,7 @@ def _markers(colours: Sequence[str]) -> list[str]:
 
 def shape_series(points: Points, name: str) -> list[Series]:
     cells = np.array([level or "(missing)" for level in points.levels(name)], dtype=object)
-    levels = in_order(set(cells), points.picture.order)
+    levels = in_order(set(cells), points.plot_settings.order)
     if len(levels) > len(MARKERS):
         too_many = f"{quoted(name)} has {len(levels):,}"
         raise PcaError(
@@ -126,8 +126,8 @@ def unknown_levels(levels: Collection[str], order: Sequence[str]) -> list[str]:
 
 
 def check_palette(points: Points, has_colour_bar: bool) -> None:
-    name = points.picture.color
-    palette = Palette.parse(points.picture.palette)
+    name = points.plot_settings.color
+    palette = Palette.parse(points.plot_settings.palette)
     if name is None:
         require(not palette.pairs, f"{option('palette')} names groups. Give their column with {option('color')}.")
     elif has_colour_bar:
@@ -147,12 +147,12 @@ def check_palette(points: Points, has_colour_bar: bool) -> None:
 
 
 def check_order(points: Points) -> None:
-    picture = points.picture
-    if not picture.order:
+    plot_settings = points.plot_settings
+    if not plot_settings.order:
         return
-    columns = [name for name in (picture.color, picture.shape, picture.x) if name is not None]
+    columns = [name for name in (plot_settings.color, plot_settings.shape, plot_settings.x) if name is not None]
     levels = dict.fromkeys(level for name in columns for level in points.levels(name))
-    unknown = unknown_levels(levels, picture.order)
+    unknown = unknown_levels(levels, plot_settings.order)
     if unknown:
         raise PcaError(
             f"{option('order')}: there is no group {quoted(unknown[0])}. The groups are: {listed(levels, 20)}."

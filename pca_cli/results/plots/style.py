@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.colors import to_hex, to_rgb, to_rgba
 
 from pca_cli.errors import UsageError
-from pca_cli.settings.picture import Style
+from pca_cli.settings.plots import Style
 from pca_cli.wording import listed, option, quoted
 
 FONT_SIZE = 9  # points; other sizes are given for text of this size

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.monitoring.character import independence
+from pca_cli.core.monitoring.adjustments import independence
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.rules import above_limits, chance_limits
 from pca_cli.core.summary.covariance import standardised
@@ -13,7 +13,7 @@ from pca_cli.passes.verdicts import Row
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.row_names import judge_for
 from pca_cli.settings.fitting import Solver
-from pca_cli.settings.picture import Picture
+from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 
 CLEARLY_LARGER = 1.2  # a ratio of variances
@@ -25,9 +25,9 @@ FEWEST_FOR_A_DOMINANT_ROW = 10  # among fewer rows, an ordinary one can hold hal
 class DominantRow:
     """Looks for a fitted row that alone makes over half of the first component's variance."""
 
-    def __init__(self, analysis: Analysis, picture: Picture) -> None:
+    def __init__(self, analysis: Analysis, plot_settings: PlotSettings) -> None:
         self._analysis = analysis
-        self._judge = judge_for(analysis, picture.label, picture.x)
+        self._judge = judge_for(analysis, plot_settings.label, plot_settings.x)
         self._row: Row | None = None
         self._largest = 0.0
         self._total = 0.0
@@ -35,7 +35,7 @@ class DominantRow:
 
     def add(self, block: Block, scores: Matrix) -> None:
         squares = np.nan_to_num(scores[:, 0]) ** 2 * (1 if block.row_weights is None else block.row_weights)
-        squares[self._analysis.outsiders.among(block)] = 0
+        squares[self._analysis.excluded_outliers.among(block)] = 0
         if squares.max(initial=0) > self._largest:
             self._largest = float(squares.max())
             self._row = self._judge.row(block, int(squares.argmax()), self._seen)
@@ -57,12 +57,12 @@ def independent_rows(analysis: Analysis) -> float | None:
     drift is one that the columns share.
     """
     fit = analysis.model.decomposition
-    character = analysis.monitoring(for_new_rows=analysis.has_new_rows).character
-    if fit.residual_variance and not character.residual_correlation:
+    adjustments = analysis.monitoring(for_new_rows=analysis.has_new_rows).adjustments
+    if fit.residual_variance and not adjustments.residual_correlation:
         return None
     kept = float(fit.shares.sum())
-    of_columns = kept * character.score_correlation + (1 - kept) * character.residual_correlation
-    correlation = max(of_columns, character.residual_correlation)
+    of_columns = kept * adjustments.score_correlation + (1 - kept) * adjustments.residual_correlation
+    correlation = max(of_columns, adjustments.residual_correlation)
     return max(fit.effective_rows * independence(correlation), FEWEST_ROWS) if correlation else None
 
 

@@ -70,11 +70,11 @@ def _drawn(findings: Findings, points: Points, canvas: Canvas, pcs: Sequence[int
         "drawn": _rows(findings, points),
         "distances": [[float(f"{value:.3g}") for value in measure] for measure in points.rows.xy[:, -2:].T.tolist()],
         "others": None,
-        "plain": Palette.parse(points.picture.palette).first,
+        "plain": Palette.parse(points.plot_settings.palette).first,
         "prefix": printable(points.names.prefix),
         "limit": None if shape is None else shape.tolist(),
         "colourings": [_colouring(points.coloured_by(name)) for name in _colour_columns(findings, points)],
-        "colouring": points.picture.color and printable(points.renames.column(points.picture.color)),
+        "colouring": points.plot_settings.color and printable(points.renames.column(points.plot_settings.color)),
     }
 
 
@@ -115,14 +115,14 @@ def _shown(names: Iterable[str], most: int) -> list[str]:
 
 def _colour_columns(findings: Findings, points: Points) -> list[str]:
     related = [test.relation.column for test in findings.strongest_tests]
-    candidates = dict.fromkeys([points.picture.color, *related, *points.columns])
+    candidates = dict.fromkeys([points.plot_settings.color, *related, *points.columns])
     names = [name for name in candidates if name is not None and name in points.columns]
     return [name for name in names if _may_colour(points, name, related)][:MOST_COLOURINGS]
 
 
 def _may_colour(points: Points, name: str, related: Sequence[str]) -> bool:
     """Groups may if they are few, and a quantity if it has been tested."""
-    if name == points.picture.color:
+    if name == points.plot_settings.color:
         return True
     levels = len(set(points.cells(name)))
     if 1 < levels <= min(MOST_IN_LEGEND, 0.8 * points.count):

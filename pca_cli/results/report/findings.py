@@ -13,13 +13,13 @@ from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.verdicts import Row
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.points import Gatherer, Points, Rows
+from pca_cli.results.plots.points import Gatherer, PointRows, Points
 from pca_cli.results.report.chance import DominantRow, above_chance, independent_rows
 from pca_cli.results.report.file_names import with_short_sources
 from pca_cli.results.report.flagged import Flagged
 from pca_cli.results.supplementary import Relating, Test, tests_of
 from pca_cli.settings.fitting import Solver
-from pca_cli.settings.picture import Picture
+from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, replace
 
@@ -44,7 +44,7 @@ class Axis(Value):
 class Findings(Value):
     points: Points  # on the axes, and then T² and Q
     axes: list[Axis]
-    all_rows: Rows | None  # as in `points`, but not thinned; None if they are too many to find
+    all_rows: PointRows | None  # as in `points`, but not thinned; None if they are too many to find
     flagged: Flagged
     tests: list[Test]
     facts: Facts
@@ -55,18 +55,18 @@ class Findings(Value):
     dominant_row: tuple[Row, float] | None  # that makes most of the first component, with its share
 
     @classmethod
-    def of(cls, analysis: Analysis, picture: Picture, fewest_axes: int) -> "Findings":
+    def of(cls, analysis: Analysis, plot_settings: PlotSettings, fewest_axes: int) -> "Findings":
         kept = min(analysis.model.k, max(MOST_AXES, fewest_axes))
         axes, spare_weights = _axes(analysis, kept)
-        alarms = Alarms.of(analysis, picture.alpha)
+        alarms = Alarms.of(analysis, plot_settings.alpha)
         relating = Relating(analysis)
         spread = np.array([axis.deviation for axis in axes[: min(kept, 6)]])
-        groups = [name for name in analysis.group_columns.values() if name in analysis.carried]
-        gatherer = Gatherer(analysis, picture, spread, [*groups, *analysis.carried[:MOST_COLUMNS]])
-        flagged = Flagged(analysis, alarms, gatherer.picture)
-        dominant = DominantRow(analysis, gatherer.picture)
-        label = [] if gatherer.picture.label is None else [gatherer.text.index(gatherer.picture.label)]
-        held: list[Rows] = []
+        groups = [name for name in analysis.group_columns.values() if name in analysis.other_columns]
+        gatherer = Gatherer(analysis, plot_settings, spread, [*groups, *analysis.other_columns[:MOST_COLUMNS]])
+        flagged = Flagged(analysis, alarms, gatherer.plot_settings)
+        dominant = DominantRow(analysis, gatherer.plot_settings)
+        label = [] if gatherer.plot_settings.label is None else [gatherer.text.index(gatherer.plot_settings.label)]
+        held: list[PointRows] = []
         count = 0
         shorten_sources = with_short_sources(analysis)
 
@@ -89,7 +89,7 @@ class Findings(Value):
 
         facts = analysis.visit([*gatherer.text, *relating.names], add, work)
         points = gatherer.points()
-        all_rows = Rows.joined(held) if held else None
+        all_rows = PointRows.joined(held) if held else None
         if all_rows:
             points = replace(points, names=gatherer.names(all_rows.cells[:, label].ravel().tolist()))
         tests = tests_of(analysis.model, relating.found())
@@ -100,7 +100,7 @@ class Findings(Value):
     @property
     def untested_names(self) -> list[str]:
         """The skipped columns as the page names them, without the one that labels the rows."""
-        return [self.points.renames.column(name) for name in self.skipped if name != self.points.picture.label]
+        return [self.points.renames.column(name) for name in self.skipped if name != self.points.plot_settings.label]
 
     @property
     def strongest_tests(self) -> list[Test]:

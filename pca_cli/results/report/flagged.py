@@ -12,7 +12,7 @@ from pca_cli.passes.verdicts import UNLIKELY, Row, Verdicts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.row_names import judge_for
-from pca_cli.settings.picture import Picture
+from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, cached
 
@@ -30,7 +30,7 @@ class Outlier(Value):
     row: Row
     excess: float
     distances: tuple[float, ...]  # T² and Q
-    is_outsider: bool
+    is_excluded_outlier: bool
     cause: Cause  # the column with the largest part
     cause_share: float
     causes: str
@@ -43,12 +43,12 @@ class Occurrence(Value):
 
 
 class Flagged:
-    def __init__(self, analysis: Analysis, alarms: Alarms, picture: Picture) -> None:
+    def __init__(self, analysis: Analysis, alarms: Alarms, plot_settings: PlotSettings) -> None:
         self.alarms = alarms
         self.worst: list[Outlier] = []
         self.by_cause: dict[Cause, Occurrence] = {}
         self._columns = analysis.model.columns
-        self._judge = judge_for(analysis, picture.label, picture.x)
+        self._judge = judge_for(analysis, plot_settings.label, plot_settings.x)
         self._counts = AlarmCounts()
         self._worst_by_file: dict[int, Outlier] = {}
         self._seen = 0
@@ -64,7 +64,9 @@ class Flagged:
         if worst is None:
             return None
         strict = self.alarms.at(UNLIKELY / (2 * self.verdicts.files[file].checked))
-        limits = strict.for_outsiders if worst.is_outsider and strict.for_outsiders else strict.usual
+        limits = (
+            strict.for_excluded_outliers if worst.is_excluded_outlier and strict.for_excluded_outliers else strict.usual
+        )
         return worst if np.isinf(worst.excess) or np.greater(worst.distances, limits).any() else None
 
     def add(self, block: Block, rows: Projected, excess: Matrix) -> None:
@@ -76,7 +78,7 @@ class Flagged:
         if len(self.worst) == MOST_LISTED:  # the block's worst row is still needed, for its file
             top = top[: max(1, np.count_nonzero(highest[top] > self.worst[-1].excess))]
         chosen = causes.take(top)
-        is_outsider = self.alarms.outsiders.among(block)
+        is_excluded_outlier = self.alarms.excluded_outliers.among(block)
         texts = chosen.texts(self._columns, 3)
         shares = chosen.shares.max(axis=1).tolist()
         outliers = [
@@ -84,7 +86,7 @@ class Flagged:
                 row=self._judge.row(block, i, self._seen),
                 excess=float(excess[i].max()),
                 distances=tuple(rows.distances.both[i].tolist()),
-                is_outsider=is_outsider[i],
+                is_excluded_outlier=is_excluded_outlier[i],
                 cause=self._cause(chosen, place),
                 cause_share=shares[place],
                 causes=texts[place],

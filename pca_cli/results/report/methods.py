@@ -89,8 +89,8 @@ def _solution(model: Model) -> list[object]:
     decomposed = provenance.decomposed
     climbed = model.k - decomposed
     return [
-        provenance.outsiders is not None
-        and f"A robust search left {counted(provenance.outsiders, 'row')} out of the fit.",
+        provenance.excluded_outliers is not None
+        and f"A robust search left {counted(provenance.excluded_outliers, 'row')} out of the fit.",
         target.found is not None
         and f"{_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}.",
         decomposed and f"A direct eigendecomposition found {counted(decomposed, 'component')}.",

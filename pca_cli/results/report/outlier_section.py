@@ -57,9 +57,9 @@ def _figure(findings: Findings, canvas: Canvas) -> Figure:
     points = findings.points.coloured_by(None).on_axes([-2, -1])  # T² and Q come after the scores
     is_drawn = points.rows.xy.any(axis=1) | (len(points.rows.xy) == 1)
     rows = points.rows.take(np.flatnonzero(is_drawn))
-    scene = Scene(canvas, replace(points, rows=rows, picture=replace(points.picture, order=(), palette=())))
+    scene = Scene(canvas, replace(points, rows=rows, plot_settings=replace(points.plot_settings, order=(), palette=())))
     verdicts = findings.flagged.verdicts
-    if alarms.is_new or np.isinf(alarms.usual.q) or points.picture.x is not None:
+    if alarms.is_new or np.isinf(alarms.usual.q) or points.plot_settings.x is not None:
         return control_figure(scene, alarms, verdicts)
     return alarm_plots.outliers_figure(scene, alarms)
 

@@ -17,7 +17,7 @@ from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.methods import methods
 from pca_cli.results.report.nouns import Nouns
 from pca_cli.results.report.scope import scope
-from pca_cli.settings.picture import Page, Picture
+from pca_cli.settings.plots import PlotSettings, ReportSettings
 from pca_cli.values import replace
 from pca_cli.wording import listed
 
@@ -43,17 +43,20 @@ _PAGE = """<!DOCTYPE html>
 
 
 def page(
-    analysis: Analysis, choices: Page, command: Callable[[Mapping[str, str]], str], model_path: str | None = None
+    analysis: Analysis,
+    choices: ReportSettings,
+    command: Callable[[Mapping[str, str]], str],
+    model_path: str | None = None,
 ) -> str:
     """`command` gives the call that makes this page, for the names that the page gives the files."""
     file_names = FileNames.of(analysis, model_path)
     analysis = _with_short_levels(analysis, file_names)
     model = analysis.model
-    pcs = shown_components(model, Picture("scores", choices.pcs))
-    findings = _with_telling_colour(Findings.of(analysis, choices.picture, max(pcs) + 1))
+    pcs = shown_components(model, PlotSettings("scores", choices.pcs))
+    findings = _with_telling_colour(Findings.of(analysis, choices.plot_settings, max(pcs) + 1))
     if not choices.pcs and not analysis.has_new_rows:
         pcs = _with_telling_axis(pcs, findings)
-    canvas = Canvas.of(analysis, replace(choices.picture, dpi=images.DPI), is_for_a_page=True)
+    canvas = Canvas.of(analysis, replace(choices.plot_settings, dpi=images.DPI), is_for_a_page=True)
     with house_style():
         first, *rest = prose.lead(analysis, findings)
         opening = paragraph(first, "lead") + "".join(map(paragraph, rest))
@@ -93,7 +96,7 @@ def _with_telling_colour(findings: Findings) -> Findings:
     points = findings.points
     names = [*(test.relation.column for test in findings.leading_links), *findings.group_columns]
     usable = [name for name in names if name in points.columns]
-    if not usable or points.picture.color is not None:
+    if not usable or points.plot_settings.color is not None:
         return findings
     return replace(findings, points=points.coloured_by(usable[0]))
 
@@ -121,6 +124,6 @@ def _reproduction(command: Callable[[Mapping[str, str]], str], file_names: FileN
 
 
 def _warnings(file_names: FileNames) -> str:
-    lines = [line for line, level in log.account_so_far().items() if level >= logging.WARNING]
+    lines = [line for line, level in log.recorded_log().items() if level >= logging.WARNING]
     items = "".join(tag("li", escaped(file_names.without_folders(line))) for line in lines)
     return tag("h3", "Warnings from the analysis") + tag("ul", items, "warnings") if lines else ""

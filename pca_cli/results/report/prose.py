@@ -23,7 +23,7 @@ def lead(analysis: Analysis, findings: Findings) -> list[str]:
     """The main finding comes first: on new rows their verdict, and otherwise the strongest link or pattern."""
     model = analysis.model
     nouns = Nouns.of(analysis)
-    links = [link(model, test, analysis.carried) for test in findings.leading_links]
+    links = [link(model, test, analysis.other_columns) for test in findings.leading_links]
     verdict = verdict_text.verdict(findings, nouns)
     if analysis.has_new_rows:
         return [*verdict, *links]

@@ -97,7 +97,7 @@ def _left_out(analysis: Analysis, facts: Facts, nouns: Nouns) -> list[str]:
     if has_no_change:
         reasons.append(f"the earliest {nouns.row}, which has none before it")
     if not analysis.has_new_rows:
-        outliers = model.provenance.outsiders or 0
+        outliers = model.provenance.excluded_outliers or 0
         weightless = facts.rows - facts.dropped - has_no_change - outliers - model.decomposition.n_samples
         if outliers:
             reasons.append(f"{counted(outliers, nouns.row)} that the robust fit found to be outlying")
@@ -125,8 +125,10 @@ def _filled(analysis: Analysis, facts: Facts) -> list[str]:
 
 def _other_columns(analysis: Analysis, findings: Findings, nouns: Nouns) -> list[str]:
     schema = analysis.table.schema
-    used = {category.column for category in analysis.model.preparation.categories} | {findings.points.picture.label}
-    others = [name for name in analysis.carried if name and name not in used and schema[name].role not in ADDED]
+    used = {category.column for category in analysis.model.preparation.categories} | {
+        findings.points.plot_settings.label
+    }
+    others = [name for name in analysis.other_columns if name and name not in used and schema[name].role not in ADDED]
     others = list(map(analysis.model.renames.column, others))
     return [f"Not analysed, but kept to describe the {nouns.row}s: {all_named(others)}."] if others else []
 

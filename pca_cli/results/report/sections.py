@@ -20,8 +20,8 @@ from pca_cli.results.supplementary import Test
 from pca_cli.results.tables import of_components, of_variables
 from pca_cli.results.tables.of_other_columns import notes_on
 from pca_cli.results.tables.paper import paper
-from pca_cli.settings.listing import Listing
-from pca_cli.settings.picture import Picture
+from pca_cli.settings.plots import PlotSettings
+from pca_cli.settings.tables import TableSettings
 from pca_cli.values import replace
 from pca_cli.wording import column_name
 
@@ -39,10 +39,10 @@ _UNTESTED = {
 
 
 def scores(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> str:
-    picture = replace(canvas.picture, x=None)
-    points = replace(findings.points.on_axes(pcs), picture=replace(findings.points.picture, x=None))
-    scene = Scene(replace(canvas, picture=picture, is_for_a_page=False), points)
-    is_named = points.picture.label is not None and not points.names.prefix
+    plot_settings = replace(canvas.plot_settings, x=None)
+    points = replace(findings.points.on_axes(pcs), plot_settings=replace(findings.points.plot_settings, x=None))
+    scene = Scene(replace(canvas, plot_settings=plot_settings, is_for_a_page=False), points)
+    is_named = points.plot_settings.label is not None and not points.names.prefix
     # --label names the rows, and need not print them.
     scene.has_labels = is_named and points.count <= LABELLED_BY_DEFAULT
     still = image(row_plots.scores_figure(scene, pcs), "The score plot")
@@ -55,7 +55,9 @@ def components(analysis: Analysis, bars: int | None) -> str:
     meaning = f"A bar is a variable's {model.view.pattern_name}: how much it counts in the component, and which way."
     rest = paragraph(f"The first {count} of {model.k} components are described." if count < model.k else "", "note")
     if bars is None and variable_axis(model):
-        curves = draw(analysis, Picture("weights", tuple(range(1, min(count, 4) + 1)), dpi=DPI), is_for_a_page=True)
+        curves = draw(
+            analysis, PlotSettings("weights", tuple(range(1, min(count, 4) + 1)), dpi=DPI), is_for_a_page=True
+        )
         sentences = "".join(paragraph(prose.component(model, pc)) for pc in range(count))
         return image(curves, "The weights of the first components") + sentences + rest
     cards = "".join(
@@ -68,7 +70,7 @@ def loadings(analysis: Analysis) -> str:
     """For a rotated fit, which is mostly that of a questionnaire."""
     if not analysis.model.decomposition.rotation:
         return ""
-    content = table(paper(analysis, Listing("paper"), MOST_IN_PAPER).display)
+    content = table(paper(analysis, TableSettings("paper"), MOST_IN_PAPER).display)
     covariance = analysis.covariance
     if covariance is None or analysis.model.preparation.categories:
         return content
@@ -81,8 +83,8 @@ def loadings(analysis: Analysis) -> str:
 
 
 def variance(analysis: Analysis) -> str:
-    scree = draw(analysis, Picture("scree", dpi=DPI), is_for_a_page=True)
-    display = of_components.variance(analysis, Listing()).display
+    scree = draw(analysis, PlotSettings("scree", dpi=DPI), is_for_a_page=True)
+    display = of_components.variance(analysis, TableSettings()).display
     display = replace(display, header=display.header[:4], rows=[row[:4] for row in display.rows])
     meaning = "A component's eigenvalue is the variance that it holds."
     return paragraph(meaning) + image(scree, "The scree plot") + table(_shortened(display, MOST_TABLE_ROWS))

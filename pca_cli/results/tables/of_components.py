@@ -6,21 +6,21 @@ from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model
 from pca_cli.core.solver.rules import broken_stick_shares, kaiser_share, leading_above
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Cell, Display, Report, aligned
-from pca_cli.settings.listing import Listing
+from pca_cli.results.display import Cell, Display, ResultTable, aligned
+from pca_cli.settings.tables import TableSettings
 
 TOP = 10
 
 
-def variance(analysis: Analysis, listing: Listing) -> Report:
+def variance(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     fit = analysis.model.decomposition
     view = analysis.model.view
     kept_by = _kept_by_rules(fit)
     verdicts = [kept_by.get(rule, [None] * fit.k) for rule in ("Kaiser", "broken stick")]
     numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
     rows = list(zip(view.names, *numbers, *verdicts, strict=True))
-    style = listing.style(aligned(view.variances, 6, each_counts=True))
-    percent = listing.style(".1f").replace("f", "%")
+    style = table_settings.style(aligned(view.variances, 6, each_counts=True))
+    percent = table_settings.style(".1f").replace("f", "%")
     shown = [
         [
             name,
@@ -38,7 +38,7 @@ def variance(analysis: Analysis, listing: Listing) -> Report:
         words=(0, 4, 5),
         bars=(view.shares / view.shares[0]).tolist(),
     )
-    return Report([*header, "kaiser", "broken_stick"], rows, display)
+    return ResultTable([*header, "kaiser", "broken_stick"], rows, display)
 
 
 def _kept_by_rules(fit: Decomposition) -> dict[str, list[bool | None]]:
@@ -52,25 +52,25 @@ def _kept_by_rules(fit: Decomposition) -> dict[str, list[bool | None]]:
     return kept_by
 
 
-def top(analysis: Analysis, listing: Listing) -> Report:
+def top(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     model = analysis.model
-    style = listing.style(aligned([np.abs(model.view.pattern).max()]))
+    style = table_settings.style(aligned([np.abs(model.view.pattern).max()]))
     rows: list[list[Cell]] = []
     shown = []
     for pc, name in enumerate(model.view.names):
-        for rank, (column, weight) in enumerate(heaviest_columns(model, pc, listing.n or TOP), 1):
+        for rank, (column, weight) in enumerate(heaviest_columns(model, pc, table_settings.n or TOP), 1):
             rows.append([name, rank, column, weight])
             shown.append([name, str(rank), column, format(weight, style)])
     header = ("component", "rank", "column")
-    return Report((*header, "weight"), rows, Display((*header, model.view.pattern_name), shown, words=(0, 2)))
+    return ResultTable((*header, "weight"), rows, Display((*header, model.view.pattern_name), shown, words=(0, 2)))
 
 
-def correlations(analysis: Analysis, listing: Listing) -> Report:
+def correlations(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     view = analysis.model.view
     header = ("component", *view.names)
     rows = [(name, *row) for name, row in zip(view.names, view.phi.tolist(), strict=True)]
-    shown = [(name, *(format(value, listing.style("z.3f")) for value in row)) for name, *row in rows]
-    return Report(header, rows, Display(header, shown))
+    shown = [(name, *(format(value, table_settings.style("z.3f")) for value in row)) for name, *row in rows]
+    return ResultTable(header, rows, Display(header, shown))
 
 
 def heaviest_columns(model: Model, pc: int, count: int) -> list[tuple[str, float]]:

@@ -5,9 +5,9 @@ import numpy as np
 from pca_cli.core.model import Model
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Cell, Display, Report
+from pca_cli.results.display import Cell, Display, ResultTable
 from pca_cli.results.tables.of_variables import MOST_SHOWN, by_main_component
-from pca_cli.settings.listing import Listing
+from pca_cli.settings.tables import TableSettings
 from pca_cli.wording import counted
 
 SALIENT_LOADING = 0.4  # the usual threshold, from Stevens (2002)
@@ -23,7 +23,7 @@ _GAPS = {
 }
 
 
-def paper(analysis: Analysis, listing: Listing, most: int = MOST_SHOWN) -> Report:
+def paper(analysis: Analysis, table_settings: TableSettings, most: int = MOST_SHOWN) -> ResultTable:
     model = analysis.model
     fit = model.decomposition
     view = model.view
@@ -33,8 +33,8 @@ def paper(analysis: Analysis, listing: Listing, most: int = MOST_SHOWN) -> Repor
     chosen = chosen[by_main_component(loadings[chosen])]
     rows: list[list[Cell]] = [[model.columns[j], *loadings[j].tolist(), float(communalities[j])] for j in chosen]
     rows += _footer(model)
-    style = listing.style("z.2f")
-    cut = listing.cut or 0
+    style = table_settings.style("z.2f")
+    cut = table_settings.cut or 0
     shown = []
     for i, (name, *values) in enumerate(rows):
         cells = ["" if value is None else format(value, style) for value in values]
@@ -57,7 +57,7 @@ def paper(analysis: Analysis, listing: Listing, most: int = MOST_SHOWN) -> Repor
         bold=bold,
         bold_note=f"Loadings of {SALIENT_LOADING:.2f} or more in absolute value are in bold.",
     )
-    return Report(header, rows, display)
+    return ResultTable(header, rows, display)
 
 
 def _footer(model: Model) -> list[list[Cell]]:
@@ -94,7 +94,8 @@ def _note(model: Model, count: int, cut: float) -> str:
         fit.rotation and fit.k == 1 and "A single component cannot be rotated.",
         _GAPS.get(preparation.missing),
         preparation.row_weights and f"Rows were weighted by {preparation.row_weights}.",
-        model.provenance.outsiders and f"A robust fit left out {counted(model.provenance.outsiders, 'row')}.",
+        model.provenance.excluded_outliers
+        and f"A robust fit left out {counted(model.provenance.excluded_outliers, 'row')}.",
         fit.scale is None and "Each loading is divided by its variable's standard deviation.",
         count < len(model.columns) and f"The {count:,} heaviest of {len(model.columns):,} variables are shown.",
         cut and f"Loadings within ±{cut:g} are left blank.",

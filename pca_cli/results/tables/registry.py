@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from pca_cli.results.aliases import with_ids
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Report
+from pca_cli.results.display import ResultTable
 from pca_cli.results.tables import of_components, of_other_columns, of_variables
 from pca_cli.results.tables.paper import paper
-from pca_cli.settings.listing import Listing, TableName
+from pca_cli.settings.tables import TableName, TableSettings
 
-TABLES: dict[TableName, Callable[[Analysis, Listing], Report]] = {
+TABLES: dict[TableName, Callable[[Analysis, TableSettings], ResultTable]] = {
     "variance": of_components.variance,
     "top": of_components.top,
     "component-correlations": of_components.correlations,
@@ -28,12 +28,14 @@ TABLES: dict[TableName, Callable[[Analysis, Listing], Report]] = {
 }
 
 
-def reports_on(analysis: Analysis, listing: Listing) -> dict[str, Report]:
-    if listing.show:
-        reports: dict[str, Report] = {listing.show: TABLES[listing.show](analysis, listing)}
+def result_tables(analysis: Analysis, table_settings: TableSettings) -> dict[str, ResultTable]:
+    if table_settings.show:
+        reports: dict[str, ResultTable] = {table_settings.show: TABLES[table_settings.show](analysis, table_settings)}
     else:
-        variance = of_components.variance(analysis, listing)
-        reports = {"variance": variance, "weights": of_variables.heaviest(analysis, listing)}
+        variance = of_components.variance(analysis, table_settings)
+        reports = {"variance": variance, "weights": of_variables.heaviest(analysis, table_settings)}
     for report in reports.values():
         analysis.model.renames.require_distinct(report.header, "columns of the table")
-    return reports if listing.reads_rows else {name: with_ids(one, analysis.model) for name, one in reports.items()}
+    return (
+        reports if table_settings.reads_rows else {name: with_ids(one, analysis.model) for name, one in reports.items()}
+    )

@@ -67,7 +67,7 @@ class Delimited(Value):
 
         yield put
         write(b"".join(waiting))
-        tell_marked(marked)
+        warn_of_escaped_formulas(marked)
 
     def _numbers(self, numbers: Matrix, gap: bytes = b"") -> bytes:
         """A line for each row. They read back exactly; orjson writes floats twenty times as fast as pandas does."""
@@ -94,7 +94,7 @@ class Delimited(Value):
         return cells, marked
 
 
-def tell_marked(marked: int) -> None:
+def warn_of_escaped_formulas(marked: int) -> None:
     if marked:
         log.warning(
             f"Put a ' before {counted(marked, 'text cell')} that a spreadsheet would take for a formula. "

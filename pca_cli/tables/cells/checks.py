@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pca_cli.errors import CellError, DoubtError
+from pca_cli.errors import CellError, TableCheckError
 from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.cells.cells import TRUTH_VALUES
 from pca_cli.tables.cells.flags import has_flag_or_unit, is_surely_flagged, without_flag
@@ -48,7 +48,7 @@ def checked_cells(block: Block, rules: CellRules) -> Block:
     column = block.columns[j]
     numbers = block.cells[column].format if column in block.cells else block.numbers
     if values[i, j] == UNREADABLE and not numbers.drops_flags and is_surely_flagged(block.as_written(i, j)):
-        raise DoubtError(f"{block.place(i, column)}: {_flag_complaint(block.as_written(i, j))}")
+        raise TableCheckError(f"{block.place(i, column)}: {_flag_complaint(block.as_written(i, j))}")
     cell = block.as_written(i, j)
     place = block.place(i, column)
     seen = f"{place}: {quoted(cell)}"
@@ -131,7 +131,7 @@ def _complaint(cell: str, value: float, column: str, numbers: NumberFormat, rule
     if np.isfinite(value):
         return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {remedy}"
     if isinstance(numbers, LikertFormat):
-        return numbers.complaint(cell)
+        return numbers.message(cell)
     if cell == UNCALCULATED:
         return f"its formula has no stored value. Open the workbook in a spreadsheet, and save it again.{exclude}"
     below = BELOW_LIMIT.fullmatch(cell)

@@ -23,7 +23,7 @@ class LikertFormat(NumberFormat):
         by_value = map(self._scores_by_value.get, values.tolist(), unscored)
         return np.array(list(map(self._scores.get, map(folded, cells), by_value)), np.float64)
 
-    def complaint(self, cell: str) -> str:
+    def message(self, cell: str) -> str:
         """The message for a cell that is not on the scale."""
         seen = f"{quoted(cell)} is not on the scale {scale_text(self.scale)}."
         if PLAIN.read([cell])[0] in range(1, len(self.scale) + 1):

@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
-from pca_cli.settings.reading import BelowLimit, DecimalMark, Reading
+from pca_cli.settings.reading import BelowLimit, DecimalMark, ReadSettings
 from pca_cli.tables.cells.flags import is_surely_flagged, without_flag
 from pca_cli.tables.cells.shapes import Meaning, meaning_of, read_by_shape, shapes_of
 from pca_cli.values import Value, cached
@@ -72,7 +72,7 @@ class NumberFormat(Value):
     drops_flags: bool = False  # whether 4.9 p is read as 4.9
 
     @classmethod
-    def of(cls, decimal: DecimalMark | None, reading: Reading) -> "NumberFormat":
+    def of(cls, decimal: DecimalMark | None, reading: ReadSettings) -> "NumberFormat":
         return cls(decimal, reading.na, reading.below_limit, "flags" in reading.accept)
 
     def read(self, cells: Sequence[str]) -> Vector:

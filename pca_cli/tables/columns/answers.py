@@ -85,10 +85,10 @@ class SharedAnswers(Value):
         return len(self.columns) > 2 or self.scale is not None
 
 
-def shared_answers(table: Table, carried: Sequence[str]) -> list[SharedAnswers]:
+def shared_answers(table: Table, other_columns: Sequence[str]) -> list[SharedAnswers]:
     """Each set of two or more of these columns that has the same few answers in words."""
     found: list[SharedAnswers] = []
-    for name in carried:
+    for name in other_columns:
         answers = _few_answers(table, name)
         if len(answers) < 2:
             continue

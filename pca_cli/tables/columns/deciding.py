@@ -11,11 +11,11 @@ import numpy as np
 from pca_cli.core.steps.levels import is_na_a_level, spelling
 from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.tables.cells.text import as_text
+from pca_cli.tables.checks.summary_rows import is_summary, labelled_rows
 from pca_cli.tables.columns import naming
 from pca_cli.tables.columns.clues import Clues
 from pca_cli.tables.columns.column import ADDED, Basis, Column, Role
 from pca_cli.tables.columns.profile import Profile
-from pca_cli.tables.doubts.summary_rows import is_summary, labelled_rows
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.tables.table import Table
 from pca_cli.values import replace

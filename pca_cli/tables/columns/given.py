@@ -6,13 +6,13 @@ reached, and one that has matched nothing by the end is an error.
 
 from collections.abc import Sequence
 
-from pca_cli.settings.reading import ColumnType, Reading
+from pca_cli.settings.reading import ColumnType, ReadSettings
 from pca_cli.tables.names import Names
 from pca_cli.tables.table import Table
 from pca_cli.wording import option
 
 
-def given_types(names: Names, reading: Reading, earlier: Sequence[str] = ()) -> dict[str, ColumnType]:
+def given_types(names: Names, reading: ReadSettings, earlier: Sequence[str] = ()) -> dict[str, ColumnType]:
     """The types of those columns that are among these names. The last --type that names a column wins.
 
     An item that matches one of the `earlier` names is passed over, since a position would now mean another column.
@@ -25,7 +25,7 @@ def given_types(names: Names, reading: Reading, earlier: Sequence[str] = ()) -> 
     return types
 
 
-def require_given_columns(reading: Reading, ungrouped: Table, table: Table) -> None:
+def require_given_columns(reading: ReadSettings, ungrouped: Table, table: Table) -> None:
     """Each item of --type must name a column, before or after --by."""
     for selection, _ in reading.given_types():
         for item in ungrouped.schema.finder.items([selection]):

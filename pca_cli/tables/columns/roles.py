@@ -33,7 +33,7 @@ def having(roles: Mapping[str, Role], *wanted: Role) -> list[str]:
     return [name for name, role in roles.items() if role in wanted]
 
 
-def labels_first(carried: Sequence[str], table: Table) -> list[str]:
+def labels_first(other_columns: Sequence[str], table: Table) -> list[str]:
     """The carried columns, led by the one that labels the rows: the row names, unless they are bare numbers."""
     schema = table.schema
 
@@ -43,7 +43,7 @@ def labels_first(carried: Sequence[str], table: Table) -> list[str]:
         is_blank = schema[name].is_nameless and not any(table.head_of(name).texts)
         return 3 if schema[name].role in ADDED or is_blank else 1
 
-    return sorted(carried, key=rank)
+    return sorted(other_columns, key=rank)
 
 
 def _role(column: Column, choice: Choice) -> Role:

@@ -99,8 +99,8 @@ class Evaluator:
             if term.kind != "part" and np.isinf(self.numbers(operand)[row]):
                 return self.fault(operand, row, term.place)
         place = self._block.place(row, term.text if term.kind == "column" else None)
-        complaint, remedy = self._complaint(term, row)
-        return PcaError(f"{place}: {complaint} ({used_at if term.is_column and used_at else term.place}). {remedy}")
+        message, remedy = self._complaint(term, row)
+        return PcaError(f"{place}: {message} ({used_at if term.is_column and used_at else term.place}). {remedy}")
 
     def _column_numbers(self, term: Term) -> Vector:
         block = self._block

@@ -33,7 +33,7 @@ class QuotedValues(Sum):
         )
         return self + QuotedValues(matches, near_misses)
 
-    def tell(self, expected_absent: Collection[str]) -> None:
+    def log_summary(self, expected_absent: Collection[str]) -> None:
         """`expected_absent` has the places of a model's own values, which a few new rows may well lack."""
         for (place, text), level in sorted(self.near_misses):
             if not self.matches[place, text]:

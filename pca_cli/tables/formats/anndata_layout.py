@@ -6,7 +6,7 @@ from typing import Any
 from scipy import sparse
 
 from pca_cli import log
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.formats.sparse import Annotation, Annotations, SparseRows, SparseTable, checked
@@ -62,7 +62,7 @@ def rows_of_dense(matrix: Any, file: str, start: int, stop: int) -> Any:
 def anndata_table(
     rows: SparseRows,
     origin: Origin,
-    reading: Reading,
+    reading: ReadSettings,
     description: str,
     layer: str,
     cells: Annotations,

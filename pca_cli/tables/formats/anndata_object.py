@@ -11,7 +11,7 @@ from scipy import sparse
 from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.settings.checks import require
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.anndata_layout import (
     UNNAMED_INDEX,
@@ -62,7 +62,7 @@ class AnnDataCopy(Value):
         genes = _annotations(var, "var", "id", rows.shape[1])
         return cls(rows, description_of(sheet, matrices), key, cells, genes)
 
-    def table(self, reading: Reading) -> SparseTable:
+    def table(self, reading: ReadSettings) -> SparseTable:
         return anndata_table(self.rows, Origin(NAME, 0), reading, self.description, self.layer, self.cells, self.genes)
 
 

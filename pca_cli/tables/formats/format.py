@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pca_cli.errors import PcaError
-from pca_cli.settings.reading import Conventions, Reading
+from pca_cli.settings.reading import Conventions, ReadSettings
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value
@@ -24,7 +24,7 @@ class Expected(Value):
 class Opening(Value):
     source: Source
     origin: Origin
-    reading: Reading
+    reading: ReadSettings
     expected: Expected = Expected()
     sheet: str | None = None  # the exact name of the table to read, in a file that can hold several
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pca_cli.errors import PcaError
 from pca_cli.settings.likert import folded
-from pca_cli.settings.reading import ColumnType, Reading
+from pca_cli.settings.reading import ColumnType, ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.cells import Storage
 from pca_cli.tables.cells.marks import decimal_mark_of
@@ -23,7 +23,7 @@ from pca_cli.values import replace
 def frame_table(
     frame: pd.DataFrame,
     origin: Origin,
-    reading: Reading,
+    reading: ReadSettings,
     description: str,
     declared: Mapping[str, Declared] | None = None,
     expects_comma: bool = False,

@@ -9,7 +9,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Matrix
 from pca_cli.errors import PcaError
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block, Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells, FloatCells
 from pca_cli.tables.cells.numbers import NumberFormat, holds_numbers
@@ -106,7 +106,7 @@ class MemoryTable(FileTable):
         return [block.with_values_from({j: fields.as_cells(numeric[j], rows, numbers) for j in from_cells})]
 
 
-def array_table(array: Any, origin: Origin, reading: Reading, names: Sequence[str] = ()) -> MemoryTable:
+def array_table(array: Any, origin: Origin, reading: ReadSettings, names: Sequence[str] = ()) -> MemoryTable:
     """The array is read and never written. Without `names`, only their places tell its columns apart."""
     if array.ndim != 2 or array.dtype.kind not in "biuf" or not array.shape[1]:
         kind = f"shape {array.shape} and type {array.dtype}"

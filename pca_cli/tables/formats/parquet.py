@@ -142,11 +142,11 @@ class _Reader(Value):
             else:
                 from_cells[j] = column.cells(array, self.numbers)
         is_single = np.array([column.is_single for column in self.columns[:width]], dtype=bool)
-        carried = dict(zip(self.request.others, pairs[width:], strict=True))
+        other_columns = dict(zip(self.request.others, pairs[width:], strict=True))
         block = Block(
             columns=self.request.numeric,
             values=self.numbers.without_markers(values, is_single),
-            cells={name: column.cells(array, self.numbers) for name, (column, array) in carried.items()},
+            cells={name: column.cells(array, self.numbers) for name, (column, array) in other_columns.items()},
             origin=self.origin,
             lines=rows_before + 1 + np.arange(len(batch)),
             numbers=self.numbers,

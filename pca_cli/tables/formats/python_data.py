@@ -7,7 +7,7 @@ import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.formats.memory import array_table
@@ -18,7 +18,7 @@ from pca_cli.wording import counted, listed, option
 _SEQUENCES = (list, tuple, range)
 
 
-def python_table(data: Any, reading: Reading, expected: Expected) -> FileTable:
+def python_table(data: Any, reading: ReadSettings, expected: Expected) -> FileTable:
     """`data` is what `snapshot` returned."""
     if _is_anndata_copy(data):
         copied: FileTable = data.table(reading)
@@ -148,7 +148,7 @@ def _as_array(data: Any, is_row: bool) -> Any:
     return array[None] if is_row else array
 
 
-def _column_names(array: Any, reading: Reading, expected: Expected) -> Sequence[str]:
+def _column_names(array: Any, reading: ReadSettings, expected: Expected) -> Sequence[str]:
     """An array for a model has the model's columns in order, unless it is shaped as the fitted array was."""
     names = expected.names
     if not names or array.ndim != 2 or reading.transpose or array.shape[1] == expected.conventions.nameless_width:

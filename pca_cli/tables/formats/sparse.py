@@ -12,7 +12,7 @@ from pca_cli.core.arrays import Indices
 from pca_cli.core.summary.sparse import with_entries
 from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block, Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells, FloatCells, TextCells
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
@@ -95,7 +95,7 @@ class SparseTable(FileTable):
         self,
         rows: SparseRows,
         origin: Origin,
-        reading: Reading,
+        reading: ReadSettings,
         description: str,
         of_rows: Annotations | None = None,
         of_columns: Annotations | None = None,

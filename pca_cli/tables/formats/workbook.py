@@ -73,7 +73,7 @@ def open_table(opening: Opening) -> CsvTable:
         table = _as_table(
             replace(sheet, cells=sheet.cells[:, margin:], first_column=sheet.first_column + margin), opening
         )
-    table.tell_guesses()
+    table.log_guesses()
     hidden_columns = [j for j in sheet.hidden_columns if 0 <= j - sheet.first_column - margin < len(table.names)]
     counts = {"row": sheet.hidden_rows, "column": len(hidden_columns)}
     hidden = " and ".join(counted(count, f"hidden {noun}") for noun, count in counts.items() if count)

@@ -12,11 +12,11 @@ from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules, checked_cells
 from pca_cli.tables.cells.numbers import LARGEST_VALUE
 from pca_cli.tables.cells.units import Units
+from pca_cli.tables.checks.labelled_codes import noting_labelled_codes
+from pca_cli.tables.checks.minus_one import MinusOnes
+from pca_cli.tables.checks.nines import Extremes
+from pca_cli.tables.checks.stacked_units import key_with_units, noting_units
 from pca_cli.tables.columns.column import Column
-from pca_cli.tables.doubts.labelled_codes import noting_labelled_codes
-from pca_cli.tables.doubts.minus_one import MinusOnes
-from pca_cli.tables.doubts.nines import Extremes
-from pca_cli.tables.doubts.stacked_units import key_with_units, noting_units
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, replace
 from pca_cli.wording import option, quoted

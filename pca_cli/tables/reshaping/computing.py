@@ -83,12 +83,12 @@ class Computed(Reshape):
         compute = partial(_compute, numeric, others, self._conditions, request.numeric)
         return changing_each_block(self.source.parts(own, run), compute)
 
-    def tell(self, notes: Notes) -> None:
-        super().tell(notes)
+    def log_summary(self, notes: Notes) -> None:
+        super().log_summary(notes)
         definitions, conditions = self._as_written
         if definitions:
             log.info(f"Computed {listed(definitions, whole=True)}.")
-        notes[QuotedValues].tell(self._places_in_model)
+        notes[QuotedValues].log_summary(self._places_in_model)
         if not conditions:
             return
         rows = notes[Filtered]

@@ -60,7 +60,7 @@ class Differenced(Reshape):
                 waiting = []
             waiting.append(one.block)
         order.conclude()
-        spans.tell()
+        spans.log_summary()
         for block in waiting:
             yield partial(_less_the_earlier, block, before, None, order.direction)
 
@@ -142,7 +142,7 @@ class _Spans:
         self._has_rows |= len(block) > 0
         self._is_open = bool(follows_a_gap[-1])
 
-    def tell(self) -> None:
+    def log_summary(self) -> None:
         if self._first:
             log.warning(
                 f"Rows are left out before {option('diff')}, so {counted(self._count, 'difference')} will span "

@@ -11,25 +11,25 @@ from pca_cli.core.steps.levels import spelling
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require, require_one_place
 from pca_cli.settings.fitting import MissingPolicy
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.settings.shaping import Shaping
 from pca_cli.tables.blocks import Request
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.checks import CellRules
 from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.units import Units
+from pca_cli.tables.checks.evidence import PassEvidence
+from pca_cli.tables.checks.failed_check import stop_unless_accepted
+from pca_cli.tables.checks.registry import check_all_rows
 from pca_cli.tables.columns.column import ADDED, Role
 from pca_cli.tables.columns.given import given_types
 from pca_cli.tables.columns.profile import Profile
-from pca_cli.tables.doubts.doubt import stop_for
-from pca_cli.tables.doubts.evidence import PassEvidence
-from pca_cli.tables.doubts.registry import doubts_of_pass
 from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
 from pca_cli.tables.names import Names, distinct
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.checking import Checked, Tally
 from pca_cli.tables.reshaping.differencing import time_order
-from pca_cli.tables.reshaping.grouping import Grouping, GroupOrigin, Groups, Key, Piece
+from pca_cli.tables.reshaping.grouping import Grouping, GroupOrigin, Key, Piece, RowGroups
 from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.tables.scan import Outcome, scan
 from pca_cli.tables.schema import Declared, Schema
@@ -54,7 +54,7 @@ class GroupingPlan(Value):
     shaping: Shaping
     values: Sequence[str]  # the columns to combine
     missing: MissingPolicy
-    reading: Reading
+    reading: ReadSettings
     expected: Sequence[str] = ()  # for new rows, the model's columns, which a pivot must give even if they are empty
     time: str | None = None  # the column of --diff, by which the groups are sorted
 
@@ -74,7 +74,7 @@ class Grouped(Typed):
         self._plan = plan
         self._values = [rows.names[field] for field in rows.locate(plan.values)]
         taken = {*self.by, *self.pivot, *self._values}
-        self._carried = [name for name in rows.names if name not in taken]
+        self._other_columns = [name for name in rows.names if name not in taken]
 
         outcome = self._read(run)
         self.source_notes = outcome.notes
@@ -90,8 +90,8 @@ class Grouped(Typed):
         types.give(given_types(table.schema.finder, plan.reading, earlier=rows.names))
         super().__init__(table, types)
 
-    def tell(self, notes: Notes) -> None:
-        self._rows.tell(self.source_notes)
+    def log_summary(self, notes: Notes) -> None:
+        self._rows.log_summary(self.source_notes)
         tally = self.source_notes[Tally]
         aggregate = self._plan.shaping.aggregate
         rows = counted(tally.rows, "row")
@@ -105,16 +105,16 @@ class Grouped(Typed):
             log.info(f"Grouped {rows} into {result}{how}.")
         if tally.gaps.any() and aggregate:
             log.warning(f"Each {aggregate} is of the cells that are there: {tally.gaps.sum():,} are missing.")
-        left_out = [name for name in self._carried if name not in self.labels]
+        left_out = [name for name in self._other_columns if name not in self.labels]
         if left_out:
             log.info(f"Left out, for having several values in a group: {listed(left_out)}.")
 
-    def _read(self, run: Pass) -> Outcome[Groups]:
+    def _read(self, run: Pass) -> Outcome[RowGroups]:
         plan = self._plan
         keys = [*self.by, *self.pivot[:1]]
         grouping = Grouping(
             by=self.by,
-            carried=self._carried,
+            other_columns=self._other_columns,
             aggregate=plan.shaping.aggregate,
             pivot=self.pivot[0] if self.pivot else None,
             gaps={name: self._rows.column(name).gaps for name in keys},
@@ -123,22 +123,24 @@ class Grouped(Typed):
         checked = Checked(
             self._rows, CellRules(allows_gaps=plan.missing != "error", may_exclude=not plan.is_for_new_rows)
         )
-        request = Request(self._values, [*keys, *self._carried])
-        return scan(checked, request, partial(Piece.of, grouping), partial(Groups.gathered, grouping), run)
+        request = Request(self._values, [*keys, *self._other_columns])
+        return scan(checked, request, partial(Piece.of, grouping), partial(RowGroups.gathered, grouping), run)
 
-    def _check(self, groups: Groups) -> None:
+    def _check(self, groups: RowGroups) -> None:
         """A code such as -999 must be found among the rows, since a mean would hide it."""
         rows = self._rows
         if not groups.keys:
-            rows.tell(self.source_notes)  # which may name the cause
+            rows.log_summary(self.source_notes)  # which may name the cause
             raise PcaError(f"{rows.name} has no rows to group.")
         tally = self.source_notes[Tally]
         evidence = PassEvidence(rows, self._values, self.source_notes, tally.rows, 0, tally.gaps, self._plan.missing)
-        stop_for(doubts_of_pass(replace(evidence, is_new=self._plan.is_for_new_rows)), self._plan.reading.accept)
+        stop_unless_accepted(
+            check_all_rows(replace(evidence, is_new=self._plan.is_for_new_rows)), self._plan.reading.accept
+        )
         if not self.pivot:  # in long form, one column holds the values of every variable
             self.source_notes[Units].settled(self._values)
 
-    def _in_order(self, groups: Groups) -> tuple[list[Key], dict[str, Cells], Matrix]:
+    def _in_order(self, groups: RowGroups) -> tuple[list[Key], dict[str, Cells], Matrix]:
         """The keys, labels and values of the groups: in order of appearance, or of time under --diff."""
         keys, labels, values = list(groups.keys), groups.labels(), groups.values()
         times = Names(list(labels)).matching([self._plan.time or ""])

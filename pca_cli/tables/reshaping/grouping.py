@@ -22,7 +22,7 @@ Key = tuple[str, ...]
 
 class Grouping(Value):
     by: Sequence[str]
-    carried: Sequence[str]  # the other columns, which stay if each group has one value in them
+    other_columns: Sequence[str]  # the other columns, which stay if each group has one value in them
     aggregate: Aggregate | None
     pivot: str | None  # the column whose levels become columns
     gaps: Mapping[str, Collection[str]]  # the levels that mark a missing value, in `by` and `pivot`
@@ -44,7 +44,7 @@ class Piece(Value):
     def of(cls, grouping: Grouping, block: Block) -> "Piece":
         groups, first_rows, keys = _numbered(block, grouping, grouping.by, "by")
         level_numbers, _, levels = _numbered(block, grouping, [grouping.pivot] if grouping.pivot else [], "pivot")
-        constant = [name for name in grouping.carried if _is_constant(block.cells[name], first_rows[groups])]
+        constant = [name for name in grouping.other_columns if _is_constant(block.cells[name], first_rows[groups])]
         labels = {name: block.cells[name].take(first_rows) for name in (*grouping.by, *constant)}
         sums_and_counts = None if grouping.pivot else _sums_and_counts(block, groups)
         return cls(block, keys, groups, levels, level_numbers, labels, sums_and_counts)
@@ -60,15 +60,15 @@ class GroupOrigin(Origin):
         )
 
 
-class Groups:
+class RowGroups:
     """Sums and counts need room only for the result. A median needs the values themselves."""
 
     def __init__(self, grouping: Grouping) -> None:
         self._grouping = grouping
         self.keys: dict[Key, int] = {}
         self.levels: dict[Key, int] = {}
-        self._labels: dict[str, list[Cells]] = {name: [] for name in (*grouping.by, *grouping.carried)}
-        self._spellings: dict[str, list[str]] = {name: [] for name in grouping.carried}  # of each group's label
+        self._labels: dict[str, list[Cells]] = {name: [] for name in (*grouping.by, *grouping.other_columns)}
+        self._spellings: dict[str, list[str]] = {name: [] for name in grouping.other_columns}  # of each group's label
         self._sums: Matrix = np.zeros((0, 0))
         self._counts: Matrix = np.zeros((0, 0))  # of the cells with a value
         self._is_present = np.zeros((0, 0), dtype=bool)
@@ -76,7 +76,7 @@ class Groups:
         self._width = 0
 
     @classmethod
-    def gathered(cls, grouping: Grouping, pieces: Iterator[Piece], share: int) -> "Groups":
+    def gathered(cls, grouping: Grouping, pieces: Iterator[Piece], share: int) -> "RowGroups":
         groups = cls(grouping)
         for piece in pieces:
             groups.add(piece)

@@ -48,12 +48,12 @@ class Matches(Value):
 
 
 class Joined(Reshape):
-    def __init__(self, source: Table, lookup: Lookup, carried: Sequence[str], is_new: bool) -> None:
+    def __init__(self, source: Table, lookup: Lookup, other_columns: Sequence[str], is_new: bool) -> None:
         """The ids are in the column with the name of the lookup's, or else in the first carried one."""
         super().__init__(source)
         field = source.schema.finder.find(lookup.id_name)
-        key = next(iter(carried), None) if field is None else source.names[field]
-        if key is None or (is_new and key not in carried):
+        key = next(iter(other_columns), None) if field is None else source.names[field]
+        if key is None or (is_new and key not in other_columns):
             raise PcaError(
                 f"{option('meta')} joins by id, but the data carries no column to match {quoted(lookup.id_name)} of "
                 f"{lookup.name}. Add one that is not analysed."
@@ -65,7 +65,7 @@ class Joined(Reshape):
         numeric = [bool(holds_numbers(cells.take(slice(1000)).numbers)) for cells in self._columns.values()]
         declared = {name: _as_joined(lookup.schema[own], self._columns[name]) for name, own in names.items()}
         self.schema = source.schema.with_columns(declared, numeric)
-        if key not in carried:
+        if key not in other_columns:
             self.schema = self.schema.with_role(key, Role.KEY)
         if source.outline.is_all_in_head:  # or a blank cell would be reported in place of its cause
             self._require_a_match(_find_rows(lookup, source.head_of(key))[1])
@@ -85,8 +85,8 @@ class Joined(Reshape):
         parts = self.source.parts(request.without(wanted).with_others([self._key]), run)
         return changing_each_block(parts, partial(_join, self._lookup, self._key, wanted, request))
 
-    def tell(self, notes: Notes) -> None:
-        super().tell(notes)
+    def log_summary(self, notes: Notes) -> None:
+        super().log_summary(notes)
         matches = notes[Matches]
         self._require_a_match(matches)
         name = self._lookup.name

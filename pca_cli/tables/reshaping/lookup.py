@@ -4,7 +4,7 @@ import os
 
 from pca_cli.errors import PcaError
 from pca_cli.running.threads import Threads
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Block, Origin, Request, joined_cells
 from pca_cli.tables.columns.column import Role
@@ -50,7 +50,7 @@ def _open(path: str, encoding: str) -> FileTable:
         path, _, sheet = path.rpartition("#")
     source = Source(path, encoding)
     sheets = sheets_for(source, [sheet]) if sheet else []
-    reading = Reading(encoding=encoding, header=True)
+    reading = ReadSettings(encoding=encoding, header=True)
     return open_file(
         Opening(source, Origin(source.name, 0), reading, Expected(text_only=True), next(iter(sheets), None))
     )

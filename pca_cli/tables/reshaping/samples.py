@@ -10,9 +10,9 @@ from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import PLAIN, TEXT
+from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.columns import words
 from pca_cli.tables.columns.naming import is_id_name
-from pca_cli.tables.doubts.doubt import Doubt
 from pca_cli.tables.names import in_words, loosely, selection_option
 from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.table import Table
@@ -47,7 +47,7 @@ def is_maxquant(file: Table) -> bool:
     return not words.MAXQUANT_SIGNS.isdisjoint(map(in_words, file.names))
 
 
-def scale_doubts(values: Matrix, samples: Sequence[str], table: str) -> Iterator[Doubt]:
+def check_sample_scales(values: Matrix, samples: Sequence[str], table: str) -> Iterator[FailedCheck]:
     """Samples of one kind are of about one size. `values` has a row for each."""
     some = np.abs(values[:, :: values.shape[1] // 5000 + 1])
     is_number = np.isfinite(some)
@@ -65,7 +65,7 @@ def scale_doubts(values: Matrix, samples: Sequence[str], table: str) -> Iterator
         )
         if len(odd) > 1:
             seen += f". The same holds for {listed(names[1:])}"
-        yield Doubt(
+        yield FailedCheck(
             "rows", seen, f"If it is no sample, leave it out with {selection_option('drop_rows', names, names[::-1])}"
         )
 

@@ -35,8 +35,8 @@ class Scored(Reshape):
         parts = self.source.parts(request.without(scales).with_others(scales), run)
         return changing_each_block(parts, partial(_score_block, scales, request))
 
-    def tell(self, notes: Notes) -> None:
-        super().tell(notes)
+    def log_summary(self, notes: Notes) -> None:
+        super().log_summary(notes)
         by_scale = defaultdict(list)
         for name, scale in self._scales.items():
             by_scale[scale].append(name)

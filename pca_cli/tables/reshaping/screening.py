@@ -7,15 +7,15 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Mask
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import TEXT
+from pca_cli.tables.checks.failed_check import FailedCheck
+from pca_cli.tables.checks.second_table import SecondTable, second_table
+from pca_cli.tables.checks.summary_rows import SummaryRow, labelled_rows, rows_named_total, suspect_rows
+from pca_cli.tables.checks.totals import FileTotals, Totals
 from pca_cli.tables.columns import words
-from pca_cli.tables.doubts.doubt import Doubt
-from pca_cli.tables.doubts.second_table import SecondTable, second_table
-from pca_cli.tables.doubts.summary_rows import SummaryRow, labelled_rows, rows_named_total, suspect_rows
-from pca_cli.tables.doubts.totals import FileTotals, Totals
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.scan import add_up, scan
@@ -61,7 +61,7 @@ class Screen(Value):
         block = self._wanted_rows(block)
         return _totals(block, self._labels(block), rows_named_total(block, self._label_columns(block)).values())
 
-    def tell(self, notes: Notes) -> None:
+    def log_summary(self, notes: Notes) -> None:
         left_out = notes[LeftOut]
         self.rows.require_matches(left_out.chosen)
         footers = notes.get(SkippedNotes)
@@ -71,7 +71,7 @@ class Screen(Value):
         if left_out.read_counters:
             counters = listed(dict.fromkeys(left_out.read_counters))
             log.warning(f"These rows count reads that belong to no gene, and are left out: {counters}.")
-        notes[Totals].tell_left_out()
+        notes[Totals].log_left_out()
 
     def _wanted_rows(self, block: Block) -> Block:
         wanted = np.ones(len(block), dtype=bool)
@@ -118,13 +118,17 @@ class Screen(Value):
 
 
 class Screened(Reshape):
-    def __init__(self, source: Table, carried: Sequence[str], reading: Reading) -> None:
+    def __init__(self, source: Table, other_columns: Sequence[str], reading: ReadSettings) -> None:
         """`carried` has the column that labels the rows first."""
         super().__init__(source)
         self._seeks_totals = "rows" in reading.accept
         schema = source.schema
-        texts = [name for name in carried[:50] if schema.stored_as_text[schema.field(name)]]
-        first = carried[:1] if reading.rows or reading.drop_rows else [name for name in carried[:1] if name in texts]
+        texts = [name for name in other_columns[:50] if schema.stored_as_text[schema.field(name)]]
+        first = (
+            other_columns[:1]
+            if reading.rows or reading.drop_rows
+            else [name for name in other_columns[:1] if name in texts]
+        )
         others = [name for name in texts if name not in first and not schema.is_numeric(name)]
         known = source.head_of(first[0]).texts if first and (reading.rows or reading.drop_rows) else ()
         self._screen = Screen(
@@ -141,13 +145,13 @@ class Screened(Reshape):
             self._screen = replace(self._screen, totals=survey.total.true_totals())
         return changing_each_block(self.source.parts(request, run), self._screen)
 
-    def tell(self, notes: Notes) -> None:
-        super().tell(notes)
-        self._screen.tell(notes)
+    def log_summary(self, notes: Notes) -> None:
+        super().log_summary(notes)
+        self._screen.log_summary(notes)
 
-    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
-        yield from notes[Totals].doubts()
-        yield from super().doubts(notes, analysed)
+    def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
+        yield from notes[Totals].failed_checks()
+        yield from super().failed_checks(notes, analysed)
 
 
 def _totals(block: Block, labels: Cells, rows: Iterable[SummaryRow], other_table: SecondTable | None = None) -> Totals:

@@ -12,22 +12,22 @@ from pca_cli.core.arrays import Indices, Matrix
 from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block, Origin, Part, Request, changing_each_block, joined_cells, storage_order
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import UNIT, holds_numbers
+from pca_cli.tables.checks.failed_check import FailedCheck
+from pca_cli.tables.checks.totals import Totals
 from pca_cli.tables.columns import words
 from pca_cli.tables.columns.clues import first_filled_field
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.naming import is_id_name
-from pca_cli.tables.doubts.doubt import Doubt
-from pca_cli.tables.doubts.totals import Totals
 from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
 from pca_cli.tables.names import distinct, in_words, selection_option
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.reshaping.samples import is_maxquant, sample_columns, scale_doubts
+from pca_cli.tables.reshaping.samples import check_sample_scales, is_maxquant, sample_columns
 from pca_cli.tables.reshaping.screening import Screen
 from pca_cli.tables.reshaping.selection import Labels
 from pca_cli.tables.scan import scan
@@ -62,8 +62,8 @@ class TransposedOrigin(Origin):
 
 
 class Transposed(MemoryTable):
-    variable_doubts: dict[str, Doubt]  # each holds only if its variable is analysed
-    sample_doubts: list[Doubt]
+    variable_doubts: dict[str, FailedCheck]  # each holds only if its variable is analysed
+    sample_doubts: list[FailedCheck]
     skipped_notes: SkippedNotes | None = None  # of the file, which --drop-rows may have named
 
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
@@ -73,12 +73,12 @@ class Transposed(MemoryTable):
         already_reported = replace(self.skipped_notes, starts=())
         return changing_each_block(parts, lambda block: block.noting(already_reported))
 
-    def doubts(self, notes: Notes, analysed: Sequence[str]) -> Iterator[Doubt]:
-        yield from (doubt for name, doubt in self.variable_doubts.items() if name in analysed)
+    def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
+        yield from (failed_check for name, failed_check in self.variable_doubts.items() if name in analysed)
         yield from self.sample_doubts
 
 
-def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transposed:
+def transposed(file: FileTable, reading: ReadSettings, expected: Expected) -> Transposed:
     """The file's columns of numbers become rows."""
     key = _column_of_variable_names(file)
     alias = (
@@ -109,7 +109,7 @@ def transposed(file: FileTable, reading: Reading, expected: Expected) -> Transpo
 
 
 def _turned(
-    file: FileTable, whole: Block, written: WrittenRows, samples: list[str], variables: list[str], reading: Reading
+    file: FileTable, whole: Block, written: WrittenRows, samples: list[str], variables: list[str], reading: ReadSettings
 ) -> Transposed:
     is_sample = holds_numbers(whole.values)
     if not is_sample.all():
@@ -138,14 +138,14 @@ def _turned(
     is_dropped, _ = Labels.of("drop_rows", reading.drop_rows, samples).match(table_samples)
     kept = values[~is_dropped] if is_dropped.any() else values
     table.sample_doubts = (
-        [] if reading.rows else list(scale_doubts(kept, list(compress(samples, ~is_dropped)), file.name))
+        [] if reading.rows else list(check_sample_scales(kept, list(compress(samples, ~is_dropped)), file.name))
     )
     table.variable_doubts = {}
     row = whole.notes[Totals].files[file.origin.number].sum_of_the_others()
     if row:
         name = variables[field_of[row.place.line] - 1]
         seen = f"{row.place}: the row {quoted(name)} {row.fault}"
-        table.variable_doubts[name] = Doubt(
+        table.variable_doubts[name] = FailedCheck(
             "rows", seen, f"Leave it out with {selection_option('exclude', [name], [name])}"
         )
     return table
@@ -211,7 +211,7 @@ def _without_totals(whole: Block, key: str | None, known: Sequence[str]) -> Bloc
     taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines)).tolist()
     if key is not None and any(whole.cells[key].text_at(i) in known for i in taken_out):
         return replace(whole, notes=screened.notes)
-    screen.tell(screened.notes)
+    screen.log_summary(screened.notes)
     return screened
 
 

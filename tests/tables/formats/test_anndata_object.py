@@ -9,7 +9,7 @@ from scipy import sparse
 
 from pca_cli import PcaError, fit
 from tests.helpers import assert_close, svd
-from tests.test_single_cells import CELLS, COUNTS, GENES, MARKED, h5ad
+from tests.tables.formats.test_single_cells import CELLS, COUNTS, GENES, MARKED, h5ad
 
 LAYOUTS = pytest.mark.parametrize("layout", [np.array, sparse.csr_matrix, sparse.csc_array])
 DEPTH = np.arange(30)

@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.formats.limits import require_plausible_shape
 from tests import r_files as r
 from tests.helpers import correlated, pca, write
-from tests.test_binary_formats import LABELS, MATRIX, cell, is_pca_of, refusal
+from tests.tables.formats.test_binary_formats import LABELS, MATRIX, cell, is_pca_of, refusal
 
 VECTORS = dict(zip("abc", MATRIX.T, strict=True))
 COUNTS = np.random.default_rng(0).poisson(3, (12, 5))

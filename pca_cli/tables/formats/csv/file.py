@@ -29,7 +29,7 @@ def open_table(opening: Opening) -> "CsvTable":
     table = CsvTable(opening.source, opening.origin, head, head.description)
     is_one_sample = opening.reading.transpose and not head.has_names and len(table.names) == 2
     if not is_one_sample:  # such a file never has a header, so there was nothing to guess
-        table.tell_guesses()
+        table.log_guesses()
     return table
 
 
@@ -50,7 +50,7 @@ class CsvTable(FileTable):
         )
         self.schema = _schema(head)
 
-    def tell_guesses(self) -> None:
+    def log_guesses(self) -> None:
         for warning in self._head.start.warnings:
             log.warning(warning)
 

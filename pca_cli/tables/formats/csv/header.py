@@ -10,7 +10,7 @@ import numpy as np
 from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.errors import PcaError
 from pca_cli.settings.likert import folded
-from pca_cli.settings.reading import Reading
+from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.likert import words_on_scales
 from pca_cli.tables.cells.numbers import TEXT, meant_as_number
@@ -40,7 +40,7 @@ class Start(Value):
     warnings: list[str]
 
 
-def _without_answers(sample: Sample, reading: Reading) -> Indices:
+def _without_answers(sample: Sample, reading: ReadSettings) -> Indices:
     """The numeric columns. A code such as -99 does not make one of a column that holds answers of --likert."""
     numeric = sample.numeric_columns()
     words = words_on_scales(reading.scales())
@@ -53,7 +53,7 @@ def _without_answers(sample: Sample, reading: Reading) -> Indices:
 class HeaderSearch:
     """Rows are judged by what they hold in the columns that are numeric further down."""
 
-    def __init__(self, sample: Sample, reading: Reading, origin: Origin, text_only: bool) -> None:
+    def __init__(self, sample: Sample, reading: ReadSettings, origin: Origin, text_only: bool) -> None:
         self.sample = sample
         self.reading = reading
         self.origin = origin

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pca_cli.errors import PcaError
-from pca_cli.running.threads import Borrowed
+from pca_cli.running.threads import TemporarySetting
 from pca_cli.settings.reading import BLANKS
 from pca_cli.streams.sources import encoding_remedy
 from pca_cli.tables.blocks import Origin
@@ -28,7 +28,7 @@ def _no_field_limit() -> Iterator[None]:
     csv.field_size_limit(limit)
 
 
-_long_fields = Borrowed(_no_field_limit)
+_long_fields = TemporarySetting(_no_field_limit)
 
 
 def unclosed_quote(origin: Origin, line: int) -> PcaError:
