@@ -1,4 +1,4 @@
-"""The columns behind an alarm."""
+"""The contributions of the columns to an alarm."""
 
 from collections.abc import Sequence
 
@@ -11,15 +11,16 @@ from pca_cli.values import Value, astuple
 
 
 class Causes(Value):
-    """For each flagged row, the parts that the columns have in the measure that is furthest over its limit."""
+    """For each flagged row, the columns' contributions to T² or Q, whichever is further over its limit."""
 
-    rows: Indices
-    is_t2: Mask
-    has_moved: Mask  # then only the constants that have moved get a part
-    parts: Matrix  # above 0 where the cell is higher than the model expects
+    rows: Indices  # the positions of the flagged rows in their block
+    is_t2: Mask  # False where Q is further over its limit
+    has_moved: Mask  # True if a column that was constant in the fit has changed; only such columns then contribute
+    parts: Matrix  # the signed contributions, positive where the cell is higher than the model expects
 
     @classmethod
     def of(cls, projected: Projected, excess: Matrix) -> "Causes":
+        """Find the causes in a block. `excess` (n × 2) has each row's T² and Q as multiples of their limits."""
         rows = np.flatnonzero(excess.max(axis=1) > 1)
         distances = projected.distances.take(rows)
         is_t2 = excess[rows].argmax(axis=1) == 0
@@ -37,14 +38,16 @@ class Causes(Value):
 
     @property
     def main_columns(self) -> Indices:
+        """The position of the column that contributes most to each flagged row."""
         return np.asarray(np.abs(self.parts).argmax(axis=1))
 
     @property
     def shares(self) -> Matrix:
+        """Each column's share of the sum of a row's squared contributions."""
         return np.asarray(self.parts**2 / np.square(self.parts).sum(axis=1, keepdims=True))
 
     def texts(self, columns: Sequence[str], count: int) -> list[str]:
-        """The largest `count` of each, with their shares."""
+        """Return a text for each flagged row that names its `count` largest contributors, with their shares."""
         shares = self.shares
         orders = np.argsort(-shares, kind="stable")[:, :count].tolist()
         texts = []

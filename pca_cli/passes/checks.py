@@ -1,4 +1,4 @@
-"""The checks that a table is what it seems to be: before its rows are read, and after."""
+"""Runs the checks of a fit: those on the files before the rows are read, and those on the rows afterwards."""
 
 from collections.abc import Sequence
 
@@ -23,18 +23,19 @@ from pca_cli.wording import counted, option, quoted
 
 
 def check_files(files: Stack, transforms: Sequence[Step], reading: ReadSettings) -> None:
+    """Stop if a file is repeated, or if a transform for counts would be applied to values that are not counts."""
     stop_unless_accepted([*check_repeated_files(files), *check_counts(files, transforms)], reading.accept)
 
 
 def check_flagged_columns(columns: ColumnRoles, fitting: FitSettings) -> None:
-    """Accepting the flags of one column must not turn a column of labels, such as 5 d, into a measurement."""
+    """Stop if --accept flags would turn a column of labels, such as "5 d", into a measurement."""
     dataset = columns.dataset
     if "flags" not in dataset.reading.accept or fitting.columns:
         return
-    given = dataset.table.columns_with_given_types()
+    typed_by_user = dataset.table.columns_with_given_types()
     for name in dataset.files.known(columns.analysed):
         cells = dataset.files.head_of(name).texts
-        if name not in given and cells and all(may_have_unit(cell.strip()) for cell in cells):
+        if name not in typed_by_user and cells and all(may_have_unit(cell.strip()) for cell in cells):
             raise PcaError(
                 f"Every cell of the column {quoted(name)} is like {quoted(cells[0])}, which may be a label or have a "
                 f"unit. Leave it out with {selection_option('exclude', [name], dataset.table.names)}. "
@@ -43,13 +44,14 @@ def check_flagged_columns(columns: ColumnRoles, fitting: FitSettings) -> None:
 
 
 def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
+    """Stop if the rows fail a check, fewer than two columns remain, or the units in a column conflict."""
     check_rows(columns.dataset, preparation, facts)
     columns.require_at_least(2)
     facts.notes[Units].settled(preparation.inputs)
 
 
 def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None:
-    """Log what the reshapes did in a pass, and stop if it has shown the rows to be doubtful or too few."""
+    """Log what the reshapes did in a pass, and stop if the rows fail a check or are fewer than two."""
     table = dataset.table
     table.log_summary(facts.notes)
     stop_unless_accepted(check_all_rows(facts.evidence(table, preparation)), dataset.reading.accept)
@@ -62,7 +64,7 @@ def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None
     if facts.dropped:
         columns = gappiest(preparation.sources, facts.gaps)
         remedy = without_empty_columns(preparation.sources, facts.gaps, facts.rows, table.names)
-        remedy = remedy or f"Fill the gaps with {option('missing', 'mean')}"
+        remedy = remedy or f"Fill the missing values with {option('missing', 'mean')}"
         raise PcaError(f"{problem} {facts.dropped:,} were dropped for missing cells in {columns}. {remedy}.")
     remedy = "Give more rows"
     if dataset.groups or dataset.reading.where:

@@ -1,4 +1,4 @@
-"""A table, with what it was made from and how it is read."""
+"""A reshaped table, together with its files and the settings with which they are read."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,13 +16,13 @@ from pca_cli.wording import printable
 
 
 class Dataset(Value):
-    table: Table  # the last of the reshapes
-    files: Stack  # and what they start from
+    table: Table  # the result of the last reshape
+    files: Stack  # the input of the first reshape
     typed: Typed  # the reshape that knows the types of the files' columns
     reading: ReadSettings
     groups: Grouped | None = None  # the reshape of --by
     keep: bool = False  # whether the rows will be read again
-    scales: Mapping[str, Scale] = {}  # of the columns that --likert scores
+    scales: Mapping[str, Scale] = {}  # the scale of each column that --likert scores
 
     @property
     def scored_files(self) -> Table:
@@ -34,28 +34,29 @@ class Dataset(Value):
 
     @property
     def sources(self) -> list[str]:
-        """By the number that a block's origin has. Groups may span the files, so they count as one source."""
+        """The files' names, indexed by `Origin.number`. The groups of --by may span files, so they have one source."""
         labels = [printable(member.label) for member in self.files.members]
         return [", ".join(labels)] if self.groups else labels
 
     @property
     def has_the_callers_rows(self) -> bool:
-        """Whether the table's rows are those of some data in memory."""
+        """True if the rows correspond to those of a data frame or array that a Python caller passed in."""
         is_reshaped = self.groups or self.files.schema.transposed_from
         return not self.files.members[0].source and not is_reshaped
 
     @property
     def given_types(self) -> dict[str, ColumnType]:
-        """Those of --type, by the columns' exact names."""
+        """The types that --type gives, by the columns' exact names."""
         return self.groups.types.given if self.groups else self.typed.types.given
 
     def new_pass(self, keep: bool = False) -> Pass:
         return Pass(self.threads, self.reading.scheduler, keep or self.keep)
 
     def confirm_types(self, names: Sequence[str], inputs: Sequence[str] = ()) -> None:
-        """Read these columns whole, unless their types are known already.
+        """Confirm the guessed types among the columns `names` by reading all their cells.
 
-        Delimited text is parsed in full in any case. So its `inputs` are parsed too, and kept for the next pass.
+        Delimited text must be parsed in full for this, so the columns `inputs` are parsed too, and kept for the next
+        pass.
         """
         guessed = [column.name for column in map(self.table.column, names) if column.is_guess]
         numeric = self.files.names if guessed and self.files.first.is_slow_to_read else ()

@@ -1,4 +1,4 @@
-"""Cells that lie far from the rest of their column. They inflate its variance, so T² and Q can miss them."""
+"""Finds cells that lie far from the rest of their column. They inflate its variance, so T² and Q can miss them."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -18,11 +18,12 @@ from pca_cli.tables.blocks import Block, Origin, Place
 from pca_cli.values import Value, added
 from pca_cli.wording import counted, in_prose, listed, option, quoted, shortest_paths
 
-WIDEST_TABLE = 1000  # columns; beyond that, one column has little influence
-BATCH_ROWS = 200  # the fewest that are searched apart from the other rows
-BATCH_CELLS = 2**16  # likewise
-MOST_COLUMNS_NAMED = 3
-MOST_CELLS_NAMED = 5  # in each column
+MAX_COLUMNS_SEARCHED = 1000  # in a wider table, one column has little influence
+# Rows are searched in batches, each of which has at least this many rows and cells.
+MIN_BATCH_ROWS = 200
+MIN_BATCH_CELLS = 2**16
+MAX_COLUMNS_NAMED = 3
+MAX_CELLS_NAMED = 5  # in each column
 
 
 class Cell(Value):
@@ -33,7 +34,7 @@ class Cell(Value):
 class FarColumn(Value):
     name: str
     cells: list[Cell]  # in the order of the rows
-    low: float  # of the other cells
+    low: float  # `low` and `high` are the range of the column's other cells
     high: float
 
 
@@ -43,17 +44,20 @@ class _Rows(Value):
     lines: Indices
 
 
-class _Searched(Value):
+class _Candidates(Value):
     """The cells that are far within their own batch of rows, with each column's range without them."""
 
     low: Vector
     high: Vector
     cells: dict[int, list[Cell]]  # by the position of their column
-    some_rows: Matrix  # for comparison with the last rows, which may be too few to judge alone
+    reference_rows: Matrix  # kept for comparison with the last batch, which may be too small to search alone
 
     @classmethod
-    def of(cls, pieces: Sequence[_Rows], values: Matrix, lowest: Vector, highest: Vector) -> "_Searched":
-        """`values` begins with the rows of the pieces. Any further rows serve only for comparison."""
+    def of(cls, pieces: Sequence[_Rows], values: Matrix, lowest: Vector, highest: Vector) -> "_Candidates":
+        """Search one batch.
+
+        `values` starts with the rows of `pieces`, and any further rows serve only for comparison.
+        """
         low = bulk_edges(values, lowest, sign=-1)
         high = bulk_edges(values, highest, sign=1)
         cells: dict[int, list[Cell]] = {}
@@ -61,20 +65,20 @@ class _Searched(Value):
             column = piece.values[:, j]
             for row in np.flatnonzero((column < low[j]) | (column > high[j])):
                 cells.setdefault(j, []).append(Cell(Place(piece.origin, int(piece.lines[row])), float(column[row])))
-        return cls(low, high, cells, values[:BATCH_ROWS].copy())
+        return cls(low, high, cells, values[:MIN_BATCH_ROWS].copy())
 
     @classmethod
-    def of_pooled(cls, pieces: Sequence[_Rows], *for_comparison: Matrix) -> "_Searched":
+    def of_pooled(cls, pieces: Sequence[_Rows], *for_comparison: Matrix) -> "_Candidates":
         values = np.vstack([*(piece.values for piece in pieces), *for_comparison])
         return cls.of(pieces, values, np.fmin.reduce(values), np.fmax.reduce(values))
 
-    def __add__(self, later: "_Searched") -> "_Searched":
+    def __add__(self, later: "_Candidates") -> "_Candidates":
         low = np.fmin(self.low, later.low)
         high = np.fmax(self.high, later.high)
-        return _Searched(low, high, added(self.cells, later.cells), self.some_rows)
+        return _Candidates(low, high, added(self.cells, later.cells), self.reference_rows)
 
     def in_whole_table(self, names: Sequence[str]) -> list[FarColumn]:
-        """Keep the cells that also lie outside the range of all other batches, by more than its width."""
+        """Return the candidates that lie outside the whole table's range of ordinary cells by more than its width."""
         found = []
         for j, cells in sorted(self.cells.items()):
             low, high = float(self.low[j]), float(self.high[j])
@@ -93,36 +97,40 @@ class _Searched(Value):
 
 
 class FarCellSearch(Value):
-    """A note on each block. Short blocks are pooled, so that the borders between files do not matter."""
+    """The search for far cells, as a note that is added up over the blocks.
 
-    searched: _Searched | None = None
-    waiting: tuple[_Rows, ...] = ()
+    Short blocks are pooled into batches, so that the boundaries between files do not matter.
+    """
+
+    candidates: _Candidates | None = None
+    pending: tuple[_Rows, ...] = ()  # rows that do not yet fill a batch
 
     @classmethod
     def of(cls, missing: MissingPolicy, read: Block, prepared: Block) -> "FarCellSearch":
         block = fitted_rows(missing, prepared)
         if not len(block):
             return cls()
-        if not _fill_a_batch(*block.values.shape):
-            return cls(waiting=(_Rows(block.values.copy(), block.origin, block.lines),))
+        if not _is_full_batch(*block.values.shape):
+            return cls(pending=(_Rows(block.values.copy(), block.origin, block.lines),))
         rows = _Rows(block.values, block.origin, block.lines)
-        return cls(_Searched.of([rows], block.values, block.lowest, block.highest))
+        return cls(_Candidates.of([rows], block.values, block.lowest, block.highest))
 
     def __add__(self, later: "FarCellSearch") -> "FarCellSearch":
-        parts = [part for part in (self.searched, later.searched) if part]
-        waiting = self.waiting + later.waiting
-        if waiting and _fill_a_batch(sum(len(piece.lines) for piece in waiting), waiting[0].values.shape[1]):
-            parts.append(_Searched.of_pooled(waiting))
-            waiting = ()
-        return FarCellSearch(reduce(add, parts) if parts else None, waiting)
+        parts = [part for part in (self.candidates, later.candidates) if part]
+        pending = self.pending + later.pending
+        if pending and _is_full_batch(sum(len(piece.lines) for piece in pending), pending[0].values.shape[1]):
+            parts.append(_Candidates.of_pooled(pending))
+            pending = ()
+        return FarCellSearch(reduce(add, parts) if parts else None, pending)
 
     def finish(self, names: Sequence[str]) -> list[FarColumn]:
-        searched = self.searched
-        if self.waiting and searched:
-            searched += _Searched.of_pooled(self.waiting, searched.some_rows)
-        elif self.waiting:
-            searched = _Searched.of_pooled(self.waiting)
-        return searched.in_whole_table(names) if searched else []
+        """Search the pending rows, and return the columns that have far cells."""
+        candidates = self.candidates
+        if self.pending and candidates:
+            candidates += _Candidates.of_pooled(self.pending, candidates.reference_rows)
+        elif self.pending:
+            candidates = _Candidates.of_pooled(self.pending)
+        return candidates.in_whole_table(names) if candidates else []
 
 
 class FarCells(Value):
@@ -135,6 +143,7 @@ class FarCells(Value):
 
     @classmethod
     def found(cls, facts: Facts, preparation: Preparation, plan: FitPlan, sources: Sequence[str]) -> "FarCells | None":
+        """Return the far cells that a pass found, or None if it found none."""
         search = facts.notes.get(FarCellSearch)
         columns = search.finish(preparation.columns) if search else []
         if not columns:
@@ -144,8 +153,8 @@ class FarCells(Value):
 
 
 def can_find_far_cells(preparation: Preparation, fitting: FitSettings) -> bool:
-    """A robust fit needs no search, since it leaves out the rows that do not belong."""
-    return not fitting.robust and len(preparation.columns) <= WIDEST_TABLE
+    """Return True if the fit should search for far cells. A robust fit need not, since it excludes outliers."""
+    return not fitting.robust and len(preparation.columns) <= MAX_COLUMNS_SEARCHED
 
 
 def warn_of_far_cells(far: FarCells | None) -> None:
@@ -158,8 +167,8 @@ def describe_far_cells(far: FarCells) -> str:
     columns = far.columns
     after = f" after {in_prose(far.steps)}" if far.steps else ""
     files = shortest_paths(far.sources) if len(far.sources) > 1 else []
-    sentences = [_describe_column(column, after, files) for column in columns[:MOST_COLUMNS_NAMED]]
-    if others := [quoted(column.name) for column in columns[MOST_COLUMNS_NAMED:]]:
+    sentences = [_describe_column(column, after, files) for column in columns[:MAX_COLUMNS_NAMED]]
+    if others := [quoted(column.name) for column in columns[MAX_COLUMNS_NAMED:]]:
         sentences.append(f"There are also such cells in {listed(others)}.")
     sentences.append("Such values inflate their column's variance, so the outlier limits can miss them.")
     robust = f", or fit with {option('robust')}" if far.allows_robust else ""
@@ -167,13 +176,13 @@ def describe_far_cells(far: FarCells) -> str:
     return " ".join(sentences)
 
 
-def _fill_a_batch(rows: int, columns: int) -> bool:
-    return rows >= BATCH_ROWS and rows * columns >= BATCH_CELLS
+def _is_full_batch(rows: int, columns: int) -> bool:
+    return rows >= MIN_BATCH_ROWS and rows * columns >= MIN_BATCH_CELLS
 
 
 def _describe_column(column: FarColumn, after: str, files: Sequence[str]) -> str:
     named = []
-    for cell in column.cells[:MOST_CELLS_NAMED]:
+    for cell in column.cells[:MAX_CELLS_NAMED]:
         origin = cell.place.origin
         file = f"{files[origin.number]}, " if files else ""
         named.append(f"{cell.value:.7g} ({file}{origin.line_name(cell.place.line)})")

@@ -1,4 +1,4 @@
-"""New rows that lie so far out that an update would change the model, however few they are."""
+"""Finds new rows that lie so far out that even a few of them would change the model in an update."""
 
 from collections.abc import Iterator
 
@@ -16,24 +16,24 @@ from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value, replace
 from pca_cli.wording import column_in_expression, counted, in_prose, option, quoted, repeated_option, shortest_paths
 
-FAR_EXCESS = 3  # times a limit; good rows that are flagged by chance lie just over it
-MOST_RESIDUAL_GROWTH = 0.5  # of the residual variance
-MOST_COLUMN_GROWTH = 3  # of a column's variance, which one good row can double if the tails are heavy
-MOST_KEPT = 50  # rows, to name
-MOST_NAMED = 5
-MOST_CONDITIONS = 4
+FAR_EXCESS = 3  # a row is far at this multiple of a limit; good rows that are flagged by chance lie just over it
+MAX_RESIDUAL_GROWTH = 0.5  # as a share of the residual variance
+MAX_COLUMN_GROWTH = 3  # as a multiple of a column's variance, which one good row can double if the tails are heavy
+MAX_ROWS_KEPT = 50  # to be listed in --drop-rows
+MAX_ROWS_NAMED = 5  # in the message
+MAX_CONDITIONS = 4  # in the --where that the message offers
 
 
 class FarRows(Value):
-    """A note on the rows of a block that are far over a limit."""
+    """A summary of the rows that are far over a limit, which is added up over the blocks."""
 
-    rows: int  # far or not
-    count: int
-    first: tuple[Row, ...]
-    squares: Vector  # their sums of squares in each column, and then their sum of Q (d + 1)
+    rows: int  # the number of rows, far or not
+    count: int  # the number of far rows
+    first: tuple[Row, ...]  # the first far rows
+    squares: Vector  # the far rows' sum of squares in each column, followed by their sum of Q (d + 1)
     # The next two are 2 × d. Their first row is for high cells, and their second for low cells with the sign reversed.
-    nearest: Matrix  # among the cells that are the furthest out in their far row
-    furthest_other: Matrix  # among the other rows
+    nearest: Matrix  # the least extreme of the cells that are the most extreme in their far row
+    furthest_other: Matrix  # the most extreme cell among the rows that are not far
 
     @classmethod
     def of(cls, judge: Judge, block: Block, projected: Projected, excess: Matrix) -> "FarRows":
@@ -48,7 +48,7 @@ class FarRows(Value):
         np.fmin.at(nearest, (is_low.astype(np.intp), columns), np.where(is_low, -1, 1) * block.values[far, columns])
         others = block.values[~is_far]
         furthest_other = np.array([np.fmax.reduce(sign * others, initial=-np.inf) for sign in (1, -1)])
-        first = tuple(judge.row(block, i) for i in far[:MOST_KEPT].tolist())
+        first = tuple(judge.row(block, i) for i in far[:MAX_ROWS_KEPT].tolist())
         return cls(len(block), len(far), first, squares, nearest, furthest_other)
 
     def __add__(self, later: "FarRows") -> "FarRows":
@@ -56,28 +56,32 @@ class FarRows(Value):
         return FarRows(
             rows=self.rows + later.rows,
             count=self.count + later.count,
-            first=(*self.first, *renumbered)[:MOST_KEPT],
+            first=(*self.first, *renumbered)[:MAX_ROWS_KEPT],
             squares=self.squares + later.squares,
             nearest=np.minimum(self.nearest, later.nearest),
             furthest_other=np.maximum(self.furthest_other, later.furthest_other),
         )
 
     def growth(self, fit: Decomposition) -> Vector:
-        """Return the share by which they would raise each column's variance, and then the residual variance."""
+        """Return the share by which the far rows would raise each column's variance, and last the residual variance."""
         expected = (fit.n_samples + self.rows) * np.append(fit.column_variance, fit.residual_variance)
         return np.asarray(self.squares / np.where(expected > 0, expected, np.inf))
 
 
 def check_far_rows(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filter: bool) -> Iterator[FailedCheck]:
-    """`can_filter` is true if --where sees the same values as the model does."""
+    """Yield a failed check if the far rows would inflate a column's variance or the residual variance.
+
+    `can_drop_by_label` is true if --drop-rows sees the rows' labels. `can_filter` is true if --where sees the same
+    values as the model does.
+    """
     model = judge.model
     growth = far.growth(model.decomposition)
-    is_of_column = growth[:-1].max() > MOST_COLUMN_GROWTH
-    if not is_of_column and growth[-1] <= MOST_RESIDUAL_GROWTH:
+    inflates_a_column = growth[:-1].max() > MAX_COLUMN_GROWTH
+    if not inflates_a_column and growth[-1] <= MAX_RESIDUAL_GROWTH:
         return
-    j = int(growth[:-1].argmax()) if is_of_column else -1
+    j = int(growth[:-1].argmax()) if inflates_a_column else -1
     variance = "the residual variance" if j < 0 else f"the variance of {quoted(model.columns[j])}"
-    names = [str(row) for row in far.first[:MOST_NAMED]]
+    names = [str(row) for row in far.first[:MAX_ROWS_NAMED]]
     if len(judge.sources) > 1:
         files = shortest_paths(judge.sources)
         names = [f"{name} in {files[row.origin.number]}" for name, row in zip(names, far.first, strict=False)]
@@ -88,33 +92,33 @@ def check_far_rows(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filt
         f"{counted(far.count, 'new row')} {lie} far over the model's limits: {in_prose(names)}. Adding {them} would "
         f"multiply {variance} by about {1 + growth[j]:,.1f}, which can hide later faults"
     )
-    selection = _drop_rows(far) if can_drop_by_label else ""
+    selection = _drop_rows_option(far) if can_drop_by_label else ""
     if can_filter and not selection:
-        selection = _where(far, model.preparation)
+        selection = _where_option(far, model.preparation)
     yield FailedCheck("drift", seen, f"Leave {them} out with {selection}" if selection else f"Correct or remove {them}")
 
 
-def _drop_rows(far: FarRows) -> str:
+def _drop_rows_option(far: FarRows) -> str:
     """Return the option that drops the rows by their labels, or nothing if they cannot all be listed."""
     labels = [row.label for row in far.first if row.label]
     text = option("drop_rows", ",".join(map(pattern_for, labels)))
     return text if len(labels) == far.count and len(text) <= LONGEST_OPTION else ""
 
 
-def _where(far: FarRows, preparation: Preparation) -> str:
+def _where_option(far: FarRows, preparation: Preparation) -> str:
     """Return the option that drops the rows by their values, or nothing if it would drop other rows too."""
     is_bounded = np.isfinite(far.nearest)
-    if is_bounded.sum() > MOST_CONDITIONS or (far.nearest <= far.furthest_other)[is_bounded].any():
+    if is_bounded.sum() > MAX_CONDITIONS or (far.nearest <= far.furthest_other)[is_bounded].any():
         return ""
     conditions = []
     for is_low, j in np.argwhere(is_bounded).tolist():
         name = column_in_expression(preparation.columns[j])
         bound = far.nearest[is_low, j]
-        # Half way to the other rows leaves room for a short number.
-        gap = bound - far.furthest_other[is_low, j]
-        if np.isfinite(gap):
-            bound = round(bound - gap / 2, 1 - int(np.floor(np.log10(gap))))
+        # A bound halfway to the other rows can be rounded to a short number.
+        margin = bound - far.furthest_other[is_low, j]
+        if np.isfinite(margin):
+            bound = round(bound - margin / 2, 1 - int(np.floor(np.log10(margin))))
         number = np.format_float_positional(-bound if is_low else bound, trim="-")
-        keeps_gaps = "" if preparation.missing == "error" else f" or missing({name})"
-        conditions.append(f"{name} {'>' if is_low else '<'} {number}{keeps_gaps}")
+        or_missing = "" if preparation.missing == "error" else f" or missing({name})"
+        conditions.append(f"{name} {'>' if is_low else '<'} {number}{or_missing}")
     return repeated_option("where", conditions)

@@ -1,4 +1,4 @@
-"""A fit from top to bottom: data and settings go in, and a model comes out."""
+"""The stages of a fit, from the data and the settings to a model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,15 +15,15 @@ from pca_cli.passes import fit_log
 from pca_cli.passes.checks import check_files, check_fitted_rows, check_flagged_columns
 from pca_cli.passes.columns import ColumnRoles, choose_columns
 from pca_cli.passes.far_cells import FarCells, warn_of_far_cells
-from pca_cli.passes.guesses import Guesses
-from pca_cli.passes.held_rows import ExcludedOutliers, Sampled, covariance_of
+from pca_cli.passes.guesses import TypeGuesses
+from pca_cli.passes.held_rows import ExcludedOutliers, FitInput, form_covariance
 from pca_cli.passes.learning import learn_preprocessing
 from pca_cli.passes.likert import choose_scales
 from pca_cli.passes.preprocessing import Facts
-from pca_cli.passes.provenance import recorded
-from pca_cli.passes.reshapes import Recipe, shaped, typed
+from pca_cli.passes.provenance import provenance_fields
+from pca_cli.passes.reshapes import Recipe, apply_expressions_and_grouping, build_typed_dataset
 from pca_cli.passes.stretches import FittedTable
-from pca_cli.passes.summing import sum_up
+from pca_cli.passes.summing import summarise_rows
 from pca_cli.running.threads import Threads
 from pca_cli.settings.fitting import FitSettings, Solver
 from pca_cli.settings.options import FitPlan
@@ -35,7 +35,7 @@ from pca_cli.values import Value, replace
 
 
 class Fit(Value):
-    """A model that was fitted just now. It is calibrated only when it is saved, or when rows are judged."""
+    """A newly fitted model. Its limits are calibrated only when it is saved, or when rows are checked against them."""
 
     model: Model
     calibrator: Calibrator
@@ -43,7 +43,8 @@ class Fit(Value):
     far_cells: FarCells | None = None
     table: FittedTable | None = None  # None after an update, and for a covariance matrix
 
-    def recording(self, **provenance: Any) -> "Fit":
+    def with_provenance(self, **provenance: Any) -> "Fit":
+        """Return a copy in which these fields of the model's provenance are replaced."""
         return replace(self, model=replace(self.model, provenance=replace(self.model.provenance, **provenance)))
 
 
@@ -58,38 +59,38 @@ def fit_data(
     transforms = steps_of(fitting)
     has_score_groups = bool(fitting.clusters or fitting.quantiles)
 
-    # 1. Open the files. Only their heads are read, so the types of some columns are guesses.
+    # 1. Open the files. Only their first rows are read, so the types of some columns are guesses.
     allows_others = bool(fitting.columns or fitting.pivot)
     files = open_table(data, reading, Expected(names, exclude=fitting.exclude, allows_others=allows_others))
     check_files(files, transforms, reading)
     types = ColumnTypes(files, reading.na)
     recipe = replace(Recipe.for_fit(plan), scales=choose_scales(files, reading, fitting))
 
-    # 2. Shape the table, choose its columns, learn the steps, and sum up the prepared rows.
-    #    If a guess proves wrong, the rows are read again. That ends, since each round replaces guesses in `types`.
+    # 2. Reshape the table, choose its columns, learn the steps, and summarise the prepared rows.
+    #    If a guess proves wrong, the rows are read again. The loop ends, since each round confirms more of `types`.
     while True:
-        dataset = typed(files, types, recipe)
-        guesses = Guesses(dataset, recipe, fitting)
+        dataset = build_typed_dataset(files, types, recipe)
+        guesses = TypeGuesses(dataset, recipe, fitting)
         dataset.typed.profile_in_each_pass(guesses.columns_to_profile)
         dataset = replace(dataset, keep=keep or has_score_groups or guesses.may_read_a_pipe_again)
         chosen = None
         try:
-            dataset = shaped(dataset, recipe)
+            dataset = apply_expressions_and_grouping(dataset, recipe)
             columns = chosen = choose_columns(dataset, fitting, transforms)
             preprocessing = learn_preprocessing(columns, fitting, transforms)
-            outcome = sum_up(dataset, preprocessing, fitting)
+            outcome = summarise_rows(dataset, preprocessing, fitting)
         except PcaError as error:
-            was_misled = guesses.check_after_error(error)
-            if not was_misled:
+            guessed_wrong = guesses.check_after_error(error)
+            if not guessed_wrong:
                 if chosen:
                     chosen.offer_scale_for(error, scored=recipe.scales)
                 raise
         else:
-            was_misled = guesses.check_after_pass(outcome.notes)
-        if not was_misled:
+            guessed_wrong = guesses.check_after_pass(outcome.notes)
+        if not guessed_wrong:
             break
 
-    # 3. Check that the table is what it seemed to be, and say what was read.
+    # 3. Run the checks that need all the rows, and log what was read.
     facts = Facts(outcome.notes)
     preparation = preprocessing.preparation
     columns = columns.with_confirmed_types()
@@ -98,12 +99,12 @@ def fit_data(
     fit_log.log_table(columns, preparation, facts)
 
     # 4. Form the covariance. Iterative imputation and the robust fit come first, if they were asked for.
-    sampled = covariance_of(outcome, fitting, solver, dataset.threads)
+    fit_input = form_covariance(outcome, fitting, solver, dataset.threads)
     del outcome  # the rows may take much memory
 
     # 5. Find the components by gradient ascent.
-    fit = fit_summary(sampled, preparation, fitting, solver, dataset.threads)
-    fit = fit.recording(**recorded(dataset, plan, preparation, facts, len(sampled.excluded_outliers)))
+    fit = fit_summary(fit_input, preparation, fitting, solver, dataset.threads)
+    fit = fit.with_provenance(**provenance_fields(dataset, plan, preparation, facts, len(fit_input.excluded_outliers)))
     fit_log.log_fit(fit.model)
     fit_log.warn_of_sequencing_depth(fit.model, fit.calibrator.covariance, facts, dataset.table)
     fit = replace(fit, far_cells=FarCells.found(facts, preparation, plan, dataset.sources))
@@ -111,7 +112,9 @@ def fit_data(
 
     # 6. Group the scores, for --clusters and --quantiles.
     dataset = replace(dataset, keep=False)
-    fit = replace(fit, table=FittedTable(dataset, list(columns.roles), preparation, fitting, sampled.excluded_outliers))
+    fit = replace(
+        fit, table=FittedTable(dataset, list(columns.roles), preparation, fitting, fit_input.excluded_outliers)
+    )
     if has_score_groups:
         from pca_cli.passes.grouping_scores import with_score_groups
 
@@ -120,12 +123,12 @@ def fit_data(
 
 
 def fit_summary(
-    sampled: Sampled, preparation: Preparation, fitting: FitSettings, solver: Solver, threads: Threads
+    fit_input: FitInput, preparation: Preparation, fitting: FitSettings, solver: Solver, threads: Threads
 ) -> Fit:
-    """Find the components of rows that have been summed up, in a fit or in an update."""
-    model, covariance = fit_model(sampled.covariance, preparation, fitting, solver, sampled.target)
-    sample = sampled.sample
+    """Find the components of summarised rows, in a fit or in an update."""
+    model, covariance = fit_model(fit_input.covariance, preparation, fitting, solver, fit_input.target)
+    sample = fit_input.sample
     if model.columns != preparation.columns:
         sample = sample.of_columns(np.array(Names(preparation.columns).find_all(model.columns)))
     calibrator = Calibrator(model.decomposition, covariance, sample, preparation.missing, solver.seed, mapper=threads)
-    return Fit(model, calibrator, sampled.excluded_outliers).recording(summary=sampled.saved)
+    return Fit(model, calibrator, fit_input.excluded_outliers).with_provenance(summary=fit_input.saved)

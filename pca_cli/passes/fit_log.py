@@ -1,7 +1,8 @@
-"""Telling the user what a fit read and did, and warning of what would mislead."""
+"""The log of a fit: a few lines that say what was read and done, and warnings about results that could mislead."""
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from pca_cli.tables.checks.few_values import FewValues
 from pca_cli.tables.checks.gaps import gappiest
 from pca_cli.tables.checks.nines import Extremes
 from pca_cli.tables.columns.answers import likert_offer
-from pca_cli.tables.columns.column import ADDED, Role
+from pca_cli.tables.columns.column import ADDED, Column, Role
 from pca_cli.tables.columns.roles import having
 from pca_cli.tables.columns.words import are_periods
 from pca_cli.tables.names import type_option
@@ -26,47 +27,53 @@ from pca_cli.tables.reshaping.checking import Losses, Tally
 from pca_cli.tables.table import Table
 from pca_cli.wording import by_pattern, column_name, counted, listed, option, quoted, together
 
-DOMINANT_SHARE = 0.9
+MAX_COLUMNS_NAMED = 20  # in one list
+DOMINANT_SHARE = 0.9  # an unscaled column that holds more of the variance than this gets a warning
+NOTABLE_DROPPED_ROWS = 5  # dropping more than one row in this many gets a warning
+MAX_CELLS_PER_NUMBER = 10  # a text column gets a warning if one in this many of its cells is a number
+MAX_CELLS_SEARCHED = 100  # for numbers with units, at the top of each text column
+# Unscaled components should explain at least this fraction of what the rule's components of the correlations explain.
+MIN_FACTOR_SHARE = 0.8
+# The warning about sequencing depth needs a table of counts this wide, and a count and a correlation above these.
+MIN_COUNT_COLUMNS = 10
+LARGE_COUNT = 100
+DEPTH_CORRELATION = 0.9
+
 _NOT_ROTATED = (
     "A single component cannot be rotated, so RC1 is the first principal component, with standardised scores."
 )
-SAME_FACTORS = 0.8  # of the share that a rule's own components hold
-FOLLOWS_DEPTH = 0.9  # a correlation
-_UNASKED = (Role.ID, Role.YEAR, Role.TARGET, Role.COUNTER, Role.STRAY, Role.FIXED, Role.NO_WAVELENGTH)
+_LEFT_OUT_BY_DEFAULT = (Role.ID, Role.YEAR, Role.TARGET, Role.COUNTER, Role.STRAY, Role.FIXED, Role.NO_WAVELENGTH)
+# A number with a unit or a currency, such as 5 kg, 20°C, 1.5mm or USD 1,200.00.
 _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
 
 def log_new_rows(table: Table, preparation: Preparation, facts: Facts, is_update: bool) -> None:
+    """Log what was read for a saved model, and what was done about missing values and unknown levels."""
     _log_reading(table, facts)
     unseen = facts.notes[Losses].unseen
     if unseen:
-        log.warning(f"Levels that the fit did not see are taken as missing: {listed(unseen)}.")
+        log.warning(f"Levels that the fit did not see are treated as missing: {listed(unseen)}.")
     action = "fit all the rows again with" if is_update else "use"
-    _log_gaps(preparation, facts, f"{action} {option('missing', 'mean')}")
+    _log_missing_values(preparation, facts, f"{action} {option('missing', 'mean')}")
 
 
 def log_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
+    """Log what a fit read, which columns it does not analyse, and what it did about missing values."""
     table = columns.dataset.table
     _log_reading(table, facts)
     _log_other_columns(columns)
-    for name in having(columns.roles, Role.OTHER_TYPE):
-        _log_numbers_in_text(table, name)
-    _log_answers_in_words(columns)
-    _log_unused_weights(columns)
-    _log_likely_classes(table, preparation, facts)
-    for step in preparation.steps:
-        for covariate in (*step.removed, *step.protected) if isinstance(step, RemoveEffects) else ():
-            effect = "groups" if covariate.centre is None else "a slope"
-            log.info(f"{quoted(column_name(covariate.column))} is fitted as {effect}.")
-    for category in preparation.categories:
-        if "NA" in category.levels:
-            log.warning(
-                f"In {quoted(category.column)}, NA is taken for a level. If it marks a gap, give {option('na', 'NA')}."
-            )
-    _log_gaps(preparation, facts, f"{option('exclude')} those columns or use {option('missing', 'mean')}")
+    text_columns = [name for name in having(columns.roles, Role.OTHER_TYPE) if _is_inferred_text(table.column(name))]
+    _warn_of_numbers_in_text(table, text_columns)
+    _warn_of_amounts_in_text(table, text_columns)
+    _warn_of_answers_in_words(columns)
+    _warn_of_unused_weights(columns)
+    _warn_of_likely_classes(table, preparation, facts)
+    _log_covariates(preparation)
+    _warn_of_na_levels(preparation)
+    _log_missing_values(preparation, facts, f"{option('exclude')} those columns or use {option('missing', 'mean')}")
 
 
-def _method(provenance: Provenance) -> str:
+def _describe_method(provenance: Provenance) -> str:
     decomposed = provenance.decomposed
     if decomposed == len(provenance.iterations):
         return "direct eigendecomposition"
@@ -75,42 +82,37 @@ def _method(provenance: Provenance) -> str:
 
 
 def log_fit(model: Model) -> None:
+    """Log the analysed columns and the kept components, and warn if the components could mislead."""
     fit = model.decomposition
     provenance = model.provenance
     _log_columns(model)
     log.info(
-        f"Kept {counted(model.k, 'component')}{rule_phrase(model)}: {fit.shares.sum():.1%} of the variance "
-        f"({_method(provenance)})."
+        f"Kept {counted(model.k, 'component')}{_rule_phrase(model)}: {fit.shares.sum():.1%} of the variance "
+        f"({_describe_method(provenance)})."
     )
     if model.preparation.row_weights:
-        log.info(f"The weighted rows tell as much as {fit.effective_rows:,.1f} equal ones.")
+        log.info(f"With these weights, the effective number of rows is {fit.effective_rows:,.1f}.")
     if fit.rotation:
-        log.info(f"Rotated them by {fit.rotation.name}." if model.k > 1 else _NOT_ROTATED)
-    largest = int(fit.column_variance.argmax())
-    share = fit.column_variance[largest] / fit.total_variance
-    if fit.scale is None and share > DOMINANT_SHARE:
-        log.warning(
-            f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so PC1 is little else. "
-            f"If the columns have different units, add {option('scale')}; "
-            f"if it is no measurement, {option('exclude')} it."
-        )
+        log.info(f"Rotated the components by {fit.rotation.name}." if model.k > 1 else _NOT_ROTATED)
+    _warn_of_dominant_column(model)
     if provenance.target.found is not None:
-        _log_the_rule(model, provenance.target.found)
+        _warn_of_rule_result(model, provenance.target.found)
     if model.is_short:
-        _log_shortfall(model)
+        _warn_of_too_few_components(model)
 
 
 def log_saved_model(model: Model, name: str) -> None:
     fit = model.decomposition
     log.info(
-        f"Model from {name}: {counted(model.k, 'component')}{rule_phrase(model)}, of {len(model.columns):,} columns; "
+        f"Model from {name}: {counted(model.k, 'component')}{_rule_phrase(model)}, of {len(model.columns):,} columns; "
         f"{fit.shares.sum():.1%} of the variance of {fit.n_samples:,} rows."
     )
     if fit.rotation and model.k == 1:
         log.info(_NOT_ROTATED)
 
 
-def rule_phrase(model: Model) -> str:
+def _rule_phrase(model: Model) -> str:
+    """Return a phrase such as " by parallel analysis" if a rule chose k, or else an empty string."""
     target = model.provenance.target
     if not isinstance(target.k, str):
         return ""
@@ -119,26 +121,43 @@ def rule_phrase(model: Model) -> str:
 
 
 def warn_of_sequencing_depth(model: Model, covariance: Covariance, facts: Facts, table: Table) -> None:
-    """In a table of counts, a row's total is mostly how deeply it was sampled."""
+    """Warn if PC1 or PC2 of a table of counts follows the row totals, which mostly measure sampling depth."""
     extremes = facts.notes[Extremes]
     are_counts = not facts.notes[Tally].fractions and extremes.low.min(initial=0) >= 0
-    if len(extremes.low) < 10 or not are_counts or extremes.high.max() <= 100 or model.preparation.is_row_wise:
+    if len(extremes.low) < MIN_COUNT_COLUMNS or not are_counts or extremes.high.max() <= LARGE_COUNT:
+        return
+    if model.preparation.is_row_wise:  # a transform has already corrected for the totals
         return
     if are_periods(model.columns) or are_periods(table.schema.transposed_from):  # time series have no depth
         return
     fit = model.decomposition
-    summing = fit.units[:, None]
-    spread = np.sqrt(np.vdot(summing, covariance.times(summing)))
-    strengths = np.abs(fit.components[:2] @ summing)[:, 0] * np.sqrt(fit.explained_variance[:2])
-    if spread > 0 and strengths.max() > FOLLOWS_DEPTH * spread:
+    total_weights = fit.units[:, None]  # a row's total is this weighted sum of its scaled values
+    total_deviation = np.sqrt(np.vdot(total_weights, covariance.times(total_weights)))
+    # The covariance of the totals with the standardised scores of PC1 and PC2.
+    score_covariances = np.abs(fit.components[:2] @ total_weights)[:, 0] * np.sqrt(fit.explained_variance[:2])
+    if total_deviation > 0 and score_covariances.max() > DEPTH_CORRELATION * total_deviation:
+        correlation = score_covariances.max() / total_deviation
         log.warning(
-            f"PC{strengths.argmax() + 1} follows the rows' totals (r = {strengths.max() / spread:.2f}). "
+            f"PC{score_covariances.argmax() + 1} follows the rows' totals (r = {correlation:.2f}). "
             "If these are counts at unequal depths, "
             f"correct for that with {option('transform', 'vst', 'cpm,log1p', 'hellinger')}."
         )
 
 
-def _log_the_rule(model: Model, found: int) -> None:
+def _warn_of_dominant_column(model: Model) -> None:
+    fit = model.decomposition
+    largest = int(fit.column_variance.argmax())
+    share = fit.column_variance[largest] / fit.total_variance
+    if fit.scale is None and share > DOMINANT_SHARE:
+        log.warning(
+            f"Column {quoted(model.columns[largest])} holds {share:.1%} of the variance, so it dominates PC1. "
+            f"If the columns have different units, add {option('scale')}. "
+            f"If this column is not a measurement, leave it out with {option('exclude')}."
+        )
+
+
+def _warn_of_rule_result(model: Model, found: int) -> None:
+    """Warn if the rule for k found no component, or if the unscaled components miss the factors that it found."""
     fit = model.decomposition
     target = model.provenance.target
     if not found:
@@ -146,7 +165,7 @@ def _log_the_rule(model: Model, found: int) -> None:
         return
     varying = fit.column_variance > 0
     kept_share = np.mean(fit.first(found).communalities[varying] / fit.column_variance[varying])
-    if fit.scale is None and kept_share < SAME_FACTORS * (target.found_share or 0):
+    if fit.scale is None and kept_share < MIN_FACTOR_SHARE * (target.found_share or 0):
         log.warning(
             f"The {counted(found, 'factor')} that the rule found in the correlations hold {target.found_share:.0%} "
             f"of a typical column's variance, but the kept components only {kept_share:.0%}: they follow the columns "
@@ -159,38 +178,78 @@ def _log_columns(model: Model) -> None:
     steps = [step.caption for step in model.preparation.steps]
     if model.preparation.below_top:
         steps.append(f"the top {len(model.columns):,} by {model.preparation.top_mark or 'variance'}")
-    steps.append("demeaned" if fit.scale is None else "demeaned, scaled")
+    steps.append("centred" if fit.scale is None else "centred, scaled")
     log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {by_pattern(model.columns)}.")
     constant = [model.columns[j] for j in np.flatnonzero(fit.column_variance == 0)]
     if constant:
-        log.info(f"Constant, so given weight 0: {listed(constant)}.")
+        log.info(f"These columns are constant, so they get weight 0: {listed(constant)}.")
 
 
 def _log_other_columns(columns: ColumnRoles) -> None:
-    """Numbers that are carried although the user did not ask for that get a warning."""
-    table = columns.dataset.table
-    roles = list(Role)
-    by_reason = defaultdict(list)
-    for name, role in sorted(columns.roles.items(), key=lambda pair: roles.index(pair[1])):
-        if role not in ADDED:
-            is_coded = role is Role.OTHER_TYPE and table.column(name).is_coded and table.column(name).basis != "given"
-            by_reason[columns.reason(name), is_coded or role in _UNASKED].append(name)
-    for (reason, is_unasked), names in by_reason.items():
-        if names == [""]:
-            log.info("Carried the row names, which have no header.")
-        elif is_unasked:
-            log.warning(f"Carried {listed(names, 20)}: {reason}. To choose what is analysed, give {option('columns')}.")
-        else:
-            log.info(f"Carried {listed(names, 20)}: {reason}.")
+    """Log the columns that are not analysed, with the reasons. Warn if numeric ones were left out by default."""
+    role_order = list(Role)
+    expected: dict[str, list[str]] = defaultdict(list)  # the names of the columns, by reason
+    surprising: dict[str, list[str]] = defaultdict(list)
+    for name, role in sorted(columns.roles.items(), key=lambda pair: role_order.index(pair[1])):
+        if role not in ADDED and role is not Role.CATEGORY:
+            by_reason = surprising if _is_left_out_by_default(columns, name) else expected
+            by_reason[columns.reason(name)].append(name)
+    for reason, names in list(surprising.items()):
+        if names == [""]:  # row names without a header, as R and pandas write them, need no warning
+            expected[reason] += surprising.pop(reason)
+    if expected:
+        log.info(f"Not analysed: {_list_with_reasons(expected)}.")
+    if surprising:
+        log.warning(
+            f"Not analysed: {_list_with_reasons(surprising)}. To choose what is analysed, give {option('columns')}."
+        )
+    if columns.categorical:
+        log.info(f"Analysed by level: {listed(columns.categorical, MAX_COLUMNS_NAMED)}.")
 
 
-def _log_answers_in_words(columns: ColumnRoles) -> None:
-    found = [one for one in columns.shared_answers if one.is_likely_a_scale]
+def _is_left_out_by_default(columns: ColumnRoles, name: str) -> bool:
+    """Return True if the column may hold numbers, and the user did not ask to leave it out."""
+    role = columns.roles[name]
+    if role is Role.OTHER_TYPE:
+        column = columns.dataset.table.column(name)
+        return column.is_coded and column.basis != "given"
+    return role in _LEFT_OUT_BY_DEFAULT
+
+
+def _list_with_reasons(names_by_reason: Mapping[str, Sequence[str]]) -> str:
+    return "; ".join(
+        "the row names (no header)" if names == [""] else f"{listed(names, MAX_COLUMNS_NAMED)} ({reason})"
+        for reason, names in names_by_reason.items()
+    )
+
+
+def _log_covariates(preparation: Preparation) -> None:
+    """Log how each column of --remove and --protect enters the regression."""
+    clauses = []
+    for step in preparation.steps:
+        if isinstance(step, RemoveEffects):
+            for covariate in (*step.removed, *step.protected):
+                effect = "groups" if covariate.centre is None else "a slope"
+                clauses.append(f"{quoted(column_name(covariate.column))} is fitted as {effect}")
+    if clauses:
+        log.info(f"{'; '.join(clauses)}.")
+
+
+def _warn_of_na_levels(preparation: Preparation) -> None:
+    names = [quoted(category.column) for category in preparation.categories if "NA" in category.levels]
+    if names:
+        log.warning(
+            f"In {listed(names)}, NA is treated as a level. If it marks a missing value, give {option('na', 'NA')}."
+        )
+
+
+def _warn_of_answers_in_words(columns: ColumnRoles) -> None:
+    found = [answers for answers in columns.shared_answers if answers.is_likely_a_scale]
     if found:
         log.warning(likert_offer(found))
 
 
-def _log_unused_weights(columns: ColumnRoles) -> None:
+def _warn_of_unused_weights(columns: ColumnRoles) -> None:
     files = columns.dataset.files
     for name in files.schema.having(Role.DECLARED_WEIGHTS):
         if not columns.row_weights:
@@ -198,46 +257,75 @@ def _log_unused_weights(columns: ColumnRoles) -> None:
             log.warning(f"{files.name} declares {quoted(name)} as its weight, but the rows are not weighted.{remedy}")
 
 
-def _log_likely_classes(table: Table, preparation: Preparation, facts: Facts) -> None:
+def _warn_of_likely_classes(table: Table, preparation: Preparation, facts: Facts) -> None:
+    """Warn of analysed columns that have so few distinct whole numbers that they may be class codes."""
     few_values = facts.notes.get(FewValues)
     found = few_values.likely_classes(preparation.inputs, facts.rows) if few_values else []
     names = [name for name in found if table.column(name).basis in ("name", "values") and not table.outline.is_grouped]
     if names:
         log.warning(
-            f"Analysed {listed(names)}, although a few whole numbers among continuous columns are often a class. "
-            f"If they are, give {type_option(names, 'group')}."
+            f"Analysed {listed(names)} as numbers, but columns with only a few whole numbers often hold class codes. "
+            f"If that is so here, give {type_option(names, 'group')}."
         )
 
 
-def _log_numbers_in_text(table: Table, name: str) -> None:
-    column = table.column(name)
-    if column.type != "text" or column.basis != "values":
+def _is_inferred_text(column: Column) -> bool:
+    return column.type == "text" and column.basis == "values"
+
+
+def _warn_of_numbers_in_text(table: Table, text_columns: Sequence[str]) -> None:
+    """Warn of the text columns that start with numbers, or hold many numbers."""
+    numbers_by_column = {}
+    for name in text_columns:
+        counts = table.column(name).profile.counts
+        has_many_numbers = counts.numbers >= max(2, (counts.numbers + counts.texts) / MAX_CELLS_PER_NUMBER)
+        if has_many_numbers or table.schema.is_numeric(name):
+            numbers_by_column[name] = counts.numbers
+    if not numbers_by_column:
         return
-    counts = column.profile.counts
-    starts_with_numbers = table.schema.is_numeric(name)
-    if starts_with_numbers or counts.numbers >= max(2, (counts.numbers + counts.texts) / 10):
-        log.warning(
-            f"Column {quoted(name)} is carried as text, though {counts.numbers:,} of its cells are numbers. "
-            f"To analyse it, mark the others as missing with {option('na')}."
-        )
-    cells = [cell.strip() for cell in table.head_of(name).texts[:100]]
-    amounts = set(filter(_AMOUNT.fullmatch, cells))
-    if len(amounts) > len(cells) / 2:
-        remedy = "To analyse it, remove the units."
-        if all(map(without_flag, amounts)):
-            as_numbers = together([option("accept", "flags"), type_option([name], "number")])
-            remedy += f" If the letters are flags, give {as_numbers}."
-        log.warning(
-            f"Column {quoted(name)} is carried as text, but holds amounts such as {quoted(min(amounts))}. {remedy}"
-        )
+    numbers = sum(numbers_by_column.values())
+    it, its = ("it", "its") if len(numbers_by_column) == 1 else ("them", "their")
+    log.warning(
+        f"{_read_as_text(list(numbers_by_column))}, although {numbers:,} of {its} cells are numbers. "
+        f"To analyse {it}, mark the other cells as missing with {option('na')}."
+    )
 
 
-def _log_shortfall(model: Model) -> None:
+def _warn_of_amounts_in_text(table: Table, text_columns: Sequence[str]) -> None:
+    """Warn of the text columns whose first cells are mostly numbers with units, such as 5 kg."""
+    amounts_by_column = {}
+    for name in text_columns:
+        cells = [cell.strip() for cell in table.head_of(name).texts[:MAX_CELLS_SEARCHED]]
+        amounts = set(filter(_AMOUNT.fullmatch, cells))
+        if len(amounts) > len(cells) / 2:
+            amounts_by_column[name] = amounts
+    if not amounts_by_column:
+        return
+    names = list(amounts_by_column)
+    example = quoted(min(amounts_by_column[names[0]]))
+    holds, it = ("holds", "it") if len(names) == 1 else ("hold", "them")
+    message = f"{_read_as_text(names)}, but {holds} amounts such as {example}. To analyse {it}, remove the units."
+    flagged = [name for name in names if all(map(without_flag, amounts_by_column[name]))]
+    if flagged:
+        as_numbers = together([option("accept", "flags"), type_option(flagged, "number")])
+        message += f" If the letters are flags, give {as_numbers}."
+    log.warning(message)
+
+
+def _read_as_text(names: Sequence[str]) -> str:
+    """Return the opening clause of a warning about these text columns."""
+    if len(names) == 1:
+        return f"Column {quoted(names[0])} is read as text"
+    return f"Columns {listed(map(quoted, names), MAX_COLUMNS_NAMED)} are read as text"
+
+
+def _warn_of_too_few_components(model: Model) -> None:
+    """Explain why the model has fewer components than were asked for."""
     hidden = [model.columns[j] for j in np.flatnonzero(model.decomposition.is_unexplained)]
     if hidden:
         log.warning(
-            f"Components after PC{model.k} are below the last digit of much larger columns, which leaves part of "
-            f"{listed(hidden)} unexplained. "
+            f"The components after PC{model.k} are lost in the rounding error of much larger columns, "
+            f"which leaves part of {listed(hidden)} unexplained. "
             f"Add {option('scale')}, or {option('exclude')} columns that are sums of others."
         )
     elif model.provenance.target.k or model.provenance.target.variance:
@@ -249,10 +337,10 @@ def _log_reading(table: Table, facts: Facts) -> None:
         log.info(f"Read {table.name}: {counted(facts.rows, 'row')}, {table.outline.description}.")
 
 
-def _log_gaps(preparation: Preparation, facts: Facts, remedy: str) -> None:
+def _log_missing_values(preparation: Preparation, facts: Facts, remedy: str) -> None:
     rows = facts.rows
     dropped = facts.dropped
-    if dropped > rows / 5:
+    if dropped > rows / NOTABLE_DROPPED_ROWS:
         columns = gappiest(preparation.sources, facts.gaps)
         log.warning(f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {columns}. To keep more, {remedy}.")
     elif dropped:

@@ -26,9 +26,10 @@ from pca_cli.tables.scan import add_up
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import listed, option
 
-SAMPLE = 20_000  # rows that k-means is fitted to
-STARTS = 10
-TIE = 1e-9  # first scores are rounded to this many standard deviations, so that rounding error cannot split a tie
+SAMPLE = 20_000  # the largest number of rows that k-means is fitted to
+KMEANS_STARTS = 10  # k-means keeps the best of this many random starts
+MAX_SIZES_LISTED = 20
+TIE_TOLERANCE = 1e-9  # in standard deviations; scores are rounded to this, so that rounding error splits no tie
 
 Measure = Callable[[Matrix, Vector], Any]  # takes a block's scores and weights, and returns something that adds with +
 
@@ -48,7 +49,7 @@ class _Sample(Value):
         return _Sample(keys[kept], scores[kept], weights[kept])
 
 
-class _Survey(Sum):
+class _CollectedScores(Sum):
     """What the first pass collects. The lists have an array for each block, and are empty without --quantiles."""
 
     rows: int
@@ -63,28 +64,28 @@ def with_score_groups(model: Model, dataset: Dataset, fitting: FitSettings) -> M
     preprocessing = Preprocessing(model.preparation).for_projecting
     unit = "weights" if model.preparation.row_weights else "sizes"
 
-    def over_the_table(measure: Measure) -> Any:
+    def measure_all_rows(measure: Measure) -> Any:
         return read_rows(dataset, preprocessing, partial(_measure_block, model, measure), add_up, keep=True).total
 
-    survey: _Survey = over_the_table(partial(_survey, seed, bool(fitting.quantiles)))
+    collected: _CollectedScores = measure_all_rows(partial(_collect_scores, seed, bool(fitting.quantiles)))
 
     centres = None
     if fitting.clusters:
-        centres = _centres(survey.sample, fitting.clusters, seed)
-        if survey.rows <= SAMPLE:
-            sizes = _cluster_sizes(centres, survey.sample.scores, survey.sample.weights)
+        centres = _fit_centres(collected.sample, fitting.clusters, seed)
+        if collected.rows <= SAMPLE:
+            sizes = _cluster_sizes(centres, collected.sample.scores, collected.sample.weights)
             basis = "the scores"
         else:
-            sizes = over_the_table(partial(_cluster_sizes, centres))
+            sizes = measure_all_rows(partial(_cluster_sizes, centres))
             basis = f"the scores of a sample of {SAMPLE:,} rows"
-        log.info(f"Found {fitting.clusters} clusters by k-means on {basis}, with {unit} {_shown(sizes)}.")
+        log.info(f"Found {fitting.clusters} clusters by k-means on {basis}, with {unit} {_format_sizes(sizes)}.")
 
     cuts = None
     if fitting.quantiles:
-        step = TIE * model.view.score_deviations[0]
-        scores = np.round(np.concatenate(survey.first_scores) / step) * step
-        cuts, sizes = _quantile_cuts(scores, np.concatenate(survey.weights), fitting.quantiles)
-        log.info(f"Cut {model.view.names[0]} into {fitting.quantiles} quantiles, with {unit} {_shown(sizes)}.")
+        resolution = TIE_TOLERANCE * model.view.score_deviations[0]
+        scores = np.round(np.concatenate(collected.first_scores) / resolution) * resolution
+        cuts, sizes = _quantile_cuts(scores, np.concatenate(collected.weights), fitting.quantiles)
+        log.info(f"Cut {model.view.names[0]} into {fitting.quantiles} quantiles, with {unit} {_format_sizes(sizes)}.")
         if not sizes.all():
             log.warning("Rows with the same score stay together, so some quantiles are empty. Ask for fewer.")
 
@@ -97,16 +98,16 @@ def _measure_block(model: Model, measure: Measure, block: Block) -> Any:
     return measure(scores, np.ones(len(block)) if block.row_weights is None else block.row_weights)
 
 
-def _survey(seed: int, for_quantiles: bool, scores: Matrix, weights: Vector) -> _Survey:
+def _collect_scores(seed: int, for_quantiles: bool, scores: Matrix, weights: Vector) -> _CollectedScores:
     # Each block is seeded by its first row, so the sample does not depend on which worker reads the block.
     block_seed = zlib.crc32(scores[:1].astype(np.float32).tobytes())
     keys = generator(seed, block_seed).random(len(scores))
     kept = np.argsort(keys, kind="stable")[:SAMPLE]
     sample = _Sample(keys[kept], scores[kept], weights[kept])
     if not for_quantiles:
-        return _Survey(len(scores), sample, [], [])
+        return _CollectedScores(len(scores), sample, [], [])
     first_scores = scores[:, 0].copy()  # a view would keep the other components in memory
-    return _Survey(len(scores), sample, [first_scores], [weights])
+    return _CollectedScores(len(scores), sample, [first_scores], [weights])
 
 
 def _quantile_cuts(scores: Vector, weights: Vector, count: int) -> tuple[Vector, Vector]:
@@ -130,25 +131,30 @@ def _quantile_cuts(scores: Vector, weights: Vector, count: int) -> tuple[Vector,
 
 
 def _cluster_sizes(centres: Matrix, scores: Matrix, weights: Vector) -> Vector:
+    """Return the total weight of the rows in each cluster."""
     (clusters,) = ScoreGroups(centres).numbers(scores)
     return np.asarray(np.bincount(clusters - 1, weights, len(centres)), dtype=np.float64)
 
 
-def _centres(sample: _Sample, count: int, seed: int) -> Matrix:
+def _fit_centres(sample: _Sample, count: int, seed: int) -> Matrix:
+    """Return the k-means centres of the sample, sorted by their first score."""
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
-    different = len(np.unique(sample.scores, axis=0))
-    if different < count:
+    distinct_rows = len(np.unique(sample.scores, axis=0))
+    if distinct_rows < count:
         raise PcaError(
-            f"{option('clusters', count)} needs as many different rows, and there are {different}. Ask for fewer."
+            f"{option('clusters', count)} needs as many different rows, and there are {distinct_rows}. "
+            "Ask for fewer clusters."
         )
     order = np.lexsort(sample.scores.T[::-1])  # so that the order of the rows does not matter
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # its threads would add up in any order
-        means = KMeans(count, n_init=STARTS, random_state=seed % 2**32)
-        centres = means.fit(sample.scores[order], sample_weight=sample.weights[order]).cluster_centers_
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # several threads would sum in any order
+        kmeans = KMeans(count, n_init=KMEANS_STARTS, random_state=seed % 2**32)
+        centres = kmeans.fit(sample.scores[order], sample_weight=sample.weights[order]).cluster_centers_
     return np.asarray(centres[np.argsort(centres[:, 0], kind="stable")])
 
 
-def _shown(sizes: Vector) -> str:
-    return listed((f"{size:,.0f}" if size.is_integer() else f"{size:,.4g}" for size in sizes.tolist()), 20)
+def _format_sizes(sizes: Vector) -> str:
+    return listed(
+        (f"{size:,.0f}" if size.is_integer() else f"{size:,.4g}" for size in sizes.tolist()), MAX_SIZES_LISTED
+    )

@@ -15,11 +15,13 @@ from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.wording import option, quoted
 
-# These roles rest on the cells, so the head can be wrong about them.
+# These roles depend on the cells, so the first rows can suggest the wrong one.
 _PROVISIONAL = (Role.EMPTY, Role.OTHER_TYPE, Role.ID, Role.YEAR, Role.COUNTER, Role.STRAY)
 
 
-class Guesses:
+class TypeGuesses:
+    """The guessed types that matter to a fit: those of possible measurements, and of columns that options use."""
+
     def __init__(self, dataset: Dataset, recipe: Recipe, fitting: FitSettings) -> None:
         self._dataset = dataset
         self._table = table = dataset.typed
@@ -36,9 +38,10 @@ class Guesses:
 
     @property
     def columns_to_profile(self) -> list[str]:
-        """The columns in which a wrong guess could pass unseen.
+        """The columns that the pass must profile, because a wrong guess about them would raise no error.
 
-        A cell of the wrong kind stops arithmetic and --diff by itself, so columns that only they read are spared.
+        Arithmetic and --diff raise an error at a cell of the wrong type, so the columns that only they read are left
+        out.
         """
         table = self._table
         used = self._used_by_options
@@ -46,8 +49,8 @@ class Guesses:
         not_numbers = [
             name for name in in_expressions if not used[name].profile.holds_numbers or used[name].is_categorical
         ]
-        as_they_are = table.known(list(_copied_or_paired(self._recipe.expressions)))
-        whole_numbers = [name for name in as_they_are if name in used and used[name].profile.is_whole]
+        copied_or_compared = table.known(list(_copied_or_compared_columns(self._recipe.expressions)))
+        whole_numbers = [name for name in copied_or_compared if name in used and used[name].profile.is_whole]
         grouping = [name for name in self._grouping if name in used]
         other_columns = [column.name for column in self._may_be_measurements]
         return list(dict.fromkeys([*other_columns, *not_numbers, *whole_numbers, *grouping]))
@@ -56,9 +59,11 @@ class Guesses:
     def may_read_a_pipe_again(self) -> bool:
         """True if a guess may well be wrong, in which case piped input is copied so that it can be read twice.
 
-        Nearly every table has labels or ids, and those are seldom overturned, so they alone are not worth a copy.
+        Nearly every table has labels or ids, and their types seldom change, so they alone do not justify a copy.
         """
-        may_change = any(one.type != "text" and one.default_role is not Role.ID for one in self._may_be_measurements)
+        may_change = any(
+            column.type != "text" and column.default_role is not Role.ID for column in self._may_be_measurements
+        )
         return self._dataset.files.outline.size is None and (may_change or bool(self._used_by_options))
 
     def check_after_pass(self, notes: Notes) -> bool:
@@ -67,13 +72,13 @@ class Guesses:
         wrong = self._wrong_guesses()
         if wrong and not self._dataset.files.can_restart:
             raise PcaError(
-                f"Column {quoted(wrong[0])} holds other things further down than at its top, and a pipe cannot "
-                f"be read again. Give its type with {option('type')}, or save the data as a file."
+                f"Column {quoted(wrong[0])} changes type after its first rows, and a pipe cannot be read again. "
+                f"Give its type with {option('type')}, or save the data as a file."
             )
         return bool(wrong)
 
     def check_after_error(self, error: PcaError) -> bool:
-        """Run a pass to replace the guesses that the error may rest on, and return whether any of them was wrong."""
+        """Confirm by a pass the guesses that may have caused the error, and return whether any of them was wrong."""
         suspects = [*self._used_by_options, *(error.columns if isinstance(error, ColumnError) else ())]
         with suppress(PcaError):  # the first error is the one to report
             if self._dataset.files.can_restart:
@@ -82,6 +87,7 @@ class Guesses:
         return False
 
     def _wrong_guesses(self) -> list[str]:
+        """Return the columns whose role or type has changed since it was guessed."""
         used = self._used_by_options
         with_other_types = [name for name, guess in used.items() if not guess.is_read_like(self._table.column(name))]
         with_other_roles = sorted(self._other_columns.keys() ^ self._other_columns_in_files().keys())
@@ -96,8 +102,8 @@ def _may_be_a_measurement(column: Column) -> bool:
     return column.is_guess and not is_stated and not column.profile.holds_times
 
 
-def _copied_or_paired(expressions: Sequence[Expression]) -> Iterator[str]:
-    """The columns that --set copies with their type, or that are compared with each other, as long ids may be."""
+def _copied_or_compared_columns(expressions: Sequence[Expression]) -> Iterator[str]:
+    """Yield the columns that --set copies with their type, or that are compared with each other, as long ids may be."""
     for expression in expressions:
         if expression.root.kind == "column":
             yield expression.root.text

@@ -1,4 +1,4 @@
-"""From the rows of a pass to their covariance. Iterative imputation and the robust fit need the rows themselves."""
+"""Forms the covariance from the result of a pass. Iterative imputation and the robust fit run here, on all the rows."""
 
 import numpy as np
 
@@ -22,79 +22,90 @@ from pca_cli.tables.scan import Outcome
 from pca_cli.values import Value
 from pca_cli.wording import listed, quoted
 
-MOST_NAMED = 30
+MAX_ROWS_NAMED = 30
+MAX_EXCLUDED_SHARE = 0.3  # a robust fit that excludes more of the rows gets a warning
 
 
 class ExcludedOutliers(Value):
-    """The rows of a table that took no part in its fit."""
+    """The rows that count as new rather than fitted: the outliers of a robust fit, and rows of very low weight."""
 
-    lines: tuple[tuple[int, Indices], ...] = ()  # with the number of their file
-    lightest: float = 0  # a row that weighs less has too little say to count as fitted
+    lines: tuple[tuple[int, Indices], ...] = ()  # pairs of a file's number and lines in that file
+    min_weight: float = 0  # a row that weighs less has too little influence to count as fitted
 
     def __len__(self) -> int:
         return sum(len(lines) for _, lines in self.lines)
 
     def among(self, block: Block) -> Mask:
+        """Return a mask of the block's rows that are excluded."""
         lines = [line for number, lines in self.lines if number == block.origin.number for line in lines]
-        is_too_light = False if block.row_weights is None else block.row_weights < self.lightest
+        is_too_light = False if block.row_weights is None else block.row_weights < self.min_weight
         return np.isin(block.lines, lines) | is_too_light
 
 
-class Sampled(Value):
-    """What a fit and its calibration need of the rows."""
+class FitInput(Value):
+    """What a fit and its calibration need from the rows: their covariance, and a sample of them."""
 
     covariance: Covariance
     sample: RowSample
     excluded_outliers: ExcludedOutliers = ExcludedOutliers()
-    target: Target | None = None  # if k had to be chosen already
-    saved: Summary | None = None  # for a later update
+    target: Target | None = None  # set if imputation has already had to choose k
+    saved: Summary | None = None  # the summary that the model saves for a later update
 
     @classmethod
-    def of_summary(cls, summary: Summary, sample: RowSample, fitting: FitSettings, mapper: Mapper) -> "Sampled":
+    def of_summary(cls, summary: Summary, sample: RowSample, fitting: FitSettings, mapper: Mapper) -> "FitInput":
         if len(summary) < 2:
             raise PcaError(
                 f"Fewer than two rows have a weight above 0 in {quoted(fitting.row_weights or '')}. PCA needs two."
             )
         weight = sum(part.weight for part in summary.parts)
         typical_weight = sum(part.squared_weight for part in summary.parts) / weight
-        saved = summary.folded() if fitting.updatable else None  # and fitted as saved, so that an update gives the same
+        # The fit uses the summary in its saved form, so that an update gives the same result as a single fit.
+        saved = summary.folded() if fitting.updatable else None
         return cls(
-            (saved or summary).covariance(mapper), sample, ExcludedOutliers(lightest=typical_weight / 2), saved=saved
+            (saved or summary).covariance(mapper), sample, ExcludedOutliers(min_weight=typical_weight / 2), saved=saved
         )
 
     @classmethod
-    def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "Sampled":
+    def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "FitInput":
         covariance = SparseCovariance.of([block.sparse for block in blocks], mapper)
         runs = covariance.rows(RowSample.positions(covariance.n_samples, len(covariance.mean)))
         return cls(covariance, RowSample.of_runs(runs, covariance.n_samples))
 
 
-def covariance_of(outcome: Outcome[Gathered], fitting: FitSettings, solver: Solver, mapper: Mapper) -> Sampled:
+def form_covariance(outcome: Outcome[Gathered], fitting: FitSettings, solver: Solver, mapper: Mapper) -> FitInput:
+    """Return the covariance and a sample of the rows, after any iterative imputation or exclusion of outliers."""
     gathered = outcome.total
     if isinstance(gathered, Summary):
-        return Sampled.of_summary(gathered, outcome.notes[RowSample], fitting, mapper)
+        return FitInput.of_summary(gathered, outcome.notes[RowSample], fitting, mapper)
     if gathered[0].sparse is not None:
-        return Sampled.of_sparse_rows(gathered, mapper)
+        return FitInput.of_sparse_rows(gathered, mapper)
     pieces = [block.values for block in gathered]
     target = Target(fitting.k, fitting.variance)
     if not fitting.robust:
-        filled, target = _filled(list(filter(len, pieces)), target, fitting, solver, mapper)
+        filled, target = _impute(list(filter(len, pieces)), target, fitting, solver, mapper)
         covariance = Summary.of_pieces(filled, mapper).covariance(mapper)
-        return Sampled(covariance, sum(map(RowSample.of, pieces), RowSample()), target=target)
-    belong = rows_that_belong(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
+        return FitInput(covariance, sum(map(RowSample.of, pieces), RowSample()), target=target)
+    is_inlier = rows_that_belong(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
     borders = np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp)
-    are_outside = np.split(~belong, borders)
-    _log_excluded_outliers(gathered, are_outside)
-    lines = tuple((block.origin.number, block.lines[out]) for block, out in zip(gathered, are_outside, strict=True))
-    kept = [piece[~out] for piece, out in zip(pieces, are_outside, strict=True)]
+    outlier_masks = np.split(~is_inlier, borders)
+    _log_excluded_outliers(gathered, outlier_masks)
+    lines = tuple(
+        (block.origin.number, block.lines[is_outlier])
+        for block, is_outlier in zip(gathered, outlier_masks, strict=True)
+    )
+    kept = [piece[~is_outlier] for piece, is_outlier in zip(pieces, outlier_masks, strict=True)]
     covariance = Summary.of_pieces(kept, mapper).covariance(mapper)
-    return Sampled(covariance, sum(map(RowSample.of, kept), RowSample()), ExcludedOutliers(lines))
+    return FitInput(covariance, sum(map(RowSample.of, kept), RowSample()), ExcludedOutliers(lines))
 
 
-def _filled(
+def _impute(
     pieces: list[Matrix], target: Target, fitting: FitSettings, solver: Solver, mapper: Mapper
 ) -> tuple[list[Matrix], Target]:
-    """Under --top, the columns that will be analysed are filled as if they stood alone."""
+    """Fill the missing values iteratively, and return the rows with the target that imputation chose.
+
+    Under --top, only the most variable columns are imputed, without regard to the rest. The rest are filled with their
+    means.
+    """
     if fitting.top_count is None:
         return imputed(pieces, target, fitting.scale, solver, mapper)
     moments = ColumnMoments.of_pieces(pieces)
@@ -106,23 +117,25 @@ def _filled(
     return filled, target
 
 
-def _log_excluded_outliers(blocks: list[Block], are_outside: list[Mask]) -> None:
+def _log_excluded_outliers(blocks: list[Block], outlier_masks: list[Mask]) -> None:
     has_several_files = blocks[-1].origin.number > 0
     names: list[str] = []
-    for block, is_outside in zip(blocks, are_outside, strict=True):
+    for block, is_outlier in zip(blocks, outlier_masks, strict=True):
         first_column = next(iter(block.cells.values()), TextCells.blank(len(block)))
-        labels = [label.strip() for label in first_column.take(is_outside).texts]
+        labels = [label.strip() for label in first_column.take(is_outlier).texts]
         if all(labels) and len(set(labels)) == len(labels):
             names += labels
         else:
-            names += map(block.origin.place if has_several_files else block.origin.line_name, block.lines[is_outside])
+            names += map(block.origin.place if has_several_files else block.origin.line_name, block.lines[is_outlier])
     count = sum(map(len, blocks))
     if not names:
-        log.info(f"All {count:,} rows belong, so the robust fit is the ordinary one.")
+        log.info(f"None of the {count:,} rows is an outlier, so the robust fit is the ordinary one.")
     else:
         share = f"{len(names):,} of {count:,}"
-        log.info(f"Left out of the robust fit, and judged as new rows, {share}: {listed(names, MOST_NAMED)}.")
-    if len(names) > 0.3 * count:
+        listed_names = listed(names, MAX_ROWS_NAMED)
+        log.info(f"The robust fit left out {share} rows, which are judged as new rows: {listed_names}.")
+    if len(names) > MAX_EXCLUDED_SHARE * count:
         log.warning(
-            "Over 30% of the rows do not belong with the rest. The table may hold two groups, or need a larger k."
+            f"Over {MAX_EXCLUDED_SHARE:.0%} of the rows were excluded as outliers. "
+            "The table may hold two groups, or need a larger k."
         )

@@ -1,4 +1,4 @@
-"""What must be known of all the rows before any can be summed up: levels, effects, and the columns of --top."""
+"""Learns what preprocessing needs from all the rows: category levels, effects to remove, and the columns of --top."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -34,7 +34,10 @@ from pca_cli.wording import column_phrase
 
 
 def learn_preprocessing(columns: ColumnRoles, fitting: FitSettings, transforms: Sequence[Step]) -> Preprocessing:
-    """Each step learns from the rows as the earlier ones leave them. Most fits have nothing to learn, and no pass."""
+    """Return the preprocessing of a fit, with every step learned.
+
+    Each step learns from the output of the earlier steps. Most fits have nothing to learn, and so need no pass here.
+    """
     dataset = columns.dataset
     table = dataset.table
     preparation = Preparation(columns.analysed, missing=fitting.missing, row_weights=columns.row_weights)
@@ -44,9 +47,9 @@ def learn_preprocessing(columns: ColumnRoles, fitting: FitSettings, transforms: 
     refuse_what_needs_dense_rows(table, preparation, steps, fitting)
     # Every pass asks for the same columns, so that the later ones can be served from the first one's blocks.
     others = [*columns.categorical, *(name for step in steps for name in step.needs)]
-    truth_columns = None if fitting.columns else table.columns_with_given_types()  # those that the user has named
+    truth_columns = None if fitting.columns else table.columns_with_given_types()  # columns that the user named
     preprocessing = Preprocessing(preparation, others, truth_columns=truth_columns, is_robust=fitting.robust)
-    # The columns are ranked before incomplete rows are dropped, so that a gap in a discarded column drops no row.
+    # Columns are ranked before incomplete rows are dropped, so a missing value in a discarded column drops no row.
     ranks_first = bool(fitting.top) and fitting.missing == "drop" and not any(step.is_row_wise for step in steps)
     drops_rows = fitting.missing == "drop" and not ranks_first
 
@@ -61,7 +64,7 @@ def learn_preprocessing(columns: ColumnRoles, fitting: FitSettings, transforms: 
     if mark:
         preparation = preparation.with_top(np.flatnonzero([name in mark.columns for name in preparation.columns]))
         preparation = replace(preparation, top_mark=mark.name)
-    # As a rule, --top chooses later, from the covariance. For sparse rows, that would make all the columns dense.
+    # Usually --top chooses later, from the covariance, but that would make all the columns of sparse rows dense.
     elif ranks_first or (fitting.top and can_stay_sparse(table, preparation)):
         ranking = replace(preprocessing, preparation=preparation, dense_width=0)
         moments: ColumnMoments = read_rows(dataset, ranking, _column_moments, add_up, keep=True).total
@@ -70,7 +73,7 @@ def learn_preprocessing(columns: ColumnRoles, fitting: FitSettings, transforms: 
 
 
 def _steps_on_other_columns(columns: ColumnRoles) -> list[Step]:
-    """The steps of --diff and --remove, which read columns that are not analysed."""
+    """Return the steps of --diff and --remove, which read columns that are not analysed."""
     table = columns.dataset.table
     steps: list[Step] = [Difference(name) for name in having(columns.roles, Role.DIFF_ORDER)]
     removed = tuple(_covariate(table, name) for name in having(columns.roles, Role.REMOVED))
@@ -79,7 +82,7 @@ def _steps_on_other_columns(columns: ColumnRoles) -> list[Step]:
 
 
 def _covariate(table: Table, name: str) -> Covariate:
-    """A number is a slope, and a column of any other type is groups."""
+    """Return a column as a covariate. A numeric column gets a slope, and any other gets an effect for each group."""
     column = table.column(name)
     if column.type != "number":
         return Covariate(name, gaps=column.gaps)
@@ -96,7 +99,7 @@ def _covariate(table: Table, name: str) -> Covariate:
 
 
 def _survey(dataset: Dataset, preprocessing: Preprocessing, drops_rows: bool) -> Survey:
-    """What a step calls to measure all the rows."""
+    """Return the function that a step calls to apply a measure to every block and add up the results."""
     preparation = preprocessing.preparation
 
     def survey(measure: Callable[[Rows], Any]) -> Any:
@@ -111,7 +114,11 @@ def _survey(dataset: Dataset, preprocessing: Preprocessing, drops_rows: bool) ->
 
 
 def _measure_block(measure: Callable[[Rows], Any], drops_rows: bool, inputs: Sequence[str], block: Block) -> Any:
-    """A gap in a category can cost a row its place, but the categories' own columns come after the steps."""
+    """Apply `measure` to the input columns of the block's fitted rows.
+
+    A missing category can drop a row, but the measure does not see the indicator columns, which are added after the
+    steps.
+    """
     block = fitted_rows("drop" if drops_rows else "mean", block)
     return measure(block.with_values(inputs, block.values[:, : len(inputs)]))
 

@@ -1,4 +1,4 @@
-"""Choosing the columns that --likert scores, and the scale of each."""
+"""Chooses the columns that --likert scores, and the scale of each."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -24,15 +24,16 @@ from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Sum, replace
 from pca_cli.wording import listed, option, quoted, repeated_option
 
-NOTABLE_SHARE = 0.2  # of a column's answers on a scale, from which the user is told that it was not scored
+MAJORITY = 0.5  # a column is scored if more than this share of its answers are on a scale
+NOTABLE_SHARE = 0.2  # an unscored column gets a warning if at least this share of its answers are on a scale
 
 
 class Coverage(Sum):
     """How well one scale fits one column."""
 
-    answers: int  # the cells that are not gaps
-    on_scale: int
-    in_words: int  # of those on the scale
+    answers: int  # the number of cells that are not missing
+    on_scale: int  # the number of answers that are on the scale
+    in_words: int  # the number of answers on the scale that are not plain numbers
 
     @classmethod
     def of(cls, cells: Cells, scale: Scale) -> "Coverage":
@@ -47,6 +48,8 @@ class Coverage(Sum):
 
 
 class Coverages(Sum):
+    """How well each scale fits each column."""
+
     by_column_and_scale: dict[tuple[str, Scale], Coverage]
 
     @classmethod
@@ -60,12 +63,12 @@ class Coverages(Sum):
         return any(self.by_column_and_scale[name, scale].in_words for scale in scales)
 
     def best(self, name: str, scales: Sequence[Scale]) -> Scale:
-        """Of the scales that cover the most answers, the shortest."""
+        """Return the scale that covers most of the column's answers. A tie goes to the shortest scale."""
         return max(scales, key=lambda scale: (self.share(name, scale), -len(scale)))
 
 
 def choose_scales(files: Table, reading: ReadSettings, fitting: FitSettings | None = None) -> dict[str, Scale]:
-    """The scale of each column whose answers are mostly on one. All the rows decide, not only the first."""
+    """Return the scale of each column whose answers are mostly on one scale, judging by all the rows."""
     scales = reading.scales()
     if not scales:
         return {}
@@ -74,27 +77,26 @@ def choose_scales(files: Table, reading: ReadSettings, fitting: FitSettings | No
         f"{option('likert')} needs a column for each item, so it cannot go with {option('transpose')}. "
         "Save the table with a row for each respondent.",
     )
-    candidates = _candidates(files, reading)
-    coverages = _coverages(files, candidates, reading)
+    candidates = _candidate_columns(files, reading)
+    coverages = _measure_coverages(files, candidates, reading)
     names = [name for name in candidates if not files.schema.is_numeric(name) or coverages.has_words(name, scales)]
     for scale in scales:
-        if not any(coverages.share(name, scale) > 0.5 for name in names):
+        if not any(coverages.share(name, scale) > MAJORITY for name in names):
             raise PcaError(
                 f"No column of {files.name} has mostly the answers of {option('likert', scale_text(scale))}. "
-                f"Spell them as the file does, and mark those that are no answer with {option('na')}."
+                f"Spell the answers as the file does, and mark non-answers as missing with {option('na')}."
             )
     chosen = {}
+    unscored_shares = {}
     wanted = _wanted_columns(files, fitting)
     for name in names:
         scale = coverages.best(name, scales)
         share = coverages.share(name, scale)
-        if share > 0.5:
+        if share > MAJORITY:
             chosen[name] = scale
         elif share >= NOTABLE_SHARE and name in wanted:
-            log.warning(
-                f"Column {quoted(name)} is not scored, since only {share:.0%} of its answers are on a scale. Give its "
-                f"own scale with {option('likert')}, or mark the other answers as missing with {option('na')}."
-            )
+            unscored_shares[name] = share
+    _warn_of_unscored_columns(unscored_shares)
     if len(chosen) > 1 and all(_is_an_answer(name, scale) for name, scale in chosen.items()):
         raise PcaError(
             f"The first line of {files.name} holds answers, and not column names. Give {option('header', False)}."
@@ -103,8 +105,27 @@ def choose_scales(files: Table, reading: ReadSettings, fitting: FitSettings | No
     return {name: chosen[name] for name in candidates if name in chosen}
 
 
+def _warn_of_unscored_columns(shares: Mapping[str, float]) -> None:
+    """Warn of the columns that have too few answers on a scale. `shares` gives each column's share of such answers."""
+    if not shares:
+        return
+    remedy = f"with {option('likert')}, or mark the other answers as missing with {option('na')}."
+    if len(shares) == 1:
+        ((name, share),) = shares.items()
+        log.warning(
+            f"Column {quoted(name)} is not scored, since only {share:.0%} of its answers are on a scale. "
+            f"Give its own scale {remedy}"
+        )
+    else:
+        names = listed((f"{quoted(name)} ({share:.0%})" for name, share in shares.items()), whole=True)
+        log.warning(
+            f"These columns are not scored, since too few of their answers are on a scale: {names}. "
+            f"Give their own scales {remedy}"
+        )
+
+
 def _wanted_columns(files: Table, fitting: FitSettings | None) -> Collection[str]:
-    """The columns that a fit may analyse. For new rows there are none, since the model has chosen already."""
+    """Return the columns that a fit may analyse. For new rows, return none, since the model has already chosen."""
     if fitting is None:
         return ()
     finder = files.schema.finder
@@ -132,22 +153,28 @@ def _items_without_words(
 
 
 def _is_an_answer(name: str, scale: Scale) -> bool:
-    """A repeated name has been given a suffix, such as _2."""
+    """Return True if a column's name is an answer on the scale, ignoring the suffix of a repeated name, such as _2."""
     return folded(re.sub(r"_\d+$", "", name)) in map(folded, scale)
 
 
 def scales_for_new_rows(files: Table, reading: ReadSettings, fitted: Mapping[str, Scale]) -> dict[str, Scale]:
-    """A column keeps the scale that it had in the fit, whatever few answers the new rows hold."""
+    """Return the scale of each column of new rows.
+
+    A column keeps its scale from the fit, however few of the answers the new rows hold. If it holds numeric codes
+    instead, it takes the numeric scale of the same length that --likert gives.
+    """
     kept = {known: scale for name, scale in fitted.items() for known in files.known([name])}
-    given = reading.scales()
+    given_scales = reading.scales()
     in_model = set(map(_folded_scale, fitted.values()))
-    codes = {len(scale): scale for scale in given if not words_on_scales([scale])}
+    codes = {len(scale): scale for scale in given_scales if not words_on_scales([scale])}
     codes = {length: scale for length, scale in codes.items() if length in set(map(len, kept.values()))}
-    others = [scale for scale in given if scale not in codes.values()]
-    are_all_known = bool(kept) and in_model.issuperset(map(_folded_scale, others))
-    chosen = {} if are_all_known else choose_scales(files, replace(reading, likert=tuple(map(scale_text, others))))
+    other_scales = [scale for scale in given_scales if scale not in codes.values()]
+    are_all_known = bool(kept) and in_model.issuperset(map(_folded_scale, other_scales))
+    chosen = (
+        {} if are_all_known else choose_scales(files, replace(reading, likert=tuple(map(scale_text, other_scales))))
+    )
     for name, scale in kept.items():
-        _require_same_scale(name, files.head_of(name), scale, others)
+        _require_same_scale(name, files.head_of(name), scale, other_scales)
     coded = [name for name, scale in kept.items() if _holds_codes(files.head_of(name), scale, len(scale) in codes)]
     _require_codes(files, {name: kept[name] for name in coded if len(kept[name]) not in codes})
     return chosen | kept | {name: codes[len(kept[name])] for name in coded}
@@ -157,17 +184,17 @@ def _folded_scale(scale: Scale) -> Scale:
     return tuple(map(folded, scale))
 
 
-def _require_same_scale(name: str, head: Cells, fitted: Scale, given: Sequence[Scale]) -> None:
-    """Stop if a scale that was given fits the column, unless the column's own scale was given too."""
-    if _folded_scale(fitted) not in map(_folded_scale, given):
+def _require_same_scale(name: str, head: Cells, fitted: Scale, given_scales: Sequence[Scale]) -> None:
+    """Stop if a scale of --likert fits the column's first rows, unless its scale from the fit was also given."""
+    if _folded_scale(fitted) not in map(_folded_scale, given_scales):
         require(
-            all(Coverage.of(head, scale).share <= 0.5 for scale in given),
+            all(Coverage.of(head, scale).share <= MAJORITY for scale in given_scales),
             f"The model scores {quoted(name)} by {scale_text(fitted)}. Leave {option('likert')} out, or fit again.",
         )
 
 
 def _holds_codes(head: Cells, fitted: Scale, are_codes_given: bool) -> bool:
-    """Whether a column of new rows has numbers in place of the answers that it had in the fit."""
+    """Return True if a column of new rows has numbers in place of the answers that it had in the fit."""
     if Coverage.of(head, fitted).in_words:
         return False
     is_off_scale = np.isinf(scored(head, fitted).numbers)
@@ -175,7 +202,10 @@ def _holds_codes(head: Cells, fitted: Scale, are_codes_given: bool) -> bool:
 
 
 def _require_codes(files: Table, coded: Mapping[str, Scale]) -> None:
-    """Numbers are not taken for scores unasked, since a survey may count from 0, or from the other end."""
+    """Stop and ask for the numeric scales of the `coded` columns, if there are any.
+
+    Numbers are not taken as scores by default, since a survey may count from 0, or from the other end.
+    """
     if not coded:
         return
     texts = []
@@ -190,15 +220,15 @@ def _require_codes(files: Table, coded: Mapping[str, Scale]) -> None:
     )
 
 
-def _candidates(files: Table, reading: ReadSettings) -> list[str]:
-    """The columns that may hold answers, as far as the head shows, unless they are declared to be something else."""
+def _candidate_columns(files: Table, reading: ReadSettings) -> list[str]:
+    """Return the columns whose first rows may hold answers, unless they are declared to be something else."""
     schema = files.schema
-    given = given_types(schema.finder, reading)
+    types = given_types(schema.finder, reading)
     words = words_on_scales(reading.scales())
     mixed = [scale for scale in reading.scales() if 0 < len(words_on_scales([scale])) < len(scale)]
     names = []
     for field, name in enumerate(files.names):
-        if schema[name].role or given.get(name, "number") != "number":
+        if schema[name].role or types.get(name, "number") != "number":
             continue
         may_hold_words = schema.stored_as_text[field] or schema[name].value_labels
         if (
@@ -210,13 +240,14 @@ def _candidates(files: Table, reading: ReadSettings) -> list[str]:
     return names
 
 
-def _coverages(files: Table, names: Sequence[str], reading: ReadSettings) -> Coverages:
+def _measure_coverages(files: Table, names: Sequence[str], reading: ReadSettings) -> Coverages:
+    """Measure how well each scale fits each column. This takes a pass, unless the first rows are the whole table."""
     if files.outline.is_all_in_head or not names:
         return Coverages.of({name: files.head_of(name) for name in names}, reading.scales())
     run = Pass(Threads.for_jobs(reading.jobs), reading.scheduler, keep=True)
-    total: Coverages = scan(files, Request((), names), partial(_of_block, reading.scales()), add_up, run).total
+    total: Coverages = scan(files, Request((), names), partial(_block_coverages, reading.scales()), add_up, run).total
     return total
 
 
-def _of_block(scales: Sequence[Scale], block: Block) -> Coverages:
+def _block_coverages(scales: Sequence[Scale], block: Block) -> Coverages:
     return Coverages.of(block.cells, scales)

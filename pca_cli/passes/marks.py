@@ -1,4 +1,4 @@
-"""Choosing the columns that the file itself marks, as --top highly_variable does."""
+"""Chooses columns by a true/false annotation in the file, as --top highly_variable does."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +14,8 @@ SCANPY_MARK = "highly_variable"
 
 
 class Mark(NamedTuple):
+    """The name of a true/false annotation, and the columns for which it is true."""
+
     name: str
     columns: frozenset[str]
 
@@ -38,7 +40,7 @@ def chosen_mark(file: FileTable, analysed: Sequence[str], wanted: str) -> Mark:
 
 
 def offer_marks(file: FileTable, analysed: Sequence[str], fitting: FitSettings) -> None:
-    """scanpy's PCA uses only the highly variable genes without being asked, so its users expect the same here."""
+    """Warn if the file marks highly variable genes but all are analysed, since scanpy uses only those by default."""
     if fitting.top or fitting.columns or not fitting.allows_top:
         return
     marked = file.marked_columns().get(SCANPY_MARK)

@@ -1,4 +1,4 @@
-"""Rows that a model has not seen. The model decides which columns are read, and how."""
+"""Opens and checks rows that a model has not seen. The model decides which columns are read, and how."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from pca_cli.passes import fit_log
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.likert import scales_for_new_rows
 from pca_cli.passes.preprocessing import Facts
-from pca_cli.passes.reshapes import Recipe, shaped, typed
+from pca_cli.passes.reshapes import Recipe, apply_expressions_and_grouping, build_typed_dataset
 from pca_cli.settings.checks import require
 from pca_cli.settings.expressions import Expression, parse_definition
 from pca_cli.settings.reading import ReadSettings
@@ -28,21 +28,23 @@ from pca_cli.wording import listed, option, quoted, together
 
 
 def require_rows(model: Model) -> None:
-    message = (
-        f"A model from {option('matrix')} has no means, and so gives no scores. For those, fit the rows themselves."
-    )
+    """Stop if the model was fitted to a matrix, since such a model cannot score rows."""
+    message = f"A model from {option('matrix')} has no means, and so gives no scores. To get scores, fit the rows."
     require(not model.provenance.shaping.matrix, message)
 
 
 def open_new_rows(model: Model, data: Sequence[Any], reading: ReadSettings) -> tuple[Dataset, list[str]]:
-    """The data, and the columns of it that are carried."""
+    """Open the data as the model's own data was opened.
+
+    Return it with the names of the columns that are not analysed.
+    """
     preparation = model.preparation
     conventions = model.provenance.conventions
     shaping = model.provenance.shaping
     require_rows(model)
     reading = conventions.applied_to(reading)
     numbers = shaping.pivot_columns[1:] if shaping.pivot else preparation.inputs
-    in_file = _before_definitions(numbers, shaping.set)
+    in_file = _source_columns(numbers, shaping.set)
     files = open_table(data, reading, Expected(in_file, conventions, allows_others=True))
     if not reading.sheet:
         _require_same_layer(conventions.layer, files.first.layer)
@@ -50,24 +52,25 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: ReadSettings) -> t
     types = ColumnTypes(files, reading.na, conventions)
     for name, type in model.provenance.types.items():
         types.give(dict.fromkeys(files.known([name]) or [name], type))  # the file may spell it in another case
-    other_columns = _others(files, in_file, preparation.below_top)
+    other_columns = _other_columns(files, in_file, preparation.below_top)
     recipe = Recipe(
         reading, shaping, preparation.missing, other_columns=other_columns, values=numbers, expected=preparation.inputs
     )
     recipe = replace(recipe, time=preparation.difference.column if preparation.difference else None)
     recipe = replace(recipe, scales=scales_for_new_rows(files, reading, conventions.likert))
-    dataset = typed(files, types, recipe)
-    recipe = replace(recipe, definitions=_definitions(model, dataset.table, reading, numbers))
-    # Scores are written as the rows come, so a wrong guess could not be taken back.
+    dataset = build_typed_dataset(files, types, recipe)
+    recipe = replace(recipe, definitions=_definitions_to_apply(model, dataset.table, reading, numbers))
+    # Scores are written as the rows are read, so a wrong guess about a type could not be corrected later.
     dataset.confirm_types(_columns_of_unknown_type(dataset.table, recipe, in_file), in_file)
-    dataset = shaped(dataset, recipe)
+    dataset = apply_expressions_and_grouping(dataset, recipe)
     _check_given_types(dataset, preparation.inputs)
     _check_pivot_keys(dataset, model)
     dataset.table.locate([*preparation.inputs, *preparation.needs])
-    return dataset, _others(dataset.table, preparation.inputs, preparation.below_top)
+    return dataset, _other_columns(dataset.table, preparation.inputs, preparation.below_top)
 
 
 def check_new_rows(model: Model, dataset: Dataset, facts: Facts, is_update: bool = False) -> None:
+    """Run the checks that need all the new rows, and log what was read."""
     table = dataset.table
     table.log_summary(facts.notes)
     facts.notes[Units].settled(model.preparation.inputs, model.provenance.conventions.units)
@@ -87,7 +90,10 @@ def _require_same_layer(fitted: str | None, default: str | None) -> None:
 
 
 def _columns_of_unknown_type(table: Table, recipe: Recipe, in_file: Sequence[str]) -> list[str]:
-    """Those that an expression reads, unless the model knows enough about them."""
+    """Return the columns that an expression reads and whose types must be confirmed.
+
+    The model settles the type of a column that it recorded or analyses, unless the column holds times.
+    """
     columns = map(table.column, table.known(recipe.expression_columns))
     read_by_model = set(table.known(in_file)) if recipe.expressions else set()
     return [
@@ -98,6 +104,7 @@ def _columns_of_unknown_type(table: Table, recipe: Recipe, in_file: Sequence[str
 
 
 def _check_given_types(dataset: Dataset, inputs: Sequence[str]) -> None:
+    """Stop if --type gives an analysed column any type but number."""
     for name, type in dataset.given_types.items():
         is_allowed = type == "number" or name not in inputs
         require(
@@ -106,7 +113,10 @@ def _check_given_types(dataset: Dataset, inputs: Sequence[str]) -> None:
 
 
 def _check_pivot_keys(dataset: Dataset, model: Model) -> None:
-    """A key that is new, beside one that is absent, is most likely the same key in another spelling."""
+    """Warn of --pivot keys that the fit did not see.
+
+    Stop if a fitted key is also absent, as that suggests a misspelling.
+    """
     if dataset.groups is None or not dataset.groups.pivot:
         return
     preparation = model.preparation
@@ -118,8 +128,8 @@ def _check_pivot_keys(dataset: Dataset, model: Model) -> None:
     if unseen and absent:
         is_number = dataset.typed.column(key).type == "number" if key in dataset.typed.names else False
         condition = f"`{key}` not in ({', '.join(name if is_number else repr(name) for name in unseen)})"
-        leaves_gaps = preparation.missing == "error" and model.provenance.shaping.aggregate != "sum"
-        remedies = [option("where", condition), *([option("missing", "mean")] if leaves_gaps else [])]
+        needs_filling = preparation.missing == "error" and model.provenance.shaping.aggregate != "sum"
+        remedies = [option("where", condition), *([option("missing", "mean")] if needs_filling else [])]
         raise PcaError(
             f"The column {quoted(key)} has {listed(map(quoted, unseen))}, which the fit did not see, and lacks "
             f"{listed(map(quoted, absent))}, which it did. If a key is spelled in another way, correct it. "
@@ -129,41 +139,48 @@ def _check_pivot_keys(dataset: Dataset, model: Model) -> None:
         log.warning(f"The fit did not see these keys of {quoted(key)}, so they are not scored: {listed(unseen)}.")
 
 
-def _before_definitions(columns: Sequence[str], definitions: Sequence[str]) -> Sequence[str]:
-    """The columns of a file that these are made from."""
+def _source_columns(columns: Sequence[str], definitions: Sequence[str]) -> Sequence[str]:
+    """Return `columns`, with each column that --set defines replaced by the columns that it is computed from."""
     for definition in reversed(list(map(parse_definition, definitions))):
-        place = Names(columns).find(str(definition.name))
-        if place is not None:
-            columns = tuple(dict.fromkeys([*columns[:place], *definition.columns, *columns[place + 1 :]]))
+        position = Names(columns).find(str(definition.name))
+        if position is not None:
+            columns = tuple(dict.fromkeys([*columns[:position], *definition.columns, *columns[position + 1 :]]))
     return columns
 
 
-def _definitions(model: Model, table: Table, reading: ReadSettings, numbers: Sequence[str]) -> list[Expression]:
-    """The user's --set, and then the model's. One that the scores do not need is left out if it cannot be done."""
+def _definitions_to_apply(
+    model: Model, table: Table, reading: ReadSettings, numbers: Sequence[str]
+) -> list[Expression]:
+    """Return the user's --set definitions, followed by the model's.
+
+    A definition of the model is skipped if its columns are absent and the scores do not need it.
+    """
     shaping = model.provenance.shaping
     if not shaping.set:
         return list(map(parse_definition, reading.set))
-    compact = {"".join(text.split()) for text in shaping.set}
-    own = [text for text in reading.set if "".join(text.split()) not in compact]
-    if len(own) < len(reading.set):
+    model_texts = {"".join(text.split()) for text in shaping.set}
+    user_texts = [text for text in reading.set if "".join(text.split()) not in model_texts]
+    if len(user_texts) < len(reading.set):
         log.info(f"The model has the same {option('set')} already, so it is done only once.")
-    names = [*table.names, *(str(parse_definition(text).name) for text in own)]
+    names = [*table.names, *(str(parse_definition(text).name) for text in user_texts)]
     used = [*numbers, *model.preparation.needs, *shaping.by, *shaping.pivot_columns[:1]]
-    absent = [name for name in _before_definitions(used, shaping.set) if name and Names(names).find(name) is None]
-    if absent and not shaping.by:  # then name all the columns that are absent, and offer the nearest
+    absent = [name for name in _source_columns(used, shaping.set) if name and Names(names).find(name) is None]
+    if absent and not shaping.by:  # `locate` raises an error that names all absent columns and the nearest names
         defined = Names(names[len(table.names) :])
-        table.locate([name for name in _before_definitions(numbers, shaping.set) if defined.find(name) is None])
+        table.locate([name for name in _source_columns(numbers, shaping.set) if defined.find(name) is None])
     known = set(map(loosely, names))
-    possible = []  # or all, if a needed column is absent, so that the error names its place
+    # If a needed column is absent, every definition is kept, so that the error names the one that needs it.
+    possible = []
     for definition in map(parse_definition, shaping.set):
         if absent or known.issuperset(map(loosely, definition.columns)):
             possible.append(replace(definition, is_from_model=True, from_format_3=shaping.from_format_3))
             known.add(loosely(str(definition.name)))
-    return [*map(parse_definition, own), *possible]
+    return [*map(parse_definition, user_texts), *possible]
 
 
-def _others(table: Table, read: Sequence[str], passed_over: Sequence[str]) -> list[str]:
-    if table.names == read:  # as most are; a search is slow if they are many
+def _other_columns(table: Table, read: Sequence[str], below_top: Sequence[str]) -> list[str]:
+    """Return the table's columns that the model neither reads nor discarded under --top."""
+    if table.names == read:  # the usual case, which avoids a slow search among many columns
         return []
-    taken = {*table.schema.finder.find_all(read), *table.schema.finder.find_all(passed_over)}
+    taken = {*table.schema.finder.find_all(read), *table.schema.finder.find_all(below_top)}
     return [name for field, name in enumerate(table.names) if field not in taken]

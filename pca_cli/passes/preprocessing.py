@@ -1,4 +1,4 @@
-"""What is done to each block of rows before any work on it, in every command and for dense and sparse rows alike."""
+"""The preprocessing of each block of rows, which is the same in every command and for dense and sparse rows."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -21,28 +21,33 @@ from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
-LIGHTEST_ROW = 1e-20
-HEAVIEST_ROW = 1e20
+# A row's weight must be 0, or lie between these bounds.
+MIN_ROW_WEIGHT = 1e-20
+MAX_ROW_WEIGHT = 1e20
+MAX_UNSEEN_LEVELS = 10  # how many of a category's unknown levels are recorded for each block
 
-Observer = Callable[[Block, Block], object]  # gives a note on a block, from the block as read and as prepared
+Observer = Callable[[Block, Block], object]  # takes a block as read and as prepared, and returns a note on it
 
 
 class Preprocessing(Value):
-    """The `preparation`, which a model stores, and what else one pass wants of each block."""
+    """The `preparation` that a model stores, together with the settings of one pass."""
 
     preparation: Preparation
-    others: Sequence[str] = ()  # columns that the work wants as cells
-    is_new: bool = False  # to a model, which has settled the columns
-    is_update: bool = False  # then the model has also settled what to do with gaps
+    others: Sequence[str] = ()  # further columns whose cells the pass needs
+    is_new: bool = False  # True for new rows, whose columns the model has already chosen
+    is_update: bool = False  # True in an update, where the model has also fixed the policy for missing values
     truth_columns: Collection[str] | None = None  # see `CellRules`
-    is_robust: bool = False  # then gaps cannot be filled
-    weighs: bool = True  # whether the rows' weights are wanted, if the preparation has any
+    is_robust: bool = False  # True in a robust fit, which cannot fill missing values
+    weighs: bool = True  # whether to read the row weights, if the preparation has any
     observers: Sequence[Observer] = ()
-    dense_width: int | None = None  # if the work takes sparse rows: how many of their columns it may make dense
+    dense_width: int | None = None  # set if the pass accepts sparse rows: how many columns it may make dense
 
     @property
     def for_projecting(self) -> "Preprocessing":
-        """Wide sparse rows get their scores as they are. Their T² and Q need a dense copy, so the blocks are short."""
+        """The preprocessing for computing scores.
+
+        Wide sparse rows stay sparse. Their T² and Q need a dense copy, so their blocks are kept short.
+        """
         return replace(self, dense_width=len(self.preparation.columns) // 2) if is_too_wide(self.preparation) else self
 
     @property
@@ -66,7 +71,7 @@ class Preprocessing(Value):
 
 
 class Facts(Value):
-    """The notes of a pass, in the terms that the account and the doubts use."""
+    """The notes of a pass, with the counts that the log and the checks use."""
 
     notes: Notes
 
@@ -80,7 +85,7 @@ class Facts(Value):
 
     @property
     def gaps(self) -> Indices:
-        """In each of the preparation's sources."""
+        """The number of missing values in each of the preparation's source columns."""
         return np.append(self.notes[Tally].gaps, self.notes[Losses].category_gaps)
 
     def evidence(self, table: Table, preparation: Preparation) -> PassEvidence:
@@ -90,7 +95,10 @@ class Facts(Value):
 
 
 class Prepared(Reshape):
-    """Its blocks have the columns to analyse as their values, with the gaps still in them."""
+    """The reshape that applies the preparation.
+
+    Its blocks hold the columns to analyse, with missing values unfilled.
+    """
 
     def __init__(self, source: Table, preprocessing: Preprocessing) -> None:
         super().__init__(source)
@@ -106,7 +114,10 @@ class Prepared(Reshape):
 
 
 def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
-    """Those that take part in a fit."""
+    """Return the rows that take part in a fit.
+
+    Void rows and rows of weight 0 are left out, and so are incomplete rows if the policy is "drop".
+    """
     if block.is_void is not None:
         block = block.take(~block.is_void)
     if block.row_weights is not None:
@@ -126,10 +137,11 @@ def _prepare(preprocessing: Preprocessing, block: Block) -> Block:
     else:
         prepared = replace(block, sparse=prepared_entries(block, preparation))
     notes = (observe(block, prepared) for observe in preprocessing.observers)
-    return prepared.noting(_losses(preprocessing, prepared), *notes)
+    return prepared.noting(_count_losses(preprocessing, prepared), *notes)
 
 
-def _losses(preprocessing: Preprocessing, block: Block) -> Losses:
+def _count_losses(preprocessing: Preprocessing, block: Block) -> Losses:
+    """Count a prepared block's dropped rows, its missing categories, and the levels that the fit did not see."""
     preparation = preprocessing.preparation
     categories = preparation.categories
     if not categories and preparation.missing != "drop":
@@ -139,24 +151,26 @@ def _losses(preprocessing: Preprocessing, block: Block) -> Losses:
     unseen: Counter[str] = Counter()
     if preprocessing.is_new and preparation.missing != "error":
         for category in categories:
-            unseen.update(f"{category.column}={level}" for level in category.unseen_levels(block)[:10])
+            levels = category.unseen_levels(block)[:MAX_UNSEEN_LEVELS]
+            unseen.update(f"{category.column}={level}" for level in levels)
     dropped = 0
     if preparation.missing == "drop":
         is_dropped = ~is_complete(block.values)
         if block.is_void is not None:
             is_dropped &= ~block.is_void
         if block.row_weights is not None:
-            is_dropped &= block.row_weights > 0  # the others were left out anyway
+            is_dropped &= block.row_weights > 0  # rows of weight 0 are left out in any case
         dropped = int(is_dropped.sum())
     return Losses(dropped, np.isnan(indicators[:, last_indicators]).sum(axis=0), unseen)
 
 
 def _row_weights(block: Block, column: str) -> Vector:
+    """Return the block's row weights, and stop at the first weight that is missing or out of range."""
     weights = block.cells[column].numbers
-    is_sound = (weights == 0) | ((weights > LIGHTEST_ROW) & (weights < HEAVIEST_ROW))
-    if is_sound.all():
+    is_valid = (weights == 0) | ((weights > MIN_ROW_WEIGHT) & (weights < MAX_ROW_WEIGHT))
+    if is_valid.all():
         return weights
-    row = int(is_sound.argmin())
+    row = int(is_valid.argmin())
     cell = block.cells[column].text_at(row)
-    fault = "the weight is missing" if np.isnan(weights[row]) else f"{quoted(cell)} is no weight"
+    fault = "the weight is missing" if np.isnan(weights[row]) else f"{quoted(cell)} is not a valid weight"
     raise PcaError(f"{block.place(row, column)}: {fault}. Give a number from 1e-20 to 1e20, or 0 to leave the row out.")

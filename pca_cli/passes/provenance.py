@@ -13,13 +13,13 @@ from pca_cli.settings.shaping import Shaping
 from pca_cli.tables.cells.units import Units
 from pca_cli.values import replace
 
-_FOR_ONE_RUN = ("repeats", "drift")  # the checks that a model does not go on accepting
+_CHECKS_ACCEPTED_ONCE = ("repeats", "drift")  # a model does not remember that these checks were accepted
 
 
-def recorded(
+def provenance_fields(
     dataset: Dataset, plan: FitPlan, preparation: Preparation, facts: Facts, excluded_outliers: int
 ) -> dict[str, Any]:
-    """The fields of the model's provenance that come from its table."""
+    """Return the fields of the model's provenance that come from its table."""
     fitting = plan.fitting
     shaping = _shaping(dataset, plan)
     return {
@@ -34,12 +34,14 @@ def recorded(
 
 
 def _mostly_missing(preparation: Preparation, facts: Facts) -> tuple[str, ...]:
+    """Return the columns in which at least half of the values were missing and had to be filled."""
     if preparation.missing in ("error", "drop"):  # then every fitted row is complete
         return ()
     return tuple(name for name, gaps in zip(preparation.sources, facts.gaps, strict=True) if 2 * gaps >= facts.rows)
 
 
 def _shaping(dataset: Dataset, plan: FitPlan) -> Shaping:
+    """Return the options that reshaped the table, in the form that the model saves."""
     shaping = replace(plan.fitting.shaping(plan.reading.set), where=plan.reading.where)
     if dataset.groups is None:
         return shaping
@@ -49,11 +51,14 @@ def _shaping(dataset: Dataset, plan: FitPlan) -> Shaping:
 
 
 def _conventions(dataset: Dataset, shaping: Shaping, units: dict[str, str]) -> Conventions:
+    """Return the conventions by which the files were read, such as missing-value marks, units and date orders."""
     reading = dataset.reading
     files = dataset.files
-    read = [name for text in shaping.set for name in parse_definition(text).columns]
-    read += [*shaping.by, *shaping.pivot_columns[:1]] if shaping.pivot else shaping.by
-    columns = [column for column in map(dataset.typed.column, dataset.typed.known(read)) if column.type != "number"]
+    used_names = [name for text in shaping.set for name in parse_definition(text).columns]
+    used_names += [*shaping.by, *shaping.pivot_columns[:1]] if shaping.pivot else shaping.by
+    columns = [
+        column for column in map(dataset.typed.column, dataset.typed.known(used_names)) if column.type != "number"
+    ]
     times = [column for column in columns if column.type == "time"]
     return Conventions(
         na=reading.na,
@@ -61,7 +66,7 @@ def _conventions(dataset: Dataset, shaping: Shaping, units: dict[str, str]) -> C
         decimal_comma=any(file.outline.numbers.decimal == "," for file in files.files()),
         units=units,
         below_limit=reading.below_limit,
-        accepted=tuple(check for check in reading.accept if check not in _FOR_ONE_RUN),
+        accepted=tuple(check for check in reading.accept if check not in _CHECKS_ACCEPTED_ONCE),
         nameless_width=None if files.schema.has_header else len(files.names),
         found_types={column.name: column.type for column in columns},
         with_level_na=tuple(column.name for column in columns if not column.is_missing("NA")),

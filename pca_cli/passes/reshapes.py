@@ -1,4 +1,4 @@
-"""The order of the reshapes, from the files to the rows that are analysed. A fit and new rows both go this way.
+"""The order of the reshapes, from the files to the rows that are analysed. It is the same for a fit and for new rows.
 
     Scored            --likert
     Screened          --rows, --drop-rows, and rows of totals
@@ -11,7 +11,8 @@
     Differenced       --transform, and then --diff
     Prepared          --remove, --top and --categorical, and --transform if there is no --diff
 
-The three functions below apply them in this order. --transpose is done to each file as it is opened.
+`build_typed_dataset`, `apply_expressions_and_grouping` and `build_prepared_table` apply them in this order.
+--transpose is applied to each file as it is opened.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -47,19 +48,22 @@ from pca_cli.tables.table import Table
 from pca_cli.values import Value, cached, replace
 from pca_cli.wording import option
 
-MANY_LEVELS = 20  # of categories, from which a block would grow too large
-BLOCK_CELLS = 2**20
+MANY_LEVELS = 20  # with more indicator columns than this, blocks are sliced so that they do not grow too large
+BLOCK_CELLS = 2**20  # the approximate size of each slice
 
 
 class Recipe(Value):
-    """How to shape a table. A fit chooses its columns by its `fitting`. For new rows, the model has chosen them."""
+    """The settings for reshaping a table.
+
+    A fit chooses its columns by `fitting`; for new rows, the model has chosen.
+    """
 
     reading: ReadSettings
     shaping: Shaping
     missing: MissingPolicy
     definitions: Sequence[Expression] = ()
     fitting: FitSettings | None = None
-    scales: Mapping[str, Scale] = {}  # of the columns that --likert scores
+    scales: Mapping[str, Scale] = {}  # the scale of each column that --likert scores
     # Only for new rows:
     other_columns: Sequence[str] = ()  # the files' columns that are not analysed
     values: Sequence[str] = ()  # the columns that --by combines
@@ -84,8 +88,8 @@ class Recipe(Value):
         return cls(plan.reading, plan.fitting.shaping(), plan.fitting.missing, definitions, plan.fitting)
 
 
-def typed(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
-    """The rows of the files that are wanted, with the added columns, and with a type for each column."""
+def build_typed_dataset(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
+    """Apply the reshapes up to `Typed`: select the rows, add columns, and give each column a type."""
     reading = recipe.reading
     types.give(given_types(files.schema.finder, reading))
     table = with_scores(files, recipe.scales)
@@ -104,8 +108,8 @@ def typed(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
     return Dataset(table, files, table, reading, scales=recipe.scales)
 
 
-def shaped(dataset: Dataset, recipe: Recipe) -> Dataset:
-    """The table after --set, --where and --by. Grouping reads all the rows."""
+def apply_expressions_and_grouping(dataset: Dataset, recipe: Recipe) -> Dataset:
+    """Apply --set, --where and --by. Grouping reads all the rows."""
     reading = recipe.reading
     types = dataset.typed.types
     if reading.type:
@@ -125,8 +129,8 @@ def shaped(dataset: Dataset, recipe: Recipe) -> Dataset:
     return dataset
 
 
-def prepared(table: Table, preprocessing: Preprocessing) -> Table:
-    """The table whose values are the columns to analyse, with the gaps still in them."""
+def build_prepared_table(table: Table, preprocessing: Preprocessing) -> Table:
+    """Return the table whose values are the columns to analyse, with missing values unfilled."""
     preparation = preprocessing.preparation
     table = Checked(table, preprocessing.cell_rules)
     if preparation.difference:
@@ -143,5 +147,10 @@ def read_rows(
     gather: Gather[Result, Total],
     keep: bool = False,
 ) -> Outcome[Total]:
-    """One `scan` of the prepared rows. Set `keep` if the table is to be read again."""
-    return scan(prepared(dataset.table, preprocessing), preprocessing.request, work, gather, dataset.new_pass(keep))
+    """Run `work` on each block of prepared rows, and `gather` the results.
+
+    Set `keep` if the rows will be read again.
+    """
+    return scan(
+        build_prepared_table(dataset.table, preprocessing), preprocessing.request, work, gather, dataset.new_pass(keep)
+    )

@@ -1,18 +1,23 @@
-"""Choosing the column whose cells name the rows."""
+"""Chooses the column whose cells name the rows."""
 
 from collections.abc import Sequence
 
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.table import Table
 
+MIN_DISTINCT_SHARE = 0.75  # at least this share of a column's labels must be distinct
+
 
 def label_column(table: Table, other_columns: Sequence[str], numbers_will_do: bool) -> str | None:
-    """The first carried column that gives most rows at the head different names. Text goes before numbers."""
+    """Return the first of `other_columns` that gives most of the first rows distinct labels, or None.
+
+    A text column is preferred. A column of numeric ids is returned only if `numbers_will_do` is set.
+    """
     numbered = []
     for name in other_columns:
         cells = list(filter(None, map(str.strip, table.head_of(name).texts)))
         is_filled = len(cells) > table.head_length / 2
-        if not is_filled or len(set(cells)) < 0.75 * len(cells):
+        if not is_filled or len(set(cells)) < MIN_DISTINCT_SHARE * len(cells):
             continue
         column = table.column(name)
         if column.profile.is_text:

@@ -1,4 +1,4 @@
-"""When the rows of a sparse table can stay sparse, and how the steps are applied to them."""
+"""Decides when the rows of a sparse table can stay sparse, and applies the steps to such rows."""
 
 from collections.abc import Sequence
 
@@ -13,28 +13,32 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.table import Table
 from pca_cli.wording import option
 
-WIDEST_DENSE = 3000  # columns; wider rows stay sparse
-LARGEST_DENSE = 2**26  # cells, of a wide table that may be made dense after all
+WIDEST_DENSE = 3000  # sparse rows with more columns than this stay sparse
+MAX_DENSE_CELLS = 2**26  # a wider table may still be made dense if it has no more cells than this
 
 
 def can_stay_sparse(table: Table, preparation: Preparation) -> bool:
-    """Not if an analysed column is an annotation, or comes from --set or --meta."""
+    """Return True if the table is sparse and the preparation keeps its zeros.
+
+    The rows become dense if an analysed column is an annotation, or comes from --set or --meta.
+    """
     if not table.schema.is_sparse or not preparation.keeps_zeros:
         return False
     return set(table.columns_to_examine()).isdisjoint(preparation.inputs)
 
 
 def is_too_wide(preparation: Preparation) -> bool:
-    """Whether sparse rows should stay so after the steps too."""
+    """Return True if sparse rows have too many columns to be made dense after the steps."""
     return len(preparation.columns) > WIDEST_DENSE
 
 
 def refuse_what_needs_dense_rows(
     table: Table, preparation: Preparation, steps: Sequence[Step], fitting: FitSettings
 ) -> None:
+    """Stop if a step or an option would make a large sparse table dense."""
     rows = table.outline.likely_rows
     d = len(preparation.inputs)
-    if not table.schema.is_sparse or d <= WIDEST_DENSE or rows * d <= LARGEST_DENSE:
+    if not table.schema.is_sparse or d <= WIDEST_DENSE or rows * d <= MAX_DENSE_CELLS:
         return
     needs = {
         **{f"The step {step.name}": not step.keeps_zeros for step in steps},
@@ -53,7 +57,10 @@ def refuse_what_needs_dense_rows(
 
 
 def prepared_entries(block: Block, preparation: Preparation) -> Sparse:
-    """A row that a step refuses is prepared as a dense one, which raises the usual error."""
+    """Apply the steps to the stored entries of a sparse block.
+
+    If a step cannot take a row, that row is prepared as a dense row, which raises the usual error.
+    """
     rows = block.sparse
     for step in preparation.steps:
         totals = rows.sum(axis=1) if step.is_row_wise else np.ones(len(block))

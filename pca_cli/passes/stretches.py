@@ -1,4 +1,4 @@
-"""The warning about stretches of fitted rows that were kept from setting the limits."""
+"""Warns of segments (runs of consecutive fitted rows) that lie so far out that they were left out of the limits."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,15 +20,15 @@ from pca_cli.tables.columns.column import Column
 from pca_cli.values import Value, cached, replace
 from pca_cli.wording import column_in_expression, column_name, counted, in_prose, listed, option, repeated_option
 
-MOST_NAMED = 4  # stretches
-MOST_CANDIDATES = 4  # columns that are tried as the order of the rows
+MAX_SEGMENTS_NAMED = 4
+MAX_ORDER_CANDIDATES = 4  # how many columns are tested for whether they order the rows
 
 
-class _Located(Value):
-    """Where some stretches are in the files."""
+class _SegmentLocations(Value):
+    """Where the segments are in the files."""
 
     names: Sequence[str]
-    conditions: Sequence[str] = ()  # for --where, one for each stretch; none if no column orders the rows
+    conditions: Sequence[str] = ()  # a --where condition for each segment, if a column orders the rows
 
 
 class FittedTable(Value):
@@ -41,22 +41,22 @@ class FittedTable(Value):
     excluded_outliers: ExcludedOutliers
 
     @cached
-    def _known(self) -> dict[tuple[range, ...], _Located | None]:
+    def _location_cache(self) -> dict[tuple[range, ...], _SegmentLocations | None]:
         return {}
 
-    def locate(self, stretches: tuple[range, ...]) -> _Located | None:
-        """Return None if the table cannot be read again here, as when it came from a pipe."""
-        if stretches not in self._known:
-            self._known[stretches] = None
+    def locate(self, segments: tuple[range, ...]) -> _SegmentLocations | None:
+        """Find the segments in the files. Return None if the table cannot be read again here, as with a pipe."""
+        if segments not in self._location_cache:
+            self._location_cache[segments] = None
             if self.dataset.files.can_restart and not self.dataset.reading.scheduler:
                 with suppress(PcaError, OSError):  # a Python caller's file may be gone by now
-                    self._known[stretches] = self._read(stretches)
-        return self._known[stretches]
+                    self._location_cache[segments] = self._read_locations(segments)
+        return self._location_cache[segments]
 
-    def _read(self, stretches: tuple[range, ...]) -> _Located | None:
+    def _read_locations(self, segments: tuple[range, ...]) -> _SegmentLocations | None:
         columns = self._ordering_candidates()
         preprocessing = Preprocessing(self.preparation, [column.name for column in columns]).for_projecting
-        gather = partial(_find_ends, stretches, columns)
+        gather = partial(_find_ends, segments, columns)
         # The command may still need the rows of a pipe after this pass.
         return read_rows(self.dataset, preprocessing, self._rows_in_the_fit, gather, keep=True).total
 
@@ -65,8 +65,12 @@ class FittedTable(Value):
         if self.dataset.groups:  # --where acts before --by
             return []
         columns = [replace(self.dataset.table.column(name), name=name) for name in self.other_columns]
-        usable = [one for one in columns if not (one.is_categorical or one.is_ambiguous or one.has_long_integers)]
-        return sorted(usable, key=lambda column: column.type != "time")[:MOST_CANDIDATES]
+        usable = [
+            column
+            for column in columns
+            if not (column.is_categorical or column.is_ambiguous or column.has_long_integers)
+        ]
+        return sorted(usable, key=lambda column: column.type != "time")[:MAX_ORDER_CANDIDATES]
 
     def _rows_in_the_fit(self, block: Block) -> Block:
         if block.sparse is None:
@@ -74,40 +78,45 @@ class FittedTable(Value):
         return block.take(~self.excluded_outliers.among(block)) if self.excluded_outliers else block
 
 
-def warn_of_stretches(stretches: tuple[range, ...], table: FittedTable | None) -> None:
-    """`stretches` holds positions among the fitted rows. `table` is None after an update."""
-    if not stretches:
+def warn_of_stretches(segments: tuple[range, ...], table: FittedTable | None) -> None:
+    """Warn of the `segments`, which are ranges of positions among the fitted rows. `table` is None after an update."""
+    if not segments:
         return
-    located = table.locate(stretches) if table else None
-    if located is None:
+    locations = table.locate(segments) if table else None
+    if locations is None:
         rows = "fitted rows" if table else "added rows"
-        located = _Located([f"{rows} {one.start + 1:,} to {one.stop:,}" for one in stretches])
+        locations = _SegmentLocations([f"{rows} {segment.start + 1:,} to {segment.stop:,}" for segment in segments])
     remedies = []
-    if 0 < len(located.conditions) <= MOST_NAMED:
-        remedies.append(repeated_option("where", located.conditions))
+    if 0 < len(locations.conditions) <= MAX_SEGMENTS_NAMED:
+        remedies.append(repeated_option("where", locations.conditions))
     if table and table.fitting.allows_robust(table.dataset.reading):
         remedies.append(option("robust"))
     remedy = f"fit again with {in_prose(remedies, 'or with')}" if remedies else "remove them and fit again"
-    count = counted(sum(map(len, stretches)), "row")
-    where = "one stretch" if len(stretches) == 1 else f"{len(stretches)} stretches"
+    count = counted(sum(map(len, segments)), "row")
+    where = "one segment" if len(segments) == 1 else f"{len(segments)} segments"
+    names = listed(locations.names, MAX_SEGMENTS_NAMED, whole=True)
     log.warning(
-        f"About {count} in {where} lie far from the other fitted rows: {listed(located.names, MOST_NAMED, True)}. "
+        f"About {count} in {where} lie far from the other fitted rows: {names}. "
         "They were left out of the limits, but they still shape the components, which can hide faults that are "
         f"like them. If they are not normal operation, {remedy}."
     )
 
 
 def _find_ends(
-    stretches: Sequence[range], columns: Sequence[Column], blocks: Iterator[Block], share: int
-) -> _Located | None:
-    """Find the first and last row of each stretch, and a column that rises or falls strictly through the table."""
-    wanted = [position for stretch in stretches for position in (stretch[0], stretch[-1])]
+    segments: Sequence[range], columns: Sequence[Column], blocks: Iterator[Block], share: int
+) -> _SegmentLocations | None:
+    """Find the first and last row of each segment, and a column that rises or falls strictly through the table."""
+    wanted = [position for segment in segments for position in (segment[0], segment[-1])]
     ends: list[Block] = []
     directions: dict[str, set[float]] = {column.name: set() for column in columns}
     previous: dict[str, Vector] = {column.name: np.empty(0) for column in columns}
     start = 0
     for block in filter(len, blocks):
-        ends += [block.take(np.arange(len(block)) == at - start) for at in wanted if 0 <= at - start < len(block)]
+        ends += [
+            block.take(np.arange(len(block)) == position - start)
+            for position in wanted
+            if 0 <= position - start < len(block)
+        ]
         start += len(block)
         for column in columns:
             amounts = np.append(previous[column.name], column.amounts(block.cells[column.name]))
@@ -118,14 +127,15 @@ def _find_ends(
         return None
     pairs = list(zip(ends[::2], ends[1::2], strict=True))
     order = next((column for column in columns if directions[column.name] in ({1}, {-1})), None)
-    names = [_name(first, last, order) for first, last in pairs]
+    names = [_describe_segment(first, last, order) for first, last in pairs]
     if order is None:
-        return _Located(names)
+        return _SegmentLocations(names)
     is_rising = directions[order.name] == {1}
-    return _Located(names, [_condition(order, *(pair if is_rising else pair[::-1])) for pair in pairs])
+    conditions = [_condition_excluding(order, *(pair if is_rising else pair[::-1])) for pair in pairs]
+    return _SegmentLocations(names, conditions)
 
 
-def _name(first: Block, last: Block, order: Column | None) -> str:
+def _describe_segment(first: Block, last: Block, order: Column | None) -> str:
     is_one_file = first.origin.number == last.origin.number
     end = last.origin.line_name(int(last.lines[0])) if is_one_file else last.place(0)
     name = f"{first.place(0)} to {end}"
@@ -135,8 +145,8 @@ def _name(first: Block, last: Block, order: Column | None) -> str:
     return f"{name} ({column_name(order.name)} {since} to {until})"
 
 
-def _condition(order: Column, lowest: Block, highest: Block) -> str:
-    """Return the condition for --where that keeps the rows outside a stretch."""
+def _condition_excluding(order: Column, lowest: Block, highest: Block) -> str:
+    """Return the condition for --where that keeps the rows outside a segment."""
 
     def literal(row: Block) -> str:
         cells = row.cells[order.name]

@@ -1,4 +1,4 @@
-"""The pass that sums the prepared rows up, within the memory that there is."""
+"""The main pass of a fit, which summarises the prepared rows within the available memory."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -23,48 +23,58 @@ from pca_cli.tables.scan import Outcome
 from pca_cli.values import Value, replace
 from pca_cli.wording import option
 
-FOLDING_MEMORY = 1e9  # bytes for the batches that threads are folding at one time
+FOLDING_MEMORY = 1e9  # the bytes allowed for all the batches that threads are folding into summaries at once
+BYTES_PER_CELL = 8  # a float64
+BYTES_PER_SPARSE_ENTRY = 12  # a float64 and its int32 column index
+HELD_ROW_COPIES = 7  # the copies of the table that are allowed for when a method holds all the rows
 
-Gathered = Summary | list[Block]  # the rows themselves, if they are sparse or a method needs them
+Gathered = Summary | list[Block]  # blocks are kept if they are sparse, or if a method needs the rows themselves
 Piece = TypeVar("Piece", Summary, Block)
 
 
-class _Footprint(Value):
-    """The arrays that are alive at the peak of a fit."""
+class _MemoryEstimate(Value):
+    """An estimate of the memory that a fit needs at its peak."""
 
-    d: int
-    width: int  # of the summary, which has a flag beside each column if gaps are filled with the mean
+    d: int  # the number of analysed columns
+    width: int  # the summary's columns: d, or 2d if each has a missing-value indicator for mean filling
     k: int
     holds_rows: bool
 
     @property
     def folding_cells(self) -> int:
+        """The number of cells in memory while one batch of rows is folded into a summary."""
         return (2 * rows_to_hold(self.width) + 3 * self.width) * self.width
 
-    def require_room(self, rows: int) -> None:
+    def require_enough(self, rows: int) -> None:
+        """Stop if a fit of this many rows would need more memory than the machine has."""
         remedy = f"Choose fewer {option('columns')}, or use a larger machine."
         if self.holds_rows:
-            cells = 7 * rows * self.d
+            cells = HELD_ROW_COPIES * rows * self.d
             remedy = (
-                f"{option('robust')} and {option('missing', 'iterative')} hold all rows; "
-                "do without, or use fewer columns."
+                f"{option('robust')} and {option('missing', 'iterative')} hold all rows in memory. "
+                "Leave those options out, or use fewer columns."
             )
         elif rows <= rows_to_hold(self.width):
             cells = 2 * rows * self.width
         else:
             cells = self.folding_cells
-        ascent = self.d * vectors_held(self.k, min(rows, self.d))
-        require_memory(8 * (cells + ascent), f"Fitting {rows:,} rows of {self.d:,} columns", remedy)
+        ascent_cells = self.d * vectors_held(self.k, min(rows, self.d))
+        require_memory(BYTES_PER_CELL * (cells + ascent_cells), f"Fitting {rows:,} rows of {self.d:,} columns", remedy)
 
-    def while_there_is_room(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
+    def check_each(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        """Yield the pieces, and stop as soon as the rows so far would need too much memory."""
         rows = 0
         for piece in pieces:
             rows += len(piece)
-            self.require_room(rows)
+            self.require_enough(rows)
             yield piece
 
 
-def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: FitSettings) -> Outcome[Gathered]:
+def summarise_rows(dataset: Dataset, preprocessing: Preprocessing, fitting: FitSettings) -> Outcome[Gathered]:
+    """Read the prepared rows, and return their summary.
+
+    Return the blocks themselves if they are wide and sparse, or if the method needs all the rows.
+    """
     preparation = preprocessing.preparation
     is_plain = not fitting.robust and not fitting.updatable
     if is_plain and is_too_wide(preparation) and can_stay_sparse(dataset.table, preparation):
@@ -75,8 +85,8 @@ def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: FitSettings)
     d = len(preparation.columns)
     missing = preparation.missing
     k = fitting.k if isinstance(fitting.k, int) else DEFAULT_K
-    footprint = _Footprint(d, 2 * d if missing == "mean" else d, k, fitting.holds_rows)
-    footprint.require_room(dataset.table.outline.likely_rows)
+    memory = _MemoryEstimate(d, 2 * d if missing == "mean" else d, k, fitting.holds_rows)
+    memory.require_enough(dataset.table.outline.likely_rows)
     observers = list(preprocessing.observers)
     if not (fitting.columns or preprocessing.is_new or dataset.table.schema.is_all_measurements):
         observers.append(FewValues.of)
@@ -84,13 +94,14 @@ def sum_up(dataset: Dataset, preprocessing: Preprocessing, fitting: FitSettings)
         observers.append(partial(FarCellSearch.of, missing))
     if fitting.holds_rows:
         preprocessing = replace(preprocessing, observers=observers)
-        return read_rows(dataset, preprocessing, partial(fitted_rows, missing), partial(_hold, footprint))
+        return read_rows(dataset, preprocessing, partial(fitted_rows, missing), partial(_hold, memory))
     observers += [partial(_sample, missing), *([Digests.of] if fitting.updatable else [])]
     preprocessing = replace(preprocessing, observers=observers)
-    affordable = 1 if dataset.reading.scheduler else int(FOLDING_MEMORY / (8 * footprint.folding_cells + 1))
-    folding_threads = Threads(max(1, min(dataset.threads.count, affordable)), queued=0)
+    bytes_per_thread = BYTES_PER_CELL * memory.folding_cells + 1
+    max_threads = 1 if dataset.reading.scheduler else int(FOLDING_MEMORY / bytes_per_thread)
+    folding_threads = Threads(max(1, min(dataset.threads.count, max_threads)), queued=0)
     summarise = partial(_summarise, missing, preparation.indicator_columns)
-    return read_rows(dataset, preprocessing, summarise, partial(_add_up, footprint, folding_threads))
+    return read_rows(dataset, preprocessing, summarise, partial(_add_up, memory, folding_threads))
 
 
 def _sample(missing: MissingPolicy, read: Block, prepared: Block) -> RowSample:
@@ -102,12 +113,12 @@ def _summarise(missing: MissingPolicy, categories: tuple[range, ...], block: Blo
     return Summary.of(block.values, block.row_weights, fill_gaps=missing == "mean", categories=categories)
 
 
-def _add_up(footprint: _Footprint, threads: Threads, summaries: Iterator[Summary], share: int) -> Gathered:
-    return Summary.total(footprint.while_there_is_room(summaries), threads)
+def _add_up(memory: _MemoryEstimate, threads: Threads, summaries: Iterator[Summary], share: int) -> Gathered:
+    return Summary.total(memory.check_each(summaries), threads)
 
 
-def _hold(footprint: _Footprint, blocks: Iterator[Block], share: int) -> Gathered:
-    return list(footprint.while_there_is_room(blocks))
+def _hold(memory: _MemoryEstimate, blocks: Iterator[Block], share: int) -> Gathered:
+    return list(memory.check_each(blocks))
 
 
 def _hold_sparse(blocks: Iterator[Block], share: int) -> Gathered:
@@ -116,7 +127,9 @@ def _hold_sparse(blocks: Iterator[Block], share: int) -> Gathered:
     for block in blocks:
         entries += block.sparse.nnz
         require_memory(
-            12 * entries, f"Holding {entries:,} entries", f"Choose the most variable columns with {option('top')}."
+            BYTES_PER_SPARSE_ENTRY * entries,
+            f"Holding {entries:,} entries",
+            f"Choose the most variable columns with {option('top')}.",
         )
         held.append(block)
     return held

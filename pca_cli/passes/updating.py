@@ -1,4 +1,4 @@
-"""Adding rows to a model, unless it has them already or they are unlike its own."""
+"""Adds new rows to a model, after checking that they are not repeats and that they resemble the fitted rows."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -20,12 +20,12 @@ from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests, check_repeated_groups, group_digests
 from pca_cli.passes.far_rows import FarRows, check_far_rows
 from pca_cli.passes.fit import Fit, fit_summary
-from pca_cli.passes.held_rows import Sampled
+from pca_cli.passes.held_rows import FitInput
 from pca_cli.passes.judging import AlarmCounts, Judge, chance_of_alarm, row_worth
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing
 from pca_cli.passes.row_labels import label_column
-from pca_cli.passes.summing import sum_up
+from pca_cli.passes.summing import summarise_rows
 from pca_cli.passes.verdicts import Verdicts, cause_sentence, empty_columns_clause, start_sentence
 from pca_cli.settings.fitting import FitSettings
 from pca_cli.settings.projection import DEFAULT_ALPHA
@@ -38,13 +38,15 @@ from pca_cli.values import Sum, replace
 from pca_cli.wording import counted, listed, option
 
 
-class _Checked(Sum):
+class _CheckedRows(Sum):
+    """The result of checking new rows against the model's limits, which is added up over the blocks."""
+
     alarms: AlarmCounts
     far_rows: FarRows
 
 
 def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fit:
-    """The model that one fit of its rows and these would give. `model` is calibrated."""
+    """Return the fit that the model's rows and the new rows would give together. `model` must be calibrated."""
     earlier = model.provenance
     if earlier.summary is None or model.monitoring is None:
         raise PcaError(f"This model holds no summary of its rows to add to. Fit it once with {option('updatable')}.")
@@ -57,7 +59,7 @@ def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fi
     if groups and earlier.shaping.from_format_3:
         log.warning("This model began in format 3, which kept no record of its groups, so a repeat may go unseen.")
 
-    fitting = _fitting_of(model)
+    fitting = _fit_settings_of(model)
     limits = Limits.for_new_rows(model.decomposition, model.monitoring, DEFAULT_ALPHA)
     label = label_column(dataset.table, other_columns, numbers_will_do=True)
     judge = Judge.of(model, dataset, other_columns, label)
@@ -68,22 +70,22 @@ def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fi
         is_update=True,
         observers=[partial(_check_rows, judge, limits)],
     )
-    added = sum_up(dataset, preprocessing, fitting)
+    added = summarise_rows(dataset, preprocessing, fitting)
     assert isinstance(added.total, Summary), "no method that holds rows can be updated"
     check_new_rows(model, dataset, Facts(added.notes), is_update=True)
     digests = added.notes[Digests]
-    checked = added.notes[_Checked]
+    checked = added.notes[_CheckedRows]
     verdicts = judge.verdicts(checked.alarms, chance_of_alarm(limits, DEFAULT_ALPHA), row_worth(model.monitoring))
     if min(limits) < np.inf:
         _log_verdicts(verdicts)
     else:
         log.warning("The model has no limits, so the new rows could not be checked for a fault.")
-    drift = list(_drift_doubts(verdicts)) or list(_far_row_doubts(checked.far_rows, judge, dataset, other_columns))
+    drift = list(_check_drift(verdicts)) or list(_check_far_rows(checked.far_rows, judge, dataset, other_columns))
     stop_unless_accepted([*digests.failed_checks(members, earlier.digests), *drift], reading.accept)
 
-    sampled = Sampled.of_summary(earlier.summary + added.total, added.notes[RowSample], fitting, dataset.threads)
-    fit = fit_summary(sampled, model.preparation, fitting, earlier.solver, dataset.threads)
-    fit = fit.recording(
+    fit_input = FitInput.of_summary(earlier.summary + added.total, added.notes[RowSample], fitting, dataset.threads)
+    fit = fit_summary(fit_input, model.preparation, fitting, earlier.solver, dataset.threads)
+    fit = fit.with_provenance(
         conventions=earlier.conventions,
         shaping=earlier.shaping,
         types=earlier.types,
@@ -99,13 +101,13 @@ def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fi
     return replace(fit, calibrator=replace(fit.calibrator, before=BeforeUpdate(model.decomposition, model.monitoring)))
 
 
-def _check_rows(judge: Judge, limits: Limits, read: Block, prepared: Block) -> _Checked:
+def _check_rows(judge: Judge, limits: Limits, read: Block, prepared: Block) -> _CheckedRows:
     model = judge.model
     with np.errstate(over="ignore", invalid="ignore"):
         rows = Projected(model.decomposition, prepared.values, model.preparation.missing, prepared.is_void)
         excess = rows.distances.excess(np.array(limits))
         alarms = judge.count(prepared, excess, Causes.of(rows, excess))
-        return _Checked(alarms, FarRows.of(judge, prepared, rows, excess))
+        return _CheckedRows(alarms, FarRows.of(judge, prepared, rows, excess))
 
 
 def _log_verdicts(verdicts: Verdicts) -> None:
@@ -123,9 +125,12 @@ def _log_verdicts(verdicts: Verdicts) -> None:
         log.warning(f"The filter left out every row of {listed(filtered)}.")
 
 
-def _drift_doubts(verdicts: Verdicts) -> Iterator[FailedCheck]:
-    """Each file is checked alone. Files that are too small to fail alone are also checked together."""
-    look = "Look at the rows with pca report -m"
+def _check_drift(verdicts: Verdicts) -> Iterator[FailedCheck]:
+    """Yield a failed check for each file that has drifted or has an empty column.
+
+    If no file has drifted, the files are also tested together, since each may be too small to fail alone.
+    """
+    advice = "Look at the rows with pca report -m"
     for verdict in verdicts.files:
         if verdict.empty_columns:
             yield FailedCheck("drift", f"In {verdict.source}, {empty_columns_clause(verdict)}", "Leave that file out")
@@ -135,24 +140,24 @@ def _drift_doubts(verdicts: Verdicts) -> Iterator[FailedCheck]:
     for verdict in drifted:
         seen = (
             f"The model flags {verdict.flagged:,} of the {counted(verdict.checked, 'row')} of {verdict.source} "
-            f"({verdict.flagged_share:.0%}), and would learn to take them for normal"
+            f"({verdict.flagged_share:.0%}), and an update would treat them as normal"
         )
         start = start_sentence(str(verdict.start)) if verdict.start else ""
-        yield FailedCheck("drift", seen, " ".join(filter(None, [cause_sentence(verdict), start, look])))
+        yield FailedCheck("drift", seen, " ".join(filter(None, [cause_sentence(verdict), start, advice])))
 
 
-def _far_row_doubts(
+def _check_far_rows(
     far: FarRows, judge: Judge, dataset: Dataset, other_columns: Sequence[str]
 ) -> Iterator[FailedCheck]:
-    """Both remedies act on the rows of the files, so neither can choose among groups."""
+    """Check for far rows. --drop-rows and --where act before grouping, so neither is offered for the groups of --by."""
     in_files = [name for name in other_columns if name in dataset.files.names]
     can_drop_by_label = not dataset.groups and labels_first(in_files, dataset.files)[:1] == [judge.label]
     can_filter = not dataset.groups and not judge.model.preparation.steps
     return check_far_rows(far, judge, can_drop_by_label, can_filter)
 
 
-def _fitting_of(model: Model) -> FitSettings:
-    """The settings that fit it again from a summary."""
+def _fit_settings_of(model: Model) -> FitSettings:
+    """Return the settings that refit the model from a summary."""
     rotation = model.decomposition.rotation
     return FitSettings(
         k=model.provenance.target.k,

@@ -1,4 +1,4 @@
-"""The verdict on each file, which the gate, the summary, an update and the report all use."""
+"""The verdict on each file's alarms, which the gate, the summary, an update and the report all use."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,21 +8,23 @@ from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value
 from pca_cli.wording import counted, fit_for_sentences, listed
 
-UNLIKELY = 0.01  # chance does not explain what it does less often than this
-LENIENCE = 1.5  # limits are estimated, so good rows can be flagged this much more often than promised
-LARGE_SHARE = 0.1  # of the rows
-LONGEST_NAME = 60  # characters
+UNLIKELY = 0.01  # the significance level of the tests for more alarms than chance explains
+ALARM_RATE_ALLOWANCE = 1.5  # limits are estimated, so good rows can be flagged at this multiple of the nominal rate
+LARGE_SHARE = 0.1  # a larger share of flagged rows can be drift, and a larger share of unchecked rows fails a file
+MAX_NAME_LENGTH = 60  # characters of a column's name in a sentence
+MAX_CAUSES_NAMED = 3
+MAX_COLUMNS_NAMED = 5
 
 
 class Row(Value):
     """The facts by which a reader can find a row."""
 
-    number: int  # counting the table's rows from 1, through all files
+    number: int  # the row's number in the table, counted from 1 through all the files
     origin: Origin
     line: int
     label: str = ""
     when: str = ""  # its cell in the column of --x or --diff
-    x: float | None = None  # its place on the axis of --x, for a row that starts a run
+    x: float | None = None  # its position on the axis of --x, for a row that starts a run
 
     def place(self, file: str = "") -> str:
         """Say where the row is in its file, or nothing if its number already says so."""
@@ -34,7 +36,7 @@ class Row(Value):
         return f"{line} of the data" if line == f"row {self.line}" else line
 
     def __str__(self) -> str:
-        """The label may be repeated in the table, so the number is always given."""
+        """Name the row. The number is always included, since the label may not be unique."""
         return row_name([self.label, f"row {self.number}", self.when, self.place()])
 
 
@@ -45,25 +47,29 @@ def row_name(parts: Sequence[str]) -> str:
 
 
 class MainCause(NamedTuple):
+    """A column and a direction, with the number of flagged rows to which they contribute most."""
+
     column: str
     direction: str  # "high" or "low"
     rows: int
 
 
 class Verdict(Value):
+    """The counts of one file's rows and alarms, and the tests that decide whether the file fails."""
+
     source: str
     rows: int
-    left_out: int  # by a filter; these are not among the `rows`
+    left_out: int  # the rows that a filter removed, which `rows` does not count
     unchecked: int
     over_t2: int
     over_q: int
     flagged: int
-    columns: Sequence[str]  # all that the model analyses
+    columns: Sequence[str]  # all the columns that the model analyses
     causes: Sequence[MainCause]  # the commonest first
-    empty_columns: Sequence[str]  # that were mostly present in the fit
-    starts: Sequence[Row]  # of the sustained runs of alarms, in time order
-    chance: float  # that an ordinary row is flagged
-    row_worth: float  # how much of an independent row each row amounts to
+    empty_columns: Sequence[str]  # columns that have no value here, but were mostly present in the fit
+    starts: Sequence[Row]  # the first row of each sustained run of alarms, in time order
+    chance: float  # the probability that an ordinary row is flagged
+    row_worth: float  # the effective sample size per row, which is below 1 for autocorrelated rows
 
     @property
     def checked(self) -> int:
@@ -89,7 +95,7 @@ class Verdict(Value):
     @property
     def is_beyond_chance(self) -> bool:
         """True if more rows are flagged than chance explains, by a binomial test."""
-        chance = min(LENIENCE * self.chance, 1)
+        chance = min(ALARM_RATE_ALLOWANCE * self.chance, 1)
         return binomial_tail(self.flagged * self.row_worth, self.checked * self.row_worth, chance) < UNLIKELY
 
     @property
@@ -98,34 +104,39 @@ class Verdict(Value):
 
     @property
     def lacks_data(self) -> bool:
-        """True if the file fails whatever share of flagged rows is allowed."""
+        """True if the file has no rows or an empty column. It then fails, whatever share of alarms is allowed."""
         return not self.rows or bool(self.empty_columns)
 
     @property
     def fails(self) -> bool:
-        """True if the file fails where the user has not said what share is allowed."""
+        """True if the file fails by the default rule, which applies when the user sets no allowed share of alarms."""
         return self.lacks_data or self.is_beyond_chance or self.unchecked > LARGE_SHARE * self.rows
 
     def is_over(self, share: float, files: int) -> bool:
-        """True if more than this share is flagged or unchecked, by more than chance explains in one of these files."""
-        if self.unchecked > share * self.rows:  # chance has no part in that
+        """Return True if significantly more than `share` of the rows are flagged or unchecked.
+
+        The binomial test has a Bonferroni correction for the number of `files`.
+        """
+        if self.unchecked > share * self.rows:  # unchecked rows are not due to chance, so they need no test
             return True
         tail = binomial_tail(self.failing_rows * self.row_worth, self.rows * self.row_worth, share)
         return self.failing_rows > share * self.rows and tail < UNLIKELY / files
 
     @property
     def leading_causes(self) -> list[MainCause]:
-        """Up to three causes, without those that only a few stray alarms have."""
-        return [cause for cause in self.causes[:3] if cause.rows >= max(min(2, self.flagged), self.flagged / 10)]
+        """The commonest causes, without those behind a single stray alarm or under a tenth of the alarms."""
+        min_rows = max(min(2, self.flagged), self.flagged / 10)
+        return [cause for cause in self.causes[:MAX_CAUSES_NAMED] if cause.rows >= min_rows]
 
 
 class Verdicts(Value):
     files: Sequence[Verdict]
-    total: Verdict  # of all rows together; it has no source, starts or empty columns
+    total: Verdict  # the verdict on all the rows together, which has no source, starts or empty columns
 
 
 def cause_list(verdict: Verdict) -> str:
-    names = fit_for_sentences(verdict.columns, LONGEST_NAME)
+    """Return the leading causes as text, such as "flow high (12 rows), level low (3 rows)"."""
+    names = fit_for_sentences(verdict.columns, MAX_NAME_LENGTH)
     causes = verdict.leading_causes
     return ", ".join(f"{names[cause.column]} {cause.direction} ({counted(cause.rows, 'row')})" for cause in causes)
 
@@ -136,7 +147,7 @@ def cause_sentence(verdict: Verdict) -> str:
 
 
 def empty_columns_clause(verdict: Verdict) -> str:
-    names = listed(fit_for_sentences(verdict.empty_columns, LONGEST_NAME).values(), 5, whole=True)
+    names = listed(fit_for_sentences(verdict.empty_columns, MAX_NAME_LENGTH).values(), MAX_COLUMNS_NAMED, whole=True)
     subject = f"the column {names} has" if len(verdict.empty_columns) == 1 else f"the columns {names} have"
     return f"{subject} no usable values"
 
