@@ -1,1 +1,1 @@
-"""The kinds of file that are read. Each gives a `Table`."""
+"""The readers for each input format. Every reader opens a file, or an object in memory, as a `FileTable`."""

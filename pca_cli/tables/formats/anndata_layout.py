@@ -1,4 +1,7 @@
-"""What an .h5ad file and an AnnData object have in common: their matrices, and the annotations obs and var."""
+"""Code shared by the readers for .h5ad files and for AnnData objects.
+
+An AnnData holds one or more matrices of cells by genes. Its table obs annotates the cells, and var the genes.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -9,27 +12,28 @@ from pca_cli import log
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.numbers import PLAIN
-from pca_cli.tables.formats.sparse import Annotation, Annotations, SparseRows, SparseTable, checked
-from pca_cli.tables.formats.sparse_parts import for_scipy
+from pca_cli.tables.formats.sparse import Annotation, Annotations, SparseRows, SparseTable, validated_csr
+from pca_cli.tables.formats.sparse_parts import to_scipy_dtype
 from pca_cli.tables.names import Sheets, distinct
-from pca_cli.wording import quoted
+from pca_cli.wording import listed, quoted
 
-UNNAMED_INDEX = "_index"
+UNNAMED_INDEX = "_index"  # the key under which anndata stores an index that has no name
 
 
 def matrix_keys(has_x: bool, has_raw: bool, layers: Collection[str]) -> dict[str, str]:
     """Map the names that --sheet takes to the matrices' keys in an .h5ad file: X, the layers, and then raw."""
     keys = {sheet: key for sheet, key, exists in (("X", "X", has_x), ("raw", "raw/X", has_raw)) if exists}
-    of_layers = {f"layers/{layer}" if layer in keys else layer: f"layers/{layer}" for layer in layers}
-    return dict(sorted((keys | of_layers).items(), key=lambda pair: pair[1]))
+    layer_keys = {f"layers/{layer}" if layer in keys else layer: f"layers/{layer}" for layer in layers}
+    return dict(sorted((keys | layer_keys).items(), key=lambda pair: pair[1]))
 
 
-def sheets_of(matrices: Mapping[str, str]) -> Sheets:
-    """A matrix can be chosen by its name or by its key."""
+def sheet_choices(matrices: Mapping[str, str]) -> Sheets:
+    """Return the choices for --sheet, which accepts either a matrix's name or its key."""
     return Sheets(list(matrices), [key for key in matrices.values() if key not in matrices])
 
 
-def description_of(sheet: str, matrices: Mapping[str, str]) -> str:
+def describe_matrix(sheet: str, matrices: Mapping[str, str]) -> str:
+    """Describe the chosen matrix for the log, and name the matrices that were not chosen."""
     others = "".join(f", not {other}" for other, key in matrices.items() if sheet not in (other, key))
     return f"the matrix {sheet} of AnnData{others}"
 
@@ -37,16 +41,19 @@ def description_of(sheet: str, matrices: Mapping[str, str]) -> str:
 def annotation_names(index: str, columns: Sequence[str], id_name: str, file: str) -> list[str]:
     """Return distinct names for the index and the columns of obs or var. An unnamed index is called `id_name`."""
     names = distinct([id_name if index == UNNAMED_INDEX else index, *columns])
-    for column, name in zip(columns, names[1:], strict=True):
-        if name != column:
-            log.warning(
-                f"In {file}, the index is called {quoted(column)}, so the column of that name is {quoted(name)}."
-            )
+    renamings = [
+        f"{quoted(old)} is read as {quoted(new)}" for old, new in zip(columns, names[1:], strict=True) if new != old
+    ]
+    if renamings:
+        log.warning(
+            f"In {file}, a column is renamed if the index or an earlier column has the same name: "
+            f"{listed(renamings, whole=True)}."
+        )
     return names
 
 
 def typed_annotation(array: Any) -> Annotation:
-    """Make an annotation of a pandas array, whose dtype declares its type."""
+    """Convert a pandas array to an annotation, whose column type is taken from the array's dtype."""
     from pca_cli.tables.cells.pandas_cells import PandasCells
     from pca_cli.tables.formats.frames import declared_by_dtype
 
@@ -54,9 +61,9 @@ def typed_annotation(array: Any) -> Annotation:
     return Annotation(cells, declared_by_dtype(cells))
 
 
-def rows_of_dense(matrix: Any, file: str, start: int, stop: int) -> Any:
-    """Read a range of the rows of a dense matrix, as a csr_array."""
-    return checked(sparse.csr_array(for_scipy(matrix[start:stop], file)), file)
+def read_dense_rows(matrix: Any, file: str, start: int, stop: int) -> Any:
+    """Return the rows start:stop of a dense matrix as a csr_array."""
+    return validated_csr(sparse.csr_array(to_scipy_dtype(matrix[start:stop], file)), file)
 
 
 def anndata_table(
@@ -68,6 +75,7 @@ def anndata_table(
     cells: Annotations,
     genes: Annotations,
 ) -> SparseTable:
+    """Return a table for one matrix of an AnnData. `layer` is the matrix's key, such as X or layers/counts."""
     table = SparseTable(rows, origin, reading, description, cells, genes)
     table.layer = layer
     return table

@@ -1,4 +1,4 @@
-"""The columns of a Parquet file: their Arrow types, and what pandas or Dask has declared about them."""
+"""The columns of a Parquet file: their Arrow types, their cells, and what pandas or Dask has declared about them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,16 +18,19 @@ from pca_cli.tables.columns.column import Role
 from pca_cli.tables.schema import NOTHING_DECLARED, Declared
 from pca_cli.values import Value, cached, replace
 
+# pandas and Dask store an unnamed index under these column names.
 _UNNAMED_INDEX = ("__index_level_0__", "__null_dask_index__")
 
 
 class ArrowColumn(Value):
+    """The name and type of one column, and the conversion of its Arrow arrays to numbers or cells."""
+
     stored_name: str
-    repeat: int  # how many earlier columns have the same name
+    occurrence: int  # how many earlier columns have the same name
     type: Any
     declared: Declared = NOTHING_DECLARED
-    period: str = ""  # pandas' name for its type, if it holds periods, which are stored as plain integers
-    shows_times: bool = False
+    period: str = ""  # the pandas dtype, such as period[M], if the stored integers stand for periods
+    shows_times: bool = False  # whether timestamps are written with their time of day
 
     @property
     def name(self) -> str:
@@ -42,6 +45,7 @@ class ArrowColumn(Value):
 
     @property
     def is_single(self) -> bool:
+        """True if the column is stored in single precision."""
         return bool(arrow().types.is_float32(self.type))
 
     @property
@@ -51,15 +55,16 @@ class ArrowColumn(Value):
         return bool(types.is_string(stored) or types.is_large_string(stored))
 
     def array_in(self, batch: Any) -> Any:
-        return batch.column(batch.schema.get_all_field_indices(self.stored_name)[self.repeat])
+        """Return this column's array from a record batch."""
+        return batch.column(batch.schema.get_all_field_indices(self.stored_name)[self.occurrence])
 
     def as_numbers(self, array: Any) -> Vector:
         pa = arrow()
         if pa.types.is_decimal(self.type):
             array = array.cast(pa.string()).cast(pa.float64())  # a direct cast can be off in the last digit
-        # to_numpy loads pandas, which takes an eighth of the time of a million rows.
-        is_plain = len(array) and not array.null_count
-        return np.asarray(np.from_dlpack(array) if is_plain else array.to_numpy(zero_copy_only=False))
+        # to_numpy is avoided because it imports pandas, which costs an eighth of a run on a million rows.
+        is_complete = len(array) and not array.null_count
+        return np.asarray(np.from_dlpack(array) if is_complete else array.to_numpy(zero_copy_only=False))
 
     def cells(self, array: Any, numbers: NumberFormat) -> Cells:
         if not self.period:
@@ -74,7 +79,7 @@ class ArrowColumn(Value):
 
 
 class ArrowCells(Cells):
-    """`data` is an Arrow array."""
+    """Cells whose `data` is an Arrow array."""
 
     column: ArrowColumn
 
@@ -140,24 +145,26 @@ class ArrowCells(Cells):
             return None
         from pca_cli.tables.cells.pandas_cells import PandasCells
 
-        with suppress(ValueError, KeyError):  # a zone that is not known is shown as UTC too
+        with suppress(ValueError, KeyError):  # times in an unknown zone are shown in UTC
             return PandasCells(self.data.to_pandas().array, self.format).utc_offsets
         return None
 
 
-def columns_of(schema: Any, head: Any) -> list[ArrowColumn]:
+def describe_columns(schema: Any, head: Any) -> list[ArrowColumn]:
+    """Describe each column of an Arrow schema. `head` is a record batch of the file's first rows."""
     types = arrow().types
-    about = schema.pandas_metadata or {}
-    by_pandas = {column.get("field_name"): column for column in about.get("columns", ())}
+    metadata = schema.pandas_metadata or {}
+    pandas_columns = {column.get("field_name"): column for column in metadata.get("columns", ())}
     seen: Counter[str] = Counter()
     columns = []
     for j, field in enumerate(schema):
-        pandas_type = by_pandas.get(field.name, {}).get("pandas_type")
-        numpy_type = str(by_pandas.get(field.name, {}).get("numpy_type"))
+        pandas_type = pandas_columns.get(field.name, {}).get("pandas_type")
+        numpy_type = str(pandas_columns.get(field.name, {}).get("numpy_type"))
         period = numpy_type if numpy_type.startswith("period[") else ""
-        is_index = field.name in about.get("index_columns", ()) or field.name in _UNNAMED_INDEX
+        is_index = field.name in metadata.get("index_columns", ()) or field.name in _UNNAMED_INDEX
+        column_type = "group" if pandas_type == "categorical" else _declared_type(field.type)
         declared = Declared(
-            type="time" if period else "group" if pandas_type == "categorical" else _declared_type(field.type),
+            type="time" if period else column_type,
             role=Role.ROW_NAMES if is_index else None,
             stored_type=None if period else field.type,
         )
@@ -167,19 +174,19 @@ def columns_of(schema: Any, head: Any) -> list[ArrowColumn]:
     return columns
 
 
-def _declared_type(stored: Any) -> ColumnType | None:
+def _declared_type(arrow_type: Any) -> ColumnType | None:
     types = arrow().types
-    if types.is_dictionary(stored):
+    if types.is_dictionary(arrow_type):
         return "group"
-    if types.is_duration(stored):
+    if types.is_duration(arrow_type):
         return "text"
-    if types.is_boolean(stored):
+    if types.is_boolean(arrow_type):
         return "true/false"
-    return "time" if types.is_timestamp(stored) or types.is_date(stored) or types.is_time(stored) else None
+    return "time" if types.is_timestamp(arrow_type) or types.is_date(arrow_type) or types.is_time(arrow_type) else None
 
 
 def _python_values(array: Any) -> list[Any] | None:
-    """None for dates that Python has no value for: past the year 9999, or in a zone that it does not know."""
+    """Return the values as Python objects, or None if a date is past the year 9999 or in an unknown time zone."""
     with suppress(OverflowError, ValueError, KeyError):
         return list(array.to_pylist())
     return None

@@ -1,4 +1,4 @@
-"""What a format is given when it opens a file."""
+"""The arguments that every format's `open_table` receives."""
 
 from collections.abc import Sequence
 
@@ -15,13 +15,15 @@ class Expected(Value):
 
     names: Sequence[str] = ()
     conventions: Conventions = Conventions()
-    exclude: Sequence[str] = ()  # columns of the file that are not to become rows when it is transposed
+    exclude: Sequence[str] = ()  # columns of the file that must not become rows when it is transposed
     allows_others: bool = False  # whether the files may differ in the columns that are not analysed
-    text_only: bool = False  # then it has a header, and need hold no numbers
-    is_triangle: bool = False  # whether it may be half of a matrix, whose rows stop at the diagonal
+    text_only: bool = False  # whether the file is taken to have a header, and may hold no numbers at all
+    is_triangle: bool = False  # whether the file may be half of a matrix, whose rows stop at the diagonal
 
 
 class Opening(Value):
+    """A request to open one file: its source, the read settings, and what is expected of it."""
+
     source: Source
     origin: Origin
     reading: ReadSettings
@@ -30,19 +32,19 @@ class Opening(Value):
 
     @property
     def known_names(self) -> Sequence[str]:
-        """Names that the header should have."""
+        """The column names that the header should have. None are known if the file is to be transposed."""
         return () if self.reading.transpose else self.expected.names
 
-    def only_table(self, tables: Sequence[str], noun: str = "tables") -> str:
-        """The one that was chosen, or else the only one that there is."""
+    def choose_table(self, tables: Sequence[str], noun: str = "tables") -> str:
+        """Return the table that was chosen, or else the file's only table. Raise if it has none or several."""
         name = self.source.name
         if self.sheet is not None:
             return self.sheet
         if not tables:
             raise PcaError(f"{name} holds no table. PCA needs rows and columns of numbers.")
         if len(tables) > 1:
-            how = (
+            remedy = (
                 f"Name one, as in '{name}#{tables[0]}'" if self.expected.text_only else f"Choose with {option('sheet')}"
             )
-            raise PcaError(f"{name} has several {noun}: {listed(tables, 20)}. {how}.")
+            raise PcaError(f"{name} has several {noun}: {listed(tables, 20)}. {remedy}.")
         return tables[0]

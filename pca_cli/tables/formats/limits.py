@@ -1,4 +1,4 @@
-"""The checks on the size that a file declares, which are made before any memory is set aside for it."""
+"""Checks on the sizes that a file declares. They run before any memory is allocated for its contents."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,12 @@ from pca_cli.tables.formats.csv.records import MOST_COLUMNS
 from pca_cli.wording import in_bytes
 
 MOST_IN_A_SMALL_FILE = 20_000_000  # rows or values that a file of any size may declare
-MOST_PER_BYTE = 100  # rows or values per byte, above that. Only constants and plain sequences compress further
-MOST_CELLS_PER_BYTE = 2000  # more than the compression of SPSS, Stata or SAS can reach
-MOST_EXPANSION = 10_000  # of an array over its file; gzip reaches about 1,000
-LONGEST_EMPTY_SIDE = 20_000_000  # 10x's raw matrices have 7 to 12 million barcodes, most of them empty
-MOST_PER_ENTRY = 1000  # rows or columns of a sparse matrix, so that 7 million barcodes need only 7,000 counts
+MAX_VALUES_PER_BYTE = 100  # rows or values, above that count; only constants and simple sequences compress further
+MAX_CELLS_PER_BYTE = 2000  # more than the compression of SPSS, Stata or SAS can reach
+MAX_COMPRESSION_RATIO = 10_000  # an array's size divided by its file's size; gzip reaches about 1,000
+# The next two limit the rows or columns of a sparse matrix that has fewer entries than rows or columns.
+MAX_SPARSE_LENGTH = 20_000_000  # 10x's raw matrices have 7 to 12 million barcodes, most of them empty
+MAX_LENGTH_PER_ENTRY = 1000  # with this ratio, 7 million barcodes need only 7,000 counts
 
 
 def require_plausible_count(count: int, noun: str, source: Source) -> None:
@@ -21,7 +22,7 @@ def require_plausible_count(count: int, noun: str, source: Source) -> None:
         return
     with source.seekable() as stream:
         size = stream.seek(0, 2)
-    limit = max(MOST_IN_A_SMALL_FILE, MOST_PER_BYTE * size)
+    limit = max(MOST_IN_A_SMALL_FILE, MAX_VALUES_PER_BYTE * size)
     if count > limit:
         raise PcaError(
             f"{source.name} declares {count:,} {noun} in {size:,} bytes, and the limit for a file of that size is "
@@ -31,7 +32,7 @@ def require_plausible_count(count: int, noun: str, source: Source) -> None:
 
 def require_plausible_cells(cells: int, file_bytes: int, file: str) -> None:
     """Refuse an SPSS, Stata or SAS file that is too small for the cells that it declares."""
-    if cells > MOST_CELLS_PER_BYTE * file_bytes:
+    if cells > MAX_CELLS_PER_BYTE * file_bytes:
         raise PcaError(
             f"Cannot read {file}: it is damaged, since {file_bytes:,} bytes cannot hold its {cells:,} cells."
         )
@@ -39,16 +40,16 @@ def require_plausible_cells(cells: int, file_bytes: int, file: str) -> None:
 
 def require_plausible_size(array_bytes: int, file_bytes: int, file: str) -> None:
     """Refuse an array of an HDF5 or .npz file that is larger than compression can explain."""
-    if array_bytes > MOST_EXPANSION * file_bytes:
+    if array_bytes > MAX_COMPRESSION_RATIO * file_bytes:
         raise PcaError(
             f"{file} has {file_bytes:,} bytes, but declares an array of {in_bytes(array_bytes)}. The limit is "
-            f"{MOST_EXPANSION:,} times the size of the file. Write it again, with all its values."
+            f"{MAX_COMPRESSION_RATIO:,} times the size of the file. Write it again, with all its values."
         )
 
 
 def require_plausible_shape(shape: Sequence[int], entries: int, file: str) -> None:
     """Refuse a sparse matrix that is almost all empty rows or columns, since each of them takes time."""
-    limit = max(entries, min(MOST_PER_ENTRY * max(entries, 1), LONGEST_EMPTY_SIDE))
+    limit = max(entries, min(MAX_LENGTH_PER_ENTRY * max(entries, 1), MAX_SPARSE_LENGTH))
     if max(shape) > limit:
         raise PcaError(
             f"{file} declares {shape[0]:,} × {shape[1]:,} with {entries:,} entries, and the limit for so few entries "
@@ -58,4 +59,6 @@ def require_plausible_shape(shape: Sequence[int], entries: int, file: str) -> No
 
 def require_allowed_width(columns: int, file: str) -> None:
     if columns > MOST_COLUMNS:
-        raise PcaError(f"{file} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Cut the table down.")
+        raise PcaError(
+            f"{file} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Save it with fewer columns."
+        )

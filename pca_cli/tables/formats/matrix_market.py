@@ -10,7 +10,7 @@ from scipy import sparse
 
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import PIECE, Source, reading_errors
-from pca_cli.tables.formats.sparse import require_room
+from pca_cli.tables.formats.sparse import require_sparse_fits
 from pca_cli.wording import printable, quoted
 
 _DIGITS = b"0123456789"
@@ -21,12 +21,13 @@ _VALUE = rb"[+-]?(?:(?:0+(?:\.0*)?|\.0+)(?:e[+-]?0+)?|nan|inf|infinity)"
 
 
 def read_matrix(source: Source) -> Any:
+    """Return the matrix in a Matrix Market file as a coo_array."""
     name = source.name
     with reading_errors(name), source.seekable() as stream:
-        header = _header(stream)
+        header = _read_header(stream)
         rows, columns, entries, layout, field, symmetry = scipy_io.mminfo(io.BytesIO(header + b"\n"))
-        # SciPy makes room for as many entries as the header declares, before it reads any.
-        require_room((rows, columns), entries, name)
+        # SciPy allocates as many entries as the header declares, before it reads any.
+        require_sparse_fits((rows, columns), entries, name)
         if field == "complex":
             raise PcaError(f"{name} holds complex values. PCA needs real numbers.")
         if symmetry != "general" and rows != columns:
@@ -35,7 +36,8 @@ def read_matrix(source: Source) -> Any:
         lines, has_only_digits = _check_lines(stream, fields, header.count(b"\n") + 1, name)
         # A dense matrix with a symmetry stores only one triangle, with or without the diagonal.
         triangle = (entries - rows) // 2 if symmetry == "skew-symmetric" else (entries + rows) // 2
-        if lines < (entries if symmetry == "general" or layout == "coordinate" else triangle):
+        expected_lines = entries if symmetry == "general" or layout == "coordinate" else triangle
+        if lines < expected_lines:
             raise PcaError(f"{name} is cut short: it has too few lines for its {entries:,} entries. Write it again.")
 
         # SciPy reads the integer 1e+05 as 1, and can crash if the last line has no line break.
@@ -53,7 +55,7 @@ def read_matrix(source: Source) -> Any:
         return sparse.coo_array(scipy_io.mmread(content))
 
 
-def _header(stream: BinaryIO) -> bytes:
+def _read_header(stream: BinaryIO) -> bytes:
     """Read the banner, the comments and the line of sizes."""
     lines = []
     for line in stream:
@@ -80,16 +82,16 @@ def _check_lines(stream: BinaryIO, fields: list[bytes], first_line: int, name: s
     has_only_digits = True
     for piece in _whole_lines(stream):
         non_digits = piece.translate(None, _DIGITS)
-        length = non_digits.count(b"\n")
-        if non_digits != separators * length:
+        piece_lines = non_digits.count(b"\n")
+        if non_digits != separators * piece_lines:  # a piece of only digits and separators needs no further check
             has_only_digits = has_only_digits and non_digits.isspace()
-            patterns = piece.translate(_AS_ZEROS).split(b"\n")  # few of them differ, so few need to be matched
-            if wrong := {pattern for pattern in set(patterns) if not entry.fullmatch(pattern)}:
-                i = next(i for i, pattern in enumerate(patterns) if pattern in wrong)
+            patterns = piece.translate(_AS_ZEROS).split(b"\n")  # few patterns are distinct, so matching is fast
+            if malformed := {pattern for pattern in set(patterns) if not entry.fullmatch(pattern)}:
+                i = next(i for i, pattern in enumerate(patterns) if pattern in malformed)
                 text = printable(piece.split(b"\n")[i].decode(errors="replace"))
                 raise PcaError(
                     f"{name}, line {first_line + count + i:,}: {quoted(text)} is not an entry of this matrix. "
                     "Correct the line, or write the file again."
                 )
-        count += length
+        count += piece_lines
     return count, has_only_digits

@@ -1,4 +1,4 @@
-"""A table that is held in memory: an array, a DataFrame, or another table that was reshaped."""
+"""A table that is held in memory: an array, a DataFrame, or the result of reshaping another table."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -19,21 +19,24 @@ from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import Value, replace
 
 BLOCK_CELLS = 2**19
-HEAD_ROWS = 1000
-NO_VALUES = -1
+MIN_BLOCK_ROWS = 16
+HEAD_ROWS = 1000  # the first rows, from which the types of the columns are guessed
+NO_VALUES = -1  # the position of a field that has no column in `Fields.values`
 
 
 class RowOrigin(Origin):
+    """The origin of a table that has no lines of text, so that messages refer to row numbers."""
+
     def line_name(self, line: int) -> str:
         return f"row {line}"
 
 
 class Fields(Value):
-    """Each field of a table has a column of `values`, or `cells`, or both."""
+    """The contents of a table. Each field (column) is stored as a column of `values`, as `cells`, or as both."""
 
     values: Matrix
-    positions: Indices  # in `values`, for each field; or NO_VALUES
-    cells: Mapping[int, Cells] = {}
+    positions: Indices  # each field's column in `values`, or NO_VALUES
+    cells: Mapping[int, Cells] = {}  # keyed by field
     is_single: Mask | None = None  # the columns of `values` that were stored in single precision
 
     def as_cells(self, field: int, rows: slice, numbers: NumberFormat) -> Cells:
@@ -43,7 +46,7 @@ class Fields(Value):
         return FloatCells(values.astype(np.float32 if self.is_stored_single(field) else np.float64), numbers)
 
     def as_numbers(self, fields: Indices, rows: slice, numbers: NumberFormat) -> Matrix:
-        """A field that has only cells gets any values."""
+        """Return some rows and fields as float64. A field with only cells gets arbitrary values, to be replaced."""
         values = self.values[rows]
         if not values.shape[1]:
             return np.empty((len(values), len(fields)))
@@ -59,15 +62,17 @@ class Fields(Value):
 
 
 class MemoryTable(FileTable):
+    """A table that serves its blocks from `Fields` in memory."""
+
     def __init__(
         self, fields: Fields, names: Sequence[str], origin: Origin, numbers: NumberFormat, description: str
     ) -> None:
         self._fields = fields
         self.origin = origin
-        rows = len(fields.values)
-        self.outline = Outline(origin.name, description, numbers, rows, is_all_in_head=rows <= HEAD_ROWS)
-        is_filled = ~np.isnan(fields.values[:HEAD_ROWS]).all(axis=0)
-        numeric = np.append(is_filled, False)[fields.positions]
+        n_rows = len(fields.values)
+        self.outline = Outline(origin.name, description, numbers, n_rows, is_all_in_head=n_rows <= HEAD_ROWS)
+        has_values = ~np.isnan(fields.values[:HEAD_ROWS]).all(axis=0)
+        numeric = np.append(has_values, False)[fields.positions]  # NO_VALUES selects the appended False
         is_text = np.zeros(len(names), dtype=bool)
         for field in np.flatnonzero(fields.positions == NO_VALUES).tolist():
             head = self.head(field)
@@ -89,9 +94,9 @@ class MemoryTable(FileTable):
         single = frozenset[str]()
         if self._fields.is_single is not None and self._fields.is_single.any():
             single = frozenset(compress(request.numeric, map(self._fields.is_stored_single, numeric)))
-        step = max(BLOCK_CELLS // len(self.names), 16)
-        for start in range(0, max(self.outline.likely_rows, 1), step):
-            yield partial(self._blocks, request.numeric, numeric, others, single, slice(start, start + step))
+        block_rows = max(BLOCK_CELLS // len(self.names), MIN_BLOCK_ROWS)
+        for start in range(0, max(self.outline.likely_rows, 1), block_rows):
+            yield partial(self._blocks, request.numeric, numeric, others, single, slice(start, start + block_rows))
 
     def _blocks(
         self, names: Sequence[str], numeric: Indices, others: dict[str, int], single: frozenset[str], rows: slice
@@ -107,7 +112,7 @@ class MemoryTable(FileTable):
 
 
 def array_table(array: Any, origin: Origin, reading: ReadSettings, names: Sequence[str] = ()) -> MemoryTable:
-    """The array is read and never written. Without `names`, only their places tell its columns apart."""
+    """Return a 2-D array as a table, without modifying it. Without `names`, columns are matched by position."""
     if array.ndim != 2 or array.dtype.kind not in "biuf" or not array.shape[1]:
         kind = f"shape {array.shape} and type {array.dtype}"
         raise PcaError(f"{origin.name} has {kind}. PCA needs rows and columns of numbers.")

@@ -1,4 +1,4 @@
-"""NumPy's own file. It is never unpickled, so an array of objects is refused."""
+"""The reader for NumPy's .npy files. Nothing is ever unpickled, so an array of objects is refused."""
 
 from math import prod
 from typing import IO, Any, BinaryIO
@@ -28,12 +28,12 @@ def open_table(opening: Opening) -> FileTable:
 
     from pca_cli.tables.formats.frames import frame_table
 
-    frame = pd.DataFrame(_fields(array, source.name))
+    frame = pd.DataFrame(_structured_columns(array, source.name))
     return frame_table(frame, opening.origin, opening.reading, "an array with named fields")
 
 
 def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
-    """Return the shape and the type of the array that starts here."""
+    """Read an .npy header from the stream, and return the array's shape and dtype."""
     major, _ = np.lib.format.read_magic(stream)
     read = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
     shape, _, dtype = read(stream)
@@ -41,7 +41,10 @@ def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
 
 
 def _check_header(stream: BinaryIO, file: str, is_transposed: bool) -> None:
-    """NumPy makes room for the declared shape before it reads any values."""
+    """Refuse an array that holds objects, or is truncated, empty or too wide.
+
+    This comes before loading, because NumPy allocates the declared shape before it reads any values.
+    """
     shape, dtype = read_header(stream)
     if dtype.hasobject:
         raise PcaError(
@@ -61,13 +64,15 @@ def _check_header(stream: BinaryIO, file: str, is_transposed: bool) -> None:
         require_allowed_width(shape[0 if is_transposed else 1], file)
 
 
-def _fields(records: Any, file: str) -> dict[str, Any]:
-    """A field that holds several values gives a column for each."""
+def _structured_columns(records: Any, file: str) -> dict[str, Any]:
+    """Return the columns of a structured array by name. A field with several values gives a column for each."""
     columns = {}
     for name in records.dtype.names:
         field = records[name]
         if field.dtype.kind in "Vc":
-            raise PcaError(f"{file}: the field {name} is nested or complex. Save one real number or text in each.")
+            raise PcaError(
+                f"{file}: the field {name} is nested or complex. Save only real numbers or text in each field."
+            )
         field = np.char.decode(field, errors="replace") if field.dtype.kind == "S" else field
         field = field.astype(field.dtype.newbyteorder("="))
         if field.ndim == 1:

@@ -1,4 +1,7 @@
-"""SciPy's .npz. A matrix that is stored by rows is unpacked to disk and read a range at a time, to save memory."""
+"""The reader for SciPy's sparse .npz files.
+
+To save memory, a matrix that is stored by rows (CSR) is unpacked to disk and read a range of rows at a time.
+"""
 
 import io
 import math
@@ -14,8 +17,8 @@ from pca_cli.errors import PcaError
 from pca_cli.streams.sources import PIECE, Source, reading_errors
 from pca_cli.tables.formats.limits import require_plausible_size
 from pca_cli.tables.formats.npy import read_header
-from pca_cli.tables.formats.sparse import SparseRows, require_room
-from pca_cli.tables.formats.sparse_parts import require_matching_parts, rows_between
+from pca_cli.tables.formats.sparse import SparseRows, require_sparse_fits
+from pca_cli.tables.formats.sparse_parts import read_csr_rows, require_matching_parts
 
 
 def read_rows(source: Source) -> SparseRows:
@@ -23,7 +26,7 @@ def read_rows(source: Source) -> SparseRows:
     with source.seekable() as stream, reading_errors(name):
         file_size = stream.seek(0, io.SEEK_END)
         archive = zipfile.ZipFile(stream)
-        # NumPy makes room for the shape that an array's header declares, before it reads any values.
+        # NumPy allocates the shape that an array's header declares, before it reads any values.
         for member in archive.namelist():
             if member.endswith(".npy"):
                 shape, dtype = read_header(archive.open(member))
@@ -32,18 +35,21 @@ def read_rows(source: Source) -> SparseRows:
         arrays = np.load(stream)
         if arrays["format"].astype(str).item() != "csr":
             stream.seek(0)
-            return SparseRows.held(sparse.load_npz(stream), name)
+            return SparseRows.from_matrix(sparse.load_npz(stream), name)
         shape = tuple(map(int, arrays["shape"]))
         parts = {part: _UnpackedArray(source, archive.getinfo(f"{part}.npy")) for part in ("data", "indices")}
         entries = parts["data"].shape[0]
-        require_room(shape, entries, name, is_streamed=True)
+        require_sparse_fits(shape, entries, name, is_streamed=True)
         stored = parts | {"indptr": arrays["indptr"]}
         require_matching_parts(stored, shape[0], name)
-    return SparseRows((shape[0], shape[1]), entries, partial(rows_between, stored, shape[1], name))
+    return SparseRows((shape[0], shape[1]), entries, partial(read_csr_rows, stored, shape[1], name))
 
 
 class _UnpackedArray:
-    """A 1-D array of the archive, which any thread can slice. A memory map would add to resident memory."""
+    """A 1-D array that is unpacked from the archive to disk, and that any thread can slice.
+
+    Slices are read with pread, because a memory map would add to the resident memory.
+    """
 
     def __init__(self, archive: Source, member: zipfile.ZipInfo) -> None:
         self._source = archive.member(member.filename, member.file_size)
@@ -61,6 +67,6 @@ class _UnpackedArray:
         first, end = (self._start + i * self.dtype.itemsize for i in (start, stop))
         content = bytearray()
         with self._source.seekable() as stream:
-            for position in range(first, end, PIECE):  # since one call reads at most 2 GB
+            for position in range(first, end, PIECE):  # one call to pread reads at most 2 GB
                 content += os.pread(stream.fileno(), min(PIECE, end - position), position)
         return np.frombuffer(content, self.dtype)

@@ -1,4 +1,4 @@
-"""A Parquet file as a table: only the columns that are needed, a batch at a time."""
+"""The reader for Parquet files. It reads only the requested columns, one record batch at a time."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
 from pca_cli.tables.columns.column import Role
-from pca_cli.tables.formats.arrow_columns import ArrowColumn, columns_of
+from pca_cli.tables.formats.arrow_columns import ArrowColumn, describe_columns
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.limits import require_plausible_count
 from pca_cli.tables.formats.memory import BLOCK_CELLS, RowOrigin
@@ -26,8 +26,10 @@ from pca_cli.tables.table import FileTable, Outline, Pass
 from pca_cli.values import Value, replace
 from pca_cli.wording import option
 
-HEAD_CELLS = 2**16
-RANGE_BYTES = 64 * 2**20  # for a worker of a cluster
+HEAD_CELLS = 2**16  # the size of the first rows, from which the types of the columns are guessed
+MIN_HEAD_ROWS = 20
+MIN_BATCH_ROWS = 64
+RANGE_BYTES = 64 * 2**20  # the approximate size of the row groups that a cluster's worker reads in one task
 
 
 def open_table(opening: Opening) -> FileTable:
@@ -41,25 +43,29 @@ class ParquetTable(FileTable):
         self._source = source
         self.origin = RowOrigin(opening.origin.name, opening.origin.number)
         with source.seekable() as stream, reading_errors(source.name):
-            file = _opened(stream)
+            file = _open_parquet(stream)
             self._metadata = file.metadata
             _check_row_count(file.metadata, source)
-            head_rows = max(HEAD_CELLS // max(len(file.schema_arrow), 1), 20)
-            head = next(file.iter_batches(head_rows, use_threads=False), None) or _no_rows(file)
+            head_rows = max(HEAD_CELLS // max(len(file.schema_arrow), 1), MIN_HEAD_ROWS)
+            head = next(file.iter_batches(head_rows, use_threads=False), None) or _empty_batch(file)
             head.validate(full=True)
             index = _named_range_index(file)
-            self._head = index.added_to(head, 0) if index else head
-            self._columns = columns_of(self._head.schema.with_metadata(file.schema_arrow.metadata or {}), self._head)
+            self._head = index.append_to(head, 0) if index else head
+            self._columns = describe_columns(
+                self._head.schema.with_metadata(file.schema_arrow.metadata or {}), self._head
+            )
             if index:
-                last = self._columns[-1]
-                self._columns[-1] = replace(last, declared=replace(last.declared, role=Role.ROW_NAMES))
+                index_column = self._columns[-1]
+                self._columns[-1] = replace(index_column, declared=replace(index_column.declared, role=Role.ROW_NAMES))
             names = tuple(distinct([column.name for column in self._columns]))
             text_fields = [j for j, column in enumerate(self._columns) if column.is_text]
-            written = {names[j]: self._columns[j].cells(self._head.column(j), PLAIN).texts for j in text_fields}
-        mark = reading.decimal or decimal_mark_of(written, source.name, opening.expected.conventions.decimal_comma)
-        rows = self._metadata.num_rows
-        numbers = NumberFormat.of(mark, reading)
-        self.outline = Outline(source.name, "Parquet", numbers, rows, rows == len(self._head), source.size)
+            head_texts = {names[j]: self._columns[j].cells(self._head.column(j), PLAIN).texts for j in text_fields}
+        decimal_mark = reading.decimal or decimal_mark_of(
+            head_texts, source.name, opening.expected.conventions.decimal_comma
+        )
+        n_rows = self._metadata.num_rows
+        numbers = NumberFormat.of(decimal_mark, reading)
+        self.outline = Outline(source.name, "Parquet", numbers, n_rows, n_rows == len(self._head), source.size)
         numeric = np.array([self._holds_numbers(j) for j in range(len(names))], dtype=bool)
         declared = [column.declared for column in self._columns]
         is_text = np.array([column.is_text for column in self._columns], dtype=bool)
@@ -72,7 +78,7 @@ class ParquetTable(FileTable):
         fields = self.locate(request.numeric) + self.locate(request.others)
         reader = _Reader(request, [self._columns[j] for j in fields], self.origin, self.outline.numbers)
         if run.scheduler:
-            yield from self._ranges(reader)
+            yield from self._cluster_parts(reader)
             return
         with self._source.seekable() as stream:
             for batch, start in reader.batches(stream, range(self._metadata.num_row_groups), 0):
@@ -81,18 +87,22 @@ class ParquetTable(FileTable):
         self._source.require_unchanged()
 
     def follow(self, first: FileTable) -> None:
-        self._head = None  # it takes much memory
+        self._head = None  # a later file's first rows are never used, and take much memory
 
-    def _ranges(self, reader: "_Reader") -> Iterator[Part]:
+    def _cluster_parts(self, reader: "_Reader") -> Iterator[Part]:
+        """Yield tasks for a cluster's workers, each of which reads a range of row groups."""
         if not self._source.is_plain_file:
-            raise UsageError(f"Workers cannot read {self.name}, which is packed. Run it without {option('scheduler')}.")
+            raise UsageError(
+                f"Workers cannot read {self.name}, which is compressed or piped. "
+                f"Run the command without {option('scheduler')}."
+            )
         groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
         starts = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
-        size = max(sum(group.total_byte_size for group in groups), 1)
-        step = max(1, RANGE_BYTES * len(groups) // size)
-        for first in range(0, max(len(groups), 1), step):
-            some = range(len(groups))[first : first + step]
-            yield partial(reader.read, os.path.abspath(self._source.path), some, starts[first])
+        total_bytes = max(sum(group.total_byte_size for group in groups), 1)
+        groups_per_task = max(1, RANGE_BYTES * len(groups) // total_bytes)
+        for first in range(0, max(len(groups), 1), groups_per_task):
+            group_range = range(len(groups))[first : first + groups_per_task]
+            yield partial(reader.read, os.path.abspath(self._source.path), group_range, starts[first])
 
     def _holds_numbers(self, field: int) -> bool:
         if self._columns[field].is_number:
@@ -101,35 +111,38 @@ class ParquetTable(FileTable):
 
 
 class _Reader(Value):
+    """Reads the requested columns as blocks. It holds no open file, so it can be sent to a worker."""
+
     request: Request
-    columns: Sequence[ArrowColumn]  # the request's numeric ones, and then its others
+    columns: Sequence[ArrowColumn]  # the request's numeric columns, followed by its other columns
     origin: Origin
     numbers: NumberFormat
 
     def read(self, path: str, groups: range, start: int) -> Iterator[Block]:
+        """Yield the blocks of some row groups. `start` is the number of rows before the first of them."""
         with Source(path, "utf-8").seekable() as stream:
             for batch, rows_before in self.batches(stream, groups, start):
                 yield from self.blocks(batch, rows_before)
 
     def batches(self, stream: Any, groups: range, start: int) -> Iterator[tuple[Any, int]]:
-        """At least one, each with the number of rows before it."""
+        """Yield each record batch with the number of rows before it. If there are no rows, yield an empty batch."""
         with reading_errors(self.origin.name):
-            file = _opened(stream)
+            file = _open_parquet(stream)
             index = _named_range_index(file)
             wanted = dict.fromkeys(column.stored_name for column in self.columns)
             stored = [name for name in wanted if not index or name != index.name]
-            size = max(BLOCK_CELLS // max(len(stored), 1), 64)
+            batch_rows = max(BLOCK_CELLS // max(len(stored), 1), MIN_BATCH_ROWS)
             rows_before = start
             for group in groups:  # one at a time, since Arrow would read ahead without bound
                 end = rows_before + file.metadata.row_group(group).num_rows
-                for batch in file.iter_batches(size, [group], stored, use_threads=False):
+                for batch in file.iter_batches(batch_rows, [group], stored, use_threads=False):
                     batch.validate(full=True)  # Arrow does not check that text is UTF-8 as it reads
-                    yield (index.added_to(batch, rows_before) if index else batch), rows_before
+                    yield (index.append_to(batch, rows_before) if index else batch), rows_before
                     rows_before += len(batch)
                 if rows_before != end:
                     raise ValueError(f"row group {group + 1} does not hold as many rows as it declares")
             if rows_before == start:
-                yield (index.added_to(_no_rows(file), start) if index else _no_rows(file)), start
+                yield (index.append_to(_empty_batch(file), start) if index else _empty_batch(file)), start
 
     def blocks(self, batch: Any, rows_before: int) -> list[Block]:
         width = len(self.request.numeric)
@@ -156,12 +169,13 @@ class _Reader(Value):
 
 
 class _RangeIndex(Value):
-    """pandas describes a RangeIndex in the file's metadata, and stores no column for it."""
+    """A named pandas RangeIndex, which is described in the file's metadata and has no stored column."""
 
     name: str
     values: range
 
-    def added_to(self, batch: Any, rows_before: int) -> Any:
+    def append_to(self, batch: Any, rows_before: int) -> Any:
+        """Return the batch with the index as its last column."""
         values = self.values[rows_before : rows_before + len(batch)]
         column = np.arange(values.start, values.stop, values.step, dtype=np.int64)
         return arrow().RecordBatch.from_arrays(
@@ -170,7 +184,7 @@ class _RangeIndex(Value):
 
 
 def _named_range_index(file: Any) -> _RangeIndex | None:
-    """Return the file's named RangeIndex, if any. One of the wrong length is stale, and pandas ignores it too."""
+    """Return the file's named RangeIndex, if any. As in pandas, an index of the wrong length is ignored as stale."""
     schema = file.schema_arrow
     for index in (schema.pandas_metadata or {}).get("index_columns", ()):
         if isinstance(index, dict) and index.get("name") is not None and str(index["name"]) not in schema.names:
@@ -187,11 +201,11 @@ def _check_row_count(metadata: Any, source: Source) -> None:
         raise ValueError(f"it declares {metadata.num_rows:,} rows, and its row groups have {in_groups:,}")
 
 
-def _no_rows(file: Any) -> Any:
+def _empty_batch(file: Any) -> Any:
     return arrow().RecordBatch.from_pylist([], file.schema_arrow)
 
 
-def _opened(stream: Any) -> Any:
+def _open_parquet(stream: Any) -> Any:
     # In nanoseconds, Spark's timestamps would wrap round after the year 2262.
     return arrow().parquet.ParquetFile(
         stream, pre_buffer=False, buffer_size=2**18, coerce_int96_timestamp_unit="us", page_checksum_verification=True

@@ -1,4 +1,4 @@
-"""What a Python caller hands over: a pandas or polars frame, a Series, an AnnData, or an array."""
+"""The reader for Python objects: a pandas or polars frame, a Series, an AnnData, an array or a sparse matrix."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -19,31 +19,38 @@ _SEQUENCES = (list, tuple, range)
 
 
 def python_table(data: Any, reading: ReadSettings, expected: Expected) -> FileTable:
-    """`data` is what `snapshot` returned."""
+    """Return a Python object as a table. `data` must be the result of `snapshot`."""
     if _is_anndata_copy(data):
-        copied: FileTable = data.table(reading)
-        return copied
+        anndata_table: FileTable = data.table(reading)
+        return anndata_table
     if hasattr(data, "tocsr"):
         from pca_cli.tables.formats.sparse import Annotation, SparseRows, SparseTable
 
         names = _column_names(data, reading, expected)
-        rows = SparseRows.held(data, "the matrix")
-        of_columns = {"id": Annotation.of_texts(names)} if names else None
-        return SparseTable(rows, Origin("the matrix", 0), reading, "sparse", None, of_columns)
+        rows = SparseRows.from_matrix(data, "the matrix")
+        column_annotations = {"id": Annotation.of_texts(names)} if names else None
+        return SparseTable(rows, Origin("the matrix", 0), reading, "sparse", None, column_annotations)
     frame = as_frame(data, expected.names)
     if frame is not None:
         from pca_cli.tables.formats.frames import frame_table
 
         expects_comma = expected.conventions.decimal_comma
         return frame_table(frame, Origin("the frame", 0), reading, "in memory", expects_comma=expects_comma)
-    array = _as_array(data, is_row=bool(expected.names) and np.ndim(data) == 1) if _is_even(data) else np.empty(0)
+    if _is_rectangular(data):
+        is_row = bool(expected.names) and np.ndim(data) == 1
+        array = _as_array(data, is_row)
+    else:
+        array = np.empty(0)  # array_table refuses this shape
     table = array_table(array, Origin("the array", 0), reading, _column_names(array, reading, expected))
     table.schema = replace(table.schema, is_all_measurements=True)
     return table
 
 
 def snapshot(data: Any, expected_names: Sequence[str], sheets: Sequence[str]) -> Any:
-    """Return the data in a form that the caller's later changes do not reach, unless it is a bare matrix."""
+    """Check the type of `data`, and return it in a form that the caller's later changes cannot affect.
+
+    A bare array, list or sparse matrix is the exception: it is returned without being copied.
+    """
     if _is_anndata_copy(data):
         return data
     if _is_anndata(data):
@@ -63,17 +70,17 @@ def snapshot(data: Any, expected_names: Sequence[str], sheets: Sequence[str]) ->
 
 
 def is_one_row(data: Any) -> bool:
-    """Whether data that has been read is a Series, or an array or list with one dimension."""
+    """Return True if `data` is a Series, or a 1-D array or list. Call this only after the data has been read."""
     return (isinstance(data, _SEQUENCES) or hasattr(data, "ndim")) and np.ndim(data) == 1
 
 
 def _is_anndata(data: Any) -> bool:
-    """A DataFrame has the method var, and may have columns called X and obs."""
+    """Recognise an AnnData by its attributes. A DataFrame is ruled out, since it may have var, X and obs too."""
     return not hasattr(data, "iloc") and all(hasattr(data, name) for name in ("obs", "var", "X"))
 
 
 def _is_anndata_copy(data: Any) -> bool:
-    """The class is not imported for this test, since that would load pandas and SciPy for every array."""
+    """Recognise an AnnDataCopy without importing its class, which would load pandas and SciPy for every array."""
     return type(data).__module__ == f"{__package__}.anndata_object"
 
 
@@ -82,7 +89,10 @@ def _is_array(data: Any) -> bool:
 
 
 def _require_known_items(items: Iterable[Any]) -> None:
-    """NumPy would descend into any container in a list. An AnnData's items are AnnData, so that would never end."""
+    """Raise if a list or dict holds a container of an unknown kind.
+
+    NumPy would descend into any container in a list. The items of an AnnData are AnnData too, so it would never stop.
+    """
     for item in items:
         if isinstance(item, _SEQUENCES):
             if not {float, int, str}.issuperset(map(type, item)):
@@ -95,7 +105,7 @@ def _require_known_items(items: Iterable[Any]) -> None:
 
 
 def as_frame(data: Any, expected_names: Sequence[str] = ()) -> Any:
-    """A pandas DataFrame, or None if the data has no names."""
+    """Return `data` as a pandas DataFrame, or None if it has no column names."""
     library = type(data).__module__.partition(".")[0]
     if hasattr(data, "iloc") and data.ndim == 1:  # a Series is one row
         has_names = data.index.dtype.kind == "O" or not set(map(str, data.index)).isdisjoint(expected_names)
@@ -129,8 +139,8 @@ def _from_polars(column: Any) -> Any:
     return pd.DatetimeIndex(column.to_numpy(), tz="UTC").tz_convert(zone).array if zone else column.to_numpy()
 
 
-def _is_even(data: Any) -> bool:
-    """Whether its rows all have one length."""
+def _is_rectangular(data: Any) -> bool:
+    """Return True if all the rows have the same length."""
     try:
         np.shape(data)
     except ValueError:
@@ -139,6 +149,7 @@ def _is_even(data: Any) -> bool:
 
 
 def _as_array(data: Any, is_row: bool) -> Any:
+    """Convert `data` to an array in which masked values are NaN. With `is_row`, 1-D data becomes one row."""
     array = np.ma.filled(data.astype(np.float64), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     if array.dtype.kind == "O" and array.ndim:
         try:
@@ -149,7 +160,11 @@ def _as_array(data: Any, is_row: bool) -> Any:
 
 
 def _column_names(array: Any, reading: ReadSettings, expected: Expected) -> Sequence[str]:
-    """An array for a model has the model's columns in order, unless it is shaped as the fitted array was."""
+    """Return the model's column names for an array that has those columns in order, and otherwise no names.
+
+    An array as wide as the unnamed table that the model was fitted to gets no names, so that it is read in the same
+    way.
+    """
     names = expected.names
     if not names or array.ndim != 2 or reading.transpose or array.shape[1] == expected.conventions.nameless_width:
         return ()
@@ -159,5 +174,5 @@ def _column_names(array: Any, reading: ReadSettings, expected: Expected) -> Sequ
         return ()
     raise PcaError(
         f"The array has {counted(array.shape[1], 'column')}, where the model reads {len(names):,}: {listed(names)}. "
-        "Give those in order, or a DataFrame."
+        "Pass those columns in that order, or pass a DataFrame with named columns."
     )

@@ -1,7 +1,7 @@
-"""The one place that tells the formats apart, which it does by content.
+"""Detection of a file's format from its first bytes.
 
-Each format is a module with `open_table`, and with `sheet_names` if a file can hold several tables. It is imported
-only when it is needed, since most runs are short.
+Each format is a module with `open_table`, and with `sheet_names` if a file can hold several tables. A module is
+imported only when it is needed, since most runs are short and imports would slow them.
 """
 
 import re
@@ -11,11 +11,11 @@ from types import ModuleType
 
 from pca_cli.streams.sources import Source
 from pca_cli.tables.formats.format import Opening
-from pca_cli.tables.formats.unread import refuse_unread_format
+from pca_cli.tables.formats.unsupported import refuse_unsupported_format
 from pca_cli.tables.names import choose_sheets
 from pca_cli.tables.table import FileTable
 
-# Each module, and how its files start. Any other file is delimited text.
+# Each module's name, and a pattern for the first bytes of its files. Any other file is read as delimited text.
 FORMATS = {
     "parquet": rb"PAR1[\x00-\x08\x0b\x0c\x0e-\x1f]",  # a CSV file may well start with a column called PAR1
     "npy": rb"\x93NUMPY",
@@ -32,20 +32,22 @@ FORMATS = {
 
 
 def open_file(opening: Opening) -> FileTable:
-    table: FileTable = format_of(opening.source).open_table(opening)
+    """Open a file with the reader for its format."""
+    table: FileTable = detect_format(opening.source).open_table(opening)
     return table
 
 
 def sheets_for(source: Source, wanted: Sequence[str]) -> list[str]:
-    """The tables that --sheet names in a file; none if its format holds only one."""
-    module = format_of(source)
+    """Return the tables that --sheet selects in a file, or an empty list if its format holds only one table."""
+    module = detect_format(source)
     return choose_sheets(wanted, module.sheet_names(source), source.name) if hasattr(module, "sheet_names") else []
 
 
-def format_of(source: Source) -> ModuleType:
+def detect_format(source: Source) -> ModuleType:
+    """Return the module that reads this file. Raise if the format is recognised but not supported."""
     start = source.start
     for module, signature in FORMATS.items():
         if re.match(signature, start):
             return import_module(f"{__package__}.{module}")
-    refuse_unread_format(start, source.name)
+    refuse_unsupported_format(start, source.name)
     return import_module(f"{__package__}.csv.file")

@@ -1,4 +1,8 @@
-"""Finding the barcodes and the features that go with a Matrix Market file, under the names that archives give them."""
+"""Finding the barcodes and features files that go with a Matrix Market file.
+
+Public archives rename these files in many ways, so they are matched by the words in their names and by their lengths. A
+"list" here is either of the two files.
+"""
 
 import csv
 import re
@@ -19,10 +23,11 @@ _LIST_FILE_NAMES = [
     re.compile(rf"(.*)({word})s?(.*)\.(?:tsv|txt|csv){_COMPRESSED}", re.IGNORECASE)
     for word in ("barcode", "feature", "gene", "peak", "cell")
 ]
+# The words that identify each kind of list. The usual word comes first.
 _WORDS_BY_KIND = {
     "barcodes": ("barcode", "cell"),
     "features": ("feature", "gene", "peak"),
-}  # the usual word comes first
+}
 _GENERIC_WORD = re.compile(r"matrix|counts?|names?|ids?")  # words in a file name that do not identify a sample
 # The first cell of a header line. pandas leaves it empty, and R's write.csv calls a vector x.
 _HEADER = re.compile(r"|x|(cell|gene|feature|barcode)s?([._ ]?(id|name|barcode|symbol)s?)?", re.IGNORECASE)
@@ -36,6 +41,8 @@ class NameList(NamedTuple):
 
 
 class TenX(NamedTuple):
+    """The names that go with a matrix, and the orientation that their lengths imply."""
+
     barcodes: NameList
     features: NameList
     has_genes_in_rows: bool
@@ -43,7 +50,7 @@ class TenX(NamedTuple):
 
 def matrix_in(folder: Path) -> Path | None:
     """Return the matrix of a 10x folder, or None if the folder is of another kind."""
-    files = _files(folder)
+    files = _list_files(folder)
     matrices = [path for path in files if _MATRIX.fullmatch(path.name)]
     if not matrices or not any(map(_match_list_name, files)):
         return None
@@ -63,9 +70,9 @@ def matrices_with_names(files: Iterable[str]) -> list[str]:
     return [str(path) for path in paths if _MATRIX.fullmatch(path.name) and path.parent in folders]
 
 
-def names_beside(matrix: Path, shape: tuple[int, int]) -> TenX | None:
+def find_names(matrix: Path, shape: tuple[int, int]) -> TenX | None:
     """Return the names of the cells and the features, or None if this is a plain matrix."""
-    files = _files(matrix.parent)
+    files = _list_files(matrix.parent)
     barcodes = _find_list("barcodes", matrix, shape, files)
     features = _find_list("features", matrix, shape, files)
     if barcodes and features:
@@ -76,30 +83,44 @@ def names_beside(matrix: Path, shape: tuple[int, int]) -> TenX | None:
                 f"{barcodes.path.name} lists {sizes[1]:,} barcodes. One of them is damaged or from another sample. "
                 "Put the matrix's own files beside it."
             )
-        for found in (barcodes, features):
-            if _sample(found.path) != _sample(matrix):
-                log.warning(f"{matrix} takes names from {found.path.name}, which is not named after it but fits it.")
+        _warn_of_other_names(matrix, [barcodes.path, features.path])
         return TenX(barcodes, features, has_genes_in_rows=shape == sizes)
-    if only := barcodes or features:
-        lack = f"{matrix} has {only.path.name} beside it, but no {'features' if barcodes else 'barcodes'}.tsv that fits"
-        if "matrix" in matrix.name and _sample(only.path) == _sample(matrix):
-            raise PcaError(f"{lack} its {shape[0]:,} × {shape[1]:,} values. Put that file there.")
-        log.warning(f"{lack}, so it is read as a plain matrix. If its rows are genes, it needs {option('transpose')}.")
+    if lone_list := barcodes or features:
+        absent_kind = "features" if barcodes else "barcodes"
+        problem = f"{matrix} has {lone_list.path.name} beside it, but no {absent_kind}.tsv that fits"
+        if "matrix" in matrix.name and _sample_words(lone_list.path) == _sample_words(matrix):
+            raise PcaError(f"{problem} its {shape[0]:,} × {shape[1]:,} values. Put that file in the same folder.")
+        log.warning(
+            f"{problem}, so it is read as a plain matrix. If its rows are genes, it needs {option('transpose')}."
+        )
     return None
 
 
+def _warn_of_other_names(matrix: Path, lists: list[Path]) -> None:
+    """Warn if any list was chosen for its length, although its name does not match the matrix's."""
+    names = [path.name for path in lists if _sample_words(path) != _sample_words(matrix)]
+    if names:
+        log.warning(
+            f"{matrix} takes names from {' and '.join(names)}. "
+            "The file names do not match, but the number of lines fits the matrix."
+        )
+
+
 def _find_list(kind: str, matrix: Path, shape: tuple[int, int], files: list[Path]) -> NameList | None:
-    """Find the barcodes or the features. A list not named after the matrix must be as long as one of its sides."""
+    """Find the barcodes or the features of a matrix.
+
+    A list that is not named after the matrix must have as many lines as the matrix has rows or columns.
+    """
     lists = [path for word in _WORDS_BY_KIND[kind] for path in files if _kind_word(path) == word]
-    own = [path for path in lists if _sample(path) == _sample(matrix)]
-    for group in (own, *_other_candidates(kind, matrix, lists, files)):
-        read = [NameList(path, _records(path)) for path in group]
-        fitting = [one for one in read if len(one.records) in shape]
-        if group is own and read:
-            return (fitting or read)[0]
-        if len({tuple(record[0] for record in one.records) for one in fitting}) > 1:
+    same_sample = [path for path in lists if _sample_words(path) == _sample_words(matrix)]
+    for group in (same_sample, *_other_candidates(kind, matrix, lists, files)):
+        candidates = [NameList(path, _read_records(path)) for path in group]
+        fitting = [candidate for candidate in candidates if len(candidate.records) in shape]
+        if group is same_sample and candidates:
+            return (fitting or candidates)[0]
+        if len({tuple(record[0] for record in candidate.records) for candidate in fitting}) > 1:
             raise PcaError(
-                f"The {kind} of {matrix} could be any of {listed(one.path.name for one in fitting)}. "
+                f"The {kind} of {matrix} could be any of {listed(candidate.path.name for candidate in fitting)}. "
                 "Put the matrix in a folder with only its own barcodes and features."
             )
         if fitting:
@@ -108,17 +129,20 @@ def _find_list(kind: str, matrix: Path, shape: tuple[int, int], files: list[Path
 
 
 def _other_candidates(kind: str, matrix: Path, lists: list[Path], files: list[Path]) -> Iterator[list[Path]]:
-    """Yield groups of lists, the likeliest first. Samples may share their features, but not their barcodes."""
-    sample = _sample(matrix)
+    """Yield groups of lists that are not named after the matrix, the likeliest group first.
+
+    Samples may share their features, but not their barcodes.
+    """
+    sample = _sample_words(matrix)
     for shared_words in reversed(range(len(sample))):
-        yield [path for path in lists if _sample(path) < sample and len(_sample(path)) == shared_words]
-    samples = {_sample(path) for path in files if _MATRIX.fullmatch(path.name)}
-    yield [path for path in lists if _sample(path) not in samples]
-    if kind == "features" and any(_kind_word(path) == "barcode" and _sample(path) == sample for path in files):
+        yield [path for path in lists if _sample_words(path) < sample and len(_sample_words(path)) == shared_words]
+    samples = {_sample_words(path) for path in files if _MATRIX.fullmatch(path.name)}
+    yield [path for path in lists if _sample_words(path) not in samples]
+    if kind == "features" and any(_kind_word(path) == "barcode" and _sample_words(path) == sample for path in files):
         yield lists
 
 
-def _files(folder: Path) -> list[Path]:
+def _list_files(folder: Path) -> list[Path]:
     with reading_errors(str(folder)):
         return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file())
 
@@ -134,7 +158,7 @@ def _kind_word(path: Path) -> str | None:
     return match[2].lower() if match else None
 
 
-def _sample(path: Path) -> frozenset[str]:
+def _sample_words(path: Path) -> frozenset[str]:
     """Return the words of a file's name that identify its sample: gsm1 and a, for GSM1_barcodes_a.tsv.gz."""
     match = _match_list_name(path)
     stem = f"{match[1]} {match[3]}" if match else _MATRIX.sub(r"\1", path.name)
@@ -142,7 +166,8 @@ def _sample(path: Path) -> frozenset[str]:
     return frozenset(word for word in words if not _GENERIC_WORD.fullmatch(word))
 
 
-def _records(path: Path) -> list[list[str]]:
+def _read_records(path: Path) -> list[list[str]]:
+    """Return the fields of each line of a list, without its header line."""
     text = b"".join(Source(str(path), "utf-8").pieces()).decode(errors="replace")
     delimiter = "," if ".csv" in path.suffixes else "\t"
     with reading_errors(str(path)):

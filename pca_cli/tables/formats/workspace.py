@@ -1,4 +1,4 @@
-"""What the workspaces of R and MATLAB share: several objects, of which any may be the data."""
+"""Code shared by the readers for R and MATLAB, whose files hold several objects, any of which may be the data."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,17 +9,20 @@ from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.formats.memory import MemoryTable, array_table
 from pca_cli.values import replace
 
-FEWEST_ROWS = 3  # shorter vectors are usually settings, such as a range
+MIN_ROWS = 3  # shorter vectors are usually settings, such as a range
 
 
 def shared_lengths(lengths: Iterable[int]) -> list[int]:
-    """Return each length of at least FEWEST_ROWS that two or more vectors share."""
-    counts = Counter(length for length in lengths if length >= FEWEST_ROWS)
+    """Return each length of at least MIN_ROWS that two or more vectors share."""
+    counts = Counter(length for length in lengths if length >= MIN_ROWS)
     return [length for length, count in counts.items() if count > 1]
 
 
 def vector_table_names(container: str, lengths: Iterable[int]) -> dict[int, str]:
-    """Name the table that the vectors of each shared length make. The top level of a file has no name of its own."""
+    """Return a table name for each length that several vectors share.
+
+    Tables are named after `container`. At the top level of a file, which has no name, they are called "vectors".
+    """
     name = container or "vectors"
     shared = shared_lengths(lengths)
     return {length: name if len(shared) == 1 else f"{name}_{length}" for length in shared}
@@ -32,6 +35,7 @@ def matrix_table(matrix: Any, opening: Opening, description: str, names: Sequenc
     return table
 
 
-def unread_object(file: str, name: str, kind: str, remedy: str) -> PcaError:
+def unsupported_object_error(file: str, name: str, kind: str, remedy: str) -> PcaError:
+    """Return the error for an object that pca cannot read."""
     subject = f"{file}: {name} is" if name else f"{file} holds"
     return PcaError(f"{subject} {kind}, which pca does not read. {remedy}.")

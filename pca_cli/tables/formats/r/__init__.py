@@ -1,1 +1,1 @@
-"""The parts of the reader for R's files, whose entry point is r_data.py."""
+"""The parts of the reader for R's files. Its entry point is r_data.py, in the parent package."""

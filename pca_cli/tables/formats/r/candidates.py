@@ -1,4 +1,4 @@
-"""The search of an R file for every object that could be the data."""
+"""Searching an R file for every object that could be the data."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"\s*[-+]?[\d.]+([eE][-+]?\d+)?\s*")
 
 
 class Vectors(NamedTuple):
-    """Vectors of one length in a list, an environment or a workspace, which could be the columns of a table."""
+    """Vectors of the same length in a list, environment or workspace, which could be the columns of a table."""
 
     container: str
     members: list[tuple[str, RValue]]
@@ -21,18 +21,19 @@ class Vectors(NamedTuple):
 Candidate = RValue | Vectors
 
 
-def candidates(root: RValue) -> dict[str, Candidate]:
+def find_candidates(root: RValue) -> dict[str, Candidate]:
     """Return the objects that could be the data, by their R names, as in results$scores or object@counts."""
     found = list(_search(root, "", set()))
     return dict(zip(distinct([name for name, _ in found]), (value for _, value in found), strict=True))
 
 
 def is_package_matrix(value: RValue) -> bool:
-    """Whether the value is a matrix from R's Matrix package."""
+    """Return True if the value is a matrix from R's Matrix package."""
     return value.type == "S4" and "Dim" in value.attributes and bool(value.classes)
 
 
 def _search(value: RValue, name: str, seen: set[int]) -> Iterator[tuple[str, Candidate]]:
+    """Yield the candidates in `value`, at any depth, with their R names. `seen` holds the environments visited."""
     if id(value.node) in seen:  # an environment can hold itself
         return
     if value.type == "ENV":
@@ -49,11 +50,12 @@ def _search(value: RValue, name: str, seen: set[int]) -> Iterator[tuple[str, Can
 
 
 def _vector_tables(members: list[tuple[str, RValue]], container: str) -> Iterator[tuple[str, Vectors]]:
-    vectors = [(key, one) for key, one in members if one.type in VECTOR_TYPES and len(one.shape) == 1]
-    # Factors alone are labels for the rows of another object.
-    numeric = [one for _, one in vectors if one.type in NUMBER_TYPES and "factor" not in one.classes]
-    for length, name in vector_table_names(container, (one.length for one in numeric)).items():
-        yield name, Vectors(container, [(key, one) for key, one in vectors if one.length == length])
+    """Yield a named group of vectors for each length that two or more numeric vectors share."""
+    vectors = [(key, vector) for key, vector in members if vector.type in VECTOR_TYPES and len(vector.shape) == 1]
+    # Factors do not count as numeric: on their own, they only label the rows of another object.
+    numeric = [vector for _, vector in vectors if vector.type in NUMBER_TYPES and "factor" not in vector.classes]
+    for length, name in vector_table_names(container, (vector.length for vector in numeric)).items():
+        yield name, Vectors(container, [(key, vector) for key, vector in vectors if vector.length == length])
 
 
 def _is_table(value: RValue) -> bool:

@@ -1,4 +1,4 @@
-"""rdata's parser, extended to the objects that it fails on but that a workspace may hold beside its tables.
+"""An extension of rdata's parser to the objects that it fails on, which a workspace may hold beside its tables.
 
 The format is described under "Serialization Formats" in the manual R Internals.
 """
@@ -31,8 +31,10 @@ def parse(content: bytes) -> RData:
 
 
 class _Extensions(Parser):
-    size: int  # of the file, in bytes
-    _unread_flags: int | None = None  # read ahead here, and handed to rdata by the next parse_int
+    """Overrides shared by the binary (XDR) and ASCII parsers. They add object types and check declared lengths."""
+
+    size: int  # the size of the file, in bytes
+    _unread_flags: int | None = None  # flags that were read ahead, which the next parse_int returns to rdata
 
     def parse_raw(self, length: int) -> bytes:
         return self.parse_string(length)
@@ -65,19 +67,19 @@ class _Extensions(Parser):
         flags = self.parse_int()
         kind = flags & _TYPE_BITS
         if kind == RObjectType.LIST.value:
-            return self._pairlist(flags, references)
+            return self._parse_pairlist(flags, references)
         if kind == RObjectType.RAW.value:
             info = parse_r_object_info(flags)
             values = np.frombuffer(self.parse_raw(self.parse_int()), np.uint8)
             return RObject(info, values, self.parse_R_object(references) if info.attributes else None)
         if kind in (_PACKAGE, _BASE_NAMESPACE, _UNBOUND_VALUE, RObjectType.WEAKREF.value):
-            return self._placeholder(flags, references)
+            return self._skip_object(flags, references)
         self._unread_flags = flags
         # Each piece of bytecode has its own list of repeated parts, so only its constants inherit one.
         return super().parse_R_object(references, None)
 
-    def _pairlist(self, flags: int, references: list[RObject]) -> RObject:
-        """Read the links in a loop. rdata's recursion fails on a workspace of about 1,000 objects."""
+    def _parse_pairlist(self, flags: int, references: list[RObject]) -> RObject:
+        """Parse a pairlist in a loop, because rdata's recursion fails on a workspace of about 1,000 objects."""
         links = []
         while flags & _TYPE_BITS == RObjectType.LIST.value:
             info = parse_r_object_info(flags)
@@ -91,7 +93,7 @@ class _Extensions(Parser):
             rest = RObject(info, (value, rest), attributes, tag)
         return rest
 
-    def _placeholder(self, flags: int, references: list[RObject]) -> RObject:
+    def _skip_object(self, flags: int, references: list[RObject]) -> RObject:
         """Skip an object that holds no data, and return NULL in its place."""
         null = RObject(parse_r_object_info(RObjectType.NILVALUE.value), None, None)
         kind = flags & _TYPE_BITS

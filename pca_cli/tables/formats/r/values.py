@@ -1,4 +1,4 @@
-"""A parsed R object, converted on demand, so that one odd object cannot spoil a workspace."""
+"""Access to parsed R objects. Each is converted on demand, so that one unreadable object cannot spoil a workspace."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,8 +9,10 @@ import numpy as np
 
 NUMBER_TYPES = ("LGL", "INT", "REAL")
 VECTOR_TYPES = (*NUMBER_TYPES, "CPLX", "STR", "RAW")
+# These bits of a string's flags give its encoding.
 _LATIN1_FLAG = 1 << 2
 _UTF8_FLAG = 1 << 3
+# The type of vector that each of R's built-in compact (ALTREP) classes stands for.
 _COMPACT_TYPES = {"compact_intseq": "INT", "compact_realseq": "REAL", "deferred_string": "STR"}
 
 
@@ -19,15 +21,17 @@ class UnknownVectorError(Exception):
 
 
 class RValue:
+    """One parsed R object, with its attributes, values and members as Python objects."""
+
     def __init__(self, node: Any, encoding: str) -> None:
-        """`node` is an RObject of rdata, and `encoding` applies to the strings that do not declare their own."""
+        """Wrap `node`, an RObject of rdata. `encoding` applies to strings that do not declare their own."""
         self.node = node.referenced_object or node
         self._encoding = encoding
         self._attributes = self.node.attributes
         self._compact_form = ""
         while self.node.info.type.name == "ALTREP":
-            about, state, attributes = self.node.value
-            form = self._child(about.value[0]).symbol
+            class_info, state, attributes = self.node.value
+            form = self._child(class_info.value[0]).symbol
             self._attributes = self._attributes or attributes
             if not form.startswith("wrap_"):  # a wrapper only adds metadata to another vector
                 self._compact_form = form
@@ -37,18 +41,19 @@ class RValue:
 
     @property
     def is_compact(self) -> bool:
-        """Whether the file holds a rule for the values, such as 1:n, in place of the values."""
+        """True if the file holds a rule for the values, such as 1:n, instead of the values."""
         return bool(self._compact_form)
 
     @property
     def symbol(self) -> str:
-        return self._decoded(self.node.value) or ""
+        return self._decode(self.node.value) or ""
 
     @cached_property
     def attributes(self) -> dict[str, "RValue"]:
-        return dict(self._pairs(self._attributes))
+        return dict(self._pairlist_items(self._attributes))
 
     def texts_of(self, attribute: str) -> list[Any]:
+        """Return an attribute's values as strings, or an empty list if the attribute is absent."""
         return self.attributes[attribute].texts if attribute in self.attributes else []
 
     @cached_property
@@ -88,7 +93,7 @@ class RValue:
         if self._compact_form == "deferred_string":
             return self._deferred_numbers.texts
         if self.type == "STR":
-            return [self._decoded(node) for node in self.node.value]
+            return [self._decode(node) for node in self.node.value]
         if self.type not in VECTOR_TYPES:
             return []
         return [None if np.isnan(number) else f"{number:.15g}" for number in self.numbers.tolist()]
@@ -101,11 +106,12 @@ class RValue:
             return [(name or "", self._child(node)) for name, node in zip(names, self.node.value, strict=True)]
         if self.type == "ENV":
             buckets = self.node.value.hash_table.value or ()
-            return [pair for bucket in (self.node.value.frame, *buckets) for pair in self._pairs(bucket)]
-        return list(self._pairs(self.node))
+            return [pair for bucket in (self.node.value.frame, *buckets) for pair in self._pairlist_items(bucket)]
+        return list(self._pairlist_items(self.node))
 
     @property
     def _state(self) -> Any:
+        """The data from which a compact vector is expanded."""
         if self._compact_form not in _COMPACT_TYPES:
             raise UnknownVectorError(self._compact_form)
         return self.node.value[1]
@@ -118,13 +124,15 @@ class RValue:
     def _child(self, node: Any) -> "RValue":
         return RValue(node, self._encoding)
 
-    def _pairs(self, link: Any) -> Iterator[tuple[str, "RValue"]]:
+    def _pairlist_items(self, link: Any) -> Iterator[tuple[str, "RValue"]]:
+        """Yield the name and value of each link of a pairlist."""
         while link is not None and link.info.type.name == "LIST":
             value, rest = link.value
             yield (self._child(link.tag).symbol if link.tag else ""), self._child(value)
             link = rest
 
-    def _decoded(self, node: Any) -> str | None:
+    def _decode(self, node: Any) -> str | None:
+        """Decode a string, or return None for NA. Bytes that are invalid in its encoding are read as Latin-1."""
         stored: bytes | None = node.value
         if stored is None:
             return None

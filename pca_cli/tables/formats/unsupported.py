@@ -1,17 +1,18 @@
-"""Formats that are known but not read. Each is refused by its name, with a way to convert it."""
+"""Formats that pca recognises but does not read. Each is refused by name, with advice on converting it."""
 
 import re
 
 from pca_cli.errors import PcaError
 
 _AS_CSV = "Save its table as CSV"
-# Version 4 has no signature. A variable starts with five integers, in either byte order, and then its name.
-# They are its type, its rows, its columns, whether it is complex, and the length of the name.
+# MATLAB 4 has no signature. A variable starts with five integers, in either byte order, and then its name.
+# The integers give its type, its rows, its columns, whether it is complex, and the length of the name.
 _MATLAB_4 = (
     rb"(?s)([\x00-\x34]\x00{3}.{8}[\x00\x01]\x00{3}[\x02-\x40]\x00{3}"
     rb"|\x00\x00[\x03\x04].{9}\x00{3}[\x00\x01]\x00{3}[\x02-\x40])[A-Za-z]"
 )
-_UNREAD = (
+# Each entry gives a pattern for a file's first bytes, the name of the format, and the remedy.
+_UNSUPPORTED_FORMATS = (
     (
         rb'(\xef\xbb\xbf)?\s*(\{\s*"[^"]*"\s*:|\[\s*\{\s*"|\[\s*\[\s*[-\d"])',
         "JSON",
@@ -36,7 +37,8 @@ _UNREAD = (
 )
 
 
-def refuse_unread_format(start: bytes, name: str) -> None:
-    for signature, kind, remedy in _UNREAD:
+def refuse_unsupported_format(start: bytes, name: str) -> None:
+    """Raise if the first bytes of a file, `start`, show that it is in one of these formats."""
+    for signature, kind, remedy in _UNSUPPORTED_FORMATS:
         if re.match(signature, start):
             raise PcaError(f"{name} is {kind}, which pca does not read. {remedy}.")
