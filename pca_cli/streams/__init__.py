@@ -1,1 +1,1 @@
-"""Bytes in and out: sources, compression and atomic output."""
+"""Reading and writing bytes: input sources, decompression, and atomic output."""

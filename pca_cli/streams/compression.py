@@ -1,4 +1,4 @@
-"""Decompressing by content, with every stream of the file accounted for."""
+"""Decompressing input. The compression is recognised from the content, and every stream in the file is read."""
 
 import bz2
 import io
@@ -8,43 +8,54 @@ from typing import Any, BinaryIO
 
 from xopen import xopen
 
+READ_SIZE = 2**16  # bytes of compressed input
+
+_MAGIC_SIZE = 10
+_XZ_MAGIC = b"\xfd7zXZ\0"
+_BZ2_MAGIC = b"BZh"
+_BZ2_BLOCK_MAGICS = (b"1AY&SY", b"\x17rE8P\x90")  # the start of a block, and the end of the stream
+_ZSTD_SKIPPABLE_MAGIC = b"\x2a\x4d\x18"  # bytes 1 to 3 of a skippable frame, with which pzstd starts its files
+
 
 def decompressed(stored: io.BufferedReader) -> BinaryIO:
-    """`stored` itself, if it is not compressed."""
-    magic = stored.peek(10)[:10]
-    if magic.startswith(b"\xfd7zXZ\0"):
-        return io.BufferedReader(_Streams(stored, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ)))
-    if magic.startswith(b"BZh") and magic[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
-        return io.BufferedReader(_Streams(stored, bz2.BZ2Decompressor))
-    is_skippable_frame = magic[1:4] == b"\x2a\x4d\x18"  # with which pzstd starts
+    """Return a reader of the decompressed content, or `stored` itself if it is not compressed."""
+    magic = stored.peek(_MAGIC_SIZE)[:_MAGIC_SIZE]
+    if magic.startswith(_XZ_MAGIC):
+        return io.BufferedReader(_MultiStreamReader(stored, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ)))
+    if magic.startswith(_BZ2_MAGIC) and magic[4:] in _BZ2_BLOCK_MAGICS:
+        return io.BufferedReader(_MultiStreamReader(stored, bz2.BZ2Decompressor))
+    is_skippable_frame = magic[1:4] == _ZSTD_SKIPPABLE_MAGIC
     return xopen(stored, "rb", threads=0, format="zst" if is_skippable_frame else None)
 
 
-class _Streams(io.RawIOBase):
-    """The standard readers of xz and bz2 end quietly at padding or damage between streams, and lose the rest."""
+class _MultiStreamReader(io.RawIOBase):
+    """A reader for an xz or bz2 file that may hold several compressed streams.
 
-    def __init__(self, stored: BinaryIO, start: Callable[[], Any]) -> None:
+    The standard library's readers stop silently at padding or damage between two streams, and lose the rest.
+    """
+
+    def __init__(self, stored: BinaryIO, new_decompressor: Callable[[], Any]) -> None:
         self._stored = stored
-        self._start = start
-        self._stream = start()
+        self._new_decompressor = new_decompressor
+        self._decompressor = new_decompressor()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         while True:
-            if self._stream.eof:
-                packed = self._stream.unused_data.lstrip(b"\0")
-                while not packed and (more := self._stored.read(2**16)):
-                    packed = more.lstrip(b"\0")
-                if not packed:
+            if self._decompressor.eof:
+                compressed = self._decompressor.unused_data.lstrip(b"\0")
+                while not compressed and (more := self._stored.read(READ_SIZE)):
+                    compressed = more.lstrip(b"\0")
+                if not compressed:
                     return 0
-                self._stream = self._start()
-            elif not self._stream.needs_input:
-                packed = b""
-            elif not (packed := self._stored.read(2**16)):
+                self._decompressor = self._new_decompressor()
+            elif not self._decompressor.needs_input:
+                compressed = b""
+            elif not (compressed := self._stored.read(READ_SIZE)):
                 raise EOFError("the last stream has no end")
-            data = self._stream.decompress(packed, len(buffer))
+            data = self._decompressor.decompress(compressed, len(buffer))
             if data:
                 buffer[: len(data)] = data
                 return len(data)

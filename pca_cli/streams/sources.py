@@ -1,4 +1,4 @@
-"""A file or a pipe as UTF-8 bytes, decompressed, and from the start as often as is needed."""
+"""Reading a file or a pipe as decompressed UTF-8 bytes, from the start and as often as needed."""
 
 import codecs
 import io
@@ -18,14 +18,16 @@ from pca_cli.settings.reading import COMMON_ENCODINGS
 from pca_cli.streams.compression import decompressed
 from pca_cli.wording import option
 
-PIECE = 2**20
+PIECE = 2**20  # bytes that are read at a time
+MAX_PIECES_IN_MEMORY = 16  # a longer copy of a pipe goes to disk
 STANDARD_STREAM = "-"
-SIGNATURE_SIZE = 512  # bytes, within which every format gives itself away
+SIGNATURE_SIZE = 512  # every format can be recognised from this many bytes
 
 Opener = Callable[[], AbstractContextManager[tuple[BinaryIO, BinaryIO]]]
 
 
 def encoding_remedy() -> str:
+    """Return the advice that ends an error message about a wrong encoding."""
     return f"Name its encoding with {option('encoding')} (such as {COMMON_ENCODINGS}), or save the table as CSV."
 
 
@@ -35,7 +37,10 @@ def display_name(path: str) -> str:
 
 @contextmanager
 def open_bytes(path: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """The file as it is stored and as it reads once decompressed: one object, if it is plain."""
+    """Open a file, and yield its stored bytes and its decompressed content as two streams.
+
+    The two are the same object if the file is not compressed.
+    """
     if path == STANDARD_STREAM and os.isatty(0):
         raise UsageError("'-' reads standard input, which is a terminal. Pipe the data in, or name a file.")
     with reading_errors(display_name(path)):
@@ -47,17 +52,18 @@ def open_bytes(path: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
 
 @contextmanager
 def reading_errors(name: str) -> Iterator[None]:
+    """Turn any error from reading the file `name` into a `PcaError` that names the file."""
     try:
         yield
     except (PcaError, MemoryError):
         raise
-    except Exception as error:  # each decompressor and format has its own classes
-        cause = getattr(error, "strerror", None) or f"it is damaged, cut short or of a kind that is not read ({error})"
+    except Exception as error:  # each decompressor and format has its own exception classes
+        cause = getattr(error, "strerror", None) or f"it is damaged, cut short or of an unsupported kind ({error})"
         raise PcaError(f"Cannot read {name}: {cause}.") from None
 
 
 def _version(path: str) -> tuple[int, int, int] | None:
-    """The size of a regular file, and what else changes when it is written or replaced. None for a pipe."""
+    """Return a regular file's size, modification time and inode, which reveal any change. Return None for a pipe."""
     try:
         status = os.stat(path)
     except OSError as error:
@@ -66,10 +72,13 @@ def _version(path: str) -> tuple[int, int, int] | None:
 
 
 class Source:
-    """A regular file is opened again for each reading. A pipe replays the part of it that was kept."""
+    """An input that can be read more than once.
+
+    A regular file is opened again for each pass. A pipe is replayed from a temporary copy of what has been read so far.
+    """
 
     def __init__(self, path: str, encoding: str, inside: tuple[Opener, int] | None = None) -> None:
-        """`inside` is the opener and the size of something that is no file of its own."""
+        """Prepare to read `path`. For a zip member or bytes in memory, `inside` gives the opener and the size."""
         self.path = path
         self.name = display_name(path)
         self.encoding = encoding
@@ -84,26 +93,26 @@ class Source:
             self.size = self._version[0] if self._version else None
         self.is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
         self.can_restart = True
-        self._unread = self._stored()
-        self._kept_sizes = list[int]()
+        self._unread = self._read_pieces()
+        self._copied_sizes = list[int]()
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> "Source":
-        def opened() -> AbstractContextManager[tuple[BinaryIO, BinaryIO]]:
+        def open_data() -> AbstractContextManager[tuple[BinaryIO, BinaryIO]]:
             stream = io.BytesIO(data)
             return nullcontext((stream, stream))
 
-        return cls(name, "utf-8", (opened, len(data)))
+        return cls(name, "utf-8", (open_data, len(data)))
 
     def member(self, name: str, size: int) -> "Source":
-        """A file in this one, which is a zip archive."""
+        """Return a source for the file `name` inside this source, which must be a zip archive."""
 
         @contextmanager
-        def opened() -> Iterator[tuple[Any, BinaryIO]]:
+        def open_member() -> Iterator[tuple[Any, BinaryIO]]:
             with self.seekable() as stream, reading_errors(self.name), zipfile.ZipFile(stream).open(name) as stored:
                 yield stored, decompressed(stored)  # type: ignore[arg-type]
 
-        return Source(f"{self.name} ({name})", self.encoding, (opened, size))
+        return Source(f"{self.name} ({name})", self.encoding, (open_member, size))
 
     @property
     def is_file(self) -> bool:
@@ -111,7 +120,7 @@ class Source:
 
     @cached_property
     def is_plain_file(self) -> bool:
-        """Whether its bytes can be read from anywhere in it, by its path."""
+        """Whether this is an uncompressed regular file, which can be opened by its path and read at any position."""
         if not self.is_file:
             return False
         with self._open() as (stored, content):
@@ -119,29 +128,34 @@ class Source:
 
     @property
     def start(self) -> bytes:
+        """The first bytes of the decompressed content, from which its format is recognised."""
         if self.size is None:
-            return next(self._replayed(keep=True), (b"", 0))[0][:SIGNATURE_SIZE]
+            return next(self._replay(keep=True), (b"", 0))[0][:SIGNATURE_SIZE]
         with self._open() as (_, content):
             return content.read(SIGNATURE_SIZE)
 
     @contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
-        """For the formats that are read from their end. Anything but a plain file is copied once."""
+        """Yield a seekable stream, for the formats that are read from their end.
+
+        Any source but a plain file is first copied to a temporary file, once.
+        """
         self.require_unchanged()
         with open(self.path if self.is_plain_file else os.dup(self._whole_copy.fileno()), "rb") as stream:
             stream.seek(0)
             yield stream
 
     def pieces(self, keep: bool = True, advance: Advance = ignore) -> Iterator[bytes]:
-        """The text from the start. Unless `keep` is set, a pipe cannot be read again afterwards."""
+        """Yield the text from the start, in pieces of UTF-8. Unless `keep` is set, a pipe cannot be read again."""
         self.require_unchanged()
         decoder = None if self.is_utf8 else codecs.getincrementaldecoder(self.encoding)()
-        mark = codecs.BOM_UTF8
+        bom = codecs.BOM_UTF8
         try:
-            for piece, stored_size in self._stored() if self.size is not None else self._replayed(keep):
+            raw_pieces = self._replay(keep) if self.size is None else self._read_pieces()
+            for piece, stored_size in raw_pieces:
                 advance(stored_size)
-                yield (decoder.decode(piece).encode() if decoder else piece).removeprefix(mark)
-                mark = b""
+                yield (decoder.decode(piece).encode() if decoder else piece).removeprefix(bom)
+                bom = b""
             if decoder:
                 yield decoder.decode(b"", final=True).encode()
         except UnicodeError:
@@ -149,34 +163,38 @@ class Source:
         self.require_unchanged()
 
     def require_unchanged(self) -> None:
+        """Raise an error if the file has been written to or replaced since this source was created."""
         if self._version and _version(self.path) != self._version:
-            raise PcaError(f"{self.name} changed while it was being read. Run again once it is whole.")
+            raise PcaError(f"{self.name} changed while it was being read. Run again once it is completely written.")
 
     @cached_property
-    def _kept(self) -> Any:
-        kept = tempfile.SpooledTemporaryFile(max_size=16 * PIECE)  # noqa: SIM115 (it lives as long as we do)
-        weakref.finalize(self, kept.close)
-        return kept
+    def _copy(self) -> Any:
+        """The temporary copy of the content that has been read so far."""
+        file = tempfile.SpooledTemporaryFile(max_size=MAX_PIECES_IN_MEMORY * PIECE)  # noqa: SIM115 (closed by finalize)
+        weakref.finalize(self, file.close)
+        return file
 
     @cached_property
     def _whole_copy(self) -> Any:
-        for _ in self._replayed(keep=True):
+        """The temporary copy, completed and flushed to disk."""
+        for _ in self._replay(keep=True):
             pass
-        self._kept.rollover()
-        self._kept.flush()
-        return self._kept
+        self._copy.rollover()
+        self._copy.flush()
+        return self._copy
 
-    def _replayed(self, keep: bool) -> Iterator[tuple[bytes, int]]:
+    def _replay(self, keep: bool) -> Iterator[tuple[bytes, int]]:
+        """Yield the pieces in the temporary copy, and then the unread ones, which are also copied if `keep` is set."""
         if not self.can_restart:
             raise PcaError(f"{self.name} is a pipe, which cannot be read again. Save it as a file first.")
         self.can_restart = keep
         try:
-            self._kept.seek(0)
-            for size in self._kept_sizes:
-                yield self._kept.read(size), size
+            self._copy.seek(0)
+            for size in self._copied_sizes:
+                yield self._copy.read(size), size
             for piece, size in self._unread:
                 if keep:
-                    self._kept_sizes.append(self._kept.write(piece))
+                    self._copied_sizes.append(self._copy.write(piece))
                 yield piece, size
         except OSError as error:
             raise PcaError(
@@ -184,8 +202,8 @@ class Source:
                 "Point TMPDIR at a folder with more room, or read from a file."
             ) from None
 
-    def _stored(self) -> Iterator[tuple[bytes, int]]:
-        """Decompressed pieces, each with the number of stored bytes that it took."""
+    def _read_pieces(self) -> Iterator[tuple[bytes, int]]:
+        """Yield the decompressed pieces, each with the number of stored bytes that it took up."""
         with self._open() as (stored, content):
             position = 0
             while piece := content.read(PIECE):

@@ -1,4 +1,4 @@
-"""The format that the suffix of an output file names."""
+"""Choosing the output format from the suffix of a file's name."""
 
 from pathlib import Path
 
@@ -17,6 +17,7 @@ _SUFFIXES = {
     "latex": ("tex", "latex"),
 }
 _FORMATS = {suffix: form for form, suffixes in _SUFFIXES.items() for suffix in suffixes}
+# Well-known formats that these commands cannot write. Such a suffix is refused, so that no file has a misleading name.
 _OTHER_SUFFIXES = {
     "spreadsheets": "xls xlsm xlsb xltx ods fods numbers",
     "statistics packages": "rds rda rdata qs fst sav zsav por dta sas7bdat xpt jmp mat arff jld2",

@@ -1,4 +1,4 @@
-"""Columns on their way out, and what each format of output must provide."""
+"""The kinds of column that can be written, and the interface of an output format."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -10,11 +10,13 @@ from pca_cli.values import Value
 
 
 class Texts(Value):
+    """A column of text."""
+
     cells: Sequence[str]
 
 
 class TypedValues(Value):
-    """For the formats that have types. It is never given to CSV."""
+    """A column that keeps its original type, for the formats that have types. The CSV writer never receives one."""
 
     array: Any  # a pandas array, or an Arrow array that came from Parquet
 
@@ -29,8 +31,10 @@ OutputColumn = Texts | TypedValues | Matrix | list[bool | None] | list[int]
 
 
 class Writer(Protocol):
+    """An output format. A table is written in pieces, each of which is a block of rows."""
+
     def encode(self, columns: Sequence[OutputColumn]) -> Any:
-        """The part of the work on a piece of the table that any thread can do."""
+        """Convert one piece of the table into the form that `open` takes. Any thread may call this."""
 
     def open(self, write: Write, names: Sequence[str]) -> AbstractContextManager[Callable[[Any], None]]:
-        """A function that takes the encoded pieces in order."""
+        """Start a table with these column names, and yield a function that takes the encoded pieces in order."""

@@ -1,4 +1,4 @@
-"""Writing CSV and TSV, in which no text may pass for a formula."""
+"""Writing CSV and TSV. Text that a spreadsheet would run as a formula is escaped with a leading apostrophe."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,45 +15,56 @@ from pca_cli.streams.writers.columns import OutputColumn, Texts
 from pca_cli.values import Value
 from pca_cli.wording import counted
 
-_MAY_BE_A_FORMULA = re.compile(r"\0[-=+@](?!(?<=-)[0-9.]+\0)")  # in cells between NULs; -1.5 is too common to count
+# A quick test on cells that are joined by NULs. It passes over plain negative numbers, which are very common.
+_MAY_BE_A_FORMULA = re.compile(r"\0[-=+@](?!(?<=-)[0-9.]+\0)")
+# The exact test: a cell starts with -, =, + or @ and has a letter or digit, but is not simply a signed amount.
 _FORMULA = re.compile(
     r"(?![-+] ?[$€£]?[\d.,][\d.,' \u00a0\u202f]*([eE][-+]?\d+)? ?[%€]?\s*\Z)[-=+@].*?[^\W_]", re.DOTALL
 )
 
 
 class Lines(NamedTuple):
+    """Encoded lines of output."""
+
     data: bytes
-    marked: int = 0  # how many cells were marked as text
+    marked: int = 0  # how many cells were escaped because they look like formulas
 
 
 class Delimited(Value):
+    """The writer for CSV and TSV. With `verbatim`, text that looks like a formula is not escaped."""
+
     delimiter: str = ","
     verbatim: bool = False
 
     def encode(self, columns: Sequence[OutputColumn]) -> Lines:
         if len(columns) == 1 and isinstance(columns[0], np.ndarray):
-            is_lone = columns[0].shape[1] == 1  # readers skip a blank line, so a lone gap is ""
-            return Lines(self._numbers(columns[0], gap=b'""' if is_lone else b""))
+            is_one_column = (
+                columns[0].shape[1] == 1
+            )  # readers skip a blank line, so a lone missing value is written as ""
+            return Lines(self._format_numbers(columns[0], missing=b'""' if is_one_column else b""))
         cells: list[Sequence[str]] = []
-        marked = 0
+        escaped = 0
         for column in columns:
             if isinstance(column, np.ndarray):
-                cells.append(self._numbers(column).decode().split("\n")[:-1])
+                cells.append(self._format_numbers(column).decode().split("\n")[:-1])
             elif isinstance(column, Texts):
-                text, more = self._as_text(column.cells)
+                text, escaped_in_column = self._format_text(column.cells)
                 cells.append(text)
-                marked += more
+                escaped += escaped_in_column
             else:
                 assert isinstance(column, list), "CSV has no types"
-                spelled = {value: "" if value is None else str(value).lower() for value in set(column)}
-                cells.append(list(map(spelled.__getitem__, column)))
+                spellings = {value: "" if value is None else str(value).lower() for value in set(column)}
+                cells.append(list(map(spellings.__getitem__, column)))
         lines = map(self.delimiter.join, zip(*cells, strict=True))
-        return Lines("\n".join([*lines, ""]).encode(), marked)
+        return Lines("\n".join([*lines, ""]).encode(), escaped)
 
     @contextmanager
     def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[Lines], None]]:
-        """Each piece goes out once the next has come, so a small table that fails leaves no output."""
-        header, marked = self._as_text(names)
+        """Yield a function that writes the encoded pieces.
+
+        Each piece is held back until the next arrives, so a failure in a small table leaves no partial output.
+        """
+        header, marked = self._format_text(names)
         waiting = [f"{self.delimiter.join(header)}\n".encode()]
         is_first = True
 
@@ -69,34 +80,38 @@ class Delimited(Value):
         write(b"".join(waiting))
         warn_of_escaped_formulas(marked)
 
-    def _numbers(self, numbers: Matrix, gap: bytes = b"") -> bytes:
-        """A line for each row. They read back exactly; orjson writes floats twenty times as fast as pandas does."""
+    def _format_numbers(self, numbers: Matrix, missing: bytes = b"") -> bytes:
+        """Format a matrix as one line for each row, with enough digits for the numbers to be read back exactly.
+
+        orjson does the formatting, because it writes floats twenty times as fast as pandas does.
+        """
         if not numbers.size:
             return b""
         as_list = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+        # Drop the JSON list's opening bracket, and turn its commas and closing bracket into delimiters and line ends.
         codes = np.frombuffer(as_list, np.uint8)[1:].copy()
         ends = np.append(np.flatnonzero(codes == ord(",")), -1).reshape(numbers.shape)
         codes[ends[:, :-1]] = ord(self.delimiter)
         codes[ends[:, -1]] = ord("\n")
-        return codes.tobytes() if np.isfinite(numbers).all() else codes.tobytes().replace(b"null", gap)
+        return codes.tobytes() if np.isfinite(numbers).all() else codes.tobytes().replace(b"null", missing)
 
-    def _as_text(self, cells: Sequence[str]) -> tuple[Sequence[str], int]:
-        """The cells as they are written, and how many of them were marked."""
+    def _format_text(self, cells: Sequence[str]) -> tuple[Sequence[str], int]:
+        """Escape formulas and add quotes where needed. Return the cells, and the number that were escaped."""
         joined = "\0".join(["", *cells, ""])
-        marked = 0
+        escaped = 0
         if not self.verbatim and _MAY_BE_A_FORMULA.search(joined):
             are_formulas = [bool(_FORMULA.match(cell)) for cell in cells]
-            cells = [f"'{cell}" if is_one else cell for cell, is_one in zip(cells, are_formulas, strict=True)]
-            marked = sum(are_formulas)
+            cells = [f"'{cell}" if is_formula else cell for cell, is_formula in zip(cells, are_formulas, strict=True)]
+            escaped = sum(are_formulas)
         if any(mark in joined for mark in f'{self.delimiter}"\r\n'):
             needs_quotes = re.compile(f'[{self.delimiter}"\r\n]').search
             cells = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
-        return cells, marked
+        return cells, escaped
 
 
-def warn_of_escaped_formulas(marked: int) -> None:
-    if marked:
+def warn_of_escaped_formulas(count: int) -> None:
+    if count:
         log.warning(
-            f"Put a ' before {counted(marked, 'text cell')} that a spreadsheet would take for a formula. "
+            f"Put a ' before {counted(count, 'text cell')} that a spreadsheet would take for a formula. "
             "To write text as it is, give --verbatim."
         )

@@ -11,17 +11,20 @@ from pca_cli.running.libraries import optional_library
 from pca_cli.streams.output import Write
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 
-GROUP_BYTES = 32 * 2**20  # of a row group
+ROW_GROUP_BYTES = 32 * 2**20  # a row group is written once it exceeds this size
 
 
 def arrow() -> Any:
+    """Import and return pyarrow, with its Parquet module. Raise an error if it is not installed."""
     optional_library("pyarrow.parquet", "Parquet", "parquet")
     return optional_library("pyarrow", "Parquet", "parquet")
 
 
 class Parquet:
+    """The writer for Parquet. It collects pieces until they fill a row group."""
+
     def __init__(self) -> None:
-        arrow()  # so that its absence shows before any long work
+        arrow()  # fail before any long work if pyarrow is not installed
 
     def encode(self, columns: Sequence[OutputColumn]) -> list[Any]:
         pa = arrow()
@@ -40,7 +43,7 @@ class Parquet:
     @contextmanager
     def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[list[Any]], None]]:
         pa = arrow()
-        sink = SimpleNamespace(write=write, closed=False)  # as much of a file as Arrow needs
+        sink = SimpleNamespace(write=write, closed=False)  # the only parts of a file object that Arrow needs
         waiting: list[Any] = []
         file = None
 
@@ -48,13 +51,13 @@ class Parquet:
             nonlocal file
             table = pa.concat_tables(waiting)
             if file is None:
-                texts = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-                file = stack.enter_context(pa.parquet.ParquetWriter(sink, table.schema, use_dictionary=texts))
+                non_floats = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+                file = stack.enter_context(pa.parquet.ParquetWriter(sink, table.schema, use_dictionary=non_floats))
             file.write_table(table)
             waiting.clear()
 
         def put(arrays: list[Any]) -> None:
-            if sum(table.nbytes for table in waiting) > GROUP_BYTES:
+            if sum(table.nbytes for table in waiting) > ROW_GROUP_BYTES:
                 flush()
             waiting.append(pa.table(arrays, names=list(names)))
 

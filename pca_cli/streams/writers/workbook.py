@@ -1,4 +1,4 @@
-"""Writing xlsx, whose cells have types."""
+"""Writing xlsx workbooks, in which numbers, dates and text keep their types."""
 
 import datetime
 import io
@@ -12,22 +12,28 @@ from pca_cli.errors import PcaError
 from pca_cli.streams.output import Write, scratch_folder
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 
+# Excel's limits on the size of a sheet and on the characters in a cell.
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
-CELL_LENGTH = 32_767
-FIRST_DATE = datetime.datetime(1900, 3, 1)  # spreadsheets disagree about earlier days, or have none
-TIME_WIDTH = 19  # characters
+MAX_CELL_LENGTH = 32_767
+FIRST_DATE = datetime.datetime(1900, 3, 1)  # spreadsheets disagree about earlier dates, or cannot hold them
+TIME_WIDTH = 19  # the width of a column of dates and times, in characters
 
 Piece = Sequence[OutputColumn]
 
 
 class Workbook:
+    """The writer for xlsx."""
+
     def encode(self, columns: Piece) -> Piece:
         return [_as_objects(column) if isinstance(column, TypedValues) else column for column in columns]
 
     @contextmanager
     def open(self, write: Write, names: Sequence[str]) -> Iterator[Callable[[Piece], None]]:
-        """The pieces are held, so that too many rows are refused before the slow work of writing any."""
+        """Yield a function that collects the pieces, and write the workbook at the end.
+
+        Holding the pieces lets a table with too many rows be refused before the slow work of writing begins.
+        """
         pieces: list[Piece] = []
 
         def put(columns: Piece) -> None:
@@ -42,13 +48,13 @@ class Workbook:
 
 @contextmanager
 def new_sheet(write: Write) -> Iterator[tuple[Any, Any]]:
-    """A workbook and its one sheet, which are written once the sheet is filled."""
+    """Yield a new workbook and its only sheet, and write the workbook once the caller has filled the sheet."""
     import xlsxwriter
 
     packed = io.BytesIO()
     with scratch_folder() as folder:
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": str(folder), "use_zip64": True})
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # for the same bytes each run
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # so that every run writes the same bytes
         try:
             yield book, book.add_worksheet("pca")
             book.close()
@@ -60,6 +66,7 @@ def new_sheet(write: Write) -> Iterator[tuple[Any, Any]]:
 
 
 def _require_room(rows: int, columns: int) -> None:
+    """Raise an error if a table of this size, with its header, does not fit on a sheet."""
     if rows >= SHEET_ROWS or columns > SHEET_COLUMNS:
         size = f"{rows:,} rows" if rows >= SHEET_ROWS else f"{columns:,} columns"
         raise PcaError(
@@ -69,7 +76,7 @@ def _require_room(rows: int, columns: int) -> None:
 
 
 def _as_objects(column: TypedValues) -> Any:
-    """Python's own values, with None for a gap."""
+    """Convert a typed column to a list of Python objects, with None for a missing value."""
     series = column.as_series()
     values = series.dt.to_pydatetime() if series.dtype.kind == "M" else series.astype(object)
     return values.where(series.notna(), None).tolist()
@@ -88,6 +95,7 @@ def _rows(pieces: Sequence[Piece]) -> Iterator[tuple[Any, ...]]:
 
 
 def _fill(book: Any, sheet: Any, pieces: Sequence[Piece]) -> None:
+    """Write every cell with the method for its type. Missing values are left empty."""
     sheet.freeze_panes(1, 0)
     date_format = book.add_format({"num_format": "yyyy-mm-dd"})
     time_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
@@ -107,8 +115,9 @@ def _fill(book: Any, sheet: Any, pieces: Sequence[Piece]) -> None:
             is_empty = cell is None or cell != cell or cell == ""
             if is_empty:
                 continue
-            was_cut = writers[type(cell)](i, j, cell)
-            if was_cut:
+            was_truncated = writers[type(cell)](i, j, cell)
+            if was_truncated:
                 raise PcaError(
-                    f"A sheet's cell holds {CELL_LENGTH:,} characters, and row {i + 1} has more. Write .csv."
+                    f"A cell of a sheet holds at most {MAX_CELL_LENGTH:,} characters, and row {i + 1} has a longer "
+                    "one. Write the result as .csv."
                 )

@@ -9,18 +9,21 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.csv.footers import Footer, FooterSearch
 from pca_cli.tables.formats.csv.layout import Extraction
-from pca_cli.tables.formats.csv.records import LONGEST_RECORD, Dialect, Record, unclosed_quote
+from pca_cli.tables.formats.csv.records import LONGEST_RECORD, Dialect, Record, unclosed_quote_error
 from pca_cli.values import Value, replace
 
-CHUNK_SIZE = 6 * 2**20
-USUAL_CELL = 8  # bytes. The parser's memory goes by cells, so shorter ones get smaller chunks
+CHUNK_SIZE = 6 * 2**20  # bytes
+USUAL_CELL_SIZE = 8  # bytes. The parser's memory depends on the number of cells, so shorter cells get smaller chunks
 TEXT_COST = 3  # how many times as much memory a chunk takes if most of its cells are kept as text
-MOST_FOOTER_BYTES = 16 * 2**20
-ROWS_ABOVE_FOOTER = 5  # that are read to see how far apart the rows are
+MAX_FOOTER_BYTES = 16 * 2**20  # at most about this much text is held back in case it is a footer
+ROWS_ABOVE_FOOTER = 5  # how many rows above a footer are read, to see whether blank lines separate the rows
+FOOTER_SEARCH_BYTES = 4096  # the search for a footer starts this far from the end, and then doubles its reach
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 
 
 class Chunk(Value):
+    """A piece of a file's text that holds whole records, with its position in the file."""
+
     data: bytes
     origin: Origin
     first_line: int
@@ -28,37 +31,41 @@ class Chunk(Value):
     is_last: bool = False
 
     def part(self, start: int, end: int) -> "Chunk":
+        """Return the bytes from `start` to `end` as a chunk with the right line numbers."""
         data = self.data[start:end]
         return Chunk(data, self.origin, self.first_line + count_lines(self.data[:start]), count_lines(data))
 
 
 class OpenQuoteError(PcaError):
+    """The text ended inside a quoted cell."""
+
     def __init__(self, origin: Origin, line: int) -> None:
-        super().__init__(*unclosed_quote(origin, line).args)
+        super().__init__(*unclosed_quote_error(origin, line).args)
         self.origin = origin
         self.line = line
 
     def __reduce__(self) -> tuple[type[PcaError], tuple[str]]:
+        """Pickle as a plain `PcaError`, because this class cannot be rebuilt from its message alone."""
         return PcaError, (str(self),)
 
 
 def chunks_of(
     pieces: Iterable[bytes], extraction: Extraction, origin: Origin, first_line: int, skip: int = 0
 ) -> Iterator[Chunk]:
-    """At least one, after `skip` bytes.
+    """Skip `skip` bytes, and cut the rest into one or more chunks. Any footer is kept within the last chunk.
 
-    The cuts depend only on the bytes and on the columns that are wanted, so a file and a pipe give the same.
+    The cuts depend only on the bytes and on the columns that are wanted, so a file and a pipe give the same chunks.
     """
     dialect = extraction.layout.dialect
     blank = re.compile(rb"[\s%b]*+" % re.escape(dialect.separators))
     search = FooterSearch(extraction.layout, extraction.numeric.tolist())
-    waiting: list[Chunk] = []  # the last that ends in a row of data, and any since, which may hold a footer
-    size = CHUNK_SIZE * min(extraction.layout.cell_size / USUAL_CELL, 1)
+    waiting: list[Chunk] = []  # the last chunk that ends in a row of data, and any later ones, which may hold a footer
+    size = CHUNK_SIZE * min(extraction.layout.cell_size / USUAL_CELL_SIZE, 1)
     if len(extraction.text) > extraction.layout.fields / 2:
         size /= TEXT_COST
-    for chunk in _whole_records(_skipping(skip, pieces), dialect, size, origin, first_line):
+    for chunk in _cut_at_record_ends(_skip_bytes(skip, pieces), dialect, size, origin, first_line):
         if not blank.fullmatch(chunk.data):
-            is_too_long = sum(len(one.data) for one in waiting[1:]) > MOST_FOOTER_BYTES
+            is_too_long = sum(len(held.data) for held in waiting[1:]) > MAX_FOOTER_BYTES
             if waiting and (is_too_long or _ends_in_data(chunk, search, dialect)):
                 yield from waiting
                 waiting.clear()
@@ -78,7 +85,8 @@ def split_footer(chunk: Chunk, extraction: Extraction) -> tuple[Chunk, Footer]:
     start = len(chunk.data)
     records: list[Record] = []
     while start and (len(records) < ROWS_ABOVE_FOOTER or not any(map(search.is_data, records[:ROWS_ABOVE_FOOTER]))):
-        start = last_record_end(chunk.data, max(2 * start - len(chunk.data) - 4096, 0), dialect)
+        step = len(chunk.data) - start + FOOTER_SEARCH_BYTES
+        start = last_record_end(chunk.data, max(start - step, 0), dialect)
         tail = chunk.part(start, len(chunk.data))
         records = _records(tail.data, tail.first_line, dialect)
     footer = search.footer(records, tail.first_line)
@@ -89,7 +97,7 @@ def split_footer(chunk: Chunk, extraction: Extraction) -> tuple[Chunk, Footer]:
 
 
 def _ends_in_data(chunk: Chunk, search: FooterSearch, dialect: Dialect) -> bool:
-    """Also true of a chunk with no record in it."""
+    """Return True if the chunk's last record is a row of data, or if the chunk has no records."""
     end = len(chunk.data)
     while end and chunk.data[end - 1] in b" \t" + dialect.separators:  # rstrip would copy the chunk
         end -= 1
@@ -98,18 +106,18 @@ def _ends_in_data(chunk: Chunk, search: FooterSearch, dialect: Dialect) -> bool:
 
 
 def _records(data: bytes, first_line: int, dialect: Dialect) -> list[Record]:
-    """Bytes that are not UTF-8 are left for the parser to report."""
+    """Split bytes into records. Invalid UTF-8 is replaced here, and is left for the parser to report."""
     return dialect.records([line.decode(errors="replace") for line in data.splitlines(keepends=True)], first_line)
 
 
-def _skipping(count: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
+def _skip_bytes(count: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
     for piece in pieces:
         yield piece[count:]
         count = max(count - len(piece), 0)
 
 
 def count_lines(data: bytes) -> int:
-    """A last line counts whether or not it has an end."""
+    """Count the lines, including a last line that has no line end."""
     codes = np.frombuffer(data, np.uint8)
     ends = codes == _LF
     if b"\r" in data:
@@ -118,69 +126,70 @@ def count_lines(data: bytes) -> int:
 
 
 def last_record_end(data: bytes, end: int, dialect: Dialect) -> int:
-    """Just past the last line end before `end` that is not inside quotes; 0 if there is none."""
+    """Return the position just after the last line end before `end` that is outside quotes, or 0 if there is none."""
     while True:
         line_feed = data.rfind(b"\n", 0, end)
         # A CR at the very end may be half of a CRLF.
         end = max(line_feed, data.rfind(b"\r", line_feed + 1, min(end, len(data) - 1))) + 1
-        opening = open_quote(data, end, dialect)
+        opening = find_open_quote(data, end, dialect)
         if opening is None:
             return end
         end = opening
 
 
-def open_quote(data: bytes, end: int, dialect: Dialect) -> int | None:
-    """The position of the quote that is still open at `end`, if any.
+def find_open_quote(data: bytes, end: int, dialect: Dialect) -> int | None:
+    """Return the position of the quote that is still open at `end`, or None if no quote is open.
 
-    Counting quotes would trip over 5" in an unquoted cell. But a lone quote that is not at the start
-    of a cell either closes a cell or is plain text. Nothing is open after it, so the search goes
-    back only that far, and each quote on the way opens and closes by turns.
+    Simply counting quotes would go wrong on 5" in an unquoted cell. However, a lone quote that is not at the start of a
+    cell either closes a cell or is plain text, so no quote is open after it. The search therefore goes back only as far
+    as such a quote. The quotes that it passes on the way open and close cells alternately.
     """
-    turns = []
+    quotes = []
     while (last := data.rfind(b'"', 0, end)) >= 0:
         end = last
         while end and data[end - 1] == _QUOTE:
             end -= 1
-        if (last - end) % 2 == 0:  # an odd run: doubled quotes change nothing
+        if (last - end) % 2 == 0:  # an odd number of quotes in a row; doubled quotes change nothing
             before = end
             while dialect.padded and before and data[before - 1] == _SPACE:
                 before -= 1
             if before and data[before - 1] not in dialect.separators:
                 break
-            turns.append(end)
-    return turns[0] if len(turns) % 2 else None
+            quotes.append(end)
+    return quotes[0] if len(quotes) % 2 else None
 
 
-def record_too_long(place: str) -> PcaError:
+def record_too_long_error(place: str) -> PcaError:
     return PcaError(
         f"{place}: this record is longer than the limit of {LONGEST_RECORD >> 20} MiB. "
         "Look for a quote that is not closed, or for missing line ends."
     )
 
 
-def _whole_records(
+def _cut_at_record_ends(
     pieces: Iterable[bytes], dialect: Dialect, size: float, origin: Origin, line: int
 ) -> Iterator[Chunk]:
+    """Yield chunks of about `size` bytes, each ending at the end of a record. `line` is the first line's number."""
     gathered: list[bytes] = []
-    fresh = 0
+    new_bytes = 0
     for piece in pieces:
-        fresh += len(piece)
-        if fresh < size:
+        new_bytes += len(piece)
+        if new_bytes < size:
             gathered.append(piece)
         else:
-            likely_end = piece.rfind(b"\n") + 1 or len(piece)  # cutting before joining spares a copy
+            likely_end = piece.rfind(b"\n") + 1 or len(piece)  # cutting before joining saves a copy
             data = b"".join([*gathered, piece[:likely_end]])
             end = last_record_end(data, len(data), dialect)
             if len(data) > LONGEST_RECORD and not last_record_end(data, LONGEST_RECORD + 1, dialect):
-                raise record_too_long(origin.place(line))
+                raise record_too_long_error(origin.place(line))
             gathered = [data[end:], piece[likely_end:]]
-            fresh = 0
+            new_bytes = 0
             data = data[:end]
             count = count_lines(data)
             yield Chunk(data, origin, line, count)
             line += count
     data = b"".join(gathered)
-    opening = open_quote(data, len(data), dialect)
+    opening = find_open_quote(data, len(data), dialect)
     if opening is not None:
         raise OpenQuoteError(origin, line + count_lines(data[: opening + 1]) - 1)
     yield Chunk(data, origin, line, count_lines(data))

@@ -1,4 +1,4 @@
-"""Settling whether a file's decimal mark is the point or the comma."""
+"""Deciding whether a file's decimal mark is the point or the comma."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,35 +12,40 @@ from pca_cli.tables.formats.csv.records import Dialect, Record
 _HUNDREDS = re.compile(r"\s*-?[1-9]\d\d\s*")
 
 
-def decimal_mark(
+def detect_decimal_mark(
     rows: Sequence[Record],
     columns: Sequence[int],
     names: Sequence[str],
     dialect: Dialect,
     origin: Origin,
-    doubtful: Sequence[int],
+    ambiguous_columns: Sequence[int],
 ) -> DecimalMark | None:
-    """The mark that the cells in `columns` bear out, or None if they say nothing.
+    """Return the decimal mark that the cells in `columns` show, or None if they show neither.
 
-    In the columns `doubtful`, rows elsewhere have shown that a point may separate thousands.
+    Raise an error if no mark is shown and a cell could well be read either way. `ambiguous_columns` are those in which
+    other rows or files suggest that a point may separate thousands.
     """
-    places = [place for mark in ",." for place in islice(_places_of(mark, rows, columns), WITNESSES)]
-    cells = [row.cells[j] for row, j in places]
+    positions = [position for mark in ",." for position in islice(_cells_containing(mark, rows, columns), WITNESSES)]
+    cells = [row.cells[j] for row, j in positions]
     mark = supported_mark(cells)
     if mark:
         return mark
-    for (row, j), cell, is_ambiguous in zip(places, cells, are_ambiguous(cells), strict=True):
-        if is_ambiguous and ("," in cell or j in doubtful or has_hundreds(rows, j, dialect)):
+    for (row, j), cell, is_ambiguous in zip(positions, cells, are_ambiguous(cells), strict=True):
+        if is_ambiguous and ("," in cell or j in ambiguous_columns or has_hundreds(rows, j, dialect)):
             raise unsettled_mark(origin.place(row.line, names[j]), cell)
     return None
 
 
 def has_hundreds(rows: Sequence[Record], column: int, dialect: Dialect) -> bool:
-    """1.234 is ordinary, unless 987 stands in its column and commas do not separate the cells."""
+    """Return True if the column has a whole number such as 987, in a file that is not comma-separated.
+
+    Only then is a cell such as 1.234 suspected of having a thousands separator.
+    """
     return dialect.delimiter != "," and any(_HUNDREDS.fullmatch(row.cells[column]) for row in rows)
 
 
-def _places_of(mark: str, rows: Sequence[Record], columns: Sequence[int]) -> Iterator[tuple[Record, int]]:
+def _cells_containing(mark: str, rows: Sequence[Record], columns: Sequence[int]) -> Iterator[tuple[Record, int]]:
+    """Yield the row and the column of each cell that contains `mark`."""
     for row in rows:
         if mark in "".join(row.cells):
             yield from ((row, j) for j in columns if mark in row.cells[j])

@@ -1,4 +1,4 @@
-"""Chunks to blocks: by pandas where that can be believed, and otherwise a record at a time."""
+"""Turning chunks into blocks: with pandas where its result can be trusted, and otherwise with the careful parser."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -13,11 +13,11 @@ from pca_cli.tables.formats.csv.layout import Extraction
 from pca_cli.tables.formats.csv.long_cells import parse_long_cells
 from pca_cli.values import Value, replace
 
-BATCH_SIZE = 2**20  # bytes
+BATCH_SIZE = 2**20  # bytes; a batch of this size takes no more files
 
 
 class Batch(Value):
-    """A part: one chunk, or those of several small files that are laid out alike."""
+    """A unit of parsing work: one chunk, or the chunks of several small files that share a layout."""
 
     chunks: list[Chunk]
     extraction: Extraction
@@ -26,11 +26,11 @@ class Batch(Value):
         extraction = self.extraction
         layout = extraction.layout
         split = [split_footer(chunk, extraction) if chunk.is_last else (chunk, Footer()) for chunk in self.chunks]
-        blocks = _by_pandas([chunk for chunk, _ in split], extraction)
+        blocks = _parse_with_pandas([chunk for chunk, _ in split], extraction)
         for (chunk, footer), block in zip(split, blocks, strict=True):
-            if block is None or not _is_sound(block, chunk, extraction):
+            if block is None or not _is_trustworthy(block, chunk, extraction):
                 block = parse_carefully(chunk, extraction)
-            elif chunk.is_last and block.empty_rows:  # those after the last row hold no row's place
+            elif chunk.is_last and block.empty_rows:  # empty rows after the last row of data do not count
                 block = replace(block, empty_rows=[line for line in block.empty_rows if line < block.lines[-1]])
             if not footer.records:
                 yield block
@@ -38,21 +38,22 @@ class Batch(Value):
             yield block.noting(footer.skipped(chunk.origin, layout.drop_rows))
             error = footer.error(chunk.origin, layout.drop_rows)
             if error:
-                raise error  # only now, so that a fault on an earlier line is the one reported
+                raise error  # raised after the yield, so that a fault on an earlier line is reported first
 
     @property
     def has_room(self) -> bool:
+        """Whether the batch ends at the end of a file and is small enough to take the next file too."""
         return self.chunks[-1].is_last and sum(len(chunk.data) for chunk in self.chunks) < BATCH_SIZE
 
-    def is_like(self, other: "Batch") -> bool:
+    def has_same_layout(self, other: "Batch") -> bool:
         return self.extraction.layout is other.extraction.layout
 
 
 def batched(parts: Iterable[Part]) -> Iterator[Part]:
-    """A call of pandas costs as much as 200 kB of text, so small files share one."""
+    """Merge consecutive small files into batches. Each call of pandas costs as much as parsing 200 kB of text."""
     waiting: Batch | None = None
     for part in parts:
-        if waiting and isinstance(part, Batch) and waiting.is_like(part):
+        if waiting and isinstance(part, Batch) and waiting.has_same_layout(part):
             part = Batch(waiting.chunks + part.chunks, waiting.extraction)
         elif waiting:
             yield waiting
@@ -63,10 +64,10 @@ def batched(parts: Iterable[Part]) -> Iterator[Part]:
         yield waiting
 
 
-def _by_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | None]:
-    from pca_cli.tables.formats.csv.fast_parsing import (
-        parse_fast,  # and with it pandas, which other formats do not need
-    )
+def _parse_with_pandas(chunks: Sequence[Chunk], extraction: Extraction) -> list[Block | None]:
+    """Parse the chunks with pandas, in one call if possible. The result has None for each chunk that failed."""
+    # This import loads pandas, which other formats do not need.
+    from pca_cli.tables.formats.csv.fast_parsing import parse_fast
 
     def parse_one(chunk: Chunk) -> Block | None:
         block = parse_long_cells(chunk, extraction, parse_fast) if extraction.layout.has_long_cells else None
@@ -90,11 +91,11 @@ def _with_line_end(data: bytes) -> bytes:
 
 
 def _rows_of_chunk(whole: Block, chunk: Chunk, start: int) -> Block:
-    """The chunk starts so many lines into the whole."""
+    """Return the rows of `whole` that came from `chunk`, which begins `start` lines into the joined text."""
     end = start + chunk.line_count
     shift = chunk.first_line - start
     rows = slice(*whole.lines.searchsorted([start, end]))
-    share = replace(
+    block = replace(
         whole,
         values=whole.values[rows],
         cells={name: cells.take(rows) for name, cells in whole.cells.items()},
@@ -104,41 +105,45 @@ def _rows_of_chunk(whole: Block, chunk: Chunk, start: int) -> Block:
         blank_lines=[line + shift for line in whole.blank_lines if start <= line < end],
         empty_rows=[line + shift for line in whole.empty_rows if start <= line < end],
     )
-    return share.in_storage_order()
+    return block.in_storage_order()
 
 
-def _is_sound(block: Block, chunk: Chunk, extraction: Extraction) -> bool:
+def _is_trustworthy(block: Block, chunk: Chunk, extraction: Extraction) -> bool:
+    """Return True if the block from pandas can be used. Otherwise the careful parser must read the chunk again."""
     if not len(block) or repeats_header(block.values, extraction).any():
         return False
-    if not block.is_in_range and not _is_text_as_typed(block):
+    if not block.is_in_range and not _has_text_of_invalid_cells(block):
         return False
     if extraction.layout.numbers.decimal is None and b"." in chunk.data and _may_hold_thousands(block, extraction):
         return False
     if block.columns and not block.has_gaps:
         return True
-    # A row with no number and no text may be delimiters alone, which is no row at all.
-    bare = np.flatnonzero(np.isnan(block.values).all(axis=1)).tolist()
-    if bare and block.blank_lines:  # or the title of another table
+    # A row with no number and no text may be a line of delimiters alone, which does not count as a row.
+    valueless_rows = np.flatnonzero(np.isnan(block.values).all(axis=1)).tolist()
+    if valueless_rows and block.blank_lines:  # such a row may also be the title of another table
         return False
     for cells in block.cells.values():
-        bare = [i for i in bare if not cells.texts[i].strip()]
-    return not bare
+        valueless_rows = [i for i in valueless_rows if not cells.texts[i].strip()]
+    return not valueless_rows
 
 
-def _is_text_as_typed(block: Block) -> bool:
-    """Whether all that is out of range was read from text, none of which pandas took for a gap."""
-    wild = (block.lowest < -LARGEST_VALUE) | (block.highest > LARGEST_VALUE)
-    return block.written is not None and not block.has_gaps and None not in block.written[0, wild].tolist()
+def _has_text_of_invalid_cells(block: Block) -> bool:
+    """Return True if every column with out-of-range values kept its original text, and no value is missing.
+
+    Later checks can then quote the faulty cells as they were typed.
+    """
+    is_out_of_range = (block.lowest < -LARGEST_VALUE) | (block.highest > LARGEST_VALUE)
+    return block.written is not None and not block.has_gaps and None not in block.written[0, is_out_of_range].tolist()
 
 
 def _may_hold_thousands(block: Block, extraction: Extraction) -> bool:
-    """Whether a column has both 750 and 1.250, while no cell has shown that the point is a decimal mark."""
+    """Return True if a column has values like both 750 and 1.250, and no cell shows that the point is decimal."""
     layout = extraction.layout
-    if layout.dialect.delimiter == "," and not layout.doubtful_points:
+    if layout.dialect.delimiter == "," and not layout.ambiguous_fields:
         return False
     values = np.nan_to_num(block.values, posinf=0, neginf=0)
     is_whole = np.floor(values) == values
     has_hundreds = (is_whole & (np.abs(values) >= 100) & (np.abs(values) < 1000)).any(axis=0)
-    is_doubtful = (has_hundreds | np.isin(extraction.numeric, layout.doubtful_points)) & ~is_whole.all(axis=0)
-    settles_it = ~is_whole & (np.abs(values) < 1)
-    return bool(is_doubtful.any()) and not settles_it.any()
+    is_ambiguous = (has_hundreds | np.isin(extraction.numeric, layout.ambiguous_fields)) & ~is_whole.all(axis=0)
+    shows_decimal_point = ~is_whole & (np.abs(values) < 1)  # as in 0.125, where the point cannot separate thousands
+    return bool(is_ambiguous.any()) and not shows_decimal_point.any()

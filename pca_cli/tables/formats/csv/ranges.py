@@ -1,5 +1,6 @@
-"""Byte ranges of files on shared storage, which workers can read without each other."""
+"""Splitting a file on shared storage into byte ranges that workers can read independently."""
 
+import codecs
 import os
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
@@ -13,38 +14,46 @@ from pca_cli.tables.formats.csv.parsing import Batch
 from pca_cli.values import Value, replace
 from pca_cli.wording import option
 
+TARGET_RANGES = 64  # a file is split into about this many ranges, within the two limits on their size
 SMALLEST_RANGE = 8 * 2**20
-LARGEST_RANGE = 256 * 2**20
+MAX_RANGE_BYTES = 256 * 2**20
 
 
 class RangeOrigin(Origin):
-    """Lines count from the start of the range. Those before it are counted only if a message needs them."""
+    """The origin of rows whose line numbers count from the start of a range.
+
+    The lines before the range are counted only if a message needs a line's number in the file.
+    """
 
     path: str
     start: int
 
     def line_in_file(self, line: int) -> int:
-        earlier = 0
-        last = b"\n"
+        earlier_lines = 0
+        last_byte = b"\n"
         for piece in _pieces(self.path, 0, self.start):
             # A line that two pieces share is counted with the first.
-            earlier += count_lines(piece) - (last != b"\n" and (last != b"\r" or piece.startswith(b"\n")))
-            last = piece[-1:]
-        return earlier + line
+            continues_line = last_byte != b"\n" and (last_byte != b"\r" or piece.startswith(b"\n"))
+            earlier_lines += count_lines(piece) - continues_line
+            last_byte = piece[-1:]
+        return earlier_lines + line
 
     def row_key(self, line: int) -> Hashable:
         return self.number, self.start, line
 
 
 class Range(Value):
-    """Whole records of one file. With no `span`, the file is compressed or not UTF-8, and is read whole."""
+    """A task for a worker: a range of bytes that holds whole records of one file.
+
+    `span` is None if the file is compressed or is not UTF-8. The worker then reads the whole file.
+    """
 
     origin: Origin
     path: str
     size: int
     encoding: str
     extraction: Extraction
-    offset: int  # of the file's data
+    offset: int  # where the file's data starts, in bytes
     span: range | None
     ends_file: bool
 
@@ -67,16 +76,16 @@ class Range(Value):
                 raise
             raise PcaError(
                 f"{error.origin.place(error.line)}: a quote is still open where the file was split between workers. "
-                "If it is no stray one, compress the file, so that one worker reads it all, "
+                "If the quote is not a mistake, compress the file so that one worker reads it all, "
                 f"or leave out {option('scheduler')}."
             ) from None
 
 
-def ranges_of(source: Source, origin: Origin, extraction: Extraction, offset: int) -> list[Range]:
-    """The borders depend on the file alone, so the result does not depend on the number of workers.
+def split_into_ranges(source: Source, origin: Origin, extraction: Extraction, offset: int) -> list[Range]:
+    """Split a file into ranges. The borders depend only on the file, so the number of workers cannot change a result.
 
-    A border is a guess, since a quote may have opened long before it. The range that ends there
-    knows for sure, and refuses if the guess was wrong.
+    Each border is a guess at the end of a record, since a quote may have opened long before it. The worker that reads
+    up to the border finds out for certain, and raises an error if the guess was wrong.
     """
     size = source.size or 0
     layout = extraction.layout
@@ -84,8 +93,9 @@ def ranges_of(source: Source, origin: Origin, extraction: Extraction, offset: in
     with open_bytes(source.path) as (stored, content):
         if content is not stored or not source.is_utf8:
             return [whole]
-        first = offset + 3 * (stored.read(3) == b"\xef\xbb\xbf")
-        step = min(max(size // 64, SMALLEST_RANGE), LARGEST_RANGE)
+        has_bom = stored.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+        first = offset + len(codecs.BOM_UTF8) if has_bom else offset
+        step = min(max(size // TARGET_RANGES, SMALLEST_RANGE), MAX_RANGE_BYTES)
         window = min(PIECE // 4, step)
         borders = [first]
         for target in range(first + step, size - step // 2, step):
