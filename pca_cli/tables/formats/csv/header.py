@@ -92,9 +92,8 @@ class HeaderSearch:
         data = self._top_of_data() if header is None else header
         self._check_above(data, has_header=header is not None)
         if self.reading.header is False or (header is None and not self.reading.header):
-            return TableStart(
-                None, data, [""] * self.filled_width, self._guess_warnings(data, "data", option("header"))
-            )
+            warnings = self._guess_warnings(data, "data", option("header"))
+            return TableStart(None, data, [""] * self.filled_width, warnings)
         if data == len(self.records):
             raise PcaError(f"{self.origin.name} has no header and no rows of numbers. Check {option('delimiter')}.")
         header = data

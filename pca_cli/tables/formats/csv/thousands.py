@@ -27,14 +27,11 @@ def has_valid_thousands(data: bytes, decimal: str, delimiter: str) -> bool:
     three_follow = is_digit_at(1) & is_digit_at(2) & is_digit_at(3) & ~is_digit_at(4)
     two_precede = is_digit_at(-2)
     three_precede = is_digit_at(-2) & is_digit_at(-3)
-    first: Indices = (
-        marks - 1 - two_precede - three_precede
-    )  # the start of the group of up to three digits before the mark
+    first: Indices = marks - 1 - two_precede - three_precede  # where the group of digits before the mark starts
     # The first group of a number has no leading zero, and is not part of a fraction or an exponent.
     is_first_group = (codes[first] != ord("0")) & ~digits[first - 1] & ~is_mark[first - 1]
     is_first_group &= codes[first - 1] != ord(decimal)
-    is_first_group &= ((codes[first - 1] | _LOWER_CASE_BIT) != ord("e")) & (
-        (codes[first - 2] | _LOWER_CASE_BIT) != ord("e")
-    )
+    is_first_group &= (codes[first - 1] | _LOWER_CASE_BIT) != ord("e")
+    is_first_group &= (codes[first - 2] | _LOWER_CASE_BIT) != ord("e")
     is_later_group = three_precede & is_mark[first - 1]
     return bool((is_digit_at(-1) & three_follow & (is_first_group | is_later_group)).all())
