@@ -38,9 +38,8 @@ class Delimited(Value):
 
     def encode(self, columns: Sequence[OutputColumn]) -> Lines:
         if len(columns) == 1 and isinstance(columns[0], np.ndarray):
-            is_one_column = (
-                columns[0].shape[1] == 1
-            )  # readers skip a blank line, so a lone missing value is written as ""
+            # Readers skip a blank line, so a missing value that is alone on its line is written as "".
+            is_one_column = columns[0].shape[1] == 1
             return Lines(self._format_numbers(columns[0], missing=b'""' if is_one_column else b""))
         cells: list[Sequence[str]] = []
         escaped = 0
