@@ -1,1 +1,1 @@
-"""The model file. docs/model.md describes its format."""
+"""Reading and writing the model file. docs/model.md describes its format."""

@@ -1,4 +1,4 @@
-"""A model as the keys of its file, and back."""
+"""Conversion between a model and its document, which is the dictionary that the model file holds as JSON."""
 
 from functools import reduce
 from operator import or_
@@ -21,7 +21,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.steps.registry import STEPS
 from pca_cli.core.steps.step import Step
 from pca_cli.core.summary.summary import Summary
-from pca_cli.files.model_checks import check, check_model
+from pca_cli.files.model_checks import TOLERANCE, check_model, require_valid
 from pca_cli.settings.fitting import Solver
 from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.settings.shaping import Shaping
@@ -35,7 +35,7 @@ Document = dict[str, Any]
 if TYPE_CHECKING:
     AnyStep = Step
 else:
-    AnyStep = reduce(or_, STEPS)  # msgspec tells them apart by their names
+    AnyStep = reduce(or_, STEPS)  # the union of the step classes, which msgspec tells apart by their names
 
 
 class _StoredPreparation(Preparation):
@@ -48,7 +48,7 @@ class _StoredSolver(Solver):
 
 
 class _StoredModel(Value, rename={"adjustments": "character", "excluded_outliers": "outsiders"}):
-    """The keys in their order."""
+    """The keys of the model file, in the order in which they are written."""
 
     format: str
     format_version: int
@@ -85,7 +85,7 @@ class _StoredModel(Value, rename={"adjustments": "character", "excluded_outliers
     solver: _StoredSolver
 
 
-def document_of(model: Model) -> Document:
+def model_to_document(model: Model) -> Document:
     assert model.monitoring, "a model is calibrated before it is saved"
     fit = model.decomposition
     provenance = model.provenance
@@ -100,11 +100,11 @@ def document_of(model: Model) -> Document:
         "groups": model.groups,
         "solver": asdict(provenance.solver) | {"iterations": provenance.iterations, "residuals": provenance.residuals},
     }
-    return {key: parts[name] for name, key in _keys(_StoredModel).items()}
+    return {key: parts[name] for name, key in _file_keys(_StoredModel).items()}
 
 
-def model_of(document: Document) -> Model:
-    """A fault is a ValueError that names the key."""
+def model_from_document(document: Document) -> Model:
+    """Build a model from a document in the current format. Raise a ValueError that names any invalid key."""
     try:
         stored = convert(document, _StoredModel, dec_hook=_as_array)
     except ValidationError as error:
@@ -121,33 +121,35 @@ def model_of(document: Document) -> Model:
         monitoring=narrowed(stored, Monitoring),
         groups=stored.groups,
     )
-    check(model.preparation.columns == stored.columns, "inputs", "should lead to the columns")
+    require_valid(model.preparation.columns == stored.columns, "inputs", "should produce the columns")
     check_model(model)
     fit = model.decomposition
     derived_keys: Document = {"explained_variance_ratio": fit.shares, "total_variance": fit.total_variance}
     for key, derived in derived_keys.items():
-        given = getattr(stored, key)
-        agrees = np.shape(given) == np.shape(derived) and np.allclose(given, derived, rtol=1e-6, atol=0)
-        check(agrees, key, "disagrees with the variances")
+        stored_value = getattr(stored, key)
+        agrees = np.shape(stored_value) == np.shape(derived) and np.allclose(
+            stored_value, derived, rtol=TOLERANCE, atol=0
+        )
+        require_valid(agrees, key, "disagrees with the variances")
     return model
 
 
-def as_builtin(value: Any) -> Any:
-    """For what orjson cannot write by itself."""
+def to_serialisable(value: Any) -> Any:
+    """Convert a value that orjson cannot write by itself: a `Value`, or a NumPy array or scalar."""
     if not isinstance(value, Value):
         return np.ascontiguousarray(value) if np.ndim(value) else value.item()
     config = value.__struct_config__
-    members = {key: getattr(value, name) for name, key in _keys(type(value)).items()}
+    members = {key: getattr(value, name) for name, key in _file_keys(type(value)).items()}
     return {config.tag_field: config.tag} | members if config.tag_field else members
 
 
-def _keys(kind: type[Value]) -> dict[str, str]:
+def _file_keys(kind: type[Value]) -> dict[str, str]:
     """Map the name of each field to its key in the file. The keys are public, so a few keep older names."""
     return dict(zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True))
 
 
 def _as_array(kind: Any, value: Any) -> Matrix:
-    """Arrays are the only type here that msgspec does not know."""
+    """Convert a JSON list to an array of floats. Arrays are the only type here that msgspec cannot decode."""
     array = np.array(value)
     if array.dtype.kind not in "if" or not array.ndim:
         raise TypeError("Expected an array of numbers")
@@ -155,10 +157,13 @@ def _as_array(kind: Any, value: Any) -> Matrix:
 
 
 def _require_every_key(value: Any, stored: Any) -> None:
-    """msgspec would give a missing key its default, and so skip a step without a word."""
+    """Raise a ValueError if `stored` lacks the key for any field of `value`, at any depth.
+
+    msgspec would give a missing key its default, and so could silently skip a step.
+    """
     if isinstance(value, Value):
-        for name, key in _keys(type(value)).items():
-            check(key in stored, key, "is missing")
+        for name, key in _file_keys(type(value)).items():
+            require_valid(key in stored, key, "is missing")
             _require_every_key(getattr(value, name), stored[key])
     elif isinstance(value, tuple) and value and isinstance(value[0], Value):
         for member, stored_member in zip(value, stored, strict=True):
