@@ -1,1 +1,1 @@
-"""What is made of a model and rows: scores, tables, checks and figures."""
+"""The results that are computed from a model and its rows: scores, tables, checks and figures."""

@@ -1,4 +1,4 @@
-"""The limits that hold for an analysis, and how far its rows are over them."""
+"""The control limits on T² and Q for an analysis, and how far each row exceeds them."""
 
 import math
 
@@ -21,21 +21,24 @@ from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, cached, replace
 from pca_cli.wording import counted, listed, option
 
-RARE_LEVEL = 0.1  # of the rows
-MANY_EXCLUDED_OUTLIERS = 0.08  # of the rows
-HEAVY_TAILS = 0.25  # the spread from which they are worth a word
+RARE_LEVEL_SHARE = 0.1  # a level is rare if less than this share of the rows have it
+MAX_EXCLUDED_SHARE = 0.08  # a robust fit that excludes a larger share of the rows gets a warning
+HEAVY_TAIL_SPREAD = 0.25  # the log mentions heavy tails above this extra spread of log T² or log Q
 
 
 class Alarms(Value):
-    alpha: float
+    """The limits on T² and Q that apply to the rows of one analysis."""
+
+    alpha: float  # the significance level of each limit
     fit: Decomposition
-    is_new: bool  # as against the fitted rows
+    is_new: bool  # True for new rows, False for the fitted rows
     monitoring: Monitoring
     excluded_outliers: ExcludedOutliers  # rows of a fitted table that took no part in the fit
-    monitoring_outside: Monitoring | None
+    excluded_monitoring: Monitoring | None  # the calibration for rows that took no part in the fit
 
     @classmethod
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
+        """Compute the limits for the rows of `analysis`, and log what a user should know about them."""
         model = analysis.model
         is_new = analysis.covariance is None
         has_excluded_outliers = not is_new and (analysis.excluded_outliers or model.preparation.row_weights)
@@ -45,90 +48,104 @@ class Alarms(Value):
             is_new=is_new,
             monitoring=analysis.monitoring(for_new_rows=is_new),
             excluded_outliers=analysis.excluded_outliers,
-            monitoring_outside=analysis.monitoring(for_new_rows=True) if has_excluded_outliers else None,
+            excluded_monitoring=analysis.monitoring(for_new_rows=True) if has_excluded_outliers else None,
         )
         _log_limits(model, alarms.usual, alarms.monitoring.adjustments, is_new)
         return alarms
 
     def at(self, alpha: float) -> "Alarms":
+        """Return the limits at another significance level."""
         return replace(self, alpha=alpha)
 
     @cached
     def usual(self) -> Limits:
-        return (Limits.for_new_rows if self.is_new else Limits.for_fitted_rows)(self.fit, self.monitoring, self.alpha)
+        """The limits for every row but the excluded outliers."""
+        compute_limits = Limits.for_new_rows if self.is_new else Limits.for_fitted_rows
+        return compute_limits(self.fit, self.monitoring, self.alpha)
 
     @cached
     def for_excluded_outliers(self) -> Limits | None:
-        outside = self.monitoring_outside
-        return None if outside is None else Limits.for_rows_between(self.fit, outside, self.alpha)
+        """The limits for rows of the fitted table that took no part in the fit, or None if there can be none."""
+        monitoring = self.excluded_monitoring
+        return None if monitoring is None else Limits.for_rows_between(self.fit, monitoring, self.alpha)
 
     @property
     def can_judge(self) -> bool:
+        """True if T² or Q has a finite limit."""
         return min(self.usual) < math.inf
 
     @property
     def chance(self) -> float:
-        """That an ordinary row is flagged."""
+        """The probability that an ordinary row is flagged."""
         return chance_of_alarm(self.usual, self.alpha)
 
     @property
     def row_worth(self) -> float:
+        """The number of independent rows that one row is worth, which is below 1 under autocorrelation."""
         return row_worth(self.monitoring)
 
     def limits(self, block: Block) -> Matrix:
-        """Of T² and Q, for each row."""
-        return np.where(
-            self.excluded_outliers.among(block)[:, None], self.for_excluded_outliers or self.usual, self.usual
-        )
+        """Return the limits of T² and Q for each row of the block, with shape (n, 2)."""
+        is_excluded = self.excluded_outliers.among(block)[:, None]
+        return np.where(is_excluded, self.for_excluded_outliers or self.usual, self.usual)
 
     def excess(self, block: Block, rows: Projected) -> Matrix:
-        """T² and Q as multiples of their limits; NaN for a row that cannot be checked."""
-        return rows.distances.excess(self.limits(block)) if self.can_judge else np.full((len(block), 2), np.nan)
+        """Return T² and Q as multiples of their limits, with shape (n, 2). A row that cannot be checked gets NaN."""
+        if not self.can_judge:
+            return np.full((len(block), 2), np.nan)
+        return rows.distances.excess(self.limits(block))
 
 
 def _log_limits(model: Model, limits: Limits, adjustments: LimitAdjustments, is_new: bool) -> None:
+    """Warn if a limit could not be set, and log how the limits were adjusted to the data."""
     fit = model.decomposition
     correlation = adjustments.residual_correlation
     if is_new and are_too_alike(fit, adjustments):
+        independent_rows = max(fit.effective_rows * independence(correlation), 1)
         log.warning(
-            f"The {fit.n_samples:,} fitted rows follow one another closely (lag-1 correlation {correlation:.2f}), so "
-            f"they amount to about {max(fit.effective_rows * independence(correlation), 1):.0f} independent ones: "
-            f"too few to set limits for new rows. Fit a longer stretch, or analyse the changes with {option('diff')}."
+            f"The {fit.n_samples:,} fitted rows are strongly autocorrelated (lag-1 correlation {correlation:.2f}), so "
+            f"they amount to about {independent_rows:.0f} independent ones. That is too few to set limits for new "
+            f"rows. Fit a longer series, or analyse the changes with {option('diff')}."
         )
         return
     too_few = f"{fit.n_samples:,} rows are too few, for k = {model.k}, to set a limit for"
     if math.isinf(limits.t2):
         log.warning(f"{too_few} T2. Lower {option('k')}, or fit more rows.")
     if math.isinf(limits.q):
-        why = (
-            f"{too_few} Q" if fit.residual_variance else "The components leave no residual, so there is no limit for Q"
-        )
-        log.warning(f"{why}, and it flags no row. Lower {option('k')} to use it.")
+        no_residual = "The components leave no residual, so there is no limit for Q"
+        cause = f"{too_few} Q" if fit.residual_variance else no_residual
+        log.warning(f"{cause}. Q therefore flags no row. Lower {option('k')} to get a limit.")
     if is_new and correlation:
-        log.info(f"The limits allow for rows that follow one another (lag-1 correlation {correlation:.2f}).")
-    if max(adjustments.t2_spread, adjustments.q_spread) > HEAVY_TAILS:
+        log.info(
+            f"The limits allow for autocorrelation between consecutive rows (lag-1 correlation {correlation:.2f})."
+        )
+    if max(adjustments.t2_spread, adjustments.q_spread) > HEAVY_TAIL_SPREAD:
         log.info("The limits allow for tails that are heavier than those of normal data.")
-    _log_where_limits_do_not_suit(model)
+    _log_unsuitable_data(model)
 
 
-def _log_where_limits_do_not_suit(model: Model) -> None:
+def _log_unsuitable_data(model: Model) -> None:
+    """Log the traits of the data that the limits handle badly: rare levels, skew and constant columns."""
     fit = model.decomposition
-    levels = range(len(model.columns) - model.preparation.indicator_count, len(model.columns))
-    rare = [model.columns[j] for j in levels if fit.mean[j] < RARE_LEVEL]
+    n_columns = len(model.columns)
+    indicators = range(n_columns - model.preparation.indicator_count, n_columns)
+    rare = [model.columns[j] for j in indicators if fit.mean[j] < RARE_LEVEL_SHARE]
     if rare:
         log.warning(
-            f"The limits do not suit rare levels: a row can be flagged only for having one of {listed(rare, 5)}. "
+            f"The limits do not suit rare levels: a row can be flagged merely for having one of {listed(rare, 5)}. "
             f"Merge those levels, or leave their column out of {option('categorical')}."
         )
-    excluded_outliers = model.provenance.excluded_outliers or 0
-    if excluded_outliers > MANY_EXCLUDED_OUTLIERS * (fit.n_samples + excluded_outliers):
+    n_excluded = model.provenance.excluded_outliers or 0
+    n_rows = fit.n_samples + n_excluded
+    if n_excluded > MAX_EXCLUDED_SHARE * n_rows:
         log.warning(
-            f"The robust fit left out {excluded_outliers / (fit.n_samples + excluded_outliers):.0%} of the rows. "
-            "If those are no faults but the long tail of skewed data, the limits do not suit it: "
-            f"try {option('transform', 'log')}."
+            f"The robust fit left out {n_excluded / n_rows:.0%} of the rows. "
+            "If those rows are the long tail of skewed data rather than faults, the limits do not suit the data. "
+            f"In that case, try {option('transform', 'log')}."
         )
     unwatched = int(np.sum(fit.column_variance == 0)) - len(watched_constants(fit))
     if unwatched:
         log.info(
-            f"{counted(unwatched, 'column')} had one and the same value throughout the fit, and may move unflagged."
+            f"{counted(unwatched, 'column')} had the same constant value throughout the fit. "
+            "A change in those columns may not be flagged."
         )

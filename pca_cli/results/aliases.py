@@ -1,4 +1,4 @@
-"""--names: other names to show the analysed columns by."""
+"""The option --names, which shows the analysed columns under aliases, such as gene symbols in place of ids."""
 
 import re
 from collections import Counter
@@ -16,71 +16,79 @@ from pca_cli.tables.schema import Schema
 from pca_cli.values import replace
 from pca_cli.wording import listed, option
 
-_VERSION = re.compile(r"(?<=\d)\.\d+$")  # as in ENSG00000000003.15
+_VERSION_SUFFIX = re.compile(r"(?<=\d)\.\d+$")  # as in ENSG00000000003.15
 
 
-def kept_names(model: Model, wanted: str) -> tuple[str, ...] | None:
+def kept_names(model: Model, label_name: str) -> tuple[str, ...] | None:
+    """Return the aliases that the model has saved under `label_name`, or None if it has none."""
     keys = list(model.provenance.names)
-    place = Names(keys).find(wanted)
-    return None if place is None else model.provenance.names[keys[place]]
+    index = Names(keys).find(label_name)
+    return None if index is None else model.provenance.names[keys[index]]
 
 
-def with_names(model: Model, reading: ReadSettings, schema: Schema | None) -> Model:
-    """The model, showing and keeping the names that --names asks for."""
-    wanted = reading.names
-    if not wanted:
+def with_column_aliases(model: Model, reading: ReadSettings, schema: Schema | None) -> Model:
+    """Return the model with the aliases that --names asks for, both for display and to be saved.
+
+    The aliases come from --annotations if it is given, or else from the model, or else from the labels in the data
+    file.
+    """
+    label_name = reading.names
+    if not label_name:
         return model
     columns = model.preparation.columns
-    aliases = kept_names(model, wanted)
+    aliases = kept_names(model, label_name)
     if reading.annotations:
-        aliases = _distinct_aliases(columns, _looked_up(columns, reading.annotations, reading.encoding, wanted))
+        aliases = _distinct_aliases(
+            columns, _look_up_labels(columns, reading.annotations, reading.encoding, label_name)
+        )
     elif aliases is None:
         labels = [schema[name].label if schema else "" for name in columns]
         is_transposed = bool(schema and schema.transposed_from)
-        means_the_labels = wanted.lower() == "label" or bool(schema and schema.is_sparse)
+        means_the_labels = label_name.lower() == "label" or bool(schema and schema.is_sparse)
         require(
             is_transposed or (means_the_labels and any(labels)),
             f"{option('names')} takes a column of the file under {option('transpose')}, "
             f"a column of {option('annotations', 'FILE')}, or `label` for a file whose variables have labels.",
         )
         aliases = _distinct_aliases(columns, labels)
-    provenance = replace(model.provenance, names={**model.provenance.names, wanted: aliases})
+    provenance = replace(model.provenance, names={**model.provenance.names, label_name: aliases})
     return replace(model, aliases=aliases, provenance=provenance)
 
 
-def with_ids(report: ResultTable, model: Model) -> ResultTable:
-    """Under --names, give a table of variables a last column with their ids. The display for people has none."""
-    places = [place for place, heading in enumerate(report.header) if heading in ("column", "Variable")]
-    if not model.aliases or not places:
-        return report
+def with_id_column(table: ResultTable, model: Model) -> ResultTable:
+    """Under --names, append a column of ids to a table of variables. The table's display is left as it is."""
+    name_columns = [j for j, heading in enumerate(table.header) if heading in ("column", "Variable")]
+    if not model.aliases or not name_columns:
+        return table
     id_of = dict(zip(model.columns, model.preparation.columns, strict=True))
-    rows = [[*row, id_of.get(str(row[places[0]]), "")] for row in report.rows]
-    return replace(report, header=[*report.header, *distinct(["id"], taken=report.header)], rows=rows)
+    rows = [[*row, id_of.get(str(row[name_columns[0]]), "")] for row in table.rows]
+    return replace(table, header=[*table.header, *distinct(["id"], taken=table.header)], rows=rows)
 
 
-def _looked_up(columns: Sequence[str], path: str, encoding: str, wanted: str) -> list[str]:
+def _look_up_labels(columns: Sequence[str], path: str, encoding: str, label_name: str) -> list[str]:
+    """Return each variable's entry in the column `label_name` of the annotations file, or a blank if it has none."""
     from pca_cli.tables.reshaping.lookup import Lookup
 
     lookup = Lookup(path, encoding, option("annotations"), allows_repeats=True)
-    cells = lookup.columns[Names(lookup.names).select_one(wanted, option("names"))].texts
+    cells = lookup.columns[Names(lookup.names).select_one(label_name, option("names"))].texts
     ids = list(map(tidy, columns))
     rows = lookup.rows
-    if rows.keys().isdisjoint(ids):
-        ids = [_VERSION.sub("", one) for one in ids]
-        rows = {_VERSION.sub("", key): row for key, row in reversed(rows.items())}
-    absent = [name for name, one in zip(columns, ids, strict=True) if one not in rows]
+    if rows.keys().isdisjoint(ids):  # the ids may differ only in their version numbers
+        ids = [_VERSION_SUFFIX.sub("", variable_id) for variable_id in ids]
+        rows = {_VERSION_SUFFIX.sub("", key): row for key, row in reversed(rows.items())}
+    absent = [name for name, variable_id in zip(columns, ids, strict=True) if variable_id not in rows]
     if len(absent) == len(columns):
         raise PcaError(
             f"No variable is in the first column of {lookup.name}. The data has {listed(columns, 3)}, "
-            f"and that file has {listed(lookup.rows, 3)}. Put the same ids first in it."
+            f"and that file has {listed(lookup.rows, 3)}. Its first column must hold the data's ids."
         )
     if absent:
         log.warning(f"{lookup.name} lacks {len(absent):,} of the variables, which keep their ids: {listed(absent, 5)}.")
-    return [cells[rows.get(one, lookup.blank_row)] for one in ids]
+    return [cells[rows.get(variable_id, lookup.blank_row)] for variable_id in ids]
 
 
 def _distinct_aliases(columns: Sequence[str], labels: Sequence[str]) -> tuple[str, ...]:
-    """A blank one keeps its id, and a repeated one gains it."""
+    """Turn labels into distinct aliases. A blank label is replaced by the id, and a repeated one gets the id added."""
     aliases = [
         name if tidy(label).lower() in MISSING_WORDS else tidy(label)
         for name, label in zip(columns, labels, strict=True)

@@ -1,4 +1,4 @@
-"""A model and the rows to use it on. Every command, and every method of a Python caller's model, starts here."""
+"""A model together with the rows to apply it to. Every command and every Python call starts here."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -22,7 +22,7 @@ from pca_cli.passes.new_rows import check_new_rows, open_new_rows, require_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.passes.stretches import warn_of_stretches
-from pca_cli.results.aliases import with_names
+from pca_cli.results.aliases import with_column_aliases
 from pca_cli.results.renaming import with_renames
 from pca_cli.running.threads import one_blas_thread
 from pca_cli.settings.checks import require
@@ -40,20 +40,25 @@ from pca_cli.tables.table import Table
 from pca_cli.values import Value, replace
 from pca_cli.wording import counted, quoted
 
-Work = Callable[[Block, Projected], Result]
+Work = Callable[[Block, Projected], Result]  # what a pass computes from each block and its projection
 
 
 class Analysis(Value):
+    """A model, and optionally a dataset: either the rows that were fitted or new rows."""
+
     model: Model
-    fit: Fit | None = None  # if the model was fitted just now, and not loaded
+    fit: Fit | None = None  # None if the model was loaded from a file
     dataset: Dataset | None = None
-    other_columns: Sequence[str] = ()
-    has_new_rows: bool = False  # as against the fitted ones
-    group_columns: Mapping[str, str] = {}  # what the table calls `cluster` and `quantile`
+    other_columns: Sequence[str] = ()  # the columns of the data that are not analysed
+    has_new_rows: bool = False  # False if `dataset` holds the rows that were fitted
+    group_columns: Mapping[str, str] = {}  # maps `cluster` and `quantile` to their names in the table
 
     @classmethod
     def fitted(cls, data: Sequence[Any], plan: FitPlan, keep: bool = False, names: Sequence[str] = ()) -> "Analysis":
-        """Set `keep` if the rows will be read again at once. `names` are for the columns of a bare array."""
+        """Fit a model to `data`, and return it together with those rows.
+
+        Set `keep` if the rows will be read again at once. `names` gives the column names of a bare array.
+        """
         if plan.fitting.matrix:
             from pca_cli.passes.matrices import fit_matrix
 
@@ -64,6 +69,7 @@ class Analysis(Value):
         return analysis._with_group_columns().with_aliases(plan.reading)
 
     def on_new_rows(self, data: Sequence[Any], reading: ReadSettings) -> "Analysis":
+        """Return an analysis that applies the same model to `data`."""
         dataset, other_columns = open_new_rows(self.model, data, reading)
         return replace(self, dataset=dataset, other_columns=other_columns, has_new_rows=True)._with_group_columns()
 
@@ -73,50 +79,56 @@ class Analysis(Value):
 
         fit = update_model(self.calibrated_model(), data, reading)
         analysis = Analysis(fit.model, fit)
-        is_piped = any(isinstance(one, str) and one == "-" for one in (*data, reading.meta))
-        if reading.rename and not is_piped:  # only the rows have the other columns and their levels
+        is_piped = any(isinstance(source, str) and source == "-" for source in (*data, reading.meta))
+        if reading.rename and not is_piped:  # --rename may name other columns or levels, which need the rows
             return replace(analysis, model=analysis.on_new_rows(data, reading).with_aliases(reading).model)
         return analysis.with_aliases(reading)
 
     def _with_group_columns(self) -> "Analysis":
-        usual = self.model.groups.names
-        if not usual:
+        """Add placeholder columns for the model's clusters and quantiles, which `scan` fills in from the scores."""
+        default_names = self.model.groups.names
+        if not default_names:
             return self
-        names = distinct(usual, taken=self.table.names)
-        for taken, name in zip(usual, names, strict=True):
-            if name != taken:
-                log.warning(f"The data has a column {quoted(taken)} already, so the new one is {quoted(name)}.")
+        names = distinct(default_names, taken=self.table.names)
+        for default, name in zip(default_names, names, strict=True):
+            if name != default:
+                log.warning(f"The data has a column {quoted(default)} already, so the new one is {quoted(name)}.")
         dataset = replace(self.data, table=WithPlaceholders(self.table, names))
         return replace(
             self,
             dataset=dataset,
             other_columns=[*self.other_columns, *names],
-            group_columns=dict(zip(usual, names, strict=True)),
+            group_columns=dict(zip(default_names, names, strict=True)),
         )
 
     def adjusted(self, k: int | None, missing: MissingPolicy | None) -> "Analysis":
-        """With fewer components, or another policy for gaps."""
+        """Return the analysis with only `k` components, or with another policy for missing values, if given."""
         model = self.model
         if k and k > model.k:
             log.warning(f"The model has only {counted(model.k, 'component')}, not {k}.")
         model = model.first(k) if k else model
         model = model.with_policy(missing) if missing else model
-        lost = [name for name in self.model.groups.names if name not in model.groups.names]
-        if lost:
+        lost_groups = [name for name in self.model.groups.names if name not in model.groups.names]
+        if lost_groups:
             log.warning(
-                f"The groups rest on all {self.model.k} components, so with {k} there is no {' or '.join(lost)}."
+                f"The groups were found from all {self.model.k} components, "
+                f"so with only {k} there is no {' or '.join(lost_groups)} column."
             )
         if self.model.renames.components and not model.renames.components:
-            log.warning(f"With {k} components the rotation is done again, so the model's names for them are not used.")
-        gone = [self.group_columns.get(name) for name in lost]
-        return replace(self, model=model, other_columns=[name for name in self.other_columns if name not in gone])
+            log.warning(f"The rotation is redone for {k} components, so the model's component names are not used.")
+        lost_columns = [self.group_columns.get(name) for name in lost_groups]
+        return replace(
+            self, model=model, other_columns=[name for name in self.other_columns if name not in lost_columns]
+        )
 
     def calibrated_model(self) -> Model:
+        """Return the model with its calibration for new rows, which it needs before it can be saved."""
         if self.model.monitoring or not self.fit:
             return self.model
         return replace(self.model, monitoring=self.monitoring(for_new_rows=True))
 
     def monitoring(self, for_new_rows: bool) -> Monitoring:
+        """Return the statistics that set the limits on T² and Q, for new rows or for the fitted rows."""
         if self.fit is None:
             assert self.model.monitoring, "a saved model is calibrated"
             return self.model.monitoring
@@ -128,6 +140,7 @@ class Analysis(Value):
 
     @property
     def data(self) -> Dataset:
+        """The dataset. Asking for it is an error if the analysis has only a saved model."""
         require(self.dataset, "This needs rows, and a saved model holds none. Give it the data.")
         assert self.dataset
         return self.dataset
@@ -138,56 +151,61 @@ class Analysis(Value):
 
     @property
     def covariance(self) -> Covariance | None:
-        """Of the fitted rows, if those are the rows at hand."""
+        """The covariance from the fit, or None unless the analysis holds the fitted rows."""
         return self.fit.calibrator.covariance if self.fit and not self.has_new_rows else None
 
     @property
     def excluded_outliers(self) -> ExcludedOutliers:
+        """The rows that a robust fit left out. There are none unless the analysis holds the fitted rows."""
         return self.fit.excluded_outliers if self.fit and not self.has_new_rows else ExcludedOutliers()
 
     def columns(self, names: Sequence[str]) -> dict[str, Column]:
-        """These columns, with their types confirmed. For a large table, that may take a pass."""
+        """Return the named columns with their types confirmed. For a large table, that may take a pass."""
         inputs = self.model.preparation.inputs
         # The cells of an analysed column are checked to be numbers anyway.
-        unsure = [name for name in names if name not in inputs or self.table.column(name).may_be_groups]
-        self.data.confirm_types(unsure, inputs)
+        unconfirmed = [name for name in names if name not in inputs or self.table.column(name).may_be_groups]
+        self.data.confirm_types(unconfirmed, inputs)
         return {name: self.table.column(name) for name in names}
 
     def with_aliases(self, reading: ReadSettings) -> "Analysis":
-        """With the names that --names and --rename ask for, if any."""
-        model = with_names(self.model, reading, self.dataset.table.schema if self.dataset else None)
+        """Return the analysis with the names that --names and --rename ask for, if any."""
+        model = with_column_aliases(self.model, reading, self.dataset.table.schema if self.dataset else None)
         model = with_renames(
             model, reading.rename, self.dataset, self.other_columns, self.group_columns, self.has_new_rows
         )
         return replace(self, model=model)
 
     def covariance_of_rows(self) -> Covariance:
-        """Cells that were filled from the components would pass for evidence of them, so those hold the mean."""
+        """Return the covariance of the analysis's rows, reading them if the fit does not supply it.
+
+        Values that were imputed from the components would look like evidence for those components. So under --missing
+        iterative, missing values are replaced by the column's mean here.
+        """
         if self.model.preparation.missing == "iterative":
             return replace(self.adjusted(None, "mean"), fit=None).covariance_of_rows()
         if self.covariance is not None:
             return self.covariance
-        summary: Summary = self.scan((), _summary, add_up, weighs=True).total
+        summary: Summary = self.scan((), _summarise_block, add_up, weighs=True).total
         if len(summary) < 2:
-            raise PcaError(f"{self.table.name} has fewer than two whole rows.")
+            raise PcaError(f"{self.table.name} has fewer than two complete rows.")
         return summary.covariance()
 
     def scan(
         self, others: Sequence[str], work: Work[Result], gather: Gather[Result, Total], weighs: bool = False
     ) -> Outcome[Total]:
-        """Apply the model to each block, which has these other columns as cells, and tell what the rows held.
+        """Project each block, call `work` on it, and combine the results with `gather`. Then log what was read.
 
-        Fitted rows come with any weights. With `weighs`, new ones must have them too.
+        Each block also holds the cells of the columns in `others`. Fitted rows come with their row weights, if the
+        model has any. Set `weighs` to require those weights of new rows too.
         """
         model = self.model
         require_rows(model)
         weighs = weighs or not self.has_new_rows
         preprocessing = Preprocessing(model.preparation, others, is_new=self.has_new_rows, weighs=weighs)
         self.table.locate(list(filter(None, [preprocessing.weight_column])))
-        group_columns = {usual: name for usual, name in self.group_columns.items() if name in others}
-        outcome = read_rows(
-            self.data, preprocessing.for_projecting, partial(_project_block, model, group_columns, work), gather
-        )
+        group_columns = {default: name for default, name in self.group_columns.items() if name in others}
+        project = partial(_project_block, model, group_columns, work)
+        outcome = read_rows(self.data, preprocessing.for_projecting, project, gather)
         if self.has_new_rows:
             check_new_rows(model, self.data, Facts(outcome.notes))
         else:
@@ -198,32 +216,36 @@ class Analysis(Value):
         self,
         others: Sequence[str],
         take: Callable[..., Any],
-        work: Work[Any] = lambda *both: both,
+        work: Work[Any] = lambda block, rows: (block, rows),
         weighs: bool = False,
     ) -> Facts:
-        """As `scan`, in one place: `take` gets the blocks' results in order, as its arguments."""
-        return Facts(
-            self.scan(others, work, lambda results, share: [take(*result) for result in results], weighs).notes
-        )
+        """Run `scan`, and call `take` on each block's result in order, all in one thread.
+
+        `work` returns a tuple, whose items become the arguments of `take`.
+        """
+        outcome = self.scan(others, work, lambda results, share: [take(*result) for result in results], weighs)
+        return Facts(outcome.notes)
 
 
-def _summary(block: Block, rows: Projected) -> Summary:
+def _summarise_block(block: Block, rows: Projected) -> Summary:
     block = fitted_rows("drop", replace(block, values=rows.centred))
     return Summary.of(block.values, block.row_weights)
 
 
 def _with_groups(model: Model, columns: Mapping[str, str], block: Block, rows: Projected) -> Block:
-    for usual, numbers in zip(model.groups.names, model.groups.numbers(rows.scores), strict=True):
-        if usual in columns:
-            block = block.with_cells({columns[usual]: _as_cells(numbers)})
+    """Return the block with each row's cluster and quantile filled in."""
+    for default_name, numbers in zip(model.groups.names, model.groups.numbers(rows.scores), strict=True):
+        if default_name in columns:
+            block = block.with_cells({columns[default_name]: _group_cells(numbers)})
     return block
 
 
-def _as_cells(groups: Indices) -> Cells:
+def _group_cells(groups: Indices) -> Cells:
     return FloatCells(np.where(groups == NO_GROUP, np.nan, groups), PLAIN)
 
 
 def _project_block(model: Model, group_columns: Mapping[str, str], work: Work[Result], block: Block) -> Result:
+    """Project one block and call `work` on it. An overflow becomes an error for the user."""
     with np.errstate(over="raise"):
         try:
             rows = Projected(model.decomposition, block.rows, model.preparation.missing, block.is_void)

@@ -1,4 +1,4 @@
-"""A table of results, both as programs get it and as people see it."""
+"""A table of results in two forms: exact values for programs, and formatted text for people."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,22 +7,26 @@ from pca_cli.values import Value
 
 Cell = str | int | float | bool | None
 
+# Numbers that need more digits than these, after or before the point, are shown in scientific notation.
+MAX_DECIMALS = 8
+MAX_INTEGER_DIGITS = 12
+
 
 class Display(Value):
-    """A table for people. The columns in `words` are set to the left; the others hold numbers."""
+    """A table of formatted text. The columns in `words` are aligned left, and the others hold numbers."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: Sequence[int] = (0,)
     note: str = ""
-    bars: Sequence[float] = ()  # for each row, from 0 to 1
-    footer_start: int | None = None  # the row above which a journal's table has a rule
+    bars: Sequence[float] = ()  # the length of each row's bar, from 0 to 1
+    footer_start: int | None = None  # the first row of the footer, which has a rule above it
     bold: frozenset[tuple[int, int]] = frozenset()  # the row and column of each number that LaTeX sets in bold
     bold_note: str = ""  # what bold means, which is added to the note only where bold is shown
 
 
 class ResultTable(Value):
-    """Exact values for programs, and the same for people."""
+    """A table of exact values for programs, with its formatted version for people in `display`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -30,13 +34,22 @@ class ResultTable(Value):
 
 
 def aligned(values: Iterable[float], digits: int = 4, each_counts: bool = False) -> str:
-    """A format that lines the points up. The largest gets `digits`; with `each_counts`, the smallest gets three."""
-    sizes = [math.floor(math.log10(abs(value))) for value in values if value and math.isfinite(value)] or [0]
-    decimals = max(digits - 1 - max(sizes), 2 - min(sizes) if each_counts else 3, 0)
-    return f"z.{decimals}f" if decimals <= 8 and max(sizes) < 12 else f"z.{digits - 1}e"
+    """Return a format specification that lines up the decimal points of `values`.
+
+    The largest value gets at least `digits` significant digits. With `resolve_smallest`, the smallest gets at least
+    three. Without it, every value gets at least three decimals.
+    """
+    exponents = [math.floor(math.log10(abs(value))) for value in values if value and math.isfinite(value)] or [0]
+    decimals_for_largest = digits - 1 - max(exponents)
+    min_decimals = 2 - min(exponents) if each_counts else 3
+    decimals = max(decimals_for_largest, min_decimals, 0)
+    if decimals <= MAX_DECIMALS and max(exponents) < MAX_INTEGER_DIGITS:
+        return f"z.{decimals}f"
+    return f"z.{digits - 1}e"
 
 
 def p_as_shown(p: float, digits: int = 3, with_sign: bool = False) -> str:
+    """Format a p value, as in "0.042" or "< 0.001". With `with_sign`, the first of those is "= 0.042"."""
     smallest = 10.0**-digits
     if p < smallest:
         return f"< {smallest:.{digits}f}"

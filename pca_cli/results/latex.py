@@ -8,7 +8,7 @@ from pca_cli import log
 from pca_cli.results.display import Display
 from pca_cli.wording import listed, printable
 
-MOST_ROWS_ON_A_PAGE = 40  # a tabular cannot break across pages, so the end of a longer one would be lost
+MAX_ROWS_ON_A_PAGE = 40  # a tabular cannot break across pages, so the end of a longer one would be lost
 
 _SPECIAL = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -35,32 +35,32 @@ _REPLACEMENTS = str.maketrans(
         **_SPECIAL,
         **{symbol: f"$\\{name}$" for symbol, name in _MATH.items()},
         **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)),  # LaTeX sets these Greek letters as Latin ones
-        **{raised: f"\\textsuperscript{{{it}}}" for raised, it in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", _SCRIPTS, strict=True)},
-        **{lowered: f"\\textsubscript{{{it}}}" for lowered, it in zip("₀₁₂₃₄₅₆₇₈₉₊₋", _SCRIPTS, strict=True)},
+        **{raised: f"\\textsuperscript{{{plain}}}" for raised, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", _SCRIPTS, strict=True)},
+        **{lowered: f"\\textsubscript{{{plain}}}" for lowered, plain in zip("₀₁₂₃₄₅₆₇₈₉₊₋", _SCRIPTS, strict=True)},
         "−": "$-$",
     }
 )
 # TeX would join --, '' and ,, into a dash or a quotation mark, and would merge spaces. Dashes join with hyphens too.
-_JOINED = re.compile(r"([-–](?=-)|['’](?=['’])|‘(?=‘)|[!?](?=‘)|,(?=,)| (?= ))")
+_LIGATURE_STARTS = re.compile(r"([-–](?=-)|['’](?=['’])|‘(?=‘)|[!?](?=‘)|,(?=,)| (?= ))")
 _EXPONENT = re.compile(r"e([+-]\d+)$")
 _UNKNOWN_TO_PDFLATEX = re.compile(r"[^\x00-\u017eȘșȚț–—‘’“”„…‰€™•→←]|[ĦħĸĿŀŉŦŧ]")
 
 
 def latex_table(display: Display) -> str:
     """Return the table and its note, for `\\input` into a document. The user adds the float and the caption."""
-    is_long = len(display.rows) > MOST_ROWS_ON_A_PAGE
+    is_long = len(display.rows) > MAX_ROWS_ON_A_PAGE
     environment = "longtable" if is_long else "tabular"
     alignment = "".join("l" if j in display.words else "r" for j in range(len(display.header)))
-    lines = [rf"\begin{{{environment}}}{{{alignment}}}", r"\toprule", _row(list(map(escaped, display.header)))]
+    lines = [rf"\begin{{{environment}}}{{{alignment}}}", r"\toprule", _format_row(list(map(escaped, display.header)))]
     lines.append(r"\midrule\endhead" if is_long else r"\midrule")
     for i, row in enumerate(display.rows):
         if i == display.footer_start:
             lines.append(r"\midrule")
         cells = [
-            escaped(cell) if j in display.words else _number(cell, is_bold=(i, j) in display.bold)
+            escaped(cell) if j in display.words else _format_number(cell, is_bold=(i, j) in display.bold)
             for j, cell in enumerate(row)
         ]
-        lines.append(_row(cells))
+        lines.append(_format_row(cells))
     lines += [r"\bottomrule", rf"\end{{{environment}}}"]
     note = f"{display.note} {display.bold_note}".strip()
     if note:
@@ -77,10 +77,11 @@ def latex_table(display: Display) -> str:
 def escaped(text: str) -> str:
     """Return LaTeX that prints `text` as it was typed."""
     composed = unicodedata.normalize("NFC", printable(text))  # pdfLaTeX knows é, but not e with a combining accent
-    return _JOINED.sub(r"\1{\\kern0pt}", composed.translate(_REPLACEMENTS))
+    return _LIGATURE_STARTS.sub(r"\1{\\kern0pt}", composed.translate(_REPLACEMENTS))
 
 
-def _number(shown: str, is_bold: bool) -> str:
+def _format_number(shown: str, is_bold: bool) -> str:
+    """Return LaTeX for a formatted number, with a true minus sign and any exponent as a power of ten."""
     mantissa, *exponent = _EXPONENT.split(shown)
     text = escaped(mantissa.replace("-", "−"))
     if exponent:
@@ -88,7 +89,7 @@ def _number(shown: str, is_bold: bool) -> str:
     return rf"\textbf{{\boldmath {text}}}" if is_bold else text
 
 
-def _row(cells: Sequence[str]) -> str:
+def _format_row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 

@@ -1,4 +1,4 @@
-"""HTML from text. Every piece of text passes through `escaped`."""
+"""Helpers that build HTML. Every piece of text passes through `escaped`, so that it cannot act as markup."""
 
 import html
 from collections.abc import Sequence
@@ -22,10 +22,15 @@ def escaped(text: str) -> str:
 
 
 def tag(name: str, content: str, kind: str = "", **attributes: str) -> str:
-    """`content` is HTML already."""
-    given = {"class": kind, **attributes}
-    spelled = "".join(f' {key.replace("_", "-")}="{escaped(value)}"' for key, value in given.items() if value)
-    return f"<{name}{spelled}>{content}</{name}>"
+    """Return an HTML element with the CSS class `kind`. `content` must be HTML already.
+
+    Attributes with empty values are left out, and an underscore in an attribute's name becomes a hyphen.
+    """
+    all_attributes = {"class": kind, **attributes}
+    attribute_text = "".join(
+        f' {key.replace("_", "-")}="{escaped(value)}"' for key, value in all_attributes.items() if value
+    )
+    return f"<{name}{attribute_text}>{content}</{name}>"
 
 
 def paragraph(text: str, kind: str = "") -> str:
@@ -33,7 +38,10 @@ def paragraph(text: str, kind: str = "") -> str:
 
 
 def table(display: Display, kind: str = "") -> str:
-    """A table of the kind "cards" names each cell, so that a narrow screen can show a row as a list."""
+    """Return a table and its note as HTML, with the CSS class `kind`.
+
+    In a table of the kind "cards", each cell holds its heading, so that a narrow screen can show a row as a list.
+    """
 
     def row(cells: Sequence[str], cell_tag: str, row_kind: str = "") -> str:
         content = ""
@@ -45,11 +53,12 @@ def table(display: Display, kind: str = "") -> str:
     body = "\n".join(
         row(cells, "td", "rule" if i == display.footer_start else "") for i, cells in enumerate(display.rows)
     )
-    whole = tag("table", tag("thead", row(display.header, "th")) + tag("tbody", body), kind)
-    return tag("div", whole, "scroll") + paragraph(display.note, "note")
+    element = tag("table", tag("thead", row(display.header, "th")) + tag("tbody", body), kind)
+    return tag("div", element, "scroll") + paragraph(display.note, "note")
 
 
 def page_of_tables(displays: Sequence[Display]) -> str:
+    """Return a complete HTML document that holds these tables."""
     head = f'<meta charset="utf-8"><title>PCA</title><style>{_TABLE_STYLE}</style>'
     body = "\n".join(map(table, displays))
     return f'<!DOCTYPE html>\n<html lang="en">\n<head>{head}</head>\n<body>\n{body}\n</body>\n</html>\n'

@@ -1,4 +1,4 @@
-"""Finding what each OLD of --rename names, and checking that the new names keep things apart.
+"""The option --rename OLD=NEW: finding what each OLD refers to, and checking that the new names are distinct.
 
 OLD is looked for among the components, then the columns, and then the levels. A level can be given as COLUMN=LEVEL.
 """
@@ -23,70 +23,76 @@ from pca_cli.tables.scan import as_list, scan
 from pca_cli.values import replace
 from pca_cli.wording import column_name, column_phrase, listed, option, quoted
 
-MOST_OFFERED = 200  # levels of a column that are kept only to suggest the nearest name
+MAX_SUGGESTED_LEVELS = 200  # how many levels are kept, per column and block, only to suggest the nearest name
 
-Levels = dict[str, set[str]]  # by column
+Levels = dict[str, set[str]]  # maps a column's name to its levels
 
 
-class Target(NamedTuple):
-    """One thing that can be renamed."""
+class Renamable(NamedTuple):
+    """A component, column or level that can be renamed."""
 
     kind: Literal["component", "column", "level"]
     name: str
-    column: str = ""  # of a level
+    column: str = ""  # the column that a level belongs to
 
 
 def with_renames(
     model: Model,
-    given: Sequence[str],
+    requests: Sequence[str],
     dataset: Dataset | None,
     other_columns: Sequence[str],
     group_columns: Mapping[str, str],
     has_new_rows: bool,
 ) -> Model:
-    """Return the model with these OLD=NEW added to the names that it has. The arguments are fields of `Analysis`."""
+    """Return the model with the OLD=NEW `requests` added to its saved renames.
+
+    The other arguments are the fields of `Analysis` with the same names.
+    """
     saved = model.renames
-    if not given and not saved:
+    if not requests and not saved:
         return model
     targets = _components_and_columns(model, dataset.table.names if dataset else ())
-    splits = list(map(rename_splits, given))
+    splits = list(map(rename_splits, requests))
     longest_olds = [pairs[0][0] for pairs in splits]
     may_name_levels = any(old not in targets for old in longest_olds)
-    # New rows may hold a level that is spelled as a saved new name.
+    # New rows may hold a level that is spelled like a saved new name, so their levels are searched too.
     searched = [
         name
         for name in other_columns
         if name not in group_columns.values() and (may_name_levels or (has_new_rows and name in saved.levels))
     ]
-    levels = _levels(model, dataset, searched, _possible_levels(splits, saved))
+    levels = _collect_levels(model, dataset, searched, _possible_levels(splits, saved))
     levels |= _group_levels(model.groups, group_columns)
     targets = _level_targets(levels) | targets
 
-    chosen: dict[Target, str] = {}
-    for text, pairs in zip(given, splits, strict=True):
-        found, new = _find(text, pairs, targets, levels, saved, has_rows=dataset is not None)
-        for target in found:
-            if chosen.setdefault(target, new) != new:
+    new_names: dict[Renamable, str] = {}
+    for request, pairs in zip(requests, splits, strict=True):
+        matches, new = _resolve_request(request, pairs, targets, levels, saved, has_rows=dataset is not None)
+        for target in matches:
+            if new_names.setdefault(target, new) != new:
                 raise PcaError(
-                    f"{option('rename')} gives {quoted(target.name)} two names, {quoted(chosen[target])} and "
+                    f"{option('rename')} gives {quoted(target.name)} two names, {quoted(new_names[target])} and "
                     f"{quoted(new)}. Keep one of them."
                 )
-    model = replace(model, provenance=replace(model.provenance, renames=_added(saved, chosen)))
+    model = replace(model, provenance=replace(model.provenance, renames=_merge_renames(saved, new_names)))
     _require_distinct(model, other_columns, levels)
     return model
 
 
-def _components_and_columns(model: Model, table_names: Sequence[str]) -> dict[str, list[Target]]:
-    """Map each name that OLD can be to what it stands for. A later entry replaces an earlier one."""
+def _components_and_columns(model: Model, table_names: Sequence[str]) -> dict[str, list[Renamable]]:
+    """Map each name of a component or column to what it refers to.
+
+    If a name has several meanings, a component wins over a column, and a column over an alias.
+    """
     preparation = model.preparation
     shaping = model.provenance.shaping
     variables = preparation.columns[: len(preparation.columns) - preparation.indicator_count]
     columns = [*table_names, *variables, *preparation.needs, *shaping.by, *model.groups.names]
     columns += filter(None, [preparation.row_weights, *shaping.pivot_columns, *model.renames.columns])
     return (
-        {alias: [Target("column", name)] for name, alias in zip(variables, model.aliases, strict=False)}
-        | {column_name(name): [Target("column", name)] for name in columns}
-        | {name: [Target("component", name)] for name in model.decomposition.view.names}
+        {alias: [Renamable("column", name)] for name, alias in zip(variables, model.aliases, strict=False)}
+        | {column_name(name): [Renamable("column", name)] for name in columns}
+        | {name: [Renamable("component", name)] for name in model.decomposition.view.names}
     )
 
 
@@ -97,17 +103,18 @@ def _possible_levels(splits: Sequence[Sequence[tuple[str, str]]], saved: Renames
     return {loosely(spelling(name)) for name in names}
 
 
-def _level_targets(levels: Levels) -> dict[str, list[Target]]:
-    targets: dict[str, list[Target]] = {}
+def _level_targets(levels: Levels) -> dict[str, list[Renamable]]:
+    """Map both LEVEL and COLUMN=LEVEL to the levels that they refer to. A bare LEVEL may be in several columns."""
+    targets: dict[str, list[Renamable]] = {}
     for column, names in levels.items():
         for name in sorted(filter(None, names)):
             for key in (name, f"{column_name(column)}={name}"):
-                targets.setdefault(key, []).append(Target("level", name, column))
+                targets.setdefault(key, []).append(Renamable("level", name, column))
     return targets
 
 
-def _levels(model: Model, dataset: Dataset | None, searched: Sequence[str], wanted: Collection[str]) -> Levels:
-    """Collect the levels that the model knows, and those of the searched columns, which takes a pass."""
+def _collect_levels(model: Model, dataset: Dataset | None, searched: Sequence[str], wanted: Collection[str]) -> Levels:
+    """Collect the levels that the model knows, and those in the `searched` columns. Searching takes a pass."""
     levels = {category.column: set(map(spelling, category.levels)) for category in model.preparation.categories}
     if dataset is None:
         return {column: set(names) for column, names in model.renames.levels.items()} | levels
@@ -123,6 +130,7 @@ def _levels(model: Model, dataset: Dataset | None, searched: Sequence[str], want
 
 
 def _group_levels(groups: ScoreGroups, group_columns: Mapping[str, str]) -> Levels:
+    """Return the levels of the cluster and quantile columns, which are numbered from 1."""
     counts = {
         "cluster": 0 if groups.centres is None else len(groups.centres),
         "quantile": 0 if groups.cuts is None else len(groups.cuts) + 1,
@@ -131,48 +139,57 @@ def _group_levels(groups: ScoreGroups, group_columns: Mapping[str, str]) -> Leve
 
 
 def _levels_in_block(wanted: Collection[str], block: Block) -> Levels:
-    """A column of ids has a level for each row, so only the wanted levels and a few others are kept."""
+    """Return the `wanted` levels of each column in the block, and a few others to suggest.
+
+    Keeping every level would take too much memory, since a column of ids has a level for each row.
+    """
     levels = {}
     for name, cells in block.cells.items():
         spelled = list(map(spelling, cells.distinct))
-        levels[name] = {*spelled[:MOST_OFFERED], *(level for level in spelled if loosely(level) in wanted)}
+        levels[name] = {*spelled[:MAX_SUGGESTED_LEVELS], *(level for level in spelled if loosely(level) in wanted)}
     return levels
 
 
-def _find(
-    text: str,
+def _resolve_request(
+    request: str,
     pairs: Sequence[tuple[str, str]],
-    targets: Mapping[str, list[Target]],
+    targets: Mapping[str, list[Renamable]],
     levels: Levels,
     saved: Renames,
     has_rows: bool,
-) -> tuple[list[Target], str]:
-    """Return the things that one OLD=NEW names, and their new name. The longest OLD that names something wins."""
+) -> tuple[list[Renamable], str]:
+    """Return the things that one OLD=NEW refers to, and their new name.
+
+    `pairs` lists the ways to split the request at an equals sign. The longest OLD that names something wins.
+    """
     names = Names(list(targets))
     for old, new in pairs:
-        places = [place for place in (names.find(old), names.find(spelling(old))) if place is not None]
-        if not places:
+        indices = [index for index in (names.find(old), names.find(spelling(old))) if index is not None]
+        if not indices:
             continue
-        found = targets[names.names[places[0]]]
-        first = found[0]
-        if len(found) > 1 and first.name.lstrip("-").isdecimal():  # code 1 means something else in each column
+        matches = targets[names.names[indices[0]]]
+        first = matches[0]
+        # A numeric code such as 1 means something different in each column, so it needs the column's name.
+        if len(matches) > 1 and first.name.lstrip("-").isdecimal():
+            columns = listed(target.column for target in matches)
             raise PcaError(
-                f"{option('rename', text)}: {quoted(old)} is a level of {listed(one.column for one in found)}. "
-                f"Name the column too, as in {option('rename', f'{column_name(first.column)}={text}')}."
+                f"{option('rename', request)}: {quoted(old)} is a level of {columns}. "
+                f"Name the column too, as in {option('rename', f'{column_name(first.column)}={request}')}."
             )
         if first.kind == "column" and first.name in levels and "=" in re.sub(r"\(.*\)", "", new):
             raise PcaError(
-                f"{option('rename', text)}: the {column_phrase(old)} has no level {quoted(new.partition('=')[0])}. "
+                f"{option('rename', request)}: the {column_phrase(old)} has no level {quoted(new.partition('=')[0])}. "
                 f"Its levels include: {listed(sorted(levels[first.name]))}. "
                 "In a new name for the column itself, put an equals sign inside parentheses."
             )
-        return found, new
+        return matches, new
     shortest_old = pairs[-1][0]
-    raise _unknown(text, shortest_old, targets, saved, has_rows)
+    raise _unknown_name_error(request, shortest_old, targets, saved, has_rows)
 
 
-def _unknown(text: str, old: str, known: Collection[str], saved: Renames, has_rows: bool) -> PcaError:
-    fault = f"{option('rename', text)}: no column, level or component is named {quoted(old)}."
+def _unknown_name_error(request: str, old: str, known: Collection[str], saved: Renames, has_rows: bool) -> PcaError:
+    """Return the error for an OLD that names nothing, with the names that the user may have meant."""
+    fault = f"{option('rename', request)}: no column, level or component is named {quoted(old)}."
     for renamed in (saved.components, saved.columns, *saved.levels.values()):
         for earlier, new in renamed.items():
             if new == old:
@@ -183,19 +200,22 @@ def _unknown(text: str, old: str, known: Collection[str], saved: Renames, has_ro
     return PcaError(f"{fault} The nearest names are: {listed(by_key[key] for key in nearest)}.{scope}")
 
 
-def _added(saved: Renames, chosen: Mapping[Target, str]) -> Renames:
+def _merge_renames(saved: Renames, new_names: Mapping[Renamable, str]) -> Renames:
     components = dict(saved.components)
     columns = dict(saved.columns)
     levels = {column: dict(names) for column, names in saved.levels.items()}
-    for target, new in chosen.items():
+    for target, new in new_names.items():
         if target.kind == "level":
             levels.setdefault(target.column, {})[target.name] = new
+        elif target.kind == "component":
+            components[target.name] = new
         else:
-            (components if target.kind == "component" else columns)[target.name] = new
+            columns[target.name] = new
     return Renames(components, columns, levels)
 
 
 def _require_distinct(model: Model, other_columns: Iterable[str], levels: Levels) -> None:
+    """Raise an error if two components, two columns, or two levels of one column would have the same name."""
     renames = model.renames
     renames.require_distinct(model.view.names, "components")
     renames.require_distinct([*model.columns, *map(renames.column, other_columns)], "columns")

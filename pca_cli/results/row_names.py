@@ -1,4 +1,4 @@
-"""What to call a row. Figures, tables, sentences and --row all use the same name."""
+"""The names of rows. Figures, tables, sentences and --row all use the same name for a row."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -15,20 +15,24 @@ from pca_cli.wording import shortest_paths
 
 
 class RowNames(Value):
-    """A row is named by its label. If that is blank or repeated, it gets its number on the axis "Row"."""
+    """The rule that names each row by its label.
 
-    prefix: str  # for labels that are bare numbers, as in "patient 40"
-    origins: Mapping[int, Origin]
-    files: Sequence[str]  # by their numbers; none if there is only one
-    repeated: Collection[str] = ()
-    are_groups: bool = False  # of --by, whose keys are better names than numbers are
-    column: str | None = None  # that holds the labels
+    A row whose label is blank or repeated gets its number, as shown on the axis "Row".
+    """
+
+    prefix: str  # put before labels that are bare numbers, as in "patient 40"
+    origins: Mapping[int, Origin]  # by file number
+    files: Sequence[str]  # the short path of each file, by file number; empty if there is only one file
+    repeated: Collection[str] = ()  # the labels that several rows have
+    are_groups: bool = False  # True under --by, where a key names a row better than a number does
+    column: str | None = None  # the column that holds the labels
     renames: Renames = Renames()
 
     @classmethod
     def of(
         cls, analysis: Analysis, column: str | None, origins: Mapping[int, Origin], labels: Iterable[str]
     ) -> "RowNames":
+        """Build the rule for labels from `column`. `labels` is used to find which labels are repeated."""
         is_number = column is not None and analysis.table.column(column).profile.holds_numbers
         sources = analysis.data.sources
         counts = Counter(map(tidy, labels))
@@ -44,22 +48,22 @@ class RowNames(Value):
         )
 
     def __call__(self, label: str, file: int, line: int, number: int) -> str:
-        return row_name(self._parts(tidy(label), file, line, number))
+        return row_name(self._name_parts(tidy(label), file, line, number))
 
     def name(self, row: Row) -> str:
         return self(row.label, row.origin.number, row.line, row.number)
 
     def in_full(self, row: Row) -> str:
-        """Return the name, followed by the row's time, and by its place in the file if it has no label of its own."""
+        """Return the row's name and its time, followed by its place in the file if it has no unique label."""
         label = tidy(row.label)
-        parts = self._parts(label, row.origin.number, row.line, row.number)
+        parts = self._name_parts(label, row.origin.number, row.line, row.number)
         if tidy(row.when) != label:
             parts.append(row.when)
         if not self._is_unique(label) and not self.are_groups:
             parts.append(row.place(self.files[row.origin.number] if self.files else ""))
         return row_name(parts)
 
-    def _parts(self, label: str, file: int, line: int, number: int) -> list[str]:
+    def _name_parts(self, label: str, file: int, line: int, number: int) -> list[str]:
         shown = self.prefix + self.renames.level(self.column, label)
         if self._is_unique(label):
             return [shown]
@@ -71,10 +75,14 @@ class RowNames(Value):
 
 
 def judge_for(analysis: Analysis, label: str | None, x: str | None = None) -> Judge:
-    """`label` and `x` are the exact names of the columns that name the rows and put them in order."""
+    """Return a `Judge` for the rows of the analysis.
+
+    `label` is the exact name of the column that names the rows, and `x` is that of the column that orders them.
+    """
     column = None if x is None else analysis.columns([x])[x]
     return Judge.of(analysis.model, analysis.data, analysis.other_columns, label, column)
 
 
 def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
+    """Return the other column that is best suited to label the rows, or None if no column is suitable."""
     return label_column(analysis.table, analysis.other_columns, numbers_will_do)

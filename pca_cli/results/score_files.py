@@ -1,4 +1,4 @@
-"""Writing the scores as one file, or as a folder of parts from a cluster."""
+"""Writing the scores as one file, or as a folder of parts that a cluster's workers write."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,15 +19,16 @@ from pca_cli.streams.writers.delimited import Lines, warn_of_escaped_formulas
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Sum
 
-Encoded = tuple[Any, AlarmCounts]  # some rows as their writer has encoded them, and their alarms
+Encoded = tuple[Any, AlarmCounts]  # the rows of one block as encoded by the writer, and their alarm counts
 
 
-class _Written(Sum):
+class _WriteTotals(Sum):
     counts: AlarmCounts = AlarmCounts()
-    marked: int = 0
+    marked: int = 0  # the text cells that were escaped so that a spreadsheet does not run them as formulas
 
 
 def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, AlarmCounts]:
+    """Project every row and write the output as one file. Return facts about the input, and the alarm counts."""
     with writer.open(write, projector.header()) as put:
         outcome = analysis.scan(projector.needed, partial(_encode, projector, writer), partial(_put_all, put))
     return Facts(outcome.notes), outcome.total.counts
@@ -56,18 +57,19 @@ def _encode(projector: Projector, writer: Writer, block: Block, rows: Projected)
     return writer.encode(scored.columns), scored.counts
 
 
-def _put_all(put: Any, pieces: Iterator[Encoded], share: int) -> _Written:
-    written = _Written()
+def _put_all(put: Any, pieces: Iterator[Encoded], share: int) -> _WriteTotals:
+    """Write the encoded blocks in order with `put`, and add up their counts."""
+    totals = _WriteTotals()
     for encoded, counts in pieces:
         put(encoded)
-        written += _Written(counts, encoded.marked if isinstance(encoded, Lines) else 0)
-    return written
+        totals += _WriteTotals(counts, encoded.marked if isinstance(encoded, Lines) else 0)
+    return totals
 
 
 def _write_part(
     folder: Path, form: str, writer: Writer, header: list[str], pieces: Iterator[Encoded], share: int
-) -> _Written:
-    """A part appears whole, so a task that runs twice cannot cut it."""
+) -> _WriteTotals:
+    """Write part number `share`. The file appears atomically, so a task that runs twice cannot truncate it."""
     if not folder.is_dir():
         raise PcaError(f"A worker cannot write in {folder.parent}. It must be shared storage.")
     with writing(f"{folder}/part-{share:05}.{form}") as write, writer.open(write, header) as put:

@@ -1,4 +1,4 @@
-"""Rows in the model's terms: scores or a reconstruction, and diagnostics."""
+"""The output of `project`: each row's scores or reconstruction, with its other columns and diagnostics."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -32,10 +32,10 @@ from pca_cli.tables.reshaping.sources import SOURCE_COLUMN
 from pca_cli.values import Value, replace
 from pca_cli.wording import counted, listed, option, quoted
 
-_NOTHING = np.array(None)
+_NONE = np.array(None)  # None in a form that NumPy's type hints accept as a fill value
 
 
-class Scored(Value):
+class ScoredBlock(Value):
     """The output for one block."""
 
     columns: list[OutputColumn]
@@ -43,7 +43,7 @@ class Scored(Value):
 
 
 class Projector(Value):
-    """Turns a block into a piece of the output."""
+    """A callable that turns each block of projected rows into columns of the output."""
 
     model: Model
     projection: ProjectSettings
@@ -51,11 +51,11 @@ class Projector(Value):
     other_columns: Sequence[OtherColumn]
     alarms: Alarms | None
     judge: Judge
-    is_labelled: bool  # or else only its position ties a score to its row
+    is_labelled: bool  # if False, only its position ties a score to its input row
 
     @classmethod
     def of(cls, analysis: Analysis, projection: ProjectSettings, form: str) -> "Projector":
-        """`form` is that of the output: a file's format, or "frame"."""
+        """Set up the output for an analysis. `form` is the format of the output file, or "frame" for a DataFrame."""
         model = analysis.model
         table = analysis.table
         is_rotated = model.view.is_rotated
@@ -67,50 +67,52 @@ class Projector(Value):
         other_columns = [name for name in _kept_columns(analysis, projection) if name not in source]
         if projection.reconstruct:
             _log_units(model)
-        names_a_start = projection.summary is not None or projection.max_outliers is not None
-        judge = judge_for(analysis, naming_column(analysis, numbers_will_do=True) if names_a_start else None)
+        reports_fault_start = projection.summary is not None or projection.max_outliers is not None
+        judge = judge_for(analysis, naming_column(analysis, numbers_will_do=True) if reports_fault_start else None)
         return cls(
             model=model,
             projection=projection,
             source=source,
             other_columns=prepare_other_columns(analysis, other_columns, form),
             alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
-            judge=judge if names_a_start else replace(judge, time_columns=()),
+            judge=judge if reports_fault_start else replace(judge, time_columns=()),
             is_labelled=has_labels(analysis.data, other_columns),
         )
 
     @property
     def others(self) -> list[str]:
-        """The columns that it writes beside the analysed ones."""
-        return [*self.source, *(one.name for one in self.other_columns)]
+        """The names of the input columns that are copied to the output."""
+        return [*self.source, *(column.name for column in self.other_columns)]
 
     @property
     def needed(self) -> list[str]:
-        """The `others`, and the columns that tell where a fault starts."""
+        """The columns to read as cells: those in `others`, and those that identify the row where a fault starts."""
         return list(dict.fromkeys([*self.others, *self.judge.needed]))
 
     @property
     def keeps_empty_rows(self) -> bool:
+        """True if empty input rows get empty output rows, so that unlabelled scores line up with the input."""
         return self.model.preparation.missing != "error" and not self.is_labelled
 
     def header(self) -> list[str]:
+        """Return the names of the output columns, and warn if any had to be changed to keep them distinct."""
         renames = self.model.renames
         first = [renames.column(SOURCE_COLUMN)] if self.source else []
         last = ["T2", "Q", "outlier"] if self.alarms else []
         if self.projection.explain:
             last.append("causes")
-        given = self.model.columns if self.projection.reconstruct else self.model.view.names
-        other_columns = [renames.column(one.name) for one in self.other_columns]
-        renames.require_distinct([*first, *other_columns, *given, *last], "columns of the output")
-        # What pca computes keeps its name, since scripts look for it.
-        numbers = distinct(given, taken=first + last)
-        names = [*distinct(other_columns, taken=first + numbers + last), *numbers]
-        renamed = [new for old, new in zip([*other_columns, *given], names, strict=True) if old != new]
+        result_names = self.model.columns if self.projection.reconstruct else self.model.view.names
+        other_columns = [renames.column(column.name) for column in self.other_columns]
+        renames.require_distinct([*first, *other_columns, *result_names, *last], "columns of the output")
+        # In a clash, the computed columns keep their names, since scripts look for them.
+        distinct_results = distinct(result_names, taken=first + last)
+        names = [*distinct(other_columns, taken=first + distinct_results + last), *distinct_results]
+        renamed = [new for old, new in zip([*other_columns, *result_names], names, strict=True) if old != new]
         if renamed:
-            log.warning(f"Renamed, so that no two columns are alike: {listed(renamed)}.")
+            log.warning(f"Renamed some output columns to keep their names distinct: {listed(renamed)}.")
         return first + names + last
 
-    def __call__(self, block: Block, rows: Projected) -> Scored:
+    def __call__(self, block: Block, rows: Projected) -> ScoredBlock:
         numbers = rows.scores
         if self.projection.reconstruct:
             numbers = self.model.reconstruct(numbers)
@@ -120,20 +122,21 @@ class Projector(Value):
         counts = AlarmCounts()
         if self.alarms:
             numbers = np.column_stack([numbers, rows.distances.both])
-            flags, counts = self._judge(self.alarms, block, rows)
-        columns = [*(one.output(block) for one in self.other_columns), numbers, *flags]
+            flags, counts = self._flag_rows(self.alarms, block, rows)
+        columns = [*(column.output(block) for column in self.other_columns), numbers, *flags]
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
         if empty_rows:
             columns = [_with_empty_rows(column, block.lines.searchsorted(empty_rows)) for column in columns]
         files = (self.model.renames.cells(name, block.cells[name].texts) for name in self.source)
         sources = [Texts(texts + texts[:1] * len(empty_rows)) for texts in files]
-        return Scored([*sources, *columns], counts)
+        return ScoredBlock([*sources, *columns], counts)
 
-    def _judge(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[OutputColumn], AlarmCounts]:
+    def _flag_rows(self, alarms: Alarms, block: Block, rows: Projected) -> tuple[list[OutputColumn], AlarmCounts]:
+        """Return the `outlier` column, the `causes` column under --explain, and the block's alarm counts."""
         excess = alarms.excess(block, rows)
         worst = excess.max(axis=1)
         causes = Causes.of(rows, excess)
-        columns: list[OutputColumn] = [np.where(np.isnan(worst), _NOTHING, worst > 1).tolist()]
+        columns: list[OutputColumn] = [np.where(np.isnan(worst), _NONE, worst > 1).tolist()]
         if self.projection.explain:
             texts = np.full(len(block), "", dtype=object)
             texts[causes.rows] = causes.texts(self.model.columns, self.projection.explain)
@@ -141,14 +144,15 @@ class Projector(Value):
         return columns, self.judge.count(block, excess, causes)
 
     def conclude(self, dataset: Dataset, facts: Facts, counts: AlarmCounts) -> Gate | None:
-        """Log what was found and write the summary. Return the gate, if the rows were judged."""
+        """Log what was found, and write the file of --summary. Return the gate, or None without diagnostics."""
         if not facts.rows:
             log.warning(f"{dataset.table.name} has no rows.")
         skipped = facts.notes[Tally].empty_rows
         if skipped and not self.is_labelled and not self.keeps_empty_rows:
             log.warning(
-                f"Skipped {counted(skipped, 'empty row')}, and no column is carried, so later scores do not line up "
-                f"with the rows of the file. To keep their places, give {option('missing', 'drop')}."
+                f"Skipped {counted(skipped, 'empty row')}, and no column labels the rows, so later scores do not "
+                "line up with the rows of the file. "
+                f"To keep the empty rows in the output, give {option('missing', 'drop')}."
             )
         if not self.alarms:
             return None
@@ -160,47 +164,52 @@ class Projector(Value):
         return gate
 
     def check(self, gate: Gate | None) -> None:
+        """Raise CheckFailedError if the rows fail --max-outliers."""
         if gate and self.projection.max_outliers is not None:
             gate.check(self.projection.max_outliers)
 
 
 def _log_units(model: Model) -> None:
-    lasting = model.preparation.lasting_steps
-    if lasting:
-        steps = ", ".join(step.caption for step in lasting)
-        log.warning(f"{lasting[-1].name} cannot be undone, so the rows are written in the units after {steps}.")
+    """Log which units the reconstructed rows are in."""
+    irreversible = model.preparation.lasting_steps
+    if irreversible:
+        steps = ", ".join(step.caption for step in irreversible)
+        log.warning(f"{irreversible[-1].name} cannot be undone, so the rows are written in the units after {steps}.")
     else:
         log.info("The rows are written in their original units.")
 
 
-def _with_empty_rows(column: Any, places: Indices) -> Any:
+def _with_empty_rows(column: Any, positions: Indices) -> Any:
+    """Return an output column with a missing value inserted before each of these positions."""
     if isinstance(column, np.ndarray):
-        return np.insert(column, places, np.nan, axis=0)
+        return np.insert(column, positions, np.nan, axis=0)
     if isinstance(column, Texts):
-        return Texts(np.insert(np.array(column.cells, object), places, "").tolist())
+        return Texts(np.insert(np.array(column.cells, object), positions, "").tolist())
     if isinstance(column, TypedValues):
-        rows = np.insert(np.arange(len(column.array)), places, -1)
+        rows = np.insert(np.arange(len(column.array)), positions, -1)
         return TypedValues(column.array.take(rows, allow_fill=True))
-    return np.insert(np.array(column, object), places, _NOTHING).tolist()
+    return np.insert(np.array(column, object), positions, _NONE).tolist()
 
 
 def _kept_columns(analysis: Analysis, projection: ProjectSettings) -> Sequence[str]:
+    """Return the input columns to copy to the output, as --keep and --append choose them."""
     other_columns = analysis.other_columns
     keep = projection.keep
     if projection.append:
-        lost = set(analysis.group_columns.values()).difference(other_columns)
-        return [name for name in analysis.table.names if name not in lost]
+        lost_groups = set(analysis.group_columns.values()).difference(other_columns)
+        return [name for name in analysis.table.names if name not in lost_groups]
     if not keep:
         return other_columns
-    # The groups of a fresh fit were asked for by the same command.
+    # After a fresh fit, the cluster and quantile columns are always kept, since the same command asked for them.
     kept = set() if analysis.has_new_rows else set(analysis.group_columns.values())
-    names = analysis.table.schema.finder
+    finder = analysis.table.schema.finder
     keeps_none = list(keep) == ["none"] and "none" not in other_columns
-    for item in [] if keeps_none else names.items(keep):
-        matching = set(other_columns).intersection(names.select([item], option("keep")))
+    for item in [] if keeps_none else finder.items(keep):
+        matching = set(other_columns).intersection(finder.select([item], option("keep")))
         if not matching:
             raise PcaError(
-                f"{option('keep')}: {quoted(item)} is not carried. Carried are: {listed(other_columns) or 'none'}."
+                f"{option('keep')}: {quoted(item)} is not among the columns that were left out of the analysis. "
+                f"Those are: {listed(other_columns) or 'none'}."
             )
         kept |= matching
     return [name for name in other_columns if name in kept]

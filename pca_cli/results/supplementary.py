@@ -1,6 +1,9 @@
-"""Relating the columns that were not analysed to each component: is PC1 my treatment or my batch?"""
+"""Supplementary variables: how each column that was not analysed relates to each component.
 
-from collections.abc import Sequence
+This answers questions such as whether PC1 reflects the treatment or the batch.
+"""
+
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal
 
@@ -29,29 +32,33 @@ from pca_cli.tables.cells.dates import DAY_OR_MONTH
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.names import type_option
 from pca_cli.values import Value, replace
-from pca_cli.wording import column_phrase, counted, listed, option, quoted
+from pca_cli.wording import column_name, column_phrase, counted, listed, option, quoted
 
-TIME_SERIES_WITHIN_GROUPS = 0.5  # the autocorrelation from which a table is more than merely sorted by group
+# From this autocorrelation within groups, a table counts as a time series and not merely as sorted by group.
+MIN_TIME_SERIES_AUTOCORRELATION = 0.5
+# With a group for nearly every row, η² is near 1 whatever the scores are, so such a column is skipped.
+MAX_GROUPS_PER_ROW = 0.8
+MAX_GROUPS_PER_ROW_FOR_IDS = 0.5
 
 
-class Order(Value):
+class RowOrder(Value):
     """How a column and the scores change from one row to the next."""
 
-    is_sorted: bool  # by this column
-    of_column: float  # its lag-1 autocorrelation
-    of_scores: Vector  # that of each component, in the rows where the column has a value
+    is_sorted: bool  # whether the rows are sorted by this column
+    column_autocorrelation: float  # at lag 1
+    score_autocorrelation: Vector  # at lag 1 for each component, in the rows where the column has a value
 
 
 class Relation(Value):
-    """How one column goes with the components. Each sequence has an entry for each component."""
+    """The association between one column and the components. Each sequence has an entry for each component."""
 
     column: str
     measure: Literal["r", "eta2"]
     rows: int
     effective_rows: float  # fewer than `rows` if their weights differ
-    strengths: Vector
-    order: Order
-    terms: int = 1  # one for a slope, and one fewer than there are groups
+    strengths: Vector  # r or η²
+    order: RowOrder
+    terms: int = 1  # the degrees of freedom: 1 for a slope, or the number of groups minus 1
     ends: Sequence[tuple[str, str]] = ()  # the groups with the lowest and the highest mean score
     is_time: bool = False
     is_clock: bool = False  # whether its times have no date
@@ -64,11 +71,13 @@ class Relation(Value):
 
     @property
     def shares(self) -> Vector:
+        """The share of each component's variance that the column accounts for: r² or η²."""
         return self.strengths**2 if self.measure == "r" else self.strengths
 
     @property
     def residual_autocorrelation(self) -> Vector:
-        return residual_autocorrelation(self.order.of_scores, self.shares)
+        """The autocorrelation that remains in each component once this column, if sorted, is accounted for."""
+        return residual_autocorrelation(self.order.score_autocorrelation, self.shares)
 
 
 Untested = Literal["time", "protected", "removed", "analysed"]
@@ -82,7 +91,7 @@ class Test(Value):
     untested: Untested | None = None  # why it has no p values
     p: float | None = None
     p_holm: float | None = None
-    is_autocorrelated: bool = False  # whether p counts fewer rows for that reason
+    is_autocorrelated: bool = False  # whether autocorrelation lowered the effective number of rows for p
 
     @property
     def value(self) -> float:
@@ -94,12 +103,13 @@ class Test(Value):
         return float(self.relation.shares[self.component])
 
     @property
-    def has_shaped_the_fit(self) -> bool:
+    def is_circular(self) -> bool:
+        """True if the column was used in the fit, so that a test of it would be circular."""
         return self.untested not in (None, "time")
 
 
 class Relating:
-    """Gathers, a block at a time, how each column beside the analysed ones goes with the components."""
+    """An accumulator of the associations between the other columns and the components, fed a block at a time."""
 
     def __init__(self, analysis: Analysis) -> None:
         table = analysis.table
@@ -107,84 +117,107 @@ class Relating:
         self.names = [name for name in analysis.other_columns if table.schema[name].role is not Role.SCORE_GROUP]
         columns = analysis.columns(self.names)
         self.skipped: list[str] = []  # ids and constant columns, which are known once `found` has been called
-        self._columns = {name: _relating(name, column, analysis) for name, column in columns.items()}
+        self._accumulators = {name: _accumulator_for(name, column, analysis) for name, column in columns.items()}
+        _warn_of_ambiguous_dates(columns)
 
     def add(self, block: Block, scores: Matrix) -> None:
         block = fitted_rows("drop", replace(block, values=scores))
         weights = np.ones(len(block)) if block.row_weights is None else block.row_weights
-        for name, column in self._columns.items():
-            if column:
-                column.add(block.cells[name], block.values, weights)
+        for name, accumulator in self._accumulators.items():
+            if accumulator:
+                accumulator.add(block.cells[name], block.values, weights)
 
     def found(self) -> list[Relation]:
-        found = {name: column.relation() if column else None for name, column in self._columns.items()}
-        self.skipped = [name for name, relation in found.items() if not relation]
+        """Return the relations once every block has been added. Set `skipped`, and log any warnings."""
+        relations = {
+            name: accumulator.relation() if accumulator else None for name, accumulator in self._accumulators.items()
+        }
+        numeric = {
+            name: accumulator
+            for name, accumulator in self._accumulators.items()
+            if isinstance(accumulator, _NumericAccumulator) and relations[name]
+        }
+        _warn_of_invalid_cells(numeric)
+        _warn_of_possible_groups([name for name, accumulator in numeric.items() if accumulator.may_be_groups])
+        self.skipped = [name for name, relation in relations.items() if not relation]
         if self.skipped:
-            log.info(f"Not related to the components, being ids or holding one value: {listed(self.skipped)}.")
-        return [self._renamed(relation) for relation in found.values() if relation]
+            skipped = listed(self.skipped)
+            log.info(f"No association is computed for columns that are ids or hold one value: {skipped}.")
+        return [self._with_new_names(relation) for relation in relations.values() if relation]
 
-    def _renamed(self, relation: Relation) -> Relation:
+    def _with_new_names(self, relation: Relation) -> Relation:
         level = partial(self._renames.level, relation.column)
         ends = [(level(low), level(high)) for low, high in relation.ends]
         return replace(relation, ends=ends, new_name=self._renames.column(relation.column))
 
 
-def relations(analysis: Analysis) -> list[Relation]:
-    relating = Relating(analysis)
+def find_relations(analysis: Analysis) -> list[Relation]:
+    """Read the rows, and return the relation of each other column to the components."""
+    accumulator = Relating(analysis)
     weighs = analysis.model.preparation.row_weights in analysis.other_columns
-    analysis.visit(relating.names, relating.add, lambda block, rows: (block, rows.scores), weighs)
-    found = relating.found()
-    if not found:
+    analysis.visit(accumulator.names, accumulator.add, lambda block, rows: (block, rows.scores), weighs)
+    relations = accumulator.found()
+    if not relations:
         reason = "Every column was analysed."
-        if relating.skipped:
-            reason = f"These are ids or hold one value: {listed(relating.skipped)}."
+        if accumulator.skipped:
+            reason = f"These are ids or hold one value: {listed(accumulator.skipped)}."
         log.warning(f"No column is left to relate to the components. {reason} Add some with {option('meta')}.")
-    return found
+    return relations
 
 
-def tests_of(model: Model, found: Sequence[Relation]) -> list[Test]:
+def tests_of(model: Model, relations: Sequence[Relation]) -> list[Test]:
     """Pair each column with each component, and test the pairs that can be tested.
 
-    A test of a column that shaped the fit would be circular. A link with time describes a trend, and needs no test.
+    A test of a column that was used in the fit would be circular. A link with time describes a trend, and needs no
+    test. Holm's adjustment covers all the remaining pairs.
     """
-    untested: dict[str, Untested] = {relation.column: "time" for relation in found if relation.is_time}
-    untested |= _columns_that_shaped(model)
+    untested: dict[str, Untested] = {relation.column: "time" for relation in relations if relation.is_time}
+    untested |= _columns_used_in_fit(model)
     tests = []
-    for relation in found:
+    for relation in relations:
         if relation.column in untested:
             tests += [Test(relation, component, untested[relation.column]) for component in range(model.k)]
             continue
         rows = relation.effective_rows - model.decomposition.lost_rows
-        for component, of_scores in enumerate(_serial_correlation(relation, found).tolist()):
-            counting = independent_share(relation.order.of_column, of_scores, relation.rows)
-            p = p_value(float(relation.shares[component]), relation.terms, counting * rows)
-            tests.append(Test(relation, component, p=p, is_autocorrelated=counting < 1))
+        for component, score_autocorrelation in enumerate(_autocorrelation_for_test(relation, relations).tolist()):
+            effective_share = independent_share(
+                relation.order.column_autocorrelation, score_autocorrelation, relation.rows
+            )
+            p = p_value(float(relation.shares[component]), relation.terms, effective_share * rows)
+            tests.append(Test(relation, component, p=p, is_autocorrelated=effective_share < 1))
     adjusted = iter(holm(np.array([test.p for test in tests if not test.untested])).tolist())
     return [test if test.untested else replace(test, p_holm=next(adjusted)) for test in tests]
 
 
-def _serial_correlation(relation: Relation, found: Sequence[Relation]) -> Vector:
-    """The autocorrelation of each component's scores, without the part that comes from sorting the table.
+def _autocorrelation_for_test(relation: Relation, relations: Sequence[Relation]) -> Vector:
+    """Return the autocorrelation of each component's scores, without the part that comes from sorting the table.
 
     Independent rows that are sorted by group look autocorrelated, in the scores and in every column that differs
     between the groups. So if a sorted column of groups explains the autocorrelation, no column's test is corrected.
     """
-    of_scores = relation.residual_autocorrelation if relation.order.is_sorted else relation.order.of_scores
-    sorted_by = [one for one in found if one.order.is_sorted]
-    within_groups = [one.residual_autocorrelation for one in sorted_by if _explains_autocorrelation(one)]
-    if not within_groups or any(one.is_time for one in sorted_by):
-        return of_scores
-    return np.where(np.min(within_groups, axis=0) < TIME_SERIES_WITHIN_GROUPS, 0, of_scores)
+    score_autocorrelation = (
+        relation.residual_autocorrelation if relation.order.is_sorted else relation.order.score_autocorrelation
+    )
+    sorted_by = [other for other in relations if other.order.is_sorted]
+    within_groups = [other.residual_autocorrelation for other in sorted_by if _explains_autocorrelation(other)]
+    if not within_groups or any(other.is_time for other in sorted_by):
+        return score_autocorrelation
+    return np.where(np.min(within_groups, axis=0) < MIN_TIME_SERIES_AUTOCORRELATION, 0, score_autocorrelation)
 
 
 def _explains_autocorrelation(relation: Relation) -> bool:
-    """True for groups that account for over half of a component's clear autocorrelation. Unrelated ones do not."""
-    of_scores = relation.order.of_scores
-    is_explained = (of_scores > 2 / np.sqrt(relation.rows)) & (relation.residual_autocorrelation < of_scores / 2)
+    """Return True if the column's groups account for over half of some component's significant autocorrelation.
+
+    Groups that are unrelated to the components do not.
+    """
+    score_autocorrelation = relation.order.score_autocorrelation
+    is_significant = score_autocorrelation > 2 / np.sqrt(relation.rows)  # two standard errors
+    is_explained = is_significant & (relation.residual_autocorrelation < score_autocorrelation / 2)
     return relation.measure == "eta2" and bool(is_explained.any())
 
 
-def _columns_that_shaped(model: Model) -> dict[str, Untested]:
+def _columns_used_in_fit(model: Model) -> dict[str, Untested]:
+    """Map each other column that was used in the fit to the way in which it was used."""
     preparation = model.preparation
     names: dict[str, Untested] = {category.column: "analysed" for category in preparation.categories}
     for step in preparation.steps:
@@ -194,50 +227,54 @@ def _columns_that_shaped(model: Model) -> dict[str, Untested]:
     return names
 
 
-class _ByAmount:
-    """Pearson's r, for numbers and times."""
+class _NumericAccumulator:
+    """An accumulator of Pearson's r between the components and a column of numbers or times."""
 
     def __init__(self, name: str, column: Column) -> None:
         self._name = name
-        self._column = column
+        self.column = column
         self._correlation = Correlation()
         self._autocorrelation = Autocorrelation()
         self._last = np.zeros(0)
-        self._directions: set[float] = set()  # of the steps from one row to the next
-        self._misfits = 0
+        self._directions: set[float] = set()  # the signs of the changes from one row to the next
+        self.invalid_cells = 0
 
     def add(self, cells: Cells, scores: Matrix, weights: Vector) -> None:
-        amounts = self._column.amounts(cells)
-        there = np.isfinite(amounts)
-        self._misfits += int(np.isinf(amounts).sum())
-        self._correlation.add(amounts[there], scores[there], weights[there])
-        self._autocorrelation.add(np.column_stack([amounts[there], scores[there]]))
-        in_order = np.append(self._last, amounts[there])
+        amounts = self.column.amounts(cells)
+        is_present = np.isfinite(amounts)
+        self.invalid_cells += int(np.isinf(amounts).sum())
+        self._correlation.add(amounts[is_present], scores[is_present], weights[is_present])
+        self._autocorrelation.add(np.column_stack([amounts[is_present], scores[is_present]]))
+        in_order = np.append(self._last, amounts[is_present])
         self._directions.update(np.unique(np.sign(np.diff(in_order))).tolist())
         self._last = in_order[-1:]
 
+    @property
+    def may_be_groups(self) -> bool:
+        """True if the column has so few distinct numbers that they may be codes for groups."""
+        moments = self._correlation.moments
+        if moments is None or not self.column.needs_a_given_type:
+            return False
+        return len(self.column.profile.values) <= moments.count / 2
+
     def relation(self) -> Relation | None:
+        """Return the column's relation to the components, or None if r is undefined."""
         moments = self._correlation.moments
         strengths = self._correlation.result()
         if moments is None or strengths is None:
             return None
-        column = self._column
-        subject = column_phrase(self._name)
-        if self._misfits:
-            log.warning(f"The r of {subject} leaves out {counted(self._misfits, 'cell')} with no {column.type} in it.")
-        if column.needs_a_given_type and len(column.profile.values) <= moments.count / 2:
-            as_groups = type_option([self._name], "group")
-            log.warning(f"The {subject} gets an r. If its few numbers stand for groups, give {as_groups}.")
+        column = self.column
         lagged = self._autocorrelation.result()
-        order = Order(not self._directions >= {-1, 1}, float(lagged[0]), lagged[1:])
+        rises_and_falls = self._directions >= {-1, 1}
+        order = RowOrder(not rises_and_falls, float(lagged[0]), lagged[1:])
         effective_rows = moments.weight**2 / moments.squared_weight
         is_time = column.type == "time" or column.default_role is Role.YEAR
         relation = Relation(self._name, "r", moments.count, effective_rows, strengths, order)
         return replace(relation, is_time=is_time, is_clock=is_clock(column))
 
 
-class _ByGroup:
-    """The correlation ratio η², for all other types."""
+class _GroupAccumulator:
+    """An accumulator of the correlation ratio η² between the components and a column of groups."""
 
     def __init__(self, name: str, column: Column, k: int) -> None:
         self._name = name
@@ -248,28 +285,64 @@ class _ByGroup:
     def add(self, cells: Cells, scores: Matrix, weights: Vector) -> None:
         if self._groups.has_room:
             codes, levels = factorize(cells, self._column.gaps)
-            there = codes != NO_LEVEL
-            self._groups.add(list(map(levels.__getitem__, codes[there].tolist())), scores[there], weights[there])
-            self._autocorrelation.add(scores[there])
+            is_present = codes != NO_LEVEL
+            self._groups.add(
+                list(map(levels.__getitem__, codes[is_present].tolist())), scores[is_present], weights[is_present]
+            )
+            self._autocorrelation.add(scores[is_present])
 
     def relation(self) -> Relation | None:
+        """Return the column's relation to the components, or None if η² is undefined or there are too many groups."""
         groups = self._groups
         strengths = groups.result()
-        # With a group for nearly every row, η² is near 1 whatever the scores are.
-        has_few_groups = groups.has_room and len(groups.groups) <= groups.rows * (0.5 if self._column.is_id else 0.8)
+        max_groups_per_row = MAX_GROUPS_PER_ROW_FOR_IDS if self._column.is_id else MAX_GROUPS_PER_ROW
+        has_few_groups = groups.has_room and len(groups.groups) <= groups.rows * max_groups_per_row
         if strengths is None or not has_few_groups:
             return None
         labels = list(map(str, groups.groups))
         ends = [(labels[means.argmin()], labels[means.argmax()]) for means in groups.means.T]
         terms = len(labels) - 1
-        order = Order(groups.changes == terms, groups.autocorrelation, self._autocorrelation.result())
+        order = RowOrder(groups.changes == terms, groups.autocorrelation, self._autocorrelation.result())
         return Relation(self._name, "eta2", groups.rows, groups.effective_rows, strengths, order, terms, ends)
 
 
-def _relating(name: str, column: Column, analysis: Analysis) -> _ByAmount | _ByGroup | None:
-    if column.is_ambiguous:
-        ambiguity = DAY_OR_MONTH.format(column=column_phrase(name), cell=quoted(min(column.profile.labels)))
-        log.warning(f"{ambiguity} The dates are taken as groups.")
+def _accumulator_for(name: str, column: Column, analysis: Analysis) -> _NumericAccumulator | _GroupAccumulator | None:
+    """Return the accumulator that suits the column's type, or None for a column of ids."""
     if column.is_categorical or column.is_ambiguous:
-        return _ByGroup(name, column, analysis.model.k)
-    return None if column.is_id and column.type != "time" else _ByAmount(name, column)
+        return _GroupAccumulator(name, column, analysis.model.k)
+    return None if column.is_id and column.type != "time" else _NumericAccumulator(name, column)
+
+
+def _warn_of_ambiguous_dates(columns: Mapping[str, Column]) -> None:
+    """Give one warning for all the columns whose dates could start with either the day or the month."""
+    names = [name for name, column in columns.items() if column.is_ambiguous]
+    if not names:
+        return
+    first, *others = names
+    ambiguity = DAY_OR_MONTH.format(column=column_phrase(first), cell=quoted(min(columns[first].profile.labels)))
+    also = f" The same holds for {listed(others)}." if others else ""
+    log.warning(f"{ambiguity} The dates are taken as groups.{also}")
+
+
+def _warn_of_invalid_cells(accumulators: Mapping[str, _NumericAccumulator]) -> None:
+    """Give one warning for all the columns in which some cells were left out of the correlation."""
+    affected = {name: accumulator for name, accumulator in accumulators.items() if accumulator.invalid_cells}
+    if not affected:
+        return
+    types = " or ".join(sorted({accumulator.column.type for accumulator in affected.values()}))
+    entries = [
+        f"{counted(accumulator.invalid_cells, 'cell')} in {quoted(column_name(name))}"
+        for name, accumulator in affected.items()
+    ]
+    log.warning(f"The correlations leave out cells that cannot be read as a {types}: {listed(entries, whole=True)}.")
+
+
+def _warn_of_possible_groups(names: Sequence[str]) -> None:
+    """Give one warning for all the numeric columns whose numbers may be codes for groups."""
+    if not names:
+        return
+    if len(names) == 1:
+        fact = f"The {column_phrase(names[0])} has few distinct numbers, but gets a correlation (r)."
+    else:
+        fact = f"{len(names):,} columns have few distinct numbers, but get a correlation (r): {listed(names)}."
+    log.warning(f"{fact} If the numbers stand for groups, give {type_option(names, 'group')}.")

@@ -1,1 +1,1 @@
-"""The tables of `components`, as plain data."""
+"""The tables of the `components` command, as data that `rendering.py` can write in any format."""

@@ -1,4 +1,4 @@
-"""The tables with a row, or a few, for each component."""
+"""The tables that have one row, or a few rows, for each component."""
 
 import numpy as np
 
@@ -9,27 +9,28 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Cell, Display, ResultTable, aligned
 from pca_cli.settings.tables import TableSettings
 
-TOP = 10
+DEFAULT_TOP_COUNT = 10  # columns listed for each component
 
 
 def variance(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate each component's variance and share, and whether the usual rules for choosing k would keep it."""
     fit = analysis.model.decomposition
     view = analysis.model.view
     kept_by = _kept_by_rules(fit)
     verdicts = [kept_by.get(rule, [None] * fit.k) for rule in ("Kaiser", "broken stick")]
     numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
     rows = list(zip(view.names, *numbers, *verdicts, strict=True))
-    style = table_settings.style(aligned(view.variances, 6, each_counts=True))
-    percent = table_settings.style(".1f").replace("f", "%")
+    number_format = table_settings.style(aligned(view.variances, 6, each_counts=True))
+    percent_format = table_settings.style(".1f").replace("f", "%")
     shown = [
         [
             name,
-            format(value, style),
-            format(share, percent),
-            format(total, percent),
-            *("keep" if it else "" for it in kept if it is not None),
+            format(value, number_format),
+            format(share, percent_format),
+            format(cumulative, percent_format),
+            *("keep" if is_kept else "" for is_kept in kept if is_kept is not None),
         ]
-        for name, value, share, total, *kept in rows
+        for name, value, share, cumulative, *kept in rows
     ]
     header = ["component", "variance", "share", "cumulative"]
     display = Display(
@@ -42,7 +43,7 @@ def variance(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
 
 
 def _kept_by_rules(fit: Decomposition) -> dict[str, list[bool | None]]:
-    """Say whether each component would be kept, for each rule that applies to this fit."""
+    """Return whether each component would be kept, under each rule that applies to this fit."""
     if fit.rotation:  # the rules choose k before any rotation
         return {}
     kept_by = {}
@@ -53,19 +54,21 @@ def _kept_by_rules(fit: Decomposition) -> dict[str, list[bool | None]]:
 
 
 def top(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate the columns that weigh most on each component."""
     model = analysis.model
-    style = table_settings.style(aligned([np.abs(model.view.pattern).max()]))
+    number_format = table_settings.style(aligned([np.abs(model.view.pattern).max()]))
     rows: list[list[Cell]] = []
     shown = []
     for pc, name in enumerate(model.view.names):
-        for rank, (column, weight) in enumerate(heaviest_columns(model, pc, table_settings.n or TOP), 1):
+        for rank, (column, weight) in enumerate(heaviest_columns(model, pc, table_settings.n or DEFAULT_TOP_COUNT), 1):
             rows.append([name, rank, column, weight])
-            shown.append([name, str(rank), column, format(weight, style)])
+            shown.append([name, str(rank), column, format(weight, number_format)])
     header = ("component", "rank", "column")
     return ResultTable((*header, "weight"), rows, Display((*header, model.view.pattern_name), shown, words=(0, 2)))
 
 
 def correlations(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate the correlations between the components, which are nonzero only after an oblique rotation."""
     view = analysis.model.view
     header = ("component", *view.names)
     rows = [(name, *row) for name, row in zip(view.names, view.phi.tolist(), strict=True)]
@@ -74,5 +77,6 @@ def correlations(analysis: Analysis, table_settings: TableSettings) -> ResultTab
 
 
 def heaviest_columns(model: Model, pc: int, count: int) -> list[tuple[str, float]]:
+    """Return the `count` columns with the largest absolute values in component `pc` (from 0), with those values."""
     values = model.view.pattern[:, pc]
     return [(model.columns[j], float(values[j])) for j in np.argsort(-np.abs(values), kind="stable")[:count]]

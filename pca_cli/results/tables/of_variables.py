@@ -1,4 +1,4 @@
-"""The tables with a row for each analysed column."""
+"""The tables that have a row for each analysed column."""
 
 from collections.abc import Sequence
 
@@ -17,94 +17,126 @@ from pca_cli.settings.tables import TableSettings
 from pca_cli.values import replace
 from pca_cli.wording import option
 
-HEAVIEST = 3
-MOST_SHOWN = 1000  # rows, in a table for people
-MOST_IN_MATRIX = 3000  # columns
-MOST_SHOWN_IN_MATRIX = 150
-_STYLES = {"correlations": "z.3f", "cos2": "z.3f", "contributions": ".2f"}
+HEAVIEST_COUNT = 3  # columns named for each component in the default output
+MAX_SHOWN_ROWS = 1000  # in a table for people; formats for programs get every row
+MAX_MATRIX_COLUMNS = 3000
+MAX_SHOWN_MATRIX_COLUMNS = 150
+_NUMBER_FORMATS = {"correlations": "z.3f", "cos2": "z.3f", "contributions": ".2f"}
 
 
 def by_component(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate the (d, k) matrix that --show names, such as the weights or the loadings."""
     model = analysis.model
     name = table_settings.show or "weights"
-    return _report(model, model.view.names, getattr(model.view, name), table_settings, _STYLES.get(name))
-
-
-def communalities(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
-    return _report(analysis.model, ["communality"], analysis.model.decomposition.communalities[:, None], table_settings)
-
-
-def heaviest(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
-    """People get the few heaviest weights of each component, and programs get them all."""
-    model = analysis.model
-    style = "+" + table_settings.style("z.2f")
-    rows = [
-        (name, "  ".join(f"{weight:{style}} {column}" for column, weight in heaviest_columns(model, pc, HEAVIEST)))
-        for pc, name in enumerate(model.view.names)
-    ]
-    display = Display(("component", f"heaviest {model.view.pattern_name}s"), rows, words=(0, 1))
-    return ResultTable(["column", *model.view.names], _rows(model.columns, model.view.weights), display)
-
-
-def matrix(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
-    model = analysis.model
-    d = len(model.columns)
-    if d > MOST_IN_MATRIX:
-        raise PcaError(
-            f"{option('show', 'matrix')} takes up to {MOST_IN_MATRIX:,} columns, not {d:,}. "
-            f"Choose fewer with {option('top')}."
-        )
-    values = correlation_matrix(analysis.covariance_of_rows())
-    shown = most_variable(model.decomposition.communalities, MOST_SHOWN_IN_MATRIX)
-    if table_settings.sort:
-        shown = shown[block_order(values[np.ix_(shown, shown)])]
-    names = [model.columns[j] for j in shown]
-    display = _display(names, names, values[np.ix_(shown, shown)], table_settings.style("z.2f"), table_settings, d)
-    if model.preparation.missing in ("mean", "iterative"):
-        display = replace(display, note=f"{display.note} Missing values are taken at their column's mean.".strip())
-    return ResultTable(["column", *model.columns], _rows(model.columns, values), display)
-
-
-def adequacy(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
-    found = Adequacy.of(analysis.covariance_of_rows())
-    kmo = list(zip(("", *analysis.model.columns), (found.kmo, *found.column_kmo.tolist()), strict=True))
-    tests = {"bartlett_chi2": found.chi2, "bartlett_df": float(found.degrees_of_freedom), "bartlett_p": found.p}
-    rows = [("kmo", column, value) for column, value in kmo] + [(name, "", value) for name, value in tests.items()]
-    shown = [(column or "(all)", format(value, table_settings.style(".3f"))) for column, value in kmo]
-    return ResultTable(
-        ("measure", "column", "value"), rows, Display(("column", "KMO"), shown, note=bartletts_test(found))
+    return _variable_table(
+        model, model.view.names, getattr(model.view, name), table_settings, _NUMBER_FORMATS.get(name)
     )
 
 
-def bartletts_test(found: Adequacy) -> str:
-    p = p_as_shown(found.p, with_sign=True)
-    return f"Bartlett's test: χ² = {found.chi2:,.1f} on {found.degrees_of_freedom:,} degrees of freedom, p {p}."
+def communalities(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate how much of each column's variance the components account for."""
+    return _variable_table(
+        analysis.model, ["communality"], analysis.model.decomposition.communalities[:, None], table_settings
+    )
+
+
+def heaviest(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate the weights. The display has the few heaviest for each component, and the exact rows have them all."""
+    model = analysis.model
+    number_format = "+" + table_settings.style("z.2f")
+    rows = [
+        (
+            name,
+            "  ".join(
+                f"{weight:{number_format}} {column}" for column, weight in heaviest_columns(model, pc, HEAVIEST_COUNT)
+            ),
+        )
+        for pc, name in enumerate(model.view.names)
+    ]
+    display = Display(("component", f"heaviest {model.view.pattern_name}s"), rows, words=(0, 1))
+    return ResultTable(["column", *model.view.names], _named_rows(model.columns, model.view.weights), display)
+
+
+def matrix(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate the correlation matrix of the analysed columns."""
+    model = analysis.model
+    d = len(model.columns)
+    if d > MAX_MATRIX_COLUMNS:
+        raise PcaError(
+            f"{option('show', 'matrix')} takes up to {MAX_MATRIX_COLUMNS:,} columns, not {d:,}. "
+            f"Choose fewer with {option('top')}."
+        )
+    values = correlation_matrix(analysis.covariance_of_rows())
+    shown = most_variable(model.decomposition.communalities, MAX_SHOWN_MATRIX_COLUMNS)
+    if table_settings.sort:
+        shown = shown[block_order(values[np.ix_(shown, shown)])]
+    names = [model.columns[j] for j in shown]
+    display = _build_display(
+        names, names, values[np.ix_(shown, shown)], table_settings.style("z.2f"), table_settings, d
+    )
+    if model.preparation.missing in ("mean", "iterative"):
+        display = replace(display, note=f"{display.note} Missing values are taken at their column's mean.".strip())
+    return ResultTable(["column", *model.columns], _named_rows(model.columns, values), display)
+
+
+def adequacy(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
+    """Tabulate the Kaiser-Meyer-Olkin measure (KMO) of sampling adequacy, and Bartlett's test of sphericity."""
+    measures = Adequacy.of(analysis.covariance_of_rows())
+    kmo = list(zip(("", *analysis.model.columns), (measures.kmo, *measures.column_kmo.tolist()), strict=True))
+    tests = {
+        "bartlett_chi2": measures.chi2,
+        "bartlett_df": float(measures.degrees_of_freedom),
+        "bartlett_p": measures.p,
+    }
+    rows = [("kmo", column, value) for column, value in kmo] + [(name, "", value) for name, value in tests.items()]
+    shown = [(column or "(all)", format(value, table_settings.style(".3f"))) for column, value in kmo]
+    return ResultTable(
+        ("measure", "column", "value"), rows, Display(("column", "KMO"), shown, note=bartletts_test(measures))
+    )
+
+
+def bartletts_test(measures: Adequacy) -> str:
+    """Return a sentence that reports Bartlett's test of sphericity."""
+    p = p_as_shown(measures.p, with_sign=True)
+    return f"Bartlett's test: χ² = {measures.chi2:,.1f} on {measures.degrees_of_freedom:,} degrees of freedom, p {p}."
 
 
 def by_main_component(values: Matrix) -> Indices:
-    """The order that groups rows by the column in which they are largest, and sorts each group by that."""
-    sizes = np.abs(values)
-    return np.lexsort((-sizes.max(axis=1), sizes.argmax(axis=1)))
+    """Return the row order that groups variables by the component on which they are largest in absolute value.
+
+    `values` has shape (d, k). Within each group, the largest value comes first.
+    """
+    magnitudes = np.abs(values)
+    return np.lexsort((-magnitudes.max(axis=1), magnitudes.argmax(axis=1)))
 
 
-def _report(
-    model: Model, header: Sequence[str], values: Matrix, table_settings: TableSettings, style: str | None = None
+def _variable_table(
+    model: Model, header: Sequence[str], values: Matrix, table_settings: TableSettings, number_format: str | None = None
 ) -> ResultTable:
-    shown = most_variable(model.decomposition.communalities, MOST_SHOWN)
+    """Build a table with a row for each variable. A long display keeps the variables of highest communality."""
+    shown = most_variable(model.decomposition.communalities, MAX_SHOWN_ROWS)
     if table_settings.sort:
         shown = shown[by_main_component(values[shown])]
-    style = table_settings.style(style or aligned([np.abs(values).max()]))
-    display = _display([model.columns[j] for j in shown], header, values[shown], style, table_settings, len(values))
-    return ResultTable(["column", *header], _rows(model.columns, values), display)
+    number_format = table_settings.style(number_format or aligned([np.abs(values).max()]))
+    display = _build_display(
+        [model.columns[j] for j in shown], header, values[shown], number_format, table_settings, len(values)
+    )
+    return ResultTable(["column", *header], _named_rows(model.columns, values), display)
 
 
-def _rows(names: Sequence[str], values: Matrix) -> list[tuple[str | float, ...]]:
+def _named_rows(names: Sequence[str], values: Matrix) -> list[tuple[str | float, ...]]:
     return [(name, *row) for name, row in zip(names, values.tolist(), strict=True)]
 
 
-def _display(
-    names: Sequence[str], header: Sequence[str], values: Matrix, style: str, table_settings: TableSettings, total: int
+def _build_display(
+    names: Sequence[str],
+    header: Sequence[str],
+    values: Matrix,
+    number_format: str,
+    table_settings: TableSettings,
+    total: int,
 ) -> Display:
+    """Format `values`, and leave blank those that are within --cut. `total` counts the variables, shown or not."""
     cut = table_settings.cut or 0
     notes = []
     if len(names) < total:
@@ -112,7 +144,7 @@ def _display(
     if cut:
         notes.append(f"Values within ±{cut:g} are left blank.")
     rows = [
-        [name, *(format(value, style) if abs(value) >= cut else "" for value in row)]
+        [name, *(format(value, number_format) if abs(value) >= cut else "" for value in row)]
         for name, row in zip(names, values.tolist(), strict=True)
     ]
     return Display(["column", *header], rows, note=" ".join(notes))

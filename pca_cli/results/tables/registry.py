@@ -1,8 +1,8 @@
-"""The tables by name. Each is a function of an analysis and the user's choices."""
+"""The tables that --show can name. Each is a function of an analysis and the table settings."""
 
 from collections.abc import Callable
 
-from pca_cli.results.aliases import with_ids
+from pca_cli.results.aliases import with_id_column
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import ResultTable
 from pca_cli.results.tables import of_components, of_other_columns, of_variables
@@ -29,13 +29,14 @@ TABLES: dict[TableName, Callable[[Analysis, TableSettings], ResultTable]] = {
 
 
 def result_tables(analysis: Analysis, table_settings: TableSettings) -> dict[str, ResultTable]:
+    """Return the table that --show names, or by default the variances and the heaviest weights."""
     if table_settings.show:
-        reports: dict[str, ResultTable] = {table_settings.show: TABLES[table_settings.show](analysis, table_settings)}
+        tables: dict[str, ResultTable] = {table_settings.show: TABLES[table_settings.show](analysis, table_settings)}
     else:
         variance = of_components.variance(analysis, table_settings)
-        reports = {"variance": variance, "weights": of_variables.heaviest(analysis, table_settings)}
-    for report in reports.values():
-        analysis.model.renames.require_distinct(report.header, "columns of the table")
-    return (
-        reports if table_settings.reads_rows else {name: with_ids(one, analysis.model) for name, one in reports.items()}
-    )
+        tables = {"variance": variance, "weights": of_variables.heaviest(analysis, table_settings)}
+    for table in tables.values():
+        analysis.model.renames.require_distinct(table.header, "columns of the table")
+    if table_settings.reads_rows:
+        return tables
+    return {name: with_id_column(table, analysis.model) for name, table in tables.items()}
