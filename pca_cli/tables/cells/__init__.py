@@ -1,1 +1,1 @@
-"""What the text of a cell means."""
+"""Read the text of cells as numbers, dates, truth values or missing values."""

@@ -1,4 +1,7 @@
-"""Short cuts for text that Arrow stores. They make no Python string for each cell, and let other threads run."""
+"""Fast paths for text that is stored in Arrow arrays.
+
+They create no Python string for each cell, and they release the GIL so that other threads can run.
+"""
 
 import re
 from typing import Any
@@ -10,7 +13,7 @@ _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+)?")
 
 
 def as_lines(strings: Any) -> str:
-    """A line for each cell that is not missing."""
+    """Join the cells that are not null into one string, with a line for each cell."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -20,10 +23,10 @@ def as_lines(strings: Any) -> str:
 
 
 def iso_times(strings: Any) -> Vector | None:
-    """The times, if every cell has one in ISO's form and with no time zone."""
+    """Return microseconds since 1970, or None unless every cell is an ISO 8601 time without a time zone."""
     import pyarrow as pa
 
-    # Arrow is slow to fail, so the first cell is looked at first.
+    # A cast that fails is slow, so test the first cell before trying it.
     if strings.null_count or not len(strings) or not _ISO_TIME.fullmatch(strings[0].as_py()):
         return None
     try:

@@ -1,6 +1,6 @@
-"""The cells of one column, kept as their source has them.
+"""The cells of one column, stored as their source provides them.
 
-Nothing is converted until it is asked for, so numbers, dates and categories never pass through text.
+Cells are converted only on demand, so stored numbers, dates and categories need never pass through text.
 """
 
 from collections.abc import Sequence
@@ -20,17 +20,21 @@ from pca_cli.tables.cells.text import as_text
 from pca_cli.values import Value, cached, replace
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-LARGEST_EXACT_INTEGER = 2**53  # that a float can tell from its neighbours
+LARGEST_EXACT_INTEGER = 2**53  # above this, a float64 cannot represent every integer
+_SAMPLE_ROWS = 100  # the first rows, which show whether a column's cells repeat
 
 RowChoice = Mask | Indices | slice
 Storage = Literal["text", "numbers", "times", "truths"]
 
 
 class Cells(Value):
-    """A subclass provides `texts`, from which all else can be read. It overrides what its storage gives directly.
+    """The base class for the cells of one column.
 
-    In `numbers`, `numbers_or_truths` and `times`, a missing value is NaN, and a cell of another kind is infinite.
-    The arrays are cached, so callers must not change them.
+    A subclass must provide `texts`, from which every other view can be derived. It overrides the views that its storage
+    can give directly.
+
+    In `numbers`, `numbers_or_truths` and `times`, a missing value is NaN, and a cell of the wrong kind is infinite. The
+    arrays are cached, so callers must not change them.
     """
 
     data: Any
@@ -43,13 +47,14 @@ class Cells(Value):
         return replace(self, data=self.data[rows])
 
     def followed_by(self, later: Sequence["Cells"]) -> "Cells":
-        """The cells of this piece and of later ones. Pieces that are stored in different ways are joined as text."""
+        """Concatenate these cells with `later`. Pieces that are stored in different ways are joined as text."""
         pieces = [self, *later]
         if all(type(piece) is type(self) and piece.stored_type == self.stored_type for piece in later):
             return self._concatenated(pieces)
         return TextCells(list(chain.from_iterable(piece.texts for piece in pieces)), self.format)
 
     def with_gap_at_end(self) -> "Cells":
+        """Return a copy with one missing value appended."""
         raise NotImplementedError
 
     def _concatenated(self, pieces: Sequence["Cells"]) -> "Cells":
@@ -66,12 +71,12 @@ class Cells(Value):
 
     @property
     def is_single(self) -> bool:
-        """Whether numbers are stored in single precision."""
+        """Whether the numbers are stored in single precision (float32)."""
         return False
 
     @cached
     def arrow_strings(self) -> Any:
-        """The cells as an Arrow array of strings, if that is how they are stored."""
+        """The cells as an Arrow array of strings, or None if they are stored in another way."""
         return None
 
     @cached
@@ -84,7 +89,7 @@ class Cells(Value):
 
     @cached
     def distinct(self) -> list[str]:
-        """The different cells as text, in order of appearance."""
+        """The distinct cells as text, in order of first appearance."""
         return list(dict.fromkeys(self.texts))
 
     @cached
@@ -94,32 +99,32 @@ class Cells(Value):
         return np.fromiter(map(position.__getitem__, self.texts), np.intp, len(self))
 
     @cached
-    def seldom_repeats(self) -> bool:
-        """Whether most of the first cells differ, as ids and times do. Then `distinct` would spare no work."""
-        first = self.take(slice(100)).texts
+    def is_mostly_distinct(self) -> bool:
+        """Whether most of the first cells differ, as ids and times do. If so, using `distinct` saves no work."""
+        first = self.take(slice(_SAMPLE_ROWS)).texts
         return len(set(first)) > len(first) / 2
 
     def first_distinct(self, count: int) -> list[str]:
-        """The first `count` distinct cells, without a full scan if the first rows all differ."""
-        first = self.take(slice(count)).texts if self.seldom_repeats and len(self) > count else []
+        """Return the first `count` distinct cells, without a full scan if the first `count` rows all differ."""
+        first = self.take(slice(count)).texts if self.is_mostly_distinct and len(self) > count else []
         return first if len(set(first)) == count else self.distinct[:count]
 
     @cached
     def as_lines(self) -> str:
-        """One text with a line for each different cell, to search them all at once. Lines may repeat."""
-        if not self.seldom_repeats:
+        """The cells joined by newlines, so that one search covers them all. Repeated cells may appear only once."""
+        if not self.is_mostly_distinct:
             return "\n".join(self.distinct)
         return "\n".join(self.texts) if self.arrow_strings is None else arrow_text.as_lines(self.arrow_strings)
 
     @cached
     def numbers(self) -> Vector:
-        if self.seldom_repeats:
+        if self.is_mostly_distinct:
             return self.format.read(self.texts)
-        return self.format.read(self.distinct)[self.codes]  # labels and codes repeat, so each is read once
+        return self.format.read(self.distinct)[self.codes]  # labels and codes repeat, so parse each only once
 
     @cached
     def exact_numbers(self) -> NDArray[np.object_]:
-        """As `numbers`, but with Python's integers for the ids that are too long for a float."""
+        """The same as `numbers`, but with Python integers for the ids that a float would round."""
         exact = self.numbers.astype(object)
         for row in np.flatnonzero(np.abs(self.numbers) >= LARGEST_EXACT_INTEGER).tolist():
             text = self.texts[row].strip()
@@ -129,7 +134,7 @@ class Cells(Value):
 
     @cached
     def numbers_or_truths(self) -> Vector:
-        """As `numbers`, with 1 for true or yes, and 0 for false or no."""
+        """The same as `numbers`, but with 1 for true or yes, and 0 for false or no."""
         if TEXT not in self.numbers:
             return self.numbers
         words = np.array([TRUTH_VALUES.get(cell.strip().lower(), TEXT) for cell in self.distinct])
@@ -137,28 +142,28 @@ class Cells(Value):
 
     @cached
     def times(self) -> dict[DateOrder, Vector]:
-        """Microseconds since 1970 in UTC, under each reading of dates such as 01/02/2024."""
+        """Microseconds since 1970 in UTC, for each of the two ways to read a date such as 01/02/2024."""
         if self.iso_times is not None:
             return dict.fromkeys(DATE_ORDERS, self.iso_times)
-        readings = {}
+        times_by_order = {}
         for order, times in read_times(self.distinct).items():
-            others = np.flatnonzero(np.isnan(times))
-            texts = [self.distinct[i] for i in others.tolist()]
+            unparsed = np.flatnonzero(np.isnan(times))
+            texts = [self.distinct[i] for i in unparsed.tolist()]
             is_missing_word = np.array([text.strip().lower() in MISSING_WORDS for text in texts], dtype=bool)
-            is_gap = np.isnan(self.format.read(texts)) | is_missing_word
+            is_missing = np.isnan(self.format.read(texts)) | is_missing_word
             times = times.copy()
-            times[others] = np.where(is_gap, np.nan, TEXT)
-            readings[order] = times if len(times) == len(self) else times[self.codes]
-        return readings
+            times[unparsed] = np.where(is_missing, np.nan, TEXT)
+            times_by_order[order] = times if len(times) == len(self) else times[self.codes]
+        return times_by_order
 
     @cached
     def iso_times(self) -> Vector | None:
-        """A short cut to `times`, where Arrow stores the cells and can read them all."""
+        """A fast path for `times`. It is None unless Arrow stores the cells and can parse them all."""
         return None if self.arrow_strings is None else arrow_text.iso_times(self.arrow_strings)
 
     @cached
     def utc_offsets(self) -> Vector | None:
-        """What to add to `times` for the local time; None if the cells state no time zone."""
+        """The offsets that turn `times` into local times, or None if no cell states a time zone."""
         if self.iso_times is not None or not may_state_zones(self.as_lines):
             return None
         offsets = list(map(utc_offset, self.distinct))
@@ -168,7 +173,7 @@ class Cells(Value):
 
 
 class TextCells(Cells):
-    """Cells from delimited text or a sheet. `data` is a list of strings."""
+    """Cells from delimited text or a spreadsheet. `data` is a list of strings."""
 
     @classmethod
     def blank(cls, count: int) -> "TextCells":
@@ -185,8 +190,8 @@ class TextCells(Cells):
         return replace(self, data=[*self.data, ""])
 
     def _concatenated(self, pieces: Sequence[Cells]) -> Cells:
-        with_a_mark = next((piece for piece in pieces if piece.format.decimal), self)
-        return replace(with_a_mark, data=list(chain.from_iterable(piece.data for piece in pieces)))
+        with_decimal_mark = next((piece for piece in pieces if piece.format.decimal), self)
+        return replace(with_decimal_mark, data=list(chain.from_iterable(piece.data for piece in pieces)))
 
     @cached
     def texts(self) -> list[str]:
@@ -198,7 +203,7 @@ class TextCells(Cells):
 
 
 class FloatCells(Cells):
-    """Cells from a matrix of numbers, or from arithmetic. `data` is a NumPy array."""
+    """Cells from a numeric matrix, or computed by an expression. `data` is a NumPy array."""
 
     def with_gap_at_end(self) -> Cells:
         return replace(self, data=np.append(self.data, np.nan))
@@ -216,7 +221,7 @@ class FloatCells(Cells):
 
     @cached
     def texts(self) -> list[str]:
-        values, codes = np.unique(self.data, return_inverse=True)  # the codes of groups repeat
+        values, codes = np.unique(self.data, return_inverse=True)  # group codes repeat, so format each only once
         texts = list(map(as_text, widened(values).tolist()))
         return list(map(texts.__getitem__, codes.tolist()))
 
@@ -226,5 +231,5 @@ class FloatCells(Cells):
 
 
 def widened(values: NDArray[Any]) -> Vector:
-    """Floats in double precision for showing them, so that float32's 0.1 stays 0.1 and not 0.10000000149."""
+    """Convert to float64 for display. A float32 goes through text, so that 0.1 does not become 0.10000000149."""
     return (values.astype(str) if values.dtype == np.float32 else values).astype(np.float64)

@@ -1,4 +1,4 @@
-"""Reading answers in words as the scores 1, 2, 3, …."""
+"""Read the answers on a Likert scale, which are written in words, as the scores 1, 2, 3, …."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +13,10 @@ from pca_cli.wording import option, quoted, shell_quoted
 
 
 class LikertFormat(NumberFormat):
-    """Any cell that is neither on the scale nor a gap is text, even if it is a number."""
+    """A format that reads each answer as its position on the scale.
+
+    A cell that is neither on the scale nor missing counts as text, even if it is a number.
+    """
 
     scale: Scale = ()
 
@@ -23,36 +26,37 @@ class LikertFormat(NumberFormat):
         by_value = map(self._scores_by_value.get, values.tolist(), unscored)
         return np.array(list(map(self._scores.get, map(folded, cells), by_value)), np.float64)
 
-    def message(self, cell: str) -> str:
-        """The message for a cell that is not on the scale."""
-        seen = f"{quoted(cell)} is not on the scale {scale_text(self.scale)}."
+    def describe_off_scale(self, cell: str) -> str:
+        """Return the error message for a cell that is not on the scale."""
+        problem = f"{quoted(cell)} is not on the scale {scale_text(self.scale)}."
         if PLAIN.read([cell])[0] in range(1, len(self.scale) + 1):
-            return f"{seen} It may be the score of an answer. Write the answer in its place."
+            return f"{problem} If it is the score of an answer, replace it with the answer itself."
         return (
-            f"{seen} If it means that no answer was given, mark it as missing "
+            f"{problem} If it means that no answer was given, mark it as missing "
             f"with {option('na', cell, quote=shell_quoted)}. Otherwise correct it, or add it to {option('likert')}."
         )
 
     @cached
     def _scores(self) -> dict[str, float]:
+        """The score of each folded answer, with NaN for the markers of --na."""
         scores = {folded(answer): float(score) for score, answer in enumerate(self.scale, 1)}
         return scores | dict.fromkeys(map(folded, self.na), np.nan)
 
     @cached
     def _scores_by_value(self) -> dict[float, float]:
-        """The answer 2 may also be written as 2.0."""
+        """The score of each numeric answer by its value, so that 2.0 matches the answer 2."""
         values = PLAIN.read(self.scale).tolist()
         return {value: float(score) for score, value in enumerate(values, 1) if np.isfinite(value)}
 
 
 def scored(cells: Cells, scale: Scale) -> Cells:
-    """The same cells, whose numbers are now their scores."""
+    """Return the same cells in a format that makes their `numbers` the scores on `scale`."""
     texts = cells.texts
-    if cells.storage == "numbers":  # then the texts are value labels, and --na may name the codes behind them
-        texts = ["" if is_gap else text for text, is_gap in zip(texts, np.isnan(cells.numbers), strict=True)]
+    if cells.storage == "numbers":  # the texts are then value labels, and --na may name their numeric codes
+        texts = ["" if is_missing else text for text, is_missing in zip(texts, np.isnan(cells.numbers), strict=True)]
     return TextCells(texts, LikertFormat(cells.format.decimal, cells.format.na, scale=scale))
 
 
 def words_on_scales(scales: Iterable[Scale]) -> set[str]:
-    """The answers that are not numbers, folded."""
+    """Return the answers on these scales that are not numbers, in their folded form."""
     return {folded(answer) for scale in scales for answer in scale if PLAIN.read([answer])[0] == TEXT}

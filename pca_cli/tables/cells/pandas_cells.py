@@ -14,30 +14,30 @@ from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.text import column_as_text
 from pca_cli.values import cached, replace
 
-FEW_CELLS = 2500  # up to which it is quicker to convert each than to find the different ones
+# Up to this many cells, converting each is faster than finding the distinct ones.
+_MAX_CELLS_WITHOUT_FACTORIZING = 2500
 
 _STORAGE_BY_KIND: dict[str, Storage] = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "times", "b": "truths"}
 _OBJECTS_AS_DTYPES = {"boolean": "boolean", "date": "datetime64[us]"}
 
 
 class PandasCells(Cells):
-    """`data` is a pandas array."""
+    """Cells whose `data` is a pandas extension array."""
 
-    value_labels: Mapping[str, str] = {}  # shown in place of the codes
+    value_labels: Mapping[str, str] = {}  # labels by numeric code, which `texts` shows instead of the codes
     shows_times: bool = False  # whether midnight is written out, since other rows have a time of day
 
     @classmethod
     def of(cls, array: Any, format: NumberFormat, value_labels: Mapping[str, str] | None = None) -> "PandasCells":
-        """The cells of a whole column."""
+        """Wrap a whole column. A column of Python booleans or dates is first converted to the matching dtype."""
         if pd.api.types.is_object_dtype(array.dtype):
             dtype = _OBJECTS_AS_DTYPES.get(pd.api.types.infer_dtype(np.asarray(array)))
             array = pd.Series(array).astype(pd.api.types.pandas_dtype(dtype)).array if dtype else array
         return cls(array, format, value_labels or {}, array.dtype.kind == "M" and _has_times_of_day(array))
 
     def with_gap_at_end(self) -> Cells:
-        nullable = (
-            pd.array(np.asarray(self.data)) if self.data.dtype.kind in "iub" and not self._has_gaps else self.data
-        )
+        may_not_allow_missing = self.data.dtype.kind in "iub" and not self._has_missing
+        nullable = pd.array(np.asarray(self.data)) if may_not_allow_missing else self.data
         return replace(self, data=nullable.take(np.append(np.arange(len(self)), -1), allow_fill=True))
 
     def _concatenated(self, pieces: Sequence[Cells]) -> Cells:
@@ -66,7 +66,7 @@ class PandasCells(Cells):
 
     @cached
     def texts(self) -> list[str]:
-        if self.arrow_strings is not None and len(self) <= FEW_CELLS:
+        if self.arrow_strings is not None and len(self) <= _MAX_CELLS_WITHOUT_FACTORIZING:
             return [cell or "" for cell in self.arrow_strings.to_pylist()]
         return list(np.array(self.distinct, dtype=object)[self.codes].tolist())
 
@@ -93,8 +93,8 @@ class PandasCells(Cells):
     def times(self) -> dict[DateOrder, Vector]:
         if self.storage != "times":
             return super().times
-        moments = pd.DatetimeIndex(self.data.to_timestamp() if self._holds_periods else self.data)
-        in_utc = moments.tz_convert(None) if moments.tz else moments
+        times = pd.DatetimeIndex(self.data.to_timestamp() if self._holds_periods else self.data)
+        in_utc = times.tz_convert(None) if times.tz else times
         return dict.fromkeys(DATE_ORDERS, as_microseconds(in_utc.to_numpy()))
 
     @cached
@@ -111,13 +111,13 @@ class PandasCells(Cells):
         return isinstance(self.data.dtype, pd.PeriodDtype)
 
     @property
-    def _has_gaps(self) -> bool:
+    def _has_missing(self) -> bool:
         return bool(self.data.isna().any())
 
     @cached
     def _factorized(self) -> tuple[Indices, Any]:
         array = self.data
-        if pd.api.types.is_object_dtype(array.dtype):  # as objects, lists have no hash, and True equals 1
+        if pd.api.types.is_object_dtype(array.dtype):  # use text, since lists are unhashable and True equals 1
             objects = np.where(array.isna(), np.array(None), np.asarray(array))
             array = pd.array(column_as_text(objects.tolist()), dtype=object)
         return array.factorize(use_na_sentinel=False)  # type: ignore[no-any-return]
@@ -134,6 +134,7 @@ class PandasCells(Cells):
         return column_as_text(objects.tolist(), self.shows_times)
 
 
-def _has_times_of_day(moments: Any) -> bool:
-    """Most columns show it in their first rows, which spares a look at the others."""
-    return any(not pd.DatetimeIndex(some).dropna().tz_localize(None).is_normalized for some in (moments[:100], moments))
+def _has_times_of_day(times: Any) -> bool:
+    """Return True if any time is not midnight."""
+    samples = (times[:100], times)  # the first rows usually decide, which saves a scan of the whole column
+    return any(not pd.DatetimeIndex(sample).dropna().tz_localize(None).is_normalized for sample in samples)

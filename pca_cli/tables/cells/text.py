@@ -1,4 +1,4 @@
-"""Cells that have a type, as the text that would stand for them in CSV."""
+"""Convert typed values to the text that a CSV file would hold for them."""
 
 import datetime
 import math
@@ -8,20 +8,23 @@ _MIDNIGHT = datetime.time()
 
 
 def as_text(value: object) -> str:
+    """Return the text of a value, with "" for None or NaN, and without the .0 of a whole number."""
     if isinstance(value, float):
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     return "" if value is None else str(value)
 
 
 def has_times(values: Iterable[object]) -> bool:
-    """Whether any value is a moment other than midnight."""
+    """Return True if any value is a datetime other than midnight."""
     return any(isinstance(value, datetime.datetime) and value.time() != _MIDNIGHT for value in values)
 
 
 def column_as_text(values: Sequence[object], shows_times: bool = False) -> list[str]:
-    """Dates are in ISO form. If one has a time of day, they all show theirs."""
+    """Return the text of each value. Dates are in ISO form, and all show a time of day if any of them has one."""
     shows_times = shows_times or has_times(values)
-    return [_date_as_text(one, shows_times) if isinstance(one, datetime.date) else as_text(one) for one in values]
+    return [
+        _date_as_text(value, shows_times) if isinstance(value, datetime.date) else as_text(value) for value in values
+    ]
 
 
 def _date_as_text(date: datetime.date, shows_time: bool) -> str:

@@ -1,1 +1,1 @@
-"""Each column's type, and its role in a fit."""
+"""Decide each column's type, and its role in a fit."""

@@ -1,4 +1,7 @@
-"""Recognising a questionnaire: columns of text that share a few answers, and words that stand for no answer."""
+"""Recognise a questionnaire, so that messages can suggest --likert.
+
+Its signs are text columns that share a few answers, and non-answers such as "Don't know".
+"""
 
 import re
 from collections import Counter
@@ -11,7 +14,7 @@ from pca_cli.tables.table import Table
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, quoted, repeated_option, together
 
-MOST_ANSWERS = 12  # different ones in a column
+MOST_ANSWERS = 12  # a column with more distinct answers is not a questionnaire item
 
 _NO_ANSWER = re.compile(
     r"\b(?:(?:do|does|did)(?: not|n'?t) (?:know|apply|remember|answer)|refus\w*|declined? to|(?:prefer|rather) not"
@@ -23,9 +26,9 @@ _NO_ANSWER = re.compile(
 )
 _SKIP_CODE = re.compile(r"-(?:9+|77|88|98)")  # Qualtrics writes -99 for a question that was seen and skipped
 _NUMBERED_POINT = re.compile(r"\(?(\d{1,2})\)?(?:[\s.:=–-]+\D+)?|\D+?[\s:=(–-](\d{1,2})\)?")
-_MIDDLES = ("Neutral", "Neither {high} nor {low}", "Neither {low} nor {high}", "Neither", "Undecided")
+_MIDPOINTS = ("Neutral", "Neither {high} nor {low}", "Neither {low} nor {high}", "Neither", "Undecided")
 _POLES = (("disagree", "agree"), ("dissatisfied", "satisfied"), ("unlikely", "likely"), ("unimportant", "important"))
-_DEGREES = (  # from the strongest
+_INTENSIFIERS = (  # each set starts with the strongest
     ("Strongly", ""),
     ("Strongly", "Somewhat"),
     ("Strongly", "", "Somewhat"),
@@ -35,7 +38,7 @@ _DEGREES = (  # from the strongest
     ("Extremely", "Somewhat"),
     ("",),
 )
-_ONE_SIDED = (
+_UNIPOLAR_SCALES = (
     "Never,Sometimes,Often",
     "Never,Sometimes,Always",
     "Never,Rarely,Sometimes,Often",
@@ -53,107 +56,121 @@ _ONE_SIDED = (
 
 
 def is_no_answer(text: str) -> bool:
-    """Whether an answer or a value label says that there is no answer, as "Don't know" and "Refused" do."""
+    """Return True if an answer or a value label is a non-answer, such as "Don't know" or "Refused"."""
     return bool(_NO_ANSWER.search(folded(text)))
 
 
 def stem_of(name: str) -> str:
-    """What the names of a block of items share: trust_1 and trust_2 have the stem trust_."""
+    """Return the prefix that the names of a block of items share: trust_1 and trust_2 have the stem trust_."""
     return re.sub(r"\d+\D?$", "", name)
 
 
-def _is_gap(answer: str) -> bool:
+def _is_missing_answer(answer: str) -> bool:
     return is_no_answer(answer) or bool(_SKIP_CODE.fullmatch(answer))
 
 
 class SharedAnswers(Value):
+    """A group of columns that use the same few answers."""
+
     columns: list[str]
-    answers: dict[str, str]  # as they are written, by their folded form
+    answers: dict[str, str]  # each answer as it is written, keyed by its folded form
 
     @property
     def scale(self) -> Scale | None:
-        """The shortest common scale that has all the real answers, or else the order of their own numbers."""
-        real = {answer for answer in self.answers if not _is_gap(answer)}
-        fitting = (scale for scale in _common_scales() if real <= set(map(folded, scale)))
-        scale = min(fitting, key=len, default=None) if real else None
-        scale = scale or _numbered_scale(real)
+        """The answers from lowest to highest, or None if their order is unknown.
+
+        This is the shortest common scale that contains every real answer. If there is none, the answers are ordered by
+        the numbers in them.
+        """
+        real_answers = {answer for answer in self.answers if not _is_missing_answer(answer)}
+        fitting = (scale for scale in _common_scales() if real_answers <= set(map(folded, scale)))
+        scale = min(fitting, key=len, default=None) if real_answers else None
+        scale = scale or _numbered_scale(real_answers)
         return scale and tuple(self.answers.get(folded(answer), answer) for answer in scale)
 
     @property
     def is_likely_a_scale(self) -> bool:
-        """Two columns alone may as well be the home and away teams."""
+        """Whether the columns are probably items. Two columns with no known scale could be home and away teams."""
         return len(self.columns) > 2 or self.scale is not None
 
 
 def shared_answers(table: Table, other_columns: Sequence[str]) -> list[SharedAnswers]:
-    """Each set of two or more of these columns that has the same few answers in words."""
+    """Return each group of two or more of these columns that have the same few answers in words."""
     found: list[SharedAnswers] = []
     for name in other_columns:
-        answers = _few_answers(table, name)
+        answers = _answers_of_text_column(table, name)
         if len(answers) < 2:
             continue
-        alike = next((one for one in found if _are_alike(answers, one.answers)), None)
+        alike = next((group for group in found if _are_alike(answers, group.answers)), None)
         if alike:
             alike.columns.append(name)
             alike.answers.update(answers | alike.answers)
         else:
             found.append(SharedAnswers([name], answers))
-    return [one for one in found if len(one.columns) > 1]
+    return [group for group in found if len(group.columns) > 1]
 
 
 def answers_like(table: Table, name: str, columns: Sequence[str]) -> list[SharedAnswers]:
-    """The scales among these columns, if the named one has any. Only their ends need be in words."""
-    found = [one for one in shared_answers(table, columns) if one.is_likely_a_scale]
-    if any(name in one.columns and one.scale for one in found):
+    """Return the groups of `columns` that share a scale, or an empty list if the column `name` is in none of them.
+
+    A numbered scale counts too, even if only its end points are in words.
+    """
+    found = [group for group in shared_answers(table, columns) if group.is_likely_a_scale]
+    if any(name in group.columns and group.scale for group in found):
         return found
-    own = _written_answers(table, name)
-    worded = {answer for answer in own if not answer.isdigit() and not _is_gap(answer)}
+    answers_in_column = _written_answers(table, name)
+    worded_answers = {answer for answer in answers_in_column if not answer.isdigit() and not _is_missing_answer(answer)}
     numbered = SharedAnswers([], {})
-    for other in columns if _numbered_scale(worded) else ():
-        answers = _written_answers(table, other)
-        if not worded.isdisjoint(answers):
-            numbered.columns.append(other)
-            numbered.answers.update(answers)
+    if _numbered_scale(worded_answers):
+        for other in columns:
+            answers = _written_answers(table, other)
+            if not worded_answers.isdisjoint(answers):
+                numbered.columns.append(other)
+                numbered.answers.update(answers)
     if len(numbered.columns) > 1 and numbered.scale:
         return [numbered]
-    return found if any(name in one.columns for one in found) else []
+    return found if any(name in group.columns for group in found) else []
 
 
 def largest_block(names: Iterable[str]) -> list[str]:
-    """The most columns that share a stem, or all the columns if no two do."""
+    """Return the largest set of names that share a stem, or all the names if no two share one."""
     stems = {name: stem_of(name) for name in names}
     [(commonest, count)] = Counter(stems.values()).most_common(1)
     return [name for name, stem in stems.items() if stem == commonest or count == 1]
 
 
 def likert_options(known: Sequence[SharedAnswers]) -> list[str]:
-    """The options that score these sets of columns, whose scales must be known."""
-    options = [repeated_option("likert", [scale_text(one.scale or ()) for one in known])]
-    gaps = dict.fromkeys(answer for one in known for answer in one.answers.values() if _is_gap(answer))
-    if gaps:
-        options += [repeated_option("na", list(gaps)), option("missing", "drop")]
+    """Return the options that score these groups of columns, whose scales must be known."""
+    options = [repeated_option("likert", [scale_text(group.scale or ()) for group in known])]
+    non_answers = dict.fromkeys(
+        answer for group in known for answer in group.answers.values() if _is_missing_answer(answer)
+    )
+    if non_answers:
+        options += [repeated_option("na", list(non_answers)), option("missing", "drop")]
     return options
 
 
 def likert_offer(found: Sequence[SharedAnswers]) -> str:
-    """Sentences that offer --likert. It is spelled out only where the order of the answers is known."""
+    """Return sentences that suggest --likert. They give its value only where the order of the answers is known."""
     sentences = []
-    known = [one for one in found if one.scale]
+    known = [group for group in found if group.scale]
     if known:
-        names = listed(name for one in known for name in one.columns)
+        names = listed(name for group in known for name in group.columns)
         sentences.append(
             f"{names} hold answers in words. To score them 1, 2, 3, …, give {together(likert_options(known))}."
         )
-    for one in found:
-        if not one.scale:
+    for group in found:
+        if not group.scale:
+            answers = listed(map(quoted, group.answers.values()), MOST_ANSWERS)
             sentences.append(
-                f"{listed(one.columns)} share the answers {listed(map(quoted, one.answers.values()), MOST_ANSWERS)}. "
+                f"{listed(group.columns)} share the answers {answers}. "
                 f"If those form a scale, give them to {option('likert')}, lowest first, with commas between them."
             )
     return " ".join(sentences)
 
 
-def _few_answers(table: Table, name: str) -> dict[str, str]:
+def _answers_of_text_column(table: Table, name: str) -> dict[str, str]:
+    """Return the answers in a column of text or groups, or none if --type has set the column's type."""
     column = table.column(name)
     if column.type not in ("text", "group") or column.basis == "given" or not column.profile.is_text:
         return {}
@@ -161,20 +178,25 @@ def _few_answers(table: Table, name: str) -> dict[str, str]:
 
 
 def _written_answers(table: Table, name: str) -> dict[str, str]:
+    """Return the distinct answers in the first rows, by folded form, or none if they are too many for a scale."""
     head = table.head_of(name)
     written = head.take(~np.isnan(head.numbers)).distinct
     answers = {folded(text): text.strip() for text in written}
     return answers if len(answers) <= min(MOST_ANSWERS, len(head) - 1) else {}
 
 
-def _are_alike(one: Iterable[str], other: Iterable[str]) -> bool:
-    """Whether more than half of the smaller set of real answers is in the other."""
-    first, second = ({answer for answer in answers if not _is_gap(answer)} for answers in (one, other))
+def _are_alike(answers: Iterable[str], other_answers: Iterable[str]) -> bool:
+    """Return True if two sets share at least two real answers, and more than half of those in the smaller set."""
+    first = {answer for answer in answers if not _is_missing_answer(answer)}
+    second = {answer for answer in other_answers if not _is_missing_answer(answer)}
     return len(first & second) > max(min(len(first), len(second)) / 2, 1)
 
 
 def _numbered_scale(answers: Iterable[str]) -> Scale | None:
-    """Such as "No trust - 1", 2, 3, 4 and "Full trust - 5". A point that nobody chose keeps its place."""
+    """Order answers by their numbers, as in "No trust - 1", 2, 3, 4, "Full trust - 5", or return None.
+
+    A point that nobody chose keeps its place on the scale.
+    """
     points: dict[int, str] = {}
     for answer in answers:
         match = _NUMBERED_POINT.fullmatch(answer)
@@ -186,11 +208,12 @@ def _numbered_scale(answers: Iterable[str]) -> Scale | None:
 
 
 def _common_scales() -> list[Scale]:
-    scales = [tuple(text.split(",")) for text in _ONE_SIDED]
+    """Return the well-known scales, each from its lowest answer to its highest."""
+    scales = [tuple(text.split(",")) for text in _UNIPOLAR_SCALES]
     for low, high in _POLES:
-        middles = [[], *([middle.format(low=low, high=high)] for middle in _MIDDLES)]
-        for degrees in _DEGREES:
-            below = [f"{degree} {low}".strip().capitalize() for degree in degrees]
-            above = [f"{degree} {high}".strip().capitalize() for degree in reversed(degrees)]
-            scales += [(*below, *middle, *above) for middle in middles]
+        midpoints = [[], *([midpoint.format(low=low, high=high)] for midpoint in _MIDPOINTS)]
+        for intensifiers in _INTENSIFIERS:
+            below = [f"{word} {low}".strip().capitalize() for word in intensifiers]
+            above = [f"{word} {high}".strip().capitalize() for word in reversed(intensifiers)]
+            scales += [(*below, *midpoint, *above) for midpoint in midpoints]
     return scales

@@ -1,7 +1,7 @@
-"""Finding the columns that --type names.
+"""Find the columns that --type names.
 
-Some exist only after --meta, --set or --pivot has added them. So its items are looked up as each of those stages is
-reached, and one that has matched nothing by the end is an error.
+Some columns exist only after --meta, --set or --pivot has added them. The items of --type are therefore looked up again
+at each of those stages, and an item that has matched nothing by the end is an error.
 """
 
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from pca_cli.wording import option
 
 
 def given_types(names: Names, reading: ReadSettings, earlier: Sequence[str] = ()) -> dict[str, ColumnType]:
-    """The types of those columns that are among these names. The last --type that names a column wins.
+    """Return the types that --type gives to the columns in `names`. The last --type that names a column wins.
 
-    An item that matches one of the `earlier` names is passed over, since a position would now mean another column.
+    An item that matches one of the `earlier` names is skipped, since a position would now refer to another column.
     """
     types: dict[str, ColumnType] = {}
     for selection, type in reading.given_types():
@@ -26,8 +26,8 @@ def given_types(names: Names, reading: ReadSettings, earlier: Sequence[str] = ()
 
 
 def require_given_columns(reading: ReadSettings, ungrouped: Table, table: Table) -> None:
-    """Each item of --type must name a column, before or after --by."""
+    """Raise an error if an item of --type names no column, either before or after --by groups the rows."""
     for selection, _ in reading.given_types():
         for item in ungrouped.schema.finder.items([selection]):
             if not table.schema.finder.matching([item]):
-                ungrouped.schema.finder.select([item], option("type"))
+                ungrouped.schema.finder.select([item], option("type"))  # raises if it matches nothing here either

@@ -1,4 +1,4 @@
-"""Which columns are analysed, and why each of the others is not."""
+"""Decide which columns are analysed, and why each of the others is not."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -6,35 +6,45 @@ from pca_cli.tables.columns.column import ADDED, Column, Role
 from pca_cli.tables.table import Table
 from pca_cli.values import Value
 
-Roles = dict[str, Role]  # of the columns that are not analysed, in the table's order
+Roles = dict[str, Role]  # the roles of the columns that are not analysed, in the table's order
 
 
 class Choice(Value):
-    """What the options say about the roles."""
+    """The roles that the options ask for."""
 
-    chosen: Collection[str] | None = None  # by --columns
-    given: Mapping[str, Role] = {}  # by other options, whatever `chosen` says
+    chosen: Collection[str] | None = None  # the columns that --columns selects, if it was given
+    given: Mapping[str, Role] = {}  # the roles that other options assign, which override `chosen`
 
 
 def assign_roles(table: Table, choice: Choice) -> Roles:
+    """Return the role of each column that is not analysed."""
     to_examine = table.columns_to_examine()  # these are few, however wide the table is
     named = {*to_examine, *choice.given}
     roles: Roles = {}
-    for name in filter(named.__contains__, table.names) if choice.chosen is None else table.names:
-        role = choice.given.get(name) or _role(table.column(name) if name in to_examine else Column(name), choice)
+    candidates = filter(named.__contains__, table.names) if choice.chosen is None else table.names
+    for name in candidates:
+        role = choice.given.get(name)
+        if role is None:
+            column = table.column(name) if name in to_examine else Column(name)
+            role = _role_of_column(column, choice)
         if role is not Role.ANALYSED:
             roles[name] = role
-    if len(table.names) - len(roles) < 2:  # then the first column cannot be spared, whatever it looks like
+    if len(table.names) - len(roles) < 2:  # too few columns remain, so analyse even a likely row counter
         return {name: role for name, role in roles.items() if role is not Role.COUNTER}
     return roles
 
 
 def having(roles: Mapping[str, Role], *wanted: Role) -> list[str]:
+    """Return the names of the columns that have one of the wanted roles."""
     return [name for name, role in roles.items() if role in wanted]
 
 
 def labels_first(other_columns: Sequence[str], table: Table) -> list[str]:
-    """The carried columns, led by the one that labels the rows: the row names, unless they are bare numbers."""
+    """Sort the columns that are not analysed, so that the best label for the rows comes first.
+
+    Row names come first, and then the other columns of the file. Unnamed numeric row names follow those, and added or
+    blank columns come last.
+    """
     schema = table.schema
 
     def rank(name: str) -> int:
@@ -46,7 +56,7 @@ def labels_first(other_columns: Sequence[str], table: Table) -> list[str]:
     return sorted(other_columns, key=rank)
 
 
-def _role(column: Column, choice: Choice) -> Role:
+def _role_of_column(column: Column, choice: Choice) -> Role:
     if choice.chosen is None:
         return column.default_role
     if column.name not in choice.chosen:

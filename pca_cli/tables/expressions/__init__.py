@@ -1,1 +1,1 @@
-"""The expressions of --set and --where: tying them to the columns of a table, and evaluating them on a block."""
+"""Bind the expressions of --set and --where to the columns of a table, and evaluate them on blocks of rows."""

@@ -1,7 +1,7 @@
-"""Evaluating a bound expression on a block of rows.
+"""Evaluate a bound expression on a block of rows.
 
-As in a block's own values, NaN is a gap, and an infinity is a fault: a cell of the wrong kind, or a result that is not
-finite. A fault travels with its row, and is an error only if that row is kept.
+As in a block's own values, NaN is a missing value. An infinity marks a fault: a cell of the wrong kind, or a result
+that is not finite. A fault propagates to the result for its row, and is an error only if that row is kept.
 """
 
 from collections.abc import Callable, Sequence
@@ -41,17 +41,19 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "sqrt": np.sqrt,
     "abs": np.abs,
 }
-_ORDER = dict(zip(ORDERINGS, (np.less, np.less_equal, np.greater, np.greater_equal), strict=True))
+_ORDERINGS_BY_SYMBOL = dict(zip(ORDERINGS, (np.less, np.less_equal, np.greater, np.greater_equal), strict=True))
 
 
 class Evaluator:
+    """Evaluates terms on one block, and records which of their quoted values match its cells."""
+
     def __init__(self, block: Block) -> None:
         self.quoted_values = QuotedValues()
         self._block = block
         self._definitions: dict[int, Vector] = {}  # each is evaluated once, however often it is used
 
     def numbers(self, term: Term) -> Vector:
-        """A condition gives 1 or 0."""
+        """Return the value of a term in each row. A condition gives 1 or 0."""
         match term.kind:
             case "column":
                 return self._column_numbers(term)
@@ -71,14 +73,16 @@ class Evaluator:
             case "not" | "and" | "or":
                 return logic(term.kind, list(map(self.truth, term.operands)))
             case kind if kind in _ARITHMETIC:
-                return _arithmetic(kind, list(map(self.numbers, term.operands)))
-        return self._comparison(term)
+                return _apply_arithmetic(kind, list(map(self.numbers, term.operands)))
+        return self._compare(term)
 
     def truth(self, term: Term) -> Vector:
+        """Return 1 where a term is non-zero, and 0 where it is zero or missing. Faults are kept."""
         values = self.numbers(term)
         return np.where(np.isinf(values), FAULT, np.abs(values) > 0)
 
     def cells(self, term: Term) -> Cells:
+        """Return the value of a term as cells, which keep the text of a column or a label."""
         match term.kind:
             case "column":
                 return self._block.cells[term.text]
@@ -87,20 +91,25 @@ class Evaluator:
             case "text":
                 return TextCells([term.text] * len(self._block), NumberFormat())
             case "part":
-                label, mark, place = term.operands
+                label, separator, position = term.operands
                 cells = self.cells(label)
-                parts = [_part(text, mark.text, int(place.number)) for text in cells.distinct]
+                parts = [_split_part(text, separator.text, int(position.number)) for text in cells.distinct]
                 return TextCells(parts, NumberFormat()).take(cells.codes)
         return FloatCells(self.numbers(term), PLAIN)
 
     def fault(self, term: Term, row: int, used_at: str = "") -> PcaError:
-        """The error for a row's fault, which is followed back to where it began."""
-        for operand in term.operands if term.compares in ("numbers", "long integers") else ():
-            if term.kind != "part" and np.isinf(self.numbers(operand)[row]):
-                return self.fault(operand, row, term.place)
+        """Return the error for a fault in a row, after tracing the fault back to the operand that caused it.
+
+        `used_at` is the position of the enclosing term, which the message gives if the cause is a column.
+        """
+        if term.compares in ("numbers", "long integers") and term.kind != "part":
+            for operand in term.operands:
+                if np.isinf(self.numbers(operand)[row]):
+                    return self.fault(operand, row, term.place)
         place = self._block.place(row, term.text if term.kind == "column" else None)
-        message, remedy = self._complaint(term, row)
-        return PcaError(f"{place}: {message} ({used_at if term.is_column and used_at else term.place}). {remedy}")
+        message, remedy = self._describe_fault(term, row)
+        place_in_option = used_at if term.is_column and used_at else term.place
+        return PcaError(f"{place}: {message} ({place_in_option}). {remedy}")
 
     def _column_numbers(self, term: Term) -> Vector:
         block = self._block
@@ -109,74 +118,90 @@ class Evaluator:
         cells = block.cells[term.text]
         return cells.numbers_or_truths if term.column.type in ("true/false", "number") else cells.numbers
 
-    def _comparison(self, term: Term) -> Vector:
+    def _compare(self, term: Term) -> Vector:
         if term.compares == "levels":
             codes = self._level_codes(term)
-            return _compared(term.kind, codes, [one == NO_LEVEL for one in codes[:2]]).astype(np.float64)
+            return _apply_comparison(term.kind, codes, [operand == NO_LEVEL for operand in codes[:2]]).astype(
+                np.float64
+            )
         if term.compares == "times":
-            results = [self._time_comparison(term, order) for order in term.date_orders]
+            results = [self._compare_times(term, order) for order in term.date_orders]
+            # A row is a fault if its result depends on the date order.
             return np.where(results[0] == results[-1], results[0], FAULT)
         numbers = list(map(self.numbers, term.operands))
         if term.compares == "long integers":
-            return _compared_numbers(term.kind, numbers, list(map(self._exact_numbers, term.operands)))
+            return _compare_numbers(term.kind, numbers, list(map(self._exact_numbers, term.operands)))
         if any(map(self._is_single, term.operands)) and not term.from_format_3:
+            # Round the literals to float32 too, so that 0.1 equals a stored 0.1.
             with np.errstate(over="ignore"):
                 pairs = zip(numbers, term.operands, strict=True)
-                stored = [values.astype(np.float32) if one.is_literal else values for values, one in pairs]
-            return _compared_numbers(term.kind, numbers, stored)
-        return _compared_numbers(term.kind, numbers, numbers)
+                stored = [values.astype(np.float32) if operand.is_literal else values for values, operand in pairs]
+            return _compare_numbers(term.kind, numbers, stored)
+        return _compare_numbers(term.kind, numbers, numbers)
 
     def _is_single(self, term: Term) -> bool:
         name = term.source.text
         cells = self._block.cells.get(name)
         return term.source.kind == "column" and (name in self._block.single or (cells is not None and cells.is_single))
 
+    def _operand_cells(self, term: Term) -> Cells:
+        """Return the cells of an operand. A literal has a single cell, which callers broadcast."""
+        return _literal_cells(term.text) if term.is_literal else self.cells(term)
+
     def _exact_numbers(self, term: Term) -> NDArray[Any]:
         if term.kind == "number":
-            return _literal(term.text).exact_numbers.repeat(len(self._block))
+            return _literal_cells(term.text).exact_numbers.repeat(len(self._block))
         return self.cells(term).exact_numbers
 
-    def _time_comparison(self, term: Term, order: DateOrder) -> Vector:
-        """A literal that states no time zone means the local time of the cells."""
-        operands = [_literal(one.text) if one.is_literal else self.cells(one) for one in term.operands]
+    def _compare_times(self, term: Term, order: DateOrder) -> Vector:
+        """Compare times in one date order. If an operand states no time zone, local times are compared."""
+        operands = list(map(self._operand_cells, term.operands))
         is_local = any(cells.utc_offsets is None for cells in operands)
         times = []
         for cells in operands:
             offsets = cells.utc_offsets if is_local else None
             times.append(np.broadcast_to(cells.times[order] + (0 if offsets is None else offsets), len(self._block)))
-        for operand, values in zip(term.operands, times, strict=True):
-            if operand.is_literal and term.kind not in ORDERINGS:
-                others = [other for one, other in zip(term.operands, times, strict=True) if not one.is_literal]
-                self.quoted_values = self.quoted_values.counting(operand, any((one == values).any() for one in others))
-        return _compared_numbers(term.kind, times, times)
+        if term.kind not in ORDERINGS:
+            pairs = list(zip(term.operands, times, strict=True))
+            column_times = [values for operand, values in pairs if not operand.is_literal]
+            for operand, values in pairs:
+                if operand.is_literal:
+                    is_found = any((column == values).any() for column in column_times)
+                    self.quoted_values = self.quoted_values.with_match(operand, is_found)
+        return _compare_numbers(term.kind, times, times)
 
     def _level_codes(self, term: Term) -> list[Indices]:
-        """Each operand's levels as positions in their sorted union. A marker such as NA is a level if it is quoted."""
-        literals = [one for one in term.operands if one.is_literal]
-        named = {spelling(one.text, term.from_format_3) for one in literals}
-        spelled = []
+        """Encode the levels of all the operands as integers that can be compared, with NO_LEVEL for a missing value.
+
+        For an ordering, the codes follow the sorted levels. A marker such as NA counts as a level if it is quoted.
+        """
+        literals = [operand for operand in term.operands if operand.is_literal]
+        named = {spelling(literal.text, term.from_format_3) for literal in literals}
+        spelled = []  # for each operand: its levels, with None for a missing value, and each row's index into them
+        in_cells: set[str] = set()
         for operand in term.operands:
-            cells = _literal(operand.text) if operand.is_literal else self.cells(operand)
+            cells = self._operand_cells(operand)
             levels = [spelling(text, term.from_format_3) for text in cells.distinct]
-            real = [one if one in named or not operand.column.is_missing(one) else None for one in levels]
-            spelled.append((real, cells.codes))
-        of_columns = (real for (real, _), one in zip(spelled, term.operands, strict=True) if not one.is_literal)
-        in_cells = {level for real in of_columns for level in real if level is not None}
+            present = [level if level in named or not operand.column.is_missing(level) else None for level in levels]
+            spelled.append((present, cells.codes))
+            if not operand.is_literal:
+                in_cells.update(level for level in present if level is not None)
         if not term.from_format_3:
-            self.quoted_values = self.quoted_values.among(literals, in_cells)
+            self.quoted_values = self.quoted_values.with_levels(literals, in_cells)
         union = sorted(in_cells | named) if term.kind in ORDERINGS else in_cells | named
         position = {None: NO_LEVEL} | {level: i for i, level in enumerate(union)}
-        codes = (np.array([position[level] for level in real], np.intp)[codes] for real, codes in spelled)
-        return [np.broadcast_to(one, len(self._block)) for one in codes]
+        recoded = (np.array([position[level] for level in present], np.intp)[codes] for present, codes in spelled)
+        return [np.broadcast_to(codes, len(self._block)) for codes in recoded]
 
-    def _complaint(self, term: Term, row: int) -> tuple[str, str]:
+    def _describe_fault(self, term: Term, row: int) -> tuple[str, str]:
+        """Return the problem and the remedy for a fault that starts at this term."""
         block = self._block
         remedy = f"Correct it, or leave the row out with {option('where')}."
         if term.kind in ("column", "part", "text"):
-            is_in_values = term.kind == "column" and term.text not in block.cells
-            cell = (
-                block.as_written(row, block.columns.index(term.text)) if is_in_values else self.cells(term).text_at(row)
-            )
+            if term.kind == "column" and term.text not in block.cells:
+                cell = block.as_written(row, block.columns.index(term.text))
+            else:
+                cell = self.cells(term).text_at(row)
             if term.kind == "column" and without_flag(cell.strip()) is not None and not block.numbers.drops_flags:
                 return (
                     f"{quoted(cell)} has a flag",
@@ -184,7 +209,7 @@ class Evaluator:
                 )
             return f"{quoted(cell)} is not a number", remedy
         if term.compares == "times":
-            operands = [(one, self.cells(one)) for one in term.operands if not one.is_literal]
+            operands = [(operand, self.cells(operand)) for operand in term.operands if not operand.is_literal]
             for _, cells in operands:
                 if all(np.isinf(cells.times[order][row]) for order in term.date_orders):
                     return f"{quoted(cells.text_at(row))} is not a time", remedy
@@ -197,7 +222,10 @@ class Evaluator:
 
 
 def logic(kind: str, operands: Sequence[Vector]) -> Vector:
-    """One operand that decides the answer makes a fault in another harmless."""
+    """Apply "not", "and" or "or" to vectors of 1, 0 and FAULT.
+
+    A fault in one operand is ignored if another operand decides the result, as 0 does for "and".
+    """
     stacked = np.array(operands)
     has_fault = np.isinf(stacked).any(axis=0)
     if kind == "not":
@@ -206,17 +234,18 @@ def logic(kind: str, operands: Sequence[Vector]) -> Vector:
     return np.where((stacked == deciding).any(axis=0), deciding, np.where(has_fault, FAULT, 1 - deciding))
 
 
-@lru_cache(4096)  # so that it is read once, and not for each block
-def _literal(text: str) -> Cells:
+@lru_cache(4096)  # so that a literal is parsed once, and not again for each block
+def _literal_cells(text: str) -> Cells:
     return TextCells([text], PLAIN)
 
 
-def _part(cell: str, mark: str, place: int) -> str:
-    pieces = cell.strip().split(mark)
-    return pieces[place - 1].strip() if place <= len(pieces) else ""
+def _split_part(cell: str, separator: str, position: int) -> str:
+    """Split a cell at `separator`, and return the piece at `position`, counted from 1, or "" if there is none."""
+    pieces = cell.strip().split(separator)
+    return pieces[position - 1].strip() if position <= len(pieces) else ""
 
 
-def _arithmetic(kind: str, operands: Sequence[Vector]) -> Vector:
+def _apply_arithmetic(kind: str, operands: Sequence[Vector]) -> Vector:
     with np.errstate(all="ignore"):
         result = np.asarray(_ARITHMETIC[kind](*operands), dtype=np.float64)
     result[~np.isfinite(result)] = FAULT
@@ -225,18 +254,24 @@ def _arithmetic(kind: str, operands: Sequence[Vector]) -> Vector:
     return result
 
 
-def _compared_numbers(kind: str, numbers: Sequence[Vector], stored: Sequence[NDArray[Any]]) -> Vector:
-    """`numbers` show the gaps and the faults. `stored` has the same values in the type in which they are compared."""
+def _compare_numbers(kind: str, numbers: Sequence[Vector], stored: Sequence[NDArray[Any]]) -> Vector:
+    """Compare operands that may hold missing values and faults.
+
+    `numbers` shows where those are. `stored` holds the same values in the dtype in which they are compared.
+    """
     with np.errstate(invalid="ignore"):
-        holds = _compared(kind, stored, list(map(np.isnan, numbers[:2])))
+        holds = _apply_comparison(kind, stored, list(map(np.isnan, numbers[:2])))
     return np.where(reduce(np.logical_or, map(np.isinf, numbers)), FAULT, holds)
 
 
-def _compared(kind: str, operands: Sequence[NDArray[Any]], gaps: Sequence[Mask]) -> Mask:
-    """A gap makes a comparison false. Only those of the first two operands count, so `gaps` may stop there."""
+def _apply_comparison(kind: str, operands: Sequence[NDArray[Any]], missing: Sequence[Mask]) -> Mask:
+    """Apply a comparison operator, which gives false for a missing value.
+
+    Only missing values in the first two operands matter, so `missing` needs no masks beyond those.
+    """
     left, *others = operands
-    if kind in _ORDER:
-        return np.asarray(_ORDER[kind](left, others[0]) & ~gaps[0] & ~gaps[1])
+    if kind in _ORDERINGS_BY_SYMBOL:
+        return np.asarray(_ORDERINGS_BY_SYMBOL[kind](left, others[0]) & ~missing[0] & ~missing[1])
     is_equal = reduce(np.logical_or, (left == other for other in others))
-    is_there = ~gaps[0] & ~gaps[1] if kind in ("==", "!=") else ~gaps[0]
-    return np.asarray(is_there & (is_equal == (kind in ("==", "in"))))
+    is_present = ~missing[0] & ~missing[1] if kind in ("==", "!=") else ~missing[0]
+    return np.asarray(is_present & (is_equal == (kind in ("==", "in"))))
