@@ -1,1 +1,1 @@
-"""Judging rows by T² and Q: the limits, their calibration, and the robust fit."""
+"""Outlier detection with Hotelling's T² and the residual Q: the limits, their calibration, and the robust fit."""

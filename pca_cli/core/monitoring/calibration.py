@@ -8,44 +8,48 @@ from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector, length
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.adjustments import LimitAdjustments, independence
 from pca_cli.core.monitoring.distances import Distances
-from pca_cli.core.monitoring.held_out import Calibration, held_out, q_for_each_k
-from pca_cli.core.monitoring.sample import RUN, RowSample, Runs
-from pca_cli.core.monitoring.stretches import FEWEST_ROWS, find_stretches, is_within
+from pca_cli.core.monitoring.held_out import Calibration, cross_validate_q, q_for_each_k
+from pca_cli.core.monitoring.sample import RUN_LENGTH, RowSample, Runs
+from pca_cli.core.monitoring.stretches import MIN_SAMPLED_ROWS, find_stretches, is_within
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
 
-FEWEST_ADDED_ROWS = 200  # from which an update measures Q again
-SMALLEST_ADDED_SHARE = 0.25  # of all rows, likewise
-MOST_INFLATION = 1.5  # of the residual variance over the mean Q of ordinary rows
-PIECE_CELLS = 2**16  # in the first rows of the runs that are measured at one time
+# An update measures Q again only if it adds at least this many rows, and at least this share of all the rows.
+MIN_ADDED_ROWS = 200
+MIN_ADDED_SHARE = 0.25
+
+MAX_INFLATION = 1.5  # a residual variance above this multiple of the ordinary rows' mean Q is inflated
+MIN_ROWS_BEYOND_K = 5  # a floor for the effective sample size, since `new_row_q_ratio` needs n > k + 2
+BATCH_CELLS = 2**16  # the size of a batch of runs, counted in the cells of their first rows
 
 
 class Monitoring(Value):
-    """What the limits for one kind of rows, fitted or new, are computed from."""
+    """The statistics from which the limits are computed, either for fitted rows or for new rows."""
 
-    calibration: Calibration | None  # Q as measured for that kind; if None, Q's limit comes from the residual variance
-    residual_norm: float | None  # Frobenius's, of the residual covariance; None if the calibration makes it needless
+    calibration: Calibration | None  # the measured Q of such rows; if None, Q's limit comes from the residual variance
+    residual_norm: float | None  # the Frobenius norm of the residual covariance; may be None if there is a calibration
     adjustments: LimitAdjustments = LimitAdjustments()
 
     def first(self, k: int, variances: Vector) -> "Monitoring":
+        """Return the statistics for the first k components, given the `variances` of all the fitted components."""
         norm = None if self.residual_norm is None else float(length(np.append(variances[k:], self.residual_norm)))
         return replace(self, calibration=self.calibration and self.calibration.first(k), residual_norm=norm)
 
 
 class BeforeUpdate(Value):
-    """The model to which rows are added. Its own rows can no longer be sampled."""
+    """The model to which an update adds rows. The rows that it was fitted to can no longer be sampled."""
 
     fit: Decomposition
     monitoring: Monitoring  # for new rows
 
 
 class Calibrator(Value):
-    """Estimates what the limits need. Each part can cost as much as the fit, so it is computed on first use."""
+    """Estimates the statistics for the limits. Each can cost as much as the fit, so it is computed on first use."""
 
     fit: Decomposition
-    covariance: Covariance  # as the ascent saw it
-    sample: RowSample  # of prepared rows
+    covariance: Covariance  # the covariance that the solver decomposed, after any scaling
+    sample: RowSample  # rows after the steps, but before centring and scaling
     missing: MissingPolicy = "error"
     seed: int = 0
     before: BeforeUpdate | None = None
@@ -64,17 +68,20 @@ class Calibrator(Value):
             calibration = self._q_from_before_update
         elif self.covariance.held_rows is None and self._q_without_unusual_rows:
             # The covariance includes the unusual rows, so rows that are simulated from it would inherit their Q.
-            n = max(fit.effective_rows * independence(correlation), fit.k + 5)
+            n = max(fit.effective_rows * independence(correlation), fit.k + MIN_ROWS_BEYOND_K)
             calibration = self._q_without_unusual_rows.times(new_row_q_ratio(n, fit.k))
         else:
-            calibration = held_out(fit, self.covariance, correlation, self.stretches, self.seed)
+            calibration = cross_validate_q(fit, self.covariance, correlation, self.stretches, self.seed)
         needs_norm = calibration is None or self._has_quick_norm
         return Monitoring(calibration, self._residual_norm if needs_norm else None, self._adjustments)
 
     @cached
     def stretches(self) -> tuple[range, ...]:
-        """The positions of the fitted rows that take no part in the limits. In an update, they count the added rows."""
-        if len(self._starts) < FEWEST_ROWS or self._is_small_update:
+        """The segments of unusual fitted rows, such as a start-up, that are left out when the limits are estimated.
+
+        Each is a range of row positions. In an update, the positions count only the added rows.
+        """
+        if len(self._starts) < MIN_SAMPLED_ROWS or self._is_small_update:
             return ()
         rows = self._first_rows
         n = self.sample.rows or self.fit.n_samples
@@ -82,9 +89,9 @@ class Calibrator(Value):
 
     @cached
     def _q_without_unusual_rows(self) -> Calibration | None:
-        """Q of the sampled rows without stretches and gross errors, or None if the residual variance describes it."""
+        """Q of the sampled rows without unusual segments and gross errors, or None if the residual variance will do."""
         fit = self.fit
-        if len(self._starts) < FEWEST_ROWS or not fit.residual_variance or self._is_small_update:
+        if len(self._starts) < MIN_SAMPLED_ROWS or not fit.residual_variance or self._is_small_update:
             return None
         rows = self._first_rows[~is_within(self.stretches, self._starts)]
         distances = Distances.of(fit, np.nan_to_num(rows))
@@ -95,7 +102,7 @@ class Calibrator(Value):
 
     @property
     def _q_from_before_update(self) -> Calibration | None:
-        """The earlier model's Q, if that was measured without unusual rows and too few are added to measure it anew."""
+        """The earlier model's calibration, if it left out unusual rows and the update is too small to replace it."""
         if self.before is None or not self._is_small_update or self.before.fit.k != self.fit.k:
             return None
         measured = self.before.monitoring.calibration
@@ -103,9 +110,9 @@ class Calibrator(Value):
 
     @property
     def _is_small_update(self) -> bool:
-        """After an update only the added rows are sampled, and a small batch is itself just one stretch."""
+        """True if an update adds too few rows to measure Q on. Only they are sampled, and they may all be unusual."""
         added = self.sample.rows
-        return self.before is not None and added < max(SMALLEST_ADDED_SHARE * self.fit.n_samples, FEWEST_ADDED_ROWS)
+        return self.before is not None and added < max(MIN_ADDED_SHARE * self.fit.n_samples, MIN_ADDED_ROWS)
 
     @property
     def _has_quick_norm(self) -> bool:
@@ -123,8 +130,8 @@ class Calibrator(Value):
         fit = self.fit
         degrees_of_freedom = residual_dimensions(fit, self._residual_norm if self._has_quick_norm else None)
         # A fitted row's Q also varies with its leverage.
-        free = max(fit.effective_rows - 1 - fit.k, 1)
-        degrees_of_freedom = 1 / (1 / degrees_of_freedom + fit.k / (free * fit.effective_rows))
+        residual_rows = max(fit.effective_rows - 1 - fit.k, 1)
+        degrees_of_freedom = 1 / (1 / degrees_of_freedom + fit.k / (residual_rows * fit.effective_rows))
         adjustments = LimitAdjustments.of(fit, self._centred_runs(), self.missing, degrees_of_freedom, self.mapper)
         if self.before is None:
             return adjustments
@@ -133,19 +140,19 @@ class Calibrator(Value):
 
     @cached
     def _draws_from_held_rows(self) -> bool:
-        """If all the rows are held, they give a larger sample than the pass has kept."""
+        """True if the runs are taken from the table in memory, which gives a larger sample than the pass has kept."""
         return self.covariance.held_rows is not None and not self.sample.has_gaps
 
     @cached
-    def _thinned(self) -> RowSample:
+    def _thinned_sample(self) -> RowSample:
         return self.sample.thinned()
 
     @cached
     def _starts(self) -> Indices:
-        """The position of each sampled run's first row, in rising order."""
+        """The position of each sampled run's first row, in ascending order."""
         if self._draws_from_held_rows:
             return np.asarray(RowSample.positions(self.fit.n_samples, len(self.fit.mean))[0])
-        return self._thinned.pieces[0].starts if self.sample.count else np.empty(0, dtype=np.intp)
+        return self._thinned_sample.pieces[0].starts if self.sample.count else np.empty(0, dtype=np.intp)
 
     @property
     def _first_rows(self) -> Matrix:
@@ -153,24 +160,24 @@ class Calibrator(Value):
         return np.asarray(self._take(np.arange(len(self._starts)), run_length=1)[0])
 
     def _centred_runs(self) -> Iterator[Runs]:
-        """Yield the sampled runs that touch no stretch, in batches."""
-        step = PIECE_CELLS // len(self.fit.mean) + 1
-        touches_stretch = is_within(self.stretches, self._starts + np.arange(RUN)[:, None]).any(axis=0)
-        chosen = np.flatnonzero(~touches_stretch)
-        for start in range(0, len(chosen), step):
-            yield self._take(chosen[start : start + step], RUN)
+        """Yield the sampled runs that overlap no unusual segment, in batches."""
+        batch_size = BATCH_CELLS // len(self.fit.mean) + 1
+        overlaps_segment = is_within(self.stretches, self._starts + np.arange(RUN_LENGTH)[:, None]).any(axis=0)
+        chosen = np.flatnonzero(~overlaps_segment)
+        for start in range(0, len(chosen), batch_size):
+            yield self._take(chosen[start : start + batch_size], RUN_LENGTH)
 
     def _take(self, chosen: Indices, run_length: int) -> Runs:
         """Return the first rows of the chosen runs (run_length × len(chosen) × d), centred and scaled."""
         held = self.covariance.held_rows
         if held is not None and self._draws_from_held_rows:
             return held.take(self._starts[chosen] + np.arange(run_length)[:, None])
-        return (self._thinned.pieces[0].runs[:run_length, chosen] - self.fit.mean) / self.fit.units
+        return (self._thinned_sample.pieces[0].runs[:run_length, chosen] - self.fit.mean) / self.fit.units
 
 
 def _has_inflated_residual(fit: Decomposition, measured: Calibration) -> bool:
-    """True if the residual variance lies well above the measured mean of Q, as unusual rows make it do."""
-    return bool(fit.residual_variance > MOST_INFLATION * measured.mean[-1])
+    """Return True if the residual variance is well above the measured mean of Q, which is a sign of unusual rows."""
+    return bool(fit.residual_variance > MAX_INFLATION * measured.mean[-1])
 
 
 def new_row_q_ratio(n: float, k: int) -> float:
@@ -179,10 +186,16 @@ def new_row_q_ratio(n: float, k: int) -> float:
 
 
 def residual_dimensions(fit: Decomposition, norm: float | None) -> float:
-    """Return the residual's effective degrees of freedom, trace² / norm², corrected for the size of the sample."""
-    free = fit.effective_rows - 1 - fit.k
-    most = max(fit.varying_columns - fit.k, 1)
-    if not norm or free < 2:
-        return most
-    excess = min(norm / fit.residual_variance, 1) ** 2 - 1 / free
-    return min(most, (free - 1) * (free + 2) / (free**2 * excess)) if excess > 0 else most
+    """Return the residuals' effective degrees of freedom, corrected for the size of the sample.
+
+    This is trace² / norm² of the residual covariance, where `norm` is its Frobenius norm.
+    If the norm is not known, return the upper bound: the number of varying columns less k.
+    """
+    residual_rows = fit.effective_rows - 1 - fit.k
+    upper_bound = max(fit.varying_columns - fit.k, 1)
+    if not norm or residual_rows < 2:
+        return upper_bound
+    excess = min(norm / fit.residual_variance, 1) ** 2 - 1 / residual_rows
+    if excess > 0:
+        return min(upper_bound, (residual_rows - 1) * (residual_rows + 2) / (residual_rows**2 * excess))
+    return upper_bound

@@ -1,4 +1,4 @@
-"""T² and Q of some rows, each judged by the cells that it has."""
+"""Hotelling's T² and the residual Q of each row. A row with missing values is measured on its observed cells."""
 
 import numpy as np
 
@@ -7,79 +7,99 @@ from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.gaps.filling import fill_with, noise_variance
 from pca_cli.values import Value, astuple, cached
 
-RIDGE = 1e-9  # keeps the least squares solvable where a row's cells say nothing of a component
-MOST_ZERO_CONSTANTS = 10  # with more columns of zeros than this, the table is one of sparse counts
+RIDGE = 1e-9  # keeps the least squares solvable if a row's observed cells do not determine a score
+MAX_EQUAL_CONSTANTS = 10  # more constant columns with the same value are a sign of sparse counts
+CONSTANT_TOLERANCE = 1e-6  # the relative difference at which a constant column has changed
+BATCH_CELLS = 2**21  # limits the rows × k × d array that the least squares needs
 
 
 class Distances(Value):
-    """T² is a row's distance from the centre within the components, and Q is its squared distance from them.
+    """The distances of n rows from a fit of k components to d columns.
 
-    Both are NaN for a row that cannot be checked.
+    T² is a row's squared Mahalanobis distance from the centre, within the space of the components.
+    Q is its squared distance from that space. Both are NaN for a row that cannot be checked.
     """
 
-    t2: Vector
-    q: Vector
-    scores: Matrix  # principal ones, by least squares on the row's cells
-    residuals: Matrix  # 0 in a gap
-    moved: Mask  # for each of the fit's `watched_constants`, whether the row differs there
+    t2: Vector  # n
+    q: Vector  # n
+    scores: Matrix  # n × k, unrotated, by least squares on each row's observed cells
+    residuals: Matrix  # n × d, with 0 for a missing value
+    moved: Mask  # n × len(watched_constants), True where a row differs from the column's constant value
 
     @classmethod
     def of(cls, fit: Decomposition, centred: Matrix, judges_gaps: bool = True) -> "Distances":
-        """`centred` has NaN in its gaps. Filling them would pass for a large residual, or for none."""
-        gaps = np.isnan(centred)
-        incomplete = np.flatnonzero(gaps.any(axis=1))
+        """Compute the distances of rows (n × d) that are centred and scaled, with NaN for a missing value.
+
+        An incomplete row is measured on its observed cells, because a filled-in value would either look like a large
+        residual or hide one. If the last argument is False, an incomplete row gets NaN instead.
+        """
+        d = len(fit.mean)
+        is_missing = np.isnan(centred)
+        incomplete = np.flatnonzero(is_missing.any(axis=1))
         if len(incomplete) and judges_gaps:
             centred = fill_with(centred, 0.0)
         scores = centred @ fit.weights
         t2 = (scores**2 / fit.explained_variance).sum(axis=1)
-        stretch = np.ones(len(centred))
+        q_factor = np.ones(len(centred))
         if len(incomplete) and judges_gaps:
-            cells = fit.varying_columns - np.count_nonzero(gaps[:, fit.column_variance > 0], axis=1)
-            for rows in np.array_split(incomplete, len(incomplete) * fit.k * len(fit.mean) // 2**21 + 1):
-                scores[rows], t2[rows] = _least_squares(fit, scores[rows], gaps[rows])
-            spare = cells[incomplete] - fit.k
-            stretch[incomplete] = np.where(spare > 0, (fit.varying_columns - fit.k) / np.maximum(spare, 1), np.nan)
-        residuals = 0 * centred if fit.k == len(fit.mean) else centred - scores @ fit.components
+            observed_cells = fit.varying_columns - np.count_nonzero(is_missing[:, fit.column_variance > 0], axis=1)
+            batch_count = len(incomplete) * fit.k * d // BATCH_CELLS + 1
+            for rows in np.array_split(incomplete, batch_count):
+                scores[rows], t2[rows] = _least_squares(fit, scores[rows], is_missing[rows])
+            # Q is scaled up to the residual degrees of freedom of a complete row.
+            spare_cells = observed_cells[incomplete] - fit.k
+            ratio = (fit.varying_columns - fit.k) / np.maximum(spare_cells, 1)
+            q_factor[incomplete] = np.where(spare_cells > 0, ratio, np.nan)
+        residuals = 0 * centred if fit.k == d else centred - scores @ fit.components
         if len(incomplete) and judges_gaps:
-            residuals[gaps] = 0
-        q = np.square(residuals).sum(axis=1) * stretch
+            residuals[is_missing] = 0
+        q = np.square(residuals).sum(axis=1) * q_factor
         constants = watched_constants(fit)
-        moved = np.abs(centred[:, constants]) > 1e-6 * np.abs(fit.mean[constants])
+        moved = np.abs(centred[:, constants]) > CONSTANT_TOLERANCE * np.abs(fit.mean[constants])
         return cls(np.where(np.isnan(q), np.nan, t2), q, scores, residuals, moved)
 
     @cached
     def both(self) -> Matrix:
+        """T² and Q side by side (n × 2)."""
         return np.column_stack([self.t2, self.q])
 
     def take(self, rows: Indices) -> "Distances":
         return Distances(*(part[rows] for part in astuple(self)))
 
     def t2_parts(self, fit: Decomposition) -> Matrix:
-        """For each column, what its share of T² is the square of. Those of Q are the residuals."""
+        """Return each column's signed contribution to T² (n × d). A row's squared contributions sum to its T².
+
+        The residuals play the same part for Q.
+        """
         return (self.scores / np.sqrt(fit.explained_variance)) @ fit.components
 
     def excess(self, limits: Matrix | Vector) -> Matrix:
-        """T² and Q as multiples of their limits. A constant that has moved is infinitely far over that of Q."""
+        """Return T² and Q as multiples of their limits (n × 2). Q's is infinite if a constant column has changed."""
         excess = self.both / limits
         excess[self.moved.any(axis=1) & ~np.isnan(self.q), 1] = np.inf
         return excess
 
 
 def watched_constants(fit: Decomposition) -> Indices:
-    """The columns that were constant in the fit. Among sparse counts, a column of zeros is so only by chance."""
+    """Return the positions of the columns that were constant in the fit, and in which a change raises an alarm.
+
+    Columns are left out if many have the same value: in sparse counts, a column is all zeros only by chance.
+    """
     constants = np.flatnonzero(fit.column_variance == 0)
     values, counts = np.unique(fit.mean[constants], return_counts=True)
-    return constants[~np.isin(fit.mean[constants], values[counts > MOST_ZERO_CONSTANTS])]
+    return constants[~np.isin(fit.mean[constants], values[counts > MAX_EQUAL_CONSTANTS])]
 
 
-def _least_squares(fit: Decomposition, products: Matrix, gaps: Mask) -> tuple[Matrix, Vector]:
-    """The scores t, and T², of rows z whose `products` Wᵀz were taken with 0 in their gaps.
+def _least_squares(fit: Decomposition, products: Matrix, is_missing: Mask) -> tuple[Matrix, Vector]:
+    """Return the scores t (n × k) and T² (n) of incomplete rows z, by least squares on their observed cells.
 
-    With A = WᵀW over a row's own cells, t = A⁻¹·Wᵀz. For noise σ², Wᵀz has the covariance A(Λ − σ²)A + σ²A.
+    `products` (n × k) is Wᵀz with 0 for each missing value, where W holds the weights.
+    With A = WᵀW over a row's observed cells, t = A⁻¹·Wᵀz.
+    For component variances Λ and noise variance σ², Wᵀz has the covariance A(Λ − σ²)A + σ²A.
     """
     noise = min(noise_variance(fit.residual_variance, fit.varying_columns - fit.k), fit.explained_variance[-1])
-    overlap = (1 + RIDGE) * np.eye(fit.k) - (fit.components * gaps[:, None, :]) @ fit.weights
-    scores = np.linalg.solve(overlap, products[..., None])
-    spread = (fit.explained_variance - noise)[:, None] * overlap + noise * np.eye(fit.k)
+    gram = (1 + RIDGE) * np.eye(fit.k) - (fit.components * is_missing[:, None, :]) @ fit.weights
+    scores = np.linalg.solve(gram, products[..., None])
+    spread = (fit.explained_variance - noise)[:, None] * gram + noise * np.eye(fit.k)
     t2 = (products[..., None] * np.linalg.solve(spread, scores)).sum(axis=(1, 2))
     return np.asarray(scores[..., 0], dtype=np.float64), t2

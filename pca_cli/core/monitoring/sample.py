@@ -7,16 +7,25 @@ from numpy.typing import NDArray
 from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.values import Value, replace
 
-RUN = 3  # consecutive rows
-MOST_RUNS = 4000
-SAMPLE_CELLS = 2**18  # in the first rows of the runs
-BLOCK_CELLS = 2**15  # the same, of what one block gives
-_GOLDEN = 0.6180339887498949  # its multiples spread evenly, and follow no period of the data
+RUN_LENGTH = 3  # the sample consists of runs of this many consecutive rows
 
-Runs = NDArray[np.float64]  # RUN × count × d
+# A sample has as many runs as fit into SAMPLE_CELLS, within these bounds. Only a run's first row is counted.
+SAMPLE_CELLS = 2**18
+MIN_CAPACITY = 60
+MAX_CAPACITY = 4000
+
+BLOCK_CELLS = 2**15  # the cells that one block contributes, counted in the same way
+MAX_OVERFILL = 3  # a sample is thinned once it holds more than this multiple of its capacity
+
+# The multiples of the golden ratio spread evenly modulo 1, and do not line up with any period in the data.
+_GOLDEN_FRACTION = 0.6180339887498949
+
+Runs = NDArray[np.float64]  # RUN_LENGTH × count × d
 
 
 class _Piece(Value):
+    """The runs that were sampled from one block, or from several blocks after thinning."""
+
     keys: Vector  # count
     starts: Indices  # count; the position of each run's first row among the fitted rows
     runs: Runs
@@ -29,37 +38,37 @@ class RowSample(Value):
     """
 
     pieces: tuple[_Piece, ...] = ()
-    count: int = 0  # of the runs in the pieces
-    rows: int = 0  # that the runs were drawn from
+    count: int = 0  # the number of runs in all the pieces
+    rows: int = 0  # the number of rows that the runs were drawn from
 
     @classmethod
     def of(cls, rows: Matrix) -> "RowSample":
         """Sample one block of rows (n × d)."""
-        if len(rows) < RUN or not rows.size:
+        if len(rows) < RUN_LENGTH or not rows.size:
             return cls(rows=len(rows))
         keys = _keys(len(rows))
-        starts = _lowest(keys, max(2, BLOCK_CELLS // rows.shape[1]))
-        if len(starts) == len(keys):  # then the runs can overlap in one copy of the rows
-            runs = sliding_window_view(rows.copy(), RUN, axis=0).transpose(2, 0, 1)
+        starts = _lowest_positions(keys, max(2, BLOCK_CELLS // rows.shape[1]))
+        if len(starts) == len(keys):  # every run is kept, so the runs can be views of one copy of the rows
+            runs = sliding_window_view(rows.copy(), RUN_LENGTH, axis=0).transpose(2, 0, 1)
         else:
-            runs = rows[starts + np.arange(RUN)[:, None]]
+            runs = rows[starts + np.arange(RUN_LENGTH)[:, None]]
         return cls((_Piece(keys[starts], starts, runs),), len(starts), len(rows))
 
     @classmethod
     def of_runs(cls, runs: Runs, n: int) -> "RowSample":
-        """Wrap the runs that were taken at the `positions` of a whole table of n rows."""
+        """Make a sample from the runs that were taken at the `positions` of a whole table of n rows."""
         _, count, d = runs.shape
         return cls((_Piece(np.zeros(count), cls.positions(n, d)[0], runs),), count, n)
 
     @staticmethod
     def positions(n: int, d: int) -> Indices:
-        """Return the positions (RUN × count) of the rows to sample from a whole n × d table."""
-        return _lowest(_keys(n), _most_runs(d)) + np.arange(RUN)[:, None]
+        """Return the positions (RUN_LENGTH × count) of the rows to sample from a whole n × d table."""
+        return _lowest_positions(_keys(n), _capacity_for_width(d)) + np.arange(RUN_LENGTH)[:, None]
 
     def __add__(self, later: "RowSample") -> "RowSample":
         shifted = tuple(replace(piece, starts=piece.starts + self.rows) for piece in later.pieces)
-        both = RowSample(self.pieces + shifted, self.count + later.count, self.rows + later.rows)
-        return both.thinned() if both.count and both.count > 3 * both._capacity else both
+        combined = RowSample(self.pieces + shifted, self.count + later.count, self.rows + later.rows)
+        return combined.thinned() if combined.count and combined.count > MAX_OVERFILL * combined._capacity else combined
 
     def of_columns(self, columns: Indices) -> "RowSample":
         return replace(self, pieces=tuple(replace(piece, runs=piece.runs[:, :, columns]) for piece in self.pieces))
@@ -70,29 +79,30 @@ class RowSample(Value):
 
     @property
     def _capacity(self) -> int:
-        return _most_runs(self.pieces[0].runs.shape[2])
+        return _capacity_for_width(self.pieces[0].runs.shape[2])
 
     def thinned(self) -> "RowSample":
         """Merge the pieces into one, which holds no more runs than the capacity."""
         keys = np.concatenate([piece.keys for piece in self.pieces])
         starts = np.concatenate([piece.starts for piece in self.pieces])
         is_chosen = np.zeros(len(keys), bool)
-        is_chosen[_lowest(keys, self._capacity)] = True
+        is_chosen[_lowest_positions(keys, self._capacity)] = True
         borders = np.cumsum([len(piece.keys) for piece in self.pieces[:-1]], dtype=np.intp)
         choices = zip(self.pieces, np.split(is_chosen, borders), strict=True)
         runs = np.concatenate([piece.runs.compress(choice, axis=1) for piece, choice in choices], axis=1)
         return RowSample((_Piece(keys[is_chosen], starts[is_chosen], runs),), runs.shape[1], self.rows)
 
 
-def _keys(rows: int) -> Vector:
-    """Return a quasi-random key between 0 and 1 for each run in a block of so many rows."""
-    multiples = np.arange(rows, 2 * rows - RUN + 1) * _GOLDEN
+def _keys(n: int) -> Vector:
+    """Return a quasi-random key between 0 and 1 for each run in a block of n rows."""
+    multiples = np.arange(n, 2 * n - RUN_LENGTH + 1) * _GOLDEN_FRACTION
     return np.asarray(multiples - np.floor(multiples))
 
 
-def _most_runs(d: int) -> int:
-    return min(max(SAMPLE_CELLS // d, 60), MOST_RUNS)
+def _capacity_for_width(d: int) -> int:
+    return min(max(SAMPLE_CELLS // d, MIN_CAPACITY), MAX_CAPACITY)
 
 
-def _lowest(keys: Vector, count: int) -> Indices:
+def _lowest_positions(keys: Vector, count: int) -> Indices:
+    """Return the positions of the `count` lowest keys, in ascending order."""
     return np.arange(len(keys)) if len(keys) <= count else np.sort(np.argpartition(keys, count)[:count])

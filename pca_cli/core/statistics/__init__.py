@@ -1,1 +1,1 @@
-"""Statistics that stand beside a PCA."""
+"""General statistics that support a PCA: tests, regression, distributions and sampling."""

@@ -8,40 +8,40 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Indices, Mask, Matrix, Vector
 from pca_cli.values import Value, cached
 
-Term = tuple[str, str | None]  # a column, with one of its levels or as a slope
+Term = tuple[str, str | None]  # the name of a column, with one of its levels or with None for its slope
 
 CONSTANT: Term = ("", "")
-# Subset 0 is all the rows, and is always stored first. Subset j + 1 is the rows with a gap in column j.
+# Subset 0 is all the rows, and is always stored first. Subset j + 1 is the rows in which column j is missing.
 ALL_ROWS = 0
 
 
 class Design(Value):
-    """Of n rows. Its terms are the constant, the slopes, and then the levels of each factor in turn."""
+    """The design matrix D of n rows. Its terms are the constant, the slopes, and then the levels of each factor."""
 
     terms: list[Term]
-    numbers: Matrix  # (n, s): the constant and the slopes
+    numbers: Matrix  # n × s: the columns of D for the constant and the slopes
     codes: Sequence[Indices]  # for each factor, the position of each row's level among the terms
 
     def transposed_times(self, values: Matrix) -> Matrix:
-        """DᵀY, with the shape (terms, d), for values Y (n, d)."""
+        """Return DᵀY (terms × d) for the values Y (n × d)."""
         d = values.shape[1]
         sums = np.zeros((len(self.terms), d))
         sums[: self.numbers.shape[1]] = self.numbers.T @ values
         for codes in self.codes:
-            places = codes[:, None] * d + np.arange(d)
-            sums += np.bincount(places.ravel(), values.ravel(), sums.size).reshape(sums.shape)
+            flat_indices = codes[:, None] * d + np.arange(d)
+            sums += np.bincount(flat_indices.ravel(), values.ravel(), sums.size).reshape(sums.shape)
         return sums
 
     def numeric_products(self, is_member: Mask, weights: Vector) -> Matrix:
-        """The first s columns of the weighted DᵀD in each subset of the rows, with the shape (subsets, terms, s).
+        """Return the first s columns of the weighted DᵀD for each subset of the rows (subsets × terms × s).
 
-        `is_member` has the shape (subsets, n). The work grows with the number of members.
+        `is_member` (subsets × n) marks the rows of each subset. The time is proportional to the number of marks.
         """
         s = self.numbers.shape[1]
         weighted = self.numbers * weights[:, None]
         sums = np.zeros((len(is_member), len(self.terms), s))
-        for of_subset, members in zip(sums, is_member, strict=True):
-            of_subset[:s] = weighted[members].T @ self.numbers[members]
+        for subset_sums, members in zip(sums, is_member, strict=True):
+            subset_sums[:s] = weighted[members].T @ self.numbers[members]
         subsets, rows = np.nonzero(is_member)
         for codes in self.codes:
             for j in range(s):
@@ -50,64 +50,66 @@ class Design(Value):
 
 
 class Contingency(Value):
-    """The weight of the rows that have two levels of different factors, in each subset. Zeros are not stored."""
+    """Sparse contingency tables: the total row weight of each pair of levels of two factors, in each subset."""
 
     shape: tuple[int, int, int]  # subsets, terms, terms
-    places: Indices  # in the flattened array of that shape, ascending
-    weights: Vector
+    flat_indices: Indices  # the ascending positions of the stored entries in the flattened array of that shape
+    weights: Vector  # the values of those entries; all the others are 0
 
     @classmethod
-    def of(cls, shape: tuple[int, int, int], places: Indices, weights: Vector) -> "Contingency":
-        """Weights (m,) with the same place (m,) are added up."""
-        order = np.argsort(places, kind="stable")
-        places = places[order]
-        starts = np.flatnonzero(np.diff(places, prepend=-1))
-        return cls(shape, places[starts], np.add.reduceat(weights[order], starts))
+    def of(cls, shape: tuple[int, int, int], flat_indices: Indices, weights: Vector) -> "Contingency":
+        """Build the tables from m entries, adding up the weights that have the same flat index."""
+        order = np.argsort(flat_indices, kind="stable")
+        flat_indices = flat_indices[order]
+        starts = np.flatnonzero(np.diff(flat_indices, prepend=-1))
+        return cls(shape, flat_indices[starts], np.add.reduceat(weights[order], starts))
 
     def __add__(self, later: "Contingency") -> "Contingency":
-        return self.of(self.shape, np.append(self.places, later.places), np.append(self.weights, later.weights))
+        return self.of(
+            self.shape, np.append(self.flat_indices, later.flat_indices), np.append(self.weights, later.weights)
+        )
 
-    def renumbered(self, positions: Indices, terms: int) -> "Contingency":
-        """With its terms at these positions among so many."""
-        subsets, first, second = np.unravel_index(self.places, self.shape)
-        shape = (self.shape[0], terms, terms)
-        places = np.ravel_multi_index((subsets, positions[first], positions[second]), shape)
-        return self.of(shape, np.asarray(places), self.weights)
+    def renumbered(self, positions: Indices, n_terms: int) -> "Contingency":
+        """Return the tables for a list of `n_terms` terms, in which the present terms have these `positions`."""
+        subsets, first, second = np.unravel_index(self.flat_indices, self.shape)
+        shape = (self.shape[0], n_terms, n_terms)
+        flat_indices = np.ravel_multi_index((subsets, positions[first], positions[second]), shape)
+        return self.of(shape, np.asarray(flat_indices), self.weights)
 
     def entries(self, subset: int) -> tuple[Indices, Indices, Vector]:
-        """The two terms and the weight of each pair of levels in a subset. A pair is given one way round."""
-        _, terms, _ = self.shape
-        start, stop = np.searchsorted(self.places, [subset * terms**2, (subset + 1) * terms**2])
-        _, first, second = np.unravel_index(self.places[start:stop], self.shape)
+        """Return the first terms, the second terms and the weights of a subset's pairs. Each pair appears once."""
+        _, n_terms, _ = self.shape
+        start, stop = np.searchsorted(self.flat_indices, [subset * n_terms**2, (subset + 1) * n_terms**2])
+        _, first, second = np.unravel_index(self.flat_indices[start:stop], self.shape)
         return first, second, self.weights[start:stop]
 
 
 class CrossProducts(Value):
-    """Of a design D with itself, in some subsets of the rows, and with the data Y."""
+    """The weighted products of a design D with itself, for several subsets of the rows, and with the data Y."""
 
     rows: int
     terms: list[Term]
-    subsets: Indices  # ALL_ROWS, and then one for each column that has gaps, ascending
-    numeric_products: Matrix  # (subsets, terms, s): the columns of DᵀD for the constant and the slopes
+    subsets: Indices  # ALL_ROWS, and then one for each column that has missing values, ascending
+    numeric_products: Matrix  # subsets × terms × s: the columns of DᵀD for the constant and the slopes
     contingency: Contingency  # the rest of DᵀD, off its diagonal
-    data: Matrix  # (terms, d): DᵀY, with 0 in the gaps
+    data: Matrix  # terms × d: DᵀY, with 0 for each missing value of Y
 
     @classmethod
     def of(cls, design: Design, values: Matrix, weights: Vector) -> "CrossProducts":
-        """From values (n, d) with NaN for a gap, and the rows' weights (n,)."""
-        gaps = np.isnan(values)
-        is_member = np.column_stack([np.ones(len(values), dtype=bool), gaps])
-        subsets = np.append(ALL_ROWS, np.flatnonzero(gaps.any(axis=0)) + 1)
+        """Compute the products for a block of `values` (n × d), with NaN for a missing value, and `weights` (n)."""
+        is_missing = np.isnan(values)
+        is_member = np.column_stack([np.ones(len(values), dtype=bool), is_missing])
+        subsets = np.append(ALL_ROWS, np.flatnonzero(is_missing.any(axis=0)) + 1)
         numeric_products = design.numeric_products(is_member.T[subsets], weights)
 
         shape = (is_member.shape[1], len(design.terms), len(design.terms))
         contingency = Contingency(shape, np.zeros(0, np.intp), np.zeros(0))
         for first, second in combinations(design.codes, 2):
             rows, row_subsets = np.nonzero(is_member)
-            places = np.ravel_multi_index((row_subsets, first[rows], second[rows]), shape)
-            contingency += Contingency.of(shape, np.asarray(places), weights[rows])
+            flat_indices = np.ravel_multi_index((row_subsets, first[rows], second[rows]), shape)
+            contingency += Contingency.of(shape, np.asarray(flat_indices), weights[rows])
 
-        data = design.transposed_times(np.where(gaps, 0, values) * weights[:, None])
+        data = design.transposed_times(np.where(is_missing, 0, values) * weights[:, None])
         return cls(len(values), design.terms, subsets, numeric_products, contingency, data)
 
     def __add__(self, later: "CrossProducts") -> "CrossProducts":
@@ -118,13 +120,17 @@ class CrossProducts(Value):
         data = np.zeros((len(terms), self.data.shape[1]))
         contingencies = []
         for part in (self, later):
-            places = np.array([position[term] for term in part.terms])
-            numeric_products[np.ix_(np.searchsorted(subsets, part.subsets), places)] += part.numeric_products
-            data[places] += part.data
-            is_in_place = part.terms == terms
-            contingencies.append(part.contingency if is_in_place else part.contingency.renumbered(places, len(terms)))
-        ours, theirs = contingencies
-        return CrossProducts(self.rows + later.rows, terms, subsets, numeric_products, ours + theirs, data)
+            positions = np.array([position[term] for term in part.terms])
+            numeric_products[np.ix_(np.searchsorted(subsets, part.subsets), positions)] += part.numeric_products
+            data[positions] += part.data
+            has_same_terms = part.terms == terms
+            contingencies.append(
+                part.contingency if has_same_terms else part.contingency.renumbered(positions, len(terms))
+            )
+        earlier_tables, later_tables = contingencies
+        return CrossProducts(
+            self.rows + later.rows, terms, subsets, numeric_products, earlier_tables + later_tables, data
+        )
 
     @cached
     def position(self) -> dict[Term, int]:
@@ -132,7 +138,7 @@ class CrossProducts(Value):
 
     @property
     def weight(self) -> float:
-        """Of all the rows."""
+        """The total weight of all the rows."""
         return float(self.numeric_products[ALL_ROWS, 0, 0])
 
     def mean(self, term: Term) -> float:
@@ -144,11 +150,11 @@ class CrossProducts(Value):
         return float(self.numeric_products[ALL_ROWS, j, j] / max(self.weight, TINY)) if is_number else self.mean(term)
 
     def sums(self, subset: int) -> Vector:
-        """Dᵀ1 in a subset, with the shape (terms,). For a level, this is the weight of its rows."""
+        """Return Dᵀ1 (terms) for a subset. For a level, this is the total weight of its rows."""
         return np.asarray(self.numeric_products[np.searchsorted(self.subsets, subset), :, 0])
 
     def gram_rows(self, chosen: Indices, subset: int) -> Matrix:
-        """The rows of DᵀD in a subset for the terms at the `chosen` positions (m,), with the shape (m, terms)."""
+        """Return the rows of a subset's DᵀD (m × terms) for the terms at the `chosen` positions (m)."""
         numeric_products = self.numeric_products[np.searchsorted(self.subsets, subset)]
         s = numeric_products.shape[1]
         products = np.zeros((len(chosen), len(self.terms)))

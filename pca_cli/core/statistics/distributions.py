@@ -1,4 +1,4 @@
-"""Tails and quantiles. Each quantile is the value that is exceeded with probability alpha."""
+"""Upper tail probabilities and upper quantiles. Each quantile is the value that is exceeded with probability alpha."""
 
 import math
 from typing import Any
@@ -8,10 +8,10 @@ def beta_quantile(a: float, b: float, alpha: float) -> float:
     return float(_special().betainccinv(a, b, alpha))
 
 
-def f_quantile(above: float, below: float, alpha: float) -> float:
-    """By way of the beta distribution, since 1 − alpha would round."""
-    beta = beta_quantile(above / 2, below / 2, alpha)
-    return below / above * beta / (1 - beta) if beta < 1 else math.inf
+def f_quantile(numerator_df: float, denominator_df: float, alpha: float) -> float:
+    """Return the F quantile by way of the Beta distribution, because 1 − alpha would lose precision."""
+    beta = beta_quantile(numerator_df / 2, denominator_df / 2, alpha)
+    return denominator_df / numerator_df * beta / (1 - beta) if beta < 1 else math.inf
 
 
 def chi2_quantile(degrees_of_freedom: float, alpha: float) -> float:
@@ -35,11 +35,11 @@ def beta_tail(a: float, b: float, share: float) -> float:
 
 
 def binomial_tail(count: float, trials: float, chance: float) -> float:
-    """The probability of so many or more. Neither number need be whole."""
+    """Return the probability of at least `count` successes. Neither `count` nor `trials` need be a whole number."""
     return float(_special().betainc(count, trials - count + 1, chance)) if count > 0 else 1.0
 
 
 def _special() -> Any:
-    from scipy import special  # slow to load, and a fit has no need of it
+    from scipy import special  # imported late, because it is slow to load and a fit does not need it
 
     return special

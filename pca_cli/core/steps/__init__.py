@@ -1,1 +1,1 @@
-"""What is done to the rows before they are demeaned."""
+"""The preprocessing steps that are applied to the rows before they are centred."""

@@ -1,4 +1,4 @@
-"""Steps that treat each column by itself, and so can be undone."""
+"""Steps that transform each column separately, and can be inverted."""
 
 from typing import Self
 
@@ -11,6 +11,8 @@ from pca_cli.wording import option
 
 
 class Log1p(Step, tag="log1p"):
+    """Replaces each value x with log(1 + x)."""
+
     is_for_counts = True
     is_reversible = True
     keeps_zeros = True
@@ -37,6 +39,8 @@ class Log1p(Step, tag="log1p"):
 
 
 class Log(Step, tag="log"):
+    """Replaces each value with its natural logarithm."""
+
     is_reversible = True
 
     @property
@@ -58,11 +62,11 @@ class Log(Step, tag="log"):
 
 
 class Pareto(Step, tag="pareto"):
-    """Divides each column by the square root of its standard deviation."""
+    """Pareto scaling: divides each column by the square root of its standard deviation."""
 
     is_learned = True
     is_reversible = True
-    divisors: Vector | None = None
+    divisors: Vector | None = None  # d; None until the step has been learned
 
     @property
     def caption(self) -> str:

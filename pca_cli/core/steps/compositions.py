@@ -1,4 +1,4 @@
-"""Steps for counts and compositions, where a row's total says nothing of interest."""
+"""Steps for counts and compositions, in which only the proportions within a row matter, and not the row's total."""
 
 import re
 from typing import Self
@@ -10,19 +10,23 @@ from pca_cli.core.steps.step import Rows, Step
 from pca_cli.settings.checks import require
 from pca_cli.wording import option
 
+MAX_TOTAL = 1e100  # keeps the squares of the scaled values finite
 
-class OfCounts(Step):
+
+class CountStep(Step):
+    """The base of the steps that normalise a row of counts. They refuse negative values and rows of zeros."""
+
     is_for_counts = True
     is_row_wise = True
     keeps_zeros = True
 
     @property
     def cell_complaint(self) -> str:
-        return f"is negative, so it is no count or amount. Correct it, or mark it as missing with {option('na')}."
+        return f"is negative, so it cannot be a count or amount. Correct it, or mark it as missing with {option('na')}."
 
     @property
     def row_complaint(self) -> str:
-        return f"the row is all zeros, so it has no total to go by. Leave it out with {option('drop_rows')}."
+        return f"the row is all zeros, so it cannot be normalised. Leave it out with {option('drop_rows')}."
 
     def refused_cells(self, values: Matrix) -> Mask:
         return values < 0
@@ -34,7 +38,9 @@ class OfCounts(Step):
         return self.of_entries(rows.values, rows.values.sum(axis=1, keepdims=True))
 
 
-class CountsPerMillion(OfCounts, tag="cpm"):
+class CountsPerMillion(CountStep, tag="cpm"):
+    """Scales each row to a total of one million."""
+
     @property
     def caption(self) -> str:
         return "scaling to counts per million"
@@ -43,8 +49,8 @@ class CountsPerMillion(OfCounts, tag="cpm"):
         return 1e6 * values / row_totals
 
 
-class Total(OfCounts, tag="total"):
-    """Scales each row to one total, as is done to single cells."""
+class Total(CountStep, tag="total"):
+    """Scales each row to the same total, as is usual for single-cell counts."""
 
     total: float
 
@@ -52,7 +58,10 @@ class Total(OfCounts, tag="total"):
     def parse(cls, arguments: list[str]) -> Self:
         is_number = len(arguments) == 1 and re.fullmatch(r"\d+\.?\d*(e\d\d?)?", arguments[0])
         step = cls(float(arguments[0]) if is_number else 0)
-        require(step.fits(0), f"{option('transform', 'total')} takes the total of a row, above 0, as in total:10000.")
+        require(
+            step.fits(width=0),
+            f"{option('transform', 'total')} needs a total above 0 to scale each row to, as in total:10000.",
+        )
         return step
 
     @property
@@ -63,10 +72,12 @@ class Total(OfCounts, tag="total"):
         return self.total * values / row_totals
 
     def fits(self, width: int) -> bool:
-        return 0 < self.total < 1e100
+        return 0 < self.total < MAX_TOTAL
 
 
-class Hellinger(OfCounts, tag="hellinger"):
+class Hellinger(CountStep, tag="hellinger"):
+    """The Hellinger transformation: replaces each value with the square root of its share of the row's total."""
+
     @property
     def caption(self) -> str:
         return "Hellinger standardisation"
@@ -76,6 +87,8 @@ class Hellinger(OfCounts, tag="hellinger"):
 
 
 class CentredLogRatio(Step, tag="clr"):
+    """Aitchison's centred log-ratio: takes logarithms, and subtracts each row's mean."""
+
     centres_rows = True
     is_row_wise = True
 
@@ -85,7 +98,7 @@ class CentredLogRatio(Step, tag="clr"):
 
     @property
     def cell_complaint(self) -> str:
-        return "is not above 0, so clr cannot take it. Correct it. If it is 0, fit with hellinger."
+        return "is not above 0, so clr cannot take it. Correct it, or fit with hellinger if 0 is a real value."
 
     def apply(self, rows: Rows) -> Matrix:
         return less_row_means(np.log(rows.values))

@@ -1,16 +1,16 @@
-"""--diff, as a model remembers it."""
+"""The step that records --diff in a model."""
 
 from pca_cli.core.steps.step import Step
 from pca_cli.wording import column_name
 
 
 class Difference(Step, tag="diff"):
-    """Marks where among the steps the differences are taken.
+    """Marks the point among the steps at which each row is replaced by its difference from the previous row.
 
-    A difference needs the row before, which may be in another block. So the reshape `Differenced` takes them.
+    The previous row may be in another block, so the differences are computed by a reshape and not by this step.
     """
 
-    column: str
+    column: str  # the column along which the differences are taken
 
     @property
     def caption(self) -> str:

@@ -1,4 +1,4 @@
-"""--remove: subtracting what some other columns explain, as limma's removeBatchEffect does."""
+"""--remove: subtracts the effects of covariates from the analysed columns, as limma's removeBatchEffect does."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -16,55 +16,62 @@ from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, replace
 from pca_cli.wording import listed, option, quoted
 
-MOST_LEVELS = 2000
+MAX_LEVELS = 2000  # in one factor
+MIN_REMAINING_ROWS = 3  # the number of rows, less the degrees of freedom of the removed effects
 
 
 class Covariate(Value):
-    """A column of groups, or with a `centre` one of numbers."""
+    """A column whose effect is fitted. It is numeric if it has a `centre`, and otherwise a factor with `levels`."""
 
     column: str
     centre: float | None = None
     levels: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()  # the spellings that are no level, besides the usual ones
+    gaps: tuple[str, ...] = ()  # the levels that mark a missing value, besides the usual words
     from_format_3: bool = False  # see `spelling`
 
     @property
     def width(self) -> int:
+        """The number of its terms: one for each level of a factor, or one slope."""
         return len(self.levels) if self.centre is None else 1
 
     def values(self, rows: Rows) -> Vector:
-        """Its numbers less the centre, or the positions of its levels. NaN is a gap, and an infinity is unknown."""
+        """Return each row's number minus the centre, or the position of its level (n).
+
+        A missing value gives NaN. An unseen level, or text in a numeric column, gives infinity.
+        """
         cells = rows.cells[self.column]
         if self.centre is not None:
             return cells.numbers - self.centre
         codes = level_codes(cells, self.levels, self.from_format_3).astype(np.float64)
         is_unknown = codes == NO_LEVEL
         if is_unknown.any():
-            is_gap = factorize(cells, self.gaps, self.from_format_3)[0] == NO_LEVEL
-            codes[is_unknown] = np.where(is_gap[is_unknown], np.nan, np.inf)
+            is_missing = factorize(cells, self.gaps, self.from_format_3)[0] == NO_LEVEL
+            codes[is_unknown] = np.where(is_missing[is_unknown], np.nan, np.inf)
         return codes
 
     def with_levels_of(self, rows: Rows) -> "Covariate":
+        """Return the covariate with the levels that occur in these rows. A numeric covariate is unchanged."""
         if self.centre is not None:
             return self
         _, levels = factorize(rows.cells[self.column], self.gaps)
         return self.with_levels(set(levels))
 
     def with_levels(self, levels: set[str]) -> "Covariate":
-        if len(levels) > MOST_LEVELS:
+        if len(levels) > MAX_LEVELS:
             raise PcaError(
-                f"Column {quoted(self.column)} has over {MOST_LEVELS:,} levels, too many to fit. Merge them, "
+                f"Column {quoted(self.column)} has over {MAX_LEVELS:,} levels, too many to fit. Merge them, "
                 f"or if its numbers are amounts, give it the type number with {option('type')}."
             )
         return replace(self, levels=tuple(sorted(levels)))
 
     def check(self, rows: Rows, missing: MissingPolicy) -> None:
+        """Raise PcaError at the first row whose effect is unknown, unless that row will be left out anyway."""
         values = self.values(rows)
         is_fault = ~np.isfinite(values)
         if missing == "drop":
             is_fault = np.isinf(values) & ~np.isnan(rows.values).any(axis=1)
         if rows.row_weights is not None:
-            is_fault &= rows.row_weights > 0  # the others take no part in the fit, and get no scores
+            is_fault &= rows.row_weights > 0  # a row of weight 0 is not fitted, and gets no scores
         if not is_fault.any():
             return
         row = int(is_fault.argmax())
@@ -84,21 +91,23 @@ class Covariate(Value):
 
 
 class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}):
+    """Subtracts the effects of the `removed` covariates. The `protected` covariates are fitted too, but stay in."""
+
     is_learned = True
     removed: tuple[Covariate, ...]
     protected: tuple[Covariate, ...] = ()
-    effects: Matrix | None = None  # on each analysed column, of each removed level or slope in turn
-    degrees_of_freedom: int = 0  # that removing the effects uses up
+    effects: Matrix | None = None  # removed levels and slopes × d; None until the step has been learned
+    degrees_of_freedom: int = 0  # the number that the removed effects use up
 
     @property
     def caption(self) -> str:
-        kept = f" (keeping {listed(one.column for one in self.protected)})" if self.protected else ""
-        return f"effects of {listed(one.column for one in self.removed)} removed{kept}"
+        kept = f" (keeping {_list_columns(self.protected)})" if self.protected else ""
+        return f"effects of {_list_columns(self.removed)} removed{kept}"
 
     @property
     def needs(self) -> tuple[str, ...]:
         covariates = self.removed if self.effects is not None else self.removed + self.protected
-        return tuple(one.column for one in covariates)
+        return tuple(covariate.column for covariate in covariates)
 
     @property
     def lost_rows(self) -> int:
@@ -106,18 +115,17 @@ class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}
 
     def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
         products: CrossProducts = survey(partial(_cross_products, self.protected + self.removed, missing))
-        protected = tuple(_as_fitted(one, products) for one in self.protected)
-        removed = tuple(_as_fitted(one, products) for one in self.removed)
-        terms = [[_terms(one) for one in side] for side in (protected, removed)]
-        fit = least_squares(products, *terms)
+        protected = tuple(_fit_covariate(covariate, products) for covariate in self.protected)
+        removed = tuple(_fit_covariate(covariate, products) for covariate in self.removed)
+        fit = least_squares(products, list(map(_terms, protected)), list(map(_terms, removed)))
         if fit.determined is not None:
             name = quoted(removed[fit.determined].column)
             raise PcaError(
-                f"The effect of {name} cannot be told from that of {listed(one.column for one in protected)}, which "
-                "determine it, wholly or in part. "
-                f"Leave it out of {option('remove')}, or leave out {option('protect')}."
+                f"The effect of {name} cannot be told from that of {_list_columns(protected)}, "
+                "because they are wholly or partly confounded. "
+                f"Leave {name} out of {option('remove')}, or leave out {option('protect')}."
             )
-        if products.rows - fit.rank < 1 or products.rows - fit.degrees_of_freedom < 3:
+        if products.rows - fit.rank < 1 or products.rows - fit.degrees_of_freedom < MIN_REMAINING_ROWS:
             raise PcaError(
                 f"{option('remove')} and {option('protect')} fit {fit.rank:,} effects to {products.rows:,} rows, "
                 "which leaves nothing to analyse. Remove a column with fewer levels."
@@ -130,7 +138,7 @@ class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}
 
     def apply(self, rows: Rows) -> Matrix:
         result = rows.values.copy(order="K")
-        borders = np.cumsum([one.width for one in self.removed])[:-1]
+        borders = np.cumsum([covariate.width for covariate in self.removed])[:-1]
         for covariate, effects in zip(self.removed, np.split(np.asarray(self.effects), borders), strict=True):
             values = covariate.values(rows)
             is_unknown = ~np.isfinite(values)
@@ -143,9 +151,13 @@ class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}
         return replace(self, effects=np.asarray(self.effects)[:, columns])
 
     def fits(self, width: int) -> bool:
-        shape = (sum(one.width for one in self.removed), width)
-        is_whole = all(one.width for one in self.removed) and 0 < self.degrees_of_freedom <= shape[0]
-        return is_whole and self.effects is not None and self.effects.shape == shape
+        shape = (sum(covariate.width for covariate in self.removed), width)
+        is_consistent = all(covariate.width for covariate in self.removed) and 0 < self.degrees_of_freedom <= shape[0]
+        return is_consistent and self.effects is not None and self.effects.shape == shape
+
+
+def _list_columns(covariates: Sequence[Covariate]) -> str:
+    return listed(covariate.column for covariate in covariates)
 
 
 def _terms(covariate: Covariate) -> Terms:
@@ -154,10 +166,11 @@ def _terms(covariate: Covariate) -> Terms:
 
 
 def _cross_products(covariates: Sequence[Covariate], missing: MissingPolicy, rows: Rows) -> CrossProducts:
-    covariates = [one.with_levels_of(rows) for one in covariates]
+    """Return the cross-products of one block, from the rows in which every covariate is known."""
+    covariates = [covariate.with_levels_of(rows) for covariate in covariates]
     for covariate in covariates:
         covariate.check(rows, missing)
-    values = np.array([one.values(rows) for one in covariates])
+    values = np.array([covariate.values(rows) for covariate in covariates])
     is_known = np.isfinite(values).all(axis=0)
     kept = slice(None) if is_known.all() else is_known
     weights = np.ones(len(is_known)) if rows.row_weights is None else rows.row_weights
@@ -165,7 +178,7 @@ def _cross_products(covariates: Sequence[Covariate], missing: MissingPolicy, row
 
 
 def _design(covariates: Sequence[Covariate], values: Matrix) -> Design:
-    """`values` has a row for each covariate."""
+    """Build the design from the covariates' `values` (covariates × n)."""
     terms = [CONSTANT]
     numbers = [np.ones(values.shape[1])]
     codes = []
@@ -180,8 +193,8 @@ def _design(covariates: Sequence[Covariate], values: Matrix) -> Design:
     return Design(terms, np.column_stack(numbers), codes)
 
 
-def _as_fitted(covariate: Covariate, products: CrossProducts) -> Covariate:
-    """With the levels or the mean that the fitted rows have."""
+def _fit_covariate(covariate: Covariate, products: CrossProducts) -> Covariate:
+    """Return the covariate with the levels or the mean of the fitted rows. Raise PcaError if it is constant."""
     if covariate.centre is None:
         levels = {term[1] for term in products.terms if term[0] == covariate.column and products.mean(term)}
         covariate = covariate.with_levels({level for level in levels if level is not None})

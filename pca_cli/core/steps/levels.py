@@ -1,4 +1,4 @@
-"""The levels of a column of groups: which cells are the same level, and which are missing."""
+"""The levels of a categorical column: which cells count as the same level, and which count as missing."""
 
 import re
 import unicodedata
@@ -9,10 +9,12 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Vector
 
-MISSING_WORDS = ("", "na", "n/a", "nan", "null", "?", "#n/a")
-NO_LEVEL = -1
+MISSING_WORDS = ("", "na", "n/a", "nan", "null", "?", "#n/a")  # in lower case
+NO_LEVEL = -1  # the code of a cell that is missing or has an unknown level
 
+# A comma before exactly three digits may separate thousands, so it is not taken for a decimal comma.
 _DECIMAL_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.(\d*)|,(?!\d{3}$)(\d*))")
+# An abbreviation such as EU or APAC, but not a common word in capitals.
 _CAPITAL_CODE = re.compile(r"(?!YES$|NO$|TRUE$|FALSE$|MALE$|LOW$|HIGH$)[A-Z]{2,5}")
 
 
@@ -21,7 +23,7 @@ class ColumnCells(Protocol):
 
     @property
     def distinct(self) -> Sequence[str]:
-        """The different cells, as text."""
+        """The distinct values of the column, as text."""
 
     @property
     def codes(self) -> Indices:
@@ -35,10 +37,11 @@ class ColumnCells(Protocol):
 
 
 def spelling(cell: str, from_format_3: bool = False) -> str:
-    """The standard spelling of a level.
+    """Return the standard spelling of a level, so that different spellings of one value compare equal.
 
-    1.0 is 1, TRUE is True, and midnight is its date. Outer spaces and the encoding of accents do not count.
-    Models of format 3 and earlier knew only the rules for numbers and spaces, and took 1.10 for 1.1 too.
+    1.0 becomes 1, TRUE becomes True, and a time of midnight becomes its date. Outer spaces are removed, and accents
+    are normalised. Models of format 3 and earlier lacked the rules for True, False and midnight, and also read 1.10
+    as 1.1. `from_format_3` selects those older rules.
     """
     text = unicodedata.normalize("NFC", cell.strip())
     number = _DECIMAL_NUMBER.fullmatch(text)
@@ -52,34 +55,43 @@ def spelling(cell: str, from_format_3: bool = False) -> str:
     return text.capitalize() if text.lower() in ("true", "false") else text.removesuffix(" 00:00:00")
 
 
-def is_missing(level: str, gaps: Collection[str]) -> bool:
-    """Whether a level stands for a missing value. NA does so only in a column that has it among its `gaps`."""
-    return level in gaps or (level != "NA" and level.lower() in MISSING_WORDS)
+def is_missing(level: str, missing_markers: Collection[str]) -> bool:
+    """Return True if a level marks a missing value. NA in capitals does so only if it is in `missing_markers`."""
+    return level in missing_markers or (level != "NA" and level.lower() in MISSING_WORDS)
 
 
 def is_na_a_level(cells: Iterable[str]) -> bool:
-    """Whether NA would be a level beside these cells. Among codes such as EU and APAC, it is a region too."""
+    """Return True if NA is a real level in a column with these cells, as it is among regions such as EU and APAC."""
     cells = list(cells)
-    if not any(map(_CAPITAL_CODE.fullmatch, map(str.strip, cells))):  # as in most columns, which spares the spelling
+    # Most columns have no such codes, and this test is faster than standardising every spelling.
+    if not any(map(_CAPITAL_CODE.fullmatch, map(str.strip, cells))):
         return False
     levels = {level for level in map(spelling, cells) if level.lower() not in MISSING_WORDS}
     codes = sum(bool(_CAPITAL_CODE.fullmatch(level)) for level in levels)
     return codes >= max(len(levels) / 2, 1)
 
 
-def factorize(cells: ColumnCells, gaps: Collection[str], from_format_3: bool = False) -> tuple[Indices, list[str]]:
-    """Each row's level as a position, or NO_LEVEL if it is missing; and the levels in order of appearance."""
+def factorize(
+    cells: ColumnCells, missing_markers: Collection[str], from_format_3: bool = False
+) -> tuple[Indices, list[str]]:
+    """Return each row's code (n), and the levels in order of appearance.
+
+    A code is a position among the levels, or NO_LEVEL for a missing value.
+    """
     positions: dict[str, int] = {}
     spellings = (spelling(cell, from_format_3) for cell in cells.distinct)
-    found = [NO_LEVEL if is_missing(one, gaps) else positions.setdefault(one, len(positions)) for one in spellings]
-    return np.array(found, np.intp)[cells.codes], list(positions)
+    distinct_codes = [
+        NO_LEVEL if is_missing(level, missing_markers) else positions.setdefault(level, len(positions))
+        for level in spellings
+    ]
+    return np.array(distinct_codes, np.intp)[cells.codes], list(positions)
 
 
 def level_codes(cells: ColumnCells, levels: Sequence[str], from_format_3: bool = False) -> Indices:
-    """The position of each row's cell among known levels, or NO_LEVEL."""
+    """Return the position of each row's cell among the known `levels` (n), or NO_LEVEL if it is not among them."""
     exact = {level: j for j, level in enumerate(levels)}
     by_spelling = {spelling(level, from_format_3): j for j, level in enumerate(levels)}
-    found = [
+    distinct_codes = [
         exact.get(cell.strip(), by_spelling.get(spelling(cell, from_format_3), NO_LEVEL)) for cell in cells.distinct
     ]
-    return np.array(found, np.intp)[cells.codes]
+    return np.array(distinct_codes, np.intp)[cells.codes]

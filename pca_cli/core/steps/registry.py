@@ -1,4 +1,4 @@
-"""The steps by name, and which can go together."""
+"""The registry of steps: parses --transform, and checks that its steps can go with the other options."""
 
 from collections.abc import Sequence
 
@@ -25,12 +25,14 @@ TRANSFORMS: tuple[type[Step], ...] = (
     SavitzkyGolay,
     Pareto,
 )
-STEPS = (*TRANSFORMS, Difference, RemoveEffects)  # all that a model file can hold
+TRANSFORMS_BY_NAME = {str(kind.__struct_config__.tag): kind for kind in TRANSFORMS}
+STEPS = (*TRANSFORMS, Difference, RemoveEffects)  # the kinds of step that a model file can hold
 
 
 def steps_of(fitting: FitSettings) -> tuple[Step, ...]:
-    """Those that --transform names, before they have learned anything."""
-    steps = tuple(map(_parse, ["log1p"] if fitting.log1p else split_at_commas(fitting.transform)))
+    """Return the steps that --transform names, not yet learned. Raise an error if they conflict with an option."""
+    texts = ["log1p"] if fitting.log1p else split_at_commas(fitting.transform)
+    steps = tuple(map(_parse_step, texts))
     names = [step.name for step in steps]
     require("vst" not in names[1:], f"{option('transform', 'vst')} needs raw counts, so it must come first.")
     if "pareto" in names:  # categories imply --scale
@@ -44,20 +46,23 @@ def steps_of(fitting: FitSettings) -> tuple[Step, ...]:
             transform = option("transform", step.name)
             require(not fitting.updatable, f"{transform} cannot go with {option('updatable')}: {NOT_UPDATABLE}.")
             require(
-                not fitting.robust, f"{transform} cannot go with {option('robust')}: it would learn from the bad rows."
+                not fitting.robust,
+                f"{transform} cannot go with {option('robust')}: the step would be fitted to the outliers too.",
             )
     require_policy(steps, fitting.missing)
     return steps
 
 
 def require_policy(steps: Sequence[Step], missing: MissingPolicy) -> None:
+    """Raise an error if a step needs whole rows, and the policy for missing values would leave rows incomplete."""
     for step in steps:
         clash = f"{option('missing', missing)} cannot go with the step {step.name}, which needs whole rows"
         require(not step.is_row_wise or missing in ("error", "drop"), f"{clash}. Use {option('missing', 'drop')}.")
 
 
-def _parse(text: str) -> Step:
+def _parse_step(text: str) -> Step:
+    """Parse one step of --transform, such as log or savgol:11:2:1."""
     name, *arguments = text.lower().split(":")
-    by_name = {str(kind.__struct_config__.tag): kind for kind in TRANSFORMS}
-    require(name in by_name, f"{option('transform')} has no step {name!r}. The steps are: {', '.join(by_name)}.")
-    return by_name[name].parse(arguments)
+    names = ", ".join(TRANSFORMS_BY_NAME)
+    require(name in TRANSFORMS_BY_NAME, f"{option('transform')} has no step {name!r}. The steps are: {names}.")
+    return TRANSFORMS_BY_NAME[name].parse(arguments)

@@ -15,8 +15,13 @@ from pca_cli.settings.checks import require
 from pca_cli.values import replace
 from pca_cli.wording import counted, option, quoted
 
+MIN_ROW_RANGE = 1e-150  # a row with a smaller range counts as constant, since its variance could underflow
+MAX_ARGUMENT_DIGITS = 8  # in each of the numbers of savgol:W:P:D
+
 
 class StandardNormalVariate(Step, tag="snv"):
+    """The standard normal variate (SNV): centres each row, and divides it by its own standard deviation."""
+
     is_for_spectra = True
     centres_rows = True
     is_row_wise = True
@@ -33,16 +38,18 @@ class StandardNormalVariate(Step, tag="snv"):
         return np.asarray(less_row_means(rows.values) / rows.values.std(axis=1, ddof=1, keepdims=True))
 
     def refused_rows(self, values: Matrix) -> Mask:
-        return np.asarray(np.ptp(values, axis=1) < 1e-150)
+        return np.asarray(np.ptp(values, axis=1) < MIN_ROW_RANGE)
 
 
 class SavitzkyGolay(Step, tag="savgol"):
+    """The Savitzky–Golay filter: smooths or differentiates each row with a polynomial fitted in a moving window."""
+
     is_row_wise = True
     is_for_spectra = True
     window: int
     degree: int
     derivative: int
-    band_starts: tuple[int, ...] = ()  # each unbroken band of wavelengths is filtered by itself
+    band_starts: tuple[int, ...] = ()  # the columns at which a new band starts; each band is filtered separately
 
     @classmethod
     def parse(cls, arguments: list[str]) -> Self:
@@ -50,7 +57,8 @@ class SavitzkyGolay(Step, tag="savgol"):
             f"{option('transform', 'savgol:W:P:D')} needs an odd window W, "
             "a degree P below it, and a derivative D of at most P"
         )
-        require(len(arguments) == 3 and all(text.isdecimal() and len(text) < 9 for text in arguments), f"{usage}.")
+        are_numbers = all(text.isdecimal() and len(text) <= MAX_ARGUMENT_DIGITS for text in arguments)
+        require(len(arguments) == 3 and are_numbers, f"{usage}.")
         window, degree, derivative = map(int, arguments)
         step = cls(window, degree, derivative)
         require(step.fits(step.window), f"{usage}, as in savgol:11:2:1.")
@@ -63,6 +71,7 @@ class SavitzkyGolay(Step, tag="savgol"):
         return f"Savitzky–Golay {result} ({self.window} points, degree {self.degree})"
 
     def for_columns(self, columns: Sequence[str]) -> Self:
+        """Find the unbroken bands of wavelengths. Raise PcaError if a band is narrower than the window."""
         positions = positions_of(columns)
         if np.isnan(positions).all():
             positions = positions_of(columns, NUMBERED)
@@ -74,19 +83,21 @@ class SavitzkyGolay(Step, tag="savgol"):
                     f"The window of {self.name}, {self.window} points, is wider than "
                     f"the {counted(len(names), 'column')} from "
                     f"{quoted(names[0])} to {quoted(names[-1])}. "
-                    f"Narrow it, or leave those out with {option('exclude')}."
+                    f"Choose a smaller window, or leave those columns out with {option('exclude')}."
                 )
         return step
 
     def apply(self, rows: Rows) -> Matrix:
-        from scipy.signal import savgol_filter  # slow to load
+        from scipy.signal import savgol_filter  # imported late, because it is slow to load
 
-        smooth = np.full_like(rows.values, np.nan)
-        whole = is_complete(rows.values)
-        if whole.any():
+        filtered = np.full_like(rows.values, np.nan)
+        complete_rows = is_complete(rows.values)
+        if complete_rows.any():
             for band in self._bands(len(rows.columns)):
-                smooth[whole, band] = savgol_filter(rows.values[whole, band], self.window, self.degree, self.derivative)
-        return smooth
+                filtered[complete_rows, band] = savgol_filter(
+                    rows.values[complete_rows, band], self.window, self.degree, self.derivative
+                )
+        return filtered
 
     def fits(self, width: int) -> bool:
         narrowest = min(band.stop - band.start for band in self._bands(width))

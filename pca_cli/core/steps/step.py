@@ -1,4 +1,4 @@
-"""What a step is: it gets rows with named columns, may learn from them first, and gives new values."""
+"""The base class of the preprocessing steps. A step may learn from the fitted rows, and then transforms any rows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -17,46 +17,46 @@ from pca_cli.wording import option
 
 
 class Rows(Protocol):
-    """Some rows of a table, as the steps before have left them."""
+    """A block of n rows of a table, after the earlier steps have been applied."""
 
     @property
     def columns(self) -> Sequence[str]: ...
 
     @property
     def values(self) -> Matrix:
-        """With NaN for a gap."""
+        """The values (n × d), with NaN for a missing value."""
 
     @property
     def cells(self) -> Mapping[str, ColumnCells]:
-        """The other columns that a step `needs`."""
+        """The other columns that a step `needs`, by name."""
 
     @property
     def row_weights(self) -> Vector | None: ...
 
     def place(self, row: int, column: str | None = None) -> object:
-        """Where a row or one of its cells is, for a message."""
+        """Return the location of a row or a cell, for use in a message."""
 
     def with_values(self, columns: Sequence[str], values: Matrix) -> Self: ...
 
 
-# One pass over the fitted rows. It measures each block, and adds the results up with +.
+# Makes one pass over the fitted rows: calls the given function on each block, and returns the sum of the results.
 Survey = Callable[[Callable[[Rows], Any]], Any]
 
 
 class Step(Value, tag_field="name"):
-    """Its tag and its fields are what the model file keeps of it."""
+    """A preprocessing step. The model file stores its tag, which is its name, and its fields."""
 
-    is_row_wise: ClassVar[bool] = False  # then it needs whole rows
-    is_learned: ClassVar[bool] = False
-    is_reversible: ClassVar[bool] = False
+    is_row_wise: ClassVar[bool] = False  # each result depends on the whole row, so the row must be complete
+    is_learned: ClassVar[bool] = False  # the step has parameters that are estimated from the fitted rows
+    is_reversible: ClassVar[bool] = False  # the step implements `invert`
     is_for_counts: ClassVar[bool] = False
     is_for_spectra: ClassVar[bool] = False
-    centres_rows: ClassVar[bool] = False  # which takes one dimension away
-    keeps_zeros: ClassVar[bool] = False  # then it has `of_entries`, and a sparse table stays sparse
+    centres_rows: ClassVar[bool] = False  # each row of the result sums to zero, which lowers the rank by one
+    keeps_zeros: ClassVar[bool] = False  # the step can be applied to the stored entries of a sparse table alone
 
     @classmethod
     def parse(cls, arguments: list[str]) -> Self:
-        """From what follows its name in --transform."""
+        """Create the step from the arguments that follow its name in --transform, separated by colons."""
         require(not arguments, f"{option('transform', cls.__struct_config__.tag)} takes nothing after a colon.")
         return cls()
 
@@ -71,71 +71,80 @@ class Step(Value, tag_field="name"):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        """The columns that it reads beside the analysed ones."""
+        """The columns that the step reads besides the analysed columns."""
         return ()
 
     def for_columns(self, columns: Sequence[str]) -> Self:
-        """With what the names alone can tell it."""
+        """Return the step adapted to these column names, before any rows are read."""
         return self
 
     @property
     def lost_rows(self) -> int:
-        """The degrees of freedom that it takes from the rows."""
+        """The degrees of freedom that the step uses up."""
         return 0
 
     def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
+        """Return the step with its parameters estimated from the fitted rows. Each call of `survey` is one pass."""
         return self
 
     def apply(self, rows: Rows) -> Matrix:
+        """Return the transformed values, with n rows and the columns that `columns_after` names."""
         raise NotImplementedError
 
     def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
-        """Asked only of a step that `keeps_zeros`. The totals are for one that `is_row_wise`."""
+        """Transform individual entries, such as those of a sparse table. A step that `keeps_zeros` implements this.
+
+        `row_totals` holds the total of each entry's row. Only a row-wise step uses it.
+        """
         raise NotImplementedError
 
     def columns_after(self, columns: Sequence[str]) -> Sequence[str]:
+        """Return the names of the columns that the step produces from these columns."""
         return columns
 
     def invert(self, values: Matrix) -> Matrix:
-        """Asked only of a step that `is_reversible`."""
+        """Undo the step on `values` (n × d). A step that `is_reversible` implements this."""
         raise NotImplementedError
 
     def of_columns(self, columns: Indices) -> Self:
-        """The same step for some of the columns. It is not asked of one that is row-wise."""
+        """Return the same step for the columns at these positions. This is never called on a row-wise step."""
         return self
 
     def fits(self, width: int) -> bool:
-        """Whether what it has learned is sound, for rows of this width."""
+        """Return True if the step's parameters are valid for rows with `width` columns."""
         return True
 
     @property
     def cell_complaint(self) -> str:
-        """About a refused value, with the remedy."""
+        """The text that follows a refused value in an error message: the reason and the remedy."""
         return ""
 
     @property
     def row_complaint(self) -> str:
+        """The reason and the remedy for a refused row."""
         return ""
 
     def refused_cells(self, values: Matrix) -> Mask | None:
+        """Mark the cells (n × d) that the step cannot transform, or return None if it accepts any value."""
         return None
 
     def refused_rows(self, values: Matrix) -> Mask | None:
+        """Mark the rows (n) that the step cannot transform, or return None if it accepts any row."""
         return None
 
     def check(self, rows: Rows, missing: MissingPolicy = "drop", after: "Step | None" = None) -> None:
-        """Name the first cell or row that it cannot take."""
+        """Raise PcaError at the first cell or row that the step cannot transform. `after` is the previous step."""
         earlier = f"after {after.caption}, " if after else ""
-        cells = self.refused_cells(rows.values)
-        if cells is not None and cells.any():
-            i, j = np.argwhere(cells)[0]
+        is_refused_cell = self.refused_cells(rows.values)
+        if is_refused_cell is not None and is_refused_cell.any():
+            i, j = np.argwhere(is_refused_cell)[0]
             raise PcaError(f"{rows.place(i, rows.columns[j])}: {earlier}{rows.values[i, j]:g} {self.cell_complaint}")
-        whole_rows = self.refused_rows(rows.values)
-        if whole_rows is not None and whole_rows.any():
-            raise PcaError(f"{rows.place(int(whole_rows.argmax()))}: {earlier}{self.row_complaint}")
+        is_refused_row = self.refused_rows(rows.values)
+        if is_refused_row is not None and is_refused_row.any():
+            raise PcaError(f"{rows.place(int(is_refused_row.argmax()))}: {earlier}{self.row_complaint}")
 
     def column_moments(self, survey: Survey, function: Callable[[Matrix], Matrix]) -> ColumnMoments:
-        """The mean and the variance of each column of some function of the values."""
+        """Return the mean and the variance of each column of `function(values)`, from one pass over the fitted rows."""
         moments: ColumnMoments = survey(partial(self._block_moments, function))
         return moments
 
