@@ -31,7 +31,7 @@ class Distances(Value):
         """Compute the distances of rows (n × d) that are centred and scaled, with NaN for a missing value.
 
         An incomplete row is measured on its observed cells, because a filled-in value would either look like a large
-        residual or hide one. If the last argument is False, an incomplete row gets NaN instead.
+        residual or hide one. If `uses_observed_cells` is False, an incomplete row gets NaN instead.
         """
         d = len(fit.mean)
         is_missing = np.isnan(centred)

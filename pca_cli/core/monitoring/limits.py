@@ -20,7 +20,7 @@ from pca_cli.core.statistics.distributions import (
 from pca_cli.values import replace
 
 # New rows get no limits if autocorrelation leaves an effective sample size below MIN_EFFECTIVE_ROWS.
-# The autocorrelation must also be strong, and so many standard errors above 0 that it is not due to chance.
+# The autocorrelation must also be strong, and more than CORRELATION_Z standard errors above 0.
 MIN_EFFECTIVE_ROWS = 18
 STRONG_CORRELATION = 0.5
 CORRELATION_Z = 3.2
@@ -118,14 +118,16 @@ def group_radius(rows: int, level: float) -> float:
 
 
 def _effective_score_rows(fit: Decomposition, adjustments: LimitAdjustments, k: int) -> float:
-    """Return the effective sample size of autocorrelated scores. Its floor keeps the limit for T² finite."""
+    """Return the effective sample size of autocorrelated scores. A floor of 2k + 5 keeps T²'s limit finite."""
     n = fit.effective_rows
     return max(n * independence(adjustments.score_correlation), min(n, 2 * k + 5))
 
 
 def _new_t2_limit(n: float, k: int, alpha: float) -> float:
     """Return Hotelling's limit for the T² of a new row, for k components that were fitted to n rows."""
-    return k * (n**2 - 1) / (n * (n - k)) * f_quantile(k, n - k, alpha) if n - k >= 1 else math.inf
+    if n - k >= 1:
+        return k * (n**2 - 1) / (n * (n - k)) * f_quantile(k, n - k, alpha)
+    return math.inf
 
 
 def _fitted_q_limit(fit: Decomposition, dimensions: float, alpha: float) -> float:
@@ -172,7 +174,8 @@ def _approximate_q_limit(fit: Decomposition, n: float, dimensions: float, alpha:
     residual_rows = n - 1 - k
     widening = (n - 4) * (n - k - 2) / ((n - 2) * (n - k - 4))
     mean = fit.residual_variance * new_row_q_ratio(n, k)
-    return mean * f_quantile(2 / ((1 + 2 / dimensions) * widening - 1), dimensions * residual_rows, alpha)
+    numerator_df = 2 / ((1 + 2 / dimensions) * widening - 1)
+    return mean * f_quantile(numerator_df, dimensions * residual_rows, alpha)
 
 
 def _heavy_tailed_limit(mean: float, degrees_of_freedom: float, spread: float, n: float, alpha: float) -> float:

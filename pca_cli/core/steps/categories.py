@@ -60,9 +60,8 @@ class Category(Step, tag="category"):
             fault = (
                 f"{quoted(level)} is a level that the fit did not see ({listed(self.levels)}), so it counts as missing"
             )
-        raise PcaError(
-            f"{rows.place(missing_rows[0], self.column)}: {fault}. Correct it, or choose {option('missing', 'drop', 'mean')}."
-        )
+        location = rows.place(missing_rows[0], self.column)
+        raise PcaError(f"{location}: {fault}. Correct it, or choose {option('missing', 'drop', 'mean')}.")
 
     def unseen_levels(self, rows: Rows) -> list[str]:
         """Return the levels in these rows that the fit did not see, sorted."""
