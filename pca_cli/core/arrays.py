@@ -1,4 +1,4 @@
-"""Array types, and the few vector operations that everything else is made of."""
+"""Array types, and the basic vector operations that the rest of `core` is built on."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeVar
@@ -13,38 +13,60 @@ Mask = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
 TINY = float(np.finfo(np.float64).tiny)
-PIECE_CELLS = 2**17
+PIECE_CELLS = 2**17  # 1 MiB of floats, which fits in a processor's cache
+MIN_PIECE_ROWS = 16  # roughly; very wide rows are not split more finely than this
+
+_SEED_PREFIX = 0x5CA1AB1E  # arbitrary
+# A sum of squares between these limits is far from both underflow and overflow.
+_MIN_SAFE_SQUARES = 1e-30
+_MAX_SAFE_SQUARES = 1e30
+# Eigenvalues of the Gram matrix of unit vectors, after a projection:
+_DEPENDENT_EIGENVALUE = 1e-12  # up to this, the vectors are taken to be linearly dependent
+_ACCURATE_EIGENVALUE = 0.1  # above this, so little has cancelled that a second pass has no rounding error to remove
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 class Mapper(Protocol):
-    """The built-in `map`, or one like it that uses threads."""
+    """The built-in `map`, or a function with the same signature that uses threads."""
 
     def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]: ...
 
 
 def generator(*seed: int) -> np.random.Generator:
-    """Never `default_rng(0)` itself: simulated data often comes from that, and would echo our draws."""
-    return np.random.default_rng([0x5CA1AB1E, *seed])
+    """Return a random generator whose stream differs from that of `default_rng(seed)`.
+
+    Simulated data often comes from `default_rng(0)`, and would be correlated with draws from the same stream.
+    """
+    return np.random.default_rng([_SEED_PREFIX, *seed])
 
 
 def wishart_root(random: np.random.Generator, rows: int, columns: int) -> Matrix:
-    """Standard normal rows, or Bartlett's triangle with the cross-products of so many if that is smaller."""
+    """Draw a matrix R (min(rows, columns) × columns) for which RᵀR is Wishart with `rows` degrees of freedom.
+
+    R is a table of standard normal values, or the triangle of Bartlett's decomposition if that is smaller.
+    """
     noise = random.standard_normal((min(rows, columns), columns))
     if rows <= columns:
         return noise
-    return np.asarray(np.triu(noise, 1) + np.diag(np.sqrt(random.chisquare(rows - np.arange(columns)))))
+    diagonal = np.sqrt(random.chisquare(rows - np.arange(columns)))
+    return np.asarray(np.triu(noise, 1) + np.diag(diagonal))
 
 
 def in_pieces(rows: Matrix, cells: int = PIECE_CELLS) -> list[Matrix]:
-    """Runs of rows that fit in a processor's cache, so that no step of the work makes a copy of them all."""
-    return np.array_split(rows, min(len(rows) // 16, rows.size // cells) + 1)
+    """Split `rows` (n × d) into runs of consecutive rows that have about `cells` cells each.
+
+    By default a piece fits in a processor's cache. Work that is done piece by piece never copies the whole table.
+    """
+    return np.array_split(rows, min(len(rows) // MIN_PIECE_ROWS, rows.size // cells) + 1)
 
 
-def rows_at(positions: Indices, lengths: Iterable[int]) -> Iterator[tuple[Mask, Indices]]:
-    """For each block of a table, with these lengths: which of the positions lie in it, and where."""
+def locate_rows(positions: Indices, lengths: Iterable[int]) -> Iterator[tuple[Mask, Indices]]:
+    """Locate rows in a table that is stored as blocks with the given `lengths`.
+
+    For each block, yield a mask of the `positions` that lie in it, and their row numbers within the block.
+    """
     start = 0
     for count in lengths:
         is_here = (positions >= start) & (positions < start + count)
@@ -53,55 +75,68 @@ def rows_at(positions: Indices, lengths: Iterable[int]) -> Iterator[tuple[Mask, 
 
 
 def length(vectors: Matrix) -> Vector:
-    """The norm of each column, without overflow or underflow in the squares."""
+    """Return the Euclidean norm of each column of `vectors` (d × m), without overflow or underflow in the squares."""
     squares = np.einsum("i...,i...->...", vectors, vectors)
-    if ((squares > 1e-30) & (squares < 1e30)).all():
+    if ((squares > _MIN_SAFE_SQUARES) & (squares < _MAX_SAFE_SQUARES)).all():
         return np.asarray(np.sqrt(squares))
     largest = np.abs(vectors).max(axis=0, initial=TINY)
     return np.asarray(largest * np.linalg.norm(vectors / largest, axis=0))
 
 
 def direction(vectors: Matrix) -> Matrix:
-    """Each column as a unit vector: w / ‖w‖."""
+    """Scale each column w of `vectors` (d × m) to the unit vector w / ‖w‖. A zero column stays zero."""
     return vectors / np.maximum(length(vectors), TINY)
 
 
 def dot_each(left: Matrix, right: Matrix) -> Vector:
-    """The dot product of each column of `left` with the same column of `right`."""
+    """Return the dot product of each column of `left` with the same column of `right`. Both are d × m."""
     return np.asarray(np.einsum("ij,ij->j", left, right))
 
 
 def less_row_means(rows: Matrix) -> Matrix:
-    """Twice, or the rounding of the mean would pass for one more component."""
+    """Subtract from each row of `rows` (n × d) its own mean.
+
+    The mean is subtracted twice, since the rounding error of the first subtraction would look like an extra
+    component.
+    """
     rows = rows - rows.mean(axis=1, keepdims=True)
     return np.asarray(rows - rows.mean(axis=1, keepdims=True))
 
 
 def project_off(vectors: Matrix, basis: Matrix) -> Matrix:
-    """Remove from each column its part along the orthonormal columns of `basis`."""
+    """Remove from each column of `vectors` (d × m) its projection on the orthonormal columns of `basis` (d × k)."""
     if basis.size:
-        # The second pass removes the first one's rounding, which can dwarf a small component.
+        # The second pass removes the rounding error of the first, which can dwarf a small component.
         for _ in range(2):
             vectors = vectors - basis @ (basis.T @ vectors)
     return vectors
 
 
-def orthonormal(vectors: Matrix, against: Matrix) -> Matrix:
-    """An orthonormal basis of what `vectors` add to the span of `against`. It may have fewer columns."""
+def orthonormal_basis(vectors: Matrix, against: Matrix) -> Matrix:
+    """Return an orthonormal basis of the part of `vectors` (d × m) that is orthogonal to `against` (d × k).
+
+    The columns of `against` must be orthonormal. Dependent vectors are dropped, so the basis may have fewer than m
+    columns.
+    """
     vectors = direction(vectors)
     for _ in range(2):
         vectors = vectors - against @ (against.T @ vectors)
-        squares, mixing = np.linalg.eigh(vectors.T @ vectors)
-        independent = squares > 1e-12
-        vectors = vectors @ (mixing[:, independent] / np.sqrt(squares[independent]))
-        if squares.min(initial=1) > 0.1:  # little cancelled, so a second pass would have no rounding to remove
+        eigenvalues, eigenvectors = np.linalg.eigh(vectors.T @ vectors)
+        is_independent = eigenvalues > _DEPENDENT_EIGENVALUE
+        vectors = vectors @ (eigenvectors[:, is_independent] / np.sqrt(eigenvalues[is_independent]))
+        if eigenvalues.min(initial=1) > _ACCURATE_EIGENVALUE:
             break
     return vectors
 
 
-def at_right_angles(vectors: Matrix) -> Matrix:
-    """Orthonormalise the columns by Cholesky QR. Unlike Householder QR, it keeps the digits of the tiniest weights."""
+def orthonormalise_by_cholesky(vectors: Matrix) -> Matrix:
+    """Orthonormalise the columns of `vectors` (d × m) by Cholesky QR.
+
+    Unlike Householder QR, this method keeps the relative accuracy of the smallest weights.
+    """
     vectors = direction(vectors)
-    overlaps = vectors.T @ vectors
-    overlaps += 8 * EPSILON * len(overlaps) * np.eye(len(overlaps))  # rounding noise may all point one way
-    return direction(vectors @ np.linalg.inv(np.linalg.cholesky(overlaps, upper=True)))
+    gram = vectors.T @ vectors
+    # Columns that are only rounding noise may be parallel. A small ridge keeps the matrix positive definite.
+    gram += 8 * EPSILON * len(gram) * np.eye(len(gram))
+    triangle = np.linalg.cholesky(gram, upper=True)
+    return direction(vectors @ np.linalg.inv(triangle))

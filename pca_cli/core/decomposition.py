@@ -12,33 +12,40 @@ from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value, cached, replace
 from pca_cli.wording import option
 
-SIGN_TIE = 1e-6
+SIGN_TIE = 1e-6  # weights whose magnitudes differ by less than this are tied when a component's sign is chosen
+MIN_UNEXPLAINED_SHARE = 1e-6  # a column is fully explained if less than this share of its variance is left
 
 
 class Decomposition(Value):
-    """For d columns and k components. The variances are in the units after scaling."""
+    """A fit of k components to d columns. The variances are in the units of the columns after scaling."""
 
     n_samples: int
-    effective_rows: float  # fewer than `n_samples` if the rows' weights differ
+    effective_rows: float  # Kish's effective sample size, which is below `n_samples` if the rows' weights differ
     mean: Vector  # d
     scale: Vector | None  # d
     column_variance: Vector  # d
     components: Matrix  # k × d, a unit vector in each row
     explained_variance: Vector  # k
-    residual_variance: float  # the trace of the covariance that the components leave
+    residual_variance: float  # the trace of the covariance that the components leave unexplained
     rotation: Rotation | None = None
-    lost_rows: int = 0  # the degrees of freedom that removed effects took, which `effective_rows` is already without
+    lost_rows: int = 0  # degrees of freedom used by removed effects; already subtracted from `effective_rows`
 
     @property
     def k(self) -> int:
         return len(self.explained_variance)
 
     @property
+    def n_columns(self) -> int:
+        return len(self.mean)
+
+    @property
     def weights(self) -> Matrix:
+        """The components as columns (d × k)."""
         return self.components.T
 
     @cached
     def view(self) -> View:
+        """The components as results show them, which is after any rotation."""
         return View.of(self.weights, self.explained_variance, self.column_variance, self.rotation)
 
     @property
@@ -47,70 +54,88 @@ class Decomposition(Value):
 
     @property
     def shares(self) -> Vector:
+        """Each component's share of the total variance (k), also called the explained variance ratio."""
         return self.explained_variance / self.total_variance
 
     @property
     def varying_columns(self) -> int:
+        """The number of columns that are not constant."""
         return int(np.count_nonzero(self.column_variance))
 
     @property
     def most_components(self) -> int:
+        """The largest number of components that data of this shape can have."""
         return min(self.n_samples - 1 - self.lost_rows, self.varying_columns)
 
     @property
     def suits_kaisers_rule(self) -> bool:
-        """True for standardised columns with more rows than columns. A correlation matrix is standardised already."""
+        """True if the columns are standardised and there are more rows than columns.
+
+        Input that is a correlation matrix counts as standardised, although it has no `scale`.
+        """
         is_standardised = self.scale is not None or np.allclose(self.column_variance, 1)
         return is_standardised and self.most_components == self.varying_columns
 
     @property
     def new_row_inflation(self) -> float:
-        """Removed effects were fitted to these rows. They leave a new row more variance, and their own errors too."""
-        left = self.effective_rows
-        n = left + self.lost_rows
-        return (1 + (1 + self.lost_rows) / n) / (1 + 1 / left) * (n - 1) / (left - 1)
+        """The factor by which removed effects raise the variance of a new row above that of a fitted row.
+
+        The effects were estimated from the fitted rows. They therefore remove less variance from a new row, and add
+        their own estimation error to it. The factor is 1 if no effects were removed.
+        """
+        n_left = self.effective_rows
+        n = n_left + self.lost_rows
+        for_estimation_error = (1 + (1 + self.lost_rows) / n) / (1 + 1 / n_left)
+        return for_estimation_error * (n - 1) / (n_left - 1)
 
     @property
     def communalities(self) -> Vector:
-        """How much of each column's variance the components keep."""
+        """The variance of each column that the components explain (d)."""
         return self.explained_variance @ self.components**2
 
     @property
     def units(self) -> Vector:
-        """What each column was divided by."""
-        return np.ones(len(self.mean)) if self.scale is None else self.scale
+        """The number that each column was divided by (d), which is 1 without scaling."""
+        return np.ones(self.n_columns) if self.scale is None else self.scale
 
     @property
     def is_unexplained(self) -> Mask:
-        """The columns that keep a real part of their variance outside the components."""
-        rest = self.column_variance - self.communalities
+        """A mask (d) of the columns whose unexplained variance is more than rounding error."""
+        unexplained = self.column_variance - self.communalities
         rounding = (EPSILON * self.mean / self.units) ** 2
-        return np.asarray(rest > 1e-6 * self.column_variance + rounding)
+        return np.asarray(unexplained > MIN_UNEXPLAINED_SHARE * self.column_variance + rounding)
 
     def first(self, k: int) -> "Decomposition":
-        """With at most k components; the others join the residual."""
+        """Return the decomposition with at most k components.
+
+        The variance of the dropped components joins the residual, and any rotation is computed again.
+        """
         if k >= self.k:
             return self
-        fewer = replace(
+        truncated = replace(
             self,
             components=self.components[:k],
             explained_variance=self.explained_variance[:k],
             residual_variance=self.residual_variance + float(self.explained_variance[k:].sum()),
         )
-        return fewer.rotated(self.rotation.name) if self.rotation else fewer
+        return truncated.rotated(self.rotation.name) if self.rotation else truncated
 
     def rotated(self, name: RotationName) -> "Decomposition":
+        """Return the decomposition with the named rotation of its loadings."""
         loadings = self.weights * np.sqrt(self.explained_variance)
         return replace(self, rotation=Rotation.of(name, loadings))
 
     def flipped(self, numbers: Sequence[int]) -> "Decomposition":
-        """With these components turned round. They count from 1, and are the rotated ones if there are any."""
+        """Return the decomposition with the signs of some components reversed.
+
+        The `numbers` count from 1. If there is a rotation, they refer to the rotated components.
+        """
         if not numbers:
             return self
         if max(numbers) > self.k:
             raise PcaError(
                 f"{option('flip')} names component {max(numbers)}, but the fit has {self.k}. "
-                f"Raise {option('k')}, or change it."
+                f"Raise {option('k')}, or name another component."
             )
         signs = np.where(np.isin(np.arange(1, self.k + 1), numbers), -1, 1)
         if self.rotation:
@@ -118,14 +143,17 @@ class Decomposition(Value):
         return replace(self, components=self.components * signs[:, None] + 0.0)
 
     def rows_for(self, scores: Matrix) -> Matrix:
-        """The prepared rows that these scores stand for."""
+        """Reconstruct prepared rows (n × d) from their `scores` (n × k), undoing the scaling and the centring."""
         centred = scores @ (self.view.loadings.T if self.rotation else self.components)
         return (centred if self.scale is None else centred * self.scale) + self.mean
 
 
 def signed(weights: Vector, columns: Sequence[str]) -> Vector:
-    """Make the largest weight positive. Ties go by name, so neither row nor column order matters."""
-    sizes = np.abs(weights)
-    largest = np.flatnonzero(sizes >= sizes.max() - SIGN_TIE).tolist()
-    leader = min(largest, key=columns.__getitem__)
-    return np.asarray(weights * np.sign(weights[leader]) + 0.0)  # adding zero turns -0.0 into 0.0
+    """Return a component's `weights` (d) with the sign that makes the largest of them positive.
+
+    Ties are broken by the names of the `columns`, so the sign depends on neither row order nor column order.
+    """
+    magnitudes = np.abs(weights)
+    largest = np.flatnonzero(magnitudes >= magnitudes.max() - SIGN_TIE).tolist()
+    deciding_column = min(largest, key=columns.__getitem__)
+    return np.asarray(weights * np.sign(weights[deciding_column]) + 0.0)  # adding zero turns -0.0 into 0.0

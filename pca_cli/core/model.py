@@ -1,4 +1,4 @@
-"""A fitted PCA: all that is needed to treat new rows as the fitted ones were treated."""
+"""A fitted PCA, with everything that is needed to treat new rows as the fitted rows were treated."""
 
 import numpy as np
 
@@ -18,38 +18,44 @@ from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.settings.shaping import Shaping
 from pca_cli.values import Value, cached, replace
 
+SHARE_TOLERANCE = 1e-9  # a share of the variance that misses its target by less than this has reached it
+USUAL_RANGE_DEVIATIONS = 3  # standard deviations on each side of the mean
+
 
 class Provenance(Value):
-    """How a model came about."""
+    """The settings that a model was fitted with, and the facts that were recorded during the fit."""
 
     target: Target
     solver: Solver
     iterations: tuple[int, ...]  # gradient steps for each component; 0 if an eigendecomposition found it
-    residuals: tuple[float, ...]  # of each component's gradient
+    residuals: tuple[float, ...]  # the final gradient residual ‖Cw − λw‖ / λ of each component
     conventions: Conventions = Conventions()
     excluded_outliers: int | None = None  # how many rows a robust fit left out
-    summary: Summary | None = None  # of the rows, if the model can be updated
-    digests: tuple[str, ...] = ()  # and then of each file and each batch of them
-    group_digests: tuple[str, ...] = ()  # and of each group of --by
-    mostly_missing: tuple[str, ...] = ()  # the columns that had gaps in at least half of the fitted rows
-    types: dict[str, ColumnType] = {}  # that --type gave
+    # The next three fields are filled only if the model can be updated.
+    summary: Summary | None = None  # the moments of the fitted rows
+    digests: tuple[str, ...] = ()  # a hash of the rows of each file, and of each batch of files
+    group_digests: tuple[str, ...] = ()  # a hash of the key of each group of --by
+    mostly_missing: tuple[str, ...] = ()  # the columns that were missing in at least half of the fitted rows
+    types: dict[str, ColumnType] = {}  # the column types that --type set
     shaping: Shaping = Shaping()
-    flipped: tuple[int, ...] = ()  # the components that were turned round, from 1
-    names: dict[str, tuple[str, ...]] = {}  # for the columns, by what --names was given
+    flipped: tuple[int, ...] = ()  # the components whose signs were reversed, counted from 1
+    names: dict[str, tuple[str, ...]] = {}  # aliases for the columns, keyed by the value of --names
     renames: Renames = Renames()
 
     @property
     def decomposed(self) -> int:
-        """How many components an eigendecomposition found, in place of the ascent."""
+        """The number of components that an eigendecomposition found instead of the ascent."""
         return self.iterations.count(0)
 
 
 class Model(Value):
+    """A fitted PCA: the preparation of the rows, the components, and the limits for outliers."""
+
     preparation: Preparation
     decomposition: Decomposition
     provenance: Provenance
-    monitoring: Monitoring | None = None  # until it is calibrated
-    aliases: tuple[str, ...] = ()  # for showing the columns by other names
+    monitoring: Monitoring | None = None  # None until the outlier limits are calibrated
+    aliases: tuple[str, ...] = ()  # the names from --names under which the columns are shown
     groups: ScoreGroups = ScoreGroups()
 
     @property
@@ -58,7 +64,7 @@ class Model(Value):
 
     @cached
     def columns(self) -> tuple[str, ...]:
-        """The analysed columns as results show them. Their own names are in `preparation.columns`."""
+        """The names of the analysed columns as results show them. The original names are in `preparation.columns`."""
         if self.renames:
             return self.renames.variables(self.preparation, self.aliases)
         return self.aliases or self.preparation.columns
@@ -74,44 +80,48 @@ class Model(Value):
 
     @cached
     def view(self) -> View:
+        """The components as results show them, with any rotation and any new names."""
         return replace(self.decomposition.view, new_names=self.renames.components)
 
     @property
     def is_short(self) -> bool:
-        """Whether it has fewer components than were asked for."""
+        """True if the model has fewer components than were asked for, or explains less variance than was asked for."""
         target = self.provenance.target
         if target.variance is not None:
-            return bool(self.decomposition.shares.sum() < target.variance - 1e-9)
+            return bool(self.decomposition.shares.sum() < target.variance - SHARE_TOLERANCE)
         return not isinstance(target.k, str) and self.k < (target.k or DEFAULT_K)
 
     @property
     def usual_range(self) -> tuple[Vector, Vector] | None:
-        """Of the cells that were fitted: three deviations each way, if the steps allow a way back."""
+        """The lower and upper ends of the usual range of each input column, in its original units.
+
+        The range is the fitted mean ± 3 standard deviations. It is None if some step cannot be undone.
+        """
         if self.preparation.lasting_steps:
             return None
         fit = self.decomposition
-        reach = 3 * np.sqrt(fit.column_variance) * fit.units
+        half_width = USUAL_RANGE_DEVIATIONS * np.sqrt(fit.column_variance) * fit.units
         with np.errstate(over="ignore"):
-            ends = self.preparation.invert(np.array([fit.mean - reach, fit.mean + reach]))
+            ends = self.preparation.invert(np.array([fit.mean - half_width, fit.mean + half_width]))
         low, high = ends[:, : len(self.preparation.inputs)]
         return low, high
 
     def first(self, k: int) -> "Model":
-        """The model with at most k components."""
-        earlier = self.provenance
-        flipped = tuple(number for number in earlier.flipped if number <= k)
+        """Return the model with at most k components."""
+        original = self.provenance
+        flipped = tuple(number for number in original.flipped if number <= k)
         provenance = replace(
-            earlier,
+            original,
             target=Target(k),
-            iterations=earlier.iterations[:k],
-            residuals=earlier.residuals[:k],
+            iterations=original.iterations[:k],
+            residuals=original.residuals[:k],
             flipped=flipped,
         )
         if k >= self.k:
             return replace(self, provenance=provenance)
         fit = self.decomposition.first(k)
-        groups = ScoreGroups(cuts=self.groups.cuts)  # the clusters rest on all the components
-        if fit.rotation:  # these are rotated anew
+        groups = ScoreGroups(cuts=self.groups.cuts)  # the clusters are dropped, since they depend on all the components
+        if fit.rotation:  # the rotation has been redone, so the old groups and component names no longer apply
             fit = fit.flipped(flipped)
             groups = ScoreGroups()
             provenance = replace(provenance, renames=replace(self.renames, components={}))
@@ -119,11 +129,12 @@ class Model(Value):
         return replace(self, decomposition=fit, provenance=provenance, monitoring=monitoring, groups=groups)
 
     def with_policy(self, missing: MissingPolicy) -> "Model":
+        """Return the model with another policy for missing values, or raise PcaError if the model cannot use it."""
         require_policy(self.preparation.steps, missing)
         if missing == "iterative":
             require_spare_components(self.k, self.decomposition.most_components)
         return replace(self, preparation=replace(self.preparation, missing=missing))
 
     def reconstruct(self, scores: Matrix) -> Matrix:
-        """The rows that these scores stand for, in original units as far as the steps can be undone."""
+        """Reconstruct rows from their `scores` (n × k), in the original units as far as the steps can be undone."""
         return self.preparation.invert(self.decomposition.rows_for(scores))

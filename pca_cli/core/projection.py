@@ -1,4 +1,4 @@
-"""The one place where components meet rows."""
+"""Projects rows onto the components. All scores and outlier distances are computed through this module."""
 
 from typing import Any
 
@@ -13,16 +13,16 @@ from pca_cli.values import Value, cached
 
 
 class Projected(Value):
-    """Rows in a fit's terms."""
+    """Prepared rows together with a fit. Their scores and distances are computed when they are first needed."""
 
     fit: Decomposition
-    prepared: Any  # a matrix, which may be sparse
+    prepared: Any  # n × d, as a dense or a sparse matrix
     missing: MissingPolicy = "error"
-    is_void: Mask | None = None  # the rows that have no values by nature, so that none are filled in
+    is_void: Mask | None = None  # rows that cannot have values, such as the first under --diff; they are never filled
 
     @cached
     def with_gaps(self) -> Matrix:
-        """Centred and scaled."""
+        """The centred and scaled rows (n × d), with NaN for each missing value."""
         rows = self.prepared if isinstance(self.prepared, np.ndarray) else self.prepared.toarray()
         centred: Matrix = rows - self.fit.mean
         if self.fit.scale is not None:
@@ -31,11 +31,14 @@ class Projected(Value):
 
     @cached
     def centred(self) -> Matrix:
-        """As the ascent saw the fitted rows. A row with a gap stays NaN unless the policy fills it."""
-        filled = self._filled()
+        """The centred and scaled rows (n × d), treated as the fitted rows were.
+
+        A missing value stays NaN unless the policy for missing values fills it.
+        """
+        filled = self._fill_missing()
         return filled if self.is_void is None else np.where(self.is_void[:, None], np.nan, filled)
 
-    def _filled(self) -> Matrix:
+    def _fill_missing(self) -> Matrix:
         fit = self.fit
         if self.missing == "mean":
             return fill_with(self.with_gaps, 0.0)
@@ -46,12 +49,14 @@ class Projected(Value):
 
     @cached
     def scores(self) -> Matrix:
-        """As they are shown, which may be rotated."""
+        """The scores (n × k) as results show them, which is after any rotation."""
         if isinstance(self.prepared, np.ndarray):
             return self.centred @ self.fit.view.weights
+        # Centring would make sparse rows dense, so the mean is projected separately.
         weights = self.fit.view.weights / self.fit.units[:, None]
         return np.asarray(self.prepared @ weights - self.fit.mean @ weights)
 
     @cached
     def distances(self) -> Distances:
+        """Each row's distances from the model: Hotelling's T² within the components, and Q outside them."""
         return Distances.of(self.fit, self.with_gaps, judges_gaps=self.missing in ("mean", "iterative"))

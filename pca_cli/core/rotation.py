@@ -1,40 +1,51 @@
-"""Turning the components within their span, so that each column loads on few of them.
+"""Varimax, promax and oblimin, which rotate the components so that each column loads on few of them.
 
-A descent measures each move by what it does to the loadings. Measured by its angles, weak components
-beside strong ones would hardly ever settle.
+The minimiser measures each move by its effect on the loadings. If moves were measured by their angles, weak
+components next to strong ones would hardly ever converge.
 """
 
 import numpy as np
 
 from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, dot_each, length
-from pca_cli.core.descent import FLAT, Preconditioner, least
+from pca_cli.core.descent import GRADIENT_TOLERANCE, Preconditioner, minimise
 from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value
 
-STILL = 1e-12  # radians
-MOST_SWEEPS = 100
-SWEEP_BUDGET = 2e7  # pairs times rows, over all the sweeps
-ROUGHLY_FLAT = 1e-3  # the gradient at which varimax is near enough to be oblimin's start
-LEAST_MULTIPLIER = 1e-10  # with a perfectly simple structure they are 0, and the preconditioner divides by them
+ANGLE_TOLERANCE = 1e-12  # radians; varimax has converged when no pair in a sweep is rotated by as much
+MIN_SWEEPS = 4
+MAX_SWEEPS = 100
+SWEEP_BUDGET = 2e7  # limits the work of all the sweeps, counted as pairs of components times rows of loadings
+ROUGH_TOLERANCE = 1e-3  # the gradient tolerance for a varimax solution that only serves as oblimin's start
+# The preconditioner divides by the Lagrange multipliers, which are 0 for a perfectly simple structure.
+MIN_MULTIPLIER = 1e-10
+MIN_ROW_NORM = 1e-12  # rows of loadings below this share of the largest loading are too short to normalise
+SWEEP_ROUNDING = 1e-15  # the rounding error that each row of loadings adds to the sums of a sweep
+PROMAX_POWER = 4  # promax's target is the varimax loadings raised to this power, with their signs kept
 
 
 class Rotation(Value):
-    """The rotated loadings are the principal ones times `matrix`."""
+    """A rotation of k components. The rotated loadings are the principal loadings times `matrix` (k × k)."""
 
     name: RotationName
     matrix: Matrix
 
     @classmethod
     def of(cls, name: RotationName, loadings: Matrix) -> "Rotation":
-        """Largest variance first, and each with its largest loading positive."""
-        loadings = loadings / np.abs(loadings).max()  # its powers must not overflow
-        normalised = direction(loadings[length(loadings.T) > 1e-12].T).T  # Kaiser's: each row of length 1
+        """Find the named rotation of `loadings` (d × k).
+
+        The rotated components are sorted by decreasing variance, and the largest loading of each is positive.
+        """
+        loadings = loadings / np.abs(loadings).max()  # so that their powers cannot overflow
+        nonzero_rows = loadings[length(loadings.T) > MIN_ROW_NORM]
+        normalised = direction(nonzero_rows.T).T  # Kaiser's normalisation gives each row length 1
         matrix = _quartimin(normalised) if name == "oblimin" else _varimax(normalised)
         if name == "promax":
             matrix = matrix @ _promax(loadings @ matrix)
-        matrix = matrix[:, np.argsort(-cls(name, matrix).variances(loadings), kind="stable")]
+        variances = cls(name, matrix).variances(loadings)
+        matrix = matrix[:, np.argsort(-variances, kind="stable")]
         rotated = loadings @ matrix
-        return cls(name, matrix * np.sign(rotated[np.abs(rotated).argmax(axis=0), np.arange(len(matrix))]))
+        largest_loadings = rotated[np.abs(rotated).argmax(axis=0), np.arange(len(matrix))]
+        return cls(name, matrix * np.sign(largest_loadings))
 
     @property
     def is_oblique(self) -> bool:
@@ -42,104 +53,131 @@ class Rotation(Value):
 
     @property
     def scoring(self) -> Matrix:
-        """Principal scores of variance 1, times this, are the rotated scores."""
+        """The matrix (k × k) that turns standardised principal scores into rotated scores."""
         return np.asarray(np.linalg.inv(self.matrix).T)
 
     @property
     def correlations(self) -> Matrix:
-        """Φ, of the rotated scores."""
+        """The correlation matrix Φ (k × k) of the rotated scores."""
         return self.scoring.T @ self.scoring if self.is_oblique else np.eye(len(self.matrix))
 
     def variances(self, loadings: Matrix) -> Vector:
+        """Return the variance that each rotated component explains (k), given the principal `loadings` (d × k)."""
         rotated = loadings @ self.matrix
         return np.asarray(np.diag(self.correlations @ rotated.T @ rotated))
 
 
-def _varimax(rows: Matrix, flat: float = FLAT) -> Matrix:
-    """Kaiser's turns of pairs cannot rest on a saddle, but they end slowly. So a descent takes over."""
+def _varimax(rows: Matrix, tolerance: float = GRADIENT_TOLERANCE) -> Matrix:
+    """Return the orthogonal matrix (k × k) that maximises Kaiser's varimax criterion for the loadings `rows` (d × k).
+
+    Kaiser's pairwise rotations come first, since they cannot stop at a saddle point. They converge slowly near the
+    end, so L-BFGS finishes the work.
+    """
     d, k = rows.shape
-    columns = np.hstack([rows.T, np.eye(k)])  # one in each row here, with the turns so far beside it
-    for _ in range(int(np.clip(SWEEP_BUDGET / (d * k * k / 2), 4, MOST_SWEEPS))):
-        if _sweep(columns, d) < STILL:
-            return columns[:, d:].T
+    # Each row holds a component's d loadings, followed by its column of the rotation matrix so far.
+    components = np.hstack([rows.T, np.eye(k)])
+    work_per_sweep = d * k * k / 2
+    n_sweeps = int(np.clip(SWEEP_BUDGET / work_per_sweep, MIN_SWEEPS, MAX_SWEEPS))
+    for _ in range(n_sweeps):
+        if _sweep(components, d) < ANGLE_TOLERANCE:
+            return components[:, d:].T
 
-    strengths = np.square(rows).mean(axis=0)
-    leverage = np.sqrt(strengths + strengths[:, None])  # of a turn in the plane of two components
+    mean_squares = np.square(rows).mean(axis=0)
+    # How far the loadings move when each pair of components is rotated by a unit angle.
+    sensitivity = np.sqrt(mean_squares + mean_squares[:, None])
 
-    def criterion(turn: Matrix) -> tuple[float, Matrix]:
-        loadings = rows @ turn
-        spread = loadings * loadings
-        spread -= spread.mean(axis=0)
-        pull = rows.T @ (loadings * spread) @ turn.T / d
-        return -float(np.vdot(spread, spread)) / (4 * d), (pull.T - pull) / (2 * leverage)
+    def criterion(rotation: Matrix) -> tuple[float, Matrix]:
+        loadings = rows @ rotation
+        centred_squares = loadings * loadings
+        centred_squares -= centred_squares.mean(axis=0)
+        products = rows.T @ (loadings * centred_squares) @ rotation.T / d
+        value = -float(np.vdot(centred_squares, centred_squares)) / (4 * d)
+        gradient = (products.T - products) / (2 * sensitivity)
+        return value, gradient
 
-    def moved(turn: Matrix, move: Matrix) -> Matrix:
-        half = move / (2 * leverage)
-        return np.asarray(np.linalg.solve(np.eye(k) - half, turn + half @ turn))  # Cayley's, which is a rotation
+    def apply_move(rotation: Matrix, move: Matrix) -> Matrix:
+        """Apply the Cayley transform of `move`, which keeps the matrix orthogonal."""
+        half = move / (2 * sensitivity)
+        return np.asarray(np.linalg.solve(np.eye(k) - half, rotation + half @ rotation))
 
-    return least(criterion, columns[:, d:].T, moved, flat=flat)
+    return minimise(criterion, components[:, d:].T, apply_move, tolerance=tolerance)
 
 
-def _sweep(columns: Matrix, d: int) -> float:
-    """Turn each pair by its best angle, and give the largest. Pairs with one sum of positions share no column."""
-    k = len(columns)
-    largest = 0.0
-    for total in range(1, 2 * k - 2):
-        first = np.arange(max(0, total - k + 1), (total + 1) // 2)
-        pairs = columns[first] + 1j * columns[total - first]
+def _sweep(components: Matrix, d: int) -> float:
+    """Rotate each pair of components in place by its best angle, and return the largest of the angles."""
+    k = len(components)
+    rounding = SWEEP_ROUNDING * d
+    largest_angle = 0.0
+    # Pairs whose indices have the same sum share no component, so they can be rotated at the same time.
+    for index_sum in range(1, 2 * k - 2):
+        first = np.arange(max(0, index_sum - k + 1), (index_sum + 1) // 2)
+        # With a pair held as complex numbers, a rotation is a multiplication.
+        pairs = components[first] + 1j * components[index_sum - first]
         squares = pairs[:, :d] ** 2
-        pull = np.einsum("ij,ij->i", squares, squares) - squares.sum(axis=1) ** 2 / d
-        is_felt = (np.abs(pull.imag) > 1e-15 * d) | (pull.real < -1e-15 * d)
-        angles = np.where(is_felt, np.angle(pull) / 4, 0)
+        fourth_moment = np.einsum("ij,ij->i", squares, squares) - squares.sum(axis=1) ** 2 / d
+        exceeds_rounding = (np.abs(fourth_moment.imag) > rounding) | (fourth_moment.real < -rounding)
+        angles = np.where(exceeds_rounding, np.angle(fourth_moment) / 4, 0)
         pairs *= np.exp(-1j * angles)[:, None]
-        columns[first] = pairs.real
-        columns[total - first] = pairs.imag
-        largest = max(largest, float(np.abs(angles).max()))
-    return largest
+        components[first] = pairs.real
+        components[index_sum - first] = pairs.imag
+        largest_angle = max(largest_angle, float(np.abs(angles).max()))
+    return largest_angle
 
 
 def _promax(varimax: Matrix) -> Matrix:
-    """Hendrickson and White's: the regression of a sharpened copy on the varimax loadings."""
-    mixing = direction(np.asarray(np.linalg.lstsq(varimax, direction(varimax * np.abs(varimax) ** 3))[0]))
-    return mixing * length(np.asarray(np.linalg.inv(mixing).T))
+    """Return the matrix (k × k) that turns `varimax` loadings (d × k) into Hendrickson and White's promax loadings.
+
+    It comes from the regression of a sharpened copy of the loadings on the loadings themselves.
+    """
+    target = direction(varimax * np.abs(varimax) ** (PROMAX_POWER - 1))
+    coefficients = direction(np.asarray(np.linalg.lstsq(varimax, target)[0]))
+    return coefficients * length(np.asarray(np.linalg.inv(coefficients).T))
 
 
 def _quartimin(rows: Matrix) -> Matrix:
-    """Direct oblimin with δ = 0. The loadings are the rows times a matrix whose inverse has rows of length 1.
+    """Return the matrix (k × k) of the direct oblimin rotation, with δ = 0, of the loadings `rows` (d × k).
 
-    A move E takes the loadings Λ to Λ(I + E), and then the columns are rescaled to keep that constraint.
+    The rotated loadings Λ are `rows` times this matrix, and the rows of its inverse must have length 1. A move E
+    takes Λ to Λ(I + E), and the columns are then rescaled to meet that constraint again.
     """
     d = len(rows)
 
-    def parts(matrix: Matrix) -> tuple[Matrix, Matrix, Matrix]:
-        """The loadings Λ, the sum of the other squares in the row of each, and the correlations Φ."""
+    def criterion_terms(matrix: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        """Return the loadings Λ, the sum of the other squared loadings in the row of each, and the correlations Φ."""
         loadings = rows @ matrix
         squares = loadings * loadings
         inverse = np.linalg.inv(matrix)
         return loadings, squares.sum(axis=1, keepdims=True) - squares, inverse @ inverse.T
 
     def criterion(matrix: Matrix) -> tuple[float, Matrix]:
-        loadings, others, correlations = parts(matrix)
-        gradient = loadings.T @ (loadings * others) / d
-        multipliers = gradient.diagonal()  # Lagrange's, for the constraint. They add up to 4 times the criterion
+        loadings, other_squares, correlations = criterion_terms(matrix)
+        gradient = loadings.T @ (loadings * other_squares) / d
+        # These are the Lagrange multipliers of the constraint. They add up to 4 times the criterion.
+        multipliers = gradient.diagonal()
         return float(multipliers.sum()) / 4, gradient - multipliers[:, None] * correlations
 
-    def moved(matrix: Matrix, move: Matrix) -> Matrix:
+    def apply_move(matrix: Matrix, move: Matrix) -> Matrix:
         matrix = matrix + matrix @ move
         return matrix * length(np.asarray(np.linalg.inv(matrix).T))
 
     def preconditioner_at(matrix: Matrix) -> Preconditioner:
-        """The Hessian takes E roughly to AE + diag(μ)EΦ, for weighted products A of Λ and the multipliers μ."""
-        loadings, others, correlations = parts(matrix)
-        products = (loadings.T * others.mean(axis=1)) @ loadings / d
-        multipliers = dot_each(loadings, loadings * others) / d  # the gradient's diagonal, as above
-        return _sylvester_solver(products, np.maximum(multipliers, LEAST_MULTIPLIER), correlations)
+        """Invert an approximate Hessian, which takes a move E to AE + diag(μ)EΦ.
 
-    return least(criterion, _varimax(rows, ROUGHLY_FLAT), moved, preconditioner_at)
+        A holds weighted cross-products of the loadings, and μ holds the Lagrange multipliers.
+        """
+        loadings, other_squares, correlations = criterion_terms(matrix)
+        products = (loadings.T * other_squares.mean(axis=1)) @ loadings / d
+        multipliers = dot_each(loadings, loadings * other_squares) / d  # the gradient's diagonal, as above
+        return _sylvester_solver(products, np.maximum(multipliers, MIN_MULTIPLIER), correlations)
+
+    return minimise(criterion, _varimax(rows, ROUGH_TOLERANCE), apply_move, preconditioner_at)
 
 
 def _sylvester_solver(left: Matrix, weights: Vector, right: Matrix) -> Preconditioner:
-    """The function from G to the E with left·E + diag(weights)·E·right = G. Both matrices are positive semidefinite."""
+    """Return a function that solves the Sylvester equation left·E + diag(weights)·E·right = G for E, given G.
+
+    Both `left` and `right` must be positive semidefinite.
+    """
     roots = np.sqrt(weights)[:, None]
     left_values, left_vectors = np.linalg.eigh(left / roots / roots.T)
     right_values, right_vectors = np.linalg.eigh(right)

@@ -1,4 +1,4 @@
-"""The components as tables, scores and plots show them: the principal ones, or rotated."""
+"""The components as tables, scores and plots show them: either the principal components or their rotation."""
 
 import numpy as np
 
@@ -8,18 +8,19 @@ from pca_cli.values import Value
 
 
 class View(Value):
-    """Each matrix but `phi` has a row for each analysed column, and a column for each component."""
+    """The weights, loadings and related statistics of k components of d columns, after any rotation."""
 
     is_rotated: bool
-    variances: Vector
-    column_variance: Vector
-    weights: Matrix  # which make scores of demeaned rows
-    loadings: Matrix
-    phi: Matrix  # the correlations of the scores
+    variances: Vector  # k
+    column_variance: Vector  # d
+    weights: Matrix  # d × k; the centred and scaled rows times the weights are the scores
+    loadings: Matrix  # d × k
+    phi: Matrix  # k × k, the correlations of the scores
     new_names: dict[str, str] = {}  # from --rename
 
     @classmethod
     def of(cls, weights: Matrix, variances: Vector, column_variance: Vector, rotation: Rotation | None) -> "View":
+        """Build the view from the principal `weights` (d × k) and their `variances` (k)."""
         loadings = weights * np.sqrt(variances)
         if rotation is None:
             return cls(False, variances, column_variance, weights, loadings, np.eye(len(variances)))
@@ -29,20 +30,23 @@ class View(Value):
 
     @property
     def names(self) -> list[str]:
-        usual = (f"{'RC' if self.is_rotated else 'PC'}{i + 1}" for i in range(len(self.variances)))
-        return [self.new_names.get(name, name) for name in usual]
+        prefix = "RC" if self.is_rotated else "PC"
+        default_names = (f"{prefix}{i + 1}" for i in range(len(self.variances)))
+        return [self.new_names.get(name, name) for name in default_names]
 
     @property
     def shares(self) -> Vector:
+        """Each component's share of the total variance (k)."""
         return self.variances / float(self.column_variance.sum())
 
     @property
     def score_deviations(self) -> Vector:
+        """The standard deviation of each component's scores (k). Rotated scores are standardised."""
         return np.ones(len(self.variances)) if self.is_rotated else np.sqrt(self.variances)
 
     @property
     def pattern(self) -> Matrix:
-        """What a component is read by."""
+        """The matrix (d × k) by which the components are interpreted: the loadings if rotated, or else the weights."""
         return self.loadings if self.is_rotated else self.weights
 
     @property
@@ -51,22 +55,25 @@ class View(Value):
 
     @property
     def structure(self) -> Matrix:
+        """The structure matrix (d × k): the covariance of each column with the standardised scores."""
         return self.loadings @ self.phi
 
     @property
     def correlations(self) -> Matrix:
-        """Of each column with each component's scores; 0 for a constant column."""
+        """The correlation of each column with each component's scores (d × k). It is 0 for a constant column."""
         return np.clip(self.structure / self.column_deviations[:, None], -1, 1)
 
     @property
     def column_deviations(self) -> Vector:
-        """A constant column has 1."""
+        """The standard deviation of each column (d), with 1 for a constant column so that it can be a divisor."""
         return np.sqrt(np.where(self.column_variance > 0, self.column_variance, 1))
 
     @property
     def cos2(self) -> Matrix:
+        """The squared cosines (d × k), also called the quality of representation: the squares of `correlations`."""
         return self.correlations**2
 
     @property
     def contributions(self) -> Matrix:
+        """The percentage that each column contributes to each component's sum of squared loadings (d × k)."""
         return 100 * direction(self.loadings) ** 2

@@ -1,1 +1,1 @@
-"""Missing cells, and the ways to fill them."""
+"""Methods that fill missing values."""

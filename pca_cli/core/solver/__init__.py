@@ -1,1 +1,1 @@
-"""Finding the components by gradient ascent, and deciding how many to keep."""
+"""Finds the components by gradient ascent, and decides how many to keep."""

@@ -1,4 +1,4 @@
-"""Finding as many components as were asked for: a number, a share of the variance, or what a rule keeps."""
+"""Finds as many components as were asked for: a fixed number, a share of the variance, or the choice of a rule."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -13,51 +13,53 @@ from pca_cli.values import Value, replace
 
 
 class Target(Value):
-    """How many components were asked for. With neither `k` nor `variance`, it was the default."""
+    """How many components were asked for. If `k` and `variance` are both None, the default number applies."""
 
     k: int | KRule | None = None
-    variance: float | None = None
-    found: int | None = None  # by a rule; PC1 is kept even if that is 0
-    curve: tuple[float, ...] = ()  # the errors that cross-validation found, from k = 0
-    found_share: float | None = None  # of the standardised columns' variance, in the components that the rule found
+    variance: float | None = None  # the share of the total variance to explain
+    found: int | None = None  # the number that a rule chose; PC1 is kept even if it is 0
+    curve: tuple[float, ...] = ()  # the cross-validation error for each k, from k = 0
+    found_share: float | None = None  # the share of the standardised variance in the components that a rule chose
 
 
-def kept_components(
+def choose_components(
     covariance: Covariance, target: Target, solver: Solver, is_scaled: bool, min_k: int = 1, lost_dimensions: int = 0
 ) -> tuple[list[Component], Target]:
-    """The components that the target asks for, and the target with what its rule found.
+    """Return the components that `target` asks for, largest first, and the target with the result of its rule.
 
-    A rule is not asked again if it has `found` already. `lost_dimensions` were taken away by the steps.
+    A rule is not applied again if `target.found` is set. At least `min_k` components are sought, whatever the rule
+    chooses. `lost_dimensions` is the number of dimensions that steps such as clr have removed.
     """
-    with progress.task("Climbing") as advance:
+    with progress.task("Finding components") as advance:
 
-        def climb(covariance: Covariance, expected: int) -> Iterator[Component]:
+        def solve(covariance: Covariance, expected: int) -> Iterator[Component]:
             return find_components(covariance, solver, expected, observe=lambda _: advance(1), share=target.variance)
 
         if isinstance(target.k, str):
             kept: list[Component] = []
             if target.found is None:
-                # A rule judges the correlations, so that no column's unit can hide a factor.
+                # A rule is applied to the correlations, so that the unit of a column cannot hide a factor.
                 correlations = covariance if is_scaled else standardised(covariance)
-                question = RuleInput(correlations, climb(correlations, DEFAULT_K), lost_dimensions, solver.seed)
-                kept, curve = RULES[target.k](question)
+                rule_input = RuleInput(correlations, solve(correlations, DEFAULT_K), lost_dimensions, solver.seed)
+                kept, curve = RULES[target.k](rule_input)
                 share = sum(component.variance for component in kept) / float(correlations.variances.sum())
                 target = replace(target, found=len(kept), curve=curve, found_share=share)
             k = max(target.found or 0, min_k)
             if len(kept) < k or not is_scaled:
-                kept = list(islice(climb(covariance, k), k))
+                kept = list(islice(solve(covariance, k), k))
         elif target.variance is not None:
-            wanted = (target.variance - VARIANCE_SLACK) * covariance.variances.sum()
+            wanted_variance = (target.variance - VARIANCE_SLACK) * covariance.variances.sum()
             expected = max(fewest_for(target.variance, covariance, solver.seed), DEFAULT_K)
-            kept = list(_until_reached(wanted, climb(covariance, expected)))
+            kept = list(_take_until_variance(wanted_variance, solve(covariance, expected)))
         else:
             k = min(target.k or DEFAULT_K, most_components(covariance))
-            kept = list(islice(climb(covariance, k), k))
-    kept.sort(key=lambda component: -component.variance)  # ties can come in either order
+            kept = list(islice(solve(covariance, k), k))
+    kept.sort(key=lambda component: -component.variance)  # the solver can return tied components in either order
     return kept, target
 
 
-def _until_reached(variance: float, components: Iterator[Component]) -> Iterator[Component]:
+def _take_until_variance(variance: float, components: Iterator[Component]) -> Iterator[Component]:
+    """Yield components until their variances add up to `variance`."""
     for component in components:
         yield component
         variance -= component.variance

@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector, at_right_angles, direction, generator, length
+from pca_cli.core.arrays import Matrix, Vector, direction, generator, length, orthonormalise_by_cholesky
 from pca_cli.core.solver.ascent import (
-    LONGEST_REACH,
+    MAX_NEW_DIRECTIONS,
     Landscape,
     Position,
     accelerated_ascent,
-    directions_kept,
+    n_directions_kept,
     plain_ascent,
 )
 from pca_cli.core.solver.eigendecomposition import MANY_COMPONENTS
 from pca_cli.core.solver.rounding import (
-    FAINT_SHARE,
-    has_faint_columns,
-    is_only_rounding,
+    TINY_SHARE,
+    has_tiny_columns,
+    is_only_rounding_left,
     rounding_variance,
     score_rounding,
 )
-from pca_cli.core.solver.shortcuts import Candidates, Climb, Shortcuts
+from pca_cli.core.solver.shortcuts import Candidates, DirectionsWithSteps, FastPaths
 from pca_cli.core.summary.covariance import Covariance, most_components
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import NotConvergedError
@@ -31,28 +31,34 @@ from pca_cli.settings.fitting import Solver
 from pca_cli.values import Value, replace
 from pca_cli.wording import option
 
-# A variance under this share of the block's largest is lost in its rounding, so it waits for a later climb.
-SMALLEST_SHARE_IN_BLOCK = 1e-3
-# A residual this large at the top is the rounding noise of other columns, and not a component.
+# A variance below this share of the largest in the block is lost in rounding error, so it is left to a later ascent.
+MIN_SHARE_IN_BLOCK = 1e-3
+# A direction whose final residual is this large is rounding noise from other columns, and not a component.
 NOISE_RESIDUAL = 0.05
-# Steps without a gain, after which a slope at the level of rounding counts as flat.
+# After this many steps without improvement, a gradient that rounding error can explain counts as converged.
 PATIENCE = {"plain": 20, "accelerated": 5}
-WIDEST_BLOCK = 12  # random directions that start a climb. Fewer would need less arithmetic, but use a processor badly
-MOST_WANTED = 64  # of one climb
-ROUGH_TOL = 0.01
+# The most random directions that start an ascent. Fewer would need less arithmetic, but would use a processor badly.
+MAX_BLOCK_WIDTH = 12
+SPARE_DIRECTIONS = 4  # a block starts with up to this many more directions than are wanted
+MAX_WANTED = 64  # the most components that one ascent finds
+ROUGH_TOL = 0.01  # a tolerance above this asks for only a rough solution
+MANY_ROWS = 1000  # with more rows than this, a rough ascent is over before XXᵀ could be formed
+GUESS_NOISE = 1e-6  # this much of a random direction is added to a guess, in case the guess is a saddle point
 
 Observer = Callable[[Position], None]
 
 
 class Component(Value):
-    weights: Vector
+    """A principal component, and how it converged."""
+
+    weights: Vector  # d, a unit vector
     variance: float
-    steps: int  # 0 if an eigendecomposition found it
-    residual: float
+    steps: int  # the number of gradient steps; 0 if an eigendecomposition found the component
+    residual: float  # ‖Cw − λw‖ / λ
 
 
-class Summit(NamedTuple):
-    """Directions whose gradients are flat, and the steps that it took to reach them."""
+class Maximum(NamedTuple):
+    """Directions that have converged, and the number of steps that they took."""
 
     position: Position
     steps: int
@@ -66,141 +72,155 @@ def find_components(
     observe: Observer = lambda position: None,
     share: float | None = None,
 ) -> Iterator[Component]:
-    """The components, largest first, found as they are asked for, until only rounding noise is left.
+    """Yield the principal components, largest first, until only rounding noise is left.
 
-    `expected` is about how many will be asked for, and `guess` holds directions to start from.
-    `observe` sees each step. `share` is how much of the variance will be asked for, if that is known.
+    Components are computed only as the caller asks for them. `expected` is roughly how many the caller will take, and
+    `share` is the share of the variance that it wants, if that is known. `guess` (d × k) holds directions to start
+    from. `observe` is called with the position at each step.
     """
-    shortcuts = _shortcuts(covariance, solver, expected, observe, share) if guess is None else None
+    fast_paths = _fast_paths(covariance, solver, expected, observe, share) if guess is None else None
     random = generator(solver.seed)
-    landscape = Landscape(covariance, found=np.empty((len(covariance.mean), 0)))
+    objective = Landscape(covariance, found=np.empty((covariance.n_columns, 0)))
     variances: list[float] = []
-    took_shortcut = False
+    noise_residual = max(NOISE_RESIDUAL, 100 * solver.tol)
+    used_fast_path = False
     while len(variances) < most_components(covariance):
-        needed = _how_many_next(covariance, variances, expected, share)
-        summit = _by_shortcut(shortcuts, landscape, needed, share, solver) if shortcuts else None
-        if summit:
-            took_shortcut = True
+        needed = _next_batch_size(covariance, variances, expected, share)
+        maximum = _try_fast_paths(fast_paths, objective, needed, share, solver) if fast_paths else None
+        if maximum:
+            used_fast_path = True
         else:
-            if took_shortcut:
-                landscape = _with_found_polished(landscape)
-                took_shortcut = False
-            if is_only_rounding(landscape, sum(variances), random):
+            if used_fast_path:
+                objective = _polish_found(objective)
+                used_fast_path = False
+            if is_only_rounding_left(objective, sum(variances), random):
                 return
-            if shortcuts and (shortcuts.is_wide or needed > MANY_COMPONENTS):
-                shortcuts = None  # they were tried, and have run into rounding
-            start, wanted = _starting_block(landscape, needed, guess, solver, random)
-            position, steps = _climb(landscape, start, wanted, solver, observe)
-            summit = Summit(_polished(landscape, position), max(steps, 1))  # polishing is a gradient step too
-        top = summit.position
-        noise = rounding_variance(covariance, top.directions)
-        for i in np.argsort(-top.variances, kind="stable"):
-            if top.variances[i] <= noise[i] or top.residuals[i] > max(NOISE_RESIDUAL, 100 * solver.tol):
+            if fast_paths and (fast_paths.is_wide or needed > MANY_COMPONENTS):
+                fast_paths = None  # the fast paths were tried, and have reached the limit of their accuracy
+            start, wanted = _starting_block(objective, needed, guess, solver, random)
+            position, steps = _ascend(objective, start, wanted, solver, observe)
+            maximum = Maximum(_polish(objective, position), max(steps, 1))  # polishing is a gradient step too
+        converged = maximum.position
+        noise = rounding_variance(covariance, converged.directions)
+        for i in np.argsort(-converged.variances, kind="stable"):
+            if converged.variances[i] <= noise[i] or converged.residuals[i] > noise_residual:
                 return
-            variances.append(float(top.variances[i]))
-            yield Component(top.directions[:, i], variances[-1], summit.steps, float(top.residuals[i]))
-        landscape = Landscape(covariance, np.hstack([landscape.found, top.directions]))
+            variances.append(float(converged.variances[i]))
+            yield Component(converged.directions[:, i], variances[-1], maximum.steps, float(converged.residuals[i]))
+        objective = Landscape(covariance, np.hstack([objective.found, converged.directions]))
 
 
 def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:
-    """f(w) and the residual at each step, as one direction climbs to the component after those `found`."""
-    varying = covariance.variances[:, None] > 0
-    start = generator(solver.seed).standard_normal(varying.shape) * varying
+    """Run the ascent of one direction to the component that follows those already `found` (d × k).
+
+    Return the objective f(w) and the gradient residual at each step.
+    """
+    is_varying = covariance.variances[:, None] > 0
+    start = generator(solver.seed).standard_normal(is_varying.shape) * is_varying
     steps: list[tuple[float, float]] = []
 
-    def record(here: Position) -> None:
-        steps.append((here.objective[0], here.residuals[0]))
+    def record(position: Position) -> None:
+        steps.append((position.objective[0], position.residuals[0]))
 
-    with suppress(NotConvergedError):  # a climb that fails is worth seeing too
-        _climb(Landscape(covariance, found), start, 1, solver, record)
-    objective, residuals = np.transpose(steps)
-    return objective, residuals
+    with suppress(NotConvergedError):  # an ascent that fails is worth plotting too
+        _ascend(Landscape(covariance, found), start, 1, solver, record)
+    values, residuals = np.transpose(steps)
+    return values, residuals
 
 
 def vectors_held(k: int, rank: int) -> int:
     """Return the most vectors of length d that the solver holds at one time while it finds k components."""
     k = min(k, rank)
-    span = min(directions_kept(min(k, MOST_WANTED)) + LONGEST_REACH, rank + WIDEST_BLOCK)
+    span = min(n_directions_kept(min(k, MAX_WANTED)) + MAX_NEW_DIRECTIONS, rank + MAX_BLOCK_WIDTH)
     return 4 * (span + k)
 
 
-def _how_many_next(covariance: Covariance, found: list[float], expected: int, share: float | None) -> int:
-    """How many components to look for, after those with the variances `found`."""
+def _next_batch_size(covariance: Covariance, found: list[float], expected: int, share: float | None) -> int:
+    """Return how many components to look for next, given the variances of those already `found`."""
     total = covariance.variances.sum()
     smallest = found[-1] if found else np.inf
-    if total - sum(found) < FAINT_SHARE * total < smallest:  # the rest may be all rounding, where a large block is slow
+    if total - sum(found) < TINY_SHARE * total < smallest:
+        # The remaining variance may be only rounding noise, in which a large block converges slowly.
         return 1
-    for_the_share = int((share * total - sum(found)) / smallest) if share else 0
-    wanted = max(abs(expected - len(found)), for_the_share, 1)
+    needed_for_share = int((share * total - sum(found)) / smallest) if share else 0
+    wanted = max(abs(expected - len(found)), needed_for_share, 1)
     return min(wanted, most_components(covariance) - len(found))
 
 
 def _starting_block(
-    landscape: Landscape, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
+    objective: Landscape, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
 ) -> tuple[Matrix, int]:
-    """A block of directions to move, and how many of them to bring to the top."""
-    varying = landscape.varying
-    done = landscape.found.shape[1]
-    most_wanted = min(MOST_WANTED, max(landscape.span_limit // 3, 1))  # the rest of the span is for gradients
-    wanted = 1 if solver.name == "plain" else min(needed, most_wanted)
-    known = np.empty((len(varying), 0)) if guess is None else guess[:, done : done + wanted]
-    width = _block_width(solver, wanted, landscape.span_limit)
-    start = direction(random.standard_normal((len(varying), max(width, known.shape[1]))) * varying[:, None])
-    # A little of the random start stays, lest the guess be a saddle point.
-    start[:, : known.shape[1]] = known + 1e-6 * start[:, : known.shape[1]]
+    """Return a block of starting directions (d × b), and the number of components that the ascent should find."""
+    is_varying = objective.is_varying
+    n_found = objective.found.shape[1]
+    max_wanted = min(MAX_WANTED, max(objective.span_limit // 3, 1))  # the rest of the span is for gradients
+    wanted = 1 if solver.name == "plain" else min(needed, max_wanted)
+    guessed = np.empty((len(is_varying), 0)) if guess is None else guess[:, n_found : n_found + wanted]
+    width = _block_width(solver, wanted, objective.span_limit)
+    n_guessed = guessed.shape[1]
+    noise = random.standard_normal((len(is_varying), max(width, n_guessed)))
+    start = direction(noise * is_varying[:, None])
+    start[:, :n_guessed] = guessed + GUESS_NOISE * start[:, :n_guessed]
     return start, wanted
 
 
 def _block_width(solver: Solver, wanted: int, span_limit: int) -> int:
+    """Return the number of random directions with which to start an ascent to `wanted` components."""
     if solver.name == "plain":
         return 1
-    width = min(wanted + 4, WIDEST_BLOCK)
-    if solver.tol > ROUGH_TOL:  # then most components look tied, so each needs a direction of its own
+    width = min(wanted + SPARE_DIRECTIONS, MAX_BLOCK_WIDTH)
+    if solver.tol > ROUGH_TOL:  # at a rough tolerance most components look tied, so each needs its own direction
         width = max(width, wanted * 4 // 3 + 1)
-    # A sixth of the span leaves room to look ahead. It takes two directions to see a tie.
-    widest = max(span_limit // 6, min(wanted, 2))
-    return min(width, widest)
+    # A block of a sixth of the span leaves room for its gradients. Two directions are needed to detect a tie.
+    max_width = max(span_limit // 6, min(wanted, 2))
+    return min(width, max_width)
 
 
-def _climb(landscape: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Summit:
-    """Walk until each wanted direction's gradient is flat."""
-    if solver.name == "plain":
-        walk = plain_ascent(landscape, start, solver.eta)
-    else:
-        walk = accelerated_ascent(landscape, start, wanted, solver.tol / 2)
-    rounding = score_rounding(landscape)
-    flattest = np.inf
-    last_gain = 0
-    for step, here in zip(range(solver.step_limit + 1), walk, strict=False):
-        observe(here)
-        largest = abs(here.variances[0])
-        count = max(1, int(np.count_nonzero(here.variances[:wanted] > SMALLEST_SHARE_IN_BLOCK * largest)))
-        residuals = here.residuals[:count]
-        if residuals.max() < flattest:
-            flattest = residuals.max()
-            last_gain = step
-        is_flat = residuals <= solver.tol
-        if step - last_gain >= PATIENCE[solver.name]:
-            is_flat |= length(here.uphill[:, :count]) <= rounding * (np.sqrt(largest) + rounding)
-        if is_flat.all():
-            return Summit(here.first(_surely_in_order(here.variances[:count], start.shape[1], solver.tol)), step)
-    worst = int(residuals.argmax())
-    raise _not_converged(landscape.found.shape[1] + worst + 1, residuals[worst], solver)
+def _ascend(objective: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Maximum:
+    """Iterate from `start` (d × b) until the wanted directions have converged, or raise NotConvergedError.
 
-
-def _surely_in_order(variances: Vector, width: int, tol: float) -> int:
-    """How many of these can have no unseen component before them.
-
-    A climb sees no more of a set of tied components than it had directions to start from. So after a set
-    that is nearly so large, the rest wait for a fresh start.
+    The result has fewer than `wanted` directions if some must be left to a later ascent.
     """
-    most_ties = width - width // 4
-    later = variances[most_ties - 1 :]
-    is_tied = later >= variances[: len(later)] * (1 - min(100 * tol, 0.5))
-    return int(is_tied.argmax()) + most_ties if is_tied.any() else len(variances)
+    if solver.name == "plain":
+        iterations = plain_ascent(objective, start, solver.eta)
+    else:
+        iterations = accelerated_ascent(objective, start, wanted, solver.tol / 2)
+    rounding = score_rounding(objective)
+    best_residual = np.inf
+    last_improvement = 0
+    for step, position in zip(range(solver.step_limit + 1), iterations, strict=False):
+        observe(position)
+        largest = abs(position.variances[0])
+        count = max(1, int(np.count_nonzero(position.variances[:wanted] > MIN_SHARE_IN_BLOCK * largest)))
+        residuals = position.residuals[:count]
+        if residuals.max() < best_residual:
+            best_residual = residuals.max()
+            last_improvement = step
+        has_converged = residuals <= solver.tol
+        if step - last_improvement >= PATIENCE[solver.name]:
+            gradient_rounding = rounding * (np.sqrt(largest) + rounding)
+            has_converged |= length(position.tangent_gradient[:, :count]) <= gradient_rounding
+        if has_converged.all():
+            n_in_order = _count_in_order(position.variances[:count], start.shape[1], solver.tol)
+            return Maximum(position.first(n_in_order), step)
+    worst = int(residuals.argmax())
+    raise _convergence_error(objective.found.shape[1] + worst + 1, residuals[worst], solver)
 
 
-def _not_converged(number: int, residual: float, solver: Solver) -> NotConvergedError:
+def _count_in_order(variances: Vector, width: int, tol: float) -> int:
+    """Return how many of the leading `variances` cannot have an undetected component before them.
+
+    An ascent finds at most `width` members of a set of tied components, where `width` is its number of starting
+    directions. After a set of nearly that size, the later components are therefore left to a fresh ascent.
+    """
+    max_ties = width - width // 4
+    later = variances[max_ties - 1 :]
+    tie_tolerance = min(100 * tol, 0.5)
+    is_tied = later >= variances[: len(later)] * (1 - tie_tolerance)
+    return int(is_tied.argmax()) + max_ties if is_tied.any() else len(variances)
+
+
+def _convergence_error(number: int, residual: float, solver: Solver) -> NotConvergedError:
     remedy = f"Raise {option('max_iter')} or {option('eta')}" if solver.eta else f"Raise {option('max_iter')}"
     if solver.name == "plain":
         remedy += f", or use {option('solver', 'accelerated')}"
@@ -210,53 +230,64 @@ def _not_converged(number: int, residual: float, solver: Solver) -> NotConverged
     )
 
 
-def _polished(landscape: Landscape, here: Position) -> Position:
-    """Steps of w ← Cw. They make the tiny weights right too, which much smaller components rely on."""
-    for _ in range(2 if has_faint_columns(landscape.covariance) else 1):
-        here = landscape.at(at_right_angles(here.products))
-    return here
+def _polish(objective: Landscape, position: Position) -> Position:
+    """Apply one or two steps of power iteration, w ← Cw.
+
+    They make even the smallest weights accurate, and the accuracy of much smaller components depends on those
+    weights.
+    """
+    for _ in range(2 if has_tiny_columns(objective.covariance) else 1):
+        position = objective.at(orthonormalise_by_cholesky(position.products))
+    return position
 
 
-def _shortcuts(
+def _fast_paths(
     covariance: Covariance, solver: Solver, expected: int, observe: Observer, share: float | None
-) -> Shortcuts | None:
-    def climb(transposed: ScatterRoot) -> Climb:
+) -> FastPaths | None:
+    """Return the fast paths for this covariance, or None if they cannot be used or would save no time."""
+
+    def solve_transposed(transposed: ScatterRoot) -> DirectionsWithSteps:
         stricter = replace(solver, tol=solver.tol / 10)
-        with suppress(NotConvergedError):  # the climb on the data itself will say so
+        with suppress(NotConvergedError):  # the ascent on the data itself will raise the error
             for component in find_components(transposed, stricter, expected, None, observe, share):
                 yield component.weights, component.steps
 
-    # With many rows, a rough climb is over before XXᵀ could be formed.
-    is_brief = solver.tol > ROUGH_TOL and expected <= MANY_COMPONENTS and covariance.n_samples > 1000
-    if solver.name == "plain" or is_brief or covariance.root is None:
+    is_ascent_quicker = solver.tol > ROUGH_TOL and expected <= MANY_COMPONENTS and covariance.n_samples > MANY_ROWS
+    if solver.name == "plain" or is_ascent_quicker or covariance.root is None:
         return None
-    return Shortcuts(covariance.root, climb)
+    return FastPaths(covariance.root, solve_transposed)
 
 
-def _by_shortcut(
-    shortcuts: Shortcuts, landscape: Landscape, needed: int, share: float | None, solver: Solver
-) -> Summit | None:
-    for _ in range(2):  # candidates that fail are offered again, refined
-        candidates = shortcuts.candidates(landscape.found, needed, share)
-        summit = _flat_candidates(landscape, candidates, solver) if candidates else None
-        if summit:
-            return summit
+def _try_fast_paths(
+    fast_paths: FastPaths, objective: Landscape, needed: int, share: float | None, solver: Solver
+) -> Maximum | None:
+    """Return the next components from a fast path, or None if it has none that pass the gradient test."""
+    for _ in range(2):  # candidates that fail the test are refined and offered once more
+        candidates = fast_paths.candidates(objective.found, needed, share)
+        maximum = _accept_candidates(objective, candidates, solver) if candidates else None
+        if maximum:
+            return maximum
     return None
 
 
-def _flat_candidates(landscape: Landscape, candidates: Candidates, solver: Solver) -> Summit | None:
-    """The leading candidates that pass the gradient test."""
-    variances = landscape.covariance.variances
-    here = landscape.at(candidates.directions * (variances > 0)[:, None])
-    # In the rounding of the short cuts' cross-products, the faintest components could change places.
-    passes = (here.residuals <= solver.tol) & (here.variances > FAINT_SHARE * variances.sum())
+def _accept_candidates(objective: Landscape, candidates: Candidates, solver: Solver) -> Maximum | None:
+    """Return the leading candidates that pass the gradient test, or None if the first one fails."""
+    variances = objective.covariance.variances
+    position = objective.at(candidates.directions * (variances > 0)[:, None])
+    # The fast paths form cross-products, whose rounding error could put the smallest components out of order.
+    passes = (position.residuals <= solver.tol) & (position.variances > TINY_SHARE * variances.sum())
     count = int(np.logical_and.accumulate(passes).sum())
     if not count:
         return None
-    here = here.first(count)
-    return Summit(_polished(landscape, here) if has_faint_columns(landscape.covariance) else here, candidates.steps)
+    position = position.first(count)
+    if has_tiny_columns(objective.covariance):
+        position = _polish(objective, position)
+    return Maximum(position, candidates.steps)
 
 
-def _with_found_polished(landscape: Landscape) -> Landscape:
-    """One step of w ← Cw. Without it, the little that a short cut leaves behind could pass for a faint component."""
-    return replace(landscape, found=at_right_angles(landscape.covariance.times(landscape.found)))
+def _polish_found(objective: Landscape) -> Landscape:
+    """Apply one step of w ← Cw to the components already found.
+
+    Otherwise the small error that a fast path leaves in them could be mistaken for a tiny component.
+    """
+    return replace(objective, found=orthonormalise_by_cholesky(objective.covariance.times(objective.found)))

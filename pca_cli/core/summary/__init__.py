@@ -1,1 +1,1 @@
-"""What a fit needs of its rows, in a form that merges, and the covariance that it gives."""
+"""Summaries of rows that can be merged, and the covariance that the solver computes from them."""

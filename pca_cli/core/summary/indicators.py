@@ -1,4 +1,4 @@
-"""The scatter of rows that have the indicators of categories among their columns."""
+"""The scatter matrix of rows whose columns include the indicators (dummy variables) of categories."""
 
 import numpy as np
 
@@ -7,13 +7,14 @@ from pca_cli.core.summary.scatter import Scatter
 
 
 class IndicatorScatter(Scatter):
-    """A category's indicators add up to 1, so the rows have no variance along their sum.
+    """A scatter that allows for the indicators of each category adding up to 1.
 
-    The matrix is therefore singular, and every fold would need a QR factorisation. To avoid that, variance is
-    added along each sum before the matrix is factored, and is removed from the factor afterwards.
+    The rows have no variance along such a sum. The matrix is therefore singular, and every merge would need a QR
+    factorisation. To avoid that, variance is added along each sum before the matrix is factored, and is removed from
+    the factor afterwards.
     """
 
-    categories: tuple[range, ...] = ()  # the columns of each
+    categories: tuple[range, ...] = ()  # the indicator columns of each category
 
     def factorable(self, matrix: Matrix) -> Matrix:
         padding = self._padding(matrix)
@@ -30,7 +31,10 @@ class IndicatorScatter(Scatter):
         return rows
 
     def _padding(self, matrix: Matrix) -> Matrix:
-        """Return a row for each category that gives the sum of its standardised indicators a column's variance."""
+        """Return one row for each category, whose outer product is added to `matrix` before it is factored.
+
+        The row gives the sum of the category's standardised indicators the variance of one column.
+        """
         padding = np.zeros((len(self.categories), len(matrix)))
         for row, columns in zip(padding, self.categories, strict=True):
             squares = matrix.diagonal()[columns]

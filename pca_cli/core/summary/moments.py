@@ -1,4 +1,4 @@
-"""The count, mean and scatter of some rows. They merge, so tall data takes one pass in bounded memory."""
+"""The count, mean and scatter of a set of rows. They can be merged, so tall data takes one pass in bounded memory."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -13,21 +13,23 @@ from pca_cli.values import Value, replace
 
 
 class Moments(Value):
-    """The mean is in two parts: an origin, which starts as a real row, and the offset from it.
+    """The count, mean and scatter matrix of a set of rows with d columns.
 
-    Differences from a real row are exact where a sum of large values is not. They also make
-    a constant column exactly zero, so no threshold has to decide what is constant.
+    The mean is stored in two parts: an origin, which starts as a real row, and the offset from it. Differences from a
+    real row are exact where a sum of large values is not. They also make a constant column exactly zero, so no
+    threshold has to decide what is constant.
     """
 
     count: int
-    weight: float  # of all the rows together; the count, if they have no weights
-    squared_weight: float
+    weight: float  # the sum of the rows' weights, which equals `count` if they have none
+    squared_weight: float  # the sum of their squared weights
     origin: Vector
     offset: Vector
     scatter: Scatter  # about the mean
 
     @classmethod
     def of(cls, rows: Matrix, row_weights: Vector | None = None) -> "Moments":
+        """Compute the moments of `rows` (n × d), with optional `row_weights` (n)."""
         origin = rows[0].copy()
         centred = rows - origin
         offset = np.average(centred, axis=0, weights=row_weights)
@@ -39,7 +41,10 @@ class Moments(Value):
 
     @classmethod
     def between(cls, parts: Sequence["Moments"]) -> "Moments":
-        """The moments of all the rows, with only the scatter of the parts' means (Chan, Golub and LeVeque)."""
+        """Return the count and mean of all the `parts` together, with only the scatter between the parts' means.
+
+        This is the term that Chan, Golub and LeVeque add to the scatters within the parts.
+        """
         origin = parts[0].origin
         weights = np.array([part.weight for part in parts], dtype=np.float64)
         means = cls.of(np.array([(part.origin - origin) + part.offset for part in parts]), weights)
@@ -49,10 +54,12 @@ class Moments(Value):
 
     @classmethod
     def merged(cls, parts: Sequence["Moments"]) -> "Moments":
+        """Return the moments of all the `parts` together, with a scatter of at most d × d values."""
         between = cls.between(parts)
         scatter = Scatter.folded([*(part.scatter for part in parts), between.scatter])
-        rest = (between.origin - between.mean) + between.offset  # the sum may be saved, so it keeps no real row
-        return replace(between, origin=between.mean, offset=rest, scatter=scatter)
+        # The result may be saved in a model, which must not hold a real row. So the origin moves to the mean.
+        remainder = (between.origin - between.mean) + between.offset
+        return replace(between, origin=between.mean, offset=remainder, scatter=scatter)
 
     @property
     def mean(self) -> Vector:
@@ -60,32 +67,38 @@ class Moments(Value):
 
 
 class ColumnMoments(Value):
-    """The mean and the variance of each column on its own, over the cells that are there."""
+    """The mean and variance of each of d columns separately, computed from its observed values."""
 
-    weight: Vector
-    squared_weight: Vector
+    weight: Vector  # the sum of the weights of the rows in which each column is observed
+    squared_weight: Vector  # the sum of their squared weights
     mean: Vector
-    squares: Vector
+    squares: Vector  # the weighted sum of squared deviations from the mean
 
     @classmethod
     def of(cls, rows: Matrix, row_weights: Vector | None) -> "ColumnMoments":
-        seen = ~np.isnan(rows)
+        """Compute the moments of `rows` (n × d), in which NaN marks a missing value."""
+        is_observed = ~np.isnan(rows)
         weights = np.ones(len(rows)) if row_weights is None else row_weights
         mean = observed_mean(rows, row_weights) if len(rows) else np.zeros(rows.shape[1])
-        return cls(weights @ seen, weights**2 @ seen, mean, weights @ fill_with(rows - mean, 0.0) ** 2)
+        squares = weights @ fill_with(rows - mean, 0.0) ** 2
+        return cls(weights @ is_observed, weights**2 @ is_observed, mean, squares)
 
     @classmethod
     def of_pieces(cls, pieces: Sequence[Matrix]) -> "ColumnMoments":
+        """Compute the moments of unweighted rows that are given in pieces."""
         return reduce(add, (cls.of(piece, None) for piece in pieces))
 
     def __add__(self, other: "ColumnMoments") -> "ColumnMoments":
+        """Merge the moments of two sets of rows, by the formula of Chan, Golub and LeVeque."""
         weight = self.weight + other.weight
-        gap = other.mean - self.mean
+        mean_difference = other.mean - self.mean
         share = other.weight / np.maximum(weight, TINY)
-        squares = self.squares + other.squares + gap**2 * self.weight * share
-        return ColumnMoments(weight, self.squared_weight + other.squared_weight, self.mean + gap * share, squares)
+        squares = self.squares + other.squares + mean_difference**2 * self.weight * share
+        mean = self.mean + mean_difference * share
+        return ColumnMoments(weight, self.squared_weight + other.squared_weight, mean, squares)
 
     @property
     def variances(self) -> Vector:
+        """The unbiased variance of each column (d). Without weights, the divisor is n − 1."""
         divisor = self.weight - self.squared_weight / np.maximum(self.weight, TINY)
         return np.asarray(self.squares / np.where(divisor > 0, divisor, 1))

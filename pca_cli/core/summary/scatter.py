@@ -1,4 +1,4 @@
-"""The scatter Σ xxᵀ of some rows, in little memory and with all the digits that an SVD of them would give."""
+"""The scatter matrix Σ xxᵀ of a set of rows, stored in little memory but as accurately as an SVD would need."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -10,10 +10,10 @@ import numpy as np
 from pca_cli.core.arrays import Mapper, Matrix
 from pca_cli.values import Value, replace
 
-# The least variance of any unit mixture of standardised columns. Above it, a scatter matrix keeps ten digits.
-WELL_CONDITIONED = 2e-5
-TILE_COLUMNS = 512
-THIN_BLOCK = 256  # rows; thinner blocks are quicker as one product
+# A scatter matrix keeps ten digits if every eigenvalue of its correlation matrix is above this.
+MIN_EIGENVALUE = 2e-5
+TILE_COLUMNS = 512  # the side of the tiles in which XᵀX is computed
+MIN_BLOCK_ROWS = 256  # blocks with fewer rows are stacked first, since one large product is quicker
 
 
 class Scatter(Value):
@@ -29,17 +29,18 @@ class Scatter(Value):
         The sum is kept as a matrix if that is well conditioned, and otherwise as the triangle of a QR factorisation.
         """
         first = parts[0]
-        loose = [part for part in parts if not part.is_matrix]
-        matrices = [part for part in parts if part.is_matrix]
+        row_parts = [part for part in parts if not part.is_matrix]
+        matrix_parts = [part for part in parts if part.is_matrix]
         d = first.held.shape[1]
-        if matrices or sum(len(part.held) for part in loose) > d:
-            total = cross_products([part.held for part in loose]) if loose else np.zeros((d, d))
-            for part in matrices:
+        if matrix_parts or sum(len(part.held) for part in row_parts) > d:
+            total = cross_products([part.held for part in row_parts]) if row_parts else np.zeros((d, d))
+            for part in matrix_parts:
                 total += part.held
             if _is_well_conditioned(first.factorable(total)):
                 return replace(first, held=total, is_matrix=True)
-        triangle = np.asarray(np.linalg.qr(np.vstack([part.rows for part in (*matrices, *loose)]), mode="r"))
-        triangle *= np.where(triangle.diagonal() < 0, -1, 1)[:, None]  # as Cholesky's would be
+        stacked = np.vstack([part.rows for part in (*matrix_parts, *row_parts)])
+        triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
+        triangle *= np.where(triangle.diagonal() < 0, -1, 1)[:, None]  # a positive diagonal, as in a Cholesky factor
         return replace(first, held=triangle, is_matrix=False)
 
     def factorable(self, matrix: Matrix) -> Matrix:
@@ -48,10 +49,12 @@ class Scatter(Value):
 
     @property
     def matrix(self) -> Matrix:
+        """The scatter matrix itself (d × d)."""
         return self.held if self.is_matrix else self.held.T @ self.held
 
     @property
     def rows(self) -> Matrix:
+        """Rows R (m × d) for which RᵀR is the scatter matrix. If the matrix is held, R is its Cholesky factor."""
         if not self.is_matrix:
             return self.held
         varying = np.flatnonzero(self.held.diagonal())
@@ -61,9 +64,9 @@ class Scatter(Value):
 
 
 def cross_products(blocks: Sequence[Matrix], mapper: Mapper = map) -> Matrix:
-    """XᵀX for the rows X of all the blocks. It is summed a tile at a time, so that X need not be copied."""
-    thin = [block for block in blocks if len(block) < THIN_BLOCK]
-    thick = [block for block in blocks if len(block) >= THIN_BLOCK]
+    """Return XᵀX (d × d) for the rows X of all the `blocks`. It is summed by tiles, so X need not be copied."""
+    thin = [block for block in blocks if len(block) < MIN_BLOCK_ROWS]
+    thick = [block for block in blocks if len(block) >= MIN_BLOCK_ROWS]
     blocks = [*thick, np.vstack(thin)] if thin else thick
     d = blocks[0].shape[1]
     total = np.empty((d, d))
@@ -80,12 +83,12 @@ def cross_products(blocks: Sequence[Matrix], mapper: Mapper = map) -> Matrix:
 
 
 def _is_well_conditioned(matrix: Matrix) -> bool:
-    """True if every eigenvalue of the correlation matrix exceeds WELL_CONDITIONED. Constant columns are ignored.
+    """Return True if every eigenvalue of the correlation matrix exceeds MIN_EIGENVALUE, ignoring constant columns.
 
-    That is so exactly if a Cholesky factor exists after that share has been taken off the diagonal.
+    That holds exactly when `matrix` still has a Cholesky factor after its diagonal is reduced by that share.
     """
     diagonal = matrix.diagonal().copy()
-    np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal * (1 - WELL_CONDITIONED), 1))
+    np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal * (1 - MIN_EIGENVALUE), 1))
     try:
         np.linalg.cholesky(matrix.T)
     except np.linalg.LinAlgError:
