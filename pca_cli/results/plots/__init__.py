@@ -1,1 +1,1 @@
-"""Figures that can go into a paper as they are."""
+"""The plots, drawn with matplotlib as figures that are ready for publication."""

@@ -1,4 +1,4 @@
-"""The look that all figures share, and the figure or the axes that a plot is drawn into."""
+"""The Canvas that a plot is drawn on, and the look that all figures share: colours, fonts, captions and names."""
 
 import io
 import os
@@ -25,12 +25,12 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.adjustments import LimitAdjustments
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.plots.style import FONT_SIZE, faint, font_size, ink, is_chosen, quiet_loggers, using_styles
+from pca_cli.results.plots.style import FONT_SIZE, faint, font_size, ink, is_customised, quiet_loggers, using_styles
 from pca_cli.settings.plots import PlotSettings, Style
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, printable, shortened, shortened_apart
 
-# Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too faint on white.
+# Okabe and Ito's palette, which colour-blind readers can tell apart. Its yellow is too faint on white.
 BLUE = "#0072B2"
 ORANGE = "#E69F00"
 GREEN = "#009E73"
@@ -39,14 +39,17 @@ PURPLE = "#CC79A7"
 SKY = "#56B4E9"
 OKABE_ITO = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 
-PAGE_WIDTH = 4.2  # inches
+PAGE_WIDTH = 4.2  # of a figure in the report, in inches
+MAX_NAME_LENGTH = 32  # characters; a longer name is shortened
+MIN_PRINTED_SHARE = 0.0005  # a smaller share of the variance would be rounded to 0.0%
+CHARACTER_ASPECT = 0.56  # the approximate width of a character, as a fraction of the font size
 
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
     *("PingFang SC", "Hiragino Sans", "Apple SD Gothic Neo", "Arial Unicode MS", "Microsoft YaHei"),
     *("Malgun Gothic", "IPAGothic", "NanumGothic", "Droid Sans Fallback"),
 )
-_SETTINGS: dict[Any, Any] = {
+_HOUSE_SETTINGS: dict[Any, Any] = {
     "font.size": FONT_SIZE,
     "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
@@ -56,49 +59,59 @@ _SETTINGS: dict[Any, Any] = {
     "figure.constrained_layout.w_pad": 0.07,
     "svg.hashsalt": "pca",
 }
-# Journals refuse Type 3 fonts. Python callers choose for themselves, since a choice of 3 looks like the default.
+# Journals refuse Type 3 fonts. This is not applied for Python callers, since a caller's deliberate choice of Type 3
+# cannot be told from matplotlib's default.
 _TRUETYPE: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42}
 _PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False}  # a $ in a name is a dollar sign
-_GAPS = {
+_MISSING_VALUE_CAPTIONS = {
     "drop": "incomplete rows dropped",
-    "mean": "gaps filled with the mean",
-    "iterative": "gaps filled by iterative PCA",
+    "mean": "missing values filled with the mean",
+    "iterative": "missing values filled by iterative PCA",
 }
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-class Change(Value):
-    """The values of one rcParam."""
+class RcChange(Value):
+    """The caller's original value of one rcParam, and the value that was applied while the figure was drawn."""
 
-    callers: Any
-    ours: Any
+    original: Any
+    applied: Any
 
 
 class PcaFigure(Figure):
+    """A figure that remembers its caption for the report, and the rcParams that it needs when it is saved."""
+
     caption = ""
-    changes: Mapping[Any, Change] = {}  # by rcParam
+    changes: Mapping[Any, RcChange] = {}  # by rcParam
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        """Some rcParams, such as the fonts, are read only now. Those that the caller has changed since drawing hold."""
-        ours = {name: change.ours for name, change in self.changes.items() if mpl.rcParams[name] == change.callers}
-        with mpl.rc_context(ours):
+        """Save the figure under the rcParams that it was drawn with, since some, such as the fonts, are read only now.
+
+        An rcParam that the caller has changed since the drawing keeps the caller's new value.
+        """
+        settings = {
+            name: change.applied for name, change in self.changes.items() if mpl.rcParams[name] == change.original
+        }
+        with mpl.rc_context(settings):
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
-        """So that a notebook shows it, though pyplot has not been set up."""
+        """Return a PNG image, so that a notebook can show the figure even if pyplot has not been set up."""
         image = io.BytesIO()
         self.savefig(image, format="png", dpi=110)
         return image.getvalue()
 
 
 class Canvas(Value):
+    """Where and how a plot is drawn. It supplies the figure, the axes, the names on them and the caption."""
+
     model: Model
     plot_settings: PlotSettings
-    new_rows: LimitAdjustments | None = None  # what their limits rest on, if the rows are not the fitted ones
+    new_rows: LimitAdjustments | None = None  # the adjustments to the limits, if the rows are not the fitted rows
 
-    is_for_a_page: bool = False  # which sets the caption itself, and must be legible on a phone
+    is_for_a_page: bool = False  # the report sets the caption itself, and must be legible on a phone
     ax: Axes | None = None  # the caller's axes, to draw into in place of a new figure
-    earlier_texts: Mapping[Text, str] = {}  # what the caller's figure held before this plot
+    earlier_texts: Mapping[Text, str] = {}  # the texts that the caller's figure held before this plot
 
     @classmethod
     def of(cls, analysis: Analysis, plot_settings: PlotSettings, is_for_a_page: bool = False) -> "Canvas":
@@ -108,10 +121,10 @@ class Canvas(Value):
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         """Return a new figure, or the one that holds the caller's axes. Get its axes from `axes` or `panels`."""
         if self.ax is not None:
-            if self.plot_settings.title:  # it replaces an earlier title
+            if self.plot_settings.title:  # the new title replaces any earlier title
                 self.ax.set_title("")
             return cast(Figure, self.ax.get_figure(root=True))
-        if is_chosen("figure.figsize"):
+        if is_customised("figure.figsize"):
             width, height = mpl.rcParams["figure.figsize"]
         if self.is_for_a_page:
             height *= 0.8
@@ -121,7 +134,7 @@ class Canvas(Value):
         FigureCanvasAgg(figure)
         if self.plot_settings.title:
             size = FontProperties(size=mpl.rcParams["figure.titlesize"]).get_size_in_points()
-            figure.suptitle(_wrapped(printable(self.plot_settings.title), figure, size))
+            figure.suptitle(_wrap_to_figure(printable(self.plot_settings.title), figure, size))
         return figure
 
     def axes(self, figure: Figure, **properties: Any) -> Axes:
@@ -131,36 +144,40 @@ class Canvas(Value):
         return axes
 
     def panels(self, figure: Figure, rows: int, columns: int = 1, **sharing: Any) -> list[Axes]:
-        """Return the axes of a plot with one or more panels. The caller's axes are only ever given for one."""
+        """Return the axes of a grid of panels. A caller's axes are accepted only for plots with a single panel."""
         return [self.ax] if self.ax else list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
 
     def axis_name(self, pc: int) -> str:
-        """`pc` counts from 0."""
+        """Return a component's name and share of the variance, as in "PC1 (72.8%)". `pc` counts from 0."""
         name = self.model.view.names[pc]
         share = self.model.view.shares[pc]
-        return f"{name} ({share:.1%})" if share >= 0.0005 else f"{name} (<0.1%)"
+        return f"{name} ({share:.1%})" if share >= MIN_PRINTED_SHARE else f"{name} (<0.1%)"
 
-    def column_names(self, columns: Iterable[int], most: int = 32) -> list[str]:
-        """Name some of the model's columns, so that none can be taken for another, whether that is drawn or not."""
-        names = drawn_names(self.model.columns, most)
+    def column_names(self, columns: Iterable[int], max_length: int = MAX_NAME_LENGTH) -> list[str]:
+        """Return the shortened names of these columns. Each differs from every other column's name, drawn or not."""
+        names = drawn_names(self.model.columns, max_length)
         return [names[j] for j in columns]
 
     def finish(self, figure: Figure, *notes: str, rows: int | None = None) -> None:
-        """Add the caption and fix the layout, so that labels can be placed in it."""
-        caption = " ".join([self._description(rows), *filter(None, notes)])
+        """Add the caption and fix the layout, so that labels can be placed afterwards.
+
+        The caption describes the model and continues with the `notes` that are not empty. `rows` is the number of rows
+        that the plot is about.
+        """
+        caption = " ".join([self._describe_model(rows), *filter(None, notes)])
         if self.is_for_a_page:
             cast(PcaFigure, figure).caption = " ".join(filter(None, notes))
-        elif self.plot_settings.caption and self.ax:  # the room around the caller's axes is not ours
+        elif self.plot_settings.caption and self.ax:  # the space around the caller's axes belongs to the caller
             log.info(f"The caption of this panel: {caption}")
         elif self.plot_settings.caption:
             size = font_size(7.5)
             figure.supxlabel(
-                _wrapped(caption, figure, size), x=0.012, ha="left", size=size, color=ink(2 / 3), gid="caption"
+                _wrap_to_figure(caption, figure, size), x=0.012, ha="left", size=size, color=ink(2 / 3), gid="caption"
             )
         if self.ax and self.plot_settings.title:  # a panel's own title, such as a component's name, stays under it
-            own_title = self.ax.get_title(mpl.rcParams["axes.titlelocation"])
-            self.ax.set_title(f"{printable(self.plot_settings.title)}\n{own_title}".strip())
-        with mpl.rc_context({"text.parse_math": True}):  # for the ticks that are made now, which hold no names
+            panel_title = self.ax.get_title(mpl.rcParams["axes.titlelocation"])
+            self.ax.set_title(f"{printable(self.plot_settings.title)}\n{panel_title}".strip())
+        with mpl.rc_context({"text.parse_math": True}):  # the ticks that are created now hold no names
             self._keep_dollar_signs(figure)
             for _ in range(2):  # equal aspect moves the limits, and so the ticks, and so the layout
                 figure.draw_without_rendering()
@@ -168,18 +185,20 @@ class Canvas(Value):
             figure.set_layout_engine("none")
 
     def _keep_dollar_signs(self, figure: Figure) -> None:
-        """Our names with a $ stay plain text. Our other texts may hold a formula, if the caller sets one later."""
+        """Make the plot's texts that contain a $ plain text. In its other texts, the caller may set a formula later."""
         for text, content in texts_of(figure).items():
             if content != self.earlier_texts.get(text):
                 is_number = "\\mathdefault" in content  # a tick that matplotlib wrote as a formula
                 text.set_parse_math("$" not in content or is_number)
 
-    def _description(self, rows: int | None) -> str:
+    def _describe_model(self, rows: int | None) -> str:
+        """Return the first sentence of the caption: the numbers of rows and variables, and the preprocessing."""
         model = self.model
         fit = model.decomposition
         preparation = model.shown_preparation
         steps = [step.caption for step in preparation.steps]
-        variables = f"{len(model.columns):,} {'most variable columns' if preparation.below_top else 'variables'}"
+        noun = "most variable columns" if preparation.below_top else "variables"
+        variables = f"{len(model.columns):,} {noun}"
         if preparation.categories:
             kinds = f"{len(preparation.inputs):,} numeric, {len(preparation.categories):,} categorical"
             variables = f"{len(preparation.sources):,} variables ({kinds})"
@@ -189,7 +208,7 @@ class Canvas(Value):
         else:
             steps.append("centred" if fit.scale is None else "centred and scaled")
         if preparation.missing != "error":
-            steps.append(_GAPS[preparation.missing])
+            steps.append(_MISSING_VALUE_CAPTIONS[preparation.missing])
         if preparation.row_weights:
             steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
         if model.provenance.excluded_outliers is not None:
@@ -201,65 +220,71 @@ class Canvas(Value):
 
 
 def texts_of(figure: Figure) -> dict[Text, str]:
+    """Return the current content of each text in the figure."""
     return {text: text.get_text() for text in figure.findobj(Text)}
 
 
-def as_drawn(name: str, most: int = 32) -> str:
-    """Fit one name on a line of at most `most` characters."""
-    return drawn_names([name], most)[0]
+def as_drawn(name: str, max_length: int = MAX_NAME_LENGTH) -> str:
+    """Fit one name on a line of at most `max_length` characters."""
+    return drawn_names([name], max_length)[0]
 
 
-def drawn_names(names: Iterable[str], most: int = 32) -> list[str]:
-    """Fit each name on a line of about `most` characters, so that different names stay different."""
-    return shortened_apart([printable(" ".join(name.split())) for name in names], most, _shortened_name)
+def drawn_names(names: Iterable[str], max_length: int = MAX_NAME_LENGTH) -> list[str]:
+    """Fit each name on a line of about `max_length` characters, so that different names stay different."""
+    return shortened_apart([printable(" ".join(name.split())) for name in names], max_length, _shorten_name)
 
 
-def _shortened_name(name: str, most: int) -> str:
-    """A long path keeps its end, and any other long name both of its ends."""
-    if len(name) > most and re.search(r"\S[/\\]\S.*[/\\]|^[/\\~]|/.*\.\w{2,5}$", name):
-        return "…" + re.sub(r"^[^/\\]*(?=[/\\])", "", name[1 - most :])
-    return shortened(name, most)
+def _shorten_name(name: str, max_length: int) -> str:
+    """Shorten a long path to its end, and any other long name to its start and its end."""
+    if len(name) > max_length and re.search(r"\S[/\\]\S.*[/\\]|^[/\\~]|/.*\.\w{2,5}$", name):
+        return "…" + re.sub(r"^[^/\\]*(?=[/\\])", "", name[1 - max_length :])
+    return shortened(name, max_length)
 
 
 def draw_ellipse(axes: Axes, centre: Vector, shape: Matrix, **style: Any) -> None:
-    """The points x with (x − centre)ᵀ shape⁻¹ (x − centre) = 1."""
-    squares, directions = np.linalg.eigh(shape)
-    minor, major = 2 * np.sqrt(np.maximum(squares, 0))
-    angle = np.degrees(np.arctan2(directions[1, 1], directions[0, 1]))
+    """Draw the ellipse of the points x with (x − centre)ᵀ shape⁻¹ (x − centre) = 1."""
+    eigenvalues, eigenvectors = np.linalg.eigh(shape)
+    minor, major = 2 * np.sqrt(np.maximum(eigenvalues, 0))
+    angle = np.degrees(np.arctan2(eigenvectors[1, 1], eigenvectors[0, 1]))
     axes.add_patch(Ellipse((centre[0], centre[1]), major, minor, angle=angle, linewidth=1, **style))
     axes.autoscale_view()
 
 
-def plane(axes: Axes) -> None:
-    """Equal aspect, so that distances and angles are true, and lines through the origin."""
-    is_shared = len(axes.get_shared_x_axes().get_siblings(axes) + axes.get_shared_y_axes().get_siblings(axes)) > 2
-    axes.set_aspect("equal", adjustable="box" if is_shared else "datalim")  # shared limits are not ours to widen
+def set_up_plane(axes: Axes) -> None:
+    """Give the axes equal aspect, so that distances and angles are true, and draw lines through the origin."""
+    siblings = axes.get_shared_x_axes().get_siblings(axes) + axes.get_shared_y_axes().get_siblings(axes)
+    is_shared = len(siblings) > 2  # each of the two lists includes these axes
+    axes.set_aspect("equal", adjustable="box" if is_shared else "datalim")  # shared limits must not be widened
     axes.margins(0.08)
     axes.axhline(0, color=faint(), linewidth=0.7, zorder=0)
     axes.axvline(0, color=faint(), linewidth=0.7, zorder=0)
 
 
-def open_frame(axes: Axes) -> None:
+def hide_top_and_right(axes: Axes) -> None:
+    """Hide the top and right sides of the frame."""
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def logarithmic(axes: Axes, which: str) -> None:
-    def power_of_ten(value: float, position: int) -> str:
+def set_log_scale(axes: Axes, axis_name: str) -> None:
+    """Make the "x" or the "y" axis logarithmic, with tick labels in plain text."""
+
+    def format_tick(value: float, position: int) -> str:
         exponent = int(f"{value:e}".split("e")[1])
         return f"{value:,g}" if -2 < exponent < 5 else "10" + str(exponent).translate(_SUPERSCRIPTS)
 
-    axes.set(**{f"{which}scale": "log"})
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_major_formatter(FuncFormatter(power_of_ten))
+    axes.set(**{f"{axis_name}scale": "log"})
+    axis = axes.xaxis if axis_name == "x" else axes.yaxis
+    axis.set_major_formatter(FuncFormatter(format_tick))
     axis.set_minor_formatter(NullFormatter())
 
 
 @contextmanager
 def house_style(styles: Sequence[Style] = (), keeps_rc: bool = False, has_own_figure: bool = True) -> Iterator[None]:
-    """Set the rcParams for drawing, and turn matplotlib's many warnings into a few of ours.
+    """Set the rcParams for drawing, and condense matplotlib's many warnings into a few plain ones.
 
-    `styles` come first, then with `keeps_rc` whatever the caller has changed, then our settings. Those are left out in
-    the caller's own figure, so that its panels match.
+    `styles` take precedence, then (with `keeps_rc`) the rcParams that the caller has changed, then the house settings.
+    The house settings are not applied in a caller's figure (`has_own_figure` is False), so that its panels match each
+    other.
     """
     with mpl.rc_context(), quiet_loggers(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -268,7 +293,7 @@ def house_style(styles: Sequence[Style] = (), keeps_rc: bool = False, has_own_fi
             mpl.rcParams.update(_TRUETYPE)
         with using_styles(styles):
             if has_own_figure:
-                _apply_defaults(_SETTINGS)
+                _apply_defaults(_HOUSE_SETTINGS)
                 sizes = {"axes.labelsize": 10, "axes.titlesize": 10, "figure.titlesize": 12}
                 _apply_defaults({name: font_size(points) for name, points in sizes.items()})
             mpl.rcParams["font.family"] = _font_families()
@@ -278,7 +303,7 @@ def house_style(styles: Sequence[Style] = (), keeps_rc: bool = False, has_own_fi
     glyph = re.search(r"Glyph (\d+) .*? missing", messages)
     if glyph:
         log.warning(
-            f"No font here has characters such as {chr(int(glyph[1]))}, so they are drawn as boxes. "
+            f"No installed font has characters such as {chr(int(glyph[1]))}, so they are drawn as boxes. "
             "For Chinese, Japanese or Korean, install Noto Sans CJK (Debian: fonts-noto-cjk)."
         )
     if "collapsed to zero" in messages:
@@ -286,22 +311,26 @@ def house_style(styles: Sequence[Style] = (), keeps_rc: bool = False, has_own_fi
 
 
 def current_settings() -> dict[Any, Any]:
-    """The backend is left out, since reading it would load pyplot."""
+    """Return the current rcParams, except the backend, since reading that would load pyplot."""
     return {name: mpl.rcParams[name] for name in mpl.rcParams if name != "backend"}
 
 
-def changes_since(callers: Mapping[Any, Any]) -> dict[Any, Change]:
-    """Return the changes that a figure needs when it is saved. Plain text is needed only while it is drawn."""
-    ours = {name: value for name, value in current_settings().items() if name not in _PLAIN_TEXT}
-    return {name: Change(callers[name], value) for name, value in ours.items() if value != callers[name]}
+def changes_since(original: Mapping[Any, Any]) -> dict[Any, RcChange]:
+    """Return the rcParams that differ from `original`, for the figure to apply again when it is saved.
+
+    The plain-text settings are left out, since they are needed only during the drawing.
+    """
+    current = {name: value for name, value in current_settings().items() if name not in _PLAIN_TEXT}
+    return {name: RcChange(original[name], value) for name, value in current.items() if value != original[name]}
 
 
 def _apply_defaults(defaults: dict[Any, Any]) -> None:
-    mpl.rcParams.update({name: value for name, value in defaults.items() if not is_chosen(name)})
+    """Set each of these rcParams, unless a style or the caller has chosen it."""
+    mpl.rcParams.update({name: value for name, value in defaults.items() if not is_customised(name)})
 
 
 def _font_families() -> list[str]:
-    """Return the style's fonts, followed by those that supply the characters which they may lack."""
+    """Return the style's fonts, followed by fallback fonts for any characters that they lack."""
     families = mpl.rcParams["font.family"]
     try:
         font_manager.findfont(FontProperties(family=families), fallback_to_default=False)
@@ -311,6 +340,7 @@ def _font_families() -> list[str]:
 
 
 def _installed_cjk_fonts() -> list[str]:
+    """Return the installed fonts for Chinese, Japanese and Korean, in order of preference."""
     manager = font_manager.fontManager
     # matplotlib's list is a cache, which lacks any font installed since it was made.
     for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
@@ -321,5 +351,6 @@ def _installed_cjk_fonts() -> list[str]:
     return [name for name in _CJK_FONTS if name in installed]
 
 
-def _wrapped(text: str, figure: Figure, points: float) -> str:
-    return textwrap.fill(text, int(figure.get_figwidth() * 72 / (0.56 * points)))
+def _wrap_to_figure(text: str, figure: Figure, points: float) -> str:
+    """Wrap the text to the width of the figure, for a font size of `points`."""
+    return textwrap.fill(text, int(figure.get_figwidth() * 72 / (CHARACTER_ASPECT * points)))

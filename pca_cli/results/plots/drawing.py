@@ -1,4 +1,4 @@
-"""From an analysis and the user's choices to a picture."""
+"""The entry points for plotting, which turn an analysis and the plot settings into a figure or an image file."""
 
 from collections.abc import Callable, Sequence
 from typing import cast
@@ -30,14 +30,14 @@ from pca_cli.settings.plots import PlotSettings, Style
 from pca_cli.values import replace
 from pca_cli.wording import counted, option
 
-MOST_WEIGHTS_UNASKED = 6  # components
+MAX_DEFAULT_WEIGHT_PANELS = 6  # with no more components than this, the weights plot shows them all by default
 
-Plot = Callable[[Analysis, Canvas, Sequence[int]], Figure]
+Plot = Callable[[Analysis, Canvas, Sequence[int]], Figure]  # the last argument is the components, counting from 0
 
 KINDS: dict[str, Plot] = {
     "scores": row_plots.scores,
     "biplot": row_plots.biplot,
-    "3d": space_plot.scores_in_space,
+    "3d": space_plot.scores_3d,
     "axes": row_plots.column_axes,
     "variables": column_plots.variables,
     "weights": column_plots.weights,
@@ -50,39 +50,41 @@ KINDS: dict[str, Plot] = {
 }
 
 
-def rendered(analysis: Analysis, plot_settings: PlotSettings, form: str) -> bytes:
+def rendered(analysis: Analysis, plot_settings: PlotSettings, image_format: str) -> bytes:
+    """Draw the plot, and return it as the bytes of an image file."""
     with house_style(plot_settings.style):
-        return saved(draw(analysis, plot_settings), form)
+        return saved(draw(analysis, plot_settings), image_format)
 
 
 def figure_for_python(analysis: Analysis, plot_settings: PlotSettings, ax: Axes | None = None) -> Figure:
     """Draw with the caller's rcParams, into a new figure or into `ax`. The figure is returned in both cases."""
     if ax is not None:
         return _draw_into(ax, analysis, plot_settings)
-    callers = current_settings()
+    original_settings = current_settings()
     with house_style(plot_settings.style, keeps_rc=True):
         if plot_settings.dpi is not None:
             mpl.rcParams["savefig.dpi"] = "figure"
         figure = cast(PcaFigure, draw(analysis, plot_settings))
-        figure.changes = changes_since(callers)
-        figure.set_layout_engine("constrained")  # which makes room for whatever the caller adds
+        figure.changes = changes_since(original_settings)
+        figure.set_layout_engine("constrained")  # this makes room for whatever the caller adds
     return figure
 
 
 def draw(analysis: Analysis, plot_settings: PlotSettings, is_for_a_page: bool = False) -> Figure:
-    """Call it within `house_style`."""
+    """Draw the plot of the kind that the settings ask for. Call this within `house_style`."""
     pcs = shown_components(analysis.model, plot_settings)
     return KINDS[plot_settings.kind](analysis, Canvas.of(analysis, plot_settings, is_for_a_page), pcs)
 
 
 def check_looks(palette: Sequence[str], styles: Sequence[Style] = ()) -> None:
-    """Refuse a bad colour or style before the time for a fit is spent."""
+    """Raise UsageError for a bad palette or style, so that the user need not wait for the fit to find out."""
     Palette.parse(palette)
     for style in styles:
         read_style(style)
 
 
 def _draw_into(ax: Axes, analysis: Analysis, plot_settings: PlotSettings) -> Figure:
+    """Draw the plot into the caller's axes, and return the figure that holds them."""
     pcs = shown_components(analysis.model, plot_settings)
     _check_axes(ax, plot_settings, len(pcs))
     earlier_texts = texts_of(cast(Figure, ax.get_figure(root=True)))
@@ -92,17 +94,18 @@ def _draw_into(ax: Axes, analysis: Analysis, plot_settings: PlotSettings) -> Fig
 
 
 def _check_axes(ax: object, plot_settings: PlotSettings, components: int) -> None:
+    """Raise UsageError if this plot cannot be drawn into `ax`."""
     if not isinstance(ax, Axes):
         raise UsageError(f"{option('ax')} takes one matplotlib Axes, not {type(ax).__name__}.")
     kind = option("kind", plot_settings.kind)
-    several = f"{option('ax')} takes a plot with one panel, and {kind} has several"
+    problem = f"{option('ax')} takes a plot with one panel, and {kind} has several"
     require(
-        plot_settings.kind not in ("scree", "convergence", "control", "causes"), f"{several}. Leave out {option('ax')}."
+        plot_settings.kind not in ("scree", "convergence", "control", "causes"), f"{problem}. Leave out {option('ax')}."
     )
     if plot_settings.kind in ("scores", "weights"):
-        fitting = (1, 2) if plot_settings.kind == "scores" and plot_settings.x is None else (1,)
-        remedy = f"Give {option('pcs', list(fitting))}, or leave out {option('ax')}."
-        require(components <= len(fitting), f"{several} for {components} components. {remedy}")
+        single_panel_pcs = (1, 2) if plot_settings.kind == "scores" and plot_settings.x is None else (1,)
+        remedy = f"Give {option('pcs', list(single_panel_pcs))}, or leave out {option('ax')}."
+        require(components <= len(single_panel_pcs), f"{problem} for {components} components. {remedy}")
     projection = "3d" if plot_settings.kind == "3d" else "rectilinear"
     require(ax.name == projection, f"{kind} needs axes from figure.add_subplot(projection={projection!r}).")
     for name in ("size", "dpi", "style"):
@@ -114,16 +117,20 @@ def _check_axes(ax: object, plot_settings: PlotSettings, components: int) -> Non
 
 
 def shown_components(model: Model, plot_settings: PlotSettings) -> list[int]:
-    """Counting from 0."""
-    fewest, usual, _ = plot_settings.component_count
-    if plot_settings.kind == "weights" and model.k <= MOST_WEIGHTS_UNASKED:
-        usual = model.k
-    pcs = plot_settings.pcs or range(1, max(fewest, min(model.k, usual)) + 1)
+    """Return the components to draw, counting from 0. Raise PcaError if the model lacks one of them."""
+    min_count, default_count, _ = plot_settings.component_count
+    if plot_settings.kind == "weights" and model.k <= MAX_DEFAULT_WEIGHT_PANELS:
+        default_count = model.k
+    pcs = plot_settings.pcs or range(1, max(min_count, min(model.k, default_count)) + 1)
     last = max(pcs, default=0)
     if last > model.k:
-        has = counted(model.k, "component")
-        other = option("pcs" if plot_settings.pcs and model.k >= fewest else "kind")
-        refit = f"Fit the model with {option('k', last)}, or change {other}."
-        remedy = refit if model.decomposition.residual_variance else f"The data has no more, so change {other}."
-        raise PcaError(f"This plot needs PC{last}, but the model has {has}. {remedy}")
+        available = counted(model.k, "component")
+        option_to_change = option("pcs" if plot_settings.pcs and model.k >= min_count else "kind")
+        refit = f"Fit the model with {option('k', last)}, or change {option_to_change}."
+        remedy = (
+            refit
+            if model.decomposition.residual_variance
+            else f"The data has no more components, so change {option_to_change}."
+        )
+        raise PcaError(f"This plot needs PC{last}, but the model has {available}. {remedy}")
     return [pc - 1 for pc in pcs]

@@ -1,4 +1,4 @@
-"""Placing labels so that none overlaps another or leaves the frame."""
+"""Placing text labels so that they neither overlap each other nor leave the frame."""
 
 import io
 import threading
@@ -19,17 +19,20 @@ from pca_cli.results.plots.style import background, font_size, ink
 from pca_cli.values import Value
 from pca_cli.wording import counted, option
 
-tqdm.set_lock(threading.RLock())  # or textalloc's would be a semaphore, which Python 3.14 reports as leaked
+# Textalloc uses tqdm, whose default lock is a semaphore that Python 3.14 reports as leaked.
+tqdm.set_lock(threading.RLock())
 
 
 class _Attempt(NamedTuple):
-    size: float
+    """The settings for one attempt to place all the labels."""
+
+    size: float  # of the font, in points
     has_tidy_leaders: bool = True  # leader lines keep clear of other labels
-    reach: float = 0.2  # of a leader line, as a share of the axes
+    reach: float = 0.2  # the greatest length of a leader line, as a fraction of the axes
     covers_points: bool = False
 
 
-# From the best look to the last resort.
+# The attempts are made in order, from the best looking to the last resort.
 _UNTIDY = (_Attempt(6.5, has_tidy_leaders=False), _Attempt(5.5, has_tidy_leaders=False, reach=0.5))
 ATTEMPTS = (_Attempt(7.5), _Attempt(6.5), *_UNTIDY)
 # In a small biplot, it is better to cover some points than to draw a leader line through another name.
@@ -39,24 +42,27 @@ SMALL_BIPLOT_ATTEMPTS = (
     _Attempt(5.7, reach=0.4, covers_points=True),
     *_UNTIDY,
 )
-MOST_OBSTACLES = 1500
+MAX_OBSTACLES = 1500  # of more points than this, labels avoid only an evenly spaced subset
 
 
 class Label(Value):
+    """A text, and the point in data coordinates that it names."""
+
     x: float
     y: float
     text: str
-    colour: str | None = None  # None stands for the style's ink
+    colour: str | None = None  # None means the style's text colour
     weight: str = "normal"
-    is_ringed: bool = False  # to show which point it names, among points without labels
+    is_ringed: bool = False  # a ring shows which point is meant, when most points have no label
 
 
 def place_labels(
     axes: Axes, labels: Sequence[Label], points: Matrix, arrows: Matrix | None = None, is_small_biplot: bool = False
 ) -> None:
-    """Earlier labels get the better places. `arrows` are the tips of lines from the origin.
+    """Draw the labels near their points, and clear of `points` and `arrows`. Earlier labels get the better positions.
 
-    The layout must be fixed by now. A label that finds no room, even in smaller type, is left out.
+    `arrows` holds the tips of lines from the origin. The layout must already be fixed. A label that finds no room, even
+    in a smaller font, is left out with a warning.
     """
     labels = [label for label in labels if label.text.strip()]
     if not labels:
@@ -69,7 +75,8 @@ def place_labels(
         if label.is_ringed:
             axes.plot(label.x, label.y, "o", markersize=8, mfc="none", mec=label.colour or ink(), mew=0.8, gid="named")
     tips = np.empty((0, 2)) if arrows is None else arrows
-    points = np.vstack([[(label.x, label.y) for label in labels], points[:: len(points) // MOST_OBSTACLES + 1]])
+    stride = len(points) // MAX_OBSTACLES + 1
+    points = np.vstack([[(label.x, label.y) for label in labels], points[::stride]])
     attempts = SMALL_BIPLOT_ATTEMPTS if is_small_biplot else ATTEMPTS
     for attempt in attempts:
         obstacles = points[: len(labels)] if attempt.covers_points else points

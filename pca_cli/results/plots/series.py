@@ -1,4 +1,4 @@
-"""What a column gives the points: groups, each with its colour and shape, or a quantity."""
+"""Turning a column into the look of the points: groups with colours and shapes, or a quantity for a colour bar."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -21,25 +21,33 @@ from pca_cli.values import Value
 from pca_cli.wording import column_phrase, counted, listed, natural_order, option, quoted
 
 MARKERS = "os^DvPX*"
-STROKES = "x+1234|"  # for the ways of being missing
-MOST_IN_LEGEND = 40
+MISSING_MARKERS = "x+1234|"  # one for each spelling of a missing value
+MOST_IN_LEGEND = 40  # with more groups than this, the smallest are merged into one entry
 
 
 class Series(Value):
+    """A group of points that share a colour, a marker and a legend entry."""
+
     name: str
     members: Mask
     colour: str
     marker: str
-    moments: Moments | None = None
+    moments: Moments | None = None  # of the coordinates of all the group's rows, if it gets an ellipse
 
 
 class Quantity(Value):
-    values: Vector  # NaN where there is none
+    """The values of a column that is shown on a continuous scale."""
+
+    values: Vector  # NaN for a missing value
     are_dates: bool = False
 
 
 def quantity(points: Points, name: str) -> Quantity | None:
-    """None if the column is shown as groups. So is one that may be groups, or whose values --order names."""
+    """Return the column as a continuous quantity, or None if it is to be shown as groups.
+
+    A numeric column is also shown as groups if it may hold group codes and its values repeat, or if --order names its
+    values. So is a column of dates whose day and month are ambiguous.
+    """
     column = points.columns[name]
     has_repeats = len(column.profile.values) <= max(2, points.count / 2)
     if column.is_categorical or (column.may_be_groups and has_repeats) or not np.isfinite(points.amounts(name)).any():
@@ -49,29 +57,36 @@ def quantity(points: Points, name: str) -> Quantity | None:
     if order and len(levels) <= MOST_IN_LEGEND and not unknown_levels(levels, order):
         return None
     if column.is_ambiguous:
-        log.warning(f"{ambiguity(points, name)} The dates are taken as groups.")
+        log.warning(f"{ambiguous_date_message(points, name)} The dates are taken as groups.")
         return None
     amounts = points.amounts(name)
     return Quantity(np.where(np.isfinite(amounts), amounts, np.nan), are_dates=column.type == "time")
 
 
 def time_formatter(locator: Any, column: Column) -> Any:
-    """Times of day are held as times on 1970-01-01, a date that must not be shown."""
+    """Return a tick formatter for a column of dates or times.
+
+    Times of day are stored as times on 1970-01-01, so their date is hidden.
+    """
     if column.profile.counts.clocks:
-        formats = ["%H:%M"] * 5 + [
-            "%H:%M:%S"
-        ]  # for ticks that are years, months, days, hours, minutes or seconds apart
+        # The formats are for ticks that are years, months, days, hours, minutes or seconds apart.
+        formats = ["%H:%M"] * 5 + ["%H:%M:%S"]
         return dates.ConciseDateFormatter(  # type: ignore[no-untyped-call]
             locator, formats=formats, zero_formats=formats, show_offset=False
         )
     return dates.ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
 
 
-def ambiguity(points: Points, name: str) -> str:
+def ambiguous_date_message(points: Points, name: str) -> str:
+    """Return the message for a column whose dates could have either the day or the month first."""
     return DAY_OR_MONTH.format(column=column_phrase(name), cell=quoted(max(points.cells(name))))
 
 
 def colour_series(points: Points) -> list[Series]:
+    """Return a series for each group of --color, then for the missing values, and last for all other rows.
+
+    Without --color, all rows form one series.
+    """
     rows = points.rows
     sizes = points.groups.sizes
     moments = points.groups.moments
@@ -81,30 +96,34 @@ def colour_series(points: Points) -> list[Series]:
     column = points.columns[points.plot_settings.color]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
     known = [name for name, _ in sizes.most_common() if not column.is_missing(name)]
-    named = in_order(known[: MOST_IN_LEGEND - (len(known) > MOST_IN_LEGEND)], points.plot_settings.order)
+    named_count = MOST_IN_LEGEND - 1 if len(known) > MOST_IN_LEGEND else MOST_IN_LEGEND  # "others" takes an entry
+    named = sort_levels(known[:named_count], points.plot_settings.order)
     colours = palette.of_levels(named)
     series = [
         Series(name, members[name], colour, marker, moments.get(name))
-        for name, colour, marker in zip(named, colours, _markers(colours), strict=True)
+        for name, colour, marker in zip(named, colours, _choose_markers(colours), strict=True)
     ]
     for i, name in enumerate(filter(column.is_missing, sizes)):
-        series.append(Series(name or "(missing)", members[name], grey(), STROKES[i % len(STROKES)]))
+        series.append(Series(name or "(missing)", members[name], grey(), MISSING_MARKERS[i % len(MISSING_MARKERS)]))
     others = f"{len(known) - len(named):,}{'+' if points.groups.overflowed else ''} others"
-    return [*series, Series(others, ~np.any([one.members for one in series], axis=0), grey(), ".")]
+    is_other = ~np.any([group.members for group in series], axis=0)
+    return [*series, Series(others, is_other, grey(), ".")]
 
 
-def _markers(colours: Sequence[str]) -> list[str]:
-    """Take the markers in turn, but pass over one that an earlier group of the same colour has."""
+def _choose_markers(colours: Sequence[str]) -> list[str]:
+    """Return a marker for each colour. Markers are taken in turn, skipping any already used with the same colour."""
     pairs: list[tuple[str, str]] = []
     for i, colour in enumerate(colours):
         in_turn = [MARKERS[(i + step) % len(MARKERS)] for step in range(len(MARKERS))]
-        pairs.append((colour, next((one for one in in_turn if (colour, one) not in pairs), in_turn[0])))
+        unused = (marker for marker in in_turn if (colour, marker) not in pairs)
+        pairs.append((colour, next(unused, in_turn[0])))
     return [marker for _, marker in pairs]
 
 
 def shape_series(points: Points, name: str) -> list[Series]:
+    """Return a series for each group of the column of --shape. Raise PcaError if there are too few markers."""
     cells = np.array([level or "(missing)" for level in points.levels(name)], dtype=object)
-    levels = in_order(set(cells), points.plot_settings.order)
+    levels = sort_levels(set(cells), points.plot_settings.order)
     if len(levels) > len(MARKERS):
         too_many = f"{quoted(name)} has {len(levels):,}"
         raise PcaError(
@@ -113,19 +132,21 @@ def shape_series(points: Points, name: str) -> list[Series]:
     return [Series(level, cells == level, "", marker) for level, marker in zip(levels, "o^sDvPX*", strict=False)]
 
 
-def in_order(levels: Collection[str], order: Sequence[str]) -> list[str]:
-    """Those that --order names come first."""
+def sort_levels(levels: Collection[str], order: Sequence[str]) -> list[str]:
+    """Sort the levels: those that --order names come first, and the rest follow in natural order."""
     finder = Names(sorted(levels, key=natural_order))
-    places = [place for place in map(finder.find, finder.items(order)) if place is not None]
-    return list(dict.fromkeys([*(finder.names[place] for place in places), *finder.names]))
+    positions = [position for position in map(finder.find, finder.items(order)) if position is not None]
+    return list(dict.fromkeys([*(finder.names[position] for position in positions), *finder.names]))
 
 
 def unknown_levels(levels: Collection[str], order: Sequence[str]) -> list[str]:
+    """Return the items of --order that are not among the levels."""
     finder = Names(list(levels))
     return [item for item in finder.items(order) if finder.find(item) is None]
 
 
 def check_palette(points: Points, has_colour_bar: bool) -> None:
+    """Raise an error if --palette does not suit the column of --color, and warn if its colours will repeat."""
     name = points.plot_settings.color
     palette = Palette.parse(points.plot_settings.palette)
     if name is None:
@@ -140,13 +161,14 @@ def check_palette(points: Points, has_colour_bar: bool) -> None:
         levels = [level for level, _ in points.groups.sizes.most_common() if not points.columns[name].is_missing(level)]
         palette.check_levels(levels)
         count = min(len(levels), MOST_IN_LEGEND)
-        colours = len(set(palette.of_levels(levels[:count])))
-        if colours < count and (palette.colours or palette.colormap):
-            has = counted(colours, "different colour" if colours < len(palette.colours) else "colour")
-            log.warning(f"{option('palette')} has {has} for {count} groups, so colours repeat.")
+        colour_count = len(set(palette.of_levels(levels[:count])))
+        if colour_count < count and (palette.colours or palette.colormap):
+            available = counted(colour_count, "different colour" if colour_count < len(palette.colours) else "colour")
+            log.warning(f"{option('palette')} has {available} for {count} groups, so colours repeat.")
 
 
 def check_order(points: Points) -> None:
+    """Raise PcaError if --order names a group that is in none of the columns of --color, --shape and --x."""
     plot_settings = points.plot_settings
     if not plot_settings.order:
         return

@@ -1,4 +1,4 @@
-"""The scores on three components."""
+"""The three-dimensional score plot."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,11 +14,12 @@ from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.scene import scores_scene
 from pca_cli.results.plots.style import ink
 
-MOST_WITH_STEMS = 400
-FLATTEST = 0.35  # of the longest side; a flatter box could not be read
+MAX_POINTS_WITH_STEMS = 400  # a stem is a line from a point to the floor, which shows its depth
+MIN_SIDE = 0.35  # as a fraction of the box's longest side; a flatter box would be unreadable
 
 
-def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
+def scores_3d(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
+    """Plot the scores on three components, in perspective."""
     scene = scores_scene(analysis, canvas, pcs)
     xyz = scene.points.rows.xy
     figure = scene.figure(6.5, 5.8)
@@ -27,9 +28,9 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
     axes.view_init(elev=22, azim=-58)
     spans = np.maximum(np.ptp(xyz, axis=0), 0.1 * analysis.model.view.score_deviations[list(pcs)])
     lows = xyz.min(axis=0) - 0.06 * spans
-    sides = np.maximum(spans / spans.max(), FLATTEST)
+    sides = np.maximum(spans / spans.max(), MIN_SIDE)
     axes.set_box_aspect(sides, zoom=0.9)
-    has_stems = len(xyz) <= MOST_WITH_STEMS
+    has_stems = len(xyz) <= MAX_POINTS_WITH_STEMS
     if has_stems:
         feet = np.column_stack([xyz[:, :2], np.full(len(xyz), lows[2])])
         colours = scene.colouring.colours * [1, 1, 1, 0.5 if len(xyz) < 50 else 0.16]
@@ -49,11 +50,11 @@ def scores_in_space(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> F
         "Lines drop to the floor, to show depth." if has_stems else "",
         "The shorter axes are stretched." if (sides > spans / spans.max()).any() else "",
     )
-    if scene.has_labels or scene.points.named:  # they are placed on a clear sheet over the figure
+    if scene.has_labels or scene.points.named:  # labels go on transparent 2D axes over the plot
         on_screen = axes.transData.transform(np.column_stack(proj3d.proj_transform(*xyz.T, axes.get_proj())[:2]))
         left, bottom, right, top = axes.bbox.extents
-        sheet = axes.figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))
-        sheet.set_axis_off()
-        sheet.set(axes_locator=lambda *_: axes.get_position(), in_layout=False)  # the layout may change later
-        place_labels(sheet, scene.labels(on_screen), on_screen)
+        overlay = axes.figure.add_axes(axes.get_position().bounds, xlim=(left, right), ylim=(bottom, top))
+        overlay.set_axis_off()
+        overlay.set(axes_locator=lambda *_: axes.get_position(), in_layout=False)  # the layout may change later
+        place_labels(overlay, scene.labels(on_screen), on_screen)
     return figure

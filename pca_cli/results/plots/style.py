@@ -1,4 +1,4 @@
-"""Matplotlib styles: reading one, and the inks and type sizes that follow from the current one."""
+"""Matplotlib styles: reading a style, and deriving colours and font sizes from the current style."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -17,15 +17,16 @@ from pca_cli.errors import UsageError
 from pca_cli.settings.plots import Style
 from pca_cli.wording import listed, option, quoted
 
-FONT_SIZE = 9  # points; other sizes are given for text of this size
+FONT_SIZE = 9  # points; all other font sizes are stated for this base size, and `font_size` scales them
 TEXT_STRENGTH = 13 / 15  # black at this strength on white is #222222, which is softer than pure black
+DARK_LUMA = 0.52  # a colour with a lower luma counts as dark
 
 _set_by_styles: ContextVar[frozenset[str]] = ContextVar("set_by_styles", default=frozenset())
 
 
 @contextmanager
 def using_styles(styles: Sequence[Style]) -> Iterator[None]:
-    """Apply the styles in order, and let `is_chosen` know which rcParams they set."""
+    """Apply the styles in order, and let `is_customised` know which rcParams they set."""
     settings = {name: value for style in styles for name, value in read_style(style).items()}
     token = _set_by_styles.set(frozenset(settings))
     try:
@@ -37,7 +38,10 @@ def using_styles(styles: Sequence[Style]) -> Iterator[None]:
 
 @contextmanager
 def quiet_loggers() -> Iterator[None]:
-    """Matplotlib logs a warning for each text whose font is missing, and fontTools for each table that it drops."""
+    """Silence the warnings of matplotlib and fontTools temporarily.
+
+    Matplotlib logs a warning for each text whose font is missing, and fontTools for each table that it drops.
+    """
     levels = {logger: logger.level for logger in map(logging.getLogger, ("matplotlib", "fontTools"))}
     for logger in levels:
         logger.setLevel(logging.ERROR)
@@ -49,16 +53,19 @@ def quiet_loggers() -> Iterator[None]:
 
 
 def read_style(style: Style) -> dict[Any, Any]:
-    """Return the settings of a dict, a built-in style or a local file. Matplotlib's loader would also fetch a URL."""
+    """Return the rcParams of a dict, a built-in style or a local file.
+
+    Matplotlib's loader is not used, because it would also fetch a URL.
+    """
     if isinstance(style, str):
-        return _named_style(style)
+        return _read_named_style(style)
     try:
         return dict(mpl.RcParams(style))
     except (KeyError, TypeError, ValueError) as error:
         raise UsageError(f"{option('style')} is not a valid matplotlib style: {error.args[0]}") from None
 
 
-def _named_style(name: str) -> dict[Any, Any]:
+def _read_named_style(name: str) -> dict[Any, Any]:
     if name == "default":  # reading the backend would load pyplot
         return {setting: mpl.rcParamsDefault[setting] for setting in mpl.rcParamsDefault if setting != "backend"}
     if name in mpl.style.library:
@@ -79,7 +86,10 @@ def _named_style(name: str) -> dict[Any, Any]:
 
 
 def _read_style_file(path: Path) -> tuple[dict[Any, Any], list[str]]:
-    """Return the settings and the problems. Matplotlib only logs a bad line, and goes on without it."""
+    """Return a style file's rcParams and a list of its problems.
+
+    Matplotlib only logs a bad line and continues without it, so the problems are captured from its log.
+    """
     handler = BufferingHandler(capacity=10_000)
     logger = logging.getLogger("matplotlib")
     level, propagates = logger.level, logger.propagate
@@ -98,49 +108,49 @@ def _read_style_file(path: Path) -> tuple[dict[Any, Any], list[str]]:
     return settings, [f"{text.replace(str(path), path.name)}." for text in messages if not text.startswith("Duplicate")]
 
 
-def is_chosen(setting: Any) -> bool:
-    """True if a style sets this rcParam, or the caller has moved it from matplotlib's default."""
+def is_customised(setting: Any) -> bool:
+    """Return True if a style sets this rcParam, or the caller has changed it from matplotlib's default."""
     return setting in _set_by_styles.get() or bool(mpl.rcParams[setting] != mpl.rcParamsDefault[setting])
 
 
 def font_size(points: float) -> float:
-    """Scale a type size by the style's font size."""
+    """Scale a font size in proportion to the style's font size."""
     return float(points * mpl.rcParams["font.size"] / FONT_SIZE)
 
 
 def background() -> str:
-    """The colour behind the data."""
+    """Return the colour behind the data: that of the axes, or of the figure if the axes are transparent."""
     colours = (to_rgba(mpl.rcParams[setting]) for setting in ("axes.facecolor", "figure.facecolor"))
     return to_hex(next((colour for colour in colours if colour[3]), "white"))
 
 
 def ink(strength: float = TEXT_STRENGTH) -> str:
     """Mix the style's text colour with its background. A strength of 1 gives the text colour itself."""
-    return mixed(mpl.rcParams["text.color"], background(), strength)
+    return mix_colours(mpl.rcParams["text.color"], background(), strength)
 
 
-def mixed(colour: str, other: str, share: float) -> str:
-    """Mix two colours, with this share of the first."""
-    return to_hex(tuple(blended(np.array(to_rgb(colour)), other, share)))
+def mix_colours(colour: str, other: str, share: float) -> str:
+    """Mix two colours. `share` is the fraction of the first."""
+    return to_hex(tuple(blend_over(np.array(to_rgb(colour)), other, share)))
 
 
-def blended(rgb: Any, other: str, opacity: Any) -> Any:
-    """Return the red, green and blue that one or more translucent colours show on another colour."""
+def blend_over(rgb: Any, other: str, opacity: Any) -> Any:
+    """Return the RGB values that result from laying one or more translucent colours over the colour `other`."""
     return np.clip(opacity * rgb + (1 - opacity) * np.array(to_rgb(other)), 0, 1)
 
 
 def luma(colour: Any) -> float:
-    """The brightness of a colour from 0 to 1, as ITU-R BT.601 defines it."""
+    """Return the brightness of a colour from 0 to 1, as ITU-R BT.601 defines it."""
     return float(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)))
 
 
 def is_dark(colour: Any) -> bool:
-    return luma(colour) < 0.52
+    return luma(colour) < DARK_LUMA
 
 
 def legible(colour: str) -> str:
     """Lighten a dark colour if the background is dark too."""
-    return mixed(colour, "white", 0.6) if is_dark(colour) and is_dark(background()) else colour
+    return mix_colours(colour, "white", 0.6) if is_dark(colour) and is_dark(background()) else colour
 
 
 def grey() -> str:
