@@ -1,1 +1,1 @@
-"""Reasons to think that a table is not what it seems."""
+"""Checks for tables that can be read but would give a misleading PCA, such as one with a row of totals."""

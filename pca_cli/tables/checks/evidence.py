@@ -1,4 +1,4 @@
-"""What a doubt is judged from."""
+"""The facts about a table that are passed to the checks."""
 
 from collections.abc import Sequence
 
@@ -10,18 +10,23 @@ from pca_cli.values import Value
 
 
 class HeadEvidence(Value):
+    """The input to the checks that need only the first rows of a table."""
+
     table: Table
     analysed: Sequence[str]
     other_columns: Sequence[str]
 
 
 class PassEvidence(Value):
+    """The input to the checks that run after a pass over all the rows."""
+
     table: Table
-    analysed: Sequence[str]  # the columns of numbers, and then any of categories
+    analysed: Sequence[str]  # the numeric columns, followed by any categorical columns
     notes: Notes
     rows: int
-    dropped: int
-    gaps: Indices  # in each of the analysed columns
+    dropped: int  # the number of rows dropped for having missing values
+    gaps: Indices  # the number of missing values in each analysed column
     missing: MissingPolicy
-    is_new: bool = False  # to a model
-    usual_range: tuple[Vector, Vector] | None = None  # of that model's rows, which tells more than a few new ones can
+    is_new: bool = False  # whether these are new rows for an existing model
+    # Each column's range in the rows that the model was fitted to. A few new rows would estimate it poorly.
+    usual_range: tuple[Vector, Vector] | None = None

@@ -1,4 +1,4 @@
-"""Codes whose value labels say that they are no answer, such as 8 for "Don't know". It is part of the check `nines`."""
+"""Part of the check `nines`: codes whose value labels mark a non-response, such as 8 for "Don't know"."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.checks.evidence import PassEvidence
 from pca_cli.tables.checks.failed_check import FailedCheck
-from pca_cli.tables.checks.nines import Extremes, Sighting, no_answer_labels
+from pca_cli.tables.checks.nines import COMPANION_DISTANCE, Extremes, Sighting, no_answer_labels
 from pca_cli.tables.columns.answers import is_no_answer
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.values import Sum, Value
@@ -19,6 +19,8 @@ from pca_cli.wording import counted, listed, option, quoted, repeated_option, to
 
 
 class Span(Value):
+    """A closed interval. The sum of two spans is the smallest span that covers both."""
+
     low: float
     high: float
 
@@ -30,74 +32,84 @@ class Span(Value):
 
 
 class LabelledCodes(Sum):
-    sightings: dict[tuple[str, float], Sighting]  # by column and code
-    others: dict[str, Span]  # of the other values in the columns that have such labels
+    """A note of where the labelled non-response codes occur."""
+
+    sightings: dict[tuple[str, float], Sighting]  # keyed by column name and code
+    other_values: dict[str, Span]  # the range of the remaining values, in each column that has such labels
 
     @classmethod
     def of(cls, block: Block, codes: Mapping[str, Sequence[float]]) -> "LabelledCodes":
         sightings = {}
-        others = {}
+        other_values = {}
         for j, name in enumerate(block.columns):
             if name not in codes:
                 continue
             values = block.values[:, j]
-            rest = values[~np.isin(values, codes[name]) & ~np.isnan(values)]
-            others[name] = Span(rest.min(initial=math.inf), rest.max(initial=-math.inf))
+            answers = values[~np.isin(values, codes[name]) & ~np.isnan(values)]
+            other_values[name] = Span(answers.min(initial=math.inf), answers.max(initial=-math.inf))
             for code in codes[name]:
                 rows = np.flatnonzero(values == code)
                 if len(rows):
                     sightings[name, code] = Sighting(block.place(rows[0], name), len(rows))
-        return cls(sightings, others)
+        return cls(sightings, other_values)
 
 
-def noting_labelled_codes(parts: Iterable[Part], schema: Schema) -> Iterable[Part]:
-    """The same parts, with a note on each block if any column has such labels."""
+def note_labelled_codes(parts: Iterable[Part], schema: Schema) -> Iterable[Part]:
+    """Add a `LabelledCodes` note to each block, if any column has a label that marks a non-response."""
     labels = {name: no_answer_labels(declared) for name, declared in schema.declared.items() if declared.value_labels}
     codes = {name: list(by_code) for name, by_code in labels.items() if by_code}
-    return changing_each_block(parts, partial(_with_note, codes)) if codes else parts
+    return changing_each_block(parts, partial(_note_codes, codes)) if codes else parts
 
 
-def _with_note(codes: Mapping[str, Sequence[float]], block: Block) -> Block:
+def _note_codes(codes: Mapping[str, Sequence[float]], block: Block) -> Block:
     return block.noting(LabelledCodes.of(block, codes))
 
 
 def check_labelled_codes(evidence: PassEvidence) -> Iterator[FailedCheck]:
+    """Fail if a labelled non-response code occurs, and lies outside the range of its column's real answers."""
     notes = evidence.notes.get(LabelledCodes)
     if notes is None:
         return
     schema = evidence.table.schema
-    scales = {name: _scale(schema[name], span) for name, span in notes.others.items()}
-    found = {(name, code): one for (name, code), one in notes.sightings.items() if code not in scales[name]}
-    if not found:
+    answer_ranges = {name: _answer_range(schema[name], span) for name, span in notes.other_values.items()}
+    suspects = {
+        (name, code): sighting for (name, code), sighting in notes.sightings.items() if code not in answer_ranges[name]
+    }
+    if not suspects:
         return
-    labels = {(name, code): no_answer_labels(schema[name])[code] for name, code in found}
+    labels = {(name, code): no_answer_labels(schema[name])[code] for name, code in suspects}
     meanings = dict.fromkeys(f"{as_text(code)} is labelled {quoted(label)}" for (_, code), label in labels.items())
-    first, *_ = found.values()
-    _, *other_columns = dict.fromkeys(name for name, _ in found)
-    cells = counted(sum(sighting.count for sighting in found.values()), "cell")
-    seen = f"{first.first}: {listed(meanings, whole=True)}. Such codes for no answer would count as amounts in {cells}"
+    first, *_ = suspects.values()
+    _, *other_columns = dict.fromkeys(name for name, _ in suspects)
+    cells = counted(sum(sighting.count for sighting in suspects.values()), "cell")
+    problem = f"{first.first}: {listed(meanings, whole=True)}. "
+    problem += f"These codes stand for no answer, but would be analysed as numbers in {cells}"
     if other_columns:
-        seen += f", also in {listed(map(quoted, other_columns))}"
-    # --na applies to every column, so a code that is a real value elsewhere must go by its label.
-    markers = [label if _may_be_real(code, evidence, scales) else as_text(code) for (_, code), label in labels.items()]
+        problem += f", also in {listed(map(quoted, other_columns))}"
+    # --na applies to every column, so a code that is a real value in another column must be named by its label.
+    markers = [
+        label if _may_be_real(code, evidence, answer_ranges) else as_text(code) for (_, code), label in labels.items()
+    ]
     options = [repeated_option("na", list(dict.fromkeys(markers)), separator="=")]
     if evidence.missing == "error":
         options.append(option("missing", "drop"))
-    yield FailedCheck("nines", seen, f"Mark them as missing with {together(options)}")
+    yield FailedCheck("nines", problem, f"Mark them as missing with {together(options)}")
 
 
-def _scale(declared: Declared, observed: Span) -> Span:
-    """The range of a column's real answers, with those that have a label but were never given."""
+def _answer_range(declared: Declared, observed: Span) -> Span:
+    """Return the range of a column's real answers, including labelled answers that nobody gave."""
     real = PLAIN.read([code for code, label in declared.value_labels.items() if not is_no_answer(label)])
     real = real[np.isfinite(real)]
     return observed + Span(real.min(initial=math.inf), real.max(initial=-math.inf))
 
 
-def _may_be_real(code: float, evidence: PassEvidence, scales: Mapping[str, Span]) -> bool:
+def _may_be_real(code: float, evidence: PassEvidence, answer_ranges: Mapping[str, Span]) -> bool:
+    """Return whether `code` could be a real value in any analysed column."""
     extremes = evidence.notes[Extremes]
     for j, name in enumerate(evidence.analysed[: len(extremes.low)]):
-        # The extremes leave out a 99 at the end of a column, and a 97 or 98 beside it.
-        is_at_end = name not in scales and any(place == j and abs(end - code) <= 2 for place, end in extremes.codes)
-        if is_at_end or code in scales.get(name, Span(extremes.low[j], extremes.high[j])):
+        # The range in `extremes` excludes a code such as 99 at either end of a column, and the 97 or 98 beside it.
+        is_near_code = (column == j and abs(end - code) <= COMPANION_DISTANCE for column, end in extremes.codes)
+        is_at_end = name not in answer_ranges and any(is_near_code)
+        if is_at_end or code in answer_ranges.get(name, Span(extremes.low[j], extremes.high[j])):
             return True
     return False

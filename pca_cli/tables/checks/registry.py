@@ -1,4 +1,4 @@
-"""The doubts that a table can raise. Each is a function from the evidence to any doubts."""
+"""The lists of checks. Each check is a function that takes the evidence and yields a `FailedCheck` for each problem."""
 
 from collections.abc import Callable, Iterator
 
@@ -13,7 +13,8 @@ from pca_cli.tables.checks.orientation import check_orientation
 from pca_cli.tables.checks.stacked_units import check_stacked_units
 
 
-def _doubts_of_the_table_itself(evidence: PassEvidence) -> Iterator[FailedCheck]:
+def _check_table_notes(evidence: PassEvidence) -> Iterator[FailedCheck]:
+    """Run the checks that belong to the table and its reshapes, such as the check for rows of totals."""
     return evidence.table.failed_checks(evidence.notes, evidence.analysed)
 
 
@@ -22,17 +23,19 @@ ALL_ROWS_CHECKS: tuple[Callable[[PassEvidence], Iterator[FailedCheck]], ...] = (
     check_missing_codes,
     check_labelled_codes,
     check_minus_ones,
-    _doubts_of_the_table_itself,
+    _check_table_notes,
     check_stacked_units,
     check_gaps,
 )
 
 
 def check_first_rows(evidence: HeadEvidence) -> list[FailedCheck]:
-    judges = () if evidence.table.outline.is_grouped or evidence.table.schema.is_sparse else FIRST_ROWS_CHECKS
-    return [failed_check for judge in judges for failed_check in judge(evidence)]
+    """Run the checks that need only the first rows. Grouped and sparse tables are not checked."""
+    checks = () if evidence.table.outline.is_grouped or evidence.table.schema.is_sparse else FIRST_ROWS_CHECKS
+    return [failed_check for check in checks for failed_check in check(evidence)]
 
 
 def check_all_rows(evidence: PassEvidence) -> list[FailedCheck]:
-    judges = (check_gaps,) if evidence.table.outline.is_grouped or evidence.table.schema.is_sparse else ALL_ROWS_CHECKS
-    return [failed_check for judge in judges for failed_check in judge(evidence)]
+    """Run the checks that need a whole pass. Grouped and sparse tables are checked only for missing values."""
+    checks = (check_gaps,) if evidence.table.outline.is_grouped or evidence.table.schema.is_sparse else ALL_ROWS_CHECKS
+    return [failed_check for check in checks for failed_check in check(evidence)]

@@ -1,4 +1,4 @@
-"""Rows that would count twice."""
+"""The check `repeats`: the same file is given twice, so its rows would count twice."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,5 @@ from pca_cli.wording import listed
 def check_repeated_files(files: Stack) -> Iterator[FailedCheck]:
     repeated = files.repeated_members() if len(files.members) > 1 else []
     if repeated:
-        yield FailedCheck(
-            "repeats", f"A file is given twice, so its rows would count twice: {listed(repeated)}", "Name it once"
-        )
+        problem = f"A file is given twice, so its rows would count twice: {listed(repeated)}"
+        yield FailedCheck("repeats", problem, "Name it once")

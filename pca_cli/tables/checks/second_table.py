@@ -1,4 +1,4 @@
-"""A second table below a blank line."""
+"""Part of the check `rows`: a second table below a blank line in the same file."""
 
 import re
 from collections.abc import Sequence
@@ -16,16 +16,26 @@ from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value
 from pca_cli.wording import option
 
-MOST_BREAKS = 3  # more blank lines than this only group the rows
+MAX_BREAKS = 3  # if a block has more blank lines than this, they only group the rows
+MIN_ROWS_ABOVE = 3
+MIN_ROWS_BELOW = 2
+MIN_ROWS_FOR_RANGE = 4  # with fewer rows on either side, the ranges could be disjoint by chance
+MAX_SIZE_RATIO = 5  # between the largest absolute values in two parts of the same table
 
 
 class SecondTable(Value):
+    """The place where a second table seems to start, and the row labels on either side of it."""
+
     place: Place
-    above: Sequence[str]  # the labels of the block's rows, above the blank line
+    above: Sequence[str]  # the labels of the block's rows above the blank line
     below: Sequence[str]
 
     def failed_check(self, rows_in_file: int) -> FailedCheck:
-        """The rows are named only if all were seen, and if the first table has none of their labels."""
+        """Describe the second table, and how to leave it out.
+
+        The remedy lists its rows for --drop-rows only if the block held the whole file, and the two tables share no
+        label.
+        """
         remedy = second_table_remedy(self.place).removesuffix(".")
         below = {loosely(label) for label in self.below}
         are_all_seen = rows_in_file == len(self.above) + len(self.below)
@@ -35,15 +45,18 @@ class SecondTable(Value):
         return FailedCheck("rows", f"{self.place}: the rows below the blank line look like a second table", remedy)
 
 
-def second_table(block: Block, labels: Cells) -> SecondTable | None:
-    """Blank lines often just group the rows, so those below must also differ from those above."""
+def find_second_table(block: Block, labels: Cells) -> SecondTable | None:
+    """Return the second table in a block, or None if there is none.
+
+    Blank lines often just group the rows, so the rows below the line must also differ from the rows above it.
+    """
     if not len(block.blank_lines) or not block.columns:
         return None
     breaks = np.flatnonzero(np.isin(block.lines - 1, block.blank_lines)).tolist()
-    if len(breaks) > MOST_BREAKS:
+    if len(breaks) > MAX_BREAKS:
         return None
     for start, middle, end in zip([0, *breaks], breaks, [*breaks[1:], len(block)], strict=False):
-        if middle - start < 3 or end - middle < 2:
+        if middle - start < MIN_ROWS_ABOVE or end - middle < MIN_ROWS_BELOW:
             continue
         above = slice(start, middle)
         below = slice(middle, end)
@@ -54,23 +67,24 @@ def second_table(block: Block, labels: Cells) -> SecondTable | None:
 
 
 def _labels_differ(above: Sequence[str], below: Sequence[str]) -> bool:
-    """They start again, or are dates of another form."""
+    """Return whether the labels below start again from the top, or are dates in a different format."""
     if any(above) and len(set(above)) == len(above) and above[:2] == below[:2]:
         return True
-    forms_above = set(map(_date_form, above))
-    forms_below = set(map(_date_form, below))
-    return "" not in forms_above and len(forms_above) == len(forms_below) == 1 and forms_above != forms_below
+    formats_above = set(map(_date_format, above))
+    formats_below = set(map(_date_format, below))
+    return "" not in formats_above and len(formats_above) == len(formats_below) == 1 and formats_above != formats_below
 
 
-def _date_form(label: str) -> str:
+def _date_format(label: str) -> str:
+    """Return a date with each digit replaced by 0, or "" if the label is not a date."""
     return re.sub(r"\d", "0", label.strip()) if LIKE_A_DATE.match(label) else ""
 
 
 def _values_differ(above: Matrix, below: Matrix) -> bool:
-    """In most columns the ranges do not meet, or one is five times the size of the other."""
+    """Return whether, in most columns, the two ranges are disjoint or differ greatly in magnitude."""
     lows = np.array([np.fmin.reduce(above), np.fmin.reduce(below)])
     highs = np.array([np.fmax.reduce(above), np.fmax.reduce(below)])
     sizes = np.maximum(-lows, highs)
-    are_apart = (lows.max(axis=0) > highs.min(axis=0)) & (min(len(above), len(below)) >= 4)
-    are_unlike = sizes.max(axis=0) > 5 * sizes.min(axis=0)
-    return bool((are_apart | are_unlike).mean() > 0.5)
+    are_apart = (lows.max(axis=0) > highs.min(axis=0)) & (min(len(above), len(below)) >= MIN_ROWS_FOR_RANGE)
+    differ_in_size = sizes.max(axis=0) > MAX_SIZE_RATIO * sizes.min(axis=0)
+    return bool((are_apart | differ_in_size).mean() > 0.5)

@@ -1,7 +1,7 @@
-"""Rows that may be no data: totals, statistics and rows of codes.
+"""Find rows that may not be observations: totals, summary statistics and rows of codes.
 
-A block's own rows say which are suspect. `totals.py` then judges those by the whole file: each is either its
-total, and left out, or a doubt.
+This module picks out suspect rows within one block. `totals.py` then compares each suspect with the sums of the whole
+file. A true total is left out, and any other suspect fails the check `rows`.
 """
 
 import re
@@ -16,16 +16,28 @@ from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.columns import words
 from pca_cli.values import Value, cached
 
+MAX_SQUARABLE = 1e150  # the square of a much larger value would overflow
+MIN_OTHER_ROWS = 3  # a row is compared with the other rows only if there are at least this many
+MIN_UNUSUAL_SHARE = 0.6  # a row stands out if it is unusual in more than this share of the columns
+DEVIATION_TOLERANCE = 0.06  # relative; a value this close to the standard deviation is taken to be it
+MAX_CODE_ROWS = 3  # rows of codes are sought only among this many rows at the top
+DATED_ROWS = 50  # the number of rows below the codes that are examined
+CODE_VALUES = np.arange(-1, 20)  # the values that a row of codes may hold
+MAX_CODE_LIKE_VALUE = 100  # a column with larger values, or with fractions, holds measurements
+
 
 def _any_of(*lists: frozenset[str]) -> str:
-    return "|".join(sorted(word.replace(" ", r"[\W_]{0,2}") for some in lists for word in some))
+    """Return a regular expression for any entry in the lists, allowing any short separator between its words."""
+    return "|".join(sorted(word.replace(" ", r"[\W_]{0,2}") for word_list in lists for word in word_list))
 
 
 def _whole_label(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern that must be the whole label, apart from punctuation and a final remark in brackets."""
     return re.compile(rf"[^\w=@+]*(?:{pattern})(?:\W+\(.*\))?\W*", re.IGNORECASE)
 
 
 def _within_label(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern that may occur as whole words within a short label."""
     return re.compile(rf"(?:.{{0,40}}[\W_])?(?:{pattern})(?:[\W_].{{0,40}})?", re.IGNORECASE)
 
 
@@ -36,7 +48,7 @@ _SHORT_STATISTIC = _whole_label(_any_of(words.SHORT_STATISTICS))
 _WITH_TOTAL = _within_label(_any_of(words.TOTALS, words.SUMS) + "|all")
 _WITH_MEAN = _within_label("mean|average")
 _ALL_LISTS = (words.TOTALS, words.SUMS, words.SUBTOTALS, words.STATISTICS, words.SHORT_STATISTICS)
-_LAST_WORDS = {entry.split()[-1] for some in _ALL_LISTS for entry in some}
+_LAST_WORDS = {entry.split()[-1] for word_list in _ALL_LISTS for entry in word_list}
 _LETTERS = set("".join(_LAST_WORDS))
 _PUNCTUATION = str.maketrans(dict.fromkeys("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~（）：", " "))
 LIKE_A_DATE = re.compile(r"\s*\d[\d\s/.:QMT-]{3,}")
@@ -45,10 +57,12 @@ LABELLED_AS_SUMMARY = "is labelled as a summary"
 
 
 class SummaryRow(Value):
+    """A row that may be a summary of other rows."""
+
     place: Place
     label: str
     values: Vector
-    fault: str = LABELLED_AS_SUMMARY  # what is wrong with it, unless it is the total of the others
+    fault: str = LABELLED_AS_SUMMARY  # what a message says about the row, unless it is a true total
 
     @classmethod
     def at(cls, block: Block, i: int, label: str, fault: str = LABELLED_AS_SUMMARY) -> "SummaryRow":
@@ -57,11 +71,12 @@ class SummaryRow(Value):
 
     @property
     def key(self) -> Hashable:
+        """An identifier for the row that is the same in every pass."""
         return self.place.origin.row_key(self.place.line)
 
     @cached
-    def size(self) -> float:
-        return float(np.nansum(np.square(np.clip(self.values, -1e150, 1e150))))
+    def squared_norm(self) -> float:
+        return float(np.nansum(np.square(np.clip(self.values, -MAX_SQUARABLE, MAX_SQUARABLE))))
 
     @property
     def is_named_total(self) -> bool:
@@ -69,22 +84,26 @@ class SummaryRow(Value):
 
 
 def is_summary(label: str) -> bool:
-    """Whether the label says so beyond doubt."""
-    return any(kind.fullmatch(label) for kind in (_TOTAL, _SUBTOTAL, _STATISTIC))
+    """Return whether a label clearly names a total, a subtotal or a statistic."""
+    return any(pattern.fullmatch(label) for pattern in (_TOTAL, _SUBTOTAL, _STATISTIC))
 
 
-def agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
-    """For each row, whether it is as expected in all its telling cells. Printed figures are rounded."""
-    telling = np.isfinite(values) & ((values != 0) | (expected != 0))
+def rows_agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
+    """Return, for each row, whether its values equal `expected` within a tolerance that allows for rounding.
+
+    Cells that are missing, or are zero on both sides, are ignored. A row with no other cells does not agree.
+    """
+    is_informative = np.isfinite(values) & ((values != 0) | (expected != 0))
     close = np.abs(values - expected) <= rtol * np.abs(expected)
-    return np.asarray((close | ~telling).all(axis=-1) & telling.any(axis=-1))
+    return np.asarray((close | ~is_informative).all(axis=-1) & is_informative.any(axis=-1))
 
 
 def labelled_rows(cells: Cells) -> dict[int, str]:
-    """The labels that could be a summary's. A look at the words of all at once spares most blocks any more work."""
+    """Return the labels that could name a summary, keyed by row position."""
+    # One search of all the labels together rules out most blocks cheaply.
     text = cells.as_lines.lower()
     letters = {letter for letter in _LETTERS if letter in text}
-    possible = set(filter(letters.issuperset, _LAST_WORDS))  # few, among numbered ids
+    possible = set(filter(letters.issuperset, _LAST_WORDS))  # numbered ids use few letters, so few words remain
     if not possible or possible.isdisjoint(text.translate(_PUNCTUATION).split()):
         return {}
     labels = {cell for cell in cells.distinct if _may_be_a_summary(cell.strip())}
@@ -92,42 +111,45 @@ def labelled_rows(cells: Cells) -> dict[int, str]:
 
 
 def rows_named_total(block: Block, label_columns: Sequence[Cells]) -> dict[int, SummaryRow]:
-    """By position, whatever their numbers are."""
+    """Return the rows that are labelled as a total, whatever their values are, keyed by row position."""
     labels = {i: label for cells in label_columns for i, label in labelled_rows(cells).items()}
     return {i: SummaryRow.at(block, i, label) for i, label in labels.items() if _WITH_TOTAL.fullmatch(label)}
 
 
 def suspect_rows(block: Block, label_columns: Sequence[Cells]) -> dict[int, SummaryRow]:
-    """By position, the rows whose labels and numbers together say that they are no data."""
-    found: dict[int, SummaryRow] = {}
+    """Return the rows whose labels and values together suggest that they are not data, keyed by row position."""
+    suspects: dict[int, SummaryRow] = {}
     for column, cells in enumerate(label_columns):
         labels = labelled_rows(cells)
         if labels:
             values = np.where(np.isfinite(block.values), block.values, np.nan)
             for i in _confirmed_by_numbers(values, labels, is_first_column=column == 0):
-                found.setdefault(i, SummaryRow.at(block, i, labels[i]))
+                suspects.setdefault(i, SummaryRow.at(block, i, labels[i]))
     if label_columns:
         fault = "holds codes, where the others hold dates and measurements"
-        for i in _rows_of_codes(block.values, label_columns[0].take(slice(60)).texts):
-            found.setdefault(i, SummaryRow.at(block, i, label_columns[0].text_at(i), fault))
-    return found
+        for i in _rows_of_codes(block.values, label_columns[0].take(slice(MAX_CODE_ROWS + DATED_ROWS)).texts):
+            suspects.setdefault(i, SummaryRow.at(block, i, label_columns[0].text_at(i), fault))
+    return suspects
 
 
 def _may_be_a_summary(label: str) -> bool:
-    return is_summary(label) or any(kind.fullmatch(label) for kind in (_SHORT_STATISTIC, _WITH_TOTAL, _WITH_MEAN))
+    return is_summary(label) or any(pattern.fullmatch(label) for pattern in (_SHORT_STATISTIC, _WITH_TOTAL, _WITH_MEAN))
 
 
 def _confirmed_by_numbers(values: Matrix, labels: dict[int, str], is_first_column: bool) -> list[int]:
-    """Total can be a company and Average a grade, so all but the plainest labels need the numbers to agree."""
+    """Return the positions of the labelled rows that really seem to be summaries.
+
+    "Total" can be a company and "Average" a grade, so all but the clearest labels need support from the values.
+    """
     rows = np.array(list(labels))
     counts = Counter(labels.values())
     others = np.delete(values, rows, axis=0)
-    sums_up = Counter(labels[i] for i in rows[_sums_up_neighbours(values, rows)].tolist())
+    summarising = Counter(labels[i] for i in rows[_summarises_neighbours(values, rows)].tolist())
 
     def is_confirmed(label: str, first_row: int) -> bool:
-        if counts[label] > max(2, len(values) / 2):  # it names what the table holds
+        if counts[label] > max(2, len(values) / 2):  # such a common label describes the data itself
             return False
-        if _SUBTOTAL.fullmatch(label) or label.lower() in words.TOTALS or sums_up[label] >= counts[label] / 2:
+        if _SUBTOTAL.fullmatch(label) or label.lower() in words.TOTALS or summarising[label] >= counts[label] / 2:
             return True
         if counts[label] > 2:
             return False
@@ -138,8 +160,11 @@ def _confirmed_by_numbers(values: Matrix, labels: dict[int, str], is_first_colum
     return [i for i, label in labels.items() if label in confirmed]
 
 
-def _sums_up_neighbours(values: Matrix, rows: Indices) -> Mask:
-    """Whether each of these rows is the sum or the mean of the run of other rows above or below it, or of all."""
+def _summarises_neighbours(values: Matrix, rows: Indices) -> Mask:
+    """Return whether each of `rows` is the sum or the mean of some of the other rows.
+
+    Three sets of rows are tried: the consecutive rows above it, the consecutive rows below it, and all the other rows.
+    """
     running = np.vstack([np.zeros(values.shape[1]), np.nancumsum(values, axis=0)])
     starts = np.append(0, rows + 1)
     ends = np.append(rows, len(values))
@@ -150,34 +175,41 @@ def _sums_up_neighbours(values: Matrix, rows: Indices) -> Mask:
     everywhere = (sums.sum(axis=0), counts.sum(keepdims=True))
     matches = np.zeros(len(rows), dtype=bool)
     for total, count in (above, below, everywhere):
-        is_sum_or_mean = agree(values[rows], total) | agree(values[rows], total / np.maximum(count, 1))
+        is_sum_or_mean = rows_agree(values[rows], total) | rows_agree(values[rows], total / np.maximum(count, 1))
         matches |= (count[:, 0] > 1) & is_sum_or_mean
     return matches
 
 
 def _stands_out(row: Vector, others: Matrix, label: str) -> bool:
-    """In most columns a total is past the others, and a statistic is at their extremes or is their deviation."""
-    if len(others) < 3:
+    """Return whether, in most columns, the row's value is what its label implies.
+
+    A total is larger in magnitude than the other values. A statistic with a short name lies at or beyond their minimum
+    or maximum, or is close to their standard deviation.
+    """
+    if len(others) < MIN_OTHER_ROWS:
         return False
     low = np.fmin.reduce(others)
     high = np.fmax.reduce(others)
     if _SHORT_STATISTIC.fullmatch(label):
         deviation = np.ma.masked_invalid(others).std(axis=0, ddof=1).filled(np.nan)
-        is_empty_too = (row == 0) & (low == 0)  # as most cells of a count table are
-        odd = ((row <= low) & ~is_empty_too) | (row >= high) | (np.abs(row - deviation) <= 0.06 * deviation)
+        is_common_zero = (row == 0) & (low == 0)  # most cells of a count table are zero
+        is_extreme = ((row <= low) & ~is_common_zero) | (row >= high)
+        is_unusual = is_extreme | (np.abs(row - deviation) <= DEVIATION_TOLERANCE * deviation)
     else:
-        odd = (np.abs(row) > np.maximum(high, -low)) & bool(_WITH_TOTAL.fullmatch(label))
-    telling = np.isfinite(row) & (low < high)
-    return bool(odd[telling].sum() > 0.6 * telling.sum())
+        is_unusual = (np.abs(row) > np.maximum(high, -low)) & bool(_WITH_TOTAL.fullmatch(label))
+    is_informative = np.isfinite(row) & (low < high)
+    return bool(is_unusual[is_informative].sum() > MIN_UNUSUAL_SHARE * is_informative.sum())
 
 
 def _rows_of_codes(values: Matrix, labels: Sequence[str]) -> list[int]:
-    """Such as the transformation codes above a table of time series."""
-    top = [i for i, label in enumerate(labels[:3]) if label.strip() and not LIKE_A_DATE.match(label)]
-    below = slice(len(top), len(top) + 50)
-    if not top or len(labels) < len(top) + 3 or not values.size or not all(map(LIKE_A_DATE.match, labels[below])):
+    """Return the positions of any top rows that hold codes, such as transformation codes above dated time series."""
+    top_rows = [i for i, label in enumerate(labels[:MAX_CODE_ROWS]) if label.strip() and not LIKE_A_DATE.match(label)]
+    below = slice(len(top_rows), len(top_rows) + DATED_ROWS)
+    if not top_rows or len(labels) < len(top_rows) + MIN_OTHER_ROWS or not values.size:
         return []
-    rest = np.where(np.isfinite(values[below]), values[below], 0)
-    is_measured = ((rest % 1 != 0) | (np.abs(rest) > 100)).any(axis=0)
-    are_codes = np.isin(values[top], np.arange(-1, 20)) | np.isnan(values[top])
-    return [i for i, row in zip(top, are_codes, strict=True) if row.all() and is_measured.mean() >= 0.5]
+    if not all(map(LIKE_A_DATE.match, labels[below])):
+        return []
+    data = np.where(np.isfinite(values[below]), values[below], 0)
+    is_measured = ((data % 1 != 0) | (np.abs(data) > MAX_CODE_LIKE_VALUE)).any(axis=0)
+    are_codes = np.isin(values[top_rows], CODE_VALUES) | np.isnan(values[top_rows])
+    return [i for i, row in zip(top_rows, are_codes, strict=True) if row.all() and is_measured.mean() >= 0.5]

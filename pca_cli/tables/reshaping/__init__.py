@@ -1,1 +1,1 @@
-"""Turning one table into another."""
+"""Reshapes: the stages that turn one table into another, by selecting, joining, computing, grouping or transposing."""

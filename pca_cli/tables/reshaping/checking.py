@@ -1,4 +1,4 @@
-"""A table whose cells are checked, with the notes from which the checks of the whole table are judged."""
+"""Validate the cells of each block, and add the notes that the checks of the whole table need."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,41 +12,48 @@ from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.checks import CellRules, checked_cells
 from pca_cli.tables.cells.numbers import LARGEST_VALUE
 from pca_cli.tables.cells.units import Units
-from pca_cli.tables.checks.labelled_codes import noting_labelled_codes
+from pca_cli.tables.checks.labelled_codes import note_labelled_codes
 from pca_cli.tables.checks.minus_one import MinusOnes
 from pca_cli.tables.checks.nines import Extremes
-from pca_cli.tables.checks.stacked_units import key_with_units, noting_units
+from pca_cli.tables.checks.stacked_units import find_column_with_units, note_units
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, replace
 from pca_cli.wording import option, quoted
 
+FRACTION_SAMPLE_ROWS = 4  # fractions are counted in this many rows of each dense block
+FRACTION_SAMPLE_ENTRIES = 10_000  # and in this many stored entries of each sparse block
+
 
 class Tally(Sum):
+    """A note that counts rows, missing values and fractional values."""
+
     rows: int
-    empty_rows: int  # of delimiters alone, which are not among the `rows`
-    gaps: Indices  # in each column
-    fractions: int  # among the first cells of each block
+    empty_rows: int  # lines that hold only delimiters; `rows` does not count them
+    gaps: Indices  # the number of missing values in each column
+    fractions: int  # the number of values that are not whole, among the first cells of each block
 
     @classmethod
     def of(cls, block: Block) -> "Tally":
         gaps = np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp)
-        first_rows = block.values[:4]
+        first_rows = block.values[:FRACTION_SAMPLE_ROWS]
         return cls(len(block), len(block.empty_rows), gaps, int((np.floor(first_rows) < first_rows).sum()))
 
 
 class Losses(Sum):
-    """What the preparation could not give."""
+    """A note of the rows and values that preprocessing could not use."""
 
-    dropped: int  # rows
-    category_gaps: Indices  # in each column of categories
-    unseen: Counter[str]  # some levels that a model does not know
+    dropped: int  # the number of rows dropped
+    category_gaps: Indices  # the number of missing values in each categorical column
+    unseen: Counter[str]  # examples of category levels that did not occur in the fit
 
 
 NO_LOSSES = Losses(0, np.zeros(0, np.intp), Counter())
 
 
 class Checked(Reshape):
+    """A table that raises an error at the first invalid cell, and adds notes about its values to each block."""
+
     def __init__(self, source: Table, rules: CellRules) -> None:
         super().__init__(source)
         may_hold_notes = source.outline.has_layout and not source.outline.is_grouped
@@ -54,27 +61,31 @@ class Checked(Reshape):
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         analysed = {*request.numeric, *request.sparse} if self.columns_with_given_types() else ()
-        given = {name: self.column(name) for name in self.columns_with_given_types() if name not in analysed}
-        given = {name: column for name, column in given.items() if not column.is_categorical}  # in which any cell fits
-        request = replace(request.with_others(given), expects_gaps=self._rules.allows_gaps)
-        key = key_with_units(self)
-        parts = self.source.parts(request.with_others([key]) if key else request, run)
-        parts = noting_labelled_codes(
-            changing_each_block(parts, partial(noting_units, key)) if key else parts, self.schema
-        )
-        return changing_each_block(parts, partial(_check, self._rules, given, request.sparse))
+        typed_columns = {name: self.column(name) for name in self.columns_with_given_types() if name not in analysed}
+        # Any cell is valid in a categorical column.
+        typed_columns = {name: column for name, column in typed_columns.items() if not column.is_categorical}
+        request = replace(request.with_others(typed_columns), expects_gaps=self._rules.allows_gaps)
+        unit_column = find_column_with_units(self)
+        parts = self.source.parts(request.with_others([unit_column]) if unit_column else request, run)
+        if unit_column:
+            parts = changing_each_block(parts, partial(note_units, unit_column))
+        parts = note_labelled_codes(parts, self.schema)
+        return changing_each_block(parts, partial(_check_block, self._rules, typed_columns, request.sparse))
 
 
-def _check(rules: CellRules, given: dict[str, Column], sparse_columns: Sequence[str], block: Block) -> Block:
-    for name, column in given.items():
+def _check_block(
+    rules: CellRules, typed_columns: dict[str, Column], sparse_columns: Sequence[str], block: Block
+) -> Block:
+    for name, column in typed_columns.items():
         _require_given_type(block, name, column)
     if block.sparse is not None:
-        return _checked_entries(block, sparse_columns, rules)
+        return _check_sparse_block(block, sparse_columns, rules)
     block = checked_cells(block, rules)
     return block.noting(Tally.of(block), Extremes.of(block), MinusOnes.of(block), Units.of(block))
 
 
 def _require_given_type(block: Block, name: str, column: Column) -> None:
+    """Raise `PcaError` if a cell cannot be read as the type that --type gives its column."""
     cells = block.cells[name]
     readings = list(cells.times.values()) if column.type == "time" else [cells.numbers_or_truths]
     misfits = np.isinf(readings).all(axis=0)
@@ -86,14 +97,15 @@ def _require_given_type(block: Block, name: str, column: Column) -> None:
         )
 
 
-def _checked_entries(block: Block, columns: Sequence[str], rules: CellRules) -> Block:
-    """For sparse rows, whose notes are of all the columns together."""
+def _check_sparse_block(block: Block, columns: Sequence[str], rules: CellRules) -> Block:
+    """Check a sparse block. Its notes give every column the range of the whole block."""
     entries = block.sparse.data
     low = entries.min(initial=0)
     high = entries.max(initial=0)
     if not -LARGEST_VALUE <= low <= high <= LARGEST_VALUE:
-        is_sound = np.abs(entries) <= LARGEST_VALUE
-        checked_cells(block.dense_row(columns, block.row_of_entry(int(is_sound.argmin()))), rules)
+        is_in_range = np.abs(entries) <= LARGEST_VALUE
+        checked_cells(block.dense_row(columns, block.row_of_entry(int(is_in_range.argmin()))), rules)
     d = len(columns)
-    tally = Tally(len(block), 0, np.zeros(d, np.intp), int(np.count_nonzero(entries[:10_000] % 1)))
+    fractions = int(np.count_nonzero(entries[:FRACTION_SAMPLE_ENTRIES] % 1))
+    tally = Tally(len(block), 0, np.zeros(d, np.intp), fractions)
     return block.noting(tally, Extremes(np.full(d, low), np.full(d, high), {}), Units({}, ()))

@@ -1,4 +1,4 @@
-"""--set and --where: columns that are computed, and rows that are left out, a block at a time."""
+"""Compute new columns for --set and filter the rows for --where, one block at a time."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
@@ -24,26 +24,36 @@ from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, replace
 from pca_cli.wording import counted, listed, option, quoted
 
+MAX_EXAMPLE_VALUES = 6  # shown when --where keeps no rows
+
 
 class Filtered(Sum):
-    before: int  # rows
+    """A note of the number of rows before and after --where."""
+
+    before: int
     after: int
 
 
 class Computed(Reshape):
-    """The two options are one stage, so that a row which is left out can stop nothing."""
+    """A table with the columns that --set defines, and only the rows that --where keeps.
+
+    The two options share one stage, so that an error in a row that --where removes does not stop the run.
+    """
 
     def __init__(
         self, source: Table, definitions: Sequence[Expression], conditions: Sequence[Expression], types: ColumnTypes
     ) -> None:
         super().__init__(source)
         self._types = types
-        self._as_written = [one.typed for one in definitions], [one.typed for one in conditions]
+        self._as_written = (
+            [expression.typed for expression in definitions],
+            [expression.typed for expression in conditions],
+        )
         self._definitions: dict[str, Term] = {}
         self._places_in_model: set[str] = set()
         for expression in definitions:
             self._define(expression)
-        self._conditions = list(map(self._bound, conditions))
+        self._conditions = list(map(self._bind, conditions))
 
     def head(self, field: int) -> Cells:
         definition = self._definitions.get(self.names[field])
@@ -53,9 +63,8 @@ class Computed(Reshape):
         definition = self._definitions.get(name)
         if definition is None:
             return super().column(name)
-        if (
-            definition.source.kind == "column" and definition.column.basis != "given"
-        ):  # its type may be confirmed by now
+        if definition.source.kind == "column" and definition.column.basis != "given":
+            # The type of the copied column may have been confirmed since the definition was bound.
             return self._types.of_copy(name, self.source.column(definition.source.text))
         return definition.column
 
@@ -72,16 +81,16 @@ class Computed(Reshape):
         wanted += [(term, True) for term in others.values()]
         inputs = [(term.text, as_cells) for term, as_cells in walk(wanted) if term.kind == "column"]
         as_numbers = dict.fromkeys(name for name, as_cells in inputs if not as_cells)
-        # A column that is replaced keeps its place, so that the others need not be moved.
-        own = request.without(name for name in self._definitions if name not in as_numbers)
-        own = replace(
-            own,
-            numeric=[*own.numeric, *(name for name in as_numbers if name not in own.numeric)],
-            others=[name for name in own.others if name not in self._definitions],
+        # A column that is replaced keeps its position, so that the other columns need not be moved.
+        source_request = request.without(name for name in self._definitions if name not in as_numbers)
+        source_request = replace(
+            source_request,
+            numeric=[*source_request.numeric, *(name for name in as_numbers if name not in source_request.numeric)],
+            others=[name for name in source_request.others if name not in self._definitions],
         )
-        own = own.with_others(name for name, as_cells in inputs if as_cells)
+        source_request = source_request.with_others(name for name, as_cells in inputs if as_cells)
         compute = partial(_compute, numeric, others, self._conditions, request.numeric)
-        return changing_each_block(self.source.parts(own, run), compute)
+        return changing_each_block(self.source.parts(source_request, run), compute)
 
     def log_summary(self, notes: Notes) -> None:
         super().log_summary(notes)
@@ -94,25 +103,28 @@ class Computed(Reshape):
         rows = notes[Filtered]
         before = counted(rows.before, "row")
         if rows.before and not rows.after:
-            raise PcaError(f"{option('where')} leaves none of the {before} of {self.name}.{self._examples()}")
+            raise PcaError(f"{option('where')} leaves none of the {before} of {self.name}.{self._example_values()}")
         left_out = rows.before - rows.after
         log.info(f"Kept the {rows.after:,} of {before} where {' and '.join(conditions)}; left out {left_out:,}.")
 
-    def _bound(self, expression: Expression) -> Term:
+    def _bind(self, expression: Expression) -> Term:
+        """Resolve the names in an expression to the source's columns and to earlier definitions."""
         if expression.is_from_model:
             self._places_in_model.update(expression.at(node.start) for node in expression.root.walk())
         return Binder(expression, self.source, self.schema.finder, self._definitions).bound(expression.root)
 
     def _define(self, expression: Expression) -> None:
+        """Add the column that an expression of --set defines, replacing any column with the same name."""
         field = self.schema.finder.find(str(expression.name))
         name = str(expression.name) if field is None else self.names[field]
-        value = self._bound(expression)
-        column = self._column_of(name, value)
+        value = self._bind(expression)
+        column = self._type_column(name, value)
         self._definitions[name] = Term("definition", value.place, (value,), name, column=column)
         declared = Declared(label=self.schema[name].label, is_computed=True)
         self.schema = self.schema.with_columns({name: declared}, column.default_role is Role.ANALYSED)
 
-    def _column_of(self, name: str, value: Term) -> Column:
+    def _type_column(self, name: str, value: Term) -> Column:
+        """Decide the type and the role of a computed column."""
         if value.is_column:
             return self._types.of_copy(name, value.column)
         if value.kind in ("text", "part"):
@@ -120,17 +132,19 @@ class Computed(Reshape):
         return self._types.of_computed_number(name, is_condition=value.kind in CONDITIONS)
 
     def _head_of(self, term: Term) -> Cells:
-        names = {one.text for one, _ in walk([(term, True)]) if one.kind == "column"}
+        """Evaluate a term on the first rows of the table."""
+        names = {subterm.text for subterm, _ in walk([(term, True)]) if subterm.kind == "column"}
         cells = {name: self.source.head_of(name) for name in names}
         lines = np.arange(self.head_length)
         head = Block((), np.empty((len(lines), 0)), cells, Origin(self.name, 0), lines, self.outline.numbers)
         return Evaluator(head).cells(term)
 
-    def _examples(self) -> str:
+    def _example_values(self) -> str:
+        """Return a sentence that shows some values of the first column in the first condition, or ""."""
         column = next((term for term, _ in walk([(self._conditions[0], False)]) if term.is_column), None)
         if column is None:
             return ""
-        texts = self.head_of(column.text).distinct[:6]
+        texts = self.head_of(column.text).distinct[:MAX_EXAMPLE_VALUES]
         values = texts if column.column.type == "number" else list(map(quoted, texts))
         return f" The column {quoted(column.text)} has values such as {', '.join(values)}."
 
@@ -138,7 +152,10 @@ class Computed(Reshape):
 def _compute(
     numeric: dict[str, Term], others: dict[str, Term], conditions: Sequence[Term], columns: Sequence[str], block: Block
 ) -> Block:
-    """`numeric` and `others` are the definitions that are wanted as values and as cells."""
+    """Evaluate the definitions on a block, and keep the rows that meet all the conditions.
+
+    The results of `numeric` go into the values of the block, and the results of `others` go into its cells.
+    """
     evaluator = Evaluator(block)
     is_kept = np.ones(len(block), dtype=bool)
     if conditions:
@@ -152,11 +169,12 @@ def _compute(
     for term in (*numeric.values(), *arithmetic):
         _refuse_faults(evaluator, term, np.isinf(evaluator.numbers(term)) & is_kept)
     computed = block.with_cells(cells).with_columns(columns, values).keeping(is_kept)
-    if conditions and block.empty_rows:  # rows that hold nothing meet no condition
+    if conditions and block.empty_rows:  # an empty row cannot meet a condition
         computed = replace(computed, empty_rows=())
     return computed.in_storage_order().noting(Filtered(len(block), len(computed)), evaluator.quoted_values)
 
 
 def _refuse_faults(evaluator: Evaluator, term: Term, faults: Mask) -> None:
+    """Raise the evaluation error of the first row that `faults` marks, if there is one."""
     if faults.any():
         raise evaluator.fault(term, int(faults.argmax()))

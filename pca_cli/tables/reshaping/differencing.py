@@ -1,4 +1,4 @@
-"""--diff: each row less the one before it in time, across blocks and files."""
+"""Take first differences for --diff: subtract from each row the previous row in time, across blocks and files."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -20,16 +20,22 @@ from pca_cli.values import Value, replace
 from pca_cli.wording import column_phrase, counted, option, quoted
 
 
-class _Timed(Value):
+class _TimedBlock(Value):
+    """A block, with the times of its rows."""
+
     block: Block
-    readings: dict[str, Vector]  # each way in which its times can be read
+    readings: dict[str, Vector]  # the times under each valid reading, such as "day first"
 
 
 class Differenced(Reshape):
-    """A difference has the later row's labels. The earliest row stays in its place, and is void."""
+    """A table of the differences between consecutive rows.
+
+    Each difference has the labels of the later row. The earliest row keeps its position, but is marked as void because
+    it has no difference.
+    """
 
     def __init__(self, source: Table, column: str, prepare: Callable[[Block], Block]) -> None:
-        """`prepare` is done to the rows first."""
+        """Difference the rows in the order of the time `column`, after applying `prepare` to each block."""
         super().__init__(source)
         self._field_name = source.names[source.locate([column])[0]]
         self._column = source.column(self._field_name)
@@ -38,38 +44,46 @@ class Differenced(Reshape):
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         require_one_place(run.scheduler, option("diff"))
-        timed = work_on(self.source.parts(request, run), self._timed, run.threads)
+        timed = work_on(self.source.parts(request, run), self._prepare_with_times, run.threads)
         remedy = partial(remedy_for_order, self.source, self._field_name, request.numeric)
-        return self._differences(timed, _Order(self._name, remedy))
+        return self._differences(timed, _TimeOrder(self._name, remedy))
 
-    def _timed(self, block: Block) -> _Timed:
-        return _Timed(self._prepare(block), _readings(block, self._name, self._column))
+    def _prepare_with_times(self, block: Block) -> _TimedBlock:
+        return _TimedBlock(self._prepare(block), _valid_readings(block, self._name, self._column))
 
-    def _differences(self, timed: Iterator[_Timed], order: "_Order") -> Iterator[Part]:
-        """A block waits for the next one that has rows, since the newest may come first."""
-        spans = _Spans()
+    def _differences(self, timed_blocks: Iterator[_TimedBlock], order: "_TimeOrder") -> Iterator[Part]:
+        """Yield a part for each block, which computes its differences.
+
+        A block is held back until the next non-empty block arrives, because that block has the previous row in time if
+        the table lists the newest row first.
+        """
+        skipped = _SkippedRows()
         waiting: list[Block] = []
         before: Vector | None = None
-        for one in timed:
-            order.follow(one)
-            spans.follow(one.block)
-            if len(one.block):
+        for current in timed_blocks:
+            order.update(current)
+            skipped.update(current.block)
+            if len(current.block):
                 for block in waiting:
-                    yield partial(_less_the_earlier, block, before, one.block.values[0], order.direction)
+                    yield partial(_difference_block, block, before, current.block.values[0], order.direction)
                     before = block.values[-1] if len(block) else before
                 waiting = []
-            waiting.append(one.block)
-        order.conclude()
-        spans.log_summary()
+            waiting.append(current.block)
+        order.finish()
+        skipped.log_summary()
         for block in waiting:
-            yield partial(_less_the_earlier, block, before, None, order.direction)
+            yield partial(_difference_block, block, before, None, order.direction)
 
 
-class _Order:
-    """Dates such as 01/02/2024 are followed in both readings, until a cell rules one out."""
+class _TimeOrder:
+    """Checks that the times only rise or only fall, and records the direction.
+
+    A date such as 01/02/2024 can be read day first or month first. Both readings are tracked until a cell rules one
+    out.
+    """
 
     def __init__(self, column: str, remedy: Callable[[bool], str]) -> None:
-        """`remedy` gives the advice for a break in the order, from whether the time is repeated there."""
+        """`remedy` returns the advice for a row that is out of order, given whether that row repeats a time."""
         self._column = column
         self._remedy = remedy
         self._last: dict[str, float] | None = None  # the latest row's time, in each reading that is still possible
@@ -78,14 +92,18 @@ class _Order:
         self._example = ""
         self.direction = 0.0  # 1 if time rises, and -1 if it falls
 
-    def follow(self, timed: _Timed) -> None:
+    def update(self, timed: _TimedBlock) -> None:
+        """Check the times of the next block. Raise `PcaError` if they are out of order or ambiguous."""
         block = timed.block
         if not len(block):
             return
         self._example = block.cells[self._column].text_at(len(block) - 1)
         possible = [name for name in timed.readings if self._last is None or name in self._last]
         if not possible:
-            raise PcaError(f"{block.place(0, self._column)}: the times are written otherwise than the earlier ones.")
+            raise PcaError(
+                f"{block.place(0, self._column)}: these times are in a different format from the earlier times. "
+                "Write them all in one format."
+            )
         for name in possible:
             times = timed.readings[name]
             steps = np.sign(np.diff(times if self._last is None else np.append(self._last[name], times)))
@@ -102,11 +120,13 @@ class _Order:
             raise self._ambiguity()
         (self.direction,) = directions
 
-    def conclude(self) -> None:
+    def finish(self) -> None:
+        """Log the direction, or raise `PcaError` if the order depends on how the dates are read."""
         if any(name in self._breaks for name in self._last or ()):
             raise self._ambiguity()
         first = "newest" if self.direction < 0 else "oldest"
-        log.info(f"Took each row less the one before it in {column_phrase(self._column)}, which has the {first} first.")
+        column = column_phrase(self._column)
+        log.info(f"Subtracted from each row the previous row in time, by {column}, which has the {first} first.")
 
     def _out_of_order(self, block: Block, row: int, is_repeat: bool) -> PcaError:
         cell = quoted(block.cells[self._column].text_at(row))
@@ -120,27 +140,27 @@ class _Order:
         return PcaError(DAY_OR_MONTH.format(column=column_phrase(self._column), cell=quoted(self._example)))
 
 
-class _Spans:
-    """Counts the differences between two rows that were not neighbours until an option left out those between."""
+class _SkippedRows:
+    """Counts the differences between rows that are adjacent only because an option removed the rows between them."""
 
     def __init__(self) -> None:
         self._count = 0
         self._first: Place | None = None
         self._has_rows = False
-        self._is_open = False  # whether rows have been left out since the latest row
+        self._ends_with_left_out = False  # whether rows were left out after the latest row that was kept
 
-    def follow(self, block: Block) -> None:
-        follows_a_gap = np.zeros(len(block) + 1, dtype=bool)  # for each row, and for the next block's first
-        follows_a_gap[0] = self._is_open
+    def update(self, block: Block) -> None:
+        follows_left_out = np.zeros(len(block) + 1, dtype=bool)  # the extra entry is for the next block's first row
+        follows_left_out[0] = self._ends_with_left_out
         for lines in block.left_out:
-            follows_a_gap[block.lines.searchsorted(lines)] = True
-        follows_a_gap[0] &= self._has_rows
-        rows = np.flatnonzero(follows_a_gap[:-1])
+            follows_left_out[block.lines.searchsorted(lines)] = True
+        follows_left_out[0] &= self._has_rows
+        rows = np.flatnonzero(follows_left_out[:-1])
         if len(rows):
             self._first = self._first or block.place(rows[0])
         self._count += len(rows)
         self._has_rows |= len(block) > 0
-        self._is_open = bool(follows_a_gap[-1])
+        self._ends_with_left_out = bool(follows_left_out[-1])
 
     def log_summary(self) -> None:
         if self._first:
@@ -151,8 +171,11 @@ class _Spans:
 
 
 def time_order(cells: Cells, column: Column) -> Indices:
-    """The positions that sort these times. Times that only fall keep their order, as do any that cannot be read."""
-    readings = [times for times in _times(cells, column).values() if np.isfinite(times).all()]
+    """Return the indices that sort these times.
+
+    The order is left unchanged if the times only fall, or if they cannot all be read.
+    """
+    readings = [times for times in _all_readings(cells, column).values() if np.isfinite(times).all()]
     if not readings or any((np.diff(times) < 0).all() or (np.diff(times) > 0).all() for times in readings):
         return np.arange(len(cells))
     first, *others = (np.argsort(times, kind="stable") for times in readings)
@@ -161,35 +184,39 @@ def time_order(cells: Cells, column: Column) -> Indices:
     return first
 
 
-def _times(cells: Cells, column: Column) -> dict[str, Vector]:
-    if column.type == "time" or column.profile.is_text:  # R keeps dates in factors too
+def _all_readings(cells: Cells, column: Column) -> dict[str, Vector]:
+    """Read the cells as dates in each order of day and month, or else as numbers."""
+    if column.type == "time" or column.profile.is_text:  # R may store dates as factors
         return {order: cells.times[order] for order in DATE_ORDERS}
     return {"number": cells.numbers}
 
 
-def _readings(block: Block, name: str, column: Column) -> dict[str, Vector]:
-    """The times of the rows, in each reading that fits them all."""
+def _valid_readings(block: Block, name: str, column: Column) -> dict[str, Vector]:
+    """Return the readings under which every row has a valid time. Raise `PcaError` if there are none."""
     cells = block.cells[name]
-    readings = _times(cells, column)
-    whole = {reading: times for reading, times in readings.items() if np.isfinite(times).all()}
-    if whole:
-        return whole
+    readings = _all_readings(cells, column)
+    valid = {reading: times for reading, times in readings.items() if np.isfinite(times).all()}
+    if valid:
+        return valid
     row = max(int(np.isfinite(times).argmin()) for times in readings.values())
-    fault = f"{quoted(cells.text_at(row))} is no date or number" if cells.text_at(row) else "the time is missing"
+    fault = f"{quoted(cells.text_at(row))} is not a date or a number" if cells.text_at(row) else "the time is missing"
     raise PcaError(
         f"{block.place(row, name)}: {fault}, so {option('diff')} cannot place the row. Write dates as 2024-01-31."
     )
 
 
-def _less_the_earlier(block: Block, before: Vector | None, after: Vector | None, direction: float) -> list[Block]:
-    """`before` and `after` are the rows beside the block in the table."""
+def _difference_block(block: Block, before: Vector | None, after: Vector | None, direction: float) -> list[Block]:
+    """Subtract from each row the previous row in time.
+
+    `before` and `after` are the rows just above and just below the block, or None at the ends of the table.
+    """
     if not len(block):
         return [block]
-    way = -1 if direction < 0 else 1
+    step = -1 if direction < 0 else 1
     neighbour = after if direction < 0 else before
     differences = np.empty_like(block.values)
-    oldest_first = block.values[::way]
-    np.subtract(oldest_first[1:], oldest_first[:-1], out=differences[::way][1:])
-    differences[::way][0] = np.nan if neighbour is None else oldest_first[0] - neighbour
-    is_void = (np.arange(len(block)) == 0)[::way] if neighbour is None else None
+    oldest_first = block.values[::step]
+    np.subtract(oldest_first[1:], oldest_first[:-1], out=differences[::step][1:])
+    differences[::step][0] = np.nan if neighbour is None else oldest_first[0] - neighbour
+    is_void = (np.arange(len(block)) == 0)[::step] if neighbour is None else None
     return [replace(block, values=differences, is_void=is_void)]

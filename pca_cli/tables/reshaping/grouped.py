@@ -1,4 +1,4 @@
-"""--by: one pass checks the rows and combines them, which gives a table of the groups in memory."""
+"""The table that --by produces. One pass checks and combines the rows, and the groups are then held in memory."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -29,7 +29,7 @@ from pca_cli.tables.names import Names, distinct
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.checking import Checked, Tally
 from pca_cli.tables.reshaping.differencing import time_order
-from pca_cli.tables.reshaping.grouping import Grouping, GroupOrigin, Key, Piece, RowGroups
+from pca_cli.tables.reshaping.grouping import GroupedBlock, Grouping, GroupOrigin, Key, RowGroups
 from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.tables.scan import Outcome, scan
 from pca_cli.tables.schema import Declared, Schema
@@ -39,23 +39,26 @@ from pca_cli.wording import column_name, counted, in_prose, listed, option
 
 
 def grouping_columns(schema: Schema, shaping: Shaping) -> tuple[list[str], list[str]]:
-    """The columns of --by; and those of --pivot, the key and then the value."""
+    """Return the columns that --by names, and the key and value columns that --pivot names."""
     by = [name for item in schema.finder.items(shaping.by) for name in schema.finder.select([item], option("by"))]
     pivot = [schema.finder.select_one(item, option("pivot")) for item in shaping.pivot_columns] if shaping.pivot else []
     named = [*by, *pivot]
     require(
         by and len(set(named)) == len(named),
-        f"{option('by')} and {option('pivot')} must each name other columns, and none twice.",
+        f"{option('by')} and {option('pivot')} must name different columns, and no column may be named twice.",
     )
     return by, pivot
 
 
 class GroupingPlan(Value):
+    """The settings that determine how the rows are grouped."""
+
     shaping: Shaping
     values: Sequence[str]  # the columns to combine
     missing: MissingPolicy
     reading: ReadSettings
-    expected: Sequence[str] = ()  # for new rows, the model's columns, which a pivot must give even if they are empty
+    # When new rows are scored, these are the model's columns. A pivot must produce them even if they are empty.
+    expected: Sequence[str] = ()
     time: str | None = None  # the column of --diff, by which the groups are sorted
 
     @property
@@ -64,10 +67,10 @@ class GroupingPlan(Value):
 
 
 class Grouped(Typed):
-    """Making one reads all the rows of its source."""
+    """A table with one row for each group. Creating it reads all the rows of the source."""
 
     def __init__(self, rows: Table, typed: Typed, plan: GroupingPlan, run: Pass) -> None:
-        """`typed` is the reshape that gave `rows` their types."""
+        """Read and group `rows`. `typed` is the earlier reshape that gave the columns of `rows` their types."""
         require_one_place(run.scheduler, option("by"))
         self.by, self.pivot = grouping_columns(rows.schema, plan.shaping)
         self._rows = rows
@@ -82,10 +85,10 @@ class Grouped(Typed):
         groups = outcome.total
         self._check(groups)
 
-        self.keys, labels, values = self._in_order(groups)
+        self.keys, labels, values = self._ordered_groups(groups)
         self.labels = list(labels)  # the columns that have one value in each group
         self.pivot_keys = tuple(distinct([level for (level,) in groups.levels], taken=labels)) if self.pivot else ()
-        table = self._table(labels, values)
+        table = self._build_table(labels, values)
         types = typed.types.for_groups(table, {name: Profile.of(cells) for name, cells in labels.items()})
         types.give(given_types(table.schema.finder, plan.reading, earlier=rows.names))
         super().__init__(table, types)
@@ -97,17 +100,17 @@ class Grouped(Typed):
         rows = counted(tally.rows, "row")
         log.info(f"Read {self._rows.name}: {rows}, {self._rows.outline.description}.")
         result = f"{counted(len(self.keys), 'row')}, {self.outline.description}"
-        how = f", by the {aggregate}" if aggregate else ""
+        method = f", by the {aggregate}" if aggregate else ""
         if self.pivot:
             columns = counted(len(self.pivot_keys), "column")
-            log.info(f"Pivoted {rows} to {result}, with {columns} from {self.pivot[0]}{how}.")
+            log.info(f"Pivoted {rows} to {result}, with {columns} from {self.pivot[0]}{method}.")
         else:
-            log.info(f"Grouped {rows} into {result}{how}.")
+            log.info(f"Grouped {rows} into {result}{method}.")
         if tally.gaps.any() and aggregate:
-            log.warning(f"Each {aggregate} is of the cells that are there: {tally.gaps.sum():,} are missing.")
+            log.warning(f"Each {aggregate} ignores missing values: {tally.gaps.sum():,} are missing.")
         left_out = [name for name in self._other_columns if name not in self.labels]
         if left_out:
-            log.info(f"Left out, for having several values in a group: {listed(left_out)}.")
+            log.info(f"Left out the columns that have several values in a group: {listed(left_out)}.")
 
     def _read(self, run: Pass) -> Outcome[RowGroups]:
         plan = self._plan
@@ -120,28 +123,26 @@ class Grouped(Typed):
             gaps={name: self._rows.column(name).gaps for name in keys},
             from_format_3=plan.shaping.from_format_3,
         )
-        checked = Checked(
-            self._rows, CellRules(allows_gaps=plan.missing != "error", may_exclude=not plan.is_for_new_rows)
-        )
+        rules = CellRules(allows_gaps=plan.missing != "error", may_exclude=not plan.is_for_new_rows)
+        checked = Checked(self._rows, rules)
         request = Request(self._values, [*keys, *self._other_columns])
-        return scan(checked, request, partial(Piece.of, grouping), partial(RowGroups.gathered, grouping), run)
+        return scan(checked, request, partial(GroupedBlock.of, grouping), partial(RowGroups.from_blocks, grouping), run)
 
     def _check(self, groups: RowGroups) -> None:
-        """A code such as -999 must be found among the rows, since a mean would hide it."""
+        """Run the checks on the ungrouped rows, because a mean would hide a code such as -999."""
         rows = self._rows
         if not groups.keys:
-            rows.log_summary(self.source_notes)  # which may name the cause
+            rows.log_summary(self.source_notes)  # the summary may explain why there are no rows
             raise PcaError(f"{rows.name} has no rows to group.")
         tally = self.source_notes[Tally]
         evidence = PassEvidence(rows, self._values, self.source_notes, tally.rows, 0, tally.gaps, self._plan.missing)
-        stop_unless_accepted(
-            check_all_rows(replace(evidence, is_new=self._plan.is_for_new_rows)), self._plan.reading.accept
-        )
+        evidence = replace(evidence, is_new=self._plan.is_for_new_rows)
+        stop_unless_accepted(check_all_rows(evidence), self._plan.reading.accept)
         if not self.pivot:  # in long form, one column holds the values of every variable
             self.source_notes[Units].settled(self._values)
 
-    def _in_order(self, groups: RowGroups) -> tuple[list[Key], dict[str, Cells], Matrix]:
-        """The keys, labels and values of the groups: in order of appearance, or of time under --diff."""
+    def _ordered_groups(self, groups: RowGroups) -> tuple[list[Key], dict[str, Cells], Matrix]:
+        """Return the groups' keys, labels and values in order of first appearance, or in time order under --diff."""
         keys, labels, values = list(groups.keys), groups.labels(), groups.values()
         times = Names(list(labels)).matching([self._plan.time or ""])
         if not times:
@@ -149,14 +150,14 @@ class Grouped(Typed):
         order = time_order(labels[times[0]], self._rows.column(times[0]))
         return [keys[i] for i in order], {name: cells.take(order) for name, cells in labels.items()}, values[order]
 
-    def _table(self, labels: dict[str, Cells], values: Matrix) -> MemoryTable:
+    def _build_table(self, labels: dict[str, Cells], values: Matrix) -> MemoryTable:
         rows = self._rows
         names = list(self.pivot_keys or self._values)
         if self.pivot:
             present = {*names, *labels}
             absent = [name for name in self._plan.expected if name not in present]
-            filling = 0 if self._plan.shaping.aggregate == "sum" else np.nan
-            values = np.pad(values, [(0, 0), (0, len(absent))], constant_values=filling)
+            fill_value = 0 if self._plan.shaping.aggregate == "sum" else np.nan
+            values = np.pad(values, [(0, 0), (0, len(absent))], constant_values=fill_value)
             names += absent
         positions = np.append(np.full(len(labels), NO_VALUES), np.arange(len(names)))
         table = MemoryTable(
@@ -166,30 +167,36 @@ class Grouped(Typed):
             NumberFormat(rows.outline.numbers.decimal, below_limit=rows.outline.numbers.below_limit),
             f"one for each {in_prose(list(map(column_name, self.by)))}",
         )
-        declared = {name: self._declared(name, cells) for name, cells in labels.items()}
+        declared = {name: self._declare_label(name, cells) for name, cells in labels.items()}
         declared |= {} if self.pivot else {name: Declared(label=rows.schema[name].label) for name in names}
         table.schema = replace(table.schema, declared=declared)
         table.outline = replace(table.outline, is_grouped=True)
         return table
 
-    def _declared(self, name: str, cells: Cells) -> Declared:
-        """A column keeps what its source declared. A type that came from its values is decided anew."""
+    def _declare_label(self, name: str, cells: Cells) -> Declared:
+        """Return the declaration of a label column in the grouped table.
+
+        A type that the source declared is kept. A type that was inferred from the values is inferred again.
+        """
         column = self._rows.column(name)
         declared = self._rows.schema[name]
-        role = (
-            Role.BY if name in self.by else column.default_role if column.default_role in ADDED else Role.SAME_IN_GROUP
-        )
-        type = column.type if column.basis in ("source", "computed") else None
+        if name in self.by:
+            role = Role.BY
+        elif column.default_role in ADDED:
+            role = column.default_role
+        else:
+            role = Role.SAME_IN_GROUP
+        column_type = column.type if column.basis in ("source", "computed") else None
         if name in self.by and column.type == "number" and _has_levels_of_equal_value(cells):
-            type = "group"
+            column_type = "group"
         return replace(
             declared,
-            type=type,
+            type=column_type,
             role=role,
             stored_type=None if declared.stored_type is None else cells.stored_type,
         )
 
 
 def _has_levels_of_equal_value(cells: Cells) -> bool:
-    """As the items 1.1 and 1.10 are."""
+    """Return whether two different labels are equal as numbers, as the item numbers 1.1 and 1.10 are."""
     return cells.storage == "text" and len(set(map(spelling, cells.distinct))) > len(np.unique(cells.numbers))

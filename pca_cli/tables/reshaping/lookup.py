@@ -1,4 +1,4 @@
-"""A small table that is looked up by the ids in its first column."""
+"""A small table whose rows are looked up by id, such as the sample information for --meta."""
 
 import os
 
@@ -17,10 +17,13 @@ from pca_cli.wording import quoted
 
 
 class Lookup:
-    """It is held whole. Row names, if the file has them, are its ids."""
+    """A table that is held in memory and indexed by id.
+
+    The ids are the row names if the file has them, and otherwise the first column.
+    """
 
     def __init__(self, path: str, encoding: str, option: str, allows_repeats: bool = False) -> None:
-        table = _open(path, encoding)
+        table = _open_table(path, encoding)
         self.name = table.name
         self.schema = table.schema
         row_names = [name for name in table.schema.having(Role.ROW_NAMES) if name or not table.schema.is_numeric(name)]
@@ -28,11 +31,10 @@ class Lookup:
         self.names = [name for name in table.names if name != self.id_name and name]
         if not self.names:
             raise PcaError(f"{self.name} has one column. {option} needs the ids, then the information about them.")
-        self.rows: dict[str, int] = {}  # by id
-        blocks: list[Block] = scan(
-            table, Request((), table.names), lambda block: block, as_list, Pass(Threads(1))
-        ).total
-        self.blank_row = 0  # the last, for the ids that match none
+        self.rows: dict[str, int] = {}  # the position of the row for each id
+        request = Request((), table.names)
+        blocks: list[Block] = scan(table, request, lambda block: block, as_list, Pass(Threads(1))).total
+        self.blank_row = 0  # the position of an extra, blank row at the end, which unmatched ids get
         for block in blocks:
             for i, key in enumerate(map(tidy, block.cells[self.id_name].texts)):
                 if key in self.rows and not allows_repeats:
@@ -43,8 +45,8 @@ class Lookup:
         self.columns = {name: cells[name].with_gap_at_end() for name in self.names}
 
 
-def _open(path: str, encoding: str) -> FileTable:
-    """FILE#SHEET names a sheet."""
+def _open_table(path: str, encoding: str) -> FileTable:
+    """Open a file that has a header and need not hold any numbers. A path of the form FILE#SHEET selects a sheet."""
     sheet = None
     if "#" in path and not os.path.exists(path):
         path, _, sheet = path.rpartition("#")

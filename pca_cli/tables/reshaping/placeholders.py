@@ -1,4 +1,4 @@
-"""Columns that only the scores can fill in, such as `cluster`."""
+"""Placeholders for columns that are computed later from the scores, such as `cluster`."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -11,7 +11,7 @@ from pca_cli.tables.table import Pass, Reshape, Table
 
 
 class WithPlaceholders(Reshape):
-    """They can be named as any column can, and are blank until the rows are projected."""
+    """A table with extra columns that stay blank until the rows are projected. Options can name them as usual."""
 
     def __init__(self, source: Table, names: Sequence[str]) -> None:
         super().__init__(source)

@@ -1,4 +1,4 @@
-"""--likert: columns of answers in words become columns of numbers."""
+"""Convert answers in words to numeric scores, for --likert."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,10 @@ from pca_cli.wording import listed
 
 
 class Scored(Reshape):
-    """An answer that is not on its scale stays as text, so that it stops the run only if its row is analysed."""
+    """A table in which the answers on Likert scales are replaced by their scores.
+
+    An answer that is not on its scale stays as text, so that it stops the run only if its row is analysed.
+    """
 
     def __init__(self, source: Table, scales: Mapping[str, Scale]) -> None:
         super().__init__(source)
@@ -46,6 +49,7 @@ class Scored(Reshape):
 
 
 def with_scores(files: Table, scales: Mapping[str, Scale]) -> Table:
+    """Return the table with its Likert columns scored, or unchanged if there are no scales."""
     return Scored(files, scales) if scales else files
 
 
@@ -56,5 +60,8 @@ def _score_block(scales: Mapping[str, Scale], request: Request, block: Block) ->
 
 
 def _as_values(cells: Cells) -> Cells:
-    """The words are kept only if a message may need them, since an answer such as "over 50%" would pass for a unit."""
+    """Return the scores without their original text, unless an error message may need to quote it.
+
+    Otherwise an answer such as "over 50%" would be mistaken for a number with a unit.
+    """
     return cells if TEXT in cells.numbers else FloatCells(cells.numbers, PLAIN)

@@ -1,4 +1,4 @@
-"""Taking out of a table the rows that were not asked for, and those that are no data."""
+"""Remove the rows that --rows and --drop-rows leave out, and rows that are not data, such as totals."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
 from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import TEXT
 from pca_cli.tables.checks.failed_check import FailedCheck
-from pca_cli.tables.checks.second_table import SecondTable, second_table
+from pca_cli.tables.checks.second_table import SecondTable, find_second_table
 from pca_cli.tables.checks.summary_rows import SummaryRow, labelled_rows, rows_named_total, suspect_rows
 from pca_cli.tables.checks.totals import FileTotals, Totals
 from pca_cli.tables.columns import words
@@ -24,28 +24,33 @@ from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import counted, listed
 
-MOST_LABEL_COLUMNS = 3
+MAX_LABEL_COLUMNS = 3  # the number of columns that are searched for labels such as Total
+MAX_CANDIDATE_COLUMNS = 50  # the label columns are chosen from this many of the columns that are not analysed
+READ_COUNTER_ROWS = 6  # read counters are sought in this many rows at each end of a block
 
 
 class LeftOut(Sum):
-    chosen: Counter[str]  # rows, by the item of --rows that matched them
-    dropped: Counter[str]  # and of --drop-rows
-    unwanted: int
-    read_counters: tuple[str, ...]
+    """A note of the rows that were selected or removed by their labels."""
+
+    chosen: Counter[str]  # the number of rows that each item of --rows matched
+    dropped: Counter[str]  # the number of rows that each item of --drop-rows matched
+    unwanted: int  # the number of rows that the two options removed
+    read_counters: tuple[str, ...]  # the labels of the rows that count unassigned sequencing reads
 
 
 class Screen(Value):
-    """What is done to each block."""
+    """A function that removes the unwanted rows and the summary rows from a block, and notes what it removed."""
 
-    columns: Sequence[str]  # that may name a row. The first is its label
+    columns: Sequence[str]  # the columns that may name a row; the first holds the row labels
     rows: Labels = Labels("rows")
     drop_rows: Labels = Labels("drop_rows")
-    totals: frozenset[Hashable] | None = None  # the rows that are known to be totals; then all others are data
+    # The keys of the rows that are known to be totals. If this is set, all other rows are taken as data.
+    totals: frozenset[Hashable] | None = None
 
     def __call__(self, block: Block) -> Block:
         block = self._wanted_rows(block)
         labels = self._labels(block)
-        other_table = second_table(block, labels)
+        second_table = find_second_table(block, labels)
         if self.totals is None:
             set_aside = suspect_rows(block, self._label_columns(block))
         else:
@@ -54,14 +59,15 @@ class Screen(Value):
         if set_aside:
             block = block.take(~np.isin(np.arange(len(block)), list(set_aside)))
             labels = self._labels(block)
-        return block.noting(_totals(block, labels, set_aside.values(), other_table))
+        return block.noting(_totals_note(block, labels, set_aside.values(), second_table))
 
     def total_candidates(self, block: Block) -> Totals:
-        """The sums of all the rows, beside those of them that are labelled as a total."""
+        """Return the sums of all the wanted rows, together with the rows that are labelled as totals."""
         block = self._wanted_rows(block)
-        return _totals(block, self._labels(block), rows_named_total(block, self._label_columns(block)).values())
+        return _totals_note(block, self._labels(block), rows_named_total(block, self._label_columns(block)).values())
 
     def log_summary(self, notes: Notes) -> None:
+        """Log the rows that were left out. Raise `PcaError` if an item of --rows or --drop-rows matched no row."""
         left_out = notes[LeftOut]
         self.rows.require_matches(left_out.chosen)
         footers = notes.get(SkippedNotes)
@@ -74,6 +80,7 @@ class Screen(Value):
         notes[Totals].log_left_out()
 
     def _wanted_rows(self, block: Block) -> Block:
+        """Apply --rows and --drop-rows, and remove the rows that count unassigned sequencing reads."""
         wanted = np.ones(len(block), dtype=bool)
         chosen: Counter[str] = Counter()
         dropped: Counter[str] = Counter()
@@ -84,24 +91,25 @@ class Screen(Value):
             wanted &= ~is_dropped
         block = block.keeping(wanted)
         label_columns = self._label_columns(block)
-        counters = _read_counters(label_columns[0]) if label_columns else {}
+        counters = _find_read_counters(label_columns[0]) if label_columns else {}
         if counters:
             block = block.take(~np.isin(np.arange(len(block)), list(counters)))
         return block.noting(LeftOut(chosen, dropped, int((~wanted).sum()), tuple(counters.values())))
 
     def _dropped_rows(self, block: Block) -> tuple[Mask, Counter[str]]:
+        """Return a mask of the rows that --drop-rows matches, and the number of matches for each item."""
         first, *others = self._label_columns(block) or [TextCells.blank(len(block))]
         is_dropped, counts = self.drop_rows.match(first)
         has_no_number = ~np.isfinite(block.values).any(axis=1) if block.columns and others else np.zeros(0, bool)
-        notes = [i for i in np.flatnonzero(has_no_number).tolist() if not first.text_at(i)]
+        note_rows = [i for i in np.flatnonzero(has_no_number).tolist() if not first.text_at(i)]
         for labels in others:
-            # The label of a summary or a note need not be in the first column, and messages name it where it is.
-            summaries = labelled_rows(labels) | {i: labels.text_at(i) for i in notes}
-            matches, more = self.drop_rows.match(
+            # A summary or a note may have its label in a later column, and messages suggest that label for --drop-rows.
+            summaries = labelled_rows(labels) | {i: labels.text_at(i) for i in note_rows}
+            matches, more_counts = self.drop_rows.match(
                 TextCells([summaries.get(i, "") for i in range(len(labels))], block.numbers)
             )
             is_dropped |= matches
-            counts += more
+            counts += more_counts
         return is_dropped, counts
 
     def _labels(self, block: Block) -> Cells:
@@ -109,7 +117,7 @@ class Screen(Value):
         return columns[0] if columns else TextCells.blank(len(block))
 
     def _label_columns(self, block: Block) -> list[Cells]:
-        """A label may also stand in the first column of numbers."""
+        """Return the columns that may hold row labels, including the first numeric column if it contains text."""
         columns = [block.cells[name] for name in self.columns]
         if block.written is not None and block.values.size and block.highest[0] == TEXT:
             labels = np.where(block.values[:, 0] == TEXT, block.written[:, 0], "")
@@ -118,31 +126,32 @@ class Screen(Value):
 
 
 class Screened(Reshape):
+    """A table with a `Screen` applied to each block."""
+
     def __init__(self, source: Table, other_columns: Sequence[str], reading: ReadSettings) -> None:
-        """`carried` has the column that labels the rows first."""
+        """`other_columns` names the columns that are not analysed, starting with the column of row labels."""
         super().__init__(source)
         self._seeks_totals = "rows" in reading.accept
         schema = source.schema
-        texts = [name for name in other_columns[:50] if schema.stored_as_text[schema.field(name)]]
-        first = (
-            other_columns[:1]
-            if reading.rows or reading.drop_rows
-            else [name for name in other_columns[:1] if name in texts]
-        )
-        others = [name for name in texts if name not in first and not schema.is_numeric(name)]
-        known = source.head_of(first[0]).texts if first and (reading.rows or reading.drop_rows) else ()
+        text_columns = [
+            name for name in other_columns[:MAX_CANDIDATE_COLUMNS] if schema.stored_as_text[schema.field(name)]
+        ]
+        selects_rows = bool(reading.rows or reading.drop_rows)
+        first = [name for name in other_columns[:1] if selects_rows or name in text_columns]
+        others = [name for name in text_columns if name not in first and not schema.is_numeric(name)]
+        first_labels = source.head_of(first[0]).texts if first and selects_rows else ()
         self._screen = Screen(
-            columns=[*first, *others][:MOST_LABEL_COLUMNS],
-            rows=Labels.of("rows", reading.rows, known),
-            drop_rows=Labels.of("drop_rows", reading.drop_rows, known),
+            columns=[*first, *others][:MAX_LABEL_COLUMNS],
+            rows=Labels.of("rows", reading.rows, first_labels),
+            drop_rows=Labels.of("drop_rows", reading.drop_rows, first_labels),
         )
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         request = request.with_others(self._screen.columns)
         if self._seeks_totals and self._screen.totals is None:
-            # No doubt will stop the run, so the whole table must decide first which rows are totals.
-            survey = scan(self.source, request, self._screen.total_candidates, add_up, replace(run, keep=True))
-            self._screen = replace(self._screen, totals=survey.total.true_totals())
+            # With --accept rows, a suspect row will not stop the run, so an extra pass finds the true totals first.
+            first_pass = scan(self.source, request, self._screen.total_candidates, add_up, replace(run, keep=True))
+            self._screen = replace(self._screen, totals=first_pass.total.true_totals())
         return changing_each_block(self.source.parts(request, run), self._screen)
 
     def log_summary(self, notes: Notes) -> None:
@@ -154,13 +163,18 @@ class Screened(Reshape):
         yield from super().failed_checks(notes, analysed)
 
 
-def _totals(block: Block, labels: Cells, rows: Iterable[SummaryRow], other_table: SecondTable | None = None) -> Totals:
-    return Totals({block.origin.number: FileTotals.of(block, labels, list(rows), other_table)})
+def _totals_note(
+    block: Block, labels: Cells, rows: Iterable[SummaryRow], second_table: SecondTable | None = None
+) -> Totals:
+    return Totals({block.origin.number: FileTotals.of(block, labels, list(rows), second_table)})
 
 
-def _read_counters(labels: Cells) -> dict[int, str]:
-    """HTSeq puts them last, and STAR first."""
+def _find_read_counters(labels: Cells) -> dict[int, str]:
+    """Return the labels of the rows that count unassigned reads, keyed by row position.
+
+    HTSeq puts these rows last, and STAR puts them first.
+    """
     rows = range(len(labels))
-    ends = (slice(6), slice(max(len(rows) - 6, 0), None))
+    ends = (slice(READ_COUNTER_ROWS), slice(max(len(rows) - READ_COUNTER_ROWS, 0), None))
     pairs = (pair for end in ends for pair in zip(rows[end], labels.take(end).texts, strict=True))
     return {row: label for row, label in pairs if label.strip().lower() in words.READ_COUNTERS}

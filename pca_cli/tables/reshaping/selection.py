@@ -1,4 +1,4 @@
-"""Choosing rows by their labels: --rows and --drop-rows."""
+"""Select rows by their labels, for --rows and --drop-rows."""
 
 import fnmatch
 import glob
@@ -15,12 +15,15 @@ from pca_cli.tables.names import Names, loosely
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, quoted
 
-LONGEST_PATTERN = 50  # characters of a label that are repeated in a remedy
+MAX_PATTERN_LENGTH = 50  # a suggested --drop-rows item repeats at most this many characters of a label
 _GLOB_MARK = re.compile(r"[*?[]")
 
 
 class Labels(Value):
-    """Names and globs. Letter case does not matter, unless an item is exactly one of the first labels."""
+    """The labels and globs that were given to --rows or --drop-rows.
+
+    Matching ignores letter case, unless an item is exactly the label of one of the first rows.
+    """
 
     option: str
     items: tuple[str, ...] = ()
@@ -32,42 +35,45 @@ class Labels(Value):
         return cls(option, tuple(item.strip() for item in Names(known).items(selections)), known)
 
     def match(self, labels: Cells) -> tuple[Mask, Counter[str]]:
-        """Which labels match, and how many each item has matched."""
+        """Return a mask of the labels that match, and the number of labels that each item matched."""
         counts = Counter(labels.texts)
         matched = set[str]()
-        found = Counter[str]()
+        match_counts = Counter[str]()
         by_key: dict[str, list[str]] = defaultdict(list)
         for label in counts:
             by_key[loosely(label)].append(label)
         exact = set(self.first_labels)
         patterns = {
-            item: _pattern(item) for item in self.items if item not in exact and _GLOB_MARK.search(loosely(item))
+            item: _glob_to_regex(item) for item in self.items if item not in exact and _GLOB_MARK.search(loosely(item))
         }
-        # One search for all the globs leaves few keys for each of them to try.
+        # One combined search narrows down the labels, so that each glob has only a few to try.
         candidates = list(filter(re.compile("|".join(patterns.values())).match, by_key)) if patterns else []
         for item in self.items:
             keys = filter(re.compile(patterns[item]).match, candidates) if item in patterns else [loosely(item)]
             hits = [label for key in keys for label in by_key.get(key, ())]
             if item in exact:
                 hits = [label for label in hits if label.strip() == item]
-            found[item] += sum(counts[label] for label in hits)
+            match_counts[item] += sum(counts[label] for label in hits)
             matched.update(hits)
-        return np.fromiter(map(matched.__contains__, labels.texts), bool, len(labels)), found
+        return np.fromiter(map(matched.__contains__, labels.texts), bool, len(labels)), match_counts
 
-    def require_matches(self, found: Counter[str]) -> None:
-        unmatched = [item for item in self.items if not found[item]]
+    def require_matches(self, match_counts: Counter[str]) -> None:
+        """Raise `PcaError` if any item matched no row."""
+        unmatched = [item for item in self.items if not match_counts[item]]
         if unmatched:
             known = listed(dict.fromkeys(self.first_labels), 5)
-            offer = f"The labels begin: {known}." if known else "Labels are taken from the first carried column."
-            raise PcaError(f"{option(self.option)}: no row is labelled {listed(map(quoted, unmatched))}. {offer}")
+            hint = "Labels are taken from the first column that is not analysed."
+            if known:
+                hint = f"The labels begin: {known}."
+            raise PcaError(f"{option(self.option)}: no row is labelled {listed(map(quoted, unmatched))}. {hint}")
 
 
 def pattern_for(label: str) -> str:
-    """An item of --drop-rows that matches a label. It has no comma, since commas separate the items."""
-    pattern = re.sub(r"[,'\n]", "?", glob.escape(label[:LONGEST_PATTERN]))
-    return f"{pattern}*" if len(label) > LONGEST_PATTERN else pattern
+    """Return an item of --drop-rows that matches a label. It contains no comma, since commas separate the items."""
+    pattern = re.sub(r"[,'\n]", "?", glob.escape(label[:MAX_PATTERN_LENGTH]))
+    return f"{pattern}*" if len(label) > MAX_PATTERN_LENGTH else pattern
 
 
-def _pattern(item: str) -> str:
-    """A glob also matches itself, since a label may have brackets."""
+def _glob_to_regex(item: str) -> str:
+    """Return a regular expression for a glob. It also matches the glob literally, since a label may have brackets."""
     return f"{re.escape(loosely(item))}\\Z|{fnmatch.translate(loosely(item))}"

@@ -1,4 +1,4 @@
-"""Columns that hold one value in each file: --source, and those that a folder of parts gives."""
+"""Add columns that are constant within each file: the file name for --source, and the keys of a partitioned folder."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -17,12 +17,14 @@ SOURCE_COLUMN = "source"
 
 
 class WithFileColumns(Reshape):
-    def __init__(self, source: Table, members: Sequence[Member], names_files: bool) -> None:
+    """A table with a column for each partition key, and optionally a column that names the file of each row."""
+
+    def __init__(self, source: Table, members: Sequence[Member], adds_source_column: bool) -> None:
         super().__init__(source)
         partitions = [name for name in members[0].partition if name not in source.names]
         self._by_file = {name: [member.partition.get(name, "") for member in members] for name in partitions}
         declared = dict.fromkeys(partitions, Declared(role=Role.PARTITION))
-        if names_files:
+        if adds_source_column:
             (name,) = distinct([SOURCE_COLUMN], taken=[*source.names, *partitions])
             self._by_file[name] = [printable(member.label) for member in members]
             declared[name] = Declared("text", Role.SOURCE)

@@ -1,4 +1,4 @@
-"""Turning a file with its variables in rows into an ordinary table, in memory."""
+"""Transpose a file that has its variables in rows into an ordinary table in memory, for --transpose."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -38,13 +38,14 @@ from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option, quoted
 
 SAMPLE_COLUMN = "sample"
+BYTES_PER_CELL = 16  # a float64 in its block, and its copy in the stacked matrix
 _SUFFIXES = re.compile(r"(\.[^.]+)?(\.(gz|xz|bz2|zst))?$")
 
-WrittenRows = dict[int, list[str]]  # by line, the cells of the rows that are more than their values
+WrittenRows = dict[int, list[str]]  # the original cells of the rows that contain text, keyed by line number
 
 
 class TransposedOrigin(Origin):
-    """Gives places as they are in the file, and not in its transpose."""
+    """The origin of a transposed table. Messages give the line and the column of the original file."""
 
     file: Origin
     samples: Sequence[str]
@@ -62,9 +63,11 @@ class TransposedOrigin(Origin):
 
 
 class Transposed(MemoryTable):
-    variable_doubts: dict[str, FailedCheck]  # each holds only if its variable is analysed
-    sample_doubts: list[FailedCheck]
-    skipped_notes: SkippedNotes | None = None  # of the file, which --drop-rows may have named
+    """A transposed table in memory, with the checks that failed while it was built."""
+
+    failed_variable_checks: dict[str, FailedCheck]  # each applies only if its variable is analysed
+    failed_sample_checks: list[FailedCheck]
+    skipped_notes: SkippedNotes | None = None  # the notes below the file's data, which --drop-rows may have named
 
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
         parts = super().parts(request, run)
@@ -74,49 +77,54 @@ class Transposed(MemoryTable):
         return changing_each_block(parts, lambda block: block.noting(already_reported))
 
     def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
-        yield from (failed_check for name, failed_check in self.variable_doubts.items() if name in analysed)
-        yield from self.sample_doubts
+        yield from (failed_check for name, failed_check in self.failed_variable_checks.items() if name in analysed)
+        yield from self.failed_sample_checks
 
 
 def transposed(file: FileTable, reading: ReadSettings, expected: Expected) -> Transposed:
-    """The file's columns of numbers become rows."""
+    """Read a whole file, and return a table in which each of its sample columns is a row."""
     key = _column_of_variable_names(file)
-    alias = (
-        file.schema.finder.select_one(reading.names, option("names"))
-        if reading.names and not reading.annotations
-        else None
-    )
-    labels = [name for name in dict.fromkeys([key, alias]) if name is not None]
+    alias_column = None
+    if reading.names and not reading.annotations:
+        alias_column = file.schema.finder.select_one(reading.names, option("names"))
+    labels = [name for name in dict.fromkeys([key, alias_column]) if name is not None]
     candidates = [name for name in file.names[first_filled_field(file) :] if name not in labels]
     samples = sample_columns(file, candidates, reading.rows, expected.exclude)
     decoy_columns = [name for name in candidates if in_words(name) in words.DECOY_COLUMNS] if is_maxquant(file) else []
-    whole, written = _read_whole(file, Request(samples, [*labels, *decoy_columns], expects_gaps=True), reading.jobs)
+    all_rows, written = _read_whole(file, Request(samples, [*labels, *decoy_columns], expects_gaps=True), reading.jobs)
     if key is not None and is_maxquant(file):
-        whole = _without_decoys(whole, key, decoy_columns, expected.names)
-    whole = _without_totals(whole, key, expected.names)
-    if not 0 < len(whole) <= MOST_COLUMNS:
-        raise PcaError(f"{file.name} has {len(whole):,} rows; {option('transpose')} takes 1 to {MOST_COLUMNS:,}.")
+        all_rows = _without_decoys(all_rows, key, decoy_columns, expected.names)
+    all_rows = _without_totals(all_rows, key, expected.names)
+    if not 0 < len(all_rows) <= MOST_COLUMNS:
+        raise PcaError(f"{file.name} has {len(all_rows):,} rows; {option('transpose')} takes 1 to {MOST_COLUMNS:,}.")
     if key is not None and not file.schema.has_header and len(samples) == 1:
         samples = [_SUFFIXES.sub("", PurePath(file.name).name, count=1)]
-    variables = _variable_names([""] * len(whole) if key is None else whole.cells[key].texts, file.name)
-    table = _turned(file, whole, written, samples, variables, reading)
-    table.skipped_notes = whole.notes.get(SkippedNotes)
-    if alias is not None:
-        aliases = zip(variables, whole.cells[alias].texts, strict=True)
+    variables = _variable_names([""] * len(all_rows) if key is None else all_rows.cells[key].texts, file.name)
+    table = _build_transposed(file, all_rows, written, samples, variables, reading)
+    table.skipped_notes = all_rows.notes.get(SkippedNotes)
+    if alias_column is not None:
+        aliases = zip(variables, all_rows.cells[alias_column].texts, strict=True)
         declared = {name: Declared(label=label) for name, label in aliases}
         table.schema = replace(table.schema, declared={**table.schema.declared, **declared})
     return table
 
 
-def _turned(
-    file: FileTable, whole: Block, written: WrittenRows, samples: list[str], variables: list[str], reading: ReadSettings
+def _build_transposed(
+    file: FileTable,
+    all_rows: Block,
+    written: WrittenRows,
+    samples: list[str],
+    variables: list[str],
+    reading: ReadSettings,
 ) -> Transposed:
-    is_sample = holds_numbers(whole.values)
+    """Build the transposed table, and check it for a sample on another scale and for a row of totals."""
+    is_sample = holds_numbers(all_rows.values)
     if not is_sample.all():
-        log.info(f"Not taken as samples, being text or empty: {listed(compress(samples, ~is_sample))}.")
+        left_out = listed(compress(samples, ~is_sample))
+        log.info(f"These columns hold text or are empty, so they are not taken as samples: {left_out}.")
     samples = list(compress(samples, is_sample))
-    values = whole.values.T if is_sample.all() else whole.values.T[is_sample]
-    field_of = {line: field for field, line in enumerate(whole.lines.tolist(), 1)}
+    values = all_rows.values.T if is_sample.all() else all_rows.values.T[is_sample]
+    field_of = {line: field for field, line in enumerate(all_rows.lines.tolist(), 1)}
     text = {field_of[line]: list(compress(cells, is_sample)) for line, cells in written.items() if line in field_of}
     text[0] = samples
     positions = np.arange(-1, len(variables))
@@ -124,7 +132,7 @@ def _turned(
     table = Transposed(
         Fields(values, positions, {field: TextCells(cells, file.outline.numbers) for field, cells in text.items()}),
         [*distinct([SAMPLE_COLUMN], taken=variables), *variables],
-        TransposedOrigin(file.name, file.origin.number, file.origin, samples, variables, whole.lines),
+        TransposedOrigin(file.name, file.origin.number, file.origin, samples, variables, all_rows.lines),
         file.outline.numbers,
         f"{file.outline.description}, transposed",
     )
@@ -137,22 +145,24 @@ def _turned(
     table_samples = TextCells(samples, file.outline.numbers)
     is_dropped, _ = Labels.of("drop_rows", reading.drop_rows, samples).match(table_samples)
     kept = values[~is_dropped] if is_dropped.any() else values
-    table.sample_doubts = (
+    table.failed_sample_checks = (
         [] if reading.rows else list(check_sample_scales(kept, list(compress(samples, ~is_dropped)), file.name))
     )
-    table.variable_doubts = {}
-    row = whole.notes[Totals].files[file.origin.number].sum_of_the_others()
+    table.failed_variable_checks = {}
+    row = all_rows.notes[Totals].files[file.origin.number].find_sum_row()
     if row:
         name = variables[field_of[row.place.line] - 1]
-        seen = f"{row.place}: the row {quoted(name)} {row.fault}"
-        table.variable_doubts[name] = FailedCheck(
-            "rows", seen, f"Leave it out with {selection_option('exclude', [name], [name])}"
-        )
+        problem = f"{row.place}: the row {quoted(name)} {row.fault}"
+        remedy = f"Leave it out with {selection_option('exclude', [name], [name])}"
+        table.failed_variable_checks[name] = FailedCheck("rows", problem, remedy)
     return table
 
 
 def _column_of_variable_names(file: FileTable) -> str | None:
-    """Names are row names, text, ids or an axis such as wavelengths. Anything else is the first sample."""
+    """Return the column that names the variables, or None if the first column is a sample.
+
+    The names may be the file's row names, text, ids, or an axis such as wavelengths.
+    """
     schema = file.schema
     if schema.is_all_measurements:
         return None
@@ -166,7 +176,7 @@ def _column_of_variable_names(file: FileTable) -> str | None:
         if not (are_bare_numbers and is_text):
             return index
     if is_text and not is_id_name(name) and in_words(name) not in words.VARIABLES_IN_ROWS:
-        return _telling_labels(file, first)
+        return _first_varying_label_column(file, first)
     if is_id_name(name) or in_words(name) in words.VARIABLES_IN_ROWS:
         return name
     steps = np.diff(numbers)
@@ -182,8 +192,12 @@ def _column_of_variable_names(file: FileTable) -> str | None:
     return name if is_axis or are_ids else None
 
 
-def _telling_labels(file: FileTable, first: int) -> str:
-    """One label in every row, such as the country before the names of its series, gives way to labels that differ."""
+def _first_varying_label_column(file: FileTable, first: int) -> str:
+    """Return the name of the column `first`, unless it has the same label in every row.
+
+    In that case, prefer a later text column whose labels are all different. For example, a column with the name of one
+    country may come before the names of its series.
+    """
     if file.head_length > 1 and len(file.head(first).distinct) == 1:
         for field in range(first + 1, len(file.names)):
             if file.schema.numeric[field]:
@@ -195,59 +209,68 @@ def _telling_labels(file: FileTable, first: int) -> str:
 
 
 def _variable_names(labels: Sequence[str], file: str) -> list[str]:
-    given = [label.strip() or f"x{i + 1}" for i, label in enumerate(labels)]
-    variables = distinct(given)
-    repeats = [new for old, new in zip(given, variables, strict=True) if old != new]
+    """Return a unique name for each label. Blank labels become x1, x2 and so on, by position."""
+    names = [label.strip() or f"x{i + 1}" for i, label in enumerate(labels)]
+    variables = distinct(names)
+    repeats = [new for old, new in zip(names, variables, strict=True) if old != new]
     if repeats:
-        log.warning(f"{file} repeats some variable names. The repeats are: {listed(repeats)}.")
+        log.warning(f"{file} repeats some variable names. The repeats were renamed to: {listed(repeats)}.")
     return variables
 
 
-def _without_totals(whole: Block, key: str | None, known: Sequence[str]) -> Block:
-    """Variables that a model or an earlier file has all stay."""
+def _without_totals(all_rows: Block, key: str | None, expected_names: Sequence[str]) -> Block:
+    """Remove the rows of totals and of read counters.
+
+    No row is removed if any of them is in `expected_names`, the variables of a model or of an earlier file.
+    """
     screen = Screen([] if key is None else [key])
-    screen = replace(screen, totals=screen.total_candidates(whole).true_totals())
-    screened = screen(whole)
-    taken_out = np.flatnonzero(~np.isin(whole.lines, screened.lines)).tolist()
-    if key is not None and any(whole.cells[key].text_at(i) in known for i in taken_out):
-        return replace(whole, notes=screened.notes)
+    screen = replace(screen, totals=screen.total_candidates(all_rows).true_totals())
+    screened = screen(all_rows)
+    removed = np.flatnonzero(~np.isin(all_rows.lines, screened.lines)).tolist()
+    if key is not None and any(all_rows.cells[key].text_at(i) in expected_names for i in removed):
+        return replace(all_rows, notes=screened.notes)
     screen.log_summary(screened.notes)
     return screened
 
 
-def _without_decoys(whole: Block, key: str, columns: Sequence[str], known: Sequence[str]) -> Block:
-    """MaxQuant marks its reversed sequences and likely contaminants, which are no proteins of the samples."""
-    labels = [label.strip() for label in whole.cells[key].texts]
+def _without_decoys(all_rows: Block, key: str, columns: Sequence[str], expected_names: Sequence[str]) -> Block:
+    """Remove the rows that MaxQuant marks as reversed sequences or contaminants, unless they are expected.
+
+    These rows are not proteins of the samples.
+    """
+    labels = [label.strip() for label in all_rows.cells[key].texts]
     is_decoy = np.array([label.startswith(words.DECOY_PREFIXES) for label in labels], dtype=bool)
     for name in columns:
-        is_decoy |= np.array([cell.strip() == "+" for cell in whole.cells[name].texts], dtype=bool)
-    is_decoy &= ~np.isin(labels, known)
+        is_decoy |= np.array([cell.strip() == "+" for cell in all_rows.cells[name].texts], dtype=bool)
+    is_decoy &= ~np.isin(labels, expected_names)
     if is_decoy.any():
         log.warning(f"Left out {counted(int(is_decoy.sum()), 'row')} that MaxQuant marks as reverse or contaminant.")
-    return whole.take(~is_decoy)
+    return all_rows.take(~is_decoy)
 
 
 def _read_whole(file: FileTable, request: Request, jobs: int | None) -> tuple[Block, WrittenRows]:
-    """All rows as one block."""
+    """Read all the rows into one block. Also return the original cells of the rows that contain text."""
     blocks: list[Block] = []
     written: WrittenRows = {}
 
-    def hold(results: Iterator[Block], share: int) -> None:
+    def collect(results: Iterator[Block], share: int) -> None:
         for block in results:
             written.update(_rows_with_text(block))
             blocks.append(replace(block, written=None))
             cells = max(file.outline.likely_rows, sum(map(len, blocks))) * len(request.numeric)
-            require_memory(16 * cells, option("transpose"), "Cut the table down, or use a larger machine.")
+            require_memory(BYTES_PER_CELL * cells, option("transpose"), "Cut the table down, or use a larger machine.")
 
-    notes = scan(file, request, lambda block: block, hold, Pass(Threads.for_jobs(jobs))).notes
+    notes = scan(file, request, lambda block: block, collect, Pass(Threads.for_jobs(jobs))).notes
     cells = joined_cells(blocks)
     lines = np.concatenate([block.lines for block in blocks])
-    whole = Block(request.numeric, _stacked(blocks), cells, file.origin, lines, file.outline.numbers, notes=notes)
-    return whole, written
+    all_rows = Block(
+        request.numeric, _stack_values(blocks), cells, file.origin, lines, file.outline.numbers, notes=notes
+    )
+    return all_rows, written
 
 
-def _stacked(blocks: list[Block]) -> Matrix:
-    """Each block is let go once it is copied."""
+def _stack_values(blocks: list[Block]) -> Matrix:
+    """Stack the blocks' values into one matrix. The list is emptied, so that each block is freed once it is copied."""
     end = sum(map(len, blocks))
     width = len(blocks[0].columns)
     values = np.empty((end, width), order=storage_order(width))
@@ -259,7 +282,7 @@ def _stacked(blocks: list[Block]) -> Matrix:
 
 
 def _rows_with_text(block: Block) -> WrittenRows:
-    """Such as groups, faults and amounts with units."""
+    """Return the original cells of the rows that contain text, such as group labels, invalid cells or units."""
     has_text = np.zeros(len(block), dtype=bool) if block.is_in_range else np.isinf(block.values).any(axis=1)
     if block.written is not None:
         has_text |= np.array([bool(UNIT.search("".join(filter(None, cells)))) for cells in block.written], dtype=bool)

@@ -1,4 +1,4 @@
-"""A table whose columns have types. Its passes profile the columns whose types are still to be confirmed."""
+"""Give the columns of a table their types, and confirm the guessed types during a pass over all the rows."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
@@ -14,11 +14,16 @@ from pca_cli.values import Sum, replace
 
 
 class Profiles(Sum):
+    """A note that holds the profile of each column whose type is still a guess."""
+
     by_name: dict[str, Profile]
 
 
 class Typed(Reshape):
-    """It comes before --where, so that a column's type does not depend on which rows are kept."""
+    """A table whose columns have types.
+
+    This stage comes before --where, so that a column's type does not depend on which rows are kept.
+    """
 
     def __init__(self, source: Table, types: ColumnTypes) -> None:
         super().__init__(source)
@@ -41,18 +46,18 @@ class Typed(Reshape):
         return changing_each_block(parts, partial(_with_profiles, self._profiled))
 
     def profile_in_each_pass(self, names: Sequence[str]) -> None:
-        """Have passes note the profiles of these columns, until `confirm` is given such notes."""
+        """Make each pass record the profiles of these columns, until `confirm` receives notes that contain them."""
         self._profiled = names
 
     def confirm(self, notes: Notes) -> None:
-        """Take the types from the notes of a pass that was run for something else."""
+        """Confirm the guessed types from the notes of a pass, if that pass recorded profiles."""
         profiles = notes.get(Profiles)
         if profiles:
             self.types.confirm(profiles.by_name)
             self._profiled = ()
 
     def confirm_by_a_pass(self, request: Request, run: Pass) -> None:
-        """Run a pass only to learn the types of the request's `others`."""
+        """Run an extra pass to confirm the types of the columns in `request.others`, if any of them is a guess."""
         self.profile_in_each_pass([name for name in request.others if self.column(name).is_guess])
         if self._profiled:
             self.confirm(scan(self, request, len, as_list, replace(run, keep=True)).notes)
