@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = ["PCA", "PcaError", "PcaModel", "fit", "load", "update"]
 
-# Each is imported when it is first used, so that `pca --help` loads no NumPy.
+# The module of each public name. A module is imported when it is first used, so that `pca --help` loads no NumPy.
 _MODULES = {"PCA": "estimator", "PcaModel": "model", "fit": "functions", "load": "functions", "update": "functions"}
 
 if not TYPE_CHECKING:  # a type checker that saw this function would accept any misspelt name

@@ -1,4 +1,4 @@
-"""The one exit point: signals and errors become messages and statuses here."""
+"""The entry point of the `pca` command, where signals and errors become messages and exit statuses."""
 
 import io
 import os
@@ -32,7 +32,7 @@ def main() -> NoReturn:
 
 
 def run(arguments: list[str]) -> int:
-    """Run a command, and give its exit status."""
+    """Run a command, and return its exit status."""
     from typer import TyperException
 
     from pca_cli.cli.app import app
@@ -55,7 +55,7 @@ def run(arguments: list[str]) -> int:
             message = message.replace("Value error, ", "").replace("\n", " ")
             show_error(f"{message.rstrip('.')}. See: {context.command_path if context else 'pca'} --help")
         return error.exit_code
-    except OSError as error:  # our own reading and writing say more; this is for the help text and the like
+    except OSError as error:  # from printing help, for example; our own I/O raises a PcaError with more detail
         show_error(f"{error.strerror or error}.")
         return 1
     except ImportError as error:
@@ -68,7 +68,8 @@ def run(arguments: list[str]) -> int:
 
 def _watch_for_signals() -> None:
     """Wait for signals in a thread, because a handler could not run while the main thread is blocked on a pipe."""
-    watched = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]  # nohup
+    # A signal that is already ignored, as under nohup, stays ignored.
+    watched = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
     signal.pthread_sigmask(signal.SIG_BLOCK, watched)
     for number in watched:
         signal.signal(number, signal.SIG_DFL)
@@ -76,10 +77,10 @@ def _watch_for_signals() -> None:
 
 
 def _die_by(number: int) -> NoReturn:
-    """Tidy up, then die by the signal itself: only that stops a shell loop around us."""
+    """Clean up, then end the process with the signal itself, because a plain exit would not stop a shell loop."""
     messages = sys.modules.get("pca_cli.cli.messages")
     if messages:
-        with suppress(AttributeError, OSError):  # a module may be half imported, with nothing to tidy yet
+        with suppress(AttributeError, OSError):  # a module may be half imported, with nothing to clean up yet
             messages.restore_cursor()
     output = sys.modules.get("pca_cli.streams.output")
     if output:

@@ -1,4 +1,4 @@
-"""Failures that a user can act on. Each has its exit status, and a message that ends with a remedy."""
+"""Errors that a user can act on. Each class has an exit status, and each message ends with a remedy."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ class PcaError(Exception):
 
 
 class ColumnError(PcaError):
-    """A fault that would be none if these columns had other types, and so rests on their types being right."""
+    """An error that depends on the types of `columns`, and might not occur if those types were different."""
 
     def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
         super().__init__(message)
@@ -18,7 +18,7 @@ class ColumnError(PcaError):
 
 
 class CellError(ColumnError):
-    """A cell that cannot be analysed. `seen` gives its place and its text, without a remedy."""
+    """A cell that cannot be analysed. `seen` describes the cell's location and text, without a remedy."""
 
     def __init__(self, message: str, columns: Sequence[str] = (), seen: str = "") -> None:
         super().__init__(message, columns)
@@ -32,20 +32,20 @@ class UsageError(PcaError):
 
 
 class TableCheckError(PcaError):
-    """The table may not be what it seems. Each argument tells of one doubt."""
+    """The table may have been misread. Each argument is the message of one failed check."""
 
     def __str__(self) -> str:
         return "\n".join(self.args)
 
 
 class NotConvergedError(PcaError):
-    """An iteration ran out of steps."""
+    """An iterative method reached its limit of steps before it converged."""
 
     status = 3
 
 
 class CheckFailedError(PcaError):
-    """The work was done and written, but a check on it failed."""
+    """The output was computed and written, but it failed a check."""
 
     status = 4
 

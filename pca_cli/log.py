@@ -1,4 +1,4 @@
-"""The account of a run: what was read and done, and the warnings. It goes to the logger `pca_cli`."""
+"""The log of a run: what was read and done, and any warnings. Messages go to the logger `pca_cli`."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -9,36 +9,40 @@ logger = logging.getLogger("pca_cli")
 
 RecordedLog = Mapping[str, int]  # each message in order, with its logging level
 
-_said: ContextVar[dict[str, int] | None] = ContextVar("said", default=None)
+_recorded: ContextVar[dict[str, int] | None] = ContextVar("recorded", default=None)
 
 
 def info(message: str) -> None:
-    _say(message, logging.INFO)
+    _log(message, logging.INFO)
 
 
 def warning(message: str) -> None:
-    _say(message, logging.WARNING)
+    _log(message, logging.WARNING)
 
 
 @contextmanager
 def recording(earlier: RecordedLog | None = None) -> Iterator[RecordedLog]:
-    """Keep the messages of one run. Each is said once, though a second pass may find it again."""
-    said = dict(earlier or {})
-    token = _said.set(said)
+    """Record the messages of one run, and log each only once, even if a second pass produces it again.
+
+    The messages in `earlier` count as already logged.
+    """
+    messages = dict(earlier or {})
+    token = _recorded.set(messages)
     try:
-        yield said
+        yield messages
     finally:
-        _said.reset(token)
+        _recorded.reset(token)
 
 
 def recorded_log() -> RecordedLog:
-    return dict(_said.get() or {})
+    """Return a copy of the messages that the current run has logged so far."""
+    return dict(_recorded.get() or {})
 
 
-def _say(message: str, level: int) -> None:
-    said = _said.get()
-    if said is not None:
-        if message in said:
+def _log(message: str, level: int) -> None:
+    messages = _recorded.get()
+    if messages is not None:
+        if message in messages:
             return
-        said[message] = level
+        messages[message] = level
     logger.log(level, message)

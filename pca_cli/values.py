@@ -1,4 +1,4 @@
-"""The base of the classes that hold values. Defining them as dataclasses would take an eighth of a short run."""
+"""Base classes and helpers for immutable values. Defining dataclasses instead would take an eighth of a short run."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -15,33 +15,37 @@ Result = TypeVar("Result")
 
 @dataclass_transform(frozen_default=True)
 class Value(Struct, frozen=True, dict=True):
-    """As a frozen dataclass: the annotations are the fields, and `replace` gives a copy with some changed."""
+    """An immutable record, like a frozen dataclass: the annotations are the fields, and `replace` makes a copy."""
 
 
 class Sum(Value):
-    """Two add up field by field, and a dict key by key."""
+    """A value that supports `+`, which adds field by field. A field that is a dict is added key by key."""
 
     def __add__(self, later: Self) -> Self:
         pairs = zip(astuple(self), astuple(later), strict=True)
-        sums = (added(ours, theirs) if type(ours) is dict else ours + theirs for ours, theirs in pairs)
+        sums = (added(left, right) if type(left) is dict else left + right for left, right in pairs)
         return type(self)(*sums)
 
 
 def added(earlier: dict[Any, Any], later: dict[Any, Any]) -> dict[Any, Any]:
+    """Merge two dicts, and add the values of any key that is in both."""
     return earlier | {key: earlier[key] + value if key in earlier else value for key, value in later.items()}
 
 
 AnyValue = TypeVar("AnyValue", bound=Value)
 
 
-def narrowed(value: Value, kind: type[AnyValue], **others: Any) -> AnyValue:
-    """A value of another class, from the fields that the two share."""
-    shared = {name: getattr(value, name) for name in kind.__struct_fields__ if name not in others}
-    return kind(**shared, **others)
+def narrowed(value: Value, kind: type[AnyValue], **overrides: Any) -> AnyValue:
+    """Build an instance of `kind` from `overrides`, and copy its remaining fields from `value`."""
+    shared = {name: getattr(value, name) for name in kind.__struct_fields__ if name not in overrides}
+    return kind(**shared, **overrides)
 
 
 class cached(cached_property[Result]):
-    """Python 3.11's has one lock for all instances, so threads at work on different blocks would wait in turn."""
+    """A `cached_property` without a lock.
+
+    In Python 3.11, all instances share one lock, so threads that work on different blocks would wait for each other.
+    """
 
     def __init__(self, function: Callable[[Any], Result]) -> None:
         super().__init__(function)

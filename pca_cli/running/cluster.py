@@ -1,4 +1,4 @@
-"""Running tasks on a Dask cluster. Workers read the files; only their totals come back."""
+"""Running tasks on a Dask cluster. The workers read the files, and send back only their totals."""
 
 import importlib.util
 import logging
@@ -20,32 +20,33 @@ if TYPE_CHECKING:
     from distributed import Client, Future
 
 
-CONNECT_SECONDS = 5
-WORKER_SECONDS = 60
+CONNECT_SECONDS = 5  # how long to wait for the scheduler to answer
+WORKER_SECONDS = 60  # how long to wait when the scheduler has no workers
 
 Total = TypeVar("Total")
 
 
 def add_up_on_cluster(tasks: Sequence[Callable[[], Total]], address: str) -> Total:
+    """Run the tasks on the cluster whose scheduler is at `address`, and return the sum of their results."""
     with _connected(address) as client, progress.task("Reading", len(tasks)) as advance:
         totals = client.map(with_current_interface(_run_task), tasks, key="run_task", pure=False)
-        receipts = client.map(lambda total: None, totals)
-        while len(totals) > 1:  # a fixed tree, so that the sums round alike whichever worker is first
+        completions = client.map(lambda total: None, totals)  # to await each task without fetching its total
+        while len(totals) > 1:  # add in a fixed tree, so that rounding does not depend on which worker is first
             pairs = len(totals) // 2 * 2
             totals = (
                 client.map(with_current_interface(add), totals[0:pairs:2], totals[1:pairs:2], key="add")
                 + totals[pairs:]
             )
-        for receipt in receipts:  # in file order, so that the first fault is the one reported
-            _result(client, receipt, address)
+        for completion in completions:  # in file order, so that the earliest error is the one reported
+            _wait_for_result(client, completion, address)
             advance(1)
-        total: Total = _result(client, totals[0], address)
+        total: Total = _wait_for_result(client, totals[0], address)
     return total
 
 
-def _result(client: "Client", future: "Future", address: str) -> Any:
-    """With no worker left, Dask would wait for ever."""
-    alone_since = None
+def _wait_for_result(client: "Client", future: "Future", address: str) -> Any:
+    """Wait for a future's result. Raise an error if the workers are gone, since Dask would wait for ever."""
+    no_workers_since = None
     while True:
         try:
             return future.result(timeout=min(1, WORKER_SECONDS))
@@ -53,11 +54,11 @@ def _result(client: "Client", future: "Future", address: str) -> Any:
             if future.done():
                 return future.result()
         if client.nthreads():
-            alone_since = None
-        elif alone_since is None:
-            alone_since = monotonic()
+            no_workers_since = None
+        elif no_workers_since is None:
+            no_workers_since = monotonic()
             log.warning(f"The scheduler at {address} has lost all its workers. Waiting {WORKER_SECONDS} s for another.")
-        elif monotonic() - alone_since > WORKER_SECONDS:
+        elif monotonic() - no_workers_since > WORKER_SECONDS:
             raise PcaError(f"The scheduler at {address} has no workers left. See their logs, and start them again.")
 
 
@@ -68,6 +69,7 @@ def _run_task(task: Callable[[], Total]) -> Total:
 
 @contextmanager
 def _connected(address: str) -> Iterator["Client"]:
+    """Connect to the scheduler and check its workers. Any failure of the cluster is raised as a PcaError."""
     try:
         import distributed
     except ImportError:
@@ -75,9 +77,9 @@ def _connected(address: str) -> Iterator["Client"]:
             f"{option('scheduler')} needs the extra pca-cli[dask]. In a clone, run: pip install '.[dask]'"
         ) from None
     for name in ("distributed", "distributed.client", "tornado.application", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)  # they log, with tracebacks, what is also raised
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # they log tracebacks of errors that are also raised
     try:
-        with warnings.catch_warnings(action="ignore"):  # of versions that differ; those that matter are checked below
+        with warnings.catch_warnings(action="ignore"):  # Dask warns of any version mismatch; we check those that matter
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         remedy = "Start one with `dask scheduler`."
@@ -88,29 +90,34 @@ def _connected(address: str) -> Iterator["Client"]:
             yield client
         except (PcaError, MemoryError):
             raise
-        except Exception as error:  # lost connections and dead workers come as many classes
+        except Exception as error:  # lost connections and dead workers raise many kinds of exception
             cause = f"{type(error).__name__}: {error}"
             raise PcaError(f"The cluster at {address} failed ({cause}). See its logs.") from None
 
 
-def _check_pythons(client: "Client") -> None:
+def _check_python_versions(client: "Client") -> None:
     reports = client.get_versions(check=False)
-    ours = "{}.{}".format(*sys.version_info)
+    local_version = "{}.{}".format(*sys.version_info)
     for node, report in {"The scheduler": reports["scheduler"], **reports["workers"]}.items():
-        theirs = ".".join(report["host"]["python"].split(".")[:2])
-        if theirs != ours:
-            raise PcaError(f"{node} runs Python {theirs}, and this is Python {ours}. Use one version everywhere.")
+        node_version = ".".join(report["host"]["python"].split(".")[:2])
+        if node_version != local_version:
+            raise PcaError(
+                f"{node} runs Python {node_version}, and this is Python {local_version}. Use one version everywhere."
+            )
 
 
 def _check_workers(client: "Client", address: str) -> None:
-    def installed_version() -> str | None:  # a local function travels whole, so it runs without the package
+    """Raise an error unless there is a worker, and every node has our versions of Python and pca-cli."""
+
+    # A local function is pickled by value, so it also runs on a node that lacks the package.
+    def installed_version() -> str | None:
         return importlib.import_module("pca_cli").__version__ if importlib.util.find_spec("pca_cli") else None
 
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         raise PcaError(f"The scheduler at {address} has no workers. Start some with `dask worker {address}`.") from None
-    _check_pythons(client)  # first, since a function cannot travel between versions
+    _check_python_versions(client)  # first, since a pickled function needs the same Python
     versions = client.run(installed_version) | {"the scheduler": client.run_on_scheduler(installed_version)}
     for node, version in versions.items():
         if version != __version__:

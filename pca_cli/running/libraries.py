@@ -1,4 +1,4 @@
-"""Libraries that come with an extra."""
+"""Importing optional libraries, which are installed with an extra such as pca-cli[dask]."""
 
 from importlib import import_module
 from typing import Any
@@ -7,6 +7,7 @@ from pca_cli.errors import PcaError
 
 
 def optional_library(module: str, purpose: str, extra: str) -> Any:
+    """Import a module. If it is not installed, raise an error that says which extra `purpose` needs."""
     try:
         return import_module(module)
     except ModuleNotFoundError:

@@ -1,4 +1,4 @@
-"""Progress of long work. The library reports it here; nothing shows unless a front end sets `display`."""
+"""Reporting the progress of long tasks. Nothing is shown unless the command replaces `display` with its own."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -9,15 +9,16 @@ Advance = Callable[[int], None]
 
 
 def ignore(amount: int) -> None:
-    """For work that shows no progress."""
+    """Discard a report of progress."""
 
 
-def unseen(description: str, total: int | None, unit: Unit) -> AbstractContextManager[Advance]:
+def _no_display(description: str, total: int | None, unit: Unit) -> AbstractContextManager[Advance]:
     return nullcontext(ignore)
 
 
-display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = unseen
+display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = _no_display
 
 
 def task(description: str, total: int | None = None, unit: Unit = "steps") -> AbstractContextManager[Advance]:
+    """Start a task of `total` units. The context yields a function to call with each amount that is completed."""
     return display(description, total, unit)

@@ -1,4 +1,4 @@
-"""Our own threads, and settings of the whole process that we borrow."""
+"""A parallel `map` on a pool of threads, and temporary changes to process-wide settings such as BLAS's threads."""
 
 import os
 import threading
@@ -20,30 +20,30 @@ from pca_cli.wording import with_current_interface
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_THREADS = 16  # each holds up to 70 MB while it parses, so this bounds memory on any machine
+MAX_THREADS = 16  # each holds up to 70 MB while it parses, so this bounds memory on any machine
 
 
 class Threads(Value):
-    """A `map` on several threads. Results come in input order, so no answer depends on the count."""
+    """A `map` on several threads. Results come in input order, so no answer depends on the number of threads."""
 
     count: int
-    queued: int = 2  # items that wait for a thread, so that none is idle. Each takes up memory
+    queued: int = 2  # how many items wait in line so that no thread is idle; each of them takes up memory
 
     @classmethod
     def for_jobs(cls, jobs: int | None) -> "Threads":
-        return cls(min(jobs or core_count(), MOST_THREADS))
+        return cls(min(jobs or core_count(), MAX_THREADS))
 
     def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
         if self.count == 1:
             return map(work, items)
         items = iter(items)
         first = list(islice(items, 2))
-        if len(first) < 2:  # handing it over would take longer than a small table's work
+        if len(first) < 2:  # for a small table, using a thread would take longer than the work itself
             return map(work, first)
-        later = (self._started(work, item) for item in chain(iter(first), items))
+        later = (self._submit(work, item) for item in chain(iter(first), items))
         return _in_order(deque(islice(later, self.count + self.queued - 1)), later)
 
-    def _started(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    def _submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         try:
             return _pool(self.count, os.getpid()).submit(with_current_interface(work), item)
         except RuntimeError as error:  # no room for another thread's stack
@@ -51,6 +51,7 @@ class Threads(Value):
 
 
 def _in_order(running: deque[Future[Result]], later: Iterator[Future[Result]]) -> Iterator[Result]:
+    """Yield the results in order, submitting one more item for each. Cancel the rest if the caller stops early."""
     try:
         while running:
             running.extend(islice(later, 1))
@@ -62,12 +63,18 @@ def _in_order(running: deque[Future[Result]], later: Iterator[Future[Result]]) -
 
 @cache
 def _pool(count: int, process: int) -> ThreadPoolExecutor:
-    """One pool for all stages, since each thread keeps memory of its own. A forked process needs a new one."""
+    """Return the pool that all stages share, since each thread holds on to memory of its own.
+
+    `process` is only part of the cache key, so that a forked process gets a new pool.
+    """
     return ThreadPoolExecutor(count)
 
 
 class TemporarySetting:
-    """A setting of the whole process. The first user changes it and the last puts it back, in any overlap."""
+    """A context manager that changes a process-wide setting, and may be entered by several threads at once.
+
+    The first to enter makes the change, and the last to leave undoes it.
+    """
 
     def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
         self._change = change
@@ -89,11 +96,11 @@ class TemporarySetting:
 
 
 @cache
-def _libraries() -> ThreadpoolController:
-    """Those loaded so far, which take 4 ms to find. NumPy's is the one that counts."""
+def _thread_controller() -> ThreadpoolController:
+    """Return a controller for the libraries loaded so far, including NumPy's BLAS. Finding them takes 4 ms."""
     import_module("numpy")
     return ThreadpoolController()
 
 
-# BLAS's own threads would fight ours for the cores, and make rounding depend on the machine.
-one_blas_thread = TemporarySetting(lambda: _libraries().limit(limits=1, user_api="blas"))
+# BLAS's own threads would compete with ours for the cores, and make rounding depend on the machine.
+one_blas_thread = TemporarySetting(lambda: _thread_controller().limit(limits=1, user_api="blas"))

@@ -1,1 +1,1 @@
-"""What a user can choose. Each field is the option, and the Python keyword, of its name."""
+"""The settings that a user can choose. Each field has the same name as its option and its Python keyword."""

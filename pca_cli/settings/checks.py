@@ -1,4 +1,4 @@
-"""Checking settings as they are made, in the same way for commands and for Python callers."""
+"""Validating settings when they are created, in the same way for commands and for Python callers."""
 
 import os
 import re
@@ -19,12 +19,14 @@ _COMPONENT = re.compile(r"\s*(?:[PR]C)?([0-9]{1,6})\s*", re.IGNORECASE)
 _TYPE_WORDS = {NoneType: "None", bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
 
-def require(holds: object, message: str) -> None:
-    if not holds:
+def require(condition: object, message: str) -> None:
+    """Raise a UsageError with `message` unless `condition` is true."""
+    if not condition:
         raise UsageError(message)
 
 
 def require_one_place(scheduler: str | None, feature: str) -> None:
+    """Raise a UsageError if a scheduler was given, because `feature` cannot run on a cluster."""
     require(not scheduler, f"{feature} needs all rows in one place. Run it without {option('scheduler')}.")
 
 
@@ -32,9 +34,9 @@ def split_at_commas(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(part.strip() for item in items for part in item.split(",") if part.strip())
 
 
-def component_numbers(given: Any, name: str) -> tuple[int, ...]:
-    """Text such as "1,2" or "PC2", a number, or a list of those."""
-    text = ",".join(map(str, _as_list(given)))
+def component_numbers(value: Any, name: str) -> tuple[int, ...]:
+    """Parse the components that the option `name` gives: text such as "1,2" or "PC2", a number, or a list of those."""
+    text = ",".join(map(str, _as_list(value)))
     matches = [_COMPONENT.fullmatch(item) for item in text.split(",")] if text else []
     require(all(matches), f"{option(name)} takes numbers such as 1,2, not {text!r}.")
     numbers = tuple(int(match[1]) for match in matches if match)
@@ -44,13 +46,15 @@ def component_numbers(given: Any, name: str) -> tuple[int, ...]:
 
 
 class Settings(Value):
+    """The base class of settings, which converts each field to its declared type or raises a UsageError."""
+
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
-        """Take the options that are fields of this class. None stands for one that was not given."""
+        """Build the settings from the options that are fields of this class. None means an option was not given."""
         return cls(**{name: options[name] for name in cls.__struct_fields__ if options.get(name) is not None})
 
     def __post_init__(self) -> None:
-        """Give each field its declared type: a NumPy integer becomes an int, and one name a tuple of one."""
+        """Convert each field to its declared type: a NumPy integer to an int, or a single name to a tuple."""
         for field in _fields(type(self)):
             value = getattr(self, field.name)
             if value is field.default:
@@ -58,18 +62,19 @@ class Settings(Value):
             try:
                 force_setattr(self, field.name, convert(_as_builtin(value, field.type), field.type))
             except ValidationError:
-                raise UsageError(_complaint(field.name, field.type, value)) from None
+                raise UsageError(_invalid_value_message(field.name, field.type, value)) from None
 
 
 _fields = cache(fields)
 
 
-def _as_list(given: Any) -> Iterable[Any]:
-    """One item is as good as a list of one."""
-    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+def _as_list(value: Any) -> Iterable[Any]:
+    """Wrap a single item in a list, and return any other iterable as it is. A string is a single item."""
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _as_builtin(value: Any, wanted: Any) -> Any:
+    """Convert paths, NumPy values and single items to the built-in types that msgspec accepts for `wanted`."""
     if get_origin(wanted) is tuple:
         item_type = get_args(wanted)[0]
         items = [] if value is None else _as_list(value)
@@ -85,12 +90,13 @@ def _as_builtin(value: Any, wanted: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _complaint(name: str, kind: Any, value: Any) -> str:
+def _invalid_value_message(name: str, kind: Any, value: Any) -> str:
+    """Say what a setting takes instead of `value`, and suggest the nearest choice if there is one."""
     choices = _choices(kind)
     if not choices:
-        return f"{keyword(name)} must be {_in_words(kind)}, not {value!r}."
-    given = _as_builtin(value, kind) if get_origin(kind) is tuple else [value]
-    wrong = next((item for item in given if item not in choices), value)
+        return f"{keyword(name)} must be {_describe_type(kind)}, not {value!r}."
+    items = _as_builtin(value, kind) if get_origin(kind) is tuple else [value]
+    wrong = next((item for item in items if item not in choices), value)
     shown = [choice if choice.isalpha() else repr(choice) for choice in choices]
     nearest = get_close_matches(str(wrong).lower(), choices, n=1)
     guess = f" Did you mean {option(name, *nearest)}?" if nearest else ""
@@ -98,14 +104,14 @@ def _complaint(name: str, kind: Any, value: Any) -> str:
 
 
 def _choices(kind: Any) -> tuple[str, ...]:
-    """The words that a setting takes, if it takes nothing else."""
+    """Return the words that a Literal type allows, or an empty tuple if the type also allows other values."""
     if get_origin(kind) is Literal:
         return get_args(kind)
     members = [member for member in get_args(kind) if member not in (NoneType, ...)]
     return _choices(members[0]) if len(members) == 1 else ()
 
 
-def _in_words(kind: Any) -> str:
+def _describe_type(kind: Any) -> str:
     if get_origin(kind) is tuple:
-        return f"a list of {_in_words(get_args(kind)[0])}"
-    return " or ".join(map(_in_words, get_args(kind))) or _TYPE_WORDS.get(kind, repr(kind))
+        return f"a list of {_describe_type(get_args(kind)[0])}"
+    return " or ".join(map(_describe_type, get_args(kind))) or _TYPE_WORDS.get(kind, repr(kind))

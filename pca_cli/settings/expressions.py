@@ -1,4 +1,4 @@
-"""The language of --where and --set. Python's parser finds the structure, and nothing is ever run."""
+"""Parsing the expressions of --where and --set. Python's parser finds their structure, but never runs them."""
 
 import ast
 import re
@@ -8,10 +8,12 @@ from pca_cli.errors import UsageError
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, printable
 
-LONGEST = 10_000  # characters
-DEEPEST = 200  # operations within one another; each term of a sum counts as one
+MAX_LENGTH = 10_000  # characters
+MAX_DEPTH = 200  # levels of nested operations; each term of a sum counts as one
+_EXCERPT_LENGTH = 30  # characters that an error shows on each side of its position
 
-MATHEMATICS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
+MATH_FUNCTIONS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
+FUNCTIONS = (*MATH_FUNCTIONS, "missing", "part")
 ORDERINGS = ("<", "<=", ">", ">=")
 COMPARISONS = (*ORDERINGS, "==", "!=", "in", "not in")
 CONDITIONS = (*COMPARISONS, "and", "or", "not", "missing")
@@ -46,10 +48,10 @@ _TOKEN = re.compile(
 _BACKTICKS = "Put a name that is not a plain word in backticks, as in `net mass`."
 _HINTS = {
     "=": "To compare, write ==.",
-    "&": "Write and.",
-    "|": "Write or.",
-    "!": "Write not, or != to compare.",
-    "~": "Write not.",
+    "&": "Write 'and' instead of &.",
+    "|": "Write 'or' instead of |.",
+    "!": "Write 'not' instead of !, or write != to compare.",
+    "~": "Write 'not' instead of ~.",
     "^": "For a power, write **.",
     "[": "Write a list in round brackets, as in site in ('a', 'b').",
     "'": "This quote is never closed.",
@@ -61,13 +63,13 @@ _DEFINITION = re.compile(r"\s*(?:`([^`]+)`|([^=`<>!]*[^=`<>!\s]))\s*=(?!=)")
 
 
 class Node(Value):
-    """`kind` is "column", "number", "text", or the symbol or name of an operation."""
+    """A node of a parsed expression. `kind` is "column", "number", "text", or an operation's symbol or name."""
 
     kind: str
     operands: tuple["Node", ...] = ()
     text: str = ""  # a column's name, the quoted text, or a number as it was typed
     number: float = 0
-    start: int = 0  # in the expression
+    start: int = 0  # the node's position in the expression's text
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -76,9 +78,11 @@ class Node(Value):
 
 
 class Expression(Value):
+    """A parsed --where condition or --set definition, with the text that the user typed."""
+
     typed: str
     root: Node
-    name: str | None = None  # of the column that it defines; a condition has none
+    name: str | None = None  # the column that --set defines; None for a condition
     is_from_model: bool = False
     from_format_3: bool = False  # see `Shaping.from_format_3`
 
@@ -88,10 +92,12 @@ class Expression(Value):
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns that the expression reads, in order of appearance."""
         return list(dict.fromkeys(node.text for node in self.root.walk() if node.kind == "column"))
 
     def at(self, position: int) -> str:
-        return _place(self.option, self.typed, position)
+        """Describe a position in the expression, to start an error message."""
+        return _describe_position(self.option, self.typed, position)
 
 
 def parse_condition(typed: str) -> Expression:
@@ -109,13 +115,18 @@ def parse_definition(typed: str) -> Expression:
     return Expression(typed, parser.node(parser.tree()), name[1] or name[2])
 
 
-def _place(spelled_option: str, typed: str, position: int) -> str:
-    before = typed[max(position - 30, 0) : position]
-    return f'{spelled_option}, at character {position + 1} of "{printable(before)}▸{printable(typed[position:][:30])}"'
+def _describe_position(spelled_option: str, typed: str, position: int) -> str:
+    before = typed[max(position - _EXCERPT_LENGTH, 0) : position]
+    after = typed[position:][:_EXCERPT_LENGTH]
+    return f'{spelled_option}, at character {position + 1} of "{printable(before)}▸{printable(after)}"'
 
 
 class _Parser:
-    """Names and text are masked letter for letter, so any word can name a column, and positions stay true."""
+    """Turns the text of one expression into a tree of nodes.
+
+    Before Python parses the text, names and quoted text are masked with placeholders of the same length. Any word can
+    therefore name a column, and positions in Python's tree match those in the original text.
+    """
 
     def __init__(self, option: str, typed: str, start: int) -> None:
         self._option = option
@@ -123,9 +134,10 @@ class _Parser:
         self._start = len(typed) - len(typed[start:].lstrip())
 
     def tree(self) -> ast.expr:
-        if len(self._typed) > LONGEST:
-            raise UsageError(f"{self._option} has over {LONGEST:,} characters. Split it into several.")
-        masked = "".join(map(self._masked, _TOKEN.finditer(self._typed, self._start)))
+        """Mask the text, and return Python's syntax tree for it."""
+        if len(self._typed) > MAX_LENGTH:
+            raise UsageError(f"{self._option} has over {MAX_LENGTH:,} characters. Split it into several.")
+        masked = "".join(map(self._mask, _TOKEN.finditer(self._typed, self._start)))
         try:
             return ast.parse(masked, mode="eval").body
         except SyntaxError as error:
@@ -137,7 +149,8 @@ class _Parser:
             raise self._too_deep() from None
 
     def node(self, tree: ast.expr, depth: int = 0) -> Node:
-        if depth > DEEPEST:
+        """Convert a syntax tree to a Node, and raise a UsageError for anything outside our language."""
+        if depth > MAX_DEPTH:
             raise self._too_deep()
         start = self._start + tree.col_offset
         source = self._typed[start : self._start + (tree.end_col_offset or 0)]
@@ -171,15 +184,17 @@ class _Parser:
                 return links[0] if len(links) == 1 else Node("and", links, start=start)
             case ast.Call(func=ast.Name()):
                 return self._call(re.split(r"\W", source)[0], tree, depth)
-        raise self._error(tree.col_offset, "an expression cannot hold this.")
+        raise self._error(tree.col_offset, "this is not allowed in an expression.")
 
     def condition(self, tree: ast.expr, depth: int = 0) -> Node:
+        """Convert a syntax tree that must be a condition or a column."""
         node = self.node(tree, depth)
         if node.kind not in (*CONDITIONS, "column"):
-            raise self._error(tree.col_offset, "this is no condition. Compare it with something, as in games >= 10.")
+            raise self._error(tree.col_offset, "this is not a condition. Compare it with something, as in games >= 10.")
         return node
 
     def _number(self, tree: ast.expr, depth: int) -> Node:
+        """Convert a syntax tree that arithmetic is applied to, and so must not be quoted text."""
         node = self.node(tree, depth)
         if node.kind == "text":
             raise self._error(tree.col_offset, f"arithmetic needs a number, not quoted text. {_BACKTICKS}")
@@ -197,9 +212,8 @@ class _Parser:
 
     def _call(self, name: str, tree: ast.Call, depth: int) -> Node:
         start = self._start + tree.col_offset
-        if name not in (*MATHEMATICS, "missing", "part") or tree.keywords:
-            functions = listed([*MATHEMATICS, "missing", "part"])
-            raise self._error(tree.col_offset, f"there is no such function. The functions are: {functions}.")
+        if name not in FUNCTIONS or tree.keywords:
+            raise self._error(tree.col_offset, f"there is no such function. The functions are: {listed(FUNCTIONS)}.")
         if name == "part":
             return Node(name, self._arguments_of_part(tree, depth), start=start)
         if len(tree.args) != 1:
@@ -209,13 +223,18 @@ class _Parser:
     def _arguments_of_part(self, tree: ast.Call, depth: int) -> tuple[Node, ...]:
         arguments = tuple(self.node(argument, depth) for argument in tree.args)
         match arguments:
-            case (Node(kind="column" | "part"), Node(kind="text", text=mark), Node(kind="number", number=place)):
-                if mark and 1 <= place < 1e9 and place.is_integer():
+            case (
+                Node(kind="column" | "part"),
+                Node(kind="text", text=delimiter),
+                Node(kind="number", number=position),
+            ):
+                if delimiter and 1 <= position < 1e9 and position.is_integer():
                     return arguments
         usage = "part takes a column, a separator in quotes and a number from 1, as in part(name, '_', 1)."
         raise self._error(tree.col_offset, usage)
 
-    def _masked(self, token: re.Match[str]) -> str:
+    def _mask(self, token: re.Match[str]) -> str:
+        """Return a placeholder as long as the token, or raise a UsageError if the token is not allowed."""
         size = len(token[0])
         position = token.start() - self._start
         match token.lastgroup:
@@ -231,13 +250,13 @@ class _Parser:
                 raise self._error(position, f"this would be a subtraction. Put a date in quotes, as in '{token[0]}'.")
             case "other":
                 hint = _HINTS.get(token[0], _BACKTICKS)
-                raise self._error(position, f"{printable(token[0])} cannot stand here. {hint}")
+                raise self._error(position, f"{printable(token[0])} is not allowed here. {hint}")
         return token[0]
 
     def _error(self, position: int, message: str) -> UsageError:
-        return UsageError(f"{_place(self._option, self._typed, self._start + position)}: {message}")
+        return UsageError(f"{_describe_position(self._option, self._typed, self._start + position)}: {message}")
 
     def _too_deep(self) -> UsageError:
         return UsageError(
-            f"{self._option} has over {DEEPEST} operations within one another. Split it with {option('set')}."
+            f"{self._option} has over {MAX_DEPTH} levels of nested operations. Split it with {option('set')}."
         )

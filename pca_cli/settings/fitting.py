@@ -1,4 +1,4 @@
-"""What is analysed, how it is prepared, and how the components are found."""
+"""The settings of a fit: what is analysed, how it is preprocessed, and how the components are found."""
 
 import math
 import re
@@ -16,10 +16,11 @@ KRule = Literal["auto", "cv", "kaiser"]
 RotationName = Literal["varimax", "promax", "oblimin"]
 
 DEFAULT_K = 10
-MOST_GROUPS = 1000
+MAX_GROUPS = 1000  # for --clusters and --quantiles
 DEFAULT_MAX_ITER = {"accelerated": 10_000, "plain": 200_000}
 NOT_UPDATABLE = "it depends on all the rows at once, so it cannot be updated exactly"
 
+# These settings cannot go with --matrix, which gives a matrix in place of the rows.
 _NEED_ROWS = (
     *("by", "log1p", "transform", "diff", "remove", "categorical", "row_weights", "robust"),
     *("updatable", "clusters", "quantiles", "missing drop", "missing mean", "missing iterative"),
@@ -27,7 +28,7 @@ _NEED_ROWS = (
 
 
 def _clashes() -> tuple[tuple[str, str, str], ...]:
-    """Options that cannot go together, and why."""
+    """Return each pair of settings that cannot be combined, with the reason."""
     return (
         ("top", "updatable", NOT_UPDATABLE),
         ("robust", "updatable", NOT_UPDATABLE),
@@ -41,18 +42,18 @@ def _clashes() -> tuple[tuple[str, str, str], ...]:
         ("remove", "categorical", "an effect cannot be subtracted from a category"),
         ("log1p", "transform", "their order would be unclear. Make log1p one of the steps"),
         ("top", "categorical", f"levels have no variance to rank by. Name the columns with {option('columns')}"),
-        ("robust", "categorical", "a rare level would pass for a fault"),
-        ("robust", "row_weights", "the robust fit counts rows"),
+        ("robust", "categorical", "a rare level would be mistaken for an outlier"),
+        ("robust", "row_weights", "the robust fit gives every row the same weight"),
         ("missing iterative", "categorical", f"use {option('missing', 'mean', 'drop')}"),
         ("missing iterative", "row_weights", f"use {option('missing', 'mean', 'drop')}"),
         ("top", "robust", f"bad rows would choose the columns. Name them with {option('columns')}"),
-        ("missing mean", "robust", f"bad rows would fill the gaps. Use {option('missing', 'drop')}"),
-        ("missing iterative", "robust", f"bad rows would fill the gaps. Use {option('missing', 'drop')}"),
+        ("missing mean", "robust", f"outliers would distort the imputed values. Use {option('missing', 'drop')}"),
+        ("missing iterative", "robust", f"outliers would distort the imputed values. Use {option('missing', 'drop')}"),
     )
 
 
-def _spelled(setting: str) -> str:
-    """From a name, or a name and a value."""
+def _spell_setting(setting: str) -> str:
+    """Spell a setting such as "robust" or "missing mean" as the user would type it."""
     return option(*setting.split())
 
 
@@ -80,10 +81,10 @@ class FitSettings(Settings):
     diff: str | None = None
     remove: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
-    flip: tuple[int, ...] = ()  # counting from 1
+    flip: tuple[int, ...] = ()  # the components whose signs are reversed, counting from 1
     clusters: int | None = None
     quantiles: int | None = None
-    min_k: int = 1  # whatever a rule for k finds
+    min_k: int = 1  # keep at least this many components, even if a rule for k finds fewer
 
     def __post_init__(self) -> None:
         force_setattr(self, "flip", component_numbers(self.flip, "flip"))
@@ -91,30 +92,35 @@ class FitSettings(Settings):
             force_setattr(self, "top", int(self.top))
         super().__post_init__()
         self._check_k()
-        self.shaping()  # which checks its options
+        self.shaping()  # building it validates its options
         require(
             self.remove or not self.protect,
-            f"{option('protect')} keeps an effect from {option('remove')}. Add that, or leave it out.",
+            f"{option('protect')} names an effect that {option('remove')} must leave in the data. "
+            f"Add {option('remove')}, or leave out {option('protect')}.",
         )
         for name, count in (("clusters", self.clusters), ("quantiles", self.quantiles)):
-            require(count is None or 2 <= count <= MOST_GROUPS, f"{option(name)} must be from 2 to {MOST_GROUPS:,}.")
+            require(count is None or 2 <= count <= MAX_GROUPS, f"{option(name)} must be from 2 to {MAX_GROUPS:,}.")
         require(self.top != "", f"{option('top')} takes a number, or the name of a true/false column of var.")
         require(self.top_count is None or self.top_count >= 2, f"{option('top')} must be 2 or more, not {self.top}.")
         if self.categorical:
-            force_setattr(self, "scale", True)  # or the numbers' units would decide how much a category counts
-        given = {name for name, value in asdict(self).items() if value}
-        given.add(f"missing {self.missing}")
-        for one, other, reason in _clashes():
-            require(not {one, other} <= given, f"{_spelled(one)} cannot go with {_spelled(other)}: {reason}.")
-        for setting in given.intersection(_NEED_ROWS):
-            require(not self.matrix, f"{_spelled(setting)} needs the rows, and with {option('matrix')} there are none.")
+            force_setattr(self, "scale", True)  # otherwise the numeric columns' units would set a category's weight
+        active = self._active_settings()
+        for first, second, reason in _clashes():
+            message = f"{_spell_setting(first)} cannot go with {_spell_setting(second)}: {reason}."
+            require(not {first, second} <= active, message)
+        for setting in active.intersection(_NEED_ROWS):
+            require(
+                not self.matrix,
+                f"{_spell_setting(setting)} needs the rows, and with {option('matrix')} there are none.",
+            )
 
     def shaping(self, definitions: tuple[str, ...] = ()) -> Shaping:
+        """Return the settings that reshape the table, together with the `definitions` of --set."""
         return Shaping(definitions, self.by, self.aggregate, self.pivot, self.matrix)
 
     @property
     def set_aside(self) -> dict[str, tuple[str, ...]]:
-        """The columns that an option uses, so that they are not analysed as numbers."""
+        """The columns that each option uses for its own purpose, which are not analysed as numbers."""
         return {
             "categorical": self.categorical,
             "row_weights": () if self.row_weights is None else (self.row_weights,),
@@ -125,29 +131,34 @@ class FitSettings(Settings):
 
     @property
     def top_count(self) -> int | None:
-        """How many columns to choose by their variance."""
+        """The number of columns that --top chooses by variance, or None if --top is not a number."""
         return None if isinstance(self.top, str) else self.top
 
     def allows_robust(self, reading: ReadSettings) -> bool:
-        """Whether --robust can be added to the other options."""
+        """Return True if --robust is not yet given, and could be added to the other options."""
         if self.robust or reading.scheduler:
             return False
-        given = {name for name, value in asdict(self).items() if value} | {f"missing {self.missing}"}
-        return not any({one, other} - given == {"robust"} for one, other, _ in _clashes())
+        active = self._active_settings()
+        return not any({first, second} - active == {"robust"} for first, second, _ in _clashes())
 
     @property
     def allows_top(self) -> bool:
         """Whether --top can go with the other options."""
-        return not any(getattr(self, other) for one, other, _ in _clashes() if one == "top")
+        return not any(getattr(self, second) for first, second, _ in _clashes() if first == "top")
 
     @property
     def holds_rows(self) -> bool:
-        """Whether a summary of the rows will not do."""
+        """Whether the fit must hold all the rows in memory, because a summary of them is not enough."""
         return self.missing == "iterative" or self.robust
 
     def require_k(self, feature: str) -> None:
+        """Raise a UsageError unless -k or --variance is given, because `feature` depends on k."""
         why = f"{feature} depends on how many components are kept"
         require(self.k or self.variance, f"{why}. Choose that with {option('k')} or {option('variance')}.")
+
+    def _active_settings(self) -> set[str]:
+        """Return the settings that are in use, named as in `_clashes`."""
+        return {name for name, value in asdict(self).items() if value} | {f"missing {self.missing}"}
 
     def _check_k(self) -> None:
         require(not isinstance(self.k, int) or self.k >= 1, f"{option('k')} must be 1 or more, not {self.k}.")
@@ -162,12 +173,12 @@ class FitSettings(Settings):
         if self.rotate:
             self.require_k(option("rotate"))
         if self.categorical:
-            why = f"{option('k', self.k)} takes the levels of one category for factors"
+            why = f"{option('k', self.k)} would mistake the levels of one category for factors"
             require(not isinstance(self.k, str), f"{why}. With {option('categorical')}, give a number.")
 
 
 class Solver(Settings):
-    """Which ascent to run and when to stop it."""
+    """Which kind of gradient ascent to run, and when to stop it."""
 
     name: SolverName = "accelerated"
     eta: float | None = None

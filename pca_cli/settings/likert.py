@@ -1,4 +1,4 @@
-"""The scales of --likert, as they are typed."""
+"""Parsing and writing the answer scales that --likert takes."""
 
 import csv
 from collections.abc import Iterable
@@ -11,12 +11,12 @@ Scale = tuple[str, ...]  # the answers, lowest first
 
 
 def folded(answer: str) -> str:
-    """An answer in the form in which it is compared, where case, spacing and the kind of apostrophe do not matter."""
+    """Normalise an answer for comparison, so that case, spacing and the kind of apostrophe do not matter."""
     return " ".join(answer.replace("’", "'").casefold().split())
 
 
 def parse_scale(text: str) -> Scale:
-    """Commas separate the answers. An answer that holds a comma is in double quotes, as in CSV."""
+    """Parse answers that are separated by commas. An answer with a comma in it is in double quotes, as in CSV."""
     answers = next(csv.reader([" ".join(text.split())], skipinitialspace=True))
     scale = tuple(answer.strip() for answer in answers)
     require(
@@ -29,15 +29,15 @@ def parse_scale(text: str) -> Scale:
 
 
 def scale_text(answers: Iterable[object]) -> str:
-    """The text from which `parse_scale` gives these answers."""
+    """Write answers as the text that `parse_scale` reads."""
     texts = (str(answer).replace('"', '""') for answer in answers)
     return ",".join(f'"{text}"' if "," in text or '"' in text else text for text in texts)
 
 
-def as_scale_texts(given: Any) -> Any:
-    """In Python a scale may also be a list of answers, and several scales a list of such lists."""
-    if not isinstance(given, list | tuple):
-        return given
-    if len(given) > 1 and all(isinstance(item, str) and "," not in item for item in given):
-        return [scale_text(given)]
-    return [scale_text(item) if isinstance(item, list | tuple) else item for item in given]
+def as_scale_texts(value: Any) -> Any:
+    """Convert a Python caller's scales to text. A scale may be a list of answers, and several a list of lists."""
+    if not isinstance(value, list | tuple):
+        return value
+    if len(value) > 1 and all(isinstance(item, str) and "," not in item for item in value):
+        return [scale_text(value)]
+    return [scale_text(item) if isinstance(item, list | tuple) else item for item in value]

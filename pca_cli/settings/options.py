@@ -1,4 +1,4 @@
-"""Sorting flat options, from a command line or from keywords, into settings."""
+"""Grouping the flat options of a command line, or of a Python call, into settings."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -30,16 +30,21 @@ class FitPlan(Value):
     def __post_init__(self) -> None:
         fitting = self.fitting
         reading = self.reading
-        in_one_place = {
+        local_features = {
             option("robust"): fitting.robust,
             option("missing", "iterative"): fitting.missing == "iterative",
             option("matrix"): fitting.matrix,
         }
-        for feature, is_given in in_one_place.items():
+        for feature, is_given in local_features.items():
             require_one_place(reading.scheduler if is_given else None, feature)
-        of_rows = {"where": reading.where, "set": reading.set, "meta": reading.meta, "type": reading.type}
-        of_rows["likert"] = reading.likert
-        for name, value in of_rows.items():
+        row_options = {
+            "where": reading.where,
+            "set": reading.set,
+            "meta": reading.meta,
+            "type": reading.type,
+            "likert": reading.likert,
+        }
+        for name, value in row_options.items():
             require(
                 not (value and fitting.matrix),
                 f"{option(name)} needs the rows, and with {option('matrix')} there are none.",
@@ -50,17 +55,23 @@ class Reuse(Value):
     """The settings for using a model that is already fitted."""
 
     reading: ReadSettings
-    k: int | None = None  # to keep only its first components
-    missing: MissingPolicy | None = None  # to override its policy
+    k: int | None = None  # keep only the model's first k components
+    missing: MissingPolicy | None = None  # overrides the model's policy for missing values
 
     @classmethod
-    def from_options(cls, options: Options, beside: str, may_adjust: bool = True) -> "Reuse":
-        """`beside` is what to call the model in a message."""
-        adjusting = ("missing",) if isinstance(options.get("k"), str) else ("missing", "k")
-        allowed = adjusting if may_adjust else ()
-        settled = [name for name in FITTING_OPTIONS if options.get(name) is not None and name not in allowed]
-        shown = ", ".join(option("k", options["k"]) if name == "k" else option(name) for name in settled)
-        require(not settled, f"{shown} cannot go with {beside}: the model has settled that. Leave one of them out.")
+    def from_options(cls, options: Options, model_phrase: str, may_adjust: bool = True) -> "Reuse":
+        """Build the settings, and raise a UsageError for any option that would need a new fit.
+
+        `model_phrase` is what the message calls the model. With `may_adjust`, a numeric -k and --missing are allowed.
+        """
+        adjustable = ("missing",) if isinstance(options.get("k"), str) else ("missing", "k")
+        allowed = adjustable if may_adjust else ()
+        refused = [name for name in FITTING_OPTIONS if options.get(name) is not None and name not in allowed]
+        shown = ", ".join(option("k", options["k"]) if name == "k" else option(name) for name in refused)
+        require(
+            not refused,
+            f"{shown} cannot go with {model_phrase}: that was fixed when the model was fitted. Leave one of them out.",
+        )
         k = FitSettings(k=options.get("k")).k
         missing = options.get("missing") and FitSettings(k=1, missing=options["missing"]).missing
         return cls(ReadSettings.from_options(options), k if isinstance(k, int) else None, missing)

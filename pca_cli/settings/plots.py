@@ -1,4 +1,4 @@
-"""What `plot` and `report` draw."""
+"""The settings of the `plot` and `report` commands."""
 
 import os
 import re
@@ -28,12 +28,19 @@ PlotKind = Literal[
 ]
 Style = str | dict[Any, Any]  # a name, a path or rcParams
 
-USUAL_DPI = 300
+DEFAULT_DPI = 300
 MOST_DRAWN = 150  # columns in one plot
+MIN_INCHES = 2
+MAX_INCHES = 50
+MIN_DPI = 30
+MAX_DPI = 1200
+MAX_PIXELS = 15_000  # along each side of a figure
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*)[xX×,]([0-9]+\.?[0-9]*)")
 
 
 class ComponentCount(NamedTuple):
+    """How many components a kind of plot shows: at least, by default, and at most."""
+
     fewest: int = 0
     usual: int = 0
     most: int = 0
@@ -51,7 +58,7 @@ _COMPONENTS_SHOWN = {
 
 
 class PlotSettings(Settings):
-    """`pcs` counts from 1, and `size` is in inches."""
+    """The settings of one plot. `pcs` counts from 1, and `size` is in inches."""
 
     kind: PlotKind = "scores"
     pcs: tuple[int, ...] = ()
@@ -74,9 +81,9 @@ class PlotSettings(Settings):
 
     def __post_init__(self) -> None:
         force_setattr(self, "pcs", component_numbers(self.pcs, "pcs"))
-        force_setattr(self, "style", _styles(self.style))
+        force_setattr(self, "style", _as_styles(self.style))
         force_setattr(self, "row", _row_text(self.row, self.kind))
-        force_setattr(self, "size", _inches(self.size))
+        force_setattr(self, "size", _parse_size(self.size))
         super().__post_init__()
         _check_palette(self.palette)
         self._check_components()
@@ -85,7 +92,7 @@ class PlotSettings(Settings):
 
     @property
     def resolution(self) -> int:
-        return USUAL_DPI if self.dpi is None else self.dpi
+        return DEFAULT_DPI if self.dpi is None else self.dpi
 
     @property
     def component_count(self) -> ComponentCount:
@@ -101,10 +108,12 @@ class PlotSettings(Settings):
 
     @property
     def judges_rows(self) -> bool:
+        """Whether the plot compares the rows with the outlier limits."""
         return self.kind in ("outliers", "control", "causes")
 
     @property
     def names_columns(self) -> bool:
+        """Whether the plot shows the names of the analysed columns."""
         return self.kind in ("biplot", "variables", "weights", "matrix", "axes", "causes")
 
     def _check_components(self) -> None:
@@ -117,8 +126,8 @@ class PlotSettings(Settings):
         kind = option("kind", self.kind)
         has_points = self.shows_rows and self.kind != "causes"
         shows_scores = self.kind in ("scores", "biplot")
-        is_along = self.kind == "control" or (self.kind == "scores" and (len(self.pcs) == 1 or self.x is not None))
-        is_plane = self.kind == "axes" or (shows_scores and not is_along)
+        is_along_axis = self.kind == "control" or (self.kind == "scores" and (len(self.pcs) == 1 or self.x is not None))
+        is_plane = self.kind == "axes" or (shows_scores and not is_along_axis)
         require(
             has_points or not (self.color or self.shape),
             f"{kind} has no points for {option('color')} or {option('shape')}.",
@@ -128,8 +137,8 @@ class PlotSettings(Settings):
             f"{kind} has no points or colour bar for {option('palette')}.",
         )
         require(self.shows_rows or not self.label, f"{kind} has no rows for {option('label')}.")
-        require(self.x is None or is_along, f"{option('x')} goes with {option('kind', 'scores', 'control')}.")
-        has_one_plane = self.kind == "variables" or (shows_scores and not is_along and len(self.pcs) <= 2)
+        require(self.x is None or is_along_axis, f"{option('x')} goes with {option('kind', 'scores', 'control')}.")
+        has_one_plane = self.kind == "variables" or (shows_scores and not is_along_axis and len(self.pcs) <= 2)
         require(
             has_one_plane or not self.arrows,
             f"{option('arrows')} goes with scores on two components, biplot and variables.",
@@ -150,20 +159,32 @@ class PlotSettings(Settings):
             is_plane or not self.ellipse, f"{option('ellipse')} goes with scores on two components, biplot and axes."
         )
         if self.n is not None:
-            require(self.names_columns and self.kind != "axes", f"{kind} draws no choice of columns for {option('n')}.")
+            require(
+                self.names_columns and self.kind != "axes",
+                f"{kind} does not take {option('n')}, which sets how many columns are drawn.",
+            )
             require(1 <= self.n <= MOST_DRAWN, f"{option('n')} must be from 1 to {MOST_DRAWN}, not {self.n}.")
         check_alpha(self.alpha, self.judges_rows or shows_scores, option("kind", "outliers", "control", "causes"))
 
     def _check_size(self) -> None:
         require(len(self.size) in (0, 2), f"{option('size')} takes a width and a height.")
-        require(all(2 <= side <= 50 for side in self.size), f"{option('size')} must be from 2 to 50 inches each way.")
-        require(30 <= self.resolution <= 1200, f"{option('dpi')} must be from 30 to 1200, not {self.dpi}.")
+        require(
+            all(MIN_INCHES <= side <= MAX_INCHES for side in self.size),
+            f"{option('size')} must be from {MIN_INCHES} to {MAX_INCHES} inches each way.",
+        )
+        require(
+            MIN_DPI <= self.resolution <= MAX_DPI,
+            f"{option('dpi')} must be from {MIN_DPI} to {MAX_DPI}, not {self.dpi}.",
+        )
         pixels = max(self.size, default=0) * self.resolution
-        require(pixels <= 15_000, f"{option('size')} times {option('dpi')} must be at most 15,000 pixels a side.")
+        require(
+            pixels <= MAX_PIXELS,
+            f"{option('size')} times {option('dpi')} must be at most {MAX_PIXELS:,} pixels a side.",
+        )
 
 
 class ReportSettings(Settings):
-    """The choices for a report."""
+    """The settings of a report."""
 
     color: str | None = None
     label: str | None = None
@@ -180,11 +201,11 @@ class ReportSettings(Settings):
         super().__post_init__()
         _check_palette(self.palette)
         require(len(self.pcs) in (0, 2), f"A report takes two {option('pcs')}.")
-        PlotSettings("biplot", self.pcs, n=self.n, alpha=self.alpha)  # which checks them
+        PlotSettings("biplot", self.pcs, n=self.n, alpha=self.alpha)  # building it validates these settings
 
     @property
     def plot_settings(self) -> PlotSettings:
-        """How its rows are drawn."""
+        """The settings with which the report draws its rows."""
         return PlotSettings(
             "control",
             color=self.color,
@@ -197,7 +218,7 @@ class ReportSettings(Settings):
 
 
 def palette_text(palette: Any) -> str | None:
-    """Write a Python caller's palette as the command takes it. Colours may be red, green and blue from 0 to 1."""
+    """Convert a Python caller's palette to the text that the command takes. A colour may be RGB from 0 to 1."""
     if palette is None or isinstance(palette, str):
         return palette
     if isinstance(palette, Mapping):
@@ -216,12 +237,12 @@ def _check_palette(items: tuple[str, ...]) -> None:
     require(not items or split_at_commas(items), f"{option('palette')} is empty. Give a colormap or colours.")
 
 
-def _styles(given: Any) -> tuple[Style, ...]:
-    is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
-    return tuple(map(_style, given if is_list else [given]))
+def _as_styles(styles: Any) -> tuple[Style, ...]:
+    is_list = isinstance(styles, Iterable) and not isinstance(styles, str | Mapping)
+    return tuple(map(_as_style, styles if is_list else [styles]))
 
 
-def _style(style: Any) -> Style:
+def _as_style(style: Any) -> Style:
     if isinstance(style, Mapping):
         return dict(style)
     require(
@@ -231,13 +252,13 @@ def _style(style: Any) -> Style:
     return str(os.fspath(style))
 
 
-def _row_text(given: Any, kind: str) -> str | None:
-    """Write a list of rows as the command takes it, with commas between them."""
-    if given is None:
+def _row_text(value: Any, kind: str) -> str | None:
+    """Convert a row, or a list of rows, to the comma-separated text that the command takes."""
+    if value is None:
         return None
-    rows = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+    rows = list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
     are_labels = all(isinstance(row, str | Real) and not isinstance(row, bool) for row in rows)
-    require(rows and are_labels, f"{option('row')} takes a label, a number or a list of those, not {given!r}.")
+    require(rows and are_labels, f"{option('row')} takes a label, a number or a list of those, not {value!r}.")
     labels = list(map(str, rows))
     if len(labels) > 1:
         require(kind != "causes", f"{option('kind', 'causes')} takes one {option('row')}, or a range as FIRST..LAST.")
@@ -250,6 +271,7 @@ def _row_text(given: Any, kind: str) -> str | None:
 
 
 def _colour_text(colour: Any) -> str:
+    """Return a colour's name as it is, and an RGB or RGBA colour as #rrggbb."""
     parts = list(colour) if isinstance(colour, Iterable) else []
     if len(parts) in (3, 4) and all(isinstance(part, Real) and 0 <= float(part) <= 1 for part in parts):
         return "#" + "".join(f"{round(255 * part):02x}" for part in parts[:3])
@@ -257,7 +279,8 @@ def _colour_text(colour: Any) -> str:
     return str(colour)
 
 
-def _inches(size: Any) -> Any:
+def _parse_size(size: Any) -> Any:
+    """Parse text such as "7x5" as a width and a height in inches. Return any other value as it is."""
     if not isinstance(size, str):
         return size
     sides = _SIZE.fullmatch(size)

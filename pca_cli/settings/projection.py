@@ -1,10 +1,10 @@
-"""What `project` writes."""
+"""The settings of the `project` command."""
 
 from pca_cli.settings.checks import Settings, require
 from pca_cli.values import force_setattr
 from pca_cli.wording import option
 
-DEFAULT_ALPHA = 0.01
+DEFAULT_ALPHA = 0.01  # the significance level of the outlier limits
 
 
 class ProjectSettings(Settings):
@@ -33,7 +33,10 @@ class ProjectSettings(Settings):
             f"{option('append')} adds the scores, which {option('reconstruct')} leaves out.",
         )
         if self.explain is not None:
-            require(self.explain >= 1, f"{option('explain')} takes a count of columns from 1, not {self.explain}.")
+            require(
+                self.explain >= 1,
+                f"{option('explain')} takes a number of columns, which must be 1 or more, not {self.explain}.",
+            )
             force_setattr(self, "diagnostics", True)
         if self.max_outliers is not None:
             is_share = 0 <= self.max_outliers <= 1
@@ -54,7 +57,8 @@ class ProjectSettings(Settings):
         return option("diagnostics") if self.diagnostics else None
 
 
-def check_alpha(alpha: float | None, is_used: bool, user: str) -> None:
+def check_alpha(alpha: float | None, is_used: bool, needed_option: str) -> None:
+    """Raise a UsageError if --alpha is out of range, or is given without the option that uses it."""
     if alpha is not None:
         require(0 < alpha < 1, f"{option('alpha')} must be above 0 and below 1, such as 0.01, not {alpha}.")
-        require(is_used, f"{option('alpha')} sets the limits for {user}. Add that, or leave it out.")
+        require(is_used, f"{option('alpha')} sets the limits for {needed_option}. Add that, or leave it out.")

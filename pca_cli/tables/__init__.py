@@ -1,1 +1,1 @@
-"""Tables of any format as blocks of rows, and what their columns and rows are."""
+"""Reading a table of any format as blocks of rows, deciding its column types, and reshaping and checking it."""

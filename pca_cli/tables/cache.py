@@ -1,4 +1,4 @@
-"""Parsed blocks, kept in an unnamed temporary file so that a second pass need not parse them again."""
+"""A cache of parsed blocks in an unnamed temporary file, so that a second pass need not parse them again."""
 
 import os
 import pickle
@@ -12,57 +12,65 @@ from functools import partial
 
 from pca_cli.tables.blocks import Block, Part, Request
 
-MOST_BYTES = 2e9
+MOST_BYTES = 2e9  # the largest size of a cache
+MAX_SHARE_OF_FREE_SPACE = 0.25  # of the disk that holds the temporary folder
 
 
 class BlockCache:
-    """It is only a short cut: past its room, or on any failure to write, it gives up and the table is read again."""
+    """The blocks of one pass, stored for later passes.
+
+    The cache only saves time. If it fills up or a write fails, it is abandoned and the table is read again.
+    """
 
     def __init__(self, request: Request) -> None:
         self._request = request
         self._lock = threading.Lock()
         self._size = 0
-        self._places: list[list[tuple[int, int]]] = []  # of each part's blocks
+        self._extents: list[list[tuple[int, int]]] = []  # for each part, the size and offset of each block
         self._has_all_parts = False
-        self._finished = 0  # parts
-        self._room = 0.0
+        self._finished_parts = 0
+        self._capacity = 0.0
         with suppress(OSError):
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as we do)
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it stays open as long as the cache exists)
             weakref.finalize(self, self._file.close)
-            self._room = min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free / 4)
+            self._capacity = min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free * MAX_SHARE_OF_FREE_SPACE)
 
     def serves(self, request: Request) -> bool:
-        kept = self._request
-        has_columns = tuple(request.numeric) == tuple(kept.numeric) and set(request.others) <= set(kept.others)
-        is_whole = self._has_all_parts and self._finished == len(self._places)  # a pass may have failed midway
-        return is_whole and self._size <= self._room and has_columns
+        """Return True if the cache is complete, and holds the columns that `request` asks for."""
+        cached = self._request
+        has_columns = tuple(request.numeric) == tuple(cached.numeric) and set(request.others) <= set(cached.others)
+        is_whole = self._has_all_parts and self._finished_parts == len(self._extents)  # a pass may have failed midway
+        return is_whole and self._size <= self._capacity and has_columns
 
     def filled_from(self, parts: Iterable[Part]) -> Iterator[Part]:
+        """Yield parts that store their blocks in the cache as they are read."""
         for part in parts:
-            self._places.append([])
-            yield partial(self._keeping, part, self._places[-1])
+            self._extents.append([])
+            yield partial(self._read_and_store, part, self._extents[-1])
         self._has_all_parts = True
 
     def parts(self) -> Iterator[Part]:
-        return (partial(self._kept, places) for places in self._places)
+        return (partial(self._load, extents) for extents in self._extents)
 
-    def _keeping(self, part: Part, places: list[tuple[int, int]]) -> Iterator[Block]:
+    def _read_and_store(self, part: Part, extents: list[tuple[int, int]]) -> Iterator[Block]:
         for block in part():
-            if self._size >= self._room or not self._keep(block, places):
-                self._room = -1
+            if self._size >= self._capacity or not self._store(block, extents):
+                self._capacity = -1
             yield block
         with self._lock:
-            self._finished += 1
+            self._finished_parts += 1
 
-    def _keep(self, block: Block, places: list[tuple[int, int]]) -> bool:
+    def _store(self, block: Block, extents: list[tuple[int, int]]) -> bool:
+        """Append a block to the file and its extent to `extents`. Return False if the write fails."""
         data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
         with self._lock:
             start = self._size
             self._size = self._size + len(data)
-        places.append((len(data), start))
+        extents.append((len(data), start))
         with suppress(OSError):
             return os.pwrite(self._file.fileno(), data, start) == len(data)
         return False
 
-    def _kept(self, places: list[tuple[int, int]]) -> Iterator[Block]:
-        return (pickle.loads(os.pread(self._file.fileno(), *place)) for place in places)  # which only we have written
+    def _load(self, extents: list[tuple[int, int]]) -> Iterator[Block]:
+        # Unpickling is safe here, because only this process has written to the file.
+        return (pickle.loads(os.pread(self._file.fileno(), size, offset)) for size, offset in extents)

@@ -15,19 +15,20 @@ from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Value, replace
 from pca_cli.wording import quoted
 
+MAX_DECIMALS = 11  # values with more decimals than this count as not rounded
 ABSENT = -1  # the position of a row or a column that the file leaves out
-STARS = re.compile(r"(?<=[\d)\]]) ?[*†‡]+(?=[)\]]?$)")  # of significance
+STARS = re.compile(r"(?<=[\d)\]]) ?[*†‡]+(?=[)\]]?$)")  # significance stars, as in 0.42**
 # Brackets mark a reliability on the diagonal, and a negative number elsewhere.
 BRACKETS = re.compile(r"^[(\[] *([\d.,]*\d)[ *†‡]*[)\]][ *†‡]*$")
 
 
 class Grid(Value):
-    """`values` has NaN for a blank and an infinity for text."""
+    """The cells of a matrix, as text and as numbers. `values` has NaN for a blank cell and an infinity for text."""
 
     names: list[str]
-    cells: Any  # as they were typed
+    cells: Any  # an array of the cells' text, with the shape of `values`
     values: Matrix
-    places: list[Place]  # of each row
+    places: list[Place]  # where each row is in the file
 
     @classmethod
     def read(cls, table: Table, run: Pass) -> "Grid":
@@ -40,7 +41,7 @@ class Grid(Value):
         return cls(list(table.names), np.array(typed, dtype=object).reshape(shape), values.reshape(shape), places)
 
     def take(self, rows: Sequence[int], columns: Sequence[int]) -> "Grid":
-        """A row or a column that is ABSENT is blank."""
+        """Return the grid of these rows and columns. A row or a column whose position is ABSENT is blank."""
         chosen = np.ix_(rows, columns)
         is_absent = (chosen[0] == ABSENT) | (chosen[1] == ABSENT)
         return Grid(
@@ -51,21 +52,26 @@ class Grid(Value):
         )
 
     def having(self, pattern: re.Pattern[str]) -> Mask:
+        """Return a mask of the cells whose text matches the pattern."""
         return np.array([bool(pattern.search(cell)) for cell in self.cells.flat]).reshape(self.cells.shape)
 
     def error(self, faults: Any, message: str) -> PcaError:
+        """Return an error about the first cell where the mask `faults` is true.
+
+        In `message`, {cell} stands for that cell's text, and {mirror} for the text of the cell across the diagonal.
+        """
         i, j = np.argwhere(faults)[0]
         place = replace(self.places[i], column=self.names[j])
         return PcaError(f"{place}: {message.format(cell=quoted(self.cells[i, j]), mirror=quoted(self.cells[j, i]))}")
 
 
 def read_printed(cells: Sequence[str], numbers: NumberFormat) -> Vector:
-    """The numbers in these cells, without their stars and brackets."""
+    """Read cells as numbers, ignoring their significance stars and brackets."""
     return numbers.read([BRACKETS.sub(r"\1", STARS.sub("", cell.strip())) for cell in cells])
 
 
 def rounding_of(values: Matrix) -> float:
-    """Half a unit of the last decimal place, or 0 if the values are not rounded."""
+    """Return half a unit of the values' last decimal place, or 0 if the values are not rounded."""
     finite = values[np.isfinite(values)]
-    decimals = next((count for count in range(12) if np.array_equal(finite.round(count), finite)), None)
+    decimals = next((count for count in range(MAX_DECIMALS + 1) if np.array_equal(finite.round(count), finite)), None)
     return 0 if decimals is None else 0.5 * 10.0**-decimals

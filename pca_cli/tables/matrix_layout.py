@@ -1,4 +1,4 @@
-"""Pairs the rows of a printed matrix with its columns, among the means and other statistics that stand beside it."""
+"""Pairing the rows of a printed matrix with its columns, and leaving out the means and other statistics beside it."""
 
 import re
 from collections import Counter
@@ -16,9 +16,9 @@ from pca_cli.tables.names import Names, distinct, in_words, tidy
 from pca_cli.values import Value, replace
 from pca_cli.wording import listed, option, quoted
 
-MOST_SPARE = 5  # rows or columns beside the matrix, such as means and deviations
-_NUMBER_ALONE = re.compile(r"\(?[xXV]?\d+[.)]?")  # as the name of a column
-_NUMBERED_LABEL = re.compile(r"\(?(\d+)[.):]? +(.+)")  # as in "3. Anxiety", which a header has as 3
+MOST_SPARE = 5  # the most rows or columns of other statistics, such as means, that a matrix may have
+_NUMBER_ALONE = re.compile(r"\(?[xXV]?\d+[.)]?")  # a column name that is only a number, such as 3, (3) or V3
+_NUMBERED_LABEL = re.compile(r"\(?(\d+)[.):]? +(.+)")  # as in "3. Anxiety", whose column may be named just 3
 _DEVIATION = re.compile(r"s ?ds?|(st|std|standard) ?(dev|deviation)s?|std")
 _STATISTIC = re.compile(
     rf"{_DEVIATION.pattern}|(cronbach( s)? )?(alpha|α)|m|means?|average|median|mdn|n|se|var|variance|min|max|range"
@@ -27,82 +27,90 @@ _STATISTIC = re.compile(
 
 
 class Square(Value):
+    """A square matrix, whose rows and columns are the same variables in the same order."""
+
     grid: Grid
     deviations: Vector | None = None  # the standard deviations that are printed beside the matrix
 
 
 class _Variable(NamedTuple):
+    """The positions of one variable's row and column in the grid. Either may be ABSENT."""
+
     row: int
     column: int
 
 
 def find_square(grid: Grid, file: str) -> Square:
-    """Rows and columns are paired by name where they can be, and otherwise by place."""
+    """Extract the square matrix from a grid. Rows are paired with columns by name, or failing that by position."""
     height, width = grid.values.shape
     is_text = ~holds_numbers(grid.values) & np.isinf(grid.values).any(axis=0)
     label_columns = np.flatnonzero(is_text).tolist()
-    if not label_columns and (width == height + 1 or _counts_rows(grid.values[:, 0])):
+    if not label_columns and (width == height + 1 or _is_row_counter(grid.values[:, 0])):
         label_columns = [0]
-    elif label_columns[:1] == [1] and _counts_rows(grid.values[:, 0]):
+    elif label_columns[:1] == [1] and _is_row_counter(grid.values[:, 0]):
         label_columns = [0, *label_columns]
     columns = [j for j in range(width) if j not in label_columns]
     names = Names([grid.names[j] for j in columns])
-    labels = max(_possible_labels(grid, label_columns), key=lambda cells: len(_matches(cells, names, columns)))
-    variables = _matches(labels, names, columns)
+    labels = max(_possible_labels(grid, label_columns), key=lambda cells: len(_match_labels(cells, names, columns)))
+    variables = _match_labels(labels, names, columns)
     if not variables and height != len(columns) and all(labels):
-        variables = _matches([f"{i} {label}" for i, label in enumerate(labels, 1)], names, columns)
+        variables = _match_labels([f"{i} {label}" for i, label in enumerate(labels, 1)], names, columns)
     is_by_name = len(variables) >= max(2, min(height, len(columns)) - MOST_SPARE)
-    if height == len(columns) and _is_paired_by_place(grid, variables, columns, labels):
+    if height == len(columns) and _is_paired_by_position(grid, variables, columns, labels):
         variables = [_Variable(*pair) for pair in enumerate(columns)]
     elif is_by_name:
         _refuse_repeats(grid, variables, file)
         variables = _with_unprinted_variables(grid, variables, columns, labels)
     else:
-        raise not_square(file, f"{height:,}", len(columns))
+        raise not_square_error(file, f"{height:,}", len(columns))
 
     rows, kept = map(list, zip(*variables, strict=True))
     spare = [labels[i] for i in range(height) if i not in rows] + [grid.names[j] for j in columns if j not in kept]
     if spare:
         log.warning(f"Left out, as they are not both a row and a column of the matrix: {listed(spare)}.")
-    square = _aligned(grid.take(rows, kept))
-    return Square(replace(square, names=_names(grid, variables, labels)), _deviations(grid, variables, labels))
-
-
-def not_square(file: str, rows: str, columns: int) -> PcaError:
-    return PcaError(
-        f"{file} has {rows} rows and {columns:,} columns, so it is not a square matrix. Label the rows as the columns "
-        f"are, or leave out {option('matrix')} if its rows are observations."
+    square = _realign_upper_triangle(grid.take(rows, kept))
+    return Square(
+        replace(square, names=_variable_names(grid, variables, labels)), _find_deviations(grid, variables, labels)
     )
 
 
-def _counts_rows(values: Vector) -> bool:
+def not_square_error(file: str, rows: str, columns: int) -> PcaError:
+    return PcaError(
+        f"{file} has {rows} rows and {columns:,} columns, so it is not a square matrix. Give the rows the same "
+        f"names as the columns, or leave out {option('matrix')} if its rows are observations."
+    )
+
+
+def _is_row_counter(values: Vector) -> bool:
+    """Return True if the numbers in a column are 1, 2, 3 and so on."""
     numbers = values[np.isfinite(values)]
     return len(numbers) > 2 and np.array_equal(numbers, np.arange(len(numbers)) + 1)
 
 
 def _possible_labels(grid: Grid, label_columns: Sequence[int]) -> list[list[str]]:
-    """A label may have its number in a column of its own."""
+    """Return each list of cells that could be the row labels. A label's number may be in a column of its own."""
     candidates = [list(map(tidy, grid.cells[:, j])) for j in label_columns]
     if label_columns[:2] == [0, 1]:
         candidates.insert(0, [tidy(" ".join(cells)) for cells in grid.cells[:, :2]])
     return candidates or [[""] * len(grid.cells)]
 
 
-def _matches(labels: Sequence[str], names: Names, columns: Sequence[int]) -> list[_Variable]:
-    """The rows whose labels name a column, in the order of the columns."""
-    places = (_column_of(label, names) for label in labels)
-    variables = (_Variable(row, columns[place]) for row, place in enumerate(places) if place is not None)
+def _match_labels(labels: Sequence[str], names: Names, columns: Sequence[int]) -> list[_Variable]:
+    """Pair each row with the column that its label names, if any, and return the pairs in column order."""
+    positions = (_column_of(label, names) for label in labels)
+    variables = (_Variable(row, columns[position]) for row, position in enumerate(positions) if position is not None)
     return sorted(variables, key=lambda variable: variable.column)
 
 
 def _column_of(label: str, names: Names) -> int | None:
+    """Return the position of the column that a label names. "3. Anxiety" also matches "Anxiety" and "3"."""
     numbered = _NUMBERED_LABEL.fullmatch(label)
     forms = [label, *([numbered[2], numbered[1], f"{numbered[1]}.", f"({numbered[1]})"] if numbered else [])]
-    return next((place for place in map(names.find, filter(None, forms)) if place is not None), None)
+    return next((position for position in map(names.find, filter(None, forms)) if position is not None), None)
 
 
-def _is_paired_by_place(grid: Grid, variables: list[_Variable], columns: list[int], labels: Sequence[str]) -> bool:
-    """True if a table with as many rows as columns has no labels that pair them in another way."""
+def _is_paired_by_position(grid: Grid, variables: list[_Variable], columns: list[int], labels: Sequence[str]) -> bool:
+    """Return True if the labels of a table with as many rows as columns suggest no pairing other than by position."""
     if len(variables) < max(2, len(columns) - MOST_SPARE):
         return True
     if len({column for _, column in variables}) < len(variables):  # a name that is repeated in the header too
@@ -114,10 +122,12 @@ def _is_paired_by_place(grid: Grid, variables: list[_Variable], columns: list[in
 
 
 def _refuse_repeats(grid: Grid, variables: Sequence[_Variable], file: str) -> None:
+    """Raise an error if several rows name the same column, as they do in a file with several matrices."""
     column, count = Counter(column for _, column in variables).most_common(1)[0]
     if count > 1:
         raise PcaError(
-            f"{file} has {count} rows for {quoted(grid.names[column])}, so it holds several matrices. Save one alone."
+            f"{file} has {count} rows for {quoted(grid.names[column])}, so it holds several matrices. "
+            "Save each matrix in its own file."
         )
 
 
@@ -160,24 +170,24 @@ def _warn_of_unprinted(label: str, lacking: str) -> None:
     )
 
 
-def _aligned(grid: Grid) -> Grid:
-    """Splitting at runs of spaces moves the rows of an upper triangle to the left. This moves them back."""
+def _realign_upper_triangle(grid: Grid) -> Grid:
+    """Move the rows of an upper triangle back to the right, if splitting at runs of spaces has shifted them left."""
     size = len(grid.values)
     lengths = (grid.cells != "").sum(axis=1)
     is_filled = np.arange(size) < lengths[:, None]
     if size < 3 or not np.array_equal(grid.cells != "", is_filled) or (np.diff(lengths) != -1).any():
         return grid
-    places = np.arange(size)[:, None], (np.arange(size) + lengths[:, None]) % size
-    return replace(grid, cells=grid.cells[places], values=grid.values[places])
+    sources = np.arange(size)[:, None], (np.arange(size) + lengths[:, None]) % size
+    return replace(grid, cells=grid.cells[sources], values=grid.values[sources])
 
 
-def _names(grid: Grid, variables: Sequence[_Variable], labels: Sequence[str]) -> list[str]:
-    """The columns' names, unless they are only numbers and the rows have labels."""
-    of_rows = [_without_number(labels[row]) if row != ABSENT else grid.names[column] for row, column in variables]
-    of_columns = {i: grid.names[column] for i, (_, column) in enumerate(variables) if column != ABSENT}
-    if all(map(_NUMBER_ALONE.fullmatch, of_columns.values())) and all(of_rows):
-        return distinct(of_rows)
-    return distinct([of_columns.get(i, label) for i, label in enumerate(of_rows)])
+def _variable_names(grid: Grid, variables: Sequence[_Variable], labels: Sequence[str]) -> list[str]:
+    """Name the variables after their columns, or after their rows' labels if the column names are only numbers."""
+    row_labels = [_without_number(labels[row]) if row != ABSENT else grid.names[column] for row, column in variables]
+    column_names = {i: grid.names[column] for i, (_, column) in enumerate(variables) if column != ABSENT}
+    if all(map(_NUMBER_ALONE.fullmatch, column_names.values())) and all(row_labels):
+        return distinct(row_labels)
+    return distinct([column_names.get(i, label) for i, label in enumerate(row_labels)])
 
 
 def _without_number(label: str) -> str:
@@ -185,7 +195,8 @@ def _without_number(label: str) -> str:
     return numbered[2] if numbered else label
 
 
-def _deviations(grid: Grid, variables: Sequence[_Variable], labels: Sequence[str]) -> Vector | None:
+def _find_deviations(grid: Grid, variables: Sequence[_Variable], labels: Sequence[str]) -> Vector | None:
+    """Return the standard deviations in a column or a row beside the matrix, or None if there are none."""
     rows, columns = map(list, zip(*variables, strict=True))
     for j, name in enumerate(grid.names):
         if j not in columns and _DEVIATION.fullmatch(in_words(name)):

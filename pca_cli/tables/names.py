@@ -1,4 +1,4 @@
-"""Column names: keeping them distinct, finding them, and choosing them with a SEL."""
+"""Making column names distinct, looking them up, and resolving selections of columns (SEL in the help)."""
 
 import difflib
 import fnmatch
@@ -13,27 +13,33 @@ from typing import NamedTuple
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.wording import ROW_NAMES, column_name, listed, option, quoted
 
-_HUMP = re.compile(r"(?<=[a-z\d])(?=I[dD]$)|(?<=[A-Z])(?=Id$)|(?<=[a-z])(?=(?:Year|No|Number|Code)$)")
+MAX_PARTS_IN_NAME = 8  # a selection can give a name with at most this many comma-separated parts
+MAX_NAMES_COMPARED = 50_000  # limits the search for names that resemble a misspelt name
+MAX_RUN_IN_FULL = 4  # a suggested selection gives a longer run of adjacent columns as FIRST:LAST
+
+# The word boundary in a camel-case name such as sampleId or birthYear.
+_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z\d])(?=I[dD]$)|(?<=[A-Z])(?=Id$)|(?<=[a-z])(?=(?:Year|No|Number|Code)$)")
 _WORD = re.compile(r"n[°º]|[^\W_]+|№|#$")
 
 
 def tidy(label: str) -> str:
-    """Labels that look alike are alike: outer spaces and the way an accent is stored do not count."""
+    """Strip outer spaces and normalise accents (Unicode NFC), so that labels that look the same are equal."""
     return unicodedata.normalize("NFC", label.strip())
 
 
 def loosely(name: str) -> str:
+    """Return a key for comparing names that ignores case, outer spaces and how accents are encoded."""
     return tidy(name).casefold()
 
 
-@lru_cache(64)  # each name is asked several things in turn
+@lru_cache(64)  # several tests are applied to the same name in turn
 def in_words(name: str) -> str:
-    """Sample_ID, sampleId and "sample id" are all the last."""
-    return " ".join(_WORD.findall(_HUMP.sub(" ", name).casefold()))
+    """Split a name into lower-case words, so that Sample_ID and sampleId both become "sample id"."""
+    return " ".join(_WORD.findall(_CAMEL_CASE_BOUNDARY.sub(" ", name).casefold()))
 
 
 def distinct(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
-    """The names, with _2, _3, … added to each that is taken or has come before."""
+    """Return the names, with _2, _3, … added to any name that is in `taken` or repeats an earlier name."""
     used = set(taken)
     if len(used.union(names)) == len(used) + len(names):
         return list(names)
@@ -51,13 +57,14 @@ def distinct(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
 
 
 class Names:
-    """Letter case and outer spaces do not matter, unless that makes two names alike."""
+    """Looks up columns by name. Case and outer spaces are ignored, unless that would make a name ambiguous."""
 
     def __init__(self, names: Sequence[str], is_transposed: bool = False) -> None:
         self.names = names
         self._is_transposed = is_transposed
 
     def find(self, name: str) -> int | None:
+        """Return the position of the column with this name, or None if there is no single such column."""
         if name in self._exact:
             return self._exact[name]
         key = loosely(name)
@@ -75,7 +82,7 @@ class Names:
         return positions
 
     def find_all(self, wanted: Sequence[str]) -> list[int | None]:
-        """No column stands in for two names."""
+        """Return the position of each name, or None. A loose match never takes a column that another name has."""
         exact = {self._exact.get(name) for name in wanted}
         positions = []
         for name in wanted:
@@ -87,30 +94,30 @@ class Names:
         return positions
 
     def items(self, selections: Iterable[str]) -> list[str]:
-        """SELs split at their commas, except where a comma is part of a name."""
+        """Split selections at their commas, except where a comma is part of a column's name."""
         items = []
         for selection in selections:
             parts = selection.split(",")
             while parts:
-                runs = range(min(len(parts), 8), 1, -1)
+                runs = range(min(len(parts), MAX_PARTS_IN_NAME), 1, -1)
                 count = next((n for n in runs if self.find(",".join(parts[:n])) is not None), 1)
                 items.append(",".join(parts[:count]))
                 del parts[:count]
         return [item for item in items if item.strip()]
 
     def select(self, selections: Iterable[str], option: str) -> list[str]:
-        """The columns that the SELs name, in the table's order."""
+        """Return the selected columns in the table's order. Raise an error if an item matches no column."""
         chosen: set[int] = set()
         for item in self.items(selections):
-            positions = self._matching(item)
+            positions = self._matching_positions(item)
             if not positions:
                 raise PcaError(f"{option}: no column matches {quoted(item)}. {self.offer(item)}")
             chosen.update(positions)
         return [self.names[position] for position in sorted(chosen)]
 
     def matching(self, selections: Iterable[str]) -> list[str]:
-        """As `select`, but an item that matches nothing is passed over. It may name a column that is still to come."""
-        positions = {position for item in self.items(selections) for position in self._matching(item)}
+        """Select columns like `select`, but skip an item that matches nothing, since its column may be added later."""
+        positions = {position for item in self.items(selections) for position in self._matching_positions(item)}
         return [self.names[position] for position in sorted(positions)]
 
     def select_one(self, item: str, option: str) -> str:
@@ -120,14 +127,16 @@ class Names:
         return chosen[0]
 
     def offer(self, name: str) -> str:
-        by_key = {loosely(known): known for known in self.names[:50_000]}
+        """Return a sentence that suggests names close to `name`, or lists the columns if none is close."""
+        by_key = {loosely(known): known for known in self.names[:MAX_NAMES_COMPARED]}
         nearest = difflib.get_close_matches(loosely(name), by_key, cutoff=0.5)
         if nearest:
             return f"The nearest names are: {listed(by_key[key] for key in nearest)}."
         return f"The columns are: {listed(self.names)}."
 
-    def _matching(self, item: str) -> Sequence[int]:
-        position = self._one(item)
+    def _matching_positions(self, item: str) -> Sequence[int]:
+        """Return the positions that one item selects. An item is a name, a position, a range or a glob."""
+        position = self._find_name_or_position(item)
         if position is not None:
             return [position]
         span = re.fullmatch(r"\s*([0-9]{1,9})-([0-9]{1,9})\s*", item)
@@ -138,15 +147,15 @@ class Names:
             after = item.strip()[separator.end() :]
             if not before and not after:
                 continue
-            start = self._one(before) if before else 0
-            end = self._one(after) if after else len(self.names) - 1
+            start = self._find_name_or_position(before) if before else 0
+            end = self._find_name_or_position(after) if after else len(self.names) - 1
             if start is not None and end is not None:
                 return range(min(start, end), max(start, end) + 1)
         pattern = re.compile(fnmatch.translate(loosely(item)))
         return [position for position, name in enumerate(self.names) if pattern.match(loosely(name))]
 
-    def _one(self, item: str) -> int | None:
-        """A name, or failing that a position."""
+    def _find_name_or_position(self, item: str) -> int | None:
+        """Return the position of the column that `item` gives by its name or, failing that, by its number from 1."""
         position = self.find(item) if item else None
         if position is None and re.fullmatch(r"\s*[0-9]{1,9}\s*", item) and 1 <= int(item) <= len(self.names):
             if self._is_transposed:
@@ -159,19 +168,19 @@ class Names:
 
 
 def type_option(names: Sequence[str], type: str) -> str:
-    """The --type that gives these columns a type."""
+    """Spell the --type option that gives these columns a type."""
     selection = ",".join(map(column_name, names))
     return option("type", f"{selection}={type}")
 
 
 def selection_option(field: str, chosen: Sequence[str], names: Sequence[str]) -> str:
-    """An option with a SEL for all of these columns. A run of neighbours is given by its ends."""
+    """Spell an option that selects the `chosen` columns. A long run of adjacent columns is written as a range."""
     wanted = set(chosen)
     items = []
     for is_wanted, group in groupby(enumerate(names, 1), key=lambda pair: pair[1] in wanted):
         run = [name or str(position) for position, name in group]
         if is_wanted:
-            is_short = len(run) <= 4 or "," in run[0] + run[-1]
+            is_short = len(run) <= MAX_RUN_IN_FULL or "," in run[0] + run[-1]
             items += run if is_short else [f"{run[0]}:{run[-1]}"]
     return option(field, ",".join(items), quote=_always_quoted)
 
@@ -181,14 +190,14 @@ def _always_quoted(text: str) -> str:
 
 
 class Sheets(NamedTuple):
-    """The tables in one file."""
+    """The names of the tables in one file. Only the `listed` tables can be chosen by position or by a glob."""
 
     listed: Sequence[str]
     by_name_only: Sequence[str] = ()  # such as hidden sheets
 
 
 def choose_sheets(wanted: Sequence[str], sheets: Sheets, file: str) -> list[str]:
-    """Each item of --sheet is a name, a position from 1 or a glob."""
+    """Return the tables that --sheet selects. Each item is a name, a position from 1 or a glob."""
     everything = [*sheets.listed, *sheets.by_name_only]
     chosen = []
     for item in wanted:

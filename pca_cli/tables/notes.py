@@ -1,4 +1,4 @@
-"""What a pass finds out about a table, beside the result that it was run for."""
+"""Notes: facts about a table that a pass collects alongside its main result."""
 
 from typing import Any, TypeVar
 
@@ -8,7 +8,10 @@ Note = TypeVar("Note")
 
 
 class Notes(Value):
-    """One note of each class. Any stage can put one on a block, and those of a class add up with +, in row order."""
+    """A collection with at most one note of each class.
+
+    Any stage can attach a note to a block. Notes of the same class are combined with +, in row order.
+    """
 
     by_class: dict[type, Any] = {}
 
@@ -23,4 +26,5 @@ class Notes(Value):
         return self.by_class.get(kind)
 
     def including(self, *notes: object) -> "Notes":
+        """Return a copy with these notes, each of which replaces any note of the same class."""
         return Notes(self.by_class | {type(note): note for note in notes})

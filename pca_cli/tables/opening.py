@@ -1,4 +1,4 @@
-"""From what the user named to one table."""
+"""Opening the files that the user named, or data in memory, as one table."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -25,18 +25,18 @@ def is_path(data: object) -> bool:
 
 
 def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -> Stack:
-    """`data` is paths, or one table in memory."""
+    """Open `data` as one table. `data` holds either paths or a single table in memory."""
     require(len(data), "Name a data file, or give - to read standard input.")
     if len(data) == 1 and isinstance(data[0], list | tuple) and len(data[0]) and all(map(is_path, data[0])):
         data = data[0]
-    paths = [os.fspath(one) for one in data if is_path(one)]
+    paths = [os.fspath(item) for item in data if is_path(item)]
     require(len(paths) == len(data) or len(data) == 1, "Give paths, or one DataFrame, array or AnnData.")
     require(paths.count(STANDARD_STREAM) <= 1, "Standard input can be read only once. Give - once.")
     if not paths:
         from pca_cli.tables.formats.python_data import snapshot
 
         data = [snapshot(data[0], expected.names, reading.sheet)]
-    members = [member for path in paths for member in _members(path, reading)] or [Member(None)]
+    members = [member for path in paths for member in _list_members(path, reading)] or [Member(None)]
     has_sheets = any(member.sheet is not None for member in members)
     require(
         has_sheets or not reading.sheet or not paths,
@@ -52,12 +52,12 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
             file = python_table(data[0], reading, expected)
         else:
             file = open_file(Opening(source, Origin(source.name, number), reading, expected, members[number].sheet))
-        if reading.transpose and not file.schema.is_sparse:  # which has turned itself
+        if reading.transpose and not file.schema.is_sparse:  # a sparse file's reader does its own transposing
             from pca_cli.tables.reshaping.transposing import transposed
 
             return transposed(file, reading, expected)
-        may_need_turning = expected.conventions.transpose and not reading.scheduler and not reading.transpose
-        if may_need_turning and None in file.schema.finder.find_all(expected.names):
+        may_need_transposing = expected.conventions.transpose and not reading.scheduler and not reading.transpose
+        if may_need_transposing and None in file.schema.finder.find_all(expected.names):
             return open_member(number, expected, replace(reading, transpose=True))
         _require_same_width(file, expected.conventions.nameless_width)
         return file
@@ -75,7 +75,8 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
     return Stack(data, first, members, open_later, expected.allows_others)
 
 
-def _members(path: str, reading: ReadSettings) -> Iterator[Member]:
+def _list_members(path: str, reading: ReadSettings) -> Iterator[Member]:
+    """Yield the files or sheets that one path stands for. A folder holds a 10x matrix or Parquet files."""
     if os.path.isdir(path):
         path = str(matrix_in(Path(path)) or path)
     if os.path.isdir(path):
@@ -88,8 +89,9 @@ def _members(path: str, reading: ReadSettings) -> Iterator[Member]:
 
 
 def _require_same_width(file: FileTable, width: int | None) -> None:
+    """Raise an error if a file without a header has a different number of columns from the model's table."""
     if not file.schema.has_header and width not in (None, len(file.names)):
         raise PcaError(
             f"{file.name} has {len(file.names):,} columns and no header, where the model's table had {width:,}. "
-            "Only their places tell such columns apart, so give the same ones."
+            "Columns without names are matched by position, so give the same columns in the same order."
         )

@@ -1,4 +1,4 @@
-"""The one pass over a table, on threads or on a cluster."""
+"""Running a pass over a table, on threads or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
@@ -17,10 +17,13 @@ from pca_cli.values import Sum, replace
 Result = TypeVar("Result")
 Total = TypeVar("Total")
 
-Gather = Callable[[Iterator[Result], int], Total]  # from the results of a share, and its number
+# A function that makes a total from the results of one share of the table, and that share's number.
+Gather = Callable[[Iterator[Result], int], Total]
 
 
 class Outcome(Sum, Generic[Total]):
+    """The total that a pass computed, and the notes that were attached to its blocks."""
+
     notes: Notes
     total: Total
 
@@ -36,7 +39,7 @@ def as_list(results: Iterator[Result], share: int) -> list[Result]:
 def scan(
     table: Table, request: Request, work: Callable[[Block], Result], gather: Gather[Result, Total], run: Pass
 ) -> Outcome[Total]:
-    """Do `work` on each block, and have `gather` make a total of the results, which it gets in order.
+    """Apply `work` to each block, and pass the results in row order to `gather`, which makes their total.
 
     On threads the whole table is share 0. On a cluster each part is a share, and their totals are added with +.
     """
@@ -63,6 +66,7 @@ def _scan(
 
 
 def work_on(parts: Iterable[Part], work: Callable[[Block], Result], threads: Threads) -> Iterator[Result]:
+    """Read the parts on threads, and yield the result of `work` for each block, in row order."""
     return chain.from_iterable(threads(lambda part: list(map(work, part())), parts))
 
 
@@ -73,6 +77,7 @@ def _with_notes(work: Callable[[Block], Result], block: Block) -> tuple[Notes, R
 def _gather_with_notes(
     gather: Gather[Result, Total], noted_results: Iterator[tuple[Notes, Result]], share: int
 ) -> Outcome[Total]:
+    """Pass the results to `gather`, and meanwhile add up the notes that come with them."""
     all_notes = Notes()
 
     def results() -> Iterator[Result]:

@@ -1,4 +1,4 @@
-"""A record of the notes that were skipped below the data of a text file or a sheet."""
+"""A record of the footnotes that were skipped below the data of a text file or a sheet."""
 
 from collections import Counter
 
@@ -10,9 +10,10 @@ from pca_cli.wording import counted, quoted
 
 class SkippedNotes(Sum):
     starts: tuple[tuple[Place, str], ...]  # the place and the text of each file's first note below a blank line
-    dropped: Counter[str]  # the notes directly below the data, by the item of --drop-rows that matched them
+    dropped: Counter[str]  # how many notes directly below the data each item of --drop-rows matched
 
     def warn(self) -> None:
+        """Log one warning for all the files whose notes were skipped."""
         if not self.starts:
             return
         (place, text), *others = self.starts

@@ -11,11 +11,12 @@ from pca_cli.wording import listed
 
 
 def row_type_column(table: Table) -> str | None:
+    """Return the exact name of the table's ROWTYPE_ column, or None if it has none."""
     return next(iter(table.known(["ROWTYPE_"])), None)
 
 
 def declared_count(table: Table, column: str) -> int | None:
-    """The number of observations. If it differs among the pairs of variables, this is the smallest."""
+    """Return the number of observations that the file gives, or None. If it gives several, return the smallest."""
     variables = table.known([name for labels in table.known(["VARNAME_"]) for name in table.head_of(labels).distinct])
     is_count = np.isin(_row_types(table.head_of(column).texts), ["N", "N_VECTOR", "N_SCALAR", "N_MATRIX"])
     counts = np.array([table.head_of(name).numbers[is_count] for name in variables])
@@ -24,7 +25,7 @@ def declared_count(table: Table, column: str) -> int | None:
 
 
 def matrix_rows(grid: Grid, column: str, file: str) -> Grid:
-    """The rows of covariances, or else of correlations, without the column of their type."""
+    """Return the rows of covariances, or failing that of correlations, without the ROWTYPE_ column."""
     field = grid.names.index(column)
     types = _row_types(grid.cells[:, field])
     wanted = next((type for type in ("COV", "CORR") if type in types), None)

@@ -1,4 +1,4 @@
-"""Several files, or sheets, with the same columns as one table."""
+"""Reading several files or sheets that have the same columns as one table."""
 
 import os
 from collections import Counter
@@ -26,7 +26,7 @@ class Member(Value):
 
     source: Source | None  # None for data in memory
     sheet: str | None = None
-    partition: dict[str, str] = {}  # the columns that its folders give, as in year=2024/
+    partition: dict[str, str] = {}  # the columns and values that its folders' names give, as in year=2024/
 
     @property
     def label(self) -> str:
@@ -35,7 +35,7 @@ class Member(Value):
 
 
 class Stack(Table):
-    """The first file gives the columns their names and order."""
+    """The rows of several files, one file after another. The first file sets the names and order of the columns."""
 
     def __init__(
         self,
@@ -45,7 +45,10 @@ class Stack(Table):
         open_later: Callable[[int], FileTable],
         allows_others: bool,
     ) -> None:
-        """With `allows_others`, the files may differ in the columns that are not asked for as numbers."""
+        """`open_later` opens a member by its number. With `allows_others`, files may differ in their other columns.
+
+        The other columns are those that are not requested as numbers.
+        """
         self.given = given  # the paths, or the data in memory
         self.first = first
         self.members = members
@@ -78,8 +81,8 @@ class Stack(Table):
         if self._cache and self._cache.serves(request):
             self.require_unchanged()
             return self._cache.parts()
-        of_each_file = (_parts_of(file, request, run) for file in self.files())
-        parts = changing_each_block(batched(chain.from_iterable(of_each_file)), Block.in_storage_order)
+        parts_by_file = (_parts_of(file, request, run) for file in self.files())
+        parts = changing_each_block(batched(chain.from_iterable(parts_by_file)), Block.in_storage_order)
         is_large = not self.outline.is_all_in_head and (self.outline.size or 0) < MOST_BYTES
         is_worth_keeping = run.keep and not run.scheduler and self.first.is_slow_to_read and is_large
         self._cache = BlockCache(request) if is_worth_keeping else None
@@ -93,14 +96,15 @@ class Stack(Table):
             yield from file.failed_checks(notes, analysed)
 
     def files(self) -> Iterator[FileTable]:
-        """Each file is opened only when its turn comes: a later one may be a FIFO that is not yet written."""
+        """Yield the files, opening each only in its turn: a later file may be a FIFO that is not yet written."""
         for number in range(len(self.members)):
             if number == len(self._files):
-                self._files.append(self._checked(self._open_later(number)))
+                self._files.append(self._check_later_file(self._open_later(number)))
             yield self._files[number]
 
     @property
     def can_restart(self) -> bool:
+        """Whether the table can be read again from its start."""
         return bool(self.schema.transposed_from) or all(source.can_restart for source in self._sources)
 
     def require_unchanged(self) -> None:
@@ -108,11 +112,12 @@ class Stack(Table):
             source.require_unchanged()
 
     def has_one_type(self, name: str) -> bool:
+        """Return True if every file stores this column with the same declared type."""
         stored_type = self.schema[name].stored_type
         return stored_type is not None and all(file.schema[name].stored_type == stored_type for file in self.files())
 
     def repeated_members(self) -> list[str]:
-        """Those that are the same file and sheet as an earlier one, by any path."""
+        """Return the labels of the members that repeat an earlier file and sheet, even under another path."""
         seen: Counter[tuple[int, int, str | None]] = Counter()
         repeated = []
         for member in self.members:
@@ -124,7 +129,8 @@ class Stack(Table):
                 seen[identity] += 1
         return repeated
 
-    def _checked(self, file: FileTable) -> FileTable:
+    def _check_later_file(self, file: FileTable) -> FileTable:
+        """Check that a later file can be stacked below the first file, and return it."""
         if file.schema.is_sparse != self.schema.is_sparse:
             raise PcaError(f"Of {self.first.name} and {file.name}, only one is sparse. Give files of one kind.")
         if file.names != self.names:
@@ -135,7 +141,8 @@ class Stack(Table):
         return file
 
     def _compare_columns(self, file: FileTable) -> None:
-        # Without a header, a column more or less would shift the others.
+        """Raise an error if a later file's columns differ from the first file's, or warn if extra ones are allowed."""
+        # Without a header, an extra or absent column would shift the others.
         is_lenient = self._allows_others and file.schema.has_header and self.schema.has_header
         shared = set(file.schema.finder.find_all(self.names) if is_lenient else file.locate(self.names))
         extra = [name for field, name in enumerate(file.names) if field not in shared]
@@ -148,7 +155,7 @@ class Stack(Table):
 
 
 def _parts_of(file: FileTable, request: Request, run: Pass) -> Iterable[Part]:
-    """A column that is not analysed, and that a later file lacks, is blank in its rows."""
+    """Return the parts of one file. A column that is not analysed, and that the file lacks, is filled with blanks."""
     fields = file.schema.finder.find_all(request.others) if request.others else []
     absent = [name for name, field in zip(request.others, fields, strict=True) if field is None]
     if not absent:

@@ -1,4 +1,4 @@
-"""What every table provides, whether it is one file, several, or another table reshaped."""
+"""The interface that every table provides, whether it is one file, several files, or another table reshaped."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -18,60 +18,62 @@ from pca_cli.tables.schema import Schema
 from pca_cli.values import Value
 from pca_cli.wording import listed, option
 
+MAX_SPARE_COLUMNS = 3  # a renaming is suggested if unmatched columns outnumber absent ones by at most this many
+
 
 class Pass(Value):
     """How one pass over a table is run."""
 
     threads: Threads
-    scheduler: str | None = None  # then the workers of this cluster read the parts
+    scheduler: str | None = None  # the address of a cluster whose workers read the parts
     keep: bool = False  # whether the table will be read again, for which a pipe must be copied
-    advance: Advance = ignore  # by the bytes that were read
+    advance: Advance = ignore  # reports progress, as a number of bytes read
 
 
 class Outline(Value):
     """What is known of a table before its rows are read."""
 
     name: str
-    description: str  # of how it is read, for the account
+    description: str  # how the table is read, for the log
     numbers: NumberFormat
-    likely_rows: int  # low for a compressed file, and 0 for a pipe
-    is_all_in_head: bool
-    size: int | None = None  # in bytes as stored, if that tells the progress of a pass
-    has_layout: bool = False  # that had to be worked out, as that of delimited text or a sheet has
-    is_grouped: bool = False  # then its rows were made by --by, from rows that have been checked
+    likely_rows: int  # an estimate, which is too low for a compressed file, and 0 for a pipe
+    is_all_in_head: bool  # whether the first rows are the whole table
+    size: int | None = None  # the stored size in bytes, if it can measure the progress of a pass
+    has_layout: bool = False  # whether the layout had to be detected, as for delimited text or a sheet
+    is_grouped: bool = False  # whether --by made the rows, from rows that have already been checked
 
 
 class Table(ABC):
-    """The head of a table is its first rows, from which the types of its columns are guessed."""
+    """A source of rows. Its `head` is its first rows, from which the types of its columns are guessed."""
 
     outline: Outline
     schema: Schema
 
     @abstractmethod
     def head(self, field: int) -> Cells:
-        """The first cells of one column."""
+        """Return the cells in the first rows of the column at position `field`."""
 
     @abstractmethod
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        """All the rows in order, in at least one block."""
+        """Return parts that together yield all the rows in order, in at least one block."""
 
     def column(self, name: str) -> Column:
-        """The column with exactly this name. Each is a measurement until the table has passed through `Typed`."""
+        """Return the column with exactly this name. Every column is a measurement until `Typed` decides its type."""
         return Column(name)
 
     def columns_to_examine(self) -> Collection[str]:
-        """The columns that may be anything other than measurements."""
+        """Return the columns that might not be measurements."""
         return ()
 
     def columns_with_given_types(self) -> Collection[str]:
-        """Those that --type names."""
+        """Return the columns that --type names."""
         return ()
 
-    def log_summary(self, notes: Notes) -> None:  # noqa: B027 (most tables have nothing to tell)
-        """After a pass, give the account of the notes that this table put on its blocks."""
+    def log_summary(self, notes: Notes) -> None:  # noqa: B027 (most tables have nothing to log)
+        """After a pass, log what the notes that this table attached to its blocks have recorded."""
 
     def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
-        """The doubts that those notes raise."""
+        """After a pass, yield the checks that fail according to this table's notes."""
         return iter(())
 
     @property
@@ -90,29 +92,29 @@ class Table(ABC):
         return self.head(self.schema.field(name))
 
     def known(self, wanted: Sequence[str]) -> list[str]:
-        """The exact names of those of these columns that the table has."""
+        """Return the table's own spelling of each wanted name, and skip the names that it lacks."""
         fields = (self.schema.finder.find(name) for name in wanted)
         return list(dict.fromkeys(self.names[field] for field in fields if field is not None))
 
     def locate(self, wanted: Sequence[str]) -> list[int]:
-        """The position of each of these columns."""
+        """Return the position of each wanted column. Raise an error if any is absent."""
         start = self.names.index(wanted[0]) if wanted and wanted[0] in self.names else 0
-        if tuple(wanted) == self.names[start : start + len(wanted)]:  # as most are; a search is slow if they are many
+        if tuple(wanted) == self.names[start : start + len(wanted)]:  # the usual case, which avoids a slow search
             return list(range(start, start + len(wanted)))
         fields = self.schema.finder.find_all(wanted)
         absent = [name for name, field in zip(wanted, fields, strict=True) if field is None]
         if absent:
             raise PcaError(
-                f"{self.name} has no column named {listed(absent)}. {self._offer(absent, fields)} "
+                f"{self.name} has no column named {listed(absent)}. {self._suggest_columns(absent, fields)} "
                 f"It was read as: {self.outline.description}."
             )
         return [field for field in fields if field is not None]
 
-    def _offer(self, absent: Sequence[str], found: Sequence[int | None]) -> str:
-        """Among many columns that are as expected, one that is not may well be the same under a new name."""
+    def _suggest_columns(self, absent: Sequence[str], found: Sequence[int | None]) -> str:
+        """Return a hint about absent columns. If nearly all the other columns match, one was probably renamed."""
         known = set(found)
         others = [name for j, name in enumerate(self.names) if j not in known and self.schema.numeric[j] and name]
-        if len(known) < 2 or not 0 < len(others) <= len(absent) + 3:
+        if len(known) < 2 or not 0 < len(others) <= len(absent) + MAX_SPARE_COLUMNS:
             return self.schema.finder.offer(absent[0])
         likeliest = get_close_matches(absent[0], others, n=1, cutoff=0)[0]
         renaming = f"{absent[0]}={likeliest if likeliest.isidentifier() else f'`{likeliest}`'}"
@@ -122,34 +124,35 @@ class Table(ABC):
 
 
 class FileTable(Table):
-    """One file, or one sheet of it. This is what a format provides."""
+    """One file, or one sheet of a file. Each input format provides a subclass."""
 
     origin: Origin
-    layer: str | None = None  # of an AnnData: the key of the matrix that is read, such as X or layers/counts
-    is_slow_to_read = False  # then a second pass is served from a copy of the parsed blocks
+    layer: str | None = None  # for an AnnData, the key of the matrix that is read, such as X or layers/counts
+    is_slow_to_read = False  # if so, a second pass reads from a cache of the parsed blocks
 
     def twin(self, source: Source, origin: Origin) -> "FileTable | None":
-        """A later file of the same table, if it is so like this one that it need not be examined."""
+        """Return a table for a later file with the same layout, or None if its layout must be detected afresh."""
         return None
 
     def sign_of_normalising(self) -> float | None:
-        """A value that is no count, in a kind of file that holds either counts or what was made of them."""
+        """Return a value that is not a count, if this format holds either raw or normalised counts and has one."""
         return None
 
     def marked_columns(self) -> dict[str, frozenset[str]]:
-        """For each true/false annotation of the columns, as an .h5ad has in var, the columns where it is true."""
+        """Map each true/false annotation of the columns, such as those in an .h5ad's var, to the columns it marks."""
         return {}
 
     def follow(self, first: "FileTable") -> None:
-        """Told to each file after the first, whose head will not be asked for."""
+        """Prepare this file to be read after `first`. Its own first rows will not be needed, and may be freed."""
 
     def refuse_cluster(self, run: Pass) -> None:
+        """Raise a UsageError if the pass runs on a cluster. A format that workers cannot read calls this."""
         if run.scheduler:
             raise UsageError(f"{self.name} is read in one place. Run it without {option('scheduler')}.")
 
 
 class Reshape(Table):
-    """A table that is made from another. It is the same as its source in all that it does not override."""
+    """A table that is made from another table. It delegates to its source whatever it does not override."""
 
     def __init__(self, source: Table) -> None:
         self.source = source
