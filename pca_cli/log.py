@@ -1,7 +1,7 @@
 """The log of a run: what was read and done, and any warnings. Messages go to the logger `pca_cli`."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -10,6 +10,7 @@ logger = logging.getLogger("pca_cli")
 RecordedLog = Mapping[str, int]  # each message in order, with its logging level
 
 _recorded: ContextVar[dict[str, int] | None] = ContextVar("recorded", default=None)
+_interceptor: ContextVar[Callable[[str], bool] | None] = ContextVar("interceptor", default=None)
 
 
 def info(message: str) -> None:
@@ -17,7 +18,19 @@ def info(message: str) -> None:
 
 
 def warning(message: str) -> None:
-    _log(message, logging.WARNING)
+    intercept = _interceptor.get()
+    if intercept is None or not intercept(message):
+        _log(message, logging.WARNING)
+
+
+@contextmanager
+def intercepting_warnings(intercept: Callable[[str], bool]) -> Iterator[None]:
+    """Pass each warning to `intercept`, which returns True to keep it out of the log."""
+    token = _interceptor.set(intercept)
+    try:
+        yield
+    finally:
+        _interceptor.reset(token)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from pca_cli.tables.formats.folders import parquet_parts
 from pca_cli.tables.formats.format import Expected, Opening
 from pca_cli.tables.formats.registry import open_file, sheets_for
 from pca_cli.tables.formats.ten_x import matrix_in
-from pca_cli.tables.stack import Member, Stack
+from pca_cli.tables.stack import FileWarnings, Member, Stack
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
 from pca_cli.wording import option
@@ -62,7 +62,9 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
         _require_same_width(file, expected.conventions.nameless_width)
         return file
 
-    first = open_member(0, expected, reading)
+    warnings = FileWarnings()
+    with warnings.watch(members[0]):
+        first = open_member(0, expected, reading)
     has_commas = expected.conventions.decimal_comma or first.outline.numbers.decimal == ","
     conventions = replace(expected.conventions, decimal_comma=has_commas)
     expected_later = replace(expected, names=expected.names or first.names, conventions=conventions)
@@ -72,7 +74,7 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
         twin = source and members[number].sheet is None and first.twin(source, Origin(source.name, number))
         return twin or open_member(number, expected_later, reading)
 
-    return Stack(data, first, members, open_later, expected.allows_others)
+    return Stack(data, first, members, open_later, expected.allows_others, warnings)
 
 
 def _list_members(path: str, reading: ReadSettings) -> Iterator[Member]:

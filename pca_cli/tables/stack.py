@@ -1,8 +1,10 @@
 """Reading several files or sheets that have the same columns as one table."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -18,7 +20,9 @@ from pca_cli.tables.formats.csv.parsing import batched
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.table import FileTable, Pass, Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import listed
+from pca_cli.wording import in_prose, listed
+
+_NUMBER = re.compile(r"\b\d+(?:,\d{3})*\b")
 
 
 class Member(Value):
@@ -34,6 +38,41 @@ class Member(Value):
         return path if self.sheet is None else f"{path}#{self.sheet}"
 
 
+class FileWarnings:
+    """Merges the warnings that several files give when they are opened, if only the file's name and numbers differ.
+
+    The first warning of each kind is logged at once, because it may explain an error. Its repeats become one line.
+    """
+
+    def __init__(self) -> None:
+        # For each kind of warning that has been logged, the label of each later file and its message.
+        self._repeats: dict[tuple[str, int], list[tuple[str, str]]] = {}
+
+    def watch(self, member: Member) -> AbstractContextManager[None]:
+        """Return a context in which to open `member`. It holds back any warning that an earlier file also gave."""
+        occurrences: Counter[str] = Counter()
+
+        def hold_if_repeated(message: str) -> bool:
+            without_name = message.replace(member.source.name, "") if member.source else message
+            pattern = _NUMBER.sub("#", without_name)
+            occurrences[pattern] += 1
+            kind = (pattern, occurrences[pattern])  # two warnings about the same file are never merged
+            if kind not in self._repeats:
+                self._repeats[kind] = []
+                return False
+            self._repeats[kind].append((member.label, message))
+            return True
+
+        return log.intercepting_warnings(hold_if_repeated)
+
+    def log_repeats(self) -> None:
+        """Log one line for each kind of warning that was held back, and name all of its files."""
+        for repeats in filter(None, self._repeats.values()):
+            (_, message), *later = repeats
+            labels = [label for label, _ in later]
+            log.warning(f"{message} A similar warning applies to {in_prose(labels)}." if labels else message)
+
+
 class Stack(Table):
     """The rows of several files, one file after another. The first file sets the names and order of the columns."""
 
@@ -44,6 +83,7 @@ class Stack(Table):
         members: Sequence[Member],
         open_later: Callable[[int], FileTable],
         allows_others: bool,
+        warnings: FileWarnings,
     ) -> None:
         """`open_later` opens a member by its number. With `allows_others`, files may differ in their other columns.
 
@@ -56,6 +96,7 @@ class Stack(Table):
         self._files = [first]
         self._open_later = open_later
         self._allows_others = allows_others
+        self._warnings = warnings
         self._cache: BlockCache | None = None
         self._sources = [member.source for member in members if member.source]
         self.outline = first.outline
@@ -97,9 +138,12 @@ class Stack(Table):
 
     def files(self) -> Iterator[FileTable]:
         """Yield the files, opening each only in its turn: a later file may be a FIFO that is not yet written."""
-        for number in range(len(self.members)):
+        for number, member in enumerate(self.members):
             if number == len(self._files):
-                self._files.append(self._check_later_file(self._open_later(number)))
+                with self._warnings.watch(member):
+                    self._files.append(self._check_later_file(self._open_later(number)))
+                if len(self._files) == len(self.members):
+                    self._warnings.log_repeats()
             yield self._files[number]
 
     @property
