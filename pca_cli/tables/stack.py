@@ -1,8 +1,10 @@
-"""Several files, or sheets, with the same columns as one table."""
+"""Reading several files or sheets that have the same columns as one table."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -18,7 +20,9 @@ from pca_cli.tables.formats.csv.parsing import batched
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.table import FileTable, Pass, Table
 from pca_cli.values import Value, replace
-from pca_cli.wording import listed
+from pca_cli.wording import in_prose, listed
+
+_NUMBER = re.compile(r"\b\d+(?:,\d{3})*\b")
 
 
 class Member(Value):
@@ -26,7 +30,7 @@ class Member(Value):
 
     source: Source | None  # None for data in memory
     sheet: str | None = None
-    partition: dict[str, str] = {}  # the columns that its folders give, as in year=2024/
+    partition: dict[str, str] = {}  # the columns and values that its folders' names give, as in year=2024/
 
     @property
     def label(self) -> str:
@@ -34,8 +38,43 @@ class Member(Value):
         return path if self.sheet is None else f"{path}#{self.sheet}"
 
 
+class FileWarnings:
+    """Merges the warnings that several files give when they are opened, if only the file's name and numbers differ.
+
+    The first warning of each kind is logged at once, because it may explain an error. Its repeats become one line.
+    """
+
+    def __init__(self) -> None:
+        # For each kind of warning that has been logged, the label of each later file and its message.
+        self._repeats: dict[tuple[str, int], list[tuple[str, str]]] = {}
+
+    def watch(self, member: Member) -> AbstractContextManager[None]:
+        """Return a context in which to open `member`. It holds back any warning that an earlier file also gave."""
+        occurrences: Counter[str] = Counter()
+
+        def hold_if_repeated(message: str) -> bool:
+            without_name = message.replace(member.source.name, "") if member.source else message
+            pattern = _NUMBER.sub("#", without_name)
+            occurrences[pattern] += 1
+            kind = (pattern, occurrences[pattern])  # two warnings about the same file are never merged
+            if kind not in self._repeats:
+                self._repeats[kind] = []
+                return False
+            self._repeats[kind].append((member.label, message))
+            return True
+
+        return log.intercepting_warnings(hold_if_repeated)
+
+    def log_repeats(self) -> None:
+        """Log one line for each kind of warning that was held back, and name all of its files."""
+        for repeats in filter(None, self._repeats.values()):
+            (_, message), *later = repeats
+            labels = [label for label, _ in later]
+            log.warning(f"{message} A similar warning applies to {in_prose(labels)}." if labels else message)
+
+
 class Stack(Table):
-    """The first file gives the columns their names and order."""
+    """The rows of several files, one file after another. The first file sets the names and order of the columns."""
 
     def __init__(
         self,
@@ -44,8 +83,12 @@ class Stack(Table):
         members: Sequence[Member],
         open_later: Callable[[int], FileTable],
         allows_others: bool,
+        warnings: FileWarnings,
     ) -> None:
-        """With `allows_others`, the files may differ in the columns that are not asked for as numbers."""
+        """`open_later` opens a member by its number. With `allows_others`, files may differ in their other columns.
+
+        The other columns are those that are not requested as numbers.
+        """
         self.given = given  # the paths, or the data in memory
         self.first = first
         self.members = members
@@ -53,6 +96,7 @@ class Stack(Table):
         self._files = [first]
         self._open_later = open_later
         self._allows_others = allows_others
+        self._warnings = warnings
         self._cache: BlockCache | None = None
         self._sources = [member.source for member in members if member.source]
         self.outline = first.outline
@@ -78,8 +122,8 @@ class Stack(Table):
         if self._cache and self._cache.serves(request):
             self.require_unchanged()
             return self._cache.parts()
-        of_each_file = (_parts_of(file, request, run) for file in self.files())
-        parts = changing_each_block(batched(chain.from_iterable(of_each_file)), Block.in_storage_order)
+        parts_by_file = (_parts_of(file, request, run) for file in self.files())
+        parts = changing_each_block(batched(chain.from_iterable(parts_by_file)), Block.in_storage_order)
         is_large = not self.outline.is_all_in_head and (self.outline.size or 0) < MOST_BYTES
         is_worth_keeping = run.keep and not run.scheduler and self.first.is_slow_to_read and is_large
         self._cache = BlockCache(request) if is_worth_keeping else None
@@ -93,14 +137,18 @@ class Stack(Table):
             yield from file.failed_checks(notes, analysed)
 
     def files(self) -> Iterator[FileTable]:
-        """Each file is opened only when its turn comes: a later one may be a FIFO that is not yet written."""
-        for number in range(len(self.members)):
+        """Yield the files, opening each only in its turn: a later file may be a FIFO that is not yet written."""
+        for number, member in enumerate(self.members):
             if number == len(self._files):
-                self._files.append(self._checked(self._open_later(number)))
+                with self._warnings.watch(member):
+                    self._files.append(self._check_later_file(self._open_later(number)))
+                if len(self._files) == len(self.members):
+                    self._warnings.log_repeats()
             yield self._files[number]
 
     @property
     def can_restart(self) -> bool:
+        """Whether the table can be read again from its start."""
         return bool(self.schema.transposed_from) or all(source.can_restart for source in self._sources)
 
     def require_unchanged(self) -> None:
@@ -108,11 +156,12 @@ class Stack(Table):
             source.require_unchanged()
 
     def has_one_type(self, name: str) -> bool:
+        """Return True if every file stores this column with the same declared type."""
         stored_type = self.schema[name].stored_type
         return stored_type is not None and all(file.schema[name].stored_type == stored_type for file in self.files())
 
     def repeated_members(self) -> list[str]:
-        """Those that are the same file and sheet as an earlier one, by any path."""
+        """Return the labels of the members that repeat an earlier file and sheet, even under another path."""
         seen: Counter[tuple[int, int, str | None]] = Counter()
         repeated = []
         for member in self.members:
@@ -124,7 +173,8 @@ class Stack(Table):
                 seen[identity] += 1
         return repeated
 
-    def _checked(self, file: FileTable) -> FileTable:
+    def _check_later_file(self, file: FileTable) -> FileTable:
+        """Check that a later file can be stacked below the first file, and return it."""
         if file.schema.is_sparse != self.schema.is_sparse:
             raise PcaError(f"Of {self.first.name} and {file.name}, only one is sparse. Give files of one kind.")
         if file.names != self.names:
@@ -135,7 +185,8 @@ class Stack(Table):
         return file
 
     def _compare_columns(self, file: FileTable) -> None:
-        # Without a header, a column more or less would shift the others.
+        """Raise an error if a later file's columns differ from the first file's, or warn if extra ones are allowed."""
+        # Without a header, an extra or absent column would shift the others.
         is_lenient = self._allows_others and file.schema.has_header and self.schema.has_header
         shared = set(file.schema.finder.find_all(self.names) if is_lenient else file.locate(self.names))
         extra = [name for field, name in enumerate(file.names) if field not in shared]
@@ -148,7 +199,7 @@ class Stack(Table):
 
 
 def _parts_of(file: FileTable, request: Request, run: Pass) -> Iterable[Part]:
-    """A column that is not analysed, and that a later file lacks, is blank in its rows."""
+    """Return the parts of one file. A column that is not analysed, and that the file lacks, is filled with blanks."""
     fields = file.schema.finder.find_all(request.others) if request.others else []
     absent = [name for name, field in zip(request.others, fields, strict=True) if field is None]
     if not absent:
