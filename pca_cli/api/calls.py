@@ -1,4 +1,4 @@
-"""A record of the Python calls behind a result, which a report prints so that it can be made again."""
+"""A record of the Python calls behind a result. A report prints them, so that the reader can reproduce it."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ _PATH_KEYWORDS = ("meta", "annotations")
 
 
 class Argument(Value):
-    """Only text is kept, so that the record neither holds the caller's data nor changes with it."""
+    """One argument of a call. It is kept as text, so it neither holds the caller's data nor changes with it."""
 
     prefix: str  # "name=" for a keyword
     value: str
@@ -21,13 +21,15 @@ class Argument(Value):
 
 
 class Call(Value):
+    """A function or method call, with the chain of calls that led to it."""
+
     name: str
     arguments: Sequence[Argument] | None = None  # None for a plain name, such as `pca` or `model`
     receiver: "Call | None" = None
 
     def then(self, method: str, data: Sequence[Any], options: Mapping[str, Any]) -> "Call":
         """Return the record of calling `method` on the result of this call."""
-        arguments = [_data_argument(one) for one in data]
+        arguments = [_data_argument(item) for item in data]
         arguments += [_keyword_argument(name, value) for name, value in options.items()]
         return Call(method, arguments, self)
 

@@ -20,11 +20,12 @@ from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import CheckName, ReadSettings
 from pca_cli.wording import ESTIMATOR
 
-_AS_IT_IS = ReadSettings(accept=get_args(CheckName))
+# An estimator analyses whatever it is given, so no check of the data may stop it.
+_ACCEPT_ALL = ReadSettings(accept=get_args(CheckName))
 
 
 class EstimatorError(PcaError, ValueError):
-    """scikit-learn's tools expect a ValueError for bad data and bad parameters."""
+    """An error that is also a ValueError, which scikit-learn's tools expect for bad data or parameters."""
 
 
 class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -58,10 +59,10 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.rotate = rotate
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        rows = self._validated(X, reset=True, ensure_min_samples=2, ensure_min_features=2)
+        rows = self._validate_rows(X, reset=True, ensure_min_samples=2, ensure_min_features=2)
         names = [str(name) for name in getattr(self, "feature_names_in_", ())]
-        with self._in_its_own_terms(rows):
-            plan = FitPlan(_AS_IT_IS, self._fitting(rows.shape), Solver())
+        with self._sklearn_errors(rows):
+            plan = FitPlan(_ACCEPT_ALL, self._fit_settings(rows.shape), Solver())
             self._model = Analysis.fitted([rows], plan, names=names).model
         decomposition = self._model.decomposition
         self.components_ = decomposition.view.weights.T
@@ -78,9 +79,9 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Matrix:
         check_is_fitted(self)
         fit = self._model.decomposition
-        rows = self._validated(X, reset=False)
-        with self._in_its_own_terms(rows):
-            scores = score_array(Analysis(self._model).on_new_rows([rows], _AS_IT_IS))
+        rows = self._validate_rows(X, reset=False)
+        with self._sklearn_errors(rows):
+            scores = score_array(Analysis(self._model).on_new_rows([rows], _ACCEPT_ALL))
         return scores / fit.view.score_deviations if self.whiten else scores
 
     def inverse_transform(self, X: Any) -> Matrix:
@@ -101,8 +102,8 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
 
-    def _validated(self, X: Any, **checks: Any) -> Matrix:
-        """The cells are checked as they are read, which saves a pass over them here."""
+    def _validate_rows(self, X: Any, **checks: Any) -> Matrix:
+        """Return X as a validated matrix. NaN and infinity are found later, as the rows are read, to save a pass."""
         if np.ma.isMaskedArray(X):
             X = np.ma.filled(X.astype(np.float64), np.nan)
         rows: Matrix = validate_data(
@@ -111,20 +112,22 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return rows
 
     @contextmanager
-    def _in_its_own_terms(self, rows: Matrix) -> Iterator[None]:
+    def _sklearn_errors(self, rows: Matrix) -> Iterator[None]:
+        """Run the body so that its errors have the types and the parameter names that scikit-learn users expect."""
         try:
-            with python_call(front=ESTIMATOR):
+            with python_call(interface=ESTIMATOR):
                 yield
         except PcaError as error:
-            # Where NaN or infinity is the fault, scikit-learn's tools expect its own words for that.
+            # If the data holds NaN or infinity, scikit-learn's tools expect scikit-learn's own error message.
             assert_all_finite(rows, allow_nan=self.missing != "error", input_name="X")
             raise EstimatorError(str(error)) from None
 
-    def _fitting(self, shape: tuple[int, ...]) -> FitSettings:
-        wanted = self.n_components
-        is_share = isinstance(wanted, Real) and not isinstance(wanted, Integral)
-        if wanted is None:
+    def _fit_settings(self, shape: tuple[int, ...]) -> FitSettings:
+        """Translate the estimator's parameters into the settings for data of this shape."""
+        n_components = self.n_components
+        is_share = isinstance(n_components, Real) and not isinstance(n_components, Integral)
+        if n_components is None:
             n, d = shape
-            wanted = min(n - 1, d)
-        options = {"variance" if is_share else "k": wanted, "transform": self.steps}
+            n_components = min(n - 1, d)
+        options = {"variance" if is_share else "k": n_components, "transform": self.steps}
         return FitSettings.from_options(options | {"scale": self.scale, "missing": self.missing, "rotate": self.rotate})

@@ -21,70 +21,85 @@ from pca_cli.values import replace
 
 
 def projected_frame(analysis: Analysis, projection: ProjectSettings) -> pd.DataFrame:
-    """A frame's index stays its index, and its carried columns keep their types."""
+    """Return the output of `project` as a DataFrame.
+
+    If the data is a DataFrame, the result has its index, and the columns that were not analysed keep their dtypes.
+    """
     projector = Projector.of(analysis, projection, "frame")
     original = _original_frame(analysis)
     schema = analysis.table.schema
-    own = [] if original is None else [one for one in projector.other_columns if _is_the_callers(analysis, one.name)]
-    in_index = [one.name for one in own if schema[one.name].role is Role.ROW_NAMES]
-    projector = replace(projector, other_columns=[one for one in projector.other_columns if one.name not in in_index])
+    other_names = [column.name for column in projector.other_columns]
+    unchanged = [] if original is None else [name for name in other_names if _is_original_column(analysis, name)]
+    in_index = [name for name in unchanged if schema[name].role is Role.ROW_NAMES]
+    projector = replace(
+        projector, other_columns=[column for column in projector.other_columns if column.name not in in_index]
+    )
     header = projector.header()
-    names = [one.name for one in own]
-    copied = {place: name for place, name in enumerate(projector.others) if name in names}
-    # What is copied from the frame need not be read, and in a frame no row is ever skipped as empty.
-    reader = replace(projector, other_columns=[one for one in projector.other_columns if one.name not in names])
+    copied = {position: name for position, name in enumerate(projector.others) if name in unchanged}
+    # Columns that are copied from the caller's frame need not be read. The same rows come back without them,
+    # because a frame's rows are never skipped as empty.
+    reader = replace(
+        projector, other_columns=[column for column in projector.other_columns if column.name not in unchanged]
+    )
 
     outcome = analysis.scan(reader.needed, lambda block, rows: (block.lines, reader(block, rows)), as_list)
     counts = sum((scored.counts for _, scored in outcome.total), AlarmCounts())
     projector.check(projector.conclude(analysis.data, Facts(outcome.notes), counts))
-    pieces = [_as_frame(column) for column in zip(*(scored.columns for _, scored in outcome.total), strict=True)]
+    pieces = [_join_pieces(column) for column in zip(*(scored.columns for _, scored in outcome.total), strict=True)]
     frame = pd.concat(pieces, axis=1, ignore_index=True)
     if original is not None:
         positions = np.concatenate([lines for lines, _ in outcome.total]) - 1
         rows = original if len(positions) == len(original) else original.iloc[positions]
         frame.index = rows.index
-        for place, name in copied.items():
-            frame.insert(place, -1 - place, rows.iloc[:, schema.field(name)].array)
+        for position, name in copied.items():
+            frame.insert(position, -1 - position, rows.iloc[:, schema.field(name)].array)
     return frame.set_axis(header, axis=1)
 
 
 def score_array(analysis: Analysis) -> Matrix:
-    """For data in memory it has a row for each of the data's, with NaN for any that is left out."""
+    """Return the scores, with shape (n, k).
+
+    For data in memory, every input row has a row of scores, which is NaN if the row was left out.
+    """
     pieces = analysis.scan((), lambda block, rows: (block.lines, rows.scores), as_list).total
     scores = np.vstack([scores for _, scores in pieces])
     count = analysis.data.files.outline.likely_rows
     if not analysis.data.has_the_callers_rows or len(scores) == count:
         return scores
     positions: Indices = np.concatenate([lines for lines, _ in pieces]) - 1
-    in_place = np.full((count, scores.shape[1]), np.nan)
-    in_place[positions] = scores
-    return in_place
+    padded = np.full((count, scores.shape[1]), np.nan)
+    padded[positions] = scores
+    return padded
 
 
-def _is_the_callers(analysis: Analysis, name: str) -> bool:
-    """As against a column that was added, replaced by --set, or given another type."""
+def _is_original_column(analysis: Analysis, name: str) -> bool:
+    """Return True if the column can be taken from the caller's frame as it is.
+
+    That excludes a column that was added, computed by `set`, given another type, or given new level names. A column
+    of row names is taken even if it was changed.
+    """
     files = analysis.data.files
-    is_changed = analysis.table.schema[name].is_computed or name in analysis.data.given_types
-    is_changed = is_changed or name in analysis.model.renames.levels
-    return name in files.names and not (is_changed and analysis.table.schema[name].role is not Role.ROW_NAMES)
+    column = analysis.table.schema[name]
+    is_changed = column.is_computed or name in analysis.data.given_types or name in analysis.model.renames.levels
+    return name in files.names and (not is_changed or column.role is Role.ROW_NAMES)
 
 
 def _original_frame(analysis: Analysis) -> Any:
-    """The caller's frame, if the table has its rows."""
+    """Return the caller's DataFrame if the table still has its rows, and otherwise None."""
     dataset = analysis.data
     if not dataset.has_the_callers_rows:
         return None
     return as_frame(dataset.files.given[0], analysis.model.preparation.inputs)
 
 
-def _as_frame(pieces: Sequence[OutputColumn]) -> pd.DataFrame:
-    """One column of the output, or one matrix of them, from its piece in each block."""
+def _join_pieces(pieces: Sequence[OutputColumn]) -> pd.DataFrame:
+    """Join the pieces of one output column, or of one matrix of columns, that the blocks produced."""
     first = pieces[0]
     if isinstance(first, np.ndarray):
         return pd.DataFrame(np.vstack([piece for piece in pieces if isinstance(piece, np.ndarray)]), copy=False)
     typed = [piece.as_series() for piece in pieces if isinstance(piece, TypedValues)]
     if typed:
-        return pd.DataFrame(_without_needless_masks(pd.concat(typed, ignore_index=True)))
+        return pd.DataFrame(_to_numpy_dtype(pd.concat(typed, ignore_index=True)))
     texts = [piece for piece in pieces if isinstance(piece, Texts)]
     if texts:
         return pd.Series(list(chain.from_iterable(text.cells for text in texts)), dtype="str").to_frame()
@@ -92,7 +107,7 @@ def _as_frame(pieces: Sequence[OutputColumn]) -> pd.DataFrame:
     return pd.Series(pd.array(cells) if None in cells else cells).to_frame()
 
 
-def _without_needless_masks(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Integers and truth values get NumPy's dtypes, as read_csv would give them, unless they have gaps."""
+def _to_numpy_dtype(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Convert nullable integers and booleans to NumPy dtypes if no value is missing, as read_csv does."""
     is_masked = isinstance(column.dtype, pd.Int64Dtype | pd.BooleanDtype)
     return column.astype(np.int64 if column.dtype.kind == "i" else bool) if is_masked and not column.hasnans else column

@@ -113,11 +113,11 @@ def fit(
     columns, exclude
         Analyse only these columns, or all but these. Give names, patterns such as "gene_*", or positions from 1.
     type
-        Say what columns hold, such as {"batch": "group"}. The types are "number", "group", "time" and "text".
+        Set the types of columns, such as {"batch": "group"}. The types are "number", "group", "time" and "text".
     top
         Analyse only this many columns with the highest variance, or those marked by a true/false column of `var`.
     transpose
-        The variables are in rows, as in a gene table.
+        Read the rows as variables, as in a gene table.
     rows, drop_rows
         Use only the rows with these labels or patterns, or leave those rows out.
     names, annotations
@@ -126,7 +126,7 @@ def fit(
         Show variables, other columns, levels or components under new names, such as {"PC1": "Size"}.
         Other keywords still take the old names.
     accept
-        Go on after a check of the data has stopped the fit. The check's message gives the name to use.
+        Continue although these checks of the data fail. The error message names the check.
     meta
         Join a file that describes the samples, by the ids in its first column.
     source
@@ -163,8 +163,8 @@ def fit(
     below_limit
         Read a value below a detection limit, such as "<0.05", as "half" the limit, the "limit" or "missing".
     solver, eta, max_iter, tol
-        The gradient ascent ("accelerated" or "plain"), the plain one's step size, the most steps for a component,
-        and the relative gradient at which to stop.
+        The gradient ascent ("accelerated" or "plain"), the step size of the plain ascent, the maximum number of
+        steps for each component, and the relative gradient at which to stop.
     seed
         The random seed.
     jobs, scheduler

@@ -21,9 +21,13 @@ _signature = cache(inspect.signature)
 
 
 @contextmanager
-def python_call(earlier: log.RecordedLog | None = None, front: Interface = PYTHON) -> Iterator[None]:
-    """Run one call from Python. Its messages are recorded after the `earlier` ones, and they name keywords."""
-    with log.recording(earlier), using_interface(front), one_blas_thread:
+def python_call(earlier: log.RecordedLog | None = None, interface: Interface = PYTHON) -> Iterator[None]:
+    """Set up one call from Python.
+
+    Its messages are recorded after those in `earlier`, and they spell options as `interface` does. BLAS is limited
+    to one thread.
+    """
+    with log.recording(earlier), using_interface(interface), one_blas_thread:
         yield
 
 
@@ -59,11 +63,15 @@ def given_options(function: Callable[..., Any], variables: Mapping[str, Any]) ->
 
 
 def _is_default(value: object, default: object) -> bool:
-    """The types are compared first, since 0 equals False and an array cannot be compared as a whole."""
+    """Return True if the value is None or equals the default.
+
+    The types are compared first, since 0 equals False and an array cannot be compared as a whole.
+    """
     return value is None or (type(value) is type(default) and value == default)
 
 
 def _with_reading_options(signature: inspect.Signature) -> inspect.Signature:
+    """Return the signature with `**reading` replaced by one keyword for each of the ReadingOptions."""
     if "reading" not in signature.parameters:
         return signature
     parameters = [parameter for name, parameter in signature.parameters.items() if name != "reading"]

@@ -45,8 +45,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_NAMING = ("names", "annotations")
-_ADDING_COLUMNS = ("meta", "source", *_NAMING)  # the reading options that leave the rows as they are
+_NAMING_OPTIONS = ("names", "annotations")
+_COLUMN_OPTIONS = ("meta", "source", *_NAMING_OPTIONS)  # the reading options that leave the rows as they are
 
 
 class PcaModel:
@@ -127,7 +127,7 @@ class PcaModel:
         rename: TextsByName | None = None,
         **reading: Unpack[ReadingOptions],
     ) -> pd.DataFrame:
-        """Return each row's scores after the columns that were not analysed, as `pca project` does.
+        """Return the columns that were not analysed, followed by each row's scores, as `pca project` does.
 
         If the data is a pandas DataFrame, the result has its index.
 
@@ -136,7 +136,7 @@ class PcaModel:
         *data
             New rows, in any form that `fit` takes. The default is the fitted rows.
         keep
-            Keep only these of the columns that were not analysed, or "none".
+            Of the columns that were not analysed, keep only these. Give "none" to leave them all out.
         append
             Keep every column of the data, and add the scores after them.
         whiten
@@ -168,7 +168,7 @@ class PcaModel:
         from pca_cli.api.frames import projected_frame
 
         options = given_options(PcaModel.project, locals())
-        with self._using(data, options) as analysis:
+        with self._analysis_for(data, options) as analysis:
             return projected_frame(analysis, ProjectSettings.from_options(options))
 
     @checks_keywords
@@ -203,7 +203,7 @@ class PcaModel:
         from pca_cli.api.frames import score_array
         from pca_cli.tables.formats.python_data import is_one_row
 
-        with self._using(data, given_options(PcaModel.scores, locals())) as analysis:
+        with self._analysis_for(data, given_options(PcaModel.scores, locals())) as analysis:
             scores = score_array(analysis)
         return np.asarray(scores[0]) if len(data) == 1 and is_one_row(data[0]) else scores
 
@@ -212,11 +212,11 @@ class PcaModel:
 
         `scores` is an array with k columns, or a DataFrame from `project`.
         """
-        given: Any = scores
+        table: Any = scores
         names = self.analysis.model.view.names
-        has_names = set(names) <= set(getattr(given, "columns", ()))
+        has_names = set(names) <= set(getattr(table, "columns", ()))
         try:
-            values = np.asarray(given[names] if has_names else given, dtype=np.float64)
+            values = np.asarray(table[names] if has_names else table, dtype=np.float64)
         except (TypeError, ValueError):
             raise PcaError(
                 f"The scores must be an array of numbers, or a DataFrame with the columns {listed(names)}."
@@ -274,10 +274,10 @@ class PcaModel:
         from pca_cli.results.tables.registry import result_tables
 
         options = given_options(PcaModel.table, locals())
-        with self._using(data, options) as analysis:
+        with self._analysis_for(data, options) as analysis:
             table_settings = TableSettings.from_options({**options, "show": name})
-            (report,) = result_tables(analysis, table_settings).values()
-            return arranged_frame(report, table_settings)
+            (table,) = result_tables(analysis, table_settings).values()
+            return arranged_frame(table, table_settings)
 
     @checks_keywords
     def plot(
@@ -347,7 +347,7 @@ class PcaModel:
             The width and height in inches, and the resolution in dots per inch.
         ax
             Draw into these matplotlib axes. This works for the figures that have one panel.
-            It does not go with `size`, `dpi` or `style`.
+            It cannot be combined with `size`, `dpi` or `style`.
         k
             Use only the first k components.
         missing, names, rename, **reading
@@ -363,7 +363,7 @@ class PcaModel:
         from pca_cli.results.plots.drawing import figure_for_python
 
         options = given_options(PcaModel.plot, locals())
-        with self._using(data, options) as analysis:
+        with self._analysis_for(data, options) as analysis:
             plot_settings = PlotSettings.from_options(options | {"palette": palette_text(palette)})
             return figure_for_python(analysis, plot_settings, ax)
 
@@ -386,7 +386,7 @@ class PcaModel:
         rename: TextsByName | None = None,
         **reading: Unpack[ReadingOptions],
     ) -> str:
-        """Return the page of `pca report`, with the findings, the plots and the methods, as HTML text.
+        """Return the HTML text that `pca report` writes, with the findings, the plots and the methods.
 
         Parameters
         ----------
@@ -405,7 +405,7 @@ class PcaModel:
         alpha
             The significance level of each of the T² and Q limits. The default is 0.01.
         title
-            The title of the page.
+            The title of the report.
         palette
             The name of a matplotlib colormap, a list of colours, or a dict from level to colour.
         k
@@ -420,12 +420,12 @@ class PcaModel:
         >>> from pathlib import Path
         >>> size = Path("report.html").write_text(model.report(color="cultivar"), encoding="utf-8")
         """
-        from pca_cli.results.report.page import page
+        from pca_cli.results.report.page import render_report
 
         options = given_options(PcaModel.report, locals())
-        with self._using(data, options) as analysis:
-            choices = ReportSettings.from_options(options | {"palette": palette_text(palette)})
-            return page(analysis, choices, self._call.then("report", data, options).text)
+        with self._analysis_for(data, options) as analysis:
+            settings = ReportSettings.from_options(options | {"palette": palette_text(palette)})
+            return render_report(analysis, settings, self._call.then("report", data, options).text)
 
     @checks_keywords
     def compare_sklearn(
@@ -440,7 +440,7 @@ class PcaModel:
     ) -> pd.DataFrame:
         """Check the components against scikit-learn's full SVD, as `pca compare-sklearn` does.
 
-        The result is indexed by component, and its column `agrees` holds the verdicts.
+        The result is indexed by component, and its column `agrees` says whether each one matches.
 
         Parameters
         ----------
@@ -463,14 +463,14 @@ class PcaModel:
         from pca_cli.results.comparison import compare, comparison_table, preprocessed_rows
 
         options = given_options(PcaModel.compare_sklearn, locals())
-        with self._using(data, options) as analysis:
-            comparing = CompareSettings.from_options(options)
-            comparisons = compare(analysis.model, preprocessed_rows(analysis), comparing.tolerance)
+        with self._analysis_for(data, options) as analysis:
+            settings = CompareSettings.from_options(options)
+            comparisons = compare(analysis.model, preprocessed_rows(analysis), settings.tolerance)
             return labelled_frame(comparison_table(comparisons))
 
     def first(self, k: int) -> PcaModel:
         """Return a model with only the first k components."""
-        with self._using((), {"k": k}) as analysis:
+        with self._analysis_for((), {"k": k}) as analysis:
             return PcaModel(analysis, self._recorded_log, self._call.then("first", (), {"k": k}))
 
     def save(self, path: FilePath) -> None:
@@ -482,7 +482,7 @@ class PcaModel:
         return f"<PcaModel: {self._description()}>"
 
     def _repr_html_(self) -> str:
-        """Jupyter shows this in place of the repr."""
+        """Return the summary that Jupyter shows in place of the repr."""
         from pca_cli.api.tables import html_summary
 
         return html_summary(self.analysis, f"PCA: {self._description()}")
@@ -496,30 +496,33 @@ class PcaModel:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds the same as a saved model, so it has none of the rows."""
+        """Pickle only what a saved model holds, which includes none of the rows."""
         return PcaModel, (Analysis(self.analysis.calibrated_model()),)
 
     @contextmanager
-    def _using(self, data: Sequence[Any], options: Mapping[str, Any]) -> Iterator[Analysis]:
-        """Run a method's body on the analysis that its data and its shared keywords ask for."""
+    def _analysis_for(self, data: Sequence[Any], options: Mapping[str, Any]) -> Iterator[Analysis]:
+        """Yield the analysis that a method should use, given its data and the keywords that all methods share."""
         with python_call(None if data else self._recorded_log):
             reuse = Reuse.from_options(options, "a fitted model")
             analysis = self.analysis.adjusted(reuse.k, reuse.missing)
-            given = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
-            given.pop("rename", None)  # it changes no row and reads no other file
-            adds_columns = bool(given.keys() - _NAMING)
-            has_names = "annotations" in given or kept_names(analysis.model, given.get("names", "")) is not None
-            reads_names_from_data = bool(given) and not has_names and analysis.dataset is not None
+            reading_options = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
+            reading_options.pop("rename", None)  # it changes no row and reads no other file
+            adds_columns = bool(reading_options.keys() - _NAMING_OPTIONS)
+            has_names = (
+                "annotations" in reading_options
+                or kept_names(analysis.model, reading_options.get("names", "")) is not None
+            )
+            reads_names_from_data = bool(reading_options) and not has_names and analysis.dataset is not None
             if data:
                 analysis = analysis.on_new_rows(data, reuse.reading)
             elif adds_columns or reads_names_from_data:
-                analysis = _with_more_columns(analysis, given)
+                analysis = _with_more_columns(analysis, reading_options)
             yield analysis.with_aliases(reuse.reading)
 
 
 def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -> Analysis:
     """Open the fitted rows again, with the columns that these options add."""
-    others = [option(name) for name in reading_options if name not in _ADDING_COLUMNS]
-    require(not others, f"{listed(others)} would change the fitted rows. Give the data too, or fit again.")
+    row_options = [option(name) for name in reading_options if name not in _COLUMN_OPTIONS]
+    require(not row_options, f"{listed(row_options)} would change the fitted rows. Give the data too, or fit again.")
     reopened = analysis.on_new_rows(analysis.data.files.given, replace(analysis.data.reading, **reading_options))
     return replace(reopened, has_new_rows=False)

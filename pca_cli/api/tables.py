@@ -13,22 +13,22 @@ from pca_cli.results.tables.registry import result_tables
 from pca_cli.settings.tables import TableSettings
 from pca_cli.values import replace
 
-MOST_IN_SUMMARY = 10  # components
+MAX_SUMMARY_COMPONENTS = 10
 
 
-def labelled_frame(report: ResultTable) -> pd.DataFrame:
+def labelled_frame(table: ResultTable) -> pd.DataFrame:
     """Return the exact values, indexed by the first column."""
-    index = pd.Index([row[0] for row in report.rows], name=report.header[0])
-    return pd.DataFrame([row[1:] for row in report.rows], index=index, columns=list(report.header[1:]))
+    index = pd.Index([row[0] for row in table.rows], name=table.header[0])
+    return pd.DataFrame([row[1:] for row in table.rows], index=index, columns=list(table.header[1:]))
 
 
-def arranged_frame(report: ResultTable, table_settings: TableSettings) -> pd.DataFrame:
+def arranged_frame(table: ResultTable, table_settings: TableSettings) -> pd.DataFrame:
     """Return the labelled values, sorted, cut and rounded as the command does for a table that people read."""
-    frame = labelled_frame(report)
+    frame = labelled_frame(table)
     if table_settings.sort:
-        frame = _sorted(frame, table_settings)
+        frame = _sort_variables(frame, table_settings)
     if table_settings.cut:
-        rows, columns = slice(report.display.footer_start), _number_columns(frame)
+        rows, columns = slice(table.display.footer_start), _number_columns(frame)
         if table_settings.show == "paper":  # its last column holds the communalities, and its footer the variances
             columns = columns[:-1]
         values = frame.iloc[rows, columns].to_numpy()
@@ -39,15 +39,18 @@ def arranged_frame(report: ResultTable, table_settings: TableSettings) -> pd.Dat
 def html_summary(analysis: Analysis, heading: str) -> str:
     """Return the heading and the first rows of the table of variances."""
     display = result_tables(analysis, TableSettings("variance"))["variance"].display
-    if len(display.rows) > MOST_IN_SUMMARY:
-        note = f"These are the first {MOST_IN_SUMMARY} components. model.table() lists all {len(display.rows):,}."
-        display = replace(display, rows=display.rows[:MOST_IN_SUMMARY], note=note)
+    if len(display.rows) > MAX_SUMMARY_COMPONENTS:
+        note = (
+            f"These are the first {MAX_SUMMARY_COMPONENTS} components. model.table() lists all {len(display.rows):,}."
+        )
+        display = replace(display, rows=display.rows[:MAX_SUMMARY_COMPONENTS], note=note)
     # These classes stop Jupyter from typesetting the text between two dollar signs in the names.
     return markup.tag("div", markup.paragraph(heading) + markup.table(display), "tex2jax_ignore mathjax_ignore")
 
 
-def _sorted(frame: pd.DataFrame, table_settings: TableSettings) -> pd.DataFrame:
-    if table_settings.show == "paper":  # which is always sorted
+def _sort_variables(frame: pd.DataFrame, table_settings: TableSettings) -> pd.DataFrame:
+    """Order the variables by their main component, or a correlation matrix by its correlated blocks."""
+    if table_settings.show == "paper":  # this table is already sorted
         return frame
     numbers = _number_columns(frame)
     values = frame.iloc[:, numbers].to_numpy()
@@ -60,5 +63,5 @@ def _sorted(frame: pd.DataFrame, table_settings: TableSettings) -> pd.DataFrame:
 
 
 def _number_columns(frame: pd.DataFrame) -> Indices:
-    """Return positions, since the names of the columns need not be unique."""
+    """Return the positions of the columns of floats. Names would not do, since they need not be unique."""
     return np.flatnonzero([dtype.kind == "f" for dtype in frame.dtypes])

@@ -1,1 +1,1 @@
-"""The commands. Each imports its heavy libraries when it runs, so that `--help` loads none."""
+"""The command line. Each command imports its heavy libraries only when it runs, so `--help` loads none of them."""

@@ -10,6 +10,7 @@ from pca_cli.cli import compare_sklearn, components, fit, plot, project, report
 from pca_cli.cli.help import Command, PlainGroup
 from pca_cli.cli.options import with_shared_options
 
+# The function of each command, and the example that ends its help.
 COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "fit": (fit.fit, "pca fit wine.csv --scale -k 3 -o model.json"),
     "components": (components.components, "pca components -m model.json --show loadings"),
@@ -20,8 +21,8 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
 }
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
+def _show_version(is_requested: bool) -> None:
+    if is_requested:
         typer.echo(f"pca {__version__}")
         raise typer.Exit
 
@@ -33,7 +34,9 @@ def pca(
 ) -> None:
     """Principal component analysis of a table, by gradient ascent.
 
-    Every command fits its DATA, unless -m gives a saved model.
+    Give any command a data file, and it finds the principal components of that file.
+
+    To reuse components, save them with `pca fit -o model.json`, and give other commands `-m model.json`.
     """
 
 

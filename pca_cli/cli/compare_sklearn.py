@@ -1,4 +1,4 @@
-"""pca compare-sklearn"""
+"""The command `pca compare-sklearn`, which checks a fit against an independent implementation."""
 
 from typing import Annotated
 
@@ -13,19 +13,27 @@ from pca_cli.settings.tables import CompareSettings
 def compare_sklearn(
     shared: Shared,
     tolerance: Annotated[
-        float, Option(metavar="SIZE", help="For a variance, relative to itself, and for an angle, in radians.")
+        float,
+        Option(
+            metavar="SIZE",
+            help="The largest difference that counts as agreement. It is relative for a variance, and in radians "
+            "for the angle between two components.",
+        ),
     ] = CompareSettings().tolerance,
     form: FormatOption = None,
 ) -> None:
-    """Check the components against scikit-learn's full SVD, and exit 4 if they disagree."""
-    comparing = CompareSettings(tolerance)
-    chosen = table_format(form, shared.output, "compare-sklearn")
+    """Check the components against scikit-learn's full SVD.
+
+    The exit status is 4 if they disagree.
+    """
+    settings = CompareSettings(tolerance)
+    output_format = table_format(form, shared.output, "compare-sklearn")
     require_one_place(shared.scheduler, "compare-sklearn")
     analysis = start(shared, needs_rows=True)
 
     from pca_cli.results.comparison import compare, comparison_table, conclude, preprocessed_rows
     from pca_cli.results.rendering import write_tables
 
-    comparisons = compare(analysis.model, preprocessed_rows(analysis), comparing.tolerance)
-    write_tables({"comparison": comparison_table(comparisons)}, chosen, shared.output)
-    conclude(analysis, comparisons, comparing.tolerance)
+    comparisons = compare(analysis.model, preprocessed_rows(analysis), settings.tolerance)
+    write_tables({"comparison": comparison_table(comparisons)}, output_format, shared.output)
+    conclude(analysis, comparisons, settings.tolerance)

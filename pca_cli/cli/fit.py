@@ -1,4 +1,4 @@
-"""pca fit"""
+"""The command `pca fit`, which saves a new or updated model."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,7 +6,7 @@ from typer import Option
 
 from pca_cli import log
 from pca_cli.cli.options import Shared
-from pca_cli.cli.start import options_of, set_up, start
+from pca_cli.cli.start import parse_options, set_up, start
 from pca_cli.settings.checks import require
 from pca_cli.settings.options import Reuse
 from pca_cli.streams.suffixes import format_of
@@ -18,14 +18,19 @@ if TYPE_CHECKING:
 def fit(
     shared: Shared,
     updatable: Annotated[
-        bool, Option("--updatable", help="Save the covariance too, so that --update can add rows.")
+        bool, Option("--updatable", help="Save the covariance too, so that --update can add rows later.")
     ] = False,
-    update: Annotated[str | None, Option(metavar="MODEL", help="Add DATA to the rows of an updatable model.")] = None,
+    update: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL", help="Add the rows of DATA to this model, which must have been fitted with --updatable."
+        ),
+    ] = None,
 ) -> None:
     """Find the principal components, and write them as a JSON model."""
     require(not shared.model, "fit makes a new model, so it takes no -m. To add rows to a model, use --update.")
     format_of(shared.output, "fit", "json")
-    analysis = start(shared, needs_rows=False, updatable=updatable) if update is None else _updated(shared, update)
+    analysis = start(shared, needs_rows=False, updatable=updatable) if update is None else _update_model(shared, update)
 
     from pca_cli.files.model_json import write_model
     from pca_cli.streams.output import is_terminal
@@ -36,11 +41,12 @@ def fit(
         write_model(analysis.calibrated_model(), shared.output)
 
 
-def _updated(shared: Shared, path: str) -> "Analysis":
-    reading = Reuse.from_options(options_of(shared), "--update", may_adjust=False).reading
+def _update_model(shared: Shared, path: str) -> "Analysis":
+    """Read the model at `path`, and return it updated with the rows of DATA."""
+    reading = Reuse.from_options(parse_options(shared), "--update", may_adjust=False).reading
     paths = shared.data or []
     require(paths, "DATA is missing. Name the files to add.")
-    # The new model may take the place of the old one, which is read whole before anything is written.
+    # The output may overwrite the old model, because that is read completely before anything is written.
     set_up(shared, [*shared.inputs, path if path == "-" else None])
 
     from pca_cli.files.model_json import read_model

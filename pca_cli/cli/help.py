@@ -1,4 +1,4 @@
-"""-h shows the usual options on one screen, and --help shows them all."""
+"""The layout of the help. `-h` shows the common options on one screen, and `--help` shows every option."""
 
 import os
 import re
@@ -10,33 +10,36 @@ from typer.core import TyperCommand, TyperGroup
 
 from pca_cli.errors import UsageError
 
-_USUAL_IN_ALL = ("output", "model", "k", "scale", "columns", "exclude", "where", "missing", "transpose")
-_USUAL = {
+# The options that -h shows, first for all commands and then for each one.
+_COMMON_OPTIONS = ("output", "model", "k", "scale", "columns", "exclude", "where", "missing", "transpose")
+_COMMON_OPTIONS_BY_COMMAND = {
     "fit": ("variance", "rotate"),
     "components": ("show", "sort", "rotate"),
     "project": ("append", "diagnostics"),
     "plot": ("kind", "pcs", "color", "label"),
     "report": ("color", "label"),
 }
-_NOT_OFFERED = {"fit": "model"}  # it is taken only to say what to do instead
+_HIDDEN_OPTION = {"fit": "model"}  # `fit` accepts -m only so that its error can suggest --update
 
 
 class PlainHelp(TyperCommand):
-    """A flag takes no value and DATA explains itself, so neither is shown with a Python type."""
+    """A command whose help shows no Python type beside a flag or beside DATA, where it would add nothing."""
 
     def get_params(self, ctx: Any) -> Any:
         parameters = super().get_params(ctx)
         for parameter in parameters:
             if parameter.param_type_name == "argument" or getattr(parameter, "is_flag", False):
                 vars(parameter)["display_type_rich"] = lambda ctx: None
-            if parameter.name == _NOT_OFFERED.get(self.name or ""):
+            if parameter.name == _HIDDEN_OPTION.get(self.name or ""):
                 vars(parameter)["hidden"] = True
         return parameters
 
 
 class PlainGroup(TyperGroup, PlainHelp):
+    """The top-level `pca` command."""
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        """A file in place of a command gets an error that says what to run."""
+        """Find the subcommand. If a file name stands in its place, raise an error that says what to run."""
         name = args[0]
         is_file = name == "-" or os.path.exists(name) or os.path.splitext(name)[1]
         if is_file and name not in self.commands and not ctx.resilient_parsing:
@@ -49,6 +52,8 @@ class PlainGroup(TyperGroup, PlainHelp):
 
 
 class Command(PlainHelp):
+    """A subcommand that prints a short help for -h, and the full help for --help."""
+
     _is_brief = False
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -59,13 +64,16 @@ class Command(PlainHelp):
         if not self._is_brief:
             super().format_help(ctx, formatter)
             return
-        offered = {one.name: one for one in self.get_params(ctx) if not getattr(one, "hidden", False)}
-        usual = [offered[name] for name in (*_USUAL.get(self.name or "", ()), *_USUAL_IN_ALL) if name in offered]
+        visible = {
+            parameter.name: parameter for parameter in self.get_params(ctx) if not getattr(parameter, "hidden", False)
+        }
+        names = (*_COMMON_OPTIONS_BY_COMMAND.get(self.name or "", ()), *_COMMON_OPTIONS)
+        common = [visible[name] for name in names if name in visible]
         lines = [
             f"Usage: {ctx.command_path} DATA... [OPTIONS]",
             _first_sentence(self.help or ""),
             "",
-            *(f"  {_spelling(option):<20} {_first_sentence(option.help)}" for option in usual),
+            *(f"  {_usage(option):<20} {_first_sentence(option.help)}" for option in common),
             "",
             self.epilog or "",
             f"For all the options, run {ctx.command_path} --help",
@@ -73,7 +81,8 @@ class Command(PlainHelp):
         typer.echo("\n".join(lines), nl=False)
 
 
-def _spelling(option: Any) -> str:
+def _usage(option: Any) -> str:
+    """Return the shortest spelling of an option with its placeholder, such as "-o FILE"."""
     return f"{min(option.opts, key=len)} {option.metavar or ''}"
 
 

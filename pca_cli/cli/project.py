@@ -1,4 +1,4 @@
-"""pca project"""
+"""The command `pca project`, which writes the scores of the rows."""
 
 import os
 from contextlib import ExitStack
@@ -17,12 +17,17 @@ from pca_cli.streams.suffixes import format_of
 def project(
     shared: Shared,
     keep: Annotated[
-        Texts, Option(metavar="COLS", help="Write only these of the columns that were not analysed, or none.")
+        Texts,
+        Option(
+            metavar="COLS",
+            help="Of the columns that were not analysed, write only these. Give `none` to leave them all out.",
+        ),
     ] = None,
     append: Annotated[bool, Option("--append", help="Write every column of DATA, and then the scores.")] = False,
     whiten: Annotated[bool, Option("--whiten", help="Standardise the scores to variance 1.")] = False,
     reconstruct: Annotated[
-        bool, Option("--reconstruct", help="In place of scores, write the data as the components reconstruct it.")
+        bool,
+        Option("--reconstruct", help="Write the data as reconstructed from the components, instead of the scores."),
     ] = False,
     diagnostics: Annotated[
         bool, Option("--diagnostics", help="Add Hotelling's T2, the residual Q and an outlier flag.")
@@ -30,19 +35,29 @@ def project(
     alpha: AlphaOption = None,
     max_outliers: Annotated[
         float | None,
-        Option(metavar="SHARE", help="Write the diagnostics, then exit with 4 if more than this share is flagged."),
+        Option(
+            metavar="SHARE",
+            help="Exit with status 4 if more than this share of the rows is flagged. The diagnostics are still "
+            "written.",
+        ),
     ] = None,
     explain: Annotated[
         Count, Option(metavar="N", help="Add the N variables that contribute most to each outlier.")
     ] = None,
     summary: Annotated[
-        Text, Option(metavar="FILE", help="Write each file's counts of outliers and their main causes as JSON.")
+        Text,
+        Option(
+            metavar="FILE",
+            help="Write a JSON summary with the number of outliers in each data file, and their main causes.",
+        ),
     ] = None,
     verbatim: VerbatimOption = False,
 ) -> None:
-    """Write each row's scores, after the columns that were not analysed.
+    """Write the scores of each row.
 
-    The output is CSV; or TSV, xlsx or Parquet by the suffix of -o.
+    The columns that were not analysed come first, and the scores follow them.
+
+    The output is CSV, unless the name of the -o file ends in .tsv, .xlsx or .parquet.
     """
     projection = ProjectSettings(
         keep=tuple(keep or ()),
@@ -56,7 +71,10 @@ def project(
         summary=summary,
     )
     folder = shared.output if shared.scheduler and shared.output != "-" else None
-    require(folder or not shared.scheduler, "With --scheduler, the workers write parts. Name their folder with -o.")
+    require(
+        folder or not shared.scheduler,
+        "With --scheduler, the workers write the output as several files. Name a folder for them with -o.",
+    )
     form = format_of(shared.output, "project", "csv", "tsv", "xlsx", "parquet") or "csv"
 
     from pca_cli.results.rendering import harmless
@@ -69,13 +87,14 @@ def project(
     if summary:
         format_of(summary, "--summary", "json")
         check_output(summary, shared.inputs)
-        is_same = os.path.realpath(summary) == os.path.realpath(shared.output or "-")
-        require(not is_same, "--summary and the scores would go to the same place. Name two files.")
+        is_same_file = os.path.realpath(summary) == os.path.realpath(shared.output or "-")
+        require(not is_same_file, "--summary and the scores would go to the same place. Name two files.")
     analysis = start(shared, needs_rows=True, needs_k=projection.depends_on_k)
     projector = Projector.of(analysis, projection, form)
     if is_terminal(shared.output):
-        progress.display = progress.unseen  # the rows scrolling by would tear a bar
-    # The output replaces its old file only after the summary has been written, but whether or not the gate passes.
+        progress.display = progress.unseen  # rows that scroll past would break up a progress bar
+    # The output replaces an existing file only after the summary has been written.
+    # It does so even if there are too many outliers, so --max-outliers is checked last.
     with ExitStack() as output:
         if folder:
             facts, counts = output.enter_context(writing_rows_as_parts(analysis, projector, writer, folder, form))

@@ -1,4 +1,4 @@
-"""pca report"""
+"""The command `pca report`, which writes the HTML report."""
 
 import os
 import shlex
@@ -17,8 +17,9 @@ from pca_cli.streams.suffixes import format_of
 from pca_cli.values import asdict, replace
 from pca_cli.wording import as_option
 
-_PATHS = ("model", "meta", "annotations")
-_NO_PART_OF_THE_METHOD = ("data", "output", "quiet", "jobs")
+_PATH_OPTIONS = ("model", "meta", "annotations")
+# The command that a report prints gives the data and the output separately, and the other two change no result.
+_SKIPPED_OPTIONS = ("data", "output", "quiet", "jobs")
 
 
 def report(
@@ -27,17 +28,19 @@ def report(
     order: OrderOption = None,
     label: LabelOption = None,
     pcs: Annotated[Text, Option(metavar="1,2", help="The pair of components to show first.")] = None,
-    x: Annotated[Text, Option("--x", metavar="COL", help="Draw T² and Q along this column.")] = None,
-    n: Annotated[Count, Option("-n", metavar="N", help="How many columns to draw for each component.")] = None,
+    x: Annotated[
+        Text, Option("--x", metavar="COL", help="Put this column on the x axis of the chart of T² and Q.")
+    ] = None,
+    n: Annotated[Count, Option("-n", metavar="N", help="How many variables to draw for each component.")] = None,
     alpha: AlphaOption = None,
-    title: Annotated[Text, Option(metavar="TEXT", help="The page's title.")] = None,
+    title: Annotated[Text, Option(metavar="TEXT", help="The title of the report.")] = None,
     palette: PaletteOption = None,
 ) -> None:
-    """Write one HTML page with the findings, the plots and the methods.
+    """Write an HTML report with the findings, the plots and the methods.
 
-    Without -k or --variance, parallel analysis chooses k, and at least two are kept.
+    Unless you give -k or --variance, parallel analysis chooses the number of components, with a minimum of two.
     """
-    own = {
+    report_options = {
         "color": color,
         "order": order,
         "label": label,
@@ -48,40 +51,43 @@ def report(
         "title": title,
         "palette": palette,
     }
-    choices = ReportSettings.from_options(own)
-    command = partial(_command, shared, own)
+    settings = ReportSettings.from_options(report_options)
+    command = partial(_command_line, shared, report_options)
     require(shared.output and (shared.output != "-" or not os.isatty(1)), "A report needs a file. Add -o report.html.")
     format_of(shared.output, "report", "html")
     require_one_place(shared.scheduler, "report")
     if palette:
         from pca_cli.results.plots.drawing import check_looks
 
-        check_looks(choices.palette)
-    fewest = None
+        check_looks(settings.palette)
+    min_k = None
     if not (shared.k or shared.variance or shared.model or shared.categorical):
         shared = replace(shared, k="auto")
-        fewest = max(choices.pcs, default=2)
-    analysis = start(shared, needs_rows=True, min_k=fewest)
+        min_k = max(settings.pcs, default=2)
+    analysis = start(shared, needs_rows=True, min_k=min_k)
 
-    from pca_cli.results.report.page import page
+    from pca_cli.results.report.page import render_report
     from pca_cli.streams.output import writing
 
-    content = page(analysis, choices, command, shared.model)
+    content = render_report(analysis, settings, command, shared.model)
     with writing(shared.output) as write:
         write(content.encode())
 
 
-def _command(shared: Shared, own: Mapping[str, Any], file_names: Mapping[str, str]) -> str:
-    """The same for the same input and options, wherever the files are."""
+def _command_line(shared: Shared, report_options: Mapping[str, Any], file_names: Mapping[str, str]) -> str:
+    """Return the command line that reproduces the report.
+
+    Each path is replaced by its entry in `file_names`, so the text does not depend on where the files are kept.
+    """
     words = ["pca", "report", *(file_names.get(path, path) for path in shared.data or ())]
-    for name, value in {**asdict(shared), **own}.items():
-        if name in _NO_PART_OF_THE_METHOD or value == getattr(Shared(), name, None):
+    for name, value in {**asdict(shared), **report_options}.items():
+        if name in _SKIPPED_OPTIONS or value == getattr(Shared(), name, None):
             continue
-        for one in value if isinstance(value, list) else [value]:
+        for item in value if isinstance(value, list) else [value]:
             option = as_option(name)
-            text = file_names[one] if name in _PATHS else str(one)
-            if isinstance(one, bool):
-                words.append(option if one else f"--no-{name}")
+            text = file_names[item] if name in _PATH_OPTIONS else str(item)
+            if isinstance(item, bool):
+                words.append(option if item else f"--no-{name}")
             else:
                 words += [f"{option}={text}"] if text.startswith("-") and text != "-" else [option, text]
     return shlex.join([*words, "-o", "report.html"])

@@ -1,9 +1,10 @@
-"""From the options to an analysis: the one rule that all commands follow."""
+"""The first steps of every command: check the shared options, and then fit the data or load a saved model."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
 from pca_cli import log
+from pca_cli.cli.choices import list_choices
 from pca_cli.cli.messages import show_log
 from pca_cli.cli.options import Shared
 from pca_cli.settings.checks import require
@@ -16,16 +17,24 @@ from pca_cli.values import asdict
 if TYPE_CHECKING:
     from pca_cli.results.analysis import Analysis
 
+MAX_K_DIGITS = 9  # a longer number is refused before it is converted
 
-def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, **own_options: Any) -> "Analysis":
-    """Fit the data, or load the model. `needs_k` names a feature that depends on k."""
-    options = options_of(shared) | own_options
+
+def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, **command_options: Any) -> "Analysis":
+    """Fit the data, or load the model that -m names, and return the analysis.
+
+    `needs_rows` says that the command reads the rows as well as the model. `needs_k` names a feature, if any, for
+    which the user must choose the number of components.
+    """
+    options = parse_options(shared) | command_options
     paths = shared.data or []
-    require(not (needs_rows and shared.matrix), "This needs the rows, and with --matrix there are none.")
+    require(
+        not (needs_rows and shared.matrix), "This output needs the rows of the data, and with --matrix there are none."
+    )
     if needs_rows or not shared.model:
         require(paths, "DATA is missing. Name a data file, or give - for standard input.")
     if shared.model:
-        return _loaded(shared, shared.model, options, needs_rows)
+        return _load_model(shared, shared.model, options, needs_rows)
     plan = FitPlan.from_options(options)
     if needs_k:
         plan.fitting.require_k(needs_k)
@@ -36,20 +45,23 @@ def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, **own
     return Analysis.fitted(paths, plan, keep=needs_rows)
 
 
-def options_of(shared: Shared) -> dict[str, Any]:
-    return asdict(shared) | {"k": _k(shared.k)}
+def parse_options(shared: Shared) -> dict[str, Any]:
+    """Return the shared options by name, with -k parsed."""
+    return asdict(shared) | {"k": _parse_k(shared.k)}
 
 
-def table_format(chosen: Format | None, output: str | None, command: str) -> str:
+def table_format(requested: Format | None, output: str | None, command: str) -> str:
+    """Return the format for a table, from --format or else from the suffix of the output."""
     by_suffix = format_of(output, command, "csv", "tsv", "xlsx", "parquet", "json", "markdown", "html", "latex")
     if by_suffix in ("xlsx", "parquet", "latex"):
-        require(not chosen, f"--format {chosen} cannot go into {output}. Leave out --format.")
-    if chosen == "csv" and by_suffix == "tsv":
+        require(not requested, f"--format {requested} cannot go into {output}. Leave out --format.")
+    if requested == "csv" and by_suffix == "tsv":
         return "tsv"
-    return chosen or by_suffix or "table"
+    return requested or by_suffix or "table"
 
 
 def set_up(shared: Shared, inputs: Sequence[str | None]) -> None:
+    """Check that the inputs and the output do not conflict, and start the log."""
     require(inputs.count("-") <= 1, "Standard input can be read only once. Give - for one input.")
     require(shared.output != "", "-o is empty. Name a file.")
 
@@ -59,7 +71,8 @@ def set_up(shared: Shared, inputs: Sequence[str | None]) -> None:
     show_log(shared.quiet)
 
 
-def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "Analysis":
+def _load_model(shared: Shared, path: str, options: Options, needs_rows: bool) -> "Analysis":
+    """Load the model at `path`, and open DATA if the command needs its rows or its variable names."""
     reuse = Reuse.from_options(options, "-m")
     paths = shared.data or []
     reading = reuse.reading
@@ -75,26 +88,34 @@ def _loaded(shared: Shared, path: str, options: Options, needs_rows: bool) -> "A
     log_saved_model(analysis.model, display_name(path))
     lacks_names = reading.names and not reading.annotations and kept_names(analysis.model, reading.names) is None
     require(
-        paths or not lacks_names, f"The model keeps no names for --names {reading.names}. Give DATA or --annotations."
+        paths or not lacks_names,
+        f"The model holds no variable names for --names {reading.names}. Give DATA or --annotations.",
     )
     if needs_rows or lacks_names:
         analysis = analysis.on_new_rows(paths, reading)
     else:
-        of_rows = {"--where": reading.where, "--set": reading.set, "--meta": reading.meta, "--source": reading.source}
-        of_rows["--type"] = reading.type
-        of_rows["--likert"] = reading.likert
-        unused = ", ".join(option for option, value in of_rows.items() if value)
-        require(not unused, f"{unused} would change nothing, since this needs only the model. Fit again to use it.")
+        row_options = {
+            "--where": reading.where,
+            "--set": reading.set,
+            "--meta": reading.meta,
+            "--source": reading.source,
+            "--type": reading.type,
+            "--likert": reading.likert,
+        }
+        unused = ", ".join(option for option, value in row_options.items() if value)
+        require(
+            not unused, f"{unused} would change nothing, since this output needs only the model. Fit again to use it."
+        )
         if paths:
-            log.warning("DATA is not read: this needs only the model.")
+            log.warning("DATA is not read, because this output needs only the model.")
     return analysis.with_aliases(reading)
 
 
-def _k(text: str | None) -> int | str | None:
-    rules = get_args(KRule)
-    if text is None or text in rules:
+def _parse_k(text: str | None) -> int | str | None:
+    """Return the value of -k as a number or as the name of a rule."""
+    if text is None or text in get_args(KRule):
         return text
-    is_count = text.isdecimal() and len(text) < 10 and int(text) > 0
-    choices = f"a whole number from 1, {', '.join(rules[:-1])} or {rules[-1]}"
+    is_count = text.isdecimal() and len(text) <= MAX_K_DIGITS and int(text) > 0
+    choices = f"a whole number from 1, {list_choices(KRule)}"
     require(is_count, f"-k must be {choices}, not {text!r}. For a share, use --variance.")
     return int(text)

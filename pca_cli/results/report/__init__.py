@@ -1,1 +1,1 @@
-"""One self-contained page on a table, to send to a colleague."""
+"""The report: one self-contained HTML file about an analysis, which can be sent to a colleague."""

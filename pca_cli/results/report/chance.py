@@ -1,4 +1,4 @@
-"""Whether the components of a model stand out from chance and from each other, whatever chose their number."""
+"""Tests of whether the components stand out from chance and from each other, however k was chosen."""
 
 from collections.abc import Iterable
 
@@ -16,14 +16,15 @@ from pca_cli.settings.fitting import Solver
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 
-CLEARLY_LARGER = 1.2  # a ratio of variances
-RAYLEIGH_95 = 2.45  # the 95th percentile of Rayleigh's distribution
-FEWEST_ROWS = 3  # two rows are always perfectly correlated
-FEWEST_FOR_A_DOMINANT_ROW = 10  # among fewer rows, an ordinary one can hold half of a component
+MIN_VARIANCE_RATIO = 1.2  # the smallest ratio of two components' variances that counts as a difference
+RAYLEIGH_95 = 2.45  # the 95th percentile of the Rayleigh distribution with scale 1
+MIN_INDEPENDENT_ROWS = 3  # two rows are always perfectly correlated
+MIN_ROWS_FOR_DOMINANCE = 10  # among fewer rows, an ordinary row can hold half of a component's variance
+COMPARISON_TOLERANCE = 1e-5  # of the solver; the eigenvalues are only compared with their limits
 
 
 class DominantRow:
-    """Looks for a fitted row that alone makes over half of the first component's variance."""
+    """A search for a fitted row that alone accounts for over half of the first component's variance."""
 
     def __init__(self, analysis: Analysis, plot_settings: PlotSettings) -> None:
         self._analysis = analysis
@@ -31,46 +32,49 @@ class DominantRow:
         self._row: Row | None = None
         self._largest = 0.0
         self._total = 0.0
-        self._seen = 0
+        self._rows_seen = 0
 
     def add(self, block: Block, scores: Matrix) -> None:
         squares = np.nan_to_num(scores[:, 0]) ** 2 * (1 if block.row_weights is None else block.row_weights)
         squares[self._analysis.excluded_outliers.among(block)] = 0
         if squares.max(initial=0) > self._largest:
             self._largest = float(squares.max())
-            self._row = self._judge.row(block, int(squares.argmax()), self._seen)
+            self._row = self._judge.row(block, int(squares.argmax()), self._rows_seen)
         self._total += float(squares.sum())
-        self._seen += len(block)
+        self._rows_seen += len(block)
 
-    def found(self) -> tuple[Row, float] | None:
-        """Return the row and its share of the variance."""
-        has_enough_rows = self._analysis.model.decomposition.n_samples >= FEWEST_FOR_A_DOMINANT_ROW
+    def result(self) -> tuple[Row, float] | None:
+        """Return the dominant row and its share of the variance, or None if there is no such row."""
+        has_enough_rows = self._analysis.model.decomposition.n_samples >= MIN_ROWS_FOR_DOMINANCE
         if self._row and has_enough_rows and self._largest > self._total / 2:
             return self._row, self._largest / self._total
         return None
 
 
 def independent_rows(analysis: Analysis) -> float | None:
-    """Return how many independent rows the fitted ones amount to, or None if they need no such allowance.
+    """Return the effective number of independent rows, or None if autocorrelation needs no allowance.
 
-    Unrelated series that drift are correlated by chance. Their residuals drift too, so if the residuals do not, the
-    drift is one that the columns share.
+    Unrelated series that drift are correlated by chance, and their residuals drift too. If the residuals do not
+    drift, the columns share a real trend, and no allowance is made.
     """
     fit = analysis.model.decomposition
     adjustments = analysis.monitoring(for_new_rows=analysis.has_new_rows).adjustments
     if fit.residual_variance and not adjustments.residual_correlation:
         return None
-    kept = float(fit.shares.sum())
-    of_columns = kept * adjustments.score_correlation + (1 - kept) * adjustments.residual_correlation
-    correlation = max(of_columns, adjustments.residual_correlation)
-    return max(fit.effective_rows * independence(correlation), FEWEST_ROWS) if correlation else None
+    kept_share = float(fit.shares.sum())
+    column_correlation = (
+        kept_share * adjustments.score_correlation + (1 - kept_share) * adjustments.residual_correlation
+    )
+    correlation = max(column_correlation, adjustments.residual_correlation)
+    return max(fit.effective_rows * independence(correlation), MIN_INDEPENDENT_ROWS) if correlation else None
 
 
-def above_chance(analysis: Analysis, rows: float | None) -> int | None:
-    """Count the kept components that Horn's parallel analysis of the correlations supports, or give None.
+def count_above_chance(analysis: Analysis, rows: float | None) -> int | None:
+    """Count the kept components that Horn's parallel analysis of the correlations supports.
 
-    The test does not suit categories, whose indicator columns are correlated by construction. A saved model of
-    unscaled columns does not hold the correlations that it needs. `rows` is from `independent_rows`.
+    `rows` is the result of `independent_rows`. Return None if the test cannot be made. It does not suit categories,
+    whose indicator columns are correlated by construction. It also needs the correlations, which a saved model of
+    unscaled columns does not hold.
     """
     model = analysis.model
     fit = model.decomposition
@@ -85,7 +89,7 @@ def above_chance(analysis: Analysis, rows: float | None) -> int | None:
         variances: Iterable[float] = fit.explained_variance.tolist()
     elif analysis.covariance is not None:
         correlations = standardised(analysis.covariance_of_rows())
-        components = find_components(correlations, Solver(tol=1e-5, seed=seed), model.k)
+        components = find_components(correlations, Solver(tol=COMPARISON_TOLERANCE, seed=seed), model.k)
         variances = (component.variance for component in components)
     else:
         return None
@@ -94,8 +98,9 @@ def above_chance(analysis: Analysis, rows: float | None) -> int | None:
 
 
 def is_clearly_larger(first: float, second: float, rows: float) -> bool:
-    """Whether one component's variance exceeds the next one's by enough to matter, and by more than sampling error.
+    """Return True if the first variance exceeds the second by enough to matter, and by more than sampling error.
 
-    If the two are equal in truth, the log of their ratio has about a Rayleigh distribution with scale 2/√rows.
+    If the true variances are equal, the log of their ratio has approximately a Rayleigh distribution with scale
+    2/√rows.
     """
-    return bool(first > second * max(CLEARLY_LARGER, np.exp(RAYLEIGH_95 * 2 / np.sqrt(rows))))
+    return bool(first > second * max(MIN_VARIANCE_RATIO, np.exp(RAYLEIGH_95 * 2 / np.sqrt(rows))))

@@ -1,4 +1,4 @@
-"""All that the page needs of the rows, from one pass."""
+"""Everything that the report needs to know about the rows, gathered in one pass."""
 
 from itertools import islice
 
@@ -14,27 +14,33 @@ from pca_cli.passes.verdicts import Row
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.points import Gatherer, PointRows, Points
-from pca_cli.results.report.chance import DominantRow, above_chance, independent_rows
-from pca_cli.results.report.file_names import with_short_sources
-from pca_cli.results.report.flagged import Flagged
+from pca_cli.results.report.chance import DominantRow, count_above_chance, independent_rows
+from pca_cli.results.report.file_names import source_shortener
+from pca_cli.results.report.flagged import FlaggedRows
 from pca_cli.results.supplementary import Relating, Test, tests_of
 from pca_cli.settings.fitting import Solver
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, replace
 
-MOST_AXES = 50  # components that the scores can be switched to
-SPARE_AXES = 2  # beyond the kept ones
-MOST_FINDABLE = 150_000  # rows
-MOST_COLUMNS = 30  # beside the analysed ones, that could colour the scores
-SIGNIFICANT = 0.05
-BEYOND_DOUBT = 0.001  # an adjusted p
-LEADING_SHARE = 0.1  # of a component's variance, for a link to be in the opening
-LEADING_TREND = 0.5  # the same for a trend, which has no test; drifting noise often reaches a smaller share
-MOST_LEADING_LINKS = 3
+MAX_AXES = 50  # components in the menus of the score plot
+N_EXTRA_AXES = 2  # components that the menus offer beyond the kept ones
+EXTRA_AXIS_TOLERANCE = 1e-7  # of the solver; those extra components are only drawn
+MAX_SPREAD_AXES = 6  # components whose standard deviations guide the thinning of the points
+MOST_FINDABLE = 150_000  # with more rows than this, a search covers only the drawn rows
+MAX_OTHER_COLUMNS = 30  # other columns that are read as candidates for colouring the scores
+SIGNIFICANCE_LEVEL = 0.05  # an adjusted p value below this makes a link
+STRONG_EVIDENCE_P = 0.001  # an adjusted p value below this is strong evidence
+MIN_LEADING_SHARE = 0.1  # a link in the opening must account for this share of its component's variance
+MIN_LEADING_TREND_SHARE = (
+    0.5  # a trend needs more, because it is not tested and drifting noise often reaches a smaller share
+)
+MAX_LEADING_LINKS = 3
 
 
 class Axis(Value):
+    """A component that the score plot can show, with its share of the variance and its standard deviation."""
+
     name: str
     share: float
     deviation: float
@@ -42,48 +48,56 @@ class Axis(Value):
 
 
 class Findings(Value):
-    points: Points  # on the axes, and then T² and Q
+    """The evidence behind the sentences and plots of the report.
+
+    A "link" is an association between a component and a column that was not analysed.
+    """
+
+    points: Points  # the drawn rows; their coordinates are the scores on `axes`, followed by T² and Q
     axes: list[Axis]
-    all_rows: PointRows | None  # as in `points`, but not thinned; None if they are too many to find
-    flagged: Flagged
+    all_rows: PointRows | None  # every row in the same form, or None if there are too many to search
+    flagged: FlaggedRows
     tests: list[Test]
     facts: Facts
-    group_columns: list[str]  # of --clusters and --quantiles
+    group_columns: list[str]  # the columns that --clusters and --quantiles add
     skipped: list[str]  # the other columns that are ids or hold one value
     above_chance: int | None  # how many of the kept components parallel analysis supports; None if it cannot tell
-    independent_rows: float | None  # what that test took the rows to amount to, if they are autocorrelated
-    dominant_row: tuple[Row, float] | None  # that makes most of the first component, with its share
+    independent_rows: float | None  # the effective number of rows in that test, if the rows are autocorrelated
+    dominant_row: tuple[Row, float] | None  # a row with over half of the first component's variance, and its share
 
     @classmethod
-    def of(cls, analysis: Analysis, plot_settings: PlotSettings, fewest_axes: int) -> "Findings":
-        kept = min(analysis.model.k, max(MOST_AXES, fewest_axes))
-        axes, spare_weights = _axes(analysis, kept)
+    def of(cls, analysis: Analysis, plot_settings: PlotSettings, min_axes: int) -> "Findings":
+        """Read the rows once and gather the findings. The plot gets at least `min_axes` of the model's components."""
+        kept = min(analysis.model.k, max(MAX_AXES, min_axes))
+        axes, extra_weights = _plot_axes(analysis, kept)
         alarms = Alarms.of(analysis, plot_settings.alpha)
         relating = Relating(analysis)
-        spread = np.array([axis.deviation for axis in axes[: min(kept, 6)]])
+        spread = np.array([axis.deviation for axis in axes[: min(kept, MAX_SPREAD_AXES)]])
         groups = [name for name in analysis.group_columns.values() if name in analysis.other_columns]
-        gatherer = Gatherer(analysis, plot_settings, spread, [*groups, *analysis.other_columns[:MOST_COLUMNS]])
-        flagged = Flagged(analysis, alarms, gatherer.plot_settings)
+        gatherer = Gatherer(analysis, plot_settings, spread, [*groups, *analysis.other_columns[:MAX_OTHER_COLUMNS]])
+        flagged = FlaggedRows(analysis, alarms, gatherer.plot_settings)
         dominant = DominantRow(analysis, gatherer.plot_settings)
-        label = [] if gatherer.plot_settings.label is None else [gatherer.text.index(gatherer.plot_settings.label)]
+        label_positions = (
+            [] if gatherer.plot_settings.label is None else [gatherer.text.index(gatherer.plot_settings.label)]
+        )
         held: list[PointRows] = []
         count = 0
-        shorten_sources = with_short_sources(analysis)
+        shorten_sources = source_shortener(analysis)
 
         def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
             distances = np.nan_to_num(rows.distances.both)  # a row can have scores though it cannot be checked
-            xy = np.column_stack([rows.scores[:, :kept], rows.centred @ spare_weights, distances])
+            xy = np.column_stack([rows.scores[:, :kept], rows.centred @ extra_weights, distances])
             return shorten_sources(block), rows, xy, alarms.excess(block, rows)
 
         def add(block: Block, rows: Projected, xy: Matrix, excess: Matrix) -> None:
             nonlocal count
-            placed = gatherer.add(block, xy, excess.max(axis=1))
+            block_points = gatherer.add(block, xy, excess.max(axis=1))
             flagged.add(block, rows, excess)
             relating.add(block, rows.scores)
             if not analysis.has_new_rows:
                 dominant.add(block, rows.scores)
-            count += len(placed.xy)
-            held.append(placed)
+            count += len(block_points.xy)
+            held.append(block_points)
             if count > MOST_FINDABLE:
                 held.clear()
 
@@ -91,20 +105,31 @@ class Findings(Value):
         points = gatherer.points()
         all_rows = PointRows.joined(held) if held else None
         if all_rows:
-            points = replace(points, names=gatherer.names(all_rows.cells[:, label].ravel().tolist()))
+            points = replace(points, names=gatherer.names(all_rows.cells[:, label_positions].ravel().tolist()))
         tests = tests_of(analysis.model, relating.found())
         independent = independent_rows(analysis)
-        evidence = (above_chance(analysis, independent), independent, dominant.found())
-        return cls(points, axes, all_rows, flagged, tests, facts, groups, relating.skipped, *evidence)
+        return cls(
+            points=points,
+            axes=axes,
+            all_rows=all_rows,
+            flagged=flagged,
+            tests=tests,
+            facts=facts,
+            group_columns=groups,
+            skipped=relating.skipped,
+            above_chance=count_above_chance(analysis, independent),
+            independent_rows=independent,
+            dominant_row=dominant.result(),
+        )
 
     @property
     def untested_names(self) -> list[str]:
-        """The skipped columns as the page names them, without the one that labels the rows."""
+        """The display names of the skipped columns, except the column that labels the rows."""
         return [self.points.renames.column(name) for name in self.skipped if name != self.points.plot_settings.label]
 
     @property
     def strongest_tests(self) -> list[Test]:
-        """For each column, its pairing with the component that it goes with most surely."""
+        """The most significant test of each column, with ties broken by the share of variance."""
         best: dict[str, Test] = {}
         for test in sorted(self.tests, key=lambda test: (test.p or 0, -test.share)):
             best.setdefault(test.relation.column, test)
@@ -112,49 +137,58 @@ class Findings(Value):
 
     @property
     def links(self) -> list[Test]:
-        """The pairings that are worth stating, by how much of the whole variance they account for."""
+        """The associations that are worth stating, ordered by their share of the total variance."""
         protected = [test for test in self.strongest_tests if test.untested == "protected"]
-        found = [*protected, *filter(_is_clear, self.tests)]
-        on_the_axes = [test for test in found if test.component < len(self.axes)]
-        return sorted(on_the_axes, key=lambda test: -test.share * self.axes[test.component].share)
+        candidates = [*protected, *filter(_is_significant, self.tests)]
+        plottable = [test for test in candidates if test.component < len(self.axes)]
+        return sorted(plottable, key=lambda test: -test.share * self.axes[test.component].share)
 
     @property
     def leading_links(self) -> list[Test]:
-        """The links for the opening, with one at most for each column.
+        """The links that open the report, with at most one for each column.
 
-        One test in twenty finds a link by chance. So a link must be beyond doubt if it follows another, or if its
-        component does not beat chance.
+        One test in twenty finds a link by chance. A link therefore needs strong evidence if it follows another link,
+        or if its component does not beat chance.
         """
         best: dict[str, Test] = {}
         for test in self.links:
             may_be_noise = self.above_chance is not None and test.component >= self.above_chance
-            is_doubtful = test.p_holm is not None and test.p_holm >= BEYOND_DOUBT
-            least_share = LEADING_TREND if test.untested == "time" else LEADING_SHARE
-            if test.share >= least_share and not (is_doubtful and (best or may_be_noise)):
+            is_weak = test.p_holm is not None and test.p_holm >= STRONG_EVIDENCE_P
+            min_share = MIN_LEADING_TREND_SHARE if test.untested == "time" else MIN_LEADING_SHARE
+            if test.share >= min_share and not (is_weak and (best or may_be_noise)):
                 best.setdefault(test.relation.column, test)
-        return list(best.values())[:MOST_LEADING_LINKS]
+        return list(best.values())[:MAX_LEADING_LINKS]
 
 
-def _is_clear(test: Test) -> bool:
-    """A trend gets no p value. It is stated only if rows in a random order would rarely show one as strong."""
+def _is_significant(test: Test) -> bool:
+    """Return True if the association is significant.
+
+    A trend over time has no reported p value. It counts only if rows in a random order would rarely show a trend as
+    strong.
+    """
     if test.untested == "time":
         relation = test.relation
-        return p_value(test.share, 1, relation.effective_rows) * len(relation.strengths) < SIGNIFICANT
-    return test.p_holm is not None and test.p_holm < SIGNIFICANT
+        return p_value(test.share, 1, relation.effective_rows) * len(relation.strengths) < SIGNIFICANCE_LEVEL
+    return test.p_holm is not None and test.p_holm < SIGNIFICANCE_LEVEL
 
 
-def _axes(analysis: Analysis, kept: int) -> tuple[list[Axis], Matrix]:
-    """The kept components, and the next ones if a fresh fit can go on to find them, with the weights of those."""
+def _plot_axes(analysis: Analysis, kept: int) -> tuple[list[Axis], Matrix]:
+    """Return the axes of the score plot, and the (d, extra) weights of those that are not in the model.
+
+    The extra components need the covariance, so only a fresh fit has them.
+    """
     model = analysis.model
     fit = model.decomposition
     view = model.view
     axes = list(map(Axis, view.names[:kept], view.shares.tolist(), view.score_deviations.tolist()))
     weights: list[Vector] = []
     if analysis.covariance is not None and fit.residual_variance and kept == fit.k:
-        wanted = min(fit.k + SPARE_AXES, fit.most_components)
-        found = find_components(analysis.covariance, Solver(tol=1e-7, seed=model.provenance.solver.seed), wanted)
+        wanted = min(fit.k + N_EXTRA_AXES, fit.most_components)
+        found = find_components(
+            analysis.covariance, Solver(tol=EXTRA_AXIS_TOLERANCE, seed=model.provenance.solver.seed), wanted
+        )
         for number, component in enumerate(islice(found, fit.k, wanted), fit.k + 1):
             share = component.variance / fit.total_variance
             axes.append(Axis(f"PC{number}", share, component.variance**0.5, is_kept=False))
             weights.append(signed(component.weights, model.preparation.columns))
-    return axes, np.array(weights).reshape(len(weights), len(fit.mean)).T
+    return axes, np.array(weights).reshape(len(weights), len(model.columns)).T

@@ -1,4 +1,4 @@
-"""The flagged rows: each file's verdict, which rows are worst, and what caused them."""
+"""Collecting the rows that are flagged as outliers: each file's verdict, the worst rows, and their causes."""
 
 from typing import NamedTuple
 
@@ -16,106 +16,117 @@ from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, cached
 
-MOST_LISTED = 500
-CONSTANT = "constant in the fit"
+MAX_LISTED_ROWS = 500  # flagged rows that the report lists
+CAUSES_PER_ROW = 3
+CONSTANT_IN_FIT = "constant in the fit"  # stands in for T² or Q if a row differs in a column that never varied
 
 
 class Cause(NamedTuple):
+    """The column that contributes most to an alarm, whether it is high or low, and the measure that it raises."""
+
     column: str
     direction: str
     measure: str
 
 
 class Outlier(Value):
+    """A flagged row, with its distances and their causes."""
+
     row: Row
-    excess: float
+    excess: float  # the larger of T² and Q as a multiple of its limit
     distances: tuple[float, ...]  # T² and Q
     is_excluded_outlier: bool
-    cause: Cause  # the column with the largest part
+    cause: Cause  # the column with the largest contribution
     cause_share: float
-    causes: str
+    causes: str  # the main causes, as the table shows them
 
 
-class Occurrence(Value):
+class CauseCount(Value):
+    """How many flagged rows have a certain cause, and which of them is furthest out."""
+
     rows: int
     furthest: Row
-    excess: float  # of the furthest
+    excess: float  # of the furthest row
 
 
-class Flagged:
+class FlaggedRows:
+    """An accumulator of the flagged rows, to which the blocks are added in order."""
+
     def __init__(self, analysis: Analysis, alarms: Alarms, plot_settings: PlotSettings) -> None:
         self.alarms = alarms
         self.worst: list[Outlier] = []
-        self.by_cause: dict[Cause, Occurrence] = {}
+        self.by_cause: dict[Cause, CauseCount] = {}
         self._columns = analysis.model.columns
         self._judge = judge_for(analysis, plot_settings.label, plot_settings.x)
         self._counts = AlarmCounts()
         self._worst_by_file: dict[int, Outlier] = {}
-        self._seen = 0
+        self._rows_seen = 0
 
     @cached
     def verdicts(self) -> Verdicts:
-        """Ask for these only after the last block has been added."""
+        """The verdict on each file. It is cached, so read it only after the last block has been added."""
         return self._judge.verdicts(self._counts, self.alarms.chance, self.alarms.row_worth)
 
     def extreme_row(self, file: int) -> Outlier | None:
-        """Return the file's worst row, if not even one among so many good rows should be that far out."""
+        """Return the file's worst row if chance is unlikely to put any of the file's rows so far out, or else None."""
         worst = self._worst_by_file.get(file)
         if worst is None:
             return None
         strict = self.alarms.at(UNLIKELY / (2 * self.verdicts.files[file].checked))
-        limits = (
-            strict.for_excluded_outliers if worst.is_excluded_outlier and strict.for_excluded_outliers else strict.usual
-        )
+        limits = strict.usual
+        if worst.is_excluded_outlier and strict.for_excluded_outliers:
+            limits = strict.for_excluded_outliers
         return worst if np.isinf(worst.excess) or np.greater(worst.distances, limits).any() else None
 
     def add(self, block: Block, rows: Projected, excess: Matrix) -> None:
+        """Add a block. `excess` has shape (n, 2), and holds each row's T² and Q as multiples of their limits."""
         causes = Causes.of(rows, excess)
         self._counts += self._judge.count(block, excess, causes)
         highest = excess[causes.rows].max(axis=1)
         self._add_causes(block, causes, highest.tolist())
-        top = np.argsort(-highest, kind="stable")[:MOST_LISTED]
-        if len(self.worst) == MOST_LISTED:  # the block's worst row is still needed, for its file
+        top = np.argsort(-highest, kind="stable")[:MAX_LISTED_ROWS]
+        if len(self.worst) == MAX_LISTED_ROWS:  # the block's worst row is still needed, for its file
             top = top[: max(1, np.count_nonzero(highest[top] > self.worst[-1].excess))]
-        chosen = causes.take(top)
+        top_causes = causes.take(top)
         is_excluded_outlier = self.alarms.excluded_outliers.among(block)
-        texts = chosen.texts(self._columns, 3)
-        shares = chosen.shares.max(axis=1).tolist()
+        texts = top_causes.texts(self._columns, CAUSES_PER_ROW)
+        shares = top_causes.shares.max(axis=1).tolist()
         outliers = [
             Outlier(
-                row=self._judge.row(block, i, self._seen),
+                row=self._judge.row(block, i, self._rows_seen),
                 excess=float(excess[i].max()),
                 distances=tuple(rows.distances.both[i].tolist()),
                 is_excluded_outlier=is_excluded_outlier[i],
-                cause=self._cause(chosen, place),
-                cause_share=shares[place],
-                causes=texts[place],
+                cause=self._main_cause(top_causes, rank),
+                cause_share=shares[rank],
+                causes=texts[rank],
             )
-            for place, i in enumerate(chosen.rows.tolist())
+            for rank, i in enumerate(top_causes.rows.tolist())
         ]
-        known = self._worst_by_file.get(block.origin.number)
-        if outliers and (known is None or outliers[0].excess > known.excess):
+        worst_so_far = self._worst_by_file.get(block.origin.number)
+        if outliers and (worst_so_far is None or outliers[0].excess > worst_so_far.excess):
             self._worst_by_file[block.origin.number] = outliers[0]
-        self.worst = sorted([*self.worst, *outliers], key=lambda row: -row.excess)[:MOST_LISTED]
-        self._seen += len(block)
+        self.worst = sorted([*self.worst, *outliers], key=lambda row: -row.excess)[:MAX_LISTED_ROWS]
+        self._rows_seen += len(block)
 
-    def _cause(self, causes: Causes, i: int) -> Cause:
+    def _main_cause(self, causes: Causes, i: int) -> Cause:
         column = int(np.abs(causes.parts[i]).argmax())
         return Cause(self._columns[column], "high" if causes.parts[i, column] > 0 else "low", _measure(causes, i))
 
     def _add_causes(self, block: Block, causes: Causes, highest: list[float]) -> None:
+        """Count each flagged row under its main cause, and keep the furthest row for each cause."""
         for i in range(len(causes.rows)):
-            cause = self._cause(causes, i)
-            known = self.by_cause.get(cause)
-            count = known.rows + 1 if known else 1
-            if known and known.excess >= highest[i]:
-                self.by_cause[cause] = Occurrence(count, known.furthest, known.excess)
+            cause = self._main_cause(causes, i)
+            previous = self.by_cause.get(cause)
+            count = previous.rows + 1 if previous else 1
+            if previous and previous.excess >= highest[i]:
+                self.by_cause[cause] = CauseCount(count, previous.furthest, previous.excess)
             else:
-                row = self._judge.row(block, int(causes.rows[i]), self._seen)
-                self.by_cause[cause] = Occurrence(count, row, highest[i])
+                row = self._judge.row(block, int(causes.rows[i]), self._rows_seen)
+                self.by_cause[cause] = CauseCount(count, row, highest[i])
 
 
 def _measure(causes: Causes, i: int) -> str:
     if causes.has_moved[i]:
-        return CONSTANT
+        return CONSTANT_IN_FIT
     return "T²" if causes.is_t2[i] else "Q"

@@ -1,4 +1,7 @@
-"""The paragraph of methods, as a paper would have it. All that it says of the fit comes from the model."""
+"""The report's methods paragraph, written as for a paper. Every statement about the fit comes from the model.
+
+The helpers return lists in which a sentence that does not apply is a false value, such as None or 0.
+"""
 
 from collections import defaultdict
 
@@ -11,10 +14,10 @@ from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.step import Step
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.report.findings import Findings
-from pca_cli.results.report.phrases import all_named, named
+from pca_cli.results.report.phrases import format_name, format_names
 from pca_cli.wording import counted, in_prose
 
-_GAPS = {
+_MISSING_POLICIES = {
     "drop": "rows with missing values were left out",
     "mean": "missing values were imputed by their variable's mean",
     "iterative": "missing values were imputed by regularised iterative PCA",
@@ -23,78 +26,79 @@ _BELOW_LIMIT = {"half": "half of that limit", "limit": "that limit", "missing": 
 _RULES: dict[object, str] = {"auto": "Horn's parallel analysis", "cv": "Cross-validation", "kaiser": "Kaiser's rule"}
 
 
-def methods(analysis: Analysis, findings: Findings) -> str:
+def methods_paragraph(analysis: Analysis, findings: Findings) -> str:
+    """Return the methods paragraph as plain text."""
     model = analysis.model
     rows = counted(model.decomposition.n_samples, "row")
-    gaps = _GAPS.get(model.preparation.missing)
+    missing_policy = _MISSING_POLICIES.get(model.preparation.missing)
     opening = f"Principal component analysis of {rows} was done with pca-cli {__version__}."
     if analysis.has_new_rows:
         opening = f"A principal component model of {rows} was applied to new rows with pca-cli {__version__}."
     sentences = [
         opening,
-        *_shaping(model),
-        gaps and not analysis.has_new_rows and f"Any {gaps}.",
-        *_preparation(model),
-        *_solution(model),
-        *(_new_rows(analysis) if analysis.has_new_rows else ()),
-        *_checks(model, findings),
+        *_describe_shaping(model),
+        missing_policy and not analysis.has_new_rows and f"Any {missing_policy}.",
+        *_describe_preparation(model),
+        *_describe_solution(model),
+        *(_describe_new_rows(analysis) if analysis.has_new_rows else ()),
+        *_describe_tests(model, findings),
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)
 
 
-def _shaping(model: Model) -> list[object]:
+def _describe_shaping(model: Model) -> list[object]:
     shaping = model.provenance.shaping
     conventions = model.provenance.conventions
-    shown = model.renames.column
+    display_name = model.renames.column
     by_scale = defaultdict(list)
     for name, scale in conventions.likert.items():
-        by_scale[", ".join(f"{answer} = {score}" for score, answer in enumerate(scale, 1))].append(shown(name))
+        by_scale[", ".join(f"{answer} = {score}" for score, answer in enumerate(scale, 1))].append(display_name(name))
     fit = "The fit" if model.provenance.summary is None else "Before any updates, the fit"
-    key, value = (named(shown(name)) for name in shaping.pivot_columns)
+    key, value = (format_name(display_name(name)) for name in shaping.pivot_columns)
     return [
         conventions.transpose and "The table was transposed.",
         conventions.below_limit
         and f"Any values below a detection limit were taken as {_BELOW_LIMIT[conventions.below_limit]}.",
-        *(f"The answers in {all_named(names)} were scored as {scores}." for scores, names in by_scale.items()),
+        *(f"The answers in {format_names(names)} were scored as {scores}." for scores, names in by_scale.items()),
         shaping.set and f"These columns were computed: {'; '.join(shaping.set)}.",
-        shaping.where and f"{fit} used only the rows where {_all_of(shaping.where)}.",
-        shaping.by and f"The rows were grouped by {all_named(map(shown, shaping.by))}.",
+        shaping.where and f"{fit} used only the rows where {_join_conditions(shaping.where)}.",
+        shaping.by and f"The rows were grouped by {format_names(map(display_name, shaping.by))}.",
         shaping.pivot and f"Each level of {key} became a variable, with its numbers from the column {value}.",
         shaping.aggregate and f"The {shaping.aggregate} of each group was taken.",
     ]
 
 
-def _preparation(model: Model) -> list[object]:
+def _describe_preparation(model: Model) -> list[object]:
     preparation = model.shown_preparation
-    categories = all_named(category.column for category in preparation.categories)
+    categories = format_names(category.column for category in preparation.categories)
     count = len(model.columns) - preparation.indicator_count
     chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "of highest variance"
     scaled = " and standardised" + ("" if categories else ", so this is PCA of the correlation matrix")
     return [
-        *map(_step, preparation.steps),
+        *map(_describe_step, preparation.steps),
         preparation.below_top
         and f"The {count:,} variables {chosen} were kept, of {count + len(preparation.below_top):,}.",
         f"The variables were centred{'' if model.decomposition.scale is None else scaled}.",
         categories and f"The categories in {categories} were coded as in factor analysis of mixed data.",
-        preparation.row_weights and f"Rows were weighted by {named(preparation.row_weights)}.",
+        preparation.row_weights and f"Rows were weighted by {format_name(preparation.row_weights)}.",
     ]
 
 
-def _solution(model: Model) -> list[object]:
+def _describe_solution(model: Model) -> list[object]:
     provenance = model.provenance
     target = provenance.target
     rotation = model.decomposition.rotation
     groups = model.groups
     flipped = in_prose([model.view.names[number - 1] for number in provenance.flipped])
     decomposed = provenance.decomposed
-    climbed = model.k - decomposed
+    by_ascent = model.k - decomposed
     return [
         provenance.excluded_outliers is not None
         and f"A robust search left {counted(provenance.excluded_outliers, 'row')} out of the fit.",
         target.found is not None
         and f"{_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}.",
         decomposed and f"A direct eigendecomposition found {counted(decomposed, 'component')}.",
-        climbed and f"Gradient ascent on the projected variance found {counted(climbed, 'component')}.",
+        by_ascent and f"Gradient ascent on the projected variance found {counted(by_ascent, 'component')}.",
         rotation and model.k > 1 and f"The components were rotated by {rotation.name}.",
         flipped and f"The sign of {flipped} was reversed.",
         groups.centres is not None and f"The scores were grouped into {len(groups.centres)} clusters by k-means.",
@@ -102,17 +106,17 @@ def _solution(model: Model) -> list[object]:
     ]
 
 
-def _new_rows(analysis: Analysis) -> list[object]:
+def _describe_new_rows(analysis: Analysis) -> list[object]:
     reading = analysis.data.reading
-    gaps = _GAPS.get(analysis.model.preparation.missing)
+    missing_policy = _MISSING_POLICIES.get(analysis.model.preparation.missing)
     return [
         reading.set and f"For the new rows, these columns were computed: {'; '.join(reading.set)}.",
-        reading.where and f"Of the new rows, only those where {_all_of(reading.where)} were checked.",
-        gaps and f"In the new data, any {gaps}.",
+        reading.where and f"Of the new rows, only those where {_join_conditions(reading.where)} were checked.",
+        missing_policy and f"In the new data, any {missing_policy}.",
     ]
 
 
-def _checks(model: Model, findings: Findings) -> list[object]:
+def _describe_tests(model: Model, findings: Findings) -> list[object]:
     alarms = findings.flagged.alarms
     measures = "Hotelling's T²," if np.isinf(alarms.usual.q) else "Hotelling's T² and the squared residual Q, each"
     return [
@@ -127,18 +131,25 @@ def _checks(model: Model, findings: Findings) -> list[object]:
     ]
 
 
-def _all_of(conditions: tuple[str, ...]) -> str:
+def _join_conditions(conditions: tuple[str, ...]) -> str:
+    """Join the conditions with "and"."""
     return conditions[0] if len(conditions) == 1 else " and ".join(f"({condition})" for condition in conditions)
 
 
-def _step(step: Step) -> str:
+def _describe_step(step: Step) -> str:
+    """Return a sentence that describes a preprocessing step."""
     if isinstance(step, Difference):
-        order = named(step.column)
-        return f"Each row was replaced by its change from the one before it in {order}, which leaves one row fewer."
+        order = format_name(step.column)
+        return f"Each row was replaced by its change from the previous row in {order}, which leaves one row fewer."
     if not isinstance(step, RemoveEffects):
         return f"The values were transformed by {step.caption}."
     removed = in_prose(
-        [f"{named(one.column)} ({'groups' if one.centre is None else 'a slope'})" for one in step.removed]
+        [
+            f"{format_name(effect.column)} ({'groups' if effect.centre is None else 'a slope'})"
+            for effect in step.removed
+        ]
     )
-    kept = f", while keeping those of {all_named(one.column for one in step.protected)}" if step.protected else ""
+    kept = (
+        f", while keeping those of {format_names(effect.column for effect in step.protected)}" if step.protected else ""
+    )
     return f"The effects of {removed} were removed by linear regression{kept}."

@@ -1,4 +1,4 @@
-"""What the page calls the rows and the variables."""
+"""The words that the report uses for a row and a variable."""
 
 import re
 
@@ -14,8 +14,9 @@ class Nouns(Value):
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Nouns":
-        in_file = analysis.data.files.schema.transposed_from
-        if not in_file or analysis.table.outline.is_grouped:
+        """Choose the nouns. A transposed table has "samples", and "genes" if its names look like those of genes."""
+        original_names = analysis.data.files.schema.transposed_from
+        if not original_names or analysis.table.outline.is_grouped:
             return cls()
-        are_genes = _GENES.search(in_file[0]) or _GENES.search(analysis.model.preparation.columns[0])
+        are_genes = _GENES.search(original_names[0]) or _GENES.search(analysis.model.preparation.columns[0])
         return cls("sample", "gene" if are_genes else "variable")

@@ -1,4 +1,4 @@
-"""Putting the page together."""
+"""Assembling the report's sections, style sheet, script and data into one HTML file."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -14,14 +14,14 @@ from pca_cli.results.report import images, outlier_section, prose, sections
 from pca_cli.results.report.explorer import explorer_script
 from pca_cli.results.report.file_names import FileNames
 from pca_cli.results.report.findings import Findings
-from pca_cli.results.report.methods import methods
+from pca_cli.results.report.methods import methods_paragraph
 from pca_cli.results.report.nouns import Nouns
-from pca_cli.results.report.scope import scope
+from pca_cli.results.report.scope import scope_paragraphs
 from pca_cli.settings.plots import PlotSettings, ReportSettings
 from pca_cli.values import replace
 from pca_cli.wording import listed
 
-_PAGE = """<!DOCTYPE html>
+_TEMPLATE = """<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -42,57 +42,67 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def page(
+def render_report(
     analysis: Analysis,
-    choices: ReportSettings,
+    settings: ReportSettings,
     command: Callable[[Mapping[str, str]], str],
     model_path: str | None = None,
 ) -> str:
-    """`command` gives the call that makes this page, for the names that the page gives the files."""
+    """Return the report as HTML.
+
+    `command` takes the short name of each input file, and returns the command or Python call that reproduces the
+    report.
+    """
     file_names = FileNames.of(analysis, model_path)
-    analysis = _with_short_levels(analysis, file_names)
+    analysis = _with_short_variable_names(analysis, file_names)
     model = analysis.model
-    pcs = shown_components(model, PlotSettings("scores", choices.pcs))
-    findings = _with_telling_colour(Findings.of(analysis, choices.plot_settings, max(pcs) + 1))
-    if not choices.pcs and not analysis.has_new_rows:
-        pcs = _with_telling_axis(pcs, findings)
-    canvas = Canvas.of(analysis, replace(choices.plot_settings, dpi=images.DPI), is_for_a_page=True)
+    pcs = shown_components(model, PlotSettings("scores", settings.pcs))
+    findings = _with_default_colour(Findings.of(analysis, settings.plot_settings, max(pcs) + 1))
+    if not settings.pcs and not analysis.has_new_rows:
+        pcs = _with_main_finding_axis(pcs, findings)
+    canvas = Canvas.of(analysis, replace(settings.plot_settings, dpi=images.DPI), is_for_a_page=True)
     with house_style():
-        first, *rest = prose.lead(analysis, findings)
-        opening = paragraph(first, "lead") + "".join(map(paragraph, rest))
+        lead, *paragraphs = prose.opening_paragraphs(analysis, findings)
+        opening = paragraph(lead, "lead") + "".join(map(paragraph, paragraphs))
         if analysis.fit and analysis.fit.far_cells:
             opening += paragraph(describe_far_cells(analysis.fit.far_cells))
-        opening += sections.scores(findings, canvas, pcs) + "".join(map(paragraph, scope(analysis, findings)))
-        of_the_model = {
-            "The components": sections.components(analysis, choices.n),
+        opening += sections.scores(findings, canvas, pcs) + "".join(
+            map(paragraph, scope_paragraphs(analysis, findings))
+        )
+        model_sections = {
+            "The components": sections.components(analysis, settings.n),
             "Loadings": sections.loadings(analysis),
             "How many to keep": sections.variance(analysis),
         }
         outliers = {"Outliers": outlier_section.outliers(findings, canvas, Nouns.of(analysis))}
         others = {"Other columns": sections.other_columns(model, findings)}
         data = explorer_script(findings, canvas, pcs)
-    middle = of_the_model | others | outliers
-    if analysis.has_new_rows:  # then the question is whether they are like the fitted ones
-        middle = outliers | others | of_the_model
-    how = paragraph(file_names.without_folders(methods(analysis, findings)))
-    how += _reproduction(command, file_names) + _warnings(file_names)
+    middle = model_sections | others | outliers
+    if analysis.has_new_rows:  # the main question is then whether the new rows resemble the fitted rows
+        middle = outliers | others | model_sections
+    methods_html = paragraph(file_names.without_folders(methods_paragraph(analysis, findings)))
+    methods_html += _reproduction(command, file_names) + _warnings(file_names)
     name = file_names.of_table(analysis.table.name)
-    title = choices.title or (f"{name} against {file_names.names[model_path]}" if model_path else f"PCA of {name}")
+    title = settings.title or (f"{name} against {file_names.names[model_path]}" if model_path else f"PCA of {name}")
     style = files(__package__).joinpath("page.css").read_text("utf-8")
     script = files(__package__).joinpath("page.js").read_text("utf-8")
-    body = _body({"What was found": opening, **middle, "Methods": how})
-    return _PAGE.format(title=escaped(title), style=style, body=body, data=data, script=script)
+    body = _body({"What was found": opening, **middle, "Methods": methods_html})
+    return _TEMPLATE.format(title=escaped(title), style=style, body=body, data=data, script=script)
 
 
 def _body(contents: Mapping[str, str]) -> str:
+    """Return a navigation bar and a section for each heading. Sections with no content are left out."""
     anchors = {heading: heading.lower().replace(" ", "-") for heading, content in contents.items() if content}
     links = " ".join(tag("a", heading, href=f"#{anchor}") for heading, anchor in list(anchors.items())[1:])
     parts = (tag("section", tag("h2", heading) + contents[heading], id=anchor) for heading, anchor in anchors.items())
     return "\n".join([tag("nav", links), *parts])
 
 
-def _with_telling_colour(findings: Findings) -> Findings:
-    """Unless a column was chosen: that of the main finding, or else the groups that were asked for."""
+def _with_default_colour(findings: Findings) -> Findings:
+    """Colour the points by the column of the main finding, or else by the clusters or quantiles.
+
+    A colour column that the user chose is kept.
+    """
     points = findings.points
     names = [*(test.relation.column for test in findings.leading_links), *findings.group_columns]
     usable = [name for name in names if name in points.columns]
@@ -101,14 +111,14 @@ def _with_telling_colour(findings: Findings) -> Findings:
     return replace(findings, points=points.coloured_by(usable[0]))
 
 
-def _with_telling_axis(pcs: list[int], findings: Findings) -> list[int]:
-    """The plot should show the main finding."""
+def _with_main_finding_axis(pcs: list[int], findings: Findings) -> list[int]:
+    """Put the component of the main finding on the second axis, unless the plot already shows it."""
     main = [test.component for test in findings.leading_links[:1]]
     return [pcs[0], *main] if main and main[0] not in pcs else pcs
 
 
-def _with_short_levels(analysis: Analysis, file_names: FileNames) -> Analysis:
-    """If the column of --source is analysed or pivoted, its paths are in the names of the variables."""
+def _with_short_variable_names(analysis: Analysis, file_names: FileNames) -> Analysis:
+    """Remove folders from the variable names, which hold paths if the `source` column is analysed or pivoted."""
     model = analysis.model
     if not analysis.data.reading.source:
         return analysis
@@ -116,14 +126,16 @@ def _with_short_levels(analysis: Analysis, file_names: FileNames) -> Analysis:
 
 
 def _reproduction(command: Callable[[Mapping[str, str]], str], file_names: FileNames) -> str:
+    """Return the instructions for reproducing the report, as HTML."""
     names = [name for name in file_names.names.values() if name != "-"]
     where = f" in a folder that holds {listed(names)}" if names else ""
     piped = ", with the same data on standard input" if "-" in file_names.names else ""
     code = tag("code", escaped(file_names.without_folders(command(file_names.names))))
-    return paragraph(f"To make this page again, run this{where}{piped}:") + tag("pre", code)
+    return paragraph(f"To reproduce this report, run this{where}{piped}:") + tag("pre", code)
 
 
 def _warnings(file_names: FileNames) -> str:
+    """Return the warnings that were logged during the analysis, as HTML."""
     lines = [line for line, level in log.recorded_log().items() if level >= logging.WARNING]
     items = "".join(tag("li", escaped(file_names.without_folders(line))) for line in lines)
     return tag("h3", "Warnings from the analysis") + tag("ul", items, "warnings") if lines else ""

@@ -1,26 +1,27 @@
-"""Names and shares, as they stand in the page's sentences."""
+"""Formatting names and percentages for the sentences of the report."""
 
 from collections.abc import Iterable, Sequence
 
 from pca_cli.wording import fit_for_sentences, in_prose
 
-LONGEST_NAME = 70
+MAX_NAME_LENGTH = 70
 
 
-def named(label: str, among: Sequence[str] = ()) -> str:
-    """Fit a label into a sentence. If it is shortened, it still differs from the labels that it is `among`."""
-    return fit_for_sentences([label, *among], LONGEST_NAME)[label]
+def format_name(label: str, among: Sequence[str] = ()) -> str:
+    """Format a label for a sentence. If it must be shortened, it stays distinct from the labels in `among`."""
+    return fit_for_sentences([label, *among], MAX_NAME_LENGTH)[label]
 
 
-def all_named(labels: Iterable[str], most: int = 12, conjunction: str = "and", among: Sequence[str] = ()) -> str:
+def format_names(labels: Iterable[str], limit: int = 12, conjunction: str = "and", among: Sequence[str] = ()) -> str:
+    """Format labels as a list such as "a, b and c". A long list ends in "and N more" after `limit` labels."""
     labels = list(labels)
-    forms = fit_for_sentences([*labels, *among], LONGEST_NAME)
+    forms = fit_for_sentences([*labels, *among], MAX_NAME_LENGTH)
     names = [forms[label] for label in labels]
-    if len(names) > most + 1:
-        names[most:] = [f"{len(names) - most:,} more"]
+    if len(names) > limit + 1:
+        names[limit:] = [f"{len(names) - limit:,} more"]
     return in_prose(names, conjunction)
 
 
 def percent(share: float) -> str:
-    """A share is never rounded up to the whole."""
+    """Format a share as a whole percentage, but never round it up to 100%."""
     return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

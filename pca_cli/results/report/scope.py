@@ -1,4 +1,4 @@
-"""The page's sentences on what was analysed, and on what was left out or filled in."""
+"""The report's sentences about what was analysed, and what was left out or imputed."""
 
 from pca_cli.core.model import Model
 from pca_cli.core.steps.differences import Difference
@@ -8,7 +8,7 @@ from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.nouns import Nouns
-from pca_cli.results.report.phrases import all_named, named
+from pca_cli.results.report.phrases import format_name, format_names
 from pca_cli.tables.columns.column import ADDED
 from pca_cli.tables.reshaping.checking import Tally
 from pca_cli.tables.reshaping.computing import Filtered
@@ -16,19 +16,27 @@ from pca_cli.tables.reshaping.screening import LeftOut
 from pca_cli.wording import counted
 
 
-def scope(analysis: Analysis, findings: Findings) -> list[str]:
-    """Give the paragraphs below the score plot."""
+def scope_paragraphs(analysis: Analysis, findings: Findings) -> list[str]:
+    """Return the paragraphs that follow the score plot."""
     nouns = Nouns.of(analysis)
     paragraphs = (
-        [_size(analysis, nouns), *_values(analysis.model), *_kept(analysis.model, findings, nouns)],
-        [*_left_out(analysis, findings.facts, nouns), *_filled(analysis, findings.facts)],
-        _other_columns(analysis, findings, nouns),
-        [_meaning(analysis.model, nouns)],
+        [
+            _describe_size(analysis, nouns),
+            *_describe_values(analysis.model),
+            *_describe_kept_components(analysis.model, findings, nouns),
+        ],
+        [
+            *_describe_left_out_rows(analysis, findings.facts, nouns),
+            *_describe_missing_values(analysis, findings.facts),
+        ],
+        _describe_other_columns(analysis, findings, nouns),
+        [_explain_components(analysis.model, nouns)],
     )
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
 
-def _size(analysis: Analysis, nouns: Nouns) -> str:
+def _describe_size(analysis: Analysis, nouns: Nouns) -> str:
+    """Say how many rows and variables were analysed."""
     model = analysis.model
     preparation = model.preparation
     count = len(model.columns) - preparation.indicator_count + len(preparation.categories)
@@ -40,34 +48,37 @@ def _size(analysis: Analysis, nouns: Nouns) -> str:
     return f"{subject} {counted(model.decomposition.n_samples, nouns.row)} and {variables}."
 
 
-def _values(model: Model) -> list[str]:
+def _describe_values(model: Model) -> list[str]:
+    """Say how the values were grouped, transformed and scaled."""
     shaping = model.provenance.shaping
     sentences = []
     if shaping.by:
-        what = f"the {shaping.aggregate}s" if shaping.aggregate else "the values"
-        sentences.append(f"Each row holds {what} for one {all_named(map(model.renames.column, shaping.by))}.")
-    done = list(map(_step, model.shown_preparation.steps))
+        contents = f"the {shaping.aggregate}s" if shaping.aggregate else "the values"
+        sentences.append(f"Each row holds {contents} for one {format_names(map(model.renames.column, shaping.by))}.")
+    operations = list(map(_describe_step, model.shown_preparation.steps))
     if model.decomposition.scale is not None:
-        done.append("standardised")
-    if done:
-        sentences.append(f"The values were {', then '.join(done)}.")
+        operations.append("standardised")
+    if operations:
+        sentences.append(f"The values were {', then '.join(operations)}.")
     return sentences
 
 
-def _step(step: Step) -> str:
+def _describe_step(step: Step) -> str:
+    """Return a phrase that completes "The values were ..." for a preprocessing step."""
     if isinstance(step, Difference):
-        return f"replaced by their changes from one {named(step.column)} to the next"
+        return f"replaced by their changes from one {format_name(step.column)} to the next"
     if isinstance(step, RemoveEffects):
-        return f"corrected for {all_named(one.column for one in step.removed)}"
+        return f"corrected for {format_names(effect.column for effect in step.removed)}"
     return f"transformed by {step.caption}"
 
 
-def _kept(model: Model, findings: Findings, nouns: Nouns) -> list[str]:
+def _describe_kept_components(model: Model, findings: Findings, nouns: Nouns) -> list[str]:
+    """Say how much variance the kept components hold, and whether parallel analysis supports them."""
     above_chance = findings.above_chance
     verb = "holds" if model.k == 1 else "hold"
     held = f"{counted(model.k, 'component')} {verb} {model.decomposition.shares.sum():.1%} of the variance."
     if above_chance is None:
-        return [held, "No test against chance was made of the components."]
+        return [held, "The components were not tested against chance."]
     if above_chance == model.k:
         return [held]
     test = "Parallel analysis, which compares the correlations with chance,"
@@ -79,7 +90,8 @@ def _kept(model: Model, findings: Findings, nouns: Nouns) -> list[str]:
     return [held, f"{test} supports only {above_chance}. It can miss a small component that follows a large one."]
 
 
-def _left_out(analysis: Analysis, facts: Facts, nouns: Nouns) -> list[str]:
+def _describe_left_out_rows(analysis: Analysis, facts: Facts, nouns: Nouns) -> list[str]:
+    """Say how many rows were left out, and for which reasons."""
     model = analysis.model
     groups = analysis.data.groups
     notes = groups.source_notes if groups else facts.notes
@@ -93,21 +105,22 @@ def _left_out(analysis: Analysis, facts: Facts, nouns: Nouns) -> list[str]:
         reasons.append(f"{filtered.before - filtered.after:,} of {counted(filtered.before, row)} by the filter")
     if facts.dropped:
         reasons.append(f"{facts.dropped:,} of {counted(facts.rows, nouns.row)} for missing values")
-    has_no_change = int(model.preparation.difference is not None)
-    if has_no_change:
-        reasons.append(f"the earliest {nouns.row}, which has none before it")
+    lost_to_differencing = int(model.preparation.difference is not None)
+    if lost_to_differencing:
+        reasons.append(f"the earliest {nouns.row}, which has no earlier one to be compared with")
     if not analysis.has_new_rows:
         outliers = model.provenance.excluded_outliers or 0
-        weightless = facts.rows - facts.dropped - has_no_change - outliers - model.decomposition.n_samples
+        n_zero_weight = facts.rows - facts.dropped - lost_to_differencing - outliers - model.decomposition.n_samples
         if outliers:
             reasons.append(f"{counted(outliers, nouns.row)} that the robust fit found to be outlying")
-        if model.preparation.row_weights and weightless > 0:
-            reasons.append(f"{counted(weightless, nouns.row)} with a weight of zero")
+        if model.preparation.row_weights and n_zero_weight > 0:
+            reasons.append(f"{counted(n_zero_weight, nouns.row)} with a weight of zero")
     subject = "Left out of the new data" if analysis.has_new_rows else "Left out of the fit"
     return [f"{subject}: {'; '.join(reasons)}."] if reasons else []
 
 
-def _filled(analysis: Analysis, facts: Facts) -> list[str]:
+def _describe_missing_values(analysis: Analysis, facts: Facts) -> list[str]:
+    """Say how many missing values were imputed, or skipped by an aggregate."""
     model = analysis.model
     groups = analysis.data.groups
     aggregate = model.provenance.shaping.aggregate
@@ -115,30 +128,32 @@ def _filled(analysis: Analysis, facts: Facts) -> list[str]:
     skipped = int(groups.source_notes[Tally].gaps.sum()) if groups and aggregate else 0
     if skipped:
         sentences.append(f"The {aggregate}s leave out {counted(skipped, 'missing cell')}.")
-    gaps = int(facts.gaps.sum())
-    if gaps and model.preparation.missing in ("mean", "iterative"):
-        cells = counted(gaps, "missing cell") + (" of the new data" if analysis.has_new_rows else "")
+    n_missing = int(facts.gaps.sum())
+    if n_missing and model.preparation.missing in ("mean", "iterative"):
+        cells = counted(n_missing, "missing cell") + (" of the new data" if analysis.has_new_rows else "")
         source = "with the variable's mean" if model.preparation.missing == "mean" else "from the components"
-        sentences.append(f"{cells} {'was' if gaps == 1 else 'were'} filled {source}.")
+        sentences.append(f"{cells} {'was' if n_missing == 1 else 'were'} filled {source}.")
     return sentences
 
 
-def _other_columns(analysis: Analysis, findings: Findings, nouns: Nouns) -> list[str]:
+def _describe_other_columns(analysis: Analysis, findings: Findings, nouns: Nouns) -> list[str]:
     schema = analysis.table.schema
-    used = {category.column for category in analysis.model.preparation.categories} | {
-        findings.points.plot_settings.label
-    }
+    categorical = {category.column for category in analysis.model.preparation.categories}
+    used = categorical | {findings.points.plot_settings.label}
     others = [name for name in analysis.other_columns if name and name not in used and schema[name].role not in ADDED]
     others = list(map(analysis.model.renames.column, others))
-    return [f"Not analysed, but kept to describe the {nouns.row}s: {all_named(others)}."] if others else []
+    if not others:
+        return []
+    return [f"These columns were not analysed, but were kept to describe the {nouns.row}s: {format_names(others)}."]
 
 
-def _meaning(model: Model, nouns: Nouns) -> str:
+def _explain_components(model: Model, nouns: Nouns) -> str:
+    """Explain principal components to a reader who does not know them."""
     variables = f"{nouns.variable}s"
     rows = f"{nouns.row}s"
     meaning = (
-        f"A principal component (PC) is a weighted sum of the {variables} that captures as much as it can of how "
-        f"the {rows} differ."
+        f"A principal component (PC) is a weighted sum of the {variables} that captures as much as possible of the "
+        f"variation between the {rows}."
     )
     if model.view.is_rotated and model.k > 1:
         meaning += (

@@ -1,4 +1,4 @@
-"""The sections of the page that describe the components, as HTML."""
+"""The report's sections about the components. Each public function returns one section as HTML."""
 
 from collections.abc import Sequence
 
@@ -13,9 +13,9 @@ from pca_cli.results.plots.drawing import draw
 from pca_cli.results.plots.scene import LABELLED_BY_DEFAULT, Scene
 from pca_cli.results.plots.variable_axis import variable_axis
 from pca_cli.results.report import prose
-from pca_cli.results.report.findings import SIGNIFICANT, Findings
-from pca_cli.results.report.images import DPI, image
-from pca_cli.results.report.phrases import all_named, percent
+from pca_cli.results.report.findings import SIGNIFICANCE_LEVEL, Findings
+from pca_cli.results.report.images import DPI, figure_html
+from pca_cli.results.report.phrases import format_names, percent
 from pca_cli.results.supplementary import Test
 from pca_cli.results.tables import of_components, of_variables
 from pca_cli.results.tables.of_other_columns import notes_on
@@ -25,12 +25,13 @@ from pca_cli.settings.tables import TableSettings
 from pca_cli.values import replace
 from pca_cli.wording import column_name
 
-MOST_COMPONENTS = 12  # that are described one by one
-MOST_TABLE_ROWS = 36
-MOST_IN_PAPER = 150
-BARS = 8
-WEAK_EVIDENCE = 0.01  # an adjusted p
-_UNTESTED = {
+MAX_DESCRIBED_COMPONENTS = 12  # components that are described one by one
+MAX_CURVES = 4  # components whose weights are drawn as curves
+MAX_TABLE_ROWS = 36
+MAX_LOADING_ROWS = 150  # variables in the table of loadings
+DEFAULT_BARS = 8  # variables that are drawn for each component
+WEAK_EVIDENCE_P = 0.01  # a significant adjusted p value above this is called weak evidence
+_UNTESTED_REASONS = {
     "time": "not tested, since it is a time",
     "protected": "not tested, since it was protected",
     "removed": "not tested, since its effect was removed",
@@ -39,92 +40,110 @@ _UNTESTED = {
 
 
 def scores(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> str:
+    """Return the score plot as a static image, with a container for the interactive plot that replaces it."""
     plot_settings = replace(canvas.plot_settings, x=None)
     points = replace(findings.points.on_axes(pcs), plot_settings=replace(findings.points.plot_settings, x=None))
     scene = Scene(replace(canvas, plot_settings=plot_settings, is_for_a_page=False), points)
     is_named = points.plot_settings.label is not None and not points.names.prefix
-    # --label names the rows, and need not print them.
+    # In a report, --label names the rows for the search. The names are printed only if there are few rows.
     scene.has_labels = is_named and points.count <= LABELLED_BY_DEFAULT
-    still = image(row_plots.scores_figure(scene, pcs), "The score plot")
-    return f'<div id="still">{still}</div><div id="explorer" hidden></div>'
+    static_plot = figure_html(row_plots.scores_figure(scene, pcs), "The score plot")
+    return f'<div id="still">{static_plot}</div><div id="explorer" hidden></div>'
 
 
-def components(analysis: Analysis, bars: int | None) -> str:
+def components(analysis: Analysis, n_bars: int | None) -> str:
+    """Return a sentence and a bar chart for each component, or curves if the variables lie along an axis."""
     model = analysis.model
-    count = min(model.k, MOST_COMPONENTS)
-    meaning = f"A bar is a variable's {model.view.pattern_name}: how much it counts in the component, and which way."
-    rest = paragraph(f"The first {count} of {model.k} components are described." if count < model.k else "", "note")
-    if bars is None and variable_axis(model):
-        curves = draw(
-            analysis, PlotSettings("weights", tuple(range(1, min(count, 4) + 1)), dpi=DPI), is_for_a_page=True
-        )
-        sentences = "".join(paragraph(prose.component(model, pc)) for pc in range(count))
-        return image(curves, "The weights of the first components") + sentences + rest
-    cards = "".join(
-        tag("div", paragraph(prose.component(model, pc)) + _bars(model, pc, bars), "card") for pc in range(count)
+    count = min(model.k, MAX_DESCRIBED_COMPONENTS)
+    meaning = (
+        f"A bar is a variable's {model.view.pattern_name}. "
+        "It shows how much the variable counts in the component, and in which direction."
     )
-    return paragraph(meaning, "note") + tag("div", cards, "cards") + rest
+    note = paragraph(f"The first {count} of {model.k} components are described." if count < model.k else "", "note")
+    if n_bars is None and variable_axis(model):
+        curves = draw(
+            analysis, PlotSettings("weights", tuple(range(1, min(count, MAX_CURVES) + 1)), dpi=DPI), is_for_a_page=True
+        )
+        sentences = "".join(paragraph(prose.describe_component(model, pc)) for pc in range(count))
+        return figure_html(curves, "The weights of the first components") + sentences + note
+    cards = "".join(
+        tag("div", paragraph(prose.describe_component(model, pc)) + _bar_chart(model, pc, n_bars), "card")
+        for pc in range(count)
+    )
+    return paragraph(meaning, "note") + tag("div", cards, "cards") + note
 
 
 def loadings(analysis: Analysis) -> str:
-    """For a rotated fit, which is mostly that of a questionnaire."""
+    """Return the loadings with KMO and Bartlett's test. Only a rotated fit, usually of a questionnaire, has them."""
     if not analysis.model.decomposition.rotation:
         return ""
-    content = table(paper(analysis, TableSettings("paper"), MOST_IN_PAPER).display)
+    content = table(paper(analysis, TableSettings("paper"), MAX_LOADING_ROWS).display)
     covariance = analysis.covariance
     if covariance is None or analysis.model.preparation.categories:
         return content
     try:
-        found = Adequacy.of(analysis.covariance_of_rows())
+        adequacy = Adequacy.of(analysis.covariance_of_rows())
     except NoInverseError as error:
         return content + paragraph(error.finding, "note")
-    kmo = f"The Kaiser-Meyer-Olkin measure (KMO) is {found.kmo:.2f}; from about 0.6 the variables suit this analysis."
-    return content + paragraph(f"{kmo} {of_variables.bartletts_test(found)}")
+    kmo = f"The Kaiser-Meyer-Olkin measure (KMO) is {adequacy.kmo:.2f}; a value of about 0.6 or more suits PCA."
+    return content + paragraph(f"{kmo} {of_variables.bartletts_test(adequacy)}")
 
 
 def variance(analysis: Analysis) -> str:
+    """Return the scree plot and the table of eigenvalues."""
     scree = draw(analysis, PlotSettings("scree", dpi=DPI), is_for_a_page=True)
     display = of_components.variance(analysis, TableSettings()).display
     display = replace(display, header=display.header[:4], rows=[row[:4] for row in display.rows])
     meaning = "A component's eigenvalue is the variance that it holds."
-    return paragraph(meaning) + image(scree, "The scree plot") + table(_shortened(display, MOST_TABLE_ROWS))
+    return paragraph(meaning) + figure_html(scree, "The scree plot") + table(_truncate(display, MAX_TABLE_ROWS))
 
 
 def other_columns(model: Model, findings: Findings) -> str:
+    """Return the table of associations between the components and the columns that were not analysed."""
     links = findings.links
     linked = {test.relation.column for test in links}
     others = [test for test in findings.strongest_tests if test.relation.column not in linked]
-    rows = [_link_row(model, test, is_stated=True) for test in links]
-    rows += [_link_row(model, test, is_stated=False) for test in others]
+    rows = [_link_row(model, test, is_link=True) for test in links]
+    rows += [_link_row(model, test, is_link=False) for test in others]
     if not rows:
         return ""
     skipped = findings.untested_names
-    notes = ["The share is that of the component's variance: r² of a straight line for numbers, and η² for groups."]
+    notes = [
+        "The share is the part of the component's variance that the column accounts for. "
+        "It is r² for a numeric column, and η² for groups."
+    ]
     if any(not test.untested for test in findings.tests):
-        notes.append("p has Holm's adjustment for all the tests.")
+        notes.append("The p values are adjusted for all the tests by Holm's method.")
     notes += notes_on(findings.tests)
     if skipped:
-        notes.append(f"These are ids or hold one value, and were not tested: {all_named(skipped)}.")
+        notes.append(
+            f"These columns were not tested, because they are ids or hold only one value: {format_names(skipped)}."
+        )
     display = Display(("column", "component", "share", "adjusted p", "finding"), rows, (0, 1, 4), " ".join(notes))
-    return table(_shortened(display, MOST_TABLE_ROWS), "cards")
+    return table(_truncate(display, MAX_TABLE_ROWS), "cards")
 
 
-def _link_row(model: Model, test: Test, is_stated: bool) -> tuple[str, ...]:
-    remarks = [prose.direction(test)] if is_stated else []
+def _link_row(model: Model, test: Test, is_link: bool) -> tuple[str, ...]:
+    """Return the table's row for one test. The direction is given only if `is_link` is true."""
+    remarks = [prose.describe_direction(test)] if is_link else []
     if test.untested:
-        remarks.append(_UNTESTED[test.untested])
-    elif test.p_holm is not None and test.p_holm >= SIGNIFICANT:
+        remarks.append(_UNTESTED_REASONS[test.untested])
+    elif test.p_holm is not None and test.p_holm >= SIGNIFICANCE_LEVEL:
         remarks.append("no more than chance explains")
-    elif test.p_holm is not None and test.p_holm >= WEAK_EVIDENCE:
+    elif test.p_holm is not None and test.p_holm >= WEAK_EVIDENCE_P:
         remarks.append("the evidence is weak")
     p = "–" if test.p_holm is None else p_as_shown(test.p_holm)
     component = model.view.names[test.component]
     return column_name(test.relation.name), component, percent(test.share), p, "; ".join(remarks)
 
 
-def _bars(model: Model, pc: int, count: int | None) -> str:
-    d = len(model.columns)
-    heaviest = of_components.heaviest_columns(model, pc, count or (d if d <= BARS + 2 else BARS))
+def _bar_chart(model: Model, pc: int, count: int | None) -> str:
+    """Return an HTML bar chart of the variables with the most weight in a component."""
+    n_columns = len(model.columns)
+    default_count = (
+        n_columns if n_columns <= DEFAULT_BARS + 2 else DEFAULT_BARS
+    )  # hiding only one or two would save little
+    heaviest = of_components.heaviest_columns(model, pc, count or default_count)
     longest = abs(heaviest[0][1])
     style = "+" + ("z.2f" if 0.1 <= longest < 100 else aligned([longest], 2))
     rows = ""
@@ -134,8 +153,9 @@ def _bars(model: Model, pc: int, count: int | None) -> str:
     return tag("table", rows, "bars")
 
 
-def _shortened(display: Display, most: int) -> Display:
-    if len(display.rows) <= most:
+def _truncate(display: Display, max_rows: int) -> Display:
+    """Cut a table down to `max_rows` rows, and say so in its note."""
+    if len(display.rows) <= max_rows:
         return display
-    note = f"{display.note} The first {most} of {len(display.rows):,} are shown."
-    return replace(display, rows=display.rows[:most], note=note)
+    note = f"{display.note} The first {max_rows} of {len(display.rows):,} are shown."
+    return replace(display, rows=display.rows[:max_rows], note=note)
