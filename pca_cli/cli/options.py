@@ -111,14 +111,14 @@ class Shared(Value):
         float | None,
         _fitting(
             metavar="SHARE",
-            help="Explain this share of the variance, such as 0.9. Enough components are kept to reach it.",
+            help="Keep enough components to explain this share of the variance. An example is 0.9.",
         ),
     ] = None
     scale: Annotated[
         Flag,
         _fitting(
             "--scale",
-            help="Standardise the columns, as when their units differ. This gives PCA of the correlation matrix.",
+            help="Standardise the columns. Do so when their units differ. It gives PCA of the correlation matrix.",
         ),
     ] = None
     rotate: Annotated[
@@ -259,8 +259,8 @@ class Shared(Value):
         MissingPolicy | None,
         _preparing(
             metavar="HOW",
-            help=f"Treat missing values by {list_choices(MissingPolicy)}. The default, error, stops the run; drop "
-            "leaves out the row; mean imputes the column's mean; and iterative imputes by iterative PCA.",
+            help=f"What to do with missing values: {list_choices(MissingPolicy)}. The default, error, stops the run; "
+            "drop leaves out the row; mean imputes the column's mean; and iterative imputes by iterative PCA.",
         ),
     ] = None
     transform: Annotated[

@@ -116,9 +116,7 @@ def other_columns(model: Model, findings: Findings) -> str:
         notes.append("The p values are adjusted for all the tests by Holm's method.")
     notes += notes_on(findings.tests)
     if skipped:
-        notes.append(
-            f"These columns were not tested, because they are ids or hold only one value: {format_names(skipped)}."
-        )
+        notes.append(f"These columns were not tested, because they are ids or hold one value: {format_names(skipped)}.")
     display = Display(("column", "component", "share", "adjusted p", "finding"), rows, (0, 1, 4), " ".join(notes))
     return table(_truncate(display, MAX_TABLE_ROWS), "cards")
 
