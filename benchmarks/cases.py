@@ -36,7 +36,7 @@ AGAINST_PEERS = [
     Case("300,000 × 40, `project --append`", (300_000, 40, "plain"), "--append", command="project", output=".csv"),
     Case("100,000 × 20, `--remove` with 1,000 levels", (100_000, 20, "more-levels"), REMOVE, f"{REMOVE} --group-means"),
     Case(
-        "The same `--remove` with 5% gaps",
+        "The same `--remove` with 5% missing",
         (100_000, 20, "levels-and-gaps"),
         f"{REMOVE} --missing mean",
         f"{REMOVE} --missing mean --group-means",
@@ -61,7 +61,7 @@ AGAINST_PEERS = [
     Case("200,000 × 50 with one `$` column", (*MEDIUM, "dollars")),
     Case('200,000 × 50 of `"1,234.56"`', (*MEDIUM, "thousands")),
     Case('50,000 × 50 of `"$(1,234.56)"`', (50_000, 50, "accounts")),
-    Case("200,000 × 50 with 5% gaps, `--missing mean`", (*MEDIUM, "gaps"), "--missing mean"),
+    Case("200,000 × 50 with 5% missing, `--missing mean`", (*MEDIUM, "gaps"), "--missing mean"),
     Case("The same, `--missing iterative`", (*MEDIUM, "gaps"), "-k 10 --missing iterative"),
     Case("20,000 × 50, `plot`", (20_000, 50, "plain"), command="plot", output=".png"),
     Case("The same, `project` to xlsx", (20_000, 50, "plain"), command="project", output=".xlsx"),

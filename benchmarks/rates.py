@@ -88,9 +88,9 @@ KINDS = [
     ("Correlated 0.98", 1000, 20, following(0.98), None, {}),
     ("The same, short", 200, 20, following(0.98), None, {}),
     ("The same, tall", 10_000, 20, following(0.98), None, {}),
-    ("2% gaps, `--missing mean`", 200, 20, normal, with_gaps(0.02), {"missing": "mean"}),
-    ("5% gaps, `--missing mean`", 200, 20, normal, with_gaps(0.05), {"missing": "mean"}),
-    ("30% gaps, `--missing iterative`", 200, 20, normal, with_gaps(0.3), {"missing": "iterative"}),
+    ("2% missing, `--missing mean`", 200, 20, normal, with_gaps(0.02), {"missing": "mean"}),
+    ("5% missing, `--missing mean`", 200, 20, normal, with_gaps(0.05), {"missing": "mean"}),
+    ("30% missing, `--missing iterative`", 200, 20, normal, with_gaps(0.3), {"missing": "iterative"}),
     ("Counts, `--transform vst`", 40, 2000, normal, as_counts, {"transform": "vst"}),
     ("Three rare levels", 300, 8, normal, with_rare_levels, {"categorical": "kind", "missing": "drop"}),
     ("Heavy tails in each cell (t, 3 degrees)", 200, 20, heavy_cells, None, {}),
@@ -234,7 +234,7 @@ if __name__ == "__main__":
     )
     for name, n, d, *how in KINDS:
         show([name, f"{n:,} × {d:,}"], [kind_rates(n, d, *how, seed) for seed in range(SEEDS)])
-    headings = "Good new rows | One cell off | Textbook: good | Textbook: one cell off | Stretch named"
+    headings = "Good new rows | One cell off | Textbook: good | Textbook: one cell off | Segment named"
     print(f"\n| In the fitted rows | Rows | {headings} |\n" + "|---" * 7 + "|")
     for name, n, *how in DISTURBANCES:
         show([name, f"{n:,}"], [disturbance_rates(n, *how, seed) for seed in range(SEEDS)])

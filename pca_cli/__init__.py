@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pca_cli.api.functions import fit, load, update
     from pca_cli.api.model import PcaModel
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["PCA", "PcaError", "PcaModel", "fit", "load", "update"]
 
 # The module of each public name. A module is imported when it is first used, so that `pca --help` loads no NumPy.

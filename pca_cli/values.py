@@ -8,7 +8,18 @@ from typing import Any, Self, TypeVar, dataclass_transform
 from msgspec import Struct
 from msgspec.structs import asdict, astuple, fields, force_setattr, replace
 
-__all__ = ["Sum", "Value", "added", "asdict", "astuple", "cached", "fields", "force_setattr", "narrowed", "replace"]
+__all__ = [
+    "Sum",
+    "Value",
+    "add_by_key",
+    "asdict",
+    "astuple",
+    "cached",
+    "convert_value",
+    "fields",
+    "force_setattr",
+    "replace",
+]
 
 Result = TypeVar("Result")
 
@@ -23,11 +34,11 @@ class Sum(Value):
 
     def __add__(self, later: Self) -> Self:
         pairs = zip(astuple(self), astuple(later), strict=True)
-        sums = (added(left, right) if type(left) is dict else left + right for left, right in pairs)
+        sums = (add_by_key(left, right) if type(left) is dict else left + right for left, right in pairs)
         return type(self)(*sums)
 
 
-def added(earlier: dict[Any, Any], later: dict[Any, Any]) -> dict[Any, Any]:
+def add_by_key(earlier: dict[Any, Any], later: dict[Any, Any]) -> dict[Any, Any]:
     """Merge two dicts, and add the values of any key that is in both."""
     return earlier | {key: earlier[key] + value if key in earlier else value for key, value in later.items()}
 
@@ -35,7 +46,7 @@ def added(earlier: dict[Any, Any], later: dict[Any, Any]) -> dict[Any, Any]:
 AnyValue = TypeVar("AnyValue", bound=Value)
 
 
-def narrowed(value: Value, kind: type[AnyValue], **overrides: Any) -> AnyValue:
+def convert_value(value: Value, kind: type[AnyValue], **overrides: Any) -> AnyValue:
     """Build an instance of `kind` from `overrides`, and copy its remaining fields from `value`."""
     shared = {name: getattr(value, name) for name in kind.__struct_fields__ if name not in overrides}
     return kind(**shared, **overrides)

@@ -19,8 +19,8 @@ ROW_NAMES = "row names"
 _MIN_NAME_LENGTH = 12  # characters; a shorter name has no room for two ellipses
 _MAX_QUOTED_LENGTH = 60  # characters
 _MAX_LISTED_LENGTH = 62  # leaves room for a quoted name and its quotation marks
-_MAX_RUN_IN_FULL = 4  # `by_pattern` shows only the ends of a longer run of numbered names
-_RUNS_AT_EACH_END = 12  # how many runs `by_pattern` keeps at each end of a very long list
+_MAX_RUN_IN_FULL = 4  # `list_by_pattern` shows only the ends of a longer run of numbered names
+_RUNS_AT_EACH_END = 12  # how many runs `list_by_pattern` keeps at each end of a very long list
 _LAST_WORD = re.compile(r"(?<![^\W_])[^\W_]+\Z")
 _DIGITS = re.compile(r"\d[\d.]*")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -39,7 +39,9 @@ def shortened(text: str, max_length: int) -> str:
     return f"{text[: max_length - 1 - end_length]}…{text[len(text) - end_length :]}"
 
 
-def shortened_apart(names: Sequence[str], max_length: int, shorten: Callable[[str, int], str] = shortened) -> list[str]:
+def shorten_distinctly(
+    names: Sequence[str], max_length: int, shorten: Callable[[str, int], str] = shortened
+) -> list[str]:
     """Shorten names so that different names stay different. A name that would become ambiguous is left whole."""
     if all(len(name) <= max_length for name in names):
         return list(names)
@@ -63,15 +65,15 @@ def _without_common_start(names: list[str], max_length: int) -> list[str]:
     common = "".join(letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, columns))
     start = max(len(_LAST_WORD.sub("", common)), len(common) - kept)
     if start <= kept:
-        return shortened_apart(names, max_length)
-    rests = shortened_apart([name[start:] for name in names], max_length - kept - 1)
+        return shorten_distinctly(names, max_length)
+    rests = shorten_distinctly([name[start:] for name in names], max_length - kept - 1)
     return [f"{common[:kept]}…{rest}" for rest in rests]
 
 
-def fit_for_sentences(labels: Sequence[str], max_length: int) -> dict[str, str]:
+def labels_for_sentences(labels: Sequence[str], max_length: int) -> dict[str, str]:
     """Map each label to a short, distinct form without a full stop. A label that is a phrase is put in quotes."""
     names = [column_name(label).strip() for label in labels]
-    short = shortened_apart([name.rstrip(". ") or name for name in names], max_length)
+    short = shorten_distinctly([name.rstrip(". ") or name for name in names], max_length)
     are_phrases = (", " in name or (" " in name and name.endswith((".", "?", "!"))) for name in names)
     forms = (f"“{name}”" if is_phrase else name for name, is_phrase in zip(short, are_phrases, strict=True))
     return dict(zip(labels, forms, strict=True))
@@ -103,13 +105,13 @@ def listed(names: Iterable[str], most: int = 8, whole: bool = False) -> str:
 
     Long names are shortened unless `whole` is true, which is needed for items that end in a number.
     """
-    shown = list(map(column_name, names if whole else shortened_apart(list(names), _MAX_LISTED_LENGTH)))
+    shown = list(map(column_name, names if whole else shorten_distinctly(list(names), _MAX_LISTED_LENGTH)))
     if len(shown) > most + 1:
         return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
     return ", ".join(shown)
 
 
-def by_pattern(names: Sequence[str], max_runs: int = 80) -> str:
+def list_by_pattern(names: Sequence[str], max_runs: int = 80) -> str:
     """List all the names, but show only the ends of each numbered run, so that a stray name stands out.
 
     If there are more than `max_runs` runs, those in the middle are only counted.

@@ -10,9 +10,11 @@ INTRODUCTION = """\
 
 <!-- Written by `make docs` from --help. -->
 
-Each command takes `DATA...` and fits it, unless `-m` gives a saved model. With a model, DATA can be left out
-where no rows are needed, `-k` keeps its first components, `--missing` overrides its policy, and any other option that
-shapes the fit is a usage error. Results go to standard output or `-o`; the account goes to standard error.
+Give a command one or more data files, and it finds their components before it does its own work. To use a saved model
+instead, add `-m MODEL`. You can then leave out the data if the command needs no rows. With `-m`, `-k` keeps the model's
+first components, and `--missing` overrides its policy for missing values. Any other option that would change the fit is an error.
+
+Results go to standard output, or to the file that `-o` names. The log goes to standard error.
 [Shared options](#shared-options) are listed once, at the end.
 """
 

@@ -21,6 +21,6 @@ threadpool_limits(1, user_api="blas")
 
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch, caplog):
-    """Each test runs in an empty folder, with the account in `caplog`."""
+    """Each test runs in an empty folder, with the log in `caplog`."""
     monkeypatch.chdir(tmp_path)
     caplog.set_level(logging.INFO, "pca_cli")

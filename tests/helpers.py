@@ -36,8 +36,9 @@ ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 IRIS, WINE = SAMPLES / "iris.csv", SAMPLES / "wine.csv"
 PCA = str(Path(sys.executable).with_name("pca"))
-# Unbuffered output would hide the trouble that a closed pipe causes.
-ENV = {name: value for name, value in os.environ.items() if name not in ("PYTHONUNBUFFERED", "NO_COLOR")}
+# Unbuffered output would hide the trouble that a closed pipe causes. Without bytecode, each process starts slowly.
+UNSET = ("PYTHONUNBUFFERED", "NO_COLOR", "PYTHONDONTWRITEBYTECODE")
+ENV = {name: value for name, value in os.environ.items() if name not in UNSET}
 ENV["PATH"] = f"{Path(PCA).parent}{os.pathsep}{ENV['PATH']}"
 
 
@@ -97,7 +98,7 @@ def fitted(*paths, **options):
 
 def read_blocks(paths, numeric, text=()):
     """Of the files as they are, with their cells checked."""
-    table = Checked(open_table(paths, ReadSettings(), Expected()), CellRules(allows_gaps=True, truth_columns=()))
+    table = Checked(open_table(paths, ReadSettings(), Expected()), CellRules(allows_missing=True, truth_columns=()))
     return scan(table, Request(numeric, text), lambda block: block, as_list, Pass(Threads(2))).total
 
 
@@ -105,7 +106,7 @@ def read_blocks(paths, numeric, text=()):
 def small_blocks(size, head=200):
     """Make a small file behave as a big one: a short head, and many chunks."""
     with (
-        mock.patch.object(sources, "PIECE", size),
+        mock.patch.object(sources, "PIECE_SIZE", size),
         mock.patch.object(chunks, "CHUNK_SIZE", size),
         mock.patch.object(csv_head, "HEAD_SIZE", head),
     ):

@@ -44,7 +44,7 @@ def projected_frame(analysis: Analysis, projection: ProjectSettings) -> pd.DataF
 
     outcome = analysis.scan(reader.needed, lambda block, rows: (block.lines, reader(block, rows)), as_list)
     counts = sum((scored.counts for _, scored in outcome.total), AlarmCounts())
-    projector.check(projector.conclude(analysis.data, Facts(outcome.notes), counts))
+    projector.check(projector.report_outcome(analysis.data, Facts(outcome.notes), counts))
     pieces = [_join_pieces(column) for column in zip(*(scored.columns for _, scored in outcome.total), strict=True)]
     frame = pd.concat(pieces, axis=1, ignore_index=True)
     if original is not None:

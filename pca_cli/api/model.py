@@ -29,7 +29,7 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.files.model_json import write_model
-from pca_cli.results.aliases import kept_names
+from pca_cli.results.aliases import saved_aliases
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import MissingPolicy
@@ -504,20 +504,20 @@ class PcaModel:
         """Yield the analysis that a method should use, given its data and the keywords that all methods share."""
         with python_call(None if data else self._recorded_log):
             reuse = Reuse.from_options(options, "a fitted model")
-            analysis = self.analysis.adjusted(reuse.k, reuse.missing)
+            analysis = self.analysis.with_overrides(reuse.k, reuse.missing)
             reading_options = {name: getattr(reuse.reading, name) for name in READING_OPTIONS if name in options}
             reading_options.pop("rename", None)  # it changes no row and reads no other file
             adds_columns = bool(reading_options.keys() - _NAMING_OPTIONS)
             has_names = (
                 "annotations" in reading_options
-                or kept_names(analysis.model, reading_options.get("names", "")) is not None
+                or saved_aliases(analysis.model, reading_options.get("names", "")) is not None
             )
             reads_names_from_data = bool(reading_options) and not has_names and analysis.dataset is not None
             if data:
                 analysis = analysis.on_new_rows(data, reuse.reading)
             elif adds_columns or reads_names_from_data:
                 analysis = _with_more_columns(analysis, reading_options)
-            yield analysis.with_aliases(reuse.reading)
+            yield analysis.with_display_names(reuse.reading)
 
 
 def _with_more_columns(analysis: Analysis, reading_options: Mapping[str, Any]) -> Analysis:

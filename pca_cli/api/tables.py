@@ -8,7 +8,7 @@ from pca_cli.core.statistics.correlations import block_order
 from pca_cli.results import markup
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import ResultTable
-from pca_cli.results.tables.of_variables import by_main_component
+from pca_cli.results.tables.of_variables import order_by_main_component
 from pca_cli.results.tables.registry import result_tables
 from pca_cli.settings.tables import TableSettings
 from pca_cli.values import replace
@@ -55,7 +55,7 @@ def _sort_variables(frame: pd.DataFrame, table_settings: TableSettings) -> pd.Da
     numbers = _number_columns(frame)
     values = frame.iloc[:, numbers].to_numpy()
     if table_settings.show != "matrix":
-        return frame.iloc[by_main_component(values)]
+        return frame.iloc[order_by_main_component(values)]
     order = block_order(values)
     columns = np.arange(frame.shape[1])
     columns[numbers] = numbers[order]

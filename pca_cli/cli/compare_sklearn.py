@@ -6,7 +6,7 @@ from typer import Option
 
 from pca_cli.cli.options import FormatOption, Shared
 from pca_cli.cli.start import start, table_format
-from pca_cli.settings.checks import require_one_place
+from pca_cli.settings.checks import require_no_cluster
 from pca_cli.settings.tables import CompareSettings
 
 
@@ -28,12 +28,12 @@ def compare_sklearn(
     """
     settings = CompareSettings(tolerance)
     output_format = table_format(form, shared.output, "compare-sklearn")
-    require_one_place(shared.scheduler, "compare-sklearn")
+    require_no_cluster(shared.scheduler, "compare-sklearn")
     analysis = start(shared, needs_rows=True)
 
-    from pca_cli.results.comparison import compare, comparison_table, conclude, preprocessed_rows
+    from pca_cli.results.comparison import compare, comparison_table, preprocessed_rows, report_agreement
     from pca_cli.results.rendering import write_tables
 
     comparisons = compare(analysis.model, preprocessed_rows(analysis), settings.tolerance)
     write_tables({"comparison": comparison_table(comparisons)}, output_format, shared.output)
-    conclude(analysis, comparisons, settings.tolerance)
+    report_agreement(analysis, comparisons, settings.tolerance)

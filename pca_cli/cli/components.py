@@ -7,7 +7,7 @@ from typer import Option
 from pca_cli.cli.choices import with_choice_table
 from pca_cli.cli.options import Count, FormatOption, Shared, VerbatimOption
 from pca_cli.cli.start import start, table_format
-from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.checks import require, require_no_cluster
 from pca_cli.settings.tables import TableName, TableSettings
 
 _TABLE_DESCRIPTIONS: dict[TableName, str] = {
@@ -63,7 +63,7 @@ def components(
     table_settings = TableSettings(show, n, sort, cut, digits)
     output_format = table_format(form, shared.output, "components")
     if table_settings.reads_rows:
-        require_one_place(shared.scheduler, f"--show {show}")
+        require_no_cluster(shared.scheduler, f"--show {show}")
     require(
         table_settings.names_columns or not shared.names,
         f"--show {show} shows no variable names, so --names has no effect. Leave it out.",

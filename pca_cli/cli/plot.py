@@ -18,7 +18,7 @@ from pca_cli.cli.options import (
     Texts,
 )
 from pca_cli.cli.start import start
-from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.checks import require, require_no_cluster
 from pca_cli.settings.fitting import DEFAULT_K
 from pca_cli.settings.plots import PlotKind, PlotSettings
 from pca_cli.values import replace
@@ -152,23 +152,23 @@ def plot(
             alpha is None, "On a score plot, --alpha sets the T² ellipse of a saved model. Add -m, or leave it out."
         )
     if plot_settings.reads_rows:
-        require_one_place(shared.scheduler, f"--kind {kind}")
+        require_no_cluster(shared.scheduler, f"--kind {kind}")
     last_component = max(plot_settings.pcs, default=0)
     if last_component > DEFAULT_K and not (shared.k or shared.variance or shared.model):
         shared = replace(shared, k=str(last_component))
     needs_k = f"--kind {kind}" if plot_settings.judges_rows else None
     needs_rows = plot_settings.reads_rows or (kind == "matrix" and bool(shared.model))
     if palette or style:
-        from pca_cli.results.plots.drawing import check_looks
+        from pca_cli.results.plots.drawing import check_palette_and_style
 
-        check_looks(plot_settings.palette, plot_settings.style)
+        check_palette_and_style(plot_settings.palette, plot_settings.style)
     analysis = start(shared, needs_rows=needs_rows, needs_k=needs_k)
 
-    from pca_cli.results.plots.drawing import rendered
-    from pca_cli.streams.output import writing
+    from pca_cli.results.plots.drawing import render_image
+    from pca_cli.streams.output import open_output
 
-    image = rendered(analysis, plot_settings, image_format)
-    with writing(shared.output) as write:
+    image = render_image(analysis, plot_settings, image_format)
+    with open_output(shared.output) as write:
         write(image)
 
 

@@ -77,10 +77,10 @@ def project(
     )
     form = format_of(shared.output, "project", "csv", "tsv", "xlsx", "parquet") or "csv"
 
-    from pca_cli.results.rendering import harmless
+    from pca_cli.results.rendering import terminal_safe
     from pca_cli.results.score_files import write_rows, writing_rows_as_parts
     from pca_cli.results.scores import Projector
-    from pca_cli.streams.output import check_output, is_terminal, writing
+    from pca_cli.streams.output import check_output, is_terminal, open_output
     from pca_cli.streams.writers.registry import writer_for
 
     writer = writer_for(form, verbatim)
@@ -92,16 +92,16 @@ def project(
     analysis = start(shared, needs_rows=True, needs_k=projection.depends_on_k)
     projector = Projector.of(analysis, projection, form)
     if is_terminal(shared.output):
-        progress.display = progress.unseen  # rows that scroll past would break up a progress bar
+        progress.display = progress.no_display  # rows that scroll past would break up a progress bar
     # The output replaces an existing file only after the summary has been written.
     # It does so even if there are too many outliers, so --max-outliers is checked last.
     with ExitStack() as output:
         if folder:
             facts, counts = output.enter_context(writing_rows_as_parts(analysis, projector, writer, folder, form))
         else:
-            write = output.enter_context(writing(shared.output))
-            facts, counts = write_rows(analysis, projector, writer, harmless(write, shared.output))
+            write = output.enter_context(open_output(shared.output))
+            facts, counts = write_rows(analysis, projector, writer, terminal_safe(write, shared.output))
         if not summary or shared.output in (None, "-"):
             output.close()  # so that the rows come before the messages
-        gate = projector.conclude(analysis.data, facts, counts)
+        gate = projector.report_outcome(analysis.data, facts, counts)
     projector.check(gate)

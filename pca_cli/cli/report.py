@@ -11,7 +11,7 @@ from typer import Option
 from pca_cli.cli.options import AlphaOption, ColorOption, Count, LabelOption, OrderOption, Shared, Text
 from pca_cli.cli.plot import PaletteOption
 from pca_cli.cli.start import start
-from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.checks import require, require_no_cluster
 from pca_cli.settings.plots import ReportSettings
 from pca_cli.streams.suffixes import format_of
 from pca_cli.values import asdict, replace
@@ -55,11 +55,11 @@ def report(
     command = partial(_command_line, shared, report_options)
     require(shared.output and (shared.output != "-" or not os.isatty(1)), "A report needs a file. Add -o report.html.")
     format_of(shared.output, "report", "html")
-    require_one_place(shared.scheduler, "report")
+    require_no_cluster(shared.scheduler, "report")
     if palette:
-        from pca_cli.results.plots.drawing import check_looks
+        from pca_cli.results.plots.drawing import check_palette_and_style
 
-        check_looks(settings.palette)
+        check_palette_and_style(settings.palette)
     min_k = None
     if not (shared.k or shared.variance or shared.model or shared.categorical):
         shared = replace(shared, k="auto")
@@ -67,10 +67,10 @@ def report(
     analysis = start(shared, needs_rows=True, min_k=min_k)
 
     from pca_cli.results.report.page import render_report
-    from pca_cli.streams.output import writing
+    from pca_cli.streams.output import open_output
 
     content = render_report(analysis, settings, command, shared.model)
-    with writing(shared.output) as write:
+    with open_output(shared.output) as write:
         write(content.encode())
 
 

@@ -80,13 +80,13 @@ def _load_model(shared: Shared, path: str, options: Options, needs_rows: bool) -
 
     from pca_cli.files.model_json import read_model
     from pca_cli.passes.fit_log import log_saved_model
-    from pca_cli.results.aliases import kept_names
+    from pca_cli.results.aliases import saved_aliases
     from pca_cli.results.analysis import Analysis
     from pca_cli.streams.sources import display_name
 
-    analysis = Analysis(read_model(path)).adjusted(reuse.k, reuse.missing)
+    analysis = Analysis(read_model(path)).with_overrides(reuse.k, reuse.missing)
     log_saved_model(analysis.model, display_name(path))
-    lacks_names = reading.names and not reading.annotations and kept_names(analysis.model, reading.names) is None
+    lacks_names = reading.names and not reading.annotations and saved_aliases(analysis.model, reading.names) is None
     require(
         paths or not lacks_names,
         f"The model holds no variable names for --names {reading.names}. Give DATA or --annotations.",
@@ -108,7 +108,7 @@ def _load_model(shared: Shared, path: str, options: Options, needs_rows: bool) -
         )
         if paths:
             log.warning("DATA is not read, because this output needs only the model.")
-    return analysis.with_aliases(reading)
+    return analysis.with_display_names(reading)
 
 
 def _parse_k(text: str | None) -> int | str | None:

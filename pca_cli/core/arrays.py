@@ -34,7 +34,7 @@ class Mapper(Protocol):
     def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]: ...
 
 
-def generator(*seed: int) -> np.random.Generator:
+def seeded_generator(*seed: int) -> np.random.Generator:
     """Return a random generator whose stream differs from that of `default_rng(seed)`.
 
     Simulated data often comes from `default_rng(0)`, and would be correlated with draws from the same stream.
@@ -74,7 +74,7 @@ def locate_rows(positions: Indices, lengths: Iterable[int]) -> Iterator[tuple[Ma
         start += count
 
 
-def length(vectors: Matrix) -> Vector:
+def column_norms(vectors: Matrix) -> Vector:
     """Return the Euclidean norm of each column of `vectors` (d × m), without overflow or underflow in the squares."""
     squares = np.einsum("i...,i...->...", vectors, vectors)
     if ((squares > _MIN_SAFE_SQUARES) & (squares < _MAX_SAFE_SQUARES)).all():
@@ -83,17 +83,17 @@ def length(vectors: Matrix) -> Vector:
     return np.asarray(largest * np.linalg.norm(vectors / largest, axis=0))
 
 
-def direction(vectors: Matrix) -> Matrix:
+def unit_columns(vectors: Matrix) -> Matrix:
     """Scale each column w of `vectors` (d × m) to the unit vector w / ‖w‖. A zero column stays zero."""
-    return vectors / np.maximum(length(vectors), TINY)
+    return vectors / np.maximum(column_norms(vectors), TINY)
 
 
-def dot_each(left: Matrix, right: Matrix) -> Vector:
+def column_dots(left: Matrix, right: Matrix) -> Vector:
     """Return the dot product of each column of `left` with the same column of `right`. Both are d × m."""
     return np.asarray(np.einsum("ij,ij->j", left, right))
 
 
-def less_row_means(rows: Matrix) -> Matrix:
+def centre_each_row(rows: Matrix) -> Matrix:
     """Subtract from each row of `rows` (n × d) its own mean.
 
     The mean is subtracted twice, since the rounding error of the first subtraction would look like an extra
@@ -118,7 +118,7 @@ def orthonormal_basis(vectors: Matrix, against: Matrix) -> Matrix:
     The columns of `against` must be orthonormal. Dependent vectors are dropped, so the basis may have fewer than m
     columns.
     """
-    vectors = direction(vectors)
+    vectors = unit_columns(vectors)
     for _ in range(2):
         vectors = vectors - against @ (against.T @ vectors)
         eigenvalues, eigenvectors = np.linalg.eigh(vectors.T @ vectors)
@@ -134,9 +134,9 @@ def orthonormalise_by_cholesky(vectors: Matrix) -> Matrix:
 
     Unlike Householder QR, this method keeps the relative accuracy of the smallest weights.
     """
-    vectors = direction(vectors)
+    vectors = unit_columns(vectors)
     gram = vectors.T @ vectors
     # Columns that are only rounding noise may be parallel. A small ridge keeps the matrix positive definite.
     gram += 8 * EPSILON * len(gram) * np.eye(len(gram))
     triangle = np.linalg.cholesky(gram, upper=True)
-    return direction(vectors @ np.linalg.inv(triangle))
+    return unit_columns(vectors @ np.linalg.inv(triangle))

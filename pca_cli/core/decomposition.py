@@ -63,7 +63,7 @@ class Decomposition(Value):
         return int(np.count_nonzero(self.column_variance))
 
     @property
-    def most_components(self) -> int:
+    def max_components(self) -> int:
         """The largest number of components that data of this shape can have."""
         return min(self.n_samples - 1 - self.lost_rows, self.varying_columns)
 
@@ -74,7 +74,7 @@ class Decomposition(Value):
         Input that is a correlation matrix counts as standardised, although it has no `scale`.
         """
         is_standardised = self.scale is not None or np.allclose(self.column_variance, 1)
-        return is_standardised and self.most_components == self.varying_columns
+        return is_standardised and self.max_components == self.varying_columns
 
     @property
     def new_row_inflation(self) -> float:
@@ -148,7 +148,7 @@ class Decomposition(Value):
         return (centred if self.scale is None else centred * self.scale) + self.mean
 
 
-def signed(weights: Vector, columns: Sequence[str]) -> Vector:
+def with_standard_sign(weights: Vector, columns: Sequence[str]) -> Vector:
     """Return a component's `weights` (d) with the sign that makes the largest of them positive.
 
     Ties are broken by the names of the `columns`, so the sign depends on neither row order nor column order.

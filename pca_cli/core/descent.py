@@ -16,7 +16,7 @@ from pca_cli.wording import option
 
 GRADIENT_TOLERANCE = 1e-12  # the search stops when k times the largest entry of the gradient is below this
 VALUE_ROUNDING = 1e-14  # a rise of the criterion by this much may be rounding error, so the step is still accepted
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 REMEMBERED_STEPS = 8
 STEPS_PER_PRECONDITIONER = 10  # making a preconditioner costs as much as a few steps
 
@@ -49,7 +49,7 @@ def minimise(
     steps: deque[_Step] = deque(maxlen=REMEMBERED_STEPS)
     precondition = preconditioner_at(point)
     move = -precondition(gradient)
-    for iteration in range(1, MOST_STEPS + 1):
+    for iteration in range(1, MAX_STEPS + 1):
         if np.abs(gradient).max() * len(point) < tolerance:
             return point
         trial = apply_move(point, move)
@@ -71,7 +71,7 @@ def minimise(
             steps.clear()
             downhill = -precondition(gradient)
             move = 2 * downhill * np.linalg.norm(move) / np.linalg.norm(downhill)
-    raise NotConvergedError(f"The rotation did not converge in {MOST_STEPS:,} steps. Lower {option('k')}.")
+    raise NotConvergedError(f"The rotation did not converge in {MAX_STEPS:,} steps. Lower {option('k')}.")
 
 
 def _quasi_newton_move(gradient: Matrix, steps: Sequence[_Step], precondition: Preconditioner) -> Matrix:

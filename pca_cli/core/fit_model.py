@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pca_cli.core.arrays import Matrix, Vector
-from pca_cli.core.decomposition import Decomposition, signed
+from pca_cli.core.decomposition import Decomposition, with_standard_sign
 from pca_cli.core.model import Model, Provenance
 from pca_cli.core.solver.choosing import Target, choose_components
 from pca_cli.core.steps.categories import indicator_scale
@@ -13,7 +13,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import (
     Covariance,
     deviations_for_scaling,
-    most_components,
+    max_components,
     most_variable,
     rounding_noise,
 )
@@ -51,7 +51,7 @@ def fit_model(
         raise PcaError(
             "The columns vary only in their last digit, which is rounding noise. Subtract their offsets first."
         )
-    components = np.array([signed(component.weights, preparation.columns) for component in kept])
+    components = np.array([with_standard_sign(component.weights, preparation.columns) for component in kept])
     variances = np.array([component.variance for component in kept])
     decomposition = Decomposition(
         n_samples=covariance.n_samples,
@@ -102,7 +102,7 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
 
 def _residual_variance(covariance: Covariance, components: Matrix, variances: Vector) -> float:
     """Return the variance that the `components` (k × d) leave unexplained, or 0 if it is only rounding noise."""
-    if len(variances) >= most_components(covariance):
+    if len(variances) >= max_components(covariance):
         return 0.0
     unexplained = covariance.residual_variance(components.T, variances)
     return unexplained if unexplained > rounding_noise(covariance) else 0.0

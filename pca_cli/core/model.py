@@ -10,7 +10,7 @@ from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.renames import Renames
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.steps.preparation import Preparation
-from pca_cli.core.steps.registry import require_policy
+from pca_cli.core.steps.registry import check_missing_policy
 from pca_cli.core.summary.summary import Summary
 from pca_cli.core.view import View
 from pca_cli.settings.fitting import DEFAULT_K, MissingPolicy, Solver
@@ -84,7 +84,7 @@ class Model(Value):
         return replace(self.decomposition.view, new_names=self.renames.components)
 
     @property
-    def is_short(self) -> bool:
+    def has_too_few_components(self) -> bool:
         """True if the model has fewer components than were asked for, or explains less variance than was asked for."""
         target = self.provenance.target
         if target.variance is not None:
@@ -130,9 +130,9 @@ class Model(Value):
 
     def with_policy(self, missing: MissingPolicy) -> "Model":
         """Return the model with another policy for missing values, or raise PcaError if the model cannot use it."""
-        require_policy(self.preparation.steps, missing)
+        check_missing_policy(self.preparation.steps, missing)
         if missing == "iterative":
-            require_spare_components(self.k, self.decomposition.most_components)
+            require_spare_components(self.k, self.decomposition.max_components)
         return replace(self, preparation=replace(self.preparation, missing=missing))
 
     def reconstruct(self, scores: Matrix) -> Matrix:

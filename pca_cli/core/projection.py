@@ -21,7 +21,7 @@ class Projected(Value):
     is_void: Mask | None = None  # rows that cannot have values, such as the first under --diff; they are never filled
 
     @cached
-    def with_gaps(self) -> Matrix:
+    def centred_unfilled(self) -> Matrix:
         """The centred and scaled rows (n × d), with NaN for each missing value."""
         rows = self.prepared if isinstance(self.prepared, np.ndarray) else self.prepared.toarray()
         centred: Matrix = rows - self.fit.mean
@@ -41,11 +41,11 @@ class Projected(Value):
     def _fill_missing(self) -> Matrix:
         fit = self.fit
         if self.missing == "mean":
-            return fill_with(self.with_gaps, 0.0)
+            return fill_with(self.centred_unfilled, 0.0)
         if self.missing == "iterative":
-            noise = noise_variance(fit.residual_variance, fit.most_components - fit.k)
-            return fill_from_components(self.with_gaps, fit.components, fit.explained_variance, noise)
-        return self.with_gaps
+            noise = noise_variance(fit.residual_variance, fit.max_components - fit.k)
+            return fill_from_components(self.centred_unfilled, fit.components, fit.explained_variance, noise)
+        return self.centred_unfilled
 
     @cached
     def scores(self) -> Matrix:
@@ -59,4 +59,4 @@ class Projected(Value):
     @cached
     def distances(self) -> Distances:
         """Each row's distances from the model: Hotelling's T² within the components, and Q outside them."""
-        return Distances.of(self.fit, self.with_gaps, judges_gaps=self.missing in ("mean", "iterative"))
+        return Distances.of(self.fit, self.centred_unfilled, uses_observed_cells=self.missing in ("mean", "iterative"))

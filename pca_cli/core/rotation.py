@@ -6,7 +6,7 @@ components next to strong ones would hardly ever converge.
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, dot_each, length
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, column_dots, column_norms, unit_columns
 from pca_cli.core.descent import GRADIENT_TOLERANCE, Preconditioner, minimise
 from pca_cli.settings.fitting import RotationName
 from pca_cli.values import Value
@@ -36,8 +36,8 @@ class Rotation(Value):
         The rotated components are sorted by decreasing variance, and the largest loading of each is positive.
         """
         loadings = loadings / np.abs(loadings).max()  # so that their powers cannot overflow
-        nonzero_rows = loadings[length(loadings.T) > MIN_ROW_NORM]
-        normalised = direction(nonzero_rows.T).T  # Kaiser's normalisation gives each row length 1
+        nonzero_rows = loadings[column_norms(loadings.T) > MIN_ROW_NORM]
+        normalised = unit_columns(nonzero_rows.T).T  # Kaiser's normalisation gives each row length 1
         matrix = _quartimin(normalised) if name == "oblimin" else _varimax(normalised)
         if name == "promax":
             matrix = matrix @ _promax(loadings @ matrix)
@@ -129,9 +129,9 @@ def _promax(varimax: Matrix) -> Matrix:
 
     It comes from the regression of a sharpened copy of the loadings on the loadings themselves.
     """
-    target = direction(varimax * np.abs(varimax) ** (PROMAX_POWER - 1))
-    coefficients = direction(np.asarray(np.linalg.lstsq(varimax, target)[0]))
-    return coefficients * length(np.asarray(np.linalg.inv(coefficients).T))
+    target = unit_columns(varimax * np.abs(varimax) ** (PROMAX_POWER - 1))
+    coefficients = unit_columns(np.asarray(np.linalg.lstsq(varimax, target)[0]))
+    return coefficients * column_norms(np.asarray(np.linalg.inv(coefficients).T))
 
 
 def _quartimin(rows: Matrix) -> Matrix:
@@ -158,7 +158,7 @@ def _quartimin(rows: Matrix) -> Matrix:
 
     def apply_move(matrix: Matrix, move: Matrix) -> Matrix:
         matrix = matrix + matrix @ move
-        return matrix * length(np.asarray(np.linalg.inv(matrix).T))
+        return matrix * column_norms(np.asarray(np.linalg.inv(matrix).T))
 
     def preconditioner_at(matrix: Matrix) -> Preconditioner:
         """Invert an approximate Hessian, which takes a move E to AE + diag(μ)EΦ.
@@ -167,7 +167,7 @@ def _quartimin(rows: Matrix) -> Matrix:
         """
         loadings, other_squares, correlations = criterion_terms(matrix)
         products = (loadings.T * other_squares.mean(axis=1)) @ loadings / d
-        multipliers = dot_each(loadings, loadings * other_squares) / d  # the gradient's diagonal, as above
+        multipliers = column_dots(loadings, loadings * other_squares) / d  # the gradient's diagonal, as above
         return _sylvester_solver(products, np.maximum(multipliers, MIN_MULTIPLIER), correlations)
 
     return minimise(criterion, _varimax(rows, ROUGH_TOLERANCE), apply_move, preconditioner_at)

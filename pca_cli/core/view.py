@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector, direction
+from pca_cli.core.arrays import Matrix, Vector, unit_columns
 from pca_cli.core.rotation import Rotation
 from pca_cli.values import Value
 
@@ -76,4 +76,4 @@ class View(Value):
     @property
     def contributions(self) -> Matrix:
         """The percentage that each column contributes to each component's sum of squared loadings (d × k)."""
-        return 100 * direction(self.loadings) ** 2
+        return 100 * unit_columns(self.loadings) ** 2

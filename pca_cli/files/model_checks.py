@@ -9,7 +9,7 @@ from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.steps.differences import Difference
-from pca_cli.core.steps.registry import require_policy
+from pca_cli.core.steps.registry import check_missing_policy
 from pca_cli.core.summary.summary import Summary
 
 TOLERANCE = 1e-6  # for rounding, where two stored numbers should agree
@@ -39,9 +39,9 @@ def check_model(model: Model) -> None:
     d = len(columns)
     require_valid(d >= 2 and len(set(columns)) == d, "columns", "should be two or more different names")
     require_valid(
-        all(step.fits(len(preparation.inputs)) for step in preparation.steps), "steps", "do not fit the inputs"
+        all(step.is_valid(len(preparation.inputs)) for step in preparation.steps), "steps", "do not fit the inputs"
     )
-    require_policy(preparation.steps, preparation.missing)
+    check_missing_policy(preparation.steps, preparation.missing)
     _check_shapes(fit, d)
     _check_shape("solver", [fit.k], provenance.iterations, provenance.residuals)
     _check_numbers(fit)
@@ -70,8 +70,8 @@ def check_model(model: Model) -> None:
 
 def _check_shape(key: str, shape: list[int], *arrays: Any) -> None:
     """Check that each array has this shape. An array that is None passes."""
-    fits = all(array is None or list(np.shape(array)) == shape for array in arrays)
-    require_valid(fits, key, f"should be {' × '.join(map(str, shape))} numbers")
+    is_valid = all(array is None or list(np.shape(array)) == shape for array in arrays)
+    require_valid(is_valid, key, f"should be {' × '.join(map(str, shape))} numbers")
 
 
 def _check_shapes(fit: Decomposition, d: int) -> None:

@@ -13,7 +13,7 @@ from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model, Provenance
 from pca_cli.core.monitoring.adjustments import LimitAdjustments
 from pca_cli.core.monitoring.calibration import Monitoring
-from pca_cli.core.monitoring.held_out import Calibration
+from pca_cli.core.monitoring.cross_validation import Calibration
 from pca_cli.core.renames import Renames
 from pca_cli.core.rotation import Rotation
 from pca_cli.core.solver.choosing import Target
@@ -25,7 +25,7 @@ from pca_cli.files.model_checks import TOLERANCE, check_model, require_valid
 from pca_cli.settings.fitting import Solver
 from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.settings.shaping import Shaping
-from pca_cli.values import Value, asdict, narrowed
+from pca_cli.values import Value, asdict, convert_value
 
 FORMAT = "pca-cli/model"
 FORMAT_VERSION = 4
@@ -111,14 +111,18 @@ def model_from_document(document: Document) -> Model:
         raise ValueError(str(error).replace("`$.", "`")) from None
     _require_every_key(stored, document)
     solver = stored.solver
-    provenance = narrowed(
-        stored, Provenance, solver=narrowed(solver, Solver), iterations=solver.iterations, residuals=solver.residuals
+    provenance = convert_value(
+        stored,
+        Provenance,
+        solver=convert_value(solver, Solver),
+        iterations=solver.iterations,
+        residuals=solver.residuals,
     )
     model = Model(
-        preparation=narrowed(stored.preparation, Preparation),
-        decomposition=narrowed(stored, Decomposition),
+        preparation=convert_value(stored.preparation, Preparation),
+        decomposition=convert_value(stored, Decomposition),
         provenance=provenance,
-        monitoring=narrowed(stored, Monitoring),
+        monitoring=convert_value(stored, Monitoring),
         groups=stored.groups,
     )
     require_valid(model.preparation.columns == stored.columns, "inputs", "should produce the columns")

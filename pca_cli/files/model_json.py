@@ -10,7 +10,7 @@ from pca_cli.errors import PcaError, UsageError
 from pca_cli.files.model_checks import require_valid
 from pca_cli.files.model_document import FORMAT, FORMAT_VERSION, model_from_document, model_to_document, to_serialisable
 from pca_cli.files.model_migrations import migrate_to_current_format
-from pca_cli.streams.output import writing
+from pca_cli.streams.output import open_output
 from pca_cli.streams.sources import display_name, open_bytes
 
 _PEEK_BYTES = 4096  # how much is read to see whether a file starts like JSON
@@ -19,7 +19,7 @@ _REMEDY = "Make a model with: pca fit DATA -o model.json"
 
 def write_model(model: Model, path: str | None) -> None:
     """Write a calibrated model as JSON, to standard output if `path` is None."""
-    with writing(path) as write:
+    with open_output(path) as write:
         for piece in json_pieces(model):
             write(piece)
 

@@ -24,11 +24,11 @@ class Causes(Value):
         rows = np.flatnonzero(excess.max(axis=1) > 1)
         distances = projected.distances.take(rows)
         is_t2 = excess[rows].argmax(axis=1) == 0
-        parts = np.where(is_t2[:, None], distances.t2_parts(projected.fit), distances.residuals)
+        parts = np.where(is_t2[:, None], distances.t2_contributions(projected.fit), distances.residuals)
         has_moved = distances.moved.any(axis=1)
         if has_moved.any():
             constants = watched_constants(projected.fit)
-            moves = np.where(distances.moved, np.sign(projected.with_gaps[np.ix_(rows, constants)]), 0)
+            moves = np.where(distances.moved, np.sign(projected.centred_unfilled[np.ix_(rows, constants)]), 0)
             parts[has_moved] = 0
             parts[np.ix_(has_moved, constants)] = moves[has_moved]
         return cls(rows, is_t2, np.asarray(has_moved), parts)

@@ -14,7 +14,7 @@ from pca_cli.tables.cells.flags import may_have_unit
 from pca_cli.tables.cells.units import Units
 from pca_cli.tables.checks.counts import check_counts
 from pca_cli.tables.checks.failed_check import stop_unless_accepted
-from pca_cli.tables.checks.gaps import gappiest, without_empty_columns
+from pca_cli.tables.checks.gaps import list_emptiest_columns, remedy_for_empty_columns
 from pca_cli.tables.checks.registry import check_all_rows
 from pca_cli.tables.checks.repeats import check_repeated_files
 from pca_cli.tables.names import selection_option, type_option
@@ -47,7 +47,7 @@ def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, facts: Fac
     """Stop if the rows fail a check, fewer than two columns remain, or the units in a column conflict."""
     check_rows(columns.dataset, preparation, facts)
     columns.require_at_least(2)
-    facts.notes[Units].settled(preparation.inputs)
+    facts.notes[Units].require_consistent(preparation.inputs)
 
 
 def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None:
@@ -62,8 +62,8 @@ def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None
         return
     problem = f"{table.name} has {counted(rows, 'row')} of data, and PCA needs two."
     if facts.dropped:
-        columns = gappiest(preparation.sources, facts.gaps)
-        remedy = without_empty_columns(preparation.sources, facts.gaps, facts.rows, table.names)
+        columns = list_emptiest_columns(preparation.sources, facts.gaps)
+        remedy = remedy_for_empty_columns(preparation.sources, facts.gaps, facts.rows, table.names)
         remedy = remedy or f"Fill the missing values with {option('missing', 'mean')}"
         raise PcaError(f"{problem} {facts.dropped:,} were dropped for missing cells in {columns}. {remedy}.")
     remedy = "Give more rows"

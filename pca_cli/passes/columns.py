@@ -6,7 +6,7 @@ from itertools import chain, compress, filterfalse
 import numpy as np
 
 from pca_cli.core.steps.step import Step
-from pca_cli.core.steps.wavelengths import positions_of
+from pca_cli.core.steps.wavelengths import axis_positions
 from pca_cli.errors import CellError, ColumnError, PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.settings.checks import require
@@ -26,7 +26,7 @@ from pca_cli.tables.columns.answers import (
     shared_answers,
 )
 from pca_cli.tables.columns.column import Role
-from pca_cli.tables.columns.roles import Choice, Roles, assign_roles, having
+from pca_cli.tables.columns.roles import RoleChoice, Roles, assign_roles, having
 from pca_cli.tables.names import Names, selection_option
 from pca_cli.tables.reshaping.grouped import grouping_columns
 from pca_cli.tables.schema import Schema
@@ -51,7 +51,7 @@ class ColumnRoles(Value):
     """The columns of a fit: the names of the analysed ones, and the `roles` of all the others."""
 
     dataset: Dataset
-    choice: Choice
+    choice: RoleChoice
 
     @cached
     def roles(self) -> Roles:
@@ -158,7 +158,7 @@ def values_to_group(dataset: Dataset, fitting: FitSettings) -> Sequence[str]:
     schema = dataset.table.schema
     by, pivot = grouping_columns(schema, fitting.shaping())
     if pivot:
-        choice = Choice(set(pivot[1:]))
+        choice = RoleChoice(set(pivot[1:]))
     else:
         # A column that an option uses passes through the grouping, and gets its role afterwards.
         choice = _choice_from_options(schema, fitting)
@@ -175,10 +175,10 @@ def other_columns_in_files(files: Table, fitting: FitSettings) -> Roles:
     """
     names = files.schema.finder
     if fitting.pivot:
-        return assign_roles(files, Choice(set(names.matching(fitting.shaping().pivot_columns[1:]))))
+        return assign_roles(files, RoleChoice(set(names.matching(fitting.shaping().pivot_columns[1:]))))
     not_analysed = names.matching([*fitting.exclude, *fitting.by, *chain.from_iterable(fitting.set_aside.values())])
     chosen = set(names.matching(fitting.columns)) if fitting.columns else None
-    return assign_roles(files, Choice(chosen, dict.fromkeys(not_analysed, Role.EXCLUDED)))
+    return assign_roles(files, RoleChoice(chosen, dict.fromkeys(not_analysed, Role.EXCLUDED)))
 
 
 def _check_first_rows(columns: ColumnRoles) -> ColumnRoles:
@@ -199,14 +199,14 @@ def _check_first_rows(columns: ColumnRoles) -> ColumnRoles:
 
 def _with_only_wavelengths(columns: ColumnRoles) -> ColumnRoles:
     """If nearly all columns are named as wavelengths, leave the rest out of the analysis, unless --columns is given."""
-    others = list(compress(columns.analysed, np.isnan(positions_of(columns.analysed))))
+    others = list(compress(columns.analysed, np.isnan(axis_positions(columns.analysed))))
     if columns.choice.chosen is not None or len(others) > MAX_NON_WAVELENGTH_SHARE * len(columns.analysed):
         return columns
     roles = {**columns.choice.given, **dict.fromkeys(others, Role.NO_WAVELENGTH)}
     return replace(columns, choice=replace(columns.choice, given=roles))
 
 
-def _choice_from_options(schema: Schema, fitting: FitSettings) -> Choice:
+def _choice_from_options(schema: Schema, fitting: FitSettings) -> RoleChoice:
     """Resolve the columns that the options name, and stop if two options give one column conflicting roles."""
     names = schema.finder
     chosen = set(names.select(fitting.columns, option("columns"))) if fitting.columns else None
@@ -228,4 +228,4 @@ def _choice_from_options(schema: Schema, fitting: FitSettings) -> Choice:
                 require(other == "exclude" and field != "categorical", clash)
             roles[name] = _ROLE_BY_OPTION[field]
             option_of[name] = field
-    return Choice(chosen, roles)
+    return RoleChoice(chosen, roles)

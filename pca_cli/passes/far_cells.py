@@ -15,7 +15,7 @@ from pca_cli.passes.preprocessing import Facts, fitted_rows
 from pca_cli.settings.fitting import FitSettings, MissingPolicy
 from pca_cli.settings.options import FitPlan
 from pca_cli.tables.blocks import Block, Origin, Place
-from pca_cli.values import Value, added
+from pca_cli.values import Value, add_by_key
 from pca_cli.wording import counted, in_prose, listed, option, quoted, shortest_paths
 
 MAX_COLUMNS_SEARCHED = 1000  # in a wider table, one column has little influence
@@ -75,7 +75,7 @@ class _Candidates(Value):
     def __add__(self, later: "_Candidates") -> "_Candidates":
         low = np.fmin(self.low, later.low)
         high = np.fmax(self.high, later.high)
-        return _Candidates(low, high, added(self.cells, later.cells), self.reference_rows)
+        return _Candidates(low, high, add_by_key(self.cells, later.cells), self.reference_rows)
 
     def in_whole_table(self, names: Sequence[str]) -> list[FarColumn]:
         """Return the candidates that lie outside the whole table's range of ordinary cells by more than its width."""

@@ -11,7 +11,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.passes.judging import Judge
 from pca_cli.passes.verdicts import Row
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.checks.failed_check import LONGEST_OPTION, FailedCheck
+from pca_cli.tables.checks.failed_check import MAX_OPTION_LENGTH, FailedCheck
 from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value, replace
 from pca_cli.wording import column_in_expression, counted, in_prose, option, quoted, repeated_option, shortest_paths
@@ -39,7 +39,7 @@ class FarRows(Value):
     def of(cls, judge: Judge, block: Block, projected: Projected, excess: Matrix) -> "FarRows":
         is_far = excess.max(axis=1) > FAR_EXCESS
         far = np.flatnonzero(is_far)
-        centred = np.nan_to_num(projected.with_gaps[far])
+        centred = np.nan_to_num(projected.centred_unfilled[far])
         squares = np.append(np.square(centred).sum(axis=0), projected.distances.q[far].sum())
         variances = projected.fit.column_variance
         columns = (np.square(centred) / np.where(variances > 0, variances, np.inf)).argmax(axis=1)
@@ -102,7 +102,7 @@ def _drop_rows_option(far: FarRows) -> str:
     """Return the option that drops the rows by their labels, or nothing if they cannot all be listed."""
     labels = [row.label for row in far.first if row.label]
     text = option("drop_rows", ",".join(map(pattern_for, labels)))
-    return text if len(labels) == far.count and len(text) <= LONGEST_OPTION else ""
+    return text if len(labels) == far.count and len(text) <= MAX_OPTION_LENGTH else ""
 
 
 def _where_option(far: FarRows, preparation: Preparation) -> str:

@@ -9,12 +9,13 @@ from pca_cli.core.fit_model import fit_model
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.calibration import Calibrator
 from pca_cli.core.steps.preparation import Preparation
-from pca_cli.core.steps.registry import steps_of
+from pca_cli.core.steps.registry import parse_transforms
 from pca_cli.errors import PcaError
 from pca_cli.passes import fit_log
 from pca_cli.passes.checks import check_files, check_fitted_rows, check_flagged_columns
 from pca_cli.passes.columns import ColumnRoles, choose_columns
 from pca_cli.passes.far_cells import FarCells, warn_of_far_cells
+from pca_cli.passes.far_segments import FittedTable
 from pca_cli.passes.guesses import TypeGuesses
 from pca_cli.passes.held_rows import ExcludedOutliers, FitInput, form_covariance
 from pca_cli.passes.learning import learn_preprocessing
@@ -22,7 +23,6 @@ from pca_cli.passes.likert import choose_scales
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.passes.provenance import provenance_fields
 from pca_cli.passes.reshapes import Recipe, apply_expressions_and_grouping, build_typed_dataset
-from pca_cli.passes.stretches import FittedTable
 from pca_cli.passes.summing import summarise_rows
 from pca_cli.running.threads import Threads
 from pca_cli.settings.fitting import FitSettings, Solver
@@ -56,7 +56,7 @@ def fit_data(
     Set `keep` if the rows will be read again. `names` are for the columns of a bare array.
     """
     reading, fitting, solver = plan.reading, plan.fitting, plan.solver
-    transforms = steps_of(fitting)
+    transforms = parse_transforms(fitting)
     has_score_groups = bool(fitting.clusters or fitting.quantiles)
 
     # 1. Open the files. Only their first rows are read, so the types of some columns are guesses.

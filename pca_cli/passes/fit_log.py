@@ -16,16 +16,16 @@ from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.preprocessing import Facts
 from pca_cli.tables.cells.flags import without_flag
 from pca_cli.tables.checks.few_values import FewValues
-from pca_cli.tables.checks.gaps import gappiest
+from pca_cli.tables.checks.gaps import list_emptiest_columns
 from pca_cli.tables.checks.nines import Extremes
 from pca_cli.tables.columns.answers import likert_offer
-from pca_cli.tables.columns.column import ADDED, Column, Role
+from pca_cli.tables.columns.column import ADDED_ROLES, Column, Role
 from pca_cli.tables.columns.roles import having
 from pca_cli.tables.columns.words import are_periods
 from pca_cli.tables.names import type_option
 from pca_cli.tables.reshaping.checking import Losses, Tally
 from pca_cli.tables.table import Table
-from pca_cli.wording import by_pattern, column_name, counted, listed, option, quoted, together
+from pca_cli.wording import column_name, counted, list_by_pattern, listed, option, quoted, together
 
 MAX_COLUMNS_NAMED = 20  # in one list
 DOMINANT_SHARE = 0.9  # an unscaled column that holds more of the variance than this gets a warning
@@ -97,7 +97,7 @@ def log_fit(model: Model) -> None:
     _warn_of_dominant_column(model)
     if provenance.target.found is not None:
         _warn_of_rule_result(model, provenance.target.found)
-    if model.is_short:
+    if model.has_too_few_components:
         _warn_of_too_few_components(model)
 
 
@@ -179,7 +179,9 @@ def _log_columns(model: Model) -> None:
     if model.preparation.below_top:
         steps.append(f"the top {len(model.columns):,} by {model.preparation.top_mark or 'variance'}")
     steps.append("centred" if fit.scale is None else "centred, scaled")
-    log.info(f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {by_pattern(model.columns)}.")
+    log.info(
+        f"Analysed {counted(len(model.columns), 'column')} ({', '.join(steps)}): {list_by_pattern(model.columns)}."
+    )
     constant = [model.columns[j] for j in np.flatnonzero(fit.column_variance == 0)]
     if constant:
         log.info(f"These columns are constant, so they get weight 0: {listed(constant)}.")
@@ -191,7 +193,7 @@ def _log_other_columns(columns: ColumnRoles) -> None:
     expected: dict[str, list[str]] = defaultdict(list)  # the names of the columns, by reason
     surprising: dict[str, list[str]] = defaultdict(list)
     for name, role in sorted(columns.roles.items(), key=lambda pair: role_order.index(pair[1])):
-        if role not in ADDED and role is not Role.CATEGORY:
+        if role not in ADDED_ROLES and role is not Role.CATEGORY:
             by_reason = surprising if _is_left_out_by_default(columns, name) else expected
             by_reason[columns.reason(name)].append(name)
     for reason, names in list(surprising.items()):
@@ -341,7 +343,7 @@ def _log_missing_values(preparation: Preparation, facts: Facts, remedy: str) -> 
     rows = facts.rows
     dropped = facts.dropped
     if dropped > rows / NOTABLE_DROPPED_ROWS:
-        columns = gappiest(preparation.sources, facts.gaps)
+        columns = list_emptiest_columns(preparation.sources, facts.gaps)
         log.warning(f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {columns}. To keep more, {remedy}.")
     elif dropped:
         log.info(f"Dropped {counted(dropped, 'row')} with missing cells, leaving {rows - dropped:,}.")

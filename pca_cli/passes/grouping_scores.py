@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.arrays import Matrix, Vector, generator
+from pca_cli.core.arrays import Matrix, Vector, seeded_generator
 from pca_cli.core.groups import ScoreGroups
 from pca_cli.core.model import Model
 from pca_cli.core.projection import Projected
@@ -26,7 +26,7 @@ from pca_cli.tables.scan import add_up
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import listed, option
 
-SAMPLE = 20_000  # the largest number of rows that k-means is fitted to
+MAX_SAMPLE_ROWS = 20_000  # the largest number of rows that k-means is fitted to
 KMEANS_STARTS = 10  # k-means keeps the best of this many random starts
 MAX_SIZES_LISTED = 20
 TIE_TOLERANCE = 1e-9  # in standard deviations; scores are rounded to this, so that rounding error splits no tie
@@ -45,7 +45,7 @@ class _Sample(Value):
         keys = np.append(self.keys, later.keys)
         scores = np.vstack([self.scores, later.scores])
         weights = np.append(self.weights, later.weights)
-        kept = np.argsort(keys, kind="stable")[:SAMPLE]
+        kept = np.argsort(keys, kind="stable")[:MAX_SAMPLE_ROWS]
         return _Sample(keys[kept], scores[kept], weights[kept])
 
 
@@ -72,12 +72,12 @@ def with_score_groups(model: Model, dataset: Dataset, fitting: FitSettings) -> M
     centres = None
     if fitting.clusters:
         centres = _fit_centres(collected.sample, fitting.clusters, seed)
-        if collected.rows <= SAMPLE:
+        if collected.rows <= MAX_SAMPLE_ROWS:
             sizes = _cluster_sizes(centres, collected.sample.scores, collected.sample.weights)
             basis = "the scores"
         else:
             sizes = measure_all_rows(partial(_cluster_sizes, centres))
-            basis = f"the scores of a sample of {SAMPLE:,} rows"
+            basis = f"the scores of a sample of {MAX_SAMPLE_ROWS:,} rows"
         log.info(f"Found {fitting.clusters} clusters by k-means on {basis}, with {unit} {_format_sizes(sizes)}.")
 
     cuts = None
@@ -101,8 +101,8 @@ def _measure_block(model: Model, measure: Measure, block: Block) -> Any:
 def _collect_scores(seed: int, for_quantiles: bool, scores: Matrix, weights: Vector) -> _CollectedScores:
     # Each block is seeded by its first row, so the sample does not depend on which worker reads the block.
     block_seed = zlib.crc32(scores[:1].astype(np.float32).tobytes())
-    keys = generator(seed, block_seed).random(len(scores))
-    kept = np.argsort(keys, kind="stable")[:SAMPLE]
+    keys = seeded_generator(seed, block_seed).random(len(scores))
+    kept = np.argsort(keys, kind="stable")[:MAX_SAMPLE_ROWS]
     sample = _Sample(keys[kept], scores[kept], weights[kept])
     if not for_quantiles:
         return _CollectedScores(len(scores), sample, [], [])

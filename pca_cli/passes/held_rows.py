@@ -5,8 +5,8 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.arrays import Indices, Mapper, Mask, Matrix
 from pca_cli.core.gaps.filling import fill_with
-from pca_cli.core.gaps.imputation import imputed
-from pca_cli.core.monitoring.robust import rows_that_belong
+from pca_cli.core.gaps.imputation import impute_iteratively
+from pca_cli.core.monitoring.robust import find_inliers
 from pca_cli.core.monitoring.sample import RowSample
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.summary.covariance import Covariance, most_variable
@@ -68,7 +68,7 @@ class FitInput(Value):
     @classmethod
     def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "FitInput":
         covariance = SparseCovariance.of([block.sparse for block in blocks], mapper)
-        runs = covariance.rows(RowSample.positions(covariance.n_samples, len(covariance.mean)))
+        runs = covariance.rows(RowSample.positions(covariance.n_samples, covariance.n_columns))
         return cls(covariance, RowSample.of_runs(runs, covariance.n_samples))
 
 
@@ -85,7 +85,7 @@ def form_covariance(outcome: Outcome[Gathered], fitting: FitSettings, solver: So
         filled, target = _impute(list(filter(len, pieces)), target, fitting, solver, mapper)
         covariance = Summary.of_pieces(filled, mapper).covariance(mapper)
         return FitInput(covariance, sum(map(RowSample.of, pieces), RowSample()), target=target)
-    is_inlier = rows_that_belong(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
+    is_inlier = find_inliers(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
     borders = np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp)
     outlier_masks = np.split(~is_inlier, borders)
     _log_excluded_outliers(gathered, outlier_masks)
@@ -107,11 +107,11 @@ def _impute(
     means.
     """
     if fitting.top_count is None:
-        return imputed(pieces, target, fitting.scale, solver, mapper)
+        return impute_iteratively(pieces, target, fitting.scale, solver, mapper)
     moments = ColumnMoments.of_pieces(pieces)
     top = most_variable(moments.squares, fitting.top_count)
     filled = [fill_with(piece, moments.mean) for piece in pieces]
-    filled_tops, target = imputed([piece[:, top] for piece in pieces], target, fitting.scale, solver, mapper)
+    filled_tops, target = impute_iteratively([piece[:, top] for piece in pieces], target, fitting.scale, solver, mapper)
     for whole, part in zip(filled, filled_tops, strict=True):
         whole[:, top] = part
     return filled, target

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.core.model import Model
-from pca_cli.core.monitoring.adjustments import independence
+from pca_cli.core.monitoring.adjustments import effective_row_share
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.monitoring.limits import Limits
 from pca_cli.core.statistics.runs import may_start_a_run, sustained_starts
@@ -205,7 +205,7 @@ def chance_of_alarm(limits: Limits, alpha: float) -> float:
 def row_worth(monitoring: Monitoring) -> float:
     """Return the effective sample size per row. It is below 1 for autocorrelated rows, whose alarms come in runs."""
     adjustments = monitoring.adjustments
-    return independence(max(adjustments.score_correlation, adjustments.residual_correlation))
+    return effective_row_share(max(adjustments.score_correlation, adjustments.residual_correlation))
 
 
 def has_labels(dataset: Dataset, other_columns: Sequence[str]) -> bool:

@@ -11,11 +11,11 @@ from pca_cli.errors import PcaError
 from pca_cli.running.threads import Threads
 from pca_cli.settings.checks import require
 from pca_cli.settings.fitting import FitSettings
-from pca_cli.settings.likert import Scale, folded, scale_text
+from pca_cli.settings.likert import Scale, normalise_answer, scale_text
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block, Request
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.cells.likert import scored, words_on_scales
+from pca_cli.tables.cells.likert import score_answers, words_on_scales
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.columns.answers import stem_of
 from pca_cli.tables.columns.given import given_types
@@ -37,7 +37,7 @@ class Coverage(Sum):
 
     @classmethod
     def of(cls, cells: Cells, scale: Scale) -> "Coverage":
-        scores = scored(cells, scale).numbers
+        scores = score_answers(cells, scale).numbers
         is_on_scale = np.isfinite(scores)
         is_plain_number = np.isfinite(PLAIN.read(cells.texts))
         return cls(int((~np.isnan(scores)).sum()), int(is_on_scale.sum()), int((is_on_scale & ~is_plain_number).sum()))
@@ -154,7 +154,7 @@ def _items_without_words(
 
 def _is_an_answer(name: str, scale: Scale) -> bool:
     """Return True if a column's name is an answer on the scale, ignoring the suffix of a repeated name, such as _2."""
-    return folded(re.sub(r"_\d+$", "", name)) in map(folded, scale)
+    return normalise_answer(re.sub(r"_\d+$", "", name)) in map(normalise_answer, scale)
 
 
 def scales_for_new_rows(files: Table, reading: ReadSettings, fitted: Mapping[str, Scale]) -> dict[str, Scale]:
@@ -181,7 +181,7 @@ def scales_for_new_rows(files: Table, reading: ReadSettings, fitted: Mapping[str
 
 
 def _folded_scale(scale: Scale) -> Scale:
-    return tuple(map(folded, scale))
+    return tuple(map(normalise_answer, scale))
 
 
 def _require_same_scale(name: str, head: Cells, fitted: Scale, given_scales: Sequence[Scale]) -> None:
@@ -197,7 +197,7 @@ def _holds_codes(head: Cells, fitted: Scale, are_codes_given: bool) -> bool:
     """Return True if a column of new rows has numbers in place of the answers that it had in the fit."""
     if Coverage.of(head, fitted).in_words:
         return False
-    is_off_scale = np.isinf(scored(head, fitted).numbers)
+    is_off_scale = np.isinf(score_answers(head, fitted).numbers)
     return are_codes_given or bool(np.isin(head.numbers[is_off_scale], range(1, len(fitted) + 1)).any())
 
 
@@ -233,7 +233,7 @@ def _candidate_columns(files: Table, reading: ReadSettings) -> list[str]:
         may_hold_words = schema.stored_as_text[field] or schema[name].value_labels
         if (
             not schema.numeric[field]
-            or (may_hold_words and not words.isdisjoint(map(folded, files.head(field).distinct)))
+            or (may_hold_words and not words.isdisjoint(map(normalise_answer, files.head(field).distinct)))
             or any(Coverage.of(files.head(field), scale).share == 1 for scale in mixed)
         ):
             names.append(name)

@@ -20,7 +20,7 @@ from pca_cli.tables.checks.failed_check import stop_unless_accepted
 from pca_cli.tables.checks.registry import check_all_rows
 from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.formats.format import Expected
-from pca_cli.tables.names import Names, loosely
+from pca_cli.tables.names import Names, loose_key
 from pca_cli.tables.opening import open_table
 from pca_cli.tables.table import Table
 from pca_cli.values import replace
@@ -51,7 +51,7 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: ReadSettings) -> t
     stop_unless_accepted(check_counts(files, preparation.steps), reading.accept)
     types = ColumnTypes(files, reading.na, conventions)
     for name, type in model.provenance.types.items():
-        types.give(dict.fromkeys(files.known([name]) or [name], type))  # the file may spell it in another case
+        types.add_given(dict.fromkeys(files.known([name]) or [name], type))  # the file may spell it in another case
     other_columns = _other_columns(files, in_file, preparation.below_top)
     recipe = Recipe(
         reading, shaping, preparation.missing, other_columns=other_columns, values=numbers, expected=preparation.inputs
@@ -73,7 +73,7 @@ def check_new_rows(model: Model, dataset: Dataset, facts: Facts, is_update: bool
     """Run the checks that need all the new rows, and log what was read."""
     table = dataset.table
     table.log_summary(facts.notes)
-    facts.notes[Units].settled(model.preparation.inputs, model.provenance.conventions.units)
+    facts.notes[Units].require_consistent(model.preparation.inputs, model.provenance.conventions.units)
     evidence = replace(facts.evidence(table, model.preparation), is_new=True, usual_range=model.usual_range)
     stop_unless_accepted(check_all_rows(evidence), dataset.reading.accept)
     fit_log.log_new_rows(table, model.preparation, facts, is_update)
@@ -168,13 +168,13 @@ def _definitions_to_apply(
     if absent and not shaping.by:  # `locate` raises an error that names all absent columns and the nearest names
         defined = Names(names[len(table.names) :])
         table.locate([name for name in _source_columns(numbers, shaping.set) if defined.find(name) is None])
-    known = set(map(loosely, names))
+    known = set(map(loose_key, names))
     # If a needed column is absent, every definition is kept, so that the error names the one that needs it.
     possible = []
     for definition in map(parse_definition, shaping.set):
-        if absent or known.issuperset(map(loosely, definition.columns)):
+        if absent or known.issuperset(map(loose_key, definition.columns)):
             possible.append(replace(definition, is_from_model=True, from_format_3=shaping.from_format_3))
-            known.add(loosely(str(definition.name)))
+            known.add(loose_key(str(definition.name)))
     return [*map(parse_definition, user_texts), *possible]
 
 

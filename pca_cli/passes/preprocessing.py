@@ -12,7 +12,7 @@ from pca_cli.core.steps.preparation import Preparation
 from pca_cli.errors import PcaError
 from pca_cli.passes.sparse_rows import can_stay_sparse, is_too_wide, prepared_entries
 from pca_cli.settings.fitting import MissingPolicy
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
 from pca_cli.tables.cells.checks import CellRules
 from pca_cli.tables.checks.evidence import PassEvidence
 from pca_cli.tables.notes import Notes
@@ -62,7 +62,7 @@ class Preprocessing(Value):
     @property
     def cell_rules(self) -> CellRules:
         return CellRules(
-            allows_gaps=self.preparation.missing != "error",
+            allows_missing=self.preparation.missing != "error",
             truth_columns=self.truth_columns,
             may_exclude=not self.is_new,
             may_choose_missing=not self.is_update,
@@ -110,7 +110,7 @@ class Prepared(Reshape):
         if can_stay_sparse(self.source, preparation):
             width = len(preparation.columns) if width is None else width
             request = replace(request, numeric=(), sparse=request.numeric, dense_width=width)
-        return changing_each_block(self.source.parts(request, run), partial(_prepare, self._preprocessing))
+        return map_blocks(self.source.parts(request, run), partial(_prepare, self._preprocessing))
 
 
 def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
@@ -137,7 +137,7 @@ def _prepare(preprocessing: Preprocessing, block: Block) -> Block:
     else:
         prepared = replace(block, sparse=prepared_entries(block, preparation))
     notes = (observe(block, prepared) for observe in preprocessing.observers)
-    return prepared.noting(_count_losses(preprocessing, prepared), *notes)
+    return prepared.with_notes(_count_losses(preprocessing, prepared), *notes)
 
 
 def _count_losses(preprocessing: Preprocessing, block: Block) -> Losses:

@@ -25,7 +25,7 @@ def provenance_fields(
     return {
         "shaping": shaping,
         "types": dataset.given_types,
-        "conventions": _conventions(dataset, shaping, facts.notes[Units].settled(preparation.inputs)),
+        "conventions": _conventions(dataset, shaping, facts.notes[Units].require_consistent(preparation.inputs)),
         "excluded_outliers": excluded_outliers if fitting.robust else None,
         "digests": facts.notes[Digests].texts if fitting.updatable else (),
         "group_digests": tuple(group_digests(dataset.groups.keys)) if fitting.updatable and dataset.groups else (),

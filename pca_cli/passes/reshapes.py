@@ -91,7 +91,7 @@ class Recipe(Value):
 def build_typed_dataset(files: Stack, types: ColumnTypes, recipe: Recipe) -> Dataset:
     """Apply the reshapes up to `Typed`: select the rows, add columns, and give each column a type."""
     reading = recipe.reading
-    types.give(given_types(files.schema.finder, reading))
+    types.add_given(given_types(files.schema.finder, reading))
     table = with_scores(files, recipe.scales)
     other_columns = (
         other_columns_in_files(Typed(table, types), recipe.fitting) if recipe.fitting else recipe.other_columns
@@ -115,7 +115,7 @@ def apply_expressions_and_grouping(dataset: Dataset, recipe: Recipe) -> Dataset:
     if reading.type:
         names = (str(definition.name) for definition in recipe.definitions)
         new_names = [name for name in names if not dataset.table.known([name])]
-        types.give(given_types(Names([*dataset.table.names, *new_names]), reading))
+        types.add_given(given_types(Names([*dataset.table.names, *new_names]), reading))
     if recipe.expressions:
         dataset = replace(dataset, table=Computed(dataset.table, recipe.definitions, recipe.conditions, types))
     ungrouped = dataset.table

@@ -13,7 +13,7 @@ from pca_cli.tables.blocks import Block
 from pca_cli.tables.table import Table
 from pca_cli.wording import option
 
-WIDEST_DENSE = 3000  # sparse rows with more columns than this stay sparse
+MAX_DENSE_COLUMNS = 3000  # sparse rows with more columns than this stay sparse
 MAX_DENSE_CELLS = 2**26  # a wider table may still be made dense if it has no more cells than this
 
 
@@ -29,7 +29,7 @@ def can_stay_sparse(table: Table, preparation: Preparation) -> bool:
 
 def is_too_wide(preparation: Preparation) -> bool:
     """Return True if sparse rows have too many columns to be made dense after the steps."""
-    return len(preparation.columns) > WIDEST_DENSE
+    return len(preparation.columns) > MAX_DENSE_COLUMNS
 
 
 def refuse_what_needs_dense_rows(
@@ -38,7 +38,7 @@ def refuse_what_needs_dense_rows(
     """Stop if a step or an option would make a large sparse table dense."""
     rows = table.outline.likely_rows
     d = len(preparation.inputs)
-    if not table.schema.is_sparse or d <= WIDEST_DENSE or rows * d <= MAX_DENSE_CELLS:
+    if not table.schema.is_sparse or d <= MAX_DENSE_COLUMNS or rows * d <= MAX_DENSE_CELLS:
         return
     needs = {
         **{f"The step {step.name}": not step.keeps_zeros for step in steps},
@@ -52,7 +52,7 @@ def refuse_what_needs_dense_rows(
         require(
             not is_given,
             f"{feature} would make this sparse table of {rows:,} × {d:,} dense. "
-            f"Leave it out, or choose up to {WIDEST_DENSE:,} {option('columns')}.",
+            f"Leave it out, or choose up to {MAX_DENSE_COLUMNS:,} {option('columns')}.",
         )
 
 
@@ -70,5 +70,5 @@ def prepared_entries(block: Block, preparation: Preparation) -> Sparse:
         if not totals.all():
             preparation.apply(block.dense_row(preparation.inputs, int(np.argmax(totals == 0))))
         total_of_each_entry = np.repeat(totals, np.diff(rows.indptr)) if step.is_row_wise else totals
-        rows = with_entries(rows, step.of_entries(rows.data, total_of_each_entry))
+        rows = with_entries(rows, step.apply_to_entries(rows.data, total_of_each_entry))
     return rows if preparation.kept_inputs is None else rows[:, preparation.kept_inputs]

@@ -5,17 +5,17 @@ from functools import partial
 from typing import TypeVar
 
 from pca_cli.core.monitoring.sample import RowSample
-from pca_cli.core.solver.components import vectors_held
+from pca_cli.core.solver.components import max_vectors_held
 from pca_cli.core.summary.summary import Summary, rows_to_hold
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests
 from pca_cli.passes.far_cells import FarCellSearch, can_find_far_cells
 from pca_cli.passes.preprocessing import Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
-from pca_cli.passes.sparse_rows import WIDEST_DENSE, can_stay_sparse, is_too_wide
+from pca_cli.passes.sparse_rows import MAX_DENSE_COLUMNS, can_stay_sparse, is_too_wide
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
-from pca_cli.settings.checks import require_one_place
+from pca_cli.settings.checks import require_no_cluster
 from pca_cli.settings.fitting import DEFAULT_K, FitSettings, MissingPolicy
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.checks.few_values import FewValues
@@ -58,7 +58,7 @@ class _MemoryEstimate(Value):
             cells = 2 * rows * self.width
         else:
             cells = self.folding_cells
-        ascent_cells = self.d * vectors_held(self.k, min(rows, self.d))
+        ascent_cells = self.d * max_vectors_held(self.k, min(rows, self.d))
         require_memory(BYTES_PER_CELL * (cells + ascent_cells), f"Fitting {rows:,} rows of {self.d:,} columns", remedy)
 
     def check_each(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
@@ -78,8 +78,8 @@ def summarise_rows(dataset: Dataset, preprocessing: Preprocessing, fitting: FitS
     preparation = preprocessing.preparation
     is_plain = not fitting.robust and not fitting.updatable
     if is_plain and is_too_wide(preparation) and can_stay_sparse(dataset.table, preparation):
-        require_one_place(
-            dataset.reading.scheduler, f"A sparse fit of over {WIDEST_DENSE:,} columns, without {option('top')},"
+        require_no_cluster(
+            dataset.reading.scheduler, f"A sparse fit of over {MAX_DENSE_COLUMNS:,} columns, without {option('top')},"
         )
         return read_rows(dataset, replace(preprocessing, dense_width=0), lambda block: block, _hold_sparse)
     d = len(preparation.columns)
@@ -110,7 +110,7 @@ def _sample(missing: MissingPolicy, read: Block, prepared: Block) -> RowSample:
 
 def _summarise(missing: MissingPolicy, categories: tuple[range, ...], block: Block) -> Summary:
     block = fitted_rows(missing, block)
-    return Summary.of(block.values, block.row_weights, fill_gaps=missing == "mean", categories=categories)
+    return Summary.of(block.values, block.row_weights, fill_missing=missing == "mean", categories=categories)
 
 
 def _add_up(memory: _MemoryEstimate, threads: Threads, summaries: Iterator[Summary], share: int) -> Gathered:

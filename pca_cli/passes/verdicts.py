@@ -6,9 +6,9 @@ from typing import NamedTuple
 from pca_cli.core.statistics.distributions import binomial_tail
 from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value
-from pca_cli.wording import counted, fit_for_sentences, listed
+from pca_cli.wording import counted, labels_for_sentences, listed
 
-UNLIKELY = 0.01  # the significance level of the tests for more alarms than chance explains
+SIGNIFICANCE_LEVEL = 0.01  # the significance level of the tests for more alarms than chance explains
 ALARM_RATE_ALLOWANCE = 1.5  # limits are estimated, so good rows can be flagged at this multiple of the nominal rate
 LARGE_SHARE = 0.1  # a larger share of flagged rows can be drift, and a larger share of unchecked rows fails a file
 MAX_NAME_LENGTH = 60  # characters of a column's name in a sentence
@@ -96,7 +96,7 @@ class Verdict(Value):
     def is_beyond_chance(self) -> bool:
         """True if more rows are flagged than chance explains, by a binomial test."""
         chance = min(ALARM_RATE_ALLOWANCE * self.chance, 1)
-        return binomial_tail(self.flagged * self.row_worth, self.checked * self.row_worth, chance) < UNLIKELY
+        return binomial_tail(self.flagged * self.row_worth, self.checked * self.row_worth, chance) < SIGNIFICANCE_LEVEL
 
     @property
     def has_drifted(self) -> bool:
@@ -112,7 +112,7 @@ class Verdict(Value):
         """True if the file fails by the default rule, which applies when the user sets no allowed share of alarms."""
         return self.lacks_data or self.is_beyond_chance or self.unchecked > LARGE_SHARE * self.rows
 
-    def is_over(self, share: float, files: int) -> bool:
+    def exceeds_share(self, share: float, files: int) -> bool:
         """Return True if significantly more than `share` of the rows are flagged or unchecked.
 
         The binomial test has a Bonferroni correction for the number of `files`.
@@ -120,7 +120,7 @@ class Verdict(Value):
         if self.unchecked > share * self.rows:  # unchecked rows are not due to chance, so they need no test
             return True
         tail = binomial_tail(self.failing_rows * self.row_worth, self.rows * self.row_worth, share)
-        return self.failing_rows > share * self.rows and tail < UNLIKELY / files
+        return self.failing_rows > share * self.rows and tail < SIGNIFICANCE_LEVEL / files
 
     @property
     def leading_causes(self) -> list[MainCause]:
@@ -136,7 +136,7 @@ class Verdicts(Value):
 
 def cause_list(verdict: Verdict) -> str:
     """Return the leading causes as text, such as "flow high (12 rows), level low (3 rows)"."""
-    names = fit_for_sentences(verdict.columns, MAX_NAME_LENGTH)
+    names = labels_for_sentences(verdict.columns, MAX_NAME_LENGTH)
     causes = verdict.leading_causes
     return ", ".join(f"{names[cause.column]} {cause.direction} ({counted(cause.rows, 'row')})" for cause in causes)
 
@@ -147,7 +147,7 @@ def cause_sentence(verdict: Verdict) -> str:
 
 
 def empty_columns_clause(verdict: Verdict) -> str:
-    names = listed(fit_for_sentences(verdict.empty_columns, MAX_NAME_LENGTH).values(), MAX_COLUMNS_NAMED, whole=True)
+    names = listed(labels_for_sentences(verdict.empty_columns, MAX_NAME_LENGTH).values(), MAX_COLUMNS_NAMED, whole=True)
     subject = f"the column {names} has" if len(verdict.empty_columns) == 1 else f"the columns {names} have"
     return f"{subject} no usable values"
 

@@ -8,10 +8,10 @@ from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model
-from pca_cli.core.monitoring.adjustments import LimitAdjustments, independence
+from pca_cli.core.monitoring.adjustments import LimitAdjustments, effective_row_share
 from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.monitoring.distances import watched_constants
-from pca_cli.core.monitoring.limits import Limits, are_too_alike
+from pca_cli.core.monitoring.limits import Limits, is_too_autocorrelated
 from pca_cli.core.projection import Projected
 from pca_cli.passes.held_rows import ExcludedOutliers
 from pca_cli.passes.judging import chance_of_alarm, row_worth
@@ -50,7 +50,7 @@ class Alarms(Value):
             excluded_outliers=analysis.excluded_outliers,
             excluded_monitoring=analysis.monitoring(for_new_rows=True) if has_excluded_outliers else None,
         )
-        _log_limits(model, alarms.usual, alarms.monitoring.adjustments, is_new)
+        _log_limits(model, alarms.usual_limits, alarms.monitoring.adjustments, is_new)
         return alarms
 
     def at(self, alpha: float) -> "Alarms":
@@ -58,26 +58,26 @@ class Alarms(Value):
         return replace(self, alpha=alpha)
 
     @cached
-    def usual(self) -> Limits:
+    def usual_limits(self) -> Limits:
         """The limits for every row but the excluded outliers."""
         compute_limits = Limits.for_new_rows if self.is_new else Limits.for_fitted_rows
         return compute_limits(self.fit, self.monitoring, self.alpha)
 
     @cached
-    def for_excluded_outliers(self) -> Limits | None:
+    def excluded_outlier_limits(self) -> Limits | None:
         """The limits for rows of the fitted table that took no part in the fit, or None if there can be none."""
         monitoring = self.excluded_monitoring
-        return None if monitoring is None else Limits.for_rows_between(self.fit, monitoring, self.alpha)
+        return None if monitoring is None else Limits.for_excluded_rows(self.fit, monitoring, self.alpha)
 
     @property
     def can_judge(self) -> bool:
         """True if T² or Q has a finite limit."""
-        return min(self.usual) < math.inf
+        return min(self.usual_limits) < math.inf
 
     @property
-    def chance(self) -> float:
+    def false_alarm_rate(self) -> float:
         """The probability that an ordinary row is flagged."""
-        return chance_of_alarm(self.usual, self.alpha)
+        return chance_of_alarm(self.usual_limits, self.alpha)
 
     @property
     def row_worth(self) -> float:
@@ -87,7 +87,7 @@ class Alarms(Value):
     def limits(self, block: Block) -> Matrix:
         """Return the limits of T² and Q for each row of the block, with shape (n, 2)."""
         is_excluded = self.excluded_outliers.among(block)[:, None]
-        return np.where(is_excluded, self.for_excluded_outliers or self.usual, self.usual)
+        return np.where(is_excluded, self.excluded_outlier_limits or self.usual_limits, self.usual_limits)
 
     def excess(self, block: Block, rows: Projected) -> Matrix:
         """Return T² and Q as multiples of their limits, with shape (n, 2). A row that cannot be checked gets NaN."""
@@ -100,8 +100,8 @@ def _log_limits(model: Model, limits: Limits, adjustments: LimitAdjustments, is_
     """Warn if a limit could not be set, and log how the limits were adjusted to the data."""
     fit = model.decomposition
     correlation = adjustments.residual_correlation
-    if is_new and are_too_alike(fit, adjustments):
-        independent_rows = max(fit.effective_rows * independence(correlation), 1)
+    if is_new and is_too_autocorrelated(fit, adjustments):
+        independent_rows = max(fit.effective_rows * effective_row_share(correlation), 1)
         log.warning(
             f"The {fit.n_samples:,} fitted rows are strongly autocorrelated (lag-1 correlation {correlation:.2f}), so "
             f"they amount to about {independent_rows:.0f} independent ones. That is too few to set limits for new "

@@ -19,7 +19,7 @@ from pca_cli.wording import listed, option
 _VERSION_SUFFIX = re.compile(r"(?<=\d)\.\d+$")  # as in ENSG00000000003.15
 
 
-def kept_names(model: Model, label_name: str) -> tuple[str, ...] | None:
+def saved_aliases(model: Model, label_name: str) -> tuple[str, ...] | None:
     """Return the aliases that the model has saved under `label_name`, or None if it has none."""
     keys = list(model.provenance.names)
     index = Names(keys).find(label_name)
@@ -36,7 +36,7 @@ def with_column_aliases(model: Model, reading: ReadSettings, schema: Schema | No
     if not label_name:
         return model
     columns = model.preparation.columns
-    aliases = kept_names(model, label_name)
+    aliases = saved_aliases(model, label_name)
     if reading.annotations:
         aliases = _distinct_aliases(
             columns, _look_up_labels(columns, reading.annotations, reading.encoding, label_name)

@@ -16,12 +16,12 @@ from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
+from pca_cli.passes.far_segments import warn_of_far_segments
 from pca_cli.passes.fit import Fit, fit_data
 from pca_cli.passes.held_rows import ExcludedOutliers
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows, require_rows
 from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
-from pca_cli.passes.stretches import warn_of_stretches
 from pca_cli.results.aliases import with_column_aliases
 from pca_cli.results.renaming import with_renames
 from pca_cli.running.threads import one_blas_thread
@@ -63,10 +63,10 @@ class Analysis(Value):
             from pca_cli.passes.matrices import fit_matrix
 
             fit, dataset = fit_matrix(data, plan)
-            return cls(fit.model, fit, dataset).with_aliases(plan.reading)
+            return cls(fit.model, fit, dataset).with_display_names(plan.reading)
         fit, columns = fit_data(data, plan, keep or bool(plan.reading.rename), names)
         analysis = cls(fit.model, fit, columns.dataset, list(columns.roles))
-        return analysis._with_group_columns().with_aliases(plan.reading)
+        return analysis._with_group_columns().with_display_names(plan.reading)
 
     def on_new_rows(self, data: Sequence[Any], reading: ReadSettings) -> "Analysis":
         """Return an analysis that applies the same model to `data`."""
@@ -81,8 +81,8 @@ class Analysis(Value):
         analysis = Analysis(fit.model, fit)
         is_piped = any(isinstance(source, str) and source == "-" for source in (*data, reading.meta))
         if reading.rename and not is_piped:  # --rename may name other columns or levels, which need the rows
-            return replace(analysis, model=analysis.on_new_rows(data, reading).with_aliases(reading).model)
-        return analysis.with_aliases(reading)
+            return replace(analysis, model=analysis.on_new_rows(data, reading).with_display_names(reading).model)
+        return analysis.with_display_names(reading)
 
     def _with_group_columns(self) -> "Analysis":
         """Add placeholder columns for the model's clusters and quantiles, which `scan` fills in from the scores."""
@@ -101,7 +101,7 @@ class Analysis(Value):
             group_columns=dict(zip(default_names, names, strict=True)),
         )
 
-    def adjusted(self, k: int | None, missing: MissingPolicy | None) -> "Analysis":
+    def with_overrides(self, k: int | None, missing: MissingPolicy | None) -> "Analysis":
         """Return the analysis with only `k` components, or with another policy for missing values, if given."""
         model = self.model
         if k and k > model.k:
@@ -135,7 +135,7 @@ class Analysis(Value):
         calibrator = self.fit.calibrator
         with one_blas_thread:
             monitoring = calibrator.for_new_rows if for_new_rows else calibrator.for_fitted_rows
-        warn_of_stretches(calibrator.stretches, self.fit.table)
+        warn_of_far_segments(calibrator.stretches, self.fit.table)
         return monitoring.first(self.model.k, calibrator.fit.explained_variance)
 
     @property
@@ -167,7 +167,7 @@ class Analysis(Value):
         self.data.confirm_types(unconfirmed, inputs)
         return {name: self.table.column(name) for name in names}
 
-    def with_aliases(self, reading: ReadSettings) -> "Analysis":
+    def with_display_names(self, reading: ReadSettings) -> "Analysis":
         """Return the analysis with the names that --names and --rename ask for, if any."""
         model = with_column_aliases(self.model, reading, self.dataset.table.schema if self.dataset else None)
         model = with_renames(
@@ -182,7 +182,7 @@ class Analysis(Value):
         iterative, missing values are replaced by the column's mean here.
         """
         if self.model.preparation.missing == "iterative":
-            return replace(self.adjusted(None, "mean"), fit=None).covariance_of_rows()
+            return replace(self.with_overrides(None, "mean"), fit=None).covariance_of_rows()
         if self.covariance is not None:
             return self.covariance
         summary: Summary = self.scan((), _summarise_block, add_up, weighs=True).total

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from pca_cli import log
 from pca_cli.core.arrays import EPSILON, Matrix, Vector
 from pca_cli.core.model import Model
-from pca_cli.core.monitoring.robust import rows_that_belong
+from pca_cli.core.monitoring.robust import find_inliers
 from pca_cli.core.projection import Projected
 from pca_cli.errors import CheckFailedError, PcaError
 from pca_cli.passes.preprocessing import fitted_rows
@@ -100,7 +100,7 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     input_rounding = np.linalg.norm(np.spacing(fit.mean) / fit.units)
     noise_floor = NOISE_MARGIN * (reference.rounding_error + input_rounding)
     has_another = fit.k < len(reference.variances) and reference.deviations[fit.k] > noise_floor
-    if model.is_short and has_another:
+    if model.has_too_few_components and has_another:
         missing_variance = float(reference.variances[fit.k])
         comparisons.append(
             Comparison(
@@ -124,7 +124,7 @@ def comparison_table(comparisons: list[Comparison]) -> ResultTable:
     return ResultTable(Comparison.__struct_fields__, list(map(astuple, comparisons)), display)
 
 
-def conclude(analysis: Analysis, comparisons: list[Comparison], tolerance: float) -> None:
+def report_agreement(analysis: Analysis, comparisons: list[Comparison], tolerance: float) -> None:
     """Log whether the model agrees with scikit-learn, and raise CheckFailedError if it does not."""
     k = analysis.model.k
     _log_harmless_differences(analysis.model, comparisons)
@@ -174,7 +174,7 @@ def preprocessed_rows(analysis: Analysis) -> Matrix:
     if provenance.excluded_outliers and analysis.has_new_rows and len(rows) > n:
         # A saved model does not record which rows its robust fit excluded, so they are found again.
         is_scaled = model.decomposition.scale is not None
-        rows = rows[rows_that_belong(rows, provenance.target, is_scaled, provenance.solver.seed, analysis.data.threads)]
+        rows = rows[find_inliers(rows, provenance.target, is_scaled, provenance.solver.seed, analysis.data.threads)]
     if model.preparation.row_weights:
         return _as_unweighted(rows, np.concatenate([np.asarray(block.row_weights) for block in blocks]))
     return rows

@@ -33,7 +33,7 @@ class ResultTable(Value):
     display: Display
 
 
-def aligned(values: Iterable[float], digits: int = 4, each_counts: bool = False) -> str:
+def aligned_format(values: Iterable[float], digits: int = 4, resolve_smallest: bool = False) -> str:
     """Return a format specification that lines up the decimal points of `values`.
 
     The largest value gets at least `digits` significant digits. With `resolve_smallest`, the smallest gets at least
@@ -41,14 +41,14 @@ def aligned(values: Iterable[float], digits: int = 4, each_counts: bool = False)
     """
     exponents = [math.floor(math.log10(abs(value))) for value in values if value and math.isfinite(value)] or [0]
     decimals_for_largest = digits - 1 - max(exponents)
-    min_decimals = 2 - min(exponents) if each_counts else 3
+    min_decimals = 2 - min(exponents) if resolve_smallest else 3
     decimals = max(decimals_for_largest, min_decimals, 0)
     if decimals <= MAX_DECIMALS and max(exponents) < MAX_INTEGER_DIGITS:
         return f"z.{decimals}f"
     return f"z.{digits - 1}e"
 
 
-def p_as_shown(p: float, digits: int = 3, with_sign: bool = False) -> str:
+def format_p_value(p: float, digits: int = 3, with_sign: bool = False) -> str:
     """Format a p value, as in "0.042" or "< 0.001". With `with_sign`, the first of those is "= 0.042"."""
     smallest = 10.0**-digits
     if p < smallest:

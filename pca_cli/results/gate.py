@@ -37,14 +37,14 @@ class Gate(Value):
         counts = {"T2": total.over_t2, "Q": total.over_q}
         exceedances = [
             f"{counts[name]:,} with {name} over {limit:.6g}"
-            for name, limit in _limits_by_name(self.alarms.usual).items()
+            for name, limit in _limits_by_name(self.alarms.usual_limits).items()
             if limit is not None
         ]
         excluded_clause = ""
-        if self.alarms.for_excluded_outliers:
+        if self.alarms.excluded_outlier_limits:
             limits = (
                 f"{name} {limit:.6g}"
-                for name, limit in _limits_by_name(self.alarms.for_excluded_outliers).items()
+                for name, limit in _limits_by_name(self.alarms.excluded_outlier_limits).items()
                 if limit
             )
             excluded_clause = f"; for rows left out of the fit, the limits are {' and '.join(limits)}"
@@ -75,7 +75,7 @@ class Gate(Value):
             }
             for verdict in self.verdicts.files
         ]
-        return {"alpha": self.alarms.alpha, "limits": _limits_by_name(self.alarms.usual), "files": files}
+        return {"alpha": self.alarms.alpha, "limits": _limits_by_name(self.alarms.usual_limits), "files": files}
 
     def check(self, max_share: float) -> None:
         """Raise CheckFailedError if more than `max_share` of the rows are flagged or could not be checked.
@@ -97,10 +97,13 @@ class Gate(Value):
                 failures.append(f"{cannot_pass} {no_rows_clause(verdict)} in {verdict.source}.")
             if verdict.empty_columns:
                 failures.append(f"{cannot_pass} {empty_columns_clause(verdict)} in {verdict.source}.")
-            if len(files) > 1 and verdict.is_over(max_share, len(files)):
+            if len(files) > 1 and verdict.exceeds_share(max_share, len(files)):
                 failures.append(f"In {verdict.source}, {self._describe_excess(verdict, max_share)}")
         if failures:
-            raise CheckFailedError(*failures[:MAX_MESSAGES])
+            unlisted = len(failures) - MAX_MESSAGES
+            if unlisted > 0:
+                failures[MAX_MESSAGES:] = [f"The list of failures ends here, and leaves out {unlisted:,} more."]
+            raise CheckFailedError(*failures)
 
     def _describe_excess(self, verdict: Verdict, max_share: float) -> str:
         """Return the message for too many failing rows, with their main causes and the row where they start."""

@@ -11,7 +11,7 @@ from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.cells.cells import Cells, widened
+from pca_cli.tables.cells.cells import Cells, widen_for_display
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.tables.names import type_option
@@ -42,7 +42,7 @@ class OtherColumn(Value):
             return TypedValues(cells.data)
         self._require_valid_cells(block, cells)
         if self.written_as == "floats":
-            floats = widened(cells.numbers.astype(np.float32)) if cells.is_single else cells.numbers_or_truths
+            floats = widen_for_display(cells.numbers.astype(np.float32)) if cells.is_single else cells.numbers_or_truths
             return floats[:, None]
         import pandas as pd
 

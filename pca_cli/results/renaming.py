@@ -18,7 +18,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.dataset import Dataset
 from pca_cli.settings.reading import rename_splits
 from pca_cli.tables.blocks import Block, Request
-from pca_cli.tables.names import Names, loosely
+from pca_cli.tables.names import Names, loose_key
 from pca_cli.tables.scan import as_list, scan
 from pca_cli.values import replace
 from pca_cli.wording import column_name, column_phrase, listed, option, quoted
@@ -100,7 +100,7 @@ def _possible_levels(splits: Sequence[Sequence[tuple[str, str]]], saved: Renames
     """Return each old or new name that could be a level, in the form in which levels are compared."""
     names = [name for pairs in splits for old, new in pairs for name in (old, old.partition("=")[2], new)]
     names += [name for levels in saved.levels.values() for pair in levels.items() for name in pair]
-    return {loosely(spelling(name)) for name in names}
+    return {loose_key(spelling(name)) for name in names}
 
 
 def _level_targets(levels: Levels) -> dict[str, list[Renamable]]:
@@ -146,7 +146,7 @@ def _levels_in_block(wanted: Collection[str], block: Block) -> Levels:
     levels = {}
     for name, cells in block.cells.items():
         spelled = list(map(spelling, cells.distinct))
-        levels[name] = {*spelled[:MAX_SUGGESTED_LEVELS], *(level for level in spelled if loosely(level) in wanted)}
+        levels[name] = {*spelled[:MAX_SUGGESTED_LEVELS], *(level for level in spelled if loose_key(level) in wanted)}
     return levels
 
 
@@ -194,8 +194,8 @@ def _unknown_name_error(request: str, old: str, known: Collection[str], saved: R
         for earlier, new in renamed.items():
             if new == old:
                 return PcaError(f"{fault} That is the model's new name for {quoted(earlier)}, so give the old name.")
-    by_key = {loosely(name): name for name in known}
-    nearest = difflib.get_close_matches(loosely(old), by_key, cutoff=0)
+    by_key = {loose_key(name): name for name in known}
+    nearest = difflib.get_close_matches(loose_key(old), by_key, cutoff=0)
     scope = "" if has_rows else " No rows are read here, so only the names in the model are known."
     return PcaError(f"{fault} The nearest names are: {listed(by_key[key] for key in nearest)}.{scope}")
 

@@ -11,7 +11,7 @@ import orjson
 from pca_cli.results.display import Cell, Display, ResultTable
 from pca_cli.results.latex import latex_table
 from pca_cli.results.markup import page_of_tables
-from pca_cli.streams.output import Write, is_terminal, writing
+from pca_cli.streams.output import Write, is_terminal, open_output
 from pca_cli.streams.writers.columns import OutputColumn, Texts
 from pca_cli.streams.writers.registry import writer_for
 from pca_cli.streams.writers.workbook import new_sheet
@@ -30,7 +30,7 @@ def write_tables(tables: Mapping[str, ResultTable], form: str, path: str | None,
     records, and several tables as an object with a key for each.
     """
     first, *others = tables.values()
-    with writing(path) as write:
+    with open_output(path) as write:
         if form == "table":
             write(_as_text([result.display for result in tables.values()], is_terminal(path)))
         elif form == "markdown":
@@ -49,11 +49,11 @@ def write_tables(tables: Mapping[str, ResultTable], form: str, path: str | None,
             write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
         else:
             writer = writer_for(form, verbatim)
-            with writer.open(harmless(write, path), first.header) as put:
+            with writer.open(terminal_safe(write, path), first.header) as put:
                 put(writer.encode([_output_column([row[j] for row in first.rows]) for j in range(len(first.header))]))
 
 
-def harmless(write: Write, path: str | None) -> Write:
+def terminal_safe(write: Write, path: str | None) -> Write:
     """Wrap `write` so that control characters are made printable if the output is a terminal.
 
     Escape codes in a label would take effect there. Anywhere else, CSV is written as it was typed.

@@ -53,7 +53,7 @@ class RowNames(Value):
     def name(self, row: Row) -> str:
         return self(row.label, row.origin.number, row.line, row.number)
 
-    def in_full(self, row: Row) -> str:
+    def full_name(self, row: Row) -> str:
         """Return the row's name and its time, followed by its place in the file if it has no unique label."""
         label = tidy(row.label)
         parts = self._name_parts(label, row.origin.number, row.line, row.number)
@@ -74,7 +74,7 @@ class RowNames(Value):
         return bool(label) and label not in self.repeated
 
 
-def judge_for(analysis: Analysis, label: str | None, x: str | None = None) -> Judge:
+def make_judge(analysis: Analysis, label: str | None, x: str | None = None) -> Judge:
     """Return a `Judge` for the rows of the analysis.
 
     `label` is the exact name of the column that names the rows, and `x` is that of the column that orders them.
@@ -83,6 +83,6 @@ def judge_for(analysis: Analysis, label: str | None, x: str | None = None) -> Ju
     return Judge.of(analysis.model, analysis.data, analysis.other_columns, label, column)
 
 
-def naming_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
+def choose_label_column(analysis: Analysis, numbers_will_do: bool) -> str | None:
     """Return the other column that is best suited to label the rows, or None if no column is suitable."""
     return label_column(analysis.table, analysis.other_columns, numbers_will_do)

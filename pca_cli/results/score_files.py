@@ -13,7 +13,7 @@ from pca_cli.passes.preprocessing import Facts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.scores import Projector
 from pca_cli.settings.checks import require
-from pca_cli.streams.output import Write, writing, writing_parts
+from pca_cli.streams.output import Write, open_output, open_parts_folder
 from pca_cli.streams.writers.columns import Writer
 from pca_cli.streams.writers.delimited import Lines, warn_of_escaped_formulas
 from pca_cli.tables.blocks import Block
@@ -45,7 +45,7 @@ def writing_rows_as_parts(
     inputs = [Path(member.label).resolve() for member in analysis.data.files.members]
     holds_input = any(path.is_relative_to(Path(folder).resolve()) for path in inputs)
     require(not holds_input, f"{folder} is both an input and the output. Write the parts to another folder.")
-    with writing_parts(folder) as draft:
+    with open_parts_folder(folder) as draft:
         write_part = partial(_write_part, draft, form, writer, projector.header())
         outcome = analysis.scan(projector.needed, partial(_encode, projector, writer), write_part)
         warn_of_escaped_formulas(outcome.total.marked)
@@ -72,5 +72,5 @@ def _write_part(
     """Write part number `share`. The file appears atomically, so a task that runs twice cannot truncate it."""
     if not folder.is_dir():
         raise PcaError(f"A worker cannot write in {folder.parent}. It must be shared storage.")
-    with writing(f"{folder}/part-{share:05}.{form}") as write, writer.open(write, header) as put:
+    with open_output(f"{folder}/part-{share:05}.{form}") as write, writer.open(write, header) as put:
         return _put_all(put, pieces, share)

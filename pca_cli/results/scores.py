@@ -19,10 +19,10 @@ from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.gate import Gate
 from pca_cli.results.other_columns import OtherColumn, prepare_other_columns
-from pca_cli.results.row_names import judge_for, naming_column
+from pca_cli.results.row_names import choose_label_column, make_judge
 from pca_cli.settings.checks import require
 from pca_cli.settings.projection import ProjectSettings
-from pca_cli.streams.output import writing
+from pca_cli.streams.output import open_output
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.columns.column import Role
@@ -68,7 +68,9 @@ class Projector(Value):
         if projection.reconstruct:
             _log_units(model)
         reports_fault_start = projection.summary is not None or projection.max_outliers is not None
-        judge = judge_for(analysis, naming_column(analysis, numbers_will_do=True) if reports_fault_start else None)
+        judge = make_judge(
+            analysis, choose_label_column(analysis, numbers_will_do=True) if reports_fault_start else None
+        )
         return cls(
             model=model,
             projection=projection,
@@ -121,7 +123,7 @@ class Projector(Value):
         flags: list[OutputColumn] = []
         counts = AlarmCounts()
         if self.alarms:
-            numbers = np.column_stack([numbers, rows.distances.both])
+            numbers = np.column_stack([numbers, rows.distances.t2_and_q])
             flags, counts = self._flag_rows(self.alarms, block, rows)
         columns = [*(column.output(block) for column in self.other_columns), numbers, *flags]
         empty_rows = block.empty_rows if self.keeps_empty_rows else ()
@@ -143,7 +145,7 @@ class Projector(Value):
             columns.append(Texts(texts.tolist()))
         return columns, self.judge.count(block, excess, causes)
 
-    def conclude(self, dataset: Dataset, facts: Facts, counts: AlarmCounts) -> Gate | None:
+    def report_outcome(self, dataset: Dataset, facts: Facts, counts: AlarmCounts) -> Gate | None:
         """Log what was found, and write the file of --summary. Return the gate, or None without diagnostics."""
         if not facts.rows:
             log.warning(f"{dataset.table.name} has no rows.")
@@ -156,10 +158,10 @@ class Projector(Value):
             )
         if not self.alarms:
             return None
-        gate = Gate(self.alarms, self.judge.verdicts(counts, self.alarms.chance, self.alarms.row_worth))
+        gate = Gate(self.alarms, self.judge.verdicts(counts, self.alarms.false_alarm_rate, self.alarms.row_worth))
         gate.log_summary()
         if self.projection.summary:
-            with writing(self.projection.summary) as write:
+            with open_output(self.projection.summary) as write:
                 write(orjson.dumps(gate.summary(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
         return gate
 

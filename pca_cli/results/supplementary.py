@@ -16,8 +16,8 @@ from pca_cli.core.statistics.association import (
     Autocorrelation,
     Correlation,
     CorrelationRatio,
-    holm,
-    independent_share,
+    effective_share_for_test,
+    holm_adjust,
     p_value,
     residual_autocorrelation,
 )
@@ -28,7 +28,7 @@ from pca_cli.passes.time_order import is_clock
 from pca_cli.results.analysis import Analysis
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.cells.dates import DAY_OR_MONTH
+from pca_cli.tables.cells.dates import DAY_OR_MONTH_MESSAGE
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.names import type_option
 from pca_cli.values import Value, replace
@@ -83,7 +83,7 @@ class Relation(Value):
 Untested = Literal["time", "protected", "removed", "analysed"]
 
 
-class Test(Value):
+class AssociationTest(Value):
     """The evidence for a link between one column and one component."""
 
     relation: Relation
@@ -108,7 +108,7 @@ class Test(Value):
         return self.untested not in (None, "time")
 
 
-class Relating:
+class RelationAccumulator:
     """An accumulator of the associations between the other columns and the components, fed a block at a time."""
 
     def __init__(self, analysis: Analysis) -> None:
@@ -153,7 +153,7 @@ class Relating:
 
 def find_relations(analysis: Analysis) -> list[Relation]:
     """Read the rows, and return the relation of each other column to the components."""
-    accumulator = Relating(analysis)
+    accumulator = RelationAccumulator(analysis)
     weighs = analysis.model.preparation.row_weights in analysis.other_columns
     analysis.visit(accumulator.names, accumulator.add, lambda block, rows: (block, rows.scores), weighs)
     relations = accumulator.found()
@@ -165,7 +165,7 @@ def find_relations(analysis: Analysis) -> list[Relation]:
     return relations
 
 
-def tests_of(model: Model, relations: Sequence[Relation]) -> list[Test]:
+def association_tests(model: Model, relations: Sequence[Relation]) -> list[AssociationTest]:
     """Pair each column with each component, and test the pairs that can be tested.
 
     A test of a column that was used in the fit would be circular. A link with time describes a trend, and needs no
@@ -176,16 +176,16 @@ def tests_of(model: Model, relations: Sequence[Relation]) -> list[Test]:
     tests = []
     for relation in relations:
         if relation.column in untested:
-            tests += [Test(relation, component, untested[relation.column]) for component in range(model.k)]
+            tests += [AssociationTest(relation, component, untested[relation.column]) for component in range(model.k)]
             continue
         rows = relation.effective_rows - model.decomposition.lost_rows
         for component, score_autocorrelation in enumerate(_autocorrelation_for_test(relation, relations).tolist()):
-            effective_share = independent_share(
+            effective_share = effective_share_for_test(
                 relation.order.column_autocorrelation, score_autocorrelation, relation.rows
             )
             p = p_value(float(relation.shares[component]), relation.terms, effective_share * rows)
-            tests.append(Test(relation, component, p=p, is_autocorrelated=effective_share < 1))
-    adjusted = iter(holm(np.array([test.p for test in tests if not test.untested])).tolist())
+            tests.append(AssociationTest(relation, component, p=p, is_autocorrelated=effective_share < 1))
+    adjusted = iter(holm_adjust(np.array([test.p for test in tests if not test.untested])).tolist())
     return [test if test.untested else replace(test, p_holm=next(adjusted)) for test in tests]
 
 
@@ -319,7 +319,9 @@ def _warn_of_ambiguous_dates(columns: Mapping[str, Column]) -> None:
     if not names:
         return
     first, *others = names
-    ambiguity = DAY_OR_MONTH.format(column=column_phrase(first), cell=quoted(min(columns[first].profile.labels)))
+    ambiguity = DAY_OR_MONTH_MESSAGE.format(
+        column=column_phrase(first), cell=quoted(min(columns[first].profile.labels))
+    )
     also = f" The same holds for {listed(others)}." if others else ""
     log.warning(f"{ambiguity} The dates are taken as groups.{also}")
 

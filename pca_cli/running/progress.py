@@ -12,11 +12,11 @@ def ignore(amount: int) -> None:
     """Discard a report of progress."""
 
 
-def unseen(description: str, total: int | None, unit: Unit) -> AbstractContextManager[Advance]:
+def no_display(description: str, total: int | None, unit: Unit) -> AbstractContextManager[Advance]:
     return nullcontext(ignore)
 
 
-display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = unseen
+display: Callable[[str, int | None, Unit], AbstractContextManager[Advance]] = no_display
 
 
 def task(description: str, total: int | None = None, unit: Unit = "steps") -> AbstractContextManager[Advance]:

@@ -25,7 +25,7 @@ def require(condition: object, message: str) -> None:
         raise UsageError(message)
 
 
-def require_one_place(scheduler: str | None, feature: str) -> None:
+def require_no_cluster(scheduler: str | None, feature: str) -> None:
     """Raise a UsageError if a scheduler was given, because `feature` cannot run on a cluster."""
     require(not scheduler, f"{feature} needs all rows in one place. Run it without {option('scheduler')}.")
 

@@ -10,7 +10,7 @@ from pca_cli.wording import option, quoted
 Scale = tuple[str, ...]  # the answers, lowest first
 
 
-def folded(answer: str) -> str:
+def normalise_answer(answer: str) -> str:
     """Normalise an answer for comparison, so that case, spacing and the kind of apostrophe do not matter."""
     return " ".join(answer.replace("’", "'").casefold().split())
 
@@ -24,7 +24,7 @@ def parse_scale(text: str) -> Scale:
         f"{option('likert')} takes two or more answers, lowest first, such as Never,Sometimes,Often; "
         f"not {quoted(text)}.",
     )
-    require(len(set(map(folded, scale))) == len(scale), f"{option('likert', text)} has an answer twice.")
+    require(len(set(map(normalise_answer, scale))) == len(scale), f"{option('likert', text)} has an answer twice.")
     return scale
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.checks import require, require_no_cluster
 from pca_cli.settings.fitting import FitSettings, MissingPolicy, Solver
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.values import Value
@@ -36,7 +36,7 @@ class FitPlan(Value):
             option("matrix"): fitting.matrix,
         }
         for feature, is_given in local_features.items():
-            require_one_place(reading.scheduler if is_given else None, feature)
+            require_no_cluster(reading.scheduler if is_given else None, feature)
         row_options = {
             "where": reading.where,
             "set": reading.set,

@@ -29,7 +29,7 @@ PlotKind = Literal[
 Style = str | dict[Any, Any]  # a name, a path or rcParams
 
 DEFAULT_DPI = 300
-MOST_DRAWN = 150  # columns in one plot
+MAX_DRAWN_COLUMNS = 150  # columns in one plot
 MIN_INCHES = 2
 MAX_INCHES = 50
 MIN_DPI = 30
@@ -163,7 +163,9 @@ class PlotSettings(Settings):
                 self.names_columns and self.kind != "axes",
                 f"{kind} does not take {option('n')}, which sets how many columns are drawn.",
             )
-            require(1 <= self.n <= MOST_DRAWN, f"{option('n')} must be from 1 to {MOST_DRAWN}, not {self.n}.")
+            require(
+                1 <= self.n <= MAX_DRAWN_COLUMNS, f"{option('n')} must be from 1 to {MAX_DRAWN_COLUMNS}, not {self.n}."
+            )
         check_alpha(self.alpha, self.judges_rows or shows_scores, option("kind", "outliers", "control", "causes"))
 
     def _check_size(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, get_args
 
 from pca_cli.errors import UsageError
-from pca_cli.settings.checks import Settings, require, require_one_place
+from pca_cli.settings.checks import Settings, require, require_no_cluster
 from pca_cli.settings.expressions import parse_condition, parse_definition
 from pca_cli.settings.likert import Scale, as_scale_texts, parse_scale
 from pca_cli.values import Value, force_setattr, replace
@@ -81,7 +81,7 @@ class ReadSettings(Settings):
             f"{option('annotations')} needs {option('names')}, to say which of its columns holds the names.",
         )
         if self.transpose:
-            require_one_place(self.scheduler, option("transpose"))
+            require_no_cluster(self.scheduler, option("transpose"))
 
     def given_types(self) -> list[tuple[str, ColumnType]]:
         """Return the selection of columns and the type that each --type gives."""

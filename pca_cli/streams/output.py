@@ -46,7 +46,7 @@ def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
 
 
 @contextmanager
-def writing(path: str | None) -> Iterator[Write]:
+def open_output(path: str | None) -> Iterator[Write]:
     """Yield a function that writes bytes to `path`, or to standard output if `path` is None or "-".
 
     A regular file keeps its old content unless the `with` block succeeds. A suffix such as .gz compresses the output.
@@ -71,7 +71,7 @@ def writing(path: str | None) -> Iterator[Write]:
 
 
 @contextmanager
-def writing_parts(path: str) -> Iterator[Path]:
+def open_parts_folder(path: str) -> Iterator[Path]:
     """Yield an empty folder for part files. On success it replaces `path`, with any parts from an earlier run."""
     target = Path(os.path.realpath(path))
     try:

@@ -18,7 +18,7 @@ from pca_cli.settings.reading import COMMON_ENCODINGS
 from pca_cli.streams.compression import decompressed
 from pca_cli.wording import option
 
-PIECE = 2**20  # bytes that are read at a time
+PIECE_SIZE = 2**20  # bytes that are read at a time
 MAX_PIECES_IN_MEMORY = 16  # a longer copy of a pipe goes to disk
 STANDARD_STREAM = "-"
 SIGNATURE_SIZE = 512  # every format can be recognised from this many bytes
@@ -170,7 +170,7 @@ class Source:
     @cached_property
     def _copy(self) -> Any:
         """The temporary copy of the content that has been read so far."""
-        file = tempfile.SpooledTemporaryFile(max_size=MAX_PIECES_IN_MEMORY * PIECE)  # noqa: SIM115 (closed by finalize)
+        file = tempfile.SpooledTemporaryFile(max_size=MAX_PIECES_IN_MEMORY * PIECE_SIZE)  # noqa: SIM115 (closed by finalize)
         weakref.finalize(self, file.close)
         return file
 
@@ -206,7 +206,7 @@ class Source:
         """Yield the decompressed pieces, each with the number of stored bytes that it took up."""
         with self._open() as (stored, content):
             position = 0
-            while piece := content.read(PIECE):
+            while piece := content.read(PIECE_SIZE):
                 before = position
                 position = stored.tell() if self.size else position + len(piece)
                 yield piece, position - before

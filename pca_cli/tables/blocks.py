@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.tables.cells.cells import Cells, TextCells
-from pca_cli.tables.cells.numbers import LARGEST_VALUE, NumberFormat
+from pca_cli.tables.cells.numbers import MAX_VALUE, NumberFormat
 from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.notes import Notes
 from pca_cli.values import Value, cached, replace
@@ -56,7 +56,7 @@ class Request(Value):
 
     numeric: Sequence[str]  # the columns that go into a block's `values`
     others: Sequence[str] = ()  # the columns that go into its `cells`
-    expects_gaps: bool = False  # whether missing values are likely; looking for them slows the parser
+    expects_missing: bool = False  # whether missing values are likely; looking for them slows the parser
     sparse: Sequence[str] = ()  # further numeric columns, which a sparse table returns without making them dense
     dense_width: int = 0  # how many of the sparse columns will be made dense later
 
@@ -134,7 +134,7 @@ class Block(Value):
         alone = self.take(np.arange(len(self)) == row)
         return replace(alone, sparse=None).with_values(columns, alone.sparse.toarray())
 
-    def noting(self, *notes: object) -> Self:
+    def with_notes(self, *notes: object) -> Self:
         """Return a copy with these notes attached."""
         return self._with_same_values(notes=self.notes.including(*notes))
 
@@ -221,7 +221,7 @@ class Block(Value):
     @cached
     def is_in_range(self) -> bool:
         """Whether every value is either missing or a number that can be analysed."""
-        return bool((self.lowest >= -LARGEST_VALUE).all() and (self.highest <= LARGEST_VALUE).all())
+        return bool((self.lowest >= -MAX_VALUE).all() and (self.highest <= MAX_VALUE).all())
 
     @cached
     def has_gaps(self) -> bool:
@@ -246,7 +246,7 @@ def joined_cells(blocks: Sequence[Block]) -> dict[str, Cells]:
     return {name: cells.followed_by([block.cells[name] for block in later]) for name, cells in first.cells.items()}
 
 
-def changing_each_block(parts: Iterable[Part], change: Callable[[Block], Block]) -> Iterator[Part]:
+def map_blocks(parts: Iterable[Part], change: Callable[[Block], Block]) -> Iterator[Part]:
     """Return parts that apply `change` to each of their blocks.
 
     `change` runs wherever the part is read, so for a cluster it must be picklable.

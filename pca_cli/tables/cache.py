@@ -12,7 +12,7 @@ from functools import partial
 
 from pca_cli.tables.blocks import Block, Part, Request
 
-MOST_BYTES = 2e9  # the largest size of a cache
+MAX_CACHE_BYTES = 2e9  # the largest size of a cache
 MAX_SHARE_OF_FREE_SPACE = 0.25  # of the disk that holds the temporary folder
 
 
@@ -33,7 +33,9 @@ class BlockCache:
         with suppress(OSError):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it stays open as long as the cache exists)
             weakref.finalize(self, self._file.close)
-            self._capacity = min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free * MAX_SHARE_OF_FREE_SPACE)
+            self._capacity = min(
+                MAX_CACHE_BYTES, shutil.disk_usage(tempfile.gettempdir()).free * MAX_SHARE_OF_FREE_SPACE
+            )
 
     def serves(self, request: Request) -> bool:
         """Return True if the cache is complete, and holds the columns that `request` asks for."""

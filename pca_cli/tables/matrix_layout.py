@@ -16,7 +16,7 @@ from pca_cli.tables.names import Names, distinct, in_words, tidy
 from pca_cli.values import Value, replace
 from pca_cli.wording import listed, option, quoted
 
-MOST_SPARE = 5  # the most rows or columns of other statistics, such as means, that a matrix may have
+MAX_EXTRA_STATISTICS = 5  # the most rows or columns of other statistics, such as means, that a matrix may have
 _NUMBER_ALONE = re.compile(r"\(?[xXV]?\d+[.)]?")  # a column name that is only a number, such as 3, (3) or V3
 _NUMBERED_LABEL = re.compile(r"\(?(\d+)[.):]? +(.+)")  # as in "3. Anxiety", whose column may be named just 3
 _DEVIATION = re.compile(r"s ?ds?|(st|std|standard) ?(dev|deviation)s?|std")
@@ -55,7 +55,7 @@ def find_square(grid: Grid, file: str) -> Square:
     variables = _match_labels(labels, names, columns)
     if not variables and height != len(columns) and all(labels):
         variables = _match_labels([f"{i} {label}" for i, label in enumerate(labels, 1)], names, columns)
-    is_by_name = len(variables) >= max(2, min(height, len(columns)) - MOST_SPARE)
+    is_by_name = len(variables) >= max(2, min(height, len(columns)) - MAX_EXTRA_STATISTICS)
     if height == len(columns) and _is_paired_by_position(grid, variables, columns, labels):
         variables = [_Variable(*pair) for pair in enumerate(columns)]
     elif is_by_name:
@@ -111,7 +111,7 @@ def _column_of(label: str, names: Names) -> int | None:
 
 def _is_paired_by_position(grid: Grid, variables: list[_Variable], columns: list[int], labels: Sequence[str]) -> bool:
     """Return True if the labels of a table with as many rows as columns suggest no pairing other than by position."""
-    if len(variables) < max(2, len(columns) - MOST_SPARE):
+    if len(variables) < max(2, len(columns) - MAX_EXTRA_STATISTICS):
         return True
     if len({column for _, column in variables}) < len(variables):  # a name that is repeated in the header too
         return True

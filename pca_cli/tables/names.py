@@ -27,7 +27,7 @@ def tidy(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip())
 
 
-def loosely(name: str) -> str:
+def loose_key(name: str) -> str:
     """Return a key for comparing names that ignores case, outer spaces and how accents are encoded."""
     return tidy(name).casefold()
 
@@ -67,7 +67,7 @@ class Names:
         """Return the position of the column with this name, or None if there is no single such column."""
         if name in self._exact:
             return self._exact[name]
-        key = loosely(name)
+        key = loose_key(name)
         return self._loose.get(key, self._exact.get("") if key == ROW_NAMES else None)
 
     @cached_property
@@ -77,7 +77,7 @@ class Names:
     @cached_property
     def _loose(self) -> dict[str, int | None]:
         positions: dict[str, int | None] = {}
-        for position, key in enumerate(map(loosely, self.names)):
+        for position, key in enumerate(map(loose_key, self.names)):
             positions[key] = None if key in positions else position
         return positions
 
@@ -128,8 +128,8 @@ class Names:
 
     def offer(self, name: str) -> str:
         """Return a sentence that suggests names close to `name`, or lists the columns if none is close."""
-        by_key = {loosely(known): known for known in self.names[:MAX_NAMES_COMPARED]}
-        nearest = difflib.get_close_matches(loosely(name), by_key, cutoff=0.5)
+        by_key = {loose_key(known): known for known in self.names[:MAX_NAMES_COMPARED]}
+        nearest = difflib.get_close_matches(loose_key(name), by_key, cutoff=0.5)
         if nearest:
             return f"The nearest names are: {listed(by_key[key] for key in nearest)}."
         return f"The columns are: {listed(self.names)}."
@@ -151,8 +151,8 @@ class Names:
             end = self._find_name_or_position(after) if after else len(self.names) - 1
             if start is not None and end is not None:
                 return range(min(start, end), max(start, end) + 1)
-        pattern = re.compile(fnmatch.translate(loosely(item)))
-        return [position for position, name in enumerate(self.names) if pattern.match(loosely(name))]
+        pattern = re.compile(fnmatch.translate(loose_key(item)))
+        return [position for position, name in enumerate(self.names) if pattern.match(loose_key(name))]
 
     def _find_name_or_position(self, item: str) -> int | None:
         """Return the position of the column that `item` gives by its name or, failing that, by its number from 1."""
@@ -204,7 +204,7 @@ def choose_sheets(wanted: Sequence[str], sheets: Sheets, file: str) -> list[str]
         position = Names(everything).find(item.removeprefix("./"))
         if position is None and item.isdecimal() and 1 <= int(item) <= len(sheets.listed):
             position = int(item) - 1
-        matches = [name for name in sheets.listed if fnmatch.fnmatchcase(loosely(name), loosely(item))]
+        matches = [name for name in sheets.listed if fnmatch.fnmatchcase(loose_key(name), loose_key(item))]
         if position is None and not matches:
             raise PcaError(
                 f"{option('sheet')}: {file} has no table {quoted(item)}. It has: {listed(sheets.listed, 20)}."

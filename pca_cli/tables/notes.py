@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from pca_cli.values import Value, added
+from pca_cli.values import Value, add_by_key
 
 Note = TypeVar("Note")
 
@@ -16,7 +16,7 @@ class Notes(Value):
     by_class: dict[type, Any] = {}
 
     def __add__(self, later: "Notes") -> "Notes":
-        return Notes(added(self.by_class, later.by_class))
+        return Notes(add_by_key(self.by_class, later.by_class))
 
     def __getitem__(self, kind: type[Note]) -> Note:
         note: Note = self.by_class[kind]

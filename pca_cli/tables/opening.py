@@ -13,7 +13,7 @@ from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.folders import parquet_parts
 from pca_cli.tables.formats.format import Expected, Opening
 from pca_cli.tables.formats.registry import open_file, sheets_for
-from pca_cli.tables.formats.ten_x import matrix_in
+from pca_cli.tables.formats.ten_x import find_ten_x_matrix
 from pca_cli.tables.stack import FileWarnings, Member, Stack
 from pca_cli.tables.table import FileTable
 from pca_cli.values import replace
@@ -53,9 +53,9 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
         else:
             file = open_file(Opening(source, Origin(source.name, number), reading, expected, members[number].sheet))
         if reading.transpose and not file.schema.is_sparse:  # a sparse file's reader does its own transposing
-            from pca_cli.tables.reshaping.transposing import transposed
+            from pca_cli.tables.reshaping.transposing import read_transposed
 
-            return transposed(file, reading, expected)
+            return read_transposed(file, reading, expected)
         may_need_transposing = expected.conventions.transpose and not reading.scheduler and not reading.transpose
         if may_need_transposing and None in file.schema.finder.find_all(expected.names):
             return open_member(number, expected, replace(reading, transpose=True))
@@ -71,8 +71,10 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
 
     def open_later(number: int) -> FileTable:
         source = members[number].source
-        twin = source and members[number].sheet is None and first.twin(source, Origin(source.name, number))
-        return twin or open_member(number, expected_later, reading)
+        same_layout_table = (
+            source and members[number].sheet is None and first.same_layout_table(source, Origin(source.name, number))
+        )
+        return same_layout_table or open_member(number, expected_later, reading)
 
     return Stack(data, first, members, open_later, expected.allows_others, warnings)
 
@@ -80,7 +82,7 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
 def _list_members(path: str, reading: ReadSettings) -> Iterator[Member]:
     """Yield the files or sheets that one path stands for. A folder holds a 10x matrix or Parquet files."""
     if os.path.isdir(path):
-        path = str(matrix_in(Path(path)) or path)
+        path = str(find_ten_x_matrix(Path(path)) or path)
     if os.path.isdir(path):
         for part, partition in parquet_parts(path):
             yield Member(Source(part, reading.encoding), partition=partition)

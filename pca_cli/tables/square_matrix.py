@@ -5,7 +5,7 @@ import numpy as np
 from pca_cli.core.arrays import Matrix
 from pca_cli.running.machine import require_memory
 from pca_cli.tables.matrix_grid import BRACKETS, Grid, rounding_of
-from pca_cli.tables.matrix_layout import MOST_SPARE, Square, find_square, not_square_error
+from pca_cli.tables.matrix_layout import MAX_EXTRA_STATISTICS, Square, find_square, not_square_error
 from pca_cli.tables.spss_matrix import matrix_rows, row_type_column
 from pca_cli.tables.table import Pass, Table
 
@@ -22,8 +22,8 @@ def read_square(table: Table, run: Pass) -> Square:
     row_types = row_type_column(table)
     if row_types:
         return find_square(matrix_rows(Grid.read(table, run), row_types, table.name), table.name)
-    if table.head_length > width + MOST_SPARE:
-        raise not_square_error(table.name, f"over {width + MOST_SPARE:,}", width)
+    if table.head_length > width + MAX_EXTRA_STATISTICS:
+        raise not_square_error(table.name, f"over {width + MAX_EXTRA_STATISTICS:,}", width)
     return find_square(Grid.read(table, run), table.name)
 
 

@@ -12,8 +12,8 @@ from typing import Any
 from pca_cli import log
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import Source
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
-from pca_cli.tables.cache import MOST_BYTES, BlockCache
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
+from pca_cli.tables.cache import MAX_CACHE_BYTES, BlockCache
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.formats.csv.parsing import batched
@@ -123,8 +123,8 @@ class Stack(Table):
             self.require_unchanged()
             return self._cache.parts()
         parts_by_file = (_parts_of(file, request, run) for file in self.files())
-        parts = changing_each_block(batched(chain.from_iterable(parts_by_file)), Block.in_storage_order)
-        is_large = not self.outline.is_all_in_head and (self.outline.size or 0) < MOST_BYTES
+        parts = map_blocks(batched(chain.from_iterable(parts_by_file)), Block.in_storage_order)
+        is_large = not self.outline.is_all_in_head and (self.outline.size or 0) < MAX_CACHE_BYTES
         is_worth_keeping = run.keep and not run.scheduler and self.first.is_slow_to_read and is_large
         self._cache = BlockCache(request) if is_worth_keeping else None
         return self._cache.filled_from(parts) if self._cache else parts
@@ -205,4 +205,4 @@ def _parts_of(file: FileTable, request: Request, run: Pass) -> Iterable[Part]:
     if not absent:
         return file.parts(request, run)
     present = replace(request, others=[name for name in request.others if name not in absent])
-    return changing_each_block(file.parts(present, run), partial(Block.with_blanks, names=absent))
+    return map_blocks(file.parts(present, run), partial(Block.with_blanks, names=absent))

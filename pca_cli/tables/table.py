@@ -130,11 +130,11 @@ class FileTable(Table):
     layer: str | None = None  # for an AnnData, the key of the matrix that is read, such as X or layers/counts
     is_slow_to_read = False  # if so, a second pass reads from a cache of the parsed blocks
 
-    def twin(self, source: Source, origin: Origin) -> "FileTable | None":
+    def same_layout_table(self, source: Source, origin: Origin) -> "FileTable | None":
         """Return a table for a later file with the same layout, or None if its layout must be detected afresh."""
         return None
 
-    def sign_of_normalising(self) -> float | None:
+    def non_count_value(self) -> float | None:
         """Return a value that is not a count, if this format holds either raw or normalised counts and has one."""
         return None
 

@@ -235,7 +235,7 @@ def test_figures_and_pages_come_back():
 
 
 def test_calibration_waits_until_it_is_needed_and_runs_once():
-    with mock.patch.object(calibration, "held_out", wraps=calibration.held_out) as calibrate:
+    with mock.patch.object(calibration, "cross_validate_q", wraps=calibration.cross_validate_q) as calibrate:
         model = fit(FRAME, k=2)
         model.project(FRAME)
         model.table("loadings")

@@ -40,7 +40,12 @@ def test_fit_writes_the_model_and_gives_an_account():
     assert_close(model["explained_variance_ratio"], VARIANCES[:2] / VARIANCES.sum())
     assert_close(np.transpose(model["components"]), WEIGHTS, atol=1e-9)
     assert max(model["solver"]["residuals"]) < 1e-10
-    for fact in ("40 rows", "Carried kind: text", "v0, v1, v2, v3", f"{VARIANCES[:2].sum() / VARIANCES.sum():.1%}"):
+    for fact in (
+        "40 rows",
+        "Not analysed: kind (text)",
+        "v0, v1, v2, v3",
+        f"{VARIANCES[:2].sum() / VARIANCES.sum():.1%}",
+    ):
         assert fact in done.stderr
 
 

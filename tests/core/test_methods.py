@@ -179,7 +179,7 @@ def test_row_weights(scale):
     pca("compare-sklearn", *options)
 
 
-@pytest.mark.parametrize(("cell", "complaint"), [("-1", "'-1' is no weight"), ("", "the weight is missing")])
+@pytest.mark.parametrize(("cell", "complaint"), [("-1", "'-1' is not a valid weight"), ("", "the weight is missing")])
 def test_a_bad_weight_is_named(cell, complaint):
     with pytest.raises(PcaError, match=f"line 4, column 'w': {complaint}"):
         analyse(save(correlated(5, 2), w=[1, 2, cell, 1, 1]), row_weights="w", missing="drop")

@@ -11,7 +11,7 @@ K = 30
 
 @pytest.fixture(autouse=True)
 def few_steps(monkeypatch):
-    monkeypatch.setattr(descent, "MOST_STEPS", 4000)
+    monkeypatch.setattr(descent, "MAX_STEPS", 4000)
 
 
 @pytest.fixture

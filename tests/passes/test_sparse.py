@@ -23,7 +23,7 @@ LOGS = np.log1p(1e4 * COUNTS / COUNTS.sum(axis=1, keepdims=True))
 @pytest.fixture(autouse=True, params=[3000, 10], ids=["dense blocks", "sparse products"])
 def widest_dense(request, monkeypatch):
     monkeypatch.setattr(sparse_table, "BLOCK_ENTRIES", 900)
-    monkeypatch.setattr(sparse_rows, "WIDEST_DENSE", request.param)
+    monkeypatch.setattr(sparse_rows, "MAX_DENSE_COLUMNS", request.param)
 
 
 def h5ad(layout="csr"):
@@ -71,7 +71,7 @@ def test_matrix_market_npz_and_the_estimator():
 
 @pytest.mark.parametrize("layout", ["csr", "csc"])
 def test_h5ad_with_layers_and_annotations(layout):
-    with pytest.raises(PcaError, match="no counts"):
+    with pytest.raises(PcaError, match="not counts"):
         fit(h5ad(layout), transform="total:10000,log1p")
     model = fit("d.h5ad", sheet="counts", transform="total:10000,log1p", where="kind == 'T'", names="symbol", k=3)
     assert_close(model.explained_variance, svd(LOGS[1::2])[0][:3])

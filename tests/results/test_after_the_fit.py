@@ -16,7 +16,7 @@ MEASURED = WINES.drop(columns="cultivar")
 
 @pytest.mark.parametrize("sample", [20_000, 100])
 def test_clusters_and_quantiles_with_or_without_a_sample(monkeypatch, sample):
-    monkeypatch.setattr(grouping_scores, "SAMPLE", sample)
+    monkeypatch.setattr(grouping_scores, "MAX_SAMPLE_ROWS", sample)
     truth = np.arange(1000) % 3
     path = save(factors(1000, 5) + np.outer(truth, [60, 9, 0, 3, 1]))
     with small_blocks(9000):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 
 from pca_cli.results.plots.canvas import drawn_names
-from pca_cli.wording import listed, shortened_apart
+from pca_cli.wording import listed, shorten_distinctly
 from tests.helpers import factors, fitted, save
 
 SITES = ("north", "south", "east", "west", "upper", "lower")
@@ -17,12 +17,12 @@ def long_name(word, subject="pressure"):
 
 
 def test_a_name_is_cut_only_if_it_is_too_long():
-    assert shortened_apart(["abcdefghijkl", "abcdefghijklm"], 12) == ["abcdefghijkl", "abcdefg…jklm"]
+    assert shorten_distinctly(["abcdefghijkl", "abcdefghijklm"], 12) == ["abcdefghijkl", "abcdefg…jklm"]
 
 
 def test_names_keep_the_word_in_which_they_differ():
     names = [long_name("north"), long_name("northeast"), long_name("north")]
-    north, northeast, again = shortened_apart(names, 32)
+    north, northeast, again = shorten_distinctly(names, 32)
     assert north == again == "pressure…north reactor d…t shift"
     assert "northeast" in northeast
     assert len(set(listed(long_name(site, "the mean pressure") for site in SITES).split(", "))) == len(SITES)
@@ -35,7 +35,7 @@ def test_paths_that_differ_only_at_the_start_stay_different():
 
 @given(st.lists(st.lists(st.sampled_from(["a" * 20, "b c " * 5, "1", "2", "…", "/"])).map("".join)), st.integers(4, 40))
 def test_different_names_stay_different(names, most):
-    short = shortened_apart(names, most)
+    short = shorten_distinctly(names, most)
     assert len(set(short)) == len(set(names)) == len(set(zip(names, short, strict=True)))
     assert all(len(text) <= most or text == name for name, text in zip(names, short, strict=True))
 

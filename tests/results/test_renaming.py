@@ -70,7 +70,7 @@ def test_the_report_has_old_names_only_in_its_command(frame):
     page = pca.fit(frame, k=2, remove="age", rename=NAMES | {"ctl": "<b>$x$"}).report()
     assert "<b>$x$" not in page
     data = re.search(r'id="data">(.*?)</script>', page)[1]
-    body = page[page.index("<main>") : page.index("To make this page again")]
+    body = page[page.index("<main>") : page.index("To reproduce this report")]
     words = html.unescape(re.sub(r"<[^>]*>", " ", body))
     assert re.search(r"Group separates the two groups along Size: Treated is higher than <b>\$x\$", words)
     assert "The effects of Years" in words

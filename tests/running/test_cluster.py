@@ -56,7 +56,7 @@ def address():
 
 @pytest.fixture(autouse=True)
 def small_ranges(monkeypatch):
-    monkeypatch.setattr(ranges, "SMALLEST_RANGE", 20_000)
+    monkeypatch.setattr(ranges, "MIN_RANGE_BYTES", 20_000)
 
 
 @pytest.mark.parametrize("missing", ["drop", "mean"])

@@ -11,9 +11,9 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.pandas_cells import PandasCells
-from pca_cli.tables.checks.summary_rows import labelled_rows
+from pca_cli.tables.checks.summary_rows import find_summary_labels
 from pca_cli.tables.columns.profile import Profile
-from pca_cli.tables.reshaping.selection import Labels
+from pca_cli.tables.reshaping.selection import RowSelector
 from tests.helpers import assert_close, correlated
 
 MOMENTS = [datetime(2023, 12, 25) + timedelta(minutes=47 * i) for i in range(3000)]
@@ -63,14 +63,14 @@ def test_one_odd_cell_after_many_times(stored, form, last, expected):
 @pytest.mark.parametrize("stored", [in_arrow, in_a_list])
 def test_a_total_is_found_among_many_ids(stored):
     cells = stored([*IDS, None, "Grand Total"])
-    assert labelled_rows(cells.take(slice(1000, None))) == {2001: "Grand Total"}
-    assert labelled_rows(cells.take(slice(3001))) == {}
+    assert find_summary_labels(cells.take(slice(1000, None))) == {2001: "Grand Total"}
+    assert find_summary_labels(cells.take(slice(3001))) == {}
 
 
 def test_names_and_globs_in_one_list():
     items = ["a", "B ", "s1*", "s1?", "x[1]", "absent"]
     labels = TextCells(["a", "A", "b", "s1", "S12", "s2", "x[1]", "x1", " a"], PLAIN)
-    matches, counts = Labels.of("rows", items, first_labels=["a", "A"]).match(labels)
+    matches, counts = RowSelector.of("rows", items, first_labels=["a", "A"]).match(labels)
     assert matches.tolist() == [True, False, True, True, True, False, True, True, True]
     assert dict(counts) == {"a": 2, "B": 1, "s1*": 2, "s1?": 1, "x[1]": 2, "absent": 0}
 

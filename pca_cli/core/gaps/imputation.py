@@ -9,7 +9,7 @@ from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector
 from pca_cli.core.gaps.filling import fill_from_components, fill_with, noise_variance, require_spare_components
 from pca_cli.core.solver.choosing import Target, choose_components
 from pca_cli.core.solver.components import find_components
-from pca_cli.core.summary.covariance import deviations_for_scaling, most_components, standardised
+from pca_cli.core.summary.covariance import deviations_for_scaling, max_components, standardised
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import NotConvergedError
@@ -42,7 +42,7 @@ class _RoundFit(Value):
     tolerance: Vector  # for each column, the largest move of a filled value that counts as converged
 
 
-def imputed(
+def impute_iteratively(
     pieces: list[Matrix], target: Target, is_scaled: bool, solver: Solver, mapper: Mapper = map
 ) -> tuple[list[Matrix], Target]:
     """Fill the missing values in `pieces`, which are runs of consecutive rows with d columns each.
@@ -77,7 +77,7 @@ def _choose_k(
     covariance = Summary.of_pieces(filled, mapper).covariance(mapper)
     analysed = standardised(covariance) if is_scaled else covariance
     kept, target = choose_components(analysed, target, solver, is_scaled)
-    k = min(len(kept), most_components(covariance) - 1)
+    k = min(len(kept), max_components(covariance) - 1)
     return k or 1, target
 
 
@@ -106,7 +106,7 @@ def _fit_round(
 ) -> _RoundFit:
     """Fit k components to the rows as they are filled now. The solver starts from `guess` (d × k), if it is given."""
     unscaled = Summary.of_pieces(filled, mapper).covariance(mapper)
-    require_spare_components(k, most_components(unscaled))
+    require_spare_components(k, max_components(unscaled))
     covariance = standardised(unscaled) if is_scaled else unscaled
     found = list(islice(find_components(covariance, solver, k, guess), k))
     variances = np.array([component.variance for component in found])
@@ -116,7 +116,7 @@ def _fit_round(
         scale=deviations_for_scaling(unscaled) if is_scaled else np.ones(unscaled.n_columns),
         components=np.array([component.weights for component in found]),
         variances=variances,
-        noise=noise_variance(unexplained, most_components(covariance) - len(found)),
+        noise=noise_variance(unexplained, max_components(covariance) - len(found)),
         tolerance=FILL_TOLERANCE * np.sqrt(unscaled.variances) + 4 * np.spacing(np.abs(unscaled.mean)),
     )
 

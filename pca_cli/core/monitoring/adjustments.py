@@ -13,7 +13,7 @@ from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.distances import Distances
 from pca_cli.core.monitoring.sample import RUN_LENGTH, Runs
-from pca_cli.core.monitoring.stretches import is_gross
+from pca_cli.core.monitoring.segments import is_gross
 from pca_cli.core.projection import Projected
 from pca_cli.core.statistics.association import bartlett_share, lag_correlation
 from pca_cli.settings.fitting import MissingPolicy
@@ -66,7 +66,7 @@ class LimitAdjustments(Value):
         scores = np.concatenate([batch.scores for batch in measured], axis=1)
         score_correlation = _score_correlation(scores, n)
         t2 = np.concatenate([batch.t2 for batch in measured])
-        effective_count = min(count, n * independence(score_correlation))
+        effective_count = min(count, n * effective_row_share(score_correlation))
         t2_spread = _extra_spread(t2, fit.k, effective_count)
         if not fit.residual_variance:
             return cls(score_correlation, t2_spread=t2_spread)
@@ -74,7 +74,7 @@ class LimitAdjustments(Value):
         residual_sums = reduce(add, (batch.residual_sums for batch in measured))
         residual_correlation = _residual_correlation(residual_sums, count, n)
         q = np.concatenate([batch.q for batch in measured])
-        effective_count = min(count, n * independence(residual_correlation))
+        effective_count = min(count, n * effective_row_share(residual_correlation))
         q_spread = _extra_spread(q, q_degrees_of_freedom, effective_count)
         observed_q, filled_q = np.sum([batch.q_sums for batch in measured], axis=0).tolist()
         q_scale = observed_q / filled_q if observed_q and filled_q else 1.0
@@ -114,7 +114,7 @@ class _BatchStatistics(Value):
         )
 
 
-def independence(correlation: float) -> float:
+def effective_row_share(correlation: float) -> float:
     """Return the effective sample size per row for a covariance, given the lag-1 autocorrelation (Bartlett)."""
     return bartlett_share(correlation, correlation)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector, length
+from pca_cli.core.arrays import Indices, Mapper, Matrix, Vector, column_norms
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.adjustments import LimitAdjustments, independence
+from pca_cli.core.monitoring.adjustments import LimitAdjustments, effective_row_share
+from pca_cli.core.monitoring.cross_validation import Calibration, cross_validate_q, q_for_each_k
 from pca_cli.core.monitoring.distances import Distances
-from pca_cli.core.monitoring.held_out import Calibration, cross_validate_q, q_for_each_k
 from pca_cli.core.monitoring.sample import RUN_LENGTH, RowSample, Runs
-from pca_cli.core.monitoring.stretches import MIN_SAMPLED_ROWS, find_stretches, is_within
+from pca_cli.core.monitoring.segments import MIN_SAMPLED_ROWS, find_unusual_segments, is_within
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, cached, replace
@@ -33,7 +33,7 @@ class Monitoring(Value):
 
     def first(self, k: int, variances: Vector) -> "Monitoring":
         """Return the statistics for the first k components, given the `variances` of all the fitted components."""
-        norm = None if self.residual_norm is None else float(length(np.append(variances[k:], self.residual_norm)))
+        norm = None if self.residual_norm is None else float(column_norms(np.append(variances[k:], self.residual_norm)))
         return replace(self, calibration=self.calibration and self.calibration.first(k), residual_norm=norm)
 
 
@@ -68,7 +68,7 @@ class Calibrator(Value):
             calibration = self._q_from_before_update
         elif self.covariance.held_rows is None and self._q_without_unusual_rows:
             # The covariance includes the unusual rows, so rows that are simulated from it would inherit their Q.
-            n = max(fit.effective_rows * independence(correlation), fit.k + MIN_ROWS_BEYOND_K)
+            n = max(fit.effective_rows * effective_row_share(correlation), fit.k + MIN_ROWS_BEYOND_K)
             calibration = self._q_without_unusual_rows.times(new_row_q_ratio(n, fit.k))
         else:
             calibration = cross_validate_q(fit, self.covariance, correlation, self.stretches, self.seed)
@@ -85,7 +85,7 @@ class Calibrator(Value):
             return ()
         rows = self._first_rows
         n = self.sample.rows or self.fit.n_samples
-        return find_stretches(rows, Distances.of(self.fit, rows).residuals, self.fit.k, self._starts, n)
+        return find_unusual_segments(rows, Distances.of(self.fit, rows).residuals, self.fit.k, self._starts, n)
 
     @cached
     def _q_without_unusual_rows(self) -> Calibration | None:
@@ -151,7 +151,7 @@ class Calibrator(Value):
     def _starts(self) -> Indices:
         """The position of each sampled run's first row, in ascending order."""
         if self._draws_from_held_rows:
-            return np.asarray(RowSample.positions(self.fit.n_samples, len(self.fit.mean))[0])
+            return np.asarray(RowSample.positions(self.fit.n_samples, self.fit.n_columns)[0])
         return self._thinned_sample.pieces[0].starts if self.sample.count else np.empty(0, dtype=np.intp)
 
     @property
@@ -161,7 +161,7 @@ class Calibrator(Value):
 
     def _centred_runs(self) -> Iterator[Runs]:
         """Yield the sampled runs that overlap no unusual segment, in batches."""
-        batch_size = BATCH_CELLS // len(self.fit.mean) + 1
+        batch_size = BATCH_CELLS // self.fit.n_columns + 1
         overlaps_segment = is_within(self.stretches, self._starts + np.arange(RUN_LENGTH)[:, None]).any(axis=0)
         chosen = np.flatnonzero(~overlaps_segment)
         for start in range(0, len(chosen), batch_size):

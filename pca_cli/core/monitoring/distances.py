@@ -27,21 +27,21 @@ class Distances(Value):
     moved: Mask  # n × len(watched_constants), True where a row differs from the column's constant value
 
     @classmethod
-    def of(cls, fit: Decomposition, centred: Matrix, judges_gaps: bool = True) -> "Distances":
+    def of(cls, fit: Decomposition, centred: Matrix, uses_observed_cells: bool = True) -> "Distances":
         """Compute the distances of rows (n × d) that are centred and scaled, with NaN for a missing value.
 
         An incomplete row is measured on its observed cells, because a filled-in value would either look like a large
         residual or hide one. If `uses_observed_cells` is False, an incomplete row gets NaN instead.
         """
-        d = len(fit.mean)
+        d = fit.n_columns
         is_missing = np.isnan(centred)
         incomplete = np.flatnonzero(is_missing.any(axis=1))
-        if len(incomplete) and judges_gaps:
+        if len(incomplete) and uses_observed_cells:
             centred = fill_with(centred, 0.0)
         scores = centred @ fit.weights
         t2 = (scores**2 / fit.explained_variance).sum(axis=1)
         q_factor = np.ones(len(centred))
-        if len(incomplete) and judges_gaps:
+        if len(incomplete) and uses_observed_cells:
             observed_cells = fit.varying_columns - np.count_nonzero(is_missing[:, fit.column_variance > 0], axis=1)
             batch_count = len(incomplete) * fit.k * d // BATCH_CELLS + 1
             for rows in np.array_split(incomplete, batch_count):
@@ -51,7 +51,7 @@ class Distances(Value):
             ratio = (fit.varying_columns - fit.k) / np.maximum(spare_cells, 1)
             q_factor[incomplete] = np.where(spare_cells > 0, ratio, np.nan)
         residuals = 0 * centred if fit.k == d else centred - scores @ fit.components
-        if len(incomplete) and judges_gaps:
+        if len(incomplete) and uses_observed_cells:
             residuals[is_missing] = 0
         q = np.square(residuals).sum(axis=1) * q_factor
         constants = watched_constants(fit)
@@ -59,14 +59,14 @@ class Distances(Value):
         return cls(np.where(np.isnan(q), np.nan, t2), q, scores, residuals, moved)
 
     @cached
-    def both(self) -> Matrix:
+    def t2_and_q(self) -> Matrix:
         """T² and Q side by side (n × 2)."""
         return np.column_stack([self.t2, self.q])
 
     def take(self, rows: Indices) -> "Distances":
         return Distances(*(part[rows] for part in astuple(self)))
 
-    def t2_parts(self, fit: Decomposition) -> Matrix:
+    def t2_contributions(self, fit: Decomposition) -> Matrix:
         """Return each column's signed contribution to T² (n × d). A row's squared contributions sum to its T².
 
         The residuals play the same part for Q.
@@ -75,7 +75,7 @@ class Distances(Value):
 
     def excess(self, limits: Matrix | Vector) -> Matrix:
         """Return T² and Q as multiples of their limits (n × 2). Q's is infinite if a constant column has changed."""
-        excess = self.both / limits
+        excess = self.t2_and_q / limits
         excess[self.moved.any(axis=1) & ~np.isnan(self.q), 1] = np.inf
         return excess
 

@@ -7,9 +7,9 @@ import math
 from typing import NamedTuple
 
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.adjustments import LimitAdjustments, independence
+from pca_cli.core.monitoring.adjustments import LimitAdjustments, effective_row_share
 from pca_cli.core.monitoring.calibration import Monitoring, new_row_q_ratio, residual_dimensions
-from pca_cli.core.monitoring.held_out import Calibration
+from pca_cli.core.monitoring.cross_validation import Calibration
 from pca_cli.core.statistics.distributions import (
     beta_quantile,
     chi2_quantile,
@@ -73,13 +73,13 @@ class Limits(NamedTuple):
     def for_new_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
         """Return the limits for rows that the model has not seen. The limit for T² is Hotelling's F limit."""
         adjustments = monitoring.adjustments
-        if are_too_alike(fit, adjustments):
+        if is_too_autocorrelated(fit, adjustments):
             return cls(math.inf, math.inf)
         n = fit.effective_rows
         t2 = _new_t2_limit(_effective_score_rows(fit, adjustments, fit.k), fit.k, alpha)
         t2 = max(t2, _heavy_tailed_limit(fit.k, fit.k, adjustments.t2_spread, n, alpha))
         dimensions = residual_dimensions(fit, monitoring.residual_norm)
-        effective_share = independence(adjustments.residual_correlation)
+        effective_share = effective_row_share(adjustments.residual_correlation)
         if monitoring.calibration:
             mean = float(monitoring.calibration.mean[-1])
             min_dimensions = dimensions / MAX_DIMENSION_LOSS if adjustments.q_scale < 1 else 0
@@ -91,7 +91,7 @@ class Limits(NamedTuple):
         return cls(t2 * fit.new_row_inflation, q * adjustments.q_scale * fit.new_row_inflation)
 
     @classmethod
-    def for_rows_between(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
+    def for_excluded_rows(cls, fit: Decomposition, monitoring: Monitoring, alpha: float) -> "Limits":
         """Return the limits for rows of the fitted table that were excluded from the fit.
 
         They are new rows, but their neighbours were fitted, so no allowance is made for autocorrelation.
@@ -100,11 +100,11 @@ class Limits(NamedTuple):
         return cls.for_new_rows(fit, replace(monitoring, adjustments=adjustments), alpha)
 
 
-def are_too_alike(fit: Decomposition, adjustments: LimitAdjustments) -> bool:
+def is_too_autocorrelated(fit: Decomposition, adjustments: LimitAdjustments) -> bool:
     """Return True if the rows are so autocorrelated that their effective sample size is too small for limits."""
     correlation = adjustments.residual_correlation
     is_beyond_chance = correlation > max(STRONG_CORRELATION, CORRELATION_Z / math.sqrt(fit.effective_rows))
-    return is_beyond_chance and fit.effective_rows * independence(correlation) < MIN_EFFECTIVE_ROWS
+    return is_beyond_chance and fit.effective_rows * effective_row_share(correlation) < MIN_EFFECTIVE_ROWS
 
 
 def t2_radius(fit: Decomposition, adjustments: LimitAdjustments, alpha: float) -> float:
@@ -120,7 +120,7 @@ def group_radius(rows: int, level: float) -> float:
 def _effective_score_rows(fit: Decomposition, adjustments: LimitAdjustments, k: int) -> float:
     """Return the effective sample size of autocorrelated scores. A floor of 2k + 5 keeps T²'s limit finite."""
     n = fit.effective_rows
-    return max(n * independence(adjustments.score_correlation), min(n, 2 * k + 5))
+    return max(n * effective_row_share(adjustments.score_correlation), min(n, 2 * k + 5))
 
 
 def _new_t2_limit(n: float, k: int, alpha: float) -> float:

@@ -12,10 +12,10 @@ from pca_cli.core.arrays import (
     Mask,
     Matrix,
     Vector,
-    direction,
-    dot_each,
-    generator,
+    column_dots,
     in_pieces,
+    seeded_generator,
+    unit_columns,
 )
 from pca_cli.core.fit_model import fit_model
 from pca_cli.core.monitoring.calibration import Calibrator
@@ -45,7 +45,7 @@ PIECE_ROWS = 500  # the rows that are projected on those directions at one time
 NEGLIGIBLE_MEDIAN = 1e-12  # a median absolute deviation up to this share of the mean absolute deviation counts as 0
 
 
-def rows_that_belong(rows: Matrix, target: Target, is_scaled: bool, seed: int, mapper: Mapper) -> Mask:
+def find_inliers(rows: Matrix, target: Target, is_scaled: bool, seed: int, mapper: Mapper) -> Mask:
     """Return a mask (n) of the inliers among `rows` (n × d).
 
     The first fit uses the least outlying rows. Each later fit uses all the rows that are within the limits of the
@@ -57,7 +57,7 @@ def rows_that_belong(rows: Matrix, target: Target, is_scaled: bool, seed: int, m
             f"{option('robust')} needs {MIN_ROWS} rows to identify outliers, and there are {n}. "
             f"Fit without {option('robust')}."
         )
-    random = generator(seed, 2)
+    random = seeded_generator(seed, 2)
     sample = random.permutation(n)[:SAMPLE_ROWS]
     rows = rows - np.median(rows[sample], axis=0)
     if is_scaled:
@@ -105,9 +105,9 @@ def _chosen_in_pieces(rows: Matrix, chosen: Mask) -> Iterator[Matrix]:
 def _excess(calibrator: Calibrator, rows: Matrix, is_fitted: Mask, mapper: Mapper) -> Vector:
     """Return, for each row, the larger of T² and Q as a multiple of its limit."""
     fit = calibrator.fit
-    for_excluded = Limits.for_rows_between(fit, calibrator.for_new_rows, ALPHA)
+    for_excluded = Limits.for_excluded_rows(fit, calibrator.for_new_rows, ALPHA)
     for_fitted = Limits.for_fitted_rows(fit, calibrator.for_fitted_rows, ALPHA)
-    distances = np.vstack(list(mapper(lambda piece: Projected(fit, piece).distances.both, in_pieces(rows))))
+    distances = np.vstack(list(mapper(lambda piece: Projected(fit, piece).distances.t2_and_q, in_pieces(rows))))
     limits = np.where(is_fitted[:, None], for_fitted, for_excluded)
     return np.asarray((distances / limits).max(axis=1))
 
@@ -122,7 +122,7 @@ def _outlyingness(rows: Matrix, sample: Indices, axes: Matrix, random: np.random
         sampled_rows[random.integers(len(sampled_rows), size=PAIR_DIRECTIONS)]
         - sampled_rows[random.integers(len(sampled_rows), size=PAIR_DIRECTIONS)]
     )
-    directions = direction(np.vstack([pairs, axes]).T)
+    directions = unit_columns(np.vstack([pairs, axes]).T)
     centre = np.median(sampled_rows @ directions, axis=0)
     spread = _robust_spread(sampled_rows @ directions - centre)
     directions /= spread
@@ -168,7 +168,7 @@ def _distances_from_the_core(rows: Matrix, sample: Indices, axes: Matrix, outlyi
     """
     d = rows.shape[1]
     scores = rows @ axes.T
-    off_axes = np.maximum(dot_each(rows.T, rows.T) - dot_each(scores.T, scores.T), 0) * (len(axes) < d)
+    off_axes = np.maximum(column_dots(rows.T, rows.T) - column_dots(scores.T, scores.T), 0) * (len(axes) < d)
     size = int(INLIER_SHARE * len(sample))
     floor = EPSILON * scores[sample].var(axis=0).sum() + TINY
 

@@ -9,7 +9,17 @@ from itertools import count
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Mask, Matrix, Vector, direction, dot_each, length, orthonormal_basis, project_off
+from pca_cli.core.arrays import (
+    TINY,
+    Mask,
+    Matrix,
+    Vector,
+    column_dots,
+    column_norms,
+    orthonormal_basis,
+    project_off,
+    unit_columns,
+)
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.values import Value, cached
 
@@ -40,7 +50,7 @@ class Position(Value):
     @cached
     def variances(self) -> Vector:
         """The variance λ = wᵀCw of the rows along each direction (b). Its divisor is m − 1, whereas that of f is m."""
-        return dot_each(self.directions, self.products)
+        return column_dots(self.directions, self.products)
 
     @property
     def objective(self) -> Vector:
@@ -60,11 +70,11 @@ class Position(Value):
     @cached
     def residuals(self) -> Vector:
         """The gradient residual ‖Cw − λw‖ / λ of each direction (b), relative to that direction's own variance."""
-        norms = length(self.tangent_gradient)
+        norms = column_norms(self.tangent_gradient)
         return norms / np.maximum(np.abs(self.variances), RESIDUAL_GUARD * norms + TINY)
 
 
-class Landscape(Value):
+class Objective(Value):
     """The projected variance that an ascent maximises, with the components already found projected out (deflation)."""
 
     covariance: Covariance
@@ -93,11 +103,11 @@ class Landscape(Value):
         return Position(directions, self.times(directions), self.covariance.count)
 
 
-def plain_ascent(objective: Landscape, start: Matrix, eta: float | None) -> Iterator[Position]:
+def plain_ascent(objective: Objective, start: Matrix, eta: float | None) -> Iterator[Position]:
     """The classroom ascent of one direction: w ← w + η∇f, then w ← w / ‖w‖."""
     w = start
     while True:
-        position = objective.at(direction(project_off(w, objective.found)))
+        position = objective.at(unit_columns(project_off(w, objective.found)))
         yield position
         if eta is None:
             w = position.directions + STEP_FACTOR * position.gradient / max(abs(position.objective[0]), TINY)
@@ -106,7 +116,7 @@ def plain_ascent(objective: Landscape, start: Matrix, eta: float | None) -> Iter
             w = position.directions / max(eta, 1) + min(eta, 1) * position.gradient
 
 
-def accelerated_ascent(objective: Landscape, start: Matrix, wanted: int, tolerance: float) -> Iterator[Position]:
+def accelerated_ascent(objective: Objective, start: Matrix, wanted: int, tolerance: float) -> Iterator[Position]:
     """Move a block of directions to the best position that s plain steps of any lengths could reach.
 
     Those positions form the Krylov subspace spanned by the block, its gradient g, and Cg, C²g, …. This is Karush's
@@ -163,7 +173,7 @@ def _search_directions(position: Position, n_leading: int, width: int, tolerance
     return np.asarray(gradients @ right_singular_vectors[:width].T)
 
 
-def _krylov_basis(objective: Landscape, position: Position, gradient: Matrix, steps: int) -> tuple[Matrix, Matrix]:
+def _krylov_basis(objective: Objective, position: Position, gradient: Matrix, steps: int) -> tuple[Matrix, Matrix]:
     """Return an orthonormal basis of the subspace that `steps` plain steps could reach, and its product with C."""
     basis = np.hstack([objective.found, position.directions])
     products = [position.products]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pca_cli.core.solver.components import Component, find_components
+from pca_cli.core.solver.fast_paths import min_components_for_share
 from pca_cli.core.solver.rules import RULES, VARIANCE_SLACK, RuleInput
-from pca_cli.core.solver.shortcuts import fewest_for
-from pca_cli.core.summary.covariance import Covariance, most_components, standardised
+from pca_cli.core.summary.covariance import Covariance, max_components, standardised
 from pca_cli.running import progress
 from pca_cli.settings.fitting import DEFAULT_K, KRule, Solver
 from pca_cli.values import Value, replace
@@ -49,10 +49,10 @@ def choose_components(
                 kept = list(islice(solve(covariance, k), k))
         elif target.variance is not None:
             wanted_variance = (target.variance - VARIANCE_SLACK) * covariance.variances.sum()
-            expected = max(fewest_for(target.variance, covariance, solver.seed), DEFAULT_K)
+            expected = max(min_components_for_share(target.variance, covariance, solver.seed), DEFAULT_K)
             kept = list(_take_until_variance(wanted_variance, solve(covariance, expected)))
         else:
-            k = min(target.k or DEFAULT_K, most_components(covariance))
+            k = min(target.k or DEFAULT_K, max_components(covariance))
             kept = list(islice(solve(covariance, k), k))
     kept.sort(key=lambda component: -component.variance)  # the solver can return tied components in either order
     return kept, target

@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.arrays import Matrix, Vector, direction, generator, length, orthonormalise_by_cholesky
+from pca_cli.core.arrays import Matrix, Vector, column_norms, orthonormalise_by_cholesky, seeded_generator, unit_columns
 from pca_cli.core.solver.ascent import (
     MAX_NEW_DIRECTIONS,
-    Landscape,
+    Objective,
     Position,
     accelerated_ascent,
     n_directions_kept,
     plain_ascent,
 )
 from pca_cli.core.solver.eigendecomposition import MANY_COMPONENTS
+from pca_cli.core.solver.fast_paths import Candidates, DirectionsWithSteps, FastPaths
 from pca_cli.core.solver.rounding import (
     TINY_SHARE,
     has_tiny_columns,
@@ -23,8 +24,7 @@ from pca_cli.core.solver.rounding import (
     rounding_variance,
     score_rounding,
 )
-from pca_cli.core.solver.shortcuts import Candidates, DirectionsWithSteps, FastPaths
-from pca_cli.core.summary.covariance import Covariance, most_components
+from pca_cli.core.summary.covariance import Covariance, max_components
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings.fitting import Solver
@@ -79,12 +79,12 @@ def find_components(
     from. `observe` is called with the position at each step.
     """
     fast_paths = _fast_paths(covariance, solver, expected, observe, share) if guess is None else None
-    random = generator(solver.seed)
-    objective = Landscape(covariance, found=np.empty((covariance.n_columns, 0)))
+    random = seeded_generator(solver.seed)
+    objective = Objective(covariance, found=np.empty((covariance.n_columns, 0)))
     variances: list[float] = []
     noise_residual = max(NOISE_RESIDUAL, 100 * solver.tol)
     used_fast_path = False
-    while len(variances) < most_components(covariance):
+    while len(variances) < max_components(covariance):
         needed = _next_batch_size(covariance, variances, expected, share)
         maximum = _try_fast_paths(fast_paths, objective, needed, share, solver) if fast_paths else None
         if maximum:
@@ -107,28 +107,28 @@ def find_components(
                 return
             variances.append(float(converged.variances[i]))
             yield Component(converged.directions[:, i], variances[-1], maximum.steps, float(converged.residuals[i]))
-        objective = Landscape(covariance, np.hstack([objective.found, converged.directions]))
+        objective = Objective(covariance, np.hstack([objective.found, converged.directions]))
 
 
-def trace_climb(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:
+def trace_ascent(covariance: Covariance, found: Matrix, solver: Solver) -> tuple[Vector, Vector]:
     """Run the ascent of one direction to the component that follows those already `found` (d × k).
 
     Return the objective f(w) and the gradient residual at each step.
     """
     is_varying = covariance.variances[:, None] > 0
-    start = generator(solver.seed).standard_normal(is_varying.shape) * is_varying
+    start = seeded_generator(solver.seed).standard_normal(is_varying.shape) * is_varying
     steps: list[tuple[float, float]] = []
 
     def record(position: Position) -> None:
         steps.append((position.objective[0], position.residuals[0]))
 
     with suppress(NotConvergedError):  # an ascent that fails is worth plotting too
-        _ascend(Landscape(covariance, found), start, 1, solver, record)
+        _ascend(Objective(covariance, found), start, 1, solver, record)
     values, residuals = np.transpose(steps)
     return values, residuals
 
 
-def vectors_held(k: int, rank: int) -> int:
+def max_vectors_held(k: int, rank: int) -> int:
     """Return the most vectors of length d that the solver holds at one time while it finds k components."""
     k = min(k, rank)
     span = min(n_directions_kept(min(k, MAX_WANTED)) + MAX_NEW_DIRECTIONS, rank + MAX_BLOCK_WIDTH)
@@ -144,11 +144,11 @@ def _next_batch_size(covariance: Covariance, found: list[float], expected: int, 
         return 1
     needed_for_share = int((share * total - sum(found)) / smallest) if share else 0
     wanted = max(abs(expected - len(found)), needed_for_share, 1)
-    return min(wanted, most_components(covariance) - len(found))
+    return min(wanted, max_components(covariance) - len(found))
 
 
 def _starting_block(
-    objective: Landscape, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
+    objective: Objective, needed: int, guess: Matrix | None, solver: Solver, random: np.random.Generator
 ) -> tuple[Matrix, int]:
     """Return a block of starting directions (d × b), and the number of components that the ascent should find."""
     is_varying = objective.is_varying
@@ -159,7 +159,7 @@ def _starting_block(
     width = _block_width(solver, wanted, objective.span_limit)
     n_guessed = guessed.shape[1]
     noise = random.standard_normal((len(is_varying), max(width, n_guessed)))
-    start = direction(noise * is_varying[:, None])
+    start = unit_columns(noise * is_varying[:, None])
     start[:, :n_guessed] = guessed + GUESS_NOISE * start[:, :n_guessed]
     return start, wanted
 
@@ -176,7 +176,7 @@ def _block_width(solver: Solver, wanted: int, span_limit: int) -> int:
     return min(width, max_width)
 
 
-def _ascend(objective: Landscape, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Maximum:
+def _ascend(objective: Objective, start: Matrix, wanted: int, solver: Solver, observe: Observer) -> Maximum:
     """Iterate from `start` (d × b) until the wanted directions have converged, or raise NotConvergedError.
 
     The result has fewer than `wanted` directions if some must be left to a later ascent.
@@ -199,7 +199,7 @@ def _ascend(objective: Landscape, start: Matrix, wanted: int, solver: Solver, ob
         has_converged = residuals <= solver.tol
         if step - last_improvement >= PATIENCE[solver.name]:
             gradient_rounding = rounding * (np.sqrt(largest) + rounding)
-            has_converged |= length(position.tangent_gradient[:, :count]) <= gradient_rounding
+            has_converged |= column_norms(position.tangent_gradient[:, :count]) <= gradient_rounding
         if has_converged.all():
             n_in_order = _count_in_order(position.variances[:count], start.shape[1], solver.tol)
             return Maximum(position.first(n_in_order), step)
@@ -230,7 +230,7 @@ def _convergence_error(number: int, residual: float, solver: Solver) -> NotConve
     )
 
 
-def _polish(objective: Landscape, position: Position) -> Position:
+def _polish(objective: Objective, position: Position) -> Position:
     """Apply one or two steps of power iteration, w ← Cw.
 
     They make even the smallest weights accurate, and the accuracy of much smaller components depends on those
@@ -259,7 +259,7 @@ def _fast_paths(
 
 
 def _try_fast_paths(
-    fast_paths: FastPaths, objective: Landscape, needed: int, share: float | None, solver: Solver
+    fast_paths: FastPaths, objective: Objective, needed: int, share: float | None, solver: Solver
 ) -> Maximum | None:
     """Return the next components from a fast path, or None if it has none that pass the gradient test."""
     for _ in range(2):  # candidates that fail the test are refined and offered once more
@@ -270,7 +270,7 @@ def _try_fast_paths(
     return None
 
 
-def _accept_candidates(objective: Landscape, candidates: Candidates, solver: Solver) -> Maximum | None:
+def _accept_candidates(objective: Objective, candidates: Candidates, solver: Solver) -> Maximum | None:
     """Return the leading candidates that pass the gradient test, or None if the first one fails."""
     variances = objective.covariance.variances
     position = objective.at(candidates.directions * (variances > 0)[:, None])
@@ -285,7 +285,7 @@ def _accept_candidates(objective: Landscape, candidates: Candidates, solver: Sol
     return Maximum(position, candidates.steps)
 
 
-def _polish_found(objective: Landscape) -> Landscape:
+def _polish_found(objective: Objective) -> Objective:
     """Apply one step of w ← Cw to the components already found.
 
     Otherwise the small error that a fast path leaves in them could be mistaken for a tiny component.

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pca_cli.core.arrays import EPSILON, Matrix, Vector, dot_each, orthonormalise_by_cholesky
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, column_dots, orthonormalise_by_cholesky
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.running.machine import require_memory
 from pca_cli.wording import option
@@ -82,7 +82,7 @@ class Eigendecomposition:
     def _newton_step(self, directions: Matrix, eigenvalues: Vector) -> Matrix:
         """Return how far to move each of m directions along each of the d eigenvectors (d × m)."""
         products = self._covariance.times(directions) * self._covariance.divisor
-        residuals = products - directions * dot_each(directions, products)
+        residuals = products - directions * column_dots(directions, products)
         residual_scores = self.scores(residuals.T).T
         separations = eigenvalues - self.squares[:, None]
         # Steps between tied components are skipped: they would be long, and any mixture of the two is as good.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, length, project_off
-from pca_cli.core.solver.ascent import Landscape
+from pca_cli.core.arrays import EPSILON, TINY, Matrix, Vector, column_norms, project_off
+from pca_cli.core.solver.ascent import Objective
 from pca_cli.core.summary.covariance import Covariance
 
 # When one variance is less than this share of another, later components depend on the smallest weights of earlier ones.
@@ -18,7 +18,7 @@ def has_tiny_columns(covariance: Covariance) -> bool:
     return bool(variances[variances > 0].min() < TINY_SHARE * variances.max())
 
 
-def is_only_rounding_left(objective: Landscape, explained: float, random: np.random.Generator) -> bool:
+def is_only_rounding_left(objective: Objective, explained: float, random: np.random.Generator) -> bool:
     """Return True if the components already found, whose variances add up to `explained`, leave only rounding noise.
 
     One matrix product answers this, whereas an ascent in the noise would be slow.
@@ -33,7 +33,7 @@ def is_only_rounding_left(objective: Landscape, explained: float, random: np.ran
     return bool(remaining <= score_rounding(objective) ** 2)
 
 
-def score_rounding(objective: Landscape) -> float:
+def score_rounding(objective: Objective) -> float:
     """Return how far rounding error can move the scores Xw. Only columns that are not fully explained contribute."""
     found = objective.found
     # The squared distance of each column's unit axis from the span of the components.
@@ -53,7 +53,7 @@ def rounding_variance(covariance: Covariance, directions: Matrix) -> Vector:
     It counts the rounding both in sums over the rows and in the stored data.
     """
     in_sums = (_relative_rounding(covariance) * np.sqrt(covariance.variances) @ np.abs(directions)) ** 2
-    in_data = length(np.spacing(np.abs(covariance.mean))[:, None] * directions) ** 2
+    in_data = column_norms(np.spacing(np.abs(covariance.mean))[:, None] * directions) ** 2
     return np.asarray(in_sums + in_data + TINY)
 
 

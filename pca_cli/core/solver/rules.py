@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Mask, Vector, generator, wishart_root
+from pca_cli.core.arrays import EPSILON, Mask, Vector, seeded_generator, wishart_root
 from pca_cli.core.solver.components import Component
-from pca_cli.core.summary.covariance import Covariance, most_components
+from pca_cli.core.summary.covariance import Covariance, max_components
 
 VARIANCE_SLACK = 1e-12  # allows for rounding error when a variance or a share is compared with a limit
 CHANCE_QUANTILE = 0.95  # parallel analysis compares each variance with this quantile of its null distribution
@@ -87,7 +87,7 @@ def cross_validation(rule_input: RuleInput) -> RuleResult:
     leverage = np.zeros(d)
     tried: list[Component] = []
     errors = [1.0]
-    max_k = min(most_components(correlations), d - rule_input.lost_dimensions, int(n) - 1) - 1
+    max_k = min(max_components(correlations), d - rule_input.lost_dimensions, int(n) - 1) - 1
     for component in islice(rule_input.components, max(max_k, 0)):
         tried.append(component)
         unexplained -= component.variance * component.weights**2
@@ -135,7 +135,7 @@ def chance_variances(rows: int, columns: int, seed: int) -> Vector:
     degrees_of_freedom = max(rows - 1, 1)
     if min(degrees_of_freedom, columns) * columns > MAX_SIMULATED_CELLS:
         return _asymptotic_chance_variances(degrees_of_freedom, columns)
-    random = generator(seed)
+    random = seeded_generator(seed)
     noise = np.array([wishart_root(random, degrees_of_freedom, columns) for _ in range(N_SIMULATIONS)])
     noise /= np.linalg.norm(noise, axis=1, keepdims=True)
     variances = np.linalg.eigvalsh(noise @ noise.mT)[:, ::-1]

@@ -36,7 +36,7 @@ class Adequacy(Value):
     def of(cls, covariance: Covariance) -> "Adequacy":
         """Compute both from the covariance of d columns. Raise NoInverseError if the correlations have no inverse."""
         n = covariance.count
-        d = len(covariance.mean)
+        d = covariance.n_columns
         if n <= d:
             raise NoInverseError(
                 f"It has no inverse with {n:,.0f} rows and {d:,} columns.", "Choose fewer columns than rows."

@@ -147,7 +147,7 @@ def residual_autocorrelation(autocorrelation: Vector, explained: Vector) -> Vect
     return np.asarray(1 - (1 - autocorrelation) / np.maximum(1 - explained, EPSILON))
 
 
-def independent_share(first: float, second: float, rows: int) -> float:
+def effective_share_for_test(first: float, second: float, rows: int) -> float:
     """Return the share of the rows that count in a test of two series with these lag-1 autocorrelations.
 
     The share is 1 unless both autocorrelations are significantly positive, so that independent rows get the exact test.
@@ -168,7 +168,7 @@ def p_value(share: float, terms: int, rows: float) -> float:
     return 1.0
 
 
-def holm(p_values: Vector) -> Vector:
+def holm_adjust(p_values: Vector) -> Vector:
     """Adjust m p values for multiple testing by Holm's step-down method, and return them in the same order."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))

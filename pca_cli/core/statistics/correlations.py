@@ -10,7 +10,7 @@ MAX_COLUMNS_FOR_OPTIMAL_ORDER = 300  # the time for optimal leaf ordering grows 
 
 def correlation_matrix(covariance: Covariance) -> Matrix:
     """Return the Pearson correlations (d × d), with NaN in the row and the column of a constant."""
-    matrix = standardised(covariance).times(np.eye(len(covariance.mean)))
+    matrix = standardised(covariance).times(np.eye(covariance.n_columns))
     matrix = np.clip((matrix + matrix.T) / 2, -1, 1)
     np.fill_diagonal(matrix, 1)
     varies = covariance.variances > 0

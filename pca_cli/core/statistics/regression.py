@@ -24,7 +24,9 @@ class Regression(Value):
     effects: Matrix  # removed terms × d: the effect of each removed term on each column
     rank: int  # the rank of the whole design
     degrees_of_freedom: int  # the number that the removed terms use up
-    determined: int | None  # the position of the first removed covariate that is confounded with the protected ones
+    first_confounded: (
+        int | None
+    )  # the position of the first removed covariate that is confounded with the protected ones
 
 
 def varies(products: CrossProducts, term: Term) -> bool:
@@ -51,14 +53,14 @@ def least_squares(products: CrossProducts, protected: Sequence[Terms], removed: 
         """Return how many dimensions these covariates share with the protected ones, apart from the constant."""
         return rank(*protected) + rank(*covariates) - 1 - rank(*protected, *covariates) if protected else 0
 
-    determined = next((i for i in range(len(removed)) if shared_dimensions(*removed[: i + 1])), None)
+    first_confounded = next((i for i in range(len(removed)) if shared_dimensions(*removed[: i + 1])), None)
     full_model = equations(*protected, *removed)
     by_term = full_model.effects(products.data)
     for subset in products.subsets[1:].tolist():
         column = [subset - 1]
         by_term[:, column] = full_model.layout.equations(without=subset).effects(products.data[:, column])
     effects = by_term[[products.position[term] for terms in removed for term in terms]]
-    return Regression(effects, full_model.rank, rank(*removed) - 1, determined)
+    return Regression(effects, full_model.rank, rank(*removed) - 1, first_confounded)
 
 
 class _Contrasts(Value):

@@ -28,7 +28,7 @@ class Log1p(Step, tag="log1p"):
     def apply(self, rows: Rows) -> Matrix:
         return np.log1p(rows.values)
 
-    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+    def apply_to_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         return np.log1p(values)
 
     def invert(self, values: Matrix) -> Matrix:
@@ -85,5 +85,5 @@ class Pareto(Step, tag="pareto"):
     def of_columns(self, columns: Indices) -> Self:
         return type(self)(np.asarray(self.divisors)[columns])
 
-    def fits(self, width: int) -> bool:
+    def is_valid(self, width: int) -> bool:
         return self.divisors is not None and self.divisors.shape == (width,) and bool((self.divisors > 0).all())

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from pca_cli.core.arrays import Mask, Matrix, less_row_means
+from pca_cli.core.arrays import Mask, Matrix, centre_each_row
 from pca_cli.core.steps.step import Rows, Step
 from pca_cli.settings.checks import require
 from pca_cli.wording import option
@@ -35,7 +35,7 @@ class CountStep(Step):
         return np.asarray(~values.any(axis=1))
 
     def apply(self, rows: Rows) -> Matrix:
-        return self.of_entries(rows.values, rows.values.sum(axis=1, keepdims=True))
+        return self.apply_to_entries(rows.values, rows.values.sum(axis=1, keepdims=True))
 
 
 class CountsPerMillion(CountStep, tag="cpm"):
@@ -45,7 +45,7 @@ class CountsPerMillion(CountStep, tag="cpm"):
     def caption(self) -> str:
         return "scaling to counts per million"
 
-    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+    def apply_to_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         return 1e6 * values / row_totals
 
 
@@ -59,7 +59,7 @@ class Total(CountStep, tag="total"):
         is_number = len(arguments) == 1 and re.fullmatch(r"\d+\.?\d*(e\d\d?)?", arguments[0])
         step = cls(float(arguments[0]) if is_number else 0)
         require(
-            step.fits(width=0),
+            step.is_valid(width=0),
             f"{option('transform', 'total')} needs a total above 0 to scale each row to, as in total:10000.",
         )
         return step
@@ -68,10 +68,10 @@ class Total(CountStep, tag="total"):
     def caption(self) -> str:
         return f"scaling each row to a total of {self.total:,.15g}"
 
-    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+    def apply_to_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         return self.total * values / row_totals
 
-    def fits(self, width: int) -> bool:
+    def is_valid(self, width: int) -> bool:
         return 0 < self.total < MAX_TOTAL
 
 
@@ -82,7 +82,7 @@ class Hellinger(CountStep, tag="hellinger"):
     def caption(self) -> str:
         return "Hellinger standardisation"
 
-    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+    def apply_to_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         return np.sqrt(values / row_totals)
 
 
@@ -101,7 +101,7 @@ class CentredLogRatio(Step, tag="clr"):
         return "is not above 0, so clr cannot take it. Correct it, or fit with hellinger if 0 is a real value."
 
     def apply(self, rows: Rows) -> Matrix:
-        return less_row_means(np.log(rows.values))
+        return centre_each_row(np.log(rows.values))
 
     def refused_cells(self, values: Matrix) -> Mask:
         return values <= 0

@@ -118,8 +118,8 @@ class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}
         protected = tuple(_fit_covariate(covariate, products) for covariate in self.protected)
         removed = tuple(_fit_covariate(covariate, products) for covariate in self.removed)
         fit = least_squares(products, list(map(_terms, protected)), list(map(_terms, removed)))
-        if fit.determined is not None:
-            name = quoted(removed[fit.determined].column)
+        if fit.first_confounded is not None:
+            name = quoted(removed[fit.first_confounded].column)
             raise PcaError(
                 f"The effect of {name} cannot be told from that of {_list_columns(protected)}, "
                 "because they are wholly or partly confounded. "
@@ -150,7 +150,7 @@ class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}
     def of_columns(self, columns: Indices) -> Self:
         return replace(self, effects=np.asarray(self.effects)[:, columns])
 
-    def fits(self, width: int) -> bool:
+    def is_valid(self, width: int) -> bool:
         shape = (sum(covariate.width for covariate in self.removed), width)
         is_consistent = all(covariate.width for covariate in self.removed) and 0 < self.degrees_of_freedom <= shape[0]
         return is_consistent and self.effects is not None and self.effects.shape == shape

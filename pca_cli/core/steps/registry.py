@@ -29,7 +29,7 @@ TRANSFORMS_BY_NAME = {str(kind.__struct_config__.tag): kind for kind in TRANSFOR
 STEPS = (*TRANSFORMS, Difference, RemoveEffects)  # the kinds of step that a model file can hold
 
 
-def steps_of(fitting: FitSettings) -> tuple[Step, ...]:
+def parse_transforms(fitting: FitSettings) -> tuple[Step, ...]:
     """Return the steps that --transform names, not yet learned. Raise an error if they conflict with an option."""
     texts = ["log1p"] if fitting.log1p else split_at_commas(fitting.transform)
     steps = tuple(map(_parse_step, texts))
@@ -49,11 +49,11 @@ def steps_of(fitting: FitSettings) -> tuple[Step, ...]:
                 not fitting.robust,
                 f"{transform} cannot go with {option('robust')}: the step would be fitted to the outliers too.",
             )
-    require_policy(steps, fitting.missing)
+    check_missing_policy(steps, fitting.missing)
     return steps
 
 
-def require_policy(steps: Sequence[Step], missing: MissingPolicy) -> None:
+def check_missing_policy(steps: Sequence[Step], missing: MissingPolicy) -> None:
     """Raise an error if a step needs whole rows, and the policy for missing values would leave rows incomplete."""
     for step in steps:
         clash = f"{option('missing', missing)} cannot go with the step {step.name}, which needs whole rows"

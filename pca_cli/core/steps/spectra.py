@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from pca_cli.core.arrays import Mask, Matrix, less_row_means
+from pca_cli.core.arrays import Mask, Matrix, centre_each_row
 from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.steps.step import Rows, Step
-from pca_cli.core.steps.wavelengths import NUMBERED, band_starts, positions_of
+from pca_cli.core.steps.wavelengths import NUMBERED, axis_positions, band_starts
 from pca_cli.errors import PcaError
 from pca_cli.settings.checks import require
 from pca_cli.values import replace
@@ -35,7 +35,7 @@ class StandardNormalVariate(Step, tag="snv"):
         return f"the row is constant, so snv cannot scale it. Leave it out with {option('drop_rows')}."
 
     def apply(self, rows: Rows) -> Matrix:
-        return np.asarray(less_row_means(rows.values) / rows.values.std(axis=1, ddof=1, keepdims=True))
+        return np.asarray(centre_each_row(rows.values) / rows.values.std(axis=1, ddof=1, keepdims=True))
 
     def refused_rows(self, values: Matrix) -> Mask:
         return np.asarray(np.ptp(values, axis=1) < MIN_ROW_RANGE)
@@ -61,7 +61,7 @@ class SavitzkyGolay(Step, tag="savgol"):
         require(len(arguments) == 3 and are_numbers, f"{usage}.")
         window, degree, derivative = map(int, arguments)
         step = cls(window, degree, derivative)
-        require(step.fits(step.window), f"{usage}, as in savgol:11:2:1.")
+        require(step.is_valid(step.window), f"{usage}, as in savgol:11:2:1.")
         return step
 
     @property
@@ -72,9 +72,9 @@ class SavitzkyGolay(Step, tag="savgol"):
 
     def for_columns(self, columns: Sequence[str]) -> Self:
         """Find the unbroken bands of wavelengths. Raise PcaError if a band is narrower than the window."""
-        positions = positions_of(columns)
+        positions = axis_positions(columns)
         if np.isnan(positions).all():
-            positions = positions_of(columns, NUMBERED)
+            positions = axis_positions(columns, NUMBERED)
         step = replace(self, band_starts=band_starts(positions))
         for band in step._bands(len(columns)):
             names = columns[band]
@@ -99,7 +99,7 @@ class SavitzkyGolay(Step, tag="savgol"):
                 )
         return filtered
 
-    def fits(self, width: int) -> bool:
+    def is_valid(self, width: int) -> bool:
         narrowest = min(band.stop - band.start for band in self._bands(width))
         return self.window % 2 == 1 and 0 <= self.derivative <= self.degree < self.window <= narrowest
 

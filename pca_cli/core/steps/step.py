@@ -91,7 +91,7 @@ class Step(Value, tag_field="name"):
         """Return the transformed values, with n rows and the columns that `columns_after` names."""
         raise NotImplementedError
 
-    def of_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
+    def apply_to_entries(self, values: Matrix, row_totals: Matrix) -> Matrix:
         """Transform individual entries, such as those of a sparse table. A step that `keeps_zeros` implements this.
 
         `row_totals` holds the total of each entry's row. Only a row-wise step uses it.
@@ -110,7 +110,7 @@ class Step(Value, tag_field="name"):
         """Return the same step for the columns at these positions. This is never called on a row-wise step."""
         return self
 
-    def fits(self, width: int) -> bool:
+    def is_valid(self, width: int) -> bool:
         """Return True if the step's parameters are valid for rows with `width` columns."""
         return True
 

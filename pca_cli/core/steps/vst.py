@@ -72,7 +72,7 @@ class VarianceStabilising(CountStep, tag="vst"):
     def refused_rows(self, values: Matrix) -> Mask:
         return super().refused_rows(values if self.reference is None else values[:, self.reference > 0])
 
-    def fits(self, width: int) -> bool:
+    def is_valid(self, width: int) -> bool:
         has_reference = self.reference is not None and self.reference.shape == (width,) and self.reference.max() > 0
         return bool(has_reference) and self.asymptote > 0 and self.extra >= 0
 

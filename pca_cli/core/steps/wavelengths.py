@@ -18,7 +18,7 @@ USUAL_SPACING_RANK = 4
 MAX_SPACING_RATIO = 1.75  # a spacing above this multiple of the usual spacing starts a new band
 
 
-def positions_of(names: Sequence[str], pattern: re.Pattern[str] = WAVELENGTH) -> Vector:
+def axis_positions(names: Sequence[str], pattern: re.Pattern[str] = WAVELENGTH) -> Vector:
     """Return the number in each of d column names (d), or NaN for a name that does not match the pattern."""
     matches = map(pattern.fullmatch, names)
     return np.array([float(match[2].replace(",", ".")) if match else np.nan for match in matches])

@@ -9,7 +9,9 @@ from pca_cli.core.arrays import EPSILON, Indices, Matrix, Vector
 if TYPE_CHECKING:
     from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 
-CLEAR_SHARE = 1e-4  # the remainder of a subtraction keeps enough digits if it is at least this share of the whole
+MIN_REMAINDER_SHARE = (
+    1e-4  # the remainder of a subtraction keeps enough digits if it is at least this share of the whole
+)
 
 
 class Covariance(Protocol):
@@ -79,7 +81,7 @@ def standardised(covariance: AnyCovariance) -> AnyCovariance:
     return covariance.divided_by(deviations_for_scaling(covariance))
 
 
-def most_components(covariance: Covariance) -> int:
+def max_components(covariance: Covariance) -> int:
     """Return the largest number of components that data of this shape can have."""
     return min(covariance.n_samples - 1, int(np.count_nonzero(covariance.variances)))
 

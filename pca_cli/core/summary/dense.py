@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, dot_each, locate_rows, project_off
-from pca_cli.core.summary.covariance import CLEAR_SHARE
+from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Result, Vector, column_dots, locate_rows, project_off
+from pca_cli.core.summary.covariance import MIN_REMAINDER_SHARE
 from pca_cli.core.summary.scatter import cross_products
 from pca_cli.values import Value, cached, replace
 
@@ -39,7 +39,7 @@ class ScatterRoot(Value):
 
     @cached
     def variances(self) -> Vector:
-        return reduce(np.add, self._map_blocks(lambda X: dot_each(X, X))) / self.divisor
+        return reduce(np.add, self._map_blocks(lambda X: column_dots(X, X))) / self.divisor
 
     @property
     def root(self) -> Self:
@@ -67,7 +67,7 @@ class ScatterRoot(Value):
     def residual_variance(self, directions: Matrix, variances: Vector) -> float:
         total = self.variances.sum()
         unexplained = total - variances.sum()
-        if unexplained > CLEAR_SHARE * total:
+        if unexplained > MIN_REMAINDER_SHARE * total:
             return float(unexplained)
         # The subtraction has lost too many digits, so the residuals themselves are summed.
         squares = self._map_blocks(lambda X: np.square(project_off(X.T, directions)).sum())
@@ -75,11 +75,11 @@ class ScatterRoot(Value):
 
     def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
         # The products are divided by the trace first, so that their squares cannot overflow.
-        if self.is_wide and trace > CLEAR_SHARE * variances[0]:  # the ascent has formed XXᵀ already
+        if self.is_wide and trace > MIN_REMAINDER_SHARE * variances[0]:  # the ascent has formed XXᵀ already
             relative = self.cross_products / (self.divisor * trace)
             total_squares = np.vdot(relative, relative)
             explained_squares = np.square(variances / trace).sum()
-            if total_squares - explained_squares > CLEAR_SHARE**2 * total_squares:
+            if total_squares - explained_squares > MIN_REMAINDER_SHARE**2 * total_squares:
                 return trace * float(np.sqrt(total_squares - explained_squares))
         unit = np.sqrt(self.divisor * trace)
         residuals = np.vstack(list(self._map_blocks(lambda X: project_off(X.T, directions).T / unit)))

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Vector, generator, locate_rows, project_off
+from pca_cli.core.arrays import EPSILON, Indices, Mapper, Matrix, Vector, locate_rows, project_off, seeded_generator
 from pca_cli.core.summary.moments import ColumnMoments
 from pca_cli.values import Value, replace
 
@@ -129,7 +129,7 @@ class SparseCovariance(Value):
 
     def residual_norm(self, directions: Matrix, variances: Vector, trace: float) -> float:
         """Estimate the norm by Hutchinson's method, since the covariance matrix is never formed."""
-        probes = generator(0, PROBE_STREAM).choice([-1.0, 1.0], (self.n_columns, PROBES))
+        probes = seeded_generator(0, PROBE_STREAM).choice([-1.0, 1.0], (self.n_columns, PROBES))
         products = project_off(self.times(project_off(probes, directions)), directions) / trace
         return trace * min(float(np.sqrt(np.square(products).sum() / PROBES)), 1)
 

@@ -42,7 +42,7 @@ class Summary(Value):
         cls,
         rows: Matrix,
         row_weights: Vector | None = None,
-        fill_gaps: bool = False,
+        fill_missing: bool = False,
         categories: tuple[range, ...] = (),
     ) -> "Summary":
         """Summarise `rows` (n × d), with optional `row_weights` (n).
@@ -52,7 +52,7 @@ class Summary(Value):
         if not rows.size:
             return cls()
         fillings: tuple[Vector, ...] = ()
-        if fill_gaps:
+        if fill_missing:
             is_observed = ~np.isnan(rows)
             filling = observed_mean(rows, row_weights)
             flagged = _has_own_flag(len(filling), categories)

@@ -25,7 +25,7 @@ MEASURES = ("Hotelling's T²", "Squared residual Q")  # a `measure` is an index 
 def outliers(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     """Plot each row's Q against its T², with their limits."""
     alarms = alarms_to_draw(analysis, canvas)
-    if np.isinf(alarms.usual.q):
+    if np.isinf(alarms.usual_limits.q):
         has_residual = analysis.model.decomposition.residual_variance
         reason = "too few rows are left to set a limit" if has_residual else "the fitted rows leave no residual"
         components = counted(analysis.model.k, "component")
@@ -60,24 +60,24 @@ def alarms_to_draw(analysis: Analysis, canvas: Canvas) -> Alarms:
 def _distance_scene(analysis: Analysis, canvas: Canvas, alarms: Alarms) -> Scene:
     """Read the rows into a scene whose coordinates are T² and Q."""
     spread = limit_spread(alarms)
-    points = gather(analysis, canvas.plot_settings, lambda rows: rows.distances.both, spread, alarms)
+    points = gather(analysis, canvas.plot_settings, lambda rows: rows.distances.t2_and_q, spread, alarms)
     return Scene(canvas, points)
 
 
 def limit_spread(alarms: Alarms) -> Vector:
     """Return the limits of T² and Q as units for sampling the rows. An infinite limit becomes a huge number."""
-    return np.nan_to_num(alarms.usual, posinf=1e300)
+    return np.nan_to_num(alarms.usual_limits, posinf=1e300)
 
 
 def limits_of(alarms: Alarms, measure: int) -> list[float]:
     """Return the finite limits of one measure: the usual limit, then any for rows that a robust fit excluded."""
-    pairs = (alarms.usual, alarms.for_excluded_outliers)
+    pairs = (alarms.usual_limits, alarms.excluded_outlier_limits)
     return [pair[measure] for pair in pairs if pair and np.isfinite(pair[measure])]
 
 
 def needs_log_scale(distances: Matrix, alarms: Alarms) -> bool:
     """Return True if some row is so far over a limit that the axes must be logarithmic."""
-    return bool((distances > LOG_AXIS_RATIO * np.array(alarms.usual)).any())
+    return bool((distances > LOG_AXIS_RATIO * np.array(alarms.usual_limits)).any())
 
 
 def draw_limits(axes: Axes, axis_name: str, values: Vector, limits: Sequence[float], is_logarithmic: bool) -> None:
@@ -100,9 +100,9 @@ def draw_limits(axes: Axes, axis_name: str, values: Vector, limits: Sequence[flo
 
 def limits_note(scene: Scene, alarms: Alarms) -> str:
     """Return the part of the caption that explains the limit lines."""
-    by_measure = {"T²": alarms.usual.t2, "Q": alarms.usual.q}
+    by_measure = {"T²": alarms.usual_limits.t2, "Q": alarms.usual_limits.q}
     limits = ", ".join(f"{name} {limit:.3g}" for name, limit in by_measure.items() if np.isfinite(limit))
-    dotted_note = " Dotted: for rows outside the fit." if alarms.for_excluded_outliers else ""
+    dotted_note = " Dotted: for rows outside the fit." if alarms.excluded_outlier_limits else ""
     return f"Dashed: the limits for k = {scene.canvas.model.k} at α = {alarms.alpha:g} ({limits}).{dotted_note}"
 
 

@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pca_cli.core.arrays import Mask, Vector
-from pca_cli.core.statistics.thinning import FEWEST_IN_A_GROUP, MOST_POINTS
-from pca_cli.results.plots.canvas import as_drawn, drawn_names, hide_top_and_right
+from pca_cli.core.statistics.thinning import MAX_DRAWN_POINTS, MIN_POINTS_PER_GROUP
+from pca_cli.results.plots.canvas import drawn_name, drawn_names, hide_top_and_right
 from pca_cli.results.plots.colouring import MAX_UNCROWDED_POINTS
 from pca_cli.results.plots.labels import place_labels
 from pca_cli.results.plots.scene import Scene
-from pca_cli.results.plots.series import MOST_IN_LEGEND, quantity, sort_levels
+from pca_cli.results.plots.series import MAX_LEGEND_GROUPS, quantity, sort_levels
 from pca_cli.results.plots.style import faint, ink
 
 MIN_ROWS_IN_BOX = 5  # a smaller group gets only a line at its median
@@ -71,7 +71,7 @@ def _groups_on_x(scene: Scene) -> dict[str, Mask]:
         return {}
     cells = np.array([level or "(missing)" for level in points.levels(name)], dtype=object)
     levels = set(cells.tolist())
-    if len(levels) > min(MOST_IN_LEGEND, MAX_GROUPS_PER_ROW * len(cells)) or quantity(points, name):
+    if len(levels) > min(MAX_LEGEND_GROUPS, MAX_GROUPS_PER_ROW * len(cells)) or quantity(points, name):
         return {}
     sorted_levels = sort_levels(levels, points.plot_settings.order)
     return {points.renames.level(name, level): cells == level for level in sorted_levels}
@@ -85,7 +85,7 @@ def _set_up_group_axis(scene: Scene, axes: Axes, groups: dict[str, Mask]) -> Vec
     names = drawn_names(groups, 24)
     is_tight = len(names) * max(map(len, names)) > MAX_HORIZONTAL_LETTERS
     axes.set_xticks(range(len(names)), names, rotation=40 * is_tight, ha="right" if is_tight else "center")
-    axes.set(xlabel=as_drawn(scene.points.title(scene.points.plot_settings.x or "")), xlim=(-0.6, len(names) - 0.4))
+    axes.set(xlabel=drawn_name(scene.points.title(scene.points.plot_settings.x or "")), xlim=(-0.6, len(names) - 0.4))
     return np.asarray(x)
 
 
@@ -95,11 +95,11 @@ def _draw_boxes(scene: Scene, axes: Axes, y: Vector, groups: Sequence[Mask]) -> 
     The sample of a large table also keeps the extreme rows, which would bias the boxes. So a box uses only the rows
     that were sampled for their small random keys.
     """
-    keys = scene.points.rows.lots
+    keys = scene.points.rows.random_keys
     line_style = {"color": ink(), "linewidth": 0.9}
     for position, members in enumerate(groups):
-        overall_cutoff = np.sort(keys)[:MOST_POINTS][-1]
-        group_cutoff = np.sort(keys[members])[:FEWEST_IN_A_GROUP][-1]
+        overall_cutoff = np.sort(keys)[:MAX_DRAWN_POINTS][-1]
+        group_cutoff = np.sort(keys[members])[:MIN_POINTS_PER_GROUP][-1]
         key_cutoff = max(overall_cutoff, group_cutoff)
         values = y[members & (keys <= key_cutoff)]
         if len(values) < MIN_ROWS_IN_BOX:

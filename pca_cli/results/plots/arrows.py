@@ -17,7 +17,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.style import background
 from pca_cli.settings.checks import require
-from pca_cli.settings.plots import MOST_DRAWN
+from pca_cli.settings.plots import MAX_DRAWN_COLUMNS
 from pca_cli.tables.blocks import Block
 from pca_cli.values import replace
 from pca_cli.wording import option, quoted
@@ -34,8 +34,8 @@ class Arrows:
     def __init__(self, analysis: Analysis, selection: Sequence[str]) -> None:
         self.names = analysis.table.schema.finder.select(selection, option("arrows"))
         require(
-            len(self.names) <= MOST_DRAWN,
-            f"{option('arrows')} takes up to {MOST_DRAWN} columns, not {len(self.names):,}.",
+            len(self.names) <= MAX_DRAWN_COLUMNS,
+            f"{option('arrows')} takes up to {MAX_DRAWN_COLUMNS} columns, not {len(self.names):,}.",
         )
         self.shown_names = list(map(analysis.model.renames.column, self.names))
         self._columns = analysis.columns(self.names)

@@ -28,7 +28,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.style import FONT_SIZE, faint, font_size, ink, is_customised, quiet_loggers, using_styles
 from pca_cli.settings.plots import PlotSettings, Style
 from pca_cli.values import Value
-from pca_cli.wording import listed, option, printable, shortened, shortened_apart
+from pca_cli.wording import listed, option, printable, shorten_distinctly, shortened
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Its yellow is too faint on white.
 BLUE = "#0072B2"
@@ -39,7 +39,7 @@ PURPLE = "#CC79A7"
 SKY = "#56B4E9"
 OKABE_ITO = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 
-PAGE_WIDTH = 4.2  # of a figure in the report, in inches
+REPORT_FIGURE_WIDTH = 4.2  # of a figure in the report, in inches
 MAX_NAME_LENGTH = 32  # characters; a longer name is shortened
 MIN_PRINTED_SHARE = 0.0005  # a smaller share of the variance would be rounded to 0.0%
 CHARACTER_ASPECT = 0.56  # the approximate width of a character, as a fraction of the font size
@@ -109,14 +109,14 @@ class Canvas(Value):
     plot_settings: PlotSettings
     new_rows: LimitAdjustments | None = None  # the adjustments to the limits, if the rows are not the fitted rows
 
-    is_for_a_page: bool = False  # the report sets the caption itself, and must be legible on a phone
+    is_for_report: bool = False  # the report sets the caption itself, and must be legible on a phone
     ax: Axes | None = None  # the caller's axes, to draw into in place of a new figure
     earlier_texts: Mapping[Text, str] = {}  # the texts that the caller's figure held before this plot
 
     @classmethod
-    def of(cls, analysis: Analysis, plot_settings: PlotSettings, is_for_a_page: bool = False) -> "Canvas":
+    def of(cls, analysis: Analysis, plot_settings: PlotSettings, is_for_report: bool = False) -> "Canvas":
         new_rows = analysis.monitoring(for_new_rows=False).adjustments if analysis.has_new_rows else None
-        return cls(analysis.model, plot_settings, new_rows, is_for_a_page)
+        return cls(analysis.model, plot_settings, new_rows, is_for_report)
 
     def figure(self, width: float = 6.5, height: float = 5.2) -> Figure:
         """Return a new figure, or the one that holds the caller's axes. Get its axes from `axes` or `panels`."""
@@ -126,9 +126,9 @@ class Canvas(Value):
             return cast(Figure, self.ax.get_figure(root=True))
         if is_customised("figure.figsize"):
             width, height = mpl.rcParams["figure.figsize"]
-        if self.is_for_a_page:
+        if self.is_for_report:
             height *= 0.8
-            width = PAGE_WIDTH
+            width = REPORT_FIGURE_WIDTH
         width, height = self.plot_settings.size or (width, height)
         figure = PcaFigure((width, height), dpi=self.plot_settings.resolution, layout="constrained")
         FigureCanvasAgg(figure)
@@ -165,7 +165,7 @@ class Canvas(Value):
         that the plot is about.
         """
         caption = " ".join([self._describe_model(rows), *filter(None, notes)])
-        if self.is_for_a_page:
+        if self.is_for_report:
             cast(PcaFigure, figure).caption = " ".join(filter(None, notes))
         elif self.plot_settings.caption and self.ax:  # the space around the caller's axes belongs to the caller
             log.info(f"The caption of this panel: {caption}")
@@ -210,7 +210,7 @@ class Canvas(Value):
         if preparation.missing != "error":
             steps.append(_MISSING_VALUE_CAPTIONS[preparation.missing])
         if preparation.row_weights:
-            steps.append(f"rows weighted by {as_drawn(preparation.row_weights)}")
+            steps.append(f"rows weighted by {drawn_name(preparation.row_weights)}")
         if model.provenance.excluded_outliers is not None:
             steps.append("robust fit")
         if fit.rotation and fit.k > 1 and self.plot_settings.kind not in ("scree", "matrix"):
@@ -224,14 +224,14 @@ def texts_of(figure: Figure) -> dict[Text, str]:
     return {text: text.get_text() for text in figure.findobj(Text)}
 
 
-def as_drawn(name: str, max_length: int = MAX_NAME_LENGTH) -> str:
+def drawn_name(name: str, max_length: int = MAX_NAME_LENGTH) -> str:
     """Fit one name on a line of at most `max_length` characters."""
     return drawn_names([name], max_length)[0]
 
 
 def drawn_names(names: Iterable[str], max_length: int = MAX_NAME_LENGTH) -> list[str]:
     """Fit each name on a line of about `max_length` characters, so that different names stay different."""
-    return shortened_apart([printable(" ".join(name.split())) for name in names], max_length, _shorten_name)
+    return shorten_distinctly([printable(" ".join(name.split())) for name in names], max_length, _shorten_name)
 
 
 def _shorten_name(name: str, max_length: int) -> str:

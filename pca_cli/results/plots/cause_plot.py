@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.alarm_plots import alarms_to_draw
-from pca_cli.results.plots.canvas import VERMILION, Canvas, as_drawn
+from pca_cli.results.plots.canvas import VERMILION, Canvas, drawn_name
 from pca_cli.results.plots.column_plots import draw_bars
 from pca_cli.results.plots.contribution_sums import sum_contributions
 from pca_cli.results.plots.style import ink
@@ -48,6 +48,6 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if not canvas.plot_settings.title:
         size = f" ({counted(sums.scored, 'row')})" if sums.found > 1 else ""
-        figure.suptitle(as_drawn(sums.name, 60) + size)
+        figure.suptitle(drawn_name(sums.name, 60) + size)
     canvas.finish(figure, f"k = {model.k}, α = {alarms.alpha:g}. Purple: higher than the model expects; green: lower.")
     return figure

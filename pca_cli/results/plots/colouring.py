@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from pca_cli import log
 from pca_cli.core.arrays import TINY, Matrix, Vector
 from pca_cli.core.monitoring.limits import group_radius
-from pca_cli.results.plots.canvas import as_drawn, draw_ellipse, drawn_names
+from pca_cli.results.plots.canvas import draw_ellipse, drawn_name, drawn_names
 from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.series import (
@@ -117,7 +117,7 @@ class Colouring:
             in_shared_layer &= ~group.members
         scatter: Callable[..., object] = partial(axes.scatter, gid="rows", rasterized=self.is_crowded)
         # Large groups share one shuffled layer, so that the last group does not hide the others.
-        order = np.argsort(self.points.rows.lots) if self.is_crowded else np.arange(len(xy))
+        order = np.argsort(self.points.rows.random_keys) if self.is_crowded else np.arange(len(xy))
         for layer in self.shapes or [Series("", in_shared_layer, "", "o")]:
             drawn = order[layer.members[order]]
             if len(drawn):
@@ -151,7 +151,11 @@ class Colouring:
         """Draw the legend and any colour bar. With `is_inside`, the legend goes inside the axes."""
         if self.quantity is not None:
             bar = figure.colorbar(
-                self.scale, ax=self._panels, label=as_drawn(self.points.title(self.name or "")), shrink=0.75, aspect=28
+                self.scale,
+                ax=self._panels,
+                label=drawn_name(self.points.title(self.name or "")),
+                shrink=0.75,
+                aspect=28,
             )
             bar.outline.set_linewidth(0.5)
             if self.quantity.are_dates:

@@ -32,10 +32,10 @@ class ContributionSums:
             return
         scored = np.array(positions)[~np.isnan(rows.distances.q[positions])]
         distances = rows.distances.take(scored)
-        parts = np.stack([distances.t2_parts(rows.fit), distances.residuals])
+        parts = np.stack([distances.t2_contributions(rows.fit), distances.residuals])
         self.found += len(positions)
         self.scored += len(scored)
-        self.distances += distances.both.sum(axis=0)
+        self.distances += distances.t2_and_q.sum(axis=0)
         self.limits += limits[scored].sum(axis=0)
         self.parts += parts.sum(axis=1)
         self.squares += np.square(parts).sum(axis=1)

@@ -30,7 +30,7 @@ from pca_cli.results.plots.colouring import MAX_UNCROWDED_POINTS
 from pca_cli.results.plots.points import Gatherer
 from pca_cli.results.plots.scene import Scene
 from pca_cli.results.plots.style import font_size, grey, ink
-from pca_cli.results.row_names import judge_for
+from pca_cli.results.row_names import make_judge
 from pca_cli.tables.blocks import Block
 
 MAX_LABELLED_STARTS = 8  # of sustained runs of alarms
@@ -44,26 +44,26 @@ def control(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     """Plot the control chart. One pass gathers the points and counts the alarms."""
     alarms = alarms_to_draw(analysis, canvas)
     gatherer = Gatherer(analysis, canvas.plot_settings, limit_spread(alarms))
-    judge = judge_for(analysis, gatherer.plot_settings.label, gatherer.plot_settings.x)
+    judge = make_judge(analysis, gatherer.plot_settings.label, gatherer.plot_settings.x)
     counts = []
 
     def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector, AlarmCounts]:
         excess = alarms.excess(block, rows)
-        return block, rows.distances.both, excess.max(axis=1), judge.count(block, excess, Causes.of(rows, excess))
+        return block, rows.distances.t2_and_q, excess.max(axis=1), judge.count(block, excess, Causes.of(rows, excess))
 
     def add(block: Block, distances: Matrix, excess: Vector, block_counts: AlarmCounts) -> None:
         gatherer.add(block, distances, excess)
         counts.append(block_counts)
 
     analysis.visit([*gatherer.text, *judge.needed], add, work)
-    verdicts = judge.verdicts(sum(counts, AlarmCounts()), alarms.chance, alarms.row_worth)
+    verdicts = judge.verdicts(sum(counts, AlarmCounts()), alarms.false_alarm_rate, alarms.row_worth)
     return control_figure(Scene(canvas, gatherer.points()), alarms, verdicts)
 
 
 def control_figure(scene: Scene, alarms: Alarms, verdicts: Verdicts) -> Figure:
     """Draw the control chart from a scene whose coordinates are T² and Q. A measure without a limit is omitted."""
     rows = scene.points.rows
-    measures = np.flatnonzero(np.isfinite(alarms.usual)).tolist()
+    measures = np.flatnonzero(np.isfinite(alarms.usual_limits)).tolist()
     figure = scene.figure(7.5, 1.2 + 2 * len(measures))
     panels = list(figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0])
     x = scene.set_up_x_axis(panels[-1], is_one_process=True)
@@ -178,7 +178,7 @@ def _alarms_of_measure(distances: Matrix, excess: Vector, alarms: Alarms, measur
     `excess` decides whether a row is an alarm, since a row that a robust fit excluded has different limits. An alarm
     that is within the usual T² limit counts under Q. That includes a change in a constant column.
     """
-    is_over = distances > alarms.usual
+    is_over = distances > alarms.usual_limits
     is_over[:, 1] |= ~is_over[:, 0]
     return is_over[:, measure] & (excess > 1)
 

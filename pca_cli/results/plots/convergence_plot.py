@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pca_cli.core.arrays import EPSILON
-from pca_cli.core.solver.components import trace_climb
+from pca_cli.core.solver.components import trace_ascent
 from pca_cli.errors import UsageError
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.canvas import BLUE, ORANGE, Canvas, hide_top_and_right, set_log_scale
@@ -35,7 +35,7 @@ def convergence(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
         (replace(fit_solver, name="plain"), ORANGE, "--"),
         (replace(fit_solver, name="accelerated", eta=None), BLUE, "-"),
     ):
-        objective, residuals = trace_climb(analysis.covariance, model.decomposition.weights[:, : pcs[0]], solver)
+        objective, residuals = trace_ascent(analysis.covariance, model.decomposition.weights[:, : pcs[0]], solver)
         steps = len(objective) - 1
         longest = max(longest, len(objective))
         prefix = "stopped after " if steps == solver.step_limit else ""

@@ -23,7 +23,7 @@ from pca_cli.results.plots import (
 )
 from pca_cli.results.plots.canvas import Canvas, PcaFigure, changes_since, current_settings, house_style, texts_of
 from pca_cli.results.plots.palette import Palette
-from pca_cli.results.plots.saving import saved
+from pca_cli.results.plots.saving import image_bytes
 from pca_cli.results.plots.style import read_style
 from pca_cli.settings.checks import require
 from pca_cli.settings.plots import PlotSettings, Style
@@ -50,10 +50,10 @@ KINDS: dict[str, Plot] = {
 }
 
 
-def rendered(analysis: Analysis, plot_settings: PlotSettings, image_format: str) -> bytes:
+def render_image(analysis: Analysis, plot_settings: PlotSettings, image_format: str) -> bytes:
     """Draw the plot, and return it as the bytes of an image file."""
     with house_style(plot_settings.style):
-        return saved(draw(analysis, plot_settings), image_format)
+        return image_bytes(draw(analysis, plot_settings), image_format)
 
 
 def figure_for_python(analysis: Analysis, plot_settings: PlotSettings, ax: Axes | None = None) -> Figure:
@@ -70,13 +70,13 @@ def figure_for_python(analysis: Analysis, plot_settings: PlotSettings, ax: Axes 
     return figure
 
 
-def draw(analysis: Analysis, plot_settings: PlotSettings, is_for_a_page: bool = False) -> Figure:
+def draw(analysis: Analysis, plot_settings: PlotSettings, is_for_report: bool = False) -> Figure:
     """Draw the plot of the kind that the settings ask for. Call this within `house_style`."""
     pcs = shown_components(analysis.model, plot_settings)
-    return KINDS[plot_settings.kind](analysis, Canvas.of(analysis, plot_settings, is_for_a_page), pcs)
+    return KINDS[plot_settings.kind](analysis, Canvas.of(analysis, plot_settings, is_for_report), pcs)
 
 
-def check_looks(palette: Sequence[str], styles: Sequence[Style] = ()) -> None:
+def check_palette_and_style(palette: Sequence[str], styles: Sequence[Style] = ()) -> None:
     """Raise UsageError for a bad palette or style, so that the user need not wait for the fit to find out."""
     Palette.parse(palette)
     for style in styles:

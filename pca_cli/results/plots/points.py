@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli import log
-from pca_cli.core.arrays import Indices, Matrix, Vector, generator
+from pca_cli.core.arrays import Indices, Matrix, Vector, seeded_generator
 from pca_cli.core.projection import Projected
 from pca_cli.core.renames import Renames
-from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
+from pca_cli.core.statistics.thinning import MAX_DRAWN_POINTS, choose_points_to_draw
 from pca_cli.core.steps.levels import spelling
 from pca_cli.core.summary.moments import Moments
 from pca_cli.errors import PcaError
@@ -19,7 +19,7 @@ from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.arrows import Arrows
 from pca_cli.results.plots.row_search import RowSearch
-from pca_cli.results.row_names import RowNames, naming_column
+from pca_cli.results.row_names import RowNames, choose_label_column
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block, Origin
 from pca_cli.tables.columns.column import Column
@@ -29,7 +29,7 @@ from pca_cli.wording import column_name, option, quoted
 
 MAX_LABELS = 120  # in one plot
 MAX_GROUPS = 1000  # further groups are not counted, since such a column is of no use for grouping
-MAX_BUFFERED_ROWS = 5 * MOST_POINTS  # the gathered rows are sampled whenever there are more
+MAX_BUFFERED_ROWS = 5 * MAX_DRAWN_POINTS  # the gathered rows are sampled whenever there are more
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(]*\))")
 
@@ -44,7 +44,7 @@ class PointRows(Value):
     numbers: Indices  # the row numbers in the table, counting from 1
     files: Indices  # the number of the file that the row came from
     lines: Indices  # the row's line in that file
-    lots: Vector  # uniform random keys; the sample keeps the rows with the smallest keys
+    random_keys: Vector  # uniform random keys; the sample keeps the rows with the smallest keys
     groups: Indices  # positions in `PointGroups.sizes`
     cells: Cells  # the text of the columns in `Points.columns`
     amounts: Matrix  # the same columns as numbers, or as times in days; NaN for a cell that is neither
@@ -150,7 +150,7 @@ class Points(Value):
         """The caption's sentence about sampling, which is empty if the rows were not sampled."""
         kept = "the worst outliers" if self.rows.excess.any() else "the extremes"
         drawn = len(self.rows.xy)
-        is_sampled = self.count > MOST_POINTS and drawn < self.count
+        is_sampled = self.count > MAX_DRAWN_POINTS and drawn < self.count
         return f"A sample of {drawn:,} is drawn, which keeps {kept} and rare groups." if is_sampled else ""
 
 
@@ -177,7 +177,7 @@ class Gatherer:
         self._strata_column = settings.x if settings.color is None and settings.kind == "scores" else settings.color
         self._groups = PointGroups()
         self._strata = self._groups if self._strata_column == settings.color else PointGroups()
-        self._random = generator(analysis.model.provenance.solver.seed)
+        self._random = seeded_generator(analysis.model.provenance.solver.seed)
         self._origins: dict[int, Origin] = {}
         self._parts: list[PointRows] = []
         self._rows_seen = 0
@@ -205,7 +205,7 @@ class Gatherer:
             numbers=self._rows_seen + complete + 1,
             files=np.full(len(complete), block.origin.number),
             lines=block.lines[complete],
-            lots=self._random.random(len(complete)),
+            random_keys=self._random.random(len(complete)),
             groups=groups,
             cells=cells,
             amounts=amounts[complete],
@@ -244,7 +244,7 @@ class Gatherer:
         rows = PointRows.joined(self._parts)
         strata = rows.groups * (not self._strata.overflowed)
         scaled = rows.xy[:, : len(self._spread)] / self._spread
-        return rows.take(worth_drawing(scaled, rows.lots, strata, rows.excess))
+        return rows.take(choose_points_to_draw(scaled, rows.random_keys, strata, rows.excess))
 
 
 class _NamedRows:
@@ -332,7 +332,7 @@ def with_exact_names(analysis: Analysis, plot_settings: PlotSettings) -> PlotSet
         return None if name is None else analysis.table.schema.finder.select_one(name, option(field))
 
     if plot_settings.label is None:
-        label = naming_column(analysis, numbers_will_do=plot_settings.judges_rows)
+        label = choose_label_column(analysis, numbers_will_do=plot_settings.judges_rows)
     else:
         label = None if plot_settings.label == "none" else exact_name(plot_settings.label, "label")
     columns = {field: exact_name(getattr(plot_settings, field), field) for field in ("color", "shape", "x")}

@@ -105,7 +105,7 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     scene = Scene(canvas, gather(analysis, canvas.plot_settings, lambda rows: rows.centred[:, pair], spread))
     figure = scene.figure()
     units = [step.caption for step in model.shown_preparation.steps]
-    units.append("demeaned" if model.decomposition.scale is None else "standardised")
+    units.append("centred" if model.decomposition.scale is None else "standardised")
     x_name, y_name = (f"{name} ({', '.join(units)})" for name in canvas.column_names(pair, 40))
     axes = canvas.axes(figure, xlabel=x_name, ylabel=y_name)
     scene.draw_plane(axes, (0, 1))

@@ -26,13 +26,13 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 ABOVE_THE_POINTS = 1.4  # a z-order above that of the points, and below that of lines and text
 
 
-def saved(figure: Figure, image_format: str) -> bytes:
+def image_bytes(figure: Figure, image_format: str) -> bytes:
     """Return the figure as the bytes of an image file. Call this within `house_style`.
 
     Saving as EPS modifies the figure, by removing its transparency.
     """
     if image_format == "tiff":
-        return _png_to_tiff(saved(figure, "png"), figure.dpi)
+        return _png_to_tiff(image_bytes(figure, "png"), figure.dpi)
     if image_format == "eps":
         for axes in figure.axes:
             _remove_transparency(axes)

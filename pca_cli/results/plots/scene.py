@@ -14,7 +14,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes.time_order import days_passed, is_clock
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots.arrows import Arrows
-from pca_cli.results.plots.canvas import Canvas, as_drawn, drawn_names, set_up_plane
+from pca_cli.results.plots.canvas import Canvas, drawn_name, drawn_names, set_up_plane
 from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.labels import Label
 from pca_cli.results.plots.points import MAX_LABELS, Points, gather
@@ -24,7 +24,7 @@ from pca_cli.tables.names import type_option
 from pca_cli.values import replace
 from pca_cli.wording import column_phrase, counted, option, quoted
 
-LABELLED_BY_DEFAULT = 60  # by default, the rows are labelled only if there are no more than this
+MAX_LABELLED_BY_DEFAULT = 60  # by default, the rows are labelled only if there are no more than this
 # Equal aspect is given up below this ratio of the short range to the long range. page.js has the same value.
 MIN_RANGE_RATIO = 1 / 8
 ROUNDING_RATIO = 1e-9  # below this ratio, the short range is only rounding error and is not stretched
@@ -52,7 +52,7 @@ class Scene:
             f"{option('ellipse')} needs groups, but {option('color', colour_column, quote=str)} is a quantity. "
             f"If it holds groups, give {type_option([colour_column or ''], 'group')}.",
         )
-        wants_labels = canvas.plot_settings.label is not None or points.count <= LABELLED_BY_DEFAULT
+        wants_labels = canvas.plot_settings.label is not None or points.count <= MAX_LABELLED_BY_DEFAULT
         self.has_labels = wants_labels and points.plot_settings.label is not None and not points.named
         self.is_stretched = False
         self.mark_scale = 1.0
@@ -68,9 +68,9 @@ class Scene:
     @property
     def label_room(self) -> float:
         """The factor by which to enlarge the figure, so that many labels can stay beside their points."""
-        if not self.has_labels or self.canvas.is_for_a_page:
+        if not self.has_labels or self.canvas.is_for_report:
             return 1
-        letters = sum(map(len, drawn_names(self.points.labels()[:LABELLED_BY_DEFAULT])))
+        letters = sum(map(len, drawn_names(self.points.labels()[:MAX_LABELLED_BY_DEFAULT])))
         return float(np.clip(np.sqrt(letters / LETTERS_THAT_FIT), 1, 1.5))
 
     def draw_plane(self, axes: Axes, pair: Sequence[int], shrink: float = 1, limit: Matrix | None = None) -> None:
@@ -95,7 +95,7 @@ class Scene:
         """
         name = self.points.plot_settings.x
         numbers = self.points.rows.numbers.astype(np.float64)
-        axes.set_xlabel("Row" if name is None else as_drawn(self.points.title(name)))
+        axes.set_xlabel("Row" if name is None else drawn_name(self.points.title(name)))
         if name is None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             return numbers
@@ -142,7 +142,7 @@ class Scene:
         if not self.has_labels:
             return []
         distance: Vector = np.linalg.norm((xy - xy.mean(axis=0)) / (np.ptp(xy, axis=0) + 1e-300), axis=1)
-        count = len(xy) if len(xy) <= MAX_LABELS else LABELLED_BY_DEFAULT
+        count = len(xy) if len(xy) <= MAX_LABELS else MAX_LABELLED_BY_DEFAULT
         outermost = np.argsort(distance, kind="stable")[-count:]
         labels = self.points.renames.cells(self.points.plot_settings.label or "", self.points.labels())
         names = drawn_names(labels)  # a name must also differ from those that are not drawn
@@ -155,8 +155,8 @@ class Scene:
         """
         self.colouring.draw_legend_and_bar(figure, is_inside=self.canvas.ax is not None)
         too_many = uses_scene_labels and self.has_labels and self.points.count > MAX_LABELS
-        labels_note = f"The {LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
-        x_name = as_drawn(self.points.title(self.points.plot_settings.x or ""))
+        labels_note = f"The {MAX_LABELLED_BY_DEFAULT} outermost rows are labelled." if too_many else ""
+        x_name = drawn_name(self.points.title(self.points.plot_settings.x or ""))
         missing_x_note = ""
         if self._missing_x_count:
             missing_x_note = f"Not drawn, for a missing {x_name}: {counted(self._missing_x_count, 'row')}."
@@ -168,7 +168,7 @@ class Scene:
 
 def mark_scale(canvas: Canvas, figure: Figure, usual_width: float = MIN_WIDTH_FOR_FULL_MARKS) -> float:
     """Return the factor for the width of markers and arrows, which is below 1 in a small figure."""
-    if canvas.is_for_a_page:  # the report enlarges the figure
+    if canvas.is_for_report:  # the report enlarges the figure
         return 1
     width = figure.get_figwidth() if canvas.ax is None else canvas.ax.bbox.width / figure.dpi / AXES_SHARE
     return float(np.clip(width / min(usual_width, MIN_WIDTH_FOR_FULL_MARKS), 0.5, 1))

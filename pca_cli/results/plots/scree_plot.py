@@ -57,13 +57,13 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     )
     for rule in rules:
         limits = rule.shares[: len(shares)]
-        label = f"{rule.name} keeps {_describe_kept(shares, rule, fit.most_components)}"
+        label = f"{rule.name} keeps {_describe_kept(shares, rule, fit.max_components)}"
         style: dict[str, Any] = {"color": rule.colour, "linestyle": rule.dashes, "linewidth": 1.3}
         axes.plot(numbers[: len(limits)], limits * fit.total_variance, label=label, **style)
     axes.set(ylabel="Eigenvalue", xlim=(0.4, len(shares) + 0.6), ylim=(0, None))
     axes.spines["top"].set_visible(False)
     # The fraction of the bars that stand to the left of the legend.
-    clear_share = 0.2 if canvas.is_for_a_page else 1 / 3
+    clear_share = 0.2 if canvas.is_for_report else 1 / 3
     has_room = variances[int(clear_share * len(variances))] < 0.6 * axes.get_ylim()[1]
     if has_room:
         axes.legend(loc="upper right")
@@ -72,7 +72,7 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     as_shares = (lambda value: value / fit.total_variance, lambda share: share * fit.total_variance)
     right = axes.secondary_yaxis("right", functions=as_shares, ylabel="Share of variance")
     right.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    percentages = _draw_cumulative(cumulative, shares.cumsum(), min(model.k, len(shares)), canvas.is_for_a_page)
+    percentages = _draw_cumulative(cumulative, shares.cumsum(), min(model.k, len(shares)), canvas.is_for_report)
     _name_bars(axes, model, len(shares))
     if target.curve:
         _draw_errors(below[0], target.curve, target.found or 0)
@@ -123,7 +123,7 @@ def _remove_overlapping(texts: Sequence[Text]) -> None:
 def _applicable_rules(model: Model) -> list[_Rule]:
     """Return the broken stick rule, with Kaiser's rule and parallel analysis if they suit the model."""
     fit = model.decomposition
-    max_components = max(fit.most_components, model.k)
+    max_components = max(fit.max_components, model.k)
     rules = [_Rule("Broken stick", broken_stick_shares(max_components, max_components), VERMILION, "--")]
     if fit.suits_kaisers_rule:
         shares = np.full(max_components, kaiser_share(fit.column_variance))
@@ -149,7 +149,7 @@ def _variances_to_draw(analysis: Analysis, rules: Sequence[_Rule]) -> Vector:
     def are_enough(variances: Sequence[float] | Vector) -> bool:
         count = len(variances)
         shares = np.array(variances) / fit.total_variance
-        if count >= fit.most_components or count >= max(min_count, MAX_COMPONENTS):
+        if count >= fit.max_components or count >= max(min_count, MAX_COMPONENTS):
             return True
         still_keep = (leading_above(shares, rule.shares[:count]).all() for rule in rules if rule.extends_plot)
         return count >= min_count and not any(still_keep)

@@ -14,7 +14,7 @@ from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.style import grey
 from pca_cli.settings.checks import require
-from pca_cli.tables.cells.dates import DAY_OR_MONTH
+from pca_cli.tables.cells.dates import DAY_OR_MONTH_MESSAGE
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.names import Names, type_option
 from pca_cli.values import Value
@@ -22,7 +22,7 @@ from pca_cli.wording import column_phrase, counted, listed, natural_order, optio
 
 MARKERS = "os^DvPX*"
 MISSING_MARKERS = "x+1234|"  # one for each spelling of a missing value
-MOST_IN_LEGEND = 40  # with more groups than this, the smallest are merged into one entry
+MAX_LEGEND_GROUPS = 40  # with more groups than this, the smallest are merged into one entry
 
 
 class Series(Value):
@@ -54,7 +54,7 @@ def quantity(points: Points, name: str) -> Quantity | None:
         return None
     order = points.plot_settings.order
     levels = set(points.levels(name)) if order else set()
-    if order and len(levels) <= MOST_IN_LEGEND and not unknown_levels(levels, order):
+    if order and len(levels) <= MAX_LEGEND_GROUPS and not unknown_levels(levels, order):
         return None
     if column.is_ambiguous:
         log.warning(f"{ambiguous_date_message(points, name)} The dates are taken as groups.")
@@ -79,7 +79,7 @@ def time_formatter(locator: Any, column: Column) -> Any:
 
 def ambiguous_date_message(points: Points, name: str) -> str:
     """Return the message for a column whose dates could have either the day or the month first."""
-    return DAY_OR_MONTH.format(column=column_phrase(name), cell=quoted(max(points.cells(name))))
+    return DAY_OR_MONTH_MESSAGE.format(column=column_phrase(name), cell=quoted(max(points.cells(name))))
 
 
 def colour_series(points: Points) -> list[Series]:
@@ -96,7 +96,9 @@ def colour_series(points: Points) -> list[Series]:
     column = points.columns[points.plot_settings.color]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
     known = [name for name, _ in sizes.most_common() if not column.is_missing(name)]
-    named_count = MOST_IN_LEGEND - 1 if len(known) > MOST_IN_LEGEND else MOST_IN_LEGEND  # "others" takes an entry
+    named_count = (
+        MAX_LEGEND_GROUPS - 1 if len(known) > MAX_LEGEND_GROUPS else MAX_LEGEND_GROUPS
+    )  # "others" takes an entry
     named = sort_levels(known[:named_count], points.plot_settings.order)
     colours = palette.of_levels(named)
     series = [
@@ -160,7 +162,7 @@ def check_palette(points: Points, has_colour_bar: bool) -> None:
     else:
         levels = [level for level, _ in points.groups.sizes.most_common() if not points.columns[name].is_missing(level)]
         palette.check_levels(levels)
-        count = min(len(levels), MOST_IN_LEGEND)
+        count = min(len(levels), MAX_LEGEND_GROUPS)
         colour_count = len(set(palette.of_levels(levels[:count])))
         if colour_count < count and (palette.colours or palette.colormap):
             available = counted(colour_count, "different colour" if colour_count < len(palette.colours) else "colour")

@@ -10,7 +10,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Vector
 from pca_cli.core.model import Model
-from pca_cli.core.steps.wavelengths import NUMBERED, WAVELENGTH, band_starts, positions_of
+from pca_cli.core.steps.wavelengths import NUMBERED, WAVELENGTH, axis_positions, band_starts
 from pca_cli.values import Value, replace
 
 MIN_COLUMNS = 6  # for an axis of wavelengths, years or other numbers
@@ -63,12 +63,12 @@ def _maturity_axis(names: Sequence[str]) -> VariableAxis | None:
 def _numeric_axis(names: Sequence[str], weights: Vector) -> VariableAxis | None:
     """Return an axis if the names hold numbers in order. Merely numbered columns also need smooth `weights`."""
     first = WAVELENGTH.fullmatch(names[0])
-    positions = positions_of(names)
+    positions = axis_positions(names)
     if np.isnan(positions).any() or (first and first[1] == "x"):  # x1, x2, … are the names of nameless columns
         prefixes = {match[1] for match in map(NUMBERED.fullmatch, names) if match}
         if len(names) < MIN_SPECTRUM_COLUMNS or len(prefixes) != 1 or not _is_smooth(weights):
             return None
-        positions = positions_of(names, NUMBERED)
+        positions = axis_positions(names, NUMBERED)
     if len(names) < MIN_COLUMNS or not _is_ordered(positions):
         return None
     unit = first and first[3]

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from pca_cli.core.arrays import Matrix
-from pca_cli.core.monitoring.adjustments import independence
+from pca_cli.core.monitoring.adjustments import effective_row_share
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.rules import above_limits, chance_limits
 from pca_cli.core.summary.covariance import standardised
 from pca_cli.passes.verdicts import Row
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.row_names import judge_for
+from pca_cli.results.row_names import make_judge
 from pca_cli.settings.fitting import Solver
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
@@ -28,7 +28,7 @@ class DominantRow:
 
     def __init__(self, analysis: Analysis, plot_settings: PlotSettings) -> None:
         self._analysis = analysis
-        self._judge = judge_for(analysis, plot_settings.label, plot_settings.x)
+        self._judge = make_judge(analysis, plot_settings.label, plot_settings.x)
         self._row: Row | None = None
         self._largest = 0.0
         self._total = 0.0
@@ -66,7 +66,7 @@ def independent_rows(analysis: Analysis) -> float | None:
         kept_share * adjustments.score_correlation + (1 - kept_share) * adjustments.residual_correlation
     )
     correlation = max(column_correlation, adjustments.residual_correlation)
-    return max(fit.effective_rows * independence(correlation), MIN_INDEPENDENT_ROWS) if correlation else None
+    return max(fit.effective_rows * effective_row_share(correlation), MIN_INDEPENDENT_ROWS) if correlation else None
 
 
 def count_above_chance(analysis: Analysis, rows: float | None) -> int | None:

@@ -19,10 +19,10 @@ from pca_cli.results.plots.colouring import Colouring
 from pca_cli.results.plots.palette import Palette
 from pca_cli.results.plots.points import Points
 from pca_cli.results.plots.row_plots import limit_ellipse
-from pca_cli.results.plots.series import MOST_IN_LEGEND, quantity
+from pca_cli.results.plots.series import MAX_LEGEND_GROUPS, quantity
 from pca_cli.results.report.findings import Findings
 from pca_cli.values import replace
-from pca_cli.wording import printable, shortened_apart
+from pca_cli.wording import printable, shorten_distinctly
 
 MAX_COLOURINGS = 8  # columns in the menu of colours
 N_SHADES = 32  # steps in the colour scale of a numeric column
@@ -30,9 +30,9 @@ MAX_ROW_NAME_LENGTH = 500  # characters in the name of a row
 MAX_GROUP_NAME_LENGTH = 80  # characters in the name of a group
 MAX_VALUE_LENGTH = 30  # characters in a numeric column's value, as the tooltip shows it
 MAX_LEVELS_PER_ROW = 0.8  # a column with more distinct values than this is too much like an id to colour by
-FEWER_AXES = (12, 8, 5, 3, 1)  # how many components to try keeping for the undrawn rows, if all do not fit
+REDUCED_AXIS_COUNTS = (12, 8, 5, 3, 1)  # how many components to try keeping for the undrawn rows, if all do not fit
 MAX_UNCOMPRESSED_BYTES = 300_000  # bytes of JSON; larger data is compressed
-LARGEST_PACKED = 3_300_000  # bytes of data in the report, after compression and base64
+MAX_DATA_BYTES = 3_300_000  # bytes of data in the report, after compression and base64
 
 
 def explorer_script(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> str:
@@ -41,7 +41,7 @@ def explorer_script(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> s
         text = orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY)
         if len(text) > MAX_UNCOMPRESSED_BYTES:
             text = b'"%b"' % base64.b64encode(gzip.compress(text, compresslevel=4, mtime=0))
-        if len(text) <= LARGEST_PACKED:
+        if len(text) <= MAX_DATA_BYTES:
             break
     return '<script type="application/json" id="data">' + text.decode().replace("<", "\\u003c") + "</script>"
 
@@ -57,16 +57,16 @@ def _shrinking_versions(findings: Findings, canvas: Canvas, pcs: Sequence[int]) 
     if findings.all_rows:
         undrawn = findings.all_rows.take(np.flatnonzero(~np.isin(findings.all_rows.numbers, points.rows.numbers)))
         undrawn_data = _undrawn_data(findings, replace(points, rows=undrawn))
-        smaller_counts = (max(count, max(pcs) + 1) for count in FEWER_AXES if count < len(findings.axes))
+        smaller_counts = (max(count, max(pcs) + 1) for count in REDUCED_AXIS_COUNTS if count < len(findings.axes))
         for count in dict.fromkeys([len(findings.axes), *smaller_counts]):
-            if count * len(undrawn.xy) < LARGEST_PACKED:  # a compressed score takes more than a byte
+            if count * len(undrawn.xy) < MAX_DATA_BYTES:  # a compressed score takes more than a byte
                 yield drawn | {"others": undrawn_data | {"scores": undrawn_data["scores"][:count]}}
     yield drawn
     while len(points.rows.xy) > 1:  # the data can still be too large, with long names or many components
         rows = points.rows
         # Keep half of the rows: the furthest out first, and otherwise those with the smallest random keys.
         severity_rank = -np.minimum(rows.excess, 3) // 1
-        kept = np.lexsort((rows.lots, severity_rank))[: len(rows.xy) // 2]
+        kept = np.lexsort((rows.random_keys, severity_rank))[: len(rows.xy) // 2]
         points = replace(points, rows=rows.take(np.sort(kept)))
         yield _drawn_data(findings, points, canvas, pcs)
 
@@ -126,7 +126,7 @@ def _group_data(points: Points, name: str) -> dict[str, Any]:
 
 def _display_names(names: Iterable[str], max_length: int) -> list[str]:
     """Make the names printable, and shorten them to `max_length` so that they stay distinct."""
-    return shortened_apart(list(map(printable, names)), max_length)
+    return shorten_distinctly(list(map(printable, names)), max_length)
 
 
 def _colour_columns(findings: Findings, points: Points) -> list[str]:
@@ -142,7 +142,7 @@ def _may_colour(points: Points, name: str, related: Sequence[str]) -> bool:
     if name == points.plot_settings.color:
         return True
     levels = len(set(points.cells(name)))
-    if 1 < levels <= min(MOST_IN_LEGEND, MAX_LEVELS_PER_ROW * points.count):
+    if 1 < levels <= min(MAX_LEGEND_GROUPS, MAX_LEVELS_PER_ROW * points.count):
         return True
     return name in related and Colouring(points.coloured_by(name)).quantity is not None
 

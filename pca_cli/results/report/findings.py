@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from pca_cli.core.arrays import Matrix, Vector
-from pca_cli.core.decomposition import signed
+from pca_cli.core.decomposition import with_standard_sign
 from pca_cli.core.projection import Projected
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.statistics.association import p_value
@@ -17,7 +17,7 @@ from pca_cli.results.plots.points import Gatherer, PointRows, Points
 from pca_cli.results.report.chance import DominantRow, count_above_chance, independent_rows
 from pca_cli.results.report.file_names import source_shortener
 from pca_cli.results.report.flagged import FlaggedRows
-from pca_cli.results.supplementary import Relating, Test, tests_of
+from pca_cli.results.supplementary import AssociationTest, RelationAccumulator, association_tests
 from pca_cli.settings.fitting import Solver
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
@@ -27,7 +27,7 @@ MAX_AXES = 50  # components in the menus of the score plot
 N_EXTRA_AXES = 2  # components that the menus offer beyond the kept ones
 EXTRA_AXIS_TOLERANCE = 1e-7  # of the solver; those extra components are only drawn
 MAX_SPREAD_AXES = 6  # components whose standard deviations guide the thinning of the points
-MOST_FINDABLE = 150_000  # with more rows than this, a search covers only the drawn rows
+MAX_SEARCHABLE_ROWS = 150_000  # with more rows than this, a search covers only the drawn rows
 MAX_OTHER_COLUMNS = 30  # other columns that are read as candidates for colouring the scores
 SIGNIFICANCE_LEVEL = 0.05  # an adjusted p value below this makes a link
 STRONG_EVIDENCE_P = 0.001  # an adjusted p value below this is strong evidence
@@ -57,7 +57,7 @@ class Findings(Value):
     axes: list[Axis]
     all_rows: PointRows | None  # every row in the same form, or None if there are too many to search
     flagged: FlaggedRows
-    tests: list[Test]
+    tests: list[AssociationTest]
     facts: Facts
     group_columns: list[str]  # the columns that --clusters and --quantiles add
     skipped: list[str]  # the other columns that are ids or hold one value
@@ -71,7 +71,7 @@ class Findings(Value):
         kept = min(analysis.model.k, max(MAX_AXES, min_axes))
         axes, extra_weights = _plot_axes(analysis, kept)
         alarms = Alarms.of(analysis, plot_settings.alpha)
-        relating = Relating(analysis)
+        relating = RelationAccumulator(analysis)
         spread = np.array([axis.deviation for axis in axes[: min(kept, MAX_SPREAD_AXES)]])
         groups = [name for name in analysis.group_columns.values() if name in analysis.other_columns]
         gatherer = Gatherer(analysis, plot_settings, spread, [*groups, *analysis.other_columns[:MAX_OTHER_COLUMNS]])
@@ -85,7 +85,7 @@ class Findings(Value):
         shorten_sources = source_shortener(analysis)
 
         def work(block: Block, rows: Projected) -> tuple[Block, Projected, Matrix, Matrix]:
-            distances = np.nan_to_num(rows.distances.both)  # a row can have scores though it cannot be checked
+            distances = np.nan_to_num(rows.distances.t2_and_q)  # a row can have scores though it cannot be checked
             xy = np.column_stack([rows.scores[:, :kept], rows.centred @ extra_weights, distances])
             return shorten_sources(block), rows, xy, alarms.excess(block, rows)
 
@@ -98,7 +98,7 @@ class Findings(Value):
                 dominant.add(block, rows.scores)
             count += len(block_points.xy)
             held.append(block_points)
-            if count > MOST_FINDABLE:
+            if count > MAX_SEARCHABLE_ROWS:
                 held.clear()
 
         facts = analysis.visit([*gatherer.text, *relating.names], add, work)
@@ -106,7 +106,7 @@ class Findings(Value):
         all_rows = PointRows.joined(held) if held else None
         if all_rows:
             points = replace(points, names=gatherer.names(all_rows.cells[:, label_positions].ravel().tolist()))
-        tests = tests_of(analysis.model, relating.found())
+        tests = association_tests(analysis.model, relating.found())
         independent = independent_rows(analysis)
         return cls(
             points=points,
@@ -128,15 +128,15 @@ class Findings(Value):
         return [self.points.renames.column(name) for name in self.skipped if name != self.points.plot_settings.label]
 
     @property
-    def strongest_tests(self) -> list[Test]:
+    def strongest_tests(self) -> list[AssociationTest]:
         """The most significant test of each column, with ties broken by the share of variance."""
-        best: dict[str, Test] = {}
+        best: dict[str, AssociationTest] = {}
         for test in sorted(self.tests, key=lambda test: (test.p or 0, -test.share)):
             best.setdefault(test.relation.column, test)
         return list(best.values())
 
     @property
-    def links(self) -> list[Test]:
+    def links(self) -> list[AssociationTest]:
         """The associations that are worth stating, ordered by their share of the total variance."""
         protected = [test for test in self.strongest_tests if test.untested == "protected"]
         candidates = [*protected, *filter(_is_significant, self.tests)]
@@ -144,13 +144,13 @@ class Findings(Value):
         return sorted(plottable, key=lambda test: -test.share * self.axes[test.component].share)
 
     @property
-    def leading_links(self) -> list[Test]:
+    def leading_links(self) -> list[AssociationTest]:
         """The links that open the report, with at most one for each column.
 
         One test in twenty finds a link by chance. A link therefore needs strong evidence if it follows another link,
         or if its component does not beat chance.
         """
-        best: dict[str, Test] = {}
+        best: dict[str, AssociationTest] = {}
         for test in self.links:
             may_be_noise = self.above_chance is not None and test.component >= self.above_chance
             is_weak = test.p_holm is not None and test.p_holm >= STRONG_EVIDENCE_P
@@ -160,7 +160,7 @@ class Findings(Value):
         return list(best.values())[:MAX_LEADING_LINKS]
 
 
-def _is_significant(test: Test) -> bool:
+def _is_significant(test: AssociationTest) -> bool:
     """Return True if the association is significant.
 
     A trend over time has no reported p value. It counts only if rows in a random order would rarely show a trend as
@@ -183,12 +183,12 @@ def _plot_axes(analysis: Analysis, kept: int) -> tuple[list[Axis], Matrix]:
     axes = list(map(Axis, view.names[:kept], view.shares.tolist(), view.score_deviations.tolist()))
     weights: list[Vector] = []
     if analysis.covariance is not None and fit.residual_variance and kept == fit.k:
-        wanted = min(fit.k + N_EXTRA_AXES, fit.most_components)
+        wanted = min(fit.k + N_EXTRA_AXES, fit.max_components)
         found = find_components(
             analysis.covariance, Solver(tol=EXTRA_AXIS_TOLERANCE, seed=model.provenance.solver.seed), wanted
         )
         for number, component in enumerate(islice(found, fit.k, wanted), fit.k + 1):
             share = component.variance / fit.total_variance
             axes.append(Axis(f"PC{number}", share, component.variance**0.5, is_kept=False))
-            weights.append(signed(component.weights, model.preparation.columns))
+            weights.append(with_standard_sign(component.weights, model.preparation.columns))
     return axes, np.array(weights).reshape(len(weights), len(model.columns)).T

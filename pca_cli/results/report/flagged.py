@@ -8,10 +8,10 @@ from pca_cli.core.arrays import Matrix
 from pca_cli.core.projection import Projected
 from pca_cli.passes.causes import Causes
 from pca_cli.passes.judging import AlarmCounts
-from pca_cli.passes.verdicts import UNLIKELY, Row, Verdicts
+from pca_cli.passes.verdicts import SIGNIFICANCE_LEVEL, Row, Verdicts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.row_names import judge_for
+from pca_cli.results.row_names import make_judge
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, cached
@@ -57,7 +57,7 @@ class FlaggedRows:
         self.worst: list[Outlier] = []
         self.by_cause: dict[Cause, CauseCount] = {}
         self._columns = analysis.model.columns
-        self._judge = judge_for(analysis, plot_settings.label, plot_settings.x)
+        self._judge = make_judge(analysis, plot_settings.label, plot_settings.x)
         self._counts = AlarmCounts()
         self._worst_by_file: dict[int, Outlier] = {}
         self._rows_seen = 0
@@ -65,17 +65,17 @@ class FlaggedRows:
     @cached
     def verdicts(self) -> Verdicts:
         """The verdict on each file. It is cached, so read it only after the last block has been added."""
-        return self._judge.verdicts(self._counts, self.alarms.chance, self.alarms.row_worth)
+        return self._judge.verdicts(self._counts, self.alarms.false_alarm_rate, self.alarms.row_worth)
 
     def extreme_row(self, file: int) -> Outlier | None:
         """Return the file's worst row if chance is unlikely to put any of the file's rows so far out, or else None."""
         worst = self._worst_by_file.get(file)
         if worst is None:
             return None
-        strict = self.alarms.at(UNLIKELY / (2 * self.verdicts.files[file].checked))
-        limits = strict.usual
-        if worst.is_excluded_outlier and strict.for_excluded_outliers:
-            limits = strict.for_excluded_outliers
+        strict = self.alarms.at(SIGNIFICANCE_LEVEL / (2 * self.verdicts.files[file].checked))
+        limits = strict.usual_limits
+        if worst.is_excluded_outlier and strict.excluded_outlier_limits:
+            limits = strict.excluded_outlier_limits
         return worst if np.isinf(worst.excess) or np.greater(worst.distances, limits).any() else None
 
     def add(self, block: Block, rows: Projected, excess: Matrix) -> None:
@@ -95,7 +95,7 @@ class FlaggedRows:
             Outlier(
                 row=self._judge.row(block, i, self._rows_seen),
                 excess=float(excess[i].max()),
-                distances=tuple(rows.distances.both[i].tolist()),
+                distances=tuple(rows.distances.t2_and_q[i].tolist()),
                 is_excluded_outlier=is_excluded_outlier[i],
                 cause=self._main_cause(top_causes, rank),
                 cause_share=shares[rank],

@@ -118,7 +118,9 @@ def _describe_new_rows(analysis: Analysis) -> list[object]:
 
 def _describe_tests(model: Model, findings: Findings) -> list[object]:
     alarms = findings.flagged.alarms
-    measures = "Hotelling's T²," if np.isinf(alarms.usual.q) else "Hotelling's T² and the squared residual Q, each"
+    measures = (
+        "Hotelling's T²," if np.isinf(alarms.usual_limits.q) else "Hotelling's T² and the squared residual Q, each"
+    )
     return [
         findings.above_chance is not None
         and model.provenance.target.k != "auto"

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pca_cli.passes.verdicts import cause_list
-from pca_cli.results.display import Display, aligned
+from pca_cli.results.display import Display, aligned_format
 from pca_cli.results.markup import paragraph, table, tag
 from pca_cli.results.plots import alarm_plots
 from pca_cli.results.plots.canvas import Canvas
@@ -40,7 +40,7 @@ def outliers(findings: Findings, canvas: Canvas, nouns: Nouns) -> str:
     content += paragraph(
         f"A {nouns.row} with a high T² follows the usual pattern, but to an extreme degree. "
         f"A {nouns.row} with a high Q does not follow that pattern. "
-        f"Chance alone flags about {alarms.chance:.1%} of ordinary {nouns.row}s."
+        f"Chance alone flags about {alarms.false_alarm_rate:.1%} of ordinary {nouns.row}s."
     )
     content += figure_html(_distance_figure(findings, canvas), "T² and Q of each row, with their limits")
     if total.flagged > 1:
@@ -63,7 +63,7 @@ def _distance_figure(findings: Findings, canvas: Canvas) -> Figure:
     rows = points.rows.take(np.flatnonzero(is_drawn))
     scene = Scene(canvas, replace(points, rows=rows, plot_settings=replace(points.plot_settings, order=(), palette=())))
     verdicts = findings.flagged.verdicts
-    if alarms.is_new or np.isinf(alarms.usual.q) or points.plot_settings.x is not None:
+    if alarms.is_new or np.isinf(alarms.usual_limits.q) or points.plot_settings.x is not None:
         return control_figure(scene, alarms, verdicts)
     return alarm_plots.outliers_figure(scene, alarms)
 
@@ -107,7 +107,7 @@ def _cause_table(findings: Findings) -> Display:
 
 def _row_table(findings: Findings, outliers: Sequence[Outlier]) -> Display:
     measures = zip(*(outlier.distances for outlier in outliers), strict=True)
-    styles = [aligned(values, 3, each_counts=True) for values in measures]
+    styles = [aligned_format(values, 3, resolve_smallest=True) for values in measures]
     rows = [
         (
             verdict_text.row_name(findings, outlier.row),

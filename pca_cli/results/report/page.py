@@ -60,7 +60,7 @@ def render_report(
     findings = _with_default_colour(Findings.of(analysis, settings.plot_settings, max(pcs) + 1))
     if not settings.pcs and not analysis.has_new_rows:
         pcs = _with_main_finding_axis(pcs, findings)
-    canvas = Canvas.of(analysis, replace(settings.plot_settings, dpi=images.DPI), is_for_a_page=True)
+    canvas = Canvas.of(analysis, replace(settings.plot_settings, dpi=images.DPI), is_for_report=True)
     with house_style():
         lead, *paragraphs = prose.opening_paragraphs(analysis, findings)
         opening = paragraph(lead, "lead") + "".join(map(paragraph, paragraphs))

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
-from pca_cli.wording import fit_for_sentences, in_prose
+from pca_cli.wording import in_prose, labels_for_sentences
 
 MAX_NAME_LENGTH = 70
 
 
 def format_name(label: str, among: Sequence[str] = ()) -> str:
     """Format a label for a sentence. If it must be shortened, it stays distinct from the labels in `among`."""
-    return fit_for_sentences([label, *among], MAX_NAME_LENGTH)[label]
+    return labels_for_sentences([label, *among], MAX_NAME_LENGTH)[label]
 
 
 def format_names(labels: Iterable[str], limit: int = 12, conjunction: str = "and", among: Sequence[str] = ()) -> str:
     """Format labels as a list such as "a, b and c". A long list ends in "and N more" after `limit` labels."""
     labels = list(labels)
-    forms = fit_for_sentences([*labels, *among], MAX_NAME_LENGTH)
+    forms = labels_for_sentences([*labels, *among], MAX_NAME_LENGTH)
     names = [forms[label] for label in labels]
     if len(names) > limit + 1:
         names[limit:] = [f"{len(names) - limit:,} more"]

@@ -6,13 +6,13 @@ import numpy as np
 
 from pca_cli.core.model import Model
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import p_as_shown
+from pca_cli.results.display import format_p_value
 from pca_cli.results.report import verdict_text
 from pca_cli.results.report.chance import is_clearly_larger
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.nouns import Nouns
 from pca_cli.results.report.phrases import format_name, format_names, percent
-from pca_cli.results.supplementary import Test
+from pca_cli.results.supplementary import AssociationTest
 from pca_cli.wording import counted, in_prose
 
 # Groups are said to be separated if they account for this share of a component's variance.
@@ -43,7 +43,7 @@ def opening_paragraphs(analysis: Analysis, findings: Findings) -> list[str]:
     ]
 
 
-def _describe_link(model: Model, test: Test, other_columns: Sequence[str] = ()) -> str:
+def _describe_link(model: Model, test: AssociationTest, other_columns: Sequence[str] = ()) -> str:
     """Describe the association between a column and a component, with its evidence."""
     name = model.view.names[test.component]
     column = format_name(test.relation.name, list(map(model.renames.column, other_columns)))
@@ -61,7 +61,7 @@ def _describe_link(model: Model, test: Test, other_columns: Sequence[str] = ()) 
     return f"{finding} {_describe_evidence(test, name)}"
 
 
-def describe_direction(test: Test) -> str:
+def describe_direction(test: AssociationTest) -> str:
     """Return a phrase for the direction of an association, such as "rises" or "A is higher than B"."""
     if test.relation.measure == "r":
         return "rises" if test.value > 0 else "falls"
@@ -75,7 +75,7 @@ def describe_component(model: Model, pc: int) -> str:
     return f"{model.view.names[pc]} ({model.view.shares[pc]:.1%}) {_heaviest_variables(model, pc)}."
 
 
-def _describe_evidence(test: Test, component_name: str) -> str:
+def _describe_evidence(test: AssociationTest, component_name: str) -> str:
     """Describe the strength of an association, and give its p value or say that it was not tested."""
     accounts = f"accounts for {percent(test.share)} of the variance of {component_name}"
     if test.untested == "time":
@@ -83,7 +83,7 @@ def _describe_evidence(test: Test, component_name: str) -> str:
     if test.p_holm is None:
         return f"It {accounts}. It was not tested, since protecting a column can make its effect look clearer."
     allowance = ", allowing for autocorrelation" if test.is_autocorrelated else ""
-    return f"It {accounts} (adjusted p {p_as_shown(test.p_holm, with_sign=True)}{allowance})."
+    return f"It {accounts} (adjusted p {format_p_value(test.p_holm, with_sign=True)}{allowance})."
 
 
 def _describe_dominant_row(findings: Findings, nouns: Nouns) -> list[str]:

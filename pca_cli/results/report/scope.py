@@ -9,7 +9,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.nouns import Nouns
 from pca_cli.results.report.phrases import format_name, format_names
-from pca_cli.tables.columns.column import ADDED
+from pca_cli.tables.columns.column import ADDED_ROLES
 from pca_cli.tables.reshaping.checking import Tally
 from pca_cli.tables.reshaping.computing import Filtered
 from pca_cli.tables.reshaping.screening import LeftOut
@@ -140,7 +140,9 @@ def _describe_other_columns(analysis: Analysis, findings: Findings, nouns: Nouns
     schema = analysis.table.schema
     categorical = {category.column for category in analysis.model.preparation.categories}
     used = categorical | {findings.points.plot_settings.label}
-    others = [name for name in analysis.other_columns if name and name not in used and schema[name].role not in ADDED]
+    others = [
+        name for name in analysis.other_columns if name and name not in used and schema[name].role not in ADDED_ROLES
+    ]
     others = list(map(analysis.model.renames.column, others))
     if not others:
         return []

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from pca_cli.core.model import Model
 from pca_cli.core.statistics.adequacy import Adequacy, NoInverseError
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Display, aligned, p_as_shown
+from pca_cli.results.display import Display, aligned_format, format_p_value
 from pca_cli.results.markup import escaped, paragraph, table, tag
 from pca_cli.results.plots import row_plots
 from pca_cli.results.plots.canvas import Canvas
 from pca_cli.results.plots.drawing import draw
-from pca_cli.results.plots.scene import LABELLED_BY_DEFAULT, Scene
+from pca_cli.results.plots.scene import MAX_LABELLED_BY_DEFAULT, Scene
 from pca_cli.results.plots.variable_axis import variable_axis
 from pca_cli.results.report import prose
 from pca_cli.results.report.findings import SIGNIFICANCE_LEVEL, Findings
 from pca_cli.results.report.images import DPI, figure_html
 from pca_cli.results.report.phrases import format_names, percent
-from pca_cli.results.supplementary import Test
+from pca_cli.results.supplementary import AssociationTest
 from pca_cli.results.tables import of_components, of_variables
-from pca_cli.results.tables.of_other_columns import notes_on
+from pca_cli.results.tables.of_other_columns import notes_on_tests
 from pca_cli.results.tables.paper import paper
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.settings.tables import TableSettings
@@ -43,10 +43,10 @@ def scores(findings: Findings, canvas: Canvas, pcs: Sequence[int]) -> str:
     """Return the score plot as a static image, with a container for the interactive plot that replaces it."""
     plot_settings = replace(canvas.plot_settings, x=None)
     points = replace(findings.points.on_axes(pcs), plot_settings=replace(findings.points.plot_settings, x=None))
-    scene = Scene(replace(canvas, plot_settings=plot_settings, is_for_a_page=False), points)
+    scene = Scene(replace(canvas, plot_settings=plot_settings, is_for_report=False), points)
     is_named = points.plot_settings.label is not None and not points.names.prefix
     # In a report, --label names the rows for the search. The names are printed only if there are few rows.
-    scene.has_labels = is_named and points.count <= LABELLED_BY_DEFAULT
+    scene.has_labels = is_named and points.count <= MAX_LABELLED_BY_DEFAULT
     static_plot = figure_html(row_plots.scores_figure(scene, pcs), "The score plot")
     return f'<div id="still">{static_plot}</div><div id="explorer" hidden></div>'
 
@@ -62,7 +62,7 @@ def components(analysis: Analysis, n_bars: int | None) -> str:
     note = paragraph(f"The first {count} of {model.k} components are described." if count < model.k else "", "note")
     if n_bars is None and variable_axis(model):
         curves = draw(
-            analysis, PlotSettings("weights", tuple(range(1, min(count, MAX_CURVES) + 1)), dpi=DPI), is_for_a_page=True
+            analysis, PlotSettings("weights", tuple(range(1, min(count, MAX_CURVES) + 1)), dpi=DPI), is_for_report=True
         )
         sentences = "".join(paragraph(prose.describe_component(model, pc)) for pc in range(count))
         return figure_html(curves, "The weights of the first components") + sentences + note
@@ -86,12 +86,12 @@ def loadings(analysis: Analysis) -> str:
     except NoInverseError as error:
         return content + paragraph(error.finding, "note")
     kmo = f"The Kaiser-Meyer-Olkin measure (KMO) is {adequacy.kmo:.2f}; a value of about 0.6 or more suits PCA."
-    return content + paragraph(f"{kmo} {of_variables.bartletts_test(adequacy)}")
+    return content + paragraph(f"{kmo} {of_variables.describe_bartletts_test(adequacy)}")
 
 
 def variance(analysis: Analysis) -> str:
     """Return the scree plot and the table of eigenvalues."""
-    scree = draw(analysis, PlotSettings("scree", dpi=DPI), is_for_a_page=True)
+    scree = draw(analysis, PlotSettings("scree", dpi=DPI), is_for_report=True)
     display = of_components.variance(analysis, TableSettings()).display
     display = replace(display, header=display.header[:4], rows=[row[:4] for row in display.rows])
     meaning = "A component's eigenvalue is the variance that it holds."
@@ -114,14 +114,14 @@ def other_columns(model: Model, findings: Findings) -> str:
     ]
     if any(not test.untested for test in findings.tests):
         notes.append("The p values are adjusted for all the tests by Holm's method.")
-    notes += notes_on(findings.tests)
+    notes += notes_on_tests(findings.tests)
     if skipped:
         notes.append(f"These columns were not tested, because they are ids or hold one value: {format_names(skipped)}.")
     display = Display(("column", "component", "share", "adjusted p", "finding"), rows, (0, 1, 4), " ".join(notes))
     return table(_truncate(display, MAX_TABLE_ROWS), "cards")
 
 
-def _link_row(model: Model, test: Test, is_link: bool) -> tuple[str, ...]:
+def _link_row(model: Model, test: AssociationTest, is_link: bool) -> tuple[str, ...]:
     """Return the table's row for one test. The direction is given only if `is_link` is true."""
     remarks = [prose.describe_direction(test)] if is_link else []
     if test.untested:
@@ -130,7 +130,7 @@ def _link_row(model: Model, test: Test, is_link: bool) -> tuple[str, ...]:
         remarks.append("no more than chance explains")
     elif test.p_holm is not None and test.p_holm >= WEAK_EVIDENCE_P:
         remarks.append("the evidence is weak")
-    p = "–" if test.p_holm is None else p_as_shown(test.p_holm)
+    p = "–" if test.p_holm is None else format_p_value(test.p_holm)
     component = model.view.names[test.component]
     return column_name(test.relation.name), component, percent(test.share), p, "; ".join(remarks)
 
@@ -143,7 +143,7 @@ def _bar_chart(model: Model, pc: int, count: int | None) -> str:
     )  # hiding only one or two would save little
     heaviest = of_components.heaviest_columns(model, pc, count or default_count)
     longest = abs(heaviest[0][1])
-    style = "+" + ("z.2f" if 0.1 <= longest < 100 else aligned([longest], 2))
+    style = "+" + ("z.2f" if 0.1 <= longest < 100 else aligned_format([longest], 2))
     rows = ""
     for name, value in sorted(heaviest, key=lambda pair: -pair[1]):
         bar = tag("span", "", "up" if value > 0 else "down", style=f"width:{50 * abs(value) / longest:.0f}%")

@@ -44,7 +44,7 @@ def _headline(findings: Findings, nouns: Nouns) -> str:
 
 
 def row_name(findings: Findings, row: Row) -> str:
-    return findings.points.names.in_full(row)
+    return findings.points.names.full_name(row)
 
 
 def row_in_sentence(findings: Findings, row: Row) -> str:

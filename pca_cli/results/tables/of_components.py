@@ -6,7 +6,7 @@ from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model
 from pca_cli.core.solver.rules import broken_stick_shares, kaiser_share, leading_above
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Cell, Display, ResultTable, aligned
+from pca_cli.results.display import Cell, Display, ResultTable, aligned_format
 from pca_cli.settings.tables import TableSettings
 
 DEFAULT_TOP_COUNT = 10  # columns listed for each component
@@ -20,7 +20,7 @@ def variance(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     verdicts = [kept_by.get(rule, [None] * fit.k) for rule in ("Kaiser", "broken stick")]
     numbers = np.array([view.variances, view.shares, view.shares.cumsum()]).tolist()
     rows = list(zip(view.names, *numbers, *verdicts, strict=True))
-    number_format = table_settings.style(aligned(view.variances, 6, each_counts=True))
+    number_format = table_settings.style(aligned_format(view.variances, 6, resolve_smallest=True))
     percent_format = table_settings.style(".1f").replace("f", "%")
     shown = [
         [
@@ -49,14 +49,14 @@ def _kept_by_rules(fit: Decomposition) -> dict[str, list[bool | None]]:
     kept_by = {}
     if fit.suits_kaisers_rule:
         kept_by["Kaiser"] = leading_above(fit.shares, kaiser_share(fit.column_variance)).tolist()
-    kept_by["broken stick"] = leading_above(fit.shares, broken_stick_shares(fit.most_components, fit.k)).tolist()
+    kept_by["broken stick"] = leading_above(fit.shares, broken_stick_shares(fit.max_components, fit.k)).tolist()
     return kept_by
 
 
 def top(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     """Tabulate the columns that weigh most on each component."""
     model = analysis.model
-    number_format = table_settings.style(aligned([np.abs(model.view.pattern).max()]))
+    number_format = table_settings.style(aligned_format([np.abs(model.view.pattern).max()]))
     rows: list[list[Cell]] = []
     shown = []
     for pc, name in enumerate(model.view.names):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pca_cli import log
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Cell, Display, ResultTable, p_as_shown
-from pca_cli.results.supplementary import Test, find_relations, tests_of
+from pca_cli.results.display import Cell, Display, ResultTable, format_p_value
+from pca_cli.results.supplementary import AssociationTest, association_tests, find_relations
 from pca_cli.settings.tables import TableSettings
 from pca_cli.wording import column_name, listed, option
 
@@ -30,7 +30,7 @@ def tests(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     """Tabulate the significance test of each other column against each component."""
     header = ("column", "component", "measure", "value", "p", "p_holm")
     names = analysis.model.view.names
-    all_tests = tests_of(analysis.model, find_relations(analysis))
+    all_tests = association_tests(analysis.model, find_relations(analysis))
     listed_tests = [test for test in all_tests if not test.is_circular]
     circular = listed(dict.fromkeys(test.relation.column for test in all_tests if test.is_circular))
     if circular:
@@ -44,14 +44,14 @@ def tests(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     for test in listed_tests:
         labels = (column_name(test.relation.name), names[test.component], test.relation.measure)
         rows.append([*labels, test.value, test.p, test.p_holm])
-        p_values = ("" if p is None else p_as_shown(p, table_settings.digits or 3) for p in (test.p, test.p_holm))
+        p_values = ("" if p is None else format_p_value(p, table_settings.digits or 3) for p in (test.p, test.p_holm))
         shown.append((*labels, format(test.value, table_settings.style("z.3f")), *p_values))
     note = "p is from the t test of r, or the F test of eta2. p_holm is Holm's adjustment for all the tests here."
-    note = " ".join([note, *notes_on(listed_tests)])
+    note = " ".join([note, *notes_on_tests(listed_tests)])
     return ResultTable(header, rows, Display(header, shown, words=(0, 1, 2), note=note))
 
 
-def notes_on(tests: Sequence[Test]) -> list[str]:
+def notes_on_tests(tests: Sequence[AssociationTest]) -> list[str]:
     """Return sentences that say which columns did not get the usual test, and why."""
     autocorrelated = dict.fromkeys(test.relation.name for test in tests if test.is_autocorrelated)
     times = dict.fromkeys(test.relation.name for test in tests if test.untested == "time")

@@ -11,7 +11,7 @@ from pca_cli.core.statistics.correlations import block_order, correlation_matrix
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.errors import PcaError
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.display import Display, ResultTable, aligned, p_as_shown
+from pca_cli.results.display import Display, ResultTable, aligned_format, format_p_value
 from pca_cli.results.tables.of_components import heaviest_columns
 from pca_cli.settings.tables import TableSettings
 from pca_cli.values import replace
@@ -91,17 +91,17 @@ def adequacy(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     rows = [("kmo", column, value) for column, value in kmo] + [(name, "", value) for name, value in tests.items()]
     shown = [(column or "(all)", format(value, table_settings.style(".3f"))) for column, value in kmo]
     return ResultTable(
-        ("measure", "column", "value"), rows, Display(("column", "KMO"), shown, note=bartletts_test(measures))
+        ("measure", "column", "value"), rows, Display(("column", "KMO"), shown, note=describe_bartletts_test(measures))
     )
 
 
-def bartletts_test(measures: Adequacy) -> str:
+def describe_bartletts_test(measures: Adequacy) -> str:
     """Return a sentence that reports Bartlett's test of sphericity."""
-    p = p_as_shown(measures.p, with_sign=True)
+    p = format_p_value(measures.p, with_sign=True)
     return f"Bartlett's test: χ² = {measures.chi2:,.1f} on {measures.degrees_of_freedom:,} degrees of freedom, p {p}."
 
 
-def by_main_component(values: Matrix) -> Indices:
+def order_by_main_component(values: Matrix) -> Indices:
     """Return the row order that groups variables by the component on which they are largest in absolute value.
 
     `values` has shape (d, k). Within each group, the largest value comes first.
@@ -116,8 +116,8 @@ def _variable_table(
     """Build a table with a row for each variable. A long display keeps the variables of highest communality."""
     shown = most_variable(model.decomposition.communalities, MAX_SHOWN_ROWS)
     if table_settings.sort:
-        shown = shown[by_main_component(values[shown])]
-    number_format = table_settings.style(number_format or aligned([np.abs(values).max()]))
+        shown = shown[order_by_main_component(values[shown])]
+    number_format = table_settings.style(number_format or aligned_format([np.abs(values).max()]))
     display = _build_display(
         [model.columns[j] for j in shown], header, values[shown], number_format, table_settings, len(values)
     )

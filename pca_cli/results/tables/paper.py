@@ -6,7 +6,7 @@ from pca_cli.core.model import Model
 from pca_cli.core.summary.covariance import most_variable
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.display import Cell, Display, ResultTable
-from pca_cli.results.tables.of_variables import MAX_SHOWN_ROWS, by_main_component
+from pca_cli.results.tables.of_variables import MAX_SHOWN_ROWS, order_by_main_component
 from pca_cli.settings.tables import TableSettings
 from pca_cli.wording import counted
 
@@ -31,7 +31,7 @@ def paper(analysis: Analysis, table_settings: TableSettings, max_variables: int 
     loadings = view.loadings / view.column_deviations[:, None]
     communalities = fit.communalities / view.column_deviations**2
     chosen = most_variable(fit.communalities, max_variables)
-    chosen = chosen[by_main_component(loadings[chosen])]
+    chosen = chosen[order_by_main_component(loadings[chosen])]
     rows: list[list[Cell]] = [[model.columns[j], *loadings[j].tolist(), float(communalities[j])] for j in chosen]
     rows += _footer(model)
     number_format = table_settings.style("z.2f")

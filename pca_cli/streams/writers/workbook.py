@@ -13,8 +13,8 @@ from pca_cli.streams.output import Write, scratch_folder
 from pca_cli.streams.writers.columns import OutputColumn, Texts, TypedValues
 
 # Excel's limits on the size of a sheet and on the characters in a cell.
-SHEET_ROWS = 1_048_576
-SHEET_COLUMNS = 16_384
+MAX_SHEET_ROWS = 1_048_576
+MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_LENGTH = 32_767
 FIRST_DATE = datetime.datetime(1900, 3, 1)  # spreadsheets disagree about earlier dates, or cannot hold them
 TIME_WIDTH = 19  # the width of a column of dates and times, in characters
@@ -67,11 +67,11 @@ def new_sheet(write: Write) -> Iterator[tuple[Any, Any]]:
 
 def _require_room(rows: int, columns: int) -> None:
     """Raise an error if a table of this size, with its header, does not fit on a sheet."""
-    if rows >= SHEET_ROWS or columns > SHEET_COLUMNS:
-        size = f"{rows:,} rows" if rows >= SHEET_ROWS else f"{columns:,} columns"
+    if rows >= MAX_SHEET_ROWS or columns > MAX_SHEET_COLUMNS:
+        size = f"{rows:,} rows" if rows >= MAX_SHEET_ROWS else f"{columns:,} columns"
         raise PcaError(
-            f"A sheet holds {SHEET_ROWS - 1:,} rows of {SHEET_COLUMNS:,} columns, and this result has at least {size}. "
-            "Write it as .csv or .parquet."
+            f"A sheet holds {MAX_SHEET_ROWS - 1:,} rows of {MAX_SHEET_COLUMNS:,} columns, "
+            f"and this result has at least {size}. Write it as .csv or .parquet."
         )
 
 

@@ -20,7 +20,7 @@ from pca_cli.tables.cells.text import as_text
 from pca_cli.values import Value, cached, replace
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-LARGEST_EXACT_INTEGER = 2**53  # above this, a float64 cannot represent every integer
+MAX_EXACT_INTEGER = 2**53  # above this, a float64 cannot represent every integer
 _SAMPLE_ROWS = 100  # the first rows, which show whether a column's cells repeat
 
 RowChoice = Mask | Indices | slice
@@ -53,7 +53,7 @@ class Cells(Value):
             return self._concatenated(pieces)
         return TextCells(list(chain.from_iterable(piece.texts for piece in pieces)), self.format)
 
-    def with_gap_at_end(self) -> "Cells":
+    def with_missing_at_end(self) -> "Cells":
         """Return a copy with one missing value appended."""
         raise NotImplementedError
 
@@ -126,7 +126,7 @@ class Cells(Value):
     def exact_numbers(self) -> NDArray[np.object_]:
         """The same as `numbers`, but with Python integers for the ids that a float would round."""
         exact = self.numbers.astype(object)
-        for row in np.flatnonzero(np.abs(self.numbers) >= LARGEST_EXACT_INTEGER).tolist():
+        for row in np.flatnonzero(np.abs(self.numbers) >= MAX_EXACT_INTEGER).tolist():
             text = self.texts[row].strip()
             if text.removeprefix("-").isdecimal() and np.isfinite(self.numbers[row]):
                 exact[row] = int(text)
@@ -186,7 +186,7 @@ class TextCells(Cells):
             return replace(self, data=list(compress(self.data, rows.tolist())))
         return replace(self, data=list(map(self.data.__getitem__, rows.tolist())))
 
-    def with_gap_at_end(self) -> Cells:
+    def with_missing_at_end(self) -> Cells:
         return replace(self, data=[*self.data, ""])
 
     def _concatenated(self, pieces: Sequence[Cells]) -> Cells:
@@ -205,7 +205,7 @@ class TextCells(Cells):
 class FloatCells(Cells):
     """Cells from a numeric matrix, or computed by an expression. `data` is a NumPy array."""
 
-    def with_gap_at_end(self) -> Cells:
+    def with_missing_at_end(self) -> Cells:
         return replace(self, data=np.append(self.data, np.nan))
 
     def _concatenated(self, pieces: Sequence[Cells]) -> Cells:
@@ -222,7 +222,7 @@ class FloatCells(Cells):
     @cached
     def texts(self) -> list[str]:
         values, codes = np.unique(self.data, return_inverse=True)  # group codes repeat, so format each only once
-        texts = list(map(as_text, widened(values).tolist()))
+        texts = list(map(as_text, widen_for_display(values).tolist()))
         return list(map(texts.__getitem__, codes.tolist()))
 
     @cached
@@ -230,6 +230,6 @@ class FloatCells(Cells):
         return self.format.without_markers(self.data.astype(np.float64), np.array(self.is_single))
 
 
-def widened(values: NDArray[Any]) -> Vector:
+def widen_for_display(values: NDArray[Any]) -> Vector:
     """Convert to float64 for display. A float32 goes through text, so that 0.1 does not become 0.10000000149."""
     return (values.astype(str) if values.dtype == np.float32 else values).astype(np.float64)

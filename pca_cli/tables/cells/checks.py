@@ -11,7 +11,7 @@ from pca_cli.tables.cells.flags import has_flag_or_unit, is_surely_flagged, with
 from pca_cli.tables.cells.likert import LikertFormat
 from pca_cli.tables.cells.numbers import (
     BELOW_LIMIT,
-    LARGEST_VALUE,
+    MAX_VALUE,
     PLAIN,
     TEXT,
     UNCALCULATED,
@@ -28,7 +28,7 @@ _MAX_NUMERIC_SHARE = 0.25  # a row with at most this share of numbers may not be
 class CellRules(Value):
     """What the cells may hold, and which remedies an error message may offer."""
 
-    allows_gaps: bool = False
+    allows_missing: bool = False
     truth_columns: Collection[str] | None = None  # where true/yes is 1 and false/no is 0; None means every column
     may_exclude: bool = True  # False if a model has already fixed the columns
     may_fill: bool = True  # False if a step needs complete rows, so that imputation is no remedy
@@ -37,17 +37,17 @@ class CellRules(Value):
     may_hold_notes: bool = False  # True for a text file or a sheet, where a row may be a note or a header
 
 
-def checked_cells(block: Block, rules: CellRules) -> Block:
+def check_cells(block: Block, rules: CellRules) -> Block:
     """Return the block with its truth values read as 1 and 0, or raise an error that names the first bad cell.
 
     A cell is bad unless it is a number within the allowed range, or a missing value that `rules` allows.
     """
     block = _read_truth_values(block, rules.truth_columns)
-    if block.is_in_range and (rules.allows_gaps or not block.has_gaps):
+    if block.is_in_range and (rules.allows_missing or not block.has_gaps):
         return block
     values = block.values
-    is_bad = np.abs(values) > LARGEST_VALUE
-    if not rules.allows_gaps:
+    is_bad = np.abs(values) > MAX_VALUE
+    if not rules.allows_missing:
         is_bad |= np.isnan(values)
     i, j = np.argwhere(is_bad)[0]
     column = block.columns[j]
@@ -140,7 +140,7 @@ def _describe_bad_cell(cell: str, value: float, column: str, numbers: NumberForm
         marker = f" ({shown})" if cell else ""
         return f"the value is missing{marker}. Choose {option('missing', *policies)}.{exclude}"
     if np.isfinite(value):
-        return f"{shown} is beyond the limit of ±{LARGEST_VALUE:g}. {remedy}"
+        return f"{shown} is beyond the limit of ±{MAX_VALUE:g}. {remedy}"
     if isinstance(numbers, LikertFormat):
         return numbers.describe_off_scale(cell)
     if cell == UNCALCULATED:

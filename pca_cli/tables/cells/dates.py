@@ -14,7 +14,7 @@ from pca_cli.core.arrays import Vector
 from pca_cli.settings.reading import DateOrder
 
 DATE_ORDERS: tuple[DateOrder, ...] = ("day first", "month first")
-DAY_OR_MONTH = "In {column}, {cell} could start with the day or the month. Write dates as 2024-01-31."
+DAY_OR_MONTH_MESSAGE = "In {column}, {cell} could start with the day or the month. Write dates as 2024-01-31."
 MINUTE = 60e6  # Times are microseconds since 1970, which a float holds exactly.
 DAY = 24 * 60 * MINUTE
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pca_cli.core.arrays import Vector
-from pca_cli.settings.likert import Scale, folded, scale_text
+from pca_cli.settings.likert import Scale, normalise_answer, scale_text
 from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import PLAIN, TEXT, NumberFormat
 from pca_cli.values import cached
@@ -24,7 +24,7 @@ class LikertFormat(NumberFormat):
         values = super().read(cells)
         unscored = np.where(np.isnan(values), np.nan, TEXT).tolist()
         by_value = map(self._scores_by_value.get, values.tolist(), unscored)
-        return np.array(list(map(self._scores.get, map(folded, cells), by_value)), np.float64)
+        return np.array(list(map(self._scores.get, map(normalise_answer, cells), by_value)), np.float64)
 
     def describe_off_scale(self, cell: str) -> str:
         """Return the error message for a cell that is not on the scale."""
@@ -39,8 +39,8 @@ class LikertFormat(NumberFormat):
     @cached
     def _scores(self) -> dict[str, float]:
         """The score of each folded answer, with NaN for the markers of --na."""
-        scores = {folded(answer): float(score) for score, answer in enumerate(self.scale, 1)}
-        return scores | dict.fromkeys(map(folded, self.na), np.nan)
+        scores = {normalise_answer(answer): float(score) for score, answer in enumerate(self.scale, 1)}
+        return scores | dict.fromkeys(map(normalise_answer, self.na), np.nan)
 
     @cached
     def _scores_by_value(self) -> dict[float, float]:
@@ -49,7 +49,7 @@ class LikertFormat(NumberFormat):
         return {value: float(score) for score, value in enumerate(values, 1) if np.isfinite(value)}
 
 
-def scored(cells: Cells, scale: Scale) -> Cells:
+def score_answers(cells: Cells, scale: Scale) -> Cells:
     """Return the same cells in a format that makes their `numbers` the scores on `scale`."""
     texts = cells.texts
     if cells.storage == "numbers":  # the texts are then value labels, and --na may name their numeric codes
@@ -59,4 +59,4 @@ def scored(cells: Cells, scale: Scale) -> Cells:
 
 def words_on_scales(scales: Iterable[Scale]) -> set[str]:
     """Return the answers on these scales that are not numbers, in their folded form."""
-    return {folded(answer) for scale in scales for answer in scale if PLAIN.read([answer])[0] == TEXT}
+    return {normalise_answer(answer) for scale in scales for answer in scale if PLAIN.read([answer])[0] == TEXT}

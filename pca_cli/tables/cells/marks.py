@@ -11,7 +11,7 @@ from pca_cli.settings.reading import DecimalMark
 from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.wording import option, quoted
 
-WITNESSES = 200  # the number of cells with a point or a comma that are sampled as evidence
+DECIMAL_SAMPLE_CELLS = 200  # the number of cells with a point or a comma that are sampled as evidence
 _DOLLARS = re.compile(r"(?<!R)[$£]\s*\d+,")  # in dollars and pounds, but not in reais, a comma separates thousands
 
 
@@ -31,7 +31,7 @@ def are_ambiguous(cells: Sequence[str]) -> Mask:
     return np.asarray(np.logical_and(*_readable_by_mark(cells)))
 
 
-def unsettled_mark(place: str, cell: str) -> PcaError:
+def ambiguous_mark_error(place: str, cell: str) -> PcaError:
     """Return the error for an ambiguous cell, when no other cell shows which decimal mark is meant."""
     return PcaError(
         f"{place}: {quoted(cell)} could have a decimal mark or a thousands separator, and no other cell shows which. "
@@ -45,7 +45,8 @@ def decimal_mark_of(columns: Mapping[str, Sequence[str]], table: str, expects_co
     Return None if no cell shows the mark. With `expects_comma`, an ambiguous cell is then an error.
     """
     with_marks = {
-        name: [cell for cell in cells if "." in cell or "," in cell][:WITNESSES] for name, cells in columns.items()
+        name: [cell for cell in cells if "." in cell or "," in cell][:DECIMAL_SAMPLE_CELLS]
+        for name, cells in columns.items()
     }
     mark = (
         supported_mark([cell for cells in with_marks.values() for cell in cells]) if any(with_marks.values()) else None
@@ -55,7 +56,7 @@ def decimal_mark_of(columns: Mapping[str, Sequence[str]], table: str, expects_co
     for name, cells in with_marks.items():
         ambiguous = np.flatnonzero(are_ambiguous(cells))
         if len(ambiguous):
-            raise unsettled_mark(f"{table}, column {quoted(name)}", cells[ambiguous[0]])
+            raise ambiguous_mark_error(f"{table}, column {quoted(name)}", cells[ambiguous[0]])
     return None
 
 

@@ -20,7 +20,7 @@ from pca_cli.values import Value, cached
 TEXT = math.inf
 UNREADABLE = -math.inf  # meant as a number, but infinite or in another format
 
-LARGEST_VALUE = 1e140  # small enough that the sum of squares of any table cannot overflow
+MAX_VALUE = 1e140  # small enough that the sum of squares of any table cannot overflow
 UNCALCULATED = "#UNCALCULATED!"  # the text for a spreadsheet formula that has no stored value
 
 MISSING_MARKERS = (
@@ -47,7 +47,7 @@ _PLAINLY_TEXT = re.compile(rf"(?!(?i:n/?a|null|inf)|{_CURRENCY}|{_CURRENCY_CODE}
 BELOW_LIMIT = re.compile(r"(?:<=?|≤) *(?:([\d.,].*)|(?i:lo[dqr]|l?loq|m?dl|rl))")
 THOUSANDS: dict[str | None, str] = {".": ",", ",": "."}  # the thousands separator that goes with each decimal mark
 _MAX_NUMBER_LENGTH = 400  # characters
-FEW_CELLS = 40  # up to this many cells are parsed one by one, and more are grouped by shape
+MAX_CELLS_READ_SINGLY = 40  # up to this many cells are parsed one by one, and more are grouped by shape
 _PLAIN_NOTATION = {b",": b".", b"D+": b"e+", b"D-": b"e-", b"d+": b"e+", b"d-": b"e-"}
 # Full-width characters, dashes, special spaces and curly apostrophes become ASCII. Invisible characters are deleted.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
@@ -84,7 +84,7 @@ class NumberFormat(Value):
         """Return the value of each cell: a number, NaN for a missing value, TEXT or UNREADABLE."""
         values = self.read_plain(cells)
         if values is None:
-            if len(cells) > FEW_CELLS:
+            if len(cells) > MAX_CELLS_READ_SINGLY:
                 values = read_by_shape(cells, self._conversion, self._read_cell)
             else:
                 values = np.array(list(map(self._read_cell, cells)), np.float64)

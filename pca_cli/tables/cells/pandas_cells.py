@@ -8,7 +8,7 @@ import pandas as pd
 
 from pca_cli.core.arrays import Indices, Vector
 from pca_cli.settings.reading import DateOrder
-from pca_cli.tables.cells.cells import Cells, Storage, widened
+from pca_cli.tables.cells.cells import Cells, Storage, widen_for_display
 from pca_cli.tables.cells.dates import DATE_ORDERS, as_microseconds
 from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.text import column_as_text
@@ -35,7 +35,7 @@ class PandasCells(Cells):
             array = pd.Series(array).astype(pd.api.types.pandas_dtype(dtype)).array if dtype else array
         return cls(array, format, value_labels or {}, array.dtype.kind == "M" and _has_times_of_day(array))
 
-    def with_gap_at_end(self) -> Cells:
+    def with_missing_at_end(self) -> Cells:
         may_not_allow_missing = self.data.dtype.kind in "iub" and not self._has_missing
         nullable = pd.array(np.asarray(self.data)) if may_not_allow_missing else self.data
         return replace(self, data=nullable.take(np.append(np.arange(len(self)), -1), allow_fill=True))
@@ -126,7 +126,7 @@ class PandasCells(Cells):
         if isinstance(values.dtype, pd.StringDtype):
             return list(values.to_numpy(object).tolist())
         if self.is_single:
-            return column_as_text(widened(values.to_numpy(np.float32, na_value=np.nan)).tolist())
+            return column_as_text(widen_for_display(values.to_numpy(np.float32, na_value=np.nan)).tolist())
         if pd.api.types.is_datetime64_dtype(values.dtype) and (values.isna() | (values == values.floor("s"))).all():
             unit: Literal["s", "D"] = "s" if self.shows_times else "D"
             return [moment.replace("T", " ") for moment in np.datetime_as_string(values.to_numpy(), unit).tolist()]

@@ -48,7 +48,7 @@ class Units(Value):
         new = tuple((columns, place) for columns, place in later.plain if (columns & ~seen).any())
         return Units(with_unit, self.plain + new)
 
-    def settled(self, columns: Sequence[str], fitted: dict[str, str] | None = None) -> dict[str, str]:
+    def require_consistent(self, columns: Sequence[str], fitted: dict[str, str] | None = None) -> dict[str, str]:
         """Return the unit of each column that has one, or raise an error if a column mixes units.
 
         `fitted` holds the units of the rows that a model was fitted to, which new rows must match.

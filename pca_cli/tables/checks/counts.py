@@ -10,7 +10,7 @@ from pca_cli.wording import option
 
 def check_counts(files: Stack, steps: Sequence[Step]) -> Iterator[FailedCheck]:
     """Fail if the first step expects counts but the first file holds values that are not counts."""
-    value = files.first.sign_of_normalising() if steps and steps[0].is_for_counts else None
+    value = files.first.non_count_value() if steps and steps[0].is_for_counts else None
     if value is not None:
         problem = f"{files.first.name} has values such as {value:.4g}, which are not counts"
         problem += f", so {steps[0].name} may normalise it twice"

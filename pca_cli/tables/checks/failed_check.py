@@ -7,7 +7,7 @@ from pca_cli.settings.reading import CheckName
 from pca_cli.values import Value
 from pca_cli.wording import option
 
-LONGEST_OPTION = 500  # the longest option, in characters, that a message asks the user to paste
+MAX_OPTION_LENGTH = 500  # the longest option, in characters, that a message asks the user to paste
 
 
 class FailedCheck(Value):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pca_cli.tables.blocks import Block
-from pca_cli.tables.columns.column import FEW_VALUES
+from pca_cli.tables.columns.column import MAX_GROUP_CODES
 from pca_cli.values import Value
 
 MAX_COLUMNS = 500  # in a wider table, one column of class labels hardly affects the result
@@ -34,7 +34,7 @@ class FewValues(Value):
         if not len(whole_columns):
             return cls({})
         value_changes = np.count_nonzero(np.diff(np.sort(first_rows[:, whole_columns], axis=0), axis=0) > 0, axis=0)
-        candidates = whole_columns[value_changes < FEW_VALUES].tolist()
+        candidates = whole_columns[value_changes < MAX_GROUP_CODES].tolist()
         max_candidates = 2 * MAX_CLASS_SHARE * values.shape[1] + CANDIDATE_MARGIN
         if len(values) > FIRST_ROWS and len(candidates) > max_candidates:
             return cls({})
@@ -43,7 +43,7 @@ class FewValues(Value):
 
     def __add__(self, later: "FewValues") -> "FewValues":
         merged = {j: values | later.by_column[j] for j, values in self.by_column.items() if j in later.by_column}
-        return FewValues({j: values for j, values in merged.items() if len(values) <= FEW_VALUES})
+        return FewValues({j: values for j, values in merged.items() if len(values) <= MAX_GROUP_CODES})
 
     def likely_classes(self, columns: Sequence[str], rows: int) -> list[str]:
         """Return the names of the columns that probably hold class labels."""
@@ -54,4 +54,4 @@ class FewValues(Value):
 
 
 def _are_few_and_whole(values: Sequence[float]) -> bool:
-    return len(values) <= FEW_VALUES and all(value.is_integer() for value in values)
+    return len(values) <= MAX_GROUP_CODES and all(value.is_integer() for value in values)

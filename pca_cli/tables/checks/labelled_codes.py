@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from pca_cli.tables.blocks import Block, Part, changing_each_block
+from pca_cli.tables.blocks import Block, Part, map_blocks
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.text import as_text
 from pca_cli.tables.checks.evidence import PassEvidence
@@ -58,11 +58,11 @@ def note_labelled_codes(parts: Iterable[Part], schema: Schema) -> Iterable[Part]
     """Add a `LabelledCodes` note to each block, if any column has a label that marks a non-response."""
     labels = {name: no_answer_labels(declared) for name, declared in schema.declared.items() if declared.value_labels}
     codes = {name: list(by_code) for name, by_code in labels.items() if by_code}
-    return changing_each_block(parts, partial(_note_codes, codes)) if codes else parts
+    return map_blocks(parts, partial(_note_codes, codes)) if codes else parts
 
 
 def _note_codes(codes: Mapping[str, Sequence[float]], block: Block) -> Block:
-    return block.noting(LabelledCodes.of(block, codes))
+    return block.with_notes(LabelledCodes.of(block, codes))
 
 
 def check_labelled_codes(evidence: PassEvidence) -> Iterator[FailedCheck]:

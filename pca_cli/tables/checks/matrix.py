@@ -7,8 +7,8 @@ import numpy as np
 from pca_cli.tables.checks.evidence import HeadEvidence
 from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.matrix_grid import read_printed
-from pca_cli.tables.matrix_layout import MOST_SPARE
-from pca_cli.tables.names import loosely
+from pca_cli.tables.matrix_layout import MAX_EXTRA_STATISTICS
+from pca_cli.tables.names import loose_key
 from pca_cli.tables.spss_matrix import declared_count, row_type_column
 from pca_cli.tables.table import Table
 from pca_cli.wording import option
@@ -45,7 +45,7 @@ def _check_triangle(table: Table) -> Iterator[FailedCheck]:
     """
     rows = table.head_length
     width = len(table.names)
-    if not MIN_SIZE <= rows <= width + MOST_SPARE or width > CORNER_SIZE:
+    if not MIN_SIZE <= rows <= width + MAX_EXTRA_STATISTICS or width > CORNER_SIZE:
         return
     values = np.array([read_printed(table.head(j).texts, table.outline.numbers) for j in range(width)]).T
     if not table.schema.has_header and (values[0] > 1).any():  # a header of numbered columns can be mistaken for data
@@ -67,10 +67,10 @@ def _check_symmetry(evidence: HeadEvidence) -> Iterator[FailedCheck]:
     rows = table.head_length
     side = min(rows, len(analysed), CORNER_SIZE)
     spare_rows = rows - len(analysed)
-    if side < MIN_SIZE or spare_rows > MOST_SPARE:
+    if side < MIN_SIZE or spare_rows > MAX_EXTRA_STATISTICS:
         return
-    labels = [loosely(label) for name in evidence.other_columns[:1] for label in table.head_of(name).texts[:side]]
-    if spare_rows and labels != list(map(loosely, analysed[:side])):
+    labels = [loose_key(label) for name in evidence.other_columns[:1] for label in table.head_of(name).texts[:side]]
+    if spare_rows and labels != list(map(loose_key, analysed[:side])):
         return
     corner = np.array([table.head_of(name).numbers[:side] for name in analysed[:side]])
     corner[np.isinf(corner)] = np.nan

@@ -13,7 +13,7 @@ from pca_cli.tables.checks.evidence import PassEvidence
 from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.columns.answers import is_no_answer
 from pca_cli.tables.schema import Declared
-from pca_cli.values import Value, added
+from pca_cli.values import Value, add_by_key
 from pca_cli.wording import counted, listed, option, quoted
 
 COMPANION_DISTANCE = 2  # surveys code "refused" and "don't know" as 97 and 98, within this distance of 99
@@ -73,7 +73,7 @@ class Extremes(Value):
     def __add__(self, later: "Extremes") -> "Extremes":
         low = np.minimum(self.low, later.low)
         high = np.maximum(self.high, later.high)
-        return Extremes(low, high, added(self.codes, later.codes))
+        return Extremes(low, high, add_by_key(self.codes, later.codes))
 
 
 def check_missing_codes(evidence: PassEvidence) -> Iterator[FailedCheck]:

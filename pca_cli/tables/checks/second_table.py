@@ -9,9 +9,9 @@ from pca_cli.core.arrays import Matrix
 from pca_cli.tables.blocks import Block, Place
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.checks import second_table_remedy
-from pca_cli.tables.checks.failed_check import LONGEST_OPTION, FailedCheck
+from pca_cli.tables.checks.failed_check import MAX_OPTION_LENGTH, FailedCheck
 from pca_cli.tables.checks.summary_rows import LIKE_A_DATE
-from pca_cli.tables.names import loosely
+from pca_cli.tables.names import loose_key
 from pca_cli.tables.reshaping.selection import pattern_for
 from pca_cli.values import Value
 from pca_cli.wording import option
@@ -37,11 +37,11 @@ class SecondTable(Value):
         label.
         """
         remedy = second_table_remedy(self.place).removesuffix(".")
-        below = {loosely(label) for label in self.below}
+        below = {loose_key(label) for label in self.below}
         are_all_seen = rows_in_file == len(self.above) + len(self.below)
-        if are_all_seen and all(below) and below.isdisjoint(map(loosely, self.above)):
+        if are_all_seen and all(below) and below.isdisjoint(map(loose_key, self.above)):
             drop_rows = option("drop_rows", ",".join(dict.fromkeys(map(pattern_for, self.below))))
-            remedy = f"Leave them out with {drop_rows}" if len(drop_rows) <= LONGEST_OPTION else remedy
+            remedy = f"Leave them out with {drop_rows}" if len(drop_rows) <= MAX_OPTION_LENGTH else remedy
         return FailedCheck("rows", f"{self.place}: the rows below the blank line look like a second table", remedy)
 
 

@@ -35,7 +35,7 @@ def note_units(column: str, block: Block) -> Block:
     position = dimensions.index("unit")
     labels = (label.strip().split(",") for label in block.cells[column].distinct)
     pairs = ((codes[position], code) for codes in labels if len(codes) == len(dimensions) for code in codes)
-    return block.noting(RowUnits(Counter(pairs), int(bool(block.left_out))))
+    return block.with_notes(RowUnits(Counter(pairs), int(bool(block.left_out))))
 
 
 def check_stacked_units(evidence: PassEvidence) -> Iterator[FailedCheck]:

@@ -98,7 +98,7 @@ def rows_agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
     return np.asarray((close | ~is_informative).all(axis=-1) & is_informative.any(axis=-1))
 
 
-def labelled_rows(cells: Cells) -> dict[int, str]:
+def find_summary_labels(cells: Cells) -> dict[int, str]:
     """Return the labels that could name a summary, keyed by row position."""
     # One search of all the labels together rules out most blocks cheaply.
     text = cells.as_lines.lower()
@@ -112,7 +112,7 @@ def labelled_rows(cells: Cells) -> dict[int, str]:
 
 def rows_named_total(block: Block, label_columns: Sequence[Cells]) -> dict[int, SummaryRow]:
     """Return the rows that are labelled as a total, whatever their values are, keyed by row position."""
-    labels = {i: label for cells in label_columns for i, label in labelled_rows(cells).items()}
+    labels = {i: label for cells in label_columns for i, label in find_summary_labels(cells).items()}
     return {i: SummaryRow.at(block, i, label) for i, label in labels.items() if _WITH_TOTAL.fullmatch(label)}
 
 
@@ -120,7 +120,7 @@ def suspect_rows(block: Block, label_columns: Sequence[Cells]) -> dict[int, Summ
     """Return the rows whose labels and values together suggest that they are not data, keyed by row position."""
     suspects: dict[int, SummaryRow] = {}
     for column, cells in enumerate(label_columns):
-        labels = labelled_rows(cells)
+        labels = find_summary_labels(cells)
         if labels:
             values = np.where(np.isfinite(block.values), block.values, np.nan)
             for i in _confirmed_by_numbers(values, labels, is_first_column=column == 0):

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pca_cli.settings.likert import Scale, folded, scale_text
+from pca_cli.settings.likert import Scale, normalise_answer, scale_text
 from pca_cli.tables.table import Table
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, quoted, repeated_option, together
 
-MOST_ANSWERS = 12  # a column with more distinct answers is not a questionnaire item
+MAX_ANSWERS = 12  # a column with more distinct answers is not a questionnaire item
 
 _NO_ANSWER = re.compile(
     r"\b(?:(?:do|does|did)(?: not|n'?t) (?:know|apply|remember|answer)|refus\w*|declined? to|(?:prefer|rather) not"
@@ -57,7 +57,7 @@ _UNIPOLAR_SCALES = (
 
 def is_no_answer(text: str) -> bool:
     """Return True if an answer or a value label is a non-answer, such as "Don't know" or "Refused"."""
-    return bool(_NO_ANSWER.search(folded(text)))
+    return bool(_NO_ANSWER.search(normalise_answer(text)))
 
 
 def stem_of(name: str) -> str:
@@ -83,10 +83,10 @@ class SharedAnswers(Value):
         the numbers in them.
         """
         real_answers = {answer for answer in self.answers if not _is_missing_answer(answer)}
-        fitting = (scale for scale in _common_scales() if real_answers <= set(map(folded, scale)))
+        fitting = (scale for scale in _common_scales() if real_answers <= set(map(normalise_answer, scale)))
         scale = min(fitting, key=len, default=None) if real_answers else None
         scale = scale or _numbered_scale(real_answers)
-        return scale and tuple(self.answers.get(folded(answer), answer) for answer in scale)
+        return scale and tuple(self.answers.get(normalise_answer(answer), answer) for answer in scale)
 
     @property
     def is_likely_a_scale(self) -> bool:
@@ -161,7 +161,7 @@ def likert_offer(found: Sequence[SharedAnswers]) -> str:
         )
     for group in found:
         if not group.scale:
-            answers = listed(map(quoted, group.answers.values()), MOST_ANSWERS)
+            answers = listed(map(quoted, group.answers.values()), MAX_ANSWERS)
             sentences.append(
                 f"{listed(group.columns)} share the answers {answers}. "
                 f"If those form a scale, give them to {option('likert')}, lowest first, with commas between them."
@@ -181,8 +181,8 @@ def _written_answers(table: Table, name: str) -> dict[str, str]:
     """Return the distinct answers in the first rows, by folded form, or none if they are too many for a scale."""
     head = table.head_of(name)
     written = head.take(~np.isnan(head.numbers)).distinct
-    answers = {folded(text): text.strip() for text in written}
-    return answers if len(answers) <= min(MOST_ANSWERS, len(head) - 1) else {}
+    answers = {normalise_answer(text): text.strip() for text in written}
+    return answers if len(answers) <= min(MAX_ANSWERS, len(head) - 1) else {}
 
 
 def _are_alike(answers: Iterable[str], other_answers: Iterable[str]) -> bool:
@@ -202,7 +202,7 @@ def _numbered_scale(answers: Iterable[str]) -> Scale | None:
         match = _NUMBERED_POINT.fullmatch(answer)
         if not match or points.setdefault(int(match[1] or match[2]), answer) != answer:
             return None
-    if not points or max(points) > MOST_ANSWERS:
+    if not points or max(points) > MAX_ANSWERS:
         return None
     return tuple(points.get(point, str(point)) for point in range(min(1, *points), max(points) + 1))
 

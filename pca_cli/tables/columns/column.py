@@ -9,13 +9,13 @@ import numpy as np
 from pca_cli.core.arrays import Vector
 from pca_cli.core.steps.levels import is_missing
 from pca_cli.settings.reading import ColumnType, DateOrder
-from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, Cells
+from pca_cli.tables.cells.cells import MAX_EXACT_INTEGER, Cells
 from pca_cli.tables.cells.dates import DAY
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.values import Value
 from pca_cli.wording import option
 
-FEW_VALUES = 12  # up to this many distinct whole numbers may be either group codes or amounts
+MAX_GROUP_CODES = 12  # up to this many distinct whole numbers may be either group codes or amounts
 
 Basis = Literal["given", "computed", "source", "model", "name", "values"]  # what decided the type
 
@@ -61,7 +61,7 @@ class Role(Enum):
         return re.sub(r"\{(\w+)\}", lambda match: option(match[1]), self.value)
 
 
-ADDED = (Role.JOINED, Role.SOURCE, Role.SCORE_GROUP)  # the roles of columns that are not in the data files
+ADDED_ROLES = (Role.JOINED, Role.SOURCE, Role.SCORE_GROUP)  # the roles of columns that are not in the data files
 
 
 class Column(Value):
@@ -103,7 +103,7 @@ class Column(Value):
     def may_be_groups(self) -> bool:
         """Whether the column has only a few distinct whole numbers, and is numeric only by default."""
         is_number_by_default = self.type == "number" and self.basis == "values"
-        return is_number_by_default and self.profile.is_whole and len(self.profile.values) <= FEW_VALUES
+        return is_number_by_default and self.profile.is_whole and len(self.profile.values) <= MAX_GROUP_CODES
 
     @property
     def needs_a_given_type(self) -> bool:
@@ -114,7 +114,7 @@ class Column(Value):
     def has_long_integers(self) -> bool:
         """Whether the column holds integers so large that a float may round them."""
         largest = np.abs([self.profile.low, self.profile.high]).max()
-        return self.profile.is_whole and bool(largest >= LARGEST_EXACT_INTEGER)
+        return self.profile.is_whole and bool(largest >= MAX_EXACT_INTEGER)
 
     @property
     def is_ambiguous(self) -> bool:

@@ -12,10 +12,10 @@ import numpy as np
 from pca_cli.core.steps.levels import is_na_a_level, spelling
 from pca_cli.settings.reading import ColumnType, Conventions
 from pca_cli.tables.cells.text import as_text
-from pca_cli.tables.checks.summary_rows import is_summary, labelled_rows
+from pca_cli.tables.checks.summary_rows import find_summary_labels, is_summary
 from pca_cli.tables.columns import naming
 from pca_cli.tables.columns.clues import Clues
-from pca_cli.tables.columns.column import ADDED, Basis, Column, Role
+from pca_cli.tables.columns.column import ADDED_ROLES, Basis, Column, Role
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.tables.table import Table
@@ -28,7 +28,7 @@ SPREADSHEET_DAYS = (18_264, 73_050)  # a spreadsheet's serial numbers for the da
 _ROW_ESTIMATE_MARGIN = 20  # generous, since the number of rows is estimated from the size of the file
 _ROWS_IF_UNKNOWN = 1e9
 
-_SET_BY_OPTIONS = (*ADDED, Role.KEY, Role.BY, Role.SAME_IN_GROUP)
+_SET_BY_OPTIONS = (*ADDED_ROLES, Role.KEY, Role.BY, Role.SAME_IN_GROUP)
 
 Decision = tuple[ColumnType, Role, Basis]
 
@@ -50,7 +50,7 @@ class ColumnTypes:
     def clues(self) -> Clues:
         return Clues.from_head(self._files)
 
-    def give(self, types: Mapping[str, ColumnType]) -> None:
+    def add_given(self, types: Mapping[str, ColumnType]) -> None:
         """Record the types that --type gives."""
         self.given |= types
         self._columns.clear()
@@ -64,7 +64,7 @@ class ColumnTypes:
         """Return the types for the table that --by makes, as if its rows had been read from a file."""
         types = ColumnTypes(table, self._markers, self._conventions)
         types.clues = replace(self.clues, to_examine=frozenset(), first=None)
-        types.give(self.given)
+        types.add_given(self.given)
         types.confirm(profiles)
         return types
 
@@ -243,6 +243,6 @@ def _head_profile(table: Table, name: str) -> Profile:
     """
     cells = table.head_of(name)
     if cells.storage == "text" and any(cell[:1].isdigit() for cell in cells.distinct):
-        totals = [row for row, label in labelled_rows(cells).items() if is_summary(label)]
+        totals = [row for row, label in find_summary_labels(cells).items() if is_summary(label)]
         cells = cells.take(~np.isin(np.arange(len(cells)), totals))
     return Profile.of(cells)

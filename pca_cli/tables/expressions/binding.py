@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.settings.expressions import COMPARISONS, CONDITIONS, ORDERINGS, Expression, Node
-from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, TRUTH_VALUES, TextCells
+from pca_cli.tables.cells.cells import MAX_EXACT_INTEGER, TRUTH_VALUES, TextCells
 from pca_cli.tables.cells.dates import DATE_ORDERS, in_standard_form, is_clock_time, looks_like_a_time
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.cells.text import as_text
@@ -27,12 +27,12 @@ class Binder:
         self._names = names
         self._definitions = definitions
 
-    def bound(self, node: Node) -> Term:
+    def bind(self, node: Node) -> Term:
         """Convert a parsed node and its operands to a term. Raise an error for an unknown column or a wrong type."""
         place = self._expression.at(node.start)
         if node.kind == "column":
             return self._bind_column(node, place)
-        operands = tuple(map(self.bound, node.operands))
+        operands = tuple(map(self.bind, node.operands))
         term = Term(node.kind, place, operands, node.text, node.number, from_format_3=self._expression.from_format_3)
         if node.kind == "missing":
             return replace(term, compares="numbers" if _is_number(operands[0]) else "levels")
@@ -184,7 +184,7 @@ def _has_type(term: Term, type: str) -> bool:
 
 
 def _has_long_integers(term: Term) -> bool:
-    return term.column.has_long_integers or abs(term.number) >= LARGEST_EXACT_INTEGER
+    return term.column.has_long_integers or abs(term.number) >= MAX_EXACT_INTEGER
 
 
 def _is_compact_date(term: Term) -> bool:

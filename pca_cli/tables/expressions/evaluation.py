@@ -18,7 +18,7 @@ from pca_cli.settings.expressions import ORDERINGS
 from pca_cli.settings.reading import DateOrder
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.cells.cells import Cells, FloatCells, TextCells
-from pca_cli.tables.cells.dates import DAY_OR_MONTH
+from pca_cli.tables.cells.dates import DAY_OR_MONTH_MESSAGE
 from pca_cli.tables.cells.flags import without_flag
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat
 from pca_cli.tables.expressions.quoted_values import QuotedValues
@@ -71,7 +71,7 @@ class Evaluator:
                 values = self.numbers(term.operands[0])
                 return np.where(np.isinf(values), FAULT, np.isnan(values))
             case "not" | "and" | "or":
-                return logic(term.kind, list(map(self.truth, term.operands)))
+                return apply_logic(term.kind, list(map(self.truth, term.operands)))
             case kind if kind in _ARITHMETIC:
                 return _apply_arithmetic(kind, list(map(self.numbers, term.operands)))
         return self._compare(term)
@@ -97,7 +97,7 @@ class Evaluator:
                 return TextCells(parts, NumberFormat()).take(cells.codes)
         return FloatCells(self.numbers(term), PLAIN)
 
-    def fault(self, term: Term, row: int, used_at: str = "") -> PcaError:
+    def error_for_fault(self, term: Term, row: int, used_at: str = "") -> PcaError:
         """Return the error for a fault in a row, after tracing the fault back to the operand that caused it.
 
         `used_at` is the position of the enclosing term, which the message gives if the cause is a column.
@@ -105,7 +105,7 @@ class Evaluator:
         if term.compares in ("numbers", "long integers") and term.kind != "part":
             for operand in term.operands:
                 if np.isinf(self.numbers(operand)[row]):
-                    return self.fault(operand, row, term.place)
+                    return self.error_for_fault(operand, row, term.place)
         place = self._block.place(row, term.text if term.kind == "column" else None)
         message, remedy = self._describe_fault(term, row)
         place_in_option = used_at if term.is_column and used_at else term.place
@@ -214,14 +214,14 @@ class Evaluator:
                 if all(np.isinf(cells.times[order][row]) for order in term.date_orders):
                     return f"{quoted(cells.text_at(row))} is not a time", remedy
             operand, cells = operands[0]
-            ambiguity = DAY_OR_MONTH.format(column=column_phrase(operand.text), cell=quoted(cells.text_at(row)))
+            ambiguity = DAY_OR_MONTH_MESSAGE.format(column=column_phrase(operand.text), cell=quoted(cells.text_at(row)))
             return "the result depends on how its date is read", ambiguity
         values = [f"{self.numbers(operand)[row]:g}" for operand in term.operands]
         shown = f" {term.kind} ".join(values) if len(values) == 2 else f"{term.kind}({', '.join(values)})"
         return f"{shown} is not a finite number", remedy
 
 
-def logic(kind: str, operands: Sequence[Vector]) -> Vector:
+def apply_logic(kind: str, operands: Sequence[Vector]) -> Vector:
     """Apply "not", "and" or "or" to vectors of 1, 0 and FAULT.
 
     A fault in one operand is ignored if another operand decides the result, as 0 does for "and".

@@ -88,7 +88,7 @@ class ArrowCells(Cells):
             return super().take(rows)
         return replace(self, data=self.data.filter(rows) if rows.dtype == bool else self.data.take(rows))
 
-    def with_gap_at_end(self) -> Cells:
+    def with_missing_at_end(self) -> Cells:
         return self._concatenated([self, replace(self, data=arrow().nulls(1, self.data.type))])
 
     def _concatenated(self, pieces: Sequence[Cells]) -> Cells:

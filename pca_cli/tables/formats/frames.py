@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pca_cli.errors import PcaError
-from pca_cli.settings.likert import folded
+from pca_cli.settings.likert import normalise_answer
 from pca_cli.settings.reading import ColumnType, ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.cells import Storage
@@ -74,8 +74,8 @@ def frame_table(
 def mask_missing_labels(column: "pd.Series[Any]", labels: Mapping[str, str], na: Sequence[str]) -> "pd.Series[Any]":
     """Return the column with a missing value for each code whose value label is listed in --na."""
     # A marker that is a number names a code, even if another code has that number as its label.
-    missing_labels = {folded(marker) for marker in na if not np.isfinite(PLAIN.read([marker])[0])}
-    codes = PLAIN.read([code for code, label in labels.items() if folded(label) in missing_labels])
+    missing_labels = {normalise_answer(marker) for marker in na if not np.isfinite(PLAIN.read([marker])[0])}
+    codes = PLAIN.read([code for code, label in labels.items() if normalise_answer(label) in missing_labels])
     return column.mask(column.isin(codes)) if len(codes) else column
 
 

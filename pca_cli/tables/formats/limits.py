@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pca_cli.errors import PcaError
 from pca_cli.streams.sources import Source
-from pca_cli.tables.formats.csv.records import MOST_COLUMNS
+from pca_cli.tables.formats.csv.records import MAX_COLUMNS
 from pca_cli.wording import in_bytes
 
-MOST_IN_A_SMALL_FILE = 20_000_000  # rows or values that a file of any size may declare
+MAX_COUNT_IN_ANY_FILE = 20_000_000  # rows or values that a file of any size may declare
 MAX_VALUES_PER_BYTE = 100  # rows or values, above that count; only constants and simple sequences compress further
 MAX_CELLS_PER_BYTE = 2000  # more than the compression of SPSS, Stata or SAS can reach
 MAX_COMPRESSION_RATIO = 10_000  # an array's size divided by its file's size; gzip reaches about 1,000
@@ -18,11 +18,11 @@ MAX_LENGTH_PER_ENTRY = 1000  # with this ratio, 7 million barcodes need only 7,0
 
 def require_plausible_count(count: int, noun: str, source: Source) -> None:
     """Refuse a file that declares far more rows or values than it could fill with measurements."""
-    if count <= MOST_IN_A_SMALL_FILE:
+    if count <= MAX_COUNT_IN_ANY_FILE:
         return
     with source.seekable() as stream:
         size = stream.seek(0, 2)
-    limit = max(MOST_IN_A_SMALL_FILE, MAX_VALUES_PER_BYTE * size)
+    limit = max(MAX_COUNT_IN_ANY_FILE, MAX_VALUES_PER_BYTE * size)
     if count > limit:
         raise PcaError(
             f"{source.name} declares {count:,} {noun} in {size:,} bytes, and the limit for a file of that size is "
@@ -58,7 +58,5 @@ def require_plausible_shape(shape: Sequence[int], entries: int, file: str) -> No
 
 
 def require_allowed_width(columns: int, file: str) -> None:
-    if columns > MOST_COLUMNS:
-        raise PcaError(
-            f"{file} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Save it with fewer columns."
-        )
+    if columns > MAX_COLUMNS:
+        raise PcaError(f"{file} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save it with fewer columns.")

@@ -9,7 +9,7 @@ from scipy import io as scipy_io
 from scipy import sparse
 
 from pca_cli.errors import PcaError
-from pca_cli.streams.sources import PIECE, Source, reading_errors
+from pca_cli.streams.sources import PIECE_SIZE, Source, reading_errors
 from pca_cli.tables.formats.sparse import require_sparse_fits
 from pca_cli.wording import printable, quoted
 
@@ -67,7 +67,7 @@ def _read_header(stream: BinaryIO) -> bytes:
 
 def _whole_lines(stream: BinaryIO) -> Iterator[bytes]:
     """Yield the rest of the file in pieces that each end in a line break."""
-    while piece := stream.read(PIECE) + stream.readline():
+    while piece := stream.read(PIECE_SIZE) + stream.readline():
         yield piece if piece.endswith(b"\n") else piece + b"\n"
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from pca_cli.errors import PcaError
-from pca_cli.streams.sources import PIECE, Source, reading_errors
+from pca_cli.streams.sources import PIECE_SIZE, Source, reading_errors
 from pca_cli.tables.formats.limits import require_plausible_size
 from pca_cli.tables.formats.npy import read_header
 from pca_cli.tables.formats.sparse import SparseRows, require_sparse_fits
@@ -67,6 +67,6 @@ class _UnpackedArray:
         first, end = (self._start + i * self.dtype.itemsize for i in (start, stop))
         content = bytearray()
         with self._source.seekable() as stream:
-            for position in range(first, end, PIECE):  # one call to pread reads at most 2 GB
-                content += os.pread(stream.fileno(), min(PIECE, end - position), position)
+            for position in range(first, end, PIECE_SIZE):  # one call to pread reads at most 2 GB
+                content += os.pread(stream.fileno(), min(PIECE_SIZE, end - position), position)
         return np.frombuffer(content, self.dtype)

@@ -159,7 +159,7 @@ class SparseTable(FileTable):
     def _first_rows(self) -> Any:
         return self._rows.read(0, min(HEAD_ROWS, self._rows.shape[0]))
 
-    def sign_of_normalising(self) -> float | None:
+    def non_count_value(self) -> float | None:
         if self.layer is None:  # only an AnnData is likely to be normalised already
             return None
         entries = self._first_rows.data

@@ -48,7 +48,7 @@ class TenX(NamedTuple):
     has_genes_in_rows: bool
 
 
-def matrix_in(folder: Path) -> Path | None:
+def find_ten_x_matrix(folder: Path) -> Path | None:
     """Return the matrix of a 10x folder, or None if the folder is of another kind."""
     files = _list_files(folder)
     matrices = [path for path in files if _MATRIX.fullmatch(path.name)]

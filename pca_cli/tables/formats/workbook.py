@@ -218,7 +218,7 @@ def _as_table(sheet: _Sheet, opening: Opening) -> CsvTable:
     reading = replace(opening.reading, delimiter=",", decimal=decimal)
     head = read_head(Opening(csv_source, origin, reading, expected))
     description = f"sheet {quoted(sheet.name)}, {head.header_place('row')}"
-    return CsvTable(csv_source, replace(origin, names=head.layout.names), head, description, has_twins=False)
+    return CsvTable(csv_source, replace(origin, names=head.layout.names), head, description, can_share_layout=False)
 
 
 def _left_margin(table: CsvTable) -> int:

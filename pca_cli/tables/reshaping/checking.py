@@ -8,9 +8,9 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices
 from pca_cli.errors import PcaError
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
-from pca_cli.tables.cells.checks import CellRules, checked_cells
-from pca_cli.tables.cells.numbers import LARGEST_VALUE
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
+from pca_cli.tables.cells.checks import CellRules, check_cells
+from pca_cli.tables.cells.numbers import MAX_VALUE
 from pca_cli.tables.cells.units import Units
 from pca_cli.tables.checks.labelled_codes import note_labelled_codes
 from pca_cli.tables.checks.minus_one import MinusOnes
@@ -64,13 +64,13 @@ class Checked(Reshape):
         typed_columns = {name: self.column(name) for name in self.columns_with_given_types() if name not in analysed}
         # Any cell is valid in a categorical column.
         typed_columns = {name: column for name, column in typed_columns.items() if not column.is_categorical}
-        request = replace(request.with_others(typed_columns), expects_gaps=self._rules.allows_gaps)
+        request = replace(request.with_others(typed_columns), expects_missing=self._rules.allows_missing)
         unit_column = find_column_with_units(self)
         parts = self.source.parts(request.with_others([unit_column]) if unit_column else request, run)
         if unit_column:
-            parts = changing_each_block(parts, partial(note_units, unit_column))
+            parts = map_blocks(parts, partial(note_units, unit_column))
         parts = note_labelled_codes(parts, self.schema)
-        return changing_each_block(parts, partial(_check_block, self._rules, typed_columns, request.sparse))
+        return map_blocks(parts, partial(_check_block, self._rules, typed_columns, request.sparse))
 
 
 def _check_block(
@@ -80,8 +80,8 @@ def _check_block(
         _require_given_type(block, name, column)
     if block.sparse is not None:
         return _check_sparse_block(block, sparse_columns, rules)
-    block = checked_cells(block, rules)
-    return block.noting(Tally.of(block), Extremes.of(block), MinusOnes.of(block), Units.of(block))
+    block = check_cells(block, rules)
+    return block.with_notes(Tally.of(block), Extremes.of(block), MinusOnes.of(block), Units.of(block))
 
 
 def _require_given_type(block: Block, name: str, column: Column) -> None:
@@ -102,10 +102,10 @@ def _check_sparse_block(block: Block, columns: Sequence[str], rules: CellRules) 
     entries = block.sparse.data
     low = entries.min(initial=0)
     high = entries.max(initial=0)
-    if not -LARGEST_VALUE <= low <= high <= LARGEST_VALUE:
-        is_in_range = np.abs(entries) <= LARGEST_VALUE
-        checked_cells(block.dense_row(columns, block.row_of_entry(int(is_in_range.argmin()))), rules)
+    if not -MAX_VALUE <= low <= high <= MAX_VALUE:
+        is_in_range = np.abs(entries) <= MAX_VALUE
+        check_cells(block.dense_row(columns, block.row_of_entry(int(is_in_range.argmin()))), rules)
     d = len(columns)
     fractions = int(np.count_nonzero(entries[:FRACTION_SAMPLE_ENTRIES] % 1))
     tally = Tally(len(block), 0, np.zeros(d, np.intp), fractions)
-    return block.noting(tally, Extremes(np.full(d, low), np.full(d, high), {}), Units({}, ()))
+    return block.with_notes(tally, Extremes(np.full(d, low), np.full(d, high), {}), Units({}, ()))

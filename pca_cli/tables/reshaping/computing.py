@@ -9,13 +9,13 @@ from pca_cli import log
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
 from pca_cli.settings.expressions import CONDITIONS, Expression
-from pca_cli.tables.blocks import Block, Origin, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Origin, Part, Request, map_blocks
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.tables.expressions.binding import Binder
-from pca_cli.tables.expressions.evaluation import Evaluator, logic
+from pca_cli.tables.expressions.evaluation import Evaluator, apply_logic
 from pca_cli.tables.expressions.quoted_values import QuotedValues
 from pca_cli.tables.expressions.terms import Term, walk
 from pca_cli.tables.notes import Notes
@@ -90,7 +90,7 @@ class Computed(Reshape):
         )
         source_request = source_request.with_others(name for name, as_cells in inputs if as_cells)
         compute = partial(_compute, numeric, others, self._conditions, request.numeric)
-        return changing_each_block(self.source.parts(source_request, run), compute)
+        return map_blocks(self.source.parts(source_request, run), compute)
 
     def log_summary(self, notes: Notes) -> None:
         super().log_summary(notes)
@@ -111,7 +111,7 @@ class Computed(Reshape):
         """Resolve the names in an expression to the source's columns and to earlier definitions."""
         if expression.is_from_model:
             self._places_in_model.update(expression.at(node.start) for node in expression.root.walk())
-        return Binder(expression, self.source, self.schema.finder, self._definitions).bound(expression.root)
+        return Binder(expression, self.source, self.schema.finder, self._definitions).bind(expression.root)
 
     def _define(self, expression: Expression) -> None:
         """Add the column that an expression of --set defines, replacing any column with the same name."""
@@ -160,7 +160,7 @@ def _compute(
     is_kept = np.ones(len(block), dtype=bool)
     if conditions:
         verdicts = list(map(evaluator.truth, conditions))
-        is_kept = logic("and", verdicts) > 0
+        is_kept = apply_logic("and", verdicts) > 0
         for condition, verdict in zip(conditions, verdicts, strict=True):
             _refuse_faults(evaluator, condition, np.isinf(verdict) & is_kept)
     values = {name: evaluator.numbers(term) for name, term in numeric.items()}
@@ -171,10 +171,10 @@ def _compute(
     computed = block.with_cells(cells).with_columns(columns, values).keeping(is_kept)
     if conditions and block.empty_rows:  # an empty row cannot meet a condition
         computed = replace(computed, empty_rows=())
-    return computed.in_storage_order().noting(Filtered(len(block), len(computed)), evaluator.quoted_values)
+    return computed.in_storage_order().with_notes(Filtered(len(block), len(computed)), evaluator.quoted_values)
 
 
 def _refuse_faults(evaluator: Evaluator, term: Term, faults: Mask) -> None:
     """Raise the evaluation error of the first row that `faults` marks, if there is one."""
     if faults.any():
-        raise evaluator.fault(term, int(faults.argmax()))
+        raise evaluator.error_for_fault(term, int(faults.argmax()))

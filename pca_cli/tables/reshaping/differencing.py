@@ -8,10 +8,10 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.arrays import Indices, Vector
 from pca_cli.errors import PcaError
-from pca_cli.settings.checks import require_one_place
+from pca_cli.settings.checks import require_no_cluster
 from pca_cli.tables.blocks import Block, Part, Place, Request
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.cells.dates import DATE_ORDERS, DAY_OR_MONTH
+from pca_cli.tables.cells.dates import DATE_ORDERS, DAY_OR_MONTH_MESSAGE
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.reshaping.panels import remedy_for_order
 from pca_cli.tables.scan import work_on
@@ -43,7 +43,7 @@ class Differenced(Reshape):
         self._prepare = prepare
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
-        require_one_place(run.scheduler, option("diff"))
+        require_no_cluster(run.scheduler, option("diff"))
         timed = work_on(self.source.parts(request, run), self._prepare_with_times, run.threads)
         remedy = partial(remedy_for_order, self.source, self._field_name, request.numeric)
         return self._differences(timed, _TimeOrder(self._name, remedy))
@@ -137,7 +137,7 @@ class _TimeOrder:
         )
 
     def _ambiguity(self) -> PcaError:
-        return PcaError(DAY_OR_MONTH.format(column=column_phrase(self._column), cell=quoted(self._example)))
+        return PcaError(DAY_OR_MONTH_MESSAGE.format(column=column_phrase(self._column), cell=quoted(self._example)))
 
 
 class _SkippedRows:
@@ -180,7 +180,7 @@ def time_order(cells: Cells, column: Column) -> Indices:
         return np.arange(len(cells))
     first, *others = (np.argsort(times, kind="stable") for times in readings)
     if any((order != first).any() for order in others):
-        raise PcaError(DAY_OR_MONTH.format(column=column_phrase(column.name), cell=quoted(cells.text_at(0))))
+        raise PcaError(DAY_OR_MONTH_MESSAGE.format(column=column_phrase(column.name), cell=quoted(cells.text_at(0))))
     return first
 
 

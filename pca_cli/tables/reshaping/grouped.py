@@ -9,7 +9,7 @@ from pca_cli import log
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.steps.levels import spelling
 from pca_cli.errors import PcaError
-from pca_cli.settings.checks import require, require_one_place
+from pca_cli.settings.checks import require, require_no_cluster
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.settings.shaping import Shaping
@@ -21,7 +21,7 @@ from pca_cli.tables.cells.units import Units
 from pca_cli.tables.checks.evidence import PassEvidence
 from pca_cli.tables.checks.failed_check import stop_unless_accepted
 from pca_cli.tables.checks.registry import check_all_rows
-from pca_cli.tables.columns.column import ADDED, Role
+from pca_cli.tables.columns.column import ADDED_ROLES, Role
 from pca_cli.tables.columns.given import given_types
 from pca_cli.tables.columns.profile import Profile
 from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
@@ -71,7 +71,7 @@ class Grouped(Typed):
 
     def __init__(self, rows: Table, typed: Typed, plan: GroupingPlan, run: Pass) -> None:
         """Read and group `rows`. `typed` is the earlier reshape that gave the columns of `rows` their types."""
-        require_one_place(run.scheduler, option("by"))
+        require_no_cluster(run.scheduler, option("by"))
         self.by, self.pivot = grouping_columns(rows.schema, plan.shaping)
         self._rows = rows
         self._plan = plan
@@ -90,7 +90,7 @@ class Grouped(Typed):
         self.pivot_keys = tuple(distinct([level for (level,) in groups.levels], taken=labels)) if self.pivot else ()
         table = self._build_table(labels, values)
         types = typed.types.for_groups(table, {name: Profile.of(cells) for name, cells in labels.items()})
-        types.give(given_types(table.schema.finder, plan.reading, earlier=rows.names))
+        types.add_given(given_types(table.schema.finder, plan.reading, earlier=rows.names))
         super().__init__(table, types)
 
     def log_summary(self, notes: Notes) -> None:
@@ -123,7 +123,7 @@ class Grouped(Typed):
             gaps={name: self._rows.column(name).gaps for name in keys},
             from_format_3=plan.shaping.from_format_3,
         )
-        rules = CellRules(allows_gaps=plan.missing != "error", may_exclude=not plan.is_for_new_rows)
+        rules = CellRules(allows_missing=plan.missing != "error", may_exclude=not plan.is_for_new_rows)
         checked = Checked(self._rows, rules)
         request = Request(self._values, [*keys, *self._other_columns])
         return scan(checked, request, partial(GroupedBlock.of, grouping), partial(RowGroups.from_blocks, grouping), run)
@@ -139,7 +139,7 @@ class Grouped(Typed):
         evidence = replace(evidence, is_new=self._plan.is_for_new_rows)
         stop_unless_accepted(check_all_rows(evidence), self._plan.reading.accept)
         if not self.pivot:  # in long form, one column holds the values of every variable
-            self.source_notes[Units].settled(self._values)
+            self.source_notes[Units].require_consistent(self._values)
 
     def _ordered_groups(self, groups: RowGroups) -> tuple[list[Key], dict[str, Cells], Matrix]:
         """Return the groups' keys, labels and values in order of first appearance, or in time order under --diff."""
@@ -182,7 +182,7 @@ class Grouped(Typed):
         declared = self._rows.schema[name]
         if name in self.by:
             role = Role.BY
-        elif column.default_role in ADDED:
+        elif column.default_role in ADDED_ROLES:
             role = column.default_role
         else:
             role = Role.SAME_IN_GROUP

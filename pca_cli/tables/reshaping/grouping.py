@@ -12,8 +12,8 @@ from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.settings.shaping import Aggregate
 from pca_cli.tables.blocks import Block, Origin
-from pca_cli.tables.cells.cells import LARGEST_EXACT_INTEGER, Cells
-from pca_cli.tables.formats.csv.records import MOST_COLUMNS
+from pca_cli.tables.cells.cells import MAX_EXACT_INTEGER, Cells
+from pca_cli.tables.formats.csv.records import MAX_COLUMNS
 from pca_cli.values import Value
 from pca_cli.wording import column_name, option, quoted
 
@@ -181,9 +181,9 @@ class RowGroups:
 
         An array grows by at least half, so that it is seldom copied.
         """
-        if width > MOST_COLUMNS:
+        if width > MAX_COLUMNS:
             raise PcaError(
-                f"{option('pivot')} gives over {MOST_COLUMNS:,} columns. Check that it is given as KEY=VALUE."
+                f"{option('pivot')} gives over {MAX_COLUMNS:,} columns. Check that it is given as KEY=VALUE."
             )
         self._width = width
         sizes = zip((len(self.keys), width), self._sums.shape, strict=True)
@@ -213,7 +213,7 @@ def _sums_and_counts(block: Block, groups: Indices) -> tuple[Matrix, Matrix]:
 
 def _is_constant(cells: Cells, first_rows: Indices) -> bool:
     """Return whether each row has the same value as the first row of its group."""
-    if cells.storage == "numbers" and not (np.abs(cells.numbers) >= LARGEST_EXACT_INTEGER).any():
+    if cells.storage == "numbers" and not (np.abs(cells.numbers) >= MAX_EXACT_INTEGER).any():
         return np.array_equal(cells.numbers[first_rows], cells.numbers, equal_nan=True)
     if cells.storage == "times":  # different times prove variation, but equal times may be spelled differently
         times = cells.times["day first"]

@@ -10,7 +10,7 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.arrays import Indices
 from pca_cli.errors import PcaError
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
 from pca_cli.tables.cells.cells import Cells
 from pca_cli.tables.cells.numbers import holds_numbers
 from pca_cli.tables.columns.column import Role
@@ -90,7 +90,7 @@ class Joined(Reshape):
         asked = {*request.others, *request.numeric}
         wanted = {name: cells for name, cells in self._columns.items() if name in asked}
         parts = self.source.parts(request.without(wanted).with_others([self._key]), run)
-        return changing_each_block(parts, partial(_join, self._lookup, self._key, wanted, request))
+        return map_blocks(parts, partial(_join, self._lookup, self._key, wanted, request))
 
     def log_summary(self, notes: Notes) -> None:
         super().log_summary(notes)
@@ -133,7 +133,7 @@ def _declare_joined(declared: Declared, cells: Cells) -> Declared:
 
 def _join(lookup: Lookup, key: str, columns: dict[str, Cells], request: Request, block: Block) -> Block:
     rows, matches = _find_rows(lookup, block.cells[key])
-    return block.adding({name: cells.take(rows) for name, cells in columns.items()}, request).noting(matches)
+    return block.adding({name: cells.take(rows) for name, cells in columns.items()}, request).with_notes(matches)
 
 
 def _find_rows(lookup: Lookup, ids: Cells) -> tuple[Indices, Matches]:

@@ -42,7 +42,7 @@ class Lookup:
                 self.rows.setdefault(key, self.blank_row + i)
             self.blank_row += len(block)
         cells = joined_cells(blocks)
-        self.columns = {name: cells[name].with_gap_at_end() for name in self.names}
+        self.columns = {name: cells[name].with_missing_at_end() for name in self.names}
 
 
 def _open_table(path: str, encoding: str) -> FileTable:

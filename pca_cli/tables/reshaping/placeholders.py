@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
 from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.schema import Declared
@@ -27,4 +27,4 @@ class WithPlaceholders(Reshape):
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         parts = self.source.parts(request.without(self._names), run)
-        return changing_each_block(parts, partial(Block.with_blanks, names=self._names))
+        return map_blocks(parts, partial(Block.with_blanks, names=self._names))

@@ -13,8 +13,8 @@ from pca_cli.tables.cells.numbers import PLAIN, TEXT
 from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.columns import words
 from pca_cli.tables.columns.naming import is_id_name
-from pca_cli.tables.names import in_words, loosely, selection_option
-from pca_cli.tables.reshaping.selection import Labels
+from pca_cli.tables.names import in_words, loose_key, selection_option
+from pca_cli.tables.reshaping.selection import RowSelector
 from pca_cli.tables.table import Table
 from pca_cli.wording import listed, option, quoted
 
@@ -27,15 +27,15 @@ _MAXQUANT_NON_SAMPLE = re.compile(r"(?i)intensity.[LMH]|.*___\d|reporter.intensi
 
 def sample_columns(file: Table, candidates: Sequence[str], rows: Sequence[str], exclude: Sequence[str]) -> list[str]:
     """Return the candidates that are samples. If --rows is given, it replaces the rules that detect annotations."""
-    excluded = set(map(loosely, file.schema.finder.items(exclude)))
+    excluded = set(map(loose_key, file.schema.finder.items(exclude)))
     fields = dict(zip(candidates, file.locate(candidates), strict=True))
-    samples = [name for name in candidates if loosely(name) not in excluded and _may_be_a_sample(file, fields[name])]
+    samples = [name for name in candidates if loose_key(name) not in excluded and _may_be_a_sample(file, fields[name])]
     if len(samples) < len(candidates):
         left_out = set(candidates).difference(samples)
         names = listed(name for name in candidates if name in left_out)
         log.info(f"These columns hold text or are excluded, so they are not taken as samples: {names}.")
     if rows:
-        is_chosen, _ = Labels.of("rows", rows, samples).match(TextCells(samples, PLAIN))
+        is_chosen, _ = RowSelector.of("rows", rows, samples).match(TextCells(samples, PLAIN))
         return list(compress(samples, is_chosen)) or samples
     annotations = _annotation_columns(file, samples)
     if annotations:

@@ -6,9 +6,9 @@ from functools import partial
 
 from pca_cli import log
 from pca_cli.settings.likert import Scale
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
 from pca_cli.tables.cells.cells import Cells, FloatCells
-from pca_cli.tables.cells.likert import scored
+from pca_cli.tables.cells.likert import score_answers
 from pca_cli.tables.cells.numbers import PLAIN, TEXT
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.schema import Declared
@@ -30,13 +30,13 @@ class Scored(Reshape):
 
     def head(self, field: int) -> Cells:
         scale = self._scales.get(self.names[field])
-        return scored(super().head(field), scale) if scale else super().head(field)
+        return score_answers(super().head(field), scale) if scale else super().head(field)
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         wanted = {*request.numeric, *request.others}
         scales = {name: scale for name, scale in self._scales.items() if name in wanted}
         parts = self.source.parts(request.without(scales).with_others(scales), run)
-        return changing_each_block(parts, partial(_score_block, scales, request))
+        return map_blocks(parts, partial(_score_block, scales, request))
 
     def log_summary(self, notes: Notes) -> None:
         super().log_summary(notes)
@@ -54,7 +54,7 @@ def with_scores(files: Table, scales: Mapping[str, Scale]) -> Table:
 
 
 def _score_block(scales: Mapping[str, Scale], request: Request, block: Block) -> Block:
-    cells = {name: scored(block.cells[name], scale) for name, scale in scales.items()}
+    cells = {name: score_answers(block.cells[name], scale) for name, scale in scales.items()}
     values = {j: _as_values(cells[name]) for j, name in enumerate(request.numeric) if name in cells}
     return block.with_cells(cells).with_columns(request.numeric).with_values_from(values)
 

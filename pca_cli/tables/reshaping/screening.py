@@ -8,16 +8,16 @@ import numpy as np
 from pca_cli import log
 from pca_cli.core.arrays import Mask
 from pca_cli.settings.reading import ReadSettings
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
 from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import TEXT
 from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.checks.second_table import SecondTable, find_second_table
-from pca_cli.tables.checks.summary_rows import SummaryRow, labelled_rows, rows_named_total, suspect_rows
+from pca_cli.tables.checks.summary_rows import SummaryRow, find_summary_labels, rows_named_total, suspect_rows
 from pca_cli.tables.checks.totals import FileTotals, Totals
 from pca_cli.tables.columns import words
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.reshaping.selection import Labels
+from pca_cli.tables.reshaping.selection import RowSelector
 from pca_cli.tables.scan import add_up, scan
 from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import Pass, Reshape, Table
@@ -42,8 +42,8 @@ class Screen(Value):
     """A function that removes the unwanted rows and the summary rows from a block, and notes what it removed."""
 
     columns: Sequence[str]  # the columns that may name a row; the first holds the row labels
-    rows: Labels = Labels("rows")
-    drop_rows: Labels = Labels("drop_rows")
+    rows: RowSelector = RowSelector("rows")
+    drop_rows: RowSelector = RowSelector("drop_rows")
     # The keys of the rows that are known to be totals. If this is set, all other rows are taken as data.
     totals: frozenset[Hashable] | None = None
 
@@ -59,7 +59,7 @@ class Screen(Value):
         if set_aside:
             block = block.take(~np.isin(np.arange(len(block)), list(set_aside)))
             labels = self._labels(block)
-        return block.noting(_totals_note(block, labels, set_aside.values(), second_table))
+        return block.with_notes(_totals_note(block, labels, set_aside.values(), second_table))
 
     def total_candidates(self, block: Block) -> Totals:
         """Return the sums of all the wanted rows, together with the rows that are labelled as totals."""
@@ -94,7 +94,7 @@ class Screen(Value):
         counters = _find_read_counters(label_columns[0]) if label_columns else {}
         if counters:
             block = block.take(~np.isin(np.arange(len(block)), list(counters)))
-        return block.noting(LeftOut(chosen, dropped, int((~wanted).sum()), tuple(counters.values())))
+        return block.with_notes(LeftOut(chosen, dropped, int((~wanted).sum()), tuple(counters.values())))
 
     def _dropped_rows(self, block: Block) -> tuple[Mask, Counter[str]]:
         """Return a mask of the rows that --drop-rows matches, and the number of matches for each item."""
@@ -104,7 +104,7 @@ class Screen(Value):
         note_rows = [i for i in np.flatnonzero(has_no_number).tolist() if not first.text_at(i)]
         for labels in others:
             # A summary or a note may have its label in a later column, and messages suggest that label for --drop-rows.
-            summaries = labelled_rows(labels) | {i: labels.text_at(i) for i in note_rows}
+            summaries = find_summary_labels(labels) | {i: labels.text_at(i) for i in note_rows}
             matches, more_counts = self.drop_rows.match(
                 TextCells([summaries.get(i, "") for i in range(len(labels))], block.numbers)
             )
@@ -142,8 +142,8 @@ class Screened(Reshape):
         first_labels = source.head_of(first[0]).texts if first and selects_rows else ()
         self._screen = Screen(
             columns=[*first, *others][:MAX_LABEL_COLUMNS],
-            rows=Labels.of("rows", reading.rows, first_labels),
-            drop_rows=Labels.of("drop_rows", reading.drop_rows, first_labels),
+            rows=RowSelector.of("rows", reading.rows, first_labels),
+            drop_rows=RowSelector.of("drop_rows", reading.drop_rows, first_labels),
         )
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
@@ -152,7 +152,7 @@ class Screened(Reshape):
             # With --accept rows, a suspect row will not stop the run, so an extra pass finds the true totals first.
             first_pass = scan(self.source, request, self._screen.total_candidates, add_up, replace(run, keep=True))
             self._screen = replace(self._screen, totals=first_pass.total.true_totals())
-        return changing_each_block(self.source.parts(request, run), self._screen)
+        return map_blocks(self.source.parts(request, run), self._screen)
 
     def log_summary(self, notes: Notes) -> None:
         super().log_summary(notes)

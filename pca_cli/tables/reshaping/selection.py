@@ -11,7 +11,7 @@ import numpy as np
 from pca_cli.core.arrays import Mask
 from pca_cli.errors import PcaError
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.names import Names, loosely
+from pca_cli.tables.names import Names, loose_key
 from pca_cli.values import Value
 from pca_cli.wording import listed, option, quoted
 
@@ -19,7 +19,7 @@ MAX_PATTERN_LENGTH = 50  # a suggested --drop-rows item repeats at most this man
 _GLOB_MARK = re.compile(r"[*?[]")
 
 
-class Labels(Value):
+class RowSelector(Value):
     """The labels and globs that were given to --rows or --drop-rows.
 
     Matching ignores letter case, unless an item is exactly the label of one of the first rows.
@@ -30,7 +30,7 @@ class Labels(Value):
     first_labels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, option: str, selections: Sequence[str], first_labels: Sequence[str]) -> "Labels":
+    def of(cls, option: str, selections: Sequence[str], first_labels: Sequence[str]) -> "RowSelector":
         known = tuple(label.strip() for label in first_labels) if selections else ()
         return cls(option, tuple(item.strip() for item in Names(known).items(selections)), known)
 
@@ -41,15 +41,17 @@ class Labels(Value):
         match_counts = Counter[str]()
         by_key: dict[str, list[str]] = defaultdict(list)
         for label in counts:
-            by_key[loosely(label)].append(label)
+            by_key[loose_key(label)].append(label)
         exact = set(self.first_labels)
         patterns = {
-            item: _glob_to_regex(item) for item in self.items if item not in exact and _GLOB_MARK.search(loosely(item))
+            item: _glob_to_regex(item)
+            for item in self.items
+            if item not in exact and _GLOB_MARK.search(loose_key(item))
         }
         # One combined search narrows down the labels, so that each glob has only a few to try.
         candidates = list(filter(re.compile("|".join(patterns.values())).match, by_key)) if patterns else []
         for item in self.items:
-            keys = filter(re.compile(patterns[item]).match, candidates) if item in patterns else [loosely(item)]
+            keys = filter(re.compile(patterns[item]).match, candidates) if item in patterns else [loose_key(item)]
             hits = [label for key in keys for label in by_key.get(key, ())]
             if item in exact:
                 hits = [label for label in hits if label.strip() == item]
@@ -76,4 +78,4 @@ def pattern_for(label: str) -> str:
 
 def _glob_to_regex(item: str) -> str:
     """Return a regular expression for a glob. It also matches the glob literally, since a label may have brackets."""
-    return f"{re.escape(loosely(item))}\\Z|{fnmatch.translate(loosely(item))}"
+    return f"{re.escape(loose_key(item))}\\Z|{fnmatch.translate(loose_key(item))}"

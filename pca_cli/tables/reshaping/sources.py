@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
 from pca_cli.tables.cells.cells import Cells, TextCells
 from pca_cli.tables.cells.numbers import PLAIN
 from pca_cli.tables.columns.column import Role
@@ -37,7 +37,7 @@ class WithFileColumns(Reshape):
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         parts = self.source.parts(request.without(self._by_file), run)
-        return changing_each_block(parts, partial(_with_file_columns, self._by_file, request))
+        return map_blocks(parts, partial(_with_file_columns, self._by_file, request))
 
 
 def _with_file_columns(by_file: Mapping[str, Sequence[str]], request: Request, block: Block) -> Block:

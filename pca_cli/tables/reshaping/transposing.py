@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.running.machine import require_memory
 from pca_cli.running.threads import Threads
 from pca_cli.settings.reading import ReadSettings
-from pca_cli.tables.blocks import Block, Origin, Part, Request, changing_each_block, joined_cells, storage_order
+from pca_cli.tables.blocks import Block, Origin, Part, Request, joined_cells, map_blocks, storage_order
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import UNIT, holds_numbers
 from pca_cli.tables.checks.failed_check import FailedCheck
@@ -22,14 +22,14 @@ from pca_cli.tables.columns import words
 from pca_cli.tables.columns.clues import first_filled_field
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.naming import is_id_name
-from pca_cli.tables.formats.csv.records import MOST_COLUMNS
+from pca_cli.tables.formats.csv.records import MAX_COLUMNS
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
 from pca_cli.tables.names import distinct, in_words, selection_option
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.samples import check_sample_scales, is_maxquant, sample_columns
 from pca_cli.tables.reshaping.screening import Screen
-from pca_cli.tables.reshaping.selection import Labels
+from pca_cli.tables.reshaping.selection import RowSelector
 from pca_cli.tables.scan import scan
 from pca_cli.tables.schema import Declared
 from pca_cli.tables.skipped_notes import SkippedNotes
@@ -74,14 +74,14 @@ class Transposed(MemoryTable):
         if self.skipped_notes is None:
             return iter(parts)
         already_reported = replace(self.skipped_notes, starts=())
-        return changing_each_block(parts, lambda block: block.noting(already_reported))
+        return map_blocks(parts, lambda block: block.with_notes(already_reported))
 
     def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
         yield from (failed_check for name, failed_check in self.failed_variable_checks.items() if name in analysed)
         yield from self.failed_sample_checks
 
 
-def transposed(file: FileTable, reading: ReadSettings, expected: Expected) -> Transposed:
+def read_transposed(file: FileTable, reading: ReadSettings, expected: Expected) -> Transposed:
     """Read a whole file, and return a table in which each of its sample columns is a row."""
     key = _column_of_variable_names(file)
     alias_column = None
@@ -91,12 +91,14 @@ def transposed(file: FileTable, reading: ReadSettings, expected: Expected) -> Tr
     candidates = [name for name in file.names[first_filled_field(file) :] if name not in labels]
     samples = sample_columns(file, candidates, reading.rows, expected.exclude)
     decoy_columns = [name for name in candidates if in_words(name) in words.DECOY_COLUMNS] if is_maxquant(file) else []
-    all_rows, written = _read_whole(file, Request(samples, [*labels, *decoy_columns], expects_gaps=True), reading.jobs)
+    all_rows, written = _read_whole(
+        file, Request(samples, [*labels, *decoy_columns], expects_missing=True), reading.jobs
+    )
     if key is not None and is_maxquant(file):
         all_rows = _without_decoys(all_rows, key, decoy_columns, expected.names)
     all_rows = _without_totals(all_rows, key, expected.names)
-    if not 0 < len(all_rows) <= MOST_COLUMNS:
-        raise PcaError(f"{file.name} has {len(all_rows):,} rows; {option('transpose')} takes 1 to {MOST_COLUMNS:,}.")
+    if not 0 < len(all_rows) <= MAX_COLUMNS:
+        raise PcaError(f"{file.name} has {len(all_rows):,} rows; {option('transpose')} takes 1 to {MAX_COLUMNS:,}.")
     if key is not None and not file.schema.has_header and len(samples) == 1:
         samples = [_SUFFIXES.sub("", PurePath(file.name).name, count=1)]
     variables = _variable_names([""] * len(all_rows) if key is None else all_rows.cells[key].texts, file.name)
@@ -143,7 +145,7 @@ def _build_transposed(
     )
 
     table_samples = TextCells(samples, file.outline.numbers)
-    is_dropped, _ = Labels.of("drop_rows", reading.drop_rows, samples).match(table_samples)
+    is_dropped, _ = RowSelector.of("drop_rows", reading.drop_rows, samples).match(table_samples)
     kept = values[~is_dropped] if is_dropped.any() else values
     table.failed_sample_checks = (
         [] if reading.rows else list(check_sample_scales(kept, list(compress(samples, ~is_dropped)), file.name))

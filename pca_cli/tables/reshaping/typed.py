@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
-from pca_cli.tables.blocks import Block, Part, Request, changing_each_block
+from pca_cli.tables.blocks import Block, Part, Request, map_blocks
 from pca_cli.tables.columns.column import Column
 from pca_cli.tables.columns.deciding import ColumnTypes
 from pca_cli.tables.columns.profile import Profile
@@ -43,7 +43,7 @@ class Typed(Reshape):
         if not self._profiled:
             return self.source.parts(request, run)
         parts = self.source.parts(request.with_others(self._profiled), run)
-        return changing_each_block(parts, partial(_with_profiles, self._profiled))
+        return map_blocks(parts, partial(_with_profiles, self._profiled))
 
     def profile_in_each_pass(self, names: Sequence[str]) -> None:
         """Make each pass record the profiles of these columns, until `confirm` receives notes that contain them."""
@@ -64,4 +64,4 @@ class Typed(Reshape):
 
 
 def _with_profiles(names: Sequence[str], block: Block) -> Block:
-    return block.noting(Profiles({name: Profile.of(block.cells[name]) for name in names}))
+    return block.with_notes(Profiles({name: Profile.of(block.cells[name]) for name in names}))

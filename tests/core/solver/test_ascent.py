@@ -7,8 +7,8 @@ from scipy import sparse
 
 from pca_cli import fit
 from pca_cli.core.solver import ascent
-from pca_cli.core.solver.ascent import Landscape, plain_ascent
-from pca_cli.core.solver.components import find_components, trace_climb
+from pca_cli.core.solver.ascent import Objective, plain_ascent
+from pca_cli.core.solver.components import find_components, trace_ascent
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings.fitting import Solver
@@ -120,7 +120,7 @@ def test_gradient_matches_finite_differences(covariance_of):
     def f(w):
         return np.mean((centred @ w) ** 2)
 
-    here = Landscape(covariance_of(matrix), np.empty((4, 0))).at(w[:, None])
+    here = Objective(covariance_of(matrix), np.empty((4, 0))).at(w[:, None])
     assert_close(here.objective[0], f(w))
     assert_close(here.gradient[:, 0], [(f(w + h) - f(w - h)) / 2e-5 for h in 1e-5 * np.eye(4)], rtol=1e-7)
 
@@ -129,7 +129,7 @@ def test_gradient_matches_finite_differences(covariance_of):
 def test_plain_step_is_exactly_the_classroom_one(covariance_of, eta):
     matrix = correlated(25, 3)
     centred, start = matrix - matrix.mean(axis=0), np.array([[0.6], [0.0], [0.8]])
-    _, after = islice(plain_ascent(Landscape(covariance_of(matrix), np.empty((3, 0))), start, eta), 2)
+    _, after = islice(plain_ascent(Objective(covariance_of(matrix), np.empty((3, 0))), start, eta), 2)
     stepped = start + eta * 2 / 25 * centred.T @ (centred @ start)
     assert_close(after.directions, stepped / np.linalg.norm(stepped))
 
@@ -157,7 +157,7 @@ def test_more_ties_than_a_climb_starts_with_are_all_found(ties, tol):
 
 def test_objective_never_falls_and_looking_ahead_saves_steps(covariance_of):
     covariance, nothing = covariance_of(correlated(100, 30)), np.empty((30, 0))
-    plain, accelerated = (trace_climb(covariance, nothing, Solver(name))[0] for name in ("plain", "accelerated"))
+    plain, accelerated = (trace_ascent(covariance, nothing, Solver(name))[0] for name in ("plain", "accelerated"))
     assert min(np.diff(plain).min(), np.diff(accelerated).min()) > -1e-10
     assert len(accelerated) < len(plain) / 2
 

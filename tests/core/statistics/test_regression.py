@@ -105,12 +105,12 @@ def test_effects_are_the_shortest_solution_on_a_dense_design(protected, removed,
     of_removed = np.column_stack([np.ones(N), *(coded[name][0] for name in removed)])
     assert fit.rank == np.linalg.matrix_rank(design)
     assert fit.degrees_of_freedom == np.linalg.matrix_rank(of_removed) - 1
-    assert fit.determined is None
+    assert fit.first_confounded is None
 
 
 @pytest.mark.parametrize(("protected", "removed"), [("plate", "site"), ("site", "plate"), ("plate", "warmth")])
 def test_a_covariate_that_the_protected_one_determines_is_named(protected, removed):
-    assert fitted(covariates(), [protected], ["day", removed], np.ones((N, 1)), np.ones(N)).determined == 1
+    assert fitted(covariates(), [protected], ["day", removed], np.ones((N, 1)), np.ones(N)).first_confounded == 1
 
 
 def test_many_levels_with_gaps_need_no_square_of_the_levels():

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from pca_cli.core.gaps.filling import fill_from_components
-from pca_cli.core.gaps.imputation import imputed
+from pca_cli.core.gaps.imputation import impute_iteratively
 from pca_cli.core.solver.choosing import Target
 from pca_cli.core.solver.rules import broken_stick_shares, chance_variances
 from pca_cli.core.statistics.association import Correlation, CorrelationRatio
-from pca_cli.core.statistics.thinning import MOST_POINTS, worth_drawing
+from pca_cli.core.statistics.thinning import MAX_DRAWN_POINTS, choose_points_to_draw
 from pca_cli.settings.fitting import Solver
 from tests.helpers import assert_close, correlated, standardised, svd
 
@@ -48,7 +48,9 @@ def test_imputation_reaches_the_fixed_point_of_josse_and_husson():
         (variances, directions), mean = svd(expected), expected.mean(axis=0)
         shrunk = directions[:2].T * (1 - variances[2:].mean() / variances[:2]) @ directions[:2]
         expected = np.where(gaps, (expected - mean) @ shrunk + mean, rows)
-    assert_close(np.vstack(imputed(np.array_split(rows, 3), Target(2), False, Solver())[0]), expected, atol=1e-5)
+    assert_close(
+        np.vstack(impute_iteratively(np.array_split(rows, 3), Target(2), False, Solver())[0]), expected, atol=1e-5
+    )
 
 
 def test_association_in_blocks_matches_scipy():
@@ -67,6 +69,6 @@ def test_thinning_keeps_extremes_and_rare_groups():
     random = np.random.default_rng(0)
     points, groups = random.normal(size=(300_000, 2)), np.zeros(300_000, dtype=int)
     groups[[5, 70_000, 299_999]] = 1
-    kept = set(worth_drawing(points, random.random(300_000), groups, 2.0 * (np.arange(300_000) == 123)))
+    kept = set(choose_points_to_draw(points, random.random(300_000), groups, 2.0 * (np.arange(300_000) == 123)))
     assert {5, 123, 70_000, 299_999, *np.argsort(np.abs(points).max(axis=1))[-20:]} <= kept
-    assert MOST_POINTS <= len(kept) < MOST_POINTS + 1000
+    assert MAX_DRAWN_POINTS <= len(kept) < MAX_DRAWN_POINTS + 1000

@@ -29,7 +29,7 @@ def test_filling_with_the_mean_needs_one_pass(cuts, seed, offset, folds):
     rows = np.column_stack([correlated(40, 3, seed) + offset, np.full(40, 27.93)])
     rows[np.random.default_rng(seed).random(rows.shape) < 0.3] = np.nan
     rows[:15, 1] = np.nan
-    parts = [Summary.of(part, fill_gaps=True) for part in np.split(rows, cuts)]
+    parts = [Summary.of(part, fill_missing=True) for part in np.split(rows, cuts)]
     covariance = sum((part.folded() if folds else part for part in parts), Summary()).covariance()
     filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
     assert_close(covariance.mean, filled.mean(axis=0), rtol=1e-13)
@@ -128,7 +128,7 @@ def test_categories_with_gaps_are_filled_with_their_shares(monkeypatch, has_rare
     monkeypatch.setattr(np.linalg, "qr", Mock(wraps=np.linalg.qr))
 
     pieces = zip(np.array_split(rows, 9), np.array_split(weights, 9), strict=True)
-    summaries = (Summary.of(*piece, fill_gaps=True, categories=(range(2, 14), range(14, 17))) for piece in pieces)
+    summaries = (Summary.of(*piece, fill_missing=True, categories=(range(2, 14), range(14, 17))) for piece in pieces)
     covariance = Summary.total(summaries, map).covariance()
 
     means = np.ma.average(np.ma.masked_invalid(rows), axis=0, weights=weights).data

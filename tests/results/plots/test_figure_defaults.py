@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.results.plots import canvas
-from pca_cli.results.plots.drawing import draw
+from pca_cli.results.plots.drawing import draw, figure_for_python
 from pca_cli.results.plots.palette import Palette
 from pca_cli.settings.plots import PlotSettings
 from tests.helpers import SAMPLES, WINE, analyse, assert_close, correlated, fitted, save, tagged
@@ -152,7 +152,7 @@ def test_a_heat_map_has_only_numbers_that_fit_their_cells(size, count):
 def test_the_numbers_of_a_heat_map_follow_a_later_change_of_layout():
     figure = Figure((9, 8))
     axes = figure.add_subplot()
-    draw(analyse(WINE, scale=True), PlotSettings("matrix"), ax=axes)
+    figure_for_python(analyse(WINE, scale=True), PlotSettings("matrix"), ax=axes)
     assert len(cell_numbers(axes)) == 169
     figure.subplots_adjust(left=0.7)
     figure.draw_without_rendering()

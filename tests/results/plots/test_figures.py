@@ -12,7 +12,7 @@ from scipy import stats
 
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.results.plots import canvas
-from pca_cli.results.plots.drawing import draw, rendered
+from pca_cli.results.plots.drawing import draw, render_image
 from pca_cli.settings.plots import PlotSettings
 from tests.helpers import (
     ENV,
@@ -215,12 +215,12 @@ def test_scree_shows_the_errors_of_cross_validation():
 
 
 def test_a_long_path_keeps_its_end():
-    assert canvas.as_drawn("/projects/rnaseq/2024/aligned/sorted/HBR_1.bam") == "…/2024/aligned/sorted/HBR_1.bam"
+    assert canvas.drawn_name("/projects/rnaseq/2024/aligned/sorted/HBR_1.bam") == "…/2024/aligned/sorted/HBR_1.bam"
 
 
 def test_a_font_that_cannot_be_read_is_passed_over(monkeypatch):
     monkeypatch.setattr(canvas.font_manager, "findSystemFonts", lambda: [write("no font", "NotoSansCJK.ttc")])
-    assert rendered(analyse(IRIS), PlotSettings(dpi=50), "png").startswith(b"\x89PNG")
+    assert render_image(analyse(IRIS), PlotSettings(dpi=50), "png").startswith(b"\x89PNG")
 
 
 def test_many_rows_are_sampled_with_extremes_and_rare_groups():
@@ -307,14 +307,14 @@ def test_what_cannot_be_drawn_is_refused(options, complaint):
 
 def test_names_are_drawn_as_typed_in_valid_svg():
     path = save(correlated(20, 3), names=["cost_$_per_$", "a<b", "c\x01--d"], group=["_ctl", "x"] * 10)
-    svg = rendered(analyse(path), PlotSettings("biplot", color="group", title="$5 or $6"), "svg")
+    svg = render_image(analyse(path), PlotSettings("biplot", color="group", title="$5 or $6"), "svg")
     assert ElementTree.fromstring(svg).tag.endswith("svg")
     assert all(name in svg.decode() for name in ("cost_$_per_$", "a&lt;b", "_ctl", "$5 or $6"))
 
 
 def test_one_warning_names_a_font_to_install(monkeypatch, caplog):
     monkeypatch.setattr(canvas, "_CJK_FONTS", ())
-    rendered(
+    render_image(
         analyse(save(correlated(9, 2), names=["温度", "湿度"]), scale=True), PlotSettings("weights", dpi=50), "png"
     )
     (warning,) = (record.message for record in caplog.records if record.levelname == "WARNING")

@@ -16,7 +16,7 @@ from PIL import Image
 
 from pca_cli import PcaModel
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.results.plots.drawing import figure_for_python, rendered
+from pca_cli.results.plots.drawing import figure_for_python, render_image
 from pca_cli.settings.plots import PlotSettings
 from tests.helpers import analyse, correlated, pca, save, tagged, write
 
@@ -97,10 +97,10 @@ def test_a_bad_line_of_a_style_file_is_named(trial, line):
 
 def test_the_callers_settings_hold_in_python_and_not_in_the_command(trial):
     picture = PlotSettings(color="arm", dpi=50)
-    plain = rendered(trial, picture, "png")
+    plain = render_image(trial, picture, "png")
     with mpl.rc_context({"font.size": 18, "text.color": "white", "axes.prop_cycle": "cycler(color=['red', 'blue'])"}):
         figure = figure_for_python(trial, picture)
-        assert rendered(trial, picture, "png") == plain
+        assert render_image(trial, picture, "png") == plain
     assert group_colours(figure) == [RED, BLUE, RED]
     sizes = {text.get_gid(): text.get_size() for text in figure.findobj(Text)}
     assert (sizes["caption"], figure.axes[0].xaxis.label.get_size()) == (15, 20)
@@ -219,7 +219,7 @@ def test_the_font_type_that_is_set_after_drawing_holds(trial, fonttype):
 
 
 def test_the_command_embeds_no_type_3_fonts(trial):
-    assert b"/Type3" not in rendered(trial, PlotSettings(), "pdf")
+    assert b"/Type3" not in render_image(trial, PlotSettings(), "pdf")
 
 
 def test_the_style_holds_in_saving_until_the_caller_changes_a_setting(trial):

@@ -247,10 +247,10 @@ def test_one_wild_row_is_no_pattern_and_has_no_main_cause():
     matrix[3] = 15
     said = opening(save(matrix), "-k", 2)
     scores = np.linalg.svd(matrix - matrix.mean(axis=0))[0][:, 0]
-    assert re.match(rf"One row makes PC1.* row 4 \(line 5\) alone accounts for {scores[3] ** 2:.0%} of PC1", said)
+    assert re.match(rf"One row dominates PC1.* row 4 \(line 5\) alone accounts for {scores[3] ** 2:.0%} of PC1", said)
     assert "main pattern" not in said
     assert "No single variable accounts for most of its T²." in said
-    assert "One row makes" not in opening("data.csv", "-k", 2, "--robust")
+    assert "One row dominates" not in opening("data.csv", "-k", 2, "--robust")
 
 
 def test_one_wild_cell_is_the_main_cause():

@@ -9,7 +9,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from pca_cli.core.statistics import thinning
-from pca_cli.results.plots.canvas import PAGE_WIDTH
+from pca_cli.results.plots.canvas import REPORT_FIGURE_WIDTH
 from pca_cli.results.report import explorer, findings
 from tests.browsers import PROGRAMS, Browser, installed
 from tests.helpers import SAMPLES, WINE, assert_close, correlated, factors, numbers, pca, records, save
@@ -105,12 +105,12 @@ def overfull(tmp_path_factory):
     """Two pages with lowered limits: one lacks the later scores of its undrawn rows, and one lacks those rows."""
     data, _ = customers(tmp_path_factory, 3000)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(thinning, "MOST_POINTS", 600)
-        patch.setattr(explorer, "FEWER_AXES", (2,))
+        patch.setattr(thinning, "MAX_DRAWN_POINTS", 600)
+        patch.setattr(explorer, "REDUCED_AXIS_COUNTS", (2,))
         whole = re.search(r'id="data">(.*?)</script>', report(tmp_path_factory, data, "-k", 3).read_text())[1]
-        patch.setattr(explorer, "LARGEST_PACKED", len(whole) - 1)
+        patch.setattr(explorer, "MAX_DATA_BYTES", len(whole) - 1)
         without_scores = report(tmp_path_factory, data, "-k", 3)
-        patch.setattr(findings, "MOST_FINDABLE", 1000)
+        patch.setattr(findings, "MAX_SEARCHABLE_ROWS", 1000)
         return without_scores, report(tmp_path_factory, data, "-k", 3)
 
 
@@ -151,11 +151,11 @@ def test_a_page_says_what_it_has_no_room_for(browser, overfull):
     name = f"C{undrawn(browser, range(1000, 3000))}"
     assert "no room" not in browser.search(name)
     browser.choose("#up", "PC3")
-    assert browser.text("#outcome").endswith("It is not marked, because the page has no room for its PC3.")
+    assert browser.text("#outcome").endswith("It is not marked, because the report has no room for its PC3.")
     assert not browser.boxes(".current")
     browser.open(without_rows)
     count = len(browser.each(".point", "0"))
-    expected = f"No drawn row has that name. The page has room for only {count:,} of the 3,000 rows."
+    expected = f"No drawn row has that name. The report has room for only {count:,} of the 3,000 rows."
     assert browser.search(name).startswith(expected)
 
 
@@ -166,7 +166,7 @@ def test_a_pivoted_row_is_found_by_its_keys(browser, rivers):
         assert re.search(rf"town\D+{month}\b", answer)
         assert "Enter" not in answer
     assert "Match 1 of 12" in browser.search("town")
-    assert browser.search("town 13") == "No row on this page has that name."
+    assert browser.search("town 13") == "No row in this report has that name."
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -242,7 +242,7 @@ def test_long_names_stay_distinct_and_in_sight_and_charts_stay_legible(browser, 
     assert "sample 031" in browser.search("sample 031")
     assert len(set(browser.each(".legend span", "e.textContent")[:2])) == 2
     assert max(box["right"] for box in browser.boxes("td, #outcome, .legend span")) <= width
-    points_wide = 72 * PAGE_WIDTH
+    points_wide = 72 * REPORT_FIGURE_WIDTH
     assert browser.boxes("#outliers img")[0]["width"] / points_wide * 9 > 10  # pixels, for 9-point text
 
 

@@ -32,7 +32,7 @@ def test_measurements_that_look_a_little_like_ids(name, cells):
 
 def test_a_counter_is_carried_if_two_columns_remain(caplog):
     assert analysed("t", np.delete(np.arange(303), [5, 90, 200])).columns == ("v0", "v1")
-    assert "Carried t: a row counter" in caplog.text
+    assert "Not analysed: t (a row counter)" in caplog.text
     assert fitted(save(MATRIX[:, :1], t=range(300))).columns == ("t", "v0")
 
 
@@ -72,7 +72,7 @@ def test_a_column_that_fills_late_in_a_pipe():
 @pytest.mark.parametrize("cells", [[""] * 300, ["NA"] * 300, [""] * 299 + ["cracked"]])
 def test_an_empty_or_late_text_column_drops_no_rows(cells, caplog):
     assert analysed("note", cells, missing="drop").n_samples == 300
-    assert "note: " in caplog.text
+    assert "note (" in caplog.text
 
 
 def test_mostly_numbers_never_turn_into_text():

@@ -237,9 +237,9 @@ def test_a_condition_goes_by_type(given, condition, count):
         ("site != 'north'", "some are 'North'"),
         ("site not in ('South', 'FarEast')", "some are 'Far East'"),
         ("iso > '9:00'", "not a time of the column's kind"),
-        ("iso > 2024", "no time"),
-        ("visit_date > 2024", "no time"),
-        ("iso - british > 0", "not computed with"),
+        ("iso > 2024", "not a time"),
+        ("visit_date > 2024", "not a time"),
+        ("iso - british > 0", "not used in arithmetic"),
     ],
 )
 def test_a_condition_that_would_mislead_is_refused(given, condition, complaint):

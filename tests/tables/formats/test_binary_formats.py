@@ -238,6 +238,6 @@ def test_huge_matlab_matrices():
 
 
 def test_huge_parquet(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_IN_A_SMALL_FILE", 1000)
+    monkeypatch.setattr(limits, "MAX_COUNT_IN_ANY_FILE", 1000)
     pq.write_table(pa.table({"a": np.zeros(10**6)}), "d.parquet", store_schema=False, write_statistics=False)
     assert "declares 1,000,000 rows" in refusal("d.parquet")

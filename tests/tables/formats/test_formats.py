@@ -187,7 +187,7 @@ def test_the_suffix_says_what_is_written_and_the_bytes_repeat(command, name, rea
 
 
 def test_scores_past_a_sheets_limit_are_refused(monkeypatch):
-    monkeypatch.setattr(writers, "SHEET_ROWS", 30)
+    monkeypatch.setattr(writers, "MAX_SHEET_ROWS", 30)
     assert "A sheet holds 29 rows" in pca("project", save(MATRIX), "-o", write("old", "o.xlsx"), status=1).stderr
     assert Path("o.xlsx").read_text() == "old"
 

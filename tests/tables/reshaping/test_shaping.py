@@ -71,11 +71,11 @@ def test_a_fault_counts_only_in_a_row_that_is_kept():
     ("condition", "hint"),
     [
         ("site = 'n'", "character 6 .* write =="),
-        ("a > 1 & b > 1", "Write and"),
+        ("a > 1 & b > 1", "Write 'and'"),
         ("day > 2024-10-11", "in quotes"),
         ("__import__('os')", "no such function"),
         ("a.real > 1", "backticks"),
-        ("a + b", "no condition"),
+        ("a + b", "not a condition"),
         ("-" * 300 + "a > 1", "over 200"),
     ],
 )

@@ -9,7 +9,7 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.formats.csv.footers import Footer, FooterSearch
 from pca_cli.tables.formats.csv.layout import Extraction
-from pca_cli.tables.formats.csv.records import LONGEST_RECORD, Dialect, Record, unclosed_quote_error
+from pca_cli.tables.formats.csv.records import MAX_RECORD_BYTES, Dialect, Record, unclosed_quote_error
 from pca_cli.values import Value, replace
 
 CHUNK_SIZE = 6 * 2**20  # bytes
@@ -49,7 +49,7 @@ class OpenQuoteError(PcaError):
         return PcaError, (str(self),)
 
 
-def chunks_of(
+def cut_into_chunks(
     pieces: Iterable[bytes], extraction: Extraction, origin: Origin, first_line: int, skip: int = 0
 ) -> Iterator[Chunk]:
     """Skip `skip` bytes, and cut the rest into one or more chunks. Any footer is kept within the last chunk.
@@ -161,7 +161,7 @@ def find_open_quote(data: bytes, end: int, dialect: Dialect) -> int | None:
 
 def record_too_long_error(place: str) -> PcaError:
     return PcaError(
-        f"{place}: this record is longer than the limit of {LONGEST_RECORD >> 20} MiB. "
+        f"{place}: this record is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB. "
         "Look for a quote that is not closed, or for missing line ends."
     )
 
@@ -180,7 +180,7 @@ def _cut_at_record_ends(
             likely_end = piece.rfind(b"\n") + 1 or len(piece)  # cutting before joining saves a copy
             data = b"".join([*gathered, piece[:likely_end]])
             end = last_record_end(data, len(data), dialect)
-            if len(data) > LONGEST_RECORD and not last_record_end(data, LONGEST_RECORD + 1, dialect):
+            if len(data) > MAX_RECORD_BYTES and not last_record_end(data, MAX_RECORD_BYTES + 1, dialect):
                 raise record_too_long_error(origin.place(line))
             gathered = [data[end:], piece[likely_end:]]
             new_bytes = 0

@@ -6,7 +6,7 @@ from itertools import islice
 
 from pca_cli.settings.reading import DecimalMark
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.cells.marks import WITNESSES, are_ambiguous, supported_mark, unsettled_mark
+from pca_cli.tables.cells.marks import DECIMAL_SAMPLE_CELLS, ambiguous_mark_error, are_ambiguous, supported_mark
 from pca_cli.tables.formats.csv.records import Dialect, Record
 
 _HUNDREDS = re.compile(r"\s*-?[1-9]\d\d\s*")
@@ -25,14 +25,16 @@ def detect_decimal_mark(
     Raise an error if no mark is shown and a cell could well be read either way. `ambiguous_columns` are those in which
     other rows or files suggest that a point may separate thousands.
     """
-    positions = [position for mark in ",." for position in islice(_cells_containing(mark, rows, columns), WITNESSES)]
+    positions = [
+        position for mark in ",." for position in islice(_cells_containing(mark, rows, columns), DECIMAL_SAMPLE_CELLS)
+    ]
     cells = [row.cells[j] for row, j in positions]
     mark = supported_mark(cells)
     if mark:
         return mark
     for (row, j), cell, is_ambiguous in zip(positions, cells, are_ambiguous(cells), strict=True):
         if is_ambiguous and ("," in cell or j in ambiguous_columns or has_hundreds(rows, j, dialect)):
-            raise unsettled_mark(origin.place(row.line, names[j]), cell)
+            raise ambiguous_mark_error(origin.place(row.line, names[j]), cell)
     return None
 
 

@@ -161,8 +161,8 @@ def _parse_by_column(data: bytes, rows: int, fields: list[int], extraction: Extr
         extraction,
         sep=r"\s+" if dialect.is_blanks else dialect.delimiter,
         dtype={i: object for i, field in enumerate(fields) if field in as_text} or None,
-        na_filter=extraction.request.expects_gaps,
-        na_values=markers if extraction.request.expects_gaps else None,
+        na_filter=extraction.request.expects_missing,
+        na_values=markers if extraction.request.expects_missing else None,
         low_memory=False,
     )
     _require(frame.shape == (rows, len(fields)))
@@ -213,7 +213,7 @@ def _parse_as_one_column(numbers: bytes, rows: int, width: int, extraction: Extr
         lineterminator=dialect.delimiter,
         skip_blank_lines=False,
         dtype=np.float64,
-        na_filter=extraction.request.expects_gaps and not dialect.merged,
+        na_filter=extraction.request.expects_missing and not dialect.merged,
         na_values=_missing_markers(extraction),
     )
     _require(column.shape == (rows * (width + 1), 1))

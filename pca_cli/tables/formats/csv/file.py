@@ -10,13 +10,13 @@ from pca_cli.errors import PcaError, UsageError
 from pca_cli.streams.sources import Source
 from pca_cli.tables.blocks import Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.formats.csv.chunks import chunks_of
+from pca_cli.tables.formats.csv.chunks import cut_into_chunks
 from pca_cli.tables.formats.csv.decimals import detect_decimal_mark
 from pca_cli.tables.formats.csv.head import Head, read_head
 from pca_cli.tables.formats.csv.layout import Extraction
 from pca_cli.tables.formats.csv.parsing import Batch
 from pca_cli.tables.formats.csv.ranges import split_into_ranges
-from pca_cli.tables.formats.csv.twins import twin_offset
+from pca_cli.tables.formats.csv.same_layout import offset_if_same_layout
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.schema import Declared, Schema
 from pca_cli.tables.table import FileTable, Outline, Pass
@@ -39,12 +39,14 @@ class CsvTable(FileTable):
 
     is_slow_to_read = True
 
-    def __init__(self, source: Source, origin: Origin, head: Head, description: str, has_twins: bool = True) -> None:
+    def __init__(
+        self, source: Source, origin: Origin, head: Head, description: str, can_share_layout: bool = True
+    ) -> None:
         self._source = source
         self._head = head
         self._layout = head.layout
         self._offset = head.offset
-        self._can_share_layout = has_twins
+        self._can_share_layout = can_share_layout
         self.origin = origin
         head_size = sum(len(",".join(row.cells)) + 1 for row in head.rows)
         likely_rows = (source.size or 0) * len(head.rows) // max(head_size, 1)
@@ -70,15 +72,15 @@ class CsvTable(FileTable):
             yield from split_into_ranges(self._source, self.origin, extraction, self._offset)
             return
         pieces = self._source.pieces(run.keep, run.advance)
-        for chunk in chunks_of(pieces, extraction, self.origin, layout.first_line, self._offset):
+        for chunk in cut_into_chunks(pieces, extraction, self.origin, layout.first_line, self._offset):
             yield Batch([chunk], extraction)
 
-    def twin(self, source: Source, origin: Origin) -> "CsvTable | None":
+    def same_layout_table(self, source: Source, origin: Origin) -> "CsvTable | None":
         """Return `source` as a table with this file's layout, or None if its layout must be worked out afresh."""
         if not self._can_share_layout:
             return None
         try:
-            offset = twin_offset(self._head, next(source.pieces(), b""))
+            offset = offset_if_same_layout(self._head, next(source.pieces(), b""))
         except PcaError:  # the source may be a workbook, which cannot be decoded as text
             return None
         if offset is None:

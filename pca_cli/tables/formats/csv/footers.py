@@ -19,7 +19,7 @@ from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import PLAIN, TEXT, meant_as_number
 from pca_cli.tables.formats.csv.layout import Layout
 from pca_cli.tables.formats.csv.records import Record
-from pca_cli.tables.reshaping.selection import Labels, pattern_for
+from pca_cli.tables.reshaping.selection import RowSelector, pattern_for
 from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.values import Value
 from pca_cli.wording import option, quoted
@@ -69,7 +69,7 @@ class Footer(Value):
     def _match_drop_rows(self, drop_rows: Sequence[str]) -> tuple[list[bool], Counter[str]]:
         """Return which adjoining notes `drop_rows` matches, and the number of matches of each pattern."""
         labels = list(map(_label, self.adjoining))
-        matches, counts = Labels.of("drop_rows", drop_rows, labels).match(TextCells(labels, PLAIN))
+        matches, counts = RowSelector.of("drop_rows", drop_rows, labels).match(TextCells(labels, PLAIN))
         return matches.tolist(), counts
 
 

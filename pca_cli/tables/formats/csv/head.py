@@ -19,7 +19,7 @@ from pca_cli.tables.formats.csv.footers import FooterSearch, collect_words
 from pca_cli.tables.formats.csv.header import HeaderSearch, TableStart
 from pca_cli.tables.formats.csv.layout import Layout
 from pca_cli.tables.formats.csv.preambles import Preamble, read_preamble
-from pca_cli.tables.formats.csv.records import LONGEST_RECORD, MOST_COLUMNS, Record, text_lines, unclosed_quote_error
+from pca_cli.tables.formats.csv.records import MAX_COLUMNS, MAX_RECORD_BYTES, Record, text_lines, unclosed_quote_error
 from pca_cli.tables.formats.format import Opening
 from pca_cli.tables.names import distinct
 from pca_cli.values import Value, replace
@@ -114,7 +114,7 @@ def _read_first_records(lines: Iterator[bytes], opening: Opening, comment: str) 
         while find_open_quote(data, len(data), sample.dialect) == quote:
             if ended:
                 raise unclosed_quote_error(origin, line)
-            if len(data) - quote > LONGEST_RECORD:
+            if len(data) - quote > MAX_RECORD_BYTES:
                 raise record_too_long_error(origin.place(line))
             more, ended = _read_lines(lines, max(HEAD_SIZE, len(data) // 4))
             data += more
@@ -293,7 +293,7 @@ def _split_head(data: bytes, opening: Opening, comment: str) -> Sample:
         lines = lines[1:]
         first_line += 1
     for number, line in enumerate(lines, first_line):
-        if len(line) >= MOST_COLUMNS:
+        if len(line) >= MAX_COLUMNS:
             _require_few_enough_columns(line, [delimiter] if delimiter else DELIMITERS[:-1], origin.place(number))
     return best_sample(lines, first_line, delimiter, reading.na, comment, opening.expected.is_triangle)
 
@@ -301,9 +301,9 @@ def _split_head(data: bytes, opening: Opening, comment: str) -> Sample:
 def _require_few_enough_columns(line: str, delimiters: Sequence[str], place: str) -> None:
     unquoted = re.sub(r'"[^"]*"', "", line)
     width = max(map(unquoted.count, delimiters)) + 1
-    if width > MOST_COLUMNS:
+    if width > MAX_COLUMNS:
         raise PcaError(
-            f"{place} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            f"{place} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Look for missing line ends, or remove some columns."
         )
 
@@ -316,7 +316,7 @@ def _read_lines(lines: Iterator[bytes], size: int) -> tuple[bytes, bool]:
     for line in lines:
         taken.append(line)
         total += len(line)
-        if total > size and (total > LONGEST_RECORD or not line.startswith(b"#")):
+        if total > size and (total > MAX_RECORD_BYTES or not line.startswith(b"#")):
             extra_lines += 1
         if extra_lines >= (HEAD_LINES if total < LARGE_HEAD else MIN_HEAD_LINES):
             return b"".join(taken), False
@@ -334,6 +334,6 @@ def _raw_lines(source: Source, origin: Origin) -> Iterator[bytes]:
             unfinished = [last]
             count += len(lines)
             yield from lines
-        if sum(map(len, unfinished)) > LONGEST_RECORD:
+        if sum(map(len, unfinished)) > MAX_RECORD_BYTES:
             raise record_too_long_error(origin.place(count + 1))
     yield from b"".join(unfinished).splitlines(keepends=True)

@@ -9,15 +9,15 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.errors import PcaError
-from pca_cli.settings.likert import folded
+from pca_cli.settings.likert import normalise_answer
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.likert import words_on_scales
 from pca_cli.tables.cells.numbers import TEXT, meant_as_number
-from pca_cli.tables.columns.answers import MOST_ANSWERS
+from pca_cli.tables.columns.answers import MAX_ANSWERS
 from pca_cli.tables.formats.csv.delimiters import Sample
 from pca_cli.tables.formats.csv.numeric_header import LONG_RUN, is_numeric_header
-from pca_cli.tables.names import loosely
+from pca_cli.tables.names import loose_key
 from pca_cli.values import Value
 from pca_cli.wording import counted, option
 
@@ -50,7 +50,9 @@ def _numeric_columns(sample: Sample, reading: ReadSettings) -> Indices:
     words = words_on_scales(reading.scales())
     if not words:
         return numeric
-    answered = [j for record in sample.records for j, cell in enumerate(record.cells) if folded(cell) in words]
+    answered = [
+        j for record in sample.records for j, cell in enumerate(record.cells) if normalise_answer(cell) in words
+    ]
     return np.setdiff1d(numeric, answered)
 
 
@@ -124,9 +126,9 @@ class HeaderSearch:
 
     def _known_header(self, known: Collection[str]) -> int | None:
         """Return the first record, no lower than the first row of data, that has all the `known` names."""
-        wanted = set(map(loosely, known))
+        wanted = set(map(loose_key, known))
         for i in range(min(self.first_data + 1, len(self.records)) if wanted else 0):
-            if self._has_header_width(i) and wanted <= set(map(loosely, self._aligned_cells(i))):
+            if self._has_header_width(i) and wanted <= set(map(loose_key, self._aligned_cells(i))):
                 return i
         return None
 
@@ -338,10 +340,10 @@ class HeaderSearch:
         if self.text_only or self.reading.transpose or not self._has_header_width(i):
             return False
         rows = [record.cells for record in self.records[i + 1 :] if len(record.cells) == self.width]
-        answers = [set(map(folded, cells)) for cells in zip(*rows, strict=True)]
-        items = [j for j, seen in enumerate(answers) if 1 < len(seen) <= min(MOST_ANSWERS, len(rows) - 1)]
+        answers = [set(map(normalise_answer, cells)) for cells in zip(*rows, strict=True)]
+        items = [j for j, seen in enumerate(answers) if 1 < len(seen) <= min(MAX_ANSWERS, len(rows) - 1)]
         cells = self._aligned_cells(i)
-        questions = {folded(cells[j]) for j in items}
+        questions = {normalise_answer(cells[j]) for j in items}
         known = words_on_scales(self.reading.scales()).union(*(answers[j] for j in items))
         if not 2 <= len(items) == len(questions - known):
             return False

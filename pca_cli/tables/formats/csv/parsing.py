@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from pca_cli.tables.blocks import Block, Part
-from pca_cli.tables.cells.numbers import LARGEST_VALUE
+from pca_cli.tables.cells.numbers import MAX_VALUE
 from pca_cli.tables.formats.csv.careful_parsing import parse_carefully, repeats_header
 from pca_cli.tables.formats.csv.chunks import Chunk, split_footer
 from pca_cli.tables.formats.csv.footers import Footer
@@ -35,7 +35,7 @@ class Batch(Value):
             if not footer.records:
                 yield block
                 continue
-            yield block.noting(footer.skipped(chunk.origin, layout.drop_rows))
+            yield block.with_notes(footer.skipped(chunk.origin, layout.drop_rows))
             error = footer.error(chunk.origin, layout.drop_rows)
             if error:
                 raise error  # raised after the yield, so that a fault on an earlier line is reported first
@@ -132,7 +132,7 @@ def _has_text_of_invalid_cells(block: Block) -> bool:
 
     Later checks can then quote the faulty cells as they were typed.
     """
-    is_out_of_range = (block.lowest < -LARGEST_VALUE) | (block.highest > LARGEST_VALUE)
+    is_out_of_range = (block.lowest < -MAX_VALUE) | (block.highest > MAX_VALUE)
     return block.written is not None and not block.has_gaps and None not in block.written[0, is_out_of_range].tolist()
 
 

@@ -6,16 +6,16 @@ from collections.abc import Hashable, Iterator
 from itertools import pairwise
 
 from pca_cli.errors import PcaError
-from pca_cli.streams.sources import PIECE, Source, open_bytes
+from pca_cli.streams.sources import PIECE_SIZE, Source, open_bytes
 from pca_cli.tables.blocks import Block, Origin
-from pca_cli.tables.formats.csv.chunks import OpenQuoteError, chunks_of, count_lines, last_record_end
+from pca_cli.tables.formats.csv.chunks import OpenQuoteError, count_lines, cut_into_chunks, last_record_end
 from pca_cli.tables.formats.csv.layout import Extraction
 from pca_cli.tables.formats.csv.parsing import Batch
 from pca_cli.values import Value, replace
 from pca_cli.wording import option
 
 TARGET_RANGES = 64  # a file is split into about this many ranges, within the two limits on their size
-SMALLEST_RANGE = 8 * 2**20
+MIN_RANGE_BYTES = 8 * 2**20
 MAX_RANGE_BYTES = 256 * 2**20
 
 
@@ -69,7 +69,7 @@ class Range(Value):
             pieces = _pieces(self.path, self.span.start, self.span.stop)
             start = (origin, 1, 0)
         try:
-            for chunk in chunks_of(pieces, self.extraction, *start):
+            for chunk in cut_into_chunks(pieces, self.extraction, *start):
                 yield from Batch([replace(chunk, is_last=chunk.is_last and self.ends_file)], self.extraction)()
         except OpenQuoteError as error:
             if self.ends_file:
@@ -95,8 +95,8 @@ def split_into_ranges(source: Source, origin: Origin, extraction: Extraction, of
             return [whole]
         has_bom = stored.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
         first = offset + len(codecs.BOM_UTF8) if has_bom else offset
-        step = min(max(size // TARGET_RANGES, SMALLEST_RANGE), MAX_RANGE_BYTES)
-        window = min(PIECE // 4, step)
+        step = min(max(size // TARGET_RANGES, MIN_RANGE_BYTES), MAX_RANGE_BYTES)
+        window = min(PIECE_SIZE // 4, step)
         borders = [first]
         for target in range(first + step, size - step // 2, step):
             stored.seek(target - window)
@@ -112,5 +112,5 @@ def split_into_ranges(source: Source, origin: Origin, extraction: Extraction, of
 def _pieces(path: str, start: int, end: int) -> Iterator[bytes]:
     with open_bytes(path) as (stored, _):
         stored.seek(start)
-        for position in range(start, end, PIECE):
-            yield stored.read(min(PIECE, end - position))
+        for position in range(start, end, PIECE_SIZE):
+            yield stored.read(min(PIECE_SIZE, end - position))

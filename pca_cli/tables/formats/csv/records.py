@@ -15,8 +15,8 @@ from pca_cli.tables.blocks import Origin
 from pca_cli.values import Value
 
 # Input beyond these limits is refused. The usual cause is an unclosed quote or missing line ends.
-LONGEST_RECORD = 64 * 2**20  # bytes
-MOST_COLUMNS = 2_000_000
+MAX_RECORD_BYTES = 64 * 2**20  # bytes
+MAX_COLUMNS = 2_000_000
 
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", BLANKS: "spaces"}
 _TAB_OUTSIDE_QUOTES = re.compile(r'((?<!\S)"(?:[^"]++|"")*+")|\t')

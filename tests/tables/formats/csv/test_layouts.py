@@ -1,4 +1,4 @@
-"""Each way of saving a table reads as its clean twin does, or is refused by name."""
+"""Each way of saving a table reads as the clean table does, or is refused by name."""
 
 import bz2
 import gzip
@@ -34,7 +34,7 @@ def each_row(template, header):
     )
 
 
-TWINS = {
+VARIANTS = {
     "semicolons": CLEAN.replace(",", ";"),
     "pipes with spaces": CLEAN.replace(",", " | "),
     "tabs": CLEAN.replace(",", "\t"),
@@ -169,13 +169,13 @@ def assert_reads_as_the_clean_table(path, names=PQR, **options):
 
 
 @pytest.mark.parametrize("missing", ["error", "mean"])
-@pytest.mark.parametrize("kind", TWINS)
-def test_twin(kind, missing):
-    assert_reads_as_the_clean_table(write(TWINS[kind]), missing=missing)
+@pytest.mark.parametrize("kind", VARIANTS)
+def test_variant(kind, missing):
+    assert_reads_as_the_clean_table(write(VARIANTS[kind]), missing=missing)
 
 
 @pytest.mark.parametrize("kind", OTHER_NAMES)
-def test_twin_with_other_names(kind):
+def test_variant_with_other_names(kind):
     text, names = OTHER_NAMES[kind]
     assert_reads_as_the_clean_table(write(text), names)
 
@@ -230,8 +230,8 @@ def test_overrides():
     [
         (BODY, "line 1 holds numbers.*--header"),
         ("2019,2020,2021\n" + BODY, "line 1 holds numbers.*--no-header"),
-        (TWINS["units"], "line 2 is taken for units"),
-        (TWINS["totals"], "line 8.*total.*left out"),
+        (VARIANTS["units"], "line 2 is taken for units"),
+        (VARIANTS["totals"], "line 8.*total.*left out"),
         (each_row("{line},{i} kg", "p,q,r,mass"), "'mass'.*amounts"),
         ("a,b,c\n" + CLEAN, "line 2 is taken for the header.*--skip-rows 0"),
     ],
@@ -251,7 +251,7 @@ def test_years_in_step_are_a_header_even_over_numbers_of_their_size():
 
 
 def test_account_states_the_layout(caplog):
-    analyse(write("Survey\n\n" + TWINS["decimal commas"]))
+    analyse(write("Survey\n\n" + VARIANTS["decimal commas"]))
     assert "6 rows, separated by semicolons, decimal comma, header on line 3, 2 lines above skipped" in caplog.text
 
 
@@ -294,7 +294,7 @@ def test_a_short_and_a_long_row_do_not_cancel_in_a_wide_table():
 @pytest.mark.parametrize("text", [CLEAN + "1,2," + "9" * 9000, CLEAN + BODY * 9 + '1,2,"' + "9\n" * 9000, "x" * 9000])
 def test_a_record_past_the_limit_is_refused(text, monkeypatch):
     for module in (chunks, csv_head):
-        monkeypatch.setattr(module, "LONGEST_RECORD", 2000)
+        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 2000)
     with small_blocks(500, head=50), pytest.raises(PcaError, match=r"line \d+.*limit"):
         analyse(write(text))
 

@@ -5,7 +5,7 @@ import pytest
 
 from pca_cli import fit
 from pca_cli.core.solver.eigendecomposition import Eigendecomposition
-from pca_cli.core.solver.shortcuts import fewest_for
+from pca_cli.core.solver.fast_paths import min_components_for_share
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.running import machine
@@ -55,7 +55,7 @@ def test_a_share_keeps_the_fewest_that_reach_it(shape, orders, share):
     variances = svd(rows)[0]
     expected = variances[: np.searchsorted(variances.cumsum() / variances.sum(), share) + 1]
     assert_close(fit(rows, variance=share).explained_variance, expected)
-    assert fewest_for(share, Summary.of(rows).covariance(), seed=0) <= len(expected)
+    assert min_components_for_share(share, Summary.of(rows).covariance(), seed=0) <= len(expected)
 
 
 def test_a_wide_table_of_low_rank_gives_no_noise():

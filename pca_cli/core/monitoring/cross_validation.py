@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from pca_cli.core.arrays import TINY, Matrix, Vector, dot_each, generator, length, wishart_root
+from pca_cli.core.arrays import TINY, Matrix, Vector, column_dots, column_norms, seeded_generator, wishart_root
 from pca_cli.core.decomposition import Decomposition
-from pca_cli.core.monitoring.adjustments import independence
-from pca_cli.core.monitoring.stretches import is_gross, is_within
+from pca_cli.core.monitoring.adjustments import effective_row_share
+from pca_cli.core.monitoring.segments import is_gross, is_within
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.solver.eigendecomposition import Eigendecomposition, suits_eigendecomposition
-from pca_cli.core.summary.covariance import CLEAR_SHARE, Covariance, most_components
+from pca_cli.core.summary.covariance import MIN_REMAINDER_SHARE, Covariance, max_components
 from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 from pca_cli.settings.fitting import Solver
 from pca_cli.values import Value, replace
@@ -46,7 +46,7 @@ class Calibration(Value):
         """Summarise the Q of m rows with 1, 2, … k components (m × k), leaving out the rows with gross errors."""
         q = q[~is_gross(q[:, -1])]
         mean = q.mean(axis=0)
-        return cls(len(q), mean, length(q - mean) / np.sqrt(len(q) - 1))
+        return cls(len(q), mean, column_norms(q - mean) / np.sqrt(len(q) - 1))
 
     def times(self, factor: float) -> "Calibration":
         """Return the calibration of Q multiplied by `factor`."""
@@ -65,15 +65,15 @@ def cross_validate_q(
     `correlation` is the residuals' lag-1 autocorrelation, and `segments` are the ranges of unusual rows.
     Return None if the rows are sparse, too few, or so many that a new row is like a fitted row.
     """
-    random = generator(seed, 1)
+    random = seeded_generator(seed, 1)
     if covariance.held_rows is not None:
         if fit.n_samples < MIN_ROWS:
             return None
         return Calibration.of(_q_of_real_rows(fit, covariance.held_rows, correlation, segments, random))
     if covariance.root is None:
         return None
-    n = round(covariance.count * independence(correlation))
-    if n < MIN_ROWS or _overfit_bound(n, len(fit.mean), fit.k) < MIN_OVERFIT:
+    n = round(covariance.count * effective_row_share(correlation))
+    if n < MIN_ROWS or _overfit_bound(n, fit.n_columns, fit.k) < MIN_OVERFIT:
         return None
     return Calibration.of(_q_of_simulated_rows(fit, covariance.root, n, random))
 
@@ -91,7 +91,7 @@ def _q_of_real_rows(
     n = int(np.count_nonzero(~is_in_segment))
     deviations = None if fit.scale is None else np.sqrt(held.variances)
     # Compacting causes rounding errors in proportion to the total variance, which would swamp a tiny residual.
-    if held.is_wide and fit.scale is None and fit.residual_variance > CLEAR_SHARE * fit.total_variance:
+    if held.is_wide and fit.scale is None and fit.residual_variance > MIN_REMAINDER_SHARE * fit.total_variance:
         held = held.compact()
     rows = held.take(np.append(order[~is_in_segment], order[is_in_segment]))
     correlated_lags = math.ceil(math.log(NEGLIGIBLE_CORRELATION) / math.log(correlation)) if correlation else 0
@@ -99,7 +99,7 @@ def _q_of_real_rows(
     fold_size = math.ceil(n / FOLDS)
     starts = list(range(0, n, fold_size))
     if rows.size * min(rows.shape) > MAX_SVD_COST:
-        starts = starts[: math.ceil(ENOUGH_HELD_OUT_ROWS / independence(correlation) / fold_size)]
+        starts = starts[: math.ceil(ENOUGH_HELD_OUT_ROWS / effective_row_share(correlation) / fold_size)]
     folds = []
     for start in starts:
         stop = min(start + fold_size, n)
@@ -151,11 +151,11 @@ def _q_of_fold(
     split_parts = (np.array_split(part, PIECES if part.size > MAX_UNSPLIT_CELLS else 1) for part in kept)
     pieces = [piece for part in split_parts for piece in part if len(piece)]
     if deviations is not None:
-        kept_deviations = np.sqrt(sum(dot_each(piece, piece) for piece in pieces) / (n - 1))
+        kept_deviations = np.sqrt(sum(column_dots(piece, piece) for piece in pieces) / (n - 1))
         varies = kept_deviations > MIN_DEVIATION_RATIO * deviations
         rows *= np.where(varies, deviations / np.maximum(kept_deviations, TINY), 1)
     refit = ScatterRoot(n, n, n - 1, np.zeros(rows.shape[1]), pieces, covariance.mapper)
-    scores, q = _scores_and_q(refit, rows[left_out], min(k, most_components(refit)))
+    scores, q = _scores_and_q(refit, rows[left_out], min(k, max_components(refit)))
     return q_for_each_k(np.pad(scores, ((0, 0), (0, k - scores.shape[1]))), q)
 
 
@@ -171,7 +171,7 @@ def q_for_each_k(scores: Matrix, q: Vector) -> Matrix:
 def _scores_and_q(refit: ScatterRoot, rows: Matrix, k: int) -> tuple[Matrix, Vector]:
     """Find k components of `refit`, and return the scores (m × k) and Q (m) of `rows` (m × d)."""
     n = refit.height
-    d = len(refit.mean)
+    d = refit.n_columns
     if n * d * min(n, d) <= MAX_SVD_COST:
         components = np.linalg.svd(np.vstack(refit.blocks), full_matrices=False)[2][:k]
     elif suits_eigendecomposition(k, refit):  # a refit can do without the gradient test
@@ -183,7 +183,7 @@ def _scores_and_q(refit: ScatterRoot, rows: Matrix, k: int) -> tuple[Matrix, Vec
     scores = rows @ components.T
     residuals = scores @ components
     residuals -= rows
-    return scores, dot_each(residuals.T, residuals.T)
+    return scores, column_dots(residuals.T, residuals.T)
 
 
 def _simulate_rows(covariance: ScatterRoot, n: int, count: int, random: np.random.Generator) -> Matrix:

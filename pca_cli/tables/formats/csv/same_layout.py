@@ -19,7 +19,7 @@ _HUNDREDS = re.compile(rb"(?<![\w.])[1-9]\d\d(?![\w.])")
 _CLEAR_DECIMAL = {mark: re.compile(rf"-?\d+[{mark}](\d\d?|\d{{4,}})") for mark in ".,"}
 
 
-def twin_offset(first: Head, start: bytes) -> int | None:
+def offset_if_same_layout(first: Head, start: bytes) -> int | None:
     """Return the byte offset of a file's data if the file has the same layout as `first`, and None otherwise.
 
     `start` holds the file's first bytes. They must have the same titles and header as the first file, and then a row of

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
 from pca_cli.tables import cache
-from pca_cli.tables.cells.numbers import FEW_CELLS, NumberFormat
+from pca_cli.tables.cells.numbers import MAX_CELLS_READ_SINGLY, NumberFormat
 from pca_cli.tables.formats.csv import fast_parsing, file, parsing
 from tests.helpers import (
     analyse,
@@ -105,7 +105,8 @@ fragments = [*"00123789,,..'  -−()$€%<eｅD\0５０", "000", ",000", "NA", "
 def test_cells_read_by_their_shapes_are_as_they_are_one_by_one(cells, decimal, na, below_limit):
     numbers = NumberFormat(decimal, na, below_limit)
     np.testing.assert_array_equal(
-        numbers.read(cells + ["x"] * FEW_CELLS)[: len(cells)], [numbers.read([cell, "x"])[0] for cell in cells]
+        numbers.read(cells + ["x"] * MAX_CELLS_READ_SINGLY)[: len(cells)],
+        [numbers.read([cell, "x"])[0] for cell in cells],
     )
 
 
@@ -141,7 +142,7 @@ rows_of_a_file = st.lists(st.lists(amounts, min_size=3, max_size=3), min_size=1,
 
 @settings(max_examples=300)
 @given(st.sampled_from(["7", "2.5", "2,5", "1.250"]), rows_of_a_file, st.sampled_from(",;\t"))
-def test_a_twin_reads_as_it_would_with_a_layout_of_its_own(first_cell, later_rows, delimiter):
+def test_a_shared_layout_reads_a_file_as_its_own_layout_would(first_cell, later_rows, delimiter):
     for name, rows in (("1.csv", [[first_cell, "3", "1"]] * 4), ("2.csv", later_rows)):
         with open(name, "w", newline="") as stream:
             csv.writer(stream, delimiter=delimiter).writerows([["a", "b", "c"], *rows])
@@ -150,9 +151,9 @@ def test_a_twin_reads_as_it_would_with_a_layout_of_its_own(first_cell, later_row
         blocks = read_together(["1.csv", "2.csv"], ("a", "b", "c"), [])
         return "refused" if isinstance(blocks, str) else blocks
 
-    as_twin = outcome()
-    with mock.patch.object(file, "twin_offset", return_value=None):
-        assert as_twin == outcome()
+    with_shared_layout = outcome()
+    with mock.patch.object(file, "offset_if_same_layout", return_value=None):
+        assert with_shared_layout == outcome()
 
 
 @pytest.mark.parametrize("rows", ["kg;m\n7.5;8\n9;1.5\n", "7,5;8\n9;1,5\n", "\n7.5;8\n9;1.5\n"])
@@ -168,12 +169,12 @@ def test_scores_are_the_same_whether_or_not_the_parsed_blocks_were_kept(trouble,
         pca("fit", path, "-o", "m.json")
         expected = pca("project", path, "-m", "m.json").stdout
         if trouble == "no room":
-            monkeypatch.setattr(cache, "MOST_BYTES", 5000)
+            monkeypatch.setattr(cache, "MAX_CACHE_BYTES", 5000)
         if trouble == "full disk":
             monkeypatch.setattr(os, "pwrite", mock.Mock(side_effect=OSError(errno.ENOSPC, "full")))
-        with mock.patch.object(file, "chunks_of", wraps=file.chunks_of) as chunks_of:
+        with mock.patch.object(file, "cut_into_chunks", wraps=file.cut_into_chunks) as cut_into_chunks:
             assert pca("project", path).stdout == expected
-    assert chunks_of.call_count == (1 if trouble == "none" else 2)
+    assert cut_into_chunks.call_count == (1 if trouble == "none" else 2)
 
 
 def test_a_workbook_may_follow_a_file_in_another_encoding():

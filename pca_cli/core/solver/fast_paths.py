@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.arrays import EPSILON, Matrix, Vector, direction, generator, project_off
+from pca_cli.core.arrays import EPSILON, Matrix, Vector, project_off, seeded_generator, unit_columns
 from pca_cli.core.solver.eigendecomposition import MANY_COMPONENTS, Eigendecomposition, suits_eigendecomposition
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.core.summary.dense import ScatterRoot
@@ -26,7 +26,7 @@ class Candidates(NamedTuple):
     steps: int  # 0 if an eigendecomposition found the directions
 
 
-def fewest_for(share: float, covariance: Covariance, seed: int) -> int:
+def min_components_for_share(share: float, covariance: Covariance, seed: int) -> int:
     """Estimate a lower bound on the number of components that explain this `share` of the variance.
 
     A random sketch captures the strong components. Any m further components hold at most √m times the Frobenius norm
@@ -36,7 +36,7 @@ def fewest_for(share: float, covariance: Covariance, seed: int) -> int:
     if d <= MAX_UNSKETCHED_COLUMNS or (covariance.root is not None and covariance.root.is_wide):
         return 0
     trace = covariance.variances.sum()
-    noise = generator(seed, SKETCH_STREAM).standard_normal((d, SKETCH_DIRECTIONS + PROBE_DIRECTIONS))
+    noise = seeded_generator(seed, SKETCH_STREAM).standard_normal((d, SKETCH_DIRECTIONS + PROBE_DIRECTIONS))
     sketch, probes = np.hsplit(noise, [SKETCH_DIRECTIONS])
     strong = np.asarray(np.linalg.qr(covariance.times(sketch) / trace)[0])
     products = covariance.times(np.hstack([strong, project_off(probes, strong)])) / trace
@@ -82,7 +82,7 @@ class FastPaths:
         batch = list(takewhile(lambda pair: (pair[1] == 0) == is_decomposed, batch))
         directions, steps = zip(*batch, strict=True)
         components = self._covariance.transposed_times(np.transpose(directions))
-        return Candidates(direction(project_off(components, found)), max(steps))
+        return Candidates(unit_columns(project_off(components, found)), max(steps))
 
     def _from_eigendecomposition(self, found: Matrix, needed: int, share: float | None) -> Candidates | None:
         n_found = found.shape[1]
@@ -98,5 +98,5 @@ class FastPaths:
         self._n_offered = stop
         if has_failed:
             refined = self._eigendecomposition.refined_directions(n_found, stop)
-            return Candidates(direction(project_off(refined, found)), steps=0)
+            return Candidates(unit_columns(project_off(refined, found)), steps=0)
         return Candidates(self._eigendecomposition.directions(n_found, stop), steps=0)

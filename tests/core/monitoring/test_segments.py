@@ -10,7 +10,7 @@ import pytest
 from scipy.signal import lfilter
 
 from pca_cli import fit, update
-from pca_cli.core.monitoring.stretches import find_stretches
+from pca_cli.core.monitoring.segments import find_unusual_segments
 from tests.helpers import analyse, factors, pca, save, small_blocks
 
 WARNING = "far from the other fitted rows"
@@ -73,13 +73,15 @@ def test_the_stretch_is_flagged_among_the_fitted_rows():
 def test_the_length_of_a_stretch(length, is_found):
     rows = np.random.default_rng(0).normal(size=(400, 10))
     rows[100 : 100 + length] += 20
-    assert find_stretches(rows, rows, 2, np.arange(400), 400) == ((range(100, 100 + length),) if is_found else ())
+    assert find_unusual_segments(rows, rows, 2, np.arange(400), 400) == (
+        (range(100, 100 + length),) if is_found else ()
+    )
 
 
 def test_a_second_mode_that_recurs_is_normal():
     rows = np.random.default_rng(0).normal(size=(400, 10))
     rows[np.arange(400) % 100 < 40] += 20
-    assert find_stretches(rows, rows, 2, np.arange(400), 400) == ()
+    assert find_unusual_segments(rows, rows, 2, np.arange(400), 400) == ()
 
 
 @pytest.mark.parametrize("scale", [True, False])

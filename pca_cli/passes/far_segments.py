@@ -78,7 +78,7 @@ class FittedTable(Value):
         return block.take(~self.excluded_outliers.among(block)) if self.excluded_outliers else block
 
 
-def warn_of_stretches(segments: tuple[range, ...], table: FittedTable | None) -> None:
+def warn_of_far_segments(segments: tuple[range, ...], table: FittedTable | None) -> None:
     """Warn of the `segments`, which are ranges of positions among the fitted rows. `table` is None after an update."""
     if not segments:
         return

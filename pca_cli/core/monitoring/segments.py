@@ -41,7 +41,7 @@ MIN_RELATIVE_IQR = 1e-9  # an interquartile range up to this share of a column's
 _NORMAL_IQR = 1.349  # the interquartile range of the standard normal distribution
 
 
-def find_stretches(rows: Matrix, residuals: Matrix, k: int, positions: Indices, n: int) -> tuple[range, ...]:
+def find_unusual_segments(rows: Matrix, residuals: Matrix, k: int, positions: Indices, n: int) -> tuple[range, ...]:
     """Return the ranges of positions at which consecutive rows lie far from the rest.
 
     `rows` (m × d) is a sample of the n fitted rows, in their original order. `residuals` (m × d) holds the sampled
