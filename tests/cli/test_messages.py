@@ -35,7 +35,7 @@ MAY_SPELL_OUT = {
     "results/tables/of_variables.py": {"--format"},  # which Python does not have
     "streams/writers/delimited.py": {"--verbatim"},  # nor this
     "streams/writers/registry.py": {"--verbatim"},
-    "tables/formats/unread.py": {"--ijson", "--ocsv", "--vcf", "--export", "--pca"},  # of other programs
+    "tables/formats/unsupported.py": {"--ijson", "--ocsv", "--vcf", "--export", "--pca"},  # of other programs
 }
 
 
@@ -104,7 +104,7 @@ def test_a_path_comes_through_unchanged():
 
 def test_a_label_comes_through_unchanged(caplog):
     fit(pd.DataFrame(MATRIX * [1000, 1, 1, 1], columns=["a --scale", "b", "c", "d"]))
-    assert re.search("Column 'a --scale' holds .* add scale=True;", caplog.text)
+    assert re.search("Column 'a --scale' holds .* add scale=True", caplog.text)
     with pytest.raises(PcaError, match=r"drop_rows=: no row is labelled 'a --scale'\. .* begin: s --scale 0"):
         fit(save(MATRIX, id=[f"s --scale {i}" for i in range(30)]), drop_rows="a --scale")
 
