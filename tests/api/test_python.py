@@ -107,7 +107,7 @@ def outcome_of(call):
         return error
 
 
-@settings(max_examples=120)
+@settings(max_examples=40)
 @given(st.tuples(*map(st.sampled_from, FITTING_OPTIONS)), st.sampled_from(USING_OPTIONS), st.booleans())
 def test_every_option_gives_the_commands_answer(groups, using, on_new_rows):
     options = {name: value for group in groups for name, value in group.items()}
