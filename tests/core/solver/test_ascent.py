@@ -1,3 +1,5 @@
+"""Both ascents find the components that an SVD finds, however awkward the data."""
+
 from itertools import islice
 
 import mpmath
@@ -12,6 +14,7 @@ from pca_cli.core.solver.components import find_components, trace_ascent
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import NotConvergedError
 from pca_cli.settings.fitting import Solver
+from tests.core.examples import with_variances
 from tests.helpers import assert_close, assert_same_directions, correlated, svd
 
 both_solvers = pytest.mark.parametrize("solver", ["accelerated", "plain"])
@@ -29,13 +32,6 @@ def covariance_of(request):
 def climb(covariance, k, solver="accelerated", **options):
     found = sorted(islice(find_components(covariance, Solver(solver, **options), k), k), key=lambda c: -c.variance)
     return np.array([c.variance for c in found]), np.array([c.weights for c in found])
-
-
-def with_variances(variances, seed=0, rows=60):
-    random = np.random.default_rng(seed)
-    noise = random.normal(size=(rows, len(variances)))
-    scores = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt((rows - 1) * np.array(variances))
-    return scores @ np.linalg.qr(random.normal(size=(len(variances),) * 2))[0]
 
 
 def at_high_precision(rows):
