@@ -85,9 +85,8 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
     """Raise PcaError if a column varies too little for floating-point arithmetic, or if every column is constant."""
     variances = covariance.variances
     magnitude = np.abs(covariance.mean)
-    is_tiny = (magnitude > 0) & (
-        magnitude < MIN_DEVIATION
-    )  # the variance of such a column may have underflowed to zero
+    # The variance of a column with tiny values may have underflowed to zero.
+    is_tiny = (magnitude > 0) & (magnitude < MIN_DEVIATION)
     too_small = (variances < MIN_DEVIATION**2) & ((variances > 0) | is_tiny)
     if too_small.any():
         raise PcaError(

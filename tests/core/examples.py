@@ -1,5 +1,7 @@
 """Small tables, covariances and models for the tests of `core`, made without reading a file."""
 
+import tracemalloc
+
 import numpy as np
 
 from pca_cli.core.fit_model import fit_model
@@ -25,6 +27,15 @@ def with_constant_column(rows):
 
 def covariance_of(rows):
     return Summary.of(rows).covariance()
+
+
+def peak_memory(work):
+    """The result of `work`, and the most bytes that it held at one time."""
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def column_names(count):

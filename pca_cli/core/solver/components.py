@@ -143,6 +143,7 @@ def _next_batch_size(covariance: Covariance, found: list[float], expected: int, 
         # The remaining variance may be only rounding noise, in which a large block converges slowly.
         return 1
     needed_for_share = int((share * total - sum(found)) / smallest) if share else 0
+    # Once the caller has taken more than expected, each batch is as large as the excess, so the batches double.
     wanted = max(abs(expected - len(found)), needed_for_share, 1)
     return min(wanted, max_components(covariance) - len(found))
 

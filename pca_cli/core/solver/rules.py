@@ -147,7 +147,7 @@ def _asymptotic_chance_variances(degrees_of_freedom: int, columns: int) -> Vecto
     """Approximate the percentiles of `chance_variances` for a large table.
 
     The Marchenko-Pastur law gives the centre of each eigenvalue, and the Tracy-Widom law gives the spread of the
-    largest.
+    largest. The leading percentiles are about 2% too high. In a nearly square table, the last are far too high.
     """
     short_side, long_side = sorted((degrees_of_freedom, columns))
     n_points = GRID_POINTS_PER_EIGENVALUE * short_side

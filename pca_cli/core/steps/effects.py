@@ -172,7 +172,7 @@ def _cross_products(covariates: Sequence[Covariate], missing: MissingPolicy, row
         covariate.check(rows, missing)
     values = np.array([covariate.values(rows) for covariate in covariates])
     is_known = np.isfinite(values).all(axis=0)
-    kept = slice(None) if is_known.all() else is_known
+    kept = slice(None) if is_known.all() else is_known  # a slice avoids copying the rows
     weights = np.ones(len(is_known)) if rows.row_weights is None else rows.row_weights
     return CrossProducts.of(_design(covariates, values[:, kept]), rows.values[kept], weights[kept])
 

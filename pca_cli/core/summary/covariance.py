@@ -9,9 +9,8 @@ from pca_cli.core.arrays import EPSILON, Indices, Matrix, Vector
 if TYPE_CHECKING:
     from pca_cli.core.summary.dense import HeldRows, ScatterRoot
 
-MIN_REMAINDER_SHARE = (
-    1e-4  # the remainder of a subtraction keeps enough digits if it is at least this share of the whole
-)
+# The remainder of a subtraction keeps enough digits if it is at least this share of the whole.
+MIN_REMAINDER_SHARE = 1e-4
 
 
 class Covariance(Protocol):

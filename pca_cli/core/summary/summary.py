@@ -112,7 +112,7 @@ class Summary(Value):
             blocks = in_pieces(merged_part.scatter.rows, CELLS_PER_THREAD)
         if summary.fillings:
             d = len(summary.fillings[0])
-            mean = summary.fillings[0] + mean[:d]
+            mean = summary.fillings[0] + mean[:d]  # the second term only corrects rounding error
             blocks = [block[:, :d].copy() for block in blocks]
         count = between.weight**2 / between.squared_weight  # Kish's effective sample size
         divisor = between.weight - between.squared_weight / between.weight
@@ -142,9 +142,8 @@ class Summary(Value):
         flags = _flag_positions(d, scatter.categories if isinstance(scatter, IndicatorScatter) else ())
         observed_weights = np.array([part.weight * part.mean[flags] for part in self.parts])
         origin = fillings[observed_weights.argmax(axis=0), np.arange(d)]
-        mean = origin + (observed_weights * (fillings - origin)).sum(axis=0) / np.maximum(
-            observed_weights.sum(axis=0), TINY
-        )
+        total_weights = np.maximum(observed_weights.sum(axis=0), TINY)
+        mean = origin + (observed_weights * (fillings - origin)).sum(axis=0) / total_weights
         parts = tuple(
             _shift_observed(part, shift, flags) for part, shift in zip(self.parts, fillings - mean, strict=True)
         )

@@ -1,6 +1,5 @@
 """Iterative filling, against Josse and Husson's algorithm written out with an SVD."""
 
-import tracemalloc
 from unittest.mock import Mock
 
 import numpy as np
@@ -12,6 +11,7 @@ from pca_cli.core.gaps.imputation import impute_iteratively
 from pca_cli.core.solver.choosing import Target
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import Solver
+from tests.core.examples import peak_memory
 from tests.helpers import assert_close, factors
 
 
@@ -86,8 +86,5 @@ def test_many_gaps_are_filled_in_bounded_memory(monkeypatch):
     components = np.linalg.qr(np.random.default_rng(0).normal(size=(40, 20)))[0].T
     rows = np.ones((400, 40))
     rows[:, :20] = np.nan
-    tracemalloc.start()
-    fill_from_components(rows, components, np.full(20, 2.0), noise=1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    _, peak = peak_memory(lambda: fill_from_components(rows, components, np.full(20, 2.0), noise=1))
     assert peak < 8 * 400 * 20 * 20  # the weights of every gap at once

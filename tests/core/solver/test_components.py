@@ -67,9 +67,9 @@ def test_what_may_be_rounding_noise_is_tried_with_a_single_component(ascents, un
     assert numbers_wanted(ascents) == [5, 1, 2]
 
 
-def test_no_more_components_are_sought_than_the_table_has(ascents):
-    found = list(find_components(covariance_of(with_variances(VARIANCES[:60], rows=90)), Solver(), expected=48))
-    assert_close(variances_of(found), VARIANCES[:60])
+def test_asking_for_many_components_of_a_narrow_table_does_not_bring_on_an_eigendecomposition():
+    found = list(find_components(covariance_of(with_variances(VARIANCES[:32])), Solver(), expected=100))
+    assert_close(variances_of(found), VARIANCES[:32])
     assert all(component.steps for component in found)
 
 

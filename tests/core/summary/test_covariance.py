@@ -1,6 +1,5 @@
 """Dense, folded and sparse rows all give the covariance that NumPy gives."""
 
-import tracemalloc
 from unittest.mock import Mock
 
 import numpy as np
@@ -12,7 +11,7 @@ from pca_cli.core.summary.covariance import max_components, most_variable
 from pca_cli.core.summary.dense import ScatterRoot
 from pca_cli.core.summary.sparse import SparseCovariance, sparse_moments
 from pca_cli.core.summary.summary import Summary
-from tests.core.examples import covariance_of, with_constant_column, with_variances
+from tests.core.examples import covariance_of, peak_memory, with_constant_column, with_variances
 from tests.helpers import assert_close, correlated, svd
 
 # Counts with many zeros, then a column that is far from zero, and a constant one.
@@ -162,10 +161,7 @@ def test_a_residual_beside_a_huge_column_does_not_overflow():
 @pytest.mark.parametrize("shape", [(4, 1000), (1000, 4)])
 def test_the_residual_norm_works_on_the_short_side(shape):
     covariance = covariance_of(np.random.default_rng(0).normal(size=shape))
-    tracemalloc.start()
-    covariance.residual_norm(np.eye(shape[1], 1), np.ones(1), trace=1.0)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    _, peak = peak_memory(lambda: covariance.residual_norm(np.eye(shape[1], 1), np.ones(1), trace=1.0))
     assert peak < 10 * 8 * 4000  # a few copies of the rows
 
 

@@ -1,4 +1,5 @@
-import tracemalloc
+"""Moments that are computed in parts equal those of all the rows at once."""
+
 from unittest.mock import Mock
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from pca_cli.core.summary.moments import Moments
 from pca_cli.core.summary.scatter import cross_products
 from pca_cli.core.summary.summary import Summary
+from tests.core.examples import peak_memory
 from tests.helpers import assert_close, correlated, svd
 
 cuts = st.lists(st.integers(1, 39), unique=True, max_size=8).map(sorted)
@@ -51,14 +53,6 @@ def test_only_collinear_columns_pay_for_a_qr(monkeypatch):
     assert not np.linalg.qr.called
     Summary.of(rows + rows[:, :1]).covariance()
     assert np.linalg.qr.called
-
-
-def peak_memory(work):
-    tracemalloc.start()
-    result = work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return result, peak
 
 
 def test_tall_data_is_folded_in_bounded_memory():
