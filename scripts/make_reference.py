@@ -12,7 +12,8 @@ INTRODUCTION = """\
 
 Give a command one or more data files, and it finds their components before it does its own work. To use a saved model
 instead, add `-m MODEL`. You can then leave out the data if the command needs no rows. With `-m`, `-k` keeps the model's
-first components, and `--missing` overrides its policy for missing values. Any other option that would change the fit is an error.
+first components, and `--missing` overrides its policy for missing values. Any other option that would change the fit
+is an error.
 
 Results go to standard output, or to the file that `-o` names. The log goes to standard error.
 [Shared options](#shared-options) are listed once, at the end.
