@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pca_cli import fit
+from pca_cli.passes import far_cells as search
 from pca_cli.passes.far_cells import describe_far_cells
 from tests.helpers import SAMPLES, analyse, pca, save, small_blocks
+from tests.passes.small_tables import warnings
 
 NAMES = ["a", "b", "c", "d"]
 
@@ -125,3 +128,31 @@ def test_the_command_warns_once_and_the_report_opens_with_the_cell():
     opening = Path("page.html").read_text("utf-8").split("<h2>")[1]
     assert opening.startswith("What was found")
     assert "1030 (line 9)" in opening
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("value", "is_far"), [(1490, False), (1510, True)])
+def test_a_far_cell_is_over_a_whole_range_away_from_the_cells_of_all_batches(value, is_far, sign, monkeypatch):
+    monkeypatch.setattr(search, "MIN_BATCH_ROWS", 40)
+    monkeypatch.setattr(search, "MIN_BATCH_CELLS", 160)
+    low_batch, high_batch = (np.linspace(start, start + 10, 40)[:, None] + [0, 0, 0, 0] for start in (500, 990))
+    low_batch[7, 1] = value  # far within its batch, but the whole table runs from 500 to 1000
+    assert bool(far_cells(sign * low_batch, sign * high_batch, k=1)) == is_far
+
+
+def test_a_wide_table_is_not_searched(monkeypatch):
+    table = measurements()
+    table[7, 1] = 1030
+    monkeypatch.setattr(search, "MAX_COLUMNS_SEARCHED", 4)
+    assert fit(table, k=1).analysis.fit.far_cells
+    monkeypatch.setattr(search, "MAX_COLUMNS_SEARCHED", 3)
+    assert not fit(table, k=1).analysis.fit.far_cells
+
+
+def test_far_cells_in_many_columns_share_one_warning(caplog):
+    table = measurements()
+    table[[7, 8, 9, 10], [0, 1, 2, 3]] = 1030
+    fit(table, k=1)
+    (warning,) = warnings(caplog, "far from")
+    assert warning.count("1030") == 3
+    assert "also such cells in 'x4'" in warning

@@ -1,0 +1,59 @@
+"""Which rows a fit drops, and which rows each step learns from."""
+
+import numpy as np
+import pytest
+
+from pca_cli import PcaError, fit
+from tests.helpers import assert_close, svd
+from tests.passes.small_tables import measurements
+
+
+def test_a_row_of_weight_zero_is_not_counted_as_dropped(caplog):
+    table = measurements(w=[0, 1, 1])
+    table.loc[[0, 1, 2], "a"] = np.nan
+    fit(table, k=1, row_weights="w", missing="drop")
+    assert "Dropped 2 rows" in caplog.text
+
+
+def test_the_first_row_of_a_series_is_not_counted_as_dropped(caplog):
+    table = measurements(day=range(24))
+    table.loc[10, "a"] = np.nan  # which spoils the changes to it and from it
+    fit(table, k=1, diff="day", missing="drop")
+    assert "Dropped 2 rows" in caplog.text
+
+
+def test_missing_categories_are_counted_as_filled(caplog):
+    fit(measurements(site=["x", "y", "x", "y", "x", ""]), k=1, categorical="site", missing="mean")
+    assert "Filled 4 missing cells" in caplog.text
+
+
+@pytest.mark.parametrize("options", [{}, {"robust": True}, {"transform": "snv"}])
+def test_filling_is_offered_only_where_it_is_allowed(options):
+    table = measurements()
+    table.loc[3, "a"] = np.nan
+    with pytest.raises(PcaError, match="missing") as error:
+        fit(table, k=1, **options)
+    assert ("mean" in str(error.value)) == (not options)
+
+
+@pytest.mark.parametrize("missing", ["drop", "mean"])
+def test_effects_are_learned_from_the_rows_that_are_fitted(missing):
+    table = measurements(batch=["x", "y"])
+    table.loc[3, "a"] = np.nan
+    fitted = table.dropna() if missing == "drop" else table
+    residuals = (fitted[list("abcd")] - fitted.groupby("batch").transform("mean")).fillna(0)
+    model = fit(table, k=2, remove="batch", missing=missing)
+    assert_close(model.explained_variance, svd(residuals.to_numpy())[0][:2])
+
+
+def test_after_a_step_across_each_row_top_ranks_only_the_complete_rows():
+    table = measurements(batch=["x", "y"])
+    table.loc[3, "a"] = np.nan
+    options = {"k": 1, "top": 2, "transform": "clr", "remove": "batch"}
+    assert_close(fit(table, missing="drop", **options).components, fit(table.dropna(), **options).components)
+
+
+def test_the_model_records_a_column_that_was_mostly_filled():
+    table = measurements()
+    table.loc[:12, "a"] = np.nan
+    assert fit(table, k=1, missing="mean", accept="gaps").analysis.model.provenance.mostly_missing == ("a",)
