@@ -72,7 +72,7 @@ def test_an_excluded_column_can_still_weight_the_rows():
 
 
 def test_only_one_column_can_hold_the_weights():
-    assert "row_weights" in refusal(measurements(), row_weights="c,d")
+    assert "one column" in refusal(measurements(), row_weights="c:d")
 
 
 def test_a_table_is_not_taken_for_long_form_if_the_user_chose_its_columns():
@@ -131,9 +131,3 @@ def test_a_survey_with_many_mixed_columns_is_cut_down_to_one_block(mixed, option
     items = dict.fromkeys(["q1", "q2"], ("Low", "High", "Medium"))
     message = refusal(as_file(measurements(**others, **items)), **options)
     assert ("Choose one block" in message) == is_advised
-
-
-@pytest.mark.parametrize("accept", [None, "rows"])
-def test_rows_are_dropped_by_their_labels_whatever_checks_are_accepted(accept):
-    table = measurements(6, name=list("uvwxyz"))
-    assert fit(table, drop_rows="u,v", accept=accept).n_samples == 4

@@ -53,6 +53,11 @@ def test_a_segment_may_run_on_into_the_next_file(warning_for):
     assert "part0.csv, line 12 to part1.csv, line 4 (run 111 to 115)" in warning
 
 
+def test_a_column_that_rises_only_within_each_file_does_not_order_the_rows(warning_for):
+    rows = measurements(run=[*RISING[:12], *RISING[5:17]])
+    assert "where" not in warning_for(fitted_table(rows[:12], rows[12:]))
+
+
 def test_the_lines_of_a_segment_allow_for_rows_that_a_robust_fit_left_out(warning_for):
     rows = measurements()
     rows.loc[0, "a"] += 100

@@ -56,7 +56,7 @@ def test_a_saved_model_says_if_its_only_component_could_not_be_rotated(k, rotate
     assert ("cannot be rotated" in caplog.text) == ((k, rotate) == (1, "varimax"))
 
 
-@pytest.mark.parametrize("wanted", [{"k": 3}, {}])
+@pytest.mark.parametrize("wanted", [{"k": 3}, {}], ids=["k", "default"])
 def test_a_low_rank_is_pointed_out_only_if_more_components_were_asked_for(wanted, caplog):
     fit(correlated(20, 4, rank=2), **wanted)
     assert bool(warnings(caplog, "rank 2")) == bool(wanted)
@@ -136,6 +136,11 @@ def test_few_whole_numbers_may_be_class_codes_unless_the_user_has_spoken(options
     assert bool(warnings(caplog, "Analysed dose as numbers")) == is_warned
 
 
+def test_a_bare_array_holds_no_class_codes(caplog):
+    fit(measurements(dose=[1, 2, 3]).to_numpy(), k=2)
+    assert not warnings(caplog)
+
+
 def with_numbers(count, rows=40):
     return ["word"] * (rows - count) + [str(10 + i) for i in range(count)]
 
@@ -159,7 +164,7 @@ def test_text_columns_with_numbers_share_one_warning(caplog):
     [(["mass"], "'mass' is read as text, but holds"), (["mass", "load"], "'mass', 'load' are read as text, but hold ")],
 )
 def test_columns_of_amounts_with_units_share_one_warning(names, said, caplog):
-    fit(as_file(measurements(**dict.fromkeys(names, [f"{i} kg" for i in range(10, 34)]))), k=2)
+    fit(as_file(measurements(**{name: [f"{i} kg" for i in range(10, 34)] for name in names})), k=2)
     (warning,) = warnings(caplog, "amounts")
     assert said in warning
     assert "'10 kg'" in warning

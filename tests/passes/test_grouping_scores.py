@@ -7,6 +7,7 @@ import pytest
 from pca_cli import PcaError, fit, load
 from pca_cli.passes import grouping_scores
 from tests.helpers import assert_close, pca, records, save
+from tests.passes.small_tables import warnings
 
 
 def on_a_line(positions, **other_columns):
@@ -62,7 +63,7 @@ def test_each_cluster_needs_a_different_row():
         ([1, 1, 5, 1, 1, 3], 2, [8]),  # half is 6, which is nearer to the 7 after the third row than the 2 before it
         ([1, 4, 5, 1, 0.5, 0.5], 2, [3]),  # 6 is nearer to the 5 before the third row than the 10 after it
         ([20, 1, 1, 1, 1, 1], 2, [0.5]),  # no group is left empty at either end
-        ([1, 1, 1, 1, 1, 20], 2, [48]),
+        ([1, 1, 1, 1, 1, 20], 3, [48, 48]),
     ],
 )
 def test_a_quantile_ends_halfway_between_the_rows_that_best_share_out_the_weight(weights, count, cuts):
@@ -76,3 +77,14 @@ def test_a_column_that_is_already_called_cluster_keeps_its_name(caplog):
     assert scores["cluster_2"].tolist() == [1, 1, 2, 2]
     assert "'cluster' already" in caplog.text
     assert "'quantile' already" not in caplog.text
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_quantiles_do_not_depend_on_the_unit(unit, caplog):
+    assert fit(on_a_line([0, 1, 5, 11]) * unit, k=1, quantiles=2).project()["quantile"].tolist() == [1, 1, 2, 2]
+    assert not warnings(caplog)
+
+
+def test_tied_rows_can_leave_a_quantile_empty(caplog):
+    fit(on_a_line([2, 2, 2, 7, 7, 7]), k=1, quantiles=3)
+    assert warnings(caplog, "some quantiles are empty")

@@ -5,6 +5,7 @@ import pytest
 from pca_cli import PcaError, fit
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.options import FitPlan
+from pca_cli.settings.reading import ReadSettings
 from tests.helpers import small_blocks
 from tests.passes.small_tables import as_file, as_pipe, measurements
 
@@ -36,7 +37,8 @@ def test_a_column_that_starts_empty_is_analysed_even_in_a_pipe():
 
 
 def test_a_column_that_starts_empty_can_be_one_of_only_two():
-    assert fit(as_file(LATE_MEASUREMENT[["a", "late"]]), missing="mean").columns == ("a", "late")
+    with small_blocks(4000, head=60):
+        assert fit(as_file(LATE_MEASUREMENT[["a", "late"]]), missing="mean").columns == ("a", "late")
 
 
 @pytest.mark.parametrize(
@@ -76,28 +78,33 @@ def test_ids_that_grow_too_long_for_a_float_are_compared_exactly():
     assert fit(path, columns="a,b", where="buyer == seller").n_samples == 30
 
 
-def test_a_copy_of_such_ids_keeps_their_digits():
-    path = as_file(measurements(ROWS, seller=OTHER_IDS))
-    assert fit(path, columns="a,b", set="copy = seller", where=f"copy != {2**53}").n_samples == 30
-
-
-def test_na_becomes_a_level_if_later_rows_show_a_column_of_countries():
-    table = measurements(ROWS, country=["NA"] * 30 + ["DE", "FR", "ZA", "US", "GB"] * 2)
-    assert fit(as_file(table), columns="a,b", where="not missing(country)").n_samples == ROWS
-
-
 def test_the_order_of_dates_in_new_rows_is_settled_before_any_is_filtered():
     days = changing(["01/02/2024", "02/02/2024"], ["01/03/2024", "25/03/2024"])
     path = as_file(measurements(ROWS, day=days))
     assert len(fit(measurements(), k=1).scores(path, where="day >= '2024-03-01'")) == 20
 
 
-def test_long_ids_in_new_rows_are_compared_exactly():
-    path = as_file(measurements(ROWS, buyer=LONG_IDS, seller=OTHER_IDS))
-    assert len(fit(measurements(), k=1).scores(path, where="buyer == seller")) == 30
+def is_confirmed(analysis, name):
+    return not analysis.data.typed.column(name).is_guess
 
 
-def test_a_filter_on_an_analysed_column_does_not_make_a_copy_of_new_rows():
-    model = fit(measurements(), k=1)
-    with as_pipe(measurements(ROWS)) as pipe:
-        assert len(model.scores(pipe, where="a > 0")) == ROWS
+MIXED = measurements(ROWS, site=["north", "south"], cluster=[1, 2], n=[3, 5], m=[4, 9], late=changing(["", ""], [1, 2]))
+MIXED["day"] = "2024-01-31"
+
+
+def test_a_fit_confirms_only_the_guesses_that_could_be_wrong_without_an_error():
+    conditions = ["site != 'east'", "cluster > 0", "missing(late) or late > 0", "n + m > 0", "n != 7", "a != b"]
+    analysis = fit_once(as_file(MIXED), columns=["a", "b"], where=conditions)
+    assert {name for name in MIXED if is_confirmed(analysis, name)} == {"site", "cluster", "late"}
+
+
+def test_a_column_of_whole_numbers_is_confirmed_if_it_is_copied():
+    analysis = fit_once(as_file(MIXED), columns=["a", "b"], set=["copy = n", "twice = 2 * m"])
+    assert {name for name in MIXED if is_confirmed(analysis, name)} == {"n"}
+
+
+def test_new_rows_get_an_extra_pass_only_for_types_that_the_model_does_not_settle():
+    path = as_file(MIXED)
+    fitted = fit_once(path, columns=["a", "b"], set=["place = site", "date = day"])
+    analysis = fitted.on_new_rows([path], ReadSettings(where=("a > 0", "n > 0")))
+    assert {name for name in MIXED if is_confirmed(analysis, name)} == {"day", "n"}

@@ -11,7 +11,7 @@ from pca_cli.results.alarms import Alarms
 from pca_cli.results.row_names import make_judge
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.scan import add_up
-from tests.helpers import write
+from tests.helpers import small_blocks, write
 from tests.passes.small_tables import as_file
 
 RANDOM = np.random.default_rng(0)
@@ -94,10 +94,12 @@ SHUFFLED = [12, 3, 15, 7, 0, 18, 1, 13, 5, 9, 2, 16, 10, 4, 19, 6, 14, 8, 17, 11
         pytest.param(range(19, -1, -1), None, 10, "", id="newest first"),
         pytest.param(SHUFFLED, "day", 13, "2024-03-11", id="sorted by x"),
         pytest.param(range(19, -1, -1), "shift", 5, "late", id="x has no order"),
+        pytest.param(range(20), "is_even", 11, "True", id="true and false have no order"),
     ],
 )
 def test_a_fault_starts_at_its_earliest_row(model, order, x, start, when):
-    rows = with_fault(name=[f"R{i + 1}" for i in range(20)], day=DAYS, shift=["early", "late"] * 10).iloc[list(order)]
+    rows = with_fault(name=[f"R{i + 1}" for i in range(20)], day=DAYS, shift=["early", "late"] * 10)
+    rows = rows.assign(is_even=[True, False] * 10).iloc[list(order)]
     (file,) = verdicts(model, as_file(rows), label="name", x=x)
     assert (file.start.number, file.start.label, file.start.when) == (start, rows["name"].iloc[start - 1], when)
 
@@ -115,3 +117,22 @@ def test_under_diff_the_start_is_given_with_its_time():
     rows = with_fault().cumsum().assign(day=DAYS)[::-1]
     file, empty = verdicts(model, as_file(rows), as_file(rows[:0], "empty.csv"))
     assert (file.start.when, file.rows, empty.rows) == ("2024-03-11", 19, 0)
+
+
+def test_under_diff_a_file_that_a_filter_empties_does_not_reverse_the_order():
+    model = fit(FITTED[:60].cumsum().assign(day=pd.date_range("2023-01-01", periods=60)), k=1, diff="day")
+    rows = with_fault().cumsum().assign(day=DAYS)
+    _, file = verdicts(model, as_file(rows[:2], "old.csv"), as_file(rows[2:]), where=("day > '2024-03-02'",))
+    assert file.start.when == "2024-03-11"
+
+
+def test_a_column_is_not_empty_if_its_values_are_all_in_a_block_without_gaps(model):
+    rows = calm(10, b=[0] + [np.nan] * 9)
+    with small_blocks(16):  # a block for each row
+        assert verdicts(model, as_file(rows))[0].empty_columns == []
+
+
+def test_times_of_day_that_fall_past_midnight_put_the_newest_row_first(model):
+    times = pd.date_range("2024-03-01 22:00", periods=20, freq="10min").strftime("%H:%M")
+    (file,) = verdicts(model, as_file(with_fault(time=times)[::-1]))
+    assert file.start.number == 10

@@ -44,7 +44,7 @@ def long_form(keys):
             ["K", "Cu"],
             {"aggregate": "sum"},
             """where="`probe` not in ('Cu')".""",
-        ),  # an absent key sums to 0
+        ),
         ([10, 20], [10, 30], {"missing": "mean"}, "where='`probe` not in (30)'."),
     ],
 )
@@ -62,6 +62,18 @@ def test_a_new_key_beside_the_fitted_ones_is_only_pointed_out(caplog):
 def test_the_keys_of_a_pivot_keep_their_type():
     model = fit(long_form(["K", "Cl"]), k=1, by="site", pivot="probe=a")
     assert model.analysis.model.provenance.conventions.found_types == {"site": "text", "probe": "text"}
+
+
+def test_the_model_records_its_grouping_and_the_types_given_to_columns_that_grouping_made():
+    pivoted = fit(long_form(["K", "Cl", "Mg"]), k=1, by="site", pivot="probe=a", type={"Mg": "text"})
+    assert pivoted.analysis.model.provenance.types == {"Mg": "text"}
+    shaping = fit(measurements(lot=list("xyz")), k=1, by="lot", aggregate="sum").analysis.model.provenance.shaping
+    assert (shaping.by, shaping.pivot) == (("lot",), None)
+
+
+def test_a_key_that_the_model_computes_can_be_misspelled_too():
+    model = fit(long_form(["K", "Cl"]), k=1, set="ion = probe", by="site", pivot="ion=a")
+    assert "`ion` not in ('Cu')" in refusal(model, long_form(["K", "Cu"]))
 
 
 def test_a_definition_that_the_model_has_is_not_applied_twice(caplog):
@@ -85,8 +97,8 @@ def test_all_the_absent_columns_of_the_definitions_are_named_at_once():
 def test_a_headerless_model_needs_new_rows_of_the_same_width():
     rows = measurements()
     model = fit(as_file(rows, header=False), k=1)
-    assert refusal(model, as_file(rows.assign(extra=1.5), header=False))
-    assert len(fit(rows, k=1).scores(as_file(rows.assign(extra=1.5)))) == 24
+    assert "5 columns" in refusal(model, as_file(rows.assign(extra=1.5), header=False))
+    assert fit(rows, k=1).analysis.model.provenance.conventions.nameless_width is None
 
 
 def test_after_decimal_commas_a_point_may_separate_thousands():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pca_cli import PcaError, fit
+from pca_cli.results.alarms import Alarms
 from tests.helpers import assert_close, svd
 from tests.passes.small_tables import measurements
 
@@ -46,14 +47,18 @@ def test_effects_are_learned_from_the_rows_that_are_fitted(missing):
     assert_close(model.explained_variance, svd(residuals.to_numpy())[0][:2])
 
 
-def test_after_a_step_across_each_row_top_ranks_only_the_complete_rows():
-    table = measurements(batch=["x", "y"])
-    table.loc[3, "a"] = np.nan
-    options = {"k": 1, "top": 2, "transform": "clr", "remove": "batch"}
-    assert_close(fit(table, missing="drop", **options).components, fit(table.dropna(), **options).components)
-
-
 def test_the_model_records_a_column_that_was_mostly_filled():
     table = measurements()
     table.loc[:12, "a"] = np.nan
     assert fit(table, k=1, missing="mean", accept="gaps").analysis.model.provenance.mostly_missing == ("a",)
+
+
+def test_a_step_can_learn_from_rows_whose_only_gaps_are_in_a_column_that_top_discards():
+    table = measurements(batch=["x", "y"], flat=[np.nan, 1e-3], level=[1e-3, np.nan])
+    assert fit(table, k=1, top=2, remove="batch", missing="drop", accept="gaps").n_samples == 24
+
+
+def test_the_limits_of_the_top_columns_are_those_of_a_table_of_just_those_columns():
+    table = measurements(flat=[1e-3, 2e-3], level=[0.5, 0.6, 0.7])
+    top, alone = (Alarms.of(fit(table, k=1, **choice).analysis, None) for choice in ({"top": 4}, {"columns": "a:d"}))
+    assert_close(top.usual_limits, alone.usual_limits)

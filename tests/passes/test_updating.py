@@ -190,3 +190,9 @@ def test_files_too_small_to_fail_alone_are_judged_together(small_model):
     with pytest.raises(PcaError, match="3 of the 12 rows of the new files") as error:
         update(small_model, *(as_file(rows[i : i + 4], f"{i}.csv") for i in (0, 4, 8)))
     assert "starts at" not in str(error.value)
+
+
+def test_minus_zero_does_not_disguise_repeated_rows():
+    rows = measurements(60, z=[0.0, 0.5])
+    with pytest.raises(PcaError, match="already"):
+        update(fit(rows, k=2, updatable=True), rows.assign(z=[-0.0, 0.5] * 30))
