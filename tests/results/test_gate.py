@@ -4,9 +4,10 @@ import pytest
 
 from pca_cli import fit
 from pca_cli.errors import CheckFailedError
-from pca_cli.passes.verdicts import MainCause, Verdicts
+from pca_cli.passes.verdicts import MainCause, Row, Verdicts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.gate import Gate
+from pca_cli.tables.blocks import Origin
 from tests.helpers import factors
 from tests.passes.small_tables import warnings
 from tests.passes.test_verdicts import verdict
@@ -94,3 +95,10 @@ def test_the_log_gives_the_count_over_each_limit(alarms, caplog):
     t2, q = alarms.usual_limits
     assert f"8 of 80 rows (10.0%): 0 with T2 over {t2:.6g} and 8 with Q over {q:.6g} (alpha 0.01)" in caplog.text
     assert "20 of 100 rows could not be checked" in caplog.text
+
+
+def test_the_summary_has_null_for_a_missing_limit_or_label():
+    alarms = Alarms.of(fit(factors(60, 3), k=3).analysis, alpha=None)  # which leaves no residual
+    summary = gate(alarms, verdict(flagged=9, starts=[Row(7, Origin("a.csv", 0), 8)])).summary()
+    assert summary["limits"] == {"T2": alarms.usual_limits.t2, "Q": None}
+    assert summary["files"][0]["start"] == {"row": 7, "label": None, "place": "line 8"}
