@@ -42,7 +42,7 @@ def test_the_filter_has_a_round_bound_between_the_far_rows_and_the_others(model,
 
 def test_the_filter_is_on_the_cell_that_is_extreme_for_its_own_column():
     unscaled = fit(FITTED, k=1, updatable=True)
-    assert "where='b < " in refusal(unscaled, [("b", 100)])  # f is 500 from its mean in that row
+    assert "where='b < " in refusal(unscaled, [("b", 100)])  # f is further from its mean, in larger units
 
 
 def test_no_filter_is_offered_if_it_would_take_good_rows_too(model):

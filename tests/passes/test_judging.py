@@ -6,7 +6,6 @@ import pytest
 
 from pca_cli import fit
 from pca_cli.passes.causes import Causes
-from pca_cli.passes.judging import AlarmCounts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.row_names import make_judge
 from pca_cli.settings.reading import ReadSettings
@@ -33,7 +32,7 @@ def verdicts(model, *data, label=None, x=None, **reading):
     alarms = Alarms.of(analysis, alpha=None)
     judge = make_judge(analysis, label, x)
 
-    def count(block, rows) -> AlarmCounts:
+    def count(block, rows):
         excess = alarms.excess(block, rows)
         return judge.count(block, excess, Causes.of(rows, excess))
 

@@ -10,6 +10,7 @@ from tests.passes.small_tables import as_file, measurements, warnings
 
 # For each column: its cells, and the type that it gets in a Parquet file and in a workbook.
 CASES = {
+    "date": (["20240131", "20240201"], "times", "times"),
     "word": (["north", "south"], "text", "text"),
     "count": (["-3", ""], "integers", "integers"),
     "amount": (["1.5", "2"], "floats", "floats"),
@@ -45,9 +46,14 @@ def test_each_format_gets_the_types_that_it_can_hold(caplog):
 
 
 def test_typed_cells_keep_their_values():
-    columns = {"long": [str(2**53 + 1), ""], "flag": ["true", ""], "zoned": CASES["zoned"][0], "amount": ["1.5", ""]}
+    columns = {
+        "long": [str(2**53 + 1), ""],
+        "flag": ["true", ""],
+        "zoned": CASES["zoned"][0],
+        "amount": ["1.23456789", ""],
+    }
     first, second = fitted(columns).project()[list(columns)][:2].to_dict("records")
-    assert first == {"long": 2**53 + 1, "flag": True, "zoned": pd.Timestamp("2024-01-31 10:00Z"), "amount": 1.5}
+    assert first == {"long": 2**53 + 1, "flag": True, "zoned": pd.Timestamp("2024-01-31 10:00Z"), "amount": 1.23456789}
     assert pd.isna([second["long"], second["flag"], second["amount"]]).all()
 
 

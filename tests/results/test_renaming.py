@@ -11,6 +11,10 @@ import pytest
 from matplotlib.text import Text
 
 import pca_cli as pca
+from pca_cli.results.analysis import Analysis
+from pca_cli.settings.reading import ReadSettings
+from tests.helpers import small_blocks
+from tests.passes.small_tables import as_file
 
 NAMES = {"v0": "Body mass", "arm": "Group", "trt": "Treated", "PC1": "Size", "age": "Years"}
 OLD = re.compile(r"\b(v0|arm|trt|PC1|age)\b")
@@ -183,3 +187,39 @@ def test_an_update_keeps_the_names_and_adds_to_them(frame):
     scores = updated.project(frame)
     assert list(scores) == ["Group", "Years", "Size", "PC2"]
     assert set(scores.Group) == {"Control", "Treated"}
+
+
+def test_clusters_and_columns_of_few_whole_numbers_have_levels(frame):
+    options = {"clusters": 2, "exclude": "age,dose", "rename": {"cluster=2": "High", "dose=5": "Full"}}
+    renames = pca.fit(frame.assign(dose=[0, 5] * 20), k=1, **options).analysis.model.renames
+    assert renames.levels == {"cluster": {"2": "High"}, "dose": {"5": "Full"}}
+
+
+def test_a_word_is_renamed_in_every_column_that_has_it(frame):
+    renames = pca.fit(frame.assign(earlier=frame["arm"]), k=1, rename={"trt": "Treated"}).analysis.model.renames
+    assert renames.levels == {"arm": {"trt": "Treated"}, "earlier": {"trt": "Treated"}}
+
+
+def test_an_indicator_takes_its_name_from_its_level(frame):
+    model = pca.fit(frame, k=1, categorical="arm", rename={"arm=trt": "Treated"})
+    assert model.table("weights").index[-1] == "arm=Treated"
+
+
+def test_a_misspelled_level_is_not_taken_for_a_new_name_of_its_column(frame):
+    with pytest.raises(pca.PcaError, match="has no level 'tr'"):
+        pca.fit(frame, k=1, rename={"arm=tr": "Treated"})
+
+
+def test_an_unknown_name_is_blamed_on_the_lack_of_rows_only_if_there_are_none(frame, model):
+    with pytest.raises(pca.PcaError, match="nearest names") as with_rows:
+        model.table(rename={"ctrl": "Control"})
+    with pytest.raises(pca.PcaError, match="No rows are read"):
+        Analysis(model.analysis.model).with_display_names(ReadSettings(rename=("ctl=Control",)))
+    assert "No rows" not in str(with_rows.value)
+
+
+def test_saved_names_cost_no_pass_over_columns_without_renamed_levels(frame):
+    model = pca.fit(frame, k=1, rename={"PC1": "Size"})
+    with small_blocks(8000):
+        analysis = model.analysis.on_new_rows([as_file(frame)], ReadSettings())
+        assert analysis.with_display_names(ReadSettings(rename=("v0=Mass",))).table.column("arm").is_guess

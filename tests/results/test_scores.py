@@ -3,6 +3,9 @@
 import pytest
 
 from pca_cli import PcaError, fit
+from pca_cli.results.scores import Projector
+from pca_cli.settings.projection import ProjectSettings
+from pca_cli.settings.reading import ReadSettings
 from tests.helpers import assert_close, write
 from tests.passes.small_tables import as_file, measurements, warnings
 
@@ -69,3 +72,11 @@ def test_keep_leaves_out_the_groups_only_of_new_rows():
     model = fit(measurements(), k=1, quantiles=2)
     assert "quantile" in model.project(keep="none")
     assert "quantile" not in model.project(measurements(), keep="none")
+
+
+@pytest.mark.parametrize("option", [{"max_outliers": 0.1}, {"summary": "s.json"}, {}])
+def test_labels_and_times_are_read_only_to_say_where_a_fault_starts(model, option):
+    rows = measurements(3, name=["Ann", "Bo", "Cy"], day=["2024-01-31"])
+    analysis = model.analysis.on_new_rows([as_file(rows)], ReadSettings())
+    projector = Projector.of(analysis, ProjectSettings(keep=("none",), **option), "csv")
+    assert projector.needed == (["name", "day"] if option else [])

@@ -102,17 +102,17 @@ def test_autocorrelation_lowers_the_number_of_rows_by_bartletts_formula(model):
 
 
 @pytest.mark.parametrize(
-    ("scores_lag", "sorted_column", "is_corrected"),
+    ("sorted_column", "is_corrected"),
     [
-        pytest.param(0.6, {"share": 0.5}, False, id="groups explain it"),
-        pytest.param(0.6, {"share": 0.3}, True, id="groups explain under half"),
-        pytest.param(0.6, {"share": 0.5, "measure": "r"}, True, id="a number explains it"),
-        pytest.param(0.6, {"share": 0.5, "is_time": True}, True, id="the groups are times"),
+        pytest.param({"share": 0.5}, False, id="groups explain it"),
+        pytest.param({"share": 0.3}, True, id="groups explain under half"),
+        pytest.param({"share": 0.5, "measure": "r"}, True, id="a number explains it"),
+        pytest.param({"share": 0.5, "is_time": True}, True, id="the groups are times"),
     ],
 )
-def test_rows_that_are_only_sorted_by_group_are_not_a_time_series(model, scores_lag, sorted_column, is_corrected):
-    batch = relation("batch", scores_lag=scores_lag, is_sorted=True, **sorted_column)
-    load, _ = association_tests(model, [relation("load", 0.1, scores_lag), batch])
+def test_rows_that_are_only_sorted_by_group_are_not_a_time_series(model, sorted_column, is_corrected):
+    batch = relation("batch", scores_lag=0.6, is_sorted=True, **sorted_column)
+    load, _ = association_tests(model, [relation("load", 0.1, scores_lag=0.6), batch])
     assert load.is_autocorrelated == is_corrected
 
 

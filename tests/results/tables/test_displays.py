@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pca_cli import fit
-from pca_cli.results.tables import of_variables
+from pca_cli.results.tables import of_components, of_variables
 from pca_cli.results.tables.registry import result_tables
 from pca_cli.settings.tables import TableSettings
 from tests.helpers import assert_close, svd
@@ -33,8 +33,9 @@ def test_a_component_is_marked_keep_if_it_beats_the_broken_stick():
     assert [row[4] for row in display(analysis, "variance").rows] == ["keep", "", ""]
 
 
-@pytest.mark.parametrize(("n", "count"), [(2, 2), (None, 4)])
-def test_top_lists_the_heaviest_columns_first(analysis, n, count):
+@pytest.mark.parametrize(("n", "count"), [(2, 2), (None, 3)])
+def test_top_lists_the_heaviest_columns_first(analysis, n, count, monkeypatch):
+    monkeypatch.setattr(of_components, "DEFAULT_TOP_COUNT", 3)
     expected = ["abcd"[j] for direction in DIRECTIONS[:2] for j in np.argsort(-np.abs(direction))[:count]]
     assert [row[2] for row in display(analysis, "top", n=n).rows] == expected
 
