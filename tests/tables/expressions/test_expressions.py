@@ -177,6 +177,12 @@ def test_a_date_in_a_model_is_read_in_the_order_of_the_fit():
         computed(data, "day < 'soon'", **saved)
 
 
+def test_a_date_that_the_user_types_follows_the_new_rows_and_not_the_model():
+    data = as_csv(day=["31/01/2024", "05/03/2024"])
+    fitted_order = Conventions(date_orders={"day": "month first"})
+    assert kept(data, "day < '01/02/2024'", conventions=fitted_order) == [0]
+
+
 def test_a_part_of_a_label_takes_the_type_of_what_it_is_compared_with():
     data = as_csv(name=["a_9_2024-01-30", "b_10_2024-01-31", "c_11_2024-02-01", "d"])
     assert kept(data, "part(name, '_', 1) == 'b'") == [1]
@@ -339,3 +345,51 @@ def test_one_value_that_matches_nothing_is_named_alone(caplog):
 def test_a_bound_a_number_or_a_value_in_a_model_need_not_match_a_cell(expression, is_from_model, caplog):
     computed(as_csv(**PLOTS), expression, is_from_model)
     assert "WARNING" not in caplog.text
+
+
+def test_a_long_id_is_not_rounded_to_meet_a_column_of_shorter_ones():
+    assert kept(as_csv(x=[2**53, 0.5]), f"x < {2**53 + 1}") == [0, 1]
+
+
+def test_a_list_may_hold_a_column_with_missing_values():
+    assert kept(as_csv(x=[1.5, 2.5], y=[None, None], z=[1.5, 0.5]), "x in (y, z)") == [0]
+
+
+def test_a_copy_is_compared_like_its_original():
+    frame = pd.DataFrame({"position": range(2), "x": np.float32([0.1, 0.5]), "site": ["north", "south"]})
+    copies = [parse_definition("size=x"), parse_definition("place=site")]
+    assert kept(frame, "size == 0.1 and place == 'north'", definitions=copies) == [0]
+
+
+def test_a_column_of_numbers_can_be_split_or_copied_as_it_was_written():
+    data = as_csv(version=["1.10", "2.50"])
+    assert computed(data, "part(version, '.', 2) + 0") == [10, 50]
+    block = evaluate(data, Request((), ["copy"]), [parse_definition("copy=version")])
+    assert block.cells["copy"].texts == ["1.10", "2.50"]
+
+
+def test_yes_is_1_only_in_a_column_of_truth_values_or_of_numbers():
+    assert computed(as_csv(x=["yes", "no"]), "x + 1", types={"x": "number"}) == [2, 1]
+    with pytest.raises(PcaError, match="'yes' is not a number"):
+        computed(as_csv(x=["yes", "no", "maybe"]), "x + 1")
+
+
+def test_a_condition_that_is_only_a_column_reports_its_own_position():
+    with pytest.raises(PcaError, match=r"'oops' is not a number .*▸x"):
+        kept(as_csv(x=[1, "oops", 0]), "x")
+
+
+def test_a_float32_is_also_compared_in_its_own_precision_if_it_holds_codes():
+    frame = pd.DataFrame({"position": range(3), "dose": np.float32([0.05, 0.1, 0.2])})
+    assert kept(frame, "dose <= 0.1", types={"dose": "group"}) == [0, 1]
+
+
+def test_a_number_can_be_compared_with_its_value_label():
+    table = pd.DataFrame({"position": np.int32([0, 1, 2]), "age": np.int32([34, 99, 51])})
+    table.to_stata("survey.dta", write_index=False, value_labels={"age": {99: "Refused"}})
+    assert kept("survey.dta", "age != 'Refused'") == kept("survey.dta", "age < 99") == [0, 2]
+
+
+def test_a_model_of_format_3_may_use_a_time_in_a_branch_that_no_row_needs():
+    data = as_csv(x=[1.5, 2.5], day=["2024-01-30", "2024-01-31"])
+    assert computed(data, "x > 0 or day + 1 > 0", from_format_3=True) == [1, 1]
