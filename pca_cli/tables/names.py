@@ -156,7 +156,7 @@ class Names:
 
     def _find_name_or_position(self, item: str) -> int | None:
         """Return the position of the column that `item` gives by its name or, failing that, by its number from 1."""
-        position = self.find(item) if item else None
+        position = self.find(item)
         if position is None and re.fullmatch(r"\s*[0-9]{1,9}\s*", item) and 1 <= int(item) <= len(self.names):
             if self._is_transposed:
                 raise UsageError(

@@ -102,11 +102,14 @@ class Stack(Table):
         self.outline = first.outline
         if len(members) > 1:
             sizes = [source.size for source in self._sources]
-            size = None if None in sizes or not first.outline.size else sum(filter(None, sizes))
+            size, likely_rows = None, first.outline.likely_rows
+            if first.outline.size and None not in sizes:
+                size = sum(filter(None, sizes))
+                likely_rows = likely_rows * size // first.outline.size
             self.outline = replace(
                 first.outline,
                 name=f"{first.name} and {len(members) - 1:,} more",
-                likely_rows=first.outline.likely_rows * (size or 1) // ((size and first.outline.size) or 1),
+                likely_rows=likely_rows,
                 is_all_in_head=False,
                 size=size,
             )
@@ -124,8 +127,9 @@ class Stack(Table):
             return self._cache.parts()
         parts_by_file = (_parts_of(file, request, run) for file in self.files())
         parts = map_blocks(batched(chain.from_iterable(parts_by_file)), Block.in_storage_order)
-        is_large = not self.outline.is_all_in_head and (self.outline.size or 0) < MAX_CACHE_BYTES
-        is_worth_keeping = run.keep and not run.scheduler and self.first.is_slow_to_read and is_large
+        is_slow = self.first.is_slow_to_read and not self.outline.is_all_in_head
+        may_fit = (self.outline.size or 0) < MAX_CACHE_BYTES
+        is_worth_keeping = run.keep and not run.scheduler and is_slow and may_fit
         self._cache = BlockCache(request) if is_worth_keeping else None
         return self._cache.filled_from(parts) if self._cache else parts
 

@@ -48,9 +48,7 @@ def decimal_mark_of(columns: Mapping[str, Sequence[str]], table: str, expects_co
         name: [cell for cell in cells if "." in cell or "," in cell][:DECIMAL_SAMPLE_CELLS]
         for name, cells in columns.items()
     }
-    mark = (
-        supported_mark([cell for cells in with_marks.values() for cell in cells]) if any(with_marks.values()) else None
-    )
+    mark = supported_mark([cell for cells in with_marks.values() for cell in cells])
     if mark or not expects_comma:
         return mark
     for name, cells in with_marks.items():

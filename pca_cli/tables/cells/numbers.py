@@ -173,7 +173,7 @@ class NumberFormat(Value):
             return value if self.drops_flags or value == TEXT else UNREADABLE
         disguised = _DISGUISED.fullmatch(cell)
         if disguised:
-            cell = disguised[disguised.lastindex or 0]
+            cell = "".join(disguised.groups(""))
         if cell == UNCALCULATED or _INFINITE.fullmatch(cell):
             return UNREADABLE
         return TEXT if all(_parse_formatted(cell, mark) is None for mark in ".,") else UNREADABLE
