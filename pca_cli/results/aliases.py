@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pca_cli import log
 from pca_cli.core.model import Model
-from pca_cli.core.steps.levels import MISSING_WORDS
+from pca_cli.core.steps.levels import is_missing_word
 from pca_cli.errors import PcaError
 from pca_cli.results.display import ResultTable
 from pca_cli.settings.checks import require
@@ -90,8 +90,7 @@ def _look_up_labels(columns: Sequence[str], path: str, encoding: str, label_name
 def _distinct_aliases(columns: Sequence[str], labels: Sequence[str]) -> tuple[str, ...]:
     """Turn labels into distinct aliases. A blank label is replaced by the id, and a repeated one gets the id added."""
     aliases = [
-        name if tidy(label).lower() in MISSING_WORDS else tidy(label)
-        for name, label in zip(columns, labels, strict=True)
+        name if is_missing_word(tidy(label)) else tidy(label) for name, label in zip(columns, labels, strict=True)
     ]
     counts = Counter(aliases)
     pairs = zip(columns, aliases, strict=True)

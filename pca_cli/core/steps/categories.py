@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
-from pca_cli.core.steps.levels import MISSING_WORDS, NO_LEVEL, factorize, level_codes
+from pca_cli.core.steps.levels import NO_LEVEL, factorize, is_missing_word, level_codes
 from pca_cli.core.steps.step import Rows, Step, Survey
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
@@ -56,7 +56,7 @@ class Category(Step, tag="category"):
             return
         level = rows.cells[self.column].text_at(missing_rows[0])
         fault = "the value is missing"
-        if level.lower() not in MISSING_WORDS:
+        if not is_missing_word(level):
             fault = (
                 f"{quoted(level)} is a level that the fit did not see ({listed(self.levels)}), so it counts as missing"
             )
@@ -67,7 +67,7 @@ class Category(Step, tag="category"):
         """Return the levels in these rows that the fit did not see, sorted."""
         cells = rows.cells[self.column]
         unseen = {cells.distinct[code].strip() for code in np.unique(cells.codes[self.codes(rows) == NO_LEVEL])}
-        return sorted(level for level in unseen if level.lower() not in MISSING_WORDS)
+        return sorted(level for level in unseen if not is_missing_word(level))
 
 
 def learn_categories(

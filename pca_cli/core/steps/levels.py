@@ -55,9 +55,14 @@ def spelling(cell: str, from_format_3: bool = False) -> str:
     return text.capitalize() if text.lower() in ("true", "false") else text.removesuffix(" 00:00:00")
 
 
+def is_missing_word(text: str) -> bool:
+    """Return True for a usual word for a missing value, in any letter case. The exception is Na, which is sodium."""
+    return text != "Na" and text.lower() in MISSING_WORDS
+
+
 def is_missing(level: str, missing_markers: Collection[str]) -> bool:
     """Return True if a level marks a missing value. NA in capitals does so only if it is in `missing_markers`."""
-    return level in missing_markers or (level != "NA" and level.lower() in MISSING_WORDS)
+    return level in missing_markers or (level != "NA" and is_missing_word(level))
 
 
 def is_na_a_level(cells: Iterable[str]) -> bool:
@@ -66,7 +71,7 @@ def is_na_a_level(cells: Iterable[str]) -> bool:
     # Most columns have no such codes, and this test is faster than standardising every spelling.
     if not any(map(_CAPITAL_CODE.fullmatch, map(str.strip, cells))):
         return False
-    levels = {level for level in map(spelling, cells) if level.lower() not in MISSING_WORDS}
+    levels = {level for level in map(spelling, cells) if not is_missing_word(level)}
     codes = sum(bool(_CAPITAL_CODE.fullmatch(level)) for level in levels)
     return codes >= max(len(levels) / 2, 1)
 

@@ -265,3 +265,12 @@ def test_a_questionnaire_with_one_number_is_not_taken_for_long_form():
     answers = pd.DataFrame(random.choice(["tea", "coffee"], (200, 12)), columns=[f"drink_{c}" for c in "abcdefghijkl"])
     with pytest.raises(PcaError, match=r"1 column to analyse.*likert=.* To analyse categories"):
         fit(answers.assign(age=random.uniform(18, 80, 200)))
+
+
+def test_sodium_is_a_key_and_not_a_missing_value():
+    wide = pd.DataFrame(correlated(20, 3), columns=["Na", "Cl", "Ca"]).rename_axis("site")
+    wide.reset_index().melt("site", var_name="ion", value_name="mg").to_csv("ions.csv", index=False)
+    model = fit("ions.csv", by="site", pivot="ion=mg")
+    assert_close(model.explained_variance, svd(wide.to_numpy())[0])
+    with pytest.raises(PcaError, match="'Na' marks a missing value"):
+        fit("ions.csv", by="site", pivot="ion=mg", na="Na")
