@@ -77,7 +77,7 @@ class Sample(Value):
         has_numbers = False
         last_line = -1
         for record, values in zip(self.records[start:], self.values[start:], strict=True):
-            if record.line > last_line + 1 or not words:
+            if record.line > last_line + 1:
                 if has_numbers:
                     break
                 words = [Counter() for _ in range(self.width)]

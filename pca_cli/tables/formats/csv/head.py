@@ -232,11 +232,12 @@ def _first_data_line(sample: Sample, start: TableStart, lines: Sequence[bytes], 
     if start.data == len(records):
         return records[-1].last_line + 1
     first = records[start.data].line
-    is_top = start.header is None and start.data == 0
-    after_header = first_number if is_top else records[start.data - 1].last_line + 1
+    if start.header is None or sample.dialect.merged:
+        return first
+    after_header = records[start.data - 1].last_line + 1
     between = b"".join(lines[after_header - first_number : first - first_number])
-    has_empty_rows = not sample.dialect.merged and sample.dialect.delimiter.encode() in between
-    return after_header if has_empty_rows and start.header is not None else first
+    has_empty_rows = sample.dialect.delimiter.encode() in between
+    return after_header if has_empty_rows else first
 
 
 def _build_layout(

@@ -218,7 +218,7 @@ class HeaderSearch:
             )
 
     def _names(self, header: int) -> list[str]:
-        """Return the column names. Raise an error if one is lacking and the first column cannot be row names."""
+        """Return the column names. Raise an error if one is missing, unless the first column holds row names."""
         names = [name.strip() for name in self._aligned_cells(header)]
         if self._is_one_short(header):
             first_column = [row[0] for row in self.sample.values[self.first_data :] if len(row) == self.width]
