@@ -22,7 +22,9 @@ def decompressed(stored: io.BufferedReader) -> BinaryIO:
     magic = stored.peek(_MAGIC_SIZE)[:_MAGIC_SIZE]
     if magic.startswith(_XZ_MAGIC):
         return io.BufferedReader(_MultiStreamReader(stored, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ)))
-    if magic.startswith(_BZ2_MAGIC) and magic[4:] in _BZ2_BLOCK_MAGICS:
+    if magic.startswith(_BZ2_MAGIC):
+        if magic[4:] not in _BZ2_BLOCK_MAGICS:  # text that starts with BZh, which xopen would take for bz2
+            return stored
         return io.BufferedReader(_MultiStreamReader(stored, bz2.BZ2Decompressor))
     is_skippable_frame = magic[1:4] == _ZSTD_SKIPPABLE_MAGIC
     return xopen(stored, "rb", threads=0, format="zst" if is_skippable_frame else None)
