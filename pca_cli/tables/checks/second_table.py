@@ -76,8 +76,11 @@ def _labels_differ(above: Sequence[str], below: Sequence[str]) -> bool:
 
 
 def _date_format(label: str) -> str:
-    """Return a date with each digit replaced by 0, or "" if the label is not a date."""
-    return re.sub(r"\d", "0", label.strip()) if LIKE_A_DATE.match(label) else ""
+    """Return a date with its digits replaced by zeros, or "" if the label is not a date.
+
+    One digit and two digits give the same result, so that 2024M9 and 2024M10 have the same format.
+    """
+    return re.sub(r"\d\d?", "0", label.strip()) if LIKE_A_DATE.match(label) else ""
 
 
 def _values_differ(above: Matrix, below: Matrix) -> bool:

@@ -56,8 +56,7 @@ class Checked(Reshape):
 
     def __init__(self, source: Table, rules: CellRules) -> None:
         super().__init__(source)
-        may_hold_notes = source.outline.has_layout and not source.outline.is_grouped
-        self._rules = replace(rules, first_column=source.names[0], may_hold_notes=may_hold_notes)
+        self._rules = replace(rules, first_column=source.names[0], may_hold_notes=source.outline.has_layout)
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         analysed = {*request.numeric, *request.sparse} if self.columns_with_given_types() else ()

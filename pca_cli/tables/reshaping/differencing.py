@@ -173,7 +173,7 @@ class _SkippedRows:
 def time_order(cells: Cells, column: Column) -> Indices:
     """Return the indices that sort these times.
 
-    The order is left unchanged if the times only fall, or if they cannot all be read.
+    The order is left unchanged if the times only rise or only fall under some reading, or if they cannot all be read.
     """
     readings = [times for times in _all_readings(cells, column).values() if np.isfinite(times).all()]
     if not readings or any((np.diff(times) < 0).all() or (np.diff(times) > 0).all() for times in readings):

@@ -1,6 +1,7 @@
 """For --transpose, decide which columns of the file are samples and which only annotate the variables."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
@@ -13,7 +14,7 @@ from pca_cli.tables.cells.numbers import PLAIN, TEXT
 from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.columns import words
 from pca_cli.tables.columns.naming import is_id_name
-from pca_cli.tables.names import in_words, loose_key, selection_option
+from pca_cli.tables.names import in_words, loose_key
 from pca_cli.tables.reshaping.selection import RowSelector
 from pca_cli.tables.table import Table
 from pca_cli.wording import listed, option, quoted
@@ -75,7 +76,8 @@ def check_sample_scales(values: Matrix, samples: Sequence[str], table: str) -> I
         )
         if len(outlying) > 1:
             problem += f". The same holds for {listed(names[1:])}"
-        drop_rows = selection_option("drop_rows", names, names[::-1])
+        labels = ",".join(names)  # --drop-rows takes no range of names, so they are all listed
+        drop_rows = option("drop_rows", labels, quote=repr if labels.isalnum() else shlex.quote)
         yield FailedCheck("rows", problem, f"If it is not a sample, leave it out with {drop_rows}")
 
 
