@@ -32,9 +32,7 @@ MAX_OTHER_COLUMNS = 30  # other columns that are read as candidates for colourin
 SIGNIFICANCE_LEVEL = 0.05  # an adjusted p value below this makes a link
 STRONG_EVIDENCE_P = 0.001  # an adjusted p value below this is strong evidence
 MIN_LEADING_SHARE = 0.1  # a link in the opening must account for this share of its component's variance
-MIN_LEADING_TREND_SHARE = (
-    0.5  # a trend needs more, because it is not tested and drifting noise often reaches a smaller share
-)
+MIN_LEADING_TREND_SHARE = 0.5  # a trend needs more, since it is not tested and drifting noise often reaches less
 MAX_LEADING_LINKS = 3
 
 

@@ -138,9 +138,8 @@ def _link_row(model: Model, test: AssociationTest, is_link: bool) -> tuple[str, 
 def _bar_chart(model: Model, pc: int, count: int | None) -> str:
     """Return an HTML bar chart of the variables with the most weight in a component."""
     n_columns = len(model.columns)
-    default_count = (
-        n_columns if n_columns <= DEFAULT_BARS + 2 else DEFAULT_BARS
-    )  # hiding only one or two would save little
+    # Hiding only one or two variables would save little space.
+    default_count = n_columns if n_columns <= DEFAULT_BARS + 2 else DEFAULT_BARS
     heaviest = of_components.heaviest_columns(model, pc, count or default_count)
     longest = abs(heaviest[0][1])
     style = "+" + ("z.2f" if 0.1 <= longest < 100 else aligned_format([longest], 2))

@@ -5,6 +5,7 @@ import pytest
 from pca_cli.errors import PcaError
 from pca_cli.tables.reshaping.selection import RowSelector, pattern_for
 from pca_cli.tables.reshaping.slicing import Sliced
+from pca_cli.values import replace
 from tests.tables.small_tables import as_csv, blocks_of, cells_of, notes_of, read, reshaped, warnings_in
 
 LABELS = ["North", "north", "South [1]", "South 1", "a*", "ab"]
@@ -118,3 +119,10 @@ def test_a_summary_that_is_no_total_fails_the_check():
 
 def test_a_label_with_a_comma_is_one_item_of_drop_rows():
     assert read(reshaped('site,x\n"Korea, Rep.",1\nKorea,2\n', drop_rows="Korea, Rep."), "x") == {"x": [2]}
+
+
+def test_an_empty_row_at_the_end_of_a_block_goes_with_its_last_slice():
+    table = reshaped("x,y\n1,2\n3,4\n")
+    (block,) = blocks_of(table, ["x", "y"])
+    table.parts = lambda request, run: [lambda: [replace(block, empty_rows=[4])]]
+    assert [block.empty_rows for block in blocks_of(Sliced(table, 1))] == [[], [4]]

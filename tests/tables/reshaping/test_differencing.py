@@ -97,9 +97,10 @@ def test_a_time_that_cannot_be_placed_is_named(times, complaint):
 
 
 def test_the_first_row_out_of_order_is_named_once_the_format_is_known():
-    times = ["01/01/2024", "02/01/2024", "01/02/2024", "03/01/2024", "02/01/2024", "01/01/2024"]
-    with pytest.raises(PcaError, match="line 5, column 't': '03/01/2024' is out of order"):
-        differences(reshaped(as_csv(t=times, x=range(6))), rows_per_block=1)
+    # These would rise if the month came first, but the last date rules that out.
+    times = ["01/01/2024", "01/05/2024", "02/03/2024", "03/02/2024", "13/06/2024"]
+    with pytest.raises(PcaError, match="line 4, column 't': '02/03/2024' is out of order"):
+        differences(reshaped(as_csv(t=times, x=range(5))), rows_per_block=1)
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,14 @@ def test_two_spellings_of_a_label_do_not_hide_a_real_difference_in_another_group
     assert reshaped(text, by="site", aggregate="sum", columns="x").names == ("site", "depth", "x")
 
 
+def test_a_type_that_was_only_inferred_is_inferred_again_from_the_groups():
+    text = as_csv(site="AABBCC", id=[7, 7, 5, 5, 9, 9], x=[1.5, 2, 3, 4, 5, 6])
+    assert reshaped(text).column("id").type == "group"  # since each id occurs twice
+    table = reshaped(text, by="site", aggregate="sum")
+    assert table.column("id").type == "number"
+    assert table.schema["id"].stored_type is None
+
+
 def test_an_aggregate_keeps_the_label_of_its_column():
     table = reshaped(
         "gene,symbol,s1,s2\ng1,ACTB,1,2\ng2,TP53,3,5\n", transpose=True, names="symbol", by="sample", aggregate="sum"

@@ -1,5 +1,7 @@
 """Which columns of a file --transpose takes for samples, and which column names the variables."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +11,10 @@ from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.opening import open_table
+from pca_cli.tables.reshaping import transposing
 from pca_cli.tables.reshaping.samples import check_sample_scales, sample_columns
 from pca_cli.tables.schema import Declared
+from pca_cli.wording import COMMAND, using_interface
 from tests.helpers import small_blocks, write
 from tests.tables.small_tables import as_csv, read, reshaped, table_of, warnings_in
 
@@ -238,3 +242,17 @@ def test_with_annotations_the_names_are_not_sought_in_the_file():
     assert variables_of(transposed(as_csv(gene="abc", **SAMPLES), names="symbol", annotations="other.csv")) == list(
         "abc"
     )
+
+
+@pytest.mark.parametrize(("name", "item"), [("big", "'big'"), ("Ann's", shlex.quote("Ann's"))])
+def test_the_name_of_a_column_on_another_scale_can_be_pasted_into_a_shell(name, item):
+    with using_interface(COMMAND):
+        (failed,) = check_sample_scales(np.array([[1], [1], [1], [900]]), [*"abc", name], "t.csv")
+    assert failed.remedy.endswith(f"--drop-rows {item}")
+
+
+def test_transposing_asks_for_about_sixteen_bytes_for_each_cell(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(transposing, "require_memory", lambda size, *_: sizes.append(size))
+    transposed("gene,s1,s2\n" + "".join(f"g{i},1,2\n" for i in range(10, 60)))
+    assert sizes == [pytest.approx(16 * 50 * 2, rel=0.1)]
