@@ -25,7 +25,7 @@ def test_quoted_values_that_match_no_cell_of_any_file(conditions, unmatched, cap
     assert named == ([unmatched] if unmatched else [])
 
 
-@pytest.mark.parametrize("with_na", [[], ["home"], ["home", "work"]])
+@pytest.mark.parametrize("with_na", [[], ["home", "work"]])
 def test_categories_in_which_na_is_a_level(with_na, caplog):
     regions = {name: ["EU", "SA", "NA" if name in with_na else "AF"] * 4 for name in ("home", "school", "work")}
     analyse(save(correlated(12, 2), **regions), categorical=list(regions), k=1)

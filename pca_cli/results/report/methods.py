@@ -71,7 +71,7 @@ def _describe_shaping(model: Model) -> list[object]:
 def _describe_preparation(model: Model) -> list[object]:
     preparation = model.shown_preparation
     categories = format_names(category.column for category in preparation.categories)
-    count = len(model.columns) - preparation.indicator_count
+    count = len(model.columns)
     chosen = f"marked as {preparation.top_mark}" if preparation.top_mark else "of highest variance"
     scaled = " and standardised" + ("" if categories else ", so this is PCA of the correlation matrix")
     return [

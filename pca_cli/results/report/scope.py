@@ -110,7 +110,7 @@ def _describe_left_out_rows(analysis: Analysis, facts: Facts, nouns: Nouns) -> l
         reasons.append(f"the earliest {nouns.row}, which has no earlier one to be compared with")
     if not analysis.has_new_rows:
         outliers = model.provenance.excluded_outliers or 0
-        n_zero_weight = facts.rows - facts.dropped - lost_to_differencing - outliers - model.decomposition.n_samples
+        n_zero_weight = facts.rows - facts.dropped - lost_to_differencing - model.decomposition.n_samples
         if outliers:
             reasons.append(f"{counted(outliers, nouns.row)} that the robust fit found to be outlying")
         if model.preparation.row_weights and n_zero_weight > 0:

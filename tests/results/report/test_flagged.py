@@ -108,8 +108,8 @@ def test_drifting_residuals_lower_the_number_of_independent_rows(kept_share, of_
 
 @pytest.mark.parametrize("options", [{"k": 2}, {"k": 2, "scale": True}, {"k": "auto"}])
 def test_chance_is_judged_on_the_correlations_and_with_the_number_of_independent_rows(options):
-    # All six columns have a correlation of 0.3, which 200 rows show and 8 do not.
-    unit = uncorrelated(200, 7)
+    # All six columns have a correlation of 0.3, which 60 rows show and 8 do not.
+    unit = uncorrelated(60, 7)
     analysis = analysis_of(frame((0.3**0.5 * unit[:, :1] + 0.7**0.5 * unit[:, 1:]) * [90, 50, 1, 1, 1, 1]), **options)
     assert count_above_chance(analysis, None) == 1
     assert count_above_chance(analysis, 8) == 0

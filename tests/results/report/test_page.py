@@ -67,9 +67,7 @@ def test_a_plain_report_has_its_sections_in_order_and_claims_nothing_that_was_no
     assert page.scenes["scores"].has_labels
 
 
-def test_the_plot_opens_on_the_main_finding_unless_the_user_chose_otherwise(trial):
-    data = page_of(trial).data
-    assert (data["pair"], data["colouring"]) == ([0, 2], "arm")
+def test_the_users_choices_override_the_main_finding(trial):
     page = page_of(trial, pcs=(2, 1), color="coin", title="Trial", label="none", x="age")
     assert (page.data["pair"], page.data["colouring"]) == ([1, 0], "coin")
     assert [colouring["name"] for colouring in page.data["colourings"]] == ["coin", "arm", "age"]
@@ -87,9 +85,10 @@ def test_a_finding_on_pc1_keeps_the_usual_axes_and_numbered_rows_are_not_labelle
     assert not page.scenes["scores"].has_labels
 
 
-def test_the_interactive_plot_has_the_scores_to_three_digits_and_two_more_components(trial):
+def test_the_interactive_plot_opens_on_the_main_finding_and_has_the_scores_to_three_digits(trial):
     page = page_of(trial)
     data = page.data
+    assert (data["pair"], data["colouring"]) == ([0, 2], "arm")
     shares = DEVIATIONS**2 / np.sum(DEVIATIONS**2)
     assert data["axes"][2:4] == [f"PC3 ({shares[2]:.1%})", f"PC4 ({shares[3]:.1%}, not kept)"]
     assert data["decimals"] == [1, 2, 2, 2, 3]
