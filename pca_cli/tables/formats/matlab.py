@@ -167,7 +167,7 @@ def _refuse_unsupported(array: Array, name: str, file: str) -> None:
         raise unsupported_object_error(file, name, f"an object of the class {array.class_name}", remedy)
     if array.kind == "cell":
         raise unsupported_object_error(file, name, "a cell array", _cell_remedy(array, name))
-    if array.fields and prod(array.shape) > 1:
+    if array.fields:  # a single struct is never a candidate; only its members are
         remedy = f"In MATLAB, run writetable(struct2table({name}), 'table.csv')"
         raise unsupported_object_error(file, name, "an array of structs", remedy)
     if array.is_complex:

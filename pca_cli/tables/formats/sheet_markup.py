@@ -85,7 +85,7 @@ class Markup:
         area = int(last[2]) * (_column_number(rightmost) + 1)
         if area > max(LARGE_AREA, MAX_AREA_PER_FILLED_CELL * xml.count(b"</c>")):
             corner = f"{rightmost.decode()}{last[2].decode()}"
-            raise PcaError(f"{self._name}: sheet {quoted(sheet)} reaches {corner}, but is all but empty. {_REMEDY}")
+            raise PcaError(f"{self._name}: sheet {quoted(sheet)} reaches {corner}, but is almost empty. {_REMEDY}")
         require_memory(MEMORY_PER_CELL * area, f"Unpacking {self._name}", _REMEDY)
 
     def _find_uncalculated(self, xml: bytes) -> list[tuple[int, int]]:

@@ -125,7 +125,7 @@ def test_a_small_file_that_stands_for_a_vast_one_is_refused(monkeypatch):
     book.save("far.xlsx")
     monkeypatch.setattr(machine, "memory_limit", lambda: 310e6)
     for path in ("far.xlsx", zipped(write("1,2\n" * 5_000_000))):
-        with pytest.raises(PcaError, match=r"Unpacking .* needs about|all but empty"):
+        with pytest.raises(PcaError, match=r"Unpacking .* needs about|almost empty"):
             analyse(path)
 
 

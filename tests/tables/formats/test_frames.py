@@ -103,3 +103,10 @@ def test_an_array_is_served_in_blocks_of_numbered_rows(monkeypatch):
 @pytest.mark.parametrize(("rows", "is_all_in_head"), [(memory.HEAD_ROWS, True), (memory.HEAD_ROWS + 1, False)])
 def test_a_table_knows_whether_its_first_rows_are_all_its_rows(rows, is_all_in_head):
     assert array_table(np.ones((rows, 1)), ORIGIN, ReadSettings()).outline.is_all_in_head == is_all_in_head
+
+
+@pytest.mark.parametrize(("dtype", "marker", "decimal"), [(np.float32, "-999.9", None), (np.float64, "-999,9", ",")])
+def test_a_marker_is_found_in_an_array_of_either_precision(dtype, marker, decimal):
+    table = array_table(np.array([[-999.9, 1]], dtype), ORIGIN, ReadSettings(na=marker, decimal=decimal))
+    assert_close(values_of(table), [[np.nan, 1]])
+    assert table.head(0).is_single == (dtype is np.float32)

@@ -148,3 +148,12 @@ def test_masked_values_of_an_object_are_missing_and_single_precision_is_kept():
 def test_an_object_that_cannot_be_copied_is_offered_its_file():
     with spare_memory(200), pytest.raises(PcaError, match="write_h5ad"):
         table_of_object(np.ones((6, 6)))
+
+
+def test_gzip_is_read_and_a_missing_compression_plugin_is_named():
+    path = h5ad({})
+    with h5py.File(path, "r+") as file:
+        file.create_dataset("X", data=COUNTS, compression="gzip")
+        file.create_dataset("layers/packed", COUNTS.shape, "f8", compression=32999, allow_unknown_filter=True)
+    assert_close(values_of(opened(path)), COUNTS)
+    assert "plugin 32999" in refusal(path, sheet="packed")

@@ -157,3 +157,14 @@ def test_other_features_are_left_out_only_beside_genes(types, kept, caplog):
 
 def test_a_short_line_of_features_is_named():
     assert "Line 2 of the features file" in refusal(ten_x_folder("g1\tA\ng2\n"))
+
+
+def test_a_sample_with_its_own_barcodes_may_share_the_features_of_another():
+    folder_of({"a_matrix.mtx": "", "a_genes.tsv": GENES, "b_barcodes.tsv": CELLS})
+    assert chosen_lists("b_matrix.mtx") == ("b_barcodes.tsv", "a_genes.tsv")
+
+
+def test_a_matrix_from_a_file_descriptor_has_no_folder_and_warns_of_genes_in_rows(caplog):
+    with open(ten_x_folder(GENES), "rb") as file:
+        opened(f"/dev/fd/{file.fileno()}")
+    assert "its 2 rows are the observations" in caplog.text

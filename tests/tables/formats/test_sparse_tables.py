@@ -143,10 +143,10 @@ def test_a_range_of_rows_is_read_from_the_stored_arrays():
     assert read_csr_rows(stored(indptr=[0, 0, 4]), 3, "d", 0, 1).nnz == 0
 
 
-@pytest.mark.parametrize("indptr", [[0, -1, 4], [0, 2, 5], [0, 3, 2]])
+@pytest.mark.parametrize("indptr", [[-1, 2, 4], [0, 2, 5], [0, 3, 2]])
 def test_offsets_must_be_in_order_and_within_the_entries(indptr):
     with pytest.raises(PcaError, match="out of order"):
-        read_csr_rows(stored(indptr=indptr), 3, "d", 1, 2)
+        read_csr_rows(stored(indptr=indptr), 3, "d", 0, 2)
 
 
 @pytest.mark.parametrize(

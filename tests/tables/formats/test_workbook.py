@@ -13,6 +13,7 @@ from pca_cli.tables.formats.sheet_markup import Markup, column_letters, is_encry
 from pca_cli.tables.formats.workbook import TRIAL_ROWS
 from tests.helpers import assert_close
 from tests.tables.formats.reading import opened, refusal, sheets_in, spare_memory, texts_of, values_of
+from tests.tables.formats.test_archive import zipped
 
 TABLE = [["a", "b"], [1, 2], [3, 5]]
 WORDS = [["item", "meaning"], ["a", "age"], ["b", "mass"]]
@@ -95,7 +96,7 @@ def test_a_sheet_that_cannot_be_judged_by_its_first_rows_competes_unless_it_is_s
     far_down = grid([*TABLE, [8, 13]], top=TRIAL_ROWS + 1)
     assert "far, near" in refusal(book(far=far_down, near=TABLE))
     assert "far, farther" in refusal(book(far=far_down, farther=far_down))
-    assert chosen_sheet(book(far=far_down, near=[*TABLE, [8, 13], [21, 34]])) == "near"
+    assert chosen_sheet(book(short=TABLE, long=[["Title"], [], [], *TABLE, [8, 13]]), skip_rows=3) == "long"
 
 
 def test_without_a_table_the_sheet_that_holds_anything_is_read():
@@ -106,6 +107,16 @@ def test_without_a_table_the_sheet_that_holds_anything_is_read():
 @pytest.mark.parametrize("options", [{"expected": Expected(text_only=True)}, {"likert": "age,mass"}])
 def test_a_sheet_of_words_competes_when_words_are_wanted(options):
     assert "words, data" in refusal(book(words=WORDS, data=TABLE), **options)
+
+
+def test_a_note_is_no_table_of_words():
+    path = book(note=[["Read me", None, None], [None, None, "by Ann"]], words=WORDS)
+    assert chosen_sheet(path, expected=Expected(text_only=True)) == "words"
+
+
+def test_sheets_that_are_all_too_short_are_offered_as_choices():
+    short = [["site", 2020, 2021], ["u", 1, 2]]
+    assert "may, june" in refusal(book(may=short, june=short))
 
 
 def test_hidden_sheets_are_chosen_only_by_name():
@@ -126,6 +137,10 @@ def test_a_title_to_the_left_of_the_table_adds_no_column():
     assert "data!C3" in table.origin.place(3, "b")
 
 
+def test_a_wide_margin_beside_a_table_without_a_header_adds_no_column():
+    assert len(opened(book(data=[["Survey"], *([None, None, 1.5 * i, 2.5] for i in range(3))])).names) == 2
+
+
 def test_an_empty_column_with_a_name_is_kept():
     assert opened(book(data=[["note", "a", "b"], [None, 1, 2], [None, 3, 5]])).names == ("note", "a", "b")
 
@@ -144,8 +159,8 @@ def test_a_merged_cell_fills_its_own_rows_and_may_lie_outside_the_table():
 
 
 def test_formulas_without_values_are_marked_even_at_the_edges_of_the_table():
-    table = opened(book(data=grid([[None, "a"], ["=B2", 1], ["=B3", 2], ["=B4"]])))
-    assert table.head(0).texts == [UNCALCULATED] * 3
+    table = opened(book(data=[[None, "a"], ["=B2", 1, "=B2"], ["=B3", 2, "=B3"], ["=B4", None, "=B4"]]))
+    assert table.head(0).texts == table.head(2).texts == [UNCALCULATED] * 3
 
 
 def test_text_follows_the_given_decimal_mark_unless_the_sheet_has_fractions():
@@ -191,6 +206,12 @@ def test_a_vast_sheet_is_refused_if_it_is_almost_empty():
 def test_a_sheet_must_fit_in_memory(xml):
     with spare_memory(50_000), pytest.raises(PcaError, match="of memory"):
         details(xml)
+
+
+@pytest.mark.parametrize("part", ["content.xml", "xl/workbook.xml"], ids=["ods", "xlsx without its links"])
+def test_a_workbook_of_another_layout_has_no_details(part):
+    with open(zipped({part: "<document/>"}), "rb") as stream:
+        assert not Markup(stream, "d.zip").sheet_details("data").hidden_rows
 
 
 def test_only_an_encrypted_package_in_an_xls_container_is_encrypted():

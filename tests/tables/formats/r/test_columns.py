@@ -70,8 +70,9 @@ def test_each_class_of_vector_is_read(column, expected):
     assert texts_of(table_with(column), "c") == expected
 
 
-def test_a_sequence_of_integers_stays_whole():
-    assert str(table_with(r.sequence(2, 5, 1)).schema["c"].stored_type) == "int32"
+@pytest.mark.parametrize("column", [r.integers([5, 6]), r.sequence(2, 5, 1)], ids=["stored", "sequence"])
+def test_integers_stay_whole(column):
+    assert str(table_with(column).schema["c"].stored_type) == "int32"
 
 
 def test_a_vector_that_only_its_own_package_can_expand_is_refused():

@@ -42,6 +42,7 @@ def tables_in(value):
     [
         pytest.param(named_list(fit=named_list(x=TABLE), y=TABLE), ["fit$x", "y"], id="nested"),
         pytest.param(r.listed(r.NULL, r.listed(TABLE)), ["2$1"], id="unnamed"),
+        pytest.param(r.listed(TABLE, names=r.strings(None)), ["1"], id="named NA"),
         pytest.param(r.ints(2) + TABLE + r.NULL, ["1"], id="pairlist"),
         pytest.param(environment(hash_table=r.listed(r.NULL, r.pairs(x=TABLE))), ["x"], id="hashed environment"),
         pytest.param(environment(r.pairs(me=reference(1), x=TABLE)), ["x"], id="environment that holds itself"),
@@ -72,6 +73,7 @@ def test_a_table_of_vectors_takes_every_vector_of_their_length():
 def test_the_description_does_without_names_that_are_not_there():
     assert opened(r.save_rds(r.listed(VECTOR, VECTOR))).outline.description == "2 vectors in an R file"
     assert opened(r.save_rds(TABLE)).outline.description == "an R object"
+    assert opened(r.save_workspace(m=TABLE)).outline.description == "R's object m"
 
 
 @pytest.mark.parametrize(
@@ -181,6 +183,11 @@ def test_objects_without_data_are_skipped_and_later_references_still_hold(other,
     second = r.ints(14 | 1 << 9, 6) + MATRIX.astype(">f8").tobytes("F")
     second += r.ints(2 | 1 << 10) + reference(references + 1) + r.integers([3, 2]) + r.NULL
     assert tables_in(r.listed(other, TABLE, second)) == ["2", "3"]
+
+
+def test_a_workspace_may_hold_one_environment_under_two_names():
+    path = r.save_workspace(first=environment(r.pairs(x=TABLE)), again=reference(2))
+    assert sheets_in(path).listed == ["first$x"]
 
 
 def test_a_workspace_in_ascii_is_read():
