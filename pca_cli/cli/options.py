@@ -25,6 +25,7 @@ Count = int | None
 Flag = bool | None
 
 # This repeats TRANSFORMS in core/steps/registry.py, which needs NumPy and so is too slow to import for the help.
+# tests/cli/test_help.py checks that the two agree, and checks the formats and suffixes in the help too.
 TRANSFORM_USAGES = ("log", "log1p", "cpm", "total:N", "vst", "clr", "hellinger", "snv", "savgol:W:P:D", "pareto")
 
 

@@ -1,3 +1,5 @@
+"""The cores and the memory that the process may use, under cgroups and ulimit."""
+
 import os
 import resource
 from contextlib import nullcontext
@@ -7,7 +9,7 @@ import pytest
 
 from pca_cli.errors import PcaError
 from pca_cli.running import machine
-from tests.helpers import WINE, bash
+from tests.helpers import WINE, bash, write
 
 VERSION_2 = {"job/memory.max": "700000000", "job/step/memory.max": "max", "job/step/cpu.max": "250000 100000"}
 VERSION_1 = {
@@ -51,3 +53,36 @@ def test_scipy_is_refused_only_under_a_low_address_limit(limit, is_refused, monk
     assert guard.find_spec("json") is None
     with pytest.raises(PcaError, match="ulimit -v") if is_refused else nullcontext():
         guard.find_spec("not_yet_imported")
+
+
+def test_scipy_needs_room_beyond_what_is_in_use_unless_its_blas_is_loaded_already(monkeypatch):
+    pages = 100_000
+    needed = pages * os.sysconf("SC_PAGE_SIZE") + machine.SCIPY_SPACE
+    monkeypatch.setattr(machine, "Path", lambda _: Path(write(f"{pages} 7 7", "statm")))
+    monkeypatch.setattr(machine, "SCIPY_WITH_BLAS", ("not_yet_imported",))
+    guard = machine.ScipyImportGuard()
+    monkeypatch.setattr(machine.resource, "getrlimit", lambda _: (needed, needed))
+    guard.find_spec("not_yet_imported")
+    monkeypatch.setattr(machine.resource, "getrlimit", lambda _: (needed - 1, needed))
+    with pytest.raises(PcaError, match="ulimit -v"):
+        guard.find_spec("not_yet_imported")
+    monkeypatch.setattr(machine, "SCIPY_WITH_BLAS", ("not_yet_imported", "os"))
+    guard.find_spec("not_yet_imported")
+
+
+def test_the_cores_are_those_that_we_may_use_or_else_all_or_else_one(monkeypatch):
+    monkeypatch.setattr(machine, "cpu_quotas", tuple)
+    monkeypatch.setattr(os, "cpu_count", lambda: 8)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 5}, raising=False)
+    assert machine.core_count() == 2
+    monkeypatch.delattr(os, "sched_getaffinity")  # as on macOS
+    assert machine.core_count() == 8
+    monkeypatch.setattr(os, "cpu_count", lambda: None)
+    assert machine.core_count() == 1
+
+
+def test_without_other_limits_the_memory_is_the_physical_memory(monkeypatch):
+    monkeypatch.setattr(machine, "OWN_CGROUPS", Path("absent"))
+    monkeypatch.setattr(machine.resource, "getrlimit", lambda _: (-1, -1))
+    monkeypatch.setattr(os, "sysconf", {"SC_PHYS_PAGES": 1000, "SC_PAGE_SIZE": 4096}.get)
+    assert machine.memory_limit.__wrapped__() == 4_096_000
