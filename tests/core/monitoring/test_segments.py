@@ -10,7 +10,7 @@ import pytest
 from scipy.signal import lfilter
 
 from pca_cli import fit, update
-from pca_cli.core.monitoring.segments import find_unusual_segments
+from pca_cli.core.monitoring.segments import find_unusual_segments, is_gross
 from tests.helpers import analyse, factors, pca, save, small_blocks
 
 WARNING = "far from the other fitted rows"
@@ -82,6 +82,102 @@ def test_a_second_mode_that_recurs_is_normal():
     rows = np.random.default_rng(0).normal(size=(400, 10))
     rows[np.arange(400) % 100 < 40] += 20
     assert find_unusual_segments(rows, rows, 2, np.arange(400), 400) == ()
+
+
+def noise(d=10):
+    """400 rows of bounded noise about 100, so that none is unusual by chance."""
+    return np.random.default_rng(0).uniform(99, 101, size=(400, d))
+
+
+def segments_of(rows, k=2):
+    return find_unusual_segments(rows, rows, k, np.arange(len(rows)), len(rows))
+
+
+@pytest.mark.parametrize(
+    ("shifted", "expected"),
+    [
+        pytest.param(np.r_[100:110, 114:120], [range(100, 120)], id="a dip of four rows"),
+        pytest.param(np.r_[100:110, 115:120], [range(100, 110), range(115, 120)], id="a break of five rows"),
+        pytest.param(np.r_[100:130:2], [], id="never five in a row"),
+        pytest.param(np.r_[20:50, 200:230], [range(20, 50), range(200, 230)], id="two short segments"),
+        pytest.param(np.r_[20:110, 300:320], [range(20, 110), range(300, 320)], id="over a quarter, mostly in one"),
+        pytest.param(np.r_[200:255, 300:355], [], id="over a quarter, in two equal parts"),
+        pytest.param(np.r_[200:248, 300:348], [range(200, 248), range(300, 348)], id="just under a quarter"),
+        pytest.param(np.r_[200:248, 252, 300:348, 352], [], id="over a quarter with the dips"),
+    ],
+)
+def test_which_shifted_rows_form_segments(shifted, expected):
+    rows = noise()
+    rows[shifted] += 20
+    assert list(segments_of(rows)) == expected
+
+
+def test_a_short_segment_is_found_beside_a_second_mode():
+    rows = noise()
+    rows[240:, 0] += 20
+    rows[20:110, 1] += 40
+    assert segments_of(rows) == (range(20, 110),)
+
+
+@pytest.mark.parametrize("origin", [0, 1e8])
+@pytest.mark.parametrize("start", [0, 60, 130, 230])
+def test_a_long_segment_is_found_wherever_it_lies(start, origin):
+    rows = noise() + origin
+    rows[start : start + 170] += 20
+    assert segments_of(rows) == (range(start, start + 170),)
+
+
+@pytest.mark.parametrize(
+    ("far", "faint", "expected"),
+    [
+        pytest.param(range(100, 160), range(160, 170), range(100, 170), id="after"),
+        pytest.param(range(100, 160), range(90, 100), range(90, 160), id="before"),
+        pytest.param(range(100, 160), range(160, 164), range(100, 160), id="too short"),
+        pytest.param(range(100, 160), range(180, 190), range(100, 160), id="not adjoining"),
+        pytest.param(range(90), range(90, 200), range(90), id="half of all the rows"),
+    ],
+)
+def test_a_segment_takes_in_a_faint_end_that_only_the_residuals_of_a_refit_show(far, faint, expected):
+    random = np.random.default_rng(1)
+    rows = noise() + 10 * random.uniform(-1, 1, size=(400, 1))
+    rows[far] += 200
+    rows[faint, 0] += 3.5
+    assert segments_of(rows, k=1) == (expected,)
+
+
+def test_a_segment_includes_the_raised_rows_that_lead_up_to_it():
+    rows = noise()
+    rows[97:100] = 100.9
+    rows[100:120] += 20
+    assert segments_of(rows) == (range(97, 120),)
+
+
+def test_missing_values_neither_make_a_segment_nor_hide_one():
+    rows = noise()
+    rows[100:270, :5] += 20
+    rows[300:, 0] = np.nan
+    rows[::7, 1] = np.nan
+    assert segments_of(rows) == (range(100, 270),)
+
+
+def test_among_many_columns_a_segment_must_also_be_four_times_as_far_as_the_median_row():
+    rows = noise(d=100)
+    rows[100:120] = 100 + 1.7 * (rows[100:120] - 100)
+    assert segments_of(rows) == ()
+    rows[100:120] = 100 + 1.7 * (rows[100:120] - 100)
+    assert segments_of(rows) == (range(100, 120),)
+
+
+def test_a_segment_reaches_up_to_the_sampled_rows_on_either_side():
+    rows = noise()
+    rows[100:120] += 20
+    assert find_unusual_segments(rows, rows, 2, 10 * np.arange(400), 4000) == (range(991, 1200),)
+
+
+@pytest.mark.parametrize(("count", "found"), [(39, 0), (40, 1)])
+def test_a_gross_error_can_be_told_only_among_forty_rows(count, found):
+    q = np.append(np.linspace(1, 2, count - 1), 1000)
+    assert is_gross(q).sum() == found
 
 
 @pytest.mark.parametrize("scale", [True, False])

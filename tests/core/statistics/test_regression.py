@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pca_cli.core.statistics.design import CONSTANT, CrossProducts, Design
-from pca_cli.core.statistics.regression import least_squares
+from pca_cli.core.statistics.regression import least_squares, varies
 
 N = 300
 
@@ -124,3 +124,26 @@ def test_many_levels_with_gaps_need_no_square_of_the_levels():
     means = np.nanmean(values.reshape(4, 2000, 3), axis=0)
     np.testing.assert_allclose(fit.effects, means - means.mean(axis=0), atol=1e-12)
     assert peak < 8 * 2000**2 / 4
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1, 1e8])
+def test_a_slope_varies_unless_it_is_constant_whatever_its_unit(unit):
+    columns = {"dose": unit * np.array([1.0, 2, 3]), "fixed": unit * np.full(3, 0.1)}
+    products = products_of(columns, np.ones((3, 1)), np.ones(3))
+    assert varies(products, ("dose", None))
+    assert not varies(products, ("fixed", None))
+
+
+def test_a_level_varies_unless_every_row_has_it():
+    products = products_of({"day": np.array([1, 1, 2]), "site": np.array([7, 7, 7])}, np.ones((3, 1)), np.ones(3))
+    assert varies(products, ("day", "1"))
+    assert not varies(products, ("site", "7"))
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_the_unit_of_the_row_weights_does_not_change_the_effects(unit):
+    values = np.random.default_rng(1).normal(size=(N, 1))
+    expected = fitted(covariates(), [], ["site", "plate", "age"], values, np.ones(N))
+    found = fitted(covariates(), [], ["site", "plate", "age"], values, np.full(N, unit))
+    assert found.rank == expected.rank
+    np.testing.assert_allclose(found.effects, expected.effects, atol=1e-9)

@@ -21,6 +21,8 @@ def starts(alarms, rows=200, row_worth=1.0):
         ([40, 44, 48, 52], []),
         ([10, 58, *range(60, 90)], [60]),
         ([*range(10), *range(15, 30), *range(150, 200)], [0, 150]),
+        ([*range(40, 90), *range(109, 120)], [40]),
+        ([*range(40, 90), *range(110, 120)], [40, 110]),
     ],
 )
 def test_a_start_needs_a_sustained_run(alarms, expected):
