@@ -94,7 +94,8 @@ def test_a_very_long_list_keeps_both_ends_and_counts_the_middle():
 
 def test_names_sort_by_the_value_of_their_numbers_and_without_regard_to_case():
     ordered = ["-10", "-2", "3", "day", "day 2", "Day 10", "day 10 late", "night"]
-    assert sorted(reversed(ordered), key=wording.natural_order) == ordered
+    backwards = ordered[::-1]
+    assert sorted(backwards, key=wording.natural_order) == ordered
 
 
 @pytest.mark.parametrize(

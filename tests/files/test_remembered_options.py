@@ -89,8 +89,8 @@ def test_a_table_without_a_header_must_keep_its_width():
 
 def test_a_date_in_a_definition_keeps_the_order_of_day_and_month_that_the_fitted_rows_had():
     table = "day,b\n13/01/2024,2\n14/02/2024,1\n15/03/2024,5\n16/04/2024,3\n"
-    model = saved(table, set="late = (day > '01/03/2024') * 1", columns=["late", "b"])
-    assert_close(as_read(model, "day,b\n05/20/2024,4\n02/20/2024,4\n"), [[1, 4], [0, 4]], atol=1e-12)
+    model = saved(table, set="late = (day > '01/03/2024') * 1", columns=["b", "late"])
+    assert_close(as_read(model, "day,b\n05/20/2024,4\n02/20/2024,4\n"), [[4, 1], [4, 0]], atol=1e-12)
 
 
 def test_a_filter_is_recorded_but_not_applied_to_new_rows():

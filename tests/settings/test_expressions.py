@@ -76,6 +76,7 @@ def test_each_node_knows_where_it_starts_in_the_typed_text():
         ("y = a > 1 and ▸b + 1", "not a condition"),
         ("y = a + ▸'b'", "needs a number"),
         ("y = 1 + ▸sin(a)", "no such function"),
+        ("y = 1 + ▸log(a, **b)", "no such function"),
         ("y = 1 + ▸log(a, b)", "one argument"),
         ("y = b or ▸'a' == 1", "compares no column"),
         ("y = b or ▸a in ()", "compares no column"),

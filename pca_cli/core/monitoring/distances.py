@@ -36,12 +36,13 @@ class Distances(Value):
         d = fit.n_columns
         is_missing = np.isnan(centred)
         incomplete = np.flatnonzero(is_missing.any(axis=1))
-        if len(incomplete) and uses_observed_cells:
+        needs_least_squares = uses_observed_cells and len(incomplete) > 0
+        if needs_least_squares:
             centred = fill_with(centred, 0.0)
         scores = centred @ fit.weights
         t2 = (scores**2 / fit.explained_variance).sum(axis=1)
         q_factor = np.ones(len(centred))
-        if len(incomplete) and uses_observed_cells:
+        if needs_least_squares:
             observed_cells = fit.varying_columns - np.count_nonzero(is_missing[:, fit.column_variance > 0], axis=1)
             batch_count = len(incomplete) * fit.k * d // BATCH_CELLS + 1
             for rows in np.array_split(incomplete, batch_count):
@@ -51,7 +52,7 @@ class Distances(Value):
             ratio = (fit.varying_columns - fit.k) / np.maximum(spare_cells, 1)
             q_factor[incomplete] = np.where(spare_cells > 0, ratio, np.nan)
         residuals = 0 * centred if fit.k == d else centred - scores @ fit.components
-        if len(incomplete) and uses_observed_cells:
+        if needs_least_squares:
             residuals[is_missing] = 0
         q = np.square(residuals).sum(axis=1) * q_factor
         constants = watched_constants(fit)

@@ -24,9 +24,7 @@ class Regression(Value):
     effects: Matrix  # removed terms × d: the effect of each removed term on each column
     rank: int  # the rank of the whole design
     degrees_of_freedom: int  # the number that the removed terms use up
-    first_confounded: (
-        int | None
-    )  # the position of the first removed covariate that is confounded with the protected ones
+    first_confounded: int | None  # the position of the first removed covariate that the protected ones confound
 
 
 def varies(products: CrossProducts, term: Term) -> bool:

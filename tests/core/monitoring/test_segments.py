@@ -10,7 +10,7 @@ import pytest
 from scipy.signal import lfilter
 
 from pca_cli import fit, update
-from pca_cli.core.monitoring.segments import find_unusual_segments, is_gross
+from pca_cli.core.monitoring.segments import _steadiest_half, find_unusual_segments, is_gross
 from tests.helpers import analyse, factors, pca, save, small_blocks
 
 WARNING = "far from the other fitted rows"
@@ -158,6 +158,14 @@ def test_missing_values_neither_make_a_segment_nor_hide_one():
     rows[300:, 0] = np.nan
     rows[::7, 1] = np.nan
     assert segments_of(rows) == (range(100, 270),)
+
+
+def test_the_steadiest_half_has_the_least_variance_and_may_wrap_around_the_end():
+    rows = noise()
+    rows[100:300] = 100 + 5 * (rows[100:300] - 100)
+    rows[np.r_[:100, 300:400]] -= 20
+    rows += 1e9  # far from 0, where a variance from sums of squares would lose its digits
+    assert np.flatnonzero(_steadiest_half(rows)).tolist() == [*range(100), *range(300, 400)]
 
 
 def test_among_many_columns_a_segment_must_also_be_four_times_as_far_as_the_median_row():
