@@ -88,6 +88,7 @@ def test_a_very_long_list_keeps_both_ends_and_counts_the_middle():
     start, count, end = wording.list_by_pattern(names).split("…")
     shown = (start + end).replace(",", " ").split()
     half = len(shown) // 2
+    assert 0 < half < 40
     assert shown == names[:half] + names[-half:]
     assert count == f" {100 - len(shown)} more "
 

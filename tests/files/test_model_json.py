@@ -116,3 +116,13 @@ def test_a_missing_inner_key_is_not_given_its_default(section, key):
     del document[section][key]
     with pytest.raises(PcaError, match=f'"{key}" is missing'):
         load(write(json.dumps(document), "m.json"))
+
+
+def test_a_long_model_file_opens_after_an_editor_has_added_a_byte_order_mark():
+    assert load(write("\ufeff\n" + json.dumps(DOCUMENT, indent=200), "m.json")).k == 2
+
+
+@pytest.mark.parametrize("text", ["[1, 2]", '{"format": "geojson", "format_version": 1}'])
+def test_other_json_is_not_taken_for_a_damaged_model(text):
+    with pytest.raises(PcaError, match="is not a model"):
+        load(write(text, "m.json"))
