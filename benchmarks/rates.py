@@ -147,11 +147,11 @@ class Warnings(logging.Handler):
     """Counts the runs that say that the limits cannot be set, or do not suit, and those that name a stretch."""
 
     count = 0
-    stretches = 0
+    segments = 0
 
     def emit(self, record: logging.LogRecord) -> None:
         self.count += "too few to set" in record.getMessage() or "do not suit" in record.getMessage()
-        self.stretches += "far from the other" in record.getMessage()
+        self.segments += "far from the other" in record.getMessage()
 
 
 def flagged(model: pca.PcaModel, *rows: object) -> float:
@@ -212,9 +212,9 @@ def disturbance_rates(n: int, disturb: Disturbance, options: dict, seed: int) ->
     faulty = one_cell_off(random, good)
     disturb(random, fitted)
     model = pca.fit(fitted, k=FACTORS, scale=True, accept="nines,rows", **options)
-    before = WARNINGS.stretches
+    before = WARNINGS.segments
     ours = [flagged(model, good), flagged(model, faulty)]
-    return [*ours, *textbook_flagged(fitted, good, faulty), WARNINGS.stretches > before]
+    return [*ours, *textbook_flagged(fitted, good, faulty), WARNINGS.segments > before]
 
 
 def show(cells: list[str], rates: list[list[float]]) -> None:

@@ -135,7 +135,7 @@ class Analysis(Value):
         calibrator = self.fit.calibrator
         with one_blas_thread:
             monitoring = calibrator.for_new_rows if for_new_rows else calibrator.for_fitted_rows
-        warn_of_far_segments(calibrator.stretches, self.fit.table)
+        warn_of_far_segments(calibrator.segments, self.fit.table)
         return monitoring.first(self.model.k, calibrator.fit.explained_variance)
 
     @property

@@ -14,7 +14,7 @@ from pca_cli.tables.cells.numbers import holds_numbers
 from pca_cli.tables.matrix_grid import ABSENT, Grid
 from pca_cli.tables.names import Names, distinct, in_words, tidy
 from pca_cli.values import Value, replace
-from pca_cli.wording import listed, option, quoted
+from pca_cli.wording import counted, listed, option, quoted
 
 MAX_EXTRA_STATISTICS = 5  # the most rows or columns of other statistics, such as means, that a matrix may have
 _NUMBER_ALONE = re.compile(r"\(?[xXV]?\d+[.)]?")  # a column name that is only a number, such as 3, (3) or V3
@@ -62,7 +62,7 @@ def find_square(grid: Grid, file: str) -> Square:
         _refuse_repeats(grid, variables, file)
         variables = _with_unprinted_variables(grid, variables, columns, labels)
     else:
-        raise not_square_error(file, f"{height:,}", len(columns))
+        raise not_square_error(file, counted(height, "row"), len(columns))
 
     rows, kept = map(list, zip(*variables, strict=True))
     spare = [labels[i] for i in range(height) if i not in rows] + [grid.names[j] for j in columns if j not in kept]
@@ -76,8 +76,9 @@ def find_square(grid: Grid, file: str) -> Square:
 
 def not_square_error(file: str, rows: str, columns: int) -> PcaError:
     return PcaError(
-        f"{file} has {rows} rows and {columns:,} columns, so it is not a square matrix. Give the rows the same "
-        f"names as the columns, or leave out {option('matrix')} if its rows are observations."
+        f"{file} has {rows} and {counted(columns, 'column')}, so it is not a square matrix. "
+        f"Give the rows the same names as the columns, "
+        f"or leave out {option('matrix')} if its rows are observations."
     )
 
 

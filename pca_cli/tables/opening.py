@@ -71,8 +71,9 @@ def open_table(data: Sequence[Any], reading: ReadSettings, expected: Expected) -
 
     def open_later(number: int) -> FileTable:
         source = members[number].source
-        may_share_layout = members[number].sheet is None and first.head_length > 0
-        same_layout_table = source and may_share_layout and first.same_layout_table(source, Origin(source.name, number))
+        same_layout_table = (
+            source and members[number].sheet is None and first.same_layout_table(source, Origin(source.name, number))
+        )
         return same_layout_table or open_member(number, expected_later, reading)
 
     return Stack(data, first, members, open_later, expected.allows_others, warnings)

@@ -23,7 +23,7 @@ def read_square(table: Table, run: Pass) -> Square:
     if row_types:
         return find_square(matrix_rows(Grid.read(table, run), row_types, table.name), table.name)
     if table.head_length > width + MAX_EXTRA_STATISTICS:
-        raise not_square_error(table.name, f"over {width + MAX_EXTRA_STATISTICS:,}", width)
+        raise not_square_error(table.name, f"over {width + MAX_EXTRA_STATISTICS:,} rows", width)
     return find_square(Grid.read(table, run), table.name)
 
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -115,17 +115,11 @@ class Stack(Table):
             )
 
     def head(self, field: int) -> Cells:
-        return self._head_file.head(field)
+        return self.first.head(field)
 
     @property
     def head_length(self) -> int:
-        return self._head_file.head_length
-
-    @cached_property
-    def _head_file(self) -> FileTable:
-        """The first file that has rows, since a header alone says nothing about the types of the columns."""
-        with_rows = (file for file in self.files() if file.head_length and file.names == self.names)
-        return next(with_rows, self.first)
+        return self.first.head_length
 
     def parts(self, request: Request, run: Pass) -> Iterable[Part]:
         if self._cache and self._cache.serves(request):

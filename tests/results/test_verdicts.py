@@ -245,9 +245,3 @@ def test_long_causes_differ_and_full_stops_are_dropped():
     said = re.search("The main causes are.*?</p>", page(path, "-m", "long.json"))[0]
     assert re.search(r"…4 .* high \(41 rows\), .*…2 .* high \(\d+ rows\)", said)
     assert "starts at Run 100 ended. Another starts at Run 160 ended.</p>" in said
-
-
-def test_an_empty_first_file_does_not_hide_the_dates_of_the_next():
-    newest_first = save(faulty()[::-1], "b.csv", day=DAYS[:200][::-1])
-    _, verdict = summary(save(ROWS[:0], "a.csv", day=[]), newest_first)
-    assert verdict["start"]["label"] == DAYS[160]

@@ -71,12 +71,12 @@ class Calibrator(Value):
             n = max(fit.effective_rows * effective_row_share(correlation), fit.k + MIN_ROWS_BEYOND_K)
             calibration = self._q_without_unusual_rows.times(new_row_q_ratio(n, fit.k))
         else:
-            calibration = cross_validate_q(fit, self.covariance, correlation, self.stretches, self.seed)
+            calibration = cross_validate_q(fit, self.covariance, correlation, self.segments, self.seed)
         needs_norm = calibration is None or self._has_quick_norm
         return Monitoring(calibration, self._residual_norm if needs_norm else None, self._adjustments)
 
     @cached
-    def stretches(self) -> tuple[range, ...]:
+    def segments(self) -> tuple[range, ...]:
         """The segments of unusual fitted rows, such as a start-up, that are left out when the limits are estimated.
 
         Each is a range of row positions. In an update, the positions count only the added rows.
@@ -93,12 +93,12 @@ class Calibrator(Value):
         fit = self.fit
         if len(self._starts) < MIN_SAMPLED_ROWS or not fit.residual_variance or self._is_small_update:
             return None
-        rows = self._first_rows[~is_within(self.stretches, self._starts)]
+        rows = self._first_rows[~is_within(self.segments, self._starts)]
         distances = Distances.of(fit, np.nan_to_num(rows))
         ordinary = Calibration.of(q_for_each_k(distances.scores, distances.q))
         is_weighted = round(fit.effective_rows) + fit.lost_rows != fit.n_samples  # the sample ignores weights
         is_inflated = not is_weighted and _has_inflated_residual(fit, ordinary)
-        return ordinary if (self.stretches or is_inflated) and ordinary.deviation[-1] else None
+        return ordinary if (self.segments or is_inflated) and ordinary.deviation[-1] else None
 
     @property
     def _q_from_before_update(self) -> Calibration | None:
@@ -162,7 +162,7 @@ class Calibrator(Value):
     def _centred_runs(self) -> Iterator[Runs]:
         """Yield the sampled runs that overlap no unusual segment, in batches."""
         batch_size = BATCH_CELLS // self.fit.n_columns + 1
-        overlaps_segment = is_within(self.stretches, self._starts + np.arange(RUN_LENGTH)[:, None]).any(axis=0)
+        overlaps_segment = is_within(self.segments, self._starts + np.arange(RUN_LENGTH)[:, None]).any(axis=0)
         chosen = np.flatnonzero(~overlaps_segment)
         for start in range(0, len(chosen), batch_size):
             yield self._take(chosen[start : start + batch_size], RUN_LENGTH)

@@ -39,9 +39,8 @@ NUMBERED_THINGS = _words("""
     patient person plot reading record respondent row run sample scan serial site specimen station student subject
     test trial user well
 """)
-NOT_IDS = tuple(
-    _words("acid oid lipid grid solid fluid liquid humid paid valid rapid bid covid")
-)  # words that end in "id"
+# These words end in "id", but do not name an id.
+NOT_IDS = tuple(_words("acid oid lipid grid solid fluid liquid humid paid valid rapid bid covid"))
 YEARS = _words("year yr season jahr année annee año ano anno год 年 年份")
 DATES = _words("date datetime datum fecha дата 日期")
 TARGETS = _words("target class label")  # never analysed by default, whatever the values are

@@ -146,7 +146,7 @@ def test_without_the_rows_a_new_rows_q_is_predicted_from_that_of_the_ordinary_fi
 @pytest.mark.parametrize(("n", "added", "is_searched"), [(400, 199, False), (400, 200, True), (900, 220, False)])
 def test_an_update_is_searched_for_segments_only_if_it_has_200_rows_and_a_quarter_of_all(n, added, is_searched):
     calibrator = updated(with_segment(steady(n), range(n - 20, n)), added)
-    assert calibrator.stretches == ((range(added - 20, added),) if is_searched else ())
+    assert calibrator.segments == ((range(added - 20, added),) if is_searched else ())
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_an_update_weighs_the_earlier_autocorrelation_by_its_share_of_the_rows()
 def test_the_adjustments_come_from_every_run_that_touches_no_segment(in_memory):
     rows = with_segment(lfilter([0.8], [1, -0.6], steady() - 50, axis=0) + 50)
     calibrator = calibrator_for(rows, 3, in_memory=in_memory)
-    (segment,) = calibrator.stretches
+    (segment,) = calibrator.segments
     starts = np.r_[: segment.start - 2, segment.stop : 198]
     runs = (rows - rows.mean(axis=0))[[starts, starts + 1, starts + 2]]
     expected = LimitAdjustments.of(calibrator.fit, [runs], "error", q_degrees_of_freedom=1)

@@ -1,4 +1,4 @@
-"""No stretch of the fitted rows, and no few gross errors, may set a limit."""
+"""No segment of the fitted rows, and no few gross errors, may set a limit."""
 
 import re
 import shlex
@@ -193,9 +193,9 @@ def test_a_gross_error_can_be_told_only_among_forty_rows(count, found):
 def test_a_long_start_up_is_named(length, scale):
     rows = factors(600, 12)
     rows[:length, 0] += np.linspace(30, 0, length)
-    (stretch,) = analyse(save(rows), k=3, scale=scale).fit.calibrator.stretches
-    assert stretch.start == 0
-    assert 0.9 * length < stretch.stop < length + 10
+    (segment,) = analyse(save(rows), k=3, scale=scale).fit.calibrator.segments
+    assert segment.start == 0
+    assert 0.9 * length < segment.stop < length + 10
 
 
 @pytest.mark.parametrize("seed", range(4))
