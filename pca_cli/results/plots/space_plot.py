@@ -29,7 +29,7 @@ def scores_3d(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     spans = np.maximum(np.ptp(xyz, axis=0), 0.1 * analysis.model.view.score_deviations[list(pcs)])
     lows = xyz.min(axis=0) - 0.06 * spans
     sides = np.maximum(spans / spans.max(), MIN_SIDE)
-    axes.set_box_aspect(sides, zoom=0.9)
+    axes.set_box_aspect(tuple(sides), zoom=0.9)  # it would rescale an array in place
     has_stems = len(xyz) <= MAX_POINTS_WITH_STEMS
     if has_stems:
         feet = np.column_stack([xyz[:, :2], np.full(len(xyz), lows[2])])
