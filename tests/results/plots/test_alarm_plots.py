@@ -182,3 +182,8 @@ def test_the_figure_of_causes_grows_with_its_panels_and_its_bars():
 def test_a_row_at_the_mean_has_no_causes():
     analysis = table(np.array([(0, 0), (1, 2), (-1, -2), (2, -1), (-2, 1)] * 4))
     assert [bar.get_width() for bar in sketch(analysis, "causes", row="row 1").axes[0].patches] == [0, 0]
+
+
+def test_a_measure_without_a_limit_gets_no_verdict():
+    figure = sketch(table(correlated(4, 3), {"k": 2}), "causes", row="row 1")
+    assert "no limit" in figure.axes[1].get_title()

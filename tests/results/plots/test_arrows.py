@@ -45,16 +45,15 @@ def test_among_many_vectors_a_bundle_gives_one_arrow_and_each_end_gets_two():
     assert chosen(arrows, target=4) == [0, 30, 31]
 
 
-@pytest.mark.parametrize("scale", [1, 0.5])
-@pytest.mark.parametrize("tip", [(100, 50), (-100, -50)])
+@pytest.mark.parametrize(("tip", "scale"), [((100, 50), 1), ((-100, -50), 0.5)])
 def test_the_axes_make_room_for_a_name_beyond_its_arrow(tip, scale):
-    axes = blank_axes(width=6)
+    axes = blank_axes(width=2)
     name = axes.text(0, 0, "malic acid", size=9 * scale)
     share_of_figure = name.get_window_extent().width / axes.figure.bbox.width
     (label,) = draw_arrows(axes, np.array([tip]), ["malic acid"], "red", scale)
     room = np.abs(axes.dataLim.intervalx).max() - 100
     assert (label.x, label.y, label.text) == (*tip, "malic acid")
-    assert room == pytest.approx(100 * max(share_of_figure, 0.1), rel=0.5)
+    assert room == pytest.approx(100 * share_of_figure, rel=0.4)
     assert np.abs(axes.dataLim.intervaly).max() > 50
 
 

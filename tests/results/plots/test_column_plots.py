@@ -38,12 +38,11 @@ def test_the_circle_names_up_to_thirty_variables_or_else_the_strongest(columns, 
     assert ("dots" in caption(figure)) == (named < columns)
     assert "Diamonds" not in caption(figure)
     assert not axes.collections[0].get_rasterized()
+    assert (axes.dataLim.min < -1).all()  # a margin around the circle
 
 
-def test_the_circle_has_diamonds_for_levels_and_a_margin_all_round():
-    figure = sketch(analyse(save(correlated(9, 2), g=list("abc") * 3), categorical="g"), "variables", n=1)
-    assert (figure.axes[0].dataLim.min < -1).all()
-    figure = sketch(analyse("data.csv", categorical="g"), "variables")
+def test_the_circle_has_diamonds_for_levels_and_arrows_for_numbers():
+    figure = sketch(analyse(save(correlated(9, 2), g=list("abc") * 3), categorical="g"), "variables")
     (axes,) = figure.axes
     assert sorted(labels(axes)[:2]) == ["v0", "v1"]
     assert (len(arrow_tips(axes)), len(tagged(axes, "levels")[0].get_offsets())) == (2, 3)
@@ -122,6 +121,7 @@ def test_a_heat_map_puts_correlated_variables_together_and_writes_legible_number
     assert axes.images[0].get_clim() == (-1, 1)
     assert_close(axes.images[0].colorbar.get_ticks(), np.linspace(-1, 1, 5))
     assert caption(figure).endswith("1 − |r|.")
+    assert len(axes.child_axes) == 1  # the colour bar, which keeps to the side of the square
 
 
 def test_a_heat_map_says_what_is_grey_and_what_was_left_out():

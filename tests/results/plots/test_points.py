@@ -120,3 +120,7 @@ def test_a_sample_that_happens_to_keep_every_row_is_not_mentioned(small_sample):
 def test_colouring_by_an_analysed_column_gets_a_warning(caplog):
     points_of(analyse(save(correlated(6, 3))), color="v1")
     assert "'v1' colours the points" in caplog.text
+
+
+def test_a_row_can_be_named_by_a_column_that_does_not_label_it():
+    assert points_of(table(name=list("abcd")), label="none", row="c").named == (3,)

@@ -213,3 +213,10 @@ def test_lines_to_the_floor_fade_and_then_go_as_the_rows_grow_in_number():
 def test_3d_labels_lie_on_flat_axes_over_the_plot():
     _, overlay = sketch(table(name=list("abcdef")), "3d").axes
     assert sorted(labels(overlay)) == list("abcdef")
+
+
+def test_a_biplot_of_categories_alone_has_no_arrows():
+    path = save(np.empty((8, 0)), g=list("aabbccaa"), h=list("uvuvuuvv"))
+    figure = sketch(analyse(path, categorical="g,h"), "biplot")
+    assert "Arrows" not in caption(figure)
+    assert len(labels(figure.axes[0])) == 5

@@ -77,6 +77,7 @@ def test_a_flat_plane_is_stretched_unless_its_height_is_rounding_or_the_limit_fi
 
 
 def test_an_ellipse_needs_groups():
+    assert scene_of(table(g=list("aab")), color="g", ellipse=True).points.groups.moments
     with pytest.raises(UsageError, match="dose=group"):
         scene_of(table(dose=[0.5, 1.5, 2.5]), color="dose", ellipse=True)
 

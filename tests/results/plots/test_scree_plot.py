@@ -6,6 +6,7 @@ from matplotlib.colors import to_hex
 
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.plots import scree_plot
+from pca_cli.results.plots.style import faint
 from pca_cli.values import replace
 from tests.helpers import assert_close, correlated, standardised, tagged
 from tests.results.plots.helpers import caption, sketch, table, texts
@@ -30,7 +31,7 @@ def test_the_bars_are_the_variances_and_the_lines_are_on_their_scale():
     bars, cumulative = figure.axes
     first, second, third = (to_hex(bar.get_facecolor()) for bar in bars.patches)
     assert_close(bar_heights(figure), [14, 4, 2], rtol=1e-4)
-    assert first != second == third
+    assert first != second == third == faint()
     assert_close(bars.lines[0].get_ydata(), np.array([1 + 1 / 2 + 1 / 3, 1 / 2 + 1 / 3, 1 / 3]) * 20 / 3)
     assert rules(figure) == {"Broken stick": "1"}
     assert np.mean(bars.get_xlim()) == pytest.approx(2)
@@ -42,6 +43,7 @@ def test_the_bars_are_the_variances_and_the_lines_are_on_their_scale():
     assert shares.yaxis.get_major_formatter()(0.25, 0) == "25%"
     assert texts(cumulative.texts) == ["70.0%", "90.0%", "100.0%"]
     assert cumulative.get_xticks().tolist() == [1, 2, 3]
+    assert figure.get_figheight() < figure.get_figwidth()
 
 
 def test_percentages_go_above_low_points_and_below_high_ones_and_stop_at_the_first_hundred():
@@ -49,7 +51,7 @@ def test_percentages_go_above_low_points_and_below_high_ones_and_stop_at_the_fir
     cumulative = figure.axes[1]
     is_above = {text.get_text(): text.xyann[1] > 0 for text in cumulative.texts}
     assert is_above == {"40.0%": True, "70.0%": False, "100.0%": False}
-    assert len(cumulative.texts) == 3
+    assert texts(cumulative.texts) == ["100.0%", "70.0%", "40.0%"]  # nearest to k first, as those are kept if crowded
     assert 1 < cumulative.get_ylim()[1] < 1.1
     assert cumulative.yaxis.get_major_formatter()(0.5) == "50%"
     assert tagged(cumulative, "total")[0].get_marker() == "o"
@@ -99,7 +101,7 @@ def test_the_plot_goes_on_until_the_rules_reject_a_component(limit, bars, kept, 
     assert rules(figure) == {"Broken stick": kept}
 
 
-@pytest.mark.parametrize(("variances", "kept"), [([65, 33, 2], "1 or more"), ([90, 6, 4], "1")])
+@pytest.mark.parametrize(("variances", "kept"), [([65, 33, 2], "1 or more"), ([90, 6, 4], "1"), ([40, 35, 25], "none")])
 def test_a_saved_model_says_if_the_variance_that_is_left_could_pass_a_rule(variances, kept):
     assert rules(sketch(Analysis(with_variances(variances, k=1).model), "scree")) == {"Broken stick": kept}
 
@@ -133,8 +135,10 @@ def test_a_rule_that_the_plot_cannot_show_is_given_in_the_caption(fit, has_paral
     assert ("Kaiser's rule keeps 1." in caption(figure)) == has_note
 
 
-def test_the_bars_of_a_rotated_model_are_said_to_be_unrotated():
-    assert "before the rotation" in caption(sketch(with_variances([5, 3, 1], k=2, rotate="varimax"), "scree"))
+@pytest.mark.parametrize(("k", "rotate", "is_noted"), [(2, "varimax", True), (1, "varimax", False), (2, None, False)])
+def test_the_caption_says_if_the_bars_are_not_the_rotated_components(k, rotate, is_noted):
+    analysis = with_variances([5, 3, 1], k=2, rotate=rotate).with_overrides(k, None)
+    assert ("before the rotation" in caption(sketch(analysis, "scree"))) == is_noted
 
 
 @pytest.mark.parametrize(("count", "is_upright"), [(12, False), (13, True)])
@@ -155,7 +159,7 @@ def test_cross_validation_adds_a_panel_of_errors_from_k_equal_to_zero(noise, sca
     assert errors.get_yscale() == scale
     assert errors.get_ylim()[1] > curve.get_ydata()[0] == 1
     assert errors.get_xlim() == pytest.approx((-0.6, 6.6))
-    assert figure.get_figheight() > sketch(table(matrix), "scree").get_figheight()
+    assert figure.get_figheight() > figure.get_figwidth()
 
 
 def test_a_short_ascent_has_a_marker_for_each_step_that_the_legend_counts():
@@ -176,3 +180,9 @@ def test_a_slow_ascent_is_drawn_on_a_logarithmic_axis_until_it_is_stopped():
     assert objective.lines[0].get_label() == "Plain, η = 1e-06: stopped after 250 steps"
     assert objective.lines[0].get_marker() == ""
     assert objective.get_xscale() == "symlog"
+
+
+def test_the_plot_goes_on_for_kaisers_rule_too():
+    figure = sketch(table(np.random.default_rng(0).normal(size=(200, 30)), {"scale": True, "k": 1}), "scree")
+    *_, last_kept, first_rejected = bar_heights(figure)
+    assert last_kept > 1 > first_rejected
