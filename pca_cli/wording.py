@@ -182,6 +182,11 @@ FLAGS = {  # the options that take no value on a command line
 _interface = ContextVar("interface", default=PYTHON)
 
 
+def is_command() -> bool:
+    """Return True if the messages are for a user of the command, and not for a Python caller."""
+    return _interface.get().is_command
+
+
 def option(name: str, *values: object, quote: Callable[[str], str] = shlex.quote, separator: str = " ") -> str:
     """Spell an option for a message, as the user would type it. Several values are alternatives.
 
@@ -193,7 +198,7 @@ def option(name: str, *values: object, quote: Callable[[str], str] = shlex.quote
     `quote` and `separator` apply only to the command.
     Never call this at import time, when the interface is not yet known.
     """
-    if not _interface.get().is_command:
+    if not is_command():
         if name in ("k", "n") and not values:
             return keyword(name)
         values = values or ((True,) if name in FLAGS else ())
@@ -206,7 +211,7 @@ def option(name: str, *values: object, quote: Callable[[str], str] = shlex.quote
 
 def repeated_option(name: str, values: Sequence[str], separator: str = " ") -> str:
     """Spell an option that the command takes once for each value, and that Python takes as a list."""
-    if not _interface.get().is_command:
+    if not is_command():
         return option(name, values[0] if len(values) == 1 else list(values))
     return together(option(name, value, quote=shell_quoted, separator=separator) for value in values)
 
@@ -228,7 +233,7 @@ def keyword(name: str) -> str:
 
 def together(options: Iterable[str]) -> str:
     """Join several options as they would be written in one command or one call."""
-    return (" " if _interface.get().is_command else ", ").join(options)
+    return (" " if is_command() else ", ").join(options)
 
 
 @contextmanager

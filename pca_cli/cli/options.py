@@ -112,7 +112,7 @@ class Shared(Value):
         float | None,
         _fitting(
             metavar="SHARE",
-            help="Keep enough components to explain this share of the variance. An example is 0.9.",
+            help="Keep enough components to explain this share of the variance, such as 0.9.",
         ),
     ] = None
     scale: Annotated[
@@ -226,7 +226,7 @@ class Shared(Value):
         Texts,
         _shaping(
             metavar="EXPR",
-            help="Use only the rows that meet a condition. An example is 'games >= 10'. This option can be repeated.",
+            help="Use only the rows that meet a condition, such as 'games >= 10'. This option can be repeated.",
         ),
     ] = None
     by: Annotated[

@@ -64,8 +64,8 @@ def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None
     if facts.dropped:
         columns = list_emptiest_columns(preparation.sources, facts.gaps)
         remedy = remedy_for_empty_columns(preparation.sources, facts.gaps, facts.rows, table.names)
-        remedy = remedy or f"Fill the missing values with {option('missing', 'mean')}"
-        raise PcaError(f"{problem} {facts.dropped:,} were dropped for missing cells in {columns}. {remedy}.")
+        remedy = remedy or f"Impute the missing values with {option('missing', 'mean')}"
+        raise PcaError(f"{problem} {facts.dropped:,} were dropped for missing values in {columns}. {remedy}.")
     remedy = "Give more rows"
     if dataset.groups or dataset.reading.where:
         remedy = f"Check {option('by' if dataset.groups else 'where')}"

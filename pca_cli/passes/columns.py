@@ -122,16 +122,18 @@ class ColumnRoles(Value):
             return
         table = self.dataset.table
         not_analysed = listed((f"{listed([name])} ({self.reason(name)})" for name in self.roles), whole=True)
+        offer = likert_offer(self.shared_answers)
         sentences = [
             f"{table.name} has {counted(len(self.analysed), 'column')} to analyse, and PCA needs two.",
-            f"It was read as: {table.outline.description}.",
+            offer or f"It was read as: {table.outline.description}.",
         ]
         if not_analysed:
             sentences.append(f"Not analysed: {not_analysed}.")
         options = option("columns")
         if table.outline.has_layout and not having(self.roles, Role.UNCHOSEN):
             options = f"{option('delimiter')}, {option('decimal')}, {option('skip_rows')} and {options}"
-        sentences.append(likert_offer(self.shared_answers) or f"Check {options}.")
+        if not offer:
+            sentences.append(f"Check {options}.")
         if len(having(self.roles, Role.OTHER_TYPE)) > 1:
             sentences.append(f"To analyse categories, name their columns in {option('categorical')}.")
         raise ColumnError(" ".join(sentences), having(self.roles, Role.EMPTY, Role.COUNTER, Role.STRAY, Role.YEAR))

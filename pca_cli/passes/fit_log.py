@@ -116,8 +116,8 @@ def _rule_phrase(model: Model) -> str:
     target = model.provenance.target
     if not isinstance(target.k, str):
         return ""
-    by_rule = f"by {RULE_NAMES[target.k]}"
-    return f" {by_rule}" if target.found == model.k else f" ({target.found} {by_rule})"
+    rule = RULE_NAMES[target.k]
+    return f" by {rule}" if target.found == model.k else f" ({rule} would keep {target.found})"
 
 
 def warn_of_sequencing_depth(model: Model, covariance: Covariance, facts: Facts, table: Table) -> None:
@@ -139,8 +139,8 @@ def warn_of_sequencing_depth(model: Model, covariance: Covariance, facts: Facts,
         correlation = score_covariances.max() / total_deviation
         log.warning(
             f"PC{score_covariances.argmax() + 1} follows the rows' totals (r = {correlation:.2f}). "
-            "If these are counts at unequal depths, "
-            f"correct for that with {option('transform', 'vst', 'cpm,log1p', 'hellinger')}."
+            f"If these are counts at unequal depths, correct for that with {option('transform', 'vst')}. "
+            f"The alternatives are {option('transform', 'cpm,log1p')} and {option('transform', 'hellinger')}."
         )
 
 
@@ -344,9 +344,9 @@ def _log_missing_values(preparation: Preparation, facts: Facts, remedy: str) -> 
     dropped = facts.dropped
     if dropped > rows / NOTABLE_DROPPED_ROWS:
         columns = list_emptiest_columns(preparation.sources, facts.gaps)
-        log.warning(f"Dropped {dropped:,} of {rows:,} rows for missing cells, in {columns}. To keep more, {remedy}.")
+        log.warning(f"Dropped {dropped:,} of {rows:,} rows for missing values, in {columns}. To keep more, {remedy}.")
     elif dropped:
-        log.info(f"Dropped {counted(dropped, 'row')} with missing cells, leaving {rows - dropped:,}.")
+        log.info(f"Dropped {counted(dropped, 'row')} with missing values, leaving {rows - dropped:,}.")
     elif facts.gaps.any():
         source = "with the mean" if preparation.missing == "mean" else "from the components"
-        log.info(f"Filled {counted(int(facts.gaps.sum()), 'missing cell')} {source}.")
+        log.info(f"Imputed {counted(int(facts.gaps.sum()), 'missing value')} {source}.")

@@ -49,7 +49,10 @@ def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fi
     """Return the fit that the model's rows and the new rows would give together. `model` must be calibrated."""
     earlier = model.provenance
     if earlier.summary is None or model.monitoring is None:
-        raise PcaError(f"This model holds no summary of its rows to add to. Fit it once with {option('updatable')}.")
+        raise PcaError(
+            f"This model was saved without {option('updatable')}, so rows cannot be added to it. "
+            f"Fit the original data again with {option('updatable')}."
+        )
     dataset, other_columns = open_new_rows(model, data, reading)
     dataset.table.locate(list(filter(None, [model.preparation.row_weights])))
     members = dataset.files.members
@@ -112,7 +115,7 @@ def _check_rows(judge: Judge, limits: Limits, read: Block, prepared: Block) -> _
 
 def _log_verdicts(verdicts: Verdicts) -> None:
     total = verdicts.total
-    unchecked = f" Another {total.unchecked:,} could not be checked, for missing cells." if total.unchecked else ""
+    unchecked = f" Another {total.unchecked:,} could not be checked, for missing values." if total.unchecked else ""
     log.info(
         f"The model flags {total.flagged:,} of {counted(total.checked, 'new row')} ({total.flagged_share:.1%}); "
         f"chance alone would flag about {total.chance:.0%}.{unchecked}"

@@ -90,8 +90,10 @@ class Gate(Value):
         total = self.verdicts.total
         is_total_over = total.failing_rows > max_share * total.rows
         failures = []
-        if is_total_over:
-            failures.append(self._describe_excess(total if len(files) > 1 else files[0], max_share))
+        if is_total_over and len(files) > 1:
+            failures.append(f"In all the files together, {self._describe_excess(total, max_share)}")
+        elif is_total_over:
+            failures.append(self._describe_excess(files[0], max_share))
         for verdict in files:
             if not verdict.rows:
                 failures.append(f"{cannot_pass} {no_rows_clause(verdict)} in {verdict.source}.")
@@ -110,7 +112,7 @@ class Gate(Value):
         count = verdict.failing_rows
         text = f"{count:,} of {counted(verdict.rows, 'row')} ({count / verdict.rows:.1%}) "
         if not verdict.unchecked:
-            text += "is an outlier" if count == 1 else "are outliers"
+            text += "is flagged" if count == 1 else "are flagged"
         elif not verdict.flagged:
             text += "could not be checked"
         else:

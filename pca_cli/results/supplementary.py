@@ -142,7 +142,7 @@ class RelationAccumulator:
         self.skipped = [name for name, relation in relations.items() if not relation]
         if self.skipped:
             skipped = listed(self.skipped)
-            log.info(f"No association is computed for columns that are ids or hold one value: {skipped}.")
+            log.info(f"Not compared with the components (ids or constants): {skipped}.")
         return [self._with_new_names(relation) for relation in relations.values() if relation]
 
     def _with_new_names(self, relation: Relation) -> Relation:

@@ -28,7 +28,7 @@ Opener = Callable[[], AbstractContextManager[tuple[BinaryIO, BinaryIO]]]
 
 def encoding_remedy() -> str:
     """Return the advice that ends an error message about a wrong encoding."""
-    return f"Name its encoding with {option('encoding')} (such as {COMMON_ENCODINGS}), or save the table as CSV."
+    return f"Name its encoding with {option('encoding')} (such as {COMMON_ENCODINGS}), or save it as UTF-8 CSV."
 
 
 def display_name(path: str) -> str:

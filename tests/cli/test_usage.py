@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import correlated, pca, save
+from tests.helpers import IRIS, correlated, pca, save
 
 NEVER_WRITTEN = ["h5ad", "RDS", "sav", "mat", "npy", "docx", "h5ad.gz"]
 
@@ -49,3 +49,8 @@ def test_a_file_without_a_command_is_offered_commands_that_work():
 
 def test_a_misspelt_command_is_not_taken_for_a_file():
     assert "Did you mean 'components'" in pca("componets", status=2).stderr
+
+
+def test_a_model_that_is_given_as_data_gets_the_option_for_models():
+    pca("fit", IRIS, "-o", "model.json")
+    assert "with -m" in pca("project", IRIS, "model.json", status=1).stderr

@@ -78,6 +78,6 @@ def require_spare_components(k: int, max_k: int) -> None:
     if k >= max_k:
         raise PcaError(
             f"{option('missing', 'iterative')} needs fewer components than the {max_k} that this data can have, "
-            "since that many would fit any filled values equally well. "
+            "since that many would fit any imputed values equally well. "
             f"Lower {option('k')}, or use {option('missing', 'mean')}."
         )

@@ -96,7 +96,7 @@ def _refill_until_converged(pieces: list[_Piece], k: int, is_scaled: bool, solve
                 return
             advance(1)
     raise NotConvergedError(
-        f"The filled values did not converge in {max_rounds:,} rounds. "
+        f"The imputed values did not converge in {max_rounds:,} rounds. "
         f"Lower {option('k')}, or raise {option('max_iter')}."
     )
 

@@ -65,8 +65,8 @@ _TRUETYPE: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42}
 _PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False}  # a $ in a name is a dollar sign
 _MISSING_VALUE_CAPTIONS = {
     "drop": "incomplete rows dropped",
-    "mean": "missing values filled with the mean",
-    "iterative": "missing values filled by iterative PCA",
+    "mean": "missing values imputed with the mean",
+    "iterative": "missing values imputed by iterative PCA",
 }
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 

@@ -25,8 +25,8 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     sums = sum_contributions(analysis, canvas.plot_settings, alarms)
     if not sums.scored:
         raise PcaError(
-            f"The row {quoted(sums.name)} has missing cells, so it has no score. "
-            f"To fill them, give {option('missing', 'mean')}."
+            f"The row {quoted(sums.name)} has missing values, so it has no score. "
+            f"To impute them, give {option('missing', 'mean')}."
         )
     titles = ["T²", "Q"] if sums.distances[1] else ["T²"]
     count = min(canvas.plot_settings.n or DEFAULT_BARS, len(model.columns))
@@ -49,5 +49,6 @@ def causes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     if not canvas.plot_settings.title:
         size = f" ({counted(sums.scored, 'row')})" if sums.found > 1 else ""
         figure.suptitle(drawn_name(sums.name, 60) + size)
-    canvas.finish(figure, f"k = {model.k}, α = {alarms.alpha:g}. Purple: higher than the model expects; green: lower.")
+    note = f"k = {model.k}, α = {alarms.alpha:g}. Purple: higher than the model expects; green: lower."
+    canvas.finish(figure, note, rows=sums.scored)
     return figure

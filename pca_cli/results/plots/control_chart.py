@@ -80,7 +80,8 @@ def control_figure(scene: Scene, alarms: Alarms, verdicts: Verdicts) -> Figure:
     labels = [_mark_event(panels, position, name) for (position, _), name in zip(events, names, strict=True)]
     file_labels = _mark_files(scene, panels, x, verdicts, is_raised=bool(labels))
     files_note = "Solid lines: the borders between files." if file_labels else ""
-    scene.finish(figure, limits_note(scene, alarms), events_note, files_note, uses_scene_labels=False)
+    alarms_note = "Orange rings or ticks: alarms." if (rows.excess > 1).any() else ""
+    scene.finish(figure, limits_note(scene, alarms), alarms_note, events_note, files_note, uses_scene_labels=False)
     _remove_overlaps(labels)
     _remove_overlaps(file_labels)
     return figure

@@ -280,8 +280,8 @@ class _NamedRows:
             parts.append(self._found[search, interpretation])
             if not len(parts[-1].xy):
                 raise PcaError(
-                    f"The row {quoted(search.names[interpretation])} has missing cells, so it has no score. "
-                    f"To fill them, give {option('missing', 'mean')}."
+                    f"The row {quoted(search.names[interpretation])} has missing values, so it has no score. "
+                    f"To impute them, give {option('missing', 'mean')}."
                 )
         rows = PointRows.joined(parts)
         if len(np.unique(rows.numbers)) > MAX_LABELS:

@@ -86,7 +86,7 @@ def scree(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
         rule_note = f"On the correlations, {RULE_NAMES[str(target.k)]} keeps {target.found or 'none'}."
     canvas.finish(
         figure,
-        "A rule keeps the leading bars above its line.",
+        "A rule keeps components until a bar falls below its line.",
         rule_note,
         "Grey bars are not kept in the model." if len(shares) > model.k else "",
         "The shares are those before the rotation." if fit.rotation and fit.k > 1 else "",

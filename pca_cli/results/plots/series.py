@@ -96,9 +96,8 @@ def colour_series(points: Points) -> list[Series]:
     column = points.columns[points.plot_settings.color]
     members = {name: rows.groups == position for position, name in enumerate(sizes)}
     known = [name for name, _ in sizes.most_common() if not column.is_missing(name)]
-    named_count = (
-        MAX_LEGEND_GROUPS - 1 if len(known) > MAX_LEGEND_GROUPS else MAX_LEGEND_GROUPS
-    )  # "others" takes an entry
+    needs_entry_for_others = len(known) > MAX_LEGEND_GROUPS
+    named_count = MAX_LEGEND_GROUPS - 1 if needs_entry_for_others else MAX_LEGEND_GROUPS
     named = sort_levels(known[:named_count], points.plot_settings.order)
     colours = palette.of_levels(named)
     series = [

@@ -127,12 +127,12 @@ def _describe_missing_values(analysis: Analysis, facts: Facts) -> list[str]:
     sentences = []
     skipped = int(groups.source_notes[Tally].gaps.sum()) if groups and aggregate else 0
     if skipped:
-        sentences.append(f"The {aggregate}s leave out {counted(skipped, 'missing cell')}.")
+        sentences.append(f"The {aggregate}s leave out {counted(skipped, 'missing value')}.")
     n_missing = int(facts.gaps.sum())
     if n_missing and model.preparation.missing in ("mean", "iterative"):
-        cells = counted(n_missing, "missing cell") + (" of the new data" if analysis.has_new_rows else "")
+        cells = counted(n_missing, "missing value") + (" of the new data" if analysis.has_new_rows else "")
         source = "with the variable's mean" if model.preparation.missing == "mean" else "from the components"
-        sentences.append(f"{cells} {'was' if n_missing == 1 else 'were'} filled {source}.")
+        sentences.append(f"{cells} {'was' if n_missing == 1 else 'were'} imputed {source}.")
     return sentences
 
 

@@ -25,7 +25,7 @@ def check_gaps(evidence: PassEvidence) -> Iterator[FailedCheck]:
     remedy = remedy_for_empty_columns(columns, evidence.gaps, rows, table.names)
     if evidence.missing in ("mean", "iterative") and mostly_missing:
         shares = listed((f"{quoted(columns[j])} ({evidence.gaps[j] / rows:.0%})" for j in mostly_missing), whole=True)
-        problem = f"In {table.name}, over half of a column would be filled in: {shares}"
+        problem = f"In {table.name}, over half of a column would be imputed: {shares}"
         yield FailedCheck("gaps", problem, remedy)
     remaining = rows - evidence.dropped
     if evidence.dropped > rows / 2 and 2 <= remaining <= len(columns):

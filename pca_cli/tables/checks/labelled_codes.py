@@ -85,7 +85,7 @@ def check_labelled_codes(evidence: PassEvidence) -> Iterator[FailedCheck]:
     problem = f"{first.first}: {listed(meanings, whole=True)}. "
     problem += f"These codes stand for no answer, but would be analysed as numbers in {cells}"
     if other_columns:
-        problem += f", also in {listed(map(quoted, other_columns))}"
+        problem += f", in this column and in {listed(map(quoted, other_columns))}"
     # --na applies to every column, so a code that is a real value in another column must be named by its label.
     markers = [
         label if _may_be_real(code, evidence, answer_ranges) else as_text(code) for (_, code), label in labels.items()

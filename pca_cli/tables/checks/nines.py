@@ -99,9 +99,9 @@ def check_missing_codes(evidence: PassEvidence) -> Iterator[FailedCheck]:
         problem = f"{sighting.first}: {as_text(code)} looks like a code for a missing value"
         if low[j] <= high[j]:
             problem += f"; its other values lie from {low[j]:.6g} to {high[j]:.6g}"
-        problem += f". It is in {counted(cells, 'cell')}"
+        problem += f". It occurs in {counted(cells, 'cell')}"
         if others:
-            problem += f", also in {listed(quoted(other.first.column or '') for _, other in others)}"
+            problem += f", in this column and in {listed(quoted(other.first.column or '') for _, other in others)}"
         yield FailedCheck("nines", problem, f"Mark it as missing with {option('na', as_text(code), separator='=')}")
 
 

@@ -20,6 +20,7 @@ MAX_SQUARABLE = 1e150  # the square of a much larger value would overflow
 MIN_OTHER_ROWS = 3  # a row is compared with the other rows only if there are at least this many
 MIN_UNUSUAL_SHARE = 0.6  # a row stands out if it is unusual in more than this share of the columns
 DEVIATION_TOLERANCE = 0.06  # relative; a value this close to the standard deviation is taken to be it
+MAX_ROUNDED_DECIMALS = 6  # a mean with more decimals is taken to be exact
 MAX_CODE_ROWS = 3  # rows of codes are sought only among this many rows at the top
 DATED_ROWS = 50  # the number of rows below the codes that are examined
 CODE_VALUES = np.arange(-1, 20)  # the values that a row of codes may hold
@@ -88,13 +89,13 @@ def is_summary(label: str) -> bool:
     return any(pattern.fullmatch(label) for pattern in (_TOTAL, _SUBTOTAL, _STATISTIC))
 
 
-def rows_agree(values: Matrix, expected: Matrix, rtol: float = 1e-3) -> Mask:
+def rows_agree(values: Matrix, expected: Matrix, rtol: float = 1e-3, atol: Matrix | float = 0) -> Mask:
     """Return, for each row, whether its values equal `expected` within a tolerance that allows for rounding.
 
     Cells that are missing, or are zero on both sides, are ignored. A row with no other cells does not agree.
     """
     is_informative = np.isfinite(values) & ((values != 0) | (expected != 0))
-    close = np.abs(values - expected) <= rtol * np.abs(expected)
+    close = np.abs(values - expected) <= rtol * np.abs(expected) + atol
     return np.asarray((close | ~is_informative).all(axis=-1) & is_informative.any(axis=-1))
 
 
@@ -165,19 +166,35 @@ def _summarises_neighbours(values: Matrix, rows: Indices) -> Mask:
 
     Three sets of rows are tried: the consecutive rows above it, the consecutive rows below it, and all the other rows.
     """
+    sums = _sums_between(values, rows)
+    counts = _sums_between(np.isfinite(values).astype(float), rows)
+    above = (sums[:-1], counts[:-1])
+    below = (sums[1:], counts[1:])
+    everywhere = (sums.sum(axis=0), counts.sum(axis=0, keepdims=True))
+    rounding = _rounding_error(values[rows])
+    matches = np.zeros(len(rows), dtype=bool)
+    for total, count in (above, below, everywhere):
+        is_sum = rows_agree(values[rows], total)
+        is_mean = rows_agree(values[rows], total / np.maximum(count, 1), atol=rounding)
+        matches |= (count > 1).any(axis=1) & (is_sum | is_mean)
+    return matches
+
+
+def _sums_between(values: Matrix, rows: Indices) -> Matrix:
+    """Return the column sums above the first of `rows`, between each pair of them, and below the last."""
     running = np.vstack([np.zeros(values.shape[1]), np.nancumsum(values, axis=0)])
     starts = np.append(0, rows + 1)
     ends = np.append(rows, len(values))
-    sums = running[ends] - running[starts]
-    counts = (ends - starts)[:, None]
-    above = (sums[:-1], counts[:-1])
-    below = (sums[1:], counts[1:])
-    everywhere = (sums.sum(axis=0), counts.sum(keepdims=True))
-    matches = np.zeros(len(rows), dtype=bool)
-    for total, count in (above, below, everywhere):
-        is_sum_or_mean = rows_agree(values[rows], total) | rows_agree(values[rows], total / np.maximum(count, 1))
-        matches |= (count[:, 0] > 1) & is_sum_or_mean
-    return matches
+    return np.asarray(running[ends] - running[starts])
+
+
+def _rounding_error(values: Matrix) -> Matrix:
+    """Return half a unit in the last decimal place of each value, or 0 for a value with many decimals."""
+    errors = np.zeros(values.shape)
+    clipped = np.clip(values, -MAX_SQUARABLE, MAX_SQUARABLE)  # rounding a huge value would overflow
+    for decimals in range(MAX_ROUNDED_DECIMALS, -1, -1):
+        errors[np.round(clipped, decimals) == clipped] = 0.5 * 10.0**-decimals
+    return errors
 
 
 def _stands_out(row: Vector, others: Matrix, label: str) -> bool:

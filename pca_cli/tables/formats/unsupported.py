@@ -3,7 +3,9 @@
 import re
 
 from pca_cli.errors import PcaError
+from pca_cli.wording import is_command
 
+_MODEL = rb'\s*\{\s*"format"\s*:\s*"pca-cli/model"'
 _AS_CSV = "Save its table as CSV"
 # MATLAB 4 has no signature. A variable starts with five integers, in either byte order, and then its name.
 # The integers give its type, its rows, its columns, whether it is complex, and the length of the name.
@@ -39,6 +41,9 @@ _UNSUPPORTED_FORMATS = (
 
 def refuse_unsupported_format(start: bytes, name: str) -> None:
     """Raise if the first bytes of a file, `start`, show that it is in one of these formats."""
+    if re.match(_MODEL, start):
+        remedy = "Give it with -m" if is_command() else "Open it with pca_cli.load"
+        raise PcaError(f"{name} is a saved model, and not a table. {remedy}.")
     for signature, kind, remedy in _UNSUPPORTED_FORMATS:
         if re.match(signature, start):
             raise PcaError(f"{name} is {kind}, which pca does not read. {remedy}.")

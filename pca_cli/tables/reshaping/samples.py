@@ -34,7 +34,7 @@ def sample_columns(file: Table, candidates: Sequence[str], rows: Sequence[str], 
     if len(samples) < len(candidates):
         left_out = set(candidates).difference(samples)
         names = listed(name for name in candidates if name in left_out)
-        log.info(f"These columns hold text or are excluded, so they are not taken as samples: {names}.")
+        log.info(f"Not taken as samples (text or excluded): {names}.")
     if rows:
         is_chosen, _ = RowSelector.of("rows", rows, samples).match(TextCells(samples, PLAIN))
         return list(compress(samples, is_chosen)) or samples

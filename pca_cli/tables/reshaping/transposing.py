@@ -123,7 +123,7 @@ def _build_transposed(
     is_sample = holds_numbers(all_rows.values)
     if not is_sample.all():
         left_out = listed(compress(samples, ~is_sample))
-        log.info(f"These columns hold text or are empty, so they are not taken as samples: {left_out}.")
+        log.info(f"Not taken as samples (text or empty): {left_out}.")
     samples = list(compress(samples, is_sample))
     values = all_rows.values.T if is_sample.all() else all_rows.values.T[is_sample]
     field_of = {line: field for field, line in enumerate(all_rows.lines.tolist(), 1)}

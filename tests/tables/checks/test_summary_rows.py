@@ -326,3 +326,14 @@ def test_means_of_groups_of_different_sizes_are_found():
     groups = np.split(np.vstack([ROWS, ROWS[:3] + 1]), [2, 5])
     rows = [row for group in groups for row in (*group, group.mean(axis=0))]
     assert suspects(rows, [label for group in groups for label in (*SITES[: len(group)], "all")]) == [2, 6, 11]
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 2])
+@pytest.mark.parametrize("has_gap", [False, True])
+def test_a_row_of_rounded_means_is_a_suspect(decimals, has_gap):
+    rows = ROWS / 7
+    rows[0, 1] = NAN if has_gap else rows[0, 1]
+    means = np.nanmean(rows, axis=0).round(decimals)
+    labels = [*SITES, "Average 2024-05"]
+    assert suspects([*rows, means], labels) == [6]
+    assert suspects([*rows, means + np.array([0, 0, 2 * 10.0**-decimals])], labels) == []
