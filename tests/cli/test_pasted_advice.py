@@ -205,7 +205,7 @@ def test_a_second_header_of_single_words(has_labels):
 def test_a_row_of_codes_among_words_leaves_the_header(position):
     path = with_line(WORDS, position, "-99,-99,-99")
     message = refusal(path)
-    assert "header on line 1" in message
+    assert "q1, q2, q3" in message
     assert_pca_of(SCORES, path, *offered(message, "--likert", "--na", "--missing"))
 
 

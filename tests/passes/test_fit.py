@@ -159,7 +159,7 @@ def test_drop_counts_rows_and_names_the_columns_at_fault(gappy, caplog):
     assert_close(model_of(gappy[1], missing="drop").explained_variance, svd(complete)[0])
     worst = np.isnan(gappy[1]).sum(axis=0)
     assert (
-        f"Dropped {200 - len(complete)} of 200 rows for missing cells, in v{worst.argmax()} ({worst.max()})"
+        f"Dropped {200 - len(complete)} of 200 rows for missing values, in v{worst.argmax()} ({worst.max()})"
         in caplog.text
     )
 
@@ -170,7 +170,7 @@ def test_mean_filling_held_or_folded(gappy, copies, caplog):
     with small_blocks(200_000):
         model = model_of(holes, missing="mean")
     assert_close(model.explained_variance, svd(np.where(np.isnan(holes), np.nanmean(holes, axis=0), holes))[0])
-    assert f"Filled {np.isnan(holes).sum():,} missing cells" in caplog.text
+    assert f"Imputed {np.isnan(holes).sum():,} missing values" in caplog.text
 
 
 @pytest.mark.parametrize("rule", [{"k": 2}, {"k": "auto", "scale": True}, {"variance": 0.99}])

@@ -40,7 +40,9 @@ def test_the_log_says_which_method_found_the_components(steps, method, caplog):
     assert method in caplog.text
 
 
-@pytest.mark.parametrize(("found", "said"), [(2, "2 components by Kaiser"), (1, "2 components (1 by Kaiser")])
+@pytest.mark.parametrize(
+    ("found", "said"), [(2, "2 components by Kaiser"), (1, "2 components (Kaiser's rule would keep 1)")]
+)
 def test_the_log_says_if_more_components_are_kept_than_the_rule_found(found, said, caplog):
     model = fit(measurements(), k=2).analysis.model
     target = replace(model.provenance.target, k="kaiser", found=found)
@@ -179,10 +181,10 @@ def with_gaps(count, rows=25):
 @pytest.mark.parametrize(
     ("gaps", "missing", "said", "is_warned"),
     [
-        (5, "drop", "Dropped 5 rows with missing cells, leaving 20", False),
+        (5, "drop", "Dropped 5 rows with missing values, leaving 20", False),
         (6, "drop", "Dropped 6 of 25 rows", True),
-        (2, "mean", "Filled 2 missing cells with the mean", False),
-        (1, "iterative", "Filled 1 missing cell from the components", False),
+        (2, "mean", "Imputed 2 missing values with the mean", False),
+        (1, "iterative", "Imputed 1 missing value from the components", False),
     ],
 )
 def test_the_log_counts_what_was_dropped_or_filled(gaps, missing, said, is_warned, caplog):

@@ -25,7 +25,7 @@ def test_the_first_row_of_a_series_is_not_counted_as_dropped(caplog):
 
 def test_missing_categories_are_counted_as_filled(caplog):
     fit(measurements(site=["x", "y", "x", "y", "x", ""]), k=1, categorical="site", missing="mean")
-    assert "Filled 4 missing cells" in caplog.text
+    assert "Imputed 4 missing values" in caplog.text
 
 
 @pytest.mark.parametrize("options", [{}, {"robust": True}, {"transform": "snv"}])

@@ -45,8 +45,8 @@ def test_ten_failures_are_listed_and_the_rest_are_counted(alarms, count, left_ou
 @pytest.mark.parametrize(
     ("rows", "flagged", "unchecked", "said"),
     [
-        (5, 1, 0, "1 of 5 rows (20.0%) is an outlier"),
-        (100, 11, 0, "11 of 100 rows (11.0%) are outliers"),
+        (5, 1, 0, "1 of 5 rows (20.0%) is flagged"),
+        (100, 11, 0, "11 of 100 rows (11.0%) are flagged"),
         (100, 0, 11, "11 of 100 rows (11.0%) could not be checked"),
         (100, 50, 6, "56 of 100 rows (56.0%) fail, with 50 flagged and 6 that could not"),
     ],
@@ -68,7 +68,7 @@ def test_the_failure_of_a_single_file_names_its_cause(alarms):
 
 def test_several_files_are_judged_together_and_alone(alarms):
     together, alone = failures(alarms, verdict("good.csv", flagged=2), verdict("bad.csv", flagged=40))
-    assert together.startswith("42 of 200 rows")
+    assert "together, 42 of 200 rows" in together
     assert alone.startswith("In bad.csv, 40 of 100 rows")
 
 

@@ -37,7 +37,7 @@ def test_a_row_keeps_its_number_when_an_earlier_row_has_no_scores(with_a_gap):
     assert not points.sampling_note
 
 
-@pytest.mark.parametrize(("row", "complaint"), [("c", "'c' has missing cells"), (",", "no row is labelled ','")])
+@pytest.mark.parametrize(("row", "complaint"), [("c", "'c' has missing values"), (",", "no row is labelled ','")])
 def test_a_row_that_cannot_be_drawn_cannot_be_named(with_a_gap, row, complaint):
     with pytest.raises(PcaError, match=complaint):
         points_of(with_a_gap, row=row)

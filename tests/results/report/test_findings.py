@@ -176,7 +176,7 @@ def test_the_opening_counts_what_was_left_out_or_filled():
     path = save(matrix, date=DAYS, site=["north"] * 100 + ["south"] * 20)
     north = (path, "--where", "site == 'north'", "--missing")
     assert "20 of 120 rows by the filter; 2 of 100 rows for missing values" in opening(*north, "drop")
-    assert "3 missing cells were filled with the variable's mean" in opening(*north, "mean")
+    assert "3 missing values were imputed with the variable's mean" in opening(*north, "mean")
     said = opening(save(factors(120, 5).cumsum(axis=0), date=DAYS), "--diff", "date")
     assert "119 rows" in said
     assert "changes from one date to the next" in said

@@ -68,7 +68,7 @@ def test_groups_count_the_rows_and_the_missing_cells_that_went_into_them():
     table = frame(matrix, site=SITES[:10] * 3, lot=["a"] * 29 + ["b"])
     scope, methods = account(table, by="site", aggregate="median", missing="mean", where="lot == 'a'", set="v1=v1*2")
     assert "10 rows and 4 variables. Each row holds the medians for one site." in scope
-    assert "1 of 30 input rows by the filter. The medians leave out 2 missing cells." in scope
+    assert "1 of 30 input rows by the filter. The medians leave out 2 missing values." in scope
     assert "filled" not in scope
     assert "These columns were computed: v1=v1*2." in methods
     assert "grouped by site. The median of each group was taken." in methods
@@ -79,7 +79,7 @@ def test_a_pivot_names_its_key_and_its_values():
     long.loc[:1, "ppm"] = np.nan
     scope, methods = account(long, by="site", pivot="metal=ppm", missing="iterative")
     assert "Each row holds the values for one site." in scope
-    assert "2 missing cells were filled from the components." in scope
+    assert "2 missing values were imputed from the components." in scope
     assert "leave out" not in scope
     assert "Each level of metal became a variable, with its numbers from the column ppm." in methods
 

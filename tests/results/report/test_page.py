@@ -174,7 +174,9 @@ def test_new_rows_come_first_and_their_treatment_is_told_from_that_of_the_fit():
     opening = page.text("what-was-found")
     assert "fitted earlier, to 40 rows" in opening
     assert "not tested against chance" in opening
-    assert "Left out of the new data: 5 of 30 rows by the filter. 1 missing cell of the new data was filled" in opening
+    assert (
+        "Left out of the new data: 5 of 30 rows by the filter. 1 missing value of the new data was imputed" in opening
+    )
     methods = page.text("methods")
     for fact in (
         "The fit used only the rows where v0 < 900.",

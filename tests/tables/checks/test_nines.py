@@ -64,7 +64,7 @@ def test_one_message_covers_all_the_columns_with_a_code(rows_per_block):
     (failed,) = failures(check_missing_codes, columns, rows_per_block=rows_per_block)
     assert failed.problem.startswith("the table, row 2, column 'a': -999 ")
     assert "from 1 to 4" in failed.problem
-    assert failed.problem.endswith("3 cells, also in 'c'")
+    assert failed.problem.endswith("3 cells, in this column and in 'c'")
 
 
 def test_the_companions_of_99_do_not_make_it_look_ordinary():
@@ -161,7 +161,7 @@ def test_one_message_covers_all_the_columns_with_a_labelled_code(rows_per_block)
     declared = dict.fromkeys(columns, labelled(8))
     (failed,) = failures(check_labelled_codes, columns, declared, rows_per_block=rows_per_block)
     assert failed.problem.startswith("the table, row 2, column 'a': 8 is labelled 'Don't know'.")
-    assert failed.problem.endswith("3 cells, also in 'c'")
+    assert failed.problem.endswith("3 cells, in this column and in 'c'")
     assert failed.remedy.endswith("na='8', missing='drop'")
 
 

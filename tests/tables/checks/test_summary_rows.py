@@ -214,7 +214,7 @@ def test_a_total_needs_two_other_rows(others, is_total):
         pytest.param(with_sum([*ROWS * 10, *ROWS * -9]), 13, id="last, but not the largest"),
         pytest.param(with_sum([*with_sum(ROWS[:3]), *with_sum(ROWS[3:])], 0.5), 9, id="with subtotals"),
         pytest.param(with_sum(ROWS[:4], 0.5), None, id="too few rows for subtotals"),
-        pytest.param([*ROWS, ROWS.sum(axis=0) * [1, NAN, 1]], 7, id="one missing cell"),
+        pytest.param([*ROWS, ROWS.sum(axis=0) * [1, NAN, 1]], 7, id="one missing value"),
         pytest.param([*ROWS, ROWS.sum(axis=0) * [1, NAN, NAN]], None, id="mostly missing"),
     ],
 )

@@ -60,7 +60,7 @@ def test_rows_overrides_the_guess_and_exclude_is_logged(caplog):
     table = table_of(dict.fromkeys(["Length", "s1", "s2", "s3"], (1, 2)))
     assert sample_columns(table, table.names, ["Length,s1,s2"], ["s2"]) == ["Length", "s1"]
     (message,) = caplog.messages
-    assert message.endswith("not taken as samples: s2.")
+    assert message.endswith("(text or excluded): s2.")
 
 
 def test_if_rows_matches_no_sample_all_are_kept_so_that_the_error_can_list_them(caplog):
@@ -167,7 +167,7 @@ def test_values_and_text_keep_their_places_through_many_blocks(caplog):
         table = transposed("".join(["gene,s1,blank,s2\n", *rows, "diet,hay,,oats\n"]))
     columns = read(table, "g0", "g19", others=["sample", "diet"])
     assert columns == {"g0": [0, 100], "g19": [19, 119], "sample": ["s1", "s2"], "diet": ["hay", "oats"]}
-    assert "not taken as samples: blank." in caplog.text
+    assert "(text or empty): blank." in caplog.text
 
 
 def test_a_place_is_given_as_the_file_has_it():
