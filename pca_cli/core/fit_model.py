@@ -91,7 +91,7 @@ def _check_spread(covariance: Covariance, names: Sequence[str]) -> None:
     if too_small.any():
         raise PcaError(
             f"Column {quoted(names[int(too_small.argmax())])} varies by less than the limit of {MIN_DEVIATION:g}. "
-            f"Write it in larger units, or leave it out with {option('exclude')}."
+            f"Multiply it by a large constant, or leave it out with {option('exclude')}."
         )
     if not variances.any():
         raise PcaError(

@@ -40,6 +40,7 @@ class Fit(Value):
     model: Model
     calibrator: Calibrator
     excluded_outliers: ExcludedOutliers = ExcludedOutliers()
+    low_weight: float = 0  # see `FitInput`
     far_cells: FarCells | None = None
     table: FittedTable | None = None  # None after an update, and for a covariance matrix
 
@@ -131,4 +132,5 @@ def fit_summary(
     if model.columns != preparation.columns:
         sample = sample.of_columns(np.array(Names(preparation.columns).find_all(model.columns)))
     calibrator = Calibrator(model.decomposition, covariance, sample, preparation.missing, solver.seed, mapper=threads)
-    return Fit(model, calibrator, fit_input.excluded_outliers).with_provenance(summary=fit_input.saved)
+    fit = Fit(model, calibrator, fit_input.excluded_outliers, fit_input.low_weight)
+    return fit.with_provenance(summary=fit_input.saved)

@@ -27,10 +27,9 @@ MAX_EXCLUDED_SHARE = 0.3  # a robust fit that excludes more of the rows gets a w
 
 
 class ExcludedOutliers(Value):
-    """The rows that count as new rather than fitted: the outliers of a robust fit, and rows of very low weight."""
+    """The rows that a robust fit left out."""
 
     lines: tuple[tuple[int, Indices], ...] = ()  # pairs of a file's number and lines in that file
-    min_weight: float = 0  # a row that weighs less has too little influence to count as fitted
 
     def __len__(self) -> int:
         return sum(len(lines) for _, lines in self.lines)
@@ -38,8 +37,7 @@ class ExcludedOutliers(Value):
     def among(self, block: Block) -> Mask:
         """Return a mask of the block's rows that are excluded."""
         lines = [line for number, lines in self.lines if number == block.origin.number for line in lines]
-        is_too_light = False if block.row_weights is None else block.row_weights < self.min_weight
-        return np.isin(block.lines, lines) | is_too_light
+        return np.isin(block.lines, lines)
 
 
 class FitInput(Value):
@@ -48,6 +46,7 @@ class FitInput(Value):
     covariance: Covariance
     sample: RowSample
     excluded_outliers: ExcludedOutliers = ExcludedOutliers()
+    low_weight: float = 0  # a row that weighs less has so little influence that it gets the limits of a new row
     target: Target | None = None  # set if imputation has already had to choose k
     saved: Summary | None = None  # the summary that the model saves for a later update
 
@@ -61,9 +60,7 @@ class FitInput(Value):
         typical_weight = sum(part.squared_weight for part in summary.parts) / weight
         # The fit uses the summary in its saved form, so that an update gives the same result as a single fit.
         saved = summary.folded() if fitting.updatable else None
-        return cls(
-            (saved or summary).covariance(mapper), sample, ExcludedOutliers(min_weight=typical_weight / 2), saved=saved
-        )
+        return cls((saved or summary).covariance(mapper), sample, low_weight=typical_weight / 2, saved=saved)
 
     @classmethod
     def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "FitInput":

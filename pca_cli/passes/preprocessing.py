@@ -36,7 +36,7 @@ class Preprocessing(Value):
     others: Sequence[str] = ()  # further columns whose cells the pass needs
     is_new: bool = False  # True for new rows, whose columns the model has already chosen
     is_update: bool = False  # True in an update, where the model has also fixed the policy for missing values
-    truth_columns: Collection[str] | None = None  # see `CellRules`
+    truth_columns: Collection[str] | None = None  # where true and false are read as 1 and 0; None means everywhere
     is_robust: bool = False  # True in a robust fit, which cannot fill missing values
     weighs: bool = True  # whether to read the row weights, if the preparation has any
     observers: Sequence[Observer] = ()
@@ -116,7 +116,8 @@ class Prepared(Reshape):
 def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
     """Return the rows that take part in a fit.
 
-    Void rows and rows of weight 0 are left out, and so are incomplete rows if the policy is "drop".
+    Rows of weight 0 are left out, and so is the row that --diff leaves without a value. Incomplete rows are left out
+    if the policy is "drop".
     """
     if block.is_void is not None:
         block = block.take(~block.is_void)
@@ -167,10 +168,13 @@ def _count_losses(preprocessing: Preprocessing, block: Block) -> Losses:
 def _row_weights(block: Block, column: str) -> Vector:
     """Return the block's row weights, and stop at the first weight that is missing or out of range."""
     weights = block.cells[column].numbers
-    is_valid = (weights == 0) | ((weights > MIN_ROW_WEIGHT) & (weights < MAX_ROW_WEIGHT))
+    is_valid = (weights == 0) | ((weights >= MIN_ROW_WEIGHT) & (weights <= MAX_ROW_WEIGHT))
     if is_valid.all():
         return weights
     row = int(is_valid.argmin())
     cell = block.cells[column].text_at(row)
     fault = "the weight is missing" if np.isnan(weights[row]) else f"{quoted(cell)} is not a valid weight"
-    raise PcaError(f"{block.place(row, column)}: {fault}. Give a number from 1e-20 to 1e20, or 0 to leave the row out.")
+    raise PcaError(
+        f"{block.place(row, column)}: {fault}. "
+        f"Give a number from {MIN_ROW_WEIGHT:g} to {MAX_ROW_WEIGHT:g}, or 0 to leave the row out."
+    )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pca_cli import log
-from pca_cli.core.arrays import Matrix
+from pca_cli.core.arrays import Mask, Matrix
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.model import Model
 from pca_cli.core.monitoring.adjustments import LimitAdjustments, effective_row_share
@@ -33,22 +33,24 @@ class Alarms(Value):
     fit: Decomposition
     is_new: bool  # True for new rows, False for the fitted rows
     monitoring: Monitoring
-    excluded_outliers: ExcludedOutliers  # rows of a fitted table that took no part in the fit
-    excluded_monitoring: Monitoring | None  # the calibration for rows that took no part in the fit
+    excluded_outliers: ExcludedOutliers
+    low_weight: float  # a fitted row that weighs less counts as outside the fit
+    outside_monitoring: Monitoring | None  # the calibration for rows outside the fit
 
     @classmethod
     def of(cls, analysis: Analysis, alpha: float | None) -> "Alarms":
         """Compute the limits for the rows of `analysis`, and log what a user should know about them."""
         model = analysis.model
         is_new = analysis.covariance is None
-        has_excluded_outliers = not is_new and (analysis.excluded_outliers or model.preparation.row_weights)
+        has_rows_outside = not is_new and (analysis.excluded_outliers or model.preparation.row_weights)
         alarms = cls(
             alpha=alpha or DEFAULT_ALPHA,
             fit=model.decomposition,
             is_new=is_new,
             monitoring=analysis.monitoring(for_new_rows=is_new),
             excluded_outliers=analysis.excluded_outliers,
-            excluded_monitoring=analysis.monitoring(for_new_rows=True) if has_excluded_outliers else None,
+            low_weight=analysis.fit.low_weight if analysis.fit and not is_new else 0,
+            outside_monitoring=analysis.monitoring(for_new_rows=True) if has_rows_outside else None,
         )
         _log_limits(model, alarms.usual_limits, alarms.monitoring.adjustments, is_new)
         return alarms
@@ -59,14 +61,14 @@ class Alarms(Value):
 
     @cached
     def usual_limits(self) -> Limits:
-        """The limits for every row but the excluded outliers."""
+        """The limits for every row but those outside the fit."""
         compute_limits = Limits.for_new_rows if self.is_new else Limits.for_fitted_rows
         return compute_limits(self.fit, self.monitoring, self.alpha)
 
     @cached
-    def excluded_outlier_limits(self) -> Limits | None:
-        """The limits for rows of the fitted table that took no part in the fit, or None if there can be none."""
-        monitoring = self.excluded_monitoring
+    def outside_limits(self) -> Limits | None:
+        """The limits for rows outside the fit, or None if there can be no such rows."""
+        monitoring = self.outside_monitoring
         return None if monitoring is None else Limits.for_excluded_rows(self.fit, monitoring, self.alpha)
 
     @property
@@ -84,10 +86,15 @@ class Alarms(Value):
         """The number of independent rows that one row is worth, which is below 1 under autocorrelation."""
         return row_worth(self.monitoring)
 
+    def is_outside_fit(self, block: Block) -> Mask:
+        """Mark the rows that had little or no influence on the fit: excluded outliers, and rows of low weight."""
+        has_low_weight = False if block.row_weights is None else block.row_weights < self.low_weight
+        return self.excluded_outliers.among(block) | has_low_weight
+
     def limits(self, block: Block) -> Matrix:
         """Return the limits of T² and Q for each row of the block, with shape (n, 2)."""
-        is_excluded = self.excluded_outliers.among(block)[:, None]
-        return np.where(is_excluded, self.excluded_outlier_limits or self.usual_limits, self.usual_limits)
+        is_outside = self.is_outside_fit(block)[:, None]
+        return np.where(is_outside, self.outside_limits or self.usual_limits, self.usual_limits)
 
     def excess(self, block: Block, rows: Projected) -> Matrix:
         """Return T² and Q as multiples of their limits, with shape (n, 2). A row that cannot be checked gets NaN."""

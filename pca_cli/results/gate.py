@@ -41,11 +41,9 @@ class Gate(Value):
             if limit is not None
         ]
         excluded_clause = ""
-        if self.alarms.excluded_outlier_limits:
+        if self.alarms.outside_limits:
             limits = (
-                f"{name} {limit:.6g}"
-                for name, limit in _limits_by_name(self.alarms.excluded_outlier_limits).items()
-                if limit
+                f"{name} {limit:.6g}" for name, limit in _limits_by_name(self.alarms.outside_limits).items() if limit
             )
             excluded_clause = f"; for rows left out of the fit, the limits are {' and '.join(limits)}"
         log.info(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from pca_cli import fit
+from pca_cli.results.alarms import Alarms
 from pca_cli.tables.scan import as_list
 from tests.passes.small_tables import as_file, warnings
 
@@ -42,9 +43,13 @@ def test_an_outlier_among_several_files_belongs_to_its_own_file(caplog):
     assert excluded(model) == [20]
 
 
-def test_a_row_is_too_light_to_count_as_fitted_below_half_the_typical_weight():
+def test_a_row_below_half_the_typical_weight_gets_the_limits_of_rows_outside_the_fit():
     weights = [4.9, 5.1, *[10] * 38]  # the weighted mean of the weights is 9.87
-    assert excluded(fit(with_outliers(0, w=weights), k=1, row_weights="w")) == [0]
+    model = fit(with_outliers(0, w=weights), k=1, row_weights="w")
+    alarms = Alarms.of(model.analysis, None)
+    (is_outside,) = model.analysis.scan((), lambda block, rows: alarms.is_outside_fit(block), as_list).total
+    assert np.flatnonzero(is_outside).tolist() == [0]
+    assert excluded(model) == []
 
 
 def test_an_ordinary_model_records_neither_its_rows_nor_a_count_of_outliers():

@@ -33,9 +33,9 @@ def test_new_rows_get_hotellings_limit_and_nothing_is_logged(saved, caplog):
 
 def test_only_fitted_rows_that_took_no_part_have_limits_of_their_own():
     weighted = fit(measurements(w=[1, 2]), k=1, row_weights="w").analysis
-    assert Alarms.of(weighted, None).excluded_outlier_limits
-    assert not Alarms.of(replace(weighted, has_new_rows=True), None).excluded_outlier_limits
-    assert not Alarms.of(fit(measurements(), k=1).analysis, None).excluded_outlier_limits
+    assert Alarms.of(weighted, None).outside_limits
+    assert not Alarms.of(replace(weighted, has_new_rows=True), None).outside_limits
+    assert not Alarms.of(fit(measurements(), k=1).analysis, None).outside_limits
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def limit_spread(alarms: Alarms) -> Vector:
 
 def limits_of(alarms: Alarms, measure: int) -> list[float]:
     """Return the finite limits of one measure: the usual limit, then any for rows that a robust fit excluded."""
-    pairs = (alarms.usual_limits, alarms.excluded_outlier_limits)
+    pairs = (alarms.usual_limits, alarms.outside_limits)
     return [pair[measure] for pair in pairs if pair and np.isfinite(pair[measure])]
 
 
@@ -102,7 +102,7 @@ def limits_note(scene: Scene, alarms: Alarms) -> str:
     """Return the part of the caption that explains the limit lines."""
     by_measure = {"T²": alarms.usual_limits.t2, "Q": alarms.usual_limits.q}
     limits = ", ".join(f"{name} {limit:.3g}" for name, limit in by_measure.items() if np.isfinite(limit))
-    dotted_note = " Dotted: for rows outside the fit." if alarms.excluded_outlier_limits else ""
+    dotted_note = " Dotted: for rows outside the fit." if alarms.outside_limits else ""
     return f"Dashed: the limits for k = {scene.canvas.model.k} at α = {alarms.alpha:g} ({limits}).{dotted_note}"
 
 

@@ -35,7 +35,7 @@ class Outlier(Value):
     row: Row
     excess: float  # the larger of T² and Q as a multiple of its limit
     distances: tuple[float, ...]  # T² and Q
-    is_excluded_outlier: bool
+    is_outside_fit: bool
     cause: Cause  # the column with the largest contribution
     cause_share: float
     causes: str  # the main causes, as the table shows them
@@ -74,8 +74,8 @@ class FlaggedRows:
             return None
         strict = self.alarms.at(SIGNIFICANCE_LEVEL / (2 * self.verdicts.files[file].checked))
         limits = strict.usual_limits
-        if worst.is_excluded_outlier and strict.excluded_outlier_limits:
-            limits = strict.excluded_outlier_limits
+        if worst.is_outside_fit and strict.outside_limits:
+            limits = strict.outside_limits
         return worst if np.isinf(worst.excess) or np.greater(worst.distances, limits).any() else None
 
     def add(self, block: Block, rows: Projected, excess: Matrix) -> None:
@@ -88,7 +88,7 @@ class FlaggedRows:
         if len(self.worst) == MAX_LISTED_ROWS:  # the block's worst row is still needed, for its file
             top = top[: max(1, np.count_nonzero(highest[top] > self.worst[-1].excess))]
         top_causes = causes.take(top)
-        is_excluded_outlier = self.alarms.excluded_outliers.among(block)
+        is_outside_fit = self.alarms.is_outside_fit(block)
         texts = top_causes.texts(self._columns, CAUSES_PER_ROW)
         shares = top_causes.shares.max(axis=1).tolist()
         outliers = [
@@ -96,7 +96,7 @@ class FlaggedRows:
                 row=self._judge.row(block, i, self._rows_seen),
                 excess=float(excess[i].max()),
                 distances=tuple(rows.distances.t2_and_q[i].tolist()),
-                is_excluded_outlier=is_excluded_outlier[i],
+                is_outside_fit=is_outside_fit[i],
                 cause=self._main_cause(top_causes, rank),
                 cause_share=shares[rank],
                 causes=texts[rank],

@@ -5,7 +5,8 @@ import re
 from pca_cli.results.analysis import Analysis
 from pca_cli.values import Value
 
-_GENES = re.compile(r"(?i:gene)|^ENS[A-Z]*G\d")
+# The word "gene", alone or as in "gene_id", "GeneSymbol" and "Geneid", or an Ensembl gene id.
+_GENES = re.compile(r"(?i:(?<![a-z])gene(s|id|name|symbol)?(?![a-z]))|^ENS[A-Z]*G\d")
 
 
 class Nouns(Value):

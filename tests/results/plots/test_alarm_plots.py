@@ -43,7 +43,7 @@ def high_q(*numbers):
 
 
 def test_only_finite_limits_are_drawn():
-    alarms = SimpleNamespace(usual_limits=Limits(2, 3), excluded_outlier_limits=Limits(4, np.inf))
+    alarms = SimpleNamespace(usual_limits=Limits(2, 3), outside_limits=Limits(4, np.inf))
     assert (limits_of(alarms, 0), limits_of(alarms, 1)) == ([2, 4], [3])
 
 

@@ -86,6 +86,15 @@ def test_a_row_dominates_in_proportion_to_its_weight():
     assert share == pytest.approx(squares[0] / squares.sum())
 
 
+def test_a_heavy_row_near_the_centre_does_not_dominate():
+    matrix = uncorrelated(200, 2) * [1, 0.001]
+    matrix[0, 0] = 0.5
+    weights = np.array([30.0] + [1] * 199)
+    squares = weights * (matrix[:, 0] - np.average(matrix[:, 0], weights=weights)) ** 2
+    assert squares.max() < squares.sum() / 10
+    assert findings_of(analysis_of(frame(matrix, w=weights), k=1, row_weights="w")).dominant_row is None
+
+
 def test_too_many_rows_are_not_kept_for_searching(fit, monkeypatch):
     monkeypatch.setattr(findings_module, "MAX_SEARCHABLE_ROWS", 59)
     assert findings_of(fit).all_rows is None

@@ -278,6 +278,9 @@ def test_a_figure_is_shown_at_its_own_size_up_to_the_width_of_the_page(inches, p
     [
         ("gene", "g", {}, Nouns("sample", "gene")),
         ("name", "ENSG0", {}, Nouns("sample", "gene")),
+        ("Geneid", "g", {}, Nouns("sample", "gene")),
+        ("ensembl_gene_id", "g", {}, Nouns("sample", "gene")),
+        ("power_generation", "p", {}, Nouns("sample", "variable")),
         ("name", "p", {}, Nouns("sample", "variable")),
         ("gene", "g", {"by": "sample", "aggregate": "mean"}, Nouns("row", "variable")),
     ],
