@@ -88,7 +88,7 @@ def save(matrix, path="data.csv", names=None, **text_columns):
 @using_interface(COMMAND)
 def analyse(*paths, **options):
     """Fit in this process, with the command's messages."""
-    return Analysis.fitted(list(map(str, paths)), FitPlan.from_options(options), keep=True)
+    return Analysis.fitted(list(map(str, paths)), FitPlan.from_options(options), will_reread=True)
 
 
 def fitted(*paths, **options):
@@ -98,7 +98,7 @@ def fitted(*paths, **options):
 
 def read_blocks(paths, numeric, text=()):
     """Of the files as they are, with their cells checked."""
-    table = Checked(open_table(paths, ReadSettings(), Expected()), CellRules(allows_missing=True, truth_columns=()))
+    table = Checked(open_table(paths, ReadSettings(), Expected()), CellRules(allows_missing=True, boolean_columns=()))
     return scan(table, Request(numeric, text), lambda block: block, as_list, Pass(Threads(2))).total
 
 
@@ -171,3 +171,7 @@ def to_json(model):
 
 def tagged(axes, gid):
     return [artist for artist in axes.get_children() if artist.get_gid() == gid]
+
+
+def warnings_in(caplog, about=""):
+    return [record.message for record in caplog.records if record.levelname == "WARNING" and about in record.message]

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pca_cli.core.arrays import Indices, Matrix
-from pca_cli.passes.judging import AlarmCounts
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.alarm_counts import AlarmCounts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import ProjectSettings
@@ -44,7 +44,7 @@ def projected_frame(analysis: Analysis, projection: ProjectSettings) -> pd.DataF
 
     outcome = analysis.scan(reader.needed, lambda block, rows: (block.lines, reader(block, rows)), as_list)
     counts = sum((scored.counts for _, scored in outcome.total), AlarmCounts())
-    projector.check(projector.report_outcome(analysis.data, Facts(outcome.notes), counts))
+    projector.check(projector.report_outcome(analysis.data, PassCounts(outcome.notes), counts))
     pieces = [_join_pieces(column) for column in zip(*(scored.columns for _, scored in outcome.total), strict=True)]
     frame = pd.concat(pieces, axis=1, ignore_index=True)
     if original is not None:

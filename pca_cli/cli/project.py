@@ -103,5 +103,5 @@ def project(
             facts, counts = write_rows(analysis, projector, writer, terminal_safe(write, shared.output))
         if not summary or shared.output in (None, "-"):
             output.close()  # so that the rows come before the messages
-        gate = projector.report_outcome(analysis.data, facts, counts)
-    projector.check(gate)
+        outlier_check = projector.report_outcome(analysis.data, facts, counts)
+    projector.check(outlier_check)

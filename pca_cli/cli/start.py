@@ -42,7 +42,7 @@ def start(shared: Shared, *, needs_rows: bool, needs_k: str | None = None, **com
 
     from pca_cli.results.analysis import Analysis
 
-    return Analysis.fitted(paths, plan, keep=needs_rows)
+    return Analysis.fitted(paths, plan, will_reread=needs_rows)
 
 
 def parse_options(shared: Shared) -> dict[str, Any]:

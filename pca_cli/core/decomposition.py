@@ -64,7 +64,7 @@ class Decomposition(Value):
 
     @property
     def max_components(self) -> int:
-        """The largest number of components that data of this shape can have."""
+        """The largest number of components that data of this shape can have, once any effects are removed."""
         return min(self.n_samples - 1 - self.lost_rows, self.varying_columns)
 
     @property
@@ -90,11 +90,11 @@ class Decomposition(Value):
 
     @property
     def communalities(self) -> Vector:
-        """The variance of each column that the components explain (d)."""
+        """The variance of each column that the components explain (d). It is a share only for standardised columns."""
         return self.explained_variance @ self.components**2
 
     @property
-    def units(self) -> Vector:
+    def divisors(self) -> Vector:
         """The number that each column was divided by (d), which is 1 without scaling."""
         return np.ones(self.n_columns) if self.scale is None else self.scale
 
@@ -102,7 +102,7 @@ class Decomposition(Value):
     def is_unexplained(self) -> Mask:
         """A mask (d) of the columns whose unexplained variance is more than rounding error."""
         unexplained = self.column_variance - self.communalities
-        rounding = (EPSILON * self.mean / self.units) ** 2
+        rounding = (EPSILON * self.mean / self.divisors) ** 2
         return np.asarray(unexplained > MIN_UNEXPLAINED_SHARE * self.column_variance + rounding)
 
     def first(self, k: int) -> "Decomposition":
@@ -142,7 +142,7 @@ class Decomposition(Value):
             return replace(self, rotation=replace(self.rotation, matrix=self.rotation.matrix * signs))
         return replace(self, components=self.components * signs[:, None] + 0.0)
 
-    def rows_for(self, scores: Matrix) -> Matrix:
+    def reconstruct(self, scores: Matrix) -> Matrix:
         """Reconstruct prepared rows (n × d) from their `scores` (n × k), undoing the scaling and the centring."""
         centred = scores @ (self.view.loadings.T if self.rotation else self.components)
         return (centred if self.scale is None else centred * self.scale) + self.mean

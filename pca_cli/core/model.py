@@ -43,7 +43,7 @@ class Provenance(Value):
     renames: Renames = Renames()
 
     @property
-    def decomposed(self) -> int:
+    def n_by_eigendecomposition(self) -> int:
         """The number of components that an eigendecomposition found instead of the ascent."""
         return self.iterations.count(0)
 
@@ -97,10 +97,10 @@ class Model(Value):
 
         The range is the fitted mean ± 3 standard deviations. It is None if some step cannot be undone.
         """
-        if self.preparation.lasting_steps:
+        if self.preparation.irreversible_steps:
             return None
         fit = self.decomposition
-        half_width = USUAL_RANGE_DEVIATIONS * np.sqrt(fit.column_variance) * fit.units
+        half_width = USUAL_RANGE_DEVIATIONS * np.sqrt(fit.column_variance) * fit.divisors
         with np.errstate(over="ignore"):
             ends = self.preparation.invert(np.array([fit.mean - half_width, fit.mean + half_width]))
         low, high = ends[:, : len(self.preparation.inputs)]
@@ -137,4 +137,4 @@ class Model(Value):
 
     def reconstruct(self, scores: Matrix) -> Matrix:
         """Reconstruct rows from their `scores` (n × k), in the original units as far as the steps can be undone."""
-        return self.preparation.invert(self.decomposition.rows_for(scores))
+        return self.preparation.invert(self.decomposition.reconstruct(scores))

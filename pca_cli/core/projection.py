@@ -18,7 +18,7 @@ class Projected(Value):
     fit: Decomposition
     prepared: Any  # n × d, as a dense or a sparse matrix
     missing: MissingPolicy = "error"
-    is_void: Mask | None = None  # rows that cannot have values, such as the first under --diff; they are never filled
+    is_undefined: Mask | None = None  # rows that are never imputed, such as the first under --diff
 
     @cached
     def centred_unfilled(self) -> Matrix:
@@ -36,7 +36,7 @@ class Projected(Value):
         A missing value stays NaN unless the policy for missing values fills it.
         """
         filled = self._fill_missing()
-        return filled if self.is_void is None else np.where(self.is_void[:, None], np.nan, filled)
+        return filled if self.is_undefined is None else np.where(self.is_undefined[:, None], np.nan, filled)
 
     def _fill_missing(self) -> Matrix:
         fit = self.fit
@@ -53,7 +53,7 @@ class Projected(Value):
         if isinstance(self.prepared, np.ndarray):
             return self.centred @ self.fit.view.weights
         # Centring would make sparse rows dense, so the mean is projected separately.
-        weights = self.fit.view.weights / self.fit.units[:, None]
+        weights = self.fit.view.weights / self.fit.divisors[:, None]
         return np.asarray(self.prepared @ weights - self.fit.mean @ weights)
 
     @cached

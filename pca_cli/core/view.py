@@ -45,12 +45,12 @@ class View(Value):
         return np.ones(len(self.variances)) if self.is_rotated else np.sqrt(self.variances)
 
     @property
-    def pattern(self) -> Matrix:
+    def coefficients(self) -> Matrix:
         """The matrix (d × k) by which the components are interpreted: the loadings if rotated, or else the weights."""
         return self.loadings if self.is_rotated else self.weights
 
     @property
-    def pattern_name(self) -> str:
+    def coefficient_name(self) -> str:
         return "loading" if self.is_rotated else "weight"
 
     @property

@@ -155,6 +155,6 @@ def _check_summary(summary: Summary, fit: Decomposition, d: int, imputes_means: 
     require_valid(matches_fit, "summary", "does not describe the fitted rows")
     with np.errstate(all="ignore"):
         covariance = summary.covariance()  # may raise LinAlgError, which is a ValueError too
-        recomputed = [covariance.variances / fit.units**2, covariance.mean]
+        recomputed = [covariance.variances / fit.divisors**2, covariance.mean]
         agrees = np.allclose(recomputed, [fit.column_variance, fit.mean], rtol=TOLERANCE, atol=0)
     require_valid(agrees, "summary", "disagrees with the means and variances")

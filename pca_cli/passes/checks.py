@@ -7,7 +7,7 @@ from pca_cli.core.steps.step import Step
 from pca_cli.errors import PcaError
 from pca_cli.passes.columns import ColumnRoles
 from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.settings.fitting import FitSettings
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.cells.flags import may_have_unit
@@ -43,29 +43,31 @@ def check_flagged_columns(columns: ColumnRoles, fitting: FitSettings) -> None:
             )
 
 
-def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
+def check_fitted_rows(columns: ColumnRoles, preparation: Preparation, pass_counts: PassCounts) -> None:
     """Stop if the rows fail a check, fewer than two columns remain, or the units in a column conflict."""
-    check_rows(columns.dataset, preparation, facts)
+    check_rows(columns.dataset, preparation, pass_counts)
     columns.require_at_least(2)
-    facts.notes[Units].require_consistent(preparation.inputs)
+    pass_counts.notes[Units].require_consistent(preparation.inputs)
 
 
-def check_rows(dataset: Dataset, preparation: Preparation, facts: Facts) -> None:
+def check_rows(dataset: Dataset, preparation: Preparation, pass_counts: PassCounts) -> None:
     """Log what the reshapes did in a pass, and stop if the rows fail a check or are fewer than two."""
     table = dataset.table
-    table.log_summary(facts.notes)
-    stop_unless_accepted(check_all_rows(facts.evidence(table, preparation)), dataset.reading.accept)
-    rows = facts.rows - facts.dropped
+    table.log_summary(pass_counts.notes)
+    stop_unless_accepted(check_all_rows(pass_counts.evidence(table, preparation)), dataset.reading.accept)
+    rows = pass_counts.rows - pass_counts.dropped
     if preparation.difference and rows == 2:
         raise PcaError(f"The two rows of {table.name} give one difference, and PCA needs two. Give more rows.")
     if rows >= 2:
         return
     problem = f"{table.name} has {counted(rows, 'row')} of data, and PCA needs two."
-    if facts.dropped:
-        columns = list_emptiest_columns(preparation.sources, facts.gaps)
-        remedy = remedy_for_empty_columns(preparation.sources, facts.gaps, facts.rows, table.names)
+    if pass_counts.dropped:
+        columns = list_emptiest_columns(preparation.sources, pass_counts.missing_counts)
+        remedy = remedy_for_empty_columns(
+            preparation.sources, pass_counts.missing_counts, pass_counts.rows, table.names
+        )
         remedy = remedy or f"Impute the missing values with {option('missing', 'mean')}"
-        raise PcaError(f"{problem} {facts.dropped:,} were dropped for missing values in {columns}. {remedy}.")
+        raise PcaError(f"{problem} {pass_counts.dropped:,} were dropped for missing values in {columns}. {remedy}.")
     remedy = "Give more rows"
     if dataset.groups or dataset.reading.where:
         remedy = f"Check {option('by' if dataset.groups else 'where')}"

@@ -136,7 +136,9 @@ class ColumnRoles(Value):
             sentences.append(f"Check {options}.")
         if len(having(self.roles, Role.OTHER_TYPE)) > 1:
             sentences.append(f"To analyse categories, name their columns in {option('categorical')}.")
-        raise ColumnError(" ".join(sentences), having(self.roles, Role.EMPTY, Role.COUNTER, Role.STRAY, Role.YEAR))
+        raise ColumnError(
+            " ".join(sentences), having(self.roles, Role.EMPTY, Role.COUNTER, Role.ALMOST_EMPTY, Role.YEAR)
+        )
 
 
 def choose_columns(dataset: Dataset, fitting: FitSettings, transforms: Sequence[Step]) -> ColumnRoles:

@@ -21,7 +21,7 @@ class Dataset(Value):
     typed: Typed  # the reshape that knows the types of the files' columns
     reading: ReadSettings
     groups: Grouped | None = None  # the reshape of --by
-    keep: bool = False  # whether the rows will be read again
+    will_reread: bool = False  # whether the rows will be read again
     scales: Mapping[str, Scale] = {}  # the scale of each column that --likert scores
 
     @property
@@ -49,8 +49,8 @@ class Dataset(Value):
         """The types that --type gives, by the columns' exact names."""
         return self.groups.types.given if self.groups else self.typed.types.given
 
-    def new_pass(self, keep: bool = False) -> Pass:
-        return Pass(self.threads, self.reading.scheduler, keep or self.keep)
+    def new_pass(self, will_reread: bool = False) -> Pass:
+        return Pass(self.threads, self.reading.scheduler, will_reread or self.will_reread)
 
     def confirm_types(self, names: Sequence[str], inputs: Sequence[str] = ()) -> None:
         """Confirm the guessed types among the columns `names` by reading all their cells.

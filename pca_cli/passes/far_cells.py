@@ -9,9 +9,9 @@ import numpy as np
 
 from pca_cli import log
 from pca_cli.core.arrays import Indices, Matrix, Vector
-from pca_cli.core.statistics.tails import bulk_edges
+from pca_cli.core.statistics.tails import inlier_bounds
 from pca_cli.core.steps.preparation import Preparation
-from pca_cli.passes.preprocessing import Facts, fitted_rows
+from pca_cli.passes.preprocessing import PassCounts, fitted_rows
 from pca_cli.settings.fitting import FitSettings, MissingPolicy
 from pca_cli.settings.options import FitPlan
 from pca_cli.tables.blocks import Block, Origin, Place
@@ -58,8 +58,8 @@ class _Candidates(Value):
 
         `values` starts with the rows of `pieces`, and any further rows serve only for comparison.
         """
-        low = bulk_edges(values, lowest, sign=-1)
-        high = bulk_edges(values, highest, sign=1)
+        low = inlier_bounds(values, lowest, sign=-1)
+        high = inlier_bounds(values, highest, sign=1)
         cells: dict[int, list[Cell]] = {}
         for j, piece in product(np.flatnonzero((low > lowest) | (high < highest)).tolist(), pieces):
             column = piece.values[:, j]
@@ -142,9 +142,11 @@ class FarCells(Value):
     allows_robust: bool
 
     @classmethod
-    def found(cls, facts: Facts, preparation: Preparation, plan: FitPlan, sources: Sequence[str]) -> "FarCells | None":
+    def found(
+        cls, pass_counts: PassCounts, preparation: Preparation, plan: FitPlan, sources: Sequence[str]
+    ) -> "FarCells | None":
         """Return the far cells that a pass found, or None if it found none."""
-        search = facts.notes.get(FarCellSearch)
+        search = pass_counts.notes.get(FarCellSearch)
         columns = search.finish(preparation.columns) if search else []
         if not columns:
             return None

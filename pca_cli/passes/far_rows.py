@@ -8,7 +8,7 @@ from pca_cli.core.arrays import Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.projection import Projected
 from pca_cli.core.steps.preparation import Preparation
-from pca_cli.passes.judging import Judge
+from pca_cli.passes.alarm_counts import AlarmCounter
 from pca_cli.passes.verdicts import Row
 from pca_cli.tables.blocks import Block
 from pca_cli.tables.checks.failed_check import MAX_OPTION_LENGTH, FailedCheck
@@ -32,11 +32,12 @@ class FarRows(Value):
     first: tuple[Row, ...]  # the first far rows
     squares: Vector  # the far rows' sum of squares in each column, followed by their sum of Q (d + 1)
     # The next two are 2 × d. Their first row is for high cells, and their second for low cells with the sign reversed.
-    nearest: Matrix  # the least extreme of the cells that are the most extreme in their far row
+    # Each far row is assigned to the column in which it deviates most.
+    nearest: Matrix  # the least extreme cell among the far rows that are assigned to the column
     furthest_other: Matrix  # the most extreme cell among the rows that are not far
 
     @classmethod
-    def of(cls, judge: Judge, block: Block, projected: Projected, excess: Matrix) -> "FarRows":
+    def of(cls, alarm_counter: AlarmCounter, block: Block, projected: Projected, excess: Matrix) -> "FarRows":
         is_far = excess.max(axis=1) > FAR_EXCESS
         far = np.flatnonzero(is_far)
         centred = np.nan_to_num(projected.centred_unfilled[far])
@@ -48,7 +49,7 @@ class FarRows(Value):
         np.fmin.at(nearest, (is_low.astype(np.intp), columns), np.where(is_low, -1, 1) * block.values[far, columns])
         others = block.values[~is_far]
         furthest_other = np.array([np.fmax.reduce(sign * others, initial=-np.inf) for sign in (1, -1)])
-        first = tuple(judge.row(block, i) for i in far[:MAX_ROWS_KEPT].tolist())
+        first = tuple(alarm_counter.row(block, i) for i in far[:MAX_ROWS_KEPT].tolist())
         return cls(len(block), len(far), first, squares, nearest, furthest_other)
 
     def __add__(self, later: "FarRows") -> "FarRows":
@@ -68,13 +69,15 @@ class FarRows(Value):
         return np.asarray(self.squares / np.where(expected > 0, expected, np.inf))
 
 
-def check_far_rows(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filter: bool) -> Iterator[FailedCheck]:
+def check_far_rows(
+    far: FarRows, alarm_counter: AlarmCounter, can_drop_by_label: bool, can_filter: bool
+) -> Iterator[FailedCheck]:
     """Yield a failed check if the far rows would inflate a column's variance or the residual variance.
 
     `can_drop_by_label` is true if --drop-rows sees the rows' labels. `can_filter` is true if --where sees the same
     values as the model does.
     """
-    model = judge.model
+    model = alarm_counter.model
     growth = far.growth(model.decomposition)
     inflates_a_column = growth[:-1].max() > MAX_COLUMN_GROWTH
     if not inflates_a_column and growth[-1] <= MAX_RESIDUAL_GROWTH:
@@ -82,8 +85,8 @@ def check_far_rows(far: FarRows, judge: Judge, can_drop_by_label: bool, can_filt
     j = int(growth[:-1].argmax()) if inflates_a_column else -1
     variance = "the residual variance" if j < 0 else f"the variance of {quoted(model.columns[j])}"
     names = [str(row) for row in far.first[:MAX_ROWS_NAMED]]
-    if len(judge.sources) > 1:
-        files = shortest_paths(judge.sources)
+    if len(alarm_counter.sources) > 1:
+        files = shortest_paths(alarm_counter.sources)
         names = [f"{name} in {files[row.origin.number]}" for name, row in zip(names, far.first, strict=False)]
     if far.count > len(names):
         names.append(f"{far.count - len(names):,} more")

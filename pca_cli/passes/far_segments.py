@@ -58,7 +58,7 @@ class FittedTable(Value):
         preprocessing = Preprocessing(self.preparation, [column.name for column in columns]).for_projecting
         gather = partial(_find_ends, segments, columns)
         # The command may still need the rows of a pipe after this pass.
-        return read_rows(self.dataset, preprocessing, self._rows_in_the_fit, gather, keep=True).total
+        return read_rows(self.dataset, preprocessing, self._rows_in_the_fit, gather, will_reread=True).total
 
     def _ordering_candidates(self) -> list[Column]:
         """Return the columns of times and numbers that --where could select rows by, with the times first."""
@@ -103,7 +103,7 @@ def warn_of_far_segments(segments: tuple[range, ...], table: FittedTable | None)
 
 
 def _find_ends(
-    segments: Sequence[range], columns: Sequence[Column], blocks: Iterator[Block], share: int
+    segments: Sequence[range], columns: Sequence[Column], blocks: Iterator[Block], part_number: int
 ) -> _SegmentLocations | None:
     """Find the first and last row of each segment, and a column that rises or falls strictly through the table."""
     wanted = [position for segment in segments for position in (segment[0], segment[-1])]

@@ -20,7 +20,7 @@ from pca_cli.passes.guesses import TypeGuesses
 from pca_cli.passes.held_rows import ExcludedOutliers, FitInput, form_covariance
 from pca_cli.passes.learning import learn_preprocessing
 from pca_cli.passes.likert import choose_scales
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.passes.provenance import provenance_fields
 from pca_cli.passes.reshapes import Recipe, apply_expressions_and_grouping, build_typed_dataset
 from pca_cli.passes.summing import summarise_rows
@@ -50,11 +50,11 @@ class Fit(Value):
 
 
 def fit_data(
-    data: Sequence[Any], plan: FitPlan, keep: bool = False, names: Sequence[str] = ()
+    data: Sequence[Any], plan: FitPlan, will_reread: bool = False, names: Sequence[str] = ()
 ) -> tuple[Fit, ColumnRoles]:
     """Return the fit, and the table that it was made from with the roles of its columns.
 
-    Set `keep` if the rows will be read again. `names` are for the columns of a bare array.
+    Set `will_reread` if the rows will be read again. `names` are for the columns of a bare array.
     """
     reading, fitting, solver = plan.reading, plan.fitting, plan.solver
     transforms = parse_transforms(fitting)
@@ -73,7 +73,7 @@ def fit_data(
         dataset = build_typed_dataset(files, types, recipe)
         guesses = TypeGuesses(dataset, recipe, fitting)
         dataset.typed.profile_in_each_pass(guesses.columns_to_profile)
-        dataset = replace(dataset, keep=keep or has_score_groups or guesses.may_read_a_pipe_again)
+        dataset = replace(dataset, will_reread=will_reread or has_score_groups or guesses.may_read_a_pipe_again)
         chosen = None
         try:
             dataset = apply_expressions_and_grouping(dataset, recipe)
@@ -92,12 +92,12 @@ def fit_data(
             break
 
     # 3. Run the checks that need all the rows, and log what was read.
-    facts = Facts(outcome.notes)
+    pass_counts = PassCounts(outcome.notes)
     preparation = preprocessing.preparation
     columns = columns.with_confirmed_types()
     check_flagged_columns(columns, fitting)
-    check_fitted_rows(columns, preparation, facts)
-    fit_log.log_table(columns, preparation, facts)
+    check_fitted_rows(columns, preparation, pass_counts)
+    fit_log.log_table(columns, preparation, pass_counts)
 
     # 4. Form the covariance. Iterative imputation and the robust fit come first, if they were asked for.
     fit_input = form_covariance(outcome, fitting, solver, dataset.threads)
@@ -105,14 +105,16 @@ def fit_data(
 
     # 5. Find the components by gradient ascent.
     fit = fit_summary(fit_input, preparation, fitting, solver, dataset.threads)
-    fit = fit.with_provenance(**provenance_fields(dataset, plan, preparation, facts, len(fit_input.excluded_outliers)))
+    fit = fit.with_provenance(
+        **provenance_fields(dataset, plan, preparation, pass_counts, len(fit_input.excluded_outliers))
+    )
     fit_log.log_fit(fit.model)
-    fit_log.warn_of_sequencing_depth(fit.model, fit.calibrator.covariance, facts, dataset.table)
-    fit = replace(fit, far_cells=FarCells.found(facts, preparation, plan, dataset.sources))
+    fit_log.warn_of_sequencing_depth(fit.model, fit.calibrator.covariance, pass_counts, dataset.table)
+    fit = replace(fit, far_cells=FarCells.found(pass_counts, preparation, plan, dataset.sources))
     warn_of_far_cells(fit.far_cells)
 
     # 6. Group the scores, for --clusters and --quantiles.
-    dataset = replace(dataset, keep=False)
+    dataset = replace(dataset, will_reread=False)
     fit = replace(
         fit, table=FittedTable(dataset, list(columns.roles), preparation, fitting, fit_input.excluded_outliers)
     )

@@ -13,7 +13,7 @@ from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.passes.columns import ColumnRoles
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.tables.cells.flags import without_flag
 from pca_cli.tables.checks.few_values import FewValues
 from pca_cli.tables.checks.gaps import list_emptiest_columns
@@ -42,43 +42,57 @@ DEPTH_CORRELATION = 0.9
 _NOT_ROTATED = (
     "A single component cannot be rotated, so RC1 is the first principal component, with standardised scores."
 )
-_LEFT_OUT_BY_DEFAULT = (Role.ID, Role.YEAR, Role.TARGET, Role.COUNTER, Role.STRAY, Role.FIXED, Role.NO_WAVELENGTH)
+_LEFT_OUT_BY_DEFAULT = (
+    Role.ID,
+    Role.YEAR,
+    Role.TARGET,
+    Role.COUNTER,
+    Role.ALMOST_EMPTY,
+    Role.METADATA,
+    Role.NO_WAVELENGTH,
+)
 # A number with a unit or a currency, such as 5 kg, 20°C, 1.5mm or USD 1,200.00.
 _AMOUNT = re.compile(r"-?\d[\d.,]*( [^\d\s]{1,6}|°[CF]?)|-?\d+[.,]\d+[^\d\s]{1,4}|[A-Z]{3} [\d,]+\.\d\d")
 
 
-def log_new_rows(table: Table, preparation: Preparation, facts: Facts, is_update: bool) -> None:
+def log_new_rows(table: Table, preparation: Preparation, pass_counts: PassCounts, is_update: bool) -> None:
     """Log what was read for a saved model, and what was done about missing values and unknown levels."""
-    _log_reading(table, facts)
-    unseen = facts.notes[Losses].unseen
+    _log_reading(table, pass_counts)
+    unseen = pass_counts.notes[Losses].unseen
     if unseen:
         log.warning(f"Levels that the fit did not see are treated as missing: {listed(unseen)}.")
     action = "fit all the rows again with" if is_update else "use"
-    _log_missing_values(preparation, facts, f"{action} {option('missing', 'mean')}")
+    _log_missing_values(preparation, pass_counts, f"{action} {option('missing', 'mean')}")
 
 
-def log_table(columns: ColumnRoles, preparation: Preparation, facts: Facts) -> None:
+def log_table(columns: ColumnRoles, preparation: Preparation, pass_counts: PassCounts) -> None:
     """Log what a fit read, which columns it does not analyse, and what it did about missing values."""
     table = columns.dataset.table
-    _log_reading(table, facts)
+    _log_reading(table, pass_counts)
     _log_other_columns(columns)
     text_columns = [name for name in having(columns.roles, Role.OTHER_TYPE) if _is_inferred_text(table.column(name))]
     _warn_of_numbers_in_text(table, text_columns)
     _warn_of_amounts_in_text(table, text_columns)
     _warn_of_answers_in_words(columns)
     _warn_of_unused_weights(columns)
-    _warn_of_likely_classes(table, preparation, facts)
+    _warn_of_likely_classes(table, preparation, pass_counts)
     _log_covariates(preparation)
     _warn_of_na_levels(preparation)
-    _log_missing_values(preparation, facts, f"{option('exclude')} those columns or use {option('missing', 'mean')}")
+    _log_missing_values(
+        preparation, pass_counts, f"{option('exclude')} those columns or use {option('missing', 'mean')}"
+    )
 
 
 def _describe_method(provenance: Provenance) -> str:
-    decomposed = provenance.decomposed
-    if decomposed == len(provenance.iterations):
+    n_by_eigendecomposition = provenance.n_by_eigendecomposition
+    if n_by_eigendecomposition == len(provenance.iterations):
         return "direct eigendecomposition"
     ascent = f"{provenance.solver.name} ascent, up to {counted(max(provenance.iterations), 'step')} each"
-    return f"{decomposed:,} by direct eigendecomposition, the rest by {ascent}" if decomposed else ascent
+    return (
+        f"{n_by_eigendecomposition:,} by direct eigendecomposition, the rest by {ascent}"
+        if n_by_eigendecomposition
+        else ascent
+    )
 
 
 def log_fit(model: Model) -> None:
@@ -120,10 +134,10 @@ def _rule_phrase(model: Model) -> str:
     return f" by {rule}" if target.found == model.k else f" ({rule} would keep {target.found})"
 
 
-def warn_of_sequencing_depth(model: Model, covariance: Covariance, facts: Facts, table: Table) -> None:
+def warn_of_sequencing_depth(model: Model, covariance: Covariance, pass_counts: PassCounts, table: Table) -> None:
     """Warn if PC1 or PC2 of a table of counts follows the row totals, which mostly measure sampling depth."""
-    extremes = facts.notes[Extremes]
-    are_counts = not facts.notes[Tally].fractions and extremes.low.min(initial=0) >= 0
+    extremes = pass_counts.notes[Extremes]
+    are_counts = not pass_counts.notes[Tally].fractions and extremes.low.min(initial=0) >= 0
     if len(extremes.low) < MIN_COUNT_COLUMNS or not are_counts or extremes.high.max() <= LARGE_COUNT:
         return
     if model.preparation.is_row_wise:  # a transform has already corrected for the totals
@@ -131,7 +145,7 @@ def warn_of_sequencing_depth(model: Model, covariance: Covariance, facts: Facts,
     if are_periods(model.columns) or are_periods(table.schema.transposed_from):  # time series have no depth
         return
     fit = model.decomposition
-    total_weights = fit.units[:, None]  # a row's total is this weighted sum of its scaled values
+    total_weights = fit.divisors[:, None]  # a row's total is this weighted sum of its scaled values
     total_deviation = np.sqrt(np.vdot(total_weights, covariance.times(total_weights)))
     # The covariance of the totals with the standardised scores of PC1 and PC2.
     score_covariances = np.abs(fit.components[:2] @ total_weights)[:, 0] * np.sqrt(fit.explained_variance[:2])
@@ -259,10 +273,10 @@ def _warn_of_unused_weights(columns: ColumnRoles) -> None:
             log.warning(f"{files.name} declares {quoted(name)} as its weight, but the rows are not weighted.{remedy}")
 
 
-def _warn_of_likely_classes(table: Table, preparation: Preparation, facts: Facts) -> None:
+def _warn_of_likely_classes(table: Table, preparation: Preparation, pass_counts: PassCounts) -> None:
     """Warn of analysed columns that have so few distinct whole numbers that they may be class codes."""
-    few_values = facts.notes.get(FewValues)
-    found = few_values.likely_classes(preparation.inputs, facts.rows) if few_values else []
+    few_values = pass_counts.notes.get(FewValues)
+    found = few_values.likely_classes(preparation.inputs, pass_counts.rows) if few_values else []
     names = [name for name in found if table.column(name).basis in ("name", "values") and not table.outline.is_grouped]
     if names:
         log.warning(
@@ -334,19 +348,19 @@ def _warn_of_too_few_components(model: Model) -> None:
         log.warning(f"The data has rank {model.k}, so it has fewer components than were asked for.")
 
 
-def _log_reading(table: Table, facts: Facts) -> None:
+def _log_reading(table: Table, pass_counts: PassCounts) -> None:
     if not table.outline.is_grouped:
-        log.info(f"Read {table.name}: {counted(facts.rows, 'row')}, {table.outline.description}.")
+        log.info(f"Read {table.name}: {counted(pass_counts.rows, 'row')}, {table.outline.description}.")
 
 
-def _log_missing_values(preparation: Preparation, facts: Facts, remedy: str) -> None:
-    rows = facts.rows
-    dropped = facts.dropped
+def _log_missing_values(preparation: Preparation, pass_counts: PassCounts, remedy: str) -> None:
+    rows = pass_counts.rows
+    dropped = pass_counts.dropped
     if dropped > rows / NOTABLE_DROPPED_ROWS:
-        columns = list_emptiest_columns(preparation.sources, facts.gaps)
+        columns = list_emptiest_columns(preparation.sources, pass_counts.missing_counts)
         log.warning(f"Dropped {dropped:,} of {rows:,} rows for missing values, in {columns}. To keep more, {remedy}.")
     elif dropped:
         log.info(f"Dropped {counted(dropped, 'row')} with missing values, leaving {rows - dropped:,}.")
-    elif facts.gaps.any():
+    elif pass_counts.missing_counts.any():
         source = "with the mean" if preparation.missing == "mean" else "from the components"
-        log.info(f"Imputed {counted(int(facts.gaps.sum()), 'missing value')} {source}.")
+        log.info(f"Imputed {counted(int(pass_counts.missing_counts.sum()), 'missing value')} {source}.")

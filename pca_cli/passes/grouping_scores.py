@@ -65,7 +65,9 @@ def with_score_groups(model: Model, dataset: Dataset, fitting: FitSettings) -> M
     unit = "weights" if model.preparation.row_weights else "sizes"
 
     def measure_all_rows(measure: Measure) -> Any:
-        return read_rows(dataset, preprocessing, partial(_measure_block, model, measure), add_up, keep=True).total
+        return read_rows(
+            dataset, preprocessing, partial(_measure_block, model, measure), add_up, will_reread=True
+        ).total
 
     collected: _CollectedScores = measure_all_rows(partial(_collect_scores, seed, bool(fitting.quantiles)))
 

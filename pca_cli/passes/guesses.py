@@ -16,7 +16,7 @@ from pca_cli.tables.reshaping.typed import Typed
 from pca_cli.wording import option, quoted
 
 # These roles depend on the cells, so the first rows can suggest the wrong one.
-_PROVISIONAL = (Role.EMPTY, Role.OTHER_TYPE, Role.ID, Role.YEAR, Role.COUNTER, Role.STRAY)
+_PROVISIONAL = (Role.EMPTY, Role.OTHER_TYPE, Role.ID, Role.YEAR, Role.COUNTER, Role.ALMOST_EMPTY)
 
 
 class TypeGuesses:

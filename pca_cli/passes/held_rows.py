@@ -65,8 +65,8 @@ class FitInput(Value):
     @classmethod
     def of_sparse_rows(cls, blocks: list[Block], mapper: Mapper) -> "FitInput":
         covariance = SparseCovariance.of([block.sparse for block in blocks], mapper)
-        runs = covariance.rows(RowSample.positions(covariance.n_samples, covariance.n_columns))
-        return cls(covariance, RowSample.of_runs(runs, covariance.n_samples))
+        windows = covariance.rows(RowSample.positions(covariance.n_samples, covariance.n_columns))
+        return cls(covariance, RowSample.of_windows(windows, covariance.n_samples))
 
 
 def form_covariance(outcome: Outcome[Gathered], fitting: FitSettings, solver: Solver, mapper: Mapper) -> FitInput:

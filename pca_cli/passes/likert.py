@@ -244,7 +244,7 @@ def _measure_coverages(files: Table, names: Sequence[str], reading: ReadSettings
     """Measure how well each scale fits each column. This takes a pass, unless the first rows are the whole table."""
     if files.outline.is_all_in_head or not names:
         return Coverages.of({name: files.head_of(name) for name in names}, reading.scales())
-    run = Pass(Threads.for_jobs(reading.jobs), reading.scheduler, keep=True)
+    run = Pass(Threads.for_jobs(reading.jobs), reading.scheduler, will_reread=True)
     total: Coverages = scan(files, Request((), names), partial(_block_coverages, reading.scales()), add_up, run).total
     return total
 

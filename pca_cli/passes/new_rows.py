@@ -9,7 +9,7 @@ from pca_cli.errors import PcaError
 from pca_cli.passes import fit_log
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.likert import scales_for_new_rows
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.passes.reshapes import Recipe, apply_expressions_and_grouping, build_typed_dataset
 from pca_cli.settings.checks import require
 from pca_cli.settings.expressions import Expression, parse_definition
@@ -69,14 +69,14 @@ def open_new_rows(model: Model, data: Sequence[Any], reading: ReadSettings) -> t
     return dataset, _other_columns(dataset.table, preparation.inputs, preparation.below_top)
 
 
-def check_new_rows(model: Model, dataset: Dataset, facts: Facts, is_update: bool = False) -> None:
+def check_new_rows(model: Model, dataset: Dataset, pass_counts: PassCounts, is_update: bool = False) -> None:
     """Run the checks that need all the new rows, and log what was read."""
     table = dataset.table
-    table.log_summary(facts.notes)
-    facts.notes[Units].require_consistent(model.preparation.inputs, model.provenance.conventions.units)
-    evidence = replace(facts.evidence(table, model.preparation), is_new=True, usual_range=model.usual_range)
+    table.log_summary(pass_counts.notes)
+    pass_counts.notes[Units].require_consistent(model.preparation.inputs, model.provenance.conventions.units)
+    evidence = replace(pass_counts.evidence(table, model.preparation), is_new=True, usual_range=model.usual_range)
     stop_unless_accepted(check_all_rows(evidence), dataset.reading.accept)
-    fit_log.log_new_rows(table, model.preparation, facts, is_update)
+    fit_log.log_new_rows(table, model.preparation, pass_counts, is_update)
 
 
 def _require_same_layer(fitted: str | None, default: str | None) -> None:

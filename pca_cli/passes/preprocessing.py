@@ -36,7 +36,7 @@ class Preprocessing(Value):
     others: Sequence[str] = ()  # further columns whose cells the pass needs
     is_new: bool = False  # True for new rows, whose columns the model has already chosen
     is_update: bool = False  # True in an update, where the model has also fixed the policy for missing values
-    truth_columns: Collection[str] | None = None  # where true and false are read as 1 and 0; None means everywhere
+    boolean_columns: Collection[str] | None = None  # where true and false are read as 1 and 0; None means everywhere
     is_robust: bool = False  # True in a robust fit, which cannot fill missing values
     weighs: bool = True  # whether to read the row weights, if the preparation has any
     observers: Sequence[Observer] = ()
@@ -63,14 +63,14 @@ class Preprocessing(Value):
     def cell_rules(self) -> CellRules:
         return CellRules(
             allows_missing=self.preparation.missing != "error",
-            truth_columns=self.truth_columns,
+            boolean_columns=self.boolean_columns,
             may_exclude=not self.is_new,
             may_choose_missing=not self.is_update,
             may_fill=not (self.preparation.is_row_wise or self.is_robust),
         )
 
 
-class Facts(Value):
+class PassCounts(Value):
     """The notes of a pass, with the counts that the log and the checks use."""
 
     notes: Notes
@@ -84,13 +84,13 @@ class Facts(Value):
         return self.notes[Losses].dropped
 
     @property
-    def gaps(self) -> Indices:
+    def missing_counts(self) -> Indices:
         """The number of missing values in each of the preparation's source columns."""
-        return np.append(self.notes[Tally].gaps, self.notes[Losses].category_gaps)
+        return np.append(self.notes[Tally].missing_counts, self.notes[Losses].category_gaps)
 
     def evidence(self, table: Table, preparation: Preparation) -> PassEvidence:
         return PassEvidence(
-            table, preparation.sources, self.notes, self.rows, self.dropped, self.gaps, preparation.missing
+            table, preparation.sources, self.notes, self.rows, self.dropped, self.missing_counts, preparation.missing
         )
 
 
@@ -119,8 +119,8 @@ def fitted_rows(policy: MissingPolicy, block: Block) -> Block:
     Rows of weight 0 are left out, and so is the row that --diff leaves without a value. Incomplete rows are left out
     if the policy is "drop".
     """
-    if block.is_void is not None:
-        block = block.take(~block.is_void)
+    if block.is_undefined is not None:
+        block = block.take(~block.is_undefined)
     if block.row_weights is not None:
         block = block.take(block.row_weights > 0)
     return block.take(is_complete(block.values)) if policy == "drop" else block
@@ -157,8 +157,8 @@ def _count_losses(preprocessing: Preprocessing, block: Block) -> Losses:
     dropped = 0
     if preparation.missing == "drop":
         is_dropped = ~is_complete(block.values)
-        if block.is_void is not None:
-            is_dropped &= ~block.is_void
+        if block.is_undefined is not None:
+            is_dropped &= ~block.is_undefined
         if block.row_weights is not None:
             is_dropped &= block.row_weights > 0  # rows of weight 0 are left out in any case
         dropped = int(is_dropped.sum())

@@ -5,7 +5,7 @@ from typing import Any
 from pca_cli.core.steps.preparation import Preparation
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests, group_digests
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.settings.expressions import parse_definition
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import Conventions
@@ -17,7 +17,7 @@ _CHECKS_ACCEPTED_ONCE = ("repeats", "drift")  # a model does not remember that t
 
 
 def provenance_fields(
-    dataset: Dataset, plan: FitPlan, preparation: Preparation, facts: Facts, excluded_outliers: int
+    dataset: Dataset, plan: FitPlan, preparation: Preparation, pass_counts: PassCounts, excluded_outliers: int
 ) -> dict[str, Any]:
     """Return the fields of the model's provenance that come from its table."""
     fitting = plan.fitting
@@ -25,19 +25,23 @@ def provenance_fields(
     return {
         "shaping": shaping,
         "types": dataset.given_types,
-        "conventions": _conventions(dataset, shaping, facts.notes[Units].require_consistent(preparation.inputs)),
+        "conventions": _conventions(dataset, shaping, pass_counts.notes[Units].require_consistent(preparation.inputs)),
         "excluded_outliers": excluded_outliers if fitting.robust else None,
-        "digests": facts.notes[Digests].texts if fitting.updatable else (),
+        "digests": pass_counts.notes[Digests].texts if fitting.updatable else (),
         "group_digests": tuple(group_digests(dataset.groups.keys)) if fitting.updatable and dataset.groups else (),
-        "mostly_missing": _mostly_missing(preparation, facts),
+        "mostly_missing": _mostly_missing(preparation, pass_counts),
     }
 
 
-def _mostly_missing(preparation: Preparation, facts: Facts) -> tuple[str, ...]:
+def _mostly_missing(preparation: Preparation, pass_counts: PassCounts) -> tuple[str, ...]:
     """Return the columns in which at least half of the values were missing and had to be filled."""
     if preparation.missing in ("error", "drop"):  # then every fitted row is complete
         return ()
-    return tuple(name for name, gaps in zip(preparation.sources, facts.gaps, strict=True) if 2 * gaps >= facts.rows)
+    return tuple(
+        name
+        for name, gaps in zip(preparation.sources, pass_counts.missing_counts, strict=True)
+        if 2 * gaps >= pass_counts.rows
+    )
 
 
 def _shaping(dataset: Dataset, plan: FitPlan) -> Shaping:

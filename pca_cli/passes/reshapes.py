@@ -145,12 +145,16 @@ def read_rows(
     preprocessing: Preprocessing,
     work: Callable[[Block], Result],
     gather: Gather[Result, Total],
-    keep: bool = False,
+    will_reread: bool = False,
 ) -> Outcome[Total]:
     """Run `work` on each block of prepared rows, and `gather` the results.
 
-    Set `keep` if the rows will be read again.
+    Set `will_reread` if the rows will be read again.
     """
     return scan(
-        build_prepared_table(dataset.table, preprocessing), preprocessing.request, work, gather, dataset.new_pass(keep)
+        build_prepared_table(dataset.table, preprocessing),
+        preprocessing.request,
+        work,
+        gather,
+        dataset.new_pass(will_reread),
     )

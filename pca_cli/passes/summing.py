@@ -23,10 +23,10 @@ from pca_cli.tables.scan import Outcome
 from pca_cli.values import Value, replace
 from pca_cli.wording import option
 
-FOLDING_MEMORY = 1e9  # the bytes allowed for all the batches that threads are folding into summaries at once
+FOLDING_MEMORY = 1e9  # the bytes allowed for all the batches of rows that threads are reducing to summaries
 BYTES_PER_CELL = 8  # a float64
 BYTES_PER_SPARSE_ENTRY = 12  # a float64 and its int32 column index
-HELD_ROW_COPIES = 7  # the copies of the table that are allowed for when a method holds all the rows
+HELD_ROW_COPIES = 7  # the peak memory of --robust and --missing iterative, as a multiple of the table's size
 
 Gathered = Summary | list[Block]  # blocks are kept if they are sparse, or if a method needs the rows themselves
 Piece = TypeVar("Piece", Summary, Block)
@@ -113,15 +113,15 @@ def _summarise(missing: MissingPolicy, categories: tuple[range, ...], block: Blo
     return Summary.of(block.values, block.row_weights, fill_missing=missing == "mean", categories=categories)
 
 
-def _add_up(memory: _MemoryEstimate, threads: Threads, summaries: Iterator[Summary], share: int) -> Gathered:
+def _add_up(memory: _MemoryEstimate, threads: Threads, summaries: Iterator[Summary], part_number: int) -> Gathered:
     return Summary.total(memory.check_each(summaries), threads)
 
 
-def _hold(memory: _MemoryEstimate, blocks: Iterator[Block], share: int) -> Gathered:
+def _hold(memory: _MemoryEstimate, blocks: Iterator[Block], part_number: int) -> Gathered:
     return list(memory.check_each(blocks))
 
 
-def _hold_sparse(blocks: Iterator[Block], share: int) -> Gathered:
+def _hold_sparse(blocks: Iterator[Block], part_number: int) -> Gathered:
     held = []
     entries = 0
     for block in blocks:

@@ -15,15 +15,15 @@ from pca_cli.core.projection import Projected
 from pca_cli.core.summary.summary import Summary
 from pca_cli.errors import PcaError
 from pca_cli.passes import fit_log
+from pca_cli.passes.alarm_counts import AlarmCounter, AlarmCounts, effective_share, false_alarm_rate
 from pca_cli.passes.causes import Causes
 from pca_cli.passes.dataset import Dataset
 from pca_cli.passes.digests import Digests, check_repeated_groups, group_digests
 from pca_cli.passes.far_rows import FarRows, check_far_rows
 from pca_cli.passes.fit import Fit, fit_summary
 from pca_cli.passes.held_rows import FitInput
-from pca_cli.passes.judging import AlarmCounts, Judge, chance_of_alarm, row_worth
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows
-from pca_cli.passes.preprocessing import Facts, Preprocessing
+from pca_cli.passes.preprocessing import PassCounts, Preprocessing
 from pca_cli.passes.row_labels import label_column
 from pca_cli.passes.summing import summarise_rows
 from pca_cli.passes.verdicts import Verdicts, cause_sentence, empty_columns_clause, start_sentence
@@ -65,25 +65,29 @@ def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fi
     fitting = _fit_settings_of(model)
     limits = Limits.for_new_rows(model.decomposition, model.monitoring, DEFAULT_ALPHA)
     label = label_column(dataset.table, other_columns, numbers_will_do=True)
-    judge = Judge.of(model, dataset, other_columns, label)
+    alarm_counter = AlarmCounter.of(model, dataset, other_columns, label)
     preprocessing = Preprocessing(
         model.preparation,
-        others=judge.needed,
+        others=alarm_counter.needed,
         is_new=True,
         is_update=True,
-        observers=[partial(_check_rows, judge, limits)],
+        observers=[partial(_check_rows, alarm_counter, limits)],
     )
     added = summarise_rows(dataset, preprocessing, fitting)
     assert isinstance(added.total, Summary), "no method that holds rows can be updated"
-    check_new_rows(model, dataset, Facts(added.notes), is_update=True)
+    check_new_rows(model, dataset, PassCounts(added.notes), is_update=True)
     digests = added.notes[Digests]
     checked = added.notes[_CheckedRows]
-    verdicts = judge.verdicts(checked.alarms, chance_of_alarm(limits, DEFAULT_ALPHA), row_worth(model.monitoring))
+    verdicts = alarm_counter.verdicts(
+        checked.alarms, false_alarm_rate(limits, DEFAULT_ALPHA), effective_share(model.monitoring)
+    )
     if min(limits) < np.inf:
         _log_verdicts(verdicts)
     else:
         log.warning("The model has no limits, so the new rows could not be checked for a fault.")
-    drift = list(_check_drift(verdicts)) or list(_check_far_rows(checked.far_rows, judge, dataset, other_columns))
+    drift = list(_check_drift(verdicts)) or list(
+        _check_far_rows(checked.far_rows, alarm_counter, dataset, other_columns)
+    )
     stop_unless_accepted([*digests.failed_checks(members, earlier.digests), *drift], reading.accept)
 
     fit_input = FitInput.of_summary(earlier.summary + added.total, added.notes[RowSample], fitting, dataset.threads)
@@ -104,13 +108,13 @@ def update_model(model: Model, data: Sequence[Any], reading: ReadSettings) -> Fi
     return replace(fit, calibrator=replace(fit.calibrator, before=BeforeUpdate(model.decomposition, model.monitoring)))
 
 
-def _check_rows(judge: Judge, limits: Limits, read: Block, prepared: Block) -> _CheckedRows:
-    model = judge.model
+def _check_rows(alarm_counter: AlarmCounter, limits: Limits, read: Block, prepared: Block) -> _CheckedRows:
+    model = alarm_counter.model
     with np.errstate(over="ignore", invalid="ignore"):
-        rows = Projected(model.decomposition, prepared.values, model.preparation.missing, prepared.is_void)
+        rows = Projected(model.decomposition, prepared.values, model.preparation.missing, prepared.is_undefined)
         excess = rows.distances.excess(np.array(limits))
-        alarms = judge.count(prepared, excess, Causes.of(rows, excess))
-        return _CheckedRows(alarms, FarRows.of(judge, prepared, rows, excess))
+        alarms = alarm_counter.count(prepared, excess, Causes.of(rows, excess))
+        return _CheckedRows(alarms, FarRows.of(alarm_counter, prepared, rows, excess))
 
 
 def _log_verdicts(verdicts: Verdicts) -> None:
@@ -118,7 +122,7 @@ def _log_verdicts(verdicts: Verdicts) -> None:
     unchecked = f" Another {total.unchecked:,} could not be checked, for missing values." if total.unchecked else ""
     log.info(
         f"The model flags {total.flagged:,} of {counted(total.checked, 'new row')} ({total.flagged_share:.1%}); "
-        f"chance alone would flag about {total.chance:.0%}.{unchecked}"
+        f"chance alone would flag about {total.false_alarm_rate:.0%}.{unchecked}"
     )
     without_rows = [verdict.source for verdict in verdicts.files if not verdict.rows and not verdict.left_out]
     if without_rows:
@@ -150,13 +154,13 @@ def _check_drift(verdicts: Verdicts) -> Iterator[FailedCheck]:
 
 
 def _check_far_rows(
-    far: FarRows, judge: Judge, dataset: Dataset, other_columns: Sequence[str]
+    far: FarRows, alarm_counter: AlarmCounter, dataset: Dataset, other_columns: Sequence[str]
 ) -> Iterator[FailedCheck]:
     """Check for far rows. --drop-rows and --where act before grouping, so neither is offered for the groups of --by."""
     in_files = [name for name in other_columns if name in dataset.files.names]
-    can_drop_by_label = not dataset.groups and labels_first(in_files, dataset.files)[:1] == [judge.label]
-    can_filter = not dataset.groups and not judge.model.preparation.steps
-    return check_far_rows(far, judge, can_drop_by_label, can_filter)
+    can_drop_by_label = not dataset.groups and labels_first(in_files, dataset.files)[:1] == [alarm_counter.label]
+    can_filter = not dataset.groups and not alarm_counter.model.preparation.steps
+    return check_far_rows(far, alarm_counter, can_drop_by_label, can_filter)
 
 
 def _fit_settings_of(model: Model) -> FitSettings:

@@ -1,4 +1,4 @@
-"""The verdict on each file's alarms, which the gate, the summary, an update and the report all use."""
+"""The verdict on each file's alarms, which --max-outliers, --summary, --update and the report all use."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -68,8 +68,8 @@ class Verdict(Value):
     causes: Sequence[MainCause]  # the commonest first
     empty_columns: Sequence[str]  # columns that have no value here, but were mostly present in the fit
     starts: Sequence[Row]  # the first row of each sustained run of alarms, in time order
-    chance: float  # the probability that an ordinary row is flagged
-    row_worth: float  # the effective sample size per row, which is below 1 for autocorrelated rows
+    false_alarm_rate: float  # the probability that an ordinary row is flagged
+    effective_share: float  # the effective sample size per row, which is below 1 for autocorrelated rows
 
     @property
     def checked(self) -> int:
@@ -86,7 +86,7 @@ class Verdict(Value):
     @property
     def expected(self) -> float:
         """The number of rows that chance alone would flag."""
-        return self.checked * self.chance
+        return self.checked * self.false_alarm_rate
 
     @property
     def start(self) -> Row | None:
@@ -95,8 +95,11 @@ class Verdict(Value):
     @property
     def is_beyond_chance(self) -> bool:
         """True if more rows are flagged than chance explains, by a binomial test."""
-        chance = min(ALARM_RATE_ALLOWANCE * self.chance, 1)
-        return binomial_tail(self.flagged * self.row_worth, self.checked * self.row_worth, chance) < SIGNIFICANCE_LEVEL
+        chance = min(ALARM_RATE_ALLOWANCE * self.false_alarm_rate, 1)
+        return (
+            binomial_tail(self.flagged * self.effective_share, self.checked * self.effective_share, chance)
+            < SIGNIFICANCE_LEVEL
+        )
 
     @property
     def has_drifted(self) -> bool:
@@ -119,7 +122,7 @@ class Verdict(Value):
         """
         if self.unchecked > share * self.rows:  # unchecked rows are not due to chance, so they need no test
             return True
-        tail = binomial_tail(self.failing_rows * self.row_worth, self.rows * self.row_worth, share)
+        tail = binomial_tail(self.failing_rows * self.effective_share, self.rows * self.effective_share, share)
         return self.failing_rows > share * self.rows and tail < SIGNIFICANCE_LEVEL / files
 
     @property

@@ -13,8 +13,8 @@ from pca_cli.core.monitoring.calibration import Monitoring
 from pca_cli.core.monitoring.distances import watched_constants
 from pca_cli.core.monitoring.limits import Limits, is_too_autocorrelated
 from pca_cli.core.projection import Projected
+from pca_cli.passes.alarm_counts import effective_share, false_alarm_rate
 from pca_cli.passes.held_rows import ExcludedOutliers
-from pca_cli.passes.judging import chance_of_alarm, row_worth
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.projection import DEFAULT_ALPHA
 from pca_cli.tables.blocks import Block
@@ -79,12 +79,12 @@ class Alarms(Value):
     @property
     def false_alarm_rate(self) -> float:
         """The probability that an ordinary row is flagged."""
-        return chance_of_alarm(self.usual_limits, self.alpha)
+        return false_alarm_rate(self.usual_limits, self.alpha)
 
     @property
-    def row_worth(self) -> float:
+    def effective_share(self) -> float:
         """The number of independent rows that one row is worth, which is below 1 under autocorrelation."""
-        return row_worth(self.monitoring)
+        return effective_share(self.monitoring)
 
     def is_outside_fit(self, block: Block) -> Mask:
         """Mark the rows that had little or no influence on the fit: excluded outliers, and rows of low weight."""

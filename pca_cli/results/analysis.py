@@ -20,7 +20,7 @@ from pca_cli.passes.far_segments import warn_of_far_segments
 from pca_cli.passes.fit import Fit, fit_data
 from pca_cli.passes.held_rows import ExcludedOutliers
 from pca_cli.passes.new_rows import check_new_rows, open_new_rows, require_rows
-from pca_cli.passes.preprocessing import Facts, Preprocessing, fitted_rows
+from pca_cli.passes.preprocessing import PassCounts, Preprocessing, fitted_rows
 from pca_cli.passes.reshapes import read_rows
 from pca_cli.results.aliases import with_column_aliases
 from pca_cli.results.renaming import with_renames
@@ -54,17 +54,19 @@ class Analysis(Value):
     group_columns: Mapping[str, str] = {}  # maps `cluster` and `quantile` to their names in the table
 
     @classmethod
-    def fitted(cls, data: Sequence[Any], plan: FitPlan, keep: bool = False, names: Sequence[str] = ()) -> "Analysis":
+    def fitted(
+        cls, data: Sequence[Any], plan: FitPlan, will_reread: bool = False, names: Sequence[str] = ()
+    ) -> "Analysis":
         """Fit a model to `data`, and return it together with those rows.
 
-        Set `keep` if the rows will be read again at once. `names` gives the column names of a bare array.
+        Set `will_reread` if the rows will be read again at once. `names` gives the column names of a bare array.
         """
         if plan.fitting.matrix:
             from pca_cli.passes.matrices import fit_matrix
 
             fit, dataset = fit_matrix(data, plan)
             return cls(fit.model, fit, dataset).with_display_names(plan.reading)
-        fit, columns = fit_data(data, plan, keep or bool(plan.reading.rename), names)
+        fit, columns = fit_data(data, plan, will_reread or bool(plan.reading.rename), names)
         analysis = cls(fit.model, fit, columns.dataset, list(columns.roles))
         return analysis._with_group_columns().with_display_names(plan.reading)
 
@@ -207,7 +209,7 @@ class Analysis(Value):
         project = partial(_project_block, model, group_columns, work)
         outcome = read_rows(self.data, preprocessing.for_projecting, project, gather)
         if self.has_new_rows:
-            check_new_rows(model, self.data, Facts(outcome.notes))
+            check_new_rows(model, self.data, PassCounts(outcome.notes))
         else:
             self.table.log_summary(outcome.notes)
         return outcome
@@ -218,13 +220,13 @@ class Analysis(Value):
         take: Callable[..., Any],
         work: Work[Any] = lambda block, rows: (block, rows),
         weighs: bool = False,
-    ) -> Facts:
+    ) -> PassCounts:
         """Run `scan`, and call `take` on each block's result in order, all in one thread.
 
         `work` returns a tuple, whose items become the arguments of `take`.
         """
         outcome = self.scan(others, work, lambda results, share: [take(*result) for result in results], weighs)
-        return Facts(outcome.notes)
+        return PassCounts(outcome.notes)
 
 
 def _summarise_block(block: Block, rows: Projected) -> Summary:
@@ -248,7 +250,7 @@ def _project_block(model: Model, group_columns: Mapping[str, str], work: Work[Re
     """Project one block and call `work` on it. An overflow becomes an error for the user."""
     with np.errstate(over="raise"):
         try:
-            rows = Projected(model.decomposition, block.rows, model.preparation.missing, block.is_void)
+            rows = Projected(model.decomposition, block.rows, model.preparation.missing, block.is_undefined)
             return work(_with_groups(model, group_columns, block, rows) if group_columns else block, rows)
         except FloatingPointError:
             overflow = "Some rows are so far from the model that the results overflow."

@@ -97,7 +97,7 @@ def compare(model: Model, rows: Matrix, tolerance: float) -> list[Comparison]:
     reference = _Reference.of(rows)
     components = zip(fit.explained_variance.tolist(), fit.components, strict=True)
     comparisons = [_compare_component(i, *component, reference, tolerance) for i, component in enumerate(components)]
-    input_rounding = np.linalg.norm(np.spacing(fit.mean) / fit.units)
+    input_rounding = np.linalg.norm(np.spacing(fit.mean) / fit.divisors)
     noise_floor = NOISE_MARGIN * (reference.rounding_error + input_rounding)
     has_another = fit.k < len(reference.variances) and reference.deviations[fit.k] > noise_floor
     if model.has_too_few_components and has_another:

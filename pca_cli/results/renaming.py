@@ -120,7 +120,7 @@ def _collect_levels(model: Model, dataset: Dataset | None, searched: Sequence[st
         return {column: set(names) for column, names in model.renames.levels.items()} | levels
     if searched:
         work = partial(_levels_in_block, wanted)
-        blocks = scan(dataset.table, Request((), searched), work, as_list, dataset.new_pass(keep=True)).total
+        blocks = scan(dataset.table, Request((), searched), work, as_list, dataset.new_pass(will_reread=True)).total
         dataset.confirm_types(searched)
         for name in searched:
             column = dataset.table.column(name)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pca_cli.core.renames import Renames
-from pca_cli.passes.judging import Judge
+from pca_cli.passes.alarm_counts import AlarmCounter
 from pca_cli.passes.row_labels import label_column
 from pca_cli.passes.verdicts import Row, row_name
 from pca_cli.results.analysis import Analysis
@@ -74,13 +74,13 @@ class RowNames(Value):
         return bool(label) and label not in self.repeated
 
 
-def make_judge(analysis: Analysis, label: str | None, x: str | None = None) -> Judge:
-    """Return a `Judge` for the rows of the analysis.
+def make_alarm_counter(analysis: Analysis, label: str | None, x: str | None = None) -> AlarmCounter:
+    """Return an `AlarmCounter` for the rows of the analysis.
 
     `label` is the exact name of the column that names the rows, and `x` is that of the column that orders them.
     """
     column = None if x is None else analysis.columns([x])[x]
-    return Judge.of(analysis.model, analysis.data, analysis.other_columns, label, column)
+    return AlarmCounter.of(analysis.model, analysis.data, analysis.other_columns, label, column)
 
 
 def choose_label_column(analysis: Analysis, numbers_will_do: bool) -> str | None:

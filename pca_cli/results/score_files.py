@@ -8,8 +8,8 @@ from typing import Any
 
 from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
-from pca_cli.passes.judging import AlarmCounts
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.alarm_counts import AlarmCounts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.scores import Projector
 from pca_cli.settings.checks import require
@@ -27,17 +27,19 @@ class _WriteTotals(Sum):
     marked: int = 0  # the text cells that were escaped so that a spreadsheet does not run them as formulas
 
 
-def write_rows(analysis: Analysis, projector: Projector, writer: Writer, write: Write) -> tuple[Facts, AlarmCounts]:
-    """Project every row and write the output as one file. Return facts about the input, and the alarm counts."""
+def write_rows(
+    analysis: Analysis, projector: Projector, writer: Writer, write: Write
+) -> tuple[PassCounts, AlarmCounts]:
+    """Project every row and write the output as one file. Return the counts of the input and of the alarms."""
     with writer.open(write, projector.header()) as put:
         outcome = analysis.scan(projector.needed, partial(_encode, projector, writer), partial(_put_all, put))
-    return Facts(outcome.notes), outcome.total.counts
+    return PassCounts(outcome.notes), outcome.total.counts
 
 
 @contextmanager
 def writing_rows_as_parts(
     analysis: Analysis, projector: Projector, writer: Writer, folder: str, form: str
-) -> Iterator[tuple[Facts, AlarmCounts]]:
+) -> Iterator[tuple[PassCounts, AlarmCounts]]:
     """Have a cluster's workers write the rows, a part for each range of the input.
 
     The parts replace any old ones when the `with` block ends without an error.
@@ -49,7 +51,7 @@ def writing_rows_as_parts(
         write_part = partial(_write_part, draft, form, writer, projector.header())
         outcome = analysis.scan(projector.needed, partial(_encode, projector, writer), write_part)
         warn_of_escaped_formulas(outcome.total.marked)
-        yield Facts(outcome.notes), outcome.total.counts
+        yield PassCounts(outcome.notes), outcome.total.counts
 
 
 def _encode(projector: Projector, writer: Writer, block: Block, rows: Projected) -> Encoded:
@@ -57,7 +59,7 @@ def _encode(projector: Projector, writer: Writer, block: Block, rows: Projected)
     return writer.encode(scored.columns), scored.counts
 
 
-def _put_all(put: Any, pieces: Iterator[Encoded], share: int) -> _WriteTotals:
+def _put_all(put: Any, pieces: Iterator[Encoded], part_number: int) -> _WriteTotals:
     """Write the encoded blocks in order with `put`, and add up their counts."""
     totals = _WriteTotals()
     for encoded, counts in pieces:
@@ -67,10 +69,10 @@ def _put_all(put: Any, pieces: Iterator[Encoded], share: int) -> _WriteTotals:
 
 
 def _write_part(
-    folder: Path, form: str, writer: Writer, header: list[str], pieces: Iterator[Encoded], share: int
+    folder: Path, form: str, writer: Writer, header: list[str], pieces: Iterator[Encoded], part_number: int
 ) -> _WriteTotals:
-    """Write part number `share`. The file appears atomically, so a task that runs twice cannot truncate it."""
+    """Write part number `part_number`. The file appears atomically, so a task that runs twice cannot truncate it."""
     if not folder.is_dir():
         raise PcaError(f"A worker cannot write in {folder.parent}. It must be shared storage.")
-    with open_output(f"{folder}/part-{share:05}.{form}") as write, writer.open(write, header) as put:
-        return _put_all(put, pieces, share)
+    with open_output(f"{folder}/part-{part_number:05}.{form}") as write, writer.open(write, header) as put:
+        return _put_all(put, pieces, part_number)

@@ -11,15 +11,15 @@ from pca_cli.core.arrays import Indices
 from pca_cli.core.model import Model
 from pca_cli.core.projection import Projected
 from pca_cli.errors import PcaError
+from pca_cli.passes.alarm_counts import AlarmCounter, AlarmCounts, has_labels
 from pca_cli.passes.causes import Causes
 from pca_cli.passes.dataset import Dataset
-from pca_cli.passes.judging import AlarmCounts, Judge, has_labels
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.gate import Gate
 from pca_cli.results.other_columns import OtherColumn, prepare_other_columns
-from pca_cli.results.row_names import choose_label_column, make_judge
+from pca_cli.results.outlier_check import OutlierCheck
+from pca_cli.results.row_names import choose_label_column, make_alarm_counter
 from pca_cli.settings.checks import require
 from pca_cli.settings.projection import ProjectSettings
 from pca_cli.streams.output import open_output
@@ -50,7 +50,7 @@ class Projector(Value):
     source: Sequence[str]  # the column of --source, if that was given
     other_columns: Sequence[OtherColumn]
     alarms: Alarms | None
-    judge: Judge
+    alarm_counter: AlarmCounter
     is_labelled: bool  # if False, only its position ties a score to its input row
 
     @classmethod
@@ -68,7 +68,7 @@ class Projector(Value):
         if projection.reconstruct:
             _log_units(model)
         reports_fault_start = projection.summary is not None or projection.max_outliers is not None
-        judge = make_judge(
+        alarm_counter = make_alarm_counter(
             analysis, choose_label_column(analysis, numbers_will_do=True) if reports_fault_start else None
         )
         return cls(
@@ -77,7 +77,7 @@ class Projector(Value):
             source=source,
             other_columns=prepare_other_columns(analysis, other_columns, form),
             alarms=Alarms.of(analysis, projection.alpha) if projection.diagnostics else None,
-            judge=judge if reports_fault_start else replace(judge, time_columns=()),
+            alarm_counter=alarm_counter if reports_fault_start else replace(alarm_counter, time_columns=()),
             is_labelled=has_labels(analysis.data, other_columns),
         )
 
@@ -89,7 +89,7 @@ class Projector(Value):
     @property
     def needed(self) -> list[str]:
         """The columns to read as cells: those in `others`, and those that identify the row where a fault starts."""
-        return list(dict.fromkeys([*self.others, *self.judge.needed]))
+        return list(dict.fromkeys([*self.others, *self.alarm_counter.needed]))
 
     @property
     def keeps_empty_rows(self) -> bool:
@@ -143,13 +143,13 @@ class Projector(Value):
             texts = np.full(len(block), "", dtype=object)
             texts[causes.rows] = causes.texts(self.model.columns, self.projection.explain)
             columns.append(Texts(texts.tolist()))
-        return columns, self.judge.count(block, excess, causes)
+        return columns, self.alarm_counter.count(block, excess, causes)
 
-    def report_outcome(self, dataset: Dataset, facts: Facts, counts: AlarmCounts) -> Gate | None:
-        """Log what was found, and write the file of --summary. Return the gate, or None without diagnostics."""
-        if not facts.rows:
+    def report_outcome(self, dataset: Dataset, pass_counts: PassCounts, counts: AlarmCounts) -> OutlierCheck | None:
+        """Log what was found, and write the file of --summary. Return None without diagnostics."""
+        if not pass_counts.rows:
             log.warning(f"{dataset.table.name} has no rows.")
-        skipped = facts.notes[Tally].empty_rows
+        skipped = pass_counts.notes[Tally].empty_rows
         if skipped and not self.is_labelled and not self.keeps_empty_rows:
             log.warning(
                 f"Skipped {counted(skipped, 'empty row')}, and no column labels the rows, so later scores do not "
@@ -158,22 +158,24 @@ class Projector(Value):
             )
         if not self.alarms:
             return None
-        gate = Gate(self.alarms, self.judge.verdicts(counts, self.alarms.false_alarm_rate, self.alarms.row_worth))
-        gate.log_summary()
+        outlier_check = OutlierCheck(
+            self.alarms, self.alarm_counter.verdicts(counts, self.alarms.false_alarm_rate, self.alarms.effective_share)
+        )
+        outlier_check.log_summary()
         if self.projection.summary:
             with open_output(self.projection.summary) as write:
-                write(orjson.dumps(gate.summary(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
-        return gate
+                write(orjson.dumps(outlier_check.summary(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+        return outlier_check
 
-    def check(self, gate: Gate | None) -> None:
+    def check(self, outlier_check: OutlierCheck | None) -> None:
         """Raise CheckFailedError if the rows fail --max-outliers."""
-        if gate and self.projection.max_outliers is not None:
-            gate.check(self.projection.max_outliers)
+        if outlier_check and self.projection.max_outliers is not None:
+            outlier_check.check(self.projection.max_outliers)
 
 
 def _log_units(model: Model) -> None:
     """Log which units the reconstructed rows are in."""
-    irreversible = model.preparation.lasting_steps
+    irreversible = model.preparation.irreversible_steps
     if irreversible:
         steps = ", ".join(step.caption for step in irreversible)
         log.warning(f"{irreversible[-1].name} cannot be undone, so the rows are written in the units after {steps}.")

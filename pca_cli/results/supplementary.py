@@ -284,7 +284,7 @@ class _GroupAccumulator:
 
     def add(self, cells: Cells, scores: Matrix, weights: Vector) -> None:
         if self._groups.has_room:
-            codes, levels = factorize(cells, self._column.gaps)
+            codes, levels = factorize(cells, self._column.missing_markers)
             is_present = codes != NO_LEVEL
             self._groups.add(
                 list(map(levels.__getitem__, codes[is_present].tolist())), scores[is_present], weights[is_present]

@@ -130,7 +130,7 @@ class Source:
     def start(self) -> bytes:
         """The first bytes of the decompressed content, from which its format is recognised."""
         if self.size is None:
-            return next(self._replay(keep=True), (b"", 0))[0][:SIGNATURE_SIZE]
+            return next(self._replay(will_reread=True), (b"", 0))[0][:SIGNATURE_SIZE]
         with self._open() as (_, content):
             return content.read(SIGNATURE_SIZE)
 
@@ -145,13 +145,13 @@ class Source:
             stream.seek(0)
             yield stream
 
-    def pieces(self, keep: bool = True, advance: Advance = ignore) -> Iterator[bytes]:
-        """Yield the text from the start, in pieces of UTF-8. Unless `keep` is set, a pipe cannot be read again."""
+    def pieces(self, will_reread: bool = True, advance: Advance = ignore) -> Iterator[bytes]:
+        """Yield the text from the start, in pieces of UTF-8. A pipe can be read again only with `will_reread`."""
         self.require_unchanged()
         decoder = None if self.is_utf8 else codecs.getincrementaldecoder(self.encoding)()
         bom = codecs.BOM_UTF8
         try:
-            raw_pieces = self._replay(keep) if self.size is None else self._read_pieces()
+            raw_pieces = self._replay(will_reread) if self.size is None else self._read_pieces()
             for piece, stored_size in raw_pieces:
                 advance(stored_size)
                 yield (decoder.decode(piece).encode() if decoder else piece).removeprefix(bom)
@@ -177,23 +177,23 @@ class Source:
     @cached_property
     def _whole_copy(self) -> Any:
         """The temporary copy, completed and flushed to disk."""
-        for _ in self._replay(keep=True):
+        for _ in self._replay(will_reread=True):
             pass
         self._copy.rollover()
         self._copy.flush()
         return self._copy
 
-    def _replay(self, keep: bool) -> Iterator[tuple[bytes, int]]:
-        """Yield the pieces in the temporary copy, and then the unread ones, which are also copied if `keep` is set."""
+    def _replay(self, will_reread: bool) -> Iterator[tuple[bytes, int]]:
+        """Yield the pieces in the temporary copy, and then the unread ones, which `will_reread` adds to the copy."""
         if not self.can_restart:
             raise PcaError(f"{self.name} is a pipe, which cannot be read again. Save it as a file first.")
-        self.can_restart = keep
+        self.can_restart = will_reread
         try:
             self._copy.seek(0)
             for size in self._copied_sizes:
                 yield self._copy.read(size), size
             for piece, size in self._unread:
-                if keep:
+                if will_reread:
                     self._copied_sizes.append(self._copy.write(piece))
                 yield piece, size
         except OSError as error:

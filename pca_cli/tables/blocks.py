@@ -72,7 +72,10 @@ class Request(Value):
 
 
 class Block(Value):
-    """Some rows of a table. Until it is checked, `values` is as `NumberFormat.read` gives it, with NaN if missing."""
+    """Some rows of a table.
+
+    A missing value is NaN. Until the block is checked, a cell that is not a number is infinite.
+    """
 
     columns: Sequence[str]  # the names of the columns of `values`
     values: Matrix  # (rows, columns)
@@ -88,7 +91,7 @@ class Block(Value):
     single: frozenset[str] = frozenset()  # the columns of `values` that were stored in single precision
     notes: Notes = Notes()
     sparse: Any = None  # SciPy's csr_array, which holds the values if they were requested as sparse
-    is_void: Mask | None = None  # the rows that are kept but have no values, such as the earliest under --diff
+    is_undefined: Mask | None = None  # the rows that are kept but have no values, such as the earliest under --diff
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -114,14 +117,14 @@ class Block(Value):
             self,
             values=self.values[rows] if self.values.flags.c_contiguous else self.values.T.compress(rows, axis=1).T,
             sparse=None if self.sparse is None else self.sparse[rows],
-            is_void=None if self.is_void is None else self.is_void[rows],
+            is_undefined=None if self.is_undefined is None else self.is_undefined[rows],
             cells={name: cells.take(rows) for name, cells in self.cells.items()},
             lines=self.lines[rows],
             written=None if self.written is None else self.written[rows],
             row_weights=None if self.row_weights is None else self.row_weights[rows],
         )
 
-    def keeping(self, rows: Mask) -> Self:
+    def filtered(self, rows: Mask) -> Self:
         """Select rows like `take`, and record in `left_out` the lines of the rows that an option has left out."""
         return self if rows.all() else replace(self.take(rows), left_out=[*self.left_out, self.lines[~rows]])
 
@@ -170,7 +173,7 @@ class Block(Value):
         single = {self.columns[j] for j, cells in columns.items() if cells.is_single}
         return replace(self, values=values, written=written, single=self.single | single)
 
-    def adding(self, added: Mapping[str, Cells], request: Request) -> Self:
+    def with_added_columns(self, added: Mapping[str, Cells], request: Request) -> Self:
         """Return a copy with columns from outside the files. Those requested as numeric also go into `values`."""
         numeric = {j: added[name] for j, name in enumerate(request.numeric) if name in added}
         block = self.with_cells(added)

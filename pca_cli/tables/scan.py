@@ -9,15 +9,15 @@ from typing import Any, Generic, TypeVar
 from pca_cli.running import progress
 from pca_cli.running.threads import Threads
 from pca_cli.tables.blocks import Block, Part, Request
+from pca_cli.tables.footnotes import SkippedFootnotes
 from pca_cli.tables.notes import Notes
-from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import Pass, Table
 from pca_cli.values import Sum, replace
 
 Result = TypeVar("Result")
 Total = TypeVar("Total")
 
-# A function that makes a total from the results of one share of the table, and that share's number.
+# Combines the results of one part of the table into a total. Its second argument is the number of that part.
 Gather = Callable[[Iterator[Result], int], Total]
 
 
@@ -28,11 +28,11 @@ class Outcome(Sum, Generic[Total]):
     total: Total
 
 
-def add_up(results: Iterator[Any], share: int) -> Any:
+def add_up(results: Iterator[Any], part_number: int) -> Any:
     return reduce(add, results)
 
 
-def as_list(results: Iterator[Result], share: int) -> list[Result]:
+def as_list(results: Iterator[Result], part_number: int) -> list[Result]:
     return list(results)
 
 
@@ -41,10 +41,10 @@ def scan(
 ) -> Outcome[Total]:
     """Apply `work` to each block, and pass the results in row order to `gather`, which makes their total.
 
-    On threads the whole table is share 0. On a cluster each part is a share, and their totals are added with +.
+    On threads `gather` gets the whole table, as part 0. On a cluster it runs on each part, and the totals are added.
     """
     outcome = _scan(table, request, work, gather, run)
-    skipped = outcome.notes.get(SkippedNotes)
+    skipped = outcome.notes.get(SkippedFootnotes)
     if skipped:
         skipped.warn()
     return outcome
@@ -61,7 +61,7 @@ def _scan(
     from pca_cli.running.cluster import add_up_on_cluster
 
     parts = table.parts(request, run)
-    tasks = [partial(_read_share, part, share, noted_work, gather) for share, part in enumerate(parts)]
+    tasks = [partial(_read_part, part, part_number, noted_work, gather) for part_number, part in enumerate(parts)]
     return add_up_on_cluster(tasks, run.scheduler)
 
 
@@ -75,7 +75,7 @@ def _with_notes(work: Callable[[Block], Result], block: Block) -> tuple[Notes, R
 
 
 def _gather_with_notes(
-    gather: Gather[Result, Total], noted_results: Iterator[tuple[Notes, Result]], share: int
+    gather: Gather[Result, Total], noted_results: Iterator[tuple[Notes, Result]], part_number: int
 ) -> Outcome[Total]:
     """Pass the results to `gather`, and meanwhile add up the notes that come with them."""
     all_notes = Notes()
@@ -86,11 +86,11 @@ def _gather_with_notes(
             all_notes += notes
             yield result
 
-    total = gather(results(), share)
+    total = gather(results(), part_number)
     return Outcome(all_notes, total)
 
 
-def _read_share(
-    part: Part, share: int, work: Callable[[Block], tuple[Notes, Result]], gather: Gather[Result, Total]
+def _read_part(
+    part: Part, part_number: int, work: Callable[[Block], tuple[Notes, Result]], gather: Gather[Result, Total]
 ) -> Outcome[Total]:
-    return _gather_with_notes(gather, map(work, part()), share)
+    return _gather_with_notes(gather, map(work, part()), part_number)

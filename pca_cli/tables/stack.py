@@ -129,7 +129,7 @@ class Stack(Table):
         parts = map_blocks(batched(chain.from_iterable(parts_by_file)), Block.in_storage_order)
         is_slow = self.first.is_slow_to_read and not self.outline.is_all_in_head
         may_fit = (self.outline.size or 0) < MAX_CACHE_BYTES
-        is_worth_keeping = run.keep and not run.scheduler and is_slow and may_fit
+        is_worth_keeping = run.will_reread and not run.scheduler and is_slow and may_fit
         self._cache = BlockCache(request) if is_worth_keeping else None
         return self._cache.filled_from(parts) if self._cache else parts
 

@@ -26,7 +26,7 @@ class Pass(Value):
 
     threads: Threads
     scheduler: str | None = None  # the address of a cluster whose workers read the parts
-    keep: bool = False  # whether the table will be read again, for which a pipe must be copied
+    will_reread: bool = False  # whether the table will be read again, for which a pipe must be copied
     advance: Advance = ignore  # reports progress, as a number of bytes read
 
 
@@ -70,7 +70,7 @@ class Table(ABC):
         return ()
 
     def log_summary(self, notes: Notes) -> None:  # noqa: B027 (most tables have nothing to log)
-        """After a pass, log what the notes that this table attached to its blocks have recorded."""
+        """After a pass, log the statistics that this table collected in its `notes`."""
 
     def failed_checks(self, notes: Notes, analysed: Sequence[str]) -> Iterator[FailedCheck]:
         """After a pass, yield the checks that fail according to this table's notes."""
@@ -135,7 +135,7 @@ class FileTable(Table):
         return None
 
     def non_count_value(self) -> float | None:
-        """Return a value that is not a count, if this format holds either raw or normalised counts and has one."""
+        """For a format that holds counts, return an example of a value that is not a count, or None."""
         return None
 
     def marked_columns(self) -> dict[str, frozenset[str]]:
@@ -148,7 +148,9 @@ class FileTable(Table):
     def refuse_cluster(self, run: Pass) -> None:
         """Raise a UsageError if the pass runs on a cluster. A format that workers cannot read calls this."""
         if run.scheduler:
-            raise UsageError(f"{self.name} is read in one place. Run it without {option('scheduler')}.")
+            raise UsageError(
+                f"{self.name} cannot be read by a cluster's workers. Run it without {option('scheduler')}."
+            )
 
 
 class Reshape(Table):

@@ -82,11 +82,11 @@ def test_the_view_describes_the_scores(rotate):
 
 def test_principal_components_are_read_by_their_weights():
     view = model_of(ROWS, k=2).view
-    assert (view.names, view.pattern_name) == (["PC1", "PC2"], "weight")
-    assert_close(np.abs(view.pattern.T), np.abs(svd(ROWS)[1][:2]))
+    assert (view.names, view.coefficient_name) == (["PC1", "PC2"], "weight")
+    assert_close(np.abs(view.coefficients.T), np.abs(svd(ROWS)[1][:2]))
 
 
 def test_rotated_components_are_read_by_their_loadings():
     view = model_of(ROWS, k=5, rotate="varimax").view
-    assert (view.names[0], view.pattern_name) == ("RC1", "loading")
-    assert_close(view.pattern @ view.pattern.T, np.cov(ROWS.T))
+    assert (view.names[0], view.coefficient_name) == ("RC1", "loading")
+    assert_close(view.coefficients @ view.coefficients.T, np.cov(ROWS.T))

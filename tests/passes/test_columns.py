@@ -6,7 +6,7 @@ import pytest
 
 from pca_cli import PcaError, fit
 from tests.helpers import correlated, small_blocks, write
-from tests.passes.small_tables import as_file, measurements
+from tests.passes.measurements import as_file, measurements
 
 
 def refusal(data, **options):

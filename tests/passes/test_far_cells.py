@@ -8,8 +8,7 @@ import pytest
 from pca_cli import fit
 from pca_cli.passes import far_cells as search
 from pca_cli.passes.far_cells import describe_far_cells
-from tests.helpers import SAMPLES, analyse, pca, save, small_blocks
-from tests.passes.small_tables import warnings
+from tests.helpers import SAMPLES, analyse, pca, save, small_blocks, warnings_in
 
 NAMES = ["a", "b", "c", "d"]
 
@@ -153,6 +152,6 @@ def test_far_cells_in_many_columns_share_one_warning(caplog):
     table = measurements()
     table[[7, 8, 9, 10], [0, 1, 2, 3]] = 1030
     fit(table, k=1)
-    (warning,) = warnings(caplog, "far from")
+    (warning,) = warnings_in(caplog, "far from")
     assert warning.count("1030") == 3
     assert "also such cells in 'x4'" in warning

@@ -7,7 +7,8 @@ from pca_cli import fit
 from pca_cli.passes.far_segments import warn_of_far_segments
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.options import FitPlan
-from tests.passes.small_tables import as_file, as_pipe, measurements, warnings
+from tests.helpers import warnings_in
+from tests.passes.measurements import as_file, as_pipe, measurements
 
 DAYS = list(pd.date_range("2024-03-01", periods=24).strftime("%Y-%m-%d"))
 RISING = list(range(101, 125))
@@ -17,7 +18,7 @@ RISING = list(range(101, 125))
 def warning_for(caplog):
     def warn(table, *segments):
         warn_of_far_segments(segments or (range(3, 8),), table)
-        (warning,) = warnings(caplog, "far from the other fitted rows")
+        (warning,) = warnings_in(caplog, "far from the other fitted rows")
         return warning
 
     return warn

@@ -7,8 +7,8 @@ import pytest
 from pca_cli import fit, update
 from pca_cli.passes import fit_log
 from pca_cli.values import replace
-from tests.helpers import correlated, standardised, svd
-from tests.passes.small_tables import as_file, measurements, warnings
+from tests.helpers import correlated, standardised, svd, warnings_in
+from tests.passes.measurements import as_file, measurements
 
 
 def test_the_log_of_a_plain_fit_has_three_lines(caplog):
@@ -61,13 +61,13 @@ def test_a_saved_model_says_if_its_only_component_could_not_be_rotated(k, rotate
 @pytest.mark.parametrize("wanted", [{"k": 3}, {}], ids=["k", "default"])
 def test_a_low_rank_is_pointed_out_only_if_more_components_were_asked_for(wanted, caplog):
     fit(correlated(20, 4, rank=2), **wanted)
-    assert bool(warnings(caplog, "rank 2")) == bool(wanted)
+    assert bool(warnings_in(caplog, "rank 2")) == bool(wanted)
 
 
 @pytest.mark.parametrize(("variance", "scale", "share"), [(26, False, None), (28, False, "90.3%"), (28, True, None)])
 def test_an_unscaled_column_dominates_from_nine_tenths_of_the_variance(variance, scale, share, caplog):
     fit(standardised(correlated(20, 4)) * np.sqrt([1, variance, 1, 1]), k=1, scale=scale)
-    assert [f"'x2' holds {share}" in warning for warning in warnings(caplog)] == ([True] if share else [])
+    assert [f"'x2' holds {share}" in warning for warning in warnings_in(caplog)] == ([True] if share else [])
 
 
 @pytest.mark.parametrize(("unit", "scale", "is_warned"), [(1, False, False), (30, False, True), (30, True, False)])
@@ -75,7 +75,7 @@ def test_a_rule_warns_if_a_large_unit_takes_the_place_of_its_factor(unit, scale,
     random = np.random.default_rng(0)
     factor = random.normal(size=(60, 1)) + 0.5 * random.normal(size=(60, 5))
     fit(np.column_stack([factor, unit * random.normal(0, 0.5, 60)]), k="auto", scale=scale)
-    assert bool(warnings(caplog, "largest units")) == is_warned
+    assert bool(warnings_in(caplog, "largest units")) == is_warned
 
 
 RANDOM = np.random.default_rng(0)
@@ -86,7 +86,7 @@ GENES = [f"g{j}" for j in range(10)]
 def test_counts_whose_first_component_is_their_depth_get_a_warning(caplog):
     fit(COUNTS, k=2)
     r = np.corrcoef(COUNTS.sum(axis=1), COUNTS @ svd(COUNTS)[1][0])[0, 1]
-    assert warnings(caplog, f"PC1 follows the rows' totals (r = {abs(r):.2f})")
+    assert warnings_in(caplog, f"PC1 follows the rows' totals (r = {abs(r):.2f})")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_counts_whose_first_component_is_their_depth_get_a_warning(caplog):
 )
 def test_other_tables_get_no_warning_about_depth(table, options, caplog):
     fit(table, k=1, **options)
-    assert not warnings(caplog, "totals")
+    assert not warnings_in(caplog, "totals")
 
 
 def test_each_column_that_is_left_out_is_given_its_reason(caplog):
@@ -116,7 +116,7 @@ def test_each_column_that_is_left_out_is_given_its_reason(caplog):
     assert "d (left out by exclude" in line
     assert "kind" not in line
     assert "source" not in line
-    assert not warnings(caplog)
+    assert not warnings_in(caplog)
 
 
 def test_the_log_says_how_each_covariate_is_fitted(caplog):
@@ -135,12 +135,12 @@ def test_the_log_says_how_each_covariate_is_fitted(caplog):
 )
 def test_few_whole_numbers_may_be_class_codes_unless_the_user_has_spoken(options, is_warned, caplog):
     fit(measurements(lot=list("ABCDEFGHIJKL"), dose=[1, 2, 3]), k=2, **options)
-    assert bool(warnings(caplog, "Analysed dose as numbers")) == is_warned
+    assert bool(warnings_in(caplog, "Analysed dose as numbers")) == is_warned
 
 
 def test_a_bare_array_holds_no_class_codes(caplog):
     fit(measurements(dose=[1, 2, 3]).to_numpy(), k=2)
-    assert not warnings(caplog)
+    assert not warnings_in(caplog)
 
 
 def with_numbers(count, rows=40):
@@ -151,13 +151,13 @@ def with_numbers(count, rows=40):
 def test_a_text_column_gets_a_warning_if_a_tenth_of_its_cells_are_numbers(count, is_warned, caplog):
     fit(as_file(measurements(40, note=with_numbers(count))), k=2)
     said = f"Column 'note' is read as text, although {count} of its cells"
-    assert [said in warning for warning in warnings(caplog)] == [True] * is_warned
+    assert [said in warning for warning in warnings_in(caplog)] == [True] * is_warned
 
 
 def test_text_columns_with_numbers_share_one_warning(caplog):
     table = measurements(40, p=with_numbers(4), q=with_numbers(5), r=with_numbers(6), code=with_numbers(7))
     fit(as_file(table), k=2, type={"code": "text"})
-    (warning,) = warnings(caplog, "read as text")
+    (warning,) = warnings_in(caplog, "read as text")
     assert "Columns 'p', 'q', 'r' are read as text, although 15 of their cells" in warning
 
 
@@ -167,7 +167,7 @@ def test_text_columns_with_numbers_share_one_warning(caplog):
 )
 def test_columns_of_amounts_with_units_share_one_warning(names, said, caplog):
     fit(as_file(measurements(**{name: [f"{i} kg" for i in range(10, 34)] for name in names})), k=2)
-    (warning,) = warnings(caplog, "amounts")
+    (warning,) = warnings_in(caplog, "amounts")
     assert said in warning
     assert "'10 kg'" in warning
 
@@ -190,14 +190,14 @@ def with_gaps(count, rows=25):
 def test_the_log_counts_what_was_dropped_or_filled(gaps, missing, said, is_warned, caplog):
     fit(with_gaps(gaps), k=1, missing=missing)
     assert said in caplog.text
-    assert bool(warnings(caplog)) == is_warned
+    assert bool(warnings_in(caplog)) == is_warned
 
 
 def test_only_an_update_must_be_fitted_again_to_keep_incomplete_rows(caplog):
     model = fit(measurements(25), k=1, missing="drop", updatable=True)
     model.scores(with_gaps(6))
     update(model, with_gaps(7))
-    in_projection, in_update = warnings(caplog, "To keep more")
+    in_projection, in_update = warnings_in(caplog, "To keep more")
     assert "again" not in in_projection
     assert "fit all the rows again" in in_update
     assert "Another 7 could not be checked" in caplog.text

@@ -6,8 +6,7 @@ import pytest
 
 from pca_cli import PcaError, fit, load
 from pca_cli.passes import grouping_scores
-from tests.helpers import assert_close, pca, records, save
-from tests.passes.small_tables import warnings
+from tests.helpers import assert_close, pca, records, save, warnings_in
 
 
 def on_a_line(positions, **other_columns):
@@ -82,9 +81,9 @@ def test_a_column_that_is_already_called_cluster_keeps_its_name(caplog):
 @pytest.mark.parametrize("unit", [1e-12, 1e12])
 def test_quantiles_do_not_depend_on_the_unit(unit, caplog):
     assert fit(on_a_line([0, 1, 5, 11]) * unit, k=1, quantiles=2).project()["quantile"].tolist() == [1, 1, 2, 2]
-    assert not warnings(caplog)
+    assert not warnings_in(caplog)
 
 
 def test_tied_rows_can_leave_a_quantile_empty(caplog):
     fit(on_a_line([2, 2, 2, 7, 7, 7]), k=1, quantiles=3)
-    assert warnings(caplog, "some quantiles are empty")
+    assert warnings_in(caplog, "some quantiles are empty")

@@ -7,7 +7,7 @@ from pca_cli.results.analysis import Analysis
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import ReadSettings
 from tests.helpers import small_blocks
-from tests.passes.small_tables import as_file, as_pipe, measurements
+from tests.passes.measurements import as_file, as_pipe, measurements
 
 ROWS = 40
 

@@ -7,7 +7,8 @@ import pytest
 from pca_cli import fit
 from pca_cli.results.alarms import Alarms
 from pca_cli.tables.scan import as_list
-from tests.passes.small_tables import as_file, warnings
+from tests.helpers import warnings_in
+from tests.passes.measurements import as_file
 
 
 def with_outliers(count, **other_columns):
@@ -33,7 +34,7 @@ def test_outliers_are_named_by_their_labels_if_those_differ(labels, names, caplo
     model = fit(as_file(with_outliers(2, name=labels)), k=1, robust=True)
     assert f"left out 2 of 40 rows, which are judged as new rows{names}" in caplog.text
     assert model.analysis.model.provenance.excluded_outliers == 2
-    assert not warnings(caplog, "two groups")
+    assert not warnings_in(caplog, "two groups")
 
 
 def test_an_outlier_among_several_files_belongs_to_its_own_file(caplog):

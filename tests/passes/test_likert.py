@@ -9,8 +9,8 @@ from pca_cli.settings.fitting import FitSettings
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.opening import open_table
-from tests.helpers import small_blocks
-from tests.passes.small_tables import as_file, warnings
+from tests.helpers import small_blocks, warnings_in
+from tests.passes.measurements import as_file
 
 OFTEN = ("Never", "Sometimes", "Often")
 LEVEL = ("Low", "Medium", "High")
@@ -59,7 +59,7 @@ def test_a_numeric_column_is_not_an_item_if_a_later_row_is_off_the_scale():
 def test_columns_with_too_few_answers_on_the_scale_share_one_warning(caplog):
     others = {"p": ["Never", "x", "y", "z"], "q": ["Never", "Often", "y", "z"], "note": list("wxyz")}
     assert list(scored({"item": [*OFTEN, "Never"], **others}, OFTEN)) == ["item"]
-    (warning,) = warnings(caplog)
+    (warning,) = warnings_in(caplog)
     assert "'p' (25%), 'q' (50%)." in warning
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from pca_cli import PcaError, fit
-from tests.helpers import assert_close, write
-from tests.passes.small_tables import measurements, warnings
+from tests.helpers import assert_close, warnings_in, write
+from tests.passes.measurements import measurements
 
 
 @pytest.mark.parametrize("kind", ["correlation", "covariance"])
@@ -16,7 +16,7 @@ def test_correlations_are_told_from_covariances_and_count_as_scaled(kind, caplog
     assert_close(model.explained_variance, np.linalg.eigvalsh(matrix)[::-1])
     assert f"the {kind} matrix of 24 rows" in caplog.text
     assert (model.scale is not None) == (kind == "correlation")
-    assert not warnings(caplog)
+    assert not warnings_in(caplog)
 
 
 def test_columns_and_exclude_choose_among_the_variables():
@@ -29,12 +29,12 @@ def correlations(ab, ac, bc):
 
 def test_a_singular_matrix_is_no_cause_for_a_warning(caplog):
     assert fit(correlations(0.6, 0.8, 0), matrix=50).k == 2
-    assert not warnings(caplog, "negative")
+    assert not warnings_in(caplog, "negative")
 
 
 def test_a_negative_eigenvalue_is_forgiven_only_if_rounding_explains_it(caplog):
     fit(correlations(0.71, 0.71, 0), matrix=50)  # √½, to two places
-    assert warnings(caplog, "negative eigenvalue (-0.0041)")
+    assert warnings_in(caplog, "negative eigenvalue (-0.0041)")
     with pytest.raises(PcaError, match="cannot come from real data"):
         fit(correlations(0.75, 0.75, 0), matrix=50)
 
@@ -42,4 +42,4 @@ def test_a_negative_eigenvalue_is_forgiven_only_if_rounding_explains_it(caplog):
 @pytest.mark.parametrize("count", [80, 50])
 def test_the_count_in_an_spss_matrix_is_compared_with_the_given_one(count, caplog):
     fit(write("ROWTYPE_,VARNAME_,a,b\nN,,80,80\nCORR,a,1,0.5\nCORR,b,0.5,1\n"), matrix=count)
-    assert bool(warnings(caplog, "gives N as 80")) == (count != 80)
+    assert bool(warnings_in(caplog, "gives N as 80")) == (count != 80)

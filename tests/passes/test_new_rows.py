@@ -3,8 +3,8 @@
 import pytest
 
 from pca_cli import PcaError, fit
-from tests.helpers import assert_close, write
-from tests.passes.small_tables import as_file, measurements, warnings
+from tests.helpers import assert_close, warnings_in, write
+from tests.passes.measurements import as_file, measurements
 
 
 def refusal(model, data, **options):
@@ -56,7 +56,7 @@ def test_a_new_key_in_place_of_a_fitted_one_may_be_a_misspelling(fitted, new, op
 def test_a_new_key_beside_the_fitted_ones_is_only_pointed_out(caplog):
     model = fit(long_form(["K", "Cl"]), k=1, by="site", pivot="probe=a")
     assert len(model.scores(long_form(["K", "Cl", "Cu"]))) == 8
-    assert warnings(caplog, "not scored: Cu")
+    assert warnings_in(caplog, "not scored: Cu")
 
 
 def test_the_keys_of_a_pivot_keep_their_type():
@@ -121,7 +121,7 @@ def test_new_rows_need_no_weights():
 def test_a_level_that_the_fit_did_not_see_is_treated_as_missing(caplog):
     model = fit(measurements(site=["x", "y"]), k=1, categorical="site", missing="mean")
     scores = model.scores(measurements(site=["x", "z"]))
-    assert warnings(caplog, "treated as missing: site=z")
+    assert warnings_in(caplog, "treated as missing: site=z")
     assert_close(scores, model.scores(measurements(site=["x", ""])))
 
 

@@ -6,7 +6,7 @@ import pytest
 from pca_cli import PcaError, fit
 from pca_cli.results.alarms import Alarms
 from tests.helpers import assert_close, svd
-from tests.passes.small_tables import measurements
+from tests.passes.measurements import measurements
 
 
 def test_a_row_of_weight_zero_is_not_counted_as_dropped(caplog):

@@ -7,8 +7,8 @@ import pytest
 
 from pca_cli import PcaError, fit
 from tests.helpers import assert_close, write
-from tests.passes.small_tables import as_file, measurements
-from tests.passes.test_marks import anndata
+from tests.passes.measurements import as_file, measurements
+from tests.passes.test_annotations import anndata
 
 
 def test_a_row_of_totals_is_noticed_in_a_bare_array():

@@ -4,7 +4,7 @@ import pytest
 
 from pca_cli import fit
 from pca_cli.results.row_names import choose_label_column
-from tests.passes.small_tables import measurements
+from tests.passes.measurements import measurements
 
 
 def label_of(numbers_will_do=True, **other_columns):

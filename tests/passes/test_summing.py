@@ -43,7 +43,7 @@ def test_a_tall_table_needs_room_for_a_batch_of_rows_and_not_for_all(allow):
     with pytest.raises(PcaError, match="Fitting 3,000 rows"):
         fit(table, k=1)
     allow(table.nbytes)
-    fit(table + np.arange(3000)[:, None], k=1)
+    fit(table + np.arange(3000)[:, None], k=1)  # a clear first component, which is found quickly
 
 
 def test_many_components_of_a_wide_table_need_more_room_than_one(allow):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from pca_cli import PcaError, fit, load, update
-from tests.helpers import assert_close, factors, pca, save, small_blocks, svd
-from tests.passes.small_tables import as_file, measurements, warnings
+from tests.helpers import assert_close, factors, pca, save, small_blocks, svd, warnings_in
+from tests.passes.measurements import as_file, measurements
 
 ROWS = factors(1200, 8)
 TIMES = pd.date_range("2024-03-01", periods=600, freq="h").strftime("%Y-%m-%d %H:%M")
@@ -172,7 +172,7 @@ def test_new_groups_are_added_without_a_warning(caplog):
     rows = measurements(60, lot=[f"L{i}" for i in range(60)])
     model = fit(rows[:50], k=2, scale=True, by="lot", aggregate="mean", updatable=True)
     assert update(model, rows[50:]).n_samples == 60
-    assert not warnings(caplog)
+    assert not warnings_in(caplog)
     assert "could not be checked" not in caplog.text
 
 
@@ -180,8 +180,8 @@ def test_files_that_add_no_rows_are_named_with_the_reason(small_model, caplog):
     rows = measurements(60, site=["x", "y"])
     files = {"good.csv": rows[:10], "filtered.csv": rows[1:2], "empty.csv": rows[:0], "also.csv": rows[:0]}
     update(small_model, *(as_file(table, path) for path, table in files.items()), where="site == 'x'")
-    assert warnings(caplog, "no rows to add in empty.csv, also.csv.")
-    assert warnings(caplog, "every row of filtered.csv.")
+    assert warnings_in(caplog, "no rows to add in empty.csv, also.csv.")
+    assert warnings_in(caplog, "every row of filtered.csv.")
 
 
 def test_files_too_small_to_fail_alone_are_judged_together(small_model):

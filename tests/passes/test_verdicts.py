@@ -19,8 +19,8 @@ CLEAN = Verdict(
     causes=(),
     empty_columns=(),
     starts=(),
-    chance=0.02,
-    row_worth=1,
+    false_alarm_rate=0.02,
+    effective_share=1,
 )
 
 
@@ -39,7 +39,7 @@ def test_shares_are_of_the_rows_that_could_be_checked():
 
 @pytest.mark.parametrize("rows_per_independent_row", [1, 4])
 def test_alarms_are_beyond_chance_by_a_binomial_test_on_the_independent_rows(rows_per_independent_row):
-    file = verdict(rows=200 * rows_per_independent_row, row_worth=1 / rows_per_independent_row)
+    file = verdict(rows=200 * rows_per_independent_row, effective_share=1 / rows_per_independent_row)
     needed = fewest_beyond_chance(200, 1.5 * 0.02)
     assert replace(file, flagged=needed * rows_per_independent_row).is_beyond_chance
     assert not replace(file, flagged=(needed - 1) * rows_per_independent_row).is_beyond_chance
@@ -47,7 +47,7 @@ def test_alarms_are_beyond_chance_by_a_binomial_test_on_the_independent_rows(row
 
 @pytest.mark.parametrize(("rows_per_independent_row", "files"), [(1, 1), (1, 20), (4, 1)])
 def test_a_file_exceeds_a_share_by_a_binomial_test_that_allows_for_the_other_files(rows_per_independent_row, files):
-    file = verdict(rows=200 * rows_per_independent_row, row_worth=1 / rows_per_independent_row)
+    file = verdict(rows=200 * rows_per_independent_row, effective_share=1 / rows_per_independent_row)
     needed = fewest_beyond_chance(200, 0.05, 0.01 / files)
     assert replace(file, flagged=needed * rows_per_independent_row).exceeds_share(0.05, files)
     assert not replace(file, flagged=(needed - 1) * rows_per_independent_row).exceeds_share(0.05, files)

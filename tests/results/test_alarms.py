@@ -9,8 +9,8 @@ from pca_cli.core.monitoring.adjustments import LimitAdjustments
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.values import replace
-from tests.helpers import factors
-from tests.passes.small_tables import measurements, warnings
+from tests.helpers import factors, warnings_in
+from tests.passes.measurements import measurements
 
 ROWS = factors(46, 5)
 
@@ -55,19 +55,19 @@ def test_the_log_says_how_the_limits_were_adjusted(saved, adjustments, said, cap
 @pytest.mark.parametrize(("rows", "k", "cause"), [(ROWS[:5], 3, "too few"), (ROWS, 5, "no residual")])
 def test_a_missing_limit_for_q_is_explained(rows, k, cause, caplog):
     Alarms.of(fit(rows, k=k).analysis, None)
-    (warning,) = warnings(caplog, "flags no row")
+    (warning,) = warnings_in(caplog, "flags no row")
     assert cause in warning
 
 
 def test_a_level_is_rare_in_under_a_tenth_of_the_rows(caplog):
     Alarms.of(fit(measurements(site=["x"] * 19 + ["y"] * 3 + ["z"] * 2), k=1, categorical="site").analysis, None)
-    assert warnings(caplog, "one of site=z.")
+    assert warnings_in(caplog, "one of site=z.")
 
 
 @pytest.mark.parametrize(("excluded", "is_warned"), [(4, False), (5, True)])
 def test_a_robust_fit_may_leave_out_eight_rows_in_a_hundred(saved, excluded, is_warned, caplog):
     Alarms.of(Analysis(replace(saved, provenance=replace(saved.provenance, excluded_outliers=excluded))), None)
-    assert bool(warnings(caplog, "robust fit left out")) == is_warned
+    assert bool(warnings_in(caplog, "robust fit left out")) == is_warned
 
 
 def test_constants_that_are_too_many_to_watch_are_counted(caplog):

@@ -4,7 +4,7 @@ import pytest
 
 from pca_cli import PcaError, fit, load
 from tests.helpers import write
-from tests.passes.small_tables import measurements
+from tests.passes.measurements import measurements
 
 
 def test_aliases_are_made_distinct_and_only_tables_of_variables_get_the_ids():

@@ -7,19 +7,19 @@ from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.options import FitPlan
 from pca_cli.settings.reading import ReadSettings
-from tests.helpers import small_blocks
-from tests.passes.small_tables import as_file, as_pipe, measurements, warnings
+from tests.helpers import small_blocks, warnings_in
+from tests.passes.measurements import as_file, as_pipe, measurements
 
 
 @pytest.mark.parametrize(("k", "warning"), [(4, "only 3 components"), (3, None), (2, "names are not used")])
 def test_another_k_gets_a_warning_only_if_something_is_lost(k, warning, caplog):
     fit(measurements(), k=3, rotate="varimax", rename={"RC1": "Size"}).analysis.with_overrides(k, None)
-    assert [warning in message for message in warnings(caplog)] == ([True] if warning else [])
+    assert [warning in message for message in warnings_in(caplog)] == ([True] if warning else [])
 
 
 def test_fewer_components_without_names_get_no_warning(caplog):
     fit(measurements(), k=3).analysis.with_overrides(2, None)
-    assert not warnings(caplog)
+    assert not warnings_in(caplog)
 
 
 def test_fitted_rows_are_not_calibrated_as_new_ones():

@@ -6,7 +6,8 @@ import pytest
 from pca_cli import PcaError, fit
 from pca_cli.results.other_columns import prepare_other_columns
 from pca_cli.tables.scan import as_list
-from tests.passes.small_tables import as_file, measurements, warnings
+from tests.helpers import warnings_in
+from tests.passes.measurements import as_file, measurements
 
 # For each column: its cells, and the type that it gets in a Parquet file and in a workbook.
 CASES = {
@@ -42,7 +43,7 @@ def test_each_format_gets_the_types_that_it_can_hold(caplog):
     assert set(output_types(model, "csv").values()) == {"text"}
     assert output_types(model, "parquet") == {name: type for name, (_, type, _) in CASES.items()}
     assert output_types(model, "xlsx") == {name: type for name, (_, _, type) in CASES.items()}
-    assert not warnings(caplog, "written as text")
+    assert not warnings_in(caplog, "written as text")
 
 
 def test_typed_cells_keep_their_values():
@@ -69,14 +70,14 @@ def mostly(cells, *others):
 
 def test_a_column_with_a_cell_of_the_wrong_kind_is_text_with_a_warning(caplog):
     assert output_types(fitted({"mass": mostly(["1.5", "2.5"], "1.5", "lost")}), "parquet") == {"mass": "text"}
-    (warning,) = warnings(caplog, "written as text")
+    (warning,) = warnings_in(caplog, "written as text")
     assert "'mass' is written as text, since it has 1 cell that cannot be read as a number" in warning
 
 
 def test_several_such_columns_share_one_warning(caplog):
     columns = {"mass": mostly(["1.5"], "2.5", "lost", "inf"), "day": mostly(["2024-01-31"], "2024-01-30", "soon")}
     assert set(output_types(fitted(columns), "parquet").values()) == {"text"}
-    (warning,) = warnings(caplog, "written as text")
+    (warning,) = warnings_in(caplog, "written as text")
     assert "a number or time: 'mass' (2 cells), 'day' (1 cell)." in warning
 
 

@@ -14,7 +14,7 @@ import pca_cli as pca
 from pca_cli.results.analysis import Analysis
 from pca_cli.settings.reading import ReadSettings
 from tests.helpers import small_blocks
-from tests.passes.small_tables import as_file
+from tests.passes.measurements import as_file
 
 NAMES = {"v0": "Body mass", "arm": "Group", "trt": "Treated", "PC1": "Size", "age": "Years"}
 OLD = re.compile(r"\b(v0|arm|trt|PC1|age)\b")

@@ -7,7 +7,7 @@ from pca_cli.passes.verdicts import Row
 from pca_cli.results.row_names import RowNames
 from pca_cli.tables.blocks import Origin
 from pca_cli.values import replace
-from tests.passes.small_tables import as_file, measurements
+from tests.passes.measurements import as_file, measurements
 
 ORIGIN = Origin("a.csv", 0)
 NAMES = RowNames(prefix="", origins={0: ORIGIN}, files=(), repeated={"twin"})

@@ -10,7 +10,8 @@ from pca_cli.results.score_files import writing_rows_as_parts
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import ProjectSettings
 from pca_cli.streams.writers.registry import writer_for
-from tests.passes.small_tables import as_file, measurements, warnings
+from tests.helpers import warnings_in
+from tests.passes.measurements import as_file, measurements
 
 
 def write_parts(path, folder):
@@ -24,7 +25,7 @@ def test_the_parts_hold_every_row_and_their_escaped_formulas_are_counted(caplog)
     write_parts(as_file(measurements(note=["=SUM(A1)", "fine"])), "scores")
     (part,) = Path("scores").iterdir()
     assert pd.read_csv(part).shape == (24, 2)
-    assert warnings(caplog, "12")
+    assert warnings_in(caplog, "12")
 
 
 def test_the_parts_may_not_replace_the_folder_of_the_input():

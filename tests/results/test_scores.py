@@ -6,8 +6,8 @@ from pca_cli import PcaError, fit
 from pca_cli.results.scores import Projector
 from pca_cli.settings.projection import ProjectSettings
 from pca_cli.settings.reading import ReadSettings
-from tests.helpers import assert_close, write
-from tests.passes.small_tables import as_file, measurements, warnings
+from tests.helpers import assert_close, warnings_in, write
+from tests.passes.measurements import as_file, measurements
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def test_computed_columns_keep_their_names_in_a_clash(model, caplog):
     rows = as_file(measurements(PC1=["x"], Q=["y"], source=["z"], site=["w"]))
     header = ["source", "PC1_2", "Q_2", "source_2", "site", "PC1", "PC2", "T2", "Q", "outlier"]
     assert model.project(rows, diagnostics=True, source=True).columns.tolist() == header
-    assert warnings(caplog, "distinct: PC1_2, Q_2")
+    assert warnings_in(caplog, "distinct: PC1_2, Q_2")
 
 
 UNLABELLED = "a,b,c,d\n20,20,20,20\n,,,\n21,21,21,21\n"
@@ -49,7 +49,7 @@ def test_unlabelled_scores_line_up_with_their_rows_or_get_a_warning(model, text,
     scores = model.project(write(text), missing=missing, source=True)
     assert scores["PC1"].isna().tolist() == is_blank
     assert set(scores["source"]) == {"data.csv"}
-    assert [("line up" in warning) for warning in warnings(caplog)] == [True] * is_warned
+    assert [("line up" in warning) for warning in warnings_in(caplog)] == [True] * is_warned
 
 
 def test_an_empty_row_is_blank_in_every_kind_of_column():

@@ -7,8 +7,8 @@ from scipy import stats
 from pca_cli import fit
 from pca_cli.results.supplementary import Relation, RowOrder, association_tests, find_relations
 from pca_cli.values import replace
-from tests.helpers import assert_close
-from tests.passes.small_tables import as_file, measurements, warnings
+from tests.helpers import assert_close, warnings_in
+from tests.passes.measurements import as_file, measurements
 
 AMOUNTS = np.random.default_rng(1).normal(size=24).round(2)
 
@@ -67,7 +67,7 @@ WITH_A_WORD = [*AMOUNTS[:-1], "lost"]
 def test_columns_with_the_same_trouble_share_one_warning(caplog):
     columns = {"sent": DATES, "paid": DATES, "p": WITH_A_WORD, "q": WITH_A_WORD, "dose": [1, 2, 3], "size": [4, 5, 6]}
     found, _ = relations(as_file(measurements(**columns, arm=[1, 2], mass=AMOUNTS)))
-    ambiguous, invalid, few = warnings(caplog)
+    ambiguous, invalid, few = warnings_in(caplog)
     assert "'sent'" in ambiguous
     assert "The same holds for paid." in ambiguous
     assert "1 cell in 'p', 1 cell in 'q'." in invalid
@@ -77,7 +77,7 @@ def test_columns_with_the_same_trouble_share_one_warning(caplog):
 
 def test_a_single_column_with_a_trouble_is_named_alone(caplog):
     relations(as_file(measurements(8, sent=DATES, dose=[1, 2, 3, 4], count=[1, 2, 3, 4, 5])))
-    ambiguous, few = warnings(caplog)
+    ambiguous, few = warnings_in(caplog)
     assert ambiguous.endswith("taken as groups.")
     assert few.startswith("The column 'dose' has")  # the five counts are too many for eight rows
 
@@ -134,4 +134,4 @@ def test_removed_effects_cost_the_tests_their_degrees_of_freedom(caplog):
     r = np.corrcoef(AMOUNTS, model.scores()[:, 0])[0, 1]
     assert_close(model.table("tests")["p"], [stats.f.sf(r**2 / (1 - r**2) * 20, 1, 20)])  # 24 − 2 − 2 for the batches
     assert "circular: batch" in caplog.text
-    assert not warnings(caplog)
+    assert not warnings_in(caplog)

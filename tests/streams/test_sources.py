@@ -89,7 +89,7 @@ def test_progress_adds_up_to_the_size_of_the_file(stored):
 def test_a_plain_file_can_be_read_again_without_a_temporary_copy(monkeypatch):
     monkeypatch.setattr(tempfile, "SpooledTemporaryFile", mock.Mock(side_effect=AssertionError))
     source = Source(write(TEXT), "utf-8")
-    assert read(source, keep=False) == TEXT
+    assert read(source, will_reread=False) == TEXT
     with source.seekable() as stream:
         assert stream.read() == TEXT
 
@@ -98,9 +98,9 @@ def test_a_pipe_can_be_read_again_until_a_pass_does_not_keep_it(pipe):
     assert pipe.size is None
     assert not pipe.is_plain_file
     assert TEXT.startswith(pipe.start)
-    for keep in (True, False):
+    for will_reread in (True, False):
         steps = []
-        assert read(pipe, keep=keep, advance=steps.append) == TEXT
+        assert read(pipe, will_reread=will_reread, advance=steps.append) == TEXT
         assert sum(steps) == len(TEXT)
     with pytest.raises(PcaError, match="cannot be read again"):
         read(pipe)

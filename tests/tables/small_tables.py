@@ -78,10 +78,6 @@ def read(table, *numeric, others=()):
     return columns | {name: [text for block in blocks for text in block.cells[name].texts] for name in others}
 
 
-def warnings_in(caplog):
-    return [record.message for record in caplog.records if record.levelname == "WARNING"]
-
-
 def numeric_columns(table):
     return [name for name in table.names if table.schema.is_numeric(name)]
 
@@ -97,4 +93,4 @@ def pass_evidence(table, rows_per_block=1000, **fields):
     checked = Checked(Sliced(table, rows_per_block), CellRules(allows_missing=True))
     notes = notes_of(blocks_of(checked, analysed))
     tally = notes[Tally]
-    return replace(PassEvidence(table, analysed, notes, tally.rows, 0, tally.gaps, "error"), **fields)
+    return replace(PassEvidence(table, analysed, notes, tally.rows, 0, tally.missing_counts, "error"), **fields)

@@ -25,18 +25,18 @@ def block_of(values, **fields):
 def test_the_rows_that_are_taken_keep_their_text_their_marks_and_their_storage_order(order):
     values = np.array([[1.0, 2], [3, 4], [5, 6]], order=order)
     written = np.array([["$1", None], ["$3", None], ["$5", None]])
-    block = block_of(values, written=written, is_void=np.array([False, False, True]))
+    block = block_of(values, written=written, is_undefined=np.array([False, False, True]))
     taken = block.take(np.array([True, False, True]))
     assert taken.values.tolist() == [[1, 2], [5, 6]]
     assert taken.values.flags[order]
     assert taken.as_written(1, 0) == "$5"
-    assert taken.is_void.tolist() == [False, True]
+    assert taken.is_undefined.tolist() == [False, True]
 
 
 def test_a_block_records_lines_as_left_out_only_if_it_loses_some():
     block = block_of(np.zeros((3, 2)))
-    assert not block.keeping(np.array([True, True, True])).left_out
-    assert np.concatenate(block.keeping(np.array([True, False, True])).left_out).tolist() == [3]
+    assert not block.filtered(np.array([True, True, True])).left_out
+    assert np.concatenate(block.filtered(np.array([True, False, True])).left_out).tolist() == [3]
 
 
 def test_replacing_one_column_keeps_the_text_of_the_others_but_not_its_own():
@@ -48,7 +48,9 @@ def test_replacing_one_column_keeps_the_text_of_the_others_but_not_its_own():
 
 
 def test_adding_a_column_of_labels_leaves_the_values_alone():
-    block = block_of(np.zeros((1, 2))).adding({"site": TextCells(["north"], PLAIN)}, Request(["v0"], ["site"]))
+    block = block_of(np.zeros((1, 2))).with_added_columns(
+        {"site": TextCells(["north"], PLAIN)}, Request(["v0"], ["site"])
+    )
     assert block.columns == ["v0", "v1"]
     assert block.cells["site"].texts == ["north"]
 

@@ -78,7 +78,7 @@ def test_notes_are_skipped_in_several_files_and_in_a_transposed_one():
     path = write(TABLE + FOOTERS["one note"])
     other = write(lines([["place", *"abcd"], *ROWS[:5]]) + FOOTERS["legend"], "other.csv")
     assert "1 other file" in assert_fits(path, other, values=np.vstack([VALUES, VALUES[:5]]))
-    assert "taken for notes" in assert_fits(path, "--transpose", values=VALUES.T)
+    assert "look like notes" in assert_fits(path, "--transpose", values=VALUES.T)
 
 
 @pytest.mark.parametrize("table", [TABLE, BARE], ids=["labelled", "bare"])

@@ -17,7 +17,7 @@ from pca_cli.tables.spss_matrix import declared_count
 from pca_cli.tables.square_matrix import read_square, symmetric
 from pca_cli.tables.table import Pass
 from tests.helpers import assert_close
-from tests.tables.columns.small_tables import FirstRows
+from tests.tables.columns.typed_tables import FirstRows
 
 R = np.array([[1, 0.4, -0.2], [0.4, 1, -0.1], [-0.2, -0.1, 1]])
 NAMES = ["Pay", "Rest", "Noise"]

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.helpers import analyse, correlated, save
-from tests.tables.small_tables import read, reshaped, warnings_in
+from tests.helpers import analyse, correlated, save, warnings_in
+from tests.tables.small_tables import read, reshaped
 
 NORTH = "site,soil,x\nnorth,clay,1\nnorth,sand,2\n"
 SOUTH = "site,soil,x\nsouth,clay,3\nsouth,sand,4\n"

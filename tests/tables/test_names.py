@@ -5,7 +5,7 @@ import pytest
 from pca_cli.errors import PcaError
 from pca_cli.tables.names import Names, selection_option
 from pca_cli.tables.schema import Declared
-from tests.tables.columns.small_tables import FirstRows
+from tests.tables.columns.typed_tables import FirstRows
 
 
 def selected(item, names):

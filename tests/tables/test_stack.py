@@ -19,7 +19,7 @@ from pca_cli.tables.opening import open_table
 from pca_cli.tables.scan import as_list, scan
 from pca_cli.tables.stack import FileWarnings, Member
 from pca_cli.tables.table import Pass
-from tests.helpers import write
+from tests.helpers import warnings_in, write
 
 
 def stack_of(*texts, **expected):
@@ -28,12 +28,10 @@ def stack_of(*texts, **expected):
     return open_table(paths, ReadSettings(), Expected(**expected))
 
 
-def read(table, numeric=("x", "y"), others=(), keep=False):
-    return scan(table, Request(numeric, others), lambda block: block, as_list, Pass(Threads(1), keep=keep)).total
-
-
-def warnings_in(caplog):
-    return [record.message for record in caplog.records if record.levelname == "WARNING"]
+def read(table, numeric=("x", "y"), others=(), will_reread=False):
+    return scan(
+        table, Request(numeric, others), lambda block: block, as_list, Pass(Threads(1), will_reread=will_reread)
+    ).total
 
 
 def warn_while_opening(messages_by_file):
@@ -94,7 +92,7 @@ def test_a_warning_that_may_explain_an_error_is_not_held_back(caplog):
     assert "b.csv repeats some column names" in caplog.text
 
 
-@pytest.mark.parametrize(("files", "ending"), [(1, "and skipped."), (2, "1 other file."), (4, "3 other files.")])
+@pytest.mark.parametrize(("files", "ending"), [(1, "and were skipped."), (2, "1 other file."), (4, "3 other files.")])
 def test_the_notes_below_many_files_share_one_warning(files, ending, caplog):
     read(stack_of(*["x,y\n1,2\n3,5\n4,9\n\nSource: a survey\n"] * files))
     [warning] = warnings_in(caplog)
@@ -166,17 +164,17 @@ def is_parsed_again(table):
     return parts.called
 
 
-@pytest.mark.parametrize(("files", "keep", "is_cached"), [(2, True, True), (2, False, False), (1, True, False)])
-def test_rows_are_cached_if_they_will_be_needed_and_are_more_than_one_small_file(files, keep, is_cached):
+@pytest.mark.parametrize(("files", "will_reread", "is_cached"), [(2, True, True), (2, False, False), (1, True, False)])
+def test_rows_are_cached_if_they_will_be_needed_and_are_more_than_one_small_file(files, will_reread, is_cached):
     table = stack_of(*[ROWS] * files)
-    read(table, keep=keep)
+    read(table, will_reread=will_reread)
     assert is_parsed_again(table) is not is_cached
 
 
 def test_files_that_would_overfill_the_cache_are_not_cached():
     table = stack_of(ROWS, ROWS)
     with mock.patch.object(stack, "MAX_CACHE_BYTES", len(ROWS)):
-        read(table, keep=True)
+        read(table, will_reread=True)
     assert is_parsed_again(table)
 
 

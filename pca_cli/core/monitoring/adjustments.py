@@ -12,14 +12,14 @@ import numpy as np
 from pca_cli.core.arrays import TINY, Mapper, Matrix, Vector
 from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.distances import Distances
-from pca_cli.core.monitoring.sample import RUN_LENGTH, Runs
+from pca_cli.core.monitoring.sample import WINDOW_LENGTH, Windows
 from pca_cli.core.monitoring.segments import is_gross
 from pca_cli.core.projection import Projected
 from pca_cli.core.statistics.association import bartlett_share, lag_correlation
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, astuple, replace
 
-MIN_RUNS = 10  # a smaller sample gives no adjustments
+MIN_WINDOWS = 10  # a smaller sample gives no adjustments
 MAX_CORRELATION = 0.999  # keeps the effective sample size above 0
 
 # An estimate counts only if it is this many standard errors above its value for independent, normal rows.
@@ -49,18 +49,18 @@ class LimitAdjustments(Value):
     def of(
         cls,
         fit: Decomposition,
-        batches: Iterable[Runs],
+        batches: Iterable[Windows],
         missing: MissingPolicy,
         q_degrees_of_freedom: float,
         mapper: Mapper = map,
     ) -> "LimitAdjustments":
-        """Estimate the statistics from batches of sampled runs (each RUN_LENGTH × count × d), centred and scaled.
+        """Estimate the statistics from batches of sampled windows (each WINDOW_LENGTH × count × d), centred and scaled.
 
         `q_degrees_of_freedom` belongs to the χ² distribution that Q would follow if the rows were normal.
         """
-        measured = list(mapper(lambda runs: _BatchStatistics.of(fit, runs, missing), batches))
+        measured = list(mapper(lambda windows: _BatchStatistics.of(fit, windows, missing), batches))
         count = sum(len(batch.q) for batch in measured)
-        if count < MIN_RUNS:
+        if count < MIN_WINDOWS:
             return cls()
         n = round(fit.effective_rows)
         scores = np.concatenate([batch.scores for batch in measured], axis=1)
@@ -87,29 +87,29 @@ class LimitAdjustments(Value):
 
 
 class _BatchStatistics(Value):
-    """The statistics of one batch of runs. The runs of a wide table are too large to hold all at once."""
+    """The statistics of one batch of windows. The windows of a wide table are too large to hold all at once."""
 
-    scores: Runs  # RUN_LENGTH × runs without a gross error × k
-    t2: Vector  # T² of each run's first row
-    q: Vector  # Q of each run's first row
+    scores: Windows  # WINDOW_LENGTH × windows without a gross error × k
+    t2: Vector  # T² of each window's first row
+    q: Vector  # Q of each window's first row
     residual_sums: Matrix  # 2 × d, the `_lag_sums` of the residuals
     q_sums: tuple[float, float]  # the total Q from the observed cells, and with the missing values filled in
 
     @classmethod
-    def of(cls, fit: Decomposition, runs: Runs, missing: MissingPolicy) -> "_BatchStatistics":
-        _, count, d = runs.shape
-        unit_fit = replace(fit, mean=np.zeros(d), scale=None)  # the runs are already centred and scaled
-        rows = Projected(unit_fit, runs.reshape(RUN_LENGTH * count, d), missing)
+    def of(cls, fit: Decomposition, windows: Windows, missing: MissingPolicy) -> "_BatchStatistics":
+        _, count, d = windows.shape
+        unit_fit = replace(fit, mean=np.zeros(d), scale=None)  # the windows are already centred and scaled
+        rows = Projected(unit_fit, windows.reshape(WINDOW_LENGTH * count, d), missing)
         distances = rows.distances
-        filled = Distances.of(unit_fit, rows.centred) if np.isnan(runs).any() else distances
+        filled = Distances.of(unit_fit, rows.centred) if np.isnan(windows).any() else distances
         has_q = ~np.isnan(distances.q)
         # A gross error would hide the autocorrelation of all the other rows.
-        is_ordinary = ~is_gross(np.nan_to_num(distances.q)).reshape(RUN_LENGTH, count).any(axis=0)
+        is_ordinary = ~is_gross(np.nan_to_num(distances.q)).reshape(WINDOW_LENGTH, count).any(axis=0)
         return cls(
-            scores=distances.scores.reshape(RUN_LENGTH, count, fit.k)[:, is_ordinary],
+            scores=distances.scores.reshape(WINDOW_LENGTH, count, fit.k)[:, is_ordinary],
             t2=distances.t2[:count],
             q=distances.q[:count],
-            residual_sums=_lag_sums(distances.residuals.reshape(RUN_LENGTH, count, d)[:, is_ordinary]),
+            residual_sums=_lag_sums(distances.residuals.reshape(WINDOW_LENGTH, count, d)[:, is_ordinary]),
             q_sums=(distances.q[has_q].sum(), filled.q[has_q].sum()),
         )
 
@@ -119,31 +119,31 @@ def effective_row_share(correlation: float) -> float:
     return bartlett_share(correlation, correlation)
 
 
-def _lag_sums(series: Runs) -> Matrix:
-    """Return two sums of squares for each column (2 × d): of the runs' first two rows, and of their difference."""
+def _lag_sums(series: Windows) -> Matrix:
+    """Return two sums of squares for each column (2 × d): of the windows' first two rows, and of their difference."""
     return np.array([np.square(series[:2]).sum(axis=(0, 1)), np.square(series[1] - series[0]).sum(axis=0)])
 
 
 def _lag_correlations(sums: Matrix, n: int) -> Vector:
-    """Return each column's lag-1 autocorrelation (d), corrected for the bias that centring causes."""
+    """Return each column's lag-1 autocorrelation (d), corrected for bias as by Marriott and Pope (1954)."""
     squares, squared_differences = sums
     correlations = lag_correlation(squared_differences, squares)
     corrected = correlations + (1 + 4 * correlations) / n
     return np.where(squares > 0, np.minimum(corrected, MAX_CORRELATION), 0)
 
 
-def _residual_correlation(sums: Matrix, runs: int, n: int) -> float:
+def _residual_correlation(sums: Matrix, windows: int, n: int) -> float:
     """Return the columns' mean autocorrelation, weighted by their shares of Q, or 0 if it may be due to chance."""
     shares = sums[0]
     correlation = float(shares @ _lag_correlations(sums, n) / max(shares.sum(), TINY))
-    return correlation if correlation > RESIDUAL_CORRELATION_Z / np.sqrt(runs) else 0.0
+    return correlation if correlation > RESIDUAL_CORRELATION_Z / np.sqrt(windows) else 0.0
 
 
-def _score_correlation(scores: Runs, n: int) -> float:
+def _score_correlation(scores: Windows, n: int) -> float:
     """Return the root mean square of the scores' lag-1 autocorrelations, or 0 if the rows are not a time series.
 
-    A table that is sorted by group has autocorrelated scores too. The two cases differ in that rows two apart are
-    further from each other than adjacent rows are in a time series, but not within a group.
+    A table that is sorted by group has autocorrelated scores too. In a time series, the differences at lag 2 are
+    larger than those at lag 1. Within a group they are the same size.
     """
     correlations = _lag_correlations(_lag_sums(scores), n)
     lag_1_distance = np.square(np.median(np.abs(scores[1] - scores[0]), axis=0))
@@ -163,7 +163,7 @@ def _extra_spread(values: Vector, degrees_of_freedom: float, count: float) -> fl
     The estimate comes from quantiles, so a few outliers cannot widen it. `count` is the effective sample size.
     """
     values = values[values > 0]
-    if len(values) < MIN_RUNS:
+    if len(values) < MIN_WINDOWS:
         return 0.0
     low, median, high, top = np.log(np.quantile(values, [0.25, 0.5, 0.75, 0.9]))
     tail_spread = (top - median) / _NORMAL_90

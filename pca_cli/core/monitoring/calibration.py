@@ -9,7 +9,7 @@ from pca_cli.core.decomposition import Decomposition
 from pca_cli.core.monitoring.adjustments import LimitAdjustments, effective_row_share
 from pca_cli.core.monitoring.cross_validation import Calibration, cross_validate_q, q_for_each_k
 from pca_cli.core.monitoring.distances import Distances
-from pca_cli.core.monitoring.sample import RUN_LENGTH, RowSample, Runs
+from pca_cli.core.monitoring.sample import WINDOW_LENGTH, RowSample, Windows
 from pca_cli.core.monitoring.segments import MIN_SAMPLED_ROWS, find_unusual_segments, is_within
 from pca_cli.core.summary.covariance import Covariance
 from pca_cli.settings.fitting import MissingPolicy
@@ -21,7 +21,7 @@ MIN_ADDED_SHARE = 0.25
 
 MAX_INFLATION = 1.5  # a residual variance above this multiple of the ordinary rows' mean Q is inflated
 MIN_ROWS_BEYOND_K = 5  # a floor for the effective sample size, since `new_row_q_ratio` needs n > k + 2
-BATCH_CELLS = 2**16  # the size of a batch of runs, counted in the cells of their first rows
+BATCH_CELLS = 2**16  # the size of a batch of windows, counted in the cells of their first rows
 
 
 class Monitoring(Value):
@@ -132,7 +132,7 @@ class Calibrator(Value):
         # A fitted row's Q also varies with its leverage.
         residual_rows = max(fit.effective_rows - 1 - fit.k, 1)
         degrees_of_freedom = 1 / (1 / degrees_of_freedom + fit.k / (residual_rows * fit.effective_rows))
-        adjustments = LimitAdjustments.of(fit, self._centred_runs(), self.missing, degrees_of_freedom, self.mapper)
+        adjustments = LimitAdjustments.of(fit, self._centred_windows(), self.missing, degrees_of_freedom, self.mapper)
         if self.before is None:
             return adjustments
         added_share = 1 - self.before.fit.n_samples / fit.n_samples
@@ -140,7 +140,7 @@ class Calibrator(Value):
 
     @cached
     def _draws_from_held_rows(self) -> bool:
-        """True if the runs are taken from the table in memory, which gives a larger sample than the pass has kept."""
+        """True if the windows come from the table in memory, which gives a larger sample than the pass has kept."""
         return self.covariance.held_rows is not None and not self.sample.has_gaps
 
     @cached
@@ -149,30 +149,30 @@ class Calibrator(Value):
 
     @cached
     def _starts(self) -> Indices:
-        """The position of each sampled run's first row, in ascending order."""
+        """The position of each sampled window's first row, in ascending order."""
         if self._draws_from_held_rows:
             return np.asarray(RowSample.positions(self.fit.n_samples, self.fit.n_columns)[0])
         return self._thinned_sample.pieces[0].starts if self.sample.count else np.empty(0, dtype=np.intp)
 
     @property
     def _first_rows(self) -> Matrix:
-        """The first row of each sampled run (count × d), centred and scaled."""
-        return np.asarray(self._take(np.arange(len(self._starts)), run_length=1)[0])
+        """The first row of each sampled window (count × d), centred and scaled."""
+        return np.asarray(self._take(np.arange(len(self._starts)), window_length=1)[0])
 
-    def _centred_runs(self) -> Iterator[Runs]:
-        """Yield the sampled runs that overlap no unusual segment, in batches."""
+    def _centred_windows(self) -> Iterator[Windows]:
+        """Yield the sampled windows that overlap no unusual segment, in batches."""
         batch_size = BATCH_CELLS // self.fit.n_columns + 1
-        overlaps_segment = is_within(self.segments, self._starts + np.arange(RUN_LENGTH)[:, None]).any(axis=0)
+        overlaps_segment = is_within(self.segments, self._starts + np.arange(WINDOW_LENGTH)[:, None]).any(axis=0)
         chosen = np.flatnonzero(~overlaps_segment)
         for start in range(0, len(chosen), batch_size):
-            yield self._take(chosen[start : start + batch_size], RUN_LENGTH)
+            yield self._take(chosen[start : start + batch_size], WINDOW_LENGTH)
 
-    def _take(self, chosen: Indices, run_length: int) -> Runs:
-        """Return the first rows of the chosen runs (run_length × len(chosen) × d), centred and scaled."""
+    def _take(self, chosen: Indices, window_length: int) -> Windows:
+        """Return the first rows of the chosen windows (window_length × len(chosen) × d), centred and scaled."""
         held = self.covariance.held_rows
         if held is not None and self._draws_from_held_rows:
-            return held.take(self._starts[chosen] + np.arange(run_length)[:, None])
-        return (self._thinned_sample.pieces[0].runs[:run_length, chosen] - self.fit.mean) / self.fit.units
+            return held.take(self._starts[chosen] + np.arange(window_length)[:, None])
+        return (self._thinned_sample.pieces[0].windows[:window_length, chosen] - self.fit.mean) / self.fit.divisors
 
 
 def _has_inflated_residual(fit: Decomposition, measured: Calibration) -> bool:

@@ -33,7 +33,7 @@ ROWS_PER_DEGREE_OF_FREEDOM = 3  # a spread from quantiles has a third of the eff
 MIN_SAMPLE_SIZE = 3  # a floor that keeps Student's quantiles moderate
 
 # These bounds only keep the quantile functions finite.
-MIN_BETA_SIZE = 1e-3
+MIN_CONCENTRATION = 1e-3
 MIN_TAIL = 1e-300
 MAX_MEAN_TO_DEVIATION = 1e6
 
@@ -133,14 +133,16 @@ def _new_t2_limit(n: float, k: int, alpha: float) -> float:
 def _fitted_q_limit(fit: Decomposition, dimensions: float, alpha: float) -> float:
     """Return Q's limit from a Beta distribution for one fitted row's share of the total Q.
 
-    The share has the mean 1/n, and varies with the row's leverage as well as with its residual.
+    The share has the mean 1/n, and varies with the row's leverage as well as with its residual. The distribution is
+    found by matching moments. `dimensions` is the effective number of dimensions of the residuals.
     """
     n = fit.effective_rows
     residual_rows = n - 1 - fit.k
+    # Each of these two factors is a second moment divided by the squared mean.
     from_residual = 1 + (residual_rows - 1) / (dimensions * residual_rows / 2 + 1)
     from_leverage = 1 + fit.k / residual_rows / ((n + 1) / 2)
-    size = max((n - 1) / (from_residual * from_leverage - 1) - 1, MIN_BETA_SIZE)
-    return (n - 1) * fit.residual_variance * beta_quantile(size / n, size * (n - 1) / n, alpha)
+    concentration = max((n - 1) / (from_residual * from_leverage - 1) - 1, MIN_CONCENTRATION)
+    return (n - 1) * fit.residual_variance * beta_quantile(concentration / n, concentration * (n - 1) / n, alpha)
 
 
 def _calibrated_q_limit(
@@ -172,7 +174,7 @@ def _approximate_q_limit(fit: Decomposition, n: float, dimensions: float, alpha:
     if n <= k + 4 or not fit.residual_variance:
         return math.inf
     residual_rows = n - 1 - k
-    widening = (n - 4) * (n - k - 2) / ((n - 2) * (n - k - 4))
+    widening = (n - 4) * (n - k - 2) / ((n - 2) * (n - k - 4))  # the extra spread from estimating the components
     mean = fit.residual_variance * new_row_q_ratio(n, k)
     numerator_df = 2 / ((1 + 2 / dimensions) * widening - 1)
     return mean * f_quantile(numerator_df, dimensions * residual_rows, alpha)

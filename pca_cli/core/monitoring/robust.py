@@ -93,7 +93,7 @@ def _rough_fit(rows: Matrix, chosen: Mask, target: Target, seed: int, mapper: Ma
     model, _ = fit_model(covariance, preparation, FitSettings(target.k, target.variance), solver)
     positions = np.flatnonzero(chosen)
     sampled = positions[RowSample.positions(len(positions), d)]
-    sample = RowSample.of_runs(rows[sampled], len(positions))
+    sample = RowSample.of_windows(rows[sampled], len(positions))
     return Calibrator(model.decomposition, covariance, sample, seed=seed, mapper=mapper)
 
 

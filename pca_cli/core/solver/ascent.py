@@ -104,7 +104,7 @@ class Objective(Value):
 
 
 def plain_ascent(objective: Objective, start: Matrix, eta: float | None) -> Iterator[Position]:
-    """The classroom ascent of one direction: w ← w + η∇f, then w ← w / ‖w‖."""
+    """Projected gradient ascent of one direction, from `start` (d × 1): w ← w + η∇f, then w ← w / ‖w‖."""
     w = start
     while True:
         position = objective.at(unit_columns(project_off(w, objective.found)))

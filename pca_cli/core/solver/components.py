@@ -37,13 +37,15 @@ MIN_SHARE_IN_BLOCK = 1e-3
 NOISE_RESIDUAL = 0.05
 # After this many steps without improvement, a gradient that rounding error can explain counts as converged.
 PATIENCE = {"plain": 20, "accelerated": 5}
-# The most random directions that start an ascent. Fewer would need less arithmetic, but would use a processor badly.
+# The most random directions that start an ascent. Fewer need less arithmetic, but BLAS is less efficient on them.
 MAX_BLOCK_WIDTH = 12
 SPARE_DIRECTIONS = 4  # a block starts with up to this many more directions than are wanted
 MAX_WANTED = 64  # the most components that one ascent finds
 ROUGH_TOL = 0.01  # a tolerance above this asks for only a rough solution
 MANY_ROWS = 1000  # with more rows than this, a rough ascent is over before XXᵀ could be formed
 GUESS_NOISE = 1e-6  # this much of a random direction is added to a guess, in case the guess is a saddle point
+ARRAYS_PER_DIRECTION = 4  # for the estimate of memory: the direction, its gradient, and working copies of both
+TOLERANCE_MARGIN = 100  # an error of up to this multiple of the tolerance may be due to stopping early
 
 Observer = Callable[[Position], None]
 
@@ -82,7 +84,7 @@ def find_components(
     random = seeded_generator(solver.seed)
     objective = Objective(covariance, found=np.empty((covariance.n_columns, 0)))
     variances: list[float] = []
-    noise_residual = max(NOISE_RESIDUAL, 100 * solver.tol)
+    noise_residual = max(NOISE_RESIDUAL, TOLERANCE_MARGIN * solver.tol)
     used_fast_path = False
     while len(variances) < max_components(covariance):
         needed = _next_batch_size(covariance, variances, expected, share)
@@ -132,7 +134,7 @@ def max_vectors_held(k: int, rank: int) -> int:
     """Return the most vectors of length d that the solver holds at one time while it finds k components."""
     k = min(k, rank)
     span = min(n_directions_kept(min(k, MAX_WANTED)) + MAX_NEW_DIRECTIONS, rank + MAX_BLOCK_WIDTH)
-    return 4 * (span + k)
+    return ARRAYS_PER_DIRECTION * (span + k)
 
 
 def _next_batch_size(covariance: Covariance, found: list[float], expected: int, share: float | None) -> int:
@@ -171,7 +173,7 @@ def _block_width(solver: Solver, wanted: int, span_limit: int) -> int:
         return 1
     width = min(wanted + SPARE_DIRECTIONS, MAX_BLOCK_WIDTH)
     if solver.tol > ROUGH_TOL:  # at a rough tolerance most components look tied, so each needs its own direction
-        width = max(width, wanted * 4 // 3 + 1)
+        width = max(width, wanted * 4 // 3 + 1)  # `_count_in_order` trusts three quarters of them
     # A block of a sixth of the span leaves room for its gradients. Two directions are needed to detect a tie.
     max_width = max(span_limit // 6, min(wanted, 2))
     return min(width, max_width)
@@ -209,14 +211,14 @@ def _ascend(objective: Objective, start: Matrix, wanted: int, solver: Solver, ob
 
 
 def _count_in_order(variances: Vector, width: int, tol: float) -> int:
-    """Return how many of the leading `variances` cannot have an undetected component before them.
+    """Return how many of the leading `variances` are certain to be in the right order, with no component missed.
 
     An ascent finds at most `width` members of a set of tied components, where `width` is its number of starting
     directions. After a set of nearly that size, the later components are therefore left to a fresh ascent.
     """
-    max_ties = width - width // 4
+    max_ties = width - width // 4  # a quarter of the directions is kept as a safety margin
     later = variances[max_ties - 1 :]
-    tie_tolerance = min(100 * tol, 0.5)
+    tie_tolerance = min(TOLERANCE_MARGIN * tol, 0.5)
     is_tied = later >= variances[: len(later)] * (1 - tie_tolerance)
     return int(is_tied.argmax()) + max_ties if is_tied.any() else len(variances)
 

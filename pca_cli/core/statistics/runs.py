@@ -11,10 +11,10 @@ SIGNIFICANCE = 0.01  # the probability that a table of ordinary rows has any sus
 RECOVERY_ROWS = 20  # a sustained run is a new fault only if it starts more than this many rows after the last one
 
 
-def sustained_starts(is_flagged: Mask, chance: float, effective_share: float) -> Indices:
+def sustained_starts(is_flagged: Mask, false_alarm_rate: float, effective_share: float) -> Indices:
     """Return the positions at which sustained runs of alarms start, given a mask (n) of the flagged rows.
 
-    `chance` is the probability that an ordinary row is flagged.
+    `false_alarm_rate` is the probability that an ordinary row is flagged.
     `effective_share` is the effective sample size per row, which is below 1 for autocorrelated rows.
     A run starts at its first two adjacent alarms, so that a stray alarm just before a fault is not its start.
     """
@@ -22,7 +22,7 @@ def sustained_starts(is_flagged: Mask, chance: float, effective_share: float) ->
     if not len(alarms):
         return alarms
     borders = np.flatnonzero(np.diff(alarms, prepend=-np.inf, append=np.inf) > MAX_ALARM_SPACING)
-    is_sustained = np.diff(borders) >= _min_sustained_length(len(is_flagged), chance, effective_share)
+    is_sustained = np.diff(borders) >= _min_sustained_length(len(is_flagged), false_alarm_rate, effective_share)
     starts = []
     previous_end = -math.inf
     for first, end in zip(borders[:-1][is_sustained], borders[1:][is_sustained], strict=True):
@@ -33,12 +33,12 @@ def sustained_starts(is_flagged: Mask, chance: float, effective_share: float) ->
     return np.array(starts, dtype=np.intp)
 
 
-def _min_sustained_length(rows: int, chance: float, effective_share: float) -> float:
+def _min_sustained_length(rows: int, false_alarm_rate: float, effective_share: float) -> float:
     """Return the number of alarms that makes a run sustained: this many ordinary `rows` are unlikely to reach it."""
-    chance_to_continue = (1 - (1 - chance) ** MAX_ALARM_SPACING) ** effective_share
+    chance_to_continue = (1 - (1 - false_alarm_rate) ** MAX_ALARM_SPACING) ** effective_share
     if not 0 < chance_to_continue < 1:
         return math.inf
-    return max(2, 1 + math.log(SIGNIFICANCE / (rows * chance)) / math.log(chance_to_continue))
+    return max(2, 1 + math.log(SIGNIFICANCE / (rows * false_alarm_rate)) / math.log(chance_to_continue))
 
 
 def may_start_a_run(is_flagged: Mask) -> Mask:

@@ -13,7 +13,7 @@ SIGNIFICANCE = 0.01  # for both ends of all columns together
 SCREENED_ROWS = 64  # about this many evenly spaced rows are used to rule out most columns
 
 
-def bulk_edges(values: Matrix, extremes: Vector, sign: int) -> Vector:
+def inlier_bounds(values: Matrix, extremes: Vector, sign: int) -> Vector:
     """Return each column's highest value that is not far from the rest (d), or its lowest if `sign` is -1.
 
     `values` (n × d) has NaN for a missing value, and `extremes` (d) holds its maxima or minima.
@@ -36,7 +36,7 @@ def bulk_edges(values: Matrix, extremes: Vector, sign: int) -> Vector:
 
 def _may_have_far_cells(few_rows: Matrix, highest: Vector) -> Mask:
     """Mark the columns whose maximum is far above a few sampled rows. The other columns need not be sorted."""
-    low, high = _percentiles(np.sort(few_rows, axis=0), 0.1, 0.85)
+    low, high = _at_fractions(np.sort(few_rows, axis=0), 0.1, 0.85)
     return np.asarray((high > low) & (highest - low >= FAR_RATIO * (high - low)))
 
 
@@ -45,10 +45,10 @@ def _columns_with_jumps(ordered: Matrix) -> Mask:
 
     Each column of `ordered` is in descending order, with its missing values last.
     """
-    median, base = _percentiles(ordered, 0.5, 0.9)
+    median, base = _at_fractions(ordered, 0.5, 0.9)  # the base is the 10th percentile
     heights = ordered[: _max_far_count(len(ordered)) + 1] - base
     has_jump = (heights[:-1] >= FAR_RATIO * heights[1:]).any(axis=0)
-    # If half of a column is at its lowest value, as in sparse counts, it has no bulk to compare with.
+    # If half of a column is at its lowest value, as in sparse counts, it has no typical values to compare with.
     return np.asarray(has_jump & (median > base))
 
 
@@ -56,7 +56,7 @@ def _far_count(ordered: Vector, significance: float) -> int:
     """Return how many of these descending values are far above the rest."""
     if len(ordered) < MIN_VALUES:
         return 0
-    ((base,),) = _percentiles(ordered[:, None], 0.9)
+    ((base,),) = _at_fractions(ordered[:, None], 0.9)  # the 10th percentile
     differences = -np.diff(ordered)
     # The heights include the resolution of the data. Otherwise a rating of 5 would be far from ratings of 1 and 2.
     resolution = differences[differences > 0].min()
@@ -90,7 +90,7 @@ def _chance_of_jump(heights: Vector, count: int) -> float:
     return float((1 + jump / (len(later_spacings) * tail_index)) ** -len(later_spacings))
 
 
-def _percentiles(ordered: Matrix, *shares: float) -> Matrix:
-    """Return the values at these shares of the way down each sorted column (shares × d). Missing values come last."""
+def _at_fractions(ordered: Matrix, *fractions: float) -> Matrix:
+    """Return the values at these fractions of the way down each sorted column (fractions × d), ignoring NaN."""
     last = np.maximum(len(ordered) - 1 - np.isnan(ordered).sum(axis=0), 0)
-    return np.take_along_axis(ordered, np.outer(shares, last).round().astype(np.intp), axis=0)
+    return np.take_along_axis(ordered, np.outer(fractions, last).round().astype(np.intp), axis=0)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
-from pca_cli.core.steps.step import Rows, Step, Survey
+from pca_cli.core.steps.step import Rows, Step, SumOverBlocks
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.wording import option
 
@@ -72,8 +72,8 @@ class Pareto(Step, tag="pareto"):
     def caption(self) -> str:
         return "Pareto scaling"
 
-    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
-        variances = self.column_moments(survey, np.asarray).variances
+    def learn(self, sum_over_blocks: SumOverBlocks, missing: MissingPolicy) -> Self:
+        variances = self.column_moments(sum_over_blocks, np.asarray).variances
         return type(self)(np.where(variances > 0, variances, 1) ** 0.25)
 
     def apply(self, rows: Rows) -> Matrix:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.core.steps.levels import NO_LEVEL, factorize, is_missing_word, level_codes
-from pca_cli.core.steps.step import Rows, Step, Survey
+from pca_cli.core.steps.step import Rows, Step, SumOverBlocks
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.wording import listed, option, quoted
@@ -71,7 +71,7 @@ class Category(Step, tag="category"):
 
 
 def learn_categories(
-    missing_markers: Mapping[str, Collection[str]], survey: Survey, drops_incomplete: bool
+    missing_markers: Mapping[str, Collection[str]], sum_over_blocks: SumOverBlocks, drops_incomplete: bool
 ) -> tuple[Category, ...]:
     """Find the levels of the categorical columns in one pass, and return a step for each column.
 
@@ -79,7 +79,9 @@ def learn_categories(
     The columns are learned together, because a row that is dropped for a missing value in one column must not
     contribute a level to another.
     """
-    return _build_categories(list(missing_markers), survey(partial(_count_levels, missing_markers, drops_incomplete)))
+    return _build_categories(
+        list(missing_markers), sum_over_blocks(partial(_count_levels, missing_markers, drops_incomplete))
+    )
 
 
 def indicator_scale(shares: Vector, rows: float) -> Vector:

@@ -10,7 +10,7 @@ from pca_cli.core.arrays import Indices, Matrix, Vector
 from pca_cli.core.statistics.design import CONSTANT, CrossProducts, Design
 from pca_cli.core.statistics.regression import Terms, least_squares, varies
 from pca_cli.core.steps.levels import NO_LEVEL, factorize, level_codes
-from pca_cli.core.steps.step import Rows, Step, Survey
+from pca_cli.core.steps.step import Rows, Step, SumOverBlocks
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import Value, replace
@@ -113,8 +113,8 @@ class RemoveEffects(Step, tag="remove", rename={"degrees_of_freedom": "freedom"}
     def lost_rows(self) -> int:
         return self.degrees_of_freedom
 
-    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
-        products: CrossProducts = survey(partial(_cross_products, self.protected + self.removed, missing))
+    def learn(self, sum_over_blocks: SumOverBlocks, missing: MissingPolicy) -> Self:
+        products: CrossProducts = sum_over_blocks(partial(_cross_products, self.protected + self.removed, missing))
         protected = tuple(_fit_covariate(covariate, products) for covariate in self.protected)
         removed = tuple(_fit_covariate(covariate, products) for covariate in self.removed)
         fit = least_squares(products, list(map(_terms, protected)), list(map(_terms, removed)))

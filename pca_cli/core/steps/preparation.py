@@ -83,12 +83,12 @@ class Preparation(Value):
         return int(any(step.centres_rows for step in self.steps) and not self.below_top)
 
     @property
-    def lasting_steps(self) -> tuple[Step, ...]:
+    def irreversible_steps(self) -> tuple[Step, ...]:
         """The steps that `invert` does not undo: the last irreversible step, and all the steps before it."""
-        lasting = list(self.steps)
-        while lasting and lasting[-1].is_reversible:
-            lasting.pop()
-        return tuple(lasting)
+        steps = list(self.steps)
+        while steps and steps[-1].is_reversible:
+            steps.pop()
+        return tuple(steps)
 
     @property
     def keeps_zeros(self) -> bool:
@@ -134,7 +134,7 @@ class Preparation(Value):
     def invert(self, values: Matrix) -> Matrix:
         """Undo the steps on `values` (n × d) in reverse order, stopping at the first step that is not reversible."""
         numbers, indicators = np.split(values, [values.shape[-1] - self.indicator_count], axis=-1)
-        for step in reversed(self.steps[len(self.lasting_steps) :]):
+        for step in reversed(self.steps[len(self.irreversible_steps) :]):
             step_for_kept = step.of_columns(self._top.kept) if self._top else step
             numbers = step_for_kept.invert(numbers)
         return np.concatenate([numbers, indicators], axis=-1)

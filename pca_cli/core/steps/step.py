@@ -40,7 +40,7 @@ class Rows(Protocol):
 
 
 # Makes one pass over the fitted rows: calls the given function on each block, and returns the sum of the results.
-Survey = Callable[[Callable[[Rows], Any]], Any]
+SumOverBlocks = Callable[[Callable[[Rows], Any]], Any]
 
 
 class Step(Value, tag_field="name"):
@@ -83,8 +83,8 @@ class Step(Value, tag_field="name"):
         """The degrees of freedom that the step uses up."""
         return 0
 
-    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
-        """Return the step with its parameters estimated from the fitted rows. Each call of `survey` is one pass."""
+    def learn(self, sum_over_blocks: SumOverBlocks, missing: MissingPolicy) -> Self:
+        """Return the step with its parameters estimated from the fitted rows."""
         return self
 
     def apply(self, rows: Rows) -> Matrix:
@@ -143,9 +143,9 @@ class Step(Value, tag_field="name"):
         if is_refused_row is not None and is_refused_row.any():
             raise PcaError(f"{rows.place(int(is_refused_row.argmax()))}: {earlier}{self.row_complaint}")
 
-    def column_moments(self, survey: Survey, function: Callable[[Matrix], Matrix]) -> ColumnMoments:
+    def column_moments(self, sum_over_blocks: SumOverBlocks, function: Callable[[Matrix], Matrix]) -> ColumnMoments:
         """Return the mean and the variance of each column of `function(values)`, from one pass over the fitted rows."""
-        moments: ColumnMoments = survey(partial(self._block_moments, function))
+        moments: ColumnMoments = sum_over_blocks(partial(self._block_moments, function))
         return moments
 
     def _block_moments(self, function: Callable[[Matrix], Matrix], rows: Rows) -> ColumnMoments:

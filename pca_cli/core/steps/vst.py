@@ -7,7 +7,7 @@ import numpy as np
 from pca_cli.core.arrays import Mask, Matrix, Vector
 from pca_cli.core.gaps.filling import is_complete
 from pca_cli.core.steps.compositions import CountStep
-from pca_cli.core.steps.step import Rows, Survey
+from pca_cli.core.steps.step import Rows, SumOverBlocks
 from pca_cli.errors import PcaError
 from pca_cli.settings.fitting import MissingPolicy
 from pca_cli.values import replace
@@ -47,9 +47,9 @@ class VarianceStabilising(CountStep, tag="vst"):
     def row_complaint(self) -> str:
         return f"the row has no counts in the genes that give its size factor. Leave it out with {option('drop_rows')}."
 
-    def learn(self, survey: Survey, missing: MissingPolicy) -> Self:
-        step = self._learn_reference(survey)
-        moments = step.column_moments(survey, step._normalised_and_inverse_size)
+    def learn(self, sum_over_blocks: SumOverBlocks, missing: MissingPolicy) -> Self:
+        step = self._learn_reference(sum_over_blocks)
+        moments = step.column_moments(sum_over_blocks, step._normalised_and_inverse_size)
         means = moments.mean[:-1]
         variances = moments.variances[:-1]
         poisson_variances = moments.mean[-1] * means
@@ -76,15 +76,15 @@ class VarianceStabilising(CountStep, tag="vst"):
         has_reference = self.reference is not None and self.reference.shape == (width,) and self.reference.max() > 0
         return bool(has_reference) and self.asymptote > 0 and self.extra >= 0
 
-    def _learn_reference(self, survey: Survey) -> Self:
+    def _learn_reference(self, sum_over_blocks: SumOverBlocks) -> Self:
         """Return the step with its reference sample: the geometric means of the genes that are never 0."""
-        mean_logs, share_of_zeros = np.split(self.column_moments(survey, _logs_and_zeros).mean, 2)
+        mean_logs, share_of_zeros = np.split(self.column_moments(sum_over_blocks, _logs_and_zeros).mean, 2)
         if (share_of_zeros == 0).any():
             return replace(self, reference=np.exp(mean_logs) * (share_of_zeros == 0))
         # Every gene has a zero, so the reference comes from each gene's positive counts, as in DESeq2's poscounts.
         reference = np.exp(mean_logs) * (share_of_zeros < 1)
         step = replace(self, reference=reference)
-        typical_size = np.exp(step.column_moments(survey, step._log_size_factors).mean)
+        typical_size = np.exp(step.column_moments(sum_over_blocks, step._log_size_factors).mean)
         return replace(self, reference=reference * typical_size)
 
     def _log_size_factors(self, counts: Matrix) -> Matrix:

@@ -85,24 +85,26 @@ def variables(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
 def weights(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     """Plot the weights of each component: as lines if the variables lie along an axis, and otherwise as bars."""
     model = analysis.model
-    pattern = model.view.pattern[:, pcs]
+    coefficients = model.view.coefficients[:, pcs]
     is_partial = len(pcs) < model.k and not canvas.plot_settings.pcs
     note = f"These are the first {len(pcs)} of {model.k} components." if is_partial else ""
     axis = variable_axis(model) if canvas.plot_settings.n is None else None
     if axis:
-        return _weight_lines_figure(canvas, pcs, pattern, axis, note)
+        return _weight_lines_figure(canvas, pcs, coefficients, axis, note)
     # The components take turns to add the column with their next largest absolute weight.
-    count = canvas.plot_settings.n or (len(pattern) if len(pattern) <= MAX_VARIABLES_FOR_ALL_BARS else DEFAULT_BARS)
-    by_rank = np.argsort(-np.abs(pattern), axis=0, kind="stable")[:count].ravel()
-    columns = _sort_by_weight(pattern, list(dict.fromkeys(by_rank.tolist()))[:count])
+    count = canvas.plot_settings.n or (
+        len(coefficients) if len(coefficients) <= MAX_VARIABLES_FOR_ALL_BARS else DEFAULT_BARS
+    )
+    by_rank = np.argsort(-np.abs(coefficients), axis=0, kind="stable")[:count].ravel()
+    columns = _sort_by_weight(coefficients, list(dict.fromkeys(by_rank.tolist()))[:count])
     figure = canvas.figure(2.4 + 1.7 * max(len(pcs), 2), 1.5 + 0.2 * max(len(columns), 5))
     panels = canvas.panels(figure, 1, len(pcs), sharex=True, sharey=True)
-    for axes, pc, values in zip(panels, pcs, pattern[columns].T, strict=True):
+    for axes, pc, values in zip(panels, pcs, coefficients[columns].T, strict=True):
         draw_bars(axes, values, canvas.column_names(columns))
         axes.set_title(canvas.axis_name(pc))
-        axes.set_xlabel(model.view.pattern_name.capitalize())
+        axes.set_xlabel(model.view.coefficient_name.capitalize())
     canvas.finish(
-        figure, note, f"The {len(columns)} heaviest variables are shown." if len(columns) < len(pattern) else ""
+        figure, note, f"The {len(columns)} heaviest variables are shown." if len(columns) < len(coefficients) else ""
     )
     return figure
 
@@ -125,15 +127,17 @@ def draw_bars(axes: Axes, values: Vector, names: Sequence[str], as_magnitudes: b
     axes.set(ylim=(len(values) - 0.4, -0.6), axisbelow=True)
 
 
-def _weight_lines_figure(canvas: Canvas, pcs: Sequence[int], pattern: Matrix, axis: VariableAxis, note: str) -> Figure:
+def _weight_lines_figure(
+    canvas: Canvas, pcs: Sequence[int], coefficients: Matrix, axis: VariableAxis, note: str
+) -> Figure:
     """Draw each component's weights as a line along `axis`. The line breaks where a band was not measured."""
     figure = canvas.figure(7, max(3.2, 1 + 1.35 * len(pcs)))
-    measure = canvas.model.view.pattern_name.capitalize()
+    measure = canvas.model.view.coefficient_name.capitalize()
     panels = canvas.panels(figure, len(pcs), sharex=True)
     x = np.insert(axis.positions, list(axis.band_starts), np.nan)
-    marker = "o" if len(pattern) <= MAX_VARIABLES_FOR_ALL_BARS else ""
+    marker = "o" if len(coefficients) <= MAX_VARIABLES_FOR_ALL_BARS else ""
     colour = main_colour(POSITIVE)
-    for axes, pc, values in zip(panels, pcs, pattern.T, strict=True):
+    for axes, pc, values in zip(panels, pcs, coefficients.T, strict=True):
         axes.axhline(0, color=faint(), linewidth=0.7)
         y = np.insert(values, list(axis.band_starts), np.nan)
         axes.plot(x, y, color=colour, linewidth=1.1, marker=marker, markersize=3, clip_on=False, gid="weights")

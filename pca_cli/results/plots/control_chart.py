@@ -11,8 +11,8 @@ from matplotlib.transforms import Bbox
 
 from pca_cli.core.arrays import Indices, Mask, Matrix, Vector
 from pca_cli.core.projection import Projected
+from pca_cli.passes.alarm_counts import AlarmCounts
 from pca_cli.passes.causes import Causes
-from pca_cli.passes.judging import AlarmCounts
 from pca_cli.passes.verdicts import Row, Verdicts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
@@ -30,7 +30,7 @@ from pca_cli.results.plots.colouring import MAX_UNCROWDED_POINTS
 from pca_cli.results.plots.points import Gatherer
 from pca_cli.results.plots.scene import Scene
 from pca_cli.results.plots.style import font_size, grey, ink
-from pca_cli.results.row_names import make_judge
+from pca_cli.results.row_names import make_alarm_counter
 from pca_cli.tables.blocks import Block
 
 MAX_LABELLED_STARTS = 8  # of sustained runs of alarms
@@ -44,19 +44,24 @@ def control(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figure:
     """Plot the control chart. One pass gathers the points and counts the alarms."""
     alarms = alarms_to_draw(analysis, canvas)
     gatherer = Gatherer(analysis, canvas.plot_settings, limit_spread(alarms))
-    judge = make_judge(analysis, gatherer.plot_settings.label, gatherer.plot_settings.x)
+    alarm_counter = make_alarm_counter(analysis, gatherer.plot_settings.label, gatherer.plot_settings.x)
     counts = []
 
     def work(block: Block, rows: Projected) -> tuple[Block, Matrix, Vector, AlarmCounts]:
         excess = alarms.excess(block, rows)
-        return block, rows.distances.t2_and_q, excess.max(axis=1), judge.count(block, excess, Causes.of(rows, excess))
+        return (
+            block,
+            rows.distances.t2_and_q,
+            excess.max(axis=1),
+            alarm_counter.count(block, excess, Causes.of(rows, excess)),
+        )
 
     def add(block: Block, distances: Matrix, excess: Vector, block_counts: AlarmCounts) -> None:
         gatherer.add(block, distances, excess)
         counts.append(block_counts)
 
-    analysis.visit([*gatherer.text, *judge.needed], add, work)
-    verdicts = judge.verdicts(sum(counts, AlarmCounts()), alarms.false_alarm_rate, alarms.row_worth)
+    analysis.visit([*gatherer.text, *alarm_counter.needed], add, work)
+    verdicts = alarm_counter.verdicts(sum(counts, AlarmCounts()), alarms.false_alarm_rate, alarms.effective_share)
     return control_figure(Scene(canvas, gatherer.points()), alarms, verdicts)
 
 

@@ -96,7 +96,7 @@ def column_axes(analysis: Analysis, canvas: Canvas, pcs: Sequence[int]) -> Figur
     Of more than two columns, those with the largest absolute weights on the first two of `pcs` are used.
     """
     model = analysis.model
-    directions = model.view.pattern.T
+    directions = model.view.coefficients.T
     first = int(np.abs(directions[pcs[0]]).argmax())
     by_second_weight = np.argsort(-np.abs(directions[pcs[:2][-1]]), kind="stable")
     second = next(int(j) for j in by_second_weight if j != first)
@@ -158,7 +158,7 @@ def _level_centroids(model: Model, pcs: Sequence[int], count: int) -> tuple[Indi
     levels = np.arange(len(model.columns))[-model.preparation.indicator_count :]
     levels = levels[fit.mean[levels] > 0]
     levels = levels[strongest_vectors(view.correlations[np.ix_(levels, np.array(pcs))], count, count, degrees_apart=0)]
-    covariances = view.structure[levels] * view.score_deviations * fit.units[levels, None]
+    covariances = view.structure[levels] * view.score_deviations * fit.divisors[levels, None]
     centroids = covariances * (1 - 1 / fit.effective_rows) / fit.mean[levels, None]
     return levels, centroids[:, pcs]
 

@@ -11,7 +11,7 @@ from pca_cli.core.solver.rules import above_limits, chance_limits
 from pca_cli.core.summary.covariance import standardised
 from pca_cli.passes.verdicts import Row
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.row_names import make_judge
+from pca_cli.results.row_names import make_alarm_counter
 from pca_cli.settings.fitting import Solver
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
@@ -28,7 +28,7 @@ class DominantRow:
 
     def __init__(self, analysis: Analysis, plot_settings: PlotSettings) -> None:
         self._analysis = analysis
-        self._judge = make_judge(analysis, plot_settings.label, plot_settings.x)
+        self._alarm_counter = make_alarm_counter(analysis, plot_settings.label, plot_settings.x)
         self._row: Row | None = None
         self._largest = 0.0
         self._total = 0.0
@@ -39,7 +39,7 @@ class DominantRow:
         squares[self._analysis.excluded_outliers.among(block)] = 0
         if squares.max(initial=0) > self._largest:
             self._largest = float(squares.max())
-            self._row = self._judge.row(block, int(squares.argmax()), self._rows_seen)
+            self._row = self._alarm_counter.row(block, int(squares.argmax()), self._rows_seen)
         self._total += float(squares.sum())
         self._rows_seen += len(block)
 

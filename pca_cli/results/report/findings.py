@@ -9,7 +9,7 @@ from pca_cli.core.decomposition import with_standard_sign
 from pca_cli.core.projection import Projected
 from pca_cli.core.solver.components import find_components
 from pca_cli.core.statistics.association import p_value
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.passes.verdicts import Row
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
@@ -56,7 +56,7 @@ class Findings(Value):
     all_rows: PointRows | None  # every row in the same form, or None if there are too many to search
     flagged: FlaggedRows
     tests: list[AssociationTest]
-    facts: Facts
+    pass_counts: PassCounts
     group_columns: list[str]  # the columns that --clusters and --quantiles add
     skipped: list[str]  # the other columns that are ids or hold one value
     above_chance: int | None  # how many of the kept components parallel analysis supports; None if it cannot tell
@@ -99,7 +99,7 @@ class Findings(Value):
             if count > MAX_SEARCHABLE_ROWS:
                 held.clear()
 
-        facts = analysis.visit([*gatherer.text, *relating.names], add, work)
+        pass_counts = analysis.visit([*gatherer.text, *relating.names], add, work)
         points = gatherer.points()
         all_rows = PointRows.joined(held) if held else None
         if all_rows:
@@ -112,7 +112,7 @@ class Findings(Value):
             all_rows=all_rows,
             flagged=flagged,
             tests=tests,
-            facts=facts,
+            pass_counts=pass_counts,
             group_columns=groups,
             skipped=relating.skipped,
             above_chance=count_above_chance(analysis, independent),

@@ -6,12 +6,12 @@ import numpy as np
 
 from pca_cli.core.arrays import Matrix
 from pca_cli.core.projection import Projected
+from pca_cli.passes.alarm_counts import AlarmCounts
 from pca_cli.passes.causes import Causes
-from pca_cli.passes.judging import AlarmCounts
 from pca_cli.passes.verdicts import SIGNIFICANCE_LEVEL, Row, Verdicts
 from pca_cli.results.alarms import Alarms
 from pca_cli.results.analysis import Analysis
-from pca_cli.results.row_names import make_judge
+from pca_cli.results.row_names import make_alarm_counter
 from pca_cli.settings.plots import PlotSettings
 from pca_cli.tables.blocks import Block
 from pca_cli.values import Value, cached
@@ -57,7 +57,7 @@ class FlaggedRows:
         self.worst: list[Outlier] = []
         self.by_cause: dict[Cause, CauseCount] = {}
         self._columns = analysis.model.columns
-        self._judge = make_judge(analysis, plot_settings.label, plot_settings.x)
+        self._alarm_counter = make_alarm_counter(analysis, plot_settings.label, plot_settings.x)
         self._counts = AlarmCounts()
         self._worst_by_file: dict[int, Outlier] = {}
         self._rows_seen = 0
@@ -65,7 +65,7 @@ class FlaggedRows:
     @cached
     def verdicts(self) -> Verdicts:
         """The verdict on each file. It is cached, so read it only after the last block has been added."""
-        return self._judge.verdicts(self._counts, self.alarms.false_alarm_rate, self.alarms.row_worth)
+        return self._alarm_counter.verdicts(self._counts, self.alarms.false_alarm_rate, self.alarms.effective_share)
 
     def extreme_row(self, file: int) -> Outlier | None:
         """Return the file's worst row if chance is unlikely to put any of the file's rows so far out, or else None."""
@@ -81,7 +81,7 @@ class FlaggedRows:
     def add(self, block: Block, rows: Projected, excess: Matrix) -> None:
         """Add a block. `excess` has shape (n, 2), and holds each row's T² and Q as multiples of their limits."""
         causes = Causes.of(rows, excess)
-        self._counts += self._judge.count(block, excess, causes)
+        self._counts += self._alarm_counter.count(block, excess, causes)
         highest = excess[causes.rows].max(axis=1)
         self._add_causes(block, causes, highest.tolist())
         top = np.argsort(-highest, kind="stable")[:MAX_LISTED_ROWS]
@@ -93,7 +93,7 @@ class FlaggedRows:
         shares = top_causes.shares.max(axis=1).tolist()
         outliers = [
             Outlier(
-                row=self._judge.row(block, i, self._rows_seen),
+                row=self._alarm_counter.row(block, i, self._rows_seen),
                 excess=float(excess[i].max()),
                 distances=tuple(rows.distances.t2_and_q[i].tolist()),
                 is_outside_fit=is_outside_fit[i],
@@ -122,7 +122,7 @@ class FlaggedRows:
             if previous and previous.excess >= highest[i]:
                 self.by_cause[cause] = CauseCount(count, previous.furthest, previous.excess)
             else:
-                row = self._judge.row(block, int(causes.rows[i]), self._rows_seen)
+                row = self._alarm_counter.row(block, int(causes.rows[i]), self._rows_seen)
                 self.by_cause[cause] = CauseCount(count, row, highest[i])
 
 

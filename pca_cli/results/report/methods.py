@@ -90,14 +90,15 @@ def _describe_solution(model: Model) -> list[object]:
     rotation = model.decomposition.rotation
     groups = model.groups
     flipped = in_prose([model.view.names[number - 1] for number in provenance.flipped])
-    decomposed = provenance.decomposed
-    by_ascent = model.k - decomposed
+    n_by_eigendecomposition = provenance.n_by_eigendecomposition
+    by_ascent = model.k - n_by_eigendecomposition
     return [
         provenance.excluded_outliers is not None
         and f"A robust search left {counted(provenance.excluded_outliers, 'row')} out of the fit.",
         target.found is not None
         and f"{_RULES[target.k]} on the correlations supported {counted(target.found, 'component')}.",
-        decomposed and f"A direct eigendecomposition found {counted(decomposed, 'component')}.",
+        n_by_eigendecomposition
+        and f"A direct eigendecomposition found {counted(n_by_eigendecomposition, 'component')}.",
         by_ascent and f"Gradient ascent on the projected variance found {counted(by_ascent, 'component')}.",
         rotation and model.k > 1 and f"The components were rotated by {rotation.name}.",
         flipped and f"The sign of {flipped} was reversed.",

@@ -135,7 +135,7 @@ def _describe_pattern(model: Model, findings: Findings, nouns: Nouns) -> str:
 
 def _heaviest_variables(model: Model, pc: int) -> str:
     """Return a phrase such as "rises with a, and falls with b", for weights of at least half the largest."""
-    values = model.view.pattern[:, pc]
+    values = model.view.coefficients[:, pc]
     order = np.argsort(-np.abs(values), kind="stable")
     heavy = order[np.abs(values[order]) >= abs(values[order[0]]) / 2]
     sides = {"rises": heavy[values[heavy] > 0], "falls": heavy[values[heavy] < 0]}

@@ -4,7 +4,7 @@ from pca_cli.core.model import Model
 from pca_cli.core.steps.differences import Difference
 from pca_cli.core.steps.effects import RemoveEffects
 from pca_cli.core.steps.step import Step
-from pca_cli.passes.preprocessing import Facts
+from pca_cli.passes.preprocessing import PassCounts
 from pca_cli.results.analysis import Analysis
 from pca_cli.results.report.findings import Findings
 from pca_cli.results.report.nouns import Nouns
@@ -26,8 +26,8 @@ def scope_paragraphs(analysis: Analysis, findings: Findings) -> list[str]:
             *_describe_kept_components(analysis.model, findings, nouns),
         ],
         [
-            *_describe_left_out_rows(analysis, findings.facts, nouns),
-            *_describe_missing_values(analysis, findings.facts),
+            *_describe_left_out_rows(analysis, findings.pass_counts, nouns),
+            *_describe_missing_values(analysis, findings.pass_counts),
         ],
         _describe_other_columns(analysis, findings, nouns),
         [_explain_components(analysis.model, nouns)],
@@ -90,11 +90,11 @@ def _describe_kept_components(model: Model, findings: Findings, nouns: Nouns) ->
     return [held, f"{test} supports only {above_chance}. It can miss a small component that follows a large one."]
 
 
-def _describe_left_out_rows(analysis: Analysis, facts: Facts, nouns: Nouns) -> list[str]:
+def _describe_left_out_rows(analysis: Analysis, pass_counts: PassCounts, nouns: Nouns) -> list[str]:
     """Say how many rows were left out, and for which reasons."""
     model = analysis.model
     groups = analysis.data.groups
-    notes = groups.source_notes if groups else facts.notes
+    notes = groups.source_notes if groups else pass_counts.notes
     row = "input row" if groups else nouns.row
     reasons = []
     screened = notes.get(LeftOut)
@@ -103,14 +103,14 @@ def _describe_left_out_rows(analysis: Analysis, facts: Facts, nouns: Nouns) -> l
     filtered = notes.get(Filtered)
     if filtered and filtered.after < filtered.before:
         reasons.append(f"{filtered.before - filtered.after:,} of {counted(filtered.before, row)} by the filter")
-    if facts.dropped:
-        reasons.append(f"{facts.dropped:,} of {counted(facts.rows, nouns.row)} for missing values")
+    if pass_counts.dropped:
+        reasons.append(f"{pass_counts.dropped:,} of {counted(pass_counts.rows, nouns.row)} for missing values")
     lost_to_differencing = int(model.preparation.difference is not None)
     if lost_to_differencing:
         reasons.append(f"the earliest {nouns.row}, which has no earlier one to be compared with")
     if not analysis.has_new_rows:
         outliers = model.provenance.excluded_outliers or 0
-        n_zero_weight = facts.rows - facts.dropped - lost_to_differencing - model.decomposition.n_samples
+        n_zero_weight = pass_counts.rows - pass_counts.dropped - lost_to_differencing - model.decomposition.n_samples
         if outliers:
             reasons.append(f"{counted(outliers, nouns.row)} that the robust fit found to be outlying")
         if model.preparation.row_weights and n_zero_weight > 0:
@@ -119,16 +119,16 @@ def _describe_left_out_rows(analysis: Analysis, facts: Facts, nouns: Nouns) -> l
     return [f"{subject}: {'; '.join(reasons)}."] if reasons else []
 
 
-def _describe_missing_values(analysis: Analysis, facts: Facts) -> list[str]:
+def _describe_missing_values(analysis: Analysis, pass_counts: PassCounts) -> list[str]:
     """Say how many missing values were imputed, or skipped by an aggregate."""
     model = analysis.model
     groups = analysis.data.groups
     aggregate = model.provenance.shaping.aggregate
     sentences = []
-    skipped = int(groups.source_notes[Tally].gaps.sum()) if groups and aggregate else 0
+    skipped = int(groups.source_notes[Tally].missing_counts.sum()) if groups and aggregate else 0
     if skipped:
         sentences.append(f"The {aggregate}s leave out {counted(skipped, 'missing value')}.")
-    n_missing = int(facts.gaps.sum())
+    n_missing = int(pass_counts.missing_counts.sum())
     if n_missing and model.preparation.missing in ("mean", "iterative"):
         cells = counted(n_missing, "missing value") + (" of the new data" if analysis.has_new_rows else "")
         source = "with the variable's mean" if model.preparation.missing == "mean" else "from the components"

@@ -56,7 +56,7 @@ def components(analysis: Analysis, n_bars: int | None) -> str:
     model = analysis.model
     count = min(model.k, MAX_DESCRIBED_COMPONENTS)
     meaning = (
-        f"A bar is a variable's {model.view.pattern_name}. "
+        f"A bar is a variable's {model.view.coefficient_name}. "
         "It shows how much the variable counts in the component, and in which direction."
     )
     note = paragraph(f"The first {count} of {model.k} components are described." if count < model.k else "", "note")

@@ -56,7 +56,7 @@ def _kept_by_rules(fit: Decomposition) -> dict[str, list[bool | None]]:
 def top(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
     """Tabulate the columns that weigh most on each component."""
     model = analysis.model
-    number_format = table_settings.style(aligned_format([np.abs(model.view.pattern).max()]))
+    number_format = table_settings.style(aligned_format([np.abs(model.view.coefficients).max()]))
     rows: list[list[Cell]] = []
     shown = []
     for pc, name in enumerate(model.view.names):
@@ -64,7 +64,7 @@ def top(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
             rows.append([name, rank, column, weight])
             shown.append([name, str(rank), column, format(weight, number_format)])
     header = ("component", "rank", "column")
-    return ResultTable((*header, "weight"), rows, Display((*header, model.view.pattern_name), shown, words=(0, 2)))
+    return ResultTable((*header, "weight"), rows, Display((*header, model.view.coefficient_name), shown, words=(0, 2)))
 
 
 def correlations(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
@@ -78,5 +78,5 @@ def correlations(analysis: Analysis, table_settings: TableSettings) -> ResultTab
 
 def heaviest_columns(model: Model, pc: int, count: int) -> list[tuple[str, float]]:
     """Return the `count` columns with the largest absolute values in component `pc` (from 0), with those values."""
-    values = model.view.pattern[:, pc]
+    values = model.view.coefficients[:, pc]
     return [(model.columns[j], float(values[j])) for j in np.argsort(-np.abs(values), kind="stable")[:count]]

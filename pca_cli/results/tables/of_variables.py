@@ -53,7 +53,7 @@ def heaviest(analysis: Analysis, table_settings: TableSettings) -> ResultTable:
         )
         for pc, name in enumerate(model.view.names)
     ]
-    display = Display(("component", f"heaviest {model.view.pattern_name}s"), rows, words=(0, 1))
+    display = Display(("component", f"heaviest {model.view.coefficient_name}s"), rows, words=(0, 1))
     return ResultTable(["column", *model.view.names], _named_rows(model.columns, model.view.weights), display)
 
 

@@ -29,7 +29,7 @@ class CellRules(Value):
     """What the cells may hold, and which remedies an error message may offer."""
 
     allows_missing: bool = False
-    truth_columns: Collection[str] | None = None  # where true/yes is 1 and false/no is 0; None means every column
+    boolean_columns: Collection[str] | None = None  # where true/yes is 1 and false/no is 0; None means every column
     may_exclude: bool = True  # False if a model has already fixed the columns
     may_fill: bool = True  # False if a step needs complete rows, so that imputation is no remedy
     may_choose_missing: bool = True  # False in an update, which keeps the model's policy for missing values
@@ -42,7 +42,7 @@ def check_cells(block: Block, rules: CellRules) -> Block:
 
     A cell is bad unless it is a number within the allowed range, or a missing value that `rules` allows.
     """
-    block = _read_truth_values(block, rules.truth_columns)
+    block = _read_booleans(block, rules.boolean_columns)
     if block.is_in_range and (rules.allows_missing or not block.has_gaps):
         return block
     values = block.values
@@ -101,7 +101,7 @@ def _remedy_for_row(block: Block, row: int, rules: CellRules) -> str:
     return ""
 
 
-def _read_truth_values(block: Block, allowed: Collection[str] | None) -> Block:
+def _read_booleans(block: Block, allowed: Collection[str] | None) -> Block:
     """Read true and yes as 1, and false and no as 0, in each allowed column whose numbers are all 0 or 1."""
     if block.written is None or TEXT not in block.highest:
         return block

@@ -25,7 +25,7 @@ class PassEvidence(Value):
     notes: Notes
     rows: int
     dropped: int  # the number of rows dropped for having missing values
-    gaps: Indices  # the number of missing values in each analysed column
+    missing_counts: Indices  # the number of missing values in each analysed column
     missing: MissingPolicy
     is_new: bool = False  # whether these are new rows for an existing model
     # Each column's range in the rows that the model was fitted to. A few new rows would estimate it poorly.

@@ -21,15 +21,17 @@ def check_gaps(evidence: PassEvidence) -> Iterator[FailedCheck]:
     table = evidence.table
     columns = evidence.analysed
     rows = evidence.rows
-    mostly_missing = np.flatnonzero(evidence.gaps > rows / 2).tolist()
-    remedy = remedy_for_empty_columns(columns, evidence.gaps, rows, table.names)
+    mostly_missing = np.flatnonzero(evidence.missing_counts > rows / 2).tolist()
+    remedy = remedy_for_empty_columns(columns, evidence.missing_counts, rows, table.names)
     if evidence.missing in ("mean", "iterative") and mostly_missing:
-        shares = listed((f"{quoted(columns[j])} ({evidence.gaps[j] / rows:.0%})" for j in mostly_missing), whole=True)
+        shares = listed(
+            (f"{quoted(columns[j])} ({evidence.missing_counts[j] / rows:.0%})" for j in mostly_missing), whole=True
+        )
         problem = f"In {table.name}, over half of a column would be imputed: {shares}"
         yield FailedCheck("gaps", problem, remedy)
     remaining = rows - evidence.dropped
     if evidence.dropped > rows / 2 and 2 <= remaining <= len(columns):
-        emptiest = list_emptiest_columns(columns, evidence.gaps)
+        emptiest = list_emptiest_columns(columns, evidence.missing_counts)
         problem = (
             f"In {table.name}, {option('missing', 'drop')} would leave {remaining:,} of {rows:,} rows "
             f"for {len(columns):,} columns. The most missing values are in {emptiest}"

@@ -81,7 +81,7 @@ def _implied_roles(schema: Schema) -> dict[str, Role]:
         if name.lower() in words.TARGETS:
             roles[name] = Role.TARGET
         elif text in fixed or name.lower() in words.READ_COUNTERS:
-            roles[name] = Role.FIXED
+            roles[name] = Role.METADATA
         elif text == "day" and "month" in present:
             roles[name] = Role.ID
         elif text == "time period" or (text == "time" and "time code" in present):  # as SDMX and DataBank name it

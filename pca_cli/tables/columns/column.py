@@ -36,8 +36,8 @@ class Role(Enum):
     YEAR = "calendar years"
     TARGET = "named like a class or a target"
     COUNTER = "a row counter"
-    STRAY = "unnamed and almost empty"
-    FIXED = "metadata in this kind of file"
+    ALMOST_EMPTY = "unnamed and almost empty"
+    METADATA = "metadata in this kind of file"
     NO_WAVELENGTH = "not named by a wavelength"
     KEY = "the key for joining {meta}"
     JOINED = "added by {meta}"
@@ -73,13 +73,13 @@ class Column(Value):
     basis: Basis = "values"
     profile: Profile = Profile()
     is_guess: bool = False  # whether only the first rows have been profiled
-    gaps: tuple[str, ...] = ("NA",)  # the levels that mark a missing value, besides the usual ones
+    missing_markers: tuple[str, ...] = ("NA",)  # the levels that mark a missing value, besides the usual ones
     has_value_labels: bool = False
     is_id: bool = False  # whether its numbers only name the rows
     fitted_date_order: DateOrder | None = None  # the order in the fitted rows, if a model's --set reads the column
 
     def is_missing(self, level: str) -> bool:
-        return is_missing(level, self.gaps)
+        return is_missing(level, self.missing_markers)
 
     @property
     def description(self) -> str:
@@ -138,4 +138,4 @@ class Column(Value):
     @property
     def _traits(self) -> tuple[object, ...]:
         orders = self.profile.date_orders if self.type == "time" else ()
-        return self.type, self.gaps, self.is_coded, self.has_long_integers, self.needs_a_given_type, orders
+        return self.type, self.missing_markers, self.is_coded, self.has_long_integers, self.needs_a_given_type, orders

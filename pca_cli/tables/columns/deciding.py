@@ -91,7 +91,7 @@ class ColumnTypes:
     def of_computed_text(self, name: str, head: Profile) -> Column:
         """Return the column for a text result of --set. `head` is the profile of its first rows."""
         missing_levels = self._missing_levels(name, head)
-        column = Column(name, _type_of_text(head), Role.OTHER_TYPE, "computed", head, gaps=missing_levels)
+        column = Column(name, _type_of_text(head), Role.OTHER_TYPE, "computed", head, missing_markers=missing_levels)
         return self._with_given_type(name, column)
 
     def of_computed_number(self, name: str, is_condition: bool) -> Column:
@@ -131,7 +131,7 @@ class ColumnTypes:
             basis=basis,
             profile=profile,
             is_guess=is_guess,
-            gaps=self._missing_levels(name, profile),
+            missing_markers=self._missing_levels(name, profile),
             has_value_labels=bool(declared.value_labels),
             is_id=is_id,
             fitted_date_order=self._conventions.date_orders.get(name),
@@ -162,7 +162,7 @@ class ColumnTypes:
         counts = profile.counts
         has_no_name = declared.is_nameless and self._files.schema.has_header
         if has_no_name and counts.numbers <= max(MAX_STRAY_SHARE * counts.cells, 1):
-            return "number", Role.STRAY, "values"
+            return "number", Role.ALMOST_EMPTY, "values"
         if counts.padded and profile.is_whole and not self.clues.is_zero_padded:
             return "text", Role.ID, "values"
         type, role, basis = self._infer_from_name(name, profile)
@@ -189,7 +189,7 @@ class ColumnTypes:
         has_few_levels = len(profile.values) <= min(MAX_CLASSES, max(3, profile.counts.numbers / 2))
         is_class = naming.is_target_name(name) or (naming.is_class_name(name) and has_few_levels)
         if profile.is_whole and is_class and name not in self.clues.items:
-            return "group", Role.FIXED if implied is Role.FIXED else Role.OTHER_TYPE, "name"
+            return "group", Role.METADATA if implied is Role.METADATA else Role.OTHER_TYPE, "name"
         if implied is None or implied is Role.YEAR:
             return "number", Role.ANALYSED, "values"
         return "number", implied, "values"

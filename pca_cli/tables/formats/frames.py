@@ -11,7 +11,7 @@ from pca_cli.settings.likert import normalise_answer
 from pca_cli.settings.reading import ColumnType, ReadSettings
 from pca_cli.tables.blocks import Origin
 from pca_cli.tables.cells.cells import Storage
-from pca_cli.tables.cells.marks import decimal_mark_of
+from pca_cli.tables.cells.decimal_marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat
 from pca_cli.tables.cells.pandas_cells import PandasCells
 from pca_cli.tables.columns.column import Role

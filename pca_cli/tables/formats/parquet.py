@@ -13,7 +13,7 @@ from pca_cli.streams.sources import Source, reading_errors
 from pca_cli.streams.writers.parquet import arrow
 from pca_cli.tables.blocks import Block, Origin, Part, Request
 from pca_cli.tables.cells.cells import Cells
-from pca_cli.tables.cells.marks import decimal_mark_of
+from pca_cli.tables.cells.decimal_marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import PLAIN, NumberFormat, holds_numbers
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.formats.arrow_columns import ArrowColumn, describe_columns

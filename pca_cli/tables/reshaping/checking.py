@@ -30,14 +30,14 @@ class Tally(Sum):
 
     rows: int
     empty_rows: int  # lines that hold only delimiters; `rows` does not count them
-    gaps: Indices  # the number of missing values in each column
+    missing_counts: Indices  # the number of missing values in each column
     fractions: int  # the number of values that are not whole, among the first cells of each block
 
     @classmethod
     def of(cls, block: Block) -> "Tally":
-        gaps = np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp)
+        missing_counts = np.isnan(block.values).sum(axis=0) if block.has_gaps else np.zeros(len(block.columns), np.intp)
         first_rows = block.values[:FRACTION_SAMPLE_ROWS]
-        return cls(len(block), len(block.empty_rows), gaps, int((np.floor(first_rows) < first_rows).sum()))
+        return cls(len(block), len(block.empty_rows), missing_counts, int((np.floor(first_rows) < first_rows).sum()))
 
 
 class Losses(Sum):

@@ -168,7 +168,7 @@ def _compute(
     arithmetic = [term for term in others.values() if term.source.kind not in ("column", "text", "part")]
     for term in (*numeric.values(), *arithmetic):
         _refuse_faults(evaluator, term, np.isinf(evaluator.numbers(term)) & is_kept)
-    computed = block.with_cells(cells).with_columns(columns, values).keeping(is_kept)
+    computed = block.with_cells(cells).with_columns(columns, values).filtered(is_kept)
     if conditions and block.empty_rows:  # an empty row cannot meet a condition
         computed = replace(computed, empty_rows=())
     return computed.in_storage_order().with_notes(Filtered(len(block), len(computed)), evaluator.quoted_values)

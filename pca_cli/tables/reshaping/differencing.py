@@ -30,7 +30,7 @@ class _TimedBlock(Value):
 class Differenced(Reshape):
     """A table of the differences between consecutive rows.
 
-    Each difference has the labels of the later row. The earliest row keeps its position, but is marked as void because
+    Each difference has the labels of the later row. The earliest row keeps its position, but has no values because
     it has no difference.
     """
 
@@ -218,5 +218,5 @@ def _difference_block(block: Block, before: Vector | None, after: Vector | None,
     oldest_first = block.values[::step]
     np.subtract(oldest_first[1:], oldest_first[:-1], out=differences[::step][1:])
     differences[::step][0] = np.nan if neighbour is None else oldest_first[0] - neighbour
-    is_void = (np.arange(len(block)) == 0)[::step] if neighbour is None else None
-    return [replace(block, values=differences, is_void=is_void)]
+    is_undefined = (np.arange(len(block)) == 0)[::step] if neighbour is None else None
+    return [replace(block, values=differences, is_undefined=is_undefined)]

@@ -106,8 +106,8 @@ class Grouped(Typed):
             log.info(f"Pivoted {rows} to {result}, with {columns} from {self.pivot[0]}{method}.")
         else:
             log.info(f"Grouped {rows} into {result}{method}.")
-        if tally.gaps.any() and aggregate:
-            log.warning(f"Each {aggregate} ignores missing values: {tally.gaps.sum():,} are missing.")
+        if tally.missing_counts.any() and aggregate:
+            log.warning(f"Each {aggregate} ignores missing values: {tally.missing_counts.sum():,} are missing.")
         left_out = [name for name in self._other_columns if name not in self.labels]
         if left_out:
             log.info(f"Left out the columns that have several values in a group: {listed(left_out)}.")
@@ -120,7 +120,7 @@ class Grouped(Typed):
             other_columns=self._other_columns,
             aggregate=plan.shaping.aggregate,
             pivot=self.pivot[0] if self.pivot else None,
-            gaps={name: self._rows.column(name).gaps for name in keys},
+            gaps={name: self._rows.column(name).missing_markers for name in keys},
             from_format_3=plan.shaping.from_format_3,
         )
         rules = CellRules(allows_missing=plan.missing != "error", may_exclude=not plan.is_for_new_rows)
@@ -135,7 +135,9 @@ class Grouped(Typed):
             rows.log_summary(self.source_notes)  # the summary may explain why there are no rows
             raise PcaError(f"{rows.name} has no rows to group.")
         tally = self.source_notes[Tally]
-        evidence = PassEvidence(rows, self._values, self.source_notes, tally.rows, 0, tally.gaps, self._plan.missing)
+        evidence = PassEvidence(
+            rows, self._values, self.source_notes, tally.rows, 0, tally.missing_counts, self._plan.missing
+        )
         evidence = replace(evidence, is_new=self._plan.is_for_new_rows)
         stop_unless_accepted(check_all_rows(evidence), self._plan.reading.accept)
         if not self.pivot:  # in long form, one column holds the values of every variable

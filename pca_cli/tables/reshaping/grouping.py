@@ -88,7 +88,7 @@ class RowGroups:
         self._width = 0
 
     @classmethod
-    def from_blocks(cls, grouping: Grouping, blocks: Iterator[GroupedBlock], share: int) -> "RowGroups":
+    def from_blocks(cls, grouping: Grouping, blocks: Iterator[GroupedBlock], part_number: int) -> "RowGroups":
         """Accumulate all the blocks. `share` is unused, but `scan` passes it."""
         groups = cls(grouping)
         for grouped in blocks:

@@ -133,7 +133,9 @@ def _declare_joined(declared: Declared, cells: Cells) -> Declared:
 
 def _join(lookup: Lookup, key: str, columns: dict[str, Cells], request: Request, block: Block) -> Block:
     rows, matches = _find_rows(lookup, block.cells[key])
-    return block.adding({name: cells.take(rows) for name, cells in columns.items()}, request).with_notes(matches)
+    return block.with_added_columns({name: cells.take(rows) for name, cells in columns.items()}, request).with_notes(
+        matches
+    )
 
 
 def _find_rows(lookup: Lookup, ids: Cells) -> tuple[Indices, Matches]:

@@ -16,10 +16,10 @@ from pca_cli.tables.checks.second_table import SecondTable, find_second_table
 from pca_cli.tables.checks.summary_rows import SummaryRow, find_summary_labels, rows_named_total, suspect_rows
 from pca_cli.tables.checks.totals import FileTotals, Totals
 from pca_cli.tables.columns import words
+from pca_cli.tables.footnotes import SkippedFootnotes
 from pca_cli.tables.notes import Notes
 from pca_cli.tables.reshaping.selection import RowSelector
 from pca_cli.tables.scan import add_up, scan
-from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import Pass, Reshape, Table
 from pca_cli.values import Sum, Value, replace
 from pca_cli.wording import counted, listed
@@ -70,7 +70,7 @@ class Screen(Value):
         """Log the rows that were left out. Raise `PcaError` if an item of --rows or --drop-rows matched no row."""
         left_out = notes[LeftOut]
         self.rows.require_matches(left_out.chosen)
-        footers = notes.get(SkippedNotes)
+        footers = notes.get(SkippedFootnotes)
         self.drop_rows.require_matches(left_out.dropped + footers.dropped if footers else left_out.dropped)
         if left_out.unwanted:
             log.info(f"Left out {counted(left_out.unwanted, 'row')} by label.")
@@ -89,7 +89,7 @@ class Screen(Value):
         if self.drop_rows.items:
             is_dropped, dropped = self._dropped_rows(block)
             wanted &= ~is_dropped
-        block = block.keeping(wanted)
+        block = block.filtered(wanted)
         label_columns = self._label_columns(block)
         counters = _find_read_counters(label_columns[0]) if label_columns else {}
         if counters:
@@ -150,7 +150,9 @@ class Screened(Reshape):
         request = request.with_others(self._screen.columns)
         if self._seeks_totals and self._screen.totals is None:
             # With --accept rows, a suspect row will not stop the run, so an extra pass finds the true totals first.
-            first_pass = scan(self.source, request, self._screen.total_candidates, add_up, replace(run, keep=True))
+            first_pass = scan(
+                self.source, request, self._screen.total_candidates, add_up, replace(run, will_reread=True)
+            )
             self._screen = replace(self._screen, totals=first_pass.total.true_totals())
         return map_blocks(self.source.parts(request, run), self._screen)
 

@@ -42,4 +42,4 @@ class WithFileColumns(Reshape):
 
 def _with_file_columns(by_file: Mapping[str, Sequence[str]], request: Request, block: Block) -> Block:
     cells = {name: TextCells([texts[block.origin.number]] * len(block), PLAIN) for name, texts in by_file.items()}
-    return block.adding(cells, request)
+    return block.with_added_columns(cells, request)

@@ -22,6 +22,7 @@ from pca_cli.tables.columns import words
 from pca_cli.tables.columns.clues import first_filled_field
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.columns.naming import is_id_name
+from pca_cli.tables.footnotes import SkippedFootnotes
 from pca_cli.tables.formats.csv.records import MAX_COLUMNS
 from pca_cli.tables.formats.format import Expected
 from pca_cli.tables.formats.memory import NO_VALUES, Fields, MemoryTable
@@ -32,7 +33,6 @@ from pca_cli.tables.reshaping.screening import Screen
 from pca_cli.tables.reshaping.selection import RowSelector
 from pca_cli.tables.scan import scan
 from pca_cli.tables.schema import Declared
-from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.tables.table import FileTable, Pass
 from pca_cli.values import replace
 from pca_cli.wording import counted, listed, option, quoted
@@ -67,7 +67,7 @@ class Transposed(MemoryTable):
 
     failed_variable_checks: dict[str, FailedCheck]  # each applies only if its variable is analysed
     failed_sample_checks: list[FailedCheck]
-    skipped_notes: SkippedNotes | None = None  # the notes below the file's data, which --drop-rows may have named
+    skipped_notes: SkippedFootnotes | None = None  # the notes below the file's data, which --drop-rows may have named
 
     def parts(self, request: Request, run: Pass) -> Iterator[Part]:
         parts = super().parts(request, run)
@@ -103,7 +103,7 @@ def read_transposed(file: FileTable, reading: ReadSettings, expected: Expected) 
         samples = [_SUFFIXES.sub("", PurePath(file.name).name, count=1)]
     variables = _variable_names([""] * len(all_rows) if key is None else all_rows.cells[key].texts, file.name)
     table = _build_transposed(file, all_rows, written, samples, variables, reading)
-    table.skipped_notes = all_rows.notes.get(SkippedNotes)
+    table.skipped_notes = all_rows.notes.get(SkippedFootnotes)
     if alias_column is not None:
         aliases = zip(variables, all_rows.cells[alias_column].texts, strict=True)
         declared = {name: Declared(label=label) for name, label in aliases}
@@ -255,7 +255,7 @@ def _read_whole(file: FileTable, request: Request, jobs: int | None) -> tuple[Bl
     blocks: list[Block] = []
     written: WrittenRows = {}
 
-    def collect(results: Iterator[Block], share: int) -> None:
+    def collect(results: Iterator[Block], part_number: int) -> None:
         for block in results:
             written.update(_rows_with_text(block))
             blocks.append(replace(block, written=None))

@@ -60,7 +60,7 @@ class Typed(Reshape):
         """Run an extra pass to confirm the types of the columns in `request.others`, if any of them is a guess."""
         self.profile_in_each_pass([name for name in request.others if self.column(name).is_guess])
         if self._profiled:
-            self.confirm(scan(self, request, len, as_list, replace(run, keep=True)).notes)
+            self.confirm(scan(self, request, len, as_list, replace(run, will_reread=True)).notes)
 
 
 def _with_profiles(names: Sequence[str], block: Block) -> Block:

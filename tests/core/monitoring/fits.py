@@ -35,13 +35,13 @@ def fit_by_svd(rows, k, scale=False):
 def calibrator_for(rows, k, scale=False, in_memory=True):
     """The calibrator of a fit to `rows`. Unless they are `in_memory`, it has only their covariance and a sample."""
     fit = fit_by_svd(rows, k, scale)
-    summary = Summary.of(rows / fit.units)
+    summary = Summary.of(rows / fit.divisors)
     covariance = (summary if in_memory else summary.folded()).covariance()
     return Calibrator(fit, covariance, RowSample.of(rows))
 
 
 def residuals(fit, rows):
-    centred = (rows - fit.mean) / fit.units
+    centred = (rows - fit.mean) / fit.divisors
     return centred - centred @ fit.components.T @ fit.components
 
 

@@ -110,7 +110,7 @@ def test_steady_rows_are_judged_by_their_residual_variance():
 def test_q_is_measured_without_the_unusual_rows(disturb, unusual, in_memory):
     rows = disturb(steady())
     calibrator = calibrator_for(rows, 3, in_memory=in_memory)
-    ordinary = np.delete(rows[:-2], unusual, axis=0)  # the last two rows start no run of three
+    ordinary = np.delete(rows[:-2], unusual, axis=0)  # the last two rows start no window of three
     assert_close(calibrator.for_fitted_rows.calibration.mean[-1], q_of(calibrator.fit, ordinary).mean())
 
 
@@ -171,13 +171,13 @@ def test_an_update_weighs_the_earlier_autocorrelation_by_its_share_of_the_rows()
 
 
 @pytest.mark.parametrize("in_memory", [True, False])
-def test_the_adjustments_come_from_every_run_that_touches_no_segment(in_memory):
+def test_the_adjustments_come_from_every_window_that_touches_no_segment(in_memory):
     rows = with_segment(lfilter([0.8], [1, -0.6], steady() - 50, axis=0) + 50)
     calibrator = calibrator_for(rows, 3, in_memory=in_memory)
     (segment,) = calibrator.segments
     starts = np.r_[: segment.start - 2, segment.stop : 198]
-    runs = (rows - rows.mean(axis=0))[[starts, starts + 1, starts + 2]]
-    expected = LimitAdjustments.of(calibrator.fit, [runs], "error", q_degrees_of_freedom=1)
+    windows = (rows - rows.mean(axis=0))[[starts, starts + 1, starts + 2]]
+    expected = LimitAdjustments.of(calibrator.fit, [windows], "error", q_degrees_of_freedom=1)
     assert expected.residual_correlation > 0
     assert_close(astuple(calibrator.for_fitted_rows.adjustments)[:2], astuple(expected)[:2])
 
@@ -189,7 +189,7 @@ def test_the_spread_that_leverage_gives_a_fitted_rows_q_is_not_taken_for_heavy_t
     fit = calibrator.fit
     # A χ² with ν degrees has the relative variance 2/ν. Leverage adds about 2k / (n(n − 1 − k)) to it.
     relative_variance = 2 / residual_dimensions(fit, residual_norm(fit, rows)) + 2 * 10 / (30 * 19)
-    runs = np.array([rows[:-2], rows[1:-1], rows[2:]]) - fit.mean
-    expected = LimitAdjustments.of(fit, [runs], "error", q_degrees_of_freedom=2 / relative_variance)
+    windows = np.array([rows[:-2], rows[1:-1], rows[2:]]) - fit.mean
+    expected = LimitAdjustments.of(fit, [windows], "error", q_degrees_of_freedom=2 / relative_variance)
     assert expected.q_spread > 0
     assert_close(calibrator.for_fitted_rows.adjustments.q_spread, expected.q_spread)

@@ -83,4 +83,8 @@ def test_the_rounding_of_large_collinear_columns_is_not_mistaken_for_the_compone
     small = random.normal(size=(30, 4))
     found = list(find_components(covariance_of(np.hstack([large, small])), Solver(), 7))
     assert_close(found[0].variance, large.var(axis=0, ddof=1).sum())
-    assert max(component.residual for component in found) <= 0.05
+    predictors = np.column_stack([np.ones(30), large[:, 0] / 1e15])
+    unexplained = small - predictors @ np.linalg.lstsq(predictors, small, rcond=None)[0]
+    later = [component.variance for component in found[1:]]
+    assert len(later) >= 2  # the smallest may be lost in the rounding of the large columns
+    assert_close(later, svd(unexplained)[0][: len(later)], rtol=0.02)

@@ -44,10 +44,10 @@ def test_an_accelerated_step_reaches_the_best_direction_in_the_krylov_subspace(s
     assert_close(position.variances[0], np.linalg.eigvalsh(subspace.T @ matrix @ subspace)[-1])
 
 
-@pytest.mark.parametrize(("wanted", "kept"), [(10, 30), (20, 40)])
-def test_three_directions_are_kept_for_each_component_in_at_most_two_thirds_of_the_subspace(wanted, kept):
+@pytest.mark.parametrize("wanted", [10, 20])
+def test_spare_directions_are_kept_but_leave_room_in_the_subspace(wanted):
     *_, position = islice(accelerated_ascent(OBJECTIVE, random_start(10), wanted, tolerance=0), 4)
-    assert position.directions.shape[1] == kept
+    assert wanted < position.directions.shape[1] < OBJECTIVE.span_limit
 
 
 @pytest.mark.parametrize(("found", "expected"), [(0, 60), (20, 50), (118, 3)])

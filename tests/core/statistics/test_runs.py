@@ -6,8 +6,8 @@ import pytest
 from pca_cli.core.statistics.runs import may_start_a_run, sustained_starts
 
 
-def starts(alarms, rows=200, row_worth=1.0):
-    return sustained_starts(np.isin(np.arange(rows), alarms), 0.02, row_worth).tolist()
+def starts(alarms, rows=200, effective_share=1.0):
+    return sustained_starts(np.isin(np.arange(rows), alarms), 0.02, effective_share).tolist()
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,8 @@ def test_a_start_needs_a_sustained_run(alarms, expected):
 
 
 def test_long_or_autocorrelated_files_need_longer_runs():
-    assert starts(range(40, 45), rows=100_000) == starts(range(40, 45), row_worth=0.2) == []
-    assert starts(range(40, 60), rows=100_000) == starts(range(40, 60), row_worth=0.2) == [40]
+    assert starts(range(40, 45), rows=100_000) == starts(range(40, 45), effective_share=0.2) == []
+    assert starts(range(40, 60), rows=100_000) == starts(range(40, 60), effective_share=0.2) == [40]
 
 
 def test_good_files_rarely_have_a_start():

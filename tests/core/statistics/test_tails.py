@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from pca_cli.core.statistics.tails import bulk_edges
+from pca_cli.core.statistics.tails import inlier_bounds
 
 
 def far_cells(column, sign=1, columns=1):
     """The far values of a column, in a table that has so many copies of it."""
     values = np.tile(np.array(column, dtype=float)[:, None], columns)
-    edge = bulk_edges(values, sign * np.nanmax(sign * values, axis=0), sign)[0]
+    edge = inlier_bounds(values, sign * np.nanmax(sign * values, axis=0), sign)[0]
     return [value for value in column if sign * value > sign * edge]
 
 

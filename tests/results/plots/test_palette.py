@@ -29,7 +29,7 @@ def colours(palette, levels):
         ("e=red,d=red,c=black", "abcde", [BLUE, LIME, "#000000", RED, RED]),
     ],
 )
-def test_a_group_keeps_its_colour_unless_a_pair_takes_it(palette, levels, expected):
+def test_a_group_keeps_its_colour_unless_it_is_assigned_to_another_group(palette, levels, expected):
     with using_styles([CYCLE]):
         assert colours(palette, levels) == expected
 

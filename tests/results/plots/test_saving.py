@@ -17,7 +17,7 @@ def prepare(axes, image_format="eps"):
         image_bytes(axes.figure, image_format)
 
 
-def test_translucent_marks_become_as_pale_as_they_looked_and_translucent_fills_go():
+def test_eps_blends_translucent_marks_and_removes_translucent_fills():
     axes = blank_axes()
     (line,) = axes.plot([0, 1], color="black", alpha=0.5)
     dots = axes.scatter([0], [0], color="black", alpha=0.5)
@@ -32,7 +32,7 @@ def test_translucent_marks_become_as_pale_as_they_looked_and_translucent_fills_g
     assert axes.get_rasterization_zorder() is None
 
 
-def test_a_crowd_becomes_one_image_with_all_that_lies_under_it():
+def test_eps_rasterises_dense_points_with_all_that_lies_under_them():
     axes = blank_axes()
     crowd = axes.scatter([0], [0], rasterized=True, gid="rows")
     ellipse = axes.add_patch(Circle((0, 0), facecolor=HALF_BLACK))

@@ -31,7 +31,7 @@ def frame(matrix, **others):
 
 
 def analysis_of(*data, **options):
-    return Analysis.fitted(data, FitPlan.from_options(options), keep=True)
+    return Analysis.fitted(data, FitPlan.from_options(options), will_reread=True)
 
 
 def on_new_rows(analysis, *data, **reading):

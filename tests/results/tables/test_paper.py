@@ -7,7 +7,7 @@ from pca_cli import fit
 from pca_cli.results.tables.paper import paper
 from pca_cli.settings.tables import TableSettings
 from tests.helpers import assert_close
-from tests.passes.small_tables import measurements
+from tests.passes.measurements import measurements
 
 
 def table(data=None, cut=None, max_variables=1000, **options):

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pca_cli.errors import PcaError
+from pca_cli.tables.cells.decimal_marks import decimal_mark_of
 from pca_cli.tables.cells.likert import score_answers, words_on_scales
-from pca_cli.tables.cells.marks import decimal_mark_of
 from pca_cli.tables.cells.numbers import MAX_CELLS_READ_SINGLY, PLAIN, TEXT, UNREADABLE, NumberFormat, holds_numbers
 from pca_cli.tables.cells.pandas_cells import PandasCells
 from pca_cli.tables.cells.shapes import shapes_of

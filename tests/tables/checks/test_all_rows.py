@@ -16,7 +16,7 @@ from tests.tables.small_tables import block_of, cells_of, pass_evidence, table_o
 def gap_failures(gaps, **fields):
     """Check a table of ten rows and the columns a, b and c, which have this many missing values."""
     table = table_of(dict.fromkeys("abc", range(10)))
-    return list(check_gaps(pass_evidence(table, gaps=np.array(gaps), **fields)))
+    return list(check_gaps(pass_evidence(table, missing_counts=np.array(gaps), **fields)))
 
 
 @pytest.mark.parametrize("missing", ["mean", "iterative"])

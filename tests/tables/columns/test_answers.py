@@ -3,7 +3,7 @@
 import pytest
 
 from pca_cli.tables.columns.answers import SharedAnswers, answers_like, largest_block, likert_offer, shared_answers
-from tests.tables.columns.small_tables import typed_table
+from tests.tables.columns.typed_tables import typed_table
 
 FREQUENCIES = "Often,Never,Sometimes,Often,Never"
 TEAMS = "Ajax,Porto,Celtic,Ajax,Porto"

@@ -8,7 +8,7 @@ from pca_cli.tables.columns.clues import first_filled_field
 from pca_cli.tables.columns.column import Column, Role
 from pca_cli.tables.columns.roles import RoleChoice, assign_roles, labels_first
 from pca_cli.tables.schema import Declared
-from tests.tables.columns.small_tables import cells_of, profile_of, typed_table
+from tests.tables.columns.typed_tables import cells_of, profile_of, typed_table
 
 MEASURED = {"mass": "1.5,2.5,0.5,4.5", "height": "7.5,6.5,9.5,8.5"}
 NAMELESS = Declared(is_nameless=True)
@@ -39,7 +39,7 @@ def column_of(name, cells, **options):
         ("TIME_PERIOD", "2019,2020,2021,2020", Role.YEAR),
         ("time", "2019,2020,2021,2020", None),
         ("day", "1,8,15,8", None),
-        ("__no_feature", "120,98,143,77", Role.FIXED),
+        ("__no_feature", "120,98,143,77", Role.METADATA),
         ("status", "0,1,1,0", None),  # it is metadata only beside the other columns of Qualtrics
         ("region", "1,2,3,1,2,3,4,4", Role.OTHER_TYPE),
         ("region", "1,2,3,1,2,3,4,5", None),
@@ -84,8 +84,8 @@ def test_what_a_name_suggests(test, fitting, others):
     [
         ({"day": "1,8,15,8", "month": "1,1,2,2"}, "day", Role.ID),
         ({"Time": "2019,2020,2021,2020", "Time Code": "a,b,c,b"}, "Time", Role.YEAR),
-        ({"FID": "1,1,2,2", "IID": "1,2,3,4", "SEX": "1,2,2,1"}, "SEX", Role.FIXED),
-        ({"FID": "1,1,2,2", "IID": "1,2,3,4", "PAT": "0,0,0,1"}, "PAT", Role.FIXED),
+        ({"FID": "1,1,2,2", "IID": "1,2,3,4", "SEX": "1,2,2,1"}, "SEX", Role.METADATA),
+        ({"FID": "1,1,2,2", "IID": "1,2,3,4", "PAT": "0,0,0,1"}, "PAT", Role.METADATA),
     ],
 )
 def test_other_columns_can_show_what_a_column_is(columns, name, role):
@@ -106,7 +106,7 @@ def test_a_code_is_found_at_either_end_of_a_wide_table():
 
 def test_an_almost_empty_column_is_stray_only_if_its_name_is_missing_from_a_header():
     columns = {"a": "5.5,1.5,2.5,3.5", "x2": ",5,,"}
-    assert roles_of(columns, declared={"x2": NAMELESS}) == {"x2": Role.STRAY}
+    assert roles_of(columns, declared={"x2": NAMELESS}) == {"x2": Role.ALMOST_EMPTY}
     assert column_of("x2", ",5,,").default_role is Role.ANALYSED
     assert column_of("x2", ",5,,", declared={"x2": NAMELESS}, has_header=False).default_role is Role.ANALYSED
 

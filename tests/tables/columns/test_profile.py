@@ -7,7 +7,7 @@ import pytest
 from pca_cli.tables.cells.numbers import NumberFormat
 from pca_cli.tables.cells.pandas_cells import PandasCells
 from pca_cli.tables.columns.profile import MAX_DISTINCT, Histogram, Profile, has_padded_cells
-from tests.tables.columns.small_tables import profile_of
+from tests.tables.columns.typed_tables import profile_of
 
 
 @pytest.mark.parametrize("later", [[], [-1.0, 0], [0.5, 1e6], [MAX_DISTINCT - 1.0], [1e6]])

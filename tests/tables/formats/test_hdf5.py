@@ -58,7 +58,7 @@ def test_another_sparse_layout_is_named():
 def test_a_compressed_file_is_read_in_one_place():
     table = opened(write(gzip.compress(Path(sparse_h5ad("csr")).read_bytes()), "d.h5.gz"))
     assert_close(values_of(table), COUNTS)
-    with pytest.raises(UsageError, match="one place"):
+    with pytest.raises(UsageError, match="cannot be read by a cluster"):
         blocks_of(table, Request(GENES), scheduler="unused")
 
 

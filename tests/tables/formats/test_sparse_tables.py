@@ -96,7 +96,7 @@ def test_a_fraction_shows_that_the_matrix_of_an_anndata_is_not_counts():
 def test_workers_can_read_only_a_matrix_that_is_in_a_file():
     request = Request(["g1"])
     assert blocks_of(table_of(replace(rows_of(COUNTS), is_in_a_file=True)), request, scheduler="unused")
-    with pytest.raises(UsageError, match="one place"):
+    with pytest.raises(UsageError, match="cannot be read by a cluster"):
         blocks_of(table_of(), request, scheduler="unused")
 
 

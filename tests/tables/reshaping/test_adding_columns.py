@@ -15,8 +15,8 @@ from pca_cli.tables.reshaping.joining import MAX_EXAMPLES, Joined
 from pca_cli.tables.reshaping.lookup import Lookup
 from pca_cli.tables.reshaping.placeholders import WithPlaceholders
 from pca_cli.tables.table import Pass
-from tests.helpers import analyse, small_blocks, write
-from tests.tables.small_tables import as_csv, blocks_of, notes_of, read, reshaped, table_of, warnings_in
+from tests.helpers import analyse, small_blocks, warnings_in, write
+from tests.tables.small_tables import as_csv, blocks_of, notes_of, read, reshaped, table_of
 
 META = "id,diet,age\nc,hay,3\nb,oats,2\na,corn,1\n"
 
@@ -140,7 +140,7 @@ def test_answers_become_scores_and_other_columns_stay_as_they_are():
 def test_the_tally_counts_rows_missing_values_and_fractions():
     table = Checked(reshaped("x,y\n1,2\n3,4\n", "x,y\n1.5,\n,\n2,\n"), CellRules(allows_missing=True))
     tally = notes_of(blocks_of(table, ["x", "y"]))[Tally]
-    assert (tally.rows, tally.empty_rows, tally.gaps.tolist(), tally.fractions) == (4, 1, [0, 2], 1)
+    assert (tally.rows, tally.empty_rows, tally.missing_counts.tolist(), tally.fractions) == (4, 1, [0, 2], 1)
 
 
 @pytest.mark.parametrize(("type", "good"), [("number", "7"), ("time", "2024Q1")])

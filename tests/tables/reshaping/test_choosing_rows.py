@@ -6,7 +6,8 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.reshaping.selection import RowSelector, pattern_for
 from pca_cli.tables.reshaping.slicing import Sliced
 from pca_cli.values import replace
-from tests.tables.small_tables import as_csv, blocks_of, cells_of, notes_of, read, reshaped, warnings_in
+from tests.helpers import warnings_in
+from tests.tables.small_tables import as_csv, blocks_of, cells_of, notes_of, read, reshaped
 
 LABELS = ["North", "north", "South [1]", "South 1", "a*", "ab"]
 SITES = "site,x\nnorth,1\nsouth,2\neast,4\nwest,8\n"

@@ -11,7 +11,8 @@ from pca_cli.tables.reshaping.differencing import Differenced
 from pca_cli.tables.reshaping.panels import remedy_for_order
 from pca_cli.tables.reshaping.slicing import Sliced
 from pca_cli.values import replace
-from tests.tables.small_tables import as_csv, blocks_of, read, reshaped, table_of, warnings_in
+from tests.helpers import warnings_in
+from tests.tables.small_tables import as_csv, blocks_of, read, reshaped, table_of
 
 SQUARES = [1, 4, 9, 16]
 
@@ -20,7 +21,7 @@ def differences(table, rows_per_block=2):
     """Return the changes in x over the column t, with None for the row that has no earlier one."""
     blocks = blocks_of(Differenced(Sliced(table, rows_per_block), "t", lambda block: block), ["x"], ["t"])
     for block in blocks:
-        assert (np.isnan(block.values[:, 0]) == (False if block.is_void is None else block.is_void)).all()
+        assert (np.isnan(block.values[:, 0]) == (False if block.is_undefined is None else block.is_undefined)).all()
     return [None if np.isnan(value) else value for block in blocks for value in block.values[:, 0]]
 
 

@@ -7,8 +7,8 @@ import pytest
 from pca_cli.errors import PcaError, TableCheckError, UsageError
 from pca_cli.tables.columns.column import Role
 from pca_cli.tables.reshaping import grouping
-from tests.helpers import fitted, write
-from tests.tables.small_tables import as_csv, read, reshaped, warnings_in
+from tests.helpers import fitted, warnings_in, write
+from tests.tables.small_tables import as_csv, read, reshaped
 
 # B has no y, and C appears only in the second file.
 REPLICATES = ("site,x,y\nB,1,\nA,2,10\nB,3,\n", "site,x,y\nC,4,20\nB,11,\nA,6,\nA,7,40\n")

@@ -15,8 +15,8 @@ from pca_cli.tables.reshaping import transposing
 from pca_cli.tables.reshaping.samples import check_sample_scales, sample_columns
 from pca_cli.tables.schema import Declared
 from pca_cli.wording import COMMAND, using_interface
-from tests.helpers import small_blocks, write
-from tests.tables.small_tables import as_csv, read, reshaped, table_of, warnings_in
+from tests.helpers import small_blocks, warnings_in, write
+from tests.tables.small_tables import as_csv, read, reshaped, table_of
 
 SAMPLES = {"s1": [1.5, 7.5, 2.5], "s2": [2.5, 8.5, 4.5]}
 

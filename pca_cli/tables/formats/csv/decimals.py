@@ -6,7 +6,7 @@ from itertools import islice
 
 from pca_cli.settings.reading import DecimalMark
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.cells.marks import DECIMAL_SAMPLE_CELLS, ambiguous_mark_error, are_ambiguous, supported_mark
+from pca_cli.tables.cells.decimal_marks import DECIMAL_SAMPLE_CELLS, ambiguous_mark_error, are_ambiguous, supported_mark
 from pca_cli.tables.formats.csv.records import Dialect, Record
 
 _HUNDREDS = re.compile(r"\s*-?[1-9]\d\d\s*")

@@ -71,7 +71,7 @@ class CsvTable(FileTable):
             self._require_shared_file()
             yield from split_into_ranges(self._source, self.origin, extraction, self._offset)
             return
-        pieces = self._source.pieces(run.keep, run.advance)
+        pieces = self._source.pieces(run.will_reread, run.advance)
         for chunk in cut_into_chunks(pieces, extraction, self.origin, layout.first_line, self._offset):
             yield Batch([chunk], extraction)
 

@@ -17,10 +17,10 @@ from pca_cli.errors import PcaError
 from pca_cli.tables.blocks import Origin, Place
 from pca_cli.tables.cells.cells import TextCells
 from pca_cli.tables.cells.numbers import PLAIN, TEXT, meant_as_number
+from pca_cli.tables.footnotes import SkippedFootnotes
 from pca_cli.tables.formats.csv.layout import Layout
 from pca_cli.tables.formats.csv.records import Record
 from pca_cli.tables.reshaping.selection import RowSelector, pattern_for
-from pca_cli.tables.skipped_notes import SkippedNotes
 from pca_cli.values import Value
 from pca_cli.wording import option, quoted
 
@@ -49,10 +49,10 @@ class Footer(Value):
     def records(self) -> list[Record]:
         return [*self.adjoining, *self.separate]
 
-    def skipped(self, origin: Origin, drop_rows: Sequence[str]) -> SkippedNotes:
+    def skipped(self, origin: Origin, drop_rows: Sequence[str]) -> SkippedFootnotes:
         """Return what the log needs: where the skipped notes start, and what each --drop-rows pattern matched."""
         starts = tuple((Place(origin, record.line), _label(record)) for record in self.separate[:1])
-        return SkippedNotes(starts, self._match_drop_rows(drop_rows)[1])
+        return SkippedFootnotes(starts, self._match_drop_rows(drop_rows)[1])
 
     def error(self, origin: Origin, drop_rows: Sequence[str]) -> PcaError | None:
         """Return the error for any adjoining notes that `drop_rows` does not name, or None if it names them all."""

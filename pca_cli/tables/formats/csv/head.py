@@ -10,7 +10,7 @@ from pca_cli.errors import PcaError
 from pca_cli.settings.reading import DecimalMark
 from pca_cli.streams.sources import Source, encoding_remedy
 from pca_cli.tables.blocks import Origin
-from pca_cli.tables.cells.marks import supported_mark
+from pca_cli.tables.cells.decimal_marks import supported_mark
 from pca_cli.tables.cells.numbers import TEXT, THOUSANDS, NumberFormat
 from pca_cli.tables.formats.csv.chunks import count_lines, find_open_quote, record_too_long_error
 from pca_cli.tables.formats.csv.decimals import detect_decimal_mark, has_hundreds

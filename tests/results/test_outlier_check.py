@@ -6,10 +6,9 @@ from pca_cli import fit
 from pca_cli.errors import CheckFailedError
 from pca_cli.passes.verdicts import MainCause, Row, Verdicts
 from pca_cli.results.alarms import Alarms
-from pca_cli.results.gate import Gate
+from pca_cli.results.outlier_check import OutlierCheck
 from pca_cli.tables.blocks import Origin
-from tests.helpers import factors
-from tests.passes.small_tables import warnings
+from tests.helpers import factors, warnings_in
 from tests.passes.test_verdicts import verdict
 
 
@@ -20,7 +19,7 @@ def alarms():
 
 def gate(alarms, *files):
     counts = {name: sum(getattr(file, name) for file in files) for name in ("rows", "flagged", "unchecked")}
-    return Gate(alarms, Verdicts(files, verdict("", **counts)))
+    return OutlierCheck(alarms, Verdicts(files, verdict("", **counts)))
 
 
 def failures(alarms, *files, max_share=0.1):
@@ -75,7 +74,7 @@ def test_several_files_are_judged_together_and_alone(alarms):
 def test_files_that_lack_the_same_columns_share_a_sentence_of_one_warning(alarms, caplog):
     empty = {"a.csv": ["flow"], "b.csv": [], "c.csv": ["flow", "level"], "d.csv": ["flow"]}
     gate(alarms, *(verdict(name, empty_columns=columns) for name, columns in empty.items())).log_summary()
-    (warning,) = warnings(caplog)
+    (warning,) = warnings_in(caplog)
     assert "In a.csv, d.csv, the column flow has" in warning
     assert "In c.csv, the columns flow, level have" in warning
     assert "b.csv" not in warning
@@ -84,7 +83,7 @@ def test_files_that_lack_the_same_columns_share_a_sentence_of_one_warning(alarms
 def test_files_past_the_tenth_sentence_are_counted(alarms, caplog):
     columns = [f"sensor{j}" for j in [*range(12), 11]]
     gate(alarms, *(verdict(f"day{i}.csv", empty_columns=[name]) for i, name in enumerate(columns))).log_summary()
-    (warning,) = warnings(caplog)
+    (warning,) = warnings_in(caplog)
     assert "sensor9" in warning
     assert "sensor10" not in warning
     assert "3 other files" in warning

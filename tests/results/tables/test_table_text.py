@@ -8,7 +8,7 @@ from pca_cli.results.tables import of_components, of_variables
 from pca_cli.results.tables.registry import result_tables
 from pca_cli.settings.tables import TableSettings
 from tests.helpers import assert_close, svd
-from tests.passes.small_tables import measurements
+from tests.passes.measurements import measurements
 
 DAYS = [f"2024-01-{day:02}" for day in range(1, 25)]
 VARIANCES, DIRECTIONS = svd(measurements().to_numpy())

@@ -23,7 +23,7 @@ MAX_CAUSES = 5  # for each file in the summary
 MAX_MESSAGES = 10  # the limit on the failures in one error, and on the sentences in one warning
 
 
-class Gate(Value):
+class OutlierCheck(Value):
     """The limits and the verdicts of one run, which together decide whether the run passes --max-outliers."""
 
     alarms: Alarms

@@ -1,4 +1,4 @@
-"""Small tables for the tests of the passes and their results, and what was logged about them."""
+"""Small tables for the tests of the passes and their results."""
 
 import os
 from contextlib import contextmanager
@@ -29,7 +29,3 @@ def as_pipe(frame):
         yield f"/dev/fd/{reading_end}"
     finally:
         os.close(reading_end)
-
-
-def warnings(caplog, about=""):
-    return [record.message for record in caplog.records if record.levelname == "WARNING" and about in record.message]

@@ -34,7 +34,7 @@ class _AlarmSequence(Value):
     bits: NDArray[np.uint8]  # one for each checked row, set if it is flagged
     times: Vector | None  # the checked rows' times, if the rows must be sorted by time
     candidates: dict[int, Row]  # the rows that may start a run, by position; their numbers count within the block
-    begins_void: bool  # True if --diff left the first row without a value
+    begins_undefined: bool  # True if --diff left the first row without a value
     time_trends: list[TimeTrend]  # whether each time column rises or falls
 
 
@@ -56,7 +56,7 @@ class AlarmCounts(Sum):
     by_file: dict[int, _Counts] = {}
 
 
-class Judge(Value):
+class AlarmCounter(Value):
     """Counts a model's alarms in blocks of rows, names the rows, and gives the verdicts."""
 
     model: Model
@@ -74,8 +74,8 @@ class Judge(Value):
         other_columns: Sequence[str],
         label: str | None = None,
         x: Column | None = None,
-    ) -> "Judge":
-        """Return the judge for a dataset.
+    ) -> "AlarmCounter":
+        """Return the alarm counter for a dataset.
 
         If the rows have labels, a row of bare delimiters is only padding. Otherwise it counts as a row whose values are
         missing.
@@ -88,7 +88,7 @@ class Judge(Value):
 
     @property
     def needed(self) -> list[str]:
-        """The columns whose cells the judge reads from each block."""
+        """The columns whose cells the alarm counter reads from each block."""
         label = [] if self.label is None else [self.label]
         return [*label, *(column.name for column in (self.x, *self.time_columns) if column)]
 
@@ -98,8 +98,8 @@ class Judge(Value):
         `excess` (n × 2) has T² and Q as multiples of their limits, or NaN in unchecked rows.
         """
         is_checked = ~np.isnan(excess.max(axis=1))
-        void = 0 if block.is_void is None else int(block.is_void.sum())
-        rows = len(block) - void + (len(block.empty_rows) if self.counts_empty_rows else 0)
+        undefined = 0 if block.is_undefined is None else int(block.is_undefined.sum())
+        rows = len(block) - undefined + (len(block.empty_rows) if self.counts_empty_rows else 0)
         columns = causes.main_columns
         are_high = causes.parts[np.arange(len(columns)), columns] > 0
         over_t2, over_q = (excess > 1).sum(axis=0).tolist()
@@ -123,23 +123,25 @@ class Judge(Value):
         label, when = ("" if name is None else block.cells[name].text_at(i).strip() for name in (self.label, time))
         return Row(earlier_rows + i + 1, block.origin, int(block.lines[i]), label, when)
 
-    def verdicts(self, counts: AlarmCounts, chance: float, row_worth: float) -> Verdicts:
-        """Return the verdict on each file and on all the rows. See `Verdict` for `chance` and `row_worth`."""
+    def verdicts(self, counts: AlarmCounts, false_alarm_rate: float, effective_share: float) -> Verdicts:
+        """Return the verdict on each file and on all the rows. `Verdict` describes the last two arguments."""
         by_file = [counts.by_file.get(number, _Counts()) for number in range(len(self.sources))]
         sequences = [sequence for file_counts in by_file for sequence in file_counts.sequences]
-        # --diff leaves the earliest row void, so if the first row is not void, the newest comes first.
-        is_newest_first = bool(self.model.preparation.difference and sequences and not sequences[0].begins_void)
+        # --diff leaves the earliest row without a value, so if the first row has one, the newest comes first.
+        is_newest_first = bool(self.model.preparation.difference and sequences and not sequences[0].begins_undefined)
         has_clock = self.x is not None and is_clock(self.x)
         files = []
         earlier_rows = 0
         for source, file_counts in zip(self.sources, by_file, strict=True):
             is_reversed = is_newest_first or _times_fall(file_counts.sequences)
-            starts = _sustained_run_starts(file_counts.sequences, is_reversed, has_clock, chance, row_worth)
+            starts = _sustained_run_starts(
+                file_counts.sequences, is_reversed, has_clock, false_alarm_rate, effective_share
+            )
             starts = [replace(row, number=earlier_rows + row.number) for row in starts]
-            verdict = self._verdict(file_counts, chance, row_worth)
+            verdict = self._verdict(file_counts, false_alarm_rate, effective_share)
             files.append(replace(verdict, source=source, starts=starts, empty_columns=self._empty_columns(file_counts)))
             earlier_rows += sum(sequence.length for sequence in file_counts.sequences)
-        return Verdicts(files, self._verdict(sum(by_file, _Counts()), chance, row_worth))
+        return Verdicts(files, self._verdict(sum(by_file, _Counts()), false_alarm_rate, effective_share))
 
     def _alarm_sequence(self, block: Block, is_checked: Mask, excess: Matrix) -> _AlarmSequence:
         checked = np.flatnonzero(is_checked)
@@ -152,13 +154,13 @@ class Judge(Value):
             bits=np.packbits(is_flagged),
             times=self.x.amounts(block.cells[self.x.name])[checked] if self.x and is_sorted_later else None,
             candidates={position: self.row(block, int(checked[position])) for position in candidates.tolist()},
-            begins_void=block.is_void is not None and bool(block.is_void[0]),
+            begins_undefined=block.is_undefined is not None and bool(block.is_undefined[0]),
             time_trends=[
                 trend for column in self.time_columns for trend in time_trends(column, block.cells[column.name])
             ],
         )
 
-    def _verdict(self, counts: _Counts, chance: float, row_worth: float) -> Verdict:
+    def _verdict(self, counts: _Counts, false_alarm_rate: float, effective_share: float) -> Verdict:
         commonest = sorted(counts.causes.items(), key=lambda cause: (-cause[1], cause[0]))
         causes = [
             MainCause(self.model.columns[column], "high" if is_high else "low", rows)
@@ -176,8 +178,8 @@ class Judge(Value):
             causes=causes,
             empty_columns=(),
             starts=(),
-            chance=chance,
-            row_worth=row_worth,
+            false_alarm_rate=false_alarm_rate,
+            effective_share=effective_share,
         )
 
     def _empty_columns(self, counts: _Counts) -> list[str]:
@@ -197,12 +199,12 @@ class Judge(Value):
         return list(dict.fromkeys(shown[j] for j in empty if sources[j] not in mostly_missing))
 
 
-def chance_of_alarm(limits: Limits, alpha: float) -> float:
+def false_alarm_rate(limits: Limits, alpha: float) -> float:
     """Return the probability that an ordinary row is flagged."""
     return 1 - (1 - alpha) ** int(np.isfinite(limits).sum())
 
 
-def row_worth(monitoring: Monitoring) -> float:
+def effective_share(monitoring: Monitoring) -> float:
     """Return the effective sample size per row. It is below 1 for autocorrelated rows, whose alarms come in runs."""
     adjustments = monitoring.adjustments
     return effective_row_share(max(adjustments.score_correlation, adjustments.residual_correlation))
@@ -232,7 +234,11 @@ def _times_fall(sequences: Sequence[_AlarmSequence]) -> bool:
 
 
 def _sustained_run_starts(
-    sequences: Sequence[_AlarmSequence], is_newest_first: bool, has_clock: bool, chance: float, row_worth: float
+    sequences: Sequence[_AlarmSequence],
+    is_newest_first: bool,
+    has_clock: bool,
+    false_alarm_rate: float,
+    effective_share: float,
 ) -> list[Row]:
     """Return the rows of one file that start its sustained runs, numbered within the file."""
     if not any(sequence.candidates for sequence in sequences):
@@ -244,11 +250,11 @@ def _sustained_run_starts(
     if has_times:
         order = np.argsort(times + days_passed(times) if has_clock else times, kind="stable")
         order = order[np.isfinite(times[order])]
-        positions = order[sustained_starts(is_flagged[order], chance, row_worth)]
+        positions = order[sustained_starts(is_flagged[order], false_alarm_rate, effective_share)]
     elif is_newest_first:
-        positions = len(is_flagged) - 1 - sustained_starts(is_flagged[::-1], chance, row_worth)
+        positions = len(is_flagged) - 1 - sustained_starts(is_flagged[::-1], false_alarm_rate, effective_share)
     else:
-        positions = sustained_starts(is_flagged, chance, row_worth)
+        positions = sustained_starts(is_flagged, false_alarm_rate, effective_share)
     first_positions = np.cumsum([0, *(sequence.checked for sequence in sequences)])
     earlier_rows = [0, *accumulate(sequence.length for sequence in sequences)]
     starts = []

@@ -8,7 +8,7 @@ from pca_cli.values import Sum
 from pca_cli.wording import counted, quoted
 
 
-class SkippedNotes(Sum):
+class SkippedFootnotes(Sum):
     starts: tuple[tuple[Place, str], ...]  # the place and the text of each file's first note below a blank line
     dropped: Counter[str]  # how many notes directly below the data each item of --drop-rows matched
 
@@ -17,5 +17,5 @@ class SkippedNotes(Sum):
         if not self.starts:
             return
         (place, text), *others = self.starts
-        elsewhere = f" So are the notes in {counted(len(others), 'other file')}." if others else ""
-        log.warning(f"{place}: the lines from {quoted(text)} to the end are taken for notes, and skipped.{elsewhere}")
+        elsewhere = f" So were the notes in {counted(len(others), 'other file')}." if others else ""
+        log.warning(f"{place}: the lines from {quoted(text)} to the end look like notes, and were skipped.{elsewhere}")

@@ -7,11 +7,11 @@ import pytest
 from pca_cli import fit
 from pca_cli.passes.causes import Causes
 from pca_cli.results.alarms import Alarms
-from pca_cli.results.row_names import make_judge
+from pca_cli.results.row_names import make_alarm_counter
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.scan import add_up
 from tests.helpers import small_blocks, write
-from tests.passes.small_tables import as_file
+from tests.passes.measurements import as_file
 
 RANDOM = np.random.default_rng(0)
 FITTED = pd.DataFrame(RANDOM.normal(size=(200, 1)) + RANDOM.normal(0, 0.1, (200, 4)), columns=list("abcd"))
@@ -30,7 +30,7 @@ def calm(rows, **other_columns):
 def verdicts(model, *data, label=None, x=None, **reading):
     analysis = model.analysis.on_new_rows(data, ReadSettings(**reading))
     alarms = Alarms.of(analysis, alpha=None)
-    judge = make_judge(analysis, label, x)
+    judge = make_alarm_counter(analysis, label, x)
 
     def count(block, rows):
         excess = alarms.excess(block, rows)

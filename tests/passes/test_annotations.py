@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from pca_cli import PcaError, fit
-from tests.helpers import correlated
-from tests.passes.small_tables import warnings
+from tests.helpers import correlated, warnings_in
 
 
 def anndata(**var):
@@ -18,7 +17,7 @@ def anndata(**var):
 @pytest.mark.parametrize("options", [{}, {"top": 3}, {"columns": "a,b,c"}, {"updatable": True}])
 def test_highly_variable_genes_are_offered_only_if_top_could_be_added(options, caplog):
     fit(anndata(highly_variable=[True, True, False, False]), k=1, **options)
-    assert bool(warnings(caplog, "highly variable")) == (not options)
+    assert bool(warnings_in(caplog, "highly variable")) == (not options)
 
 
 def test_an_unknown_annotation_brings_a_list_of_the_known_ones_if_there_are_any():
