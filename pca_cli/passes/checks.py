@@ -33,9 +33,12 @@ def check_flagged_columns(columns: ColumnRoles, fitting: FitSettings) -> None:
     if "flags" not in dataset.reading.accept or fitting.columns:
         return
     typed_by_user = dataset.table.columns_with_given_types()
+    schema = dataset.files.schema
     for name in dataset.files.known(columns.analysed):
+        if name in typed_by_user or not schema.stored_as_text[schema.field(name)]:
+            continue
         cells = dataset.files.head_of(name).texts
-        if name not in typed_by_user and cells and all(may_have_unit(cell.strip()) for cell in cells):
+        if cells and all(may_have_unit(cell.strip()) for cell in cells):
             raise PcaError(
                 f"Every cell of the column {quoted(name)} is like {quoted(cells[0])}, which may be a label or have a "
                 f"unit. Leave it out with {selection_option('exclude', [name], dataset.table.names)}. "

@@ -45,9 +45,13 @@ class Schema(Value):
     def finder(self) -> Names:
         return Names(self.names, is_transposed=bool(self.transposed_from))
 
+    @cached
+    def _fields(self) -> dict[str, int]:
+        return {name: field for field, name in enumerate(self.names)}
+
     def field(self, name: str) -> int:
         """Return the position of the column with exactly this name."""
-        return self.names.index(name)
+        return self._fields[name]
 
     def is_numeric(self, name: str) -> bool:
         return bool(self.numeric[self.field(name)])

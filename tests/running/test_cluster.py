@@ -272,7 +272,7 @@ def test_the_missing_extra_is_named(address, monkeypatch):
 
 @pytest.mark.parametrize("options", [{"transpose": True}, {"missing": "iterative", "k": 1}])
 def test_work_that_needs_all_rows_in_one_place_is_refused(address, options):
-    with pytest.raises(UsageError, match="one place|cannot be read by a cluster"):
+    with pytest.raises(UsageError, match=r"one place|cannot be read by a cluster"):
         analyse(IRIS, scheduler=address, **options)
 
 

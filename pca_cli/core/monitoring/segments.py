@@ -109,14 +109,24 @@ def _extend_to_faint_ends(rows: Matrix, is_found: Mask, k: int) -> Mask:
 def _refitted_residuals(rows: Matrix, reference: Mask, k: int) -> Matrix:
     """Return the standardised rows' residuals from a rough fit of at most k components to the `reference` rows."""
     (median,) = _column_quantiles(rows[reference], 0.5)
-    filled = np.nan_to_num(rows - median)
-    deviation = filled[reference].std(axis=0)
-    standard = (filled - filled[reference].mean(axis=0)) / np.where(deviation > 0, deviation, np.inf)
+    standard: Matrix = rows - median
+    _zero_missing(standard)
+    deviation = standard[reference].std(axis=0)
+    standard -= standard[reference].mean(axis=0)
+    standard /= np.where(deviation > 0, deviation, np.inf)
     fitted = standard[reference][:: np.count_nonzero(reference) // MAX_REFITTED_ROWS + 1]
     # With more components, the fitted rows would have much smaller residuals than the others, or none.
     k = min(k, len(fitted) // MIN_ROWS_PER_COMPONENT, int(np.count_nonzero(deviation)) // 2)
-    components = np.linalg.svd(fitted, full_matrices=False).Vh[:k]
-    return np.where(np.isnan(rows), np.nan, standard - standard @ components.T @ components)
+    components = _leading_components(fitted, k)
+    standard -= standard @ components @ components.T
+    standard[np.isnan(rows)] = np.nan
+    return standard
+
+
+def _leading_components(rows: Matrix, k: int) -> Matrix:
+    """Return a basis (d × k) of the first k components of a few rows. XXᵀ is much faster than an SVD if d is large."""
+    left_vectors = np.linalg.eigh(rows @ rows.T).eigenvectors[:, ::-1]
+    return np.linalg.qr(rows.T @ left_vectors[:, :k]).Q
 
 
 def _is_second_mode(is_found: Mask) -> bool:
@@ -129,7 +139,9 @@ def _is_second_mode(is_found: Mask) -> bool:
 def _steadiest_half(rows: Matrix) -> Mask:
     """Mark the consecutive half of the rows with the smallest product of variances. It may wrap around the end."""
     median, low, high = _column_quantiles(rows, 0.5, *CLIP_QUANTILES)
-    centred = np.nan_to_num(np.clip(rows, low, high) - median)
+    centred = np.clip(rows, low, high)
+    centred -= median
+    _zero_missing(centred)
     parts = np.arange(len(rows)) * HALF_STARTS // len(rows)
     halves = (parts - np.arange(HALF_STARTS)[:, None]) % HALF_STARTS < HALF_STARTS // 2
     weights = halves / halves.sum(axis=1, keepdims=True)
@@ -156,9 +168,17 @@ def _fence(squares: Vector, deviations: float, min_ratio: float = MIN_FAR_RATIO)
 def _distance_from_medians(rows: Matrix, reference: Mask) -> Vector:
     """Return each row's sum of squared robust z-scores, ignoring missing values and mostly constant columns."""
     low, median, high = _column_quantiles(rows[reference], 0.25, 0.5, 0.75)
-    varies = high - low > MIN_RELATIVE_IQR * np.abs(np.nan_to_num(rows)).max(axis=0)
-    scores = (rows[:, varies] - median[varies]) / (high - low)[varies]
-    return np.asarray(np.nansum(np.square(scores), axis=1))
+    largest = np.fmax(np.fmax.reduce(rows), -np.fmin.reduce(rows))
+    varies = high - low > MIN_RELATIVE_IQR * largest
+    scores = rows - median
+    scores /= np.where(varies, high - low, np.inf)
+    _zero_missing(scores)
+    return np.asarray(np.einsum("ij,ij->i", scores, scores))
+
+
+def _zero_missing(values: Matrix) -> None:
+    """Set the missing values to 0 in place, since the sample of a wide table is slow to copy."""
+    np.copyto(values, 0, where=np.isnan(values))
 
 
 def _column_quantiles(rows: Matrix, *shares: float) -> Matrix:
