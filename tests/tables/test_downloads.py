@@ -150,6 +150,11 @@ def test_a_unit_is_not_dropped_as_a_flag(unit):
     assert "unit" in pca("fit", path, "--accept", "flags", status=1).stderr
 
 
+def test_bn_after_a_zero_is_two_flags():
+    path = write(TABLE + "Isle,1,2,3,0 bn\n")
+    assert_fits(path, *advice("--accept", path), values=np.vstack([VALUES, [1, 2, 3, 0]]))
+
+
 def test_flags_in_a_data_frame():
     from pca_cli import fit
 

@@ -11,6 +11,8 @@ _FLAG_LETTERS = rf"(?!(?:{_UNITS})$)[bcdefinprsuz]{{1,4}}"  # the letters that E
 _NUMBER = r"[-+]?\d(?:[\d.,' ]{0,40}\d)?(?:[eE][-+]?\d+)?%?"
 _FLAG = rf" +{_FLAG_LETTERS}| ?(?:\*{{1,3}}|[†‡]|\([a-z]{{1,3}}\))"
 _FLAGGED_NUMBER = re.compile(rf"({_NUMBER})(?:{_FLAG})")
+# Eurostat's flags b (break in the series) and n (not significant). If bn meant billion here, the value would be 0 too.
+_FLAGGED_ZERO = re.compile(r"(0(?:[.,]0+)?) +bn")
 _SUFFIXED_NUMBER = re.compile(rf"{_NUMBER}(?:{_FLAG}| [a-z]{{1,3}})")
 _FLAGGED_MISSING = re.compile(r"(:|\.{2,3}|…) *(?:[a-z]{1,4}|[a-z]{0,3}@[A-Z]|\([a-z]{1,3}\))")
 _UNIT_OR_LABEL = re.compile(r"\d.*(?: [cdinrsz]|[*†‡)])")  # such as 5 d for days, or 4* for a hotel
@@ -18,7 +20,7 @@ _UNIT_OR_LABEL = re.compile(r"\d.*(?: [cdinrsz]|[*†‡)])")  # such as 5 d for
 
 def without_flag(cell: str) -> str | None:
     """Return the number or the missing-value marker before a flag, or None if the cell has no flag."""
-    flagged = _FLAGGED_NUMBER.fullmatch(cell) or _FLAGGED_MISSING.fullmatch(cell)
+    flagged = _FLAGGED_NUMBER.fullmatch(cell) or _FLAGGED_ZERO.fullmatch(cell) or _FLAGGED_MISSING.fullmatch(cell)
     return flagged[1] if flagged else None
 
 
