@@ -181,7 +181,7 @@ def from_python(table: Table, rounds: int, only: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the files, some 8 GB")
+    parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the files, about 10 GB")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="the cases with this in their names")
     parser.add_argument("--quick", action="store_true", help="a tenth of the rows, and one round")
