@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import warnings
+from itertools import cycle
 
 import numpy as np
 import openpyxl
@@ -153,6 +154,14 @@ def test_a_unit_is_not_dropped_as_a_flag(unit):
 def test_bn_after_a_zero_is_two_flags():
     path = write(TABLE + "Isle,1,2,3,0 bn\n")
     assert_fits(path, *advice("--accept", path), values=np.vstack([VALUES, [1, 2, 3, 0]]))
+
+
+@pytest.mark.parametrize("others", [["3 bn", "1.2 bn"], ["0 bn", "0 bn", "3 bn"]])
+def test_a_zero_does_not_make_amounts_in_billions_look_like_numbers(others):
+    amounts = cycle(["0 bn", *others])
+    path = write(lines([["place", *"abcd", "debt"], *([*row, next(amounts)] for row in ROWS)]))
+    assert_fits(path)
+    assert "--na" not in pca("fit", path).stderr
 
 
 def test_flags_in_a_data_frame():

@@ -11,11 +11,11 @@ _FLAG_LETTERS = rf"(?!(?:{_UNITS})$)[bcdefinprsuz]{{1,4}}"  # the letters that E
 _NUMBER = r"[-+]?\d(?:[\d.,' ]{0,40}\d)?(?:[eE][-+]?\d+)?%?"
 _FLAG = rf" +{_FLAG_LETTERS}| ?(?:\*{{1,3}}|[†‡]|\([a-z]{{1,3}}\))"
 _FLAGGED_NUMBER = re.compile(rf"({_NUMBER})(?:{_FLAG})")
-# Eurostat's flags b (break in the series) and n (not significant). If bn meant billion here, the value would be 0 too.
+# Eurostat writes 0 bn for a zero with the flags b and n. It is safe to read, because 0 billion is also 0.
 _FLAGGED_ZERO = re.compile(r"(0(?:[.,]0+)?) +bn")
 _SUFFIXED_NUMBER = re.compile(rf"{_NUMBER}(?:{_FLAG}| [a-z]{{1,3}})")
 _FLAGGED_MISSING = re.compile(r"(:|\.{2,3}|…) *(?:[a-z]{1,4}|[a-z]{0,3}@[A-Z]|\([a-z]{1,3}\))")
-_UNIT_OR_LABEL = re.compile(r"\d.*(?: [cdinrsz]|[*†‡)])")  # such as 5 d for days, or 4* for a hotel
+_UNIT_OR_LABEL = re.compile(r"\d.*(?: [cdinrsz]| bn|[*†‡)])")  # such as 5 d for days, 0 bn, or 4* for a hotel
 
 
 def without_flag(cell: str) -> str | None:
