@@ -81,7 +81,8 @@ def form_covariance(outcome: Outcome[Gathered], fitting: FitSettings, solver: So
     if not fitting.robust:
         filled, target = _impute(list(filter(len, pieces)), target, fitting, solver, mapper)
         covariance = Summary.of_pieces(filled, mapper).covariance(mapper)
-        return FitInput(covariance, sum(map(RowSample.of, pieces), RowSample()), target=target)
+        samples = (RowSample.of(piece, may_have_gaps=True) for piece in pieces)
+        return FitInput(covariance, sum(samples, RowSample()), target=target)
     is_inlier = find_inliers(np.vstack(pieces), target, fitting.scale, solver.seed, mapper)
     borders = np.cumsum([len(block) for block in gathered[:-1]], dtype=np.intp)
     outlier_masks = np.split(~is_inlier, borders)

@@ -105,7 +105,7 @@ def summarise_rows(dataset: Dataset, preprocessing: Preprocessing, fitting: FitS
 
 
 def _sample(missing: MissingPolicy, read: Block, prepared: Block) -> RowSample:
-    return RowSample.of(fitted_rows(missing, prepared).values)
+    return RowSample.of(fitted_rows(missing, prepared).values, may_have_gaps=missing == "mean")
 
 
 def _summarise(missing: MissingPolicy, categories: tuple[range, ...], block: Block) -> Summary:

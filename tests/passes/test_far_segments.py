@@ -1,5 +1,8 @@
 """The warning about segments of far rows says where they are, and offers a filter if a column orders the rows."""
 
+import re
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -75,3 +78,14 @@ def test_rows_of_a_spent_pipe_are_counted(warning_for):
     with as_pipe(measurements()) as pipe:
         table = Analysis.fitted([pipe], FitPlan.from_options({"k": 1})).fit.table
     assert "fitted rows 4 to 8" in warning_for(table)
+
+
+@pytest.mark.parametrize("missing", ["mean", "iterative"])
+def test_a_start_up_is_found_in_a_wide_table_with_gaps(caplog, missing):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(150, 2)) @ random.normal(size=(2, 1200)) + 0.5 * random.normal(size=(150, 1200))
+    rows[:25] += 4 * random.normal(size=(25, 1200))
+    rows[random.random(rows.shape) < 0.05] = np.nan
+    fit(rows, k=2, missing=missing).save("model.json")
+    (warning,) = warnings_in(caplog, "far from the other fitted rows")
+    assert re.search(r"row 1 to row 2[5-8]\b", warning)

@@ -42,12 +42,17 @@ class RowSample(Value):
     rows: int = 0  # the number of rows that the windows were drawn from
 
     @classmethod
-    def of(cls, rows: Matrix) -> "RowSample":
-        """Sample one block of rows (n × d)."""
+    def of(cls, rows: Matrix, may_have_gaps: bool = False) -> "RowSample":
+        """Sample one block of rows (n × d).
+
+        A complete wide table stays in memory and can be sampled again, so a few windows are enough. Missing values
+        are filled in there, so a table with gaps needs a sample of full size now.
+        """
         if len(rows) < WINDOW_LENGTH or not rows.size:
             return cls(rows=len(rows))
         keys = _keys(len(rows))
-        starts = _lowest_positions(keys, max(2, BLOCK_CELLS // rows.shape[1]))
+        min_windows = MIN_CAPACITY if may_have_gaps else 2
+        starts = _lowest_positions(keys, max(min_windows, BLOCK_CELLS // rows.shape[1]))
         if len(starts) == len(keys):  # every window is kept, so the windows can be views of one copy of the rows
             windows = sliding_window_view(rows.copy(), WINDOW_LENGTH, axis=0).transpose(2, 0, 1)
         else:
