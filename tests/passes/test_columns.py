@@ -108,6 +108,13 @@ def test_accepting_flags_does_not_turn_labels_into_measurements_unasked():
     assert fit(path, accept="flags", columns="age,a").mean[0] == pytest.approx(26 / 3)
 
 
+def test_accepting_flags_does_not_turn_a_transposed_row_of_labels_into_measurements():
+    rows = measurements(age=["5 d", "7 d", "14 d"]).rename(index="s{}".format)
+    path = write(rows.T.to_csv())
+    assert "'5 d', which may be a label" in refusal(path, transpose=True, accept="flags")
+    assert fit(path, transpose=True, accept="flags", type={"age": "number"}).mean[0] == pytest.approx(26 / 3)
+
+
 def test_true_and_false_are_numbers_in_a_column_that_the_user_named():
     path = as_file(measurements(smokes=["1", "0", "1", "true"]))
     assert "'true'" in refusal(path)

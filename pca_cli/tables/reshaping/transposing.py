@@ -15,6 +15,7 @@ from pca_cli.running.threads import Threads
 from pca_cli.settings.reading import ReadSettings
 from pca_cli.tables.blocks import Block, Origin, Part, Request, joined_cells, map_blocks, storage_order
 from pca_cli.tables.cells.cells import TextCells
+from pca_cli.tables.cells.flags import may_have_unit
 from pca_cli.tables.cells.numbers import UNIT, holds_numbers
 from pca_cli.tables.checks.failed_check import FailedCheck
 from pca_cli.tables.checks.totals import Totals
@@ -287,6 +288,12 @@ def _rows_with_text(block: Block) -> WrittenRows:
     """Return the original cells of the rows that contain text, such as group labels, invalid cells or units."""
     has_text = np.zeros(len(block), dtype=bool) if block.is_in_range else np.isinf(block.values).any(axis=1)
     if block.written is not None:
-        has_text |= np.array([bool(UNIT.search("".join(filter(None, cells)))) for cells in block.written], dtype=bool)
+        has_text |= np.array([_may_have_units(cells) for cells in block.written], dtype=bool)
     columns = range(len(block.columns))
     return {block.lines[i]: [block.as_written(i, j) for j in columns] for i in np.flatnonzero(has_text).tolist()}
+
+
+def _may_have_units(row: Sequence[str | None]) -> bool:
+    """Return True if a cell has a unit, or if the row starts with a cell such as "5 d", which may be a label."""
+    cells = list(filter(None, row))
+    return bool(cells) and (bool(UNIT.search("".join(cells))) or may_have_unit(cells[0].strip()))
