@@ -35,6 +35,7 @@ def check_flagged_columns(columns: ColumnRoles, fitting: FitSettings) -> None:
     typed_by_user = dataset.table.columns_with_given_types()
     schema = dataset.files.schema
     for name in dataset.files.known(columns.analysed):
+        # A column that is stored as numbers has no flags, and formatting its cells would be slow.
         if name in typed_by_user or not schema.stored_as_text[schema.field(name)]:
             continue
         cells = dataset.files.head_of(name).texts

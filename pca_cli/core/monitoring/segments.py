@@ -118,13 +118,16 @@ def _refitted_residuals(rows: Matrix, reference: Mask, k: int) -> Matrix:
     # With more components, the fitted rows would have much smaller residuals than the others, or none.
     k = min(k, len(fitted) // MIN_ROWS_PER_COMPONENT, int(np.count_nonzero(deviation)) // 2)
     components = _leading_components(fitted, k)
-    standard -= standard @ components @ components.T
-    standard[np.isnan(rows)] = np.nan
-    return standard
+    residuals = np.subtract(standard, standard @ components @ components.T, out=standard)
+    residuals[np.isnan(rows)] = np.nan
+    return residuals
 
 
 def _leading_components(rows: Matrix, k: int) -> Matrix:
-    """Return a basis (d × k) of the first k components of a few rows. XXᵀ is much faster than an SVD if d is large."""
+    """Return an orthonormal basis (d × k) of the first k components of a few rows (m × d).
+
+    If d is large, decomposing the m × m Gram matrix is much faster than an SVD of the rows.
+    """
     left_vectors = np.linalg.eigh(rows @ rows.T).eigenvectors[:, ::-1]
     return np.linalg.qr(rows.T @ left_vectors[:, :k]).Q
 
@@ -168,10 +171,10 @@ def _fence(squares: Vector, deviations: float, min_ratio: float = MIN_FAR_RATIO)
 def _distance_from_medians(rows: Matrix, reference: Mask) -> Vector:
     """Return each row's sum of squared robust z-scores, ignoring missing values and mostly constant columns."""
     low, median, high = _column_quantiles(rows[reference], 0.25, 0.5, 0.75)
-    largest = np.fmax(np.fmax.reduce(rows), -np.fmin.reduce(rows))
+    largest = np.fmax(np.fmax.reduce(rows), -np.fmin.reduce(rows))  # the largest absolute value, without a copy
     varies = high - low > MIN_RELATIVE_IQR * largest
     scores = rows - median
-    scores /= np.where(varies, high - low, np.inf)
+    scores /= np.where(varies, high - low, np.inf)  # a constant column gets scores of 0
     _zero_missing(scores)
     return np.asarray(np.einsum("ij,ij->i", scores, scores))
 
